@@ -1,0 +1,1 @@
+"""The abstract interpreter. It names no language, library or test runner."""

@@ -1,0 +1,1 @@
+"""Sites, where their clients point, and the verdict on each."""

@@ -1,0 +1,1 @@
+"""What source code means: one package per language."""

@@ -1,0 +1,1 @@
+"""JavaScript and TypeScript: lowering through tree-sitter, and their semantics."""

@@ -1,0 +1,1 @@
+"""Python: lowering through libcst, and its semantics."""

@@ -1,0 +1,29 @@
+"""Chroma's names: the defaults, what counts as a test namespace, and what Chroma rejects."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+DEFAULT_TENANT = "default_tenant"
+DEFAULT_DATABASE = "default_database"
+
+_TEST_WORDS = frozenset({"test", "tests", "testing"})
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+def is_default(tenant: str, database: str) -> bool:
+    return tenant == DEFAULT_TENANT and database == DEFAULT_DATABASE
+
+
+def is_test_name(name: str, patterns: Iterable[str] = ()) -> bool:
+    """Whether `test`, `tests` or `testing` is a word of the name, or one of the glob patterns matches it."""
+    has_word = any(word.lower() in _TEST_WORDS for word in _WORD.findall(name))
+    return has_word or any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def is_test_namespace(tenant: str, database: str, patterns: Iterable[str] = ()) -> bool:
+    """The default namespace never is one, whatever the patterns match."""
+    patterns = tuple(patterns)
+    return not is_default(tenant, database) and (is_test_name(tenant, patterns) or is_test_name(database, patterns))

@@ -1,0 +1,85 @@
+"""What an analysis finds. Paths are relative to the project's root, with forward slashes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Verdict = Literal["violation", "unproven", "proven", "unreached"]
+World = Literal["flagged", "bare", "production"]
+StoreKind = Literal["memory", "temp", "disposable", "mock", "directory", "server", "unknown"]
+Access = Literal["deletes", "writes", "reads", "connects"]
+
+WORLDS: tuple[World, ...] = ("flagged", "bare", "production")
+
+
+class Place(NamedTuple):
+    path: str
+    line: int
+    column: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
+class Step(NamedTuple):
+    place: Place
+    note: str
+
+
+Trace = tuple[Step, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    code: str
+    place: Place
+    message: str
+    """One line: the value, where it came from, and the test."""
+    remedy: str
+    """One line: the edit or setting that would settle it."""
+    trace: Trace = ()
+    subject: str = ""
+    """What tells findings with one code and place apart, such as a stubbed module's name."""
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Destination:
+    """Where a client points, in words. A part of a name that isn't known reads `*`."""
+
+    kind: StoreKind
+    store: str
+    tenant: str
+    database: str
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """One way in which an entry point reaches a site in the flagged world."""
+
+    entry: str
+    destinations: tuple[Destination, ...]
+    verdict: Verdict
+    reason: str
+    trace: Trace
+
+
+@dataclass(frozen=True, slots=True)
+class SiteReport:
+    place: Place
+    constructor: str
+    verdict: Verdict
+    reason: str
+    worlds: dict[World, tuple[Destination, ...]]
+    """No destinations: that world doesn't reach the site. A world that wasn't asked for is absent."""
+    visits: tuple[Visit, ...] = ()
+    access: Access | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    """Findings of every rule that is on, before `select`, `ignore`, `noqa` and the baseline."""
+
+    findings: tuple[Finding, ...]
+    sites: tuple[SiteReport, ...]
+    internal_errors: int = 0

@@ -1,0 +1,1 @@
+"""One module per rule: a pure function from evidence to findings."""

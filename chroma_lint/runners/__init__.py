@@ -1,0 +1,1 @@
+"""Test runners: what runs, and in which order."""
