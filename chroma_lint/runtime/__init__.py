@@ -1,0 +1,1 @@
+"""The pytest plugin and the purge: the only code that imports chromadb."""
