@@ -28,7 +28,7 @@ def _shorten(match: re.Match[str]) -> str:
     if token[0] == "#":
         return ""
     if len(token) <= MAX_STRING + 2 or (len(token) <= MAX_STRING + 6 and token[0] == token[1]):
-        return token
+        return token.replace("\n", "\n,")  # so that no line of a string looks like a statement
     start = match.start()
     if _FORMAT_PREFIX.search(match.string, max(start - 2, 0), start):
         return f"({_fields(token)})"

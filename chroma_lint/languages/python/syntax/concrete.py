@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import accumulate
@@ -17,6 +17,7 @@ from libcst.native import parse_module  # type: ignore[import-not-found,unused-i
 from chroma_lint.source import Unreadable
 
 Place = tuple[int, int]
+_Placed = ast.stmt | ast.expr | ast.ExceptHandler | ast.pattern
 
 REJECTED = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, SyntaxError)
 _NO_CONTEXT = nullcontext()
@@ -104,14 +105,17 @@ def _respell(text: str) -> tuple[str, dict[Place, Place]]:
     for old, new in zip(_placed(original), _placed(ast.parse(plain)), strict=True):
         place = _place(old, old_lines)
         moved.setdefault((new.lineno, -1), place)
-        if isinstance(new, ast.Call):
+        if isinstance(new, ast.expr):
             moved.setdefault(_place(new, new_lines), place)
     return plain, moved
 
 
-def _placed(tree: ast.Module) -> list[ast.stmt | ast.Call | ast.ExceptHandler]:
-    return [node for node in ast.walk(tree) if isinstance(node, (ast.stmt, ast.Call, ast.ExceptHandler))]
+def _placed(tree: ast.Module) -> Iterator[_Placed]:
+    for node in ast.walk(tree):
+        if isinstance(node, (ast.stmt, ast.Call, ast.Lambda, ast.ExceptHandler, ast.pattern)):
+            yield node
+            yield from getattr(node, "decorator_list", ())
 
 
-def _place(node: ast.stmt | ast.Call | ast.ExceptHandler, lines: Sequence[str]) -> Place:
+def _place(node: _Placed, lines: Sequence[str]) -> Place:
     return node.lineno, len(lines[node.lineno - 1].encode()[: node.col_offset].decode(errors="replace"))

@@ -14,7 +14,7 @@ MAX_CHAIN = 2000
 
 _STATEMENT_START = re.compile(r"\n[ \t]*(?:def|class|return|assert|with|try|raise|while|import)\b")
 _TOKEN = re.compile(
-    rf"(?P<string>{STRING})|(?P<open>[(\[{{])|(?P<close>[)\]}}])|(?P<comma>[,;])|\\\n|(?P<newline>\n)"
+    rf"(?P<string>{STRING})|(?P<open>[(\[{{])|(?P<close>[)\]}}])|(?P<comma>[,;])|(?P<colon>:)|\\\n|(?P<newline>\n)"
     r"|(?P<lambda>\blambda\b)|(?P<link>\*\*|//|<<|>>|[-+*/%@&|^~.]|\b(?:and|or|not|if|for|await|yield)\b)",
     re.DOTALL,
 )
@@ -56,8 +56,11 @@ def _check_expressions(code: str, start: int, end: int) -> None:
         kind = token.lastgroup
         if kind == "link":
             links += 1
-        elif kind == "lambda":  # a comma among its parameters does not end the chain
+        elif kind == "lambda":
+            links += 1
             lambdas += 1
+        elif kind == "colon" and lambdas:
+            lambdas -= 1
         elif kind == "open":
             outer.append((links + 1, inner, tallest, lambdas))
             links = inner = tallest = lambdas = 0
@@ -67,12 +70,12 @@ def _check_expressions(code: str, start: int, end: int) -> None:
             height = max(tallest, links + inner)
             links, inner, tallest, lambdas = outer.pop()
             inner = max(inner, height)
-        elif kind == "comma":
+        elif kind == "comma" and not lambdas:  # one among a lambda's parameters ends nothing
             tallest = max(tallest, links + inner)
             links = inner = 0
         elif kind == "newline" and not outer:
             links = inner = tallest = lambdas = 0
-        if links + inner + (lambdas if not outer else 0) > MAX_CHAIN:
+        if links + inner > MAX_CHAIN:
             raise Unreadable(f"an expression chains more than {MAX_CHAIN:,} operations", line_at(code, token.start()))
 
 

@@ -168,7 +168,7 @@ def _unary(scope: Scope, node: cst.UnaryOperation) -> ir.Expression:
     operand = expression(scope, node.expression)
     if isinstance(node.operator, cst.Not):
         return ir.Not(scope.line, operand)
-    operator = _UNARY[type(node.operator)]  # type: ignore[index]
+    operator = _UNARY[type(node.operator)]
     if operator == "neg" and isinstance(operand, ir.Constant) and isinstance(operand.value, (int, float)):
         return scope.constant(-operand.value)
     return scope.operation(operator, operand)

@@ -73,7 +73,7 @@ def _extent(layout: Layout, node: ast.stmt, first: int, last: int) -> Extent:
         _defer(layout, node)
         return Extent("function", first, last, _unique([node.name, *_decorator_roots(node)]))
     if isinstance(node, ast.ClassDef):
-        header_end = max([node.lineno, *(part.end_lineno or 0 for part in (*node.bases, *node.keywords))])
+        header_end = max([node.lineno, *map(_last_line, node.bases), *map(_last_line, node.keywords)])
         members = tuple(_block(layout, node.body))
         return Extent("class", first, last, _unique([node.name, *_decorator_roots(node)]), members, header_end)
     if isinstance(node, (ast.Import, ast.ImportFrom)):
@@ -182,7 +182,7 @@ def _first_line(layout: Layout, node: ast.stmt) -> int:
     return line
 
 
-def _last_line(node: ast.stmt) -> int:
+def _last_line(node: ast.stmt | ast.expr | ast.keyword) -> int:
     return node.end_lineno or node.lineno
 
 
