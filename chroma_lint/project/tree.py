@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from chroma_lint.project.disk import read_file
+from chroma_lint.project.gitignore import GitIgnore
 from chroma_lint.project.settings import Settings
 from chroma_lint.source import Unreadable
 
@@ -16,18 +20,31 @@ class Project:
     files: tuple[str, ...]
     """Every file of the project, of any type: sorted, relative to the root, with forward slashes."""
     links: dict[str, str] = field(default_factory=dict)
-    """Symbolic links that stay inside the project, each with the path that it finally leads to."""
+    """Symbolic links that stay inside the project, each with the path that it finally leads to. Not in `files`."""
     overlay: dict[str, bytes] = field(default_factory=dict)
     """Contents that stand in for files on disk: an editor's buffer, or an edit on trial."""
+    subprojects: tuple[str, ...] = ()
+    """Directories with settings of their own. Their files are not this project's."""
+    unlisted: dict[str, str] = field(default_factory=dict)
+    """Directories that couldn't be listed, each with the reason."""
+    gitignore: GitIgnore | None = field(default=None, repr=False, compare=False)
+    digests: dict[str, str] = field(default_factory=dict, init=False, repr=False, compare=False)
+    """What `read` first answered for each path: a hash, or why it failed. A cached analysis depends on these."""
+    ignore_answers: dict[str, bool] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def read(self, path: str) -> bytes:
-        if path in self.overlay:
-            return self.overlay[path]
         try:
-            return (self.root / path).read_bytes()
-        except OSError as error:
-            raise Unreadable(error.strerror or str(error)) from error
+            data = self.overlay[path] if path in self.overlay else read_file(os.path.join(self.root, path))
+        except Unreadable as error:
+            self.digests.setdefault(path, error.reason)
+            raise
+        if path not in self.digests:
+            self.digests[path] = hashlib.sha256(data).hexdigest()
+        return data
 
     def is_ignored(self, path: str) -> bool:
         """Whether a `.gitignore` covers the path, which need not exist."""
-        return False
+        if path not in self.ignore_answers:
+            self.gitignore = self.gitignore or GitIgnore(self.root)
+            self.ignore_answers[path] = self.gitignore.covers(path)
+        return self.ignore_answers[path]

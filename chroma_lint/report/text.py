@@ -1,0 +1,95 @@
+"""Findings for a person at a terminal."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import get_args
+
+from chroma_lint.report.outcome import Outcome
+from chroma_lint.report.sources import SOURCE_SUFFIXES
+from chroma_lint.report.style import Style, counted, printable, width
+from chroma_lint.results import Finding, Place, Trace, Verdict
+
+_EXCERPT_COLUMNS = 140
+
+
+def render_text(outcomes: Sequence[Outcome], style: Style) -> str:
+    blocks = [render_finding(outcome, finding, style) for outcome in outcomes for finding in outcome.findings]
+    headline, *details = summary(outcomes)
+    return "\n\n".join([*blocks, "\n".join([style(headline, "red" if blocks else "green"), *details])]) + "\n"
+
+
+def render_finding(outcome: Outcome, finding: Finding, style: Style) -> str:
+    where = f"{location(outcome, finding.place)}:{finding.place.column}:"
+    lines = [f"{style(where, 'bold')} {style(finding.code, 'red')} {style(finding.message)}"]
+    lines += excerpt(outcome, finding.place, style)
+    if finding.trace:
+        lines += [f"  {style('trace:', 'bold')}", *trace_lines(outcome, finding.trace, style, indent=4)]
+    if finding.remedy:
+        lines.append(f"  {style('remedy:', 'bold')} {style(finding.remedy)}")
+    return "\n".join(lines)
+
+
+def location(outcome: Outcome, place: Place) -> str:
+    path = outcome.shown(place.path)
+    # In a GitHub Actions log, a line that starts with `::` is a command.
+    return f"{'./' if path.lstrip().startswith('::') else ''}{path}:{place.line}"
+
+
+def excerpt(outcome: Outcome, place: Place, style: Style) -> list[str]:
+    source = outcome.sources[place.path]
+    line = source.line(place.line).rstrip()
+    if not line:
+        return []
+    before, after = line[: place.column - 1], line[place.column - 1 :]
+    if len(before) > _EXCERPT_COLUMNS // 2 and len(line) > _EXCERPT_COLUMNS:
+        before = "..." + before[-_EXCERPT_COLUMNS // 4 :]
+    if len(before + after) > _EXCERPT_COLUMNS:
+        after = after[: _EXCERPT_COLUMNS - len(before)] + "..."
+    call = source.expression(place.line, place.column) if place.path.endswith(SOURCE_SUFFIXES) else ""
+    marked = call if call and after.startswith(call) else after
+    before, after, marked = (printable(text.replace("\t", "    ")) for text in (before, after, marked))
+    margin = " " * len(str(place.line))
+    return [
+        f"  {style(f'{place.line} |', 'blue')} {before}{after}",
+        f"  {style(f'{margin} |', 'blue')} {' ' * width(before)}{style('^' * max(width(marked), 1), 'red')}",
+    ]
+
+
+def trace_lines(outcome: Outcome, trace: Trace, style: Style, indent: int) -> Iterator[str]:
+    places = [printable(location(outcome, step.place)) for step in trace]
+    widest = max(map(width, places), default=0)
+    for place, step in zip(places, trace, strict=True):
+        yield f"{' ' * indent}{style(place, 'cyan')}{' ' * (widest - width(place))}  {style(step.note)}"
+
+
+def summary(outcomes: Sequence[Outcome]) -> list[str]:
+    """One line, and more only for what the reader could otherwise take for a clean bill."""
+    findings = sum(len(outcome.findings) for outcome in outcomes)
+    hidden = {
+        "silenced by noqa": sum(len(outcome.silenced) for outcome in outcomes),
+        "in the baseline": sum(len(outcome.baselined) for outcome in outcomes),
+        "outside the given paths": sum(len(outcome.elsewhere) for outcome in outcomes),
+    }
+    besides = ", ".join(f"{number} {why}" for why, number in hidden.items() if number)
+    headline = counted(findings, "finding") if findings else "No findings"
+    lines = [f"{headline}{f' ({besides})' if besides else ''}. {site_summary(outcomes)}"]
+    if not any(path.endswith(SOURCE_SUFFIXES) and o.scope.covers(path) for o in outcomes for path in o.project.files):
+        lines.append("The given paths hold no Python, JavaScript or TypeScript file to check.")
+    if errors := sum(outcome.internal_errors for outcome in outcomes):
+        lines.append(
+            f"chroma-lint met {counted(errors, 'internal error')} and treated each as a gap. Please report it."
+        )
+    return lines
+
+
+def site_summary(outcomes: Sequence[Outcome]) -> str:
+    verdicts = Counter(site.verdict for outcome in outcomes for site in outcome.sites)
+    parts = [
+        counted(verdicts[verdict], verdict) if verdict == "violation" else f"{verdicts[verdict]} {verdict}"
+        for verdict in get_args(Verdict)
+        if verdicts[verdict]
+    ]
+    projects = f" in {len(outcomes)} projects" if len(outcomes) > 1 else ""
+    return f"{counted(verdicts.total(), 'site')}{projects}: {', '.join(parts)}." if parts else f"No sites{projects}."

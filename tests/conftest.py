@@ -1,0 +1,17 @@
+import os
+
+import pytest
+
+# What a developer's shell, a git hook or a CI job may have set, and would change what the command does.
+_OUTSIDE_INFLUENCES = ("NO_COLOR", "FORCE_COLOR", "GITHUB_STEP_SUMMARY", "GITHUB_WORKSPACE", "CHROMA_LINT_DEBUG")
+_GIT_LOCATIONS = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_environment(tmp_path_factory):
+    """Keeps every test, and every process that one starts, out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(os.environ, "CHROMA_LINT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        for name in (*_OUTSIDE_INFLUENCES, *_GIT_LOCATIONS):
+            patch.delenv(name, raising=False)
+        yield
