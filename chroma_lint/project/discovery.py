@@ -6,10 +6,10 @@ import os
 from pathlib import Path
 
 from chroma_lint.project.config import load_settings, settings_file
-from chroma_lint.project.foreign import VCS_DIRECTORIES
+from chroma_lint.project.foreign import INSTALLED_PACKAGES, VCS_DIRECTORIES
 from chroma_lint.project.tables import CannotCheck
 from chroma_lint.project.tree import Project
-from chroma_lint.project.walk import Walker
+from chroma_lint.project.walk import Walker, exclusions
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", ".pytest.ini", "tox.ini", "package.json")
 _INNER_NAMES = frozenset({"src", "test", "tests", "__tests__"})
@@ -62,6 +62,17 @@ def find_root(path: Path) -> Path:
             break
         candidates = candidates[: candidates.index(root / left_out) + 1]
     return root
+
+
+def is_left_out(file: Path) -> bool:
+    """Whether the file is an installed package's, or one that the nearest settings exclude."""
+    file = locate(file)
+    for directory in file.parents:
+        if directory.name in INSTALLED_PACKAGES:
+            return True
+        if settings_file(directory):
+            return exclusions(load_settings(directory)).covers(file.relative_to(directory).as_posix())
+    return False
 
 
 def _choose_root(candidates: list[Path]) -> Path:

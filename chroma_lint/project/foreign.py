@@ -10,11 +10,14 @@ from chroma_lint.project.disk import read_file
 from chroma_lint.source import Unreadable
 
 VCS_DIRECTORIES = frozenset({".git", ".hg", ".svn", ".jj", ".bzr"})
+INSTALLED_PACKAGES = frozenset({"site-packages", "dist-packages", "node_modules"})
 
-_NEVER_SOURCE = VCS_DIRECTORIES | {
-    *("site-packages", "dist-packages", "__pypackages__", ".eggs", ".tox", ".nox", ".pixi", ".direnv"),
+_NEVER_SOURCE = {
+    *VCS_DIRECTORIES,
+    *INSTALLED_PACKAGES,
+    *("__pypackages__", ".eggs", ".tox", ".nox", ".pixi", ".direnv"),
     *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".ipynb_checkpoints", ".cache"),
-    *("node_modules", "bower_components", ".yarn", ".pnpm-store", ".parcel-cache", ".turbo", ".nyc_output"),
+    *("bower_components", ".yarn", ".pnpm-store", ".parcel-cache", ".turbo", ".nyc_output"),
     *(".next", ".nuxt", ".output", ".svelte-kit", ".angular", ".docusaurus", ".vercel", ".serverless"),
 }
 _MARKS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")

@@ -25,7 +25,7 @@ class Walker:
     def __init__(self, root: Path, settings: Settings) -> None:
         self.root = root
         self.gitignore = GitIgnore(root)
-        self.excluded = Patterns(_from_root(pattern) for pattern in settings.exclude)
+        self.excluded = exclusions(settings)
         self._followed: set[Path] = set()
 
     def walk(self) -> Listing:
@@ -113,5 +113,5 @@ class Walker:
         return True
 
 
-def _from_root(pattern: str) -> str:
-    return pattern[1:] if pattern.startswith("./") else pattern
+def exclusions(settings: Settings) -> Patterns:
+    return Patterns(pattern[1:] if pattern.startswith("./") else pattern for pattern in settings.exclude)

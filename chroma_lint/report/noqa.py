@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from chroma_lint.project.tree import Project
-from chroma_lint.report.sources import SOURCE_SUFFIXES, SourceFile, Sources
+from chroma_lint.report.sources import SOURCE_SUFFIXES, PythonFile, SourceFile, Sources
 from chroma_lint.results import Finding, Place
 from chroma_lint.rules.catalog import RULES
 from chroma_lint.source import Unreadable
@@ -40,21 +40,25 @@ def files_with_noqa(project: Project) -> tuple[str, ...]:
 
 
 def is_silenced(source: SourceFile, line: int, code: str) -> bool:
-    noqa = noqa_at(source, line)
-    return (noqa is not None and noqa.silences(code)) or skips_whole_file(source)
+    return any(noqa and noqa.silences(code) for noqa in (noqa_at(source, line), *file_directives(source)))
 
 
-def skips_whole_file(source: SourceFile) -> bool:
+def file_directives(source: SourceFile) -> list[Noqa]:
+    """Each `flake8: noqa` line. flake8 skips the file whatever codes follow, but only those were meant."""
     from flake8.defaults import NOQA_FILE
 
-    return source.path.endswith(".py") and any(
-        (match := NOQA_FILE.match(line)) and not match["codes"] for line in source.lines if "#" in line
-    )
+    if not isinstance(source, PythonFile) or not source.mentions_noqa:
+        return []
+    return [
+        Noqa(Place(source.path, number), tuple(re.findall(r"\b[A-Z]+[0-9]+\b|\bCHR\b", line[match.end() :])) or None)
+        for number, line in enumerate(source.lines, 1)
+        if (match := NOQA_FILE.match(line))
+    ]
 
 
 def noqa_at(source: SourceFile, line: int) -> Noqa | None:
     """The comment that governs a line: the first one in the lines that count as one with it."""
-    if not any("noqa" in text.lower() for text in source.lines):
+    if not source.mentions_noqa:
         return None
     for number in source.joined_lines(line):
         if match := _inline(source.comment_mark).search(source.line(number)):
@@ -74,7 +78,7 @@ def unused_noqas(
         if finding.code == "CHR901":
             unread.add(finding.place.path)
     for path in paths:
-        if path in unread or skips_whole_file(sources[path]):
+        if path in unread or any(noqa.silences("CHR902") for noqa in file_directives(sources[path])):
             continue
         for noqa in _comments(sources[path]):
             lines = sources[path].joined_lines(noqa.place.line)

@@ -40,6 +40,7 @@ class SourceFile:
     def __init__(self, data: bytes, path: str) -> None:
         self.path = path
         self.lines = io.StringIO(self._decode(data), newline=None).readlines()
+        self.mentions_noqa = b"noqa" in data.lower()
 
     def line(self, number: int) -> str:
         return self.lines[number - 1].rstrip("\n") if 0 < number <= len(self.lines) else ""
