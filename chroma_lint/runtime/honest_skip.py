@@ -52,7 +52,7 @@ class HonestSkip:
         while name and name not in sys.modules:
             name = name.rpartition(".")[0]
         module = sys.modules.get(name)
-        if module is None or self._is_allowed(name) or not is_stub(self.root, name, module):
+        if module is None or self._is_allowed(name) or not is_stub(self.root, name, module, self.plugins):
             return
         places = " or ".join(origins(self.root, name, module, self.running, self.plugins))
         reason = f"{name!r} is a stub, not the real module" + (f"; installed at {places}" if places else "")

@@ -51,7 +51,7 @@ def intercept(guard: Guard, patches: pytest.MonkeyPatch) -> None:
     clients = {module: partial(patch, name, _client_plan) for module, name in _CLIENTS.items()}
     backends = {module: partial(patch, name, _backend_plan) for module, name in _BACKENDS.items()}
     system = {"chromadb.config": partial(patch, "System", lambda _: {"start": _take_turns})}
-    after_import(clients | backends | system, patches)
+    after_import({**clients, **backends, **system}, patches)
 
 
 def _is_chromadb(module: ModuleType) -> bool:

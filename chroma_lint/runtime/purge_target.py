@@ -151,7 +151,7 @@ def _probe(url: str, settings: Any) -> int:
 
     headers = dict(settings.chroma_server_headers)
     if settings.chroma_client_auth_provider:
-        provider: Any = get_class(settings.chroma_client_auth_provider, object)  # type: ignore[type-var]
+        provider: Any = get_class(settings.chroma_client_auth_provider, object)
         login = System(settings).instance(provider).authenticate()
         headers |= {header: value.get_secret_value() for header, value in login.items()}
     verify = True if settings.chroma_server_ssl_verify is None else settings.chroma_server_ssl_verify

@@ -32,7 +32,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     options = early_config.known_args_namespace
     try:
         configured = early_config.getini("chroma_isolate")
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, pytest.UsageError) as error:
         raise pytest.UsageError(f"chroma_isolate must be true or false: {error}") from None
     if configured or options.chroma_isolate or options.chroma_real or options.chroma_record:
         from chroma_lint.runtime.activation import activate

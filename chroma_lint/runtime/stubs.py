@@ -18,7 +18,7 @@ _STUB_DIRECTORY = re.compile(r"(?<![a-z])(stub|fake|mock)s?(?![a-z])", re.IGNORE
 _WRITERS = frozenset({"setdefault", "update", "setitem", "dict", "__setitem__"})
 
 
-def is_stub(root: Path, name: str, module: object) -> bool:
+def is_stub(root: Path, name: str, module: object, conftests: Iterable[object] = ()) -> bool:
     if any(kind.__name__ == "NonCallableMock" for kind in type(module).__mro__):
         return True
     spec = _spec(module)
@@ -29,7 +29,7 @@ def is_stub(root: Path, name: str, module: object) -> bool:
     # Libraries make up modules too: a submodule from C, or an object that takes its module's place.
     package = name.partition(".")[0]
     if package != name and (parent := _spec(sys.modules.get(package))) is not None and parent.loader is not None:
-        return any(name in write.names for file in _own_files(root).values() for write in _writes(file))
+        return any(name in write.names for file in _own_files(root, conftests).values() for write in _writes(file))
     return type(module).__module__.partition(".")[0] != package
 
 
@@ -39,19 +39,16 @@ def origins(root: Path, name: str, module: object, running: Collection[str], con
     `running` names the current test and its fixtures.
     """
     spec = _spec(module)
-    ranked: dict[tuple[bool, int], list[str]] = {}
+    if spec and (source := own_path(root, spec.origin or "") or _defined_by_user(root, type(spec.loader))):
+        return [source]
+    ranked: dict[tuple[bool, bool, int], list[str]] = {}
     for path, file in _own_files(root, conftests).items():
         for write in _writes(file):
             if name in write.names or name in write.nearby_names:
                 scope = 0 if write.function in running else 1 if write.function is None else 2
-                rank = (name not in write.names and scope > 1, scope)
+                rank = (scope == 2, name not in write.names, scope)
                 ranked.setdefault(rank, []).append(str(Place(path, write.line)))
-    if ranked:
-        return ranked[min(ranked)]
-    if spec is None:
-        return []
-    source = own_path(root, spec.origin or "") or _defined_by_user(root, type(spec.loader))
-    return [source] if source else []
+    return ranked[min(ranked)] if ranked else []
 
 
 @dataclass(frozen=True)
@@ -103,7 +100,7 @@ def _strings(node: ast.AST) -> set[str]:
     return {each.value for each in ast.walk(node) if isinstance(each, ast.Constant) and isinstance(each.value, str)}
 
 
-def _own_files(root: Path, conftests: Iterable[object] = ()) -> dict[str, str]:
+def _own_files(root: Path, conftests: Iterable[object]) -> dict[str, str]:
     """The user's modules that are loaded or loading. `sys.modules` holds only the last conftest of each name."""
     specs = (_spec(module) for module in [*conftests, *sys.modules.values()])
     files = [spec.origin for spec in specs if spec is not None and isinstance(spec.origin, str)]
