@@ -15,3 +15,12 @@ def _own_environment(tmp_path_factory):
         for name in (*_OUTSIDE_INFLUENCES, *_GIT_LOCATIONS):
             patch.delenv(name, raising=False)
         yield
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working directory."""
+    directory = tmp_path.resolve() / "project"
+    directory.mkdir()
+    monkeypatch.chdir(directory)
+    return directory

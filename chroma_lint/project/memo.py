@@ -23,6 +23,7 @@ def remember(store: Store, project: Project, name: str, kind: type[T], compute: 
     listing = hashlib.sha256(repr((project.files, project.links, project.unlisted)).encode()).hexdigest()
     entry = store.get(key)
     if isinstance(entry, dict) and entry["listing"] == listing and _answers_stand(project, entry):
+        project.digests.update(entry["digests"])
         remembered: T = _decoder(kind)(entry["result"])  # type: ignore[arg-type]
         return remembered
     result = compute()

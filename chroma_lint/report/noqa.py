@@ -14,7 +14,8 @@ from chroma_lint.results import Finding, Place
 from chroma_lint.rules.catalog import RULES
 from chroma_lint.source import Unreadable
 
-_MAY_NAME_OUR_CODE = re.compile(rb"noqa:[^\n]*CHR", re.IGNORECASE)
+_MAY_NAME_OUR_CODE = re.compile(rb"noqa[^\n]*CHR", re.IGNORECASE)
+_MEANT_FOR_US = re.compile(r"noqa[:\s]*(?-i:(CHR\d*))\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,8 @@ def unused_noqas(
         for noqa in _comments(sources[path]):
             lines = sources[path].joined_lines(noqa.place.line)
             found = {code for line in lines for code in codes_at.get((path, line), ())}
-            unused = [code for code in noqa.codes or () if _is_unused(code, found, on)]
-            # Only its full code silences this rule, or `CHR` alone would always excuse itself.
+            unused = [code for code in _named(noqa, sources[path], found) if _is_unused(code, found, on)]
+            # Only its full code silences this rule, or `CHR9` would always excuse itself.
             if unused and "CHR902" not in (noqa.codes or ()):
                 yield _unused(noqa, ", ".join(unused), found)
 
@@ -94,6 +95,13 @@ def _comments(source: SourceFile) -> Iterator[Noqa]:
         noqa = noqa_at(source, number) if "CHR" in text and "noqa" in text.lower() else None
         if noqa and noqa.place.line == number and source.is_comment(number, noqa.place.column):
             yield noqa
+
+
+def _named(noqa: Noqa, source: SourceFile, found: Collection[str]) -> Iterable[str]:
+    """flake8 takes `noqa: CHR`, and a code without the colon, for a bare `noqa`. Any finding makes those used."""
+    if noqa.codes is not None:
+        return noqa.codes
+    return () if found else _MEANT_FOR_US.findall(source.line(noqa.place.line))
 
 
 def _is_unused(prefix: str, found: Collection[str], on: Collection[str]) -> bool:

@@ -1,0 +1,187 @@
+import os
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+
+import pytest
+
+from chroma_lint.project.cache import Store
+from chroma_lint.project.discovery import load_root
+from chroma_lint.project.memo import remember
+from chroma_lint.results import Analysis, Destination, Finding, Place, SiteReport, Step, Visit
+from chroma_lint.source import Unreadable
+from tests.support.command import COMMAND, LEAK, REPOSITORY, STORE, command, git, process, reported, write
+
+PLACE = Place("caf\udce9.py", 3, 4)
+TRACE = (Step(PLACE, "note"),)
+WHERE = (Destination("directory", "data", "t", "d"),)
+ANALYSIS = Analysis(
+    (Finding("CHR001", PLACE, "message", "remedy", TRACE),),
+    (
+        SiteReport(
+            PLACE, "C", "proven", "why", {"bare": WHERE}, (Visit("test", WHERE, "proven", "why", TRACE),), "reads"
+        ),
+    ),
+)
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Store(tmp_path / "cache")
+
+
+def entries(store):
+    return sorted(store.directory.glob("*.entry"))
+
+
+def test_a_value_outlives_its_store(store):
+    store.put("../key\0", {"a": [1, None]})
+    assert Store(store.directory.parent).get("../key\0") == {"a": [1, None]}
+    assert store.get("other") is None
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: b"", lambda data: data[:-1], lambda data: data.replace(b"leak", b"safe"), lambda data: b"\xff"],
+)
+def test_damage_is_a_miss_and_heals(store, damage):
+    store.put("key", ["leak"])
+    (entry,) = entries(store)
+    entry.write_bytes(damage(entry.read_bytes()))
+    assert store.get("key") is None
+    store.put("key", ["leak"])
+    assert store.get("key") == ["leak"]
+
+
+def test_a_directory_that_cannot_be_written_is_a_miss(tmp_path):
+    store = Store(write(tmp_path, {"file": ""}) / "file")
+    store.put("key", 1)
+    assert store.get("key") is None
+
+
+def test_a_kill_in_mid_write_leaves_the_old_value(store):
+    store.put("key", "old")
+    script = f"""
+import os, pathlib
+from chroma_lint.project.cache import Store
+os.replace = lambda *paths: os._exit(9)
+Store(pathlib.Path({str(store.directory.parent)!r})).put("key", "new")
+"""
+    assert process(sys.executable, "-c", script).status == 9
+    assert store.get("key") == "old"
+
+
+def test_racing_writers_never_give_a_mixture(store):
+    values = [letter * 200_000 for letter in "abcd"]
+
+    def race(value):
+        own = Store(store.directory.parent)
+        return [own.put("key", value) or own.get("key") for _ in range(20)]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert {seen for results in pool.map(race, values) for seen in results} <= set(values)
+
+
+def test_the_size_is_bounded_and_what_is_used_stays(tmp_path):
+    store = Store(write(tmp_path, {"other.entry": "x" * 50_000}), max_bytes=20_000)
+    store.put("used", "u")
+    for number in range(100):
+        for entry in entries(store):  # Time passes.
+            os.utime(entry, (0, entry.stat().st_mtime - 1))
+        assert store.get("used") == "u"
+        store.put(str(number), "x" * 1000)
+    assert sum(entry.stat().st_size for entry in entries(store)) < 20_000 * 1.3
+    assert store.get("0") is None
+    assert (tmp_path / "other.entry").exists()
+
+
+def test_git_ignores_a_cache_inside_a_repository(here):
+    git(here, "init")
+    Store(here / "cache").put("key", 1)
+    assert git(here, "status", "--porcelain").out == ""
+
+
+def test_an_edit_to_the_analyzer_makes_a_new_cache(tmp_path):
+    shutil.copytree(REPOSITORY / "chroma_lint", tmp_path / "chroma_lint", ignore=shutil.ignore_patterns("__pycache__"))
+    script = "from chroma_lint.project.cache import Store; s = Store(); print(s.get('version')); s.put('version', 1)"
+
+    def found():
+        return process(sys.executable, "-c", script, cwd=tmp_path, CHROMA_LINT_CACHE_DIR=tmp_path / "cache").out
+
+    assert [found(), found()] == ["None\n", "1\n"]
+    with open(tmp_path / "chroma_lint/names.py", "a") as file:
+        file.write("\n")
+    assert found() == "None\n"
+
+
+def computes(store, project):
+    """Whether the result had to be worked out afresh."""
+    calls = []
+
+    def compute():
+        calls.append(project.read("a.py"))
+        project.is_ignored("local.py")
+        with suppress(Unreadable):
+            project.read(".env")
+        return ANALYSIS
+
+    result = remember(store, project, "name", Analysis, compute)
+    assert repr(result) == repr(ANALYSIS)
+    return bool(calls)
+
+
+def same_size_and_time(root):
+    status = (root / "a.py").stat()
+    os.utime(write(root, {"a.py": "x = 2"}) / "a.py", ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        same_size_and_time,
+        lambda root: write(root, {"conftest.py": ""}),
+        lambda root: (root / "b.py").unlink(),
+        lambda root: write(root, {".env": "A=1"}),
+        lambda root: write(root, {".gitignore": ".env\nlocal.py"}),
+        lambda root: write(root, {"chroma-lint.toml": "all-code = true"}),
+        lambda root: os.symlink("a.py", root / "c.py"),
+    ],
+)
+def test_a_result_stands_until_something_that_it_depends_on_changes(here, store, change):
+    write(here, {"a.py": "x = 1", "b.py": "", ".gitignore": ".env", "chroma-lint.toml": ""})
+    assert [computes(store, load_root(here)) for _ in range(2)] == [True, False]
+    change(here)
+    assert [computes(store, load_root(here)) for _ in range(2)] == [True, False]
+
+
+def test_a_buffer_never_answers_for_the_file_on_disk(here, store):
+    write(here, {"a.py": "x = 1"})
+    assert computes(store, replace(load_root(here), overlay={"a.py": b"x = 2"}))
+    assert computes(store, replace(load_root(here), overlay={"a.py": b"x = 3"}))
+    assert computes(store, load_root(here))
+
+
+def test_results_are_the_same_cold_warm_and_without_the_cache(here):
+    write(here, LEAK)
+    cold = command("check", "--format=json")
+    assert "CHR001" in cold.out
+    assert command("check", "--format=json") == command("check", "--format=json", "--no-cache") == cold
+    write(here, {"store.py": STORE.replace('PersistentClient("data")', "EphemeralClient()")})
+    assert reported() == []
+    assert sorted(os.listdir(here)) == sorted(LEAK)
+
+
+def test_no_cache_writes_nothing(here, monkeypatch):
+    monkeypatch.setenv("CHROMA_LINT_CACHE_DIR", str(write(here, LEAK).parent / "cache"))
+    assert reported("--no-cache") == ["store.py:5: CHR001"]
+    assert not (here.parent / "cache").exists()
+
+
+def test_a_warm_run_imports_neither_a_parser_nor_the_engine(here):
+    write(here, LEAK)
+    cold, warm = (process(*COMMAND, "check", PYTHONPROFILEIMPORTTIME=1) for _ in range(2))
+    assert (warm.status, warm.out) == (1, cold.out)
+    assert "chroma_lint.engine" in cold.err
+    assert [name for name in ("libcst", "tree_sitter", "chroma_lint.engine", "chromadb") if name in warm.err] == []
