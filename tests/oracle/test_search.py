@@ -1,0 +1,31 @@
+import pytest
+from hypothesis import HealthCheck, given, note, settings
+
+from tests.oracle import judge
+from tests.oracle.generator import MENUS, generate, plainest, recipes, simpler, unusual_choices
+from tests.oracle.search import attempt, name_of, sample
+
+
+@settings(max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@given(recipe=recipes())
+def test_no_run_of_a_generated_project_contradicts_the_analysis(server, recipe):
+    note("\n".join(f"--- {path}\n{text}" for path, text in generate(recipe).files.items()))
+    trial = attempt(server, recipe)
+    assert trial is None or [each for each in trial.disagreements if each.grade != judge.UNDECIDED] == []
+
+
+def test_generated_projects_differ_and_compile():
+    projects = [generate(recipe) for recipe in sample(seed=0, count=100)]
+    assert len({str(project.files) for project in projects}) == 100
+    for project in projects:
+        for path, text in project.files.items():
+            if path.endswith(".py"):
+                compile(text, path, "exec")
+
+
+@pytest.mark.parametrize("recipe", sample(seed=1, count=5), ids=lambda recipe: recipe["family"])
+def test_simplifying_ends_at_the_plainest_recipe(recipe):
+    while (step := next(simpler(recipe), None)) is not None:
+        recipe = step
+    assert recipe == plainest(MENUS[recipe["family"]]), name_of(recipe)
+    assert list(unusual_choices(recipe)) == []
