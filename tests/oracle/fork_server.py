@@ -135,7 +135,7 @@ def skip_plugins_without_fixtures():
 
     def pytest_plugin_registered(self, plugin, plugin_name):
         module = plugin.__name__ if isinstance(plugin, ModuleType) else type(plugin).__module__
-        if not module.startswith("_pytest.") or module in ("_pytest.monkeypatch", "_pytest.tmpdir"):
+        if not module.startswith("_pytest.") or module in ("_pytest.fixtures", "_pytest.monkeypatch", "_pytest.tmpdir"):
             search(self, plugin, plugin_name)
 
     FixtureManager.pytest_plugin_registered = pytest_plugin_registered
