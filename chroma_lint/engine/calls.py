@@ -1,0 +1,142 @@
+"""Running a function's body, within the limits that make every analysis end."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from chroma_lint import ir
+from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, resume_at
+from chroma_lint.engine.joins import is_number, join
+from chroma_lint.engine.values import Arguments, Function, Open, Scope, Unknown, Value, current
+from chroma_lint.source import Unreadable
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.interpreter import Interpreter
+
+MAX_DEPTH = 2500
+MAX_CERTAIN_RECURSION = 24
+MAX_UNCERTAIN_RECURSION = 2
+
+
+@dataclass(slots=True)
+class Activation:
+    arguments: Arguments
+    uncertainty: int
+    uncertain_repeats: int
+
+
+def invoke(it: Interpreter, function: Function, arguments: Arguments) -> Value:
+    deadline = it.deadline
+    if not function.closure.module.is_model:
+        if function.targets & it.wanted:
+            it.deadline = None
+        elif deadline is None:
+            it.deadline = it.steps + it.side_budget
+        elif it.steps > deadline and not _is_handed_a_target(it, function, arguments):
+            return _skip(it, function, arguments)
+
+    active = it.active.setdefault(function, [])
+    repeats = active[-1].uncertain_repeats + (it.uncertainty > active[-1].uncertainty) if active else 0
+    limit = MAX_CERTAIN_RECURSION if function.closure.module.is_model else MAX_UNCERTAIN_RECURSION
+    if repeats >= limit or len(active) >= MAX_CERTAIN_RECURSION or it.depth >= MAX_DEPTH:
+        it.deadline = deadline
+        return _cut_recursion(it, function, arguments, active)
+
+    active.append(Activation(arguments, it.uncertainty, repeats))
+    try:
+        scope = Scope(function.closure)
+        it.language.bind(function, arguments, scope)
+        if function.node.is_generator:
+            return it.language.make_generator(function, scope)
+        it.executed.add(function.node)
+        ends = activate(it, Frame(scope, function, it.frame, len(it.heap.trail)), function.node.body)
+        return it.language.returned(function, result_of(it, ends))
+    finally:
+        active.pop()
+        if not active:
+            del it.active[function]
+        it.deadline = deadline
+
+
+def result_of(it: Interpreter, ends: Sequence[Jump]) -> Value:
+    return ends[0].value if len(ends) == 1 else join([end.value for end in ends], it.exit_doubt, it.place())
+
+
+def activate(it: Interpreter, frame: Frame, body: ir.Body | ir.Statements) -> list[Jump]:
+    """Runs a body in a frame of its own, merges its paths, and gives the jumps that ended them."""
+    heap = it.heap
+    caller, barrier, doubt, uncertainty = it.frame, heap.barrier, it.doubt, it.uncertainty
+    catchers = len(it.catchers)
+    it.frame = frame
+    it.depth += 1
+    try:
+        try:
+            statements = body if isinstance(body, tuple) else body.statements()
+            frame.top = statements if frame.function is None else None
+            jump = it.run(statements)
+        except Raised as error:
+            if not frame.exits:
+                raise
+            it.may_raise(error.value)
+            jump = DEAD
+        except (Unreadable, ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
+            it.frame = frame
+            del it.catchers[catchers:]
+            jump = Jump("return", it.recover(error, frame))
+        if jump is None:
+            jump = Jump("return", it.language.nothing)
+        if not frame.exits:
+            return [jump]
+        ends = [waiting.jump for waiting in frame.exits]
+        states = [waiting.state for waiting in frame.exits]
+        if jump is not DEAD:
+            jump.value = current(jump.value)
+            ends.append(jump)
+            states.append(heap.capture(frame.start, frame.elsewhere))
+        it.exit_doubt = it.doubt = it.doubt if it.doubt is not doubt else None
+        resume_at(it, states)
+        return ends
+    finally:
+        it.depth -= 1
+        it.frame, it.doubt, it.uncertainty = caller, doubt, uncertainty
+        if heap.barrier != barrier:
+            heap.close(frame.start, barrier)
+
+
+def _is_handed_a_target(it: Interpreter, function: Function, arguments: Arguments) -> bool:
+    handed = [function, *arguments.values(), *([arguments.receiver] if arguments.receiver else [])]
+    return any(reach_of(value) & it.wanted for value in handed)
+
+
+def _skip(it: Interpreter, function: Function, arguments: Arguments) -> Value:
+    """Passes over a call that can reach no target, once such calls have used up their share of the fuel."""
+    result = it.unknown(f"{function.node.name}() was too much work to follow", doubtful=True)
+    it.language.forget_effects(function, arguments, result)
+    return result
+
+
+def _cut_recursion(it: Interpreter, function: Function, arguments: Arguments, active: list[Activation]) -> Value:
+    reason = f"the recursion of {function.node.name}() is too deep to follow"
+    if any(_covers(earlier.arguments, arguments) for earlier in active):
+        return it.unknown(reason)
+    targets = function.targets
+    for value in arguments.values():
+        targets |= reach_of(value)
+    it.give_up(reason, targets)
+    return it.unknown(reason, doubtful=True, lost=bool(targets & it.wanted))
+
+
+def _covers(earlier: Arguments, later: Arguments) -> bool:
+    """Whether a call that is already running takes every path that this one could."""
+    if len(earlier.positional) != len(later.positional) or list(earlier.keywords) != list(later.keywords):
+        return False
+    return all(
+        old.identity() == new.identity()
+        or (type(old) is Unknown and not reach_of(new))
+        or (isinstance(old, Open) and type(new) is Unknown and not new.lost)
+        or (is_number(old) and is_number(new))
+        for old, new in zip(earlier.values(), later.values(), strict=False)
+    )

@@ -1,0 +1,199 @@
+"""Sequences and tables."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine import strings
+from chroma_lint.engine.joins import concatenate, fresh, join, may_be_missing, present
+from chroma_lint.engine.narrowing import doubt_of
+from chroma_lint.engine.values import (
+    FALSE,
+    MISSING,
+    Bound,
+    Choice,
+    Const,
+    Items,
+    Marker,
+    Obj,
+    Text,
+    Unknown,
+    Value,
+    current,
+    options,
+)
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.interpreter import Interpreter
+
+MAX_KNOWN_ITEMS = 1000
+ITEMS = Marker("ITEMS")
+OTHERS = Marker("OTHERS")
+"""The slot of a table that holds the values under keys that aren't known."""
+
+
+class Seq(Obj):
+    __slots__ = ("kind",)
+
+    def __init__(self, kind: str, items: Items) -> None:
+        Obj.__init__(self)
+        self.kind = kind
+        self.slots[ITEMS] = items
+
+    @property
+    def items(self) -> Items:
+        items = self.slots[ITEMS]
+        assert isinstance(items, Items)
+        return items
+
+    def replace(self, it: Interpreter, items: Items) -> None:
+        if len(items.known) > MAX_KNOWN_ITEMS:
+            items = Items(items.known[:MAX_KNOWN_ITEMS], join(items.all()[MAX_KNOWN_ITEMS:]))
+        it.heap.write(self, ITEMS, items)
+
+    def extend(self, it: Interpreter, more: Items) -> None:
+        self.replace(it, concatenate(self.items, more))
+
+    def at(self, index: int | None) -> Value:
+        """The element at an index, or any element for None. MISSING where there is none."""
+        items = self.items
+        if index is not None and (0 <= index < len(items.known) or items.rest is None):
+            return current(items.known[index]) if -len(items.known) <= index < len(items.known) else MISSING
+        if index is not None and index >= 0 and items.rest is not None:
+            return fresh(items.rest)
+        return fresh(join(items.all()))
+
+    def __repr__(self) -> str:
+        return f"{self.kind}{self.items.all()}"
+
+
+def key_of(value: Value) -> Hashable:
+    if type(value) is Const:
+        return value.value
+    if type(value) is Seq and value.kind == "tuple" and value.items.rest is None:
+        return tuple(map(key_of, value.items.known))
+    return value.identity()
+
+
+def is_vague(key: Value) -> bool:
+    """Whether the key may equal one that is spelt differently."""
+    if type(key) is Seq and key.kind == "tuple":
+        return key.items.rest is not None or any(map(is_vague, key.items.known))
+    return isinstance(key, Unknown | Text | Choice) or any(map(is_vague, getattr(key, "components", ())))
+
+
+def _may_collide(one: Value, other: Value) -> bool:
+    if isinstance(one, Text) or isinstance(other, Text):
+        return strings.equals(one, other) is not FALSE
+    return True
+
+
+class Table(Obj):
+    """A mapping. Subclasses override `load` and `store` to watch it, or to supply entries on demand."""
+
+    __slots__ = ("keys", "vague")
+
+    def __init__(self) -> None:
+        Obj.__init__(self)
+        self.keys: dict[Hashable, Value] = {}
+        """Every key that was ever used, on any path."""
+        self.vague = False
+
+    def blank(self) -> Table:
+        """An empty table that a copy of this one can be made in."""
+        return Table()
+
+    def load(self, it: Interpreter, key: Value) -> Value:
+        found = current(self.slots.get(key_of(key), MISSING))
+        vague = is_vague(key)
+        if not may_be_missing(found) or not (vague or self.vague or OTHERS in self.slots):
+            return found
+        candidates = [
+            value
+            for slot, value in self.slots.items()
+            if slot is OTHERS or (slot in self.keys and (vague or is_vague(self.keys[slot])) and _may_collide(key, self.keys[slot]))
+        ]
+        return fresh(join([found, *candidates], doubt_of(key), it.place())) if candidates else found
+
+    def store(self, it: Interpreter, key: Value, value: Value) -> None:
+        slot = key_of(key)
+        self.keys[slot] = key
+        if is_vague(key):
+            self.vague = True
+            for other, old in list(self.slots.items()):
+                if other != slot and other in self.keys and _may_collide(key, self.keys[other]):
+                    it.heap.write(self, other, join([old, value], doubt_of(key)))
+        it.heap.write(self, slot, value)
+
+    def get(self, it: Interpreter, key: Value) -> Value:
+        """The value under a key, which may be, or include, MISSING."""
+        if type(key) is Choice:
+            return join([self.load(it, option) for option in key.options], key.doubt, key.place)
+        return self.load(it, key)
+
+    def put(self, it: Interpreter, key: Value, value: Value) -> None:
+        """Storing MISSING removes the key."""
+        it.for_each(key, lambda option: self.store(it, option, value))
+
+    def open_up(self, it: Interpreter, value: Value, *, overwrites: bool = True) -> None:
+        """Adds entries whose keys aren't known."""
+        if overwrites:
+            for slot, old in list(self.slots.items()):
+                if slot in self.keys:
+                    it.heap.write(self, slot, join([old, fresh(value)]))
+        it.heap.write(self, OTHERS, join([present(self.slots.get(OTHERS, value)), value]))
+
+    def clear(self, it: Interpreter) -> None:
+        for slot in list(self.slots):
+            it.heap.write(self, slot, MISSING)
+
+    def entries(self) -> list[tuple[Value, Value]]:
+        """Each key with its value, which may include MISSING."""
+        return [(self.keys[slot], current(value)) for slot, value in self.slots.items() if slot in self.keys]
+
+    def others(self) -> Value | None:
+        return fresh(present(self.slots[OTHERS])) if OTHERS in self.slots else None
+
+    def update(self, it: Interpreter, source: Table) -> None:
+        if (others := source.others()) is not None:
+            self.open_up(it, others)
+        for key, value in source.entries():
+            if may_be_missing(value):
+                value = join([present(value), self.get(it, key)], doubt_of(value))
+            self.put(it, key, value)
+
+    def copy(self) -> Table:
+        copied = self.blank()
+        copied.slots, copied.keys, copied.vague = dict(self.slots), dict(self.keys), self.vague
+        return copied
+
+    def restore(self, it: Interpreter, saved: Table) -> None:
+        """Puts back what `copy` saved, unwatched."""
+        for slot in [*self.slots, *saved.slots]:
+            if self.slots.get(slot) is not saved.slots.get(slot):
+                it.heap.write(self, slot, saved.slots.get(slot, MISSING))
+
+    def __repr__(self) -> str:
+        return repr(self.slots)
+
+
+def contents(value: Value) -> list[Value]:
+    """What a container holds directly."""
+    if isinstance(value, Seq):
+        return list(value.items.all())
+    return list(value.slots.values()) if isinstance(value, Table) else []
+
+
+def reach_of(value: Value, depth: int = 2) -> int:
+    """The targets that code could get to through this value and what it holds."""
+    targets = 0
+    for option in options(value):
+        if isinstance(option, Bound):
+            targets |= reach_of(option.function, depth) | reach_of(option.receiver, depth)
+        elif isinstance(option, Obj):
+            targets |= option.reach()
+            if depth:
+                for held in contents(option):
+                    targets |= reach_of(held, depth - 1)
+    return targets

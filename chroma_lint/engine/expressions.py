@@ -1,0 +1,212 @@
+"""Evaluating expressions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from chroma_lint import ir
+from chroma_lint.engine import strings
+from chroma_lint.engine.flow import fork_values
+from chroma_lint.engine.joins import concatenate, present
+from chroma_lint.engine.narrowing import assume, doubt_of, implications, narrow, negate
+from chroma_lint.engine.values import (
+    MISSING,
+    Arguments,
+    Choice,
+    Const,
+    Items,
+    Link,
+    Open,
+    Origin,
+    Scope,
+    Value,
+    current,
+)
+from chroma_lint.results import Place
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.interpreter import Interpreter
+
+
+def _constant(it: Interpreter, node: ir.Constant) -> Value:
+    frame, value = it.frame, node.value
+    if type(value) is str:
+        return Const(value, None if frame.module.is_model else Origin(frame.module.path, node.line))
+    return Const(value, frame.influence if type(value) is bool else None)
+
+
+def _name(it: Interpreter, node: ir.Name) -> Value:
+    name = node.name
+    scope: Scope | None = it.frame.module if node.binding == "global" else it.frame.scope
+    while scope is not None:
+        value = scope.slots.get(name)
+        if value is not None:
+            if isinstance(value, Open):
+                value = current(value)
+                if type(value) is Choice and MISSING in value.options:
+                    narrow(it, value, present(value))
+                    value = current(value)
+                if value is MISSING:
+                    break
+            return value.read() if type(value) is Link else value
+        scope = scope.parent
+    return it.language.global_name(name)
+
+
+def _call(it: Interpreter, node: ir.Call) -> Value:
+    receiver = None
+    if isinstance(node.callee, ir.Attribute):
+        receiver = it.evaluate(node.callee.target)
+        callee = it.get_attribute(receiver, node.callee.name)
+    elif isinstance(node.callee, ir.Index):
+        receiver = it.evaluate(node.callee.target)
+        callee = it.get_item(receiver, it.evaluate(node.callee.key))
+    else:
+        callee = it.evaluate(node.callee)
+    arguments = evaluate_arguments(it, node.arguments)
+    arguments.receiver, arguments.construct = receiver, node.construct
+    frame = it.frame
+    frame.node = node
+    if node.line in it.watched_lines:
+        watcher = it.watched.get(Place(frame.module.path, node.line, node.column))
+        if watcher is not None:
+            return current(watcher(callee, arguments))
+    return current(it.call(callee, arguments))
+
+
+def evaluate_arguments(it: Interpreter, nodes: tuple[ir.Argument, ...]) -> Arguments:
+    arguments = Arguments()
+    for node in nodes:
+        value = it.evaluate(node.value)
+        if node.keyword is not None:
+            arguments.keywords[node.keyword] = value
+        elif node.spread == "**":
+            it.language.spread_keywords(value, arguments)
+        elif node.spread or arguments.more_positional is not None:
+            so_far = Items(tuple(arguments.positional), arguments.more_positional)
+            items = concatenate(so_far, it.iterate(value) if node.spread else Items((value,)))
+            arguments.positional, arguments.more_positional = list(items.known), items.rest
+        else:
+            arguments.positional.append(value)
+    return arguments
+
+
+def _logical(it: Interpreter, node: ir.Logical) -> Value:
+    left = it.evaluate(node.left)
+    goes_on = node.operator == "and"
+    truth = it.truth(left)
+    if truth is not None:
+        return it.evaluate(node.right) if truth is goes_on else left
+    follows = list(implications(it, left, goes_on))
+
+    def right_side() -> Value:
+        assume(it, left, goes_on)
+        right = it.evaluate(node.right)
+        follows.extend(implications(it, right, goes_on))
+        return right
+
+    def left_side() -> Value:
+        assume(it, left, not goes_on)
+        return left
+
+    result = fork_values(it, [right_side, left_side], doubt_of(left))
+    if type(result) is Choice:
+        result = Choice(result.options, result.doubt, result.place)
+        if goes_on:
+            result.if_true = tuple(follows)
+        else:
+            result.if_false = tuple(follows)
+    return result
+
+
+def _conditional(it: Interpreter, node: ir.Conditional) -> Value:
+    test = it.evaluate(node.test)
+    truth = it.truth(test)
+    if truth is not None:
+        return it.evaluate(node.then if truth else node.otherwise)
+
+    def under(outcome: bool) -> Value:
+        assume(it, test, outcome)
+        return it.evaluate(node.then if outcome else node.otherwise)
+
+    return fork_values(it, [partial(under, True), partial(under, False)], doubt_of(test))
+
+
+def _sequence(it: Interpreter, node: ir.Sequence) -> Value:
+    elements = evaluate_arguments(it, node.elements)
+    return it.language.make_sequence(node.kind, Items(tuple(elements.positional), elements.more_positional))
+
+
+def _bind(it: Interpreter, node: ir.Bind) -> Value:
+    value = it.evaluate(node.value)
+    it.assign(node.target, value)
+    return value
+
+
+def _block(it: Interpreter, node: ir.Block) -> Value:
+    frame = it.frame
+    statement = frame.statement
+    it.run(node.body)
+    frame.statement = statement
+    return it.evaluate(node.result)
+
+
+def _decorate(it: Interpreter, node: ir.Decorate) -> Value:
+    outer, it.decorating = it.decorating, node.decorator
+    try:
+        decorator = it.evaluate(node.decorator)
+    finally:
+        it.decorating = outer
+    target = it.evaluate(node.target)
+    it.frame.node = node.decorator
+    return it.each(decorator, lambda option: it.language.decorate(option, target))
+
+
+def _yield(it: Interpreter, node: ir.Yield) -> Value:
+    value = it.evaluate(node.value)
+    if it.frame.collected is not None:
+        it.frame.collected.extend(it, Items((value,)))
+    return it.unknown("it is sent into a generator")
+
+
+def _import(it: Interpreter, node: ir.Import) -> Value:
+    it.frame.node = node
+    return it.language.import_module(node.module, node.member)
+
+
+def _operation(it: Interpreter, node: ir.Operation) -> Value:
+    return it.language.operate(node.operator, [it.evaluate(operand) for operand in node.operands])
+
+
+def _template(it: Interpreter, node: ir.Template) -> Value:
+    return strings.concatenate(it, [it.to_text(it.evaluate(part)) for part in node.parts])
+
+
+def _unmodelled(it: Interpreter, node: ir.Unmodelled) -> Value:
+    return it.give_up(node.reason, it.reach.at(it.frame.module.path, node.line))
+
+
+EVALUATORS: dict[type, Callable[[Interpreter, Any], Value]] = {
+    ir.Constant: _constant,
+    ir.Name: _name,
+    ir.Attribute: lambda it, node: it.get_attribute(it.evaluate(node.target), node.name),
+    ir.Index: lambda it, node: it.get_item(it.evaluate(node.target), it.evaluate(node.key)),
+    ir.Call: _call,
+    ir.Operation: _operation,
+    ir.Template: _template,
+    ir.Not: lambda it, node: negate(it, it.evaluate(node.operand)),
+    ir.Logical: _logical,
+    ir.Conditional: _conditional,
+    ir.Sequence: _sequence,
+    ir.Mapping: lambda it, node: it.language.make_mapping(node),
+    ir.Bind: _bind,
+    ir.Block: _block,
+    ir.Function: lambda it, node: it.language.make_function(node),
+    ir.Class: lambda it, node: it.language.make_class(node),
+    ir.Decorate: _decorate,
+    ir.Yield: _yield,
+    ir.Import: _import,
+    ir.Unmodelled: _unmodelled,
+}

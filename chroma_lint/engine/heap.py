@@ -1,0 +1,138 @@
+"""Mutable state with an undo trail: a branch costs what it writes, not what exists."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from chroma_lint.engine.joins import join
+from chroma_lint.engine.values import MISSING, NARROWED, Cause, Clock, Obj, Open, Value
+from chroma_lint.results import Place
+
+Cell = tuple[Obj, Hashable]
+Span = tuple[int, int]
+_LONG_AGO = -(10**12)
+
+
+@dataclass(slots=True)
+class Snapshot:
+    """The state of one path, as its difference from the state at some position in the trail."""
+
+    cells: dict[Cell, Value]
+    clock: int
+    elsewhere: tuple[Span, ...] = ()
+    """The times at which other paths ran: what was allocated then doesn't exist on this one."""
+
+    def has(self, obj: Obj) -> bool:
+        born = obj.born
+        return born <= self.clock and not any(first <= born <= last for first, last in self.elsewhere)
+
+
+class Heap:
+    """Writes to objects older than `barrier` are recorded. Younger ones can't be seen from another path."""
+
+    __slots__ = ("barrier", "trail")
+
+    def __init__(self) -> None:
+        self.barrier = 0
+        self.trail: list[tuple[Obj, Hashable, Value]] = []
+
+    def write(self, obj: Obj, key: Hashable, value: Value) -> None:
+        slots = obj.slots
+        if obj.born < self.barrier:
+            self.trail.append((obj, key, slots.get(key, MISSING)))
+        if value is MISSING:
+            slots.pop(key, None)
+        else:
+            slots[key] = value
+
+    def mark(self) -> int:
+        """Starts to record writes to everything that exists now, and gives the position to return to."""
+        Clock.now += 1
+        self.barrier = Clock.now
+        return len(self.trail)
+
+    @contextmanager
+    def timeless(self) -> Iterator[None]:
+        """What is built in here exists on every path, as if it had been there from the start."""
+        now, barrier, trail = Clock.now, self.barrier, self.trail
+        Clock.now = self.barrier = _LONG_AGO
+        self.trail = []
+        try:
+            yield
+        finally:
+            Clock.now, self.barrier, self.trail = now, barrier, trail
+
+    def rewind(self, position: int) -> None:
+        trail = self.trail
+        while len(trail) > position:
+            obj, key, old = trail.pop()
+            if old is MISSING:
+                obj.slots.pop(key, None)
+            else:
+                obj.slots[key] = old
+
+    def capture(self, position: int, elsewhere: tuple[Span, ...] = ()) -> Snapshot:
+        cells = {(obj, key): obj.slots.get(key, MISSING) for obj, key, _ in self.trail[position:]}
+        snapshot = Snapshot(cells, Clock.now, elsewhere)
+        self.mark()
+        return snapshot
+
+    def capture_older(self, position: int, clock: int) -> Snapshot:
+        """Like `capture`, for the objects that existed before `clock`."""
+        cells = {(obj, key): obj.slots.get(key, MISSING) for obj, key, _ in self.trail[position:] if obj.born < clock}
+        return Snapshot(cells, clock - 1)
+
+    def before(self, position: int) -> dict[Cell, Value]:
+        """What each cell that was written since `position` held then."""
+        old_values: dict[Cell, Value] = {}
+        for obj, key, old in self.trail[position:]:
+            old_values.setdefault((obj, key), old)
+        return old_values
+
+    def become(
+        self, position: int, snapshots: Sequence[Snapshot], doubt: Cause | None = None, place: Place | None = None
+    ) -> None:
+        """Makes the state the join of snapshots that were all captured relative to `position`."""
+        base = self.before(position)
+        for snapshot in snapshots:
+            for cell in snapshot.cells:
+                if cell not in base:
+                    base[cell] = cell[0].slots.get(cell[1], MISSING)
+        merged = []
+        for cell, old in base.items():
+            paths = [path for path in snapshots if cell in path.cells or path.has(cell[0])]
+            if not paths:
+                continue
+            values = [path.cells.get(cell, old) for path in paths]
+            value = values[0]
+            if values.count(value) != len(values):
+                if cell[1] is NARROWED and MISSING in values:
+                    value = MISSING
+                else:
+                    value = join(map(_as_narrowed, values, paths, [base] * len(paths)), doubt, place)
+            if value is not cell[0].slots.get(cell[1], MISSING):
+                merged.append((cell, value))
+        for (obj, key), value in merged:
+            self.write(obj, key, value)
+
+    def close(self, position: int, barrier: int) -> None:
+        """Forgets what only the forks since `position` needed. All of them have ended."""
+        self.barrier = barrier
+        if len(self.trail) > position:
+            first: dict[Cell, tuple[Obj, Hashable, Value]] = {}
+            for entry in self.trail[position:]:
+                if entry[0].born < barrier:
+                    first.setdefault((entry[0], entry[1]), entry)
+            self.trail[position:] = first.values()
+
+
+def _as_narrowed(value: Value, path: Snapshot, base: dict[Cell, Value]) -> Value:
+    while isinstance(value, Open):
+        cell = (value, NARROWED)
+        narrowed = path.cells.get(cell) or base.get(cell) or value.slots.get(NARROWED, MISSING)
+        if narrowed is MISSING:
+            break
+        value = narrowed
+    return value

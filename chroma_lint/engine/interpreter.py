@@ -1,0 +1,289 @@
+"""The state of one abstract run, and the operations that everything else builds on."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from chroma_lint import ir
+from chroma_lint.engine import calls, libraries, statements
+from chroma_lint.engine.exceptions import Catcher
+from chroma_lint.engine.expressions import EVALUATORS
+from chroma_lint.engine.flow import Frame, Jump, fork_values
+from chroma_lint.engine.heap import Heap
+from chroma_lint.engine.joins import join_items
+from chroma_lint.engine.language import Language, Reach
+from chroma_lint.engine.narrowing import narrow, relate
+from chroma_lint.engine.statements import RUNNERS
+from chroma_lint.engine.values import (
+    NONE,
+    Arguments,
+    Bound,
+    Cause,
+    Choice,
+    Const,
+    Function,
+    Items,
+    Module,
+    Native,
+    Origin,
+    Text,
+    Unknown,
+    Value,
+    current,
+)
+from chroma_lint.results import Place, Step, Trace
+from chroma_lint.source import Unreadable
+
+SIDE_BUDGET = 3000
+_INTERNAL_ERROR = "chroma-lint had an internal error"
+
+
+class OutOfFuel(Exception):
+    """The steps that an entry point may take are spent."""
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """A place where the analysis gave up, and the targets that a run might get to from there."""
+
+    cause: Cause
+    targets: int
+    entry: str
+    trace: Trace
+
+    @property
+    def is_internal_error(self) -> bool:
+        return self.cause.reason.startswith(_INTERNAL_ERROR)
+
+
+class Interpreter:
+    language: Language
+
+    def __init__(self, reach: Reach) -> None:
+        self.reach = reach
+        self.heap = Heap()
+        self.frame = Frame(Module("", "", is_model=True), None, None, 0)
+        self.catchers: list[Catcher] = []
+        self.active: dict[Function, list[calls.Activation]] = {}
+        self.depth = 0
+
+        self.doubt: Cause | None = None
+        """Why the current path may not exist."""
+        self.exit_doubt: Cause | None = None
+        """The doubt that decided among the exits of the last function to return."""
+        self.uncertainty = 0
+        """How many undecided conditions the current path depends on."""
+        self.influenced: dict[Value, Origin] = {}
+        self.decorating: ir.Node | None = None
+        self.assertions_fail = False
+        """Off, a false assertion is put down to the analysis and the path goes on."""
+
+        self.steps = 0
+        self.fuel_limit = 0
+        self.wanted = -1
+        """The targets that are still worth looking for, as bits."""
+        self.deadline: int | None = None
+        """Inside code that can reach no wanted target: the step after which further such calls are passed over."""
+        self.side_budget = SIDE_BUDGET
+
+        self.entry = ""
+        self.entry_trace: Trace = ()
+        self.in_test = False
+        self.watched: dict[Place, Callable[[Value, Arguments], Value]] = {}
+        """Calls that are made by a watcher, which is handed the callee."""
+        self.watched_lines: set[int] = set()
+        self.literal_bound: Callable[[str, Value], Value] = lambda name, value: value
+        """Gives the value of a constant that is declared with a literal."""
+        self.gaps: dict[tuple[Cause, int], Gap] = {}
+        self.unreadable: Callable[[str, Unreadable], None] = lambda path, error: None
+        self.executed: set[ir.Function] = set()
+        self.called_by_name: set[str] = set()
+        self.called_back: set[Hashable] = set()
+
+    def evaluate(self, node: ir.Expression) -> Value:
+        return EVALUATORS[type(node)](self, node)
+
+    def run(self, body: ir.Statements) -> Jump | None:
+        frame = self.frame
+        for statement in body:
+            self.steps += 1
+            if self.steps > self.fuel_limit:
+                raise OutOfFuel
+            frame.node = frame.statement = statement
+            if body is frame.top:
+                frame.influence = None
+            jump = RUNNERS[type(statement)](self, statement)
+            if jump is not None:
+                return jump
+        return None
+
+    def assign(self, target: ir.Expression, value: Value) -> None:
+        statements.assign(self, target, value)
+
+    def call(self, callee: Value, arguments: Arguments) -> Value:
+        self.steps += 1
+        if type(callee) is Bound:
+            return self.call(callee.function, arguments.after(callee.receiver))
+        if type(callee) is Native:
+            return callee.run(arguments)
+        if type(callee) is Unknown:
+            return libraries.call_unknown(self, callee, arguments)
+        if type(callee) is Choice:
+            return self.each(callee, lambda option: self.call(option, arguments))
+        return self.language.call(callee, arguments)
+
+    def apply(self, callee: Value, *positional: Value, **keywords: Value) -> Value:
+        return current(self.call(callee, Arguments(list(positional), keywords)))
+
+    def each(self, value: Value, action: Callable[[Value], Value]) -> Value:
+        """Does something that may have effects for each option of a value, each on a path of its own."""
+        value = current(value)
+        if type(value) is not Choice:
+            return action(value)
+        choice = value
+        self.steps += len(choice.options)
+        if self.steps > self.fuel_limit:
+            raise OutOfFuel
+        outcomes: list[Value] = []
+
+        def path(option: Value) -> Value:
+            narrow(self, choice, option)
+            outcomes.append(current(action(current(option))))
+            return outcomes[-1]
+
+        result = fork_values(self, [partial(path, option) for option in choice.options], choice.doubt)
+        if type(result) is Choice and len(outcomes) == len(choice.options) and result not in outcomes:
+            relate(self, result, choice, outcomes)
+        return result
+
+    def for_each(self, value: Value, action: Callable[[Value], object]) -> None:
+        def act(option: Value) -> Value:
+            action(option)
+            return NONE
+
+        self.each(value, act)
+
+    def truth(self, value: Value) -> bool | None:
+        value = current(value)
+        if type(value) is Unknown:
+            return value.truth
+        if type(value) is Choice:
+            first = self.truth(value.options[0])
+            return first if all(self.truth(option) is first for option in value.options[1:]) else None
+        if type(value) is Text:
+            return any(isinstance(part, str) or part.truth for part in value.parts) or None
+        return self.language.truth(value)
+
+    def to_text(self, value: Value) -> Value:
+        return self.each(value, self.language.to_text)
+
+    def iterate(self, value: Value) -> Items:
+        value = current(value)
+        if type(value) is not Choice:
+            return self.language.iterate(value)
+        found: list[Items] = []
+        self.for_each(value, lambda option: found.append(self.language.iterate(option)))
+        return join_items(found, value.doubt, value.place)
+
+    def get_attribute(self, target: Value, name: str) -> Value:
+        if type(target) is Choice:
+            return self.each(target, lambda option: self.language.get_attribute(option, name))
+        return current(self.language.get_attribute(target, name))
+
+    def set_attribute(self, target: Value, name: str, value: Value) -> None:
+        self.for_each(target, lambda option: self.language.set_attribute(option, name, value))
+
+    def get_item(self, target: Value, key: Value) -> Value:
+        return current(self.each(target, lambda option: self.language.get_item(option, key)))
+
+    def set_item(self, target: Value, key: Value, value: Value) -> None:
+        self.for_each(target, lambda option: self.language.set_item(option, key, value))
+
+    @contextmanager
+    def detached(self) -> Iterator[None]:
+        """Runs code that the current path's handlers, doubts and budget don't apply to."""
+        saved = self.catchers, self.doubt, self.deadline, self.decorating
+        self.catchers, self.doubt, self.deadline, self.decorating = [], None, None, None
+        try:
+            yield
+        finally:
+            self.catchers, self.doubt, self.deadline, self.decorating = saved
+
+    def may_raise(self, exception: Value) -> None:
+        """Notes that another path raises here, while this one goes on."""
+        if self.catchers:
+            for option in exception.options if type(exception) is Choice else (exception,):
+                self.catchers[-1].note(self, option)
+
+    def influence_on(self, value: Value) -> Origin | None:
+        if type(value) is Const:
+            return value.origin if value.origin is not None and value.origin.influence is not None else None
+        return self.influenced.get(value) if self.influenced else None
+
+    def is_short_of_fuel(self) -> bool:
+        return self.deadline is not None and self.steps > self.deadline + self.side_budget
+
+    def frames(self) -> Iterator[Frame]:
+        """The frames of the project's own code, innermost first."""
+        frame: Frame | None = self.frame
+        while frame is not None:
+            if not frame.module.is_model:
+                yield frame
+            frame = frame.caller
+
+    def place(self) -> Place:
+        frame: Frame | None = self.frame
+        while frame is not None:
+            if not frame.module.is_model:
+                return place_in(frame)
+            frame = frame.caller
+        return self.entry_trace[-1].place if self.entry_trace else Place("", 0)
+
+    def origin(self, note: str = "") -> Origin:
+        place = self.place()
+        return Origin(place.path, place.line, note)
+
+    def trace(self, last_note: str) -> Trace:
+        """The way from the entry point to the current place, where `last_note` says what happens."""
+        steps: list[Step] = []
+        action = last_note
+        for frame in self.frames():
+            name = frame.module.path if frame.function is None else frame.function.node.name
+            steps.append(Step(place_in(frame), f"{name} {action}"))
+            action = f"imports {name}" if frame.function is None else f"calls {name}()"
+        return (*self.entry_trace, *reversed(steps))
+
+    def unknown(self, reason: str, *, doubtful: bool = False, lost: bool = False, truth: bool | None = None) -> Unknown:
+        return Unknown(Cause(reason, self.place()), doubtful=doubtful, lost=lost, truth=truth)
+
+    def note_gap(self, cause: Cause, targets: int) -> None:
+        if (cause, targets) not in self.gaps and (targets or cause.reason.startswith(_INTERNAL_ERROR)):
+            self.gaps[cause, targets] = Gap(cause, targets, self.entry, self.trace("can't be followed from here"))
+
+    def give_up(self, reason: str, targets: int, remedy: str = "") -> Unknown:
+        """Records a gap, and gives the value of whatever wasn't followed."""
+        cause = Cause(reason, self.place(), remedy)
+        self.note_gap(cause, targets)
+        return Unknown(cause, doubtful=True, lost=True)
+
+    def recover(self, error: Exception, frame: Frame) -> Unknown:
+        """Turns a failure to run a frame into a gap."""
+        if isinstance(error, Unreadable):
+            self.unreadable(frame.module.path, error)
+            reason, remedy = f"{frame.module.path} can't be analysed: {error.reason}", ""
+        elif os.environ.get("CHROMA_LINT_DEBUG"):
+            raise RuntimeError(f"internal error at {frame.module.path}:{frame.node.line}") from error
+        else:
+            reason, remedy = f"{_INTERNAL_ERROR} ({type(error).__name__}: {error})", "Please report this as a bug."
+        owner = next(self.frames(), frame)
+        line = owner.node.line if owner.function is not None else 0
+        return self.give_up(reason, self.reach.at(owner.module.path, line), remedy)
+
+
+def place_in(frame: Frame) -> Place:
+    node = frame.node
+    return Place(frame.module.path, node.line, node.column if type(node) is ir.Call else 1)

@@ -1,0 +1,133 @@
+"""Joining values where paths meet. Every widening here errs towards more possibilities."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from os.path import commonprefix
+
+from chroma_lint.engine.values import (
+    MISSING,
+    Cause,
+    Choice,
+    Const,
+    Items,
+    Text,
+    Unknown,
+    Value,
+    current,
+)
+from chroma_lint.results import Place
+
+MAX_NUMBERS = 6
+MAX_STRINGS = 24
+MAX_OPTIONS = 96
+NOWHERE = Place("", 0)
+
+
+def join(values: Iterable[Value], doubt: Cause | None = None, place: Place | None = None) -> Value:
+    """One value that covers all of them. `doubt` and `place` describe the condition that picks one."""
+    given = list(values)
+    if not given:
+        return MISSING
+    first = given[0]
+    for value in given:
+        if value is not first:
+            break
+    else:
+        return first
+    if type(first) is Items:
+        return join_items([value for value in given if isinstance(value, Items)], doubt, place)
+    distinct: dict[Hashable, Value] = {}
+    unknown: Unknown | None = None
+    for value in given:
+        if type(value) is Choice:
+            doubt, place = doubt or value.doubt, place or value.place
+        for option in value.options if type(value) is Choice else (value,):
+            if type(option) is Unknown:
+                unknown = option if unknown is None else _join_unknowns(unknown, option)
+            else:
+                distinct.setdefault(option.identity(), option)
+    found = [*distinct.values()] if unknown is None else [*distinct.values(), unknown]
+    if len(found) > MAX_NUMBERS:
+        found = _widen(found, place or NOWHERE)
+    return found[0] if len(found) == 1 else Choice(tuple(found), doubt, place)
+
+
+def _join_unknowns(one: Unknown, other: Unknown) -> Unknown:
+    if one is other:
+        return one
+    worse = other if (other.lost, other.doubt is not None) > (one.lost, one.doubt is not None) else one
+    return Unknown(
+        worse.cause,
+        doubtful=one.doubt is not None or other.doubt is not None,
+        lost=worse.lost,
+        truth=one.truth if one.truth == other.truth else None,
+        keeper=one.keeper or other.keeper,
+    )
+
+
+def is_number(value: Value) -> bool:
+    return type(value) is Const and type(value.value) in (int, float)
+
+
+def _is_string(value: Value) -> bool:
+    return type(value) is Text or (type(value) is Const and type(value.value) is str)
+
+
+def _widen(found: list[Value], place: Place) -> list[Value]:
+    cause = Cause("it has too many possible values", place)
+    if sum(map(is_number, found)) > MAX_NUMBERS:
+        found = [value for value in found if not is_number(value)]
+        if not any(type(value) is Unknown for value in found):
+            found.append(Unknown(cause))
+    strings = [value for value in found if _is_string(value)]
+    if len(strings) > MAX_STRINGS:
+        prefix = commonprefix([s.prefix if isinstance(s, Text) else str(getattr(s, "value", "")) for s in strings])
+        hole = Unknown(cause)
+        found = [*(value for value in found if not _is_string(value)), Text((prefix, hole)) if prefix else hole]
+    if len(found) > MAX_OPTIONS:
+        return [Unknown(cause, doubtful=True, lost=True)]
+    return found
+
+
+def join_items(all_items: Sequence[Items], doubt: Cause | None = None, place: Place | None = None) -> Items:
+    shared = min(len(items.known) for items in all_items)
+    known = tuple(join([items.known[index] for items in all_items], doubt, place) for index in range(shared))
+    rest = [value for items in all_items for value in items.all()[shared:]]
+    return Items(known, join(rest, doubt, place) if rest else None)
+
+
+def concatenate(first: Items, second: Items) -> Items:
+    if first.rest is None:
+        return Items(first.known + second.known, second.rest)
+    return Items(first.known, join([first.rest, *second.all()]))
+
+
+def fresh(value: Value) -> Value:
+    """A copy of a value that stands for many, so that narrowing one of them says nothing of the others."""
+    if type(value) is Unknown:
+        return value.derived(value.truth)
+    if type(value) is Choice:
+        return Choice(tuple(map(fresh, value.options)), value.doubt, value.place)
+    return value
+
+
+def may_be_missing(value: Value) -> bool:
+    return value is MISSING or (type(value) is Choice and MISSING in value.options)
+
+
+def or_else(value: Value, fallback: Callable[[], Value]) -> Value:
+    """The value, with `fallback()` in place of its absence."""
+    value = current(value)
+    if value is MISSING:
+        return fallback()
+    if type(value) is Choice and MISSING in value.options:
+        return join([*(option for option in value.options if option is not MISSING), fallback()], value.doubt, value.place)
+    return value
+
+
+def present(value: Value) -> Value:
+    """The value on the paths where it exists."""
+    if type(value) is Choice and MISSING in value.options:
+        return join([option for option in value.options if option is not MISSING], value.doubt, value.place)
+    return value

@@ -1,0 +1,89 @@
+"""What the engine asks of a language. No method is handed a `Choice` unless it says so."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Protocol
+
+from chroma_lint import ir
+from chroma_lint.engine.values import Arguments, Function, Items, Scope, Unknown, Value
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.exceptions import Context
+
+
+class Language(Protocol):
+    nothing: Value
+    """What a function gives when it falls off its end."""
+
+    def truth(self, value: Value) -> bool | None: ...
+    def to_text(self, value: Value) -> Value: ...
+    def iterate(self, value: Value) -> Items: ...
+    def global_name(self, name: str) -> Value: ...
+    def get_attribute(self, target: Value, name: str) -> Value: ...
+
+    def set_attribute(self, target: Value, name: str, value: Value) -> None:
+        """`value` may be a Choice, or MISSING to delete."""
+
+    def get_item(self, target: Value, key: Value) -> Value:
+        """`key` may be a Choice."""
+
+    def set_item(self, target: Value, key: Value, value: Value) -> None:
+        """`key` and `value` may be Choices; MISSING deletes."""
+
+    def operate(self, operator: str, operands: Sequence[Value]) -> Value:
+        """The operands may be Choices."""
+
+    def make_sequence(self, kind: str, items: Items) -> Value: ...
+    def make_mapping(self, node: ir.Mapping) -> Value: ...
+    def make_function(self, node: ir.Function) -> Value: ...
+    def make_class(self, node: ir.Class) -> Value: ...
+    def make_generator(self, function: Function, scope: Scope) -> Value: ...
+    def declare_field(self, node: ir.Field) -> None: ...
+    def decorate(self, decorator: Value, target: Value) -> Value: ...
+
+    def spread_keywords(self, mapping: Value, arguments: Arguments) -> None:
+        """`mapping` may be a Choice."""
+
+    def bind(self, function: Function, arguments: Arguments, scope: Scope) -> None: ...
+    def returned(self, function: Function, value: Value) -> Value: ...
+
+    def call(self, callee: Value, arguments: Arguments) -> Value:
+        """Calls anything but a Native, a Bound or an Unknown. `calls.invoke` runs a Function."""
+
+    def import_module(self, module: str, member: str | None) -> Value: ...
+    def import_all(self, module: str) -> None: ...
+
+    def enter(self, manager: Value) -> Context:
+        """`manager` may be a Choice."""
+
+    def to_exception(self, value: Value) -> Value: ...
+    def assertion_error(self) -> Value: ...
+
+    def exception_kind(self, exception: Value) -> Hashable:
+        """Equal for exceptions that the same handlers catch."""
+
+    def catches(self, exception: Value, clause: Value) -> bool | None:
+        """`exception` may be LIBRARY_ERROR or OUTAGE."""
+
+    def is_callback(self, value: Value) -> bool:
+        """Whether a library could run the project's code through this value."""
+
+    def entry_points(self, value: Value) -> Sequence[Value]:
+        """What a library that is handed the value may call: the function itself, or an object's methods."""
+
+    def exhaust(self, value: Value) -> None:
+        """Runs whatever a call's result has left to run, as a generator has."""
+
+    def forget_effects(self, function: Function, arguments: Arguments, unknown: Unknown) -> None:
+        """Makes unknown what a call that was passed over might have written."""
+
+
+class Reach(Protocol):
+    """The coarse graph: which targets some code may get to, as bits."""
+
+    def at(self, path: str, line: int) -> int:
+        """From the definition around that line; for line 0, from anywhere in the file."""
+
+    def named(self, name: str) -> int:
+        """From any function or method of that name."""

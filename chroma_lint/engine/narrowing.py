@@ -1,0 +1,144 @@
+"""Undecided conditions, and what each outcome says about the values that they test."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import product
+from math import prod
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine.joins import join
+from chroma_lint.engine.values import (
+    FALSE,
+    NARROWED,
+    TRUE,
+    Cause,
+    Choice,
+    Const,
+    Implications,
+    Open,
+    Text,
+    Unknown,
+    Value,
+    current,
+)
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.interpreter import Interpreter
+
+MAX_COMBINATIONS = 128
+
+
+def doubt_of(*values: Value) -> Cause | None:
+    """Why a path that depends on these values may not exist."""
+    for value in values:
+        if isinstance(value, Open):
+            if value.doubt is not None:
+                return value.doubt
+            if type(value) is Choice and (doubt := doubt_of(*value.options)):
+                return doubt
+        elif type(value) is Text and (doubt := doubt_of(*(part for part in value.parts if isinstance(part, Unknown)))):
+            return doubt
+    return None
+
+
+def either(*operands: Value, if_true: Implications = (), if_false: Implications = ()) -> Choice:
+    """A condition on the operands that may go both ways."""
+    result = Choice((TRUE, FALSE), doubt_of(*operands))
+    result.if_true, result.if_false = if_true, if_false
+    return result
+
+
+def decide(answer: bool | None, *operands: Value) -> Value:
+    return either(*operands) if answer is None else TRUE if answer else FALSE
+
+
+def implications(it: Interpreter, value: Value, truth: bool) -> Implications:
+    """What follows from the value being true, or false."""
+    if not isinstance(value, Open):
+        return ()
+    return ((value, _with_truth(it, value, truth)), *(value.if_true if truth else value.if_false))
+
+
+def _with_truth(it: Interpreter, value: Value, truth: bool) -> Value:
+    if type(value) is Unknown:
+        return value if value.truth is not None else value.derived(truth)
+    if type(value) is Choice:
+        kept = [_with_truth(it, option, truth) for option in value.options if it.truth(option) is not (not truth)]
+        return join(kept, value.doubt, value.place) if kept else value
+    return value
+
+
+def assume(it: Interpreter, value: Value, truth: bool) -> None:
+    for subject, narrowed in implications(it, value, truth):
+        narrow(it, subject, narrowed)
+
+
+def narrow(it: Interpreter, subject: Open, narrowed: Value) -> None:
+    latest = current(subject)
+    if not isinstance(latest, Open) or current(narrowed) is latest:
+        return
+    if latest is not subject and type(latest) is Choice and type(narrowed) is Choice:
+        allowed = {option.identity() for option in latest.options}
+        if not any(type(option) is Unknown for option in latest.options):
+            kept = [option for option in narrowed.options if option.identity() in allowed]
+            narrowed = join(kept, latest.doubt, latest.place) if kept else latest
+    if narrowed is not latest and narrowed is not subject:
+        it.heap.write(latest, NARROWED, narrowed)
+
+
+def negate(it: Interpreter, value: Value) -> Value:
+    truth = it.truth(value)
+    if truth is not None:
+        return Const(not truth, it.influence_on(value))
+    return either(value, if_true=implications(it, value, False), if_false=implications(it, value, True))
+
+
+def to_boolean(it: Interpreter, value: Value) -> Value:
+    truth = it.truth(value)
+    if truth is not None:
+        return Const(truth, it.influence_on(value))
+    return either(value, if_true=implications(it, value, True), if_false=implications(it, value, False))
+
+
+def lift(it: Interpreter, operation: Callable[..., Value], *operands: Value) -> Value:
+    """Applies an operation that has no effects to every combination of the operands' options."""
+    choices = [operand for operand in operands if type(operand) is Choice]
+    if not choices:
+        return operation(*operands)
+    alternatives = [operand.options if type(operand) is Choice else (operand,) for operand in operands]
+    doubt = next((choice.doubt for choice in choices if choice.doubt), None)
+    if prod(map(len, alternatives)) > MAX_COMBINATIONS:
+        return it.unknown("it has too many possible values", doubtful=doubt is not None)
+    results = [operation(*combination) for combination in product(*alternatives)]
+    joined = join(results, doubt, choices[0].place)
+    if len(choices) == 1 and type(joined) is Choice and joined not in results:
+        relate(it, joined, choices[0], results)
+    return joined
+
+
+def relate(it: Interpreter, result: Choice, subject: Choice, outcomes: Sequence[Value]) -> None:
+    """Notes which of the subject's options make the result true, and which make it false."""
+    for truth in (True, False):
+        kept = [
+            _under(option, outcome, truth)
+            for option, outcome in zip(subject.options, outcomes, strict=True)
+            if it.truth(outcome) is not (not truth)
+        ]
+        if kept:
+            narrowed = join(kept, subject.doubt, subject.place)
+            follows: Implications = ((subject, narrowed),)
+            if (subject.if_true or subject.if_false) and (known := it.truth(narrowed)) is not None:
+                follows += subject.if_true if known else subject.if_false
+            if truth:
+                result.if_true = follows
+            else:
+                result.if_false = follows
+
+
+def _under(option: Value, outcome: Value, truth: bool) -> Value:
+    if isinstance(outcome, Open):
+        for subject, narrowed in outcome.if_true if truth else outcome.if_false:
+            if subject is option:
+                return narrowed
+    return option

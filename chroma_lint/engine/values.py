@@ -1,0 +1,374 @@
+"""Abstract values: what the engine knows about a value that a run would hold."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from chroma_lint import ir
+from chroma_lint.results import Place
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.flow import Jump
+    from chroma_lint.engine.interpreter import Interpreter
+
+
+class Influence:
+    """A circumstance that decided a value, and that wants to know which branches the value decides."""
+
+    def branch(self, it: Interpreter, taken: ir.Statements, other: ir.Statements) -> Jump | None:
+        return it.run(taken)
+
+
+class Origin(NamedTuple):
+    """Where a value came from."""
+
+    path: str
+    line: int
+    note: str = ""
+    influence: Influence | None = None
+
+
+class Cause(NamedTuple):
+    """Why something isn't known."""
+
+    reason: str
+    place: Place
+    remedy: str = ""
+
+
+class Value:
+    __slots__ = ()
+
+    def identity(self) -> Hashable:
+        """Equal for two values that are interchangeable."""
+        return self
+
+
+class Marker(Value):
+    __slots__ = ("name",)
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+MISSING = Marker("MISSING")
+"""No such variable, key or attribute. As an option of a `Choice`: it may be absent."""
+
+
+class Const(Value):
+    __slots__ = ("origin", "value")
+
+    def __init__(self, value: object, origin: Origin | None = None) -> None:
+        self.value = value
+        self.origin = origin
+
+    def identity(self) -> Hashable:
+        return (type(self.value), self.value)
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
+
+
+class Clock:
+    """Orders allocations against forks. Only differences matter, so all runs share it."""
+
+    now = 0
+
+
+class Obj(Value):
+    """Anything with state. Write its slots through the heap, so that a branch can be undone."""
+
+    __slots__ = ("born", "slots")
+
+    def __init__(self) -> None:
+        self.born = Clock.now
+        self.slots: dict[Hashable, Value] = {}
+
+    def reach(self) -> int:
+        """The targets that code which is handed this object could get to, as bits."""
+        return 0
+
+
+NARROWED = Marker("NARROWED")
+Implications = tuple[tuple["Open", Value], ...]
+
+
+class Open(Obj):
+    """One run-time value that isn't decided. A branch that tests it narrows it for every holder.
+
+    `doubt` is set where the analysis fell short, rather than the data: a path that depends on it may not exist.
+    """
+
+    __slots__ = ("doubt", "if_false", "if_true")
+
+    def __init__(self, doubt: Cause | None) -> None:
+        self.born = Clock.now
+        self.slots = {}
+        self.doubt = doubt
+        self.if_true: Implications = ()
+        self.if_false: Implications = ()
+
+
+class Fields(Obj):
+    """The attributes of a value that makes them up on demand: those written, and those made up so far."""
+
+    __slots__ = ("made",)
+
+    def __init__(self, born: int) -> None:
+        self.born = born
+        self.slots = {}
+        self.made: dict[Hashable, Value] = {}
+
+    def remember(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """The same value on every path, as if it had been there from the start."""
+        if key not in self.made:
+            value = self.made[key] = make()
+            if isinstance(value, Obj):
+                value.born = min(value.born, self.born)
+        return self.made[key]
+
+
+class Unknown(Open):
+    """`lost` means that it may be one of the project's own functions or objects."""
+
+    __slots__ = ("cause", "fields", "keeper", "lost", "truth")
+
+    def __init__(
+        self,
+        cause: Cause,
+        *,
+        doubtful: bool = False,
+        lost: bool = False,
+        truth: bool | None = None,
+        keeper: Obj | None = None,
+    ) -> None:
+        Open.__init__(self, cause if doubtful else None)
+        self.cause = cause
+        self.lost = lost
+        self.truth = truth
+        self.keeper = keeper
+        """Holds what was handed to the library object that this value came from."""
+        self.fields: Fields | None = None
+
+    def attributes(self) -> Fields:
+        if self.fields is None:
+            self.fields = Fields(self.born)
+        return self.fields
+
+    def derived(self, truth: bool | None = None) -> Unknown:
+        """Another value that is unknown for the same reason."""
+        return Unknown(self.cause, doubtful=self.doubt is not None, lost=self.lost, truth=truth, keeper=self.keeper)
+
+    def __repr__(self) -> str:
+        return f"Unknown({self.cause.reason})"
+
+
+class Choice(Open):
+    """One of several values. Build it with `join`."""
+
+    __slots__ = ("options", "place")
+
+    def __init__(self, options: tuple[Value, ...], doubt: Cause | None = None, place: Place | None = None) -> None:
+        Open.__init__(self, doubt)
+        self.options = options
+        self.place = place
+
+    def __repr__(self) -> str:
+        return " | ".join(map(repr, self.options))
+
+
+class Text(Value):
+    """A string of which some parts are known."""
+
+    __slots__ = ("origin", "parts")
+
+    def __init__(self, parts: tuple[str | Unknown, ...], origin: Origin | None = None) -> None:
+        self.parts = parts
+        self.origin = origin
+
+    def identity(self) -> Hashable:
+        return self.parts
+
+    @property
+    def prefix(self) -> str:
+        return self.parts[0] if isinstance(self.parts[0], str) else ""
+
+    @property
+    def suffix(self) -> str:
+        return self.parts[-1] if isinstance(self.parts[-1], str) else ""
+
+    @property
+    def hole(self) -> Unknown:
+        return next(part for part in self.parts if isinstance(part, Unknown))
+
+    def __repr__(self) -> str:
+        return "".join(part if isinstance(part, str) else "*" for part in self.parts)
+
+
+class Items(Value):
+    """The contents of a sequence: some known elements, then any number of `rest`."""
+
+    __slots__ = ("known", "rest")
+
+    def __init__(self, known: tuple[Value, ...] = (), rest: Value | None = None) -> None:
+        self.known = known
+        self.rest = rest
+
+    def all(self) -> tuple[Value, ...]:
+        return self.known if self.rest is None else (*self.known, self.rest)
+
+
+class Link(Value):
+    """A variable that stands for one in another scope, as an imported binding does."""
+
+    __slots__ = ("read",)
+
+    def __init__(self, read: Callable[[], Value]) -> None:
+        self.read = read
+
+
+class Scope(Obj):
+    __slots__ = ("module", "parent")
+
+    def __init__(self, parent: Scope) -> None:
+        self.born = Clock.now
+        self.slots = {}
+        self.parent: Scope | None = parent
+        self.module: Module = parent.module
+
+
+class Module(Scope):
+    """`is_model` marks source that describes a library: traces leave it out."""
+
+    __slots__ = ("is_model", "name", "path")
+
+    def __init__(self, name: str, path: str, *, is_model: bool = False) -> None:
+        Obj.__init__(self)
+        self.parent = None
+        self.module = self
+        self.name = name
+        self.path = path
+        self.is_model = is_model
+
+    def __repr__(self) -> str:
+        return f"<module {self.name}>"
+
+
+class Function(Obj):
+    __slots__ = ("closure", "defaults", "home", "node", "targets")
+
+    def __init__(self, node: ir.Function, closure: Scope, targets: int) -> None:
+        self.born = Clock.now
+        self.slots = {}
+        self.node = node
+        self.closure = closure
+        self.targets = targets
+        self.defaults: dict[str, Value] = {}
+        self.home: Obj | None = None
+        """The class or object that it was defined in."""
+
+    def reach(self) -> int:
+        targets = self.targets
+        scope: Scope | None = self.closure
+        while scope is not None and scope.parent is not None:
+            for value in scope.slots.values():
+                if isinstance(value, Bound):
+                    value = value.function
+                if isinstance(value, Function):
+                    targets |= value.targets
+            scope = scope.parent
+        return targets
+
+    def __repr__(self) -> str:
+        return f"<function {self.node.name}>"
+
+
+@dataclass(slots=True)
+class Arguments:
+    """`more_positional` and `more_keywords` stand for spread arguments whose number or names aren't known."""
+
+    positional: list[Value] = field(default_factory=list)
+    keywords: dict[str, Value] = field(default_factory=dict)
+    more_positional: Value | None = None
+    more_keywords: Value | None = None
+    receiver: Value | None = None
+    """What stood before the dot, for languages that bind it at the call."""
+    construct: bool = False
+
+    def get(self, index: int | None, name: str | None = None, default: Value = MISSING) -> Value:
+        if index is not None and index < len(self.positional):
+            return self.positional[index]
+        return default if name is None else self.keywords.get(name, default)
+
+    def after(self, *first: Value) -> Arguments:
+        return self.with_positional([*first, *self.positional])
+
+    def with_positional(self, positional: list[Value]) -> Arguments:
+        return Arguments(positional, self.keywords, self.more_positional, self.more_keywords, self.receiver)
+
+    def values(self) -> list[Value]:
+        spread = [value for value in (self.more_positional, self.more_keywords) if value is not None]
+        return [*self.positional, *self.keywords.values(), *spread]
+
+
+class Native(Value):
+    """A function that is modelled in code."""
+
+    __slots__ = ("name", "run")
+
+    def __init__(self, name: str, run: Callable[[Arguments], Value]) -> None:
+        self.name = name
+        self.run = run
+
+    def __repr__(self) -> str:
+        return f"<native {self.name}>"
+
+
+class Bound(Value):
+    """A function together with its first argument."""
+
+    __slots__ = ("function", "receiver")
+
+    def __init__(self, function: Value, receiver: Value) -> None:
+        self.function = function
+        self.receiver = receiver
+
+    def identity(self) -> Hashable:
+        return (self.function.identity(), self.receiver.identity())
+
+
+def current(value: Value) -> Value:
+    """The value, as far as the branches taken so far have narrowed it."""
+    while isinstance(value, Open) and value.slots:
+        value = value.slots[NARROWED]
+    return value
+
+
+def options(value: Value) -> tuple[Value, ...]:
+    value = current(value)
+    return value.options if type(value) is Choice else (value,)
+
+
+def string(value: Value) -> str | None:
+    """The value, if it is one known string."""
+    return value.value if type(value) is Const and type(value.value) is str else None
+
+
+def integer(value: Value) -> int | None:
+    return value.value if type(value) is Const and isinstance(value.value, int) else None
+
+
+def is_none(value: Value) -> bool:
+    return type(value) is Const and value.value is None
+
+
+def boolean(value: bool) -> Const:
+    return TRUE if value else FALSE

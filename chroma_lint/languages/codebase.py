@@ -1,0 +1,153 @@
+"""A project's source files, read on demand and at most once."""
+
+from __future__ import annotations
+
+import hashlib
+import posixpath
+import re
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol, TypeVar, cast
+
+from chroma_lint.languages import unit_cache
+from chroma_lint.project.tree import Project
+from chroma_lint.source import Reader, Scan, Unit, Unreadable
+
+Shared = TypeVar("Shared")
+_STORE = re.compile(r"\.(\w+)\s*(?::[^=\n]+)?[-+|]?=(?!=)|\bglobal\b([\w, ]+)")
+
+
+class Store(Protocol):
+    def get(self, key: str) -> Any: ...
+    def put(self, key: str, value: Any) -> None: ...
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    language: str
+    scan: Callable[[bytes], Scan]
+    read: Reader
+
+
+class Codebase:
+    def __init__(self, project: Project, front_ends: Mapping[str, FrontEnd], store: Store | None = None) -> None:
+        """`front_ends` is keyed by file suffix."""
+        self.project = project
+        self.settings = project.settings
+        self.files = frozenset(project.files)
+        self.unreadable: dict[str, Unreadable] = {}
+        self._front_ends = front_ends
+        self._store = store
+        self._contents: dict[str, bytes] = {}
+        self._scans: dict[str, Scan] = {}
+        self._units: dict[str, Unit] = {}
+        self._sources: dict[str, list[str]] = {}
+        self._shared: dict[object, object] = {}
+        self._stored: dict[tuple[str, int], frozenset[str]] = {}
+        self._snapshots: dict[str, Callable[[], object]] = {}
+
+    def sources(self, language: str) -> list[str]:
+        if language not in self._sources:
+            suffixes = tuple(suffix for suffix, front_end in self._front_ends.items() if front_end.language == language)
+            self._sources[language] = [path for path in self.project.files if path.endswith(suffixes)]
+        return self._sources[language]
+
+    def shared(self, kind: Callable[[Codebase], Shared]) -> Shared:
+        """The one helper of that kind for this codebase, so that runs share what it works out."""
+        if kind not in self._shared:
+            self._shared[kind] = kind(self)
+        return cast(Shared, self._shared[kind])
+
+    @cached_property
+    def listing(self) -> dict[str, list[str]]:
+        """Each directory, with the sorted names in it. The root is the empty string."""
+        listing: dict[str, set[str]] = {"": set()}
+        for path in (*self.project.files, *self.project.links):
+            while path:
+                path, _, name = path.rpartition("/")
+                known = path in listing
+                listing.setdefault(path, set()).add(name)
+                if known:
+                    break
+        return {directory: sorted(names) for directory, names in listing.items()}
+
+    def follow(self, path: str) -> str:
+        """The path with the project's symbolic links resolved."""
+        links = self.project.links
+        if not links:
+            return path
+        resolved = ""
+        for name in path.split("/"):
+            resolved = posixpath.join(resolved, name)
+            resolved = links.get(resolved, resolved)
+            resolved = "" if resolved == "." else resolved
+        return resolved
+
+    def is_directory(self, path: str) -> bool:
+        return self.follow(path) in self.listing
+
+    def is_file(self, path: str) -> bool:
+        return self.follow(path) in self.files
+
+    def content(self, path: str) -> bytes:
+        """A file's bytes; none if it can't be read, which is noted."""
+        if path not in self._contents:
+            try:
+                self._contents[path] = self.project.read(path)
+            except Unreadable as error:
+                self.unreadable[path] = error
+                self._contents[path] = b""
+        return self._contents[path]
+
+    def scan(self, path: str) -> Scan:
+        if path not in self._scans:
+            self._scans[path] = self._front_end(path).scan(self.content(path))
+        return self._scans[path]
+
+    def unit(self, path: str) -> Unit | None:
+        """None if the file can't be read or parsed; `unreadable` then says why."""
+        if path not in self._units and path not in self.unreadable:
+            content = self.content(path)
+            if path not in self.unreadable:
+                try:
+                    self._units[path] = self._read(path, content, self._front_end(path).read)
+                except Unreadable as error:
+                    self.unreadable[path] = error
+        return self._units.get(path)
+
+    def stored_names(self, path: str, line: int) -> frozenset[str]:
+        """The attributes and globals that the definition around a line may assign, by the look of its text."""
+        if (path, line) not in self._stored:
+            unit = self.unit(path)
+            around = [each for each in unit.outline if each.first_line <= line <= each.last_line] if unit else []
+            last = around[-1].last_line if around else line
+            text = b"\n".join(self.content(path).splitlines()[line - 1 : last]).decode(errors="replace")
+            words = (word for match in _STORE.finditer(text) for word in re.findall(r"\w+", match[1] or match[2]))
+            self._stored[path, line] = frozenset(words)
+        return self._stored[path, line]
+
+    def model(self, file: Path, suffix: str) -> Unit:
+        """Source that describes a library, in the language of `suffix`."""
+        path = str(file)
+        if path not in self._units:
+            self._units[path] = self._read(file.with_suffix(suffix).name, file.read_bytes(), self._front_ends[suffix].read)
+        return self._units[path]
+
+    def save(self) -> None:
+        """Stores what was lowered, for the next run."""
+        for key, snapshot in self._snapshots.items():
+            if self._store is not None and (record := snapshot()) is not None:
+                self._store.put(key, record)
+
+    def _front_end(self, path: str) -> FrontEnd:
+        return self._front_ends.get(posixpath.splitext(path)[1]) or self._front_ends[".py"]
+
+    def _read(self, path: str, content: bytes, read: Reader) -> Unit:
+        if self._store is None:
+            return read(content, path)
+        key = f"unit-{sys.version_info[1]}-{hashlib.sha256(path.encode(errors='replace') + content).hexdigest()}"
+        unit, self._snapshots[key] = unit_cache.restore(self._store.get(key), lambda: read(content, path))
+        return unit

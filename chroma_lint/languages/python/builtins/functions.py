@@ -1,0 +1,216 @@
+"""Built-in functions. Those that are simplest to say in Python are in the model of the `builtins` module."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
+from chroma_lint.engine.narrowing import decide, lift
+from chroma_lint.engine.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Bound,
+    Const,
+    Function,
+    Items,
+    Module,
+    Native,
+    Obj,
+    Unknown,
+    Value,
+    integer,
+    options,
+    string,
+)
+from chroma_lint.languages.python import attributes, classes, comparisons
+from chroma_lint.languages.python.builtins import collection_methods
+from chroma_lint.languages.python.objects import AttributeTable, Class, External, Instance, Model, Modelled, unwrap
+
+if TYPE_CHECKING:
+    from chroma_lint.languages.python.semantics import Python
+
+MAX_RANGE = 32
+
+
+def _getattr(py: Python, arguments: Arguments) -> Value:
+    default = arguments.get(2)
+
+    def get(target: Value, name: Value) -> Value:
+        known = string(unwrap(name))
+        if known is None:
+            found = attributes.get_computed(py, target, name)
+            return or_else(found, lambda: default) if default is not MISSING else present(found) if found is not MISSING else py.data(name)
+        if default is MISSING:
+            return attributes.get(py, target, known)
+        if known in py.process.flags and attributes.lookup(py, target, known) is MISSING:
+            return py.process.flag_as_name(known)
+        found = attributes.lookup(py, target, known)
+        if isinstance(target, External | Unknown) and py.it.truth(comparisons.has_attribute(py, target, name)) is False:
+            return default
+        return or_else(found, lambda: default)
+
+    return py.it.each(arguments.get(0), lambda target: py.it.each(arguments.get(1), lambda name: get(target, name)))
+
+
+def _setattr(py: Python, arguments: Arguments) -> Value:
+    value = arguments.get(2)
+
+    def put(target: Value, name: Value) -> None:
+        if (known := string(unwrap(name))) is not None:
+            attributes.put(py, target, known, value)
+        elif isinstance(target, Instance | Module | Class) and value is not MISSING:
+            AttributeTable(target).open_up(py.it, value)
+
+    py.it.for_each(arguments.get(0), lambda target: py.it.for_each(arguments.get(1), lambda name: put(target, name)))
+    return NONE
+
+
+def _issubclass(py: Python, arguments: Arguments) -> Value:
+    return lift(py.it, lambda cls: decide(classes.is_subclass(py, cls, arguments.get(1)), cls), arguments.get(0))
+
+
+def _callable(py: Python, arguments: Arguments) -> Value:
+    def check(value: Value) -> Value:
+        if isinstance(value, Instance):
+            return decide(value.cls.own("__call__") is not MISSING or (None if value.cls.foreign else False))
+        if isinstance(value, Modelled):
+            return decide(type(value).call is not Modelled.call)
+        return decide(None if isinstance(value, Unknown) else isinstance(value, Function | Bound | Native | Class | External), value)
+
+    return lift(py.it, check, arguments.get(0))
+
+
+def _len(py: Python, arguments: Arguments) -> Value:
+    def length(value: Value) -> Value:
+        if (method := py.special(value, "__len__")) is not None:
+            return py.it.apply(method)
+        value = unwrap(value)
+        if (text := string(value)) is not None:
+            return Const(len(text))
+        items = py.iterate(value) if isinstance(value, Seq | Table) else Items((), value)
+        if items.rest is None:
+            return Const(len(items.known))
+        unknown = py.data(value)
+        unknown.truth = True if items.known else None
+        return unknown
+
+    return py.it.each(arguments.get(0), length)
+
+
+def _range(py: Python, arguments: Arguments) -> Value:
+    bounds = [bound for value in arguments.positional if (bound := integer(value)) is not None]
+    if not bounds or len(bounds) != len(arguments.positional) or len(bounds) > 3 or bounds[2:] == [0]:
+        return Seq("list", Items((), py.data(*arguments.positional)))
+    numbers = range(*bounds)
+    if numbers[MAX_RANGE:]:
+        return Seq("list", Items((Const(numbers[0]),), py.data()))
+    return Seq("list", Items(tuple(map(Const, numbers))))
+
+
+def _enumerate(py: Python, arguments: Arguments) -> Value:
+    items, start = py.it.iterate(arguments.get(0)), integer(arguments.get(1, "start", Const(0)))
+    pairs = (py.tuple(py.data() if start is None else Const(start + n), item) for n, item in enumerate(items.known))
+    return Seq("list", Items(tuple(pairs), items.rest and py.tuple(py.data(), items.rest)))
+
+
+def _zip(py: Python, arguments: Arguments) -> Value:
+    columns = [py.it.iterate(value) for value in arguments.positional]
+    if arguments.more_positional is not None or not columns:
+        return Seq("list", Items((), py.data(*arguments.values())))
+    shared = min(len(column.known) for column in columns)
+    rows = tuple(py.tuple(*(column.known[index] for column in columns)) for index in range(shared))
+    tails = [column.all()[shared:] for column in columns]
+    return Seq("list", Items(rows, py.tuple(*(fresh(join(tail)) for tail in tails)) if all(tails) else None))
+
+
+def _iter(py: Python, arguments: Arguments) -> Value:
+    source = arguments.get(0)
+    if len(arguments.positional) > 1:
+        return Seq("iterator", Items((), py.it.apply(source)))
+    return source if isinstance(source, Generator) else Seq("iterator", py.it.iterate(source))
+
+
+def step(py: Python, iterator: Value) -> Value:
+    """The next element, or MISSING."""
+    if isinstance(iterator, Generator):
+        return iterator.step(py.it)
+    if (method := py.special(iterator, "__next__") or py.special(iterator, "__anext__")) is not None:
+        return py.unless_raised(lambda: py.it.apply(method), "StopIteration")
+    if isinstance(iterator, Seq):
+        return collection_methods.next_of(py, Arguments([iterator]))
+    return join([py.data(iterator), MISSING])
+
+
+def next_element(py: Python, arguments: Arguments) -> Value:
+    found, default = py.it.each(arguments.get(0), lambda iterator: step(py, iterator)), arguments.get(1)
+    if default is not MISSING or not may_be_missing(found):
+        return or_else(found, lambda: default)
+    if found is MISSING:
+        return py.fail("StopIteration", "the iterator is at its end", certain=True)
+    py.may_fail("StopIteration")
+    return present(found)
+
+
+def _vars(py: Python, arguments: Arguments) -> Value:
+    if not arguments.positional:
+        return AttributeTable(py.it.frame.scope)
+    return py.it.get_attribute(arguments.get(0), "__dict__")
+
+
+def _dir(py: Python, arguments: Arguments) -> Value:
+    target = arguments.get(0)
+    cls = target.cls if isinstance(target, Instance) else target
+    owners: list[Obj] = [target] if isinstance(target, Instance | Module) else []
+    owners += [base for base in cls.mro if not base.is_builtin] if isinstance(cls, Class) else []
+    names = sorted({name for owner in owners for name in owner.slots if isinstance(name, str) and name[0] != "%"})
+    return Seq("list", Items(tuple(map(Const, names)), None if owners else py.data(target)))
+
+
+def _run_text(py: Python, arguments: Arguments) -> Value:
+    remedy = "Import the code instead of running it from a string."
+    targets = py.it.reach.at(py.it.place().path, 0)
+    for option in options(arguments.get(0)):
+        for word in (string(option) or "").replace(".", " ").replace("(", " ").split():
+            targets |= py.it.reach.named(word)
+    return py.it.give_up("code is run from a string", targets, remedy)
+
+
+def _repr(py: Python, arguments: Arguments) -> Value:
+    def spell(value: Value) -> Value:
+        if isinstance(value, Const):
+            return Const(repr(value.value))
+        return py.to_text(value) if isinstance(value, Modelled | Class) else py.data(value)
+
+    return py.it.each(arguments.get(0), spell)
+
+
+FUNCTIONS: dict[str, Model] = {
+    "getattr": _getattr,
+    "setattr": _setattr,
+    "delattr": _setattr,
+    "hasattr": lambda py, a: py.it.each(a.get(1), lambda name: comparisons.has_attribute(py, a.get(0), unwrap(name))),
+    "isinstance": lambda py, arguments: comparisons.instance_check(py, arguments.get(0), arguments.get(1)),
+    "issubclass": _issubclass,
+    "callable": _callable,
+    "len": _len,
+    "range": _range,
+    "enumerate": _enumerate,
+    "zip": _zip,
+    "iter": _iter,
+    "aiter": _iter,
+    "next": next_element,
+    "anext": next_element,
+    "sorted": lambda py, a: Seq("list", collection_methods.sort(py, py.it.iterate(a.get(0)), a)),
+    "vars": _vars,
+    "locals": _vars,
+    "globals": lambda py, arguments: AttributeTable(py.it.frame.module),
+    "dir": _dir,
+    "eval": _run_text,
+    "exec": _run_text,
+    "repr": _repr,
+    "print": lambda py, arguments: NONE,
+    "__import__": lambda py, arguments: py.imports.dunder_import(arguments),
+}

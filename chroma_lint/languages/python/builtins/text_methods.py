@@ -1,0 +1,117 @@
+"""The methods of `str`. Each takes the string first."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+from string import Formatter
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine import strings
+from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.joins import or_else
+from chroma_lint.engine.narrowing import lift
+from chroma_lint.engine.values import Arguments, Const, Items, Text, Unknown, Value, string
+from chroma_lint.languages.python.host import NotConstant, from_host, to_host
+from chroma_lint.languages.python.objects import Model, unwrap
+from chroma_lint.languages.python.operators import format_value
+
+if TYPE_CHECKING:
+    from chroma_lint.languages.python.semantics import Python
+
+_KEEP_HOLES = ("lower", "upper", "casefold", "strip", "lstrip", "rstrip", "replace", "removeprefix", "removesuffix")
+_PURE = (
+    *_KEEP_HOLES,
+    *("capitalize", "count", "find", "index", "partition", "rfind", "rpartition", "rsplit", "split", "splitlines"),
+    *("isalnum", "isalpha", "isdigit", "isidentifier", "islower", "isnumeric", "isspace", "isupper", "title"),
+    *("startswith", "endswith"),
+)
+
+
+def _pure(name: str, py: Python, arguments: Arguments) -> Value:
+    return lift(py.it, partial(_apply, py, name, arguments), *arguments.positional)
+
+
+def _apply(py: Python, name: str, arguments: Arguments, text: Value, *given: Value) -> Value:
+    text = unwrap(text)
+    try:
+        positional = [to_host(value) for value in given]
+        keywords = {keyword: to_host(value) for keyword, value in arguments.keywords.items()}
+        if (known := string(text)) is not None:
+            if name == "replace" and len(known) * len(str(positional[-1])) > strings.MAX_LENGTH:
+                return py.data()
+            return from_host(getattr(known, name)(*positional, **keywords), strings.origin_of([text]))
+        if name in ("startswith", "endswith"):
+            edges = positional[0] if isinstance(positional[0], tuple) else positional[:1]
+            return strings.starts_with(text, [str(edge) for edge in edges], at_end=name == "endswith")
+        if name in _KEEP_HOLES and isinstance(text, Text):
+            return strings.through(lambda spelt: getattr(spelt, name)(*positional), text)
+        if name in _KEEP_HOLES and isinstance(text, Unknown):
+            # The same value, near enough: a guard on `name.lower()` is a guard on the name.
+            return text
+    except (NotConstant, TypeError, ValueError, IndexError):
+        pass
+    return py.data(text, *given)
+
+
+def _join(py: Python, arguments: Arguments) -> Value:
+    separator, items = unwrap(arguments.get(0)), py.it.iterate(arguments.get(1))
+    pieces = [piece for item in items.all() for piece in (separator, py.it.to_text(item))][1:]
+    if items.rest is not None:
+        pieces[-2:] = [py.data(items.rest)]
+    return strings.concatenate(py.it, pieces)
+
+
+def _format(py: Python, arguments: Arguments) -> Value:
+    text = unwrap(arguments.get(0))
+    try:
+        fields = list(Formatter().parse(string(text) or "{"))
+    except ValueError:
+        return py.data(*arguments.values())
+    pieces: list[Value] = []
+    position = 0
+    for literal, field, spec, conversion in fields:
+        pieces.append(Const(literal, strings.origin_of([text])))
+        if field is None:
+            continue
+        name, *path = re.split(r"(?=[.\[])", field, maxsplit=8) if field[:1] not in (".", "[") else ["", field]
+        position += not name
+        index = int(name) + 1 if name.isdecimal() else None if name else position
+        value = or_else(arguments.get(index, name), lambda: py.data(*arguments.values()))
+        for step in path:
+            value = py.it.get_attribute(value, step[1:]) if step[0] == "." else py.it.get_item(value, Const(step[1:-1]))
+        pieces.append(format_value(py, value, Const(conversion or ""), Const(spec or "")))
+    return strings.concatenate(py.it, pieces)
+
+
+def _format_map(py: Python, arguments: Arguments) -> Value:
+    spread = Arguments([arguments.get(0)])
+    py.spread_keywords(arguments.get(1), spread)
+    return _format(py, spread)
+
+
+def _characters(py: Python, arguments: Arguments) -> Value:
+    return Seq("iterator", Items((), py.data(arguments.get(0))))
+
+
+def _same(py: Python, arguments: Arguments) -> Value:
+    return unwrap(arguments.get(0))
+
+
+def _unmodelled(py: Python, arguments: Arguments) -> Value:
+    return py.data(*arguments.values())
+
+
+_OTHERS: dict[str, Callable[..., Value]] = {name: _unmodelled for name in dir(str) if not name.startswith("_")}
+METHODS: dict[str, Model] = {
+    **_OTHERS,
+    **{name: partial(_pure, name) for name in _PURE},
+    "join": _join,
+    "format": _format,
+    "format_map": _format_map,
+    "encode": _same,
+    "decode": _same,
+    "__str__": _same,
+    "__iter__": _characters,
+}

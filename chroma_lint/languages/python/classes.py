@@ -1,0 +1,235 @@
+"""Making classes and instances, and telling what is an instance of what."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from chroma_lint import ir
+from chroma_lint.engine.calls import activate
+from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.expressions import evaluate_arguments
+from chroma_lint.engine.flow import Frame
+from chroma_lint.engine.values import (
+    MISSING,
+    Arguments,
+    Bound,
+    Const,
+    Function,
+    Module,
+    Native,
+    Scope,
+    Unknown,
+    Value,
+    options,
+    string,
+)
+from chroma_lint.languages.python import attributes
+from chroma_lint.languages.python.objects import (
+    PAYLOAD,
+    AttributeTable,
+    Class,
+    ClassScope,
+    Descriptor,
+    External,
+    Instance,
+    Modelled,
+    Subscripted,
+)
+
+if TYPE_CHECKING:
+    from chroma_lint.languages.python.semantics import Python
+
+_INERT_BASES = ("typing.", "typing_extensions.", "abc.", "collections.abc.")
+_IMPLICIT_KINDS = {"__new__": "staticmethod", "__init_subclass__": "classmethod", "__class_getitem__": "classmethod"}
+_SEQUENCES = ("str", "list", "tuple")
+_ABSTRACT_TYPES = {
+    "Mapping": ("dict",),
+    "MutableMapping": ("dict",),
+    "Dict": ("dict",),
+    "List": ("list",),
+    "Sequence": _SEQUENCES,
+    "Set": ("set",),
+    "Iterable": (*_SEQUENCES, "dict", "set"),
+    "Collection": (*_SEQUENCES, "dict", "set"),
+    "Sized": (*_SEQUENCES, "dict", "set"),
+    "Callable": ("function", "type"),
+    "Number": ("int", "float"),
+    "Real": ("int", "float"),
+    "Integral": ("int",),
+}
+
+
+def closure_of(scope: Scope) -> Scope:
+    while type(scope) is ClassScope and scope.parent is not None:
+        scope = scope.parent
+    return scope
+
+
+def make_class(py: Python, node: ir.Class) -> Value:
+    it = py.it
+    header = evaluate_arguments(it, node.bases)
+    scope = ClassScope(closure_of(it.frame.scope))
+    scope.slots["__module__"] = Const(it.frame.module.name)
+    frame = Frame(scope, it.frame.function, it.frame.caller, len(it.heap.trail))
+    activate(it, frame, node.body)
+    namespace = AttributeTable(scope).copy()
+    namespace.slots["%scope"] = scope
+    bases = [_as_base(base) for base in header.positional]
+    keywords = dict(header.keywords)
+    inherited = (base.metaclass for base in bases if isinstance(base, Class) and base.metaclass)
+    metaclass = keywords.pop("metaclass", None) or next(inherited, None)
+    if isinstance(metaclass, Class) and not metaclass.is_builtin:
+        return it.call(metaclass, Arguments([Const(node.name), py.tuple(*bases), namespace], keywords))
+    return build_class(py, node.name, bases, namespace, None, keywords)
+
+
+def _as_base(base: Value) -> Value:
+    """Of several possible bases, as after a guarded import, the one that says most."""
+    candidates = [option.origin if isinstance(option, Subscripted) else option for option in options(base)]
+    return max(candidates, key=lambda each: (isinstance(each, External), _is_projects(each), isinstance(each, Class)))
+
+
+def build_class(
+    py: Python, name: str, bases: Sequence[Value], namespace: Value, metaclass: Class | None, keywords: dict[str, Value]
+) -> Class:
+    it = py.it
+    known = tuple(base for base in bases if isinstance(base, Class))
+    cls = Class(name, known or (py.builtins.cls("object"),))
+    cls.metaclass = metaclass or cls.metaclass
+    cls.foreign += tuple(
+        base
+        for base in bases
+        if not isinstance(base, Class) and not (isinstance(base, External) and base.name.startswith(_INERT_BASES))
+    )
+    if isinstance(namespace, Table):
+        for key, value in namespace.entries():
+            if (member := string(key)) is not None:
+                kind = _IMPLICIT_KINDS.get(member) if isinstance(value, Function) else None
+                cls.slots[member] = Descriptor(kind, value) if kind else value
+        if isinstance(scope := namespace.slots.get("%scope"), ClassScope):
+            scope.cls = cls
+    for member, value in list(cls.slots.items()):
+        if isinstance(value, Instance) and (hook := value.cls.own("__set_name__")) is not MISSING:
+            it.apply(hook, value, cls, Const(member))
+    for base in cls.bases:
+        if not base.is_builtin and base.born >= 0:
+            it.heap.write(base, ("%subclass", cls), cls)
+    hook = cls.find("__init_subclass__", cls)
+    if isinstance(hook, Descriptor) and not isinstance(hook.slots.get("__func__"), Native):
+        it.call(attributes.bind(py, hook, None, cls), Arguments([], keywords))
+    return cls
+
+
+def call_class(py: Python, cls: Class, arguments: Arguments) -> Value:
+    if cls.construct is not None:
+        return cls.construct(py, arguments)
+    if cls.metaclass is not None and (hook := cls.metaclass.own("__call__")) is not MISSING:
+        return py.it.call(Bound(hook, cls), arguments)
+    return instantiate(py, cls, arguments)
+
+
+def instantiate(py: Python, cls: Class, arguments: Arguments) -> Value:
+    it = py.it
+    made = it.call(attributes.bind(py, cls.find("__new__"), None, cls), arguments.after(cls))
+
+    def initialise(instance: Value) -> None:
+        if isinstance(instance, Instance | Class) and cls in (actual := py.builtins.class_of(instance)).mro:
+            declared = actual.find("__init__")
+            if isinstance(declared, Native) and actual.foreign and isinstance(instance, Instance):
+                # A library's base class usually keeps its keyword arguments as attributes.
+                for name, value in arguments.keywords.items():
+                    it.heap.write(instance, name, value)
+                it.call(attributes.lookup(py, instance, "__init__"), arguments)
+            else:
+                it.call(attributes.bind(py, declared, instance, actual), arguments)
+
+    it.for_each(made, initialise)
+    return made
+
+
+def allocate(py: Python, arguments: Arguments) -> Value:
+    """`object.__new__`, and that of the built-in types that can be subclassed."""
+    cls = arguments.get(0)
+    if not isinstance(cls, Class):
+        return py.it.unknown("its class isn't known", doubtful=True, lost=True)
+    instance = Instance(cls)
+    base = next((base for base in cls.mro if base.is_builtin and base.construct is not None), None)
+    if base is not None and base.construct is not None:
+        is_mutable = base.name in ("dict", "list", "set", "module")
+        instance.slots[PAYLOAD] = base.construct(py, Arguments([] if is_mutable else arguments.positional[1:2]))
+    return instance
+
+
+def is_instance(py: Python, value: Value, wanted: Value) -> bool | None:
+    """`value` is no Choice."""
+    alternatives = _alternatives(py, wanted)
+    if len(alternatives) != 1:
+        return _any(is_instance(py, value, each) for each in alternatives)
+    wanted = alternatives[0]
+    if isinstance(value, Unknown):
+        return None if value.lost or value.keeper is not None or not _is_projects(wanted) else False
+    if isinstance(value, External):
+        if value.is_imported:
+            return wanted is py.builtins.cls("module")
+        return False if _is_projects(wanted) or _is_mock_type(wanted) else None
+    if isinstance(value, Modelled):
+        return _is_modelled_instance(py, value, wanted)
+    return is_subclass(py, py.builtins.class_of(value), wanted)
+
+
+def _is_modelled_instance(py: Python, value: Modelled, wanted: Value) -> bool | None:
+    if isinstance(wanted, External) and wanted.name in value.type_names:
+        return True
+    if (spec := value.slots.get("%spec")) is not None and is_subclass(py, spec, wanted):
+        return True
+    if isinstance(wanted, External):
+        return None if wanted.name.startswith(value.maybe_types) else False
+    return wanted is py.builtins.cls("object") if isinstance(wanted, Class) else None
+
+
+def is_subclass(py: Python, cls: Value, wanted: Value) -> bool | None:
+    alternatives = _alternatives(py, wanted)
+    if len(alternatives) != 1:
+        return _any(is_subclass(py, cls, each) for each in alternatives)
+    wanted = alternatives[0]
+    if not isinstance(cls, Class):
+        return True if cls is wanted else False if isinstance(cls, External) and _is_projects(wanted) else None
+    if isinstance(wanted, Class):
+        return wanted in cls.mro or (None if wanted.is_builtin and cls.foreign and wanted.name != "str" else False)
+    if not isinstance(wanted, External):
+        return None
+    if wanted in cls.foreign:
+        return True
+    if wanted.name.startswith((*_INERT_BASES, "numbers.")):
+        names = _ABSTRACT_TYPES.get(wanted.name.rpartition(".")[2], ())
+        return any(base.is_builtin and base.name in names for base in cls.mro) or (False if cls.is_builtin else None)
+    return None if cls.foreign else False
+
+
+def _alternatives(py: Python, wanted: Value) -> Sequence[Value]:
+    if isinstance(wanted, Seq):
+        return [each for item in wanted.items.all() for each in _alternatives(py, item)]
+    if isinstance(wanted, Subscripted):
+        is_union = isinstance(wanted.origin, Const)
+        return _alternatives(py, wanted.slots["__args__"] if is_union else wanted.origin)
+    if isinstance(wanted, Const) and wanted.value is None:
+        return [py.builtins.cls("NoneType")]
+    return options(wanted)
+
+
+def _any(answers: Iterable[bool | None]) -> bool | None:
+    found = list(answers)
+    return True if True in found else None if None in found else False
+
+
+def _is_projects(cls: Value) -> bool:
+    return isinstance(cls, Class) and not cls.is_builtin
+
+
+def _is_mock_type(cls: Value) -> bool:
+    return isinstance(cls, External) and cls.name.startswith("unittest.mock.")
+
+
+def is_made_up_module(value: Value) -> bool:
+    return isinstance(value, Module) and not value.path

@@ -1,0 +1,66 @@
+"""What code that isn't run may do to the objects that it is handed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine.containers import OTHERS, Seq, Table
+from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.joins import join
+from chroma_lint.engine.values import Arguments, Function, Items, Obj, Unknown, Value, options
+from chroma_lint.languages.python import attributes
+from chroma_lint.languages.python.objects import Class, Descriptor, Instance, Modelled
+
+if TYPE_CHECKING:
+    from chroma_lint.languages.python.semantics import Python
+
+_CALLED_IMPLICITLY = ("__call__", "__enter__", "__aenter__", "__iter__")
+
+
+class Drain(Modelled):
+    """A generator as something to call."""
+
+    __slots__ = ("generator",)
+
+    def __init__(self, generator: Generator) -> None:
+        Obj.__init__(self)
+        self.generator = generator
+
+    def reach(self) -> int:
+        return self.generator.reach()
+
+    def call(self, py: Python, arguments: Arguments) -> Value:
+        return self.generator
+
+
+def methods(py: Python, cls: Class, instance: Instance | None) -> list[Value]:
+    """The methods that a library may call. Private ones count only where they override the library's."""
+    declared = {name: value for base in reversed(cls.mro) if not base.is_builtin for name, value in base.slots.items()}
+    receiver = instance or py.it.unknown(f"a library makes the {cls.name}", doubtful=True, lost=True)
+    return [
+        attributes.bind(py, value, receiver, cls)
+        for name, value in declared.items()
+        if isinstance(name, str)
+        and (not name.startswith("_") or name in _CALLED_IMPLICITLY or (cls.foreign and not name.startswith("__")))
+        and (isinstance(value, Function) or (isinstance(value, Descriptor) and value.kind != "property"))
+        and (instance is not None or cls.foreign)
+    ]
+
+
+def forget(py: Python, function: Function, arguments: Arguments, unknown: Unknown) -> None:
+    """Makes unknown the containers that a call is handed, and the attributes and globals that its text mentions."""
+    it = py.it
+    module = function.closure.module
+    mentioned = py.process.codebase.stored_names(module.path, function.node.line)
+    handed = [option for value in arguments.values() for option in options(value)]
+    for target in (*handed, module):
+        if type(target) is Table:
+            target.open_up(it, unknown.derived(), overwrites=False)
+        elif type(target) is Seq and target.kind != "tuple":
+            target.extend(it, Items((), unknown.derived()))
+        elif isinstance(target, Instance) or target is module:
+            assert isinstance(target, Obj)
+            for name in mentioned.intersection(target.slots):
+                it.heap.write(target, name, join([target.slots[name], unknown.derived()]))
+            if isinstance(target, Instance) and function.node.name in ("__init__", "__post_init__"):
+                it.heap.write(target, OTHERS, unknown.derived())

@@ -1,0 +1,277 @@
+"""Python's kinds of object."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine.containers import OTHERS, Table, reach_of
+from chroma_lint.engine.joins import join
+from chroma_lint.engine.values import (
+    MISSING,
+    Arguments,
+    Bound,
+    Const,
+    Fields,
+    Function,
+    Items,
+    Obj,
+    Scope,
+    Value,
+    current,
+    options,
+    string,
+)
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.interpreter import Interpreter
+    from chroma_lint.languages.python.semantics import Python
+
+Model = Callable[["Python", Arguments], Value]
+"""A function that is modelled in code."""
+ALWAYS = -(10**13)
+"""The birth of what exists before any run."""
+
+
+class Class(Obj):
+    """`foreign` holds the bases that belong to libraries or aren't known, its own and its ancestors'."""
+
+    __slots__ = ("_targets", "bases", "construct", "foreign", "is_builtin", "metaclass", "mro", "name")
+
+    def __init__(self, name: str, bases: tuple[Class, ...] = (), construct: Model | None = None) -> None:
+        Obj.__init__(self)
+        self.name = name
+        self.bases = bases
+        self.mro: list[Class] = [self, *_linearise(bases)]
+        self.foreign: tuple[Value, ...] = tuple(dict.fromkeys(other for base in bases for other in base.foreign))
+        self.metaclass: Class | None = next((base.metaclass for base in bases if base.metaclass), None)
+        self.construct = construct
+        self.is_builtin = False
+        self._targets: int | None = None
+
+    def find(self, name: str, after: Class | None = None) -> Value:
+        """The attribute as the class stores it. It may be, or include, MISSING."""
+        classes = self.mro if after is None else self.mro[self.mro.index(after) + 1 :]
+        found: list[Value] = []
+        for cls in classes:
+            value = cls.slots.get(name)
+            if value is not None:
+                if MISSING not in options(value):
+                    return join([*found, current(value)]) if found else current(value)
+                found += [option for option in options(value) if option is not MISSING]
+        return join([*found, MISSING])
+
+    def own(self, name: str) -> Value:
+        """Like `find`, without what built-in classes supply."""
+        for cls in self.mro:
+            if name in cls.slots:
+                return MISSING if cls.is_builtin else self.find(name)
+        return MISSING
+
+    def reach(self) -> int:
+        if self._targets is None:
+            self._targets = 0
+            for cls in self.mro:
+                for value in () if cls.is_builtin else cls.slots.values():
+                    self._targets |= reach_of(value, 0)
+        return self._targets
+
+    def __repr__(self) -> str:
+        return f"<class {self.name}>"
+
+
+def _linearise(bases: tuple[Class, ...]) -> list[Class]:
+    """C3 linearisation. Where Python would refuse the hierarchy, it takes the first candidate."""
+    if len(bases) == 1:
+        return bases[0].mro
+    pending = [*(list(base.mro) for base in bases), list(bases)]
+    order: list[Class] = []
+    while pending := [chain for chain in pending if chain]:
+        heads = (chain[0] for chain in pending)
+        head = next((cls for cls in heads if not any(cls in chain[1:] for chain in pending)), pending[0][0])
+        order.append(head)
+        pending = [[cls for cls in chain if cls is not head] for chain in pending]
+    return order
+
+
+class ClassScope(Scope):
+    """The namespace of a class body. Functions in it don't close over it, but `super()` finds the class here."""
+
+    __slots__ = ("cls",)
+
+    def __init__(self, parent: Scope) -> None:
+        Scope.__init__(self, parent)
+        self.cls: Class | None = None
+
+
+PAYLOAD = "%payload"
+"""The slot in which an instance of a subclass of str, dict or list keeps that value."""
+
+
+class Instance(Obj):
+    __slots__ = ("cls",)
+
+    def __init__(self, cls: Class) -> None:
+        Obj.__init__(self)
+        self.cls = cls
+
+    def reach(self) -> int:
+        targets = self.cls.reach()
+        for held in self.slots.values():
+            for value in options(held):
+                if isinstance(value, Bound):
+                    value = value.function
+                if isinstance(value, Instance):
+                    targets |= value.cls.reach()
+                elif isinstance(value, Function | Class):
+                    targets |= value.targets if isinstance(value, Function) else value.reach()
+        return targets
+
+    def __repr__(self) -> str:
+        return f"<{self.cls.name} object>"
+
+
+def unwrap(value: Value) -> Value:
+    """The built-in value behind an instance of a subclass of str, dict or list."""
+    return current(value.slots.get(PAYLOAD, value)) if type(value) is Instance else value
+
+
+class External(Fields):
+    """Something of a library's, known by its dotted name. Tests can patch its attributes."""
+
+    __slots__ = ("is_imported", "name")
+
+    def __init__(self, name: str) -> None:
+        Fields.__init__(self, ALWAYS)
+        self.name = name
+        self.is_imported = False
+
+    def __repr__(self) -> str:
+        return f"<external {self.name}>"
+
+
+class Descriptor(Obj):
+    """A property, static method or class method. Its functions are its slots."""
+
+    __slots__ = ("kind",)
+
+    def __init__(self, kind: str, function: Value) -> None:
+        Obj.__init__(self)
+        self.kind = kind
+        self.slots["fget" if kind == "property" else "__func__"] = function
+
+    def reach(self) -> int:
+        return reach_of(join(self.slots.values()), 0)
+
+
+class Super(Value):
+    __slots__ = ("after", "receiver")
+
+    def __init__(self, after: Class, receiver: Value) -> None:
+        self.after = after
+        self.receiver = receiver
+
+
+class Modelled(Obj):
+    """A library's object whose behaviour is modelled in code. MISSING from a method means "as for any object"."""
+
+    __slots__ = ()
+    type_names: tuple[str, ...] = ()
+    """The dotted names of the library classes that it is an instance of."""
+    maybe_types: tuple[str, ...] = ()
+    """Prefixes of the names of other classes that it may be an instance of."""
+
+    def attribute(self, py: Python, name: str) -> Value:
+        return current(self.slots.get(name, MISSING))
+
+    def set_attribute(self, py: Python, name: str, value: Value) -> None:
+        py.it.heap.write(self, name, value)
+
+    def call(self, py: Python, arguments: Arguments) -> Value:
+        return MISSING
+
+    def operate(self, py: Python, operator: str, other: Value, *, reflected: bool) -> Value:
+        return MISSING
+
+    def item(self, py: Python, key: Value) -> Value:
+        return MISSING
+
+    def text(self, py: Python) -> Value:
+        return MISSING
+
+    def items(self, py: Python) -> Items | None:
+        return None
+
+
+class Subscripted(Modelled):
+    """A type with arguments, such as `Optional[str]`. `origin` is None for `A | B`."""
+
+    __slots__ = ("origin",)
+
+    def __init__(self, origin: Value, arguments: Value) -> None:
+        Obj.__init__(self)
+        self.origin = self.slots["__origin__"] = origin
+        self.slots["__args__"] = arguments
+
+    def call(self, py: Python, arguments: Arguments) -> Value:
+        return py.it.call(self.origin, arguments)
+
+
+class AttributeTable(Table):
+    """`__dict__`, `vars()` and `globals()`: an object's attributes, seen as a dict."""
+
+    __slots__ = ("owner",)
+
+    def __init__(self, owner: Obj) -> None:
+        Table.__init__(self)
+        self.owner = owner
+
+    def _as_table(self) -> Table:
+        table = Table()
+        table.slots = {
+            name: value
+            for name, value in self.owner.slots.items()
+            if name is OTHERS or (isinstance(name, str) and not name.startswith("%"))
+        }
+        table.keys = {name: Const(name) for name in table.slots if name is not OTHERS}
+        return table
+
+    def load(self, it: Interpreter, key: Value) -> Value:
+        if (name := string(key)) is not None and name in self.owner.slots:
+            return current(self.owner.slots[name])
+        return self._as_table().load(it, key)
+
+    def store(self, it: Interpreter, key: Value, value: Value) -> None:
+        if (name := string(key)) is not None:
+            it.heap.write(self.owner, name, value)
+        else:
+            self.open_up(it, value)
+
+    def open_up(self, it: Interpreter, value: Value, *, overwrites: bool = True) -> None:
+        """Only data is taken to be overwritten: functions, classes and modules keep their meaning."""
+        names: list[Hashable] = [OTHERS]
+        if overwrites:
+            names += [
+                name
+                for name, old in self._as_table().slots.items()
+                if not isinstance(old, Function | Class | Scope | External | Descriptor) and not str(name).startswith("__")
+            ]
+        for name in names:
+            it.heap.write(self.owner, name, join([self.owner.slots.get(name, value), value]))
+
+    def clear(self, it: Interpreter) -> None:
+        for name in self._as_table().slots:
+            it.heap.write(self.owner, name, MISSING)
+
+    def entries(self) -> list[tuple[Value, Value]]:
+        return self._as_table().entries()
+
+    def others(self) -> Value | None:
+        return self._as_table().others()
+
+    def copy(self) -> Table:
+        return self._as_table()
+
+    def restore(self, it: Interpreter, saved: Table) -> None:
+        self.clear(it)
+        self.update(it, saved)

@@ -1,0 +1,231 @@
+"""Operators."""
+
+from __future__ import annotations
+
+import operator as host
+import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from chroma_lint.engine import strings
+from chroma_lint.engine.containers import MAX_KNOWN_ITEMS, Seq, Table
+from chroma_lint.engine.joins import concatenate, fresh, is_number, join, may_be_missing, present
+from chroma_lint.engine.narrowing import decide, doubt_of, either, lift, negate, to_boolean
+from chroma_lint.engine.values import (
+    FALSE,
+    MISSING,
+    NONE,
+    TRUE,
+    Choice,
+    Const,
+    Items,
+    Obj,
+    Open,
+    Text,
+    Unknown,
+    Value,
+    boolean,
+    integer,
+    is_none,
+    options,
+    string,
+)
+from chroma_lint.languages.process import Environment
+from chroma_lint.languages.python import attributes, classes
+from chroma_lint.languages.python.comparisons import across, contains, equal, has_attribute, identical, instance_check
+from chroma_lint.languages.python.objects import Class, External, Instance, Modelled, Subscripted, unwrap
+
+if TYPE_CHECKING:
+    from chroma_lint.languages.python.semantics import Python
+
+_ARITHMETIC: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
+    "+": ("add", host.add),
+    "-": ("sub", host.sub),
+    "*": ("mul", host.mul),
+    "/": ("truediv", host.truediv),
+    "//": ("floordiv", host.floordiv),
+    "%": ("mod", host.mod),
+    "**": ("pow", host.pow),
+    "@": ("matmul", host.matmul),
+    "|": ("or", host.or_),
+    "&": ("and", host.and_),
+    "^": ("xor", host.xor),
+    "<<": ("lshift", host.lshift),
+    ">>": ("rshift", host.rshift),
+    "<": ("lt", host.lt),
+    "<=": ("le", host.le),
+    ">": ("gt", host.gt),
+    ">=": ("ge", host.ge),
+}
+_ORDERINGS = ("<", "<=", ">", ">=")
+_MAX_INTEGER = 2**64
+_PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?([-#0 +\d.]*)([a-z%])")
+
+
+def operate(py: Python, operator: str, operands: Sequence[Value]) -> Value:
+    if operator in _SPECIAL:
+        return _SPECIAL[operator](py, *operands)
+    if operator not in _ARITHMETIC:
+        return py.it.each(operands[0], lambda left: _in_place(py, operator[:-1], left, operands[1]))
+    return across(py, lambda left, right: _binary(py, operator, left, right), *operands)
+
+
+def _in_place(py: Python, operator: str, left: Value, right: Value) -> Value:
+    if isinstance(left, Seq) and (left.kind, operator) in (("list", "+"), ("set", "|")):
+        left.extend(py.it, py.it.iterate(right))
+        return left
+    if isinstance(left, Table) and operator == "|":
+        py.it.for_each(right, lambda other: left.update(py.it, py.as_table(other)))
+        return left
+    if (method := py.special(left, f"__i{_ARITHMETIC[operator][0]}__")) is not None:
+        return py.it.apply(method, right)
+    return operate(py, operator, [left, right])
+
+
+def _binary(py: Python, operator: str, left: Value, right: Value) -> Value:
+    name, compute = _ARITHMETIC[operator]
+    for receiver, other, prefix in ((left, right, ""), (right, left, "r")):
+        if (method := py.special(receiver, f"__{prefix}{name}__")) is not None:
+            return py.it.apply(method, other)
+        if isinstance(receiver, Modelled):
+            result = receiver.operate(py, operator, other, reflected=bool(prefix))
+            if result is not MISSING:
+                return result
+    left, right = unwrap(left), unwrap(right)
+    if operator == "|" and any(isinstance(side, Class | External | Subscripted) for side in (left, right)):
+        return Subscripted(NONE, py.tuple(left, right))
+    if operator == "%" and (template := string(left)) is not None:
+        return _percent_format(py, template, left, right)
+    if operator == "+" and (strings.is_text(left) or strings.is_text(right)):
+        return strings.concatenate(py.it, [py.it.to_text(left), py.it.to_text(right)])
+    if isinstance(left, Const) and isinstance(right, Const) and not _is_too_large(operator, left.value, right.value):
+        try:
+            return Const(compute(left.value, right.value), strings.origin_of([left, right]))
+        except (ArithmeticError, TypeError, ValueError):
+            pass
+    if operator in _ORDERINGS:
+        return either(left, right)
+    return _on_containers(py, operator, left, right) or py.data(left, right)
+
+
+def _is_too_large(operator: str, left: Any, right: Any) -> bool:
+    if operator == "*" and isinstance(left, str) != isinstance(right, str):
+        text, count = (left, right) if isinstance(left, str) else (right, left)
+        return isinstance(count, int) and len(text) * count > strings.MAX_LENGTH
+    if operator in ("**", "<<") and isinstance(right, int | float) and abs(right) > 64:
+        return True
+    return any(isinstance(side, int) and abs(side) > _MAX_INTEGER for side in (left, right))
+
+
+def _on_containers(py: Python, operator: str, left: Value, right: Value) -> Value | None:
+    if isinstance(left, Table) and operator == "|":
+        merged = left.copy()
+        merged.update(py.it, py.as_table(right))
+        return merged
+    if isinstance(right, Seq) and operator == "+" and not isinstance(left, Seq):
+        return Seq(right.kind, concatenate(py.it.iterate(left), right.items))
+    if not isinstance(left, Seq):
+        return None
+    if operator in ("+", "|"):
+        return Seq(left.kind, concatenate(left.items, py.it.iterate(right)))
+    count = integer(right)
+    if operator == "*" and count is not None and left.items.rest is None and count * len(left.items.known) <= 16:
+        return Seq(left.kind, Items(left.items.known * count))
+    if operator in ("-", "&") and left.items.rest is None:
+        found = [py.it.truth(contains(py, element, right)) for element in left.items.known]
+        if None not in found:
+            kept = (element for element, inside in zip(left.items.known, found, strict=True) if inside is (operator == "&"))
+            return Seq(left.kind, Items(tuple(kept)))
+    elements = (*left.items.all(), *(py.it.iterate(right).all() if operator == "^" else ()))
+    return Seq(left.kind, Items((), join(elements) if elements else None))
+
+
+def _percent_format(py: Python, template: str, left: Value, right: Value) -> Value:
+    values = list(right.items.all()) if isinstance(right, Seq) and right.kind == "tuple" else [right]
+    origin, position = strings.origin_of([left]), 0
+    pieces: list[Value] = []
+    for match in _PERCENT_FIELD.finditer(template):
+        pieces.append(Const(template[position : match.start()], origin))
+        position = match.end()
+        if match[3] == "%":
+            pieces.append(Const("%"))
+            continue
+        value = py.it.get_item(right, Const(match[1])) if match[1] else values.pop(0) if values else py.data(right)
+        pieces.append(py.it.to_text(value) if match[3] in "sd" and not match[2] else py.data(value))
+    return strings.concatenate(py.it, [*pieces, Const(template[position:], origin)])
+
+
+def _append(py: Python, sequence: Value, element: Value) -> Value:
+    if isinstance(sequence, Seq) and len(sequence.items.known) <= MAX_KNOWN_ITEMS:
+        sequence.extend(py.it, Items((element,)))
+    return NONE
+
+
+def format_value(py: Python, value: Value, conversion: Value, spec: Value) -> Value:
+    known_spec = string(spec)
+    if string(conversion) in ("", "s") and known_spec in ("", "s"):
+        return py.it.to_text(value)
+    if isinstance(value, Const) and known_spec is not None and not re.search(r"\d{4}", known_spec):
+        try:
+            return Const(format(repr(value.value) if string(conversion) in ("r", "a") else value.value, known_spec))
+        except (TypeError, ValueError):
+            pass
+    return py.it.to_text(value) if isinstance(value, Modelled) else py.data(value)
+
+
+def _unary(compute: Callable[[Any], Any]) -> Callable[[Python, Value], Value]:
+    def apply(py: Python, operand: Value) -> Value:
+        return lift(py.it, lambda one: Const(compute(one.value)) if integer(one) is not None else py.data(one), operand)
+
+    return apply
+
+
+def _negative(py: Python, operand: Value) -> Value:
+    return lift(py.it, lambda one: Const(-one.value) if is_number(one) else py.data(one), operand)
+
+
+def _match_sequence(py: Python, value: Value, count: Value, has_star: Value) -> Value:
+    def check(option: Value) -> Value:
+        option, wanted = unwrap(option), integer(count) or 0
+        if not isinstance(option, Seq) or option.items.rest is not None:
+            return either(option) if isinstance(option, Open | Seq) else FALSE
+        length = len(option.items.known)
+        return boolean(length >= wanted if py.it.truth(has_star) else length == wanted)
+
+    return lift(py.it, check, value)
+
+
+def _match_argument(py: Python, value: Value, cls: Value, index: Value) -> Value:
+    if isinstance(cls, Class) and cls.is_builtin:
+        return value
+    names = attributes.lookup(py, cls, "__match_args__")
+    name = string(py.it.get_item(names, index)) if isinstance(names, Obj) else None
+    return py.data(value) if name is None else py.it.get_attribute(value, name)
+
+
+def _await(py: Python, value: Value) -> Value:
+    """A coroutine has already run when it is awaited."""
+    return value
+
+
+_SPECIAL: dict[str, Callable[..., Value]] = {
+    "==": equal,
+    "!=": lambda py, left, right: negate(py.it, equal(py, left, right)),
+    "is": lambda py, left, right: lift(py.it, lambda one, other: identical(py, one, other), left, right),
+    "in": contains,
+    "neg": _negative,
+    "pos": _unary(host.pos),
+    "~": _unary(host.invert),
+    "await": _await,
+    "slice": lambda py, *bounds: Seq("slice", Items(bounds)),
+    "format": format_value,
+    "bytes": lambda py, text: text,
+    "ellipsis": lambda py: Const(...),
+    "number": lambda py: py.data(),
+    "append": _append,
+    "isinstance": instance_check,
+    "hasattr": has_attribute,
+    "match_sequence": _match_sequence,
+    "match_mapping": lambda py, value: instance_check(py, value, py.builtins.cls("dict")),
+    "match_argument": _match_argument,
+}

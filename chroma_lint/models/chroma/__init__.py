@@ -1,0 +1,1 @@
+"""Chroma's constructors and clients, for every language."""

@@ -1,0 +1,130 @@
+"""What a run did that the rules care about."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from chroma_lint.engine.values import Cause, Origin, Value
+from chroma_lint.results import Access, Place, StoreKind, Trace
+
+
+class Store(NamedTuple):
+    kind: StoreKind
+    label: str
+    origin: Origin | None = None
+    cause: Cause | None = None
+    """Why the kind is unknown."""
+    path: str = ""
+    """The directory or host on the imagined machine."""
+
+
+class Target(NamedTuple):
+    """One place that a client may point at. A name is a string that is known, known in part, or unknown."""
+
+    store: Store
+    tenant: Value
+    database: Value
+    remark: str = ""
+    """What a reader might not expect, such as an argument that is ignored."""
+    is_rejected: bool = False
+    """Chroma refuses the name, so no client comes about."""
+
+
+@dataclass(eq=False)
+class Connection:
+    """A client is built at a site, or later pointed elsewhere."""
+
+    site: Place
+    constructor: str
+    targets: tuple[Target, ...]
+    entry: str
+    trace: Trace
+    doubt: Cause | None
+    choice: Cause | None = None
+    """What picks among several targets."""
+    access: Access = "connects"
+
+
+@dataclass(frozen=True)
+class Delegation:
+    """A wrapper is handed a client, and so opens no store."""
+
+    site: Place
+
+
+@dataclass(frozen=True)
+class Destruction:
+    """`reset()`, or `delete_database` with its tenant and database among the targets."""
+
+    call: Literal["reset", "delete_database"]
+    place: Place
+    targets: tuple[Target, ...]
+    entry: str
+    trace: Trace
+    doubt: Cause | None
+
+
+@dataclass(frozen=True)
+class RejectedName:
+    kind: Literal["collection", "database"]
+    name: str
+    fault: str
+    place: Place
+    entry: str
+    trace: Trace
+
+
+@dataclass(frozen=True)
+class MissingDatabase:
+    """A client needs a database that nothing has created so far."""
+
+    site: Place
+    target: Target
+    entry: str
+    trace: Trace
+    is_handled: bool
+    """Something catches the error, and may create the database then."""
+
+
+@dataclass(frozen=True)
+class CreatedDatabase:
+    name: str
+
+
+@dataclass(frozen=True)
+class Stub:
+    """`name` has `*` for the parts that aren't known."""
+
+    name: str
+    place: Place
+    """The line that a person would edit."""
+    trace: Trace
+    """It ends at the write."""
+
+
+@dataclass(frozen=True)
+class StubLeftBehind:
+    stub: Stub
+    by_test_module: bool
+    hides_dependency: bool
+    """It stands in the way of a declared dependency even where that is installed."""
+
+
+@dataclass(frozen=True)
+class Guard:
+    kind: Literal["importorskip", "find_spec", "import"]
+    name: str
+    place: Place
+
+
+@dataclass(frozen=True)
+class GuardOutcome:
+    """`unaffected` has no stub. `unsure`: a stub of unknown name came first."""
+
+    guard: Guard
+    outcome: Literal["unaffected", "fooled", "crashes", "skips", "unsure"]
+    stub: Stub | None
+    entry: str
+    only_if_missing: bool = False
+    """Where the package is installed, the guard finds the real one."""

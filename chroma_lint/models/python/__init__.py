@@ -1,0 +1,1 @@
+"""Models of Python libraries: in code here, and in Python source under sources/."""

@@ -1,0 +1,151 @@
+"""Mock objects. `patch` is in the source model of `unittest.mock`."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.joins import fresh, join, or_else
+from chroma_lint.engine.values import (
+    FALSE,
+    MISSING,
+    NONE,
+    Arguments,
+    Const,
+    Fields,
+    Items,
+    Native,
+    Obj,
+    Value,
+    is_none,
+    string,
+)
+from chroma_lint.languages.python import attributes, classes
+from chroma_lint.languages.python.objects import Class, External, Instance, Model, Modelled
+from chroma_lint.languages.python.semantics import Python
+from chroma_lint.models.chroma.stores import MOCK_TEXT
+
+_KINDS = ("MagicMock", "Mock", "AsyncMock", "NonCallableMock", "NonCallableMagicMock", "PropertyMock")
+_MAGIC = frozenset(
+    f"__{name}__"
+    for name in "enter exit aenter aexit getitem setitem delitem iter aiter next len contains bool str fspath".split()
+)
+_OBSERVATIONS = ("called", "call_count", "call_args", "call_args_list", "mock_calls", "method_calls", "await_count")
+_DELETED = Const("deleted")
+
+
+class Mock(Modelled):
+    __slots__ = ("children", "type_names")
+
+    def __init__(self, kind: str = "MagicMock") -> None:
+        Obj.__init__(self)
+        self.children = Fields(self.born)
+        self.type_names = tuple(f"unittest.mock.{name}" for name in (kind, "Mock", "NonCallableMock", "Base"))
+
+    def _child(self, name: str) -> Value:
+        child = self.children.remember(name, partial(Mock, self.type_names[0].rpartition(".")[2]))
+        if isinstance(child, Mock):
+            child.born = child.children.born = min(self.born, child.born)
+        return child
+
+    def attribute(self, py: Python, name: str) -> Value:
+        found = or_else(self.slots.get(name, MISSING), lambda: self._made_up(py, name))
+        return MISSING if found is _DELETED else found
+
+    def _made_up(self, py: Python, name: str) -> Value:
+        if name == "__class__":
+            return py.library.external(self.type_names[0])
+        if name == "__module__":
+            return Const("unittest.mock")
+        if name == "side_effect":
+            return NONE
+        if name == "configure_mock":
+            return Native(name, lambda arguments: self.configure(py, arguments.keywords))
+        if name in _OBSERVATIONS or name.startswith(("assert_", "reset_mock")):
+            return py.it.unknown("it records how a mock was called")
+        if name.startswith("__") and name.endswith("__") and name not in _MAGIC:
+            return MISSING
+        if "%wraps" in self.slots and name != "return_value":
+            return attributes.lookup(py, self.slots["%wraps"], name)
+        spec = self.slots.get("%spec")
+        if isinstance(spec, Seq) and name != "return_value" and name not in map(string, spec.items.known):
+            return MISSING
+        return self._child(name)
+
+    def set_attribute(self, py: Python, name: str, value: Value) -> None:
+        py.it.heap.write(self, name, _DELETED if value is MISSING else value)
+
+    def configure(self, py: Python, keywords: dict[str, Value]) -> Value:
+        for path, value in sorted(keywords.items(), key=lambda entry: entry[0].count(".")):
+            *steps, last = path.split(".")
+            target: Value = self
+            for step in steps:
+                target = py.it.get_attribute(target, step)
+            py.it.set_attribute(target, last, value)
+        return NONE
+
+    def call(self, py: Python, arguments: Arguments) -> Value:
+        return py.it.each(self.slots.get("side_effect", NONE), lambda effect: self._call(py, effect, arguments))
+
+    def _call(self, py: Python, effect: Value, arguments: Arguments) -> Value:
+        if isinstance(effect, Seq):
+            items = effect.items
+            py.it.heap.write(self, "side_effect", Seq("list", Items(items.known[1:], items.rest)))
+            result = items.known[0] if items.known else fresh(items.rest or py.data())
+            return py.it.each(result, lambda option: _raise_or(py, option))
+        if effect is not MISSING and not is_none(effect):
+            result = py.it.call(_raise_or(py, effect), arguments)
+            if result is not py.library.value("unittest.mock.DEFAULT"):
+                return result
+        if "%wraps" in self.slots and "return_value" not in self.slots:
+            return py.it.call(self.slots["%wraps"], arguments)
+        return self.attribute(py, "return_value")
+
+    def item(self, py: Python, key: Value) -> Value:
+        return py.it.apply(self.attribute(py, "__getitem__"), key)
+
+    def operate(self, py: Python, operator: str, other: Value, *, reflected: bool) -> Value:
+        return MISSING if operator in ("==", "<", "<=", ">", ">=") else self._child(operator)
+
+    def text(self, py: Python) -> Value:
+        return Const(MOCK_TEXT)
+
+    def items(self, py: Python) -> Items | None:
+        is_set = "__iter__" in self.slots or "__iter__" in self.children.made
+        return py.it.iterate(py.it.apply(self.attribute(py, "__iter__"))) if is_set and not self._is_own_iterator(py) else Items()
+
+    def _is_own_iterator(self, py: Python) -> bool:
+        method = self.attribute(py, "__iter__")
+        return isinstance(method, Mock) and not method.slots
+
+
+def _raise_or(py: Python, value: Value) -> Value:
+    """Raises the value if it is an exception or its class."""
+    cls = value.cls if isinstance(value, Instance) else value
+    name = cls.name if isinstance(cls, External | Class) else ""
+    is_exception = isinstance(cls, Class) and classes.is_subclass(py, cls, py.builtins.cls("BaseException"))
+    if is_exception or name.endswith(("Error", "Exception")):
+        raise Raised(py.to_exception(value))
+    return value
+
+
+def _new(kind: str, py: Python, arguments: Arguments) -> Value:
+    mock, keywords = Mock(kind), dict(arguments.keywords)
+    spec = keywords.pop("spec_set", None) or keywords.pop("spec", arguments.get(0, default=NONE))
+    if not is_none(spec):
+        mock.slots["%spec"] = spec.cls if isinstance(spec, Instance) else spec
+    if not is_none(wraps := keywords.pop("wraps", NONE)):
+        mock.slots["%wraps"] = wraps
+    for ignored in ("name", "instance", "unsafe", "spec"):
+        keywords.pop(ignored, None)
+    mock.configure(py, keywords)
+    if kind == "PropertyMock":
+        return py.it.apply(py.library.value("unittest.mock._Property"), mock)
+    return mock
+
+
+FUNCTIONS: dict[str, Model] = {
+    **{f"unittest.mock.{kind}": partial(_new, kind) for kind in _KINDS},
+    "unittest.mock.create_autospec": partial(_new, "MagicMock"),
+}

@@ -1,0 +1,33 @@
+"""The table of Python's library models."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+
+from chroma_lint.languages.python.library import Models
+from chroma_lint.models.python import chroma, imports, mock, paths, primitives
+
+_CODED = (chroma, imports, mock, paths, primitives)
+_SOURCES = Path(__file__).parent / "sources"
+_ALIASES = {
+    "mock": "unittest.mock",
+    "asynctest.mock": "unittest.mock",
+    "posixpath": "os.path",
+    "builtins.open": "io.open",
+    "_pytest.monkeypatch": "pytest",
+    "_pytest.outcomes": "pytest",
+    "unittest.case": "unittest",
+    "pytest_asyncio.fixture": "pytest.fixture",
+    "importlib.machinery": "importlib.util",
+}
+
+
+@cache
+def models() -> Models:
+    return Models(
+        functions={name: model for module in _CODED for name, model in module.FUNCTIONS.items()},
+        values={name: value for module in _CODED for name, value in getattr(module, "VALUES", {}).items()},
+        sources={file.stem: file for file in sorted(_SOURCES.glob("*.pymodel"))},
+        aliases=_ALIASES,
+    )

@@ -1,0 +1,295 @@
+"""Stubs, and the skip guards that meet them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from chroma_lint import ir
+from chroma_lint.engine.flow import Jump, Raised
+from chroma_lint.engine.interpreter import Interpreter
+from chroma_lint.engine.joins import join, present
+from chroma_lint.engine.strings import origin_of
+from chroma_lint.engine.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Const,
+    Influence,
+    Module,
+    Obj,
+    Unknown,
+    Value,
+    is_none,
+    options,
+    string,
+)
+from chroma_lint.languages.python import attributes, errors
+from chroma_lint.languages.python.finder import Location
+from chroma_lint.languages.python.import_state import ImportObserver
+from chroma_lint.languages.python.objects import Class, External, Instance
+from chroma_lint.languages.python.semantics import Python
+from chroma_lint.models.chroma.stores import spell
+from chroma_lint.models.events import Guard, GuardOutcome, Stub, StubLeftBehind
+from chroma_lint.models.python import chroma, imports
+from chroma_lint.models.python.mock import Mock
+from chroma_lint.results import Place, Trace
+
+Outcome = Literal["unaffected", "fooled", "crashes", "skips", "unsure"]
+_STAND_IN_DIRECTORY = re.compile(r"(^|[/_.-])(stub|fake|mock|shim)s?([/_.-]|$)")
+_SKIPS = re.compile(r"skip|Skip|^exit$|^xfail$")
+_UNNAMED = "%unnamed"
+
+
+@dataclass(eq=False)
+class Encounter(Influence):
+    """A guard has met a stub. What comes of it depends on the code that follows."""
+
+    watch: StubWatch
+    guard: Guard
+    stub: Stub
+    module: Value
+    """What the guard got, which may be the real module on other paths."""
+    owner: str
+    """The test module or conftest that was being loaded, if no test was running."""
+    outcome: Outcome = "fooled"
+    settled: set[str] = field(default_factory=set)
+
+    def branch(self, it: Interpreter, taken: ir.Statements, other: ir.Statements) -> Jump | None:
+        if mentions_skip(other) or mentions_skip(taken):
+            self.decides_skip(skips=mentions_skip(taken))
+        return it.run(taken)
+
+    def decides_skip(self, *, skips: bool) -> None:
+        self.report("skips" if skips and self.outcome != "crashes" else self.outcome)
+
+    def report(self, outcome: Outcome) -> None:
+        is_conditional = any(self.watch.stub_in(self.guard.name, option) is None for option in options(self.module))
+        if outcome not in self.settled and not (outcome == "skips" and is_conditional):
+            self.watch.py.process.events.append(GuardOutcome(self.guard, outcome, self.stub, self.watch.py.it.entry, is_conditional))
+        self.settled.add(outcome)
+
+
+def mentions_skip(body: ir.Statements) -> bool:
+    pending: list[ir.Node] = list(body)
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ir.Name | ir.Attribute) and (_SKIPS.search(node.name) or node.name.startswith("collect_ignore")):
+            return True
+        pending += ir.children(node)
+    return False
+
+
+class StubWatch(ImportObserver):
+    def __init__(self, py: Python) -> None:
+        self.py = py
+        self.loading = ""
+        """The test module or conftest that the runner is loading."""
+        self.skips_stubs = False
+        """A plugin makes `importorskip` skip on a stub."""
+        self._stubs: dict[tuple[str, Value], Stub] = {}
+        self._state = Obj()
+        self._last_blocker: Stub | None = None
+        py.imports.observer = self
+        py.library.functions["pytest.importorskip"] = self._importorskip
+        py.library.functions["importlib.util.find_spec"] = self._find_spec
+        py.library.functions["importlib.find_loader"] = py.library.functions["pkgutil.find_loader"] = self._find_spec
+
+    def stub_in(self, name: str, module: Value) -> Stub | None:
+        return self._stubs.get((name, module))
+
+    def _first_stub(self, name: str, module: Value) -> Stub | None:
+        return next(filter(None, (self.stub_in(name, option) for option in options(module))), None)
+
+    # What the import system reports.
+
+    def written(self, name: Value, module: Value) -> None:
+        made_up = [option for option in options(module) if self._is_made_up(spell(name), option)]
+        if not made_up or not self._is_run_by_test_code():
+            return
+        trace = self.py.it.trace(f"puts a stub of {spell(name)} into sys.modules")
+        stub = Stub(spell(name), self._place_to_edit(name, trace), trace)
+        for option in made_up:
+            # Putting back what was there is no new stub.
+            self._stubs.setdefault((stub.name, option), stub)
+        if string(name) is None:
+            self.py.it.heap.write(self.py.imports.modules, (_UNNAMED, stub), NONE)
+
+    def _is_made_up(self, name: str, module: Value) -> bool:
+        if isinstance(module, Module) and (module.path or "%namespace" in module.slots):
+            is_own_name = module.path.removesuffix(".py").removesuffix("/__init__").endswith(name.rpartition(".")[2])
+            is_imitation = self.py.process.is_test_code(module.path) and not is_own_name and name in self._dependencies()
+            return is_imitation or bool(_STAND_IN_DIRECTORY.search(module.path.removesuffix(".py")))
+        return isinstance(module, Mock | Module | Instance | Class)
+
+    def _dependencies(self) -> frozenset[str]:
+        return self.py.imports.finder.dependencies | {"chromadb"}
+
+    def _is_run_by_test_code(self) -> bool:
+        for frame in self.py.it.frames():
+            if self.py.process.is_test_code(frame.module.path):
+                return True
+            if frame.function is None:
+                break
+        return False
+
+    def _place_to_edit(self, name: Value, trace: Trace) -> Place:
+        """The statement that spells out the name, if it is on the way to the write; else the write."""
+        origin, write = origin_of([name]), trace[-1].place
+        if origin is not None and (origin.path == write.path or origin.path.endswith("conftest.py")):
+            for frame in self.py.it.frames():
+                if frame.module.path == origin.path and origin.line in (frame.node.line, frame.statement.line):
+                    return next((step.place for step in reversed(trace) if step.place[:2] == (origin.path, frame.node.line)), write)
+        return write
+
+    def is_stand_in(self, name: str, location: Location, entry: Value) -> bool:
+        path = location.directory or location.file or ""
+        in_stub_directory = _STAND_IN_DIRECTORY.search(path.rpartition("/")[0].rpartition("/")[2])
+        return bool(in_stub_directory) or (name.lower() in self._dependencies() and self.py.process.is_test_code(path))
+
+    def served(self, name: str, module: Value, entry: Value) -> None:
+        trace = self.py.imports.path.added.get(entry) or self.py.imports.meta_path.added.get(entry)
+        if trace and (entry in self.py.imports.path.added or self._is_made_up(name, module)):
+            self._stubs[name, module] = Stub(name, trace[-1].place, trace)
+
+    def blocked(self, name: str, parent: Value) -> None:
+        self._last_blocker = self.stub_in(name.rpartition(".")[0], parent)
+
+    def imported(self, name: str, module: Value) -> None:
+        py = self.py
+        _note_chromadb(py, name)
+        if not py.it.catchers or not errors.is_handled(py, py.error("ModuleNotFoundError"), by_name=False):
+            return
+        guard = Guard("import", name, py.it.place())
+        catcher = py.it.catchers[-1]
+        skips_at_once = any(mentions_skip(clause.body) for clause in catcher.clauses)
+        if catcher.frame.module.path == guard.place.path and (encounter := self._meet(guard, module, is_guard=skips_at_once)):
+            self._follow(encounter, module)
+            if skips_at_once:
+                encounter.decides_skip(skips=False)
+
+    def _follow(self, encounter: Encounter, result: Value) -> None:
+        """Marks what the guard's result decides, to see whether that is a skip."""
+        it = self.py.it
+        origin = it.origin()._replace(influence=encounter)
+        next(it.frames()).influence = origin
+        for option in options(result):
+            it.influenced[option] = origin
+
+    def _meet(self, guard: Guard, module: Value, *, is_guard: bool = True) -> Encounter | None:
+        stub, it = self._first_stub(guard.name, module), self.py.it
+        if stub is not None:
+            return Encounter(self, guard, stub, module, "" if it.in_test else self.loading)
+        if is_guard:
+            unnamed = (key[1] for key in self.py.imports.modules.slots if isinstance(key, tuple))
+            stubs = [stub for stub in unnamed if fnmatchcase(guard.name, stub.name)]
+            events = [GuardOutcome(guard, "unsure", stub, it.entry) for stub in stubs]
+            self.py.process.events += events or [GuardOutcome(guard, "unaffected", None, it.entry)]
+        return None
+
+    # The guards.
+
+    def _importorskip(self, py: Python, arguments: Arguments) -> Value:
+        return py.it.each(arguments.get(0, "modname"), lambda name: self._import_or_skip(name, arguments))
+
+    def _import_or_skip(self, spelt: Value, arguments: Arguments) -> Value:
+        py, name = self.py, string(spelt)
+        if name is None:
+            return py.imports.load_computed(spelt)
+        guard, self._last_blocker = Guard("importorskip", name, py.it.place()), None
+        module = present(py.unless_raised(lambda: py.imports.load(name), "ImportError"))
+        if module is MISSING:
+            if self._last_blocker is not None:
+                py.process.events.append(GuardOutcome(guard, "skips", self._last_blocker, py.it.entry))
+            raise self._skip()
+        _note_chromadb(py, name)
+        encounter = self._meet(guard, module)
+        if encounter is None:
+            return module
+        minimum = arguments.get(1, "minversion", NONE)
+        passing = [option for option in options(module) if not self._is_refused(name, option, minimum)]
+        if not passing:
+            encounter.report("skips")
+            raise self._skip()
+        module = module if len(passing) == len(options(module)) else join(passing)
+        py.it.heap.write(self._state, encounter, module)
+        return module
+
+    def _is_refused(self, name: str, module: Value, minimum: Value) -> bool:
+        if self.stub_in(name, module) is None or (is_none(minimum) and not self.skips_stubs):
+            return False
+        version = attributes.lookup(self.py, module, "__version__")
+        if self.skips_stubs or version is MISSING or isinstance(version, Mock):
+            return True
+        found, wanted = string(version), string(minimum)
+        return found is not None and wanted is not None and _release(found) < _release(wanted)
+
+    def _skip(self) -> Raised:
+        return Raised(self.py.it.apply(self.py.library.value("unittest.SkipTest")))
+
+    def _find_spec(self, py: Python, arguments: Arguments) -> Value:
+        return py.it.each(arguments.get(0, "name"), self._spec_of)
+
+    def _spec_of(self, spelt: Value) -> Value:
+        py, name = self.py, string(spelt)
+        module = MISSING if name is None else py.imports.modules.load(py.it, spelt)
+        if name is not None and module is MISSING:
+            module = py.imports.made_up_on_import(name)
+        encounter = None if name is None else self._meet(Guard("find_spec", name, py.it.place()), module)
+        if encounter is None:
+            return py.it.each(module, lambda option: self._real_spec(spelt, option))
+        stub = next(option for option in options(module) if self.stub_in(encounter.guard.name, option))
+        spec = attributes.lookup(py, stub, "__spec__")
+        crashes = spec is MISSING or is_none(spec)
+        answer = Instance(py.builtins.cls("object")) if crashes or isinstance(spec, Unknown | Const) else spec
+        self._follow(encounter, answer)
+        if crashes and errors.is_handled(py, py.error("ValueError"), by_name=False):
+            raise Raised(py.error("ValueError"))
+        encounter.outcome = "crashes" if crashes else "fooled"
+        return answer
+
+    def _real_spec(self, name: Value, module: Value) -> Value:
+        if module is MISSING:
+            return imports.find_spec(self.py, name)
+        return NONE if is_none(module) else self.py.it.unknown("it is the spec of an imported module", truth=True)
+
+    # What the runner reports.
+
+    def has_open_guards(self, owners: tuple[str, ...]) -> bool:
+        return any(isinstance(each, Encounter) and each.owner in owners and "fooled" not in each.settled for each in self._state.slots)
+
+    def settle(self, owners: tuple[str, ...], *, skipped: bool) -> None:
+        """A test has ended, or a module was skipped: the `importorskip` calls before it let it go on, or not."""
+        for encounter, module in list(self._state.slots.items()):
+            if isinstance(encounter, Encounter) and (encounter.owner in owners or not encounter.owner):
+                name = encounter.guard.name
+                if skipped:
+                    encounter.report("skips")
+                elif self._first_stub(name, module) and self._first_stub(name, encounter.module):
+                    encounter.report("fooled")
+                if not encounter.owner:
+                    self.py.it.heap.write(self._state, encounter, MISSING)
+
+    def installed(self) -> dict[Stub, bool]:
+        """The stubs that are in `sys.modules` now, each with whether it is there on every path."""
+        slots = self.py.imports.modules.slots
+        names = {name for name, _ in self._stubs if name in slots}
+        found = ((self._first_stub(name, slots[name]), options(slots[name])) for name in sorted(names))
+        return {stub: not any(isinstance(each, External) for each in held) for stub, held in found if stub is not None}
+
+    def note_left_behind(self, before: dict[Stub, bool], *, by_test_module: bool) -> None:
+        for stub, is_unconditional in self.installed().items():
+            if stub not in before:
+                is_dependency = stub.name.partition(".")[0].lower() in self.py.imports.finder.dependencies
+                self.py.process.events.append(StubLeftBehind(stub, by_test_module, is_unconditional and is_dependency))
+
+
+def _note_chromadb(py: Python, name: str) -> None:
+    if name.partition(".")[0] == "chromadb":
+        chroma.capture_settings(py)
+
+
+def _release(version: str) -> list[int]:
+    return [*map(int, re.findall(r"\d{1,9}", version)), 0, 0, 0, 0][:4]
