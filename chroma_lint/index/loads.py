@@ -1,0 +1,48 @@
+"""Which files may load which."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+
+class LoadGraph:
+    def __init__(self, paths: Sequence[str], loads: Callable[[str], Iterable[str]]) -> None:
+        self._paths = paths
+        self._loads = loads
+        self._loaded: dict[str, tuple[str, ...]] = {}
+
+    def loaded_by(self, path: str) -> tuple[str, ...]:
+        if path not in self._loaded:
+            self._loaded[path] = tuple(other for other in dict.fromkeys(self._loads(path)) if other != path)
+        return self._loaded[path]
+
+    def loaders_of(self, path: str) -> Sequence[str]:
+        return self._loaders.get(path, ())
+
+    def below(self, paths: Iterable[str]) -> set[str]:
+        """The files, and all that they may load."""
+        return _closure(paths, self.loaded_by)
+
+    def above(self, paths: Iterable[str]) -> set[str]:
+        """The files, and all that may load them."""
+        return _closure(paths, self.loaders_of)
+
+    @cached_property
+    def _loaders(self) -> dict[str, list[str]]:
+        loaders: dict[str, list[str]] = {}
+        for path in self._paths:
+            for loaded in self.loaded_by(path):
+                loaders.setdefault(loaded, []).append(path)
+        return loaders
+
+
+def _closure(start: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
+    found = set(start)
+    pending = list(found)
+    while pending:
+        for path in neighbours(pending.pop()):
+            if path not in found:
+                found.add(path)
+                pending.append(path)
+    return found

@@ -1,0 +1,16 @@
+"""The entries of the census."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from chroma_lint.results import Place
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    place: Place
+    constructor: str
+    """One of a `Constructor`'s names, or `ChromaClient`."""
+    is_call: bool = True
+    """False for a constructor that is only referred to, and may be called anywhere. It shows only when unproven."""

@@ -1,0 +1,135 @@
+"""Running entry points: the fuel that each gets, the state that it starts from, and what is kept of it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from chroma_lint.engine.flow import Frame, Raised
+from chroma_lint.engine.interpreter import Gap, Interpreter, OutOfFuel
+from chroma_lint.engine.values import Cause, Module, Value
+from chroma_lint.index.reach import SITES, ReachGraph
+from chroma_lint.index.sites import Site
+from chroma_lint.languages.codebase import Codebase
+from chroma_lint.languages.process import Circumstances, Process
+from chroma_lint.results import Trace
+from chroma_lint.source import Unreadable
+
+ENTRY_FUEL = 400_000
+SPARE_FUEL = 150_000
+"""While a run has taken fewer steps, it also does what the reach graph calls needless, and shares no state."""
+
+
+@dataclass
+class Run:
+    """All the processes of one ecosystem under one set of circumstances."""
+
+    codebase: Codebase
+    reach: ReachGraph
+    sites: Sequence[Site]
+    circumstances: Circumstances
+    is_test_code: Callable[[str], bool]
+    wanted: int = -1
+    """The targets to look for."""
+    focus: frozenset[str] | None = None
+    """The test files to run once the spare fuel is spent. None is all that may reach a target."""
+    progress: Callable[[str], None] = lambda text: None
+
+    drivers: list[Driver] = field(default_factory=list)
+    finished: set[str] = field(default_factory=set)
+    """The entry points that ran to their end."""
+    unreadable: dict[str, tuple[Unreadable, Trace]] = field(default_factory=dict)
+    steps: int = 0
+
+    def start(self, directory: str = "") -> Driver:
+        """A new process. The caller sets its language up."""
+        driver = Driver(self, directory)
+        self.drivers.append(driver)
+        return driver
+
+    @property
+    def has_spare_fuel(self) -> bool:
+        return self.steps < SPARE_FUEL
+
+    def is_worth_running(self, targets: int, path: str | None = None) -> bool:
+        """`path` is the test file, if the question is about a whole one."""
+        in_focus = self.focus is None or path is None or path in self.focus
+        return (bool(targets & self.wanted) and in_focus) or self.has_spare_fuel
+
+    @property
+    def events(self) -> list[object]:
+        return [event for driver in self.drivers for event in driver.process.events]
+
+    @property
+    def gaps(self) -> list[Gap]:
+        return [gap for driver in self.drivers for gap in driver.it.gaps.values()]
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How an entry point ended."""
+
+    raised: Value | None = None
+    """The exception, if every path raised one."""
+    gave_up: bool = False
+    had_events: bool = False
+
+
+class Driver:
+    def __init__(self, run: Run, directory: str) -> None:
+        self.run = run
+        self.it = Interpreter(run.reach)
+        self.process = Process(self.it, run.codebase, run.circumstances, directory)
+        self.process.is_test_code = run.is_test_code
+        self.it.wanted = run.wanted
+        self.it.assertions_fail = run.circumstances.world != "flagged"
+        self.it.unreadable = self._note_unreadable
+        self.it.fuel_limit = ENTRY_FUEL
+
+    def step(
+        self, entry: str, trace: Trace, targets: int, action: Callable[[], object], *, in_test: bool = False
+    ) -> Ending:
+        """Runs one entry point, whose effects stay. `targets` is what is in doubt if it can't be finished.
+
+        `entry` names it in messages: a test's id, or the file that is loaded. `trace` holds any steps that lead up
+        to the first frame; it needs one if the action can fail outside the project's code.
+        """
+        it, began, events = self.it, self.it.steps, len(self.process.events)
+        it.entry, it.entry_trace, it.in_test = entry, trace, in_test
+        it.frame = root = Frame(Module("", "", is_model=True), None, None, len(it.heap.trail))
+        it.doubt, it.deadline, it.decorating, it.uncertainty, it.catchers = None, None, None, 0, []
+        it.called_back = set()
+        it.fuel_limit = began + ENTRY_FUEL
+        raised, failure = None, None
+        try:
+            action()
+            self.run.finished.add(entry)
+        except Raised as error:
+            raised = error.value
+        except OutOfFuel:
+            failure = f"{entry} takes too many steps to follow", "Split it, or mock what it doesn't test."
+        except Unreadable as error:
+            failure = f"{entry} can't be analysed: {error.reason}", ""
+        except Exception as error:
+            if os.environ.get("CHROMA_LINT_DEBUG"):
+                raise
+            failure = f"chroma-lint had an internal error ({type(error).__name__}: {error})", "Please report this as a bug."
+        it.frame, it.catchers = root, []
+        if failure is not None:
+            it.note_gap(Cause(failure[0], it.place(), failure[1]), targets & SITES)
+        self.run.steps += it.steps - began
+        return Ending(raised, failure is not None, len(self.process.events) > events)
+
+    @contextmanager
+    def apart(self) -> Iterator[int]:
+        """Undoes whatever happens inside. It gives the position in the trail, for `Heap.before`."""
+        position = self.it.heap.mark()
+        try:
+            yield position
+        finally:
+            self.it.heap.rewind(position)
+
+    def _note_unreadable(self, path: str, error: Unreadable) -> None:
+        self.run.unreadable.setdefault(path, (error, self.it.trace(f"loads {path}")))
