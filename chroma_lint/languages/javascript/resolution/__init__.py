@@ -1,0 +1,5 @@
+"""Which file an import means."""
+
+from chroma_lint.languages.javascript.resolution.resolver import SOURCE_SUFFIXES, Alias, Resolution, Resolver
+
+__all__ = ["SOURCE_SUFFIXES", "Alias", "Resolution", "Resolver"]
