@@ -82,7 +82,16 @@ def activate(it: Interpreter, frame: Frame, body: ir.Body | ir.Statements) -> li
                 raise
             it.may_raise(error.value)
             jump = DEAD
-        except (Unreadable, ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
+        except (
+            Unreadable,
+            ArithmeticError,
+            AssertionError,
+            AttributeError,
+            LookupError,
+            TypeError,
+            ValueError,
+            RecursionError,
+        ) as error:
             it.frame = frame
             del it.catchers[catchers:]
             jump = Jump("return", it.recover(error, frame))

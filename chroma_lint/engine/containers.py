@@ -112,7 +112,8 @@ class Table(Obj):
         candidates = [
             value
             for slot, value in self.slots.items()
-            if slot is OTHERS or (slot in self.keys and (vague or is_vague(self.keys[slot])) and _may_collide(key, self.keys[slot]))
+            if slot is OTHERS
+            or (slot in self.keys and (vague or is_vague(self.keys[slot])) and _may_collide(key, self.keys[slot]))
         ]
         return fresh(join([found, *candidates], doubt_of(key), it.place())) if candidates else found
 

@@ -120,7 +120,9 @@ def _dispatch(
     return False
 
 
-def _handle(it: Interpreter, catcher: Catcher, clause: Clause, caught: list[tuple[Value, list[Snapshot]]]) -> Jump | None:
+def _handle(
+    it: Interpreter, catcher: Catcher, clause: Clause, caught: list[tuple[Value, list[Snapshot]]]
+) -> Jump | None:
     it.heap.become(catcher.position, [state for _, states in caught for state in states], None, it.place())
     if it.doubt is None and all(exception is LIBRARY_ERROR for exception, _ in caught):
         it.doubt = Cause("it is reached only if a library call raises an error", it.place())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from chroma_lint.engine.values import (
     MISSING,
@@ -15,6 +15,7 @@ from chroma_lint.engine.values import (
     Unknown,
     Value,
     current,
+    string,
 )
 from chroma_lint.results import Place
 
@@ -82,7 +83,9 @@ def _widen(found: list[Value], place: Place) -> list[Value]:
             found.append(Unknown(cause))
     strings = [value for value in found if _is_string(value)]
     if len(strings) > MAX_STRINGS:
-        prefix = commonprefix([s.prefix if isinstance(s, Text) else str(getattr(s, "value", "")) for s in strings])
+        starts = [each.prefix if isinstance(each, Text) else string(each) or "" for each in strings]
+        shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*starts, strict=False))
+        prefix = "".join(letters[0] for letters in shared)
         hole = Unknown(cause)
         found = [*(value for value in found if not _is_string(value)), Text((prefix, hole)) if prefix else hole]
     if len(found) > MAX_OPTIONS:
@@ -122,7 +125,9 @@ def or_else(value: Value, fallback: Callable[[], Value]) -> Value:
     if value is MISSING:
         return fallback()
     if type(value) is Choice and MISSING in value.options:
-        return join([*(option for option in value.options if option is not MISSING), fallback()], value.doubt, value.place)
+        return join(
+            [*(option for option in value.options if option is not MISSING), fallback()], value.doubt, value.place
+        )
     return value
 
 

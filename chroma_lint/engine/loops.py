@@ -96,7 +96,9 @@ def _round(it: Interpreter, body: ir.Statements, label: str | None) -> Jump | No
 
 def _leave(it: Interpreter, rounds: Branch, since: int, label: str | None) -> Jump | None:
     doubt = it.doubt
-    jump = rejoin(it, attempt(it, rounds, since), since, lambda jump: jump.kind == "break" and jump.label in (None, label))
+    jump = rejoin(
+        it, attempt(it, rounds, since), since, lambda jump: jump.kind == "break" and jump.label in (None, label)
+    )
     if len(it.frame.exits) == since:
         it.doubt = doubt
     return jump

@@ -133,7 +133,9 @@ class Codebase:
         """Source that describes a library, in the language of `suffix`."""
         path = str(file)
         if path not in self._units:
-            self._units[path] = self._read(file.with_suffix(suffix).name, file.read_bytes(), self._front_ends[suffix].read)
+            self._units[path] = self._read(
+                file.with_suffix(suffix).name, file.read_bytes(), self._front_ends[suffix].read
+            )
         return self._units[path]
 
     def save(self) -> None:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.containers import OTHERS
-from chroma_lint.engine.exceptions import Clause, guarded
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import (
@@ -23,7 +22,6 @@ from chroma_lint.engine.values import (
     Obj,
     Unknown,
     Value,
-    current,
     string,
 )
 from chroma_lint.languages.python.objects import (
@@ -239,7 +237,9 @@ def get_computed(py: Python, target: Value, name: Value) -> Value:
     if not owners:
         return join([MISSING, target.derived() if isinstance(target, Unknown) else py.data(name)])
     names = dict.fromkeys(key for owner in owners for key in owner.slots if isinstance(key, str))
-    fitting = [key for key in names if not key.startswith(("%", "__")) and strings.equals(name, Const(key)) is not FALSE]
+    fitting = [
+        key for key in names if not key.startswith(("%", "__")) and strings.equals(name, Const(key)) is not FALSE
+    ]
     doubt = Cause("the attribute's name is computed", py.it.place(), "Spell the name out, or look it up in a dict.")
     return py.it.each(join([MISSING, *map(Const, fitting)], doubt), lambda key: _lookup_or_missing(py, target, key))
 

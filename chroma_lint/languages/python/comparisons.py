@@ -2,37 +2,29 @@
 
 from __future__ import annotations
 
-import operator as host
-import re
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from chroma_lint.engine import strings
-from chroma_lint.engine.containers import MAX_KNOWN_ITEMS, Seq, Table
-from chroma_lint.engine.joins import concatenate, fresh, is_number, join, may_be_missing, present
-from chroma_lint.engine.narrowing import decide, doubt_of, either, lift, negate, to_boolean
+from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.joins import join
+from chroma_lint.engine.narrowing import decide, doubt_of, either, lift, to_boolean
 from chroma_lint.engine.values import (
     FALSE,
     MISSING,
-    NONE,
     TRUE,
-    Choice,
     Const,
     Items,
-    Obj,
-    Open,
     Text,
     Unknown,
     Value,
     boolean,
-    integer,
-    is_none,
     options,
     string,
 )
 from chroma_lint.languages.process import Environment
 from chroma_lint.languages.python import attributes, classes
-from chroma_lint.languages.python.objects import Class, External, Instance, Modelled, Subscripted, unwrap
+from chroma_lint.languages.python.objects import External, Instance, Modelled, unwrap
 
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
@@ -58,7 +50,10 @@ def _equal(py: Python, left: Value, right: Value) -> Value:
     for receiver, other in ((left, right), (right, left)):
         if (method := py.special(receiver, "__eq__")) is not None:
             return py.it.apply(method, other)
-        if isinstance(receiver, Modelled) and (result := receiver.operate(py, "==", other, reflected=False)) is not MISSING:
+        if (
+            isinstance(receiver, Modelled)
+            and (result := receiver.operate(py, "==", other, reflected=False)) is not MISSING
+        ):
             return result
     if left.identity() == right.identity():
         return TRUE
@@ -136,7 +131,9 @@ def _has_key(py: Python, table: Table, key: Value) -> Value:
 
 def _is_among(py: Python, element: Value, items: Items, *, certain: bool = True) -> Value:
     truths = [
-        element.value == item.value if type(element) is Const and type(item) is Const else py.it.truth(equal(py, element, item))
+        element.value == item.value
+        if type(element) is Const and type(item) is Const
+        else py.it.truth(equal(py, element, item))
         for item in items.known
     ]
     py.process.note_comparison(element, list(items.known), equal=True in truths)
@@ -171,5 +168,3 @@ def has_attribute(py: Python, value: Value, name: Value) -> Value:
         return lift(py.it, lambda each: boolean(each is not MISSING), found)
 
     return py.it.each(value, check)
-
-

@@ -17,12 +17,23 @@ if TYPE_CHECKING:
 
 _BROAD = ("Exception", "BaseException")
 _NEVER_FROM_LIBRARIES = frozenset(
-    {"ImportError", "ModuleNotFoundError", "KeyboardInterrupt", "SystemExit", "GeneratorExit", "NameError", "StopIteration", "AttributeError"}
+    {
+        "ImportError",
+        "ModuleNotFoundError",
+        "KeyboardInterrupt",
+        "SystemExit",
+        "GeneratorExit",
+        "NameError",
+        "StopIteration",
+        "AttributeError",
+    }
 )
 
 
 def _classes_of(clause: Value) -> list[Value]:
-    found = [item for option in options(clause) for item in (option.items.all() if isinstance(option, Seq) else [option])]
+    found = [
+        item for option in options(clause) for item in (option.items.all() if isinstance(option, Seq) else [option])
+    ]
     return [each for item in found for each in (_classes_of(item) if isinstance(item, Seq) else options(item))]
 
 
@@ -38,7 +49,9 @@ def catches(py: Python, exception: Value, clause: Value) -> bool | None:
         return True
     if isinstance(exception, Unknown) and exception.lost:
         return None
-    possible = (not isinstance(cls, Class) or (cls.is_builtin and cls.name not in _NEVER_FROM_LIBRARIES) for cls in wanted)
+    possible = (
+        not isinstance(cls, Class) or (cls.is_builtin and cls.name not in _NEVER_FROM_LIBRARIES) for cls in wanted
+    )
     return None if any(possible) else False
 
 

@@ -110,7 +110,9 @@ class Finder:
 
     @cached_property
     def _install_roots(self) -> list[str]:
-        packaged = [posixpath.dirname(path) for path in self.codebase.files if posixpath.basename(path) in _PACKAGING_FILES]
+        packaged = [
+            posixpath.dirname(path) for path in self.codebase.files if posixpath.basename(path) in _PACKAGING_FILES
+        ]
         roots = [root for base in ("", *sorted(packaged)) for root in (base, posixpath.join(base, "src"))]
         declared = [posixpath.normpath(root).removeprefix(".") for root in self.codebase.settings.source_roots]
         return [root for root in dict.fromkeys((*declared, *roots)) if self.codebase.is_directory(root)]
@@ -119,7 +121,11 @@ class Finder:
     def _parents(self) -> dict[str, list[str]]:
         parents: dict[str, list[str]] = {}
         for directory in ("", *sorted(self._source_directories)):
-            if not directory or not self.codebase.is_file(f"{directory}/__init__.py") or "-" in directory.rpartition("/")[2]:
+            if (
+                not directory
+                or not self.codebase.is_file(f"{directory}/__init__.py")
+                or "-" in directory.rpartition("/")[2]
+            ):
                 for name in self.codebase.listing[directory]:
                     parents.setdefault(name.removesuffix(".py"), []).append(directory)
         return parents

@@ -11,8 +11,8 @@ from chroma_lint.engine import strings
 from chroma_lint.engine.calls import activate
 from chroma_lint.engine.containers import OTHERS, Seq, Table
 from chroma_lint.engine.flow import Frame, Raised, fork_values
-from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
-from chroma_lint.engine.narrowing import doubt_of, narrow
+from chroma_lint.engine.joins import fresh, may_be_missing, or_else, present
+from chroma_lint.engine.narrowing import narrow
 from chroma_lint.engine.values import (
     FALSE,
     MISSING,
@@ -37,7 +37,7 @@ from chroma_lint.languages.python import attributes, errors
 from chroma_lint.languages.python.finder import Finder, Location
 from chroma_lint.languages.python.import_state import ImportObserver, ModuleTable, SearchPath
 from chroma_lint.languages.python.library import is_standard
-from chroma_lint.languages.python.objects import AttributeTable, External, Instance
+from chroma_lint.languages.python.objects import AttributeTable, External
 
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
@@ -85,7 +85,9 @@ class Imports:
         kept = parts[: len(parts) - (len(spelt) - len(name) - 1)]
         if not kept or not kept[0]:
             # Outside any package it is still a neighbouring file that is meant.
-            directory = posixpath.normpath(posixpath.join(self.it.frame.module.path, *[".."] * (len(spelt) - len(name))))
+            directory = posixpath.normpath(
+                posixpath.join(self.it.frame.module.path, *[".."] * (len(spelt) - len(name)))
+            )
             kept = [f"%{directory}".replace(".", "")]
         return ".".join([*kept, name] if name else kept)
 
@@ -96,7 +98,9 @@ class Imports:
             narrow(self.it, found, present(found))
             found = current(found)
         self.modules.read.add(name)
-        return self.it.each(found, lambda option: self._load_new(name) if option is MISSING else self._known(name, option))
+        return self.it.each(
+            found, lambda option: self._load_new(name) if option is MISSING else self._known(name, option)
+        )
 
     def load_computed(self, name: Value, package: Value = NONE) -> Value:
         """`importlib.import_module`."""
@@ -128,7 +132,11 @@ class Imports:
     def load_any_file(self, path: Value) -> Value:
         """A module that is loaded from a path which is known at most in part."""
         sources = self.py.process.codebase.sources("python")
-        fitting = (each for each in sources if strings.equals(self.py.process.resolve(path), Const(machine.absolute(each))) is not FALSE)
+        fitting = (
+            each
+            for each in sources
+            if strings.equals(self.py.process.resolve(path), Const(machine.absolute(each))) is not FALSE
+        )
         targets = 0
         for each in fitting:
             targets |= self.it.reach.at(each, 0)
@@ -148,7 +156,11 @@ class Imports:
         location = self.locate(first)
         self._wanted = outer
         for part in rest:
-            location = self.finder.in_directory(location.directory, part) if location and location.directory is not None else None
+            location = (
+                self.finder.in_directory(location.directory, part)
+                if location and location.directory is not None
+                else None
+            )
         if as_main and location is not None and location.directory is not None:
             main = self.finder.in_directory(location.directory, "__main__")
             return main and Location(main.file, location.directory)
@@ -245,7 +257,7 @@ class Imports:
         location = self.finder.aliased(name) or self.find_in(self._search_directories(), name)
         if location is not None and location.file is not None:
             return location
-        if is_standard(name) and name != "test" or name in self.py.library.packages:
+        if (is_standard(name) and name != "test") or name in self.py.library.packages:
             return None
         installed = self.find_in(self.finder.roots_for(importer), name)
         if installed is not None and installed.file is not None:
@@ -259,7 +271,11 @@ class Imports:
     def _load_top(self, name: str) -> Value:
         location = self.locate(name)
         if location is None:
-            ignored = [path for directory in self._search_directories() if self.py.process.codebase.project.is_ignored(path := posixpath.join(directory, f"{name}.py"))]
+            ignored = [
+                path
+                for directory in self._search_directories()
+                if self.py.process.codebase.project.is_ignored(path := posixpath.join(directory, f"{name}.py"))
+            ]
             is_ours = ignored and not is_standard(name) and name not in self.py.library.packages
             return self._missing(name, ignored) if is_ours else self._third_party(name)
         entry = self.path.entry_for(location, self._in_project)
@@ -273,7 +289,9 @@ class Imports:
 
         return self._before_or_after_installed(self.path, entry, name, stand_in)
 
-    def _before_or_after_installed(self, entries: SearchPath, entry: Value, name: str, serve: Callable[[], Value]) -> Value:
+    def _before_or_after_installed(
+        self, entries: SearchPath, entry: Value, name: str, serve: Callable[[], Value]
+    ) -> Value:
         listed = entries.items.all()
         if _INSTALLED in listed and entry in listed and listed.index(entry) > listed.index(_INSTALLED):
             return fork_values(self.it, [lambda: self._register(name, self._external(name)), serve])
@@ -292,7 +310,9 @@ class Imports:
                     self.meta_path.asking.discard(finder)
                 if self.it.truth(module):
                     self.observer.served(name, module, finder)
-                    return self._before_or_after_installed(self.meta_path, entry, name, partial(self._register, name, module))
+                    return self._before_or_after_installed(
+                        self.meta_path, entry, name, partial(self._register, name, module)
+                    )
         return None
 
     def _external(self, name: str) -> External:
@@ -334,7 +354,9 @@ class Imports:
             if location.file is None and "." not in name:
                 roots = (*self._search_directories(), *self.finder.roots_for(self.it.place().path))
                 portions += [posixpath.join(root, name) for root in roots]
-            module.slots["__path__"] = self.py.list(*(Const(machine.absolute(path)) for path in dict.fromkeys(portions)))
+            module.slots["__path__"] = self.py.list(
+                *(Const(machine.absolute(path)) for path in dict.fromkeys(portions))
+            )
         return module
 
     def run(self, name: str, location: Location) -> Value:
@@ -378,7 +400,11 @@ class Imports:
                 return self.py.process.flag_as_name(member)
             return self.py.fail("ImportError", f"{name} has no {member}", lost=True)
 
-        if isinstance(module, Module) and member not in module.slots and self.find_in(self._directories(module), member):
+        if (
+            isinstance(module, Module)
+            and member not in module.slots
+            and self.find_in(self._directories(module), member)
+        ):
             return submodule()
         found = attributes.lookup(self.py, module, member)
         return submodule() if found is MISSING else present(found)
@@ -408,7 +434,9 @@ class Imports:
         """A global that may have come from `import *` of something that can't be listed, or from `globals()`."""
         sources = self.it.iterate(module.slots[_STARS]).all() if _STARS in module.slots and name[:2] != "__" else ()
         found = [attributes.lookup(self.py, option, name) for source in sources for option in options(source)]
-        modelled = [value for value in found if not isinstance(value, External) or value.name in self.py.library.functions]
+        modelled = [
+            value for value in found if not isinstance(value, External) or value.name in self.py.library.functions
+        ]
         found = [value for value in modelled or found if value is not MISSING]
         if not found and OTHERS in module.slots and name[:2] != "__":
             return fresh(module.slots[OTHERS])

@@ -20,7 +20,9 @@ from chroma_lint.languages.python.objects import External, Instance, Model
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
 
-_NEVER_RAISES = frozenset({"collections", "datetime", "hashlib", "logging", "math", "time", "typing", "uuid", "warnings"})
+_NEVER_RAISES = frozenset(
+    {"collections", "datetime", "hashlib", "logging", "math", "time", "typing", "uuid", "warnings"}
+)
 
 
 @dataclass(frozen=True)

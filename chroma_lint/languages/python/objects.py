@@ -254,7 +254,8 @@ class AttributeTable(Table):
             names += [
                 name
                 for name, old in self._as_table().slots.items()
-                if not isinstance(old, Function | Class | Scope | External | Descriptor) and not str(name).startswith("__")
+                if not isinstance(old, Function | Class | Scope | External | Descriptor)
+                and not str(name).startswith("__")
             ]
         for name in names:
             it.heap.write(self.owner, name, join([self.owner.slots.get(name, value), value]))

@@ -9,31 +9,24 @@ from typing import TYPE_CHECKING, Any
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import MAX_KNOWN_ITEMS, Seq, Table
-from chroma_lint.engine.joins import concatenate, fresh, is_number, join, may_be_missing, present
-from chroma_lint.engine.narrowing import decide, doubt_of, either, lift, negate, to_boolean
+from chroma_lint.engine.joins import concatenate, is_number, join
+from chroma_lint.engine.narrowing import either, lift, negate
 from chroma_lint.engine.values import (
     FALSE,
     MISSING,
     NONE,
-    TRUE,
-    Choice,
     Const,
     Items,
     Obj,
     Open,
-    Text,
-    Unknown,
     Value,
     boolean,
     integer,
-    is_none,
-    options,
     string,
 )
-from chroma_lint.languages.process import Environment
-from chroma_lint.languages.python import attributes, classes
+from chroma_lint.languages.python import attributes
 from chroma_lint.languages.python.comparisons import across, contains, equal, has_attribute, identical, instance_check
-from chroma_lint.languages.python.objects import Class, External, Instance, Modelled, Subscripted, unwrap
+from chroma_lint.languages.python.objects import Class, External, Modelled, Subscripted, unwrap
 
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
@@ -134,7 +127,9 @@ def _on_containers(py: Python, operator: str, left: Value, right: Value) -> Valu
     if operator in ("-", "&") and left.items.rest is None:
         found = [py.it.truth(contains(py, element, right)) for element in left.items.known]
         if None not in found:
-            kept = (element for element, inside in zip(left.items.known, found, strict=True) if inside is (operator == "&"))
+            kept = (
+                element for element, inside in zip(left.items.known, found, strict=True) if inside is (operator == "&")
+            )
             return Seq(left.kind, Items(tuple(kept)))
     elements = (*left.items.all(), *(py.it.iterate(right).all() if operator == "^" else ()))
     return Seq(left.kind, Items((), join(elements) if elements else None))

@@ -6,14 +6,14 @@ import re
 from collections.abc import Callable, Hashable, Sequence
 
 from chroma_lint import ir
-from chroma_lint.engine import libraries, strings
+from chroma_lint.engine import libraries
 from chroma_lint.engine.calls import invoke
-from chroma_lint.engine.containers import OTHERS, Seq, Table
+from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.exceptions import Context
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.interpreter import Interpreter
-from chroma_lint.engine.joins import fresh, join, may_be_missing
+from chroma_lint.engine.joins import may_be_missing
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import (
     MISSING,
@@ -30,7 +30,6 @@ from chroma_lint.engine.values import (
     Text,
     Unknown,
     Value,
-    integer,
     options,
     string,
 )
@@ -46,6 +45,8 @@ _LISTENS = re.compile(r"receiver|listens_for|hookimpl|atexit|signal")
 
 class Python:
     nothing: Value = NONE
+    it: Interpreter
+    imports: Imports
 
     def __init__(self, it: Interpreter, process: Process, models: Models) -> None:
         self.it = it
@@ -75,7 +76,9 @@ class Python:
         if unknowns:
             return max(unknowns, key=lambda unknown: (unknown.lost, unknown.doubt is not None)).derived()
         doubt = doubt_of(*sources)
-        return Unknown(doubt or Cause("it is computed in a way that isn't modelled", self.it.place()), doubtful=bool(doubt))
+        return Unknown(
+            doubt or Cause("it is computed in a way that isn't modelled", self.it.place()), doubtful=bool(doubt)
+        )
 
     def special(self, value: Value, name: str) -> Value | None:
         """A special method that the value's class defines in Python, bound."""
@@ -300,7 +303,13 @@ class Python:
         return self.error("AssertionError")
 
     def exception_kind(self, exception: Value) -> Hashable:
-        return exception.cls if isinstance(exception, Instance) else type(exception) if isinstance(exception, Unknown) else exception
+        return (
+            exception.cls
+            if isinstance(exception, Instance)
+            else type(exception)
+            if isinstance(exception, Unknown)
+            else exception
+        )
 
     def catches(self, exception: Value, clause: Value) -> bool | None:
         return errors.catches(self, exception, clause)
@@ -318,7 +327,9 @@ class Python:
         if isinstance(value, Class):
             return [value, *effects.methods(self, value, None)]
         if isinstance(value, Instance):
-            held = [each for slot in value.slots.values() for each in options(slot) if isinstance(each, Function | Bound)]
+            held = [
+                each for slot in value.slots.values() for each in options(slot) if isinstance(each, Function | Bound)
+            ]
             return [*effects.methods(self, value.cls, value), *held]
         return [] if isinstance(value, Module | Native) else [value]
 

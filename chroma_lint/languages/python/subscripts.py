@@ -2,37 +2,28 @@
 
 from __future__ import annotations
 
-import operator as host
-import re
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from chroma_lint.engine import strings
-from chroma_lint.engine.containers import MAX_KNOWN_ITEMS, Seq, Table
-from chroma_lint.engine.joins import concatenate, fresh, is_number, join, may_be_missing, present
-from chroma_lint.engine.narrowing import decide, doubt_of, either, lift, negate, to_boolean
+from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.joins import concatenate, fresh, join, may_be_missing, present
+from chroma_lint.engine.narrowing import doubt_of, lift
 from chroma_lint.engine.values import (
-    FALSE,
     MISSING,
-    NONE,
-    TRUE,
     Choice,
     Const,
     Items,
-    Obj,
-    Open,
     Text,
     Unknown,
     Value,
-    boolean,
     integer,
     is_none,
-    options,
     string,
 )
 from chroma_lint.languages.process import Environment
-from chroma_lint.languages.python import attributes, classes
-from chroma_lint.languages.python.objects import Class, External, Instance, Modelled, Subscripted, unwrap
+from chroma_lint.languages.python import attributes
+from chroma_lint.languages.python.objects import Class, External, Modelled, Subscripted, unwrap
 
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
@@ -50,7 +41,11 @@ def get_item(py: Python, target: Value, key: Value) -> Value:
     if isinstance(container, Seq) or strings.is_text(container):
         return lift(it, lambda index: _element(py, container, index), key)
     if isinstance(target, Class | External | Subscripted):
-        if isinstance(target, Class) and target.metaclass and (hook := target.metaclass.own("__getitem__")) is not MISSING:
+        if (
+            isinstance(target, Class)
+            and target.metaclass
+            and (hook := target.metaclass.own("__getitem__")) is not MISSING
+        ):
             return it.apply(hook, target, key)
         if isinstance(target, External) and target.name.rpartition(".")[2].islower():
             return py.data(target)
@@ -109,7 +104,9 @@ def _slice(py: Python, container: Value, bounds: Sequence[Value]) -> Value:
         return Const(text[window], strings.origin_of([container]))
     if is_known and isinstance(container, Text) and not lower and step is None and (upper or 0) > 0:
         kept = container.prefix[:upper]
-        return strings.from_parts([kept, *([container.hole.derived()] if len(kept) < (upper or 0) else [])], container.origin)
+        return strings.from_parts(
+            [kept, *([container.hole.derived()] if len(kept) < (upper or 0) else [])], container.origin
+        )
     return py.data(container)
 
 
@@ -146,5 +143,3 @@ def _set_element(py: Python, sequence: Seq, key: Value, value: Value) -> None:
         sequence.replace(py.it, Items(tuple(known), items.rest))
     elif items.all() or added.all():
         sequence.replace(py.it, Items((), join([*items.all(), *added.all()])))
-
-

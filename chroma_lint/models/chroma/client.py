@@ -82,7 +82,9 @@ class Client(Obj):
         )
         first = self.connections[0]
         trace = (*first.trace, *(step for step in it.trace(f"calls {call}") if step not in first.trace))
-        moved = replace(first, targets=targets, entry=it.entry, trace=trace, doubt=it.doubt or first.doubt, access="connects")
+        moved = replace(
+            first, targets=targets, entry=it.entry, trace=trace, doubt=it.doubt or first.doubt, access="connects"
+        )
         self.process.events.append(moved)
         it.heap.write(self, "state", _State(moved))
 
@@ -120,7 +122,9 @@ class Client(Obj):
         is_mocked = all(target.store.kind == "mock" for target in self.targets)
         if faults[0] is not None and all(faults) and not is_expected and not is_mocked and it.doubt is None:
             spelt = stores.spell(options(name)[0])
-            self.process.events.append(RejectedName(kind, spelt, faults[0], it.place(), it.entry, it.trace(f"names the {kind}")))
+            self.process.events.append(
+                RejectedName(kind, spelt, faults[0], it.place(), it.entry, it.trace(f"names the {kind}"))
+            )
 
     def require_database(self) -> None:
         """Notes each database that the client needs now and that nothing has created."""
@@ -130,7 +134,9 @@ class Client(Obj):
             for target in connection.targets:
                 if connection.doubt is None and not any(_same_database(_database_key(target), key) for key in created):
                     is_handled = bool(process.it.catchers)
-                    process.events.append(MissingDatabase(connection.site, target, connection.entry, connection.trace, is_handled))
+                    process.events.append(
+                        MissingDatabase(connection.site, target, connection.entry, connection.trace, is_handled)
+                    )
 
 
 def ensure_every_database(process: Process) -> None:

@@ -92,7 +92,14 @@ class Construction:
         for condition in rule.when:
             path, _, wanted = condition.partition("=")
             value = self._read(path)
-            test = join(equals(o, Const(wanted)) if string(o) is None else Const(string(o) == wanted) for o in options(value)) if wanted else value
+            test = (
+                join(
+                    equals(o, Const(wanted)) if string(o) is None else Const(string(o) == wanted)
+                    for o in options(value)
+                )
+                if wanted
+                else value
+            )
             answers.append(self.process.it.truth(test))
             if answers[-1] is None and self.choice is None:
                 self.choice = doubt_of(value) or stores.cause_of(self.process, value)
@@ -102,8 +109,12 @@ class Construction:
         process, given = self.process, self.given
         where = or_else(self._read(rule.at), lambda: Const(rule.default or "*"))
         if rule.kind in ("server", "cloud"):
-            port = or_else(given.argument(rule.port), lambda: Const("8000" if rule.port and rule.kind == "server" else ""))
-            given.change_settings(rule.settings, {"chroma_api_impl": Const(settings.SERVER_API), "chroma_server_host": where})
+            port = or_else(
+                given.argument(rule.port), lambda: Const("8000" if rule.port and rule.kind == "server" else "")
+            )
+            given.change_settings(
+                rule.settings, {"chroma_api_impl": Const(settings.SERVER_API), "chroma_server_host": where}
+            )
             return stores.servers(process, where, port)
         if rule.kind != "settings":
             on_disk = {"is_persistent": TRUE, "persist_directory": where}

@@ -107,7 +107,9 @@ class CallArguments:
         name, *steps = path.split(".")
         arguments = self.arguments
         index = self.parameters.index(name) if name in self.parameters else None
-        spread = [value for value in (arguments.more_keywords, index is not None and arguments.more_positional) if value]
+        spread = [
+            value for value in (arguments.more_keywords, index is not None and arguments.more_positional) if value
+        ]
         value = or_else(arguments.get(index, name), lambda: join([MISSING, *map(fresh, spread)], doubt_of(*spread)))
         for step in steps:
             value = self.py.it.each(value, partial(self._inside, step))
@@ -194,7 +196,9 @@ class ClientObject(Modelled):
             result = libraries.call_library(py.it, method, Arguments(libraries.callbacks_in(py.it, arguments.values())))
             return self if method in ("as_retriever", "asRetriever") else result
         if method == "set_tenant":
-            client.switch("set_tenant()", arguments.get(0, "tenant"), arguments.get(1, "database", DEFAULTS["database"]))
+            client.switch(
+                "set_tenant()", arguments.get(0, "tenant"), arguments.get(1, "database", DEFAULTS["database"])
+            )
         elif method == "set_database":
             client.switch("set_database()", database=arguments.get(0, "database"))
         elif method == "reset":

@@ -6,10 +6,10 @@ import posixpath
 
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.joins import join
-from chroma_lint.engine.values import MISSING, NONE, Arguments, Const, Items, Module, Value, string
+from chroma_lint.engine.values import NONE, Arguments, Const, Items, Module, Value, string
 from chroma_lint.languages import machine
 from chroma_lint.languages.python.finder import Location
-from chroma_lint.languages.python.objects import AttributeTable, External, Model
+from chroma_lint.languages.python.objects import AttributeTable, Model
 from chroma_lint.languages.python.semantics import Python
 from chroma_lint.models import files
 from chroma_lint.models.python.paths import fspath
@@ -48,7 +48,10 @@ def _run_module(py: Python, arguments: Arguments) -> Value:
     location = None if name is None else py.imports.locate_runnable(name)
     if name is None or location is None:
         return py.imports.load_computed(arguments.get(0, "mod_name")) if name is None else py.data()
-    module = py.imports.create(name if location.file != f"{location.directory}/__main__.py" else f"{name}.__main__", Location(location.file, None))
+    module = py.imports.create(
+        name if location.file != f"{location.directory}/__main__.py" else f"{name}.__main__",
+        Location(location.file, None),
+    )
     module.slots["__name__"] = arguments.get(2, "run_name", Const(name))
     py.imports.execute(module)
     return AttributeTable(module)

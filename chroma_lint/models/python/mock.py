@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.flow import Raised
-from chroma_lint.engine.joins import fresh, join, or_else
+from chroma_lint.engine.joins import fresh, or_else
 from chroma_lint.engine.values import (
-    FALSE,
     MISSING,
     NONE,
     Arguments,
@@ -27,10 +27,7 @@ from chroma_lint.languages.python.semantics import Python
 from chroma_lint.models.chroma.stores import MOCK_TEXT
 
 _KINDS = ("MagicMock", "Mock", "AsyncMock", "NonCallableMock", "NonCallableMagicMock", "PropertyMock")
-_MAGIC = frozenset(
-    f"__{name}__"
-    for name in "enter exit aenter aexit getitem setitem delitem iter aiter next len contains bool str fspath".split()
-)
+_MAGIC = re.compile(r"__(a?enter|a?exit|(get|set|del)item|a?iter|next|len|contains|bool|str|fspath)__")
 _OBSERVATIONS = ("called", "call_count", "call_args", "call_args_list", "mock_calls", "method_calls", "await_count")
 _DELETED = Const("deleted")
 
@@ -64,7 +61,7 @@ class Mock(Modelled):
             return Native(name, lambda arguments: self.configure(py, arguments.keywords))
         if name in _OBSERVATIONS or name.startswith(("assert_", "reset_mock")):
             return py.it.unknown("it records how a mock was called")
-        if name.startswith("__") and name.endswith("__") and name not in _MAGIC:
+        if name.startswith("__") and name.endswith("__") and not _MAGIC.fullmatch(name):
             return MISSING
         if "%wraps" in self.slots and name != "return_value":
             return attributes.lookup(py, self.slots["%wraps"], name)
@@ -113,7 +110,11 @@ class Mock(Modelled):
 
     def items(self, py: Python) -> Items | None:
         is_set = "__iter__" in self.slots or "__iter__" in self.children.made
-        return py.it.iterate(py.it.apply(self.attribute(py, "__iter__"))) if is_set and not self._is_own_iterator(py) else Items()
+        return (
+            py.it.iterate(py.it.apply(self.attribute(py, "__iter__")))
+            if is_set and not self._is_own_iterator(py)
+            else Items()
+        )
 
     def _is_own_iterator(self, py: Python) -> bool:
         method = self.attribute(py, "__iter__")

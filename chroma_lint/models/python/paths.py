@@ -98,7 +98,9 @@ def _is_absolute(py: Python, path: Value) -> Value:
 
 
 def _relative(py: Python, arguments: Arguments) -> Value:
-    path, start = (py.process.resolve(fspath(py, value)) for value in (arguments.get(0), arguments.get(1, "start", Const("."))))
+    path, start = (
+        py.process.resolve(fspath(py, value)) for value in (arguments.get(0), arguments.get(1, "start", Const(".")))
+    )
     both_known = string(path) is not None and string(start) is not None
     return strings.through(posixpath.relpath, path, start) if both_known else py.data(path, start)
 

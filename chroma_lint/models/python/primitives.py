@@ -1,4 +1,4 @@
-"""`_model`, the module of primitives that source models are built on, and the parts of `sys` and `os` that are state."""
+"""`_model`, the primitives that source models are built on, and the parts of `sys` and `os` that are state."""
 
 from __future__ import annotations
 
@@ -116,7 +116,9 @@ def _parameters(py: Python, arguments: Arguments) -> Value:
                 annotation = NONE if parameter.annotation is None else it.evaluate(parameter.annotation)
                 default = function.defaults.get(parameter.name)
                 kind = Const(parameter.kind)
-                found.append(py.tuple(Const(parameter.name), kind, Const(default is not None), default or NONE, annotation))
+                found.append(
+                    py.tuple(Const(parameter.name), kind, Const(default is not None), default or NONE, annotation)
+                )
     finally:
         it.frame = outer
     return py.list(*found)
@@ -168,14 +170,18 @@ def _may_raise(py: Python, arguments: Arguments) -> Value:
 
 
 def _fail(py: Python, arguments: Arguments) -> Value:
-    """`fail(kind, reason)`: raises a built-in exception if anything catches it, and otherwise gives an unknown value."""
+    """`fail(kind, reason)`: raises a built-in exception if anything catches it, or else gives an unknown value."""
     return py.fail(string(arguments.get(0)) or "Exception", string(arguments.get(1)) or "it fails", certain=True)
 
 
 def _by_default(py: Python, arguments: Arguments) -> Value:
     """Marks a constant as one that whoever starts the run could have changed."""
     value = arguments.get(0)
-    return Const(value.value, (value.origin or py.it.origin())._replace(influence=AMBIENT)) if isinstance(value, Const) else value
+    return (
+        Const(value.value, (value.origin or py.it.origin())._replace(influence=AMBIENT))
+        if isinstance(value, Const)
+        else value
+    )
 
 
 def _getenv(py: Python, arguments: Arguments) -> Value:
@@ -190,7 +196,9 @@ def _kind_check(*kinds: type, test: Callable[[Value], bool] = lambda value: True
     def check(py: Python, value: Value) -> Value:
         if isinstance(value, External) and value.is_imported:
             return decide(Module in kinds)
-        return either(value) if isinstance(value, Unknown | External) else decide(isinstance(value, kinds) and test(value))
+        return (
+            either(value) if isinstance(value, Unknown | External) else decide(isinstance(value, kinds) and test(value))
+        )
 
     return lambda py, arguments: lift(py.it, lambda value: check(py, value), arguments.get(0))
 
@@ -206,7 +214,9 @@ def _regex(*, anchored: bool) -> Model:
         if pattern is None or len(arguments.values()) > 2:
             return py.data(*arguments.values())
         found = lift(py.it, lambda text: strings.matches(text, pattern, anchored=anchored), arguments.get(1))
-        return py.it.each(found, lambda option: py.it.unknown("it is a match", truth=True) if py.it.truth(option) else NONE)
+        return py.it.each(
+            found, lambda option: py.it.unknown("it is a match", truth=True) if py.it.truth(option) else NONE
+        )
 
     return match
 

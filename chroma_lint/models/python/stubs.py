@@ -68,7 +68,9 @@ class Encounter(Influence):
     def report(self, outcome: Outcome) -> None:
         is_conditional = any(self.watch.stub_in(self.guard.name, option) is None for option in options(self.module))
         if outcome not in self.settled and not (outcome == "skips" and is_conditional):
-            self.watch.py.process.events.append(GuardOutcome(self.guard, outcome, self.stub, self.watch.py.it.entry, is_conditional))
+            self.watch.py.process.events.append(
+                GuardOutcome(self.guard, outcome, self.stub, self.watch.py.it.entry, is_conditional)
+            )
         self.settled.add(outcome)
 
 
@@ -76,7 +78,9 @@ def mentions_skip(body: ir.Statements) -> bool:
     pending: list[ir.Node] = list(body)
     while pending:
         node = pending.pop()
-        if isinstance(node, ir.Name | ir.Attribute) and (_SKIPS.search(node.name) or node.name.startswith("collect_ignore")):
+        if isinstance(node, ir.Name | ir.Attribute) and (
+            _SKIPS.search(node.name) or node.name.startswith("collect_ignore")
+        ):
             return True
         pending += ir.children(node)
     return False
@@ -120,7 +124,9 @@ class StubWatch(ImportObserver):
     def _is_made_up(self, name: str, module: Value) -> bool:
         if isinstance(module, Module) and (module.path or "%namespace" in module.slots):
             is_own_name = module.path.removesuffix(".py").removesuffix("/__init__").endswith(name.rpartition(".")[2])
-            is_imitation = self.py.process.is_test_code(module.path) and not is_own_name and name in self._dependencies()
+            is_imitation = (
+                self.py.process.is_test_code(module.path) and not is_own_name and name in self._dependencies()
+            )
             return is_imitation or bool(_STAND_IN_DIRECTORY.search(module.path.removesuffix(".py")))
         return isinstance(module, Mock | Module | Instance | Class)
 
@@ -141,7 +147,10 @@ class StubWatch(ImportObserver):
         if origin is not None and (origin.path == write.path or origin.path.endswith("conftest.py")):
             for frame in self.py.it.frames():
                 if frame.module.path == origin.path and origin.line in (frame.node.line, frame.statement.line):
-                    return next((step.place for step in reversed(trace) if step.place[:2] == (origin.path, frame.node.line)), write)
+                    return next(
+                        (step.place for step in reversed(trace) if step.place[:2] == (origin.path, frame.node.line)),
+                        write,
+                    )
         return write
 
     def is_stand_in(self, name: str, location: Location, entry: Value) -> bool:
@@ -165,7 +174,9 @@ class StubWatch(ImportObserver):
         guard = Guard("import", name, py.it.place())
         catcher = py.it.catchers[-1]
         skips_at_once = any(mentions_skip(clause.body) for clause in catcher.clauses)
-        if catcher.frame.module.path == guard.place.path and (encounter := self._meet(guard, module, is_guard=skips_at_once)):
+        if catcher.frame.module.path == guard.place.path and (
+            encounter := self._meet(guard, module, is_guard=skips_at_once)
+        ):
             self._follow(encounter, module)
             if skips_at_once:
                 encounter.decides_skip(skips=False)
@@ -258,7 +269,10 @@ class StubWatch(ImportObserver):
     # What the runner reports.
 
     def has_open_guards(self, owners: tuple[str, ...]) -> bool:
-        return any(isinstance(each, Encounter) and each.owner in owners and "fooled" not in each.settled for each in self._state.slots)
+        return any(
+            isinstance(each, Encounter) and each.owner in owners and "fooled" not in each.settled
+            for each in self._state.slots
+        )
 
     def settle(self, owners: tuple[str, ...], *, skipped: bool) -> None:
         """A test has ended, or a module was skipped: the `importorskip` calls before it let it go on, or not."""

@@ -31,7 +31,11 @@ def _on(kind: type[Collection], method: Callable[[Python, Collection, Arguments]
 
 def shuffled(items: Items) -> Items:
     """The same elements, in an order that isn't known."""
-    return items if len(items.all()) < 2 else Items(tuple(fresh(join(items.all())) for _ in items.known), items.rest and join(items.all()))
+    return (
+        items
+        if len(items.all()) < 2
+        else Items(tuple(fresh(join(items.all())) for _ in items.known), items.rest and join(items.all()))
+    )
 
 
 def _add(py: Python, members: Seq, arguments: Arguments) -> None:

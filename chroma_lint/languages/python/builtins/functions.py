@@ -42,7 +42,13 @@ def _getattr(py: Python, arguments: Arguments) -> Value:
         known = string(unwrap(name))
         if known is None:
             found = attributes.get_computed(py, target, name)
-            return or_else(found, lambda: default) if default is not MISSING else present(found) if found is not MISSING else py.data(name)
+            return (
+                or_else(found, lambda: default)
+                if default is not MISSING
+                else present(found)
+                if found is not MISSING
+                else py.data(name)
+            )
         if default is MISSING:
             return attributes.get(py, target, known)
         if known in py.process.flags and attributes.lookup(py, target, known) is MISSING:
@@ -78,7 +84,10 @@ def _callable(py: Python, arguments: Arguments) -> Value:
             return decide(value.cls.own("__call__") is not MISSING or (None if value.cls.foreign else False))
         if isinstance(value, Modelled):
             return decide(type(value).call is not Modelled.call)
-        return decide(None if isinstance(value, Unknown) else isinstance(value, Function | Bound | Native | Class | External), value)
+        return decide(
+            None if isinstance(value, Unknown) else isinstance(value, Function | Bound | Native | Class | External),
+            value,
+        )
 
     return lift(py.it, check, arguments.get(0))
 

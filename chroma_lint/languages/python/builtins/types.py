@@ -112,7 +112,13 @@ class Builtins:
         collection_methods.merge(self.py, table, source)
 
 
-_KINDS = ((Table, "dict"), (Text, "str"), (Function | Bound | Native, "function"), (Module, "module"), (Generator, "generator"))
+_KINDS = (
+    (Table, "dict"),
+    (Text, "str"),
+    (Function | Bound | Native, "function"),
+    (Module, "module"),
+    (Generator, "generator"),
+)
 _METHOD_KINDS = {
     "__new__": "staticmethod",
     "fromkeys": "staticmethod",
@@ -167,7 +173,9 @@ def _type(py: Python, arguments: Arguments) -> Value:
 def _type_new(py: Python, arguments: Arguments) -> Value:
     metaclass, name, bases, namespace = (arguments.get(index) for index in range(4))
     known = metaclass if isinstance(metaclass, Class) else None
-    return classes.build_class(py, string(name) or "?", py.it.iterate(bases).all(), namespace, known, arguments.keywords)
+    return classes.build_class(
+        py, string(name) or "?", py.it.iterate(bases).all(), namespace, known, arguments.keywords
+    )
 
 
 def _type_call(py: Python, arguments: Arguments) -> Value:
