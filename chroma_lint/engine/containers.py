@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import strings
-from chroma_lint.engine.joins import concatenate, fresh, join, may_be_missing, present
+from chroma_lint.engine.joins import bounded, concatenate, fresh, join, may_be_missing, present
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import (
     FALSE,
@@ -27,7 +27,7 @@ from chroma_lint.engine.values import (
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
-MAX_KNOWN_ITEMS = 1000
+MAX_KEY_PARTS = 64
 ITEMS = Marker("ITEMS")
 OTHERS = Marker("OTHERS")
 """The slot of a table that holds the values under keys that aren't known."""
@@ -35,6 +35,7 @@ OTHERS = Marker("OTHERS")
 
 class Seq(Obj):
     __slots__ = ("kind",)
+    is_container = True
 
     def __init__(self, kind: str, items: Items) -> None:
         Obj.__init__(self)
@@ -48,9 +49,7 @@ class Seq(Obj):
         return items
 
     def replace(self, it: Interpreter, items: Items) -> None:
-        if len(items.known) > MAX_KNOWN_ITEMS:
-            items = Items(items.known[:MAX_KNOWN_ITEMS], join(items.all()[MAX_KNOWN_ITEMS:]))
-        it.heap.write(self, ITEMS, items)
+        it.heap.write(self, ITEMS, bounded(items))
 
     def extend(self, it: Interpreter, more: Items) -> None:
         self.replace(it, concatenate(self.items, more))
@@ -65,27 +64,55 @@ class Seq(Obj):
         return fresh(join(items.all()))
 
     def __repr__(self) -> str:
-        return f"{self.kind}{self.items.all()}"
+        return f"<{self.kind}>"
+
+
+def _key_parts(key: Value) -> list[Value] | None:
+    """A key with its nested tuples laid out flat, each before its elements. None if it can't be listed."""
+    parts = [key]
+    for part in parts:
+        if type(part) is Seq and part.kind == "tuple":
+            if part.items.rest is not None or len(parts) > MAX_KEY_PARTS:
+                return None
+            parts += map(current, part.items.known)
+    return parts
+
+
+def _spelling(part: Value) -> Hashable:
+    if type(part) is Seq and part.kind == "tuple":
+        return (ITEMS, len(part.items.known))
+    return part.value if type(part) is Const else part.identity()
 
 
 def key_of(value: Value) -> Hashable:
-    if type(value) is Const:
-        return value.value
-    if type(value) is Seq and value.kind == "tuple" and value.items.rest is None:
-        return tuple(map(key_of, value.items.known))
-    return value.identity()
+    if type(value) is not Seq:
+        return value.value if type(value) is Const else value.identity()
+    parts = _key_parts(value)
+    return value if parts is None else tuple(map(_spelling, parts))
 
 
 def is_vague(key: Value) -> bool:
     """Whether the key may equal one that is spelt differently."""
+    if type(key) is Const:
+        return False
     if type(key) is Seq and key.kind == "tuple":
-        return key.items.rest is not None or any(map(is_vague, key.items.known))
+        parts = _key_parts(key)
+        return parts is None or any(is_vague(part) for part in parts if type(part) is not Seq)
     return isinstance(key, Unknown | Text | Choice) or any(map(is_vague, getattr(key, "components", ())))
 
 
-def _may_collide(one: Value, other: Value) -> bool:
-    if isinstance(one, Text) or isinstance(other, Text):
-        return strings.equals(one, other) is not FALSE
+def _may_collide(key: Value, key_is_vague: bool, other: Value) -> bool:
+    """For two keys that are spelt differently."""
+    if not key_is_vague and not is_vague(other):
+        return False
+    if isinstance(key, Text) or isinstance(other, Text):
+        return strings.equals(key, other) is not FALSE
+    if type(key) is Seq and type(other) is Seq:
+        for one, another in zip(_key_parts(key) or (), _key_parts(other) or (), strict=False):
+            if type(one) is Const and type(another) is Const and one.value != another.value:
+                return False
+            if (type(one) is Seq or type(another) is Seq) and _spelling(one) != _spelling(another):
+                return type(one) is not type(another)
     return True
 
 
@@ -93,6 +120,7 @@ class Table(Obj):
     """A mapping. Subclasses override `load` and `store` to watch it, or to supply entries on demand."""
 
     __slots__ = ("keys", "vague")
+    is_container = True
 
     def __init__(self) -> None:
         Obj.__init__(self)
@@ -112,23 +140,23 @@ class Table(Obj):
         candidates = [
             value
             for slot, value in self.slots.items()
-            if slot is OTHERS
-            or (slot in self.keys and (vague or is_vague(self.keys[slot])) and _may_collide(key, self.keys[slot]))
+            if slot is OTHERS or (slot in self.keys and _may_collide(key, vague, self.keys[slot]))
         ]
         return fresh(join([found, *candidates], doubt_of(key), it.place())) if candidates else found
 
     def store(self, it: Interpreter, key: Value, value: Value) -> None:
         slot = key_of(key)
         self.keys[slot] = key
-        if is_vague(key):
-            self.vague = True
-            for other, old in list(self.slots.items()):
-                if other != slot and other in self.keys and _may_collide(key, self.keys[other]):
-                    it.heap.write(self, other, join([old, value], doubt_of(key)))
+        vague = is_vague(key)
+        self.vague = self.vague or vague
+        for other, old in list(self.slots.items()) if self.vague else ():
+            if other != slot and other in self.keys and _may_collide(key, vague, self.keys[other]):
+                it.heap.write(self, other, join([old, value], doubt_of(key, self.keys[other])))
         it.heap.write(self, slot, value)
 
     def get(self, it: Interpreter, key: Value) -> Value:
         """The value under a key, which may be, or include, MISSING."""
+        key = current(key)
         if type(key) is Choice:
             return join([self.load(it, option) for option in key.options], key.doubt, key.place)
         return self.load(it, key)
@@ -151,10 +179,12 @@ class Table(Obj):
 
     def entries(self) -> list[tuple[Value, Value]]:
         """Each key with its value, which may include MISSING."""
-        return [(self.keys[slot], current(value)) for slot, value in self.slots.items() if slot in self.keys]
+        held = ((slot, current(value)) for slot, value in self.slots.items() if slot in self.keys)
+        return [(self.keys[slot], value) for slot, value in held if value is not MISSING]
 
     def others(self) -> Value | None:
-        return fresh(present(self.slots[OTHERS])) if OTHERS in self.slots else None
+        others = present(self.slots.get(OTHERS, MISSING))
+        return None if others is MISSING else fresh(others)
 
     def update(self, it: Interpreter, source: Table) -> None:
         if (others := source.others()) is not None:
@@ -176,7 +206,7 @@ class Table(Obj):
                 it.heap.write(self, slot, saved.slots.get(slot, MISSING))
 
     def __repr__(self) -> str:
-        return repr(self.slots)
+        return "<table>"
 
 
 def contents(value: Value) -> list[Value]:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from chroma_lint import ir
-from chroma_lint.engine.flow import DEAD, Branch, Exit, Frame, Jump, Raised, attempt, fork, park, resume_at, take_exits
+from chroma_lint.engine.flow import DEAD, Branch, Exit, Frame, Jump, Raised, fork, resume_at, take_exits
 from chroma_lint.engine.heap import Snapshot
 from chroma_lint.engine.joins import join
-from chroma_lint.engine.values import NONE, Arguments, Cause, Clock, Marker, Native, Value, options
+from chroma_lint.engine.values import Cause, Marker, Value, options
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
@@ -20,7 +20,8 @@ LIBRARY_ERROR = Marker("LIBRARY_ERROR")
 """Whatever a call that isn't modelled might raise."""
 OUTAGE = Marker("OUTAGE")
 """A failure that does happen on some machines, such as a server being down."""
-MAX_STATES = 3
+MAX_STATES = 16
+MAX_LIBRARY_STATES = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,30 +33,56 @@ class Clause:
 
 
 @dataclass(slots=True, eq=False)
+class Raising:
+    """The paths on which exceptions of one kind were raised."""
+
+    exception: Value
+    states: list[Snapshot]
+    doubt: Cause | None
+    """Set if none of them is sure to exist."""
+    overflowed: bool = False
+    """Later paths were left out. The state at the end of the body stands for them."""
+
+
+@dataclass(slots=True, eq=False)
 class Catcher:
     """An active `try`, and the states in which its body may have raised."""
 
     clauses: Sequence[Clause]
     frame: Frame
     position: int
-    clock: int
     expects: bool = False
     """A test asserts that the body raises."""
-    raised: dict[object, tuple[Value, list[Snapshot]]] = field(default_factory=dict)
-    overflowed: bool = False
+    raised: dict[object, Raising] = field(default_factory=dict)
 
     def note(self, it: Interpreter, exception: Value) -> None:
-        states = self.raised.setdefault(it.language.exception_kind(exception), (exception, []))[1]
-        if len(states) >= MAX_STATES:
-            self.overflowed = True
+        raising = self._raising(it, exception, it.doubt)
+        if len(raising.states) >= (MAX_LIBRARY_STATES if isinstance(exception, Marker) else MAX_STATES):
+            raising.overflowed = True
             return
-        state = it.heap.capture_older(self.position, self.clock)
-        if not states or state.cells != states[-1].cells:
-            states.append(state)
+        raising.states.append(it.heap.capture(self.position, it.frame.elsewhere))
+        it.heap.floor = it.heap.barrier
+
+    def adopt(self, it: Interpreter, inner: Raising, position: int) -> None:
+        """Takes over what a `try` inside this one, which began at `position`, didn't catch."""
+        raising = self._raising(it, inner.exception, inner.doubt)
+        room = MAX_STATES - len(raising.states)
+        raising.overflowed = raising.overflowed or len(inner.states) > room
+        if room > 0:
+            raising.states += it.heap.rebase(inner.states[:room], position, self.position)
+            it.heap.mark()
+            it.heap.floor = it.heap.barrier
+
+    def _raising(self, it: Interpreter, exception: Value, doubt: Cause | None) -> Raising:
+        raising = self.raised.setdefault(it.language.exception_kind(exception), Raising(exception, [], doubt))
+        raising.doubt = doubt and raising.doubt
+        if len(raising.states) < MAX_STATES:
+            raising.exception = join([raising.exception, exception])
+        return raising
 
 
-@dataclass(frozen=True, slots=True)
-class Context:
+@dataclass(frozen=True, slots=True, eq=False)
+class Context(Value):
     """An entered context manager."""
 
     value: Value
@@ -65,37 +92,45 @@ class Context:
     expects: bool = False
 
 
+def _watch(it: Interpreter, catcher: Catcher | None, body: Branch) -> tuple[Jump | None, Value | None]:
+    """Runs the body, and gives how it ended: by a jump, or by an exception."""
+    heap, frame = it.heap, it.frame
+    scope, doubt, elsewhere, floor = frame.scope, it.doubt, frame.elsewhere, heap.floor
+    catchers = it.catchers
+    depth = len(catchers)
+    catchers += [catcher] if catcher else []
+    try:
+        return body(), None
+    except Raised as error:
+        frame.scope, it.doubt = scope, doubt
+        return DEAD, error.value
+    finally:
+        del catchers[depth:]
+        if catcher is not None and catcher.raised:
+            # The paths that raised come back to life, and with them what they allocated.
+            frame.elsewhere, heap.floor = elsewhere, floor
+            for raising in catcher.raised.values():
+                raising.states += [heap.capture(catcher.position)] if raising.overflowed else []
+
+
 def guarded(
     it: Interpreter, body: Branch, clauses: Sequence[Clause], otherwise: Branch | None = None, *, expects: bool = False
 ) -> Jump | None:
-    heap, frame = it.heap, it.frame
-    catcher = Catcher(clauses, frame, heap.mark(), Clock.now, expects)
-    scope, doubt = frame.scope, it.doubt
-    certain: Value | None = None
-    jump: Jump | None = DEAD
-    it.catchers.append(catcher)
-    try:
-        jump = body()
-    except Raised as error:
-        certain, frame.scope, it.doubt = error.value, scope, doubt
-    finally:
-        it.catchers.pop()
-
-    last = heap.capture(catcher.position) if certain is not None or catcher.overflowed else None
-    caught: dict[int, list[tuple[Value, list[Snapshot]]]] = {}
+    catcher = Catcher(clauses, it.frame, it.heap.mark(), expects)
+    jump, certain = _watch(it, catcher, body)
+    caught: dict[int, list[Raising]] = {}
     branches: list[Branch] = []
-    if certain is None and jump is not DEAD:
+    if certain is not None:
+        state = it.heap.capture(catcher.position, it.frame.elsewhere)
+        raisings = [Raising(exception, [state], None) for exception in options(certain)]
+        if uncaught := [each.exception for each in raisings if not _dispatch(it, clauses, each, caught)]:
+            branches.append(partial(_raise, join(uncaught)))
+    elif jump is not DEAD:
         branches.append(otherwise if jump is None and otherwise else lambda: jump)
-    for exception in options(certain) if certain is not None and last is not None else ():
-        assert last is not None
-        if not _dispatch(it, clauses, exception, [last], caught):
-            branches.append(partial(_raise, exception))
-    for exception, states in catcher.raised.values():
-        if not _dispatch(it, clauses, exception, [*states, last] if catcher.overflowed and last else states, caught):
-            it.may_raise(exception)
+    for raising in catcher.raised.values():
+        if not _dispatch(it, clauses, raising, caught) and it.catchers:
+            it.catchers[-1].adopt(it, raising, catcher.position)
     branches += [partial(_handle, it, catcher, clauses[index], caught[index]) for index in sorted(caught)]
-    if not branches and not frame.exits:
-        raise Raised(join(exception for exception, _ in catcher.raised.values()))
     return fork(it, branches) if branches else DEAD
 
 
@@ -103,87 +138,86 @@ def _raise(exception: Value) -> None:
     raise Raised(exception)
 
 
-def _dispatch(
-    it: Interpreter,
-    clauses: Sequence[Clause],
-    exception: Value,
-    states: list[Snapshot],
-    caught: dict[int, list[tuple[Value, list[Snapshot]]]],
-) -> bool:
+def _dispatch(it: Interpreter, clauses: Sequence[Clause], raising: Raising, caught: dict[int, list[Raising]]) -> bool:
     """Hands the exception to each clause that may catch it, and says whether one certainly does."""
     for index, clause in enumerate(clauses):
-        answer = clause.catches is None or it.language.catches(exception, clause.catches)
+        answer = clause.catches is None or it.language.catches(options(raising.exception)[0], clause.catches)
         if answer is not False:
-            caught.setdefault(index, []).append((exception, states))
+            caught.setdefault(index, []).append(raising)
         if answer:
             return True
     return False
 
 
-def _handle(
-    it: Interpreter, catcher: Catcher, clause: Clause, caught: list[tuple[Value, list[Snapshot]]]
-) -> Jump | None:
-    it.heap.become(catcher.position, [state for _, states in caught for state in states], None, it.place())
-    if it.doubt is None and all(exception is LIBRARY_ERROR for exception, _ in caught):
-        it.doubt = Cause("it is reached only if a library call raises an error", it.place())
-    exception = join(it.unknown("it is an exception", truth=True) if isinstance(e, Marker) else e for e, _ in caught)
-    frame = it.frame
-    outer, frame.handling = frame.handling, join(exception for exception, _ in caught)
+def _resume_raising(it: Interpreter, catcher: Catcher, raisings: Sequence[Raising]) -> Value:
+    """Goes back to where the exceptions were raised, and gives them."""
+    it.heap.become(catcher.position, [state for each in raisings for state in each.states], None, it.place())
+    if it.doubt is None and all(each.doubt or each.exception is LIBRARY_ERROR for each in raisings):
+        it.doubt = raisings[0].doubt or Cause("it is reached only if a library call raises an error", it.place())
+    return join(each.exception for each in raisings)
+
+
+def as_object(it: Interpreter, exception: Value) -> Value:
+    """An exception as the code that catches it sees it."""
+    return join(
+        it.unknown("it is an exception", truth=True) if isinstance(each, Marker) else each
+        for each in options(exception)
+    )
+
+
+def _handle(it: Interpreter, catcher: Catcher, clause: Clause, caught: list[Raising]) -> Jump | None:
+    frame, exception = it.frame, _resume_raising(it, catcher, caught)
+    outer, frame.handling = frame.handling, exception
     try:
-        return clause.run(exception)
+        return clause.run(as_object(it, exception))
     finally:
         frame.handling = outer
 
 
 def protected(it: Interpreter, body: Branch, cleanup: Callable[[Value | None], Jump | bool | None]) -> Jump | None:
-    """Runs `cleanup` on every path that leaves `body`, except by a yield. If it gives True, an exception ends."""
+    """Runs `cleanup` on every path that leaves `body`, except by a yield. If it gives True, an exception ends.
+
+    A path that raises while another goes on is followed through the cleanup only if a `try` further out waits for it.
+    """
     frame = it.frame
     since, scope = len(frame.exits), frame.scope
+    catcher = replace(it.catchers[-1], position=it.heap.mark(), raised={}) if it.catchers else None
 
     def finish(jump: Jump | None) -> Jump | None:
-        frame.scope = scope
-        if jump is DEAD or (jump is not None and jump.kind == "yield"):
+        if jump is not None and jump.kind == "yield":
             return jump
         outcome = cleanup(None)
         return outcome if isinstance(outcome, Jump) else jump
 
-    def body_then_cleanup() -> Jump | None:
-        try:
-            jump = body()
-        except Raised as error:
-            waiting.extend(take_exits(it, since, _needs_cleanup))
-            frame.scope = scope
-            outcome = cleanup(error.value)
-            if isinstance(outcome, Jump):
-                return outcome
-            if outcome:
-                return None
-            raise
-        waiting.extend(take_exits(it, since, _needs_cleanup))
-        return finish(jump)
-
-    waiting: list[Exit] = []
-    try:
-        result = body_then_cleanup()
-    except Raised as error:
-        if not waiting:
-            raise
-        it.may_raise(error.value)
-        result = DEAD
-    if not waiting:
-        return result
-    main = it.heap.capture(frame.start, frame.elsewhere)
-    groups: dict[tuple[str, str | None], list[Exit]] = {}
-    for each in waiting:
-        groups.setdefault((each.jump.kind, each.jump.label), []).append(each)
-    for group in groups.values():
+    def finish_exits(group: list[Exit]) -> Jump | None:
         resume_at(it, [each.state for each in group])
-        merged = Jump(group[0].jump.kind, join(each.jump.value for each in group), group[0].jump.label)
-        jump = attempt(it, partial(finish, merged), -1)
-        if jump is not None and jump is not DEAD:
-            park(it, jump)
-    resume_at(it, [main])
-    return result
+        value = join([each.jump.value for each in group], it.doubt, it.place())
+        return finish(Jump(group[0].jump.kind, value, group[0].jump.label))
+
+    def unwind(exception: Value) -> Jump | None:
+        outcome = cleanup(exception)
+        if not outcome:
+            raise Raised(exception)
+        return outcome if isinstance(outcome, Jump) else None
+
+    def unwind_aside(noted: Catcher) -> Jump | None:
+        try:
+            return unwind(_resume_raising(it, noted, list(noted.raised.values())))
+        except Raised as error:
+            it.may_raise(error.value)
+            return DEAD
+
+    jump, certain = _watch(it, catcher, body)
+    frame.scope = scope
+    groups: dict[tuple[str, str | None], list[Exit]] = {}
+    for each in take_exits(it, since, _needs_cleanup):
+        groups.setdefault((each.jump.kind, each.jump.label), []).append(each)
+    branches: list[Branch] = [partial(finish_exits, group) for group in groups.values()]
+    if certain is not None or jump is not DEAD:
+        branches.append(partial(finish, jump) if certain is None else partial(unwind, certain))
+    if catcher is not None and catcher.raised:
+        branches.append(partial(unwind_aside, catcher))
+    return fork(it, branches) if branches else DEAD
 
 
 def _needs_cleanup(jump: Jump) -> bool:
@@ -209,22 +243,23 @@ def run_try(it: Interpreter, node: ir.Try) -> Jump | None:
 
 
 def leave_name(node: ir.With) -> str:
-    """The variable in which a suspended generator keeps the way out of this statement."""
-    return f"%leave{id(node)}"
+    """The variable in which a suspended generator keeps the context that it has entered."""
+    return f"%context{id(node)}"
 
 
 def run_with(it: Interpreter, node: ir.With) -> Jump | None:
-    context = it.language.enter(it.evaluate(node.manager))
+    manager = it.evaluate(node.manager)
+    if any(isinstance(option, Context) for option in options(manager)):
+        return fork(it, [partial(_inside, it, node, each) for each in options(manager) if isinstance(each, Context)])
+    context = it.language.enter(manager)
     if node.target is not None:
         it.assign(node.target, context.value)
     if it.frame.suspends:
+        it.heap.write(it.frame.scope, leave_name(node), context)
+    return _inside(it, node, context)
 
-        def leave_later(_: Arguments) -> Value:
-            context.leave(None)
-            return NONE
 
-        it.heap.write(it.frame.scope, leave_name(node), Native("leave", leave_later))
-
+def _inside(it: Interpreter, node: ir.With, context: Context) -> Jump | None:
     def body() -> Jump | None:
         if context.swallows is None:
             return it.run(node.body)

@@ -173,7 +173,12 @@ def take_exits(it: Interpreter, since: int, wanted: Callable[[Jump], bool]) -> l
 def resume_at(it: Interpreter, states: Sequence[Snapshot]) -> None:
     frame = it.frame
     it.heap.become(frame.start, states, it.doubt, it.place())
-    frame.elsewhere = tuple(span for span in states[0].elsewhere if all(span in s.elsewhere for s in states[1:]))
+    frame.elsewhere = common_spans([state.elsewhere for state in states])
+
+
+def common_spans(paths: Sequence[tuple[Span, ...]]) -> tuple[Span, ...]:
+    shared = set(paths[0]).intersection(*paths[1:])
+    return tuple(span for span in paths[0] if span in shared)
 
 
 def rejoin(it: Interpreter, jump: Jump | None, since: int, lands_here: Callable[[Jump], bool]) -> Jump | None:

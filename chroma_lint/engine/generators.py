@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -9,23 +10,30 @@ from chroma_lint import ir
 from chroma_lint.engine.calls import activate
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.exceptions import leave_name
-from chroma_lint.engine.flow import Frame
+from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.joins import join
-from chroma_lint.engine.values import MISSING, NONE, Function, Items, Marker, Obj, Scope, Value
+from chroma_lint.engine.values import MISSING, Arguments, Function, Items, Marker, Native, Obj, Scope, Value
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
-_REMAINDER = Marker("REMAINDER")
+_STOP = Marker("STOP")
+_RECEIVE = "%receive"
 
 
-class _Remainder(Value):
-    """What a suspended generator still has to run."""
+class _Stop(Value):
+    """Where a generator is suspended: at a statement that yields, or at its end."""
 
-    __slots__ = ("body",)
+    __slots__ = ("statement",)
 
-    def __init__(self, body: ir.Statements) -> None:
-        self.body = body
+    def __init__(self, statement: ir.Statement | None) -> None:
+        self.statement = statement
+
+    def identity(self) -> Hashable:
+        return (_Stop, self.statement)
+
+
+_ENDED = _Stop(None)
 
 
 class Generator(Obj):
@@ -39,72 +47,97 @@ class Generator(Obj):
     def reach(self) -> int:
         return self.function.reach()
 
-    def step(self, it: Interpreter) -> Value:
-        """Runs to the next yield and gives its value, or MISSING at the end."""
-        return it.each(self.slots.get(_REMAINDER, MISSING), lambda remainder: self._step(it, remainder))
+    def step(self, it: Interpreter, sent: Value | None = None, *, thrown: Value | None = None) -> Value:
+        """Runs to the next yield and gives its value, or MISSING at the end. What is sent is unknown by default."""
+
+        def run(stop: Value) -> Value:
+            if thrown is not None and (stop is MISSING or stop is _ENDED):
+                raise Raised(thrown)
+            frame = Frame(self.scope, self.function, it.frame, len(it.heap.trail))
+            frame.suspends = True
+            ends = activate(it, frame, self._resume(it, stop, sent, thrown))
+            stops = [_Stop(end.statement) if end.kind == "yield" else _ENDED for end in ends]
+            it.heap.write(self, _STOP, join(stops))
+            return join(end.value if end.kind == "yield" else MISSING for end in ends)
+
+        return it.each(self.slots.get(_STOP, MISSING), run)
 
     def drain(self, it: Interpreter) -> Items:
         collected = Seq("list", Items())
 
-        def run(remainder: Value) -> Value:
+        def run(stop: Value) -> None:
             frame = Frame(self.scope, self.function, it.frame, len(it.heap.trail))
             frame.collected = collected
-            body = self._body(it, remainder)
-            it.heap.write(self, _REMAINDER, _Remainder(()))
-            activate(it, frame, body)
-            return NONE
+            activate(it, frame, self._resume(it, stop, None, None))
 
-        it.each(self.slots.get(_REMAINDER, MISSING), run)
+        it.for_each(self.slots.get(_STOP, MISSING), run)
         return collected.items
 
-    def _body(self, it: Interpreter, remainder: Value) -> ir.Statements:
-        it.executed.add(self.function.node)
-        return remainder.body if isinstance(remainder, _Remainder) else self.function.node.body.statements()
+    def _resume(self, it: Interpreter, stop: Value, sent: Value | None, thrown: Value | None) -> ir.Body:
+        def receive(_: Arguments) -> Value:
+            if thrown is not None:
+                raise Raised(thrown)
+            return sent or it.unknown("it is sent into a generator")
 
-    def _step(self, it: Interpreter, remainder: Value) -> Value:
-        body = self._body(it, remainder)
-        frame = Frame(self.scope, self.function, it.frame, len(it.heap.trail))
-        frame.suspends = True
-        it.heap.write(self, _REMAINDER, _Remainder(()))
-        ends = activate(it, frame, body)
-        stops = dict.fromkeys(end.statement for end in ends)
-        remainders = [_Remainder((_after(body, stop) if stop else None) or ()) for stop in stops]
-        it.heap.write(self, _REMAINDER, join(remainders))
-        return join(end.value if end.kind == "yield" else MISSING for end in ends)
+        node = self.function.node
+        it.executed.add(node)
+        it.heap.write(self, _STOP, _ENDED)
+        it.heap.write(self.scope, _RECEIVE, Native("receive", receive))
+        if not isinstance(stop, _Stop):
+            return node.body
+        statement = stop.statement
+        return ir.Body(lambda: (statement and _after(node.body.statements(), statement)) or ())
+
+
+def remaining_name(node: ir.ForEach) -> str:
+    """The variable in which a suspended generator keeps what a loop has yet to visit."""
+    return f"%remaining{id(node.target)}"
 
 
 def _after(body: ir.Statements, stop: ir.Statement) -> ir.Statements | None:
-    """The statements that run after `stop`, if it lies in `body`."""
+    """The statements that resume `stop` and run after it, if it lies in `body`."""
     for index, statement in enumerate(body):
-        rest = () if statement is stop else _rest_of(statement, stop)
+        rest = (_receiving(stop),) if statement is stop else _rest_of(statement, stop)
         if rest is not None:
             return (*rest, *body[index + 1 :])
     return None
 
 
+def _receiving(stop: ir.Statement) -> ir.Statement:
+    received = ir.Call(stop.line, 1, ir.Name(stop.line, _RECEIVE), ())
+    return (
+        ir.Assign(stop.line, stop.target, received) if isinstance(stop, ir.Assign) else ir.Evaluate(stop.line, received)
+    )
+
+
 def _rest_of(node: ir.Statement, stop: ir.Statement) -> ir.Statements | None:
-    line = node.line
     if isinstance(node, ir.If):
-        rest = _after(node.then, stop)
-        return rest if rest is not None else _after(node.otherwise, stop)
+        return _after(node.then, stop) or _after(node.otherwise, stop)
     if isinstance(node, ir.Evaluate) and isinstance(node.value, ir.Block):
-        rest = _after(node.value.body, stop)
-        # A delegating generator is stepped no further: its source has already run to its end.
-        return None if rest is None else ()
+        return _after(node.value.body, stop)
     if isinstance(node, ir.Nested):
         return _after(node.body, stop)
-    if isinstance(node, ir.With) and (rest := _after(node.body, stop)) is not None:
-        leave = ir.Evaluate(line, ir.Call(line, 1, ir.Name(line, leave_name(node)), ()))
-        return (ir.Try(line, rest, cleanup=(leave,)),)
-    if isinstance(node, ir.While | ir.ForEach) and (rest := _after(node.body, stop)) is not None:
-        # The loop is then run again from its start, which repeats rounds but misses none.
-        once = ir.Sequence(line, "tuple", (ir.Argument(line, ir.Constant(line, None)),))
-        return (ir.ForEach(line, ir.Name(line, "%once"), once, rest, (node,), node.label),)
+    if isinstance(node, ir.With) and (rest := _after(node.body, stop)):
+        return (ir.With(node.line, ir.Name(node.line, leave_name(node)), None, rest),)
+    if isinstance(node, ir.While | ir.ForEach):
+        rest = _after(node.body, stop)
+        return (_finish_round(node, rest),) if rest else _after(node.otherwise, stop)
     if isinstance(node, ir.Try):
-        if (rest := _after(node.body, stop)) is not None:
+        if rest := _after(node.body, stop):
             return (replace(node, body=rest),)
         for block in (*(handler.body for handler in node.handlers), node.otherwise):
-            if (rest := _after(block, stop)) is not None:
-                return (ir.Try(line, rest, cleanup=node.cleanup),)
+            if rest := _after(block, stop):
+                return (ir.Try(node.line, rest, cleanup=node.cleanup),)
         return _after(node.cleanup, stop)
     return None
+
+
+def _finish_round(loop: ir.While | ir.ForEach, rest: ir.Statements) -> ir.Statement:
+    """A loop of one round, so that `break` and `continue` keep their meaning, and then the later rounds."""
+    line = loop.line
+    if isinstance(loop, ir.While):
+        later: ir.Statements = (*loop.step, loop)
+    else:
+        later = (replace(loop, iterable=ir.Name(line, remaining_name(loop))),)
+    once = ir.Sequence(line, "tuple", (ir.Argument(line, ir.Constant(line, None)),))
+    return ir.ForEach(line, ir.Name(line, "%once"), once, rest, later, loop.label)

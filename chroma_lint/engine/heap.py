@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from chroma_lint.engine.joins import join
-from chroma_lint.engine.values import MISSING, NARROWED, Cause, Clock, Obj, Open, Value
+from chroma_lint.engine.values import MISSING, NARROWED, Cause, Choice, Clock, Obj, Open, Unknown, Value
 from chroma_lint.results import Place
 
 Cell = tuple[Obj, Hashable]
@@ -32,10 +32,12 @@ class Snapshot:
 class Heap:
     """Writes to objects older than `barrier` are recorded. Younger ones can't be seen from another path."""
 
-    __slots__ = ("barrier", "trail")
+    __slots__ = ("barrier", "floor", "trail")
 
     def __init__(self) -> None:
         self.barrier = 0
+        self.floor = _LONG_AGO
+        """The barrier stays above this while a handler waits for a state that was captured in a deeper frame."""
         self.trail: list[tuple[Obj, Hashable, Value]] = []
 
     def write(self, obj: Obj, key: Hashable, value: Value) -> None:
@@ -56,13 +58,13 @@ class Heap:
     @contextmanager
     def timeless(self) -> Iterator[None]:
         """What is built in here exists on every path, as if it had been there from the start."""
-        now, barrier, trail = Clock.now, self.barrier, self.trail
-        Clock.now = self.barrier = _LONG_AGO
+        saved = Clock.now, self.barrier, self.floor, self.trail
+        Clock.now = self.barrier = self.floor = _LONG_AGO
         self.trail = []
         try:
             yield
         finally:
-            Clock.now, self.barrier, self.trail = now, barrier, trail
+            Clock.now, self.barrier, self.floor, self.trail = saved
 
     def rewind(self, position: int) -> None:
         trail = self.trail
@@ -83,6 +85,15 @@ class Heap:
         """Like `capture`, for the objects that existed before `clock`."""
         cells = {(obj, key): obj.slots.get(key, MISSING) for obj, key, _ in self.trail[position:] if obj.born < clock}
         return Snapshot(cells, clock - 1)
+
+    def rebase(self, snapshots: Sequence[Snapshot], position: int, earlier: int) -> list[Snapshot]:
+        """Snapshots that are relative to `position`, made relative to an earlier one."""
+        since = self.before(position)
+        between = {
+            (obj, key): since.get((obj, key)) or obj.slots.get(key, MISSING)
+            for obj, key, _ in self.trail[earlier:position]
+        }
+        return [Snapshot(between | each.cells, each.clock, each.elsewhere) for each in snapshots]
 
     def before(self, position: int) -> dict[Cell, Value]:
         """What each cell that was written since `position` held then."""
@@ -112,6 +123,8 @@ class Heap:
                     value = MISSING
                 else:
                     value = join(map(_as_narrowed, values, paths, [base] * len(paths)), doubt, place)
+                    if cell[1] is NARROWED and _says_nothing(value, cell[0]):
+                        value = MISSING
             if value is not cell[0].slots.get(cell[1], MISSING):
                 merged.append((cell, value))
         for (obj, key), value in merged:
@@ -119,13 +132,24 @@ class Heap:
 
     def close(self, position: int, barrier: int) -> None:
         """Forgets what only the forks since `position` needed. All of them have ended."""
-        self.barrier = barrier
+        self.barrier = barrier = max(barrier, self.floor)
         if len(self.trail) > position:
             first: dict[Cell, tuple[Obj, Hashable, Value]] = {}
             for entry in self.trail[position:]:
                 if entry[0].born < barrier:
                     first.setdefault((entry[0], entry[1]), entry)
             self.trail[position:] = first.values()
+
+
+def _says_nothing(narrowed: Value, subject: Obj) -> bool:
+    """Whether the paths together allow all that the subject did, so that it can stay itself."""
+    allowed = narrowed.options if type(narrowed) is Choice else (narrowed,)
+    identities = {option.identity() for option in allowed}
+    truths = {option.truth for option in allowed if type(option) is Unknown}
+    return all(
+        (None in truths or option.truth in truths) if type(option) is Unknown else option.identity() in identities
+        for option in (subject.options if type(subject) is Choice else (subject,))
+    )
 
 
 def _as_narrowed(value: Value, path: Snapshot, base: dict[Cell, Value]) -> Value:

@@ -22,6 +22,7 @@ from chroma_lint.results import Place
 MAX_NUMBERS = 6
 MAX_STRINGS = 24
 MAX_OPTIONS = 96
+MAX_KNOWN_ITEMS = 1000
 NOWHERE = Place("", 0)
 
 
@@ -58,13 +59,16 @@ def _join_unknowns(one: Unknown, other: Unknown) -> Unknown:
     if one is other:
         return one
     worse = other if (other.lost, other.doubt is not None) > (one.lost, one.doubt is not None) else one
-    return Unknown(
+    joined = Unknown(
         worse.cause,
         doubtful=one.doubt is not None or other.doubt is not None,
         lost=worse.lost,
         truth=one.truth if one.truth == other.truth else None,
         keeper=one.keeper or other.keeper,
     )
+    if one.fields is other.fields:
+        joined.fields = one.fields
+    return joined
 
 
 def is_number(value: Value) -> bool:
@@ -100,9 +104,15 @@ def join_items(all_items: Sequence[Items], doubt: Cause | None = None, place: Pl
     return Items(known, join(rest, doubt, place) if rest else None)
 
 
+def bounded(items: Items) -> Items:
+    if len(items.known) <= MAX_KNOWN_ITEMS:
+        return items
+    return Items(items.known[:MAX_KNOWN_ITEMS], join(items.all()[MAX_KNOWN_ITEMS:]))
+
+
 def concatenate(first: Items, second: Items) -> Items:
     if first.rest is None:
-        return Items(first.known + second.known, second.rest)
+        return bounded(Items(first.known + second.known, second.rest))
     return Items(first.known, join([first.rest, *second.all()]))
 
 
@@ -116,6 +126,7 @@ def fresh(value: Value) -> Value:
 
 
 def may_be_missing(value: Value) -> bool:
+    value = current(value)
     return value is MISSING or (type(value) is Choice and MISSING in value.options)
 
 
@@ -133,6 +144,7 @@ def or_else(value: Value, fallback: Callable[[], Value]) -> Value:
 
 def present(value: Value) -> Value:
     """The value on the paths where it exists."""
+    value = current(value)
     if type(value) is Choice and MISSING in value.options:
         return join([option for option in value.options if option is not MISSING], value.doubt, value.place)
     return value

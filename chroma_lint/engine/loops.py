@@ -2,35 +2,62 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from chroma_lint import ir
-from chroma_lint.engine.flow import DEAD, Branch, Jump, attempt, fork, rejoin
-from chroma_lint.engine.joins import fresh, is_number, join
-from chroma_lint.engine.narrowing import assume, doubt_of
+from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.flow import DEAD, Branch, Jump, attempt, common_spans, fork, rejoin, resume_at, take_exits
+from chroma_lint.engine.generators import Generator, remaining_name
+from chroma_lint.engine.joins import fresh, is_number, join, present
+from chroma_lint.engine.narrowing import assume, doubt_of, lift, to_boolean
 from chroma_lint.engine.strings import is_text
-from chroma_lint.engine.values import MISSING, NARROWED, Clock, Value, current, options
+from chroma_lint.engine.values import (
+    MISSING,
+    NARROWED,
+    Bound,
+    Clock,
+    Const,
+    Items,
+    Marker,
+    Native,
+    Obj,
+    Scope,
+    Text,
+    Unknown,
+    Value,
+    boolean,
+    current,
+    options,
+)
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
 MAX_WHILE_ROUNDS = 200
 MAX_UNCERTAIN_ROUNDS = 2
-MAX_SUMMARY_ROUNDS = 3
+MAX_SUMMARY_ROUNDS = 8
+WIDENING_ROUND = 3
+_ANYTHING = (Unknown, None)
+_OPEN_ENDED = Marker("OPEN_ENDED")
 
 
 def run_for_each(it: Interpreter, node: ir.ForEach) -> Jump | None:
-    items = it.iterate(it.evaluate(node.iterable))
-    since = len(it.frame.exits)
+    iterable, frame = it.evaluate(node.iterable), it.frame
+    if frame.suspends and isinstance(iterable, Generator):
+        return _delegate(it, node, iterable)
+    items = it.iterate(iterable)
+    since = len(frame.exits)
 
-    def visit(element: Value) -> Jump | None:
+    def visit(element: Value, index: int, rest: Value | None) -> Jump | None:
+        if frame.suspends:
+            it.heap.write(frame.scope, remaining_name(node), Seq("list", Items(items.known[index + 1 :], rest)))
         it.assign(node.target, element)
         return _round(it, node.body, node.label)
 
     def visit_any(rest: Value) -> Jump | None:
-        return visit(fresh(rest))
+        return visit(fresh(rest), len(items.known), rest)
 
     def rounds() -> Jump | None:
         rest = items.rest
@@ -38,54 +65,77 @@ def run_for_each(it: Interpreter, node: ir.ForEach) -> Jump | None:
             if index and it.is_short_of_fuel():
                 rest = join(items.all()[index:])
                 break
-            if (jump := visit(current(element))) is not None:
+            if (jump := visit(current(element), index, rest)) is not None:
                 return jump
         if rest is not None:
             branches: list[Branch] = [partial(visit_any, rest), lambda: None]
             if (jump := _summarise(it, partial(fork, it, branches, doubt_of(rest)))) is not None:
                 return jump
-        return it.run(node.otherwise)
+        return None
 
-    return _leave(it, rounds, since, node.label)
+    return _leave(it, rounds, since, node)
+
+
+def _delegate(it: Interpreter, node: ir.ForEach, source: Generator) -> Jump | None:
+    """A generator that is being stepped steps the one that it loops over, so that both stay suspended."""
+    it.heap.write(it.frame.scope, remaining_name(node), source)
+    element = Obj()
+
+    def advance() -> Value:
+        it.heap.write(element, "value", found := source.step(it))
+        return lift(it, lambda option: boolean(option is not MISSING), found)
+
+    def once() -> Jump | None:
+        it.assign(node.target, present(element.slots.get("value", MISSING)))
+        return _round(it, node.body, node.label)
+
+    return _repeat(it, node, advance, once, endless=False)
 
 
 def run_while(it: Interpreter, node: ir.While) -> Jump | None:
-    frame = it.frame
-    since = len(frame.exits)
-
     def once() -> Jump | None:
         return _round(it, node.body, node.label) or it.run(node.step)
 
-    def under(test: Value, truth: bool) -> Jump | None:
-        assume(it, test, truth)
-        return once() if truth else None
+    return _repeat(it, node, partial(it.evaluate, node.test), once, endless=isinstance(node.test, ir.Constant))
+
+
+def _repeat(
+    it: Interpreter, node: ir.While | ir.ForEach, check: Callable[[], Value], once: Branch, *, endless: bool
+) -> Jump | None:
+    frame, latest = it.frame, Obj()
+    since = len(frame.exits)
+
+    def go_round(test: Value) -> Jump | None:
+        assume(it, test, True)
+        jump = once()
+        if jump is None:
+            it.heap.write(latest, "test", to_boolean(it, check()))
+        return jump
 
     def maybe_once() -> Jump | None:
-        test = it.evaluate(node.test)
-        truth = it.truth(test)
-        if truth is not None:
-            return once() if truth else None
-        return fork(it, [partial(under, test, True), partial(under, test, False)], doubt_of(test))
+        # The summed-up state stands for every time that the test is made, so one path always stays as it is.
+        test = current(latest.slots["test"])
+        return fork(it, [partial(go_round, test), lambda: None], doubt_of(test))
 
     def rounds() -> Jump | None:
         uncertain = 0
+        latest.slots["test"] = to_boolean(it, check())
         for count in range(MAX_WHILE_ROUNDS):
-            truth = it.truth(it.evaluate(node.test))
+            truth = it.truth(latest.slots["test"])
             if truth is False:
-                return it.run(node.otherwise)
+                return None
             if truth is None or uncertain >= MAX_UNCERTAIN_ROUNDS or (count and it.is_short_of_fuel()):
                 break
             exits, clock = len(frame.exits), Clock.now
-            if (jump := once()) is not None:
+            if (jump := go_round(latest.slots["test"])) is not None:
                 return jump
-            endless = isinstance(node.test, ir.Constant)
             uncertain += len(frame.exits) > exits or (endless and Clock.now != clock)
         if (jump := _summarise(it, maybe_once)) is not None:
             return jump
         # Without an exit the loop runs until its thread is stopped, and other code goes on meanwhile.
-        return DEAD if isinstance(node.test, ir.Constant) and len(frame.exits) > since else it.run(node.otherwise)
+        return DEAD if endless and len(frame.exits) > since else None
 
-    return _leave(it, rounds, since, node.label)
+    return _leave(it, rounds, since, node)
 
 
 def _round(it: Interpreter, body: ir.Statements, label: str | None) -> Jump | None:
@@ -94,40 +144,78 @@ def _round(it: Interpreter, body: ir.Statements, label: str | None) -> Jump | No
     return rejoin(it, jump, since, lambda jump: jump.kind == "continue" and jump.label in (None, label))
 
 
-def _leave(it: Interpreter, rounds: Branch, since: int, label: str | None) -> Jump | None:
+def _leave(it: Interpreter, rounds: Branch, since: int, node: ir.While | ir.ForEach) -> Jump | None:
     doubt = it.doubt
-    jump = rejoin(
-        it, attempt(it, rounds, since), since, lambda jump: jump.kind == "break" and jump.label in (None, label)
-    )
+
+    def breaks(jump: Jump) -> bool:
+        return jump.kind == "break" and jump.label in (None, node.label)
+
+    jump = attempt(it, rounds, since)
+    if jump is None and node.otherwise:
+        # A `break` in the else clause leaves the loop around this one, so this loop's own wait aside meanwhile.
+        waiting = take_exits(it, since, breaks)
+        branches: list[Branch] = [partial(it.run, node.otherwise)]
+        branches += [partial(resume_at, it, [each.state for each in waiting])] if waiting else []
+        it.frame.elsewhere = common_spans([it.frame.elsewhere, *(each.state.elsewhere for each in waiting)])
+        jump = fork(it, branches, it.doubt)
+    else:
+        jump = rejoin(it, jump, since, breaks)
     if len(it.frame.exits) == since:
         it.doubt = doubt
     return jump
 
 
-def _summarise(it: Interpreter, optional_round: Callable[[], Jump | None]) -> Jump | None:
+def _summarise(it: Interpreter, optional_round: Branch) -> Jump | None:
     """Stands for any number of rounds: repeats one while it brings new values, and widens those that keep changing."""
     heap = it.heap
-    rounds = MAX_SUMMARY_ROUNDS if it.deadline is None else 1
-    for count in range(1, rounds + 1):
+    for count in range(1, (MAX_SUMMARY_ROUNDS if it.deadline is None else 1) + 1):
         position, clock = heap.mark(), Clock.now
         if (jump := optional_round()) is not None:
             return jump
         changed = False
         for (obj, key), old in heap.before(position).items():
-            if obj.born >= clock or key is NARROWED or old is MISSING:
+            if obj.born >= clock or key is NARROWED or (old is MISSING and isinstance(obj, Scope)):
                 continue
             value = obj.slots.get(key, MISSING)
-            known = {option.identity() for option in options(old)}
-            news = [option for option in options(value) if option.identity() not in known]
-            if any(map(is_number, news)) or (count == MAX_SUMMARY_ROUNDS and any(map(is_text, news))):
-                kept = [option for option in options(value) if not is_number(option)]
-                heap.write(obj, key, join([*kept, it.unknown("it changes in a loop")]))
-            changed = changed or (bool(news) and (count == 1 or not any(map(_is_fresh_each_round, news))))
+            known = {_kind(option) for option in _parts(old)}
+            news = [option for option in _parts(value) if _kind(option) not in known]
+            if count > 1:
+                news = [option for option in news if not _is_allocated(option, clock)]
+            if _ANYTHING in known:
+                news = [option for option in news if not isinstance(option, Const | Text | Unknown)]
+            changed = changed or bool(news)
+            counts = any(map(is_number, news)) and type(value) is not Items
+            if counts or (count >= WIDENING_ROUND and any(map(is_text, news))):
+                heap.write(obj, key, _widened(value, it.unknown("it changes in a loop")))
         if not changed:
             break
     return None
 
 
-def _is_fresh_each_round(value: Value) -> bool:
-    """Whether a value is new only because every round allocates its own."""
-    return not is_number(value) and not hasattr(value, "value")
+def _parts(value: Value) -> list[Value]:
+    """The options of a value, or of a sequence's elements."""
+    if type(value) is not Items:
+        return list(options(value))
+    return [
+        *(option for each in value.all() for option in options(each)),
+        *([] if value.rest is None else [_OPEN_ENDED]),
+    ]
+
+
+def _kind(value: Value) -> Hashable:
+    if type(value) is Text:
+        return repr(value)
+    return (Unknown, value.truth) if type(value) is Unknown else value.identity()
+
+
+def _is_allocated(value: Value, clock: int) -> bool:
+    """Whether a value is new only because every round makes its own."""
+    if isinstance(value, Obj):
+        return value.born >= clock and type(value) is not Unknown
+    return isinstance(value, Bound | Native)
+
+
+def _widened(value: Value, unknown: Unknown) -> Value:
+    if type(value) is Items:
+        return Items(value.known, value.rest and _widened(value.rest, unknown))
+    return join([*(option for option in options(value) if not is_number(option)), unknown])

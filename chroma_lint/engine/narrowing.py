@@ -21,6 +21,7 @@ from chroma_lint.engine.values import (
     Unknown,
     Value,
     current,
+    options,
 )
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def implications(it: Interpreter, value: Value, truth: bool) -> Implications:
 
 def _with_truth(it: Interpreter, value: Value, truth: bool) -> Value:
     if type(value) is Unknown:
-        return value if value.truth is not None else value.derived(truth)
+        return value if value.truth is not None else value.known_to_be(truth)
     if type(value) is Choice:
         kept = [_with_truth(it, option, truth) for option in value.options if it.truth(option) is not (not truth)]
         return join(kept, value.doubt, value.place) if kept else value
@@ -123,7 +124,7 @@ def relate(it: Interpreter, result: Choice, subject: Choice, outcomes: Sequence[
         kept = [
             _under(option, outcome, truth)
             for option, outcome in zip(subject.options, outcomes, strict=True)
-            if it.truth(outcome) is not (not truth)
+            if any(each.is_container for each in options(outcome)) or it.truth(outcome) is not (not truth)
         ]
         if kept:
             narrowed = join(kept, subject.doubt, subject.place)

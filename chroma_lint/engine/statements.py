@@ -78,9 +78,7 @@ def _evaluate(it: Interpreter, node: ir.Evaluate) -> Jump | None:
 
 def _assign(it: Interpreter, node: ir.Assign) -> Jump | None:
     if it.frame.suspends and isinstance(node.value, ir.Yield):
-        value = it.evaluate(node.value.value)
-        assign(it, node.target, it.unknown("it is sent into a generator"))
-        return Jump("yield", value, statement=node)
+        return Jump("yield", it.evaluate(node.value.value), statement=node)
     value = it.evaluate(node.value)
     if type(node.value) is ir.Constant and type(node.target) is ir.Name and it.frame.function is None:
         value = it.literal_bound(node.target.name, value)

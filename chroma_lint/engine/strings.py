@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.narrowing import either, lift
-from chroma_lint.engine.values import FALSE, TRUE, Const, Origin, Text, Unknown, Value, boolean, string
+from chroma_lint.engine.values import FALSE, TRUE, Const, Origin, Text, Unknown, Value, boolean, current, string
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
@@ -45,7 +45,8 @@ def from_parts(parts: Iterable[str | Unknown], origin: Origin | None = None) -> 
         elif part != "":
             merged.append(part)
     if len(merged) > MAX_PARTS:
-        merged = [*merged[: MAX_PARTS // 2 + isinstance(merged[0], Unknown)], merged[-1]]
+        hole = next(part for part in merged[MAX_PARTS // 2 :] if isinstance(part, Unknown))
+        merged = [*merged[: MAX_PARTS // 2], hole.derived(), merged[-1]]
     if not merged:
         return Const("", origin)
     if len(merged) == 1:
@@ -57,7 +58,7 @@ def concatenate(it: Interpreter, pieces: Sequence[Value]) -> Value:
     """Joins values that are already strings, or unknown."""
 
     def glue(*chosen: Value) -> Value:
-        parts = [part for piece in chosen for part in parts_of(piece)]
+        parts = [part for piece in chosen for part in parts_of(current(piece))]
         if sum(len(part) for part in parts if isinstance(part, str)) > MAX_LENGTH:
             return it.unknown("the string is too long to follow")
         return from_parts(parts, origin_of(chosen))

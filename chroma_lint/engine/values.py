@@ -40,6 +40,8 @@ class Cause(NamedTuple):
 
 class Value:
     __slots__ = ()
+    is_container = False
+    """Its truth may change with its contents."""
 
     def identity(self) -> Hashable:
         """Equal for two values that are interchangeable."""
@@ -166,6 +168,12 @@ class Unknown(Open):
     def derived(self, truth: bool | None = None) -> Unknown:
         """Another value that is unknown for the same reason."""
         return Unknown(self.cause, doubtful=self.doubt is not None, lost=self.lost, truth=truth, keeper=self.keeper)
+
+    def known_to_be(self, truth: bool) -> Unknown:
+        """The same value, once a branch has tested it."""
+        narrowed = self.derived(truth)
+        narrowed.fields = self.attributes()
+        return narrowed
 
     def __repr__(self) -> str:
         return f"Unknown({self.cause.reason})"

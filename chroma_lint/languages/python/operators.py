@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from chroma_lint.engine import strings
-from chroma_lint.engine.containers import MAX_KNOWN_ITEMS, Seq, Table
+from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.joins import concatenate, is_number, join
 from chroma_lint.engine.narrowing import either, lift, negate
 from chroma_lint.engine.values import (
@@ -151,7 +151,7 @@ def _percent_format(py: Python, template: str, left: Value, right: Value) -> Val
 
 
 def _append(py: Python, sequence: Value, element: Value) -> Value:
-    if isinstance(sequence, Seq) and len(sequence.items.known) <= MAX_KNOWN_ITEMS:
+    if isinstance(sequence, Seq):
         sequence.extend(py.it, Items((element,)))
     return NONE
 
