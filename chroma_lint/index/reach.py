@@ -154,8 +154,10 @@ class ReachGraph:
         everything = file.from_loaded | file.total
         for index, definition in enumerate(file.outline):
             bits = file.bits[index] | (everything if definition.computes_names else 0)
-            for name in definition.mentions.intersection(file.visible) if len(file.visible) < 40 else (
-                name for name in definition.mentions if name in file.visible
+            for name in (
+                definition.mentions.intersection(file.visible)
+                if len(file.visible) < 40
+                else (name for name in definition.mentions if name in file.visible)
             ):
                 bits |= file.visible[name]
             if definition.kind == "import":
@@ -203,7 +205,11 @@ class ReachGraph:
         bits = 0
         for path in self.loads.loaded_by(file.path):
             other = self._files.get(path)
-            if other is not None and other.on_load and set(other.load_name.replace("-", " ").split()) <= definition.mentions:
+            if (
+                other is not None
+                and other.on_load
+                and set(other.load_name.replace("-", " ").split()) <= definition.mentions
+            ):
                 bits |= other.on_load
         return bits
 
@@ -213,8 +219,15 @@ class ReachGraph:
             if name.encode() not in self.codebase.content(path):
                 continue
             other = self._file(path)
-            homes = [each for each in other.outline if each.kind != "import" and name in (each.owner, *each.defines[:1])]
-            variables = {variable for each in other.outline if each.kind == "statement" and not each.owner for variable in each.defines[:1]}
+            homes = [
+                each for each in other.outline if each.kind != "import" and name in (each.owner, *each.defines[:1])
+            ]
+            variables = {
+                variable
+                for each in other.outline
+                if each.kind == "statement" and not each.owner
+                for variable in each.defines[:1]
+            }
             stores = {variable for home in homes for variable in home.mentions & variables}
             stores |= {name} if path != file.path and any(home.kind != "function" for home in homes) else set()
             if _merge(other.visible, dict.fromkeys(stores, bits)):

@@ -80,6 +80,8 @@ class Ending:
 class Driver:
     def __init__(self, run: Run, directory: str) -> None:
         self.run = run
+        self.generation = 0
+        """How many parent processes it has."""
         self.it = Interpreter(run.reach)
         self.process = Process(self.it, run.codebase, run.circumstances, directory)
         self.process.is_test_code = run.is_test_code
@@ -89,12 +91,20 @@ class Driver:
         self.it.fuel_limit = ENTRY_FUEL
 
     def step(
-        self, entry: str, trace: Trace, targets: int, action: Callable[[], object], *, in_test: bool = False
+        self,
+        entry: str,
+        trace: Trace,
+        targets: int,
+        action: Callable[[], object],
+        *,
+        in_test: bool = False,
+        is_whole: bool = True,
     ) -> Ending:
         """Runs one entry point, whose effects stay. `targets` is what is in doubt if it can't be finished.
 
         `entry` names it in messages: a test's id, or the file that is loaded. `trace` holds any steps that lead up
-        to the first frame; it needs one if the action can fail outside the project's code.
+        to the first frame; it needs one if the action can fail outside the project's code. `is_whole` is false for
+        an afterthought, such as a test's tear-down.
         """
         it, began, events = self.it, self.it.steps, len(self.process.events)
         it.entry, it.entry_trace, it.in_test = entry, trace, in_test
@@ -105,7 +115,8 @@ class Driver:
         raised, failure = None, None
         try:
             action()
-            self.run.finished.add(entry)
+            if is_whole:
+                self.run.finished.add(entry)
         except Raised as error:
             raised = error.value
         except OutOfFuel:
@@ -115,7 +126,10 @@ class Driver:
         except Exception as error:
             if os.environ.get("CHROMA_LINT_DEBUG"):
                 raise
-            failure = f"chroma-lint had an internal error ({type(error).__name__}: {error})", "Please report this as a bug."
+            failure = (
+                f"chroma-lint had an internal error ({type(error).__name__}: {error})",
+                "Please report this as a bug.",
+            )
         it.frame, it.catchers = root, []
         if failure is not None:
             it.note_gap(Cause(failure[0], it.place(), failure[1]), targets & SITES)

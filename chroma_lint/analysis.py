@@ -1,0 +1,48 @@
+"""The analysis of one project: the census, the runs, the verdicts and the rules, for each language."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from chroma_lint.deep_stack import on_deep_stack
+from chroma_lint.isolation.evidence import Evidence
+from chroma_lint.isolation.reports import site_reports
+from chroma_lint.isolation.survey import Survey
+from chroma_lint.languages.codebase import Codebase, FrontEnd, Store
+from chroma_lint.languages.python.syntax.read import read
+from chroma_lint.languages.python.syntax.scan import scan
+from chroma_lint.project.tree import Project
+from chroma_lint.results import WORLDS, Analysis, Finding, SiteReport
+from chroma_lint.rules.apply import apply_rules
+from chroma_lint.runners.ecosystem import Ecosystem
+from chroma_lint.runners.python.ecosystem import PythonEcosystem
+
+
+def analyse(
+    project: Project,
+    *,
+    all_worlds: bool = False,
+    store: Store | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> Analysis:
+    """`all_worlds` adds to the sites' reports only; the findings are the same."""
+    return on_deep_stack(lambda: _analyse(project, all_worlds, store, progress or (lambda text: None)))
+
+
+def _analyse(project: Project, all_worlds: bool, store: Store | None, progress: Callable[[str], None]) -> Analysis:
+    codebase = Codebase(project, {".py": FrontEnd("python", scan, read)}, store)
+    ecosystems: list[Ecosystem] = [PythonEcosystem(codebase)]
+    all_code = project.settings.all_code or not any(ecosystem.test_files() for ecosystem in ecosystems)
+    findings: dict[object, Finding] = {}
+    sites: list[SiteReport] = []
+    internal_errors = set()
+    for ecosystem in ecosystems:
+        progress(f"looking for clients in {ecosystem.language}")
+        survey = Survey(codebase, ecosystem, all_code=all_code, progress=progress)
+        evidence = Evidence(survey)
+        for finding in apply_rules(evidence):
+            findings.setdefault((finding.code, finding.place, finding.subject), finding)
+        internal_errors |= {gap.cause for gap in survey.finished.gaps if gap.is_internal_error}
+        sites += site_reports(survey, evidence.judgements, WORLDS if all_worlds else WORLDS[:1])
+    codebase.save()
+    return Analysis(tuple(findings.values()), tuple(sites), len(internal_errors))

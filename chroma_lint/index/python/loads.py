@@ -1,0 +1,83 @@
+"""The files that a Python file may load, whatever is on `sys.path` at the time."""
+
+from __future__ import annotations
+
+import posixpath
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+
+from chroma_lint.languages.codebase import Codebase
+from chroma_lint.languages.python.finder import Finder
+
+
+class PythonLoads:
+    def __init__(self, codebase: Codebase) -> None:
+        self.codebase = codebase
+        self._files: dict[str, tuple[str, ...]] = {}
+
+    def __call__(self, path: str) -> Iterator[str]:
+        scan = self.codebase.scan(path)
+        for name in scan.imports:
+            yield from self.imported(name, path)
+        for text in scan.strings:
+            if text.endswith(".py"):
+                yield from self._by_suffix.get(posixpath.basename(text)[:-3], ())
+            else:
+                name = text.replace(":", ".")
+                found = self.imported(name, path) + self.imported(f"{name}.__main__", path)
+                yield from found
+                if scan.loads_by_computed_name:
+                    yield from (each for package in self.module(name, path) for each in self._beside(package))
+        if scan.loads_by_computed_name and (posixpath.dirname(path) or not scan.strings):
+            yield from self._beside(path, only_packages=False)
+
+    def imported(self, name: str, importer: str) -> tuple[str, ...]:
+        """The module and the packages above it."""
+        if name not in self._files or name.startswith("."):
+            ends = [index for index, letter in enumerate(name) if letter == "." and name[:index].strip(".")]
+            steps = [name[:end] for end in (*ends, len(name))]
+            self._files[name] = tuple(path for step in steps for path in self.module(step, importer))
+        return self._files[name]
+
+    def module(self, name: str, importer: str) -> tuple[str, ...]:
+        """The files that a dotted name may mean."""
+        bare = name.lstrip(".")
+        if bare != name:
+            base = posixpath.normpath(posixpath.join(importer, *[".."] * (len(name) - len(bare)), *bare.split(".")))
+            spellings = (f"{base}.py", posixpath.normpath(f"{base}/__init__.py"))
+            return tuple(self.codebase.follow(path) for path in spellings if self.codebase.is_file(path))
+        aliased = self.codebase.shared(Finder).aliased(name)
+        if aliased is not None and aliased.file is not None:
+            return (aliased.file,)
+        found = self._by_suffix.get(name, [])
+        if name.partition(".")[0] in sys.stdlib_module_names:
+            return tuple(path for path in found if self._starts_outside_packages(path, name))
+        return tuple([path for path in found if self._starts_outside_packages(path, name)] or found)
+
+    def _starts_outside_packages(self, path: str, name: str) -> bool:
+        parts = path.removesuffix("/__init__.py").split("/")[: -len(name.split("."))]
+        return not parts or "-" in parts[-1] or "/".join([*parts, "__init__.py"]) not in self.codebase.files
+
+    def _beside(self, path: str, *, only_packages: bool = True) -> list[str]:
+        if only_packages and not path.endswith("__init__.py"):
+            return []
+        directory = path.rpartition("/")[0]
+        return [
+            each for each in self.codebase.sources("python") if each.startswith(f"{directory}/" if directory else "")
+        ]
+
+    @cached_property
+    def _by_suffix(self) -> dict[str, list[str]]:
+        sources = self.codebase.sources("python")
+        spellings = [(path, path) for path in sources]
+        spellings += [(alias, path) for alias, path in self.codebase.settings.module_aliases.items() if path in sources]
+        for link, target in self.codebase.project.links.items():
+            inside = (path for path in sources if path == target or path.startswith(f"{target}/" if target else ""))
+            spellings += [(posixpath.normpath(f"{link}/{path[len(target) :]}"), path) for path in inside]
+        index: dict[str, list[str]] = {}
+        for spelling, path in spellings:
+            parts = spelling.removesuffix(".py").removesuffix("/__init__").split("/")
+            for start in range(len(parts)):
+                index.setdefault(".".join(parts[start:]), []).append(path)
+        return index

@@ -1,0 +1,148 @@
+"""Running one ecosystem's code in each world that the verdicts need."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+from chroma_lint.engine.interpreter import Gap
+from chroma_lint.index.loads import LoadGraph
+from chroma_lint.index.reach import SITES, ReachGraph
+from chroma_lint.isolation.programs import run_by_itself, run_programs
+from chroma_lint.languages.codebase import Codebase
+from chroma_lint.languages.process import TRUE_WORDS, Circumstances, FlagUse
+from chroma_lint.results import Place, World
+from chroma_lint.runners.driver import Run
+from chroma_lint.runners.ecosystem import Ecosystem
+
+Event = TypeVar("Event")
+
+
+@dataclass
+class Runs:
+    """One set of circumstances: the suites, and the code that is an entry point by itself."""
+
+    suites: list[Run] = field(default_factory=list)
+    programs: list[Run] = field(default_factory=list)
+
+    def __add__(self, other: Runs) -> Runs:
+        return Runs(self.suites + other.suites, self.programs + other.programs)
+
+    def __iter__(self) -> Iterator[Run]:
+        return iter((*self.suites, *self.programs))
+
+    def events(self, kind: type[Event], *, in_suites: bool = False) -> list[Event]:
+        runs = self.suites if in_suites else self
+        return [event for run in runs for event in run.events if isinstance(event, kind)]
+
+    @property
+    def gaps(self) -> list[Gap]:
+        return [gap for run in self for gap in run.gaps]
+
+    @property
+    def flag_uses(self) -> list[FlagUse]:
+        return [driver.process.flag_use for run in self for driver in run.drivers]
+
+    @property
+    def read_flag(self) -> bool:
+        return any(use.was_read for use in self.flag_uses)
+
+    @property
+    def read_ambient(self) -> bool:
+        return any(driver.process.read_ambient for run in self for driver in run.drivers)
+
+
+class Survey:
+    """Each world is run when it is first asked for."""
+
+    def __init__(
+        self, codebase: Codebase, ecosystem: Ecosystem, *, all_code: bool, progress: Callable[[str], None]
+    ) -> None:
+        self.codebase, self.ecosystem, self.all_code, self.progress = codebase, ecosystem, all_code, progress
+        self.sources = codebase.sources(ecosystem.language)
+        self.sites = ecosystem.census()
+        self.loads = LoadGraph(self.sources, ecosystem.loads)
+        self._landmarks = list(ecosystem.landmarks(self.sites))
+        self.flag_word = TRUE_WORDS[0]
+        self.finished = Runs()
+        """Every run so far."""
+
+    @cached_property
+    def reach(self) -> ReachGraph:
+        return ReachGraph(self.codebase, self.loads, self.sites, self._landmarks)
+
+    def bits_of(self, places: Iterable[Place]) -> int:
+        return sum({self.reach.site_bits.get(place, 0) for place in places})
+
+    @cached_property
+    def flagged(self) -> Runs:
+        """With the variables that nothing sets unset."""
+        runs = self._run(Circumstances("flagged", self.flag_word))
+        word = FlagUse(accepted=[words for use in runs.flag_uses for words in use.accepted]).best_word()
+        if word != self.flag_word:
+            self.flag_word = word
+            return self._run(Circumstances("flagged", word))
+        return runs
+
+    def in_any_environment(self, wanted: int) -> Runs:
+        if not wanted or not self.flagged.read_ambient:
+            return Runs()
+        return self._run(Circumstances("flagged", self.flag_word, any_environment=True), wanted)
+
+    @cached_property
+    def bare(self) -> Runs:
+        if not self.flagged.read_flag:
+            return Runs(self.flagged.suites)
+        return self._run(Circumstances("bare", None), SITES)
+
+    @cached_property
+    def production(self) -> Runs:
+        return self.production_with(None)
+
+    def production_with(self, flag: str | None) -> Runs:
+        return self._run(Circumstances("production", flag), SITES)
+
+    def world(self, name: World) -> Runs:
+        return self.flagged if name == "flagged" else self.bare if name == "bare" else self.production
+
+    def by_itself(self, place: Place) -> Runs:
+        """The definition around a site, run for any arguments and any environment."""
+        run = self._new(Circumstances("flagged", self.flag_word, any_environment=True), self.bits_of([place]))
+        run_by_itself(run, self.ecosystem, place)
+        self.finished.programs.append(run)
+        return Runs(programs=[run])
+
+    @cached_property
+    def production_names_flag(self) -> bool:
+        """Whether any file that production may run on the way to a site spells the flag."""
+        holders = {site.place.path for site in self.sites}
+        near = (path for path in self.sources if not self.ecosystem.is_test_code(path))
+        flags = [flag.encode() for flag in self.codebase.settings.flags]
+        return bool(holders) and any(flag in self.codebase.content(path) for path in near for flag in flags)
+
+    def _new(self, circumstances: Circumstances, wanted: int) -> Run:
+        def progress(path: str) -> None:
+            self.progress(f"{circumstances.world}: {path}")
+
+        return Run(
+            self.codebase, self.reach, self.sites, circumstances, self.ecosystem.is_test_code, wanted, progress=progress
+        )
+
+    def _run(self, circumstances: Circumstances, wanted: int = -1) -> Runs:
+        runs, world = Runs(), circumstances.world
+        if (
+            world != "production"
+            and (self.sites or (self._landmarks and wanted != SITES))
+            and self.ecosystem.test_files()
+        ):
+            runs.suites.append(self._new(circumstances, wanted))
+            self.ecosystem.run_suites(runs.suites[0])
+        if self.sites and (world == "production" or (world == "flagged" and self.all_code)):
+            runs.programs.append(self._new(circumstances, wanted))
+            tests = frozenset(self.ecosystem.test_files())
+            is_left_out = self.ecosystem.is_test_code if world == "production" else tests.__contains__
+            run_programs(runs.programs[0], self.ecosystem, [path for path in self.sources if not is_left_out(path)])
+        self.finished += runs
+        return runs

@@ -1,0 +1,50 @@
+"""The files that couldn't be analysed, and that may matter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from chroma_lint.isolation.survey import Survey
+from chroma_lint.results import Trace
+from chroma_lint.source import Unreadable
+
+
+@dataclass(frozen=True)
+class Unread:
+    path: str
+    error: Unreadable
+    why: str
+    """Why it may matter."""
+    trace: Trace = ()
+
+
+def unread_files(survey: Survey) -> Iterator[Unread]:
+    codebase, ecosystem = survey.codebase, survey.ecosystem
+    loaded = {path: trace for run in survey.flagged for path, (_, trace) in run.unreadable.items()}
+    errors = {
+        **{path: error for run in survey.flagged for path, (error, _) in run.unreadable.items()},
+        **codebase.unreadable,
+    }
+    sources = frozenset(survey.sources)
+    for path, error in sorted(errors.items()):
+        trace = loaded.get(path, ())
+        if path not in sources:
+            if survey.flagged.suites and _configures(path):
+                yield Unread(path, error, "it configures the tests")
+        elif ecosystem.may_hold_site(path) or not codebase.content(path):
+            if survey.all_code or path in survey.loads.below(ecosystem.test_files()):
+                yield Unread(path, error, "it may build a client", trace)
+        elif path in loaded and (trace or survey.reach.of(path) or not _is_leaf(path)):
+            yield Unread(path, error, "the tests load it", trace)
+
+
+def _configures(path: str) -> bool:
+    """A data file is noted as unreadable only by the runner that needed it."""
+    return not path.endswith((".py", "js", "jsx", "ts", "tsx"))
+
+
+def _is_leaf(path: str) -> bool:
+    """Whether it is a test that nothing else depends on, unlike a conftest or a set-up file."""
+    name = path.rpartition("/")[2].lower()
+    return not any(word in name for word in ("conftest", "setup", "config", "__init__"))

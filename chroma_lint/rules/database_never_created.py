@@ -1,0 +1,22 @@
+"""CHR007."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from chroma_lint.isolation.evidence import Evidence
+from chroma_lint.isolation.safety import describe, is_for_tests, namespace_of
+from chroma_lint.models.events import CreatedDatabase, MissingDatabase
+from chroma_lint.results import Finding
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    created = {event.name for event in evidence.survey.flagged.events(CreatedDatabase)}
+    for event in evidence.survey.flagged.events(MissingDatabase):
+        target = event.target
+        is_created_on_error = event.is_handled and not created.isdisjoint(("*", namespace_of(target)[1]))
+        if is_for_tests(target, evidence.settings) and target.store.kind != "mock" and not is_created_on_error:
+            message = f"nothing creates {describe(target, str(event.site))} before {event.entry} needs it, and Chroma never does"
+            yield Finding(
+                "CHR007", event.site, message, f"Create it first: {evidence.phrase('create_database')}.", event.trace
+            )

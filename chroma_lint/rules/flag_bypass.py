@@ -1,0 +1,38 @@
+"""CHR005."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from chroma_lint.isolation.evidence import Evidence
+from chroma_lint.isolation.safety import describe
+from chroma_lint.models.events import Connection
+from chroma_lint.results import Finding, Trace
+from chroma_lint.rules.wording import call_name, who_and_what
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    unsafe = {judged.site.place for judged in evidence.judgements if judged.verdict in ("violation", "unproven")}
+    for place, (way, *_) in evidence.bare_ways.items():
+        if way.verdict != "violation" or place in unsafe:
+            continue
+        connection, flag = way.connection, evidence.flag
+        read, write = _early_read(evidence, connection), _late_write(evidence)
+        if read and write:
+            why = f"{flag} is read at {read[-1].place} before {write[-1].place} sets it"
+        else:
+            why = f"{write[-1].place} sets {flag}, but not for this" if write else f"the suite never sets {flag}"
+        where = describe(way.target, str(place))
+        message = f"in a plain test run {why}, so {call_name(connection.constructor)} opens {where}: {who_and_what(connection)}"
+        remedy = f"Set the flag in the suite: {evidence.phrase('set_flag')}."
+        extra = [step for step in (*read[-1:], *write[-1:]) if step not in connection.trace]
+        yield Finding("CHR005", place, message, remedy, (*extra, *connection.trace))
+
+
+def _early_read(evidence: Evidence, connection: Connection) -> Trace:
+    reads = {entry: trace for use in evidence.survey.bare.flag_uses for entry, trace in use.early_reads.items()}
+    return reads.get(connection.entry) or next(iter(reads.values()), ())
+
+
+def _late_write(evidence: Evidence) -> Trace:
+    return next((trace for use in evidence.survey.bare.flag_uses for trace in use.writes if trace), ())

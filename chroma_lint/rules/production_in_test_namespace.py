@@ -1,0 +1,39 @@
+"""CHR004."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from chroma_lint.isolation.evidence import Evidence
+from chroma_lint.isolation.safety import Namespace, describe, is_for_tests, is_real, namespace_of
+from chroma_lint.isolation.survey import Runs
+from chroma_lint.models.events import Connection
+from chroma_lint.results import Finding, Place
+from chroma_lint.rules.wording import call_name
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    survey, settings = evidence.survey, evidence.settings
+    if not survey.production_names_flag:
+        return
+    misplaced: dict[Place, Connection] = {}
+    for connection in survey.production.events(Connection):
+        if all(is_for_tests(target, settings) and is_real(target.store, settings) for target in connection.targets):
+            misplaced.setdefault(connection.site, connection)
+    if not misplaced:
+        return
+    # A test for the flag can be wrong in many ways; one of these values shows that the namespace hangs on it.
+    others = [survey.production_with(word) for word in (survey.flag_word, "", "false")]
+    sets_flag = any(use.writes for use in survey.production.flag_uses)
+    for place, connection in misplaced.items():
+        if sets_flag or any(_namespaces(runs, place) != _namespaces(survey.production, place) for runs in others):
+            where = describe(connection.targets[0], str(place))
+            message = f"with {evidence.flag} unset, {call_name(connection.constructor)} opens {where}: production's data lands in a test namespace"
+            remedy = (
+                f"Choose the test namespace only when {evidence.flag} is on, and never set the flag outside the tests."
+            )
+            yield Finding("CHR004", place, message, remedy, connection.trace)
+
+
+def _namespaces(runs: Runs, place: Place) -> set[Namespace]:
+    return {namespace_of(target) for each in runs.events(Connection) if each.site == place for target in each.targets}

@@ -1,0 +1,20 @@
+"""CHR003."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from chroma_lint.isolation.evidence import Evidence
+from chroma_lint.isolation.safety import describe
+from chroma_lint.results import Finding
+from chroma_lint.rules.wording import call_name, who_and_what
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    for judged in evidence.judgements:
+        shared = (way for way in judged.ways if way.verdict == "violation" and way.safety == "shared")
+        if (way := next(shared, None)) is not None:
+            place, call = judged.site.place, call_name(judged.site.constructor)
+            message = f"{call} opens {describe(way.target, str(place))}, which production uses too: {who_and_what(way.connection)}"
+            remedy = f"Pick a database of the tests' own under {evidence.flag}. If this one is theirs, list it in `test-names`."
+            yield Finding("CHR003", place, message, remedy, way.connection.trace)

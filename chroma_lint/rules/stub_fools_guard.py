@@ -1,0 +1,23 @@
+"""CHR102."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from chroma_lint.isolation.evidence import Evidence
+from chroma_lint.results import Finding
+from chroma_lint.rules.stubs import defeats
+
+_REMEDY = "Make the guard recognise the stub, or keep the stub to the tests that need it."
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    for defeat in defeats(
+        evidence, lambda each: each.outcome in ("fooled", "crashes") and each.guard.kind != "importorskip"
+    ):
+        first = defeat.outcomes[0]
+        guard = "find_spec" if first.guard.kind == "find_spec" else "the import"
+        effect = "raises ValueError on" if first.outcome == "crashes" else "finds"
+        result = "the guarded tests break" if first.outcome == "crashes" else "the guarded tests run against it"
+        message = f"{guard} at {defeat.guards} {effect} this stub of {defeat.stub.name}{defeat.when}, so {result} instead of skipping"
+        yield defeat.finding("CHR102", message, _REMEDY, "meets the stub")

@@ -1,0 +1,20 @@
+"""CHR101."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from chroma_lint.isolation.evidence import Evidence
+from chroma_lint.results import Finding
+from chroma_lint.rules.stubs import defeats
+
+_REMEDY = (
+    "Skip when the module is a stub, keep the stub to the tests that need it, or run these tests with --chroma-real."
+)
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    for defeat in defeats(evidence, lambda each: each.outcome == "fooled" and each.guard.kind == "importorskip"):
+        name, entry = defeat.stub.name, defeat.outcomes[0].entry
+        message = f"importorskip at {defeat.guards} returns this stub of {name}{defeat.when}, so {entry} runs against it instead of skipping"
+        yield defeat.finding("CHR101", message, _REMEDY, "returns the stub")

@@ -1,0 +1,50 @@
+"""What the rules about stubs share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from chroma_lint.isolation.evidence import Evidence
+from chroma_lint.models.events import GuardOutcome, Stub
+from chroma_lint.results import Finding, Step
+
+
+@dataclass(frozen=True)
+class Defeat:
+    """A stub, and what it did to each guard that met it."""
+
+    stub: Stub
+    outcomes: Sequence[GuardOutcome]
+
+    @property
+    def guards(self) -> str:
+        first, others = self.outcomes[0].guard.place, len(self.outcomes) - 1
+        return f"{first}" + (f" and {others} more" if others else "")
+
+    @property
+    def when(self) -> str:
+        only_if_missing = all(outcome.only_if_missing for outcome in self.outcomes)
+        return (
+            f" wherever {self.stub.name} isn't installed (trying the real import first is no cure)"
+            if only_if_missing
+            else ""
+        )
+
+    def finding(self, code: str, message: str, remedy: str, note: str) -> Finding:
+        guards = (Step(outcome.guard.place, f"the guard for {outcome.guard.name} {note}") for outcome in self.outcomes)
+        return Finding(code, self.stub.place, message, remedy, (*self.stub.trace, *guards), self.stub.name)
+
+
+def is_allowed(evidence: Evidence, name: str) -> bool:
+    return any(fnmatchcase(name, each) or fnmatchcase(name, f"{each}.*") for each in evidence.settings.allowed_stubs)
+
+
+def defeats(evidence: Evidence, wanted: Callable[[GuardOutcome], bool]) -> Iterator[Defeat]:
+    groups: dict[object, tuple[Stub, dict[object, GuardOutcome]]] = {}
+    for outcome in evidence.tests.events(GuardOutcome):
+        stub = outcome.stub
+        if stub is not None and wanted(outcome) and not is_allowed(evidence, stub.name):
+            groups.setdefault((stub.place, stub.name), (stub, {}))[1].setdefault(outcome.guard.place, outcome)
+    return (Defeat(stub, list(outcomes.values())) for stub, outcomes in groups.values())

@@ -1,0 +1,25 @@
+"""Phrases that several rules use."""
+
+from __future__ import annotations
+
+from chroma_lint.models.chroma.client import short_name
+from chroma_lint.models.events import Connection
+
+_ACCESS = {
+    "deletes": "deletes data there",
+    "writes": "writes there",
+    "reads": "reads from it",
+    "connects": "only connects, as far as can be seen",
+}
+
+
+def call_name(constructor: str) -> str:
+    return f"{short_name(constructor)}()"
+
+
+def who_and_what(connection: Connection) -> str:
+    """`tests/test_a.py::test_b gets there and writes there`."""
+    is_file = "::" not in connection.entry and " " not in connection.entry
+    if is_file:
+        return f"loading {connection.entry} builds it, and the run {_ACCESS[connection.access]}"
+    return f"{connection.entry} builds it and {_ACCESS[connection.access]}"

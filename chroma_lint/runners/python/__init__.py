@@ -1,0 +1,1 @@
+"""Python: pytest, unittest, child processes, and code that runs without tests."""

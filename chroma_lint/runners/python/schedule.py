@@ -1,0 +1,224 @@
+"""The orders in which a suite is run: each test first and alone, all in pytest's order, and one after another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import islice, product
+
+from chroma_lint.engine.heap import Cell
+from chroma_lint.engine.values import MISSING, NARROWED, Value
+from chroma_lint.index.reach import FLAG_WRITE, LANDMARKS, SITES
+from chroma_lint.languages.python.objects import External
+from chroma_lint.models.events import GuardOutcome, StubLeftBehind
+from chroma_lint.runners.driver import Run
+from chroma_lint.runners.python.discovery import Discovery, Suite, collection_order
+from chroma_lint.runners.python.execution import run_test
+from chroma_lint.runners.python.fixtures import Visible
+from chroma_lint.runners.python.session import Session, Test
+
+_ALONE = SITES | FLAG_WRITE
+_HARMLESS = {"sys", "pytest", "logging", "warnings", "unittest", "asyncio"}
+MAX_PAIRS = 300
+MAX_PAIRS_WHEN_SHORT = 30
+SMALL_SUITE = 40
+"""A whole run of up to this many modules leaves none out."""
+
+
+class Schedule:
+    def __init__(self, run: Run, suite: Suite, discovery: Discovery) -> None:
+        self.run, self.suite, self.discovery = run, suite, discovery
+        self.session = Session(run.start(suite.config.directory), suite, discovery)
+        self.driver = self.session.driver
+        self.connects: set[str] = set()
+        """The modules and tests that built or used a client."""
+        self.moves: set[str] = set()
+        """The modules and tests that left the environment or the working directory changed."""
+        self.leaves_state: set[str] = set()
+
+    def go(self) -> None:
+        if not self.session.start():
+            return
+        events = self.driver.process.events
+        if self.run.sites:
+            self._each_alone()
+            _forget_stubs(events, 0)
+        if self.run.wanted & LANDMARKS or self.moves or self.run.has_spare_fuel:
+            with self.driver.apart():
+                self._whole_run()
+
+    def _each_alone(self) -> None:
+        groups: dict[tuple[str, ...], list[str]] = {}
+        for path in self.suite.modules:
+            groups.setdefault(tuple(self.discovery.conftests_of(path, self.suite.config)), []).append(path)
+        for conftest in self.suite.conftests:
+            chain = tuple(self.discovery.conftests_of(conftest, self.suite.config))
+            if not any(conftest in other for other in groups):
+                groups[chain] = []
+        by_promise = sorted(groups.items(), key=lambda group: not self._targets([*group[0], *group[1]]) & SITES)
+        for conftests, modules in by_promise:
+            in_focus = self.run.focus is None or not self.run.focus.isdisjoint([*conftests, *modules])
+            if self.run.is_worth_running(self._targets([*conftests, *modules]) & _ALONE if in_focus else 0):
+                with self.driver.apart():
+                    self._group_alone(conftests, modules)
+
+    def _targets(self, paths: Sequence[str]) -> int:
+        targets = 0
+        for path in (*paths, *(plugin.path for plugin in self.session.plugins)):
+            targets |= self.run.reach.of(path)
+        return targets
+
+    def _group_alone(self, conftests: Sequence[str], modules: Sequence[str]) -> None:
+        session, position = self.session, self.driver.it.heap.mark()
+        if not session.begin(conftests):
+            return
+        if self._moved(self.driver.it.heap.before(position)):
+            self.moves.update(path for path in conftests if path not in self.suite.startup)
+        fixtures = session.shared_fixtures(modules[0]) if modules else []
+        visible = Visible(session.py, fixtures)
+        hot = {
+            name.encode(): bits
+            for name in visible.by_name
+            if (bits := session.targets_of_fixtures(visible.closure([name])))
+        }
+
+        def targets(path: str) -> int:
+            found, content = self.run.reach.of(path), self.run.codebase.content(path)
+            for name, bits in hot.items():
+                found |= bits if name in content else 0
+            return found & _ALONE
+
+        # The first module also stands for the automatic fixtures and the hooks.
+        ranked = sorted(((targets(path), path) for path in modules), key=lambda pair: not pair[0])
+        for index, (bits, path) in enumerate(ranked):
+            if (not index or self.run.is_worth_running(bits, path)) and not session.is_ignored(path):
+                self._module_alone(path)
+        session.finish()
+
+    def _module_alone(self, path: str) -> None:
+        heap, events = self.driver.it.heap, self.driver.process.events
+        self.run.progress(path)
+        position, count = heap.mark(), len(events)
+        tests = self.session.collect(path)
+        changes = heap.before(position)
+        if _has_clients(events[count:]):
+            self.connects.add(path)
+        if self._moved(changes):
+            self.moves.add(path)
+        with self.driver.apart():
+            if self.session.end_collection():
+                for index, test in enumerate(tests):
+                    if not index or self.run.is_worth_running(test.targets & _ALONE):
+                        self._test_alone(test)
+        # Loading the application again for every module is exact, but too slow for a large suite.
+        if self.run.has_spare_fuel or self._alters_others(path, changes):
+            heap.rewind(position)
+
+    def _test_alone(self, test: Test) -> None:
+        events, names = self.driver.process.events, (test.item.name, test.item.module.path)
+        with self.driver.apart() as position:
+            count = len(events)
+            run_test(self.session, test)
+            changes = self.driver.it.heap.before(position)
+            if _has_clients(events[count:]):
+                self.connects.update(names)
+            if self._moved(changes):
+                self.moves.update(names)
+            if any(key is not NARROWED and not self.session.lifetimes.owns(obj) for obj, key in _changed(changes)):
+                self.leaves_state.add(test.item.name)
+
+    def _moved(self, changes: dict[Cell, Value]) -> bool:
+        process = self.driver.process
+        return any(
+            (obj is process.environment and key != "PYTEST_CURRENT_TEST") or (obj is process and key == "directory")
+            for obj, key in _changed(changes)
+        )
+
+    def _alters_others(self, path: str, changes: dict[Cell, Value]) -> bool:
+        """Whether loading a test module may have changed what the next one finds."""
+        py, unit = self.session.py, self.run.codebase.unit(path)
+        if any(isinstance(obj, External) and not str(key).startswith("%") for obj, key in _changed(changes)):
+            return True
+        outline = unit.outline if unit else ()
+        imported = {name for each in outline if each.kind == "import" for name in each.defines} - _HARMLESS
+        statements = [each for each in outline if each.kind == "statement" and each.owner is None]
+        stubs = self.session.stubs.installed()
+        return (
+            any(not imported.isdisjoint(each.defines) for each in statements)
+            or any(step.place.path == path for stub in stubs for step in stub.trace)
+            or any(obj is py.imports.modules and old is not MISSING for (obj, _), old in changes.items())
+        )
+
+    def _whole_run(self) -> None:
+        session, suite = self.session, self.suite
+        is_small = len(suite.modules) <= SMALL_SUITE and self.run.has_spare_fuel
+        matter = (
+            self.moves | self.connects if self.moves & set(suite.modules + suite.conftests) and self.connects else set()
+        )
+        chosen = [
+            p for p in suite.modules if is_small or p in matter or self.run.reach.of(p) & self.run.wanted & LANDMARKS
+        ]
+        if not chosen and self._targets(suite.conftests) & self.run.wanted & LANDMARKS:
+            chosen = suite.modules[:1]
+        if not chosen or not session.begin(suite.startup):
+            return
+        tests: list[Test] = []
+        failed: list[str] = []
+        for path in sorted([*suite.conftests, *chosen], key=collection_order):
+            if path.startswith(tuple(failed)) or session.is_ignored(path):
+                continue
+            self.run.progress(path)
+            if path not in suite.conftests:
+                tests += session.collect(path)
+            elif not session.load_conftest(path):
+                failed.append(path.removesuffix("conftest.py"))
+        if not session.end_collection():
+            return
+        with self.driver.apart():
+            self._in_order(tests, is_small=is_small)
+            session.finish()
+        count = len(self.driver.process.events)
+        self._in_pairs(tests)
+        _forget_stubs(self.driver.process.events, count)
+
+    def _in_order(self, tests: Sequence[Test], *, is_small: bool) -> None:
+        last_of = {test.item.module: test for test in tests}
+        previous = None
+        for test in tests:
+            item = test.item
+            matters = test.targets & self.run.wanted & LANDMARKS or (
+                self.moves and item.name in self.moves | self.connects
+            )
+            is_open = self.session.stubs.has_open_guards((item.module.path,))
+            is_marked = any(mark.name == "skipif" for mark in item.marks)
+            if matters or is_open or is_marked or item.module is not previous or (is_small and self.run.has_spare_fuel):
+                is_last = test is last_of[item.module]
+                run_test(self.session, test, "session" if test is tests[-1] else "module" if is_last else "function")
+            previous = item.module
+
+    def _in_pairs(self, tests: Sequence[Test]) -> None:
+        """Each test that leaves something behind, followed by each that may then reach a site."""
+        firsts = [test for test in tests if test.item.name in self.leaves_state]
+        seconds = [test for test in tests if test.all_targets & SITES]
+        firsts.sort(key=lambda test: test.item.name not in self.moves)
+        seconds.sort(key=lambda test: test.item.name not in self.connects)
+        limit = MAX_PAIRS if self.run.has_spare_fuel else MAX_PAIRS_WHEN_SHORT
+        for first, second in islice(product(firsts, seconds[: limit // 3]), limit):
+            if first is not second and (self.run.has_spare_fuel or first.item.name in self.moves):
+                with self.driver.apart():
+                    run_test(self.session, first, "module")
+                    run_test(self.session, second)
+
+
+def _changed(changes: dict[Cell, Value]) -> list[Cell]:
+    return [
+        (obj, key) for (obj, key), old in changes.items() if obj.slots.get(key, MISSING).identity() != old.identity()
+    ]
+
+
+def _has_clients(events: Sequence[object]) -> bool:
+    return any(not isinstance(event, GuardOutcome | StubLeftBehind) for event in events)
+
+
+def _forget_stubs(events: list[object], since: int) -> None:
+    """Stubs are judged by the whole run in pytest's own order only."""
+    events[since:] = [event for event in events[since:] if not isinstance(event, GuardOutcome | StubLeftBehind)]

@@ -1,0 +1,295 @@
+"""One pytest process: its plugins, conftests and hooks, and the collection of test modules."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import partial
+
+from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.values import MISSING, Arguments, Const, Items, Module, Obj, Value, options, string
+from chroma_lint.languages import machine
+from chroma_lint.languages.python.finder import Location
+from chroma_lint.languages.python.host import from_host
+from chroma_lint.languages.python.objects import Class, Instance
+from chroma_lint.models.python.primitives import underlying_function
+from chroma_lint.models.python.stubs import StubWatch
+from chroma_lint.results import Place, Step
+from chroma_lint.runners.driver import Driver, Ending
+from chroma_lint.runners.python.children import run_as_main
+from chroma_lint.runners.python.discovery import Discovery, Suite
+from chroma_lint.runners.python.environment import prepare_environment
+from chroma_lint.runners.python.fixtures import Lifetimes, Visible, argument_names
+from chroma_lint.runners.python.interpreter import add_to_path, import_file, start_python
+from chroma_lint.runners.python.items import Fixture, Item, Mark, cases_of, fixtures_in, items_in, marks_in, members
+
+_COLLECTION_HOOKS = (
+    "pytest_collection",
+    "pytest_collection_modifyitems",
+    "pytest_collection_finish",
+    "pytest_report_header",
+)
+_FINAL_HOOKS = ("pytest_sessionfinish", "pytest_terminal_summary", "pytest_unconfigure")
+
+
+@dataclass(frozen=True)
+class Test:
+    item: Item
+    visible: Visible
+    hooks: Sequence[Module]
+    fixtures: Sequence[Fixture]
+    targets: int
+    """What it may reach without its automatic fixtures."""
+    all_targets: int
+
+
+class Session:
+    def __init__(self, driver: Driver, suite: Suite, discovery: Discovery) -> None:
+        self.driver, self.suite, self.discovery = driver, suite, discovery
+        self.config, self.reach = suite.config, driver.run.reach
+        self.py = py = start_python(driver)
+        self.it = py.it
+        self.stubs = StubWatch(py)
+        self.stubs.skips_stubs = self.config.isolates
+        self.lifetimes = Lifetimes(py)
+        self.pytest_config: Value = MISSING
+        self._conftests = Obj()
+        self._plugins = Seq("list", Items())
+        self._fixtures: dict[Obj, list[Fixture]] = {}
+
+    def start(self) -> bool:
+        """Everything up to the first conftest. False if the run ends there."""
+        entry = self.config.path or self.suite.modules[0]
+        return self._step(entry, "pytest starts", self._targets_of(self.suite.conftests), self._start).raised is None
+
+    def _start(self) -> None:
+        py, config = self.py, self.config
+        prepare_environment(py.process, config)
+        for directory in reversed(config.paths("pythonpath")):
+            add_to_path(py, directory)
+        py.imports.load("pytest")
+        py.it.set_attribute(py.library.external("sys"), "argv", from_host(["pytest"]))
+        given = {word.partition("=")[0]: word.partition("=")[2] for word in config.words("addopts")}
+        described = (machine.absolute(config.directory), config.options, given)
+        self.pytest_config = py.it.apply(py.library.value("pytest.Config"), *map(from_host, described))
+        named = (string(py.process.environment.peek("PYTEST_PLUGINS")) or "").split(",")
+        for name in (*config.arguments("-p"), *named):
+            if name and not name.startswith("no:"):
+                self._add_plugin(py.imports.load(name))
+
+    def _add_plugin(self, loaded: Value) -> None:
+        for module in options(loaded):
+            if isinstance(module, Module) and module not in self._plugins.items.known:
+                self._plugins.extend(self.it, Items((module,)))
+                self._load_plugins_of(module)
+                self.call_hook([module], "pytest_load_initial_conftests")
+
+    def _load_plugins_of(self, module: Module) -> None:
+        for listed in options(module.slots.get("pytest_plugins", MISSING)):
+            for name in () if listed is MISSING else [listed] if string(listed) else self.it.iterate(listed).all():
+                self._add_plugin(self.py.imports.load_computed(name))
+
+    @property
+    def plugins(self) -> list[Module]:
+        return [each for entry in self._plugins.items.all() for each in options(entry) if isinstance(each, Module)]
+
+    def begin(self, conftests: Sequence[str]) -> bool:
+        """Loads the startup conftests, and configures them with the plugins. False if the run ends there."""
+        if not all(self.load_conftest(path, configure=False) for path in conftests):
+            return False
+        modules = [*self.plugins, *self._loaded(conftests)]
+        return self.run_hooks(modules, ("pytest_addoption", "pytest_configure", "pytest_sessionstart"))
+
+    def end_collection(self) -> bool:
+        return self.run_hooks([*self.plugins, *self._loaded(self.suite.conftests)], _COLLECTION_HOOKS)
+
+    def finish(self) -> None:
+        self.run_hooks([*self.plugins, *self._loaded(self.suite.conftests)], _FINAL_HOOKS)
+
+    def load_conftest(self, path: str, *, configure: bool = True) -> bool:
+        def load() -> None:
+            for module in self._import(path):
+                self.it.heap.write(self._conftests, path, module)
+                self._load_plugins_of(module)
+
+        if path in self._conftests.slots:
+            return True
+        if self._load(path, load, by_test_module=False).raised is not None:
+            return False
+        return not configure or self.run_hooks(self._loaded([path]), ("pytest_addoption", "pytest_configure"))
+
+    def _loaded(self, conftests: Sequence[str]) -> list[Module]:
+        return [module for path in conftests if isinstance(module := self._conftests.slots.get(path), Module)]
+
+    def _import(self, path: str) -> list[Module]:
+        mode = next(iter(self.config.arguments("--import-mode")), "prepend")
+        if mode != "importlib":
+            add_to_path(self.py, self.py.imports.finder.package_name(path)[0], first=mode != "append")
+        return [each for each in options(import_file(self.py, path)) if isinstance(each, Module)]
+
+    def _load(self, path: str, action: Callable[[], object], *, by_test_module: bool) -> Ending:
+        self.stubs.loading, before = path, self.stubs.installed()
+        ending = self.driver.step(path, (), self.reach.of(path), action)
+        if self.is_skip(ending):
+            self.stubs.settle((path,), skipped=True)
+        self.stubs.note_left_behind(before, by_test_module=by_test_module)
+        return ending
+
+    def is_skip(self, ending: Ending) -> bool:
+        raised = options(ending.raised) if ending.raised is not None else ()
+        return any(isinstance(each, Instance) and each.cls.name == "SkipTest" for each in raised)
+
+    def _step(self, path: str, note: str, targets: int, action: Callable[[], object]) -> Ending:
+        return self.driver.step(path, (Step(Place(path, 1), note),), targets, action)
+
+    def _targets_of(self, paths: Sequence[str]) -> int:
+        targets = 0
+        for path in paths:
+            targets |= self.reach.of(path)
+        return targets
+
+    def run_hooks(self, modules: Sequence[Module], names: Sequence[str]) -> bool:
+        for name in names:
+            for module in reversed(modules):
+                if name in module.slots:
+                    before = self.stubs.installed()
+                    action = partial(self.call_hook, [module], name)
+                    ending = self.driver.step(module.path, (), self.reach.of(module.path), action)
+                    self.stubs.note_left_behind(before, by_test_module=False)
+                    if ending.raised is not None:
+                        return False
+        return True
+
+    def call_hook(self, modules: Sequence[Module], name: str, **known: Value) -> list[Generator]:
+        """Calls each module's hook. Gives the wrappers, which have run as far as their `yield`."""
+        py, wrappers = self.py, []
+        for hook in (hook for module in reversed(modules) for hook in options(module.slots.get(name, MISSING))):
+            if underlying_function(py, hook)[0] is None:
+                continue
+            session = py.it.apply(py.library.value("pytest._Open"), config=self.pytest_config, items=from_host([]))
+            given = {"items": from_host([]), "session": session, **known}
+            given |= dict.fromkeys(("config", "parser", "early_config"), self.pytest_config)
+            names = argument_names(py, hook, is_method=False)
+            result = py.it.call(
+                hook, Arguments([], {n: given.get(n) or py.it.unknown("it belongs to pytest") for n in names})
+            )
+            if isinstance(result, Generator):
+                result.step(py.it)
+                wrappers.append(result)
+        return wrappers
+
+    def is_ignored(self, path: str) -> bool:
+        """Whether a conftest's `collect_ignore` certainly leaves the file out."""
+        for conftest in self._loaded(self.discovery.conftests_of(path, self.config)):
+            for name in ("collect_ignore", "collect_ignore_glob"):
+                listed = conftest.slots.get(name)
+                for entry in filter(None, map(string, listed.items.known if isinstance(listed, Seq) else ())):
+                    pattern = posixpath.normpath(posixpath.join(posixpath.dirname(conftest.path), entry))
+                    if fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*"):
+                        return True
+        return False
+
+    def collect(self, path: str) -> list[Test]:
+        """Imports a test module, whose conftests are loaded."""
+        tests: list[Test] = []
+
+        def load() -> None:
+            for module in self._import(path):
+                self._load_plugins_of(module)
+                tests.extend(self._tests_in(module))
+            if not tests and posixpath.basename(path) in ("test.py", "tests.py"):
+                run_as_main(self.py, Location(path, None), "")
+
+        self._load(path, load, by_test_module=True)
+        return tests
+
+    def shared_fixtures(self, path: str) -> list[Fixture]:
+        """Those that a test module gets from plugins and conftests."""
+        library = self.py.library
+        modelled = [library.source(name) for name in sorted(library.models.sources) if name.startswith("pytest")]
+        holders = [
+            *filter(None, modelled),
+            *self.plugins,
+            *self._loaded(self.discovery.conftests_of(path, self.config)),
+        ]
+        for holder in holders:
+            if holder not in self._fixtures:
+                self._fixtures[holder] = fixtures_in(self.py, holder)
+        return [fixture for holder in holders for fixture in self._fixtures[holder]]
+
+    def _tests_in(self, module: Module) -> Iterator[Test]:
+        py = self.py
+        outer = [*self.shared_fixtures(module.path), *fixtures_in(py, module)]
+        hooks = [*self.plugins, *self._loaded(self.discovery.conftests_of(module.path, self.config))]
+        views: dict[tuple[Class, ...], tuple[Visible, int]] = {}
+        for item in list(items_in(py, self.config, module)):
+            if item.classes not in views:
+                visible = Visible(py, [*outer, *(fixture for cls in item.classes for fixture in fixtures_in(py, cls))])
+                views[item.classes] = visible, self._support_targets(item)
+            visible, targets = views[item.classes]
+            names = self.requested(item)
+            targets |= self.targets_of_call(item.function) | self.targets_of_fixtures(visible.closure(names))
+            fixtures = visible.closure([*visible.autouse, *names])
+            marks = [*item.marks, *self._generated_marks(item, [*hooks, module], [*names, *(f.name for f in fixtures)])]
+            for case in cases_of(py, item, marks, fixtures):
+                needed = visible.closure([*visible.autouse, *names], case.parameters) if case.parameters else fixtures
+                yield Test(case, visible, hooks, needed, targets, targets | self.targets_of_fixtures(fixtures))
+
+    def requested(self, item: Item) -> list[str]:
+        used = [string(name) for mark in item.marks if mark.name == "usefixtures" for name in mark.arguments]
+        return [*self.config.words("usefixtures"), *filter(None, used), *self.parameters_of(item)]
+
+    def parameters_of(self, item: Item) -> list[str]:
+        is_static = bool(item.classes) and getattr(item.classes[-1].find(item.attribute), "kind", "") == "staticmethod"
+        return argument_names(self.py, item.function, is_method=bool(item.classes) and not is_static)
+
+    def _generated_marks(self, item: Item, hooks: Sequence[Module], names: Sequence[str]) -> tuple[Mark, ...]:
+        if not any("pytest_generate_tests" in module.slots for module in hooks):
+            return ()
+        marks = Seq("list", Items())
+        metafunc = self.it.apply(
+            self.py.library.value("pytest.Metafunc"),
+            marks=marks,
+            fixturenames=from_host(list(names)),
+            config=self.pytest_config,
+            function=item.function,
+            module=item.module,
+            cls=item.classes[-1] if item.classes else Const(None),
+        )
+        self.call_hook(hooks, "pytest_generate_tests", metafunc=metafunc)
+        return marks_in(marks)
+
+    def _support_targets(self, item: Item) -> int:
+        """What the set-up functions of a test's module and the other members of its class may reach."""
+        targets = 0
+        for holder in (item.module, *item.classes):
+            for name, value in members(holder):
+                if name.lower().startswith(("setup", "teardown")) or (
+                    holder in item.classes and not name.startswith("test")
+                ):
+                    targets |= self.targets_of_call(
+                        value.slots.get("__func__", value) if isinstance(value, Obj) else value
+                    )
+        for cls in item.classes:
+            home = string(cls.slots.get("__module__", MISSING))
+            for definition, bits in self.reach.definitions(item.module.path) if home == item.module.name else ():
+                is_header = definition.kind == "class" and definition.defines[0] == cls.name
+                targets |= bits if is_header or (definition.owner == cls.name and definition.kind == "statement") else 0
+        return targets
+
+    def targets_of_call(self, callee: Value) -> int:
+        function = underlying_function(self.py, callee)[0]
+        if function is None or function.closure.module.is_model:
+            return 0
+        # A decorator that hides the function it wraps still holds it in its closure.
+        is_wrapper = function.closure.parent is not None
+        return function.reach() if is_wrapper else self.reach.of(function.closure.module.path, function.node.line)
+
+    def targets_of_fixtures(self, fixtures: Sequence[Fixture]) -> int:
+        targets = 0
+        for fixture in fixtures:
+            targets |= self.targets_of_call(fixture.function)
+        return targets
