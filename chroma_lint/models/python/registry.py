@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from chroma_lint.languages.python.library import Models
-from chroma_lint.models.python import chroma, imports, mock, paths, primitives
+from chroma_lint.models.python import chroma, imports, mock, paths, primitives, standard, third_party
 
-_CODED = (chroma, imports, mock, paths, primitives)
+_CODED = (chroma, imports, mock, paths, primitives, standard, third_party)
 _SOURCES = Path(__file__).parent / "sources"
 _ALIASES = {
     "mock": "unittest.mock",
@@ -28,6 +28,6 @@ def models() -> Models:
     return Models(
         functions={name: model for module in _CODED for name, model in module.FUNCTIONS.items()},
         values={name: value for module in _CODED for name, value in getattr(module, "VALUES", {}).items()},
-        sources={file.stem: file for file in sorted(_SOURCES.glob("*.pymodel"))},
-        aliases=_ALIASES,
+        sources={file.stem: file for file in sorted(_SOURCES.rglob("*.pymodel"))},
+        aliases={**_ALIASES, **standard.ALIASES, **third_party.ALIASES},
     )
