@@ -33,9 +33,10 @@ def invoke(it: Interpreter, function: Function, arguments: Arguments) -> Value:
     if not function.closure.module.is_model:
         if function.targets & it.wanted:
             it.deadline = None
+            it.live |= function.targets
         elif deadline is None:
             it.deadline = it.steps + it.side_budget
-        elif it.steps > deadline and not _is_handed_a_target(it, function, arguments):
+        elif it.steps > deadline and not _may_matter(it, function, arguments):
             return _skip(it, function, arguments)
 
     active = it.active.setdefault(function, [])
@@ -115,13 +116,18 @@ def activate(it: Interpreter, frame: Frame, body: ir.Body | ir.Statements) -> li
             heap.close(frame.start, barrier)
 
 
-def _is_handed_a_target(it: Interpreter, function: Function, arguments: Arguments) -> bool:
+def _may_matter(it: Interpreter, function: Function, arguments: Arguments) -> bool:
+    """Whether a call that names no target may still get to one, or change the process for code that does."""
+    path, line = function.closure.module.path, function.node.line
+    if it.reach.alters_process(path, line) or it.reach.through_methods(path, line) & it.live & it.wanted:
+        return True
     handed = [function, *arguments.values(), *([arguments.receiver] if arguments.receiver else [])]
     return any(reach_of(value) & it.wanted for value in handed)
 
 
 def _skip(it: Interpreter, function: Function, arguments: Arguments) -> Value:
     """Passes over a call that can reach no target, once such calls have used up their share of the fuel."""
+    it.skipped += 1
     result = it.unknown(f"{function.node.name}() was too much work to follow", doubtful=True)
     it.language.forget_effects(function, arguments, result)
     return result

@@ -89,6 +89,10 @@ class Interpreter:
         self.deadline: int | None = None
         """Inside code that can reach no wanted target: the step after which further such calls are passed over."""
         self.side_budget = SIDE_BUDGET
+        self.skipped = 0
+        """How many calls were passed over."""
+        self.live = 0
+        """The targets of the functions that have run and of the objects that were made, so far."""
 
         self.entry = ""
         self.entry_trace: Trace = ()
@@ -225,7 +229,9 @@ class Interpreter:
         return self.influenced.get(value) if self.influenced else None
 
     def is_short_of_fuel(self) -> bool:
-        return self.deadline is not None and self.steps > self.deadline + self.side_budget
+        """Never in a model, whose loops set objects up and lose their meaning when they are summed up."""
+        is_late = self.deadline is not None and self.steps > self.deadline + self.side_budget
+        return is_late and not self.frame.module.is_model
 
     def frames(self) -> Iterator[Frame]:
         """The frames of the project's own code, innermost first."""

@@ -87,3 +87,9 @@ class Reach(Protocol):
 
     def named(self, name: str) -> int:
         """From any function or method of that name."""
+
+    def through_methods(self, path: str, line: int) -> int:
+        """From any method that the definition around that line names, whatever its class."""
+
+    def alters_process(self, path: str, line: int) -> bool:
+        """Whether that definition may change the environment, the import system or what others have bound."""

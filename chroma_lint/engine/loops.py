@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
 MAX_WHILE_ROUNDS = 200
+MAX_WHILE_STEPS = 5000
 MAX_UNCERTAIN_ROUNDS = 2
 MAX_SUMMARY_ROUNDS = 8
 WIDENING_ROUND = 3
@@ -47,33 +48,39 @@ def run_for_each(it: Interpreter, node: ir.ForEach) -> Jump | None:
     iterable, frame = it.evaluate(node.iterable), it.frame
     if frame.suspends and isinstance(iterable, Generator):
         return _delegate(it, node, iterable)
-    items = it.iterate(iterable)
+    first = it.iterate(iterable)
     since = len(frame.exits)
 
-    def visit(element: Value, index: int, rest: Value | None) -> Jump | None:
+    def items() -> Items:
+        """A list may change while it is looped over."""
+        return iterable.items if type(iterable) is Seq else first
+
+    def visit(element: Value, index: int) -> Jump | None:
         if frame.suspends:
-            it.heap.write(frame.scope, remaining_name(node), Seq("list", Items(items.known[index + 1 :], rest)))
+            remaining = Items(items().known[index + 1 :], items().rest)
+            it.heap.write(frame.scope, remaining_name(node), Seq("list", remaining))
         it.assign(node.target, element)
         return _round(it, node.body, node.label)
 
-    def visit_any(rest: Value) -> Jump | None:
-        return visit(fresh(rest), len(items.known), rest)
+    def visit_any(start: int) -> Jump | None:
+        later = _from(items(), start)
+        return visit(fresh(join(later)), start - 1) if later else None
 
     def rounds() -> Jump | None:
-        rest = items.rest
-        for index, element in enumerate(items.known):
-            if index and it.is_short_of_fuel():
-                rest = join(items.all()[index:])
-                break
-            if (jump := visit(current(element), index, rest)) is not None:
+        index = 0
+        while index < len(items().known) and not (index and it.is_short_of_fuel()):
+            if (jump := visit(current(items().known[index]), index)) is not None:
                 return jump
-        if rest is not None:
-            branches: list[Branch] = [partial(visit_any, rest), lambda: None]
-            if (jump := _summarise(it, partial(fork, it, branches, doubt_of(rest)))) is not None:
-                return jump
-        return None
+            index += 1
+        later = _from(items(), index)
+        branches: list[Branch] = [partial(visit_any, index), lambda: None]
+        return _summarise(it, partial(fork, it, branches, doubt_of(*later))) if later else None
 
     return _leave(it, rounds, since, node)
+
+
+def _from(items: Items, start: int) -> tuple[Value, ...]:
+    return Items(items.known[start:], items.rest).all()
 
 
 def _delegate(it: Interpreter, node: ir.ForEach, source: Generator) -> Jump | None:
@@ -118,13 +125,15 @@ def _repeat(
         return fork(it, [partial(go_round, test), lambda: None], doubt_of(test))
 
     def rounds() -> Jump | None:
-        uncertain = 0
+        uncertain, last_step = 0, it.steps + MAX_WHILE_STEPS
         latest.slots["test"] = to_boolean(it, check())
         for count in range(MAX_WHILE_ROUNDS):
             truth = it.truth(latest.slots["test"])
             if truth is False:
                 return None
             if truth is None or uncertain >= MAX_UNCERTAIN_ROUNDS or (count and it.is_short_of_fuel()):
+                break
+            if count >= MAX_UNCERTAIN_ROUNDS and it.steps > last_step:
                 break
             exits, clock = len(frame.exits), Clock.now
             if (jump := go_round(latest.slots["test"])) is not None:

@@ -7,6 +7,7 @@ from itertools import product
 from math import prod
 from typing import TYPE_CHECKING
 
+from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.values import (
     FALSE,
@@ -104,6 +105,7 @@ def to_boolean(it: Interpreter, value: Value) -> Value:
 
 def lift(it: Interpreter, operation: Callable[..., Value], *operands: Value) -> Value:
     """Applies an operation that has no effects to every combination of the operands' options."""
+    operands = tuple(map(current, operands))
     choices = [operand for operand in operands if type(operand) is Choice]
     if not choices:
         return operation(*operands)
@@ -111,9 +113,19 @@ def lift(it: Interpreter, operation: Callable[..., Value], *operands: Value) -> 
     doubt = next((choice.doubt for choice in choices if choice.doubt), None)
     if prod(map(len, alternatives)) > MAX_COMBINATIONS:
         return it.unknown("it has too many possible values", doubtful=doubt is not None)
-    results = [operation(*combination) for combination in product(*alternatives)]
+    results: list[Value] = []
+    raised: list[Value] = []
+    for combination in product(*alternatives):
+        try:
+            results.append(operation(*combination))
+        except Raised as error:
+            raised.append(error.value)
+    if not results:
+        raise Raised(join(raised))
+    for exception in raised:
+        it.may_raise(exception)
     joined = join(results, doubt, choices[0].place)
-    if len(choices) == 1 and type(joined) is Choice and joined not in results:
+    if len(choices) == 1 and not raised and type(joined) is Choice and joined not in results:
         relate(it, joined, choices[0], results)
     return joined
 

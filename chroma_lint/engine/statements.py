@@ -52,6 +52,8 @@ def _unpack(it: Interpreter, target: ir.Unpack, value: Value) -> None:
         return
     items = it.iterate(value)
     known = list(items.known)
+    if star is None and (len(known) != count or items.rest is not None):
+        it.may_raise(exceptions.LIBRARY_ERROR)
     if star is not None and items.rest is None and len(known) >= count - 1:
         end = len(known) - (count - star - 1)
         known[star:end] = [it.language.make_sequence("list", Items(tuple(known[star:end])))]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import libraries, strings
-from chroma_lint.engine.containers import OTHERS
+from chroma_lint.engine.containers import OTHERS, Table
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import (
@@ -25,6 +25,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.languages.python.objects import (
+    PAYLOAD,
     AttributeTable,
     Class,
     Descriptor,
@@ -32,6 +33,7 @@ from chroma_lint.languages.python.objects import (
     Instance,
     Modelled,
     Super,
+    unwrap,
 )
 
 if TYPE_CHECKING:
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
 
 KEEPER = "%keeper"
 """The slot of an object that a library may call back: one with a library's base class or decorator."""
+_MAY_BIND = (Function, Native, Descriptor, Instance)
 _STRING_METHODS = frozenset({"startswith", "endswith", "lower", "upper", "casefold", "strip", "lstrip", "rstrip"})
 
 
@@ -68,6 +71,8 @@ def lookup(py: Python, target: Value, name: str) -> Value:
         return special.get(name) or lookup(py, target.function, name)
     if type(target) is Descriptor and name in target.slots:
         return target.slots[name]
+    if type(target) is Native and name in ("__name__", "__qualname__"):
+        return Const(target.name)
     cls = py.builtins.class_of(target)
     return cls if name == "__class__" else bind(py, cls.find(name), target, cls)
 
@@ -75,13 +80,24 @@ def lookup(py: Python, target: Value, name: str) -> Value:
 def plain_lookup(py: Python, target: Instance, name: str) -> Value:
     """What `object.__getattribute__` finds."""
     declared = target.cls.find(name)
+    if (shared := _shared_namespace(target)) is not None and name != "__dict__" and not _is_data_descriptor(declared):
+        return or_else(shared.get(py.it, Const(name)), lambda: bind(py, declared, target, target.cls))
     if name in target.slots and not _is_data_descriptor(declared):
         return or_else(target.slots[name], lambda: bind(py, declared, target, target.cls))
     if declared is MISSING:
-        return {"__class__": target.cls}.get(name) or (AttributeTable(target) if name == "__dict__" else MISSING)
-    if type(declared) is Native and target.cls.foreign:
+        if name in ("__class__", "__dict__"):
+            return target.cls if name == "__class__" else AttributeTable(target)
+        inner = unwrap(target)
+        return inner.slots.get(name, MISSING) if isinstance(inner, Descriptor | Module) else MISSING
+    if type(declared) is Native and target.cls.foreign and PAYLOAD not in target.slots:
         return MISSING
     return bind(py, declared, target, target.cls)
+
+
+def _shared_namespace(target: Instance) -> Table | None:
+    """The dict that was assigned to `__dict__`."""
+    shared = unwrap(target.slots["__dict__"]) if "__dict__" in target.slots else None
+    return shared if isinstance(shared, Table) else None
 
 
 def bind(py: Python, declared: Value, instance: Value | None, cls: Class) -> Value:
@@ -95,9 +111,9 @@ def bind(py: Python, declared: Value, instance: Value | None, cls: Class) -> Val
         return Bound(function, cls) if declared.kind == "classmethod" else function
     if type(declared) is Instance and (getter := declared.cls.own("__get__")) is not MISSING:
         return py.it.apply(getter, declared, NONE if instance is None else instance, cls)
-    if type(declared) is Choice:
+    if type(declared) is Choice and any(isinstance(each, _MAY_BIND) for each in declared.options):
         return py.it.each(declared, lambda option: bind(py, option, instance, cls))
-    return declared
+    return bind(py, unwrap(declared), instance, cls) if type(unwrap(declared)) is Descriptor else declared
 
 
 def _is_data_descriptor(declared: Value) -> bool:
@@ -167,6 +183,8 @@ def _of_class(py: Python, cls: Class, name: str) -> Value:
     def fallback() -> Value:
         if name in ("__name__", "__qualname__"):
             return Const(cls.name)
+        if name == "__doc__":
+            return py.data()
         if name == "__dict__":
             return AttributeTable(cls)
         if name in ("__mro__", "__bases__"):
@@ -205,6 +223,10 @@ def _function_fallback(py: Python, function: Function, name: str) -> Value:
         return Const(function.closure.module.name)
     if name == "__dict__":
         return AttributeTable(function)
+    if name == "__globals__":
+        return AttributeTable(function.closure.module)
+    if name == "__class__":
+        return py.builtins.cls("function")
     if name == "__call__":
         return function
     if name == "__get__":
@@ -225,6 +247,9 @@ def get(py: Python, target: Value, name: str) -> Value:
         return present(found)
     if name in py.process.flags:
         return py.process.flag_as_name(name)
+    if name == "__await__":
+        # A coroutine has run by now, and its result stands for it.
+        return Native(name, lambda _: target)
     is_object = isinstance(target, Instance | Module | Class | Function)
     return py.fail("AttributeError", f"the attribute {name} wasn't found", lost=is_object)
 
@@ -259,18 +284,26 @@ def put(py: Python, target: Value, name: str, value: Value) -> None:
     plain_put(py, target, name, value)
 
 
+def _put_through(py: Python, descriptor: Value, target: Instance, value: Value) -> None:
+    deletes = value is MISSING
+    if isinstance(descriptor, Descriptor):
+        hook = descriptor.slots.get("fdel" if deletes else "fset")
+    else:
+        hook = py.special(descriptor, "__delete__" if deletes else "__set__")
+    if hook is not None:
+        py.it.apply(hook, target, *([] if deletes else [value]))
+
+
 def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
     it = py.it
     if type(target) is Instance:
         declared = target.cls.find(name)
-        if not _is_data_descriptor(declared):
+        if _is_data_descriptor(declared):
+            _put_through(py, declared, target, value)
+        elif name != "__dict__" and (shared := _shared_namespace(target)) is not None:
+            shared.put(it, Const(name), value)
+        else:
             it.heap.write(target, name, value)
-        elif value is MISSING:
-            return
-        elif isinstance(declared, Instance):
-            it.apply(declared.cls.find("__set__"), declared, target, value)
-        elif isinstance(declared, Descriptor) and "fset" in declared.slots:
-            it.apply(declared.slots["fset"], target, value)
     elif isinstance(target, Modelled):
         target.set_attribute(py, name, value)
     elif type(target) is Unknown:

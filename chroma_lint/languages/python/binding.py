@@ -21,14 +21,19 @@ def bind(py: Python, function: Function, arguments: Arguments, scope: Scope) -> 
         name, kind = parameter.name, parameter.kind
         if kind == "*":
             slots[name] = Seq("tuple", Items(tuple(positional[used:]), arguments.more_positional))
+            used = len(positional)
         elif kind == "**":
-            slots[name] = keyword_table(keywords, arguments.more_keywords)
+            slots[name], keywords = keyword_table(keywords, arguments.more_keywords), {}
         elif kind != "keyword" and used < len(positional):
             slots[name] = positional[used]
             used += 1
         else:
             given = keywords.pop(name, MISSING) if kind != "positional" else MISSING
             slots[name] = _left_out(py, function, arguments, name, kind, given) if may_be_missing(given) else given
+    if not function.closure.module.is_model and (
+        used < len(positional) or not all(map(may_be_missing, keywords.values()))
+    ):
+        py.fail("TypeError", f"{function.node.name}() takes no such arguments")
 
 
 def _left_out(py: Python, function: Function, arguments: Arguments, name: str, kind: str, given: Value) -> Value:
@@ -39,7 +44,7 @@ def _left_out(py: Python, function: Function, arguments: Arguments, name: str, k
     ]
     possible = [*spread, function.defaults[name]] if name in function.defaults else spread
     if not possible and given is MISSING:
-        return py.it.unknown(f"no argument is passed for {name}", doubtful=True, lost=True)
+        return py.fail("TypeError", f"no argument is passed for {name}", lost=True)
     return or_else(given, lambda: join(possible, doubt_of(*spread))) if possible else present(given)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from chroma_lint import ir
@@ -14,6 +15,7 @@ from chroma_lint.engine.values import (
     MISSING,
     Arguments,
     Bound,
+    Choice,
     Const,
     Function,
     Module,
@@ -25,6 +27,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.languages.python import attributes
+from chroma_lint.languages.python.binding import keyword_table
 from chroma_lint.languages.python.objects import (
     PAYLOAD,
     AttributeTable,
@@ -42,6 +45,20 @@ if TYPE_CHECKING:
 
 _INERT_BASES = ("typing.", "typing_extensions.", "abc.", "collections.abc.")
 _IMPLICIT_KINDS = {"__new__": "staticmethod", "__init_subclass__": "classmethod", "__class_getitem__": "classmethod"}
+_IMPLEMENTATIONS = {
+    "Mapping": "collections._Mapping",
+    "MutableMapping": "collections._MutableMapping",
+    "Dict": "builtins.dict",
+    "List": "builtins.list",
+}
+_DEFINING_METHODS = {
+    "Mapping": "keys",
+    "MutableMapping": "setdefault",
+    "Iterable": "__iter__",
+    "Iterator": "__next__",
+    "Sized": "__len__",
+    "Callable": "__call__",
+}
 _SEQUENCES = ("str", "list", "tuple")
 _ABSTRACT_TYPES = {
     "Mapping": ("dict",),
@@ -67,27 +84,45 @@ def closure_of(scope: Scope) -> Scope:
 
 
 def make_class(py: Python, node: ir.Class) -> Value:
+    header = evaluate_arguments(py.it, node.bases)
+    for index, base in enumerate(header.positional):
+        if type(base) is Choice and all(map(_is_projects, base.options)):
+            return py.it.each(base, partial(_define_with_base, py, node, header, index))
+    return _define(py, node, header)
+
+
+def _define_with_base(py: Python, node: ir.Class, header: Arguments, index: int, base: Value) -> Value:
+    return _define(
+        py, node, header.with_positional([*header.positional[:index], base, *header.positional[index + 1 :]])
+    )
+
+
+def _define(py: Python, node: ir.Class, header: Arguments) -> Value:
     it = py.it
-    header = evaluate_arguments(it, node.bases)
-    scope = ClassScope(closure_of(it.frame.scope))
+    scope = ClassScope(closure_of(it.frame.scope), node.name)
     scope.slots["__module__"] = Const(it.frame.module.name)
     frame = Frame(scope, it.frame.function, it.frame.caller, len(it.heap.trail))
     activate(it, frame, node.body)
-    namespace = AttributeTable(scope).copy()
+    members = {name: value for key, value in AttributeTable(scope).entries() if (name := string(key))}
+    namespace = keyword_table({scope.mangle(name): value for name, value in members.items()})
     namespace.slots["%scope"] = scope
-    bases = [_as_base(base) for base in header.positional]
+    bases = [_as_base(py, base) for base in header.positional]
     keywords = dict(header.keywords)
     inherited = (base.metaclass for base in bases if isinstance(base, Class) and base.metaclass)
-    metaclass = keywords.pop("metaclass", None) or next(inherited, None)
-    if isinstance(metaclass, Class) and not metaclass.is_builtin:
+    metaclass = keywords.pop("metaclass", None) or max(inherited, key=lambda each: len(each.mro), default=None)
+    if isinstance(metaclass, Function) or (isinstance(metaclass, Class) and not metaclass.is_builtin):
         return it.call(metaclass, Arguments([Const(node.name), py.tuple(*bases), namespace], keywords))
     return build_class(py, node.name, bases, namespace, None, keywords)
 
 
-def _as_base(base: Value) -> Value:
+def _as_base(py: Python, base: Value) -> Value:
     """Of several possible bases, as after a guarded import, the one that says most."""
     candidates = [option.origin if isinstance(option, Subscripted) else option for option in options(base)]
-    return max(candidates, key=lambda each: (isinstance(each, External), _is_projects(each), isinstance(each, Class)))
+    best = max(candidates, key=lambda each: (isinstance(each, External), _is_projects(each), isinstance(each, Class)))
+    if isinstance(best, External) and best.name.startswith(_INERT_BASES):
+        implementation = _IMPLEMENTATIONS.get(best.name.rpartition(".")[2])
+        return best if implementation is None else py.library.value(implementation)
+    return best
 
 
 def build_class(
@@ -109,9 +144,9 @@ def build_class(
                 cls.slots[member] = Descriptor(kind, value) if kind else value
         if isinstance(scope := namespace.slots.get("%scope"), ClassScope):
             scope.cls = cls
-    for member, value in list(cls.slots.items()):
+    for slot, value in list(cls.slots.items()):
         if isinstance(value, Instance) and (hook := value.cls.own("__set_name__")) is not MISSING:
-            it.apply(hook, value, cls, Const(member))
+            it.apply(hook, value, cls, Const(slot))
     for base in cls.bases:
         if not base.is_builtin and base.born >= 0:
             it.heap.write(base, ("%subclass", cls), cls)
@@ -136,7 +171,8 @@ def instantiate(py: Python, cls: Class, arguments: Arguments) -> Value:
     def initialise(instance: Value) -> None:
         if isinstance(instance, Instance | Class) and cls in (actual := py.builtins.class_of(instance)).mro:
             declared = actual.find("__init__")
-            if isinstance(declared, Native) and actual.foreign and isinstance(instance, Instance):
+            is_plain = isinstance(instance, Instance) and PAYLOAD not in instance.slots
+            if isinstance(declared, Native) and actual.foreign and is_plain:
                 # A library's base class usually keeps its keyword arguments as attributes.
                 for name, value in arguments.keywords.items():
                     it.heap.write(instance, name, value)
@@ -155,8 +191,10 @@ def allocate(py: Python, arguments: Arguments) -> Value:
         return py.it.unknown("its class isn't known", doubtful=True, lost=True)
     instance = Instance(cls)
     base = next((base for base in cls.mro if base.is_builtin and base.construct is not None), None)
-    if base is not None and base.construct is not None:
-        is_mutable = base.name in ("dict", "list", "set", "module")
+    if py.builtins.cls("BaseException") in cls.mro:
+        instance.slots["args"] = py.tuple(*arguments.positional[1:])
+    elif base is not None and base.construct is not None:
+        is_mutable = base.name in ("dict", "list", "set")
         instance.slots[PAYLOAD] = base.construct(py, Arguments([] if is_mutable else arguments.positional[1:2]))
     return instance
 
@@ -168,6 +206,8 @@ def is_instance(py: Python, value: Value, wanted: Value) -> bool | None:
         return _any(is_instance(py, value, each) for each in alternatives)
     wanted = alternatives[0]
     if isinstance(value, Unknown):
+        if _is_projects(wanted) and py.it.frame.module.is_model and _is_private(wanted):
+            return False
         return None if value.lost or value.keeper is not None or not _is_projects(wanted) else False
     if isinstance(value, External):
         if value.is_imported:
@@ -202,9 +242,18 @@ def is_subclass(py: Python, cls: Value, wanted: Value) -> bool | None:
     if wanted in cls.foreign:
         return True
     if wanted.name.startswith((*_INERT_BASES, "numbers.")):
-        names = _ABSTRACT_TYPES.get(wanted.name.rpartition(".")[2], ())
-        return any(base.is_builtin and base.name in names for base in cls.mro) or (False if cls.is_builtin else None)
+        return _is_abstract_subclass(cls, wanted.name.rpartition(".")[2])
+    if wanted.name == "os.PathLike" and cls.own("__fspath__") is not MISSING:
+        return True
     return None if cls.foreign else False
+
+
+def _is_abstract_subclass(cls: Class, name: str) -> bool | None:
+    if any(base.is_builtin and base.name in _ABSTRACT_TYPES.get(name, ()) for base in cls.mro):
+        return True
+    if name in _DEFINING_METHODS and not cls.foreign:
+        return cls.find(_DEFINING_METHODS[name]) is not MISSING
+    return False if cls.is_builtin and name in _ABSTRACT_TYPES else None
 
 
 def _alternatives(py: Python, wanted: Value) -> Sequence[Value]:
@@ -225,6 +274,10 @@ def _any(answers: Iterable[bool | None]) -> bool | None:
 
 def _is_projects(cls: Value) -> bool:
     return isinstance(cls, Class) and not cls.is_builtin
+
+
+def _is_private(cls: Value) -> bool:
+    return isinstance(cls, Class) and cls.name.startswith("_")
 
 
 def _is_mock_type(cls: Value) -> bool:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq, Table
-from chroma_lint.engine.joins import join
+from chroma_lint.engine.joins import join, may_be_missing
 from chroma_lint.engine.narrowing import decide, doubt_of, either, lift, to_boolean
 from chroma_lint.engine.values import (
     FALSE,
@@ -24,10 +24,14 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.languages.process import Environment
 from chroma_lint.languages.python import attributes, classes
-from chroma_lint.languages.python.objects import External, Instance, Modelled, unwrap
+from chroma_lint.languages.python.objects import External, Instance, Modelled, unwrap, unwrap_key
+from chroma_lint.languages.python.sequences import SETS
 
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
+
+MAX_DEPTH = 3
+MAX_COMPARED = 256
 
 
 def across(py: Python, operation: Callable[[Value, Value], Value], left: Value, right: Value) -> Value:
@@ -37,57 +41,98 @@ def across(py: Python, operation: Callable[[Value, Value], Value], left: Value, 
     return lift(py.it, operation, left, right)
 
 
-def equal(py: Python, left: Value, right: Value) -> Value:
-    return across(py, lambda one, other: _equal(py, one, other), left, right)
+def overloaded(py: Python, receiver: Value, name: str, other: Value) -> Value:
+    """What an operator's special method gives, or MISSING if there is none or it declines."""
+    method = py.special(receiver, f"__{name}__")
+    result = MISSING if method is None else py.it.apply(method, other)
+    kept = [option for option in options(result) if not (type(option) is Const and option.value is NotImplemented)]
+    if len(kept) == len(options(result)):
+        return result
+    return join([*kept, py.data(other)]) if kept else MISSING
 
 
-def _equal(py: Python, left: Value, right: Value) -> Value:
+def equal(py: Python, left: Value, right: Value, depth: int = 0) -> Value:
+    return across(py, lambda one, other: _equal(py, one, other, depth), left, right)
+
+
+def _equal(py: Python, left: Value, right: Value, depth: int) -> Value:
     if type(left) is Const and type(right) is Const:
         same = left.value == right.value
         py.process.note_comparison(left, [right], equal=same)
         py.process.note_comparison(right, [left], equal=same)
         return Const(same, py.it.influence_on(left) or py.it.influence_on(right))
     for receiver, other in ((left, right), (right, left)):
-        if (method := py.special(receiver, "__eq__")) is not None:
-            return py.it.apply(method, other)
-        if (
-            isinstance(receiver, Modelled)
-            and (result := receiver.operate(py, "==", other, reflected=False)) is not MISSING
-        ):
+        result = overloaded(py, receiver, "eq", other)
+        if result is MISSING and isinstance(receiver, Modelled):
+            result = receiver.operate(py, "==", other, reflected=False)
+        if result is not MISSING:
             return result
     if left.identity() == right.identity():
         return TRUE
     if unwrap(left) is not left or unwrap(right) is not right:
-        return equal(py, unwrap(left), unwrap(right))
+        return equal(py, unwrap(left), unwrap(right), depth)
     if isinstance(left, Text | Unknown) or isinstance(right, Text | Unknown):
         return strings.equals(left, right)
-    if isinstance(left, External) != isinstance(right, External):
-        library = left if isinstance(left, External) else right
-        assert isinstance(library, External)
-        return FALSE if library.is_imported else either(py.library.as_data(library))
+    for library in (left, right):
+        if isinstance(library, External) and isinstance(left, External) != isinstance(right, External):
+            return FALSE if library.is_imported else either(py.library.as_data(library))
     if isinstance(left, Seq) and isinstance(right, Seq):
-        if left.items.rest is not None or right.items.rest is not None or "set" in (left.kind, right.kind):
-            return either()
-        if len(left.items.known) != len(right.items.known):
-            return FALSE
-        pairs = zip(left.items.known, right.items.known, strict=True)
-        answers = [py.it.truth(_equal(py, a, b)) if _is_scalar(a) and _is_scalar(b) else None for a, b in pairs]
-        return decide(False if False in answers else None if None in answers else True)
+        return decide(_equal_sequences(py, left, right, depth))
     if isinstance(left, Table) and isinstance(right, Table):
-        return TRUE if not left.slots and not right.slots else either()
+        return decide(_equal_tables(py, left, right, depth))
     is_record = isinstance(left, Instance) and isinstance(right, Instance) and left.cls.foreign
     return either() if is_record else FALSE
 
 
-def _is_scalar(value: Value) -> bool:
-    return isinstance(value, Const | Text)
+def _equal_sequences(py: Python, left: Seq, right: Seq, depth: int) -> bool | None:
+    if left.kind in SETS and right.kind in SETS:
+        return _all(py.it.truth(is_subset(py, *pair)) for pair in ((left, right), (right, left)))
+    if left.kind != right.kind:
+        return False
+    if left.items.rest is not None or right.items.rest is not None:
+        return None
+    pairs = list(zip(left.items.known, right.items.known, strict=False))
+    return len(left.items.known) == len(right.items.known) and _all_equal(py, pairs, depth)
+
+
+def _equal_tables(py: Python, left: Table, right: Table, depth: int) -> bool | None:
+    for table in (left, right):
+        if type(table) is not Table or table.vague or table.others() is not None:
+            return None
+        if any(may_be_missing(value) for _, value in table.entries()):
+            return None
+    pairs = [(value, right.get(py.it, key)) for key, value in left.entries()]
+    return len(pairs) == len(right.entries()) and _all_equal(py, pairs, depth)
+
+
+def _all_equal(py: Python, pairs: list[tuple[Value, Value]], depth: int) -> bool | None:
+    if depth >= MAX_DEPTH or len(pairs) > MAX_COMPARED >> 2 * depth:
+        return None
+    return _all(py.it.truth(equal(py, one, other, depth + 1)) for one, other in pairs)
+
+
+def _all(answers: Iterable[bool | None]) -> bool | None:
+    found = list(answers)
+    return False if False in found else None if None in found else True
+
+
+def is_subset(py: Python, members: Value, container: Value) -> Value:
+    items, others = py.it.iterate(members), py.it.iterate(container)
+    if len(items.known) * len(others.known) > MAX_COMPARED:
+        return either()
+    answers = [py.it.truth(contains(py, member, Seq("list", others))) for member in items.known]
+    return decide(_all([*answers, *([] if items.rest is None else [None])]))
 
 
 def identical(py: Python, left: Value, right: Value) -> Value:
     if isinstance(left, Unknown) or isinstance(right, Unknown):
-        return strings.equals(left, right)
+        # A model's own sentinel never comes back to it by a way that isn't followed.
+        is_sentinel = py.it.frame.module.is_model and (isinstance(left, Instance) or isinstance(right, Instance))
+        return FALSE if is_sentinel else strings.equals(left, right)
     if left.identity() == right.identity():
         same = True
+    elif isinstance(left, Text | Const) and isinstance(right, Text | Const) and Text in (type(left), type(right)):
+        return strings.equals(left, right)
     elif isinstance(left, External) and isinstance(right, Const) and not left.is_imported:
         is_definition = left.name.rpartition(".")[2][:1].isupper() or left.name in py.library.functions
         if not is_definition and left.name.count(".") > 2:
@@ -108,9 +153,11 @@ def _contains(py: Python, element: Value, container: Value) -> Value:
         return to_boolean(it, it.apply(method, element))
     container = unwrap(container)
     if isinstance(container, Table):
-        return it.each(element, lambda key: _has_key(py, container, key))
+        return it.each(element, lambda key: _has_key(py, container, unwrap_key(key)))
     if strings.is_text(container) or isinstance(container, Unknown):
         return lift(it, lambda part: _has_fragment(container, unwrap(part)), element)
+    if isinstance(container, Modelled) and (method := container.slots.get("__contains__")) is not None:
+        return to_boolean(it, it.apply(method, element))
     items = it.iterate(container)
     return it.each(element, lambda option: _is_among(py, option, items))
 

@@ -44,7 +44,13 @@ def methods(py: Python, cls: Class, instance: Instance | None) -> list[Value]:
         and (not name.startswith("_") or name in _CALLED_IMPLICITLY or (cls.foreign and not name.startswith("__")))
         and (isinstance(value, Function) or (isinstance(value, Descriptor) and value.kind != "property"))
         and (instance is not None or cls.foreign)
+        and (name in _CALLED_IMPLICITLY or not _is_of_a_model(value))
     ]
+
+
+def _is_of_a_model(member: Value) -> bool:
+    function = member.slots.get("__func__") if isinstance(member, Descriptor) else member
+    return isinstance(function, Function) and function.closure.module.is_model
 
 
 def forget(py: Python, function: Function, arguments: Arguments, unknown: Unknown) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import Seq
-from chroma_lint.engine.exceptions import LIBRARY_ERROR, OUTAGE, Clause, Context, guarded
+from chroma_lint.engine.exceptions import LIBRARY_ERROR, OUTAGE, Clause, Context, as_object, guarded
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.values import FALSE, MISSING, NONE, Obj, Unknown, Value, current, options
 from chroma_lint.languages.python import attributes, classes
@@ -113,7 +113,8 @@ def enter(py: Python, manager: Value) -> Context:
             return FALSE
         if exception is None:
             return it.apply(found, NONE, NONE, NONE)
-        return it.apply(found, py.data(exception), exception, py.data(exception))
+        error = as_object(it, exception)
+        return it.apply(found, it.apply(py.builtins.cls("type"), error), error, it.unknown("it is a traceback"))
 
     declared = manager.slots if isinstance(manager, Instance) else {}
     return Context(

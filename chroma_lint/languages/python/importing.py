@@ -172,7 +172,7 @@ class Imports:
     def made_up_on_import(self, name: str) -> Value:
         """The stand-in or finder's module that importing the name would give, or MISSING."""
         location = None if "." in name else self.locate(name)
-        entry = location and self.path.entry_for(location, self._in_project)
+        entry = None if location is None else self.path.entry_for(location, self._in_project)
         if location is not None and entry is not None and self.observer.is_stand_in(name, location, entry):
             return self.load(name)
         return self._served(name) or MISSING
@@ -344,7 +344,8 @@ class Imports:
         module = Module(name, location.file or "")
         package = name if location.directory is not None else name.rpartition(".")[0]
         module.slots.update({"__name__": Const(name), "__package__": Const(package), "__doc__": self.py.data()})
-        module.slots["__spec__"] = self.it.unknown("a module's spec isn't modelled", truth=True)
+        spec = module.slots["__spec__"] = self.it.unknown("a module's spec isn't modelled", truth=True)
+        spec.attributes().slots.update({"name": Const(name), "parent": Const(package)})
         if location.file is not None:
             module.slots["__file__"] = Const(machine.absolute(location.file))
         else:

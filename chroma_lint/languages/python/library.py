@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine import libraries
 from chroma_lint.engine.calls import activate
+from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Frame
 from chroma_lint.engine.joins import or_else
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
 
 _NEVER_RAISES = frozenset(
-    {"collections", "datetime", "hashlib", "logging", "math", "time", "typing", "uuid", "warnings"}
+    {"builtins", "datetime", "hashlib", "logging", "math", "random", "threading", "time", "typing", "uuid", "warnings"}
 )
 
 
@@ -117,13 +118,15 @@ class Library:
             return libraries.call_library(it, callee.name, arguments)
         # The standard library calls the functions that it is handed, but no object's methods.
         handed = [option for value in arguments.values() for option in options(value) if _is_function(option)]
-        result = libraries.call_library(it, callee.name, Arguments(handed)) if handed else None
+        called = libraries.call_library(it, callee.name, Arguments(handed)) if handed else None
         if callee.name.partition(".")[0] not in _NEVER_RAISES:
             it.may_raise(LIBRARY_ERROR)
         doubt = doubt_of(*arguments.values())
         cause = doubt or Cause(f"it comes from {callee.name}()", it.place())
-        keeper = result.keeper if isinstance(result, Unknown) else libraries.Keeper()
-        return Unknown(cause, doubtful=doubt is not None, keeper=keeper)
+        keeper = called.keeper if isinstance(called, Unknown) else libraries.Keeper()
+        # It may give back what it was handed.
+        lost = any(reach_of(value) & it.wanted for value in arguments.values() if not _is_function(value))
+        return Unknown(cause, doubtful=doubt is not None, lost=lost, keeper=keeper)
 
     def as_data(self, value: External) -> Value:
         """A library's object where it is used as a plain value."""

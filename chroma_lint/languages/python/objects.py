@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
-from chroma_lint.engine.containers import OTHERS, Table, reach_of
+from chroma_lint.engine.containers import OTHERS, Seq, Table, contents, reach_of
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.values import (
     MISSING,
@@ -97,15 +97,23 @@ def _linearise(bases: tuple[Class, ...]) -> list[Class]:
 class ClassScope(Scope):
     """The namespace of a class body. Functions in it don't close over it, but `super()` finds the class here."""
 
-    __slots__ = ("cls",)
+    __slots__ = ("cls", "name")
 
-    def __init__(self, parent: Scope) -> None:
+    def __init__(self, parent: Scope, name: str) -> None:
         Scope.__init__(self, parent)
+        self.name = name
         self.cls: Class | None = None
+
+    def mangle(self, name: str) -> str:
+        """What an attribute's name stands for inside this class."""
+        is_private = name.startswith("__") and not name.endswith("__")
+        return f"_{self.name.lstrip('_')}{name}" if is_private else name
 
 
 PAYLOAD = "%payload"
 """The slot in which an instance of a subclass of str, dict or list keeps that value."""
+ENTRY = "%entry"
+"""The slot in which a model's instance, such as a web application, keeps all that a library may call of it."""
 
 
 class Instance(Obj):
@@ -117,7 +125,9 @@ class Instance(Obj):
 
     def reach(self) -> int:
         targets = self.cls.reach()
-        for held in self.slots.values():
+        if ENTRY in self.slots:
+            targets |= reach_of(self.slots[ENTRY], 0)
+        for held in (*self.slots.values(), *contents(unwrap(self))):
             for value in options(held):
                 if isinstance(value, Bound):
                     value = value.function
@@ -134,6 +144,12 @@ class Instance(Obj):
 def unwrap(value: Value) -> Value:
     """The built-in value behind an instance of a subclass of str, dict or list."""
     return current(value.slots.get(PAYLOAD, value)) if type(value) is Instance else value
+
+
+def unwrap_key(key: Value) -> Value:
+    """A member of a str or int enum is the same key as its value, and a named tuple as the plain one."""
+    inner = unwrap(key)
+    return inner if isinstance(inner, Const) or (isinstance(inner, Seq) and inner.kind == "tuple") else key
 
 
 class External(Fields):
@@ -197,6 +213,9 @@ class Modelled(Obj):
         return MISSING
 
     def text(self, py: Python) -> Value:
+        return MISSING
+
+    def length(self, py: Python) -> Value:
         return MISSING
 
     def items(self, py: Python) -> Items | None:

@@ -5,16 +5,19 @@ from __future__ import annotations
 import operator as host
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq, Table
-from chroma_lint.engine.joins import concatenate, is_number, join
+from chroma_lint.engine.joins import concatenate, join
 from chroma_lint.engine.narrowing import either, lift, negate
 from chroma_lint.engine.values import (
     FALSE,
     MISSING,
     NONE,
+    Arguments,
     Const,
     Items,
     Obj,
@@ -24,8 +27,18 @@ from chroma_lint.engine.values import (
     integer,
     string,
 )
-from chroma_lint.languages.python import attributes
-from chroma_lint.languages.python.comparisons import across, contains, equal, has_attribute, identical, instance_check
+from chroma_lint.languages.python import attributes, coroutines, sequences
+from chroma_lint.languages.python.comparisons import (
+    across,
+    contains,
+    equal,
+    has_attribute,
+    identical,
+    instance_check,
+    is_subset,
+    overloaded,
+)
+from chroma_lint.languages.python.host import NotConstant, pure, to_host
 from chroma_lint.languages.python.objects import Class, External, Modelled, Subscripted, unwrap
 
 if TYPE_CHECKING:
@@ -50,8 +63,11 @@ _ARITHMETIC: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
     ">": ("gt", host.gt),
     ">=": ("ge", host.ge),
 }
-_ORDERINGS = ("<", "<=", ">", ">=")
+_ORDERINGS = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+"""Each with its mirror image."""
+MAX_REPEATED = 16
 _MAX_INTEGER = 2**64
+_HUGE_WIDTH = re.compile(r"\d{4}")
 _PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?([-#0 +\d.]*)([a-z%])")
 
 
@@ -64,24 +80,29 @@ def operate(py: Python, operator: str, operands: Sequence[Value]) -> Value:
 
 
 def _in_place(py: Python, operator: str, left: Value, right: Value) -> Value:
-    if isinstance(left, Seq) and (left.kind, operator) in (("list", "+"), ("set", "|")):
-        left.extend(py.it, py.it.iterate(right))
-        return left
-    if isinstance(left, Table) and operator == "|":
-        py.it.for_each(right, lambda other: left.update(py.it, py.as_table(other)))
-        return left
     if (method := py.special(left, f"__i{_ARITHMETIC[operator][0]}__")) is not None:
         return py.it.apply(method, right)
+    inner = unwrap(left)
+    if isinstance(inner, Seq) and (inner.kind, operator) in (("list", "+"), ("set", "|")):
+        sequences.extend(py, inner, py.it.iterate(right))
+        return left
+    if isinstance(inner, Seq) and inner.kind in ("list", "set"):
+        inner.replace(py.it, py.it.iterate(operate(py, operator, [inner, right])))
+        return left
+    if isinstance(inner, Table) and operator == "|":
+        py.builtins.merge(inner, right)
+        return left
     return operate(py, operator, [left, right])
 
 
 def _binary(py: Python, operator: str, left: Value, right: Value) -> Value:
     name, compute = _ARITHMETIC[operator]
-    for receiver, other, prefix in ((left, right, ""), (right, left, "r")):
-        if (method := py.special(receiver, f"__{prefix}{name}__")) is not None:
-            return py.it.apply(method, other)
+    mirrored = _ARITHMETIC[_ORDERINGS[operator]][0] if operator in _ORDERINGS else f"r{name}"
+    for receiver, other, method, reflected in ((left, right, name, False), (right, left, mirrored, True)):
+        if (result := overloaded(py, receiver, method, other)) is not MISSING:
+            return result
         if isinstance(receiver, Modelled):
-            result = receiver.operate(py, operator, other, reflected=bool(prefix))
+            result = receiver.operate(py, operator, other, reflected=reflected)
             if result is not MISSING:
                 return result
     left, right = unwrap(left), unwrap(right)
@@ -89,19 +110,31 @@ def _binary(py: Python, operator: str, left: Value, right: Value) -> Value:
         return Subscripted(NONE, py.tuple(left, right))
     if operator == "%" and (template := string(left)) is not None:
         return _percent_format(py, template, left, right)
-    if operator == "+" and (strings.is_text(left) or strings.is_text(right)):
-        return strings.concatenate(py.it, [py.it.to_text(left), py.it.to_text(right)])
     if isinstance(left, Const) and isinstance(right, Const) and not _is_too_large(operator, left.value, right.value):
         try:
             return Const(compute(left.value, right.value), strings.origin_of([left, right]))
-        except (ArithmeticError, TypeError, ValueError):
-            pass
+        except (ArithmeticError, TypeError, ValueError) as error:
+            return py.fail(type(error).__name__, f"{operator} fails on these values")
+    if operator == "+" and (strings.is_text(left) or strings.is_text(right)):
+        return strings.concatenate(py.it, [py.it.to_text(left), py.it.to_text(right)])
     if operator in _ORDERINGS:
-        return either(left, right)
+        return _order(py, operator, left, right)
     return _on_containers(py, operator, left, right) or py.data(left, right)
 
 
+def _order(py: Python, operator: str, left: Value, right: Value) -> Value:
+    if isinstance(left, Seq) and isinstance(right, Seq):
+        if left.kind in sequences.SETS and operator in ("<=", ">="):
+            return is_subset(py, *((left, right) if operator == "<=" else (right, left)))
+        with suppress(NotConstant, TypeError):
+            if left.kind not in sequences.SETS:
+                return boolean(_ARITHMETIC[operator][1](to_host(left), to_host(right)))
+    return either(left, right)
+
+
 def _is_too_large(operator: str, left: Any, right: Any) -> bool:
+    if operator == "+" and isinstance(left, str) and isinstance(right, str):
+        return len(left) + len(right) > strings.MAX_LENGTH
     if operator == "*" and isinstance(left, str) != isinstance(right, str):
         text, count = (left, right) if isinstance(left, str) else (right, left)
         return isinstance(count, int) and len(text) * count > strings.MAX_LENGTH
@@ -119,10 +152,18 @@ def _on_containers(py: Python, operator: str, left: Value, right: Value) -> Valu
         return Seq(right.kind, concatenate(py.it.iterate(left), right.items))
     if not isinstance(left, Seq):
         return None
+    kind = "set" if left.kind == "keys" else left.kind
+    if operator == "^":
+        return operate(py, "|", [operate(py, "-", pair) for pair in ((left, right), (right, left))])
     if operator in ("+", "|"):
-        return Seq(left.kind, concatenate(left.items, py.it.iterate(right)))
+        return sequences.make(kind, concatenate(left.items, py.it.iterate(right)))
     count = integer(right)
-    if operator == "*" and count is not None and left.items.rest is None and count * len(left.items.known) <= 16:
+    if (
+        operator == "*"
+        and count is not None
+        and left.items.rest is None
+        and count * len(left.items.known) <= MAX_REPEATED
+    ):
         return Seq(left.kind, Items(left.items.known * count))
     if operator in ("-", "&") and left.items.rest is None:
         found = [py.it.truth(contains(py, element, right)) for element in left.items.known]
@@ -130,9 +171,9 @@ def _on_containers(py: Python, operator: str, left: Value, right: Value) -> Valu
             kept = (
                 element for element, inside in zip(left.items.known, found, strict=True) if inside is (operator == "&")
             )
-            return Seq(left.kind, Items(tuple(kept)))
-    elements = (*left.items.all(), *(py.it.iterate(right).all() if operator == "^" else ()))
-    return Seq(left.kind, Items((), join(elements) if elements else None))
+            return Seq(kind, Items(tuple(kept)))
+    elements = left.items.all()
+    return Seq(kind, Items((), join(elements) if elements else None))
 
 
 def _percent_format(py: Python, template: str, left: Value, right: Value) -> Value:
@@ -146,44 +187,60 @@ def _percent_format(py: Python, template: str, left: Value, right: Value) -> Val
             pieces.append(Const("%"))
             continue
         value = py.it.get_item(right, Const(match[1])) if match[1] else values.pop(0) if values else py.data(right)
-        pieces.append(py.it.to_text(value) if match[3] in "sd" and not match[2] else py.data(value))
+        pieces.append(_percent_field(py, match[2], match[3], value))
     return strings.concatenate(py.it, [*pieces, Const(template[position:], origin)])
+
+
+def _percent_field(py: Python, flags: str, kind: str, value: Value) -> Value:
+    if kind in "sd" and not flags:
+        return py.it.to_text(value)
+    return py.data(value) if _HUGE_WIDTH.search(flags) else pure(f"%{flags}{kind}".__mod__)(py, Arguments([value]))
+
+
+def represent(py: Python, value: Value) -> Value:
+    """`repr()`. `value` is no Choice."""
+    if (method := py.special(value, "__repr__")) is not None:
+        return py.it.to_text(py.it.apply(method))
+    if isinstance(value, Const | Table) or (isinstance(value, Seq) and value.kind in ("list", "tuple")):
+        with suppress(NotConstant):
+            return Const(repr(to_host(value)))
+    return py.to_text(value) if isinstance(value, Modelled | Class) else py.data(value)
 
 
 def _append(py: Python, sequence: Value, element: Value) -> Value:
     if isinstance(sequence, Seq):
-        sequence.extend(py.it, Items((element,)))
+        sequences.extend(py, sequence, Items((element,)))
     return NONE
 
 
 def format_value(py: Python, value: Value, conversion: Value, spec: Value) -> Value:
+    if string(conversion) in ("r", "a"):
+        value = py.it.each(value, partial(represent, py))
+    elif string(conversion) == "s":
+        value = py.it.to_text(value)
     known_spec = string(spec)
-    if string(conversion) in ("", "s") and known_spec in ("", "s"):
+    if known_spec in ("", "s"):
         return py.it.to_text(value)
-    if isinstance(value, Const) and known_spec is not None and not re.search(r"\d{4}", known_spec):
-        try:
-            return Const(format(repr(value.value) if string(conversion) in ("r", "a") else value.value, known_spec))
-        except (TypeError, ValueError):
-            pass
-    return py.it.to_text(value) if isinstance(value, Modelled) else py.data(value)
+    is_modest = known_spec is not None and not _HUGE_WIDTH.search(known_spec)
+    return pure(format)(py, Arguments([value, spec])) if is_modest else py.data(value)
 
 
 def _unary(compute: Callable[[Any], Any]) -> Callable[[Python, Value], Value]:
-    def apply(py: Python, operand: Value) -> Value:
-        return lift(py.it, lambda one: Const(compute(one.value)) if integer(one) is not None else py.data(one), operand)
-
-    return apply
+    return lambda py, operand: pure(compute)(py, Arguments([operand]))
 
 
-def _negative(py: Python, operand: Value) -> Value:
-    return lift(py.it, lambda one: Const(-one.value) if is_number(one) else py.data(one), operand)
+def _not_equal(py: Python, left: Value, right: Value) -> Value:
+    method = py.special(left, "__ne__")
+    return negate(py.it, equal(py, left, right)) if method is None else py.it.apply(method, right)
 
 
 def _match_sequence(py: Python, value: Value, count: Value, has_star: Value) -> Value:
     def check(option: Value) -> Value:
         option, wanted = unwrap(option), integer(count) or 0
-        if not isinstance(option, Seq) or option.items.rest is not None:
-            return either(option) if isinstance(option, Open | Seq) else FALSE
+        if not isinstance(option, Seq) or option.kind in sequences.SETS:
+            return either(option) if isinstance(option, Open) else FALSE
+        if option.items.rest is not None:
+            return either(option)
         length = len(option.items.known)
         return boolean(length >= wanted if py.it.truth(has_star) else length == wanted)
 
@@ -198,20 +255,15 @@ def _match_argument(py: Python, value: Value, cls: Value, index: Value) -> Value
     return py.data(value) if name is None else py.it.get_attribute(value, name)
 
 
-def _await(py: Python, value: Value) -> Value:
-    """A coroutine has already run when it is awaited."""
-    return value
-
-
 _SPECIAL: dict[str, Callable[..., Value]] = {
     "==": equal,
-    "!=": lambda py, left, right: negate(py.it, equal(py, left, right)),
+    "!=": _not_equal,
     "is": lambda py, left, right: lift(py.it, lambda one, other: identical(py, one, other), left, right),
     "in": contains,
-    "neg": _negative,
+    "neg": _unary(host.neg),
     "pos": _unary(host.pos),
     "~": _unary(host.invert),
-    "await": _await,
+    "await": coroutines.wait_for,
     "slice": lambda py, *bounds: Seq("slice", Items(bounds)),
     "format": format_value,
     "bytes": lambda py, text: text,
@@ -221,6 +273,6 @@ _SPECIAL: dict[str, Callable[..., Value]] = {
     "isinstance": instance_check,
     "hasattr": has_attribute,
     "match_sequence": _match_sequence,
-    "match_mapping": lambda py, value: instance_check(py, value, py.builtins.cls("dict")),
+    "match_mapping": lambda py, value: instance_check(py, value, py.library.external("collections.abc.Mapping")),
     "match_argument": _match_argument,
 }

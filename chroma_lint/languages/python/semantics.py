@@ -26,6 +26,7 @@ from chroma_lint.engine.values import (
     Items,
     Module,
     Native,
+    Obj,
     Scope,
     Text,
     Unknown,
@@ -34,12 +35,32 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.languages.process import Environment, Process
-from chroma_lint.languages.python import attributes, binding, classes, effects, errors, operators, subscripts
+from chroma_lint.languages.python import (
+    attributes,
+    binding,
+    classes,
+    coroutines,
+    effects,
+    errors,
+    operators,
+    sequences,
+    subscripts,
+)
 from chroma_lint.languages.python.builtins.types import Builtins
 from chroma_lint.languages.python.importing import Imports
 from chroma_lint.languages.python.library import Library, Models, is_standard
-from chroma_lint.languages.python.objects import Class, ClassScope, External, Instance, Modelled, unwrap
+from chroma_lint.languages.python.objects import (
+    ENTRY,
+    Class,
+    ClassScope,
+    Descriptor,
+    External,
+    Instance,
+    Modelled,
+    unwrap,
+)
 
+MAX_CHARACTERS = 64
 _LISTENS = re.compile(r"receiver|listens_for|hookimpl|atexit|signal")
 
 
@@ -82,7 +103,7 @@ class Python:
 
     def special(self, value: Value, name: str) -> Value | None:
         """A special method that the value's class defines in Python, bound."""
-        cls = value.cls if type(value) is Instance else None
+        cls = value.cls if type(value) is Instance else value.metaclass if type(value) is Class else None
         if cls is None or (declared := cls.own(name)) is MISSING:
             return None
         return attributes.bind(self, declared, value, cls)
@@ -151,6 +172,12 @@ class Python:
             return self.it.to_text(self.it.apply(method))
         if unwrap(value) is not value:
             return self.it.to_text(unwrap(value))
+        if isinstance(value, Instance) and self.builtins.cls("BaseException") in value.cls.mro:
+            return self.it.apply(self.library.value("builtins._message"), value)
+        if (method := self.special(value, "__repr__")) is not None:
+            return self.it.to_text(self.it.apply(method))
+        if isinstance(value, Seq | Table):
+            return operators.represent(self, value)
         if isinstance(value, Modelled) and (text := value.text(self)) is not MISSING:
             return text
         if isinstance(value, Class):
@@ -169,13 +196,14 @@ class Python:
             step = self.special(iterator, "__next__") or self.special(iterator, "__anext__")
             if step is None:
                 return self.it.iterate(iterator) if iterator is not value else Items((), self.data(value))
-            element = self.unless_raised(lambda: self.it.apply(step))
-            return Items((), None if element is MISSING else element)
+            return self.it.iterate(self.it.apply(self.library.value("builtins._stepping"), step))
         if unwrap(value) is not value:
             return self.it.iterate(unwrap(value))
+        if type(value) is Instance and self.special(value, "__getitem__") is not None:
+            return self.it.iterate(self.it.apply(self.library.value("builtins._indexing"), value))
         if isinstance(value, Modelled) and (items := value.items(self)) is not None:
             return items
-        if (text := string(value)) is not None and len(text) <= 16:
+        if (text := string(value)) is not None and len(text) <= MAX_CHARACTERS:
             return Items(tuple(map(Const, text)))
         return Items((), self.data(value))
 
@@ -190,10 +218,19 @@ class Python:
         return self.fail("NameError", f"the name {name} isn't defined", lost=True)
 
     def get_attribute(self, target: Value, name: str) -> Value:
-        return attributes.get(self, target, name)
+        return attributes.get(self, target, self._mangled(name) if name[:2] == "__" else name)
 
     def set_attribute(self, target: Value, name: str, value: Value) -> None:
-        attributes.put(self, target, name, value)
+        attributes.put(self, target, self._mangled(name) if name[:2] == "__" else name, value)
+
+    def _mangled(self, name: str) -> str:
+        home = self._home()
+        return home.mangle(name) if isinstance(home, ClassScope) else name
+
+    def _home(self) -> Obj | None:
+        """The body of the class that the running code lies in."""
+        frame = self.it.frame
+        return frame.scope if type(frame.scope) is ClassScope else frame.function and frame.function.home
 
     def get_item(self, target: Value, key: Value) -> Value:
         return subscripts.get_item(self, target, key)
@@ -205,7 +242,7 @@ class Python:
         return operators.operate(self, operator, operands)
 
     def make_sequence(self, kind: str, items: Items) -> Value:
-        return Seq(kind, items)
+        return sequences.make(kind, items)
 
     def make_mapping(self, node: ir.Mapping) -> Value:
         it, table = self.it, Table()
@@ -223,7 +260,7 @@ class Python:
         frame = it.frame
         targets = 0 if frame.module.is_model else it.reach.at(frame.module.path, node.line)
         function = Function(node, classes.closure_of(frame.scope), targets)
-        function.home = frame.scope if type(frame.scope) is ClassScope else frame.function and frame.function.home
+        function.home = self._home()
         for parameter in node.parameters:
             if parameter.default is not None:
                 function.defaults[parameter.name] = it.evaluate(parameter.default)
@@ -272,7 +309,11 @@ class Python:
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if type(callee) is Function:
-            return invoke(self.it, callee, arguments)
+            return (
+                coroutines.start(self, callee, arguments)
+                if callee.node.is_async
+                else invoke(self.it, callee, arguments)
+            )
         if type(callee) is Class:
             return classes.call_class(self, callee, arguments)
         if type(callee) is External:
@@ -281,10 +322,10 @@ class Python:
             return result
         if type(callee) is Instance and (method := self.special(callee, "__call__")) is not None:
             return self.it.call(method, arguments)
+        if type(callee) is Descriptor and callee.kind == "staticmethod":
+            return self.it.call(callee.slots["__func__"], arguments)
         if type(callee) is Instance and callee.cls.foreign:
             return self.it.call(attributes.get(self, callee, "call"), arguments)
-        if (function := attributes.lookup(self, callee, "__func__")) is not MISSING and type(function) is Function:
-            return invoke(self.it, function, arguments)
         return self.fail("TypeError", "what is called can't be called")
 
     def import_module(self, module: str, member: str | None) -> Value:
@@ -303,13 +344,9 @@ class Python:
         return self.error("AssertionError")
 
     def exception_kind(self, exception: Value) -> Hashable:
-        return (
-            exception.cls
-            if isinstance(exception, Instance)
-            else type(exception)
-            if isinstance(exception, Unknown)
-            else exception
-        )
+        if isinstance(exception, Unknown):
+            return (Unknown, exception.lost)
+        return exception.cls if isinstance(exception, Instance) else exception
 
     def catches(self, exception: Value, clause: Value) -> bool | None:
         return errors.catches(self, exception, clause)
@@ -326,6 +363,8 @@ class Python:
             return [effects.Drain(value)]
         if isinstance(value, Class):
             return [value, *effects.methods(self, value, None)]
+        if isinstance(value, Instance) and ENTRY in value.slots:
+            return [entry for entry in options(value.slots[ENTRY]) if entry is not MISSING]
         if isinstance(value, Instance):
             held = [
                 each for slot in value.slots.values() for each in options(slot) if isinstance(each, Function | Bound)

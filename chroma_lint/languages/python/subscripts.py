@@ -11,6 +11,7 @@ from chroma_lint.engine.joins import concatenate, fresh, join, may_be_missing, p
 from chroma_lint.engine.narrowing import doubt_of, lift
 from chroma_lint.engine.values import (
     MISSING,
+    Arguments,
     Choice,
     Const,
     Items,
@@ -23,7 +24,8 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.languages.process import Environment
 from chroma_lint.languages.python import attributes
-from chroma_lint.languages.python.objects import Class, External, Modelled, Subscripted, unwrap
+from chroma_lint.languages.python.host import compute
+from chroma_lint.languages.python.objects import Class, External, Modelled, Subscripted, unwrap, unwrap_key
 
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
@@ -37,16 +39,12 @@ def get_item(py: Python, target: Value, key: Value) -> Value:
         return found
     container = unwrap(target)
     if isinstance(container, Table):
-        return _entry(py, target, container, key)
+        return entry(py, target, container, key)
     if isinstance(container, Seq) or strings.is_text(container):
-        return lift(it, lambda index: _element(py, container, index), key)
+        return lift(it, lambda index: _element(py, container, unwrap(index)), key)
+    if isinstance(container, Unknown) and isinstance(key, Seq) and key.kind == "slice":
+        return _slice(py, container, key.items.known)
     if isinstance(target, Class | External | Subscripted):
-        if (
-            isinstance(target, Class)
-            and target.metaclass
-            and (hook := target.metaclass.own("__getitem__")) is not MISSING
-        ):
-            return it.apply(hook, target, key)
         if isinstance(target, External) and target.name.rpartition(".")[2].islower():
             return py.data(target)
         return Subscripted(target, key if isinstance(key, Seq) and key.kind == "tuple" else py.tuple(key))
@@ -56,7 +54,7 @@ def get_item(py: Python, target: Value, key: Value) -> Value:
     return py.data(target)
 
 
-def _entry(py: Python, target: Value, table: Table, key: Value) -> Value:
+def entry(py: Python, target: Value, table: Table, key: Value) -> Value:
     found = table.get(py.it, lift(py.it, unwrap_key, key))
     if not may_be_missing(found):
         return found
@@ -65,14 +63,10 @@ def _entry(py: Python, target: Value, table: Table, key: Value) -> Value:
     if found is not MISSING:
         py.may_fail("KeyError")
         return present(found)
-    failed = py.fail("KeyError", f"there is no entry {key!r}", certain=True)
+    failed = py.fail(
+        "KeyError", f"there is no entry {key!r}" if strings.is_text(key) else "there is no such entry", certain=True
+    )
     return py.process.anything(name) if isinstance(table, Environment) and (name := string(key)) else failed
-
-
-def unwrap_key(key: Value) -> Value:
-    """A member of a str or int enum is the same key as its value."""
-    inner = unwrap(key)
-    return inner if isinstance(inner, Const) else key
 
 
 def _element(py: Python, container: Value, index: Value) -> Value:
@@ -82,10 +76,12 @@ def _element(py: Python, container: Value, index: Value) -> Value:
         found = container.at(integer(index))
         if integer(index) is None and isinstance(found, Choice):
             found.doubt = found.doubt or doubt_of(index)
+        if integer(index) is None or (container.items.rest is not None and not container.items.known):
+            py.may_fail("IndexError")
         return py.fail("IndexError", "the index is out of range", certain=True) if found is MISSING else found
     text, position = string(container), integer(index)
-    if text is not None and position is not None and -len(text) <= position < len(text):
-        return Const(text[position], strings.origin_of([container]))
+    if text is not None and position is not None:
+        return compute(py, str.__getitem__, Arguments(), container, index)
     return py.data(container, index)
 
 
@@ -107,7 +103,10 @@ def _slice(py: Python, container: Value, bounds: Sequence[Value]) -> Value:
         return strings.from_parts(
             [kept, *([container.hole.derived()] if len(kept) < (upper or 0) else [])], container.origin
         )
-    return py.data(container)
+    result = py.data(container)
+    if is_known and not lower and step is None and (upper or 0) > 0:
+        result.truth = py.it.truth(container)
+    return result
 
 
 def set_item(py: Python, target: Value, key: Value, value: Value) -> None:

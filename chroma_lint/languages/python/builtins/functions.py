@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
-from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import decide, lift
@@ -25,14 +26,16 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.languages.python import attributes, classes, comparisons
+from chroma_lint.languages.python import attributes, classes, comparisons, operators
 from chroma_lint.languages.python.builtins import collection_methods
+from chroma_lint.languages.python.host import NotConstant, pure
 from chroma_lint.languages.python.objects import AttributeTable, Class, External, Instance, Model, Modelled, unwrap
 
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
 
 MAX_RANGE = 32
+MAX_DIGITS = 20
 
 
 def _getattr(py: Python, arguments: Arguments) -> Value:
@@ -42,19 +45,15 @@ def _getattr(py: Python, arguments: Arguments) -> Value:
         known = string(unwrap(name))
         if known is None:
             found = attributes.get_computed(py, target, name)
-            return (
-                or_else(found, lambda: default)
-                if default is not MISSING
-                else present(found)
-                if found is not MISSING
-                else py.data(name)
-            )
+            if default is MISSING:
+                return py.data(name) if found is MISSING else present(found)
+            return or_else(found, lambda: default)
         if default is MISSING:
             return attributes.get(py, target, known)
-        if known in py.process.flags and attributes.lookup(py, target, known) is MISSING:
-            return py.process.flag_as_name(known)
         found = attributes.lookup(py, target, known)
-        if isinstance(target, External | Unknown) and py.it.truth(comparisons.has_attribute(py, target, name)) is False:
+        if found is MISSING and known in py.process.flags:
+            return py.process.flag_as_name(known)
+        if isinstance(target, External) and py.it.truth(comparisons.has_attribute(py, target, name)) is False:
             return default
         return or_else(found, lambda: default)
 
@@ -96,15 +95,9 @@ def _len(py: Python, arguments: Arguments) -> Value:
     def length(value: Value) -> Value:
         if (method := py.special(value, "__len__")) is not None:
             return py.it.apply(method)
-        value = unwrap(value)
-        if (text := string(value)) is not None:
-            return Const(len(text))
-        items = py.iterate(value) if isinstance(value, Seq | Table) else Items((), value)
-        if items.rest is None:
-            return Const(len(items.known))
-        unknown = py.data(value)
-        unknown.truth = True if items.known else None
-        return unknown
+        if isinstance(value, Modelled) and (found := value.length(py)) is not MISSING:
+            return found
+        return collection_methods.length(py, unwrap(value))
 
     return py.it.each(arguments.get(0), length)
 
@@ -127,8 +120,11 @@ def _enumerate(py: Python, arguments: Arguments) -> Value:
 
 def _zip(py: Python, arguments: Arguments) -> Value:
     columns = [py.it.iterate(value) for value in arguments.positional]
-    if arguments.more_positional is not None or not columns:
-        return Seq("list", Items((), py.data(*arguments.values())))
+    if arguments.more_positional is not None:
+        cells = [cell for column in (*columns, py.it.iterate(arguments.more_positional)) for cell in column.all()]
+        return Seq("list", Items((), Seq("tuple", Items((), join(cells))) if cells else None))
+    if not columns:
+        return py.list()
     shared = min(len(column.known) for column in columns)
     rows = tuple(py.tuple(*(column.known[index] for column in columns)) for index in range(shared))
     tails = [column.all()[shared:] for column in columns]
@@ -139,7 +135,10 @@ def _iter(py: Python, arguments: Arguments) -> Value:
     source = arguments.get(0)
     if len(arguments.positional) > 1:
         return Seq("iterator", Items((), py.it.apply(source)))
-    return source if isinstance(source, Generator) else Seq("iterator", py.it.iterate(source))
+    if (method := py.special(source, "__iter__")) is not None:
+        return py.it.apply(method)
+    is_iterator = isinstance(source, Generator) or (isinstance(source, Seq) and source.kind == "iterator")
+    return source if is_iterator else Seq("iterator", py.it.iterate(source))
 
 
 def step(py: Python, iterator: Value) -> Value:
@@ -147,16 +146,22 @@ def step(py: Python, iterator: Value) -> Value:
     if isinstance(iterator, Generator):
         return iterator.step(py.it)
     if (method := py.special(iterator, "__next__") or py.special(iterator, "__anext__")) is not None:
-        return py.unless_raised(lambda: py.it.apply(method), "StopIteration")
+        end = "StopIteration" if py.special(iterator, "__next__") else "StopAsyncIteration"
+        return py.unless_raised(lambda: py.it.apply(method), end)
     if isinstance(iterator, Seq):
         return collection_methods.next_of(py, Arguments([iterator]))
     return join([py.data(iterator), MISSING])
 
 
 def next_element(py: Python, arguments: Arguments) -> Value:
-    found, default = py.it.each(arguments.get(0), lambda iterator: step(py, iterator)), arguments.get(1)
-    if default is not MISSING or not may_be_missing(found):
-        return or_else(found, lambda: default)
+    found, default = py.it.each(arguments.get(0), partial(step, py)), arguments.get(1)
+    return or_stop(py, found) if default is MISSING else or_else(found, lambda: default)
+
+
+def or_stop(py: Python, found: Value) -> Value:
+    """An iterator's element, with StopIteration in place of its absence."""
+    if not may_be_missing(found):
+        return found
     if found is MISSING:
         return py.fail("StopIteration", "the iterator is at its end", certain=True)
     py.may_fail("StopIteration")
@@ -187,13 +192,10 @@ def _run_text(py: Python, arguments: Arguments) -> Value:
     return py.it.give_up("code is run from a string", targets, remedy)
 
 
-def _repr(py: Python, arguments: Arguments) -> Value:
-    def spell(value: Value) -> Value:
-        if isinstance(value, Const):
-            return Const(repr(value.value))
-        return py.to_text(value) if isinstance(value, Modelled | Class) else py.data(value)
-
-    return py.it.each(arguments.get(0), spell)
+def _modest_round(number: float, digits: int | None = None) -> float:
+    if digits is not None and abs(digits) > MAX_DIGITS:
+        raise NotConstant
+    return round(number, digits)
 
 
 FUNCTIONS: dict[str, Model] = {
@@ -219,7 +221,10 @@ FUNCTIONS: dict[str, Model] = {
     "dir": _dir,
     "eval": _run_text,
     "exec": _run_text,
-    "repr": _repr,
+    "repr": lambda py, arguments: py.it.each(arguments.get(0), partial(operators.represent, py)),
+    "pow": lambda py, a: py.data(*a.values()) if len(a.values()) != 2 else py.operate("**", a.values()),
+    "round": pure(_modest_round),
+    **{function.__name__: pure(function) for function in (abs, bin, chr, divmod, hex, oct, ord)},
     "print": lambda py, arguments: NONE,
     "__import__": lambda py, arguments: py.imports.dunder_import(arguments),
 }

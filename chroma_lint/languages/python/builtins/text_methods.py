@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from string import Formatter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import Arguments, Const, Items, Text, Unknown, Value, string
-from chroma_lint.languages.python.host import NotConstant, from_host, to_host
+from chroma_lint.languages.python.host import NotConstant, compute, to_host
 from chroma_lint.languages.python.objects import Model, unwrap
 from chroma_lint.languages.python.operators import format_value
 
@@ -21,43 +21,41 @@ if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
 
 _KEEP_HOLES = ("lower", "upper", "casefold", "strip", "lstrip", "rstrip", "replace", "removeprefix", "removesuffix")
-_PURE = (
-    *_KEEP_HOLES,
-    *("capitalize", "count", "find", "index", "partition", "rfind", "rpartition", "rsplit", "split", "splitlines"),
-    *("isalnum", "isalpha", "isdigit", "isidentifier", "islower", "isnumeric", "isspace", "isupper", "title"),
-    *("startswith", "endswith"),
-)
+_PADDING = ("center", "expandtabs", "ljust", "rjust", "zfill")
+_NOT_PURE = ("encode", "format", "format_map", "join", "maketrans", "translate")
 
 
 def _pure(name: str, py: Python, arguments: Arguments) -> Value:
     return lift(py.it, partial(_apply, py, name, arguments), *arguments.positional)
 
 
+def _run(name: str, text: str, *given: Any, **keywords: Any) -> object:
+    growth = len(given[1]) if name == "replace" and len(given) > 1 else given[0] if name in _PADDING and given else 1
+    if keywords.keys() - {"sep", "maxsplit", "keepends"} or max(len(text), 1) * growth > 10 * strings.MAX_LENGTH:
+        raise NotConstant
+    return getattr(text, name)(*given, **keywords)
+
+
 def _apply(py: Python, name: str, arguments: Arguments, text: Value, *given: Value) -> Value:
     text = unwrap(text)
-    try:
+    if string(text) is not None:
+        return compute(py, partial(_run, name), arguments, text, *given)
+    with suppress(NotConstant, TypeError, ValueError, IndexError):
         positional = [to_host(value) for value in given]
-        keywords = {keyword: to_host(value) for keyword, value in arguments.keywords.items()}
-        if (known := string(text)) is not None:
-            if name == "replace" and len(known) * len(str(positional[-1])) > strings.MAX_LENGTH:
-                return py.data()
-            return from_host(getattr(known, name)(*positional, **keywords), strings.origin_of([text]))
-        if name in ("startswith", "endswith"):
-            edges = positional[0] if isinstance(positional[0], tuple) else positional[:1]
+        if name in ("startswith", "endswith") and len(positional) == 1:
+            edges = positional[0] if isinstance(positional[0], tuple) else positional
             return strings.starts_with(text, [str(edge) for edge in edges], at_end=name == "endswith")
         if name in _KEEP_HOLES and isinstance(text, Text):
-            return strings.through(lambda spelt: getattr(spelt, name)(*positional), text)
+            return strings.through(lambda spelt: str(_run(name, spelt, *positional)), text)
         if name in _KEEP_HOLES and isinstance(text, Unknown):
             # The same value, near enough: a guard on `name.lower()` is a guard on the name.
             return text
-    except (NotConstant, TypeError, ValueError, IndexError):
-        pass
     return py.data(text, *given)
 
 
 def _join(py: Python, arguments: Arguments) -> Value:
     separator, items = unwrap(arguments.get(0)), py.it.iterate(arguments.get(1))
-    pieces = [piece for item in items.all() for piece in (separator, py.it.to_text(item))][1:]
+    pieces = [piece for item in items.all() for piece in (separator, py.it.to_text(unwrap(item)))][1:]
     if items.rest is not None:
         pieces[-2:] = [py.data(items.rest)]
     return strings.concatenate(py.it, pieces)
@@ -80,7 +78,8 @@ def _format(py: Python, arguments: Arguments) -> Value:
         index = int(name) + 1 if name.isdecimal() else None if name else position
         value = or_else(arguments.get(index, name), lambda: py.data(*arguments.values()))
         for step in path:
-            value = py.it.get_attribute(value, step[1:]) if step[0] == "." else py.it.get_item(value, Const(step[1:-1]))
+            key = Const(int(step[1:-1]) if re.fullmatch(r"\[\d{1,9}\]", step) else step[1:-1])
+            value = py.it.get_attribute(value, step[1:]) if step[0] == "." else py.it.get_item(value, key)
         pieces.append(format_value(py, value, Const(conversion or ""), Const(spec or "")))
     return strings.concatenate(py.it, pieces)
 
@@ -103,10 +102,8 @@ def _unmodelled(py: Python, arguments: Arguments) -> Value:
     return py.data(*arguments.values())
 
 
-_OTHERS: dict[str, Callable[..., Value]] = {name: _unmodelled for name in dir(str) if not name.startswith("_")}
 METHODS: dict[str, Model] = {
-    **_OTHERS,
-    **{name: partial(_pure, name) for name in _PURE},
+    **{name: _unmodelled if name in _NOT_PURE else partial(_pure, name) for name in dir(str) if name[0] != "_"},
     "join": _join,
     "format": _format,
     "format_map": _format_map,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.narrowing import lift, to_boolean
@@ -28,8 +29,9 @@ from chroma_lint.engine.values import (
     Value,
     string,
 )
-from chroma_lint.languages.python import attributes, classes
+from chroma_lint.languages.python import attributes, classes, sequences
 from chroma_lint.languages.python.builtins import collection_methods, functions, text_methods
+from chroma_lint.languages.python.host import compute, to_host
 from chroma_lint.languages.python.objects import (
     ALWAYS,
     Class,
@@ -46,7 +48,9 @@ from chroma_lint.languages.python.objects import (
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
 
-_HIDDEN = frozenset({"function", "module", "NoneType", "generator", "iterator", "ellipsis"})
+_FROM_SITE = ("exit", "quit", "help")
+_HIDDEN = frozenset({"function", "module", "NoneType", "generator", "iterator", "keys", "ellipsis"})
+MAX_DIGITS = 100
 
 
 class Builtins:
@@ -73,7 +77,7 @@ class Builtins:
             return self.cls(name)
         if name in ("NotImplemented", "Ellipsis", "__debug__"):
             return Const(getattr(host_builtins, name))
-        if name.startswith("_") or not (hasattr(host_builtins, name) or name in ("exit", "quit")):
+        if name.startswith("_") or not (hasattr(host_builtins, name) or name in _FROM_SITE):
             return MISSING
         source = self.py.library.source("builtins")
         return (source and source.slots.get(name)) or self.py.library.external(f"builtins.{name}")
@@ -153,7 +157,11 @@ def _object_getattribute(py: Python, arguments: Arguments) -> Value:
 def _subclasses(py: Python, arguments: Arguments) -> Value:
     cls = arguments.get(0)
     slots = cls.slots if isinstance(cls, Class) else {}
-    return py.list(*(key[1] for key in slots if isinstance(key, tuple)))
+    return py.list(*(key[1] for key in slots if isinstance(key, tuple) and key[0] == "%subclass"))
+
+
+def _mro(py: Python, arguments: Arguments) -> Value:
+    return Seq("list", py.it.iterate(py.it.get_attribute(arguments.get(0), "__mro__")))
 
 
 def _type(py: Python, arguments: Arguments) -> Value:
@@ -184,16 +192,19 @@ def _type_call(py: Python, arguments: Arguments) -> Value:
     return classes.instantiate(py, cls, rest) if isinstance(cls, Class) else py.it.call(cls, rest)
 
 
-def _number(convert: Callable[[str], object]) -> Model:
+def _number(convert: type[int] | type[float]) -> Model:
     def construct(py: Python, arguments: Arguments) -> Value:
         def one(value: Value) -> Value:
+            if (method := py.special(value, f"__{convert.__name__}__")) is not None:
+                return py.it.apply(method)
             value = unwrap(value)
-            if not isinstance(value, Const) or len(arguments.positional) > 1 or len(str(value.value)) > 100:
-                if not isinstance(value, Const):
-                    py.may_fail("ValueError")
+            if not isinstance(value, Const) or len(string(value) or "") > MAX_DIGITS:
+                py.may_fail("ValueError")
                 return py.data(value)
+            if len(arguments.values()) > 1:
+                return compute(py, convert, arguments, value, *arguments.positional[1:])
             try:
-                return Const(convert(value.value), value.origin)  # type: ignore[arg-type]
+                return Const(convert(to_host(value)), value.origin)
             except (TypeError, ValueError, OverflowError) as error:
                 py.process.note_comparison(value, [Const("1")], equal=False)
                 return py.fail(type(error).__name__, f"{value!r} is no number", certain=True)
@@ -205,10 +216,7 @@ def _number(convert: Callable[[str], object]) -> Model:
 
 def _sequence(kind: str) -> Model:
     def construct(py: Python, arguments: Arguments) -> Value:
-        items = py.it.iterate(arguments.get(0)) if arguments.positional else Items()
-        if kind.endswith("set"):
-            items = Items(tuple({item.identity(): item for item in items.known}.values()), items.rest)
-        return Seq(kind, items)
+        return sequences.make(kind, py.it.iterate(arguments.get(0)) if arguments.positional else Items())
 
     return construct
 
@@ -233,6 +241,8 @@ def _property(py: Python, arguments: Arguments) -> Value:
     made = Descriptor("property", arguments.get(0, "fget", NONE))
     if (setter := arguments.get(1, "fset")) is not MISSING:
         made.slots["fset"] = setter
+    if (deleter := arguments.get(2, "fdel")) is not MISSING:
+        made.slots["fdel"] = deleter
     return made
 
 
@@ -276,11 +286,22 @@ def _exception_init(py: Python, arguments: Arguments) -> Value:
 
 
 def _resume(py: Python, arguments: Arguments) -> Value:
-    return functions.next_element(py, Arguments(arguments.positional[:1]))
+    generator = arguments.get(0)
+    if not isinstance(generator, Generator):
+        return functions.next_element(py, Arguments([generator]))
+    return functions.or_stop(py, generator.step(py.it, arguments.get(1, default=NONE)))
+
+
+def _throw(py: Python, arguments: Arguments) -> Value:
+    generator, exception = arguments.get(0), py.to_exception(arguments.get(2, default=arguments.get(1)))
+    if not isinstance(generator, Generator):
+        raise Raised(exception)
+    return functions.or_stop(py, generator.step(py.it, thrown=exception))
 
 
 def _close(py: Python, arguments: Arguments) -> Value:
-    functions.next_element(py, Arguments([arguments.get(0), NONE]))
+    if isinstance(generator := arguments.get(0), Generator):
+        py.unless_raised(lambda: generator.step(py.it, thrown=py.error("GeneratorExit")), "GeneratorExit")
     return NONE
 
 
@@ -311,24 +332,31 @@ _OBJECT: dict[str, Model] = {
     "__getattribute__": _object_getattribute,
     **dict.fromkeys(("__repr__", "__str__", "__hash__", "__eq__", "__dir__"), _unknown),
 }
-_SEQUENCE = collection_methods.SEQUENCE_METHODS
 _GENERATOR: dict[str, Model] = {
     **dict.fromkeys(("__next__", "__anext__", "send", "asend"), _resume),
-    **dict.fromkeys(("close", "aclose", "throw", "athrow"), _close),
+    **dict.fromkeys(("throw", "athrow"), _throw),
+    **dict.fromkeys(("close", "aclose"), _close),
+    **dict.fromkeys(("__iter__", "__aiter__"), lambda py, arguments: arguments.get(0)),
+}
+_EXCEPTION: dict[str, Model] = {
+    "__init__": _exception_init,
+    "with_traceback": lambda py, arguments: arguments.get(0),
+    "add_note": _nothing,
 }
 _NUMBER: dict[str, Model] = dict.fromkeys(("bit_length", "is_integer", "to_bytes", "hex"), _unknown)
 _CLASSES: dict[str, tuple[Model | None, Mapping[str, Model]]] = {
     "object": (None, _OBJECT),
-    "type": (_type, {"__new__": _type_new, "__call__": _type_call, "__init__": _nothing, "mro": _unknown}),
+    "type": (_type, {"__new__": _type_new, "__call__": _type_call, "__init__": _nothing, "mro": _mro}),
     "str": (_str, text_methods.METHODS),
     "bytes": (_as_text, {}),
     "int": (_number(int), _NUMBER),
     "float": (_number(float), _NUMBER),
     "bool": (lambda py, arguments: to_boolean(py.it, arguments.get(0, default=FALSE)), {}),
-    "list": (_sequence("list"), _SEQUENCE),
-    "tuple": (_sequence("tuple"), {**_SEQUENCE, "__init__": _nothing}),
-    "set": (_sequence("set"), _SEQUENCE),
-    "frozenset": (_sequence("frozenset"), _SEQUENCE),
+    "list": (_sequence("list"), collection_methods.LIST_METHODS),
+    "tuple": (_sequence("tuple"), collection_methods.TUPLE_METHODS),
+    "set": (_sequence("set"), collection_methods.SET_METHODS),
+    "frozenset": (_sequence("frozenset"), collection_methods.FROZEN_SET_METHODS),
+    "keys": (None, collection_methods.FROZEN_SET_METHODS),
     "dict": (_dict, {**collection_methods.TABLE_METHODS, "fromkeys": _fromkeys}),
     "property": (_property, {name: _property_with(f"f{name[:3]}") for name in ("getter", "setter", "deleter")}),
     "staticmethod": (lambda py, arguments: Descriptor("staticmethod", arguments.get(0)), {}),
@@ -338,5 +366,5 @@ _CLASSES: dict[str, tuple[Model | None, Mapping[str, Model]]] = {
     "module": (_module, {}),
     "generator": (None, _GENERATOR),
     "iterator": (None, _GENERATOR),
-    "BaseException": (None, {"__init__": _exception_init, "with_traceback": lambda py, arguments: arguments.get(0)}),
+    "BaseException": (None, _EXCEPTION),
 }
