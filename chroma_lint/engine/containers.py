@@ -74,7 +74,7 @@ def _key_parts(key: Value) -> list[Value] | None:
         if type(part) is Seq and part.kind == "tuple":
             if part.items.rest is not None or len(parts) > MAX_KEY_PARTS:
                 return None
-            parts += map(current, part.items.known)
+            parts += [current(element).as_key() for element in part.items.known]
     return parts
 
 
@@ -85,6 +85,7 @@ def _spelling(part: Value) -> Hashable:
 
 
 def key_of(value: Value) -> Hashable:
+    value = value.as_key()
     if type(value) is not Seq:
         return value.value if type(value) is Const else value.identity()
     parts = _key_parts(value)
@@ -93,6 +94,7 @@ def key_of(value: Value) -> Hashable:
 
 def is_vague(key: Value) -> bool:
     """Whether the key may equal one that is spelt differently."""
+    key = key.as_key()
     if type(key) is Const:
         return False
     if type(key) is Seq and key.kind == "tuple":
@@ -105,6 +107,7 @@ def _may_collide(key: Value, key_is_vague: bool, other: Value) -> bool:
     """For two keys that are spelt differently."""
     if not key_is_vague and not is_vague(other):
         return False
+    key, other = key.as_key(), other.as_key()
     if isinstance(key, Text) or isinstance(other, Text):
         return strings.equals(key, other) is not FALSE
     if type(key) is Seq and type(other) is Seq:

@@ -56,17 +56,37 @@ def _name(it: Interpreter, node: ir.Name) -> Value:
 
 
 def _call(it: Interpreter, node: ir.Call) -> Value:
-    receiver = None
-    if isinstance(node.callee, ir.Attribute):
-        receiver = it.evaluate(node.callee.target)
-        callee = it.get_attribute(receiver, node.callee.name)
-    elif isinstance(node.callee, ir.Index):
-        receiver = it.evaluate(node.callee.target)
-        callee = it.get_item(receiver, it.evaluate(node.callee.key))
+    receiver, spelt = None, node.callee
+    if type(spelt) is ir.Attribute:
+        receiver = it.evaluate(spelt.target)
+        if type(receiver) is Choice:
+            return _call_on_each(it, node, receiver, spelt.name)
+        callee = it.get_attribute(receiver, spelt.name)
+    elif type(spelt) is ir.Index:
+        receiver = it.evaluate(spelt.target)
+        callee = it.get_item(receiver, it.evaluate(spelt.key))
     else:
-        callee = it.evaluate(node.callee)
+        callee = it.evaluate(spelt)
     arguments = evaluate_arguments(it, node.arguments)
     arguments.receiver, arguments.construct = receiver, node.construct
+    return _make_call(it, node, callee, arguments)
+
+
+def _call_on_each(it: Interpreter, node: ir.Call, receivers: Choice, name: str) -> Value:
+    """One fork covers the lookup and the call, so that what the result is found to be says which receiver it was."""
+    given = evaluate_arguments(it, node.arguments)
+
+    def call_on(receiver: Value) -> Value:
+        positional = [current(value) for value in given.positional]
+        arguments = Arguments(
+            positional, given.keywords, given.more_positional, given.more_keywords, receiver, node.construct
+        )
+        return _make_call(it, node, it.get_attribute(receiver, name), arguments)
+
+    return current(it.each(receivers, call_on))
+
+
+def _make_call(it: Interpreter, node: ir.Call, callee: Value, arguments: Arguments) -> Value:
     frame = it.frame
     frame.node = node
     if node.line in it.watched_lines:

@@ -107,6 +107,7 @@ def fork(it: Interpreter, branches: Sequence[Branch], doubt: Cause | None = None
     dead_spans: list[Span] = []
     position = heap.mark()
     it.uncertainty += 1
+    it.forks += 1
     for branch in branches:
         began = Clock.now
         frame.elsewhere, frame.node, frame.scope = (*outer_elsewhere, *spans), node, scope

@@ -83,6 +83,7 @@ class Interpreter:
         """Off, a false assertion is put down to the analysis and the path goes on."""
 
         self.steps = 0
+        self.forks = 0
         self.fuel_limit = 0
         self.wanted = -1
         """The targets that are still worth looking for, as bits."""

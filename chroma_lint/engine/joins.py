@@ -142,6 +142,10 @@ def or_else(value: Value, fallback: Callable[[], Value]) -> Value:
     return value
 
 
+def or_default(value: Value, default: Value) -> Value:
+    return or_else(value, lambda: default)
+
+
 def present(value: Value) -> Value:
     """The value on the paths where it exists."""
     value = current(value)

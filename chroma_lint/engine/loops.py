@@ -135,10 +135,10 @@ def _repeat(
                 break
             if count >= MAX_UNCERTAIN_ROUNDS and it.steps > last_step:
                 break
-            exits, clock = len(frame.exits), Clock.now
+            exits, forks = len(frame.exits), it.forks
             if (jump := go_round(latest.slots["test"])) is not None:
                 return jump
-            uncertain += len(frame.exits) > exits or (endless and Clock.now != clock)
+            uncertain += len(frame.exits) > exits or (endless and it.forks > forks)
         if (jump := _summarise(it, maybe_once)) is not None:
             return jump
         # Without an exit the loop runs until its thread is stopped, and other code goes on meanwhile.

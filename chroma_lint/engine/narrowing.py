@@ -87,6 +87,21 @@ def narrow(it: Interpreter, subject: Open, narrowed: Value) -> None:
             narrowed = join(kept, latest.doubt, latest.place) if kept else latest
     if narrowed is not latest and narrowed is not subject:
         it.heap.write(latest, NARROWED, narrowed)
+        if type(subject) is Choice and subject.source is not None:
+            _narrow_source(it, *subject.source, narrowed)
+
+
+def _narrow_source(it: Interpreter, source: Choice, outcomes: Sequence[Value], narrowed: Value) -> None:
+    """A guard on a value that was worked out from another, as `name.lower()` is, holds for that one too."""
+    allowed = {option.identity(): option for option in options(narrowed)}
+    kept: list[Value] = []
+    for option, outcome in zip(source.options, outcomes, strict=True):
+        if type(outcome) is Unknown:
+            kept += allowed.values() if outcome is option else [option]
+        elif type(outcome) is not Const or outcome.identity() in allowed:
+            kept.append(option)
+    if kept:
+        narrow(it, source, join(kept, source.doubt, source.place))
 
 
 def negate(it: Interpreter, value: Value) -> Value:
@@ -132,6 +147,10 @@ def lift(it: Interpreter, operation: Callable[..., Value], *operands: Value) -> 
 
 def relate(it: Interpreter, result: Choice, subject: Choice, outcomes: Sequence[Value]) -> None:
     """Notes which of the subject's options make the result true, and which make it false."""
+    if any(
+        type(option) is Unknown and option is outcome for option, outcome in zip(subject.options, outcomes, strict=True)
+    ):
+        result.source = (subject, outcomes)
     for truth in (True, False):
         kept = [
             _under(option, outcome, truth)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -45,6 +45,10 @@ class Value:
 
     def identity(self) -> Hashable:
         """Equal for two values that are interchangeable."""
+        return self
+
+    def as_key(self) -> Value:
+        """What it counts as among the keys of a table."""
         return self
 
 
@@ -182,12 +186,17 @@ class Unknown(Open):
 class Choice(Open):
     """One of several values. Build it with `join`."""
 
-    __slots__ = ("options", "place")
+    __slots__ = ("options", "place", "source")
 
     def __init__(self, options: tuple[Value, ...], doubt: Cause | None = None, place: Place | None = None) -> None:
-        Open.__init__(self, doubt)
+        self.born = Clock.now
+        self.slots = {}
+        self.doubt = doubt
+        self.if_true = self.if_false = ()
         self.options = options
         self.place = place
+        self.source: tuple[Choice, Sequence[Value]] | None = None
+        """The choice that this one was worked out from, and what each of its options gave."""
 
     def __repr__(self) -> str:
         return " | ".join(map(repr, self.options))

@@ -38,6 +38,12 @@ _MODELS = {}
 
 
 class EverythingMatters:
+    def through_methods(self, path, line):
+        return 0
+
+    def alters_process(self, path, line):
+        return False
+
     def at(self, path, line):
         return 1
 

@@ -122,6 +122,12 @@ def _is_data_descriptor(declared: Value) -> bool:
     return type(declared) is Instance and declared.cls.own("__set__") is not MISSING
 
 
+def is_stored_elsewhere(target: Instance, name: str) -> bool:
+    """Whether assigning the attribute does something other than fill the instance's own slot."""
+    is_hooked = target.cls.own("__setattr__") is not MISSING or "__dict__" in target.slots
+    return is_hooked or _is_data_descriptor(target.cls.find(name))
+
+
 def _ask(py: Python, hook: Value, name: str) -> Value:
     """Calls a `__getattr__`, and gives MISSING where it raises AttributeError."""
     return py.unless_raised(lambda: py.it.apply(hook, Const(name)), "AttributeError")

@@ -24,7 +24,7 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.languages.process import Environment
 from chroma_lint.languages.python import attributes, classes
-from chroma_lint.languages.python.objects import External, Instance, Modelled, unwrap, unwrap_key
+from chroma_lint.languages.python.objects import External, Instance, Modelled, key_for, unwrap
 from chroma_lint.languages.python.sequences import SETS
 
 if TYPE_CHECKING:
@@ -153,7 +153,7 @@ def _contains(py: Python, element: Value, container: Value) -> Value:
         return to_boolean(it, it.apply(method, element))
     container = unwrap(container)
     if isinstance(container, Table):
-        return it.each(element, lambda key: _has_key(py, container, unwrap_key(key)))
+        return it.each(element, lambda key: _has_key(py, container, key_for(container, key)))
     if strings.is_text(container) or isinstance(container, Unknown):
         return lift(it, lambda part: _has_fragment(container, unwrap(part)), element)
     if isinstance(container, Modelled) and (method := container.slots.get("__contains__")) is not None:

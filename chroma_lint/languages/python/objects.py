@@ -137,6 +137,11 @@ class Instance(Obj):
                     targets |= value.targets if isinstance(value, Function) else value.reach()
         return targets
 
+    def as_key(self) -> Value:
+        """A member of a str or int enum is its value, and a named tuple or frozen dataclass its fields."""
+        inner = self.slots.get("_model_key") or unwrap(self)
+        return inner if isinstance(inner, Const) or (isinstance(inner, Seq) and inner.kind == "tuple") else self
+
     def __repr__(self) -> str:
         return f"<{self.cls.name} object>"
 
@@ -146,10 +151,9 @@ def unwrap(value: Value) -> Value:
     return current(value.slots.get(PAYLOAD, value)) if type(value) is Instance else value
 
 
-def unwrap_key(key: Value) -> Value:
-    """A member of a str or int enum is the same key as its value, and a named tuple as the plain one."""
-    inner = unwrap(key)
-    return inner if isinstance(inner, Const) or (isinstance(inner, Seq) and inner.kind == "tuple") else key
+def key_for(table: Table, key: Value) -> Value:
+    """Tables of names, such as the environment, take a member of a str enum for its text."""
+    return key if type(table) is Table else unwrap(key)
 
 
 class External(Fields):
@@ -250,7 +254,7 @@ class AttributeTable(Table):
         table.slots = {
             name: value
             for name, value in self.owner.slots.items()
-            if name is OTHERS or (isinstance(name, str) and not name.startswith("%"))
+            if name is OTHERS or (isinstance(name, str) and not name.startswith(("%", "_model_key")))
         }
         table.keys = {name: Const(name) for name in table.slots if name is not OTHERS}
         return table

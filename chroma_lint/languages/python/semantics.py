@@ -123,10 +123,12 @@ class Python:
             table.open_up(it, it.get_item(value, items.rest) if keys else it.get_item(items.rest, Const(1)))
         return table
 
-    def error(self, kind: str) -> Instance:
-        return Instance(self.builtins.cls(kind))
+    def error(self, kind: str | Class) -> Instance:
+        error = Instance(self.builtins.cls(kind) if isinstance(kind, str) else kind)
+        error.slots["args"] = self.tuple(self.it.unknown("it describes an error", truth=True))
+        return error
 
-    def fail(self, kind: str, reason: str, *, certain: bool = False, lost: bool = False) -> Value:
+    def fail(self, kind: str | Class, reason: str, *, certain: bool = False, lost: bool = False) -> Value:
         return errors.fail(self, kind, reason, certain=certain, lost=lost)
 
     def unless_raised(self, action: Callable[[], Value], kind: str = "Exception") -> Value:

@@ -25,7 +25,7 @@ from chroma_lint.engine.values import (
 from chroma_lint.languages.process import Environment
 from chroma_lint.languages.python import attributes
 from chroma_lint.languages.python.host import compute
-from chroma_lint.languages.python.objects import Class, External, Modelled, Subscripted, unwrap, unwrap_key
+from chroma_lint.languages.python.objects import Class, External, Modelled, Subscripted, key_for, unwrap
 
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
@@ -55,7 +55,7 @@ def get_item(py: Python, target: Value, key: Value) -> Value:
 
 
 def entry(py: Python, target: Value, table: Table, key: Value) -> Value:
-    found = table.get(py.it, lift(py.it, unwrap_key, key))
+    found = table.get(py.it, key_for(table, key))
     if not may_be_missing(found):
         return found
     if (fallback := py.special(target, "__missing__")) is not None:
@@ -116,7 +116,7 @@ def set_item(py: Python, target: Value, key: Value, value: Value) -> None:
         return
     container = unwrap(target)
     if isinstance(container, Table):
-        container.put(it, lift(it, unwrap_key, key), value)
+        container.put(it, key_for(container, key), value)
     elif isinstance(container, Seq):
         _set_element(py, container, key, value)
     elif isinstance(container, Unknown):

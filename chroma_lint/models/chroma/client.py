@@ -29,7 +29,7 @@ _ACCESS: tuple[tuple[Access, re.Pattern[str]], ...] = (
     ("writes", re.compile(r"a?(add|upsert|update|modify|create|get_?or_?create|write|insert|fork|save)", re.I)),
     ("reads", re.compile(r"a?(get|query|count|peek|list|as_?retriever|filter|invoke)|.*search", re.I)),
 )
-_SEVERITY = ("connects", "reads", "writes", "deletes")
+_SEVERITY: tuple[Access, ...] = ("connects", "reads", "writes", "deletes")
 _DATABASES = "%databases"
 
 
@@ -66,7 +66,7 @@ class Client(Obj):
         return handle
 
     def used(self, method: str) -> None:
-        access = next((access for access, pattern in _ACCESS if pattern.match(method)), "connects")
+        access = next((access for access, pattern in _ACCESS if pattern.match(method)), _SEVERITY[0])
         for connection in self.connections:
             connection.access = max(connection.access, access, key=_SEVERITY.index)
         self.process.it.may_raise(OUTAGE)

@@ -117,8 +117,9 @@ class Construction:
             )
             return stores.servers(process, where, port)
         if rule.kind != "settings":
-            on_disk = {"is_persistent": TRUE, "persist_directory": where}
-            forced = on_disk if rule.kind == "directory" else {"is_persistent": Const(False), "chroma_db_impl": NONE}
+            on_disk: dict[str, Value] = {"is_persistent": TRUE, "persist_directory": where}
+            in_memory: dict[str, Value] = {"is_persistent": Const(False), "chroma_db_impl": NONE}
+            forced = on_disk if rule.kind == "directory" else in_memory
             given.change_settings(rule.settings, forced)
         fields = None if rule.local_only else given.settings(rule.settings, captured=rule.kind == "settings")
         fields = {**(fields or settings.DEFAULTS), **({} if rule.kind == "settings" else forced)}
@@ -174,8 +175,8 @@ class Construction:
         if tenant is not NONE and database is not NONE:
             return Target(stores.MEMORY, tenant, database)
         if self.constructor.empty_name == "error":
-            names = (Const("None") if name is NONE else name for name in (tenant, database))
-            return Target(stores.MEMORY, *names, remark="Chroma refuses an empty name", is_rejected=True)
+            tenant, database = (Const("None") if name is NONE else name for name in (tenant, database))
+            return Target(stores.MEMORY, tenant, database, remark="Chroma refuses an empty name", is_rejected=True)
         if self.constructor.language == "javascript" and (tenant is not NONE or database is not NONE):
             empty, dropped = ("tenant", "database") if tenant is NONE else ("database", "tenant")
             remark = f"an empty {empty} makes the client discard the {dropped} too"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from chroma_lint.engine.joins import or_else
+from chroma_lint.engine.joins import or_default
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import FALSE, MISSING, NONE, Const, Origin, Value, boolean, string
 from chroma_lint.languages.process import Process
@@ -28,7 +28,7 @@ def from_environment(process: Process) -> dict[str, Value]:
     fields = {}
     for name, default in DEFAULTS.items():
         found = process.environment.peek(spellings.get(name, name.upper()))
-        fields[name] = or_else(found, lambda name=name, default=default: saved.get(name, default))  # type: ignore[misc]
+        fields[name] = or_default(found, saved.get(name, default))
     fields["is_persistent"] = lift(process.it, as_boolean, fields["is_persistent"])
     return fields
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from chroma_lint.engine import libraries
 from chroma_lint.engine.containers import Table
-from chroma_lint.engine.joins import fresh, join, or_else
+from chroma_lint.engine.joins import fresh, join, or_default, or_else
 from chroma_lint.engine.narrowing import doubt_of, lift
 from chroma_lint.engine.values import (
     MISSING,
@@ -62,7 +62,7 @@ def _settings_over(py: Python, fields: dict[str, Value], arguments: Arguments) -
     if (more := arguments.more_keywords) is not None:
         fields = {name: join([value, fresh(more)], doubt_of(more)) for name, value in fields.items()}
     for name, value in arguments.keywords.items():
-        fields[name] = or_else(value, partial(fields.get, name, NONE))
+        fields[name] = or_default(value, fields.get(name, NONE))
     fields["is_persistent"] = lift(py.it, settings.as_boolean, fields["is_persistent"])
     return Settings(fields)
 
@@ -261,8 +261,14 @@ FUNCTIONS: dict[str, Model] = {
     "chromadb.get_settings": _get_settings,
     "chromadb.configure": _configure,
 }
+
+
+def _default(part: str, py: Python) -> Value:
+    return DEFAULTS[part]
+
+
 VALUES: dict[str, Callable[[Python], Value]] = {
-    f"{module}.DEFAULT_{part.upper()}": lambda py, name=name: name  # type: ignore[misc]
+    f"{module}.DEFAULT_{part.upper()}": partial(_default, part)
     for module in ("chromadb", "chromadb.config", "chromadb.api", "chromadb.api.client")
-    for part, name in DEFAULTS.items()
+    for part in DEFAULTS
 }

@@ -108,6 +108,10 @@ class Mock(Modelled):
     def text(self, py: Python) -> Value:
         return Const(MOCK_TEXT)
 
+    def length(self, py: Python) -> Value:
+        method = self.attribute(py, "__len__")
+        return Const(0) if isinstance(method, Mock) and not method.slots else py.it.apply(method)
+
     def items(self, py: Python) -> Items | None:
         is_set = "__iter__" in self.slots or "__iter__" in self.children.made
         return (

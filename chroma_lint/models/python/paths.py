@@ -26,7 +26,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.languages import machine
-from chroma_lint.languages.python.objects import Model, Modelled
+from chroma_lint.languages.python.objects import Model, Modelled, unwrap
 from chroma_lint.languages.python.semantics import Python
 from chroma_lint.models import files
 
@@ -37,7 +37,7 @@ MAX_MATCHES = 200
 def fspath(py: Python, value: Value) -> Value:
     def convert(option: Value) -> Value:
         method = py.special(option, "__fspath__")
-        return py.it.to_text(option if method is None else py.it.apply(method))
+        return py.it.to_text(unwrap(option) if method is None else py.it.apply(method))
 
     return py.it.each(value, convert)
 
@@ -109,11 +109,17 @@ def _is_relative_to(py: Python, arguments: Arguments) -> Value:
     path, start = fspath(py, arguments.get(0)), string(fspath(py, arguments.get(1)))
     if start is None:
         return either(path)
-    return lift(py.it, lambda each: strings.starts_with(each, [start]), path)
+    inside = strings.concatenate(py.it, [path, Const("/")])
+    return lift(py.it, lambda each: strings.starts_with(each, [start.rstrip("/") + "/"]), inside)
 
 
 def _make_directory(py: Python, path: Value) -> Value:
     files.write(py.process, path, files.DIRECTORY)
+    return NONE
+
+
+def _change_directory(py: Python, path: Value) -> Value:
+    py.process.change_directory(path)
     return NONE
 
 
@@ -190,6 +196,11 @@ def _with_name(py: Python, arguments: Arguments) -> Value:
     return new_path(py, Arguments([py.it.get_attribute(arguments.get(0), "parent"), arguments.get(1, "name")]))
 
 
+def _with_stem(py: Python, arguments: Arguments) -> Value:
+    name = [py.it.to_text(arguments.get(1, "stem")), py.it.get_attribute(arguments.get(0), "suffix")]
+    return _with_name(py, Arguments([arguments.get(0), strings.concatenate(py.it, name)]))
+
+
 def _with_suffix(py: Python, arguments: Arguments) -> Value:
     stem = _over_text(_without_suffix)(py, arguments)
     return as_path(py, strings.concatenate(py.it, [stem, py.it.to_text(arguments.get(1, "suffix"))]))
@@ -232,6 +243,7 @@ _METHODS: dict[str, Model] = {
     "home": lambda py, arguments: as_path(py, expanduser(py, Const("~"))),
     "cwd": lambda py, arguments: as_path(py, py.process.directory),
     "with_name": _with_name,
+    "with_stem": _with_stem,
     "with_suffix": _with_suffix,
     "relative_to": _giving_path(_relative),
     "is_relative_to": _is_relative_to,
@@ -240,7 +252,7 @@ _METHODS: dict[str, Model] = {
     "is_dir": _exists(True),
     "is_file": _exists(False),
     "mkdir": _through_open("_make_directory"),
-    "unlink": _with_effects(_remove),
+    **dict.fromkeys(("unlink", "rmdir"), _with_effects(_remove)),
     "iterdir": _matching("*", recursive=False),
     "glob": _matching("*", recursive=False),
     "rglob": _matching("*", recursive=True),
@@ -255,7 +267,7 @@ FUNCTIONS: dict[str, Model] = {
     "os.fspath": lambda py, arguments: fspath(py, arguments.get(0)),
     "os.fsdecode": lambda py, arguments: fspath(py, arguments.get(0)),
     "os.getcwd": lambda py, arguments: py.process.directory,
-    "os.chdir": _with_effects(lambda py, path: py.process.change_directory(path) or NONE),  # type: ignore[func-returns-value]
+    "os.chdir": _with_effects(_change_directory),
     "os.listdir": _with_effects(lambda py, path: Seq("list", files.listing(py.process, path))),
     **dict.fromkeys(("os.mkdir", "os.makedirs"), _with_effects(_make_directory)),
     **dict.fromkeys(("os.remove", "os.unlink", "os.rmdir", "shutil.rmtree"), _with_effects(_remove)),

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
-from chroma_lint.engine import libraries, strings
+from chroma_lint.engine import libraries
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
-from chroma_lint.engine.flow import Frame
+from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, fork
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.narrowing import decide, either, lift
@@ -37,20 +39,30 @@ from chroma_lint.languages.python.semantics import Python
 from chroma_lint.models import files
 from chroma_lint.models.python.paths import fspath
 
+MAX_COPIED_FILES = 200
 PYTHON = "/%installed/bin/python"
 
 
 def _unknown(py: Python, arguments: Arguments) -> Value:
-    """`unknown(reason, doubtful=False, truth=None)`."""
+    """`unknown(reason, doubtful=False, truth=None, lost=False)`."""
     doubtful = bool(py.it.truth(arguments.get(1, "doubtful", FALSE)))
     truth = arguments.get(2, "truth", NONE)
     known = truth.value if isinstance(truth, Const) and isinstance(truth.value, bool) else None
-    return py.it.unknown(string(arguments.get(0)) or "it isn't modelled", doubtful=doubtful, truth=known)
+    lost = bool(py.it.truth(arguments.get(3, "lost", FALSE)))
+    return py.it.unknown(string(arguments.get(0)) or "it isn't modelled", doubtful=doubtful, truth=known, lost=lost)
 
 
 def _is_known(py: Python, arguments: Arguments) -> Value:
     """Whether nothing about the value itself is unknown."""
     return lift(py.it, lambda value: decide(not isinstance(value, Unknown | Text | External)), arguments.get(0))
+
+
+def _action(run: Callable[[], object]) -> Native:
+    def call(_: Arguments) -> Value:
+        run()
+        return NONE
+
+    return Native("restore", call)
 
 
 def _save_attribute(py: Python, arguments: Arguments) -> Value:
@@ -60,12 +72,10 @@ def _save_attribute(py: Python, arguments: Arguments) -> Value:
         name = string(arguments.get(1))
         holder = target.attributes() if isinstance(target, Unknown) else target
         if name is None or not isinstance(holder, Obj):
-            return Native("restore", lambda _: NONE)
-        saved = holder.slots.get(name, MISSING)
-        if saved is MISSING and isinstance(target, Instance) and target.cls.own("__setattr__") is not MISSING:
-            value = attributes.lookup(py, target, name)
-            return Native("restore", lambda _: py.it.set_attribute(target, name, value) or NONE)  # type: ignore[func-returns-value]
-        return Native("restore", lambda _: py.it.heap.write(holder, name, saved) or NONE)  # type: ignore[func-returns-value]
+            return _action(lambda: None)
+        if name not in holder.slots and isinstance(target, Instance) and attributes.is_stored_elsewhere(target, name):
+            return _action(partial(py.it.set_attribute, target, name, attributes.lookup(py, target, name)))
+        return _action(partial(py.it.heap.write, holder, name, holder.slots.get(name, MISSING)))
 
     return py.it.each(arguments.get(0), save)
 
@@ -76,12 +86,10 @@ def _save_items(py: Python, arguments: Arguments) -> Value:
     def save(target: Value) -> Value:
         table, key = unwrap(target), arguments.get(1)
         if not isinstance(table, Table):
-            return Native("restore", lambda _: NONE)
+            return _action(lambda: None)
         if (name := string(key)) is not None and type(table).restore is Table.restore:
-            old = table.slots.get(name, MISSING)
-            return Native("restore", lambda _: py.it.heap.write(table, name, old) or NONE)  # type: ignore[func-returns-value]
-        saved = table.copy()
-        return Native("restore", lambda _: table.restore(py.it, saved) or NONE)  # type: ignore[func-returns-value]
+            return _action(partial(py.it.heap.write, table, name, table.slots.get(name, MISSING)))
+        return _action(partial(table.restore, py.it, table.copy()))
 
     return py.it.each(arguments.get(0), save)
 
@@ -97,10 +105,26 @@ def _resolve(py: Python, arguments: Arguments) -> Value:
         found = py.imports.load(name)
         for step in steps:
             name = f"{name}.{step}"
-            found = py.it.each(found, lambda holder, name=name, step=step: py.imports.child(holder, name, step))  # type: ignore[misc]
+            found = py.it.each(found, partial(py.imports.child, name=name, last=step))
         return found
 
     return py.it.each(arguments.get(0), resolve)
+
+
+def _apart(py: Python, arguments: Arguments) -> Value:
+    """Calls a function in a copy of the process: what it writes is undone, and what it raises is dropped."""
+
+    def run() -> Jump:
+        with suppress(Raised):
+            py.it.apply(arguments.get(0))
+        return DEAD
+
+    catchers, py.it.catchers = py.it.catchers, []
+    try:
+        fork(py.it, [run, lambda: None])
+    finally:
+        py.it.catchers = catchers
+    return NONE
 
 
 def _parameters(py: Python, arguments: Arguments) -> Value:
@@ -122,6 +146,12 @@ def _parameters(py: Python, arguments: Arguments) -> Value:
     finally:
         it.frame = outer
     return py.list(*found)
+
+
+def _has_signature(py: Python, arguments: Arguments) -> Value:
+    """Whether it is the project's own: a model's signature is only roughly that of the real function."""
+    function, _ = underlying_function(py, arguments.get(0))
+    return decide(function is not None and not function.closure.module.is_model)
 
 
 def underlying_function(py: Python, value: Value) -> tuple[Function | None, int]:
@@ -158,6 +188,15 @@ def _write_file(py: Python, arguments: Arguments) -> Value:
     return NONE
 
 
+def _copy_tree(py: Python, arguments: Arguments) -> Value:
+    source, target = (string(py.process.resolve(fspath(py, path))) for path in arguments.positional)
+    if source is not None and target is not None:
+        paths = [*map(machine.absolute, py.process.codebase.project.files), *map(str, py.process.files.slots)]
+        for path in [path for path in paths if path.startswith(f"{source}/")][:MAX_COPIED_FILES]:
+            files.write(py.process, Const(target + path.removeprefix(source)), files.read(py.process, Const(path)))
+    return NONE
+
+
 def _fresh_path(py: Python, arguments: Arguments) -> Value:
     path = py.process.fresh_directory()
     files.write(py.process, path, files.DIRECTORY)
@@ -170,8 +209,10 @@ def _may_raise(py: Python, arguments: Arguments) -> Value:
 
 
 def _fail(py: Python, arguments: Arguments) -> Value:
-    """`fail(kind, reason)`: raises a built-in exception if anything catches it, or else gives an unknown value."""
-    return py.fail(string(arguments.get(0)) or "Exception", string(arguments.get(1)) or "it fails", certain=True)
+    """`fail(kind, reason)`: raises a class, or the built-in one so named, if anything catches it; else unknown."""
+    kind = arguments.get(0)
+    exception = kind if isinstance(kind, Class) else string(kind) or "Exception"
+    return py.fail(exception, string(arguments.get(1)) or "it fails", certain=True)
 
 
 def _by_default(py: Python, arguments: Arguments) -> Value:
@@ -208,19 +249,6 @@ def _is_async(value: Value) -> bool:
     return isinstance(function, Function) and function.node.is_async and not function.node.is_generator
 
 
-def _regex(*, anchored: bool) -> Model:
-    def match(py: Python, arguments: Arguments) -> Value:
-        pattern = string(arguments.get(0))
-        if pattern is None or len(arguments.values()) > 2:
-            return py.data(*arguments.values())
-        found = lift(py.it, lambda text: strings.matches(text, pattern, anchored=anchored), arguments.get(1))
-        return py.it.each(
-            found, lambda option: py.it.unknown("it is a match", truth=True) if py.it.truth(option) else NONE
-        )
-
-    return match
-
-
 def _constant(value: object) -> Callable[[Python], Value]:
     return lambda py: Const(value)
 
@@ -237,17 +265,22 @@ FUNCTIONS: dict[str, Model] = {
     "_model.unknown": _unknown,
     "_model.derived": lambda py, arguments: py.data(*arguments.values()),
     "_model.is_known": _is_known,
+    "_model.same": lambda py, arguments: decide(arguments.get(0) is arguments.get(1)),
+    "_model.is_true": lambda py, arguments: decide(py.it.truth(arguments.get(0)) is True),
     "_model.by_default": _by_default,
     "_model.maybe": lambda py, arguments: either(*arguments.values()),
     "_model.save_attribute": _save_attribute,
     "_model.save_items": _save_items,
     "_model.resolve": _resolve,
+    "_model.has_signature": _has_signature,
     "_model.parameters": _parameters,
+    "_model.apart": _apart,
     "_model.may_call": _may_call,
     "_model.may_raise": _may_raise,
     "_model.fail": _fail,
     "_model.read_file": _read_file,
     "_model.write_file": _write_file,
+    "_model.copy_tree": _copy_tree,
     "_model.fresh_path": _fresh_path,
     "os.getenv": _getenv,
     "inspect.isclass": _kind_check(Class),
@@ -257,13 +290,11 @@ FUNCTIONS: dict[str, Model] = {
     "inspect.isgenerator": _kind_check(Generator),
     "inspect.iscoroutinefunction": _kind_check(Function, Bound, test=_is_async),
     "asyncio.iscoroutinefunction": _kind_check(Function, Bound, test=_is_async),
-    "re.match": _regex(anchored=True),
-    "re.fullmatch": _regex(anchored=True),
-    "re.search": _regex(anchored=False),
 }
 VALUES: dict[str, Callable[[Python], Value]] = {
     "os.environ": lambda py: py.process.environment,
     "os.sep": _constant("/"),
+    "os.linesep": _constant("\n"),
     "os.path.sep": _constant("/"),
     "os.pathsep": _constant(":"),
     "os.curdir": _constant("."),
@@ -277,7 +308,6 @@ VALUES: dict[str, Callable[[Python], Value]] = {
     "sys.prefix": _constant(machine.INSTALLED),
     **{name: _machine_fact(name) for name in ("sys.platform", "sys.version", "sys.version_info", "os.name")},
     "typing.TYPE_CHECKING": _constant(False),
-    "typing_extensions.TYPE_CHECKING": _constant(False),
     "types.ModuleType": _builtin("module"),
     "types.FunctionType": _builtin("function"),
     "types.NoneType": _builtin("NoneType"),

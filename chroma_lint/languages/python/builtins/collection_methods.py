@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.joins import concatenate, fresh, join, may_be_missing, or_else, present
-from chroma_lint.engine.narrowing import lift, negate
+from chroma_lint.engine.narrowing import negate
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Const, Items, Text, Value, integer, is_none, string
 from chroma_lint.languages.process import Environment
 from chroma_lint.languages.python import comparisons, operators, sequences, subscripts
 from chroma_lint.languages.python.host import NotConstant, pure, to_host
-from chroma_lint.languages.python.objects import Model, unwrap, unwrap_key
+from chroma_lint.languages.python.objects import Model, key_for, unwrap
 
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
@@ -156,7 +156,7 @@ def _get(py: Python, table: Table, arguments: Arguments) -> Value:
     key, default = arguments.get(0, "key"), arguments.get(1, "default", NONE)
     if isinstance(table, Environment):
         return py.it.each(key, lambda name: py.process.variable(unwrap(name), default, table))
-    return or_else(table.get(py.it, lift(py.it, unwrap_key, key)), lambda: default)
+    return or_else(table.get(py.it, key_for(table, key)), lambda: default)
 
 
 def _pop_entry(py: Python, table: Table, arguments: Arguments) -> Value:
@@ -176,7 +176,7 @@ def _setdefault(py: Python, table: Table, arguments: Arguments) -> Value:
         table.put(py.it, key, default)
         return default
 
-    return py.it.each(arguments.get(0), lambda key: for_key(unwrap_key(key)))
+    return py.it.each(arguments.get(0), lambda key: for_key(key_for(table, key)))
 
 
 def merge(py: Python, table: Table, source: Value) -> None:

@@ -1,4 +1,4 @@
-"""The parts of the standard library that are modelled in code."""
+"""The parts of the standard library that are modelled in code. The others are in sources/."""
 
 from __future__ import annotations
 
@@ -7,7 +7,20 @@ from collections.abc import Callable
 from chroma_lint.engine.values import Value
 from chroma_lint.languages.python.objects import Model
 from chroma_lint.languages.python.semantics import Python
+from chroma_lint.models.python.standard import copying, documents, inert, patterns, text
 
-FUNCTIONS: dict[str, Model] = {}
-VALUES: dict[str, Callable[[Python], Value]] = {}
-ALIASES: dict[str, str] = {}
+FUNCTIONS: dict[str, Model] = {
+    name: model for module in (copying, documents, inert, patterns, text) for name, model in module.FUNCTIONS.items()
+}
+VALUES: dict[str, Callable[[Python], Value]] = {**patterns.VALUES, **text.VALUES}
+ALIASES = {
+    "typing_extensions": "typing",
+    "simplejson": "json",
+    "ujson": "json",
+    "orjson": "json",
+    "json.decoder": "json",
+    **dict.fromkeys(("tomli", "tomli_w", "toml"), "tomllib"),
+    **dict.fromkeys(("asyncio.tasks", "asyncio.events", "asyncio.runners"), "asyncio"),
+    **dict.fromkeys(("concurrent.futures.thread", "concurrent.futures.process"), "concurrent.futures"),
+    **dict.fromkeys(("multiprocessing.pool", "multiprocessing.dummy"), "multiprocessing"),
+}
