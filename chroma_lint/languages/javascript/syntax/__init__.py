@@ -1,0 +1,1 @@
+"""Reads JavaScript and TypeScript, and lowers them to the shared tree."""

@@ -1,0 +1,184 @@
+"""A file's top-level definitions, with the names that each defines and mentions."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import Literal
+
+from tree_sitter import Node
+
+from chroma_lint.languages.javascript.syntax import blocks, classes, functions, modules, patterns
+from chroma_lint.languages.javascript.syntax.context import private_key
+from chroma_lint.languages.javascript.syntax.parsing import TYPES, Source, bare, field, first, keywords, line_of, parts
+from chroma_lint.source import Definition
+
+Kind = Literal["function", "method", "class", "import", "statement"]
+_WORD = re.compile(r"[\w$]+")
+_PRIVATE = re.compile(r"#[\w$]+")
+_DOTTED = re.compile(r"[\w$]+(?:\s*\.\s*[\w$]+)*")
+_READS_DEFAULT = re.compile(r"""[.'"]default\b|\bdefault\s*(?::\s*[\w$]+\s*[,}]|as\b)|\bimport\s*\(""")
+_COMPUTES = re.compile(
+    r"""\b(?:eval|Function)\s*\(|\b(?:require|import)\s*\((?!\s*(['"])[^'"]*\1\s*[,)])|\](?:\?\.)?\("""
+)
+_LOADS = re.compile(r"""(?:await\s+)?(?:require|import)\s*\(\s*['"][^'"]*['"]\s*\)[\w$.]*""")
+_VARIABLES = ("lexical_declaration", "variable_declaration")
+_NAMES_ONLY = ("identifier", "shorthand_property_identifier")
+
+
+def outline(source: Source) -> tuple[Definition, ...]:
+    reader = _Reader(source)
+    return _tie_shared_lines([each for node in parts(source.root) for each in reader.definitions(node)])
+
+
+class _Reader:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.code = source.without_comments()
+
+    def definitions(self, node: Node) -> Iterator[Definition]:
+        source, inner = self.source, blocks.declaration_in(node)
+        is_export = node.type == "export_statement"
+        if inner.type in (*TYPES, "empty_statement") or (
+            (is_export or node.type == "import_statement") and modules.is_type_only(node)
+        ):
+            return
+        if node.type == "import_statement" or (is_export and not self._runs(node)):
+            yield self._import(node)
+            return
+        names = list(patterns.declared_names(source, inner))
+        value = node.child_by_field_name("value") if is_export else None
+        if is_export and "default" in keywords(node):
+            names.append("default")
+        elif is_export and "=" in keywords(node):
+            names, value = ["module"], first(node)
+        elif inner.type in _VARIABLES and len(parts(inner)) == 1:
+            value = first(inner).child_by_field_name("value")
+        elif inner.type == "expression_statement" and (effect := bare(first(inner))).type == "assignment_expression":
+            yield from self._assignment(node, effect)
+            return
+        elif not names:
+            names = self._receivers(inner)
+        yield from self._valued(node, names, inner if value is None else bare(value))
+
+    def _runs(self, export: Node) -> bool:
+        return "=" in keywords(export) or any(export.child_by_field_name(name) for name in ("declaration", "value"))
+
+    def _import(self, node: Node) -> Definition:
+        found = list(modules.bindings(self.source, node))
+        names = [each.ours for each in found] + ["*"] * ("*" in keywords(node))
+        definition = self._definition("import", node, names)
+        # A namespace that is passed around, or indexed, gives away every name in it.
+        escapes = any(each.theirs is None and self._escapes(each.ours, node) for each in found)
+        return replace(definition, computes_names=escapes)
+
+    def _escapes(self, name: str, node: Node) -> bool:
+        word = re.escape(name.encode())
+        uses = re.finditer(rb"%s(?<![\w$./-]%s)(?![\w$.'\"/-])" % (word, word), self.code)
+        return node.type == "export_statement" or any(
+            not node.start_byte <= use.start() < node.end_byte for use in uses
+        )
+
+    def _assignment(self, node: Node, assignment: Node) -> Iterator[Definition]:
+        left, value = bare(field(assignment, "left")), bare(field(assignment, "right"))
+        path = _WORD.findall(match[0]) if (match := _DOTTED.match(self._text(left))) else []
+        if len(path) == 3 and path[1] == "prototype" and value.type in functions.EXPRESSIONS:
+            yield self._definition("method", node, path[2:], path[0])
+        elif path[:1] == ["exports"] or path[:2] == ["module", "exports"]:
+            yield from self._valued(node, [*path[path.index("exports") + 1 :][:1], "module"], value)
+        else:
+            names = [*path[:1], *path[1:][-1:]] or list(patterns.declared_names(self.source, left))
+            yield self._definition("statement", node, names)
+
+    def _valued(self, node: Node, names: list[str], value: Node) -> Iterator[Definition]:
+        if names and value.type in (*blocks.CLASSES, "class"):
+            yield from self._class(node, names, value)
+        elif names and value.type in (*blocks.FUNCTIONS, *functions.EXPRESSIONS):
+            yield self._definition("function", node, names)
+        elif names and value.type == "object":
+            yield from self._object(node, names, value)
+        else:
+            only_names = value.type == "identifier" or _LOADS.fullmatch(self._text(value))
+            yield self._definition("import" if only_names and names else "statement", node, names)
+
+    def _object(self, node: Node, names: list[str], value: Node) -> Iterator[Definition]:
+        members = [(part, self._key(part), part.child_by_field_name("value") or part) for part in parts(value)]
+        if "module" in names:
+            names = [*names, *(key for part, key, _ in members if key and part.type != "shorthand_property_identifier")]
+        only_names = bool(members) and all(inner.type in _NAMES_ONLY for _, _, inner in members)
+        whole = self._definition("import" if only_names and "module" in names else "statement", node, names)
+        yield replace(whole, mentions=whole.mentions | {names[0]})
+        for part, key, inner in members:
+            if key and inner.type in ("method_definition", *functions.EXPRESSIONS):
+                yield self._definition("method", part, [key], names[0])
+
+    def _class(self, node: Node, names: list[str], value: Node) -> Iterator[Definition]:
+        body, own_name = field(value, "body"), value.child_by_field_name("name")
+        words = self._words(self.code[node.start_byte : body.start_byte].decode(errors="replace"))
+        yield Definition("class", line_of(node), line_of(body), tuple(names), words | {names[0]})
+        spelt = self.source.text(own_name) if own_name else patterns.ANONYMOUS
+        for part in parts(body):
+            key, given = self._key(part), part.child_by_field_name("value")
+            is_method = part.type == "method_definition" or (
+                given is not None and bare(given).type in functions.EXPRESSIONS
+            )
+            defines = [private_key(spelt, key) if key.startswith("#") else key] if key else []
+            member = self._definition("method" if is_method and key else "statement", part, defines, names[0])
+            private = {private_key(spelt, name) for name in _PRIVATE.findall(self._text(part))}
+            yield replace(member, mentions=member.mentions | private) if private else member
+
+    def _key(self, member: Node) -> str | None:
+        name = member.child_by_field_name("key") or classes.member_name(member)
+        return None if name is None else patterns.key_name(self.source, name) or self.source.text(name)[:60]
+
+    def _receivers(self, node: Node) -> list[str]:
+        """The variables that a statement may store into: any that it assigns, calls, or calls a method of."""
+        found: list[str] = []
+        pending = [node]
+        while pending:
+            node = pending.pop()
+            name = "function" if node.type == "call_expression" else "left" if "assignment" in node.type else None
+            if name and (match := _DOTTED.match(self._text(field(node, name), 200))):
+                path = _WORD.findall(match[0])
+                found += [path[0], *(("module", path[-1]) if "exports" in path[:2] else ())]
+            if node.type == "variable_declaration":
+                found += patterns.declared_names(self.source, node)
+            if node.type not in functions.EXPRESSIONS:
+                pending += node.named_children
+        return found
+
+    def _text(self, node: Node, limit: int = sys.maxsize) -> str:
+        return self.code[node.start_byte : min(node.end_byte, node.start_byte + limit)].decode(errors="replace")
+
+    def _words(self, text: str) -> frozenset[str]:
+        """`default` and `module` stand for what other files export, so they count only where that is read."""
+        found = set(_WORD.findall(text))
+        if "$" in text:
+            found.update(re.findall(r"\w+", text))
+        found.difference_update(("default", "module"))
+        if "require" in found:
+            found.add("module")
+        if _READS_DEFAULT.search(text):
+            found.update(("default", "module"))
+        return frozenset(map(sys.intern, found))
+
+    def _definition(self, kind: Kind, node: Node, names: list[str], owner: str | None = None) -> Definition:
+        text, defines = self._text(node), tuple(dict.fromkeys(names))
+        computes = _COMPUTES.search(text) is not None
+        return Definition(kind, line_of(node), node.end_point[0] + 1, defines, self._words(text), owner, computes)
+
+
+def _tie_shared_lines(definitions: list[Definition]) -> tuple[Definition, ...]:
+    """A line can't tell definitions apart, so those that share one reach all that any of them does."""
+    ties: dict[int, set[str]] = {}
+    for index, (earlier, later) in enumerate(pairwise(definitions)):
+        if later.first_line in (earlier.first_line, earlier.last_line):
+            for each in (index, index + 1):
+                ties.setdefault(each, set()).add(f"%line{later.first_line}")
+    for index, names in ties.items():
+        old = definitions[index]
+        definitions[index] = replace(old, defines=(*old.defines, *sorted(names)), mentions=old.mentions | names)
+    return tuple(definitions)
