@@ -136,10 +136,10 @@ class Table(Obj):
         return Table()
 
     def load(self, it: Interpreter, key: Value) -> Value:
-        found = current(self.slots.get(key_of(key), MISSING))
-        vague = is_vague(key)
-        if not may_be_missing(found) or not (vague or self.vague or OTHERS in self.slots):
+        found = current(self.slots.get(key.value if type(key) is Const else key_of(key), MISSING))
+        if not may_be_missing(found) or not ((vague := is_vague(key)) or self.vague or OTHERS in self.slots):
             return found
+        it.steps += len(self.slots) // 16
         candidates = [
             value
             for slot, value in self.slots.items()
@@ -148,9 +148,8 @@ class Table(Obj):
         return fresh(join([found, *candidates], doubt_of(key), it.place())) if candidates else found
 
     def store(self, it: Interpreter, key: Value, value: Value) -> None:
-        slot = key_of(key)
+        slot, vague = (key.value, False) if type(key) is Const else (key_of(key), is_vague(key))
         self.keys[slot] = key
-        vague = is_vague(key)
         self.vague = self.vague or vague
         for other, old in list(self.slots.items()) if self.vague else ():
             if other != slot and other in self.keys and _may_collide(key, vague, self.keys[other]):
@@ -166,7 +165,10 @@ class Table(Obj):
 
     def put(self, it: Interpreter, key: Value, value: Value) -> None:
         """Storing MISSING removes the key."""
-        it.for_each(key, lambda option: self.store(it, option, value))
+        if key.is_open:
+            it.for_each(key, lambda option: self.store(it, option, value))
+        else:
+            self.store(it, key, value)
 
     def open_up(self, it: Interpreter, value: Value, *, overwrites: bool = True) -> None:
         """Adds entries whose keys aren't known."""

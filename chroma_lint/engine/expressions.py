@@ -10,7 +10,7 @@ from chroma_lint import ir
 from chroma_lint.engine import strings
 from chroma_lint.engine.flow import fork_values
 from chroma_lint.engine.joins import concatenate, present
-from chroma_lint.engine.narrowing import assume, doubt_of, implications, narrow, negate
+from chroma_lint.engine.narrowing import assume, doubt_of, implications, lift, narrow, negate
 from chroma_lint.engine.values import (
     MISSING,
     Arguments,
@@ -18,9 +18,10 @@ from chroma_lint.engine.values import (
     Const,
     Items,
     Link,
-    Open,
     Origin,
     Scope,
+    Text,
+    Unknown,
     Value,
     current,
 )
@@ -32,9 +33,14 @@ if TYPE_CHECKING:
 
 def _constant(it: Interpreter, node: ir.Constant) -> Value:
     frame, value = it.frame, node.value
-    if type(value) is str:
-        return Const(value, None if frame.module.is_model else Origin(frame.module.path, node.line))
-    return Const(value, frame.influence if type(value) is bool else None)
+    if frame.influence is not None and type(value) is bool:
+        return Const(value, frame.influence)
+    module = frame.module
+    known = module.literals.get(node)
+    if known is None:
+        origin = Origin(module.path, node.line) if type(value) is str and not module.is_model else None
+        known = module.literals[node] = Const(value, origin)
+    return known
 
 
 def _name(it: Interpreter, node: ir.Name) -> Value:
@@ -43,7 +49,7 @@ def _name(it: Interpreter, node: ir.Name) -> Value:
     while scope is not None:
         value = scope.slots.get(name)
         if value is not None:
-            if isinstance(value, Open):
+            if value.is_open:
                 value = current(value)
                 if type(value) is Choice and MISSING in value.options:
                     narrow(it, value, present(value))
@@ -97,9 +103,9 @@ def _make_call(it: Interpreter, node: ir.Call, callee: Value, arguments: Argumen
 
 
 def evaluate_arguments(it: Interpreter, nodes: tuple[ir.Argument, ...]) -> Arguments:
-    arguments = Arguments()
+    arguments = Arguments([], {})
     for node in nodes:
-        value = it.evaluate(node.value)
+        value = EVALUATORS[type(node.value)](it, node.value)
         if node.keyword is not None:
             arguments.keywords[node.keyword] = value
         elif node.spread == "**":
@@ -197,11 +203,17 @@ def _import(it: Interpreter, node: ir.Import) -> Value:
 
 
 def _operation(it: Interpreter, node: ir.Operation) -> Value:
-    return it.language.operate(node.operator, [it.evaluate(operand) for operand in node.operands])
+    return it.language.operate(node.operator, [EVALUATORS[type(each)](it, each) for each in node.operands])
 
 
 def _template(it: Interpreter, node: ir.Template) -> Value:
-    return strings.concatenate(it, [it.to_text(it.evaluate(part)) for part in node.parts])
+    return strings.concatenate(it, [_as_text(it, it.evaluate(part)) for part in node.parts])
+
+
+def _as_text(it: Interpreter, value: Value) -> Value:
+    if type(value) is Choice and all(type(option) in (Const, Text, Unknown) for option in value.options):
+        return lift(it, it.language.to_text, value)
+    return it.to_text(value)
 
 
 def _unmodelled(it: Interpreter, node: ir.Unmodelled) -> Value:
@@ -211,7 +223,7 @@ def _unmodelled(it: Interpreter, node: ir.Unmodelled) -> Value:
 EVALUATORS: dict[type, Callable[[Interpreter, Any], Value]] = {
     ir.Constant: _constant,
     ir.Name: _name,
-    ir.Attribute: lambda it, node: it.get_attribute(it.evaluate(node.target), node.name),
+    ir.Attribute: lambda it, node: it.get_attribute(EVALUATORS[type(node.target)](it, node.target), node.name),
     ir.Index: lambda it, node: it.get_item(it.evaluate(node.target), it.evaluate(node.key)),
     ir.Call: _call,
     ir.Operation: _operation,

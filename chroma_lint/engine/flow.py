@@ -185,7 +185,7 @@ def common_spans(paths: Sequence[tuple[Span, ...]]) -> tuple[Span, ...]:
 def rejoin(it: Interpreter, jump: Jump | None, since: int, lands_here: Callable[[Jump], bool]) -> Jump | None:
     """Merges the paths that jumped to this point with the one that ended in `jump`."""
     arrives = jump is None or lands_here(jump)
-    states = [waiting.state for waiting in take_exits(it, since, lands_here)]
+    states = [waiting.state for waiting in take_exits(it, since, lands_here)] if len(it.frame.exits) > since else []
     if not states:
         return None if arrives else jump
     if arrives:

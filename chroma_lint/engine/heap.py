@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import repeat
 
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.values import MISSING, NARROWED, Cause, Choice, Clock, Obj, Open, Unknown, Value
@@ -22,11 +24,13 @@ class Snapshot:
     cells: dict[Cell, Value]
     clock: int
     elsewhere: tuple[Span, ...] = ()
-    """The times at which other paths ran: what was allocated then doesn't exist on this one."""
+    """The times at which other paths ran, in order: what was allocated then doesn't exist on this one."""
 
     def has(self, obj: Obj) -> bool:
-        born = obj.born
-        return born <= self.clock and not any(first <= born <= last for first, last in self.elsewhere)
+        born, spans = obj.born, self.elsewhere
+        if born > self.clock or not spans or born < spans[0][0]:
+            return born <= self.clock
+        return born > spans[bisect_left(spans, (born + 1,)) - 1][1]
 
 
 class Heap:
@@ -77,14 +81,8 @@ class Heap:
 
     def capture(self, position: int, elsewhere: tuple[Span, ...] = ()) -> Snapshot:
         cells = {(obj, key): obj.slots.get(key, MISSING) for obj, key, _ in self.trail[position:]}
-        snapshot = Snapshot(cells, Clock.now, elsewhere)
-        self.mark()
-        return snapshot
-
-    def capture_older(self, position: int, clock: int) -> Snapshot:
-        """Like `capture`, for the objects that existed before `clock`."""
-        cells = {(obj, key): obj.slots.get(key, MISSING) for obj, key, _ in self.trail[position:] if obj.born < clock}
-        return Snapshot(cells, clock - 1)
+        self.barrier = Clock.now = Clock.now + 1
+        return Snapshot(cells, Clock.now - 1, elsewhere)
 
     def rebase(self, snapshots: Sequence[Snapshot], position: int, earlier: int) -> list[Snapshot]:
         """Snapshots that are relative to `position`, made relative to an earlier one."""
@@ -97,37 +95,31 @@ class Heap:
 
     def before(self, position: int) -> dict[Cell, Value]:
         """What each cell that was written since `position` held then."""
-        old_values: dict[Cell, Value] = {}
-        for obj, key, old in self.trail[position:]:
-            old_values.setdefault((obj, key), old)
-        return old_values
+        return {(obj, key): old for obj, key, old in reversed(self.trail[position:])}
 
     def become(
         self, position: int, snapshots: Sequence[Snapshot], doubt: Cause | None = None, place: Place | None = None
     ) -> None:
         """Makes the state the join of snapshots that were all captured relative to `position`."""
         base = self.before(position)
-        for snapshot in snapshots:
-            for cell in snapshot.cells:
-                if cell not in base:
-                    base[cell] = cell[0].slots.get(cell[1], MISSING)
+        cells = dict.fromkeys(cell for path in snapshots for cell in path.cells) | base
         merged = []
-        for cell, old in base.items():
-            paths = [path for path in snapshots if cell in path.cells or path.has(cell[0])]
-            if not paths:
-                continue
+        for cell in cells:
+            obj, key = cell
+            now = obj.slots.get(key, MISSING)
+            old = base.get(cell, now)
+            paths = [path for path in snapshots if cell in path.cells or path.has(obj)]
             values = [path.cells.get(cell, old) for path in paths]
-            value = values[0]
+            value = values[0] if values else now
             if values.count(value) != len(values):
-                if cell[1] is NARROWED and MISSING in values:
+                if key is NARROWED and (MISSING in values or _is_split(obj, values, paths)):
                     value = MISSING
                 else:
-                    value = join(map(_as_narrowed, values, paths, [base] * len(paths)), doubt, place)
-                    if cell[1] is NARROWED and _says_nothing(value, cell[0]):
-                        value = MISSING
-            if value is not cell[0].slots.get(cell[1], MISSING):
-                merged.append((cell, value))
-        for (obj, key), value in merged:
+                    value = join(map(_as_narrowed, values, paths, repeat(base)), doubt, place)
+                    value = MISSING if key is NARROWED and _says_nothing(value, obj) else value
+            if value is not now:
+                merged.append((obj, key, value))
+        for obj, key, value in merged:
             self.write(obj, key, value)
 
     def close(self, position: int, barrier: int) -> None:
@@ -139,6 +131,16 @@ class Heap:
                 if entry[0].born < barrier:
                     first.setdefault((entry[0], entry[1]), entry)
             self.trail[position:] = first.values()
+
+
+def _is_split(subject: Obj, values: list[Value], paths: list[Snapshot]) -> bool:
+    """A quick test for the usual way of saying nothing: each path took one side, and learnt no more."""
+    for value, path in zip(values, paths, strict=True):
+        if (value, NARROWED) in path.cells:
+            return False
+    if type(subject) is Choice:
+        return set(values).issuperset(subject.options)
+    return {value.truth for value in values if type(value) is Unknown} >= {True, False}
 
 
 def _says_nothing(narrowed: Value, subject: Obj) -> bool:

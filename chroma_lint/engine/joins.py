@@ -28,27 +28,30 @@ NOWHERE = Place("", 0)
 
 def join(values: Iterable[Value], doubt: Cause | None = None, place: Place | None = None) -> Value:
     """One value that covers all of them. `doubt` and `place` describe the condition that picks one."""
-    given = list(values)
+    given = values if type(values) is list else list(values)
     if not given:
         return MISSING
     first = given[0]
-    for value in given:
-        if value is not first:
-            break
-    else:
+    if given.count(first) == len(given):
         return first
     if type(first) is Items:
         return join_items([value for value in given if isinstance(value, Items)], doubt, place)
-    distinct: dict[Hashable, Value] = {}
-    unknown: Unknown | None = None
+    flat: list[Value] = []
     for value in given:
         if type(value) is Choice:
             doubt, place = doubt or value.doubt, place or value.place
-        for option in value.options if type(value) is Choice else (value,):
-            if type(option) is Unknown:
-                unknown = option if unknown is None else _join_unknowns(unknown, option)
-            else:
-                distinct.setdefault(option.identity(), option)
+            flat += value.options
+        else:
+            flat.append(value)
+    distinct: dict[Hashable, Value] = {}
+    unknown: Unknown | None = None
+    for option in flat:
+        if type(option) is Const:
+            distinct.setdefault((type(option.value), option.value), option)
+        elif type(option) is Unknown:
+            unknown = option if unknown is None else _join_unknowns(unknown, option)
+        else:
+            distinct.setdefault(option.identity(), option)
     found = [*distinct.values()] if unknown is None else [*distinct.values(), unknown]
     if len(found) > MAX_NUMBERS:
         found = _widen(found, place or NOWHERE)
@@ -99,7 +102,8 @@ def _widen(found: list[Value], place: Place) -> list[Value]:
 
 def join_items(all_items: Sequence[Items], doubt: Cause | None = None, place: Place | None = None) -> Items:
     shared = min(len(items.known) for items in all_items)
-    known = tuple(join([items.known[index] for items in all_items], doubt, place) for index in range(shared))
+    columns = zip(*[items.known for items in all_items], strict=False)
+    known = tuple([each[0] if each.count(each[0]) == len(each) else join(each, doubt, place) for each in columns])
     rest = [value for items in all_items for value in items.all()[shared:]]
     return Items(known, join(rest, doubt, place) if rest else None)
 
@@ -126,12 +130,16 @@ def fresh(value: Value) -> Value:
 
 
 def may_be_missing(value: Value) -> bool:
+    if not value.is_open:
+        return value is MISSING
     value = current(value)
     return value is MISSING or (type(value) is Choice and MISSING in value.options)
 
 
 def or_else(value: Value, fallback: Callable[[], Value]) -> Value:
     """The value, with `fallback()` in place of its absence."""
+    if not value.is_open:
+        return fallback() if value is MISSING else value
     value = current(value)
     if value is MISSING:
         return fallback()

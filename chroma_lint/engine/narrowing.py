@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
 MAX_COMBINATIONS = 128
+BOOLEANS = (TRUE, FALSE)
 
 
 def doubt_of(*values: Value) -> Cause | None:
@@ -37,7 +38,7 @@ def doubt_of(*values: Value) -> Cause | None:
         if isinstance(value, Open):
             if value.doubt is not None:
                 return value.doubt
-            if type(value) is Choice and (doubt := doubt_of(*value.options)):
+            if type(value) is Choice and value.options is not BOOLEANS and (doubt := doubt_of(*value.options)):
                 return doubt
         elif type(value) is Text and (doubt := doubt_of(*(part for part in value.parts if isinstance(part, Unknown)))):
             return doubt
@@ -46,7 +47,7 @@ def doubt_of(*values: Value) -> Cause | None:
 
 def either(*operands: Value, if_true: Implications = (), if_false: Implications = ()) -> Choice:
     """A condition on the operands that may go both ways."""
-    result = Choice((TRUE, FALSE), doubt_of(*operands))
+    result = Choice(BOOLEANS, doubt_of(*operands))
     result.if_true, result.if_false = if_true, if_false
     return result
 
@@ -66,6 +67,8 @@ def _with_truth(it: Interpreter, value: Value, truth: bool) -> Value:
     if type(value) is Unknown:
         return value if value.truth is not None else value.known_to_be(truth)
     if type(value) is Choice:
+        if value.options is BOOLEANS:
+            return TRUE if truth else FALSE
         kept = [_with_truth(it, option, truth) for option in value.options if it.truth(option) is not (not truth)]
         return join(kept, value.doubt, value.place) if kept else value
     return value
@@ -120,13 +123,20 @@ def to_boolean(it: Interpreter, value: Value) -> Value:
 
 def lift(it: Interpreter, operation: Callable[..., Value], *operands: Value) -> Value:
     """Applies an operation that has no effects to every combination of the operands' options."""
+    for operand in operands:
+        if operand.is_open:
+            break
+    else:
+        return operation(*operands)
     operands = tuple(map(current, operands))
     choices = [operand for operand in operands if type(operand) is Choice]
     if not choices:
         return operation(*operands)
     alternatives = [operand.options if type(operand) is Choice else (operand,) for operand in operands]
     doubt = next((choice.doubt for choice in choices if choice.doubt), None)
-    if prod(map(len, alternatives)) > MAX_COMBINATIONS:
+    combinations = prod(map(len, alternatives))
+    it.steps += min(combinations, MAX_COMBINATIONS) // 4
+    if combinations > MAX_COMBINATIONS:
         return it.unknown("it has too many possible values", doubtful=doubt is not None)
     results: list[Value] = []
     raised: list[Value] = []
@@ -151,13 +161,14 @@ def relate(it: Interpreter, result: Choice, subject: Choice, outcomes: Sequence[
         type(option) is Unknown and option is outcome for option, outcome in zip(subject.options, outcomes, strict=True)
     ):
         result.source = (subject, outcomes)
+    truths = [None if _may_change(outcome) else it.truth(outcome) for outcome in outcomes]
     for truth in (True, False):
         kept = [
-            _under(option, outcome, truth)
-            for option, outcome in zip(subject.options, outcomes, strict=True)
-            if any(each.is_container for each in options(outcome)) or it.truth(outcome) is not (not truth)
+            _under(option, outcome, truth) if outcome.is_open else option
+            for option, outcome, known in zip(subject.options, outcomes, truths, strict=True)
+            if known is not (not truth)
         ]
-        if kept:
+        if kept and tuple(kept) != subject.options:
             narrowed = join(kept, subject.doubt, subject.place)
             follows: Implications = ((subject, narrowed),)
             if (subject.if_true or subject.if_false) and (known := it.truth(narrowed)) is not None:
@@ -166,6 +177,10 @@ def relate(it: Interpreter, result: Choice, subject: Choice, outcomes: Sequence[
                 result.if_true = follows
             else:
                 result.if_false = follows
+
+
+def _may_change(value: Value) -> bool:
+    return any(option.is_container for option in options(value)) if value.is_open else value.is_container
 
 
 def _under(option: Value, outcome: Value, truth: bool) -> Value:

@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 
 def assign(it: Interpreter, target: ir.Expression, value: Value) -> None:
     """Assigning MISSING deletes."""
-    if isinstance(target, ir.Name):
-        it.heap.write(_scope_of(it.frame.scope, target), target.name, value)
+    if type(target) is ir.Name:
+        scope = it.frame.scope
+        it.heap.write(scope if target.binding == "local" else _scope_of(scope, target), target.name, value)
     elif isinstance(target, ir.Attribute):
         it.set_attribute(it.evaluate(target.target), target.name, value)
     elif isinstance(target, ir.Index):
@@ -32,8 +33,6 @@ def assign(it: Interpreter, target: ir.Expression, value: Value) -> None:
 
 
 def _scope_of(scope: Scope, target: ir.Name) -> Scope:
-    if target.binding == "local":
-        return scope
     if target.binding == "enclosing":
         while scope.parent is not None and target.name not in scope.slots:
             scope = scope.parent

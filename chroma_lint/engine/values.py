@@ -40,6 +40,8 @@ class Cause(NamedTuple):
 
 class Value:
     __slots__ = ()
+    is_open = False
+    """It is an `Open`. Hot paths ask this, which is quicker than asking for the class."""
     is_container = False
     """Its truth may change with its contents."""
 
@@ -114,13 +116,11 @@ class Open(Obj):
     """
 
     __slots__ = ("doubt", "if_false", "if_true")
+    is_open = True
 
-    def __init__(self, doubt: Cause | None) -> None:
-        self.born = Clock.now
-        self.slots = {}
-        self.doubt = doubt
-        self.if_true: Implications = ()
-        self.if_false: Implications = ()
+    doubt: Cause | None
+    if_true: Implications
+    if_false: Implications
 
 
 class Fields(Obj):
@@ -156,7 +156,10 @@ class Unknown(Open):
         truth: bool | None = None,
         keeper: Obj | None = None,
     ) -> None:
-        Open.__init__(self, cause if doubtful else None)
+        self.born = Clock.now
+        self.slots = {}
+        self.doubt = cause if doubtful else None
+        self.if_true = self.if_false = ()
         self.cause = cause
         self.lost = lost
         self.truth = truth
@@ -265,7 +268,7 @@ class Scope(Obj):
 class Module(Scope):
     """`is_model` marks source that describes a library: traces leave it out."""
 
-    __slots__ = ("is_model", "name", "path")
+    __slots__ = ("is_model", "literals", "name", "path")
 
     def __init__(self, name: str, path: str, *, is_model: bool = False) -> None:
         Obj.__init__(self)
@@ -274,6 +277,8 @@ class Module(Scope):
         self.name = name
         self.path = path
         self.is_model = is_model
+        self.literals: dict[ir.Constant, Const] = {}
+        """The value of each literal that has run. Paths that hold the very same value need no join."""
 
     def __repr__(self) -> str:
         return f"<module {self.name}>"
@@ -364,12 +369,14 @@ class Bound(Value):
 
 def current(value: Value) -> Value:
     """The value, as far as the branches taken so far have narrowed it."""
-    while isinstance(value, Open) and value.slots:
+    while value.is_open and isinstance(value, Open) and value.slots:
         value = value.slots[NARROWED]
     return value
 
 
 def options(value: Value) -> tuple[Value, ...]:
+    if not value.is_open:
+        return (value,)
     value = current(value)
     return value.options if type(value) is Choice else (value,)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import libraries, strings
@@ -48,12 +49,16 @@ _STRING_METHODS = frozenset({"startswith", "endswith", "lower", "upper", "casefo
 def lookup(py: Python, target: Value, name: str) -> Value:
     """The attribute, which may be, or include, MISSING."""
     if type(target) is Instance:
-        hook = target.cls.own("__getattribute__")
-        if hook is not MISSING:
-            return _ask(py, bind(py, hook, target, target.cls), name)
-        return or_else(plain_lookup(py, target, name), lambda: _instance_fallback(py, target, name))
+        if target.cls.intercepts_reads:
+            return _ask(py, bind(py, target.cls.find("__getattribute__"), target, target.cls), name)
+        found = plain_lookup(py, target, name)
+        return (
+            or_else(found, partial(_instance_fallback, py, target, name))
+            if found.is_open or found is MISSING
+            else found
+        )
     if isinstance(target, Module):
-        return or_else(target.slots.get(name, MISSING), lambda: _module_fallback(py, target, name))
+        return or_else(target.slots.get(name, MISSING), partial(_module_fallback, py, target, name))
     if type(target) is External:
         return py.library.attribute(target, name)
     if type(target) is Unknown:
@@ -80,10 +85,11 @@ def lookup(py: Python, target: Value, name: str) -> Value:
 def plain_lookup(py: Python, target: Instance, name: str) -> Value:
     """What `object.__getattribute__` finds."""
     declared = target.cls.find(name)
-    if (shared := _shared_namespace(target)) is not None and name != "__dict__" and not _is_data_descriptor(declared):
-        return or_else(shared.get(py.it, Const(name)), lambda: bind(py, declared, target, target.cls))
-    if name in target.slots and not _is_data_descriptor(declared):
-        return or_else(target.slots[name], lambda: bind(py, declared, target, target.cls))
+    own = target.slots.get(name, MISSING)
+    if "__dict__" in target.slots and name != "__dict__" and (shared := _shared_namespace(target)) is not None:
+        own = shared.get(py.it, Const(name))
+    if own is not MISSING and (declared is MISSING or not _is_data_descriptor(declared)):
+        return or_else(own, partial(bind, py, declared, target, target.cls)) if own.is_open else own
     if declared is MISSING:
         if name in ("__class__", "__dict__"):
             return target.cls if name == "__class__" else AttributeTable(target)
@@ -113,7 +119,8 @@ def bind(py: Python, declared: Value, instance: Value | None, cls: Class) -> Val
         return py.it.apply(getter, declared, NONE if instance is None else instance, cls)
     if type(declared) is Choice and any(isinstance(each, _MAY_BIND) for each in declared.options):
         return py.it.each(declared, lambda option: bind(py, option, instance, cls))
-    return bind(py, unwrap(declared), instance, cls) if type(unwrap(declared)) is Descriptor else declared
+    is_property = type(declared) is Instance and type(unwrap(declared)) is Descriptor
+    return bind(py, unwrap(declared), instance, cls) if is_property else declared
 
 
 def _is_data_descriptor(declared: Value) -> bool:
@@ -246,7 +253,7 @@ def _function_fallback(py: Python, function: Function, name: str) -> Value:
 
 def get(py: Python, target: Value, name: str) -> Value:
     found = lookup(py, target, name)
-    if not may_be_missing(found):
+    if found is not MISSING and not (found.is_open and may_be_missing(found)):
         return found
     if found is not MISSING:
         py.may_fail("AttributeError")

@@ -144,6 +144,7 @@ def build_class(
                 cls.slots[member] = Descriptor(kind, value) if kind else value
         if isinstance(scope := namespace.slots.get("%scope"), ClassScope):
             scope.cls = cls
+    cls.intercepts_reads = cls.own("__getattribute__") is not MISSING
     for slot, value in list(cls.slots.items()):
         if isinstance(value, Instance) and (hook := value.cls.own("__set_name__")) is not MISSING:
             it.apply(hook, value, cls, Const(slot))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import strings
@@ -36,7 +37,9 @@ MAX_COMPARED = 256
 
 def across(py: Python, operation: Callable[[Value, Value], Value], left: Value, right: Value) -> Value:
     """Applies the operation to every pair of options, forking only if it may run the project's code."""
-    if any(isinstance(option, Instance) for option in (*options(left), *options(right))):
+    if not left.is_open and not right.is_open:
+        return operation(left, right)
+    if Instance in map(type, (*options(left), *options(right))):
         return py.it.each(left, lambda one: py.it.each(right, lambda other: operation(one, other)))
     return lift(py.it, operation, left, right)
 
@@ -44,7 +47,9 @@ def across(py: Python, operation: Callable[[Value, Value], Value], left: Value, 
 def overloaded(py: Python, receiver: Value, name: str, other: Value) -> Value:
     """What an operator's special method gives, or MISSING if there is none or it declines."""
     method = py.special(receiver, f"__{name}__")
-    result = MISSING if method is None else py.it.apply(method, other)
+    if method is None:
+        return MISSING
+    result = py.it.apply(method, other)
     kept = [option for option in options(result) if not (type(option) is Const and option.value is NotImplemented)]
     if len(kept) == len(options(result)):
         return result
@@ -52,12 +57,14 @@ def overloaded(py: Python, receiver: Value, name: str, other: Value) -> Value:
 
 
 def equal(py: Python, left: Value, right: Value, depth: int = 0) -> Value:
-    return across(py, lambda one, other: _equal(py, one, other, depth), left, right)
+    return across(py, partial(_equal, py, depth), left, right)
 
 
-def _equal(py: Python, left: Value, right: Value, depth: int) -> Value:
+def _equal(py: Python, depth: int, left: Value, right: Value) -> Value:
     if type(left) is Const and type(right) is Const:
         same = left.value == right.value
+        if left.origin is None and right.origin is None:
+            return TRUE if same else FALSE
         py.process.note_comparison(left, [right], equal=same)
         py.process.note_comparison(right, [left], equal=same)
         return Const(same, py.it.influence_on(left) or py.it.influence_on(right))
@@ -153,13 +160,15 @@ def _contains(py: Python, element: Value, container: Value) -> Value:
         return to_boolean(it, it.apply(method, element))
     container = unwrap(container)
     if isinstance(container, Table):
-        return it.each(element, lambda key: _has_key(py, container, key_for(container, key)))
+        return lift(it, lambda key: _has_key(py, container, key_for(container, key)), element)
     if strings.is_text(container) or isinstance(container, Unknown):
         return lift(it, lambda part: _has_fragment(container, unwrap(part)), element)
     if isinstance(container, Modelled) and (method := container.slots.get("__contains__")) is not None:
         return to_boolean(it, it.apply(method, element))
     items = it.iterate(container)
-    return it.each(element, lambda option: _is_among(py, option, items))
+    if Instance in map(type, options(element)):
+        return it.each(element, lambda option: _is_among(py, option, items))
+    return lift(it, lambda option: _is_among(py, option, items), element)
 
 
 def _has_fragment(container: Value, part: Value) -> Value:
@@ -177,20 +186,32 @@ def _has_key(py: Python, table: Table, key: Value) -> Value:
 
 
 def _is_among(py: Python, element: Value, items: Items, *, certain: bool = True) -> Value:
-    truths = [
-        element.value == item.value
-        if type(element) is Const and type(item) is Const
-        else py.it.truth(equal(py, element, item))
-        for item in items.known
-    ]
-    py.process.note_comparison(element, list(items.known), equal=True in truths)
-    if certain and (True in truths or (None not in truths and items.rest is None)):
-        return Const(True in truths, py.it.influence_on(element))
-    if not items.all():
-        return FALSE
-    if isinstance(element, Unknown) and items.rest is None and all(isinstance(item, Const) for item in items.known):
+    answer = _find(py, element, items)
+    if type(element) is Const and element.origin is not None:
+        py.process.note_comparison(element, list(items.known), equal=answer is True)
+    if answer is False or (answer and certain):
+        return Const(answer, py.it.influence_on(element))
+    if isinstance(element, Unknown) and items.rest is None and all(type(item) is Const for item in items.known):
         return either(element, if_true=((element, join(items.known, doubt_of(element))),))
     return either(element, *items.all())
+
+
+def _find(py: Python, element: Value, items: Items) -> bool | None:
+    py.it.steps += len(items.known) // 16
+    if element in items.known:
+        return True
+    answer: bool | None = False if items.rest is None else None
+    for item in items.known:
+        if type(element) is Const and type(item) is Const:
+            same: bool | None = element.value == item.value
+        elif answer is None and (element.is_open or item.is_open):
+            continue
+        else:
+            same = py.it.truth(equal(py, element, item))
+        if same:
+            return True
+        answer = None if same is None else answer
+    return answer
 
 
 def instance_check(py: Python, value: Value, cls: Value) -> Value:

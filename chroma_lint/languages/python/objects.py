@@ -36,7 +36,17 @@ ALWAYS = -(10**13)
 class Class(Obj):
     """`foreign` holds the bases that belong to libraries or aren't known, its own and its ancestors'."""
 
-    __slots__ = ("_targets", "bases", "construct", "foreign", "is_builtin", "metaclass", "mro", "name")
+    __slots__ = (
+        "_targets",
+        "bases",
+        "construct",
+        "foreign",
+        "intercepts_reads",
+        "is_builtin",
+        "metaclass",
+        "mro",
+        "name",
+    )
 
     def __init__(self, name: str, bases: tuple[Class, ...] = (), construct: Model | None = None) -> None:
         Obj.__init__(self)
@@ -47,6 +57,8 @@ class Class(Obj):
         self.metaclass: Class | None = next((base.metaclass for base in bases if base.metaclass), None)
         self.construct = construct
         self.is_builtin = False
+        self.intercepts_reads = False
+        """It was defined with a `__getattribute__`, or inherits one."""
         self._targets: int | None = None
 
     def find(self, name: str, after: Class | None = None) -> Value:
@@ -54,12 +66,14 @@ class Class(Obj):
         classes = self.mro if after is None else self.mro[self.mro.index(after) + 1 :]
         found: list[Value] = []
         for cls in classes:
-            value = cls.slots.get(name)
-            if value is not None:
+            if name in cls.slots:
+                value = cls.slots[name]
+                if not value.is_open and not found:
+                    return value
                 if MISSING not in options(value):
-                    return join([*found, current(value)]) if found else current(value)
+                    return join([*found, current(value)])
                 found += [option for option in options(value) if option is not MISSING]
-        return join([*found, MISSING])
+        return join([*found, MISSING]) if found else MISSING
 
     def own(self, name: str) -> Value:
         """Like `find`, without what built-in classes supply."""
@@ -148,7 +162,7 @@ class Instance(Obj):
 
 def unwrap(value: Value) -> Value:
     """The built-in value behind an instance of a subclass of str, dict or list."""
-    return current(value.slots.get(PAYLOAD, value)) if type(value) is Instance else value
+    return current(value.slots[PAYLOAD]) if type(value) is Instance and PAYLOAD in value.slots else value
 
 
 def key_for(table: Table, key: Value) -> Value:
@@ -262,6 +276,8 @@ class AttributeTable(Table):
     def load(self, it: Interpreter, key: Value) -> Value:
         if (name := string(key)) is not None and name in self.owner.slots:
             return current(self.owner.slots[name])
+        if name is not None and OTHERS not in self.owner.slots:
+            return MISSING
         return self._as_table().load(it, key)
 
     def store(self, it: Interpreter, key: Value, value: Value) -> None:

@@ -22,6 +22,8 @@ from chroma_lint.engine.values import (
     Items,
     Obj,
     Open,
+    Text,
+    Unknown,
     Value,
     boolean,
     integer,
@@ -65,6 +67,7 @@ _ARITHMETIC: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
 }
 _ORDERINGS = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 """Each with its mirror image."""
+_PLAIN = (Const, Text, Unknown, Seq)
 MAX_REPEATED = 16
 _MAX_INTEGER = 2**64
 _HUGE_WIDTH = re.compile(r"\d{4}")
@@ -76,7 +79,7 @@ def operate(py: Python, operator: str, operands: Sequence[Value]) -> Value:
         return _SPECIAL[operator](py, *operands)
     if operator not in _ARITHMETIC:
         return py.it.each(operands[0], lambda left: _in_place(py, operator[:-1], left, operands[1]))
-    return across(py, lambda left, right: _binary(py, operator, left, right), *operands)
+    return across(py, partial(_binary, py, operator), *operands)
 
 
 def _in_place(py: Python, operator: str, left: Value, right: Value) -> Value:
@@ -96,16 +99,11 @@ def _in_place(py: Python, operator: str, left: Value, right: Value) -> Value:
 
 
 def _binary(py: Python, operator: str, left: Value, right: Value) -> Value:
-    name, compute = _ARITHMETIC[operator]
-    mirrored = _ARITHMETIC[_ORDERINGS[operator]][0] if operator in _ORDERINGS else f"r{name}"
-    for receiver, other, method, reflected in ((left, right, name, False), (right, left, mirrored, True)):
-        if (result := overloaded(py, receiver, method, other)) is not MISSING:
+    compute = _ARITHMETIC[operator][1]
+    if type(left) not in _PLAIN or type(right) not in _PLAIN:
+        if (result := _by_objects(py, operator, left, right)) is not MISSING:
             return result
-        if isinstance(receiver, Modelled):
-            result = receiver.operate(py, operator, other, reflected=reflected)
-            if result is not MISSING:
-                return result
-    left, right = unwrap(left), unwrap(right)
+        left, right = unwrap(left), unwrap(right)
     if operator == "|" and any(isinstance(side, Class | External | Subscripted) for side in (left, right)):
         return Subscripted(NONE, py.tuple(left, right))
     if operator == "%" and (template := string(left)) is not None:
@@ -120,6 +118,18 @@ def _binary(py: Python, operator: str, left: Value, right: Value) -> Value:
     if operator in _ORDERINGS:
         return _order(py, operator, left, right)
     return _on_containers(py, operator, left, right) or py.data(left, right)
+
+
+def _by_objects(py: Python, operator: str, left: Value, right: Value) -> Value:
+    name = _ARITHMETIC[operator][0]
+    mirrored = _ARITHMETIC[_ORDERINGS[operator]][0] if operator in _ORDERINGS else f"r{name}"
+    for receiver, other, method, reflected in ((left, right, name, False), (right, left, mirrored, True)):
+        result = overloaded(py, receiver, method, other)
+        if result is MISSING and isinstance(receiver, Modelled):
+            result = receiver.operate(py, operator, other, reflected=reflected)
+        if result is not MISSING:
+            return result
+    return MISSING
 
 
 def _order(py: Python, operator: str, left: Value, right: Value) -> Value:
@@ -258,7 +268,7 @@ def _match_argument(py: Python, value: Value, cls: Value, index: Value) -> Value
 _SPECIAL: dict[str, Callable[..., Value]] = {
     "==": equal,
     "!=": _not_equal,
-    "is": lambda py, left, right: lift(py.it, lambda one, other: identical(py, one, other), left, right),
+    "is": lambda py, left, right: lift(py.it, partial(identical, py), left, right),
     "in": contains,
     "neg": _unary(host.neg),
     "pos": _unary(host.pos),

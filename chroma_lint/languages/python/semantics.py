@@ -87,6 +87,8 @@ class Python:
 
     def data(self, *sources: Value) -> Unknown:
         """A value that is computed from others in a way that isn't followed."""
+        if len(sources) == 1 and type(sources[0]) is Unknown:
+            return sources[0].derived()
         unknowns = []
         for source in sources:
             for option in options(source):
@@ -150,6 +152,10 @@ class Python:
         if isinstance(value, Seq):
             return bool(value.items.known) or (False if value.items.rest is None else None)
         if isinstance(value, Table):
+            if type(value) is Table and any(
+                slot in value.keys and not held.is_open for slot, held in value.slots.items()
+            ):
+                return True
             entries = value.entries()
             if isinstance(value, Environment) or any(not may_be_missing(entry) for _, entry in entries):
                 return True
