@@ -11,6 +11,7 @@ from chroma_lint.project.config import settings_file, shown
 from chroma_lint.project.memo import remember
 from chroma_lint.project.scope import Scope, find_scopes
 from chroma_lint.project.tree import Project
+from chroma_lint.relevance import may_have_findings
 from chroma_lint.report.baseline import load_baseline, match_baseline, write_baseline
 from chroma_lint.report.noqa import files_with_noqa, is_silenced, unused_noqas
 from chroma_lint.report.outcome import Outcome
@@ -29,6 +30,9 @@ class Options:
     baseline: Path | None = None
     baseline_may_be_missing: bool = False
     progress: Callable[[str], None] | None = None
+
+    def store(self) -> Store | None:
+        return Store() if self.use_cache else None
 
 
 @dataclass(frozen=True)
@@ -116,9 +120,11 @@ def _with_options(project: Project, options: Options) -> Project:
 
 
 def _gather(project: Project, options: Options) -> Evidence:
-    store = Store() if options.use_cache else None
+    store = options.store()
 
     def compute() -> Evidence:
+        if not may_have_findings(project):
+            return Evidence(Analysis((), ()), files_with_noqa(project))
         from chroma_lint.analysis import analyse  # Slow to import, and a cached run does without.
 
         analysis = analyse(project, all_worlds=options.all_worlds, store=store, progress=options.progress)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, count
 
 from chroma_lint.project.tree import Project
+from chroma_lint.results import SiteReport
 from chroma_lint.source import Unreadable
 
 _MAY_SET_THE_FLAG = re.compile(r"(?:\.(?:py|ini|toml|cfg|ya?ml|sh|env)|(?:^|/)(?:Makefile|justfile|\.env[\w.]*))$")
@@ -16,6 +18,7 @@ _WORD = re.compile(r"""["'](\w+)["']""")
 _WIDTH = re.compile(r"^\s*(?:max-)?line[-_]length\s*=\s*(\d{2,3})\b", re.MULTILINE)
 _STYLE_FILES = ("pyproject.toml", "ruff.toml", ".ruff.toml", ".flake8", "setup.cfg", "tox.ini")
 _DEFAULT_WIDTH = 88
+_DATABASE = "unit_test"
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,11 @@ class Conventions:
     """What new code should take for on: `word`, and each word for on that the project sets."""
     width: int
     own_packages: frozenset[str]
+    database: str = _DATABASE
+    """The test database, under a name that production doesn't use."""
 
 
-def find_conventions(project: Project) -> Conventions:
+def find_conventions(project: Project, sites: Iterable[SiteReport]) -> Conventions:
     flags = project.settings.flags
     lines: dict[str, list[str]] = {flag: [] for flag in flags}
     for text in _texts(project, [path for path in project.files if _MAY_SET_THE_FLAG.search(path)]):
@@ -44,7 +49,9 @@ def find_conventions(project: Project) -> Conventions:
     width = next((int(match[1]) for text in styles if (match := _WIDTH.search(text))), _DEFAULT_WIDTH)
     modules = [path.removesuffix(".py") for path in project.files if path.endswith(".py")]
     own = frozenset(part for module in modules for part in module.split("/"))
-    return Conventions(flag, word, tuple(sorted({word, *written})), width, own)
+    taken = {each.database for site in sites for each in site.worlds["production"]}
+    database = next(name for name in chain([_DATABASE], (f"{_DATABASE}_{n}" for n in count(2))) if name not in taken)
+    return Conventions(flag, word, tuple(sorted({word, *written})), width, own, database)
 
 
 def _words(rests: list[str]) -> tuple[list[str], list[str]]:

@@ -15,7 +15,7 @@ from chroma_lint.fixes.call_layout import CallLayout, bare, keyword
 from chroma_lint.fixes.conventions import Conventions
 from chroma_lint.fixes.document import Document, NoFix
 from chroma_lint.fixes.signatures import Signature
-from chroma_lint.fixes.support_code import TEST_DATABASE, Creator
+from chroma_lint.fixes.support_code import Creator
 from chroma_lint.names import DEFAULT_DATABASE
 from chroma_lint.results import Place
 
@@ -63,15 +63,15 @@ def move_clients(document: Document, moves: Sequence[Move], conventions: Convent
             "{}",
             creator,
             passed,
+            conventions,
             annotated=document.is_annotated,
             has_chromadb=top_level.imports(earlier, "chromadb"),
-            width=conventions.width - len(creator.name),
         )
         creators[creator] = functions.add(creator.name, code)
 
     def rewrite(original: cst.Call, updated: cst.Call) -> cst.Call:
         move = calls[original]
-        name: cst.BaseExpression = cst.SimpleString(document.string(TEST_DATABASE))
+        name: cst.BaseExpression = cst.SimpleString(document.string(conventions.database))
         if original in plans:
             creator, arguments = plans[original]
             name = cst.Call(cst.Name(creators[creator]), _passing(creator, arguments))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
@@ -14,10 +14,10 @@ from chroma_lint.fixes.move_client import Move, move_clients
 from chroma_lint.fixes.proof import Evidence, SiteKey, index, objection
 from chroma_lint.fixes.set_flag import is_test_code, places_for_flag, set_flag
 from chroma_lint.fixes.signatures import signature_of
-from chroma_lint.fixes.support_code import TEST_DATABASE
 from chroma_lint.names import is_test_name
+from chroma_lint.project.cache import Store
 from chroma_lint.project.tree import Project
-from chroma_lint.results import Finding, Place
+from chroma_lint.results import Destination, Finding, Place
 from chroma_lint.source import Unreadable
 
 _FIXABLE = ("CHR001", "CHR005")
@@ -58,14 +58,19 @@ class _Trial:
     evidence: Evidence
 
 
-def plan_fixes(project: Project, findings: Sequence[Finding]) -> FixPlan:
+def plan_fixes(
+    project: Project,
+    findings: Sequence[Finding],
+    store: Store | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> FixPlan:
     """Changes nothing on disk. Findings of rules that have no fix are neither fixed nor declined."""
     wanted = [finding for finding in findings if finding.code in _FIXABLE]
     declined = {each: "only Python can be fixed" for each in wanted if not each.place.path.endswith(".py")}
     pending = [finding for finding in wanted if finding not in declined]
     if not pending:
         return FixPlan({}, (), tuple(declined.items()), ())
-    planner = _Planner(project)
+    planner = _Planner(project, store, progress)
     draft = planner.settle(_Draft(), pending)
     edits, notes = planner.finish(draft)
     declined |= planner.declined
@@ -73,15 +78,16 @@ def plan_fixes(project: Project, findings: Sequence[Finding]) -> FixPlan:
 
 
 class _Planner:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, store: Store | None, progress: Callable[[str], None] | None) -> None:
+        self._store, self._progress = store, progress
         settings = project.settings
         # This rule is asked only for the notes, unless the user has turned it on.
         self._unheeded = {_NEVER_CREATED} - set(settings.enable)
         self._original = project
         self._project = replace(project, settings=replace(settings, enable=(*settings.enable, *self._unheeded)))
-        self._conventions = find_conventions(project)
         self._evidence: dict[frozenset[tuple[str, bytes]], Evidence] = {}
-        self._before = self._trial(_Draft()).evidence
+        self._before = self._analyse({})
+        self._conventions = find_conventions(project, self._before.sites.values())
         self.declined: dict[Finding, str] = {}
 
     def settle(self, draft: _Draft, findings: Sequence[Finding]) -> _Draft:
@@ -113,11 +119,8 @@ class _Planner:
             if finding.place in trial.creating or not (is_new or trial.evidence.at(key, _NEVER_CREATED)):
                 continue
             real = {each for each in site.worlds["flagged"] if each.kind != "mock"}
-            for each in sorted(each for each in real if each.database == TEST_DATABASE or not is_new):
-                notes.append(
-                    f"{site.place}: Chroma never creates a database by itself. Before the tests run, create "
-                    f"{each.database!r} in tenant {each.tenant!r} of {each.store}, or use `pytest --chroma-isolate`."
-                )
+            missing = (each for each in real if each.database == self._conventions.database or not is_new)
+            notes += [f"{site.place}: {_step_that_remains(each)}" for each in sorted(missing)]
         return trial.edits, tuple(notes)
 
     def _key(self, finding: Finding) -> SiteKey:
@@ -148,12 +151,19 @@ class _Planner:
 
     def _with_flag(self, draft: _Draft, key: SiteKey) -> _Draft:
         """Sets the flag for one test after another, while some test gets to the site without it."""
+        earlier, tried = draft.flag_files, set(draft.flag_files)
         while test := self._bypassing_test(draft, key):
-            paths = [path for path in places_for_flag(self._project, test) if path not in draft.flag_files]
+            paths = [path for path in places_for_flag(self._project, test) if path not in tried]
             candidates = (replace(draft, flag_files=draft.flag_files | {path}) for path in paths)
             better = next((each for each in candidates if self._bypassing_test(each, key) != test), None)
             if better is None:
                 break
+            tried |= better.flag_files
+            # A conftest further out may do the work of those added before it.
+            for path in sorted(draft.flag_files - earlier):
+                fewer = replace(better, flag_files=better.flag_files - {path})
+                if self._bypassing_test(fewer, key) == self._bypassing_test(better, key):
+                    better = fewer
             draft = better
         return draft
 
@@ -176,9 +186,22 @@ class _Planner:
                 raise NoFix(f"the flag belongs in {path}, which is a symbolic link")
             data = edits.get(path) or (self._original.read(path) if path in self._project.files else b"")
             edits[path] = set_flag(path, data, self._conventions)
+        return _Trial(edits, creating, self._analyse(edits))
+
+    def _analyse(self, edits: dict[str, bytes]) -> Evidence:
         content = frozenset(edits.items())
         if content not in self._evidence:
             files = tuple(sorted({*self._project.files, *edits}))
             edited = replace(self._project, files=files, overlay=self._project.overlay | edits)
-            self._evidence[content] = index(analyse(edited, all_worlds=True))
-        return _Trial(edits, creating, self._evidence[content])
+            self._evidence[content] = index(
+                analyse(edited, all_worlds=True, store=self._store, progress=self._progress)
+            )
+        return self._evidence[content]
+
+
+def _step_that_remains(destination: Destination) -> str:
+    store = "the client's store" if "*" in destination.store else destination.store
+    where = f"{destination.database!r} in tenant {destination.tenant!r} of {store}"
+    is_fixed_name = "*" not in destination.tenant + destination.database
+    step = f"Before the tests run, create {where}" if is_fixed_name else f"Have the tests create {where} as they start"
+    return f"Chroma never creates a database by itself. {step}, or use `pytest --chroma-isolate`."

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from chroma_lint.fixes.conventions import Conventions
 from chroma_lint.names import DEFAULT_TENANT
 
-TEST_DATABASE = "unit_test"
-
 # Each parameter's annotation and default. The names and defaults are those of Chroma's constructors.
 _PARAMETERS = {
     "host": ("str", '"localhost"'),
@@ -63,7 +61,13 @@ def flag_reader(name: str, conventions: Conventions, *, annotated: bool) -> str:
 
 
 def database_creator(
-    name: str, creator: Creator, passed: Collection[str], *, annotated: bool, has_chromadb: bool, width: int
+    name: str,
+    creator: Creator,
+    passed: Collection[str],
+    conventions: Conventions,
+    *,
+    annotated: bool,
+    has_chromadb: bool,
 ) -> str:
     """`passed` holds the parameters that calls use, and `**` if one passes a mapping."""
     names = [each for each in creator.parameters if each in creator.always or each in passed or "**" in passed]
@@ -72,7 +76,7 @@ def database_creator(
         parameters.append("**_: object" if annotated else "**_")
     ending = ") -> str:" if annotated else "):"
     header = f"def {name}({', '.join(parameters)}{ending}"
-    if len(header) > width:
+    if len(header) + len(creator.name) > conventions.width:
         header = "\n".join([f"def {name}(", *(f"    {each}," for each in parameters), ending])
     tenant = ", tenant" if "tenant" in names else ""
     body = [
@@ -81,11 +85,11 @@ def database_creator(
         f"settings = {'settings or ' if 'settings' in names else ''}chromadb.Settings()",
         *(f"settings.{field} = {value}" for field, value, needs in creator.settings if needs in (None, *names)),
         "try:",
-        f'    chromadb.AdminClient(settings).create_database("{TEST_DATABASE}"{tenant})',
+        f'    chromadb.AdminClient(settings).create_database("{conventions.database}"{tenant})',
         "except Exception as error:  # The class depends on the store and Chroma version.",
         '    if "already exists" not in str(error):',
         "        raise",
-        f'return "{TEST_DATABASE}"',
+        f'return "{conventions.database}"',
     ]
     return "\n".join([header, *(f"    {line}" if line else "" for line in body), ""])
 

@@ -16,7 +16,7 @@ def planned(here, monkeypatch):
     """Makes `--fix` want these edits, after doing something else in the meantime."""
 
     def set_plan(edits, meanwhile=lambda: None):
-        def plan_fixes(project, findings):
+        def plan_fixes(project, findings, store, progress):
             meanwhile()
             return SimpleNamespace(edits=edits, fixed=(), declined=((findings[0], "why"),), notes=("one step",))
 

@@ -57,6 +57,14 @@ def test_the_flag_is_set_to_the_word_that_the_code_accepts(tmp_path, word):
     assert "'unit_test'" in note
 
 
+def test_tests_never_join_production_in_a_database_named_for_tests(tmp_path):
+    inverted = 'chromadb.HttpClient(database="default_database" if os.getenv("UNIT_TEST_MODE") else "unit_test")'
+    write(tmp_path, SUITE | store(inverted) | {"tests/conftest.py": SETS_FLAG.format("true")})
+    assert codes(tmp_path) == ["CHR001", "CHR004"]
+    assert b'return "unit_test_2"' in fix(tmp_path).edits["app/store.py"]
+    assert codes(tmp_path) == ["CHR004"]
+
+
 def test_a_test_package_that_imports_the_code_needs_an_earlier_conftest(tmp_path):
     early = {"tests/__init__.py": "from app import store\n\nstore.connect()\n"}
     assert sorted(cured(tmp_path, SUITE | store() | early).edits) == ["app/store.py", "conftest.py"]
