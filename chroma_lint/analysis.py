@@ -9,6 +9,7 @@ from chroma_lint.isolation.evidence import Evidence
 from chroma_lint.isolation.reports import site_reports
 from chroma_lint.isolation.survey import Survey
 from chroma_lint.languages.codebase import Codebase, FrontEnd, Store
+from chroma_lint.languages.javascript.front_end import FRONT_ENDS
 from chroma_lint.languages.python.syntax.read import read
 from chroma_lint.languages.python.syntax.scan import scan
 from chroma_lint.project.tree import Project
@@ -30,8 +31,8 @@ def analyse(
 
 
 def _analyse(project: Project, all_worlds: bool, store: Store | None, progress: Callable[[str], None]) -> Analysis:
-    codebase = Codebase(project, {".py": FrontEnd("python", scan, read)}, store)
-    ecosystems: list[Ecosystem] = [PythonEcosystem(codebase)]
+    codebase = Codebase(project, {".py": FrontEnd("python", scan, read), **FRONT_ENDS}, store)
+    ecosystems = _ecosystems(codebase)
     all_code = project.settings.all_code or not any(ecosystem.test_files() for ecosystem in ecosystems)
     findings: dict[object, Finding] = {}
     sites: list[SiteReport] = []
@@ -46,3 +47,11 @@ def _analyse(project: Project, all_worlds: bool, store: Store | None, progress: 
         sites += site_reports(survey, evidence.judgements, WORLDS if all_worlds else WORLDS[:1])
     codebase.save()
     return Analysis(tuple(findings.values()), tuple(sites), len(internal_errors))
+
+
+def _ecosystems(codebase: Codebase) -> list[Ecosystem]:
+    if not codebase.sources("javascript"):
+        return [PythonEcosystem(codebase)]
+    from chroma_lint.runners.javascript.ecosystem import JavaScriptEcosystem  # slow to import
+
+    return [PythonEcosystem(codebase), JavaScriptEcosystem(codebase)]

@@ -1,5 +1,11 @@
 """Which file an import means."""
 
-from chroma_lint.languages.javascript.resolution.resolver import SOURCE_SUFFIXES, Alias, Resolution, Resolver
+from chroma_lint.languages.javascript.resolution.resolver import (
+    SOURCE_SUFFIXES,
+    Alias,
+    Resolution,
+    Resolver,
+    is_built_in,
+)
 
-__all__ = ["SOURCE_SUFFIXES", "Alias", "Resolution", "Resolver"]
+__all__ = ["SOURCE_SUFFIXES", "Alias", "Resolution", "Resolver", "is_built_in"]

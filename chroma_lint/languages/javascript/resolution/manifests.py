@@ -102,6 +102,7 @@ class Compilation:
     paths_home: str = ""
     output: str | None = None
     source: str | None = None
+    keeps_unused_imports: bool = False
 
     def candidates(self, specifier: str) -> list[str]:
         targets, star = match_pattern(self.paths, specifier) or ([], "")
@@ -176,6 +177,7 @@ class Manifests:
         for key, attribute in (("baseUrl", "base"), ("outDir", "output"), ("rootDir", "source")):
             if isinstance(options.get(key), str):
                 setattr(result, attribute, inside(directory, anchored(options[key])))
+        result.keeps_unused_imports = bool(options.get("verbatimModuleSyntax", result.keeps_unused_imports))
         if "paths" in options:
             result.paths = {key: list(map(anchored, texts(value))) for key, value in table_at(options, "paths").items()}
             result.paths_home = directory

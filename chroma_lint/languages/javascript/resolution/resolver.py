@@ -57,11 +57,20 @@ class Resolver:
             return path[-3] == "m"
         return any(package.data.get("type") == "module" for package in self.manifests.around(path)[:1])
 
+    def keeps_unused_imports(self, path: str) -> bool:
+        return any(each.keeps_unused_imports for each in self.manifests.compilations(path)[:1])
+
     def resolve(self, specifier: str, importer: str, aliases: tuple[Alias, ...] = ()) -> Resolution:
         key = (specifier, posixpath.dirname(importer), self.is_esm(importer), aliases)
         if key not in self._answers:
             self._answers[key] = self._aliased(specifier, importer, aliases)
         return self._answers[key]
+
+    def named(self, specifier: str, directory: str, aliases: tuple[Alias, ...] = ()) -> Resolution:
+        """A module as a command line or a configuration names it: a path needs no `./` there."""
+        importer = inside(directory, "package.json")
+        as_path = self.resolve(specifier if specifier.startswith("/") else f"./{specifier}", importer)
+        return as_path if as_path.kind == "source" else self.resolve(specifier, importer, aliases)
 
     def _aliased(self, specifier: str, importer: str, aliases: tuple[Alias, ...]) -> Resolution:
         for alias in aliases:
@@ -74,7 +83,7 @@ class Resolver:
 
     def _plain(self, specifier: str, importer: str) -> Resolution:
         if specifier.startswith("node:"):
-            return Resolution("package", specifier.removeprefix("node:"))
+            return Resolution("package", specifier if specifier == "node:test" else specifier.removeprefix("node:"))
         specifier, _, query = specifier.removeprefix("file://").partition("?")
         if query in ("raw", "url", "inline"):
             return Resolution("asset", specifier)
@@ -93,7 +102,7 @@ class Resolver:
         condition = "import" if self.is_esm(importer) else "require"
         if specifier in settings.module_aliases:
             return self._at(inside("", settings.module_aliases[specifier]))
-        if _BUILT_IN.fullmatch(name):
+        if is_built_in(specifier):
             return Resolution("package", specifier)
         for package in manifests.around(importer)[:1] if specifier.startswith("#") else ():
             if targets := [target for target in package.imported(specifier, condition) if not target.startswith("#")]:
@@ -178,6 +187,10 @@ class Resolver:
         beside = [each for each in self._codebase.listing.get(directory, ()) if _TEMPLATE.search(each)]
         template = next((inside(directory, each) for each in beside if each.startswith(stem)), "TEMPLATE")
         return f'Map it to its committed template in the settings: module-aliases = {{ "{path}" = "{template}" }}.'
+
+
+def is_built_in(specifier: str) -> bool:
+    return _BUILT_IN.fullmatch(specifier.partition("/")[0]) is not None
 
 
 def _missing(name: str) -> Resolution:

@@ -1,0 +1,87 @@
+"""The files that a JavaScript file may load or start, under any of the project's runners."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+from chroma_lint.languages.codebase import Codebase
+from chroma_lint.languages.javascript.resolution import SOURCE_SUFFIXES, Alias, Resolution, Resolver
+from chroma_lint.languages.javascript.resolution.manifests import inside
+from chroma_lint.models.javascript.commands import commands_in
+
+_STARTS_PROCESSES = re.compile(rb"child_process|execa|worker_threads|cross-spawn|shelljs|tinyexec|StdioClientTransport")
+_LOADS_BY_NAME = re.compile(rb"proxyquire|esmock|rewire|[mM]ock(Module|FromModule)?\(|mock\.module\(")
+_QUOTED = re.compile(rb"""["'`]([\w@~#./:-]{1,300})["'`]""")
+_PREFIX = re.compile(
+    rb"""(?:import|require|glob)\s*\(\s*(?:/\*.*?\*/\s*)*["'`](\.[\w./-]*/)[\w.-]*(?:\$\{|\*|["']\s*\+)""", re.S
+)
+
+
+class JavaScriptLoads:
+    def __init__(self, codebase: Codebase, aliases: Callable[[], Sequence[tuple[Alias, ...]]]) -> None:
+        """`aliases` gives those of each runner."""
+        self._codebase = codebase
+        self._resolver = codebase.shared(Resolver)
+        self._aliases = aliases
+
+    def resolutions(self, specifier: str, importer: str) -> list[Resolution]:
+        tables = [table for table in self._aliases() if any(alias.pattern.search(specifier) for alias in table)]
+        return [self._resolver.resolve(specifier, importer, table) for table in ((), *tables)]
+
+    def __call__(self, path: str) -> Iterator[str]:
+        scan, content = self._codebase.scan(path), self._codebase.content(path)
+        quoted = [text.decode() for text in _QUOTED.findall(content)] if _LOADS_BY_NAME.search(content) else []
+        for specifier in (*scan.imports, *scan.strings, *quoted):
+            for found in self.resolutions(specifier, path):
+                if found.kind == "source":
+                    yield found.name
+                if self._manual_mocks:
+                    yield from self._manual_mocks.get(_stem(found.name), ())
+        starts_processes = _STARTS_PROCESSES.search(content) is not None
+        if starts_processes or scan.loads_by_computed_name:
+            yield from (each for text in scan.strings for each in self._ending_in(text))
+        if starts_processes:
+            yield from self._scripts(path, content)
+        if scan.loads_by_computed_name:
+            yield from self._computed(path, content, scan.strings)
+
+    def _ending_in(self, text: str) -> list[str]:
+        """A path may be put together from pieces."""
+        end = "/" + re.sub(r"^(.*/)?(\.\.?|dist|build)/|^/", "", posixpath.splitext(text)[0])
+        return [path for path in self._by_stem.get(_stem(text), ()) if f"/{posixpath.splitext(path)[0]}".endswith(end)]
+
+    def _scripts(self, path: str, content: bytes) -> Iterator[str]:
+        for package in self._resolver.manifests.around(path) if re.search(rb"npm|yarn", content) else ():
+            for name, line in package.scripts.items():
+                if re.search(rb"""["'` ]%s["'` ]""" % re.escape(name.encode()), content):
+                    for command in commands_in(line, package.scripts):
+                        yield from (each for script in command.operands[:1] for each in self._ending_in(script))
+
+    def _computed(self, path: str, content: bytes, strings: Sequence[str]) -> Iterator[str]:
+        """Everything under each directory that it spells, or else beside it."""
+        home = posixpath.dirname(path)
+        spelt = [*(prefix.decode() for prefix in _PREFIX.findall(content)), *strings]
+        directories = {inside(home, each) for each in spelt if each.startswith(".")}
+        directories = set(filter(self._codebase.is_directory, directories)) or {home}
+        starts = tuple(f"{directory}/" if directory else "" for directory in directories)
+        return (each for each in self._codebase.sources("javascript") if each.startswith(starts))
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for path in self._codebase.sources("javascript"):
+            index.setdefault(_stem(path), []).append(path)
+        return index
+
+    @cached_property
+    def _manual_mocks(self) -> dict[str, list[str]]:
+        found = {stem: [path for path in paths if "__mocks__/" in path] for stem, paths in self._by_stem.items()}
+        return {stem: paths for stem, paths in found.items() if paths}
+
+
+def _stem(path: str) -> str:
+    name = posixpath.basename(path)
+    return posixpath.splitext(name)[0] if name.endswith(SOURCE_SUFFIXES) else name

@@ -1,0 +1,1 @@
+"""What Node, its packages and the test runners do when JavaScript calls them."""

@@ -1,0 +1,134 @@
+"""Command lines, as npm scripts and child processes spell them."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+NODES = frozenset({"node", "nodejs", "tsx", "ts-node", "ts-node-esm", "babel-node", "vite-node", "bun", "esno", "jiti"})
+RUNNERS = frozenset({"vitest", "jest", "playwright", "mocha"})
+PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn"})
+PRELOADS = ("--require", "-r", "--import")
+ENV_FILES = ("--env-file", "--env-file-if-exists")
+
+_SPELLINGS = {"_mocha": "mocha", "ts-mocha": "mocha", "react-scripts": "jest"}
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_TAKES_VALUE = re.compile(
+    r"-[cregjtuRCP]|--(config|require|import|file|spec|ignore|exclude|extension|env-file(-if-exists)?|root|rootDir|dir"
+    r"|(experimental-)?loader|timeout|slow|retries|reporter(-options?)?|ui|grep|jobs|project|mode|conditions|eval|tsconfig"
+    r"|setupFiles(AfterEnv)?|globalSetup|test-(reporter(-destination)?|name-pattern|concurrency|timeout|global-setup))"
+)
+
+
+@dataclass(frozen=True)
+class Command:
+    """One start of Node or of a test runner."""
+
+    program: str
+    """`node`, or one of RUNNERS."""
+    directory: str = ""
+    """Where it starts, relative to where the line does."""
+    options: tuple[tuple[str, str], ...] = ()
+    operands: tuple[str, ...] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+    def values(self, *names: str) -> list[str]:
+        return [value for name, value in self.options if name in names]
+
+
+def commands_in(line: str, scripts: Mapping[str, str]) -> list[Command]:
+    """What a shell line or script starts. `scripts` are those that `npm run` can name."""
+    found: list[Command] = []
+    directory, exported = "", dict[str, str]()
+    for words in _simple_commands(line):
+        if words[0] == "cd" and len(words) > 1:
+            directory = posixpath.join(directory, words[1])
+        elif words[0] in ("export", "set"):
+            exported.update(_assignments(words))
+        else:
+            found += [_within(command, directory, exported) for command in commands_of(words, scripts)]
+    return found
+
+
+def commands_of(words: Sequence[str], scripts: Mapping[str, str]) -> list[Command]:
+    """Whatever comes before the program, such as `npx`, `cross-env` or `c8`, is taken to pass the rest on."""
+    for index, word in enumerate(words):
+        name, before, rest = _program_name(word), words[:index], list(words[index + 1 :])
+        script = next((each for each in rest if each not in ("run", "run-script") and each[:1] != "-"), "")
+        if name in PACKAGE_MANAGERS and script in scripts:
+            passed = shlex.join(each for each in rest[rest.index(script) + 1 :] if each != "--")
+            others = {key: line for key, line in scripts.items() if key != script}
+            inner = commands_in(f"{scripts[script]} {passed}", others)
+        elif name in NODES and not any(_program_name(each) in RUNNERS for each in rest if "node_modules" in each):
+            inner = [_parse("node", [each for each in rest if each not in ("run", "watch")])]
+        elif name in RUNNERS:
+            inner = [_parse(name, rest)]
+        else:
+            continue
+        files = tuple(("--env-file", file) for file in _dotenv_files(before))
+        return [_within(command, "", _assignments(before), files) for command in inner]
+    return []
+
+
+def _within(
+    command: Command, directory: str, variables: Mapping[str, str], options: tuple[tuple[str, str], ...] = ()
+) -> Command:
+    inherited = _parse("node", variables.get("NODE_OPTIONS", "").split()).options
+    return Command(
+        command.program,
+        posixpath.join(directory, command.directory),
+        (*options, *inherited, *command.options),
+        command.operands,
+        {**variables, **command.variables},
+    )
+
+
+def _simple_commands(text: str) -> Iterator[list[str]]:
+    for line in text.replace("\\\n", " ").splitlines():
+        lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|")
+        lexer.whitespace_split = True
+        words: list[str] = []
+        try:
+            tokens = list(lexer)
+        except ValueError:
+            tokens = line.split()
+        for token in (*tokens, ";"):
+            if token.strip(";&|") or not token:
+                words.append(token)
+            elif words:
+                yield words
+                words = []
+
+
+def _program_name(word: str) -> str:
+    name = re.sub(r"(\.[cm]?js|\.exe|@[\w.]+)$", "", posixpath.basename(word))
+    return _SPELLINGS.get(name, name) if "/" not in word or "node_modules" in word or name in NODES else ""
+
+
+def _assignments(words: Sequence[str]) -> dict[str, str]:
+    return {match[1]: match[2] for match in map(_ASSIGNMENT.fullmatch, words) if match and "$" not in match[2]}
+
+
+def _dotenv_files(words: Sequence[str]) -> list[str]:
+    if not {"dotenv", "dotenvx", "env-cmd"} & set(words):
+        return []
+    return [file for option, file in pairwise(words) if option in ("-e", "-f")] or [".env"]
+
+
+def _parse(program: str, words: Sequence[str]) -> Command:
+    options: list[tuple[str, str]] = []
+    operands: list[str] = []
+    pending = iter(words)
+    for word in pending:
+        # Node hands whatever follows its script to that script.
+        is_for_script = program == "node" and bool(operands) and ("--test", "") not in options
+        if is_for_script or not word.startswith("-"):
+            operands.append(word)
+            continue
+        name, equals, value = word.partition("=")
+        options.append((name, next(pending, "") if not equals and _TAKES_VALUE.fullmatch(name) else value))
+    return Command(program, "", tuple(options), tuple(operands))

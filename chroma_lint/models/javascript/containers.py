@@ -1,0 +1,35 @@
+"""Testcontainers: a server that the run starts is a throwaway store."""
+
+from __future__ import annotations
+
+from chroma_lint.engine.values import MISSING, Const, Native, Value
+from chroma_lint.languages.javascript.objects import Model, Modelled
+from chroma_lint.languages.javascript.semantics import JavaScript
+from chroma_lint.models.chroma.stores import CONTAINER_HOST
+
+_ANSWERS: dict[str, Value] = {
+    "getHost": Const(CONTAINER_HOST),
+    **dict.fromkeys(("getMappedPort", "getFirstMappedPort"), Const(CONTAINER_HOST)),
+    **dict.fromkeys(("getHttpUrl", "getUrl"), Const(f"http://{CONTAINER_HOST}:8000")),
+}
+
+
+class Container(Modelled):
+    """One that is being described, or has been started. Every method that has no answer gives the container."""
+
+    __slots__ = ()
+
+    def attribute(self, js: JavaScript, name: str) -> Value:
+        if name == "then":
+            return MISSING
+        return Native(name, lambda _: js.promise(self) if name in ("start", "up", "stop") else _ANSWERS.get(name, self))
+
+
+FUNCTIONS: dict[str, Model] = dict.fromkeys(
+    (
+        "testcontainers.GenericContainer",
+        "testcontainers.DockerComposeEnvironment",
+        "@testcontainers/chromadb.ChromaDBContainer",
+    ),
+    lambda js, _: Container(),
+)

@@ -1,0 +1,1 @@
+"""Vitest, Jest, Playwright, Mocha and `node --test`: what runs, and in which order."""
