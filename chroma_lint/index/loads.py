@@ -9,8 +9,16 @@ from functools import cached_property
 class LoadGraph:
     def __init__(self, paths: Sequence[str], loads: Callable[[str], Iterable[str]]) -> None:
         self._paths = paths
+        self._known = frozenset(paths)
         self._loads = loads
         self._loaded: dict[str, tuple[str, ...]] = {}
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._known
+
+    def within(self, paths: Iterable[str]) -> LoadGraph:
+        """The part that these files may load."""
+        return LoadGraph(sorted(self.below(paths)), self.loaded_by)
 
     def loaded_by(self, path: str) -> tuple[str, ...]:
         if path not in self._loaded:

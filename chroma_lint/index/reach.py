@@ -1,58 +1,44 @@
 """The may-reach graph: which targets a definition may get to, judged by the names that it mentions.
 
-It errs towards reaching. Mentioning a function, a class or a variable reaches whatever that does, and a class
-reaches what any of its methods does. Targets are bits: the landmarks, then one for each site.
+Targets are bits: the landmarks, then one for each site. Each is tracked twice. A definition *holds* a target if it
+mentions anything that does, and a class holds what any of its methods does; that errs far towards reaching. It *runs*
+a target only through functions, constructors, and methods that it names, which is what decides whether merely loading
+a file matters.
 """
 
 from __future__ import annotations
 
-import posixpath
-from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Sequence
 
 from chroma_lint.index.loads import LoadGraph
+from chroma_lint.index.outlines import Outline, is_barrel, is_main_block, load_name
 from chroma_lint.index.sites import Site
 from chroma_lint.languages.codebase import Codebase
 from chroma_lint.results import Place
 from chroma_lint.source import Definition
 
-GUARD, STUB, FLAG_WRITE = 1, 2, 4
+GUARD, STUB, FLAG_WRITE, DESTRUCTION = 1, 2, 4, 8
 """Landmarks: places other than sites that a run has to visit."""
-LANDMARKS = GUARD | STUB | FLAG_WRITE
+LANDMARKS = GUARD | STUB | FLAG_WRITE | DESTRUCTION
 SITES = ~LANDMARKS
-_BARRELS = ("__init__", "index")
+
+_ALTERING = frozenset({"environ", "env", "putenv", "load_dotenv", "chdir", "modules", "meta_path", "patch", "monkeypatch", "mock"})
+_LOADS_BY_NAME = frozenset({"import_module", "__import__", "exec_module", "run_path", "run_module", "require", "__subclasses__"})
+_READS_GLOBALS = frozenset({"globals", "eval", "exec"})
+_STARTS = frozenset({"subprocess", "runpy", "executable", "system", "py", "python", "node", "spawn", "fork", "execPath"})
+_INERT_RECEIVERS = frozenset({"logger", "log", "logging", "print", "console", "warnings", "__all__"})
+_CONSTRUCTS = frozenset({"constructor", "construct", "model_post_init", "validator", "model_validator", "field_validator", "root_validator"})
+_ON_LOAD, _AS_MAIN, _ANY_NAME = "%load", "%main", "%any"
 
 
 class _File:
-    def __init__(self, path: str, outline: Sequence[Definition]) -> None:
-        self.path = path
+    def __init__(self, outline: Outline) -> None:
         self.outline = outline
-        self.starts = [definition.first_line for definition in outline]
-        self.bits = [0] * len(outline)
-        self.visible: dict[str, int] = {}
-        """The names that reach a target when this file mentions them."""
-        self.exported: dict[str, int] = {}
-        self.on_load = 0
-        self.from_loaded = 0
-        """What the files that it loads may reach, for code that computes names."""
-        self.unplaced = 0
-        stem = posixpath.basename(path).partition(".")[0]
-        self.load_name = posixpath.basename(posixpath.dirname(path)) if stem in _BARRELS else stem
-        self.forwards = stem in _BARRELS or any("*" in definition.defines for definition in outline)
-
-    def around(self, line: int) -> int | None:
-        for index in range(bisect_right(self.starts, line) - 1, -1, -1):
-            if self.outline[index].last_line >= line:
-                return index
-        return None
-
-    @property
-    def total(self) -> int:
-        total = self.on_load | self.unplaced
-        for bits in self.bits:
-            total |= bits
-        return total
+        self.bits = [0] * len(outline.definitions)
+        self.names: dict[str, int] = {}
+        """What each name of its own reaches. A method is `.name`."""
+        self.total = 0
 
 
 class ReachGraph:
@@ -62,183 +48,221 @@ class ReachGraph:
         self.codebase = codebase
         self.loads = loads
         self.site_bits = {site.place: (LANDMARKS + 1) << index for index, site in enumerate(sites)}
+        self._width = LANDMARKS.bit_length() + len(sites)
+        self._held = (1 << self._width) - 1
         self._files: dict[str, _File] = {}
-        self._methods: dict[str, int] = {}
-        self._functions: dict[str, int] = {}
-        self._answers: dict[tuple[str, int | None], int] = {}
-        self._pending: deque[_File] = deque()
-        self._queued: set[str] = set()
+        self._exported: dict[str, dict[str, int]] = {}
+        self._by_name: dict[str, int] = {}
+        self._through_methods: dict[tuple[str, int], int] = {}
+        self._raised: deque[tuple[_File, int]] = deque()
+        self._news: dict[str, dict[str, int]] = {}
         for place, bit in (*self.site_bits.items(), *landmarks):
-            file = self._file(place.path)
-            if (index := file.around(place.line)) is None:
-                file.unplaced |= bit
-            else:
-                file.bits[index] |= bit
-            self._queue(file)
-        while self._pending:
-            file = self._pending.popleft()
-            self._queued.discard(file.path)
-            self._settle(file)
+            if place.path in loads:
+                self._seed(place, bit | bit << self._width)
+        while self._raised or self._news:
+            while self._raised:
+                self._spread(*self._raised.popleft())
+            if self._news:
+                path = next(iter(self._news))
+                self._tell_loaders(path, self._news.pop(path))
 
-    def of(self, path: str, line: int = 0) -> int:
-        """What the definition around a line reaches through its own mentions; for line 0, the whole file."""
+    def at(self, path: str, line: int = 0) -> int:
+        """What the definition around a line holds; for line 0, the whole file."""
         file = self._files.get(path)
         if file is None:
             return 0
-        index = file.around(line) if line else None
-        return file.total if index is None else file.bits[index]
+        index = file.outline.around(line) if line else None
+        return (file.total if index is None else file.bits[index]) & self._held
 
     def on_load(self, path: str) -> int:
         """What merely loading the file may reach."""
-        return self._files[path].on_load if path in self._files else 0
+        return self._exported.get(path, {}).get(_ON_LOAD, 0) & self._held
 
-    def at(self, path: str, line: int) -> int:
-        """Like `of`, and also through any method that it names, since it may be handed any object."""
-        if not line:
-            return self.of(path)
-        file = self._file(path)
-        key = (path, file.around(line))
-        if key not in self._answers:
-            targets = self.of(path, line)
-            for name in self._methods.keys() & (() if key[1] is None else file.outline[key[1]].mentions):
-                targets |= self._methods[name]
-            self._answers[key] = targets
-        return self._answers[key]
+    def through_methods(self, path: str, line: int) -> int:
+        if (path, line) not in self._through_methods:
+            targets = 0
+            for name in self._mentions(path, line):
+                targets |= self._by_name.get(f".{name}", 0)
+            self._through_methods[path, line] = targets >> self._width
+        return self._through_methods[path, line]
+
+    def alters_process(self, path: str, line: int) -> bool:
+        return not _ALTERING.isdisjoint(self._mentions(path, line))
 
     def named(self, name: str) -> int:
-        return self._methods.get(name, 0) | self._functions.get(name, 0)
+        return (self._by_name.get(name, 0) | self._by_name.get(f".{name}", 0)) & self._held
 
     def definitions(self, path: str) -> list[tuple[Definition, int]]:
         """Each definition of a file that reaches a target, with those targets."""
         file = self._files.get(path)
-        return [pair for pair in zip(file.outline, file.bits, strict=True) if pair[1]] if file else []
+        pairs = zip(file.outline.definitions, file.bits, strict=True) if file else ()
+        return [(definition, bits & self._held) for definition, bits in pairs if bits & self._held]
+
+    def _mentions(self, path: str, line: int) -> frozenset[str]:
+        outline = self._file(path).outline
+        index = outline.around(line)
+        return frozenset() if index is None else outline.definitions[index].mentions
 
     def _file(self, path: str) -> _File:
         if path not in self._files:
             unit = self.codebase.unit(path)
-            self._files[path] = _File(path, unit.outline if unit else ())
+            self._files[path] = _File(Outline(path, unit.outline if unit else ()))
         return self._files[path]
 
-    def _queue(self, file: _File) -> None:
-        if file.path not in self._queued:
-            self._queued.add(file.path)
-            self._pending.append(file)
+    def _seed(self, place: Place, bits: int) -> None:
+        file = self._file(place.path)
+        index = file.outline.around(place.line)
+        if index is not None:
+            self._raise(file, index, bits)
+            first = file.outline.definitions[index].first_line
+            above = self.codebase.text_around(place.path, place.line).split("\n")[: place.line - first + 1]
+            if any(line.partition("#")[0].rstrip().endswith((":", "{")) for line in above[:-1]):
+                return
+        # A default value or a decorator's argument runs when the file is loaded.
+        file.total |= bits
+        if index is None or file.outline.definitions[index].kind in ("function", "method"):
+            self._export(place.path, _ON_LOAD, bits)
 
-    def _settle(self, file: _File) -> None:
-        """Works the file's bits out from what it can see, and tells the files that load it."""
-        if not file.outline:
-            file.unplaced |= file.from_loaded
-        own: dict[str, int] = {}
-        while self._spread(file, own):
-            pass
-        news = {**(file.visible if file.forwards else {}), **{name: file.visible[name] for name in own}}
-        file.on_load |= file.unplaced
-        if file.on_load:
-            news[file.load_name] = news.get(file.load_name, 0) | file.on_load
-        news = {name: bits for name, bits in news.items() if bits & ~file.exported.get(name, 0)}
-        if not news:
+    def _raise(self, file: _File, index: int, bits: int) -> None:
+        if bits & ~file.bits[index]:
+            file.bits[index] |= bits
+            file.total |= bits
+            self._raised.append((file, index))
+
+    def _spread(self, file: _File, index: int) -> None:
+        """Passes a definition's bits on to the names that it gives them to."""
+        definition, bits, path = file.outline.definitions[index], file.bits[index], file.outline.path
+        held, runs = bits & self._held, bits >> self._width
+        if is_main_block(definition):
+            self._export(path, _AS_MAIN, held | held << self._width)
             return
-        _merge(file.exported, news)
-        total = file.total
-        for bits in news.values():
-            total |= bits
-        for path in self.loads.loaders_of(file.path):
-            loader = self._file(path)
-            is_new = bool(total & ~loader.from_loaded)
-            loader.from_loaded |= total
-            if _merge(loader.visible, news) or is_new:
-                self._queue(loader)
-
-    def _spread(self, file: _File, own: dict[str, int]) -> bool:
-        changed = False
-        everything = file.from_loaded | file.total
-        for index, definition in enumerate(file.outline):
-            bits = file.bits[index] | (everything if definition.computes_names else 0)
-            for name in (
-                definition.mentions.intersection(file.visible)
-                if len(file.visible) < 40
-                else (name for name in definition.mentions if name in file.visible)
-            ):
-                bits |= file.visible[name]
-            if definition.kind == "import":
-                bits |= self._through_import(file, definition)
-            if not bits:
-                continue
-            file.bits[index] = bits
-            names = self._names_given(file, definition, bits)
-            _merge(own, names)
-            changed = _merge(file.visible, names) or changed
-        return changed
-
-    def _through_import(self, file: _File, definition: Definition) -> int:
-        """A default import may take any name."""
-        loaded = (self._files.get(path) for path in self.loads.loaded_by(file.path) if not path.endswith(".py"))
-        bits = 0
-        for other in loaded:
-            if other is not None and set(other.load_name.replace("-", " ").split()) <= definition.mentions:
-                bits |= other.exported.get("default", 0) | other.exported.get("module", 0)
-        return bits
-
-    def _names_given(self, file: _File, definition: Definition, bits: int) -> dict[str, int]:
-        """The names that reach whatever the definition does."""
-        if definition.kind == "import":
-            file.on_load |= self._loaded_now(file, definition)
-            # A name that is imported as it is keeps its own bits, rather than those of its neighbours.
-            renames = "as" in definition.mentions or not file.path.endswith(".py")
-            return {
-                name: file.visible.get(name) or bits for name in definition.defines if renames or name in file.visible
-            }
-        if definition.kind in ("function", "method"):
-            table = self._methods if definition.owner else self._functions
-            _merge(table, dict.fromkeys(definition.defines[:1], bits))
+        own, *others = definition.defines or ("",)
+        if definition.kind == "method":
+            is_implicit = own.startswith("__") or own in _CONSTRUCTS or not _CONSTRUCTS.isdisjoint(definition.mentions)
+            self._name(file, f".{own}", bits)
+            self._name(file, definition.owner or "", bits if is_implicit else held)
+        elif definition.kind in ("function", "class"):
+            self._name(file, definition.owner or own, bits)
         else:
-            file.on_load |= bits
-        if definition.owner is not None:
-            return {definition.owner: bits, **dict.fromkeys(definition.defines[1:], bits)}
-        names = dict.fromkeys(definition.defines, bits)
-        receivers = definition.defines if definition.kind == "statement" else definition.defines[1:]
-        for name in receivers:
-            self._register(file, name, bits)
-        return names
+            others = [] if definition.owner else [name for name in definition.defines if name not in _INERT_RECEIVERS]
+            self._name(file, definition.owner or "", bits)
+            self._export(path, _ON_LOAD, runs | runs << self._width)
+        for name in others:
+            is_bound_here = definition.kind in ("statement", "import") and name not in file.outline.imported
+            if name in file.outline.variables or is_bound_here:
+                self._name(file, name, bits if is_bound_here else held)
+            self._register(file, name, held)
 
-    def _loaded_now(self, file: _File, definition: Definition) -> int:
-        bits = 0
-        for path in self.loads.loaded_by(file.path):
-            other = self._files.get(path)
-            if (
-                other is not None
-                and other.on_load
-                and set(other.load_name.replace("-", " ").split()) <= definition.mentions
-            ):
-                bits |= other.on_load
-        return bits
-
-    def _register(self, file: _File, name: str, bits: int) -> None:
+    def _register(self, file: _File, name: str, held: int) -> None:
         """`register(x)` and `@registry.add` store into the file that defines that name, for its readers to call."""
-        for path in (file.path, *self.loads.loaded_by(file.path)):
-            if name.encode() not in self.codebase.content(path):
+        path, spelt = file.outline.path, name.encode()
+        imports = (file.outline.definitions[index] for index in file.outline.mentioning(name))
+        words = frozenset().union(*(each.mentions for each in imports if each.kind == "import" and name in each.defines))
+        homes = [other for other in self.loads.loaded_by(path) if words and load_name(other) in words]
+        for home in (file, *(self._file(other) for other in homes if spelt in self.codebase.content(other))):
+            outline = home.outline
+            if home is not file and name in outline.variables:
+                self._name(home, name, held)
+            for each in (outline.definitions[index] for index in outline.mentioning(name)):
+                if each.kind == "function" and each.defines[0] == name:
+                    for variable in (each.mentions & outline.variables) - _INERT_RECEIVERS:
+                        self._name(home, variable, held)
+                elif each.kind == "class" and each.defines[0] == name and "register" in outline.words:
+                    self._name(home, name, held)
+
+    def _name(self, file: _File, name: str, bits: int) -> None:
+        if not name or not bits & ~file.names.get(name, 0):
+            return
+        bits = file.names[name] = file.names.get(name, 0) | bits
+        self._by_name[name] = self._by_name.get(name, 0) | bits
+        for index in file.outline.mentioning(name.lstrip(".")):
+            definition = file.outline.definitions[index]
+            if definition.kind != "import" and not (name[0] != "." and _only_defines(definition, name)):
+                self._raise(file, index, bits if name[0] != "." or definition.owner else bits & ~self._held)
+        for word in _READS_GLOBALS:
+            for index in file.outline.mentioning(word):
+                if file.outline.definitions[index].computes_names:
+                    self._raise(file, index, bits & self._held & SITES)
+        self._export(file.outline.path, name, bits)
+
+    def _export(self, path: str, name: str, bits: int) -> None:
+        exported = self._exported.setdefault(path, {})
+        if bits & ~exported.get(name, 0):
+            exported[name] = self._news.setdefault(path, {})[name] = exported.get(name, 0) | bits
+
+    def _tell_loaders(self, path: str, news: dict[str, int]) -> None:
+        module, everything = load_name(path), 0
+        for name, bits in news.items():
+            everything |= bits & self._held & SITES if name != _AS_MAIN else 0
+        spellings = [(name, name.lstrip(".").encode(errors="replace")) for name in news]
+        for loader in self.loads.loaders_of(path):
+            content = self.codebase.content(loader)
+            forwards = is_barrel(loader) or b"import *" in content or b"export *" in content
+            heard = {name: news[name] for name, spelt in spellings if name[0] == "%" or name in _DEFAULTS or spelt in content}
+            if forwards:
+                for name, bits in news.items():
+                    if name[0] != "%":
+                        self._export(loader, name, bits)
+            may_compute = everything and (b"getattr" in content or self.codebase.scan(loader).loads_by_computed_name)
+            if heard or may_compute:
+                self._hear(self._file(loader), module, {**heard, _ANY_NAME: everything})
+
+    def _hear(self, file: _File, module: str, news: dict[str, int]) -> None:
+        outline = file.outline
+        if not outline.definitions:
+            for name, bits in news.items():
+                file.total |= bits
+                self._export(outline.path, _ON_LOAD, bits if name != _AS_MAIN else 0)
+            return
+        # Where the file never spells the module, it gets at it in some way that isn't known here.
+        is_spelt = module in outline.words
+        qualifiers = outline.qualifiers(module)
+        for name, bits in news.items():
+            if name[0] == "%":
+                self._hear_of_module(file, module, name, bits)
                 continue
-            other = self._file(path)
-            homes = [
-                each for each in other.outline if each.kind != "import" and name in (each.owner, *each.defines[:1])
-            ]
-            variables = {
-                variable
-                for each in other.outline
-                if each.kind == "statement" and not each.owner
-                for variable in each.defines[:1]
-            }
-            stores = {variable for home in homes for variable in home.mentions & variables}
-            stores |= {name} if path != file.path and any(home.kind != "function" for home in homes) else set()
-            if _merge(other.visible, dict.fromkeys(stores, bits)):
-                self._queue(other)
+            if name[0] == ".":
+                for index in outline.mentioning(name[1:]):
+                    self._raise(file, index, bits & ~self._held)
+                continue
+            if name in _DEFAULTS:
+                for alias in qualifiers - {module} or (outline.imported if not is_spelt else qualifiers):
+                    self._name(file, alias, bits)
+            for index in outline.mentioning(name):
+                definition = outline.definitions[index]
+                if is_spelt and not outline.has_star and qualifiers.isdisjoint(definition.mentions):
+                    continue
+                if definition.kind == "import" or (definition.kind == "statement" and "import" in definition.mentions):
+                    renames = "as" in definition.mentions or name not in definition.defines
+                    for bound in definition.defines if renames else (name,):
+                        self._name(file, bound, bits)
+                else:
+                    self._raise(file, index, bits)
+
+    def _hear_of_module(self, file: _File, module: str, kind: str, bits: int) -> None:
+        outline = file.outline
+        qualifiers = outline.qualifiers(module)
+        for index, definition in enumerate(outline.definitions):
+            mentions = definition.mentions
+            is_named = not qualifiers.isdisjoint(mentions)
+            loads_by_name = definition.computes_names and not _LOADS_BY_NAME.isdisjoint(mentions)
+            if kind == _ANY_NAME:
+                applies = loads_by_name or (definition.computes_names and is_named and not outline.imported.isdisjoint(qualifiers))
+            elif kind == _AS_MAIN:
+                applies = (is_named or module not in outline.words) and not _STARTS.isdisjoint(mentions) and definition.kind != "import"
+            else:
+                applies = module in mentions or loads_by_name or (definition.kind == "import" and module not in outline.words)
+            if applies and definition.kind == "import":
+                file.total |= bits
+                self._export(outline.path, _ON_LOAD, bits)
+            elif applies:
+                self._raise(file, index, bits)
 
 
-def _merge(table: dict[str, int], news: dict[str, int]) -> bool:
-    changed = False
-    for name, bits in news.items():
-        old = table.get(name, 0)
-        if bits & ~old:
-            table[name] = old | bits
-            changed = True
-    return changed
+_DEFAULTS = ("default", "module")
+"""What a front end calls a module's default export, which its importers may give any name."""
+
+
+def _only_defines(definition: Definition, name: str) -> bool:
+    """A class's own header and members don't use it by naming it."""
+    return definition.kind == "class" and definition.defines[0] == name

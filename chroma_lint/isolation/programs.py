@@ -18,7 +18,7 @@ _MAKERS = ("__init__", "__new__", "__post_init__", "constructor")
 
 
 def run_programs(run: Run, ecosystem: Ecosystem, paths: Sequence[str]) -> None:
-    hot = [path for path in paths if run.reach.of(path) & run.wanted & SITES]
+    hot = [path for path in paths if run.reach.at(path) & run.wanted & SITES]
     if not hot:
         return
     driver = run.start()
@@ -27,7 +27,7 @@ def run_programs(run: Run, ecosystem: Ecosystem, paths: Sequence[str]) -> None:
     for path in hot:
         run.progress(path)
         with driver.apart():
-            driver.step(path, (), run.reach.of(path), partial(program.load, path, as_main=True))
+            driver.step(path, (), run.reach.at(path), partial(program.load, path, as_main=True))
         _call_each(driver, program, path, roots.uncalled(path))
     for path in hot:
         _call_each(
@@ -59,7 +59,7 @@ def _call_each(
         return
     heap, reach = driver.it.heap, driver.run.reach
     position = heap.mark()
-    driver.step(path, (), reach.of(path), lambda: loaded.append(program.load(path, as_main=False)))
+    driver.step(path, (), reach.at(path), lambda: loaded.append(program.load(path, as_main=False)))
     module: Value = loaded[-1]
     for definition in definitions if module is not MISSING else ():
         place = Place(path, definition.first_line)
@@ -73,7 +73,7 @@ def _call_each(
             driver.step(
                 f"{name}() in {path}",
                 (),
-                reach.of(path, definition.first_line),
+                reach.at(path, definition.first_line),
                 partial(program.call, module, definition, argument),
             )
     if driver.run.has_spare_fuel:

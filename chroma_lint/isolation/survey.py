@@ -11,9 +11,11 @@ from chroma_lint.engine.interpreter import Gap
 from chroma_lint.index.loads import LoadGraph
 from chroma_lint.index.reach import SITES, ReachGraph
 from chroma_lint.isolation.programs import run_by_itself, run_programs
+from chroma_lint.isolation.safety import is_named, safety_of
+from chroma_lint.models.events import Connection
 from chroma_lint.languages.codebase import Codebase
 from chroma_lint.languages.process import TRUE_WORDS, Circumstances, FlagUse
-from chroma_lint.results import Place, World
+from chroma_lint.results import Place, Verdict, World
 from chroma_lint.runners.driver import Run
 from chroma_lint.runners.ecosystem import Ecosystem
 
@@ -71,7 +73,13 @@ class Survey:
 
     @cached_property
     def reach(self) -> ReachGraph:
-        return ReachGraph(self.codebase, self.loads, self.sites, self._landmarks)
+        """For the flagged and bare worlds."""
+        loads = self.loads if self.all_code else self.loads.within(self.ecosystem.test_files())
+        return ReachGraph(self.codebase, loads, self.sites, self._landmarks)
+
+    @cached_property
+    def _production_reach(self) -> ReachGraph:
+        return self.reach if self.all_code else ReachGraph(self.codebase, self.loads, self.sites, ())
 
     def bits_of(self, places: Iterable[Place]) -> int:
         return sum({self.reach.site_bits.get(place, 0) for place in places})
@@ -126,9 +134,15 @@ class Survey:
         def progress(path: str) -> None:
             self.progress(f"{circumstances.world}: {path}")
 
-        return Run(
-            self.codebase, self.reach, self.sites, circumstances, self.ecosystem.is_test_code, wanted, progress=progress
-        )
+        def verdict(connection: Connection) -> Verdict:
+            safeties = {safety_of(target, self.codebase.settings) for target in connection.targets}
+            is_leak = safeties == {"default"} and connection.doubt is None and circumstances.world != "production"
+            is_named_so = any(is_named(target, self.codebase.settings) for target in connection.targets)
+            return "violation" if is_leak else "proven" if safeties == {"isolated"} and not is_named_so else "unproven"
+
+        is_test_code = self.ecosystem.is_test_code
+        reach = self._production_reach if circumstances.world == "production" else self.reach
+        return Run(self.codebase, reach, self.sites, circumstances, is_test_code, wanted, verdict, progress)
 
     def _run(self, circumstances: Circumstances, wanted: int = -1) -> Runs:
         runs, world = Runs(), circumstances.world

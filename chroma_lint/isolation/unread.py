@@ -35,7 +35,7 @@ def unread_files(survey: Survey) -> Iterator[Unread]:
         elif ecosystem.may_hold_site(path) or not codebase.content(path):
             if survey.all_code or path in survey.loads.below(ecosystem.test_files()):
                 yield Unread(path, error, "it may build a client", trace)
-        elif path in loaded and (trace or survey.reach.of(path) or not _is_leaf(path)):
+        elif path in loaded and (trace or survey.reach.at(path) or not _is_leaf(path)):
             yield Unread(path, error, "the tests load it", trace)
 
 

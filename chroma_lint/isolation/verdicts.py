@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from chroma_lint.engine.interpreter import Gap
 from chroma_lint.engine.values import Cause
@@ -104,11 +104,12 @@ def judge_sites(survey: Survey) -> list[Judgement]:
     ways, runs = judge_ways(survey.flagged, survey), survey.flagged
     settled = {place for place, found in ways.items() if found[0].verdict == "violation"}
     if survey.sites:
+        finished = {entry for run in runs for entry in run.finished}
         loose = survey.in_any_environment(
             survey.bits_of(site.place for site in survey.sites if site.place not in settled)
         )
         for place, found in judge_ways(loose, survey).items():
-            news = [way for way in found if way.verdict != "proven" or place not in ways]
+            news = [_with_environment(way, finished) for way in found if way.verdict != "proven" or place not in ways]
             if place not in settled:
                 ways[place] = sorted([*ways.get(place, ()), *news], key=lambda way: way.rank)
         runs += loose
@@ -123,6 +124,15 @@ def judge_sites(survey: Survey) -> list[Judgement]:
         for each in judged
         if each.ways or each.verdict == "unproven" or (each.site.is_call and each.site.place not in handed_a_client)
     ]
+
+
+def _with_environment(way: Way, finished: Collection[str]) -> Way:
+    """A leak that needs some variable to be set is a violation only if the test can't run without it."""
+    if way.verdict != "violation" or way.connection.entry not in finished:
+        return way
+    remedy = "Unset the variables that lead there in the suite, or give the client a test database."
+    cause = Cause("that takes an environment variable or a file that the project doesn't set", way.connection.site, remedy)
+    return replace(way, verdict="unproven", reason=f"{way.reason.replace('opens', 'may open', 1)}: {cause.reason}", cause=cause)
 
 
 def _judge(survey: Survey, site: Site, ways: list[Way], gaps: Sequence[Gap]) -> Judgement:

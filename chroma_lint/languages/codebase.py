@@ -47,6 +47,7 @@ class Codebase:
         self._sources: dict[str, list[str]] = {}
         self._shared: dict[object, object] = {}
         self._stored: dict[tuple[str, int], frozenset[str]] = {}
+        self._lines: tuple[str, list[bytes]] = ("", [])
         self._snapshots: dict[str, Callable[[], object]] = {}
 
     def sources(self, language: str) -> list[str]:
@@ -118,13 +119,19 @@ class Codebase:
                     self.unreadable[path] = error
         return self._units.get(path)
 
+    def text_around(self, path: str, line: int) -> str:
+        """The source of the innermost definition that holds a line."""
+        unit = self.unit(path)
+        around = [each for each in unit.outline if each.first_line <= line <= each.last_line] if unit else []
+        first, last = (around[-1].first_line, around[-1].last_line) if around else (line, line)
+        if self._lines[0] != path:
+            self._lines = (path, self.content(path).splitlines())
+        return b"\n".join(self._lines[1][first - 1 : last]).decode(errors="replace")
+
     def stored_names(self, path: str, line: int) -> frozenset[str]:
         """The attributes and globals that the definition around a line may assign, by the look of its text."""
         if (path, line) not in self._stored:
-            unit = self.unit(path)
-            around = [each for each in unit.outline if each.first_line <= line <= each.last_line] if unit else []
-            last = around[-1].last_line if around else line
-            text = b"\n".join(self.content(path).splitlines()[line - 1 : last]).decode(errors="replace")
+            text = self.text_around(path, line)
             words = (word for match in _STORE.finditer(text) for word in re.findall(r"\w+", match[1] or match[2]))
             self._stored[path, line] = frozenset(words)
         return self._stored[path, line]

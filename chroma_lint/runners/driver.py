@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.interpreter import Gap, Interpreter, OutOfFuel
@@ -14,12 +16,18 @@ from chroma_lint.index.reach import SITES, ReachGraph
 from chroma_lint.index.sites import Site
 from chroma_lint.languages.codebase import Codebase
 from chroma_lint.languages.process import Circumstances, Process
-from chroma_lint.results import Trace
+from chroma_lint.models.events import Connection, Destruction
+from chroma_lint.results import Place, Trace, Verdict
 from chroma_lint.source import Unreadable
 
-ENTRY_FUEL = 400_000
-SPARE_FUEL = 150_000
+Result = TypeVar("Result")
+ENTRY_FUEL = 300_000
+SPARE_FUEL = 20_000
 """While a run has taken fewer steps, it also does what the reach graph calls needless, and shares no state."""
+BRISK, LOADING, THOROUGH = 30, 400, 3000
+"""The steps for each call that can reach no target: in a test's first try, outside tests, and otherwise."""
+ENOUGH_LEAKS = 3
+MAX_SECOND_TRIES = 10
 
 
 @dataclass
@@ -33,8 +41,8 @@ class Run:
     is_test_code: Callable[[str], bool]
     wanted: int = -1
     """The targets to look for."""
-    focus: frozenset[str] | None = None
-    """The test files to run once the spare fuel is spent. None is all that may reach a target."""
+    verdict: Callable[[Connection], Verdict] = lambda connection: "unproven"
+    """Says which sites are settled, and which tests deserve a closer look."""
     progress: Callable[[str], None] = lambda text: None
 
     drivers: list[Driver] = field(default_factory=list)
@@ -42,6 +50,7 @@ class Run:
     """The entry points that ran to their end."""
     unreadable: dict[str, tuple[Unreadable, Trace]] = field(default_factory=dict)
     steps: int = 0
+    leaks: Counter[Place] = field(default_factory=Counter)
 
     def start(self, directory: str = "") -> Driver:
         """A new process. The caller sets its language up."""
@@ -54,9 +63,14 @@ class Run:
         return self.steps < SPARE_FUEL
 
     def is_worth_running(self, targets: int, path: str | None = None) -> bool:
-        """`path` is the test file, if the question is about a whole one."""
-        in_focus = self.focus is None or path is None or path in self.focus
-        return (bool(targets & self.wanted) and in_focus) or self.has_spare_fuel
+        return bool(targets & self.wanted) or self.has_spare_fuel
+
+    def note_leaks(self, events: Sequence[object]) -> None:
+        """Stops looking for a site once it has been shown to leak a few times."""
+        for place in {each.site for each in events if isinstance(each, Connection) and self.verdict(each) == "violation"}:
+            self.leaks[place] += 1
+            if self.leaks[place] >= ENOUGH_LEAKS and not self.has_spare_fuel:
+                self.wanted &= ~self.reach.site_bits.get(place, 0)
 
     @property
     def events(self) -> list[object]:
@@ -80,6 +94,7 @@ class Ending:
 class Driver:
     def __init__(self, run: Run, directory: str) -> None:
         self.run = run
+        self._side_budget = 0
         self.generation = 0
         """How many parent processes it has."""
         self.it = Interpreter(run.reach)
@@ -110,7 +125,9 @@ class Driver:
         it.entry, it.entry_trace, it.in_test = entry, trace, in_test
         it.frame = root = Frame(Module("", "", is_model=True), None, None, len(it.heap.trail))
         it.doubt, it.deadline, it.decorating, it.uncertainty, it.catchers = None, None, None, 0, []
-        it.called_back = set()
+        it.called_back, it.wanted = set(), self.run.wanted
+        is_short = not self.run.has_spare_fuel
+        it.side_budget = self._side_budget or (LOADING if is_short and not in_test else THOROUGH)
         it.fuel_limit = began + ENTRY_FUEL
         raised, failure = None, None
         try:
@@ -134,16 +151,50 @@ class Driver:
         if failure is not None:
             it.note_gap(Cause(failure[0], it.place(), failure[1]), targets & SITES)
         self.run.steps += it.steps - began
+        if self._side_budget != BRISK:
+            self.run.note_leaks(self.process.events[events:])
         return Ending(raised, failure is not None, len(self.process.events) > events)
+
+    def briskly(self, test: Callable[[], Result]) -> Result:
+        """Runs a test's steps. When fuel is short it passes over most of what can reach no target, and starts again
+        with more care only if that leaves anything in doubt."""
+        if self.run.has_spare_fuel:
+            return test()
+        it, events, drivers = self.it, self.process.events, self.run.drivers
+        position, skipped, count, children, gaps = it.heap.mark(), it.skipped, len(events), len(drivers), dict(it.gaps)
+        self._side_budget = BRISK
+        try:
+            result = test()
+        finally:
+            self._side_budget = 0
+        if it.skipped == skipped or not self._deserves_care(events[count:], [key for key in it.gaps if key not in gaps]):
+            self.run.note_leaks(events[count:])
+            return result
+        it.heap.rewind(position)
+        del events[count:], drivers[children:]
+        it.gaps = gaps
+        return test()
+
+    def _deserves_care(self, events: Sequence[object], gaps: Sequence[tuple[Cause, int]]) -> bool:
+        run = self.run
+        connections = [each for each in events if isinstance(each, Connection)]
+        verdicts = {(each.site, run.verdict(each)) for each in connections if run.leaks[each.site] < ENOUGH_LEAKS}
+        if any(verdict == "violation" for _, verdict in verdicts) or any(isinstance(e, Destruction) for e in events):
+            return True
+        # A site that care has left unproven many times stays so, and further care would only cost time.
+        settled = Counter(each.site for each in self.process.events if isinstance(each, Connection) and run.verdict(each) == "unproven") if verdicts else Counter()
+        in_doubt = any(verdict == "unproven" and settled[site] - len(connections) < MAX_SECOND_TRIES for site, verdict in verdicts)
+        return in_doubt or any(targets & run.wanted & SITES for _, targets in gaps)
 
     @contextmanager
     def apart(self) -> Iterator[int]:
         """Undoes whatever happens inside. It gives the position in the trail, for `Heap.before`."""
-        position = self.it.heap.mark()
+        position, live = self.it.heap.mark(), self.it.live
         try:
             yield position
         finally:
             self.it.heap.rewind(position)
+            self.it.live = live
 
     def _note_unreadable(self, path: str, error: Unreadable) -> None:
         self.run.unreadable.setdefault(path, (error, self.it.trace(f"loads {path}")))

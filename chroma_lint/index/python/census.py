@@ -13,15 +13,30 @@ from chroma_lint.index.reach import ReachGraph
 from chroma_lint.index.sites import Site
 from chroma_lint.languages.codebase import Codebase
 from chroma_lint.models.chroma.construction import constructors_for
+from chroma_lint.languages.python.finder import Finder
+from chroma_lint.project.constructors import Constructor
 from chroma_lint.results import Place
 
 _DISTINCTIVE = ("PersistentClient", "EphemeralClient", "HttpClient", "AsyncHttpClient", "CloudClient")
 
 
+def library_constructors(codebase: Codebase) -> dict[str, Constructor]:
+    """By name. A library's description doesn't apply in its own repository, where the code can be followed."""
+    described = constructors_for(codebase.settings.constructors, "python")
+    finder = codebase.shared(Finder)
+    roots = {name.partition(".")[0] for name in described} - {"chromadb"}
+    own = {root for root in roots if (found := finder.in_directory("", root) or finder.in_directory("src", root)) and found.file and found.directory}
+    return {
+        name: each
+        for name, each in described.items()
+        if name.partition(".")[0] not in own or each in codebase.settings.constructors
+    }
+
+
 class Census:
     def __init__(self, codebase: Codebase) -> None:
         self.codebase = codebase
-        described = constructors_for(codebase.settings.constructors, "python")
+        described = library_constructors(codebase)
         self.constructors = {name: each for name, each in described.items() if each.returns != "admin"}
         self.symbols = Symbols(codebase, self.constructors)
         self.graph = LoadGraph(codebase.sources("python"), codebase.shared(PythonLoads))

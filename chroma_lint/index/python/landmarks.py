@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from chroma_lint.index.reach import FLAG_WRITE, GUARD, STUB
+from chroma_lint.index.reach import DESTRUCTION, FLAG_WRITE, GUARD, STUB
 from chroma_lint.languages.codebase import Codebase
 from chroma_lint.results import Place
 
 FEW_FILES = 60
 """Up to this many files with stubs or guards are all visited. Beyond it, only those whose names meet."""
 _WRITES = re.compile(rb"sys\.modules|meta_path|from sys import")
-_SPELT_GUARD = re.compile(rb"""(?:importorskip|find_spec)\(\s*(?:\w+\s*=\s*)?(?:["'](\w+))?""")
+_DESTROYS = re.compile(rb"(?i:client|chroma|db|store)\w*(\(\))?\.reset\(\)|\.delete_database\(")
+_SPELT_GUARD = re.compile(rb"""(?:importorskip|find_spec)(?:\(\s*(?:\w+\s*=\s*)?(?:["'](\w+))?|\s+as\b)""")
 _TRIED_IMPORT = re.compile(rb"try:[^\n]*\n(?:[ \t]*(?:#[^\n]*)?\n)*((?:[ \t]+(?:from|import) [^\n]*\n)+)")
 _IMPORTED = re.compile(rb"^[ \t]+(?:from|import) (\w+)", re.M)
 _QUOTED = re.compile(rb"""["'](\w+)[\w.]*["']""")
@@ -26,6 +27,10 @@ def landmarks(
     for path in tests if has_sites else ():
         for flag in codebase.settings.flags:
             yield from _marks(codebase, path, re.compile(re.escape(flag).encode()), FLAG_WRITE)
+    for path in sources if has_sites else ():
+        content = codebase.content(path)
+        if (b".reset(" in content or b".delete_database(" in content) and b"hroma" in content:
+            yield from _marks(codebase, path, _DESTROYS, DESTRUCTION)
 
     writers = [path for path in tests if _writes(codebase.content(path))]
     lists_every_stub = "CHR104" in codebase.settings.enable
@@ -33,10 +38,10 @@ def landmarks(
     if not guards and not lists_every_stub:
         return
     guarded = {name for found in guards.values() for name, _ in found}
-    stand_ins = guarded & {part.removesuffix(".py").encode() for path in sources for part in path.split("/")[1:]}
-    helpers = (
-        [path for path in sources if _writes(codebase.content(path))] if len(sources) < FEW_FILES * 10 else writers
-    )
+    imitations = (path for path in sources if is_test_code(path) or re.search("stub|fake|mock|shim", path))
+    stand_ins = guarded & {part.removesuffix(".py").encode() for path in imitations for part in path.split("/")[1:]}
+    is_tiny = len(sources) < FEW_FILES
+    helpers = [path for path in sources if _writes(codebase.content(path))] if is_tiny else writers
     if not helpers and not stand_ins:
         return
     is_small = len(guards) + len(writers) <= FEW_FILES

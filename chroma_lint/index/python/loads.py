@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import posixpath
+import re
 import sys
 from collections.abc import Iterator
 from functools import cached_property
 
 from chroma_lint.languages.codebase import Codebase
 from chroma_lint.languages.python.finder import Finder
+
+_RUNS_FILES = re.compile(rb"subprocess|runpy|spec_from_file|SourceFileLoader|load_source|os\.system|exec\(|pexpect|sys\.executable")
+_IS_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
 
 
 class PythonLoads:
@@ -20,17 +24,29 @@ class PythonLoads:
         scan = self.codebase.scan(path)
         for name in scan.imports:
             yield from self.imported(name, path)
+        content = self.codebase.content(path) if scan.strings else b""
+        runs_files = any(text.endswith(".py") for text in scan.strings) and _RUNS_FILES.search(content)
         for text in scan.strings:
-            if text.endswith(".py"):
-                yield from self._by_suffix.get(posixpath.basename(text)[:-3], ())
-            else:
-                name = text.replace(":", ".")
-                found = self.imported(name, path) + self.imported(f"{name}.__main__", path)
-                yield from found
-                if scan.loads_by_computed_name:
-                    yield from (each for package in self.module(name, path) for each in self._beside(package))
-        if scan.loads_by_computed_name and (posixpath.dirname(path) or not scan.strings):
+            if not text.endswith(".py"):
+                yield from self._named_by(text.replace(":", "."), path, is_computed=scan.loads_by_computed_name)
+            elif runs_files:
+                steps = [step for step in text[:-3].split("/") if step.strip(".")]
+                spellings = (".".join(steps[start:]) for start in range(len(steps)))
+                yield from next(filter(None, map(self._by_suffix.get, spellings)), ())
+        if scan.loads_by_computed_name and not runs_files and "/" in path and not _IS_TEST.search(path):
             yield from self._beside(path, only_packages=False)
+
+    def _named_by(self, name: str, path: str, *, is_computed: bool) -> Iterator[str]:
+        """A string may name a module, or something up to two steps inside one."""
+        steps = name.split(".")
+        for count in range(len(steps), max(len(steps) - 3, 0), -1):
+            module = ".".join(steps[:count])
+            is_plausible = count > 1 or len(steps) == 1 or is_computed or b"patch" in self.codebase.content(path)
+            if module.strip(".") and is_plausible and (found := self.module(module, path)):
+                yield from self.imported(f"{module}.__main__", path)
+                if is_computed and count == len(steps):
+                    yield from (each for package in found for each in self._beside(package))
+                return
 
     def imported(self, name: str, importer: str) -> tuple[str, ...]:
         """The module and the packages above it."""

@@ -268,6 +268,13 @@ class StubWatch(ImportObserver):
 
     # What the runner reports.
 
+    def may_meet_one(self) -> bool:
+        """Whether a guard that runs now could meet a stub."""
+        imports = self.py.imports
+        added = (spell(entry) for entry in imports.path.items.all())
+        has_stand_ins = any(_STAND_IN_DIRECTORY.search(entry) or self.py.process.is_test_code(f"{entry}/x") for entry in added)
+        return bool(self._stubs) or has_stand_ins or len(imports.meta_path.items.all()) > 1
+
     def has_open_guards(self, owners: tuple[str, ...]) -> bool:
         return any(
             isinstance(each, Encounter) and each.owner in owners and "fooled" not in each.settled

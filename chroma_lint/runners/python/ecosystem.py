@@ -52,7 +52,7 @@ class PythonEcosystem:
         for suite in self._discovery.suites:
             targets = 0
             for path in self._discovery.files_of(suite):
-                targets |= run.reach.of(path)
+                targets |= run.reach.at(path)
             if run.is_worth_running(targets):
                 Schedule(run, suite, self._discovery).go()
 

@@ -39,6 +39,10 @@ _CASE_METHODS = (("setUp", "tearDown"), ("asyncSetUp", "asyncTearDown"))
 
 def run_test(session: Session, test: Test, ends: str = "session") -> Ending:
     """`ends` is the widest scope that is torn down afterwards."""
+    return session.driver.briskly(partial(_run_test, session, test, ends))
+
+
+def _run_test(session: Session, test: Test, ends: str) -> Ending:
     item = test.item
     trace = (Step(item.place, f"the test {item.attribute} runs"),)
     owners = (item.module.path, *(module.path for module in test.hooks))
@@ -90,6 +94,8 @@ class _Execution:
             session.lifetimes.add_finalizer("function", partial(self._call, instance, "doCleanups"))
             self._pairs("function", instance, _CASE_METHODS)
         callee = it.get_attribute(instance, item.attribute) if item.classes else item.function
+        if item.place.path == item.module.path:
+            it.entry_trace = ()
         self.py.exhaust(it.call(callee, arguments))
 
     def _is_skipped(self) -> bool:

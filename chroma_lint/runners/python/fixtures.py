@@ -11,6 +11,7 @@ from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Bound, Const, Items, Native, Obj, Value, options, string
 from chroma_lint.languages.python.semantics import Python
 from chroma_lint.models.python.primitives import underlying_function
+from chroma_lint.results import Step
 from chroma_lint.runners.python.items import SCOPES, Fixture, Item
 
 
@@ -125,10 +126,7 @@ class Requests:
             self._running.pop()
         callee = Bound(fixture.function, self.shared["instance"]) if fixture.is_method else fixture.function
         trace = it.entry_trace
-        it.entry_trace = (
-            *trace[:-1],
-            trace[-1]._replace(note=f"{self.item.attribute} uses the fixture {fixture.name}"),
-        )
+        it.entry_trace = (Step(self.item.place, f"{self.item.attribute} uses the fixture {fixture.name}"),)
         try:
             return it.each(it.call(callee, arguments), partial(self._first_value, fixture))
         finally:

@@ -7,16 +7,18 @@ from itertools import islice, product
 
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.values import MISSING, NARROWED, Value
-from chroma_lint.index.reach import FLAG_WRITE, LANDMARKS, SITES
+from chroma_lint.index.reach import DESTRUCTION, FLAG_WRITE, GUARD, SITES, STUB
 from chroma_lint.languages.python.objects import External
 from chroma_lint.models.events import GuardOutcome, StubLeftBehind
 from chroma_lint.runners.driver import Run
 from chroma_lint.runners.python.discovery import Discovery, Suite, collection_order
 from chroma_lint.runners.python.execution import run_test
 from chroma_lint.runners.python.fixtures import Visible
+from chroma_lint.runners.python.hoisting import lasting_imports
 from chroma_lint.runners.python.session import Session, Test
 
-_ALONE = SITES | FLAG_WRITE
+_ALONE = SITES | FLAG_WRITE | DESTRUCTION
+_STUBS = GUARD | STUB
 _HARMLESS = {"sys", "pytest", "logging", "warnings", "unittest", "asyncio"}
 MAX_PAIRS = 300
 MAX_PAIRS_WHEN_SHORT = 30
@@ -42,7 +44,7 @@ class Schedule:
         if self.run.sites:
             self._each_alone()
             _forget_stubs(events, 0)
-        if self.run.wanted & LANDMARKS or self.moves or self.run.has_spare_fuel:
+        if self.run.wanted & _STUBS or self.moves or self.run.has_spare_fuel:
             with self.driver.apart():
                 self._whole_run()
 
@@ -56,15 +58,14 @@ class Schedule:
                 groups[chain] = []
         by_promise = sorted(groups.items(), key=lambda group: not self._targets([*group[0], *group[1]]) & SITES)
         for conftests, modules in by_promise:
-            in_focus = self.run.focus is None or not self.run.focus.isdisjoint([*conftests, *modules])
-            if self.run.is_worth_running(self._targets([*conftests, *modules]) & _ALONE if in_focus else 0):
+            if self.run.is_worth_running(self._targets([*conftests, *modules]) & _ALONE):
                 with self.driver.apart():
                     self._group_alone(conftests, modules)
 
     def _targets(self, paths: Sequence[str]) -> int:
         targets = 0
         for path in (*paths, *(plugin.path for plugin in self.session.plugins)):
-            targets |= self.run.reach.of(path)
+            targets |= self.run.reach.at(path)
         return targets
 
     def _group_alone(self, conftests: Sequence[str], modules: Sequence[str]) -> None:
@@ -82,7 +83,7 @@ class Schedule:
         }
 
         def targets(path: str) -> int:
-            found, content = self.run.reach.of(path), self.run.codebase.content(path)
+            found, content = self.run.reach.at(path), self.run.codebase.content(path)
             for name, bits in hot.items():
                 found |= bits if name in content else 0
             return found & _ALONE
@@ -90,7 +91,7 @@ class Schedule:
         # The first module also stands for the automatic fixtures and the hooks.
         ranked = sorted(((targets(path), path) for path in modules), key=lambda pair: not pair[0])
         for index, (bits, path) in enumerate(ranked):
-            if (not index or self.run.is_worth_running(bits, path)) and not session.is_ignored(path):
+            if (not index or self.run.is_worth_running(bits)) and not session.is_ignored(path):
                 self._module_alone(path)
         session.finish()
 
@@ -104,19 +105,29 @@ class Schedule:
             self.connects.add(path)
         if self._moved(changes):
             self.moves.add(path)
-        with self.driver.apart():
-            if self.session.end_collection():
-                for index, test in enumerate(tests):
-                    if not index or self.run.is_worth_running(test.targets & _ALONE):
-                        self._test_alone(test)
+        alters_others = self._alters_others(path, changes)
+        chosen = (test for index, test in enumerate(tests) if self._is_worth_running(test, is_first=not index))
+        for test in chosen if self.session.end_collection() else ():
+            self._test_alone(test)
         # Loading the application again for every module is exact, but too slow for a large suite.
-        if self.run.has_spare_fuel or self._alters_others(path, changes):
+        if self.run.has_spare_fuel or alters_others:
             heap.rewind(position)
+
+    def _is_worth_running(self, test: Test, *, is_first: bool) -> bool:
+        return self.run.is_worth_running((test.all_targets | self._hooks(test) if is_first else test.targets) & _ALONE)
+
+    def _hooks(self, test: Test) -> int:
+        """What the hooks around a test may reach."""
+        targets = 0
+        for definition, bits in (pair for module in test.hooks for pair in self.run.reach.definitions(module.path)):
+            targets |= bits if any(name.startswith("pytest_runtest") for name in definition.defines) else 0
+        return targets
 
     def _test_alone(self, test: Test) -> None:
         events, names = self.driver.process.events, (test.item.name, test.item.module.path)
         with self.driver.apart() as position:
             count = len(events)
+            self.driver.process.variables_read.clear()
             run_test(self.session, test)
             changes = self.driver.it.heap.before(position)
             if _has_clients(events[count:]):
@@ -125,6 +136,10 @@ class Schedule:
                 self.moves.update(names)
             if any(key is not NARROWED and not self.session.lifetimes.owns(obj) for obj, key in _changed(changes)):
                 self.leaves_state.add(test.item.name)
+            built_on_import = any("imports" in step.note for e in events[count:] for step in getattr(e, "trace", ()))
+            lasting = [] if self.run.has_spare_fuel or built_on_import else lasting_imports(self.session, test, changes)
+        if lasting:
+            self.session.import_for_good(test, lasting)
 
     def _moved(self, changes: dict[Cell, Value]) -> bool:
         process = self.driver.process
@@ -155,9 +170,9 @@ class Schedule:
             self.moves | self.connects if self.moves & set(suite.modules + suite.conftests) and self.connects else set()
         )
         chosen = [
-            p for p in suite.modules if is_small or p in matter or self.run.reach.of(p) & self.run.wanted & LANDMARKS
+            p for p in suite.modules if is_small or p in matter or self.run.reach.at(p) & self.run.wanted & _STUBS
         ]
-        if not chosen and self._targets(suite.conftests) & self.run.wanted & LANDMARKS:
+        if not chosen and self._targets(suite.conftests) & self.run.wanted & _STUBS:
             chosen = suite.modules[:1]
         if not chosen or not session.begin(suite.startup):
             return
@@ -182,15 +197,16 @@ class Schedule:
 
     def _in_order(self, tests: Sequence[Test], *, is_small: bool) -> None:
         last_of = {test.item.module: test for test in tests}
-        previous = None
+        stubs, previous = self.session.stubs, None
+        has_moved = not self.moves.isdisjoint([*self.suite.modules, *self.suite.conftests])
         for test in tests:
             item = test.item
-            matters = test.targets & self.run.wanted & LANDMARKS or (
-                self.moves and item.name in self.moves | self.connects
-            )
-            is_open = self.session.stubs.has_open_guards((item.module.path,))
-            is_marked = any(mark.name == "skipif" for mark in item.marks)
-            if matters or is_open or is_marked or item.module is not previous or (is_small and self.run.has_spare_fuel):
+            targets = (test.targets if item.module is previous else test.all_targets) & self.run.wanted
+            is_guarded = targets & GUARD or any(mark.name == "skipif" for mark in item.marks)
+            is_guarded = (is_guarded and stubs.may_meet_one()) or stubs.has_open_guards((item.module.path,))
+            follows_move = has_moved and item.name in self.connects
+            has_moved = has_moved or item.name in self.moves
+            if targets & STUB or is_guarded or follows_move or item.name in self.moves or (is_small and self.run.has_spare_fuel):
                 is_last = test is last_of[item.module]
                 run_test(self.session, test, "session" if test is tests[-1] else "module" if is_last else "function")
             previous = item.module

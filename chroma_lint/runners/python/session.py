@@ -132,7 +132,7 @@ class Session:
 
     def _load(self, path: str, action: Callable[[], object], *, by_test_module: bool) -> Ending:
         self.stubs.loading, before = path, self.stubs.installed()
-        ending = self.driver.step(path, (), self.reach.of(path), action)
+        ending = self.driver.step(path, (), self.reach.at(path), action)
         if self.is_skip(ending):
             self.stubs.settle((path,), skipped=True)
         self.stubs.note_left_behind(before, by_test_module=by_test_module)
@@ -148,7 +148,7 @@ class Session:
     def _targets_of(self, paths: Sequence[str]) -> int:
         targets = 0
         for path in paths:
-            targets |= self.reach.of(path)
+            targets |= self.reach.at(path)
         return targets
 
     def run_hooks(self, modules: Sequence[Module], names: Sequence[str]) -> bool:
@@ -157,7 +157,7 @@ class Session:
                 if name in module.slots:
                     before = self.stubs.installed()
                     action = partial(self.call_hook, [module], name)
-                    ending = self.driver.step(module.path, (), self.reach.of(module.path), action)
+                    ending = self.driver.step(module.path, (), self.reach.at(module.path), action)
                     self.stubs.note_left_behind(before, by_test_module=False)
                     if ending.raised is not None:
                         return False
@@ -205,6 +205,13 @@ class Session:
 
         self._load(path, load, by_test_module=True)
         return tests
+
+    def import_for_good(self, test: Test, names: Sequence[str]) -> None:
+        def load() -> None:
+            for name in names:
+                self.py.unless_raised(partial(self.py.imports.load, name), "BaseException")
+
+        self.driver.step(test.item.name, (Step(test.item.place, "the test imports modules"),), 0, load, is_whole=False)
 
     def shared_fixtures(self, path: str) -> list[Fixture]:
         """Those that a test module gets from plugins and conftests."""
@@ -286,7 +293,7 @@ class Session:
             return 0
         # A decorator that hides the function it wraps still holds it in its closure.
         is_wrapper = function.closure.parent is not None
-        return function.reach() if is_wrapper else self.reach.of(function.closure.module.path, function.node.line)
+        return function.reach() if is_wrapper else self.reach.at(function.closure.module.path, function.node.line)
 
     def targets_of_fixtures(self, fixtures: Sequence[Fixture]) -> int:
         targets = 0
