@@ -54,6 +54,7 @@ class Frame:
         "function",
         "handling",
         "influence",
+        "landings",
         "module",
         "node",
         "scope",
@@ -70,6 +71,8 @@ class Frame:
         self.caller = caller
         self.start = start
         """The position in the trail that the states of `exits` are relative to."""
+        self.landings: dict[str, int] = {}
+        """Later positions for a plain `break` or `continue`, so that one costs what its own loop or round wrote."""
         self.node: ir.Node = _NOWHERE if function is None else function.node
         """The statement or call that is running."""
         self.statement: ir.Node = self.node
@@ -90,7 +93,8 @@ _NOWHERE = ir.Node(1)
 def park(it: Interpreter, jump: Jump) -> None:
     frame = it.frame
     jump.value = current(jump.value)
-    frame.exits.append(Exit(jump, it.heap.capture(frame.start, frame.elsewhere)))
+    position = frame.landings.get(jump.kind, frame.start) if jump.label is None else frame.start
+    frame.exits.append(Exit(jump, it.heap.capture(position, frame.elsewhere)))
     it.uncertainty += 1
 
 
@@ -173,7 +177,7 @@ def take_exits(it: Interpreter, since: int, wanted: Callable[[Jump], bool]) -> l
 
 def resume_at(it: Interpreter, states: Sequence[Snapshot]) -> None:
     frame = it.frame
-    it.heap.become(frame.start, states, it.doubt, it.place())
+    it.heap.become(states[0].position, states, it.doubt, it.place())
     frame.elsewhere = common_spans([state.elsewhere for state in states])
 
 
@@ -189,7 +193,7 @@ def rejoin(it: Interpreter, jump: Jump | None, since: int, lands_here: Callable[
     if not states:
         return None if arrives else jump
     if arrives:
-        states.append(it.heap.capture(it.frame.start, it.frame.elsewhere))
+        states.append(it.heap.capture(states[0].position, it.frame.elsewhere))
     elif jump is not None and jump is not DEAD:
         park(it, jump)
     resume_at(it, states)

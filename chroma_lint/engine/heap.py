@@ -19,8 +19,9 @@ _LONG_AGO = -(10**12)
 
 @dataclass(slots=True)
 class Snapshot:
-    """The state of one path, as its difference from the state at some position in the trail."""
+    """The state of one path, as its difference from the state at a position in the trail."""
 
+    position: int
     cells: dict[Cell, Value]
     clock: int
     elsewhere: tuple[Span, ...] = ()
@@ -82,7 +83,7 @@ class Heap:
     def capture(self, position: int, elsewhere: tuple[Span, ...] = ()) -> Snapshot:
         cells = {(obj, key): obj.slots.get(key, MISSING) for obj, key, _ in self.trail[position:]}
         self.barrier = Clock.now = Clock.now + 1
-        return Snapshot(cells, Clock.now - 1, elsewhere)
+        return Snapshot(position, cells, Clock.now - 1, elsewhere)
 
     def rebase(self, snapshots: Sequence[Snapshot], position: int, earlier: int) -> list[Snapshot]:
         """Snapshots that are relative to `position`, made relative to an earlier one."""
@@ -91,7 +92,7 @@ class Heap:
             (obj, key): since.get((obj, key)) or obj.slots.get(key, MISSING)
             for obj, key, _ in self.trail[earlier:position]
         }
-        return [Snapshot(between | each.cells, each.clock, each.elsewhere) for each in snapshots]
+        return [Snapshot(earlier, between | each.cells, each.clock, each.elsewhere) for each in snapshots]
 
     def before(self, position: int) -> dict[Cell, Value]:
         """What each cell that was written since `position` held then."""

@@ -147,9 +147,20 @@ def _repeat(
     return _leave(it, rounds, since, node)
 
 
+def _towards(it: Interpreter, kind: str, label: str | None, body: Branch) -> Jump | None:
+    """Runs a body at whose end the jumps of that kind land."""
+    frame = it.frame
+    outer = frame.landings
+    frame.landings = outer | {kind: len(it.heap.trail) if label is None else frame.start}
+    try:
+        return attempt(it, body, len(frame.exits))
+    finally:
+        frame.landings = outer
+
+
 def _round(it: Interpreter, body: ir.Statements, label: str | None) -> Jump | None:
     since = len(it.frame.exits)
-    jump = attempt(it, lambda: it.run(body), since)
+    jump = _towards(it, "continue", label, partial(it.run, body))
     return rejoin(it, jump, since, lambda jump: jump.kind == "continue" and jump.label in (None, label))
 
 
@@ -159,7 +170,7 @@ def _leave(it: Interpreter, rounds: Branch, since: int, node: ir.While | ir.ForE
     def breaks(jump: Jump) -> bool:
         return jump.kind == "break" and jump.label in (None, node.label)
 
-    jump = attempt(it, rounds, since)
+    jump = _towards(it, "break", node.label, rounds)
     if jump is None and node.otherwise:
         # A `break` in the else clause leaves the loop around this one, so this loop's own wait aside meanwhile.
         waiting = take_exits(it, since, breaks)

@@ -126,6 +126,8 @@ class ClassScope(Scope):
 
 PAYLOAD = "%payload"
 """The slot in which an instance of a subclass of str, dict or list keeps that value."""
+KEY = "%key"
+"""The slot of an instance that is hashed by its contents: a tuple of them."""
 ENTRY = "%entry"
 """The slot in which a model's instance, such as a web application, keeps all that a library may call of it."""
 
@@ -153,7 +155,7 @@ class Instance(Obj):
 
     def as_key(self) -> Value:
         """A member of a str or int enum is its value, and a named tuple or frozen dataclass its fields."""
-        inner = self.slots.get("_model_key") or unwrap(self)
+        inner = self.slots.get(KEY) or unwrap(self)
         return inner if isinstance(inner, Const) or (isinstance(inner, Seq) and inner.kind == "tuple") else self
 
     def __repr__(self) -> str:
@@ -268,7 +270,7 @@ class AttributeTable(Table):
         table.slots = {
             name: value
             for name, value in self.owner.slots.items()
-            if name is OTHERS or (isinstance(name, str) and not name.startswith(("%", "_model_key")))
+            if name is OTHERS or (isinstance(name, str) and not name.startswith("%"))
         }
         table.keys = {name: Const(name) for name in table.slots if name is not OTHERS}
         return table

@@ -285,8 +285,12 @@ class Python:
         annotations = it.frame.scope.slots.get("__annotations__")
         if not isinstance(annotations, Table):
             it.heap.write(it.frame.scope, "__annotations__", annotations := Table())
-        with it.detached():
+        # An annotation may be one that is never evaluated, so no handler sees it fail.
+        catchers, it.catchers = it.catchers, []
+        try:
             annotations.put(it, Const(node.name), it.evaluate(node.annotation))
+        finally:
+            it.catchers = catchers
 
     def decorate(self, decorator: Value, target: Value) -> Value:
         """A decorator that isn't modelled is taken to keep the function and to pass calls through to it."""

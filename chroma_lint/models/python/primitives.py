@@ -265,7 +265,6 @@ FUNCTIONS: dict[str, Model] = {
     "_model.unknown": _unknown,
     "_model.derived": lambda py, arguments: py.data(*arguments.values()),
     "_model.is_known": _is_known,
-    "_model.same": lambda py, arguments: decide(arguments.get(0) is arguments.get(1)),
     "_model.is_true": lambda py, arguments: decide(py.it.truth(arguments.get(0)) is True),
     "_model.by_default": _by_default,
     "_model.maybe": lambda py, arguments: either(*arguments.values()),

@@ -7,10 +7,12 @@ from collections.abc import Callable
 from chroma_lint.engine.values import Value
 from chroma_lint.languages.python.objects import Model
 from chroma_lint.languages.python.semantics import Python
-from chroma_lint.models.python.standard import copying, documents, inert, patterns, text
+from chroma_lint.models.python.standard import copying, documents, inert, patterns, records, text
 
 FUNCTIONS: dict[str, Model] = {
-    name: model for module in (copying, documents, inert, patterns, text) for name, model in module.FUNCTIONS.items()
+    name: model
+    for module in (copying, documents, inert, patterns, records, text)
+    for name, model in module.FUNCTIONS.items()
 }
 VALUES: dict[str, Callable[[Python], Value]] = {**patterns.VALUES, **text.VALUES}
 ALIASES = {
