@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -23,6 +23,7 @@ from chroma_lint.engine.values import (
     Scope,
     Unknown,
     Value,
+    is_none,
     options,
     string,
 )
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
 
 _INERT_BASES = ("typing.", "typing_extensions.", "abc.", "collections.abc.")
 _IMPLICIT_KINDS = {"__new__": "staticmethod", "__init_subclass__": "classmethod", "__class_getitem__": "classmethod"}
+_COMPOUND = (Seq, Subscripted, Choice)
 _IMPLEMENTATIONS = {
     "Mapping": "collections._Mapping",
     "MutableMapping": "collections._MutableMapping",
@@ -144,6 +146,8 @@ def build_class(
                 cls.slots[member] = Descriptor(kind, value) if kind else value
         if isinstance(scope := namespace.slots.get("%scope"), ClassScope):
             scope.cls = cls
+    if cls.foreign and (adopt := py.library.functions.get("%foreign_class")) is not None:
+        adopt(py, Arguments([cls]))
     cls.intercepts_reads = cls.own("__getattribute__") is not MISSING
     for slot, value in list(cls.slots.items()):
         if isinstance(value, Instance) and (hook := value.cls.own("__set_name__")) is not MISSING:
@@ -203,10 +207,18 @@ def allocate(py: Python, arguments: Arguments) -> Value:
 
 def is_instance(py: Python, value: Value, wanted: Value) -> bool | None:
     """`value` is no Choice."""
-    alternatives = _alternatives(py, wanted)
-    if len(alternatives) != 1:
-        return _any(is_instance(py, value, each) for each in alternatives)
-    wanted = alternatives[0]
+    if isinstance(wanted, _COMPOUND):
+        return _for_alternatives(py, partial(_is_instance, py, value), wanted)
+    return _is_instance(py, value, wanted)
+
+
+def _for_alternatives(py: Python, check: Callable[[Value], bool | None], wanted: Value) -> bool | None:
+    """Any class of a tuple will do, but all the options of a Choice must agree."""
+    answers = {_any(map(check, alternatives(py, option))) for option in options(wanted)}
+    return answers.pop() if len(answers) == 1 else None
+
+
+def _is_instance(py: Python, value: Value, wanted: Value) -> bool | None:
     if isinstance(value, Unknown):
         if _is_projects(wanted) and py.it.frame.module.is_model and _is_private(wanted):
             return False
@@ -231,10 +243,8 @@ def _is_modelled_instance(py: Python, value: Modelled, wanted: Value) -> bool | 
 
 
 def is_subclass(py: Python, cls: Value, wanted: Value) -> bool | None:
-    alternatives = _alternatives(py, wanted)
-    if len(alternatives) != 1:
-        return _any(is_subclass(py, cls, each) for each in alternatives)
-    wanted = alternatives[0]
+    if isinstance(wanted, _COMPOUND):
+        return _for_alternatives(py, partial(is_subclass, py, cls), wanted)
     if not isinstance(cls, Class):
         return True if cls is wanted else False if isinstance(cls, External) and _is_projects(wanted) else None
     if isinstance(wanted, Class):
@@ -258,15 +268,22 @@ def _is_abstract_subclass(cls: Class, name: str) -> bool | None:
     return False if cls.is_builtin and name in _ABSTRACT_TYPES else None
 
 
-def _alternatives(py: Python, wanted: Value) -> Sequence[Value]:
-    if isinstance(wanted, Seq):
-        return [each for item in wanted.items.all() for each in _alternatives(py, item)]
-    if isinstance(wanted, Subscripted):
-        is_union = isinstance(wanted.origin, Const)
-        return _alternatives(py, wanted.slots["__args__"] if is_union else wanted.origin)
-    if isinstance(wanted, Const) and wanted.value is None:
-        return [py.builtins.cls("NoneType")]
-    return options(wanted)
+def alternatives(py: Python, wanted: Value) -> list[Value]:
+    """The classes that a tuple or a union stands for, at any depth."""
+    found, pending, seen = [], [wanted], {wanted}
+    for value in pending:
+        inner: Sequence[Value] = ()
+        if isinstance(value, Seq):
+            inner = value.items.all()
+        elif isinstance(value, Subscripted):
+            inner = [value.slots["__args__"] if isinstance(value.origin, Const) else value.origin]
+        elif type(value) is Choice:
+            inner = options(value)
+        else:
+            found.append(py.builtins.cls("NoneType") if is_none(value) else value)
+        pending += [each for each in dict.fromkeys(inner) if each not in seen]
+        seen.update(inner)
+    return found
 
 
 def _any(answers: Iterable[bool | None]) -> bool | None:

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.exceptions import LIBRARY_ERROR, OUTAGE, Clause, Context, as_object, guarded
 from chroma_lint.engine.flow import Raised
-from chroma_lint.engine.values import FALSE, MISSING, NONE, Obj, Unknown, Value, current, options
+from chroma_lint.engine.values import FALSE, MISSING, NONE, Obj, Unknown, Value, current
 from chroma_lint.languages.python import attributes, classes
 from chroma_lint.languages.python.objects import Class, Instance, Modelled
 
@@ -30,15 +29,8 @@ _NEVER_FROM_LIBRARIES = frozenset(
 )
 
 
-def _classes_of(clause: Value) -> list[Value]:
-    found = [
-        item for option in options(clause) for item in (option.items.all() if isinstance(option, Seq) else [option])
-    ]
-    return [each for item in found for each in (_classes_of(item) if isinstance(item, Seq) else options(item))]
-
-
 def catches(py: Python, exception: Value, clause: Value) -> bool | None:
-    wanted = _classes_of(clause)
+    wanted = classes.alternatives(py, clause)
     if exception is not LIBRARY_ERROR and exception is not OUTAGE and not isinstance(exception, Unknown):
         if not isinstance(exception, Instance):
             return None
@@ -63,7 +55,7 @@ def is_handled(py: Python, exception: Value, *, by_name: bool) -> bool:
     """Whether an active handler certainly catches it. `by_name` leaves out those that catch everything."""
     for catcher in py.it.catchers:
         for clause in catcher.clauses:
-            wanted = [py.builtins.cls("Exception")] if clause.catches is None else _classes_of(clause.catches)
+            wanted = classes.alternatives(py, clause.catches or py.builtins.cls("Exception"))
             if any(not (by_name and _is_broad(cls)) and classes.is_instance(py, exception, cls) for cls in wanted):
                 return True
     return False

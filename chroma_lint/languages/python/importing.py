@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.calls import activate
-from chroma_lint.engine.containers import OTHERS, Seq, Table
+from chroma_lint.engine.containers import Table
 from chroma_lint.engine.flow import Frame, Raised, fork_values
-from chroma_lint.engine.joins import fresh, may_be_missing, or_else, present
+from chroma_lint.engine.joins import may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import narrow
 from chroma_lint.engine.values import (
     FALSE,
@@ -33,16 +33,17 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.languages import machine
-from chroma_lint.languages.python import attributes, errors
+from chroma_lint.languages.python import attributes, errors, stars
 from chroma_lint.languages.python.finder import Finder, Location
 from chroma_lint.languages.python.import_state import ImportObserver, ModuleTable, SearchPath
 from chroma_lint.languages.python.library import is_standard
-from chroma_lint.languages.python.objects import AttributeTable, External
+from chroma_lint.languages.python.objects import External
 
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
 
-_STARS = "%stars"
+MAX_NESTED_RUNS = 3
+"""How often a module that has itself run again is followed."""
 _NEVER_SHADOWED = frozenset(
     {"abc", "collections", "enum", "functools", "io", "json", "logging", "os", "re", "sys", "time", "types", "typing"}
 )
@@ -60,6 +61,7 @@ class Imports:
         self.meta_path = SearchPath(self, Items((_INSTALLED,)))
         self.loaded: set[str] = set()
         """The files that have run, on any path."""
+        self._running: list[str] = []
         self._third_party_imports = 0
         self._wanted = ""
 
@@ -75,7 +77,7 @@ class Imports:
         else:
             module = self.load(name)
         self.observer.imported(name, module)
-        return module if member is None else self.it.each(module, lambda option: self._member(option, name, member))
+        return module if member is None else self.it.each(module, lambda option: self.member(option, name, member))
 
     def absolute(self, spelt: str, package: Value) -> str:
         name = spelt.lstrip(".")
@@ -371,7 +373,7 @@ class Imports:
         return or_else(self.modules.slots.get(name, MISSING), lambda: module)
 
     def execute(self, module: Module) -> None:
-        if not module.path:
+        if not module.path or self._running.count(module.path) >= MAX_NESTED_RUNS:
             return
         it, codebase = self.it, self.py.process.codebase
         self.loaded.add(module.path)
@@ -380,19 +382,21 @@ class Imports:
             error = codebase.unreadable[module.path]
             it.unreadable(module.path, error)
             unknown = it.give_up(f"{module.path} can't be analysed: {error.reason}", it.reach.at(module.path, 0))
-            it.heap.write(module, _STARS, self.py.list(unknown))
+            stars.add_sources(self.py, module, [unknown])
             return
         doubt, imports, wanted, self._wanted = it.doubt, self._third_party_imports, self._wanted, ""
+        self._running.append(module.path)
         try:
             with it.detached():
                 it.doubt = doubt
                 activate(it, Frame(module, None, it.frame, len(it.heap.trail)), unit.body)
         finally:
             self._wanted = wanted
+            self._running.pop()
         if self._third_party_imports > imports:
             self.py.may_fail("ModuleNotFoundError")
 
-    def _member(self, module: Value, name: str, member: str) -> Value:
+    def member(self, module: Value, name: str, member: str) -> Value:
         def submodule() -> Value:
             full = f"{module.name if _has_file(module) and isinstance(module, Module) else name}.{member}"
             if full in self.modules.slots or self._directories(module):
@@ -410,44 +414,11 @@ class Imports:
         found = attributes.lookup(self.py, module, member)
         return submodule() if found is MISSING else present(found)
 
-    def star(self, spelt: str) -> None:
-        self.it.for_each(self.statement(spelt, None), lambda source: self._star(spelt, source))
-
-    def _star(self, spelt: str, source: Value) -> None:
-        it, module = self.it, self.it.frame.module
-        stars = [source]
-        if isinstance(source, Module):
-            listed = it.iterate(source.slots["__all__"]) if "__all__" in source.slots else Items((), NONE)
-            names = [name for item in listed.known if (name := string(item))]
-            if listed.rest is not None:
-                names += [name for name in source.slots if isinstance(name, str) and name[0] not in "_%"]
-            for name in names:
-                it.heap.write(module, name, self._member(source, source.name, name))
-            stars = list(it.iterate(source.slots[_STARS]).all()) if _STARS in source.slots else []
-        for unknown in stars:
-            if isinstance(unknown, Unknown):
-                AttributeTable(module).open_up(it, unknown.derived())
-        if stars:
-            earlier = it.iterate(module.slots[_STARS]).all() if _STARS in module.slots else ()
-            it.heap.write(module, _STARS, Seq("list", Items((*earlier, *stars))))
-
-    def from_star(self, module: Module, name: str) -> Value:
-        """A global that may have come from `import *` of something that can't be listed, or from `globals()`."""
-        sources = self.it.iterate(module.slots[_STARS]).all() if _STARS in module.slots and name[:2] != "__" else ()
-        found = [attributes.lookup(self.py, option, name) for source in sources for option in options(source)]
-        modelled = [
-            value for value in found if not isinstance(value, External) or value.name in self.py.library.functions
-        ]
-        found = [value for value in modelled or found if value is not MISSING]
-        if not found and OTHERS in module.slots and name[:2] != "__":
-            return fresh(module.slots[OTHERS])
-        return found[-1] if found else MISSING
-
     def missing_attribute(self, module: Module, name: str) -> Value:
         if "%namespace" in module.slots and not self.find_in(self._directories(module), name) and name[:2] != "__":
             # A directory that merely shares its name with an installed package.
             return self.py.library.attribute(self._external(module.name), name)
-        return self.from_star(module, name)
+        return stars.find(self.py, module, name)
 
 
 def _has_file(module: Value) -> bool:

@@ -44,6 +44,7 @@ from chroma_lint.languages.python import (
     errors,
     operators,
     sequences,
+    stars,
     subscripts,
 )
 from chroma_lint.languages.python.builtins.types import Builtins
@@ -203,7 +204,8 @@ class Python:
             iterator = self.it.apply(method)
             step = self.special(iterator, "__next__") or self.special(iterator, "__anext__")
             if step is None:
-                return self.it.iterate(iterator) if iterator is not value else Items((), self.data(value))
+                inner = unwrap(iterator)
+                return Items((), self.data(value)) if type(inner) is Instance else self.it.iterate(inner)
             return self.it.iterate(self.it.apply(self.library.value("builtins._stepping"), step))
         if unwrap(value) is not value:
             return self.it.iterate(unwrap(value))
@@ -221,7 +223,7 @@ class Python:
             return found
         if name in self.process.flags:
             return self.process.flag_as_name(name)
-        if (found := self.imports.from_star(module, name)) is not MISSING:
+        if (found := stars.find(self, module, name)) is not MISSING:
             return found
         return self.fail("NameError", f"the name {name} isn't defined", lost=True)
 
@@ -344,7 +346,7 @@ class Python:
         return self.imports.statement(module, member)
 
     def import_all(self, module: str) -> None:
-        self.imports.star(module)
+        stars.import_all(self, module)
 
     def enter(self, manager: Value) -> Context:
         return errors.enter(self, manager)

@@ -31,6 +31,7 @@ from chroma_lint.languages.python.semantics import Python
 
 MAX_WORK = 10**8
 MAX_MATCHES = 200
+MAX_REPLACEMENT = 1000
 _ATOM = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?(?:P?<\w+>|[:=!]|<[=!])", re.S)
 _ONE_CHARACTER = re.compile(r"(?:\[(?:\\.|[^\]\\])+\]|\\[sSwWdD.-]|[\w /-])\+?")
 _FLAGS = ("I", "IGNORECASE", "M", "MULTILINE", "S", "DOTALL", "X", "VERBOSE", "A", "ASCII", "U", "UNICODE")
@@ -110,7 +111,7 @@ class Pattern(Modelled):
             match = getattr(compiled, name)(known)
             return NONE if match is None else Match(match)
         matches = list(compiled.finditer(known))[: count or None]
-        if len(matches) > MAX_MATCHES:
+        if len(matches) > MAX_MATCHES or len(string(given.get("repl", NONE)) or "") > MAX_REPLACEMENT:
             return self._estimate(py, name, text, given)
         return py.list(*map(Match, matches)) if name == "finditer" else _substitute(py, text, matches, given["repl"])
 
