@@ -23,7 +23,7 @@ from chroma_lint.engine.values import (
     Value,
     current,
 )
-from chroma_lint.languages.javascript import keyed, properties
+from chroma_lint.languages.javascript import calling, keyed, properties
 from chroma_lint.languages.javascript.objects import (
     BASE,
     KEEPER,
@@ -168,20 +168,22 @@ def construct(js: JavaScript, callee: Class | Function, arguments: Arguments) ->
     target = arguments.keywords.get(TARGET, callee)
     passed = Arguments(arguments.positional, {TARGET: target}, arguments.more_positional, construct=True)
     function = callee.constructor if isinstance(callee, Class) else callee
+    if target is callee:
+        it.live |= callee.reach() if isinstance(callee, Class) else callee.targets
     if (
         isinstance(callee, Class)
         and callee.proto is not None
         and (function is None or function.node.style.startswith("derived"))
     ):
         if function is not None:
-            return invoke(it, function, passed)
+            return calling.run(js, function, passed)
         this = adopt(js, current(it.call(parent_of(js, callee), passed)), callee, target)
     else:
         this = passed.receiver = Object(_prototype_for(js, target))
     if function is None:
         initialise(js, callee, this)
         return this
-    result = invoke(it, function, passed)
+    result = calling.run(js, function, passed)
     if isinstance(this, Object) and this.slots.get(OTHERS) is result:
         return this  # the constructor was passed over
     return lift(it, lambda option: option if is_object(option) or isinstance(option, Unknown) else this, result)

@@ -11,7 +11,7 @@ from chroma_lint.engine.joins import join
 from chroma_lint.engine.narrowing import either, lift, to_boolean
 from chroma_lint.engine.values import FALSE, TRUE, Choice, Const, Text, Unknown, Value, boolean, string
 from chroma_lint.languages.javascript import properties
-from chroma_lint.languages.javascript.conversions import number, to_primitive
+from chroma_lint.languages.javascript.conversions import number, to_primitive, type_of
 from chroma_lint.languages.javascript.objects import (
     NULL,
     SYMBOLS,
@@ -22,6 +22,7 @@ from chroma_lint.languages.javascript.objects import (
     is_function,
     is_nullish,
     is_object,
+    kind_of,
 )
 
 if TYPE_CHECKING:
@@ -59,8 +60,10 @@ def _identical(js: JavaScript, left: Value, right: Value) -> Value:
     if isinstance(right, External) and not is_object(left):
         right = js.library.as_data(right)
     for one, other in ((left, right), (right, left)):
+        if kind_of(one) and type(other) is Const and kind_of(one) != string(type_of(js, other)):
+            return FALSE
         if isinstance(one, Unknown) and is_object(other):
-            return FALSE if one.truth is False else either(one)
+            return FALSE if one.truth is False or kind_of(one) else either(one)
     return (
         strings.equals(left, right) if isinstance(left, Text | Unknown) or isinstance(right, Text | Unknown) else FALSE
     )
@@ -87,7 +90,7 @@ def _equal(js: JavaScript, left: Value, right: Value) -> Value:
 def nullish(js: JavaScript, value: Value) -> Value:
     if isinstance(value, External):
         value = js.library.as_data(value)
-    if isinstance(value, Unknown) and not value.truth:
+    if isinstance(value, Unknown) and not value.truth and not kind_of(value):
         return either(value, if_true=((value, join([UNDEFINED, NULL])),))
     return Const(is_nullish(value), js.it.influence_on(value))
 
@@ -121,7 +124,7 @@ def inherits(js: JavaScript, value: Value, cls: Value) -> Value:
 
 def lies_under(js: JavaScript, value: Value, prototype: Value) -> Value:
     if isinstance(value, Unknown):
-        return FALSE if value.truth is False else either(value)
+        return FALSE if value.truth is False or kind_of(value) else either(value)
     seen = set()
     while is_object(value) and value not in seen:
         seen.add(value)

@@ -15,6 +15,8 @@ from chroma_lint.languages.javascript.objects import (
     is_function,
     is_nullish,
     is_object,
+    kind_of,
+    of_kind,
 )
 from chroma_lint.languages.javascript.syntax.literals import parse_number
 
@@ -61,7 +63,7 @@ def to_text(js: JavaScript, value: Value) -> Value:
     if type(value) is Const:
         return value if type(value.value) is str else Const(spell(value.value), value.origin)
     if isinstance(value, Text | Unknown):
-        return value
+        return of_kind(js.data(value, truth=True, plain=True), "string") if kind_of(value) == "number" else value
     if is_object(value):
         return js.it.to_text(to_primitive(js, value, "string"))
     return Const(repr(value)) if type(value) is Symbol else js.data(value)
@@ -72,7 +74,7 @@ def to_number(js: JavaScript, value: Value) -> Value:
         return Const(number(value.value), value.origin)
     if is_object(value):
         return js.it.each(to_primitive(js, value, "number"), lambda option: to_number(js, option))
-    return js.data(value, plain=True)
+    return of_kind(js.data(value, plain=True), "number")
 
 
 def type_of(js: JavaScript, value: Value) -> Value:
@@ -81,7 +83,7 @@ def type_of(js: JavaScript, value: Value) -> Value:
     if isinstance(value, External):
         return js.library.type_of(value)
     if isinstance(value, Unknown):
-        return js.data(value, truth=True, plain=True)
+        return Const(kind) if (kind := kind_of(value)) else of_kind(js.data(value, truth=True, plain=True), "string")
     if isinstance(value, Text | Symbol):
         return Const("string" if type(value) is Text else "symbol")
     return Const("function" if is_function(value) else "object")

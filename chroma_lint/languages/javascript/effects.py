@@ -91,7 +91,7 @@ def _inside(js: JavaScript, value: Value, methods: list[Value]) -> list[Value]:
         return [] if value.keeper is None else [value.keeper]
     if isinstance(value, Keeper):
         return list(value.slots.values())
-    if not isinstance(value, Object) or isinstance(value, Intrinsic | Builtin):
+    if not isinstance(value, Object) or isinstance(value, Intrinsic | Builtin | BoundFunction):
         return contents(value)
     if isinstance(value, Proxy) or (type(value) is not Object and not value.slots):
         return value.held()
@@ -105,7 +105,9 @@ def _inside(js: JavaScript, value: Value, methods: list[Value]) -> list[Value]:
         if key not in ("constructor", "prototype") and not str(key).startswith("#%"):
             for option in options(stored.read() if type(stored) is Link else stored):
                 (methods.append(_Method(option, value)) if type(option) is Function else below.append(option))
-    return [each for each in below if type(each) is not Function]
+    # An instance is used through its methods, rather than through the other objects that it holds.
+    is_instance = type(value) is Object and isinstance(value.proto, Object)
+    return [each for each in below if type(each) is not Function and not (is_instance and type(each) is Object)]
 
 
 @dataclass

@@ -4,8 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from chroma_lint.engine.values import MISSING, Const, Value, options, string
-from chroma_lint.languages.javascript.objects import BASE, PAYLOAD, UNDEFINED, Modelled, Object, base_of, is_undefined
+from chroma_lint.engine.values import MISSING, Const, Unknown, Value, options, string
+from chroma_lint.languages.javascript.objects import (
+    BASE,
+    PAYLOAD,
+    UNDEFINED,
+    Modelled,
+    Object,
+    base_of,
+    is_undefined,
+    of_kind,
+)
 from chroma_lint.languages.process import Environment
 
 if TYPE_CHECKING:
@@ -28,7 +37,11 @@ class Variables(Modelled):
     def attribute(self, js: JavaScript, name: str) -> Value:
         if name in js.realm.prototype_slots("Object") or name in ("then", "toJSON"):
             return MISSING
-        return js.process.variable(Const(name), UNDEFINED, self.table)
+        found = js.process.variable(Const(name), UNDEFINED, self.table)
+        for option in options(found):
+            if isinstance(option, Unknown) and self.table.is_inherited(name):
+                of_kind(option, "string")
+        return found
 
     def set_attribute(self, js: JavaScript, name: str, value: Value) -> None:
         is_live = self.table is js.process.environment

@@ -90,7 +90,7 @@ class _Witness(Catcher):
 
 
 class Job(Value):
-    __slots__ = ("action", "doubt", "due", "frame", "lineage", "serial", "waits_on")
+    __slots__ = ("action", "doubt", "due", "frame", "lineage", "serial", "uncertainty", "waits_on")
 
     def __init__(self, jobs: Jobs, action: Callable[[], object], waits_on: Value, due: float | None) -> None:
         it = jobs.js.it
@@ -100,6 +100,7 @@ class Job(Value):
         """When a timer fires. Any other job comes before all timers."""
         self.serial = jobs.serial = jobs.serial + 1
         self.doubt = it.doubt
+        self.uncertainty = it.uncertainty
         self.lineage: tuple[ir.Node, ...] = jobs.running.lineage if jobs.running else ()
         self.frame: Frame | None = None
         """The calls that led to it, for traces."""
@@ -174,7 +175,8 @@ class Jobs:
 
     def wait(self, value: Value, depth: int = 0) -> Value:
         if depth == 0 and self.running is None:
-            self._run_while(lambda: True, timers=False)
+            # A job from before a branch would have to run once for each arm, so it waits until it is needed.
+            self._run_while(lambda: True, lambda job: job.due is None and job.uncertainty >= self.js.it.uncertainty)
         if not any(isinstance(option, Object) for option in options(value)):
             return value
         return self.js.it.each(value, lambda option: self._wait(option, depth))
@@ -191,7 +193,7 @@ class Jobs:
             js.apply(then, *self.resolvers(promise := self.pending()), this=value)
             value = promise
         promise = value
-        self._run_while(lambda: promise.outcome is MISSING, timers=True)
+        self._run_while(lambda: promise.outcome is MISSING)
         for risk in list(promise.risks.values()):
             it.may_raise(risk)
 
@@ -206,11 +208,11 @@ class Jobs:
 
     def settle(self) -> None:
         """Runs everything. A promise that is still pending then is taken to be settled by a library."""
-        self._run_while(lambda: True, timers=True)
+        self._run_while(lambda: True)
         while jobs := self._queued():
             job = min(jobs, key=lambda job: job.serial)
             self._run(job, Cause("it runs only if a library settles a promise", self._place_of(job)))
-            self._run_while(lambda: True, timers=True)
+            self._run_while(lambda: True)
 
     def _place_of(self, job: Job) -> Place:
         return self.js.it.place() if job.frame is None else place_in(job.frame)
@@ -218,9 +220,14 @@ class Jobs:
     def _queued(self) -> list[Job]:
         return [job for job in self.queue.slots if isinstance(job, Job)]
 
-    def _run_while(self, goes_on: Callable[[], bool], *, timers: bool) -> None:
+    def _run_while(self, goes_on: Callable[[], bool], may_run: Callable[[Job], bool] = lambda job: True) -> None:
         while self.queue.slots and goes_on():
-            ready = [job for job in self._queued() if (timers or job.due is None) and _is_settled(job.waits_on)]
+            ready = []
+            for job in self._queued():
+                if not _is_settled(job.waits_on):
+                    job.serial = self.serial = self.serial + 1  # its turn comes after all that are ready
+                elif may_run(job):
+                    ready.append(job)
             if not ready:
                 break
             self._run(min(ready, key=lambda job: (job.due is not None, job.due, job.serial)))
@@ -237,7 +244,7 @@ class Jobs:
                 with suppress(Raised):
                     job.action()
 
-        with it.detached():
+        with it.detached(), self.js.branching.anew(own_budget=False):
             it.frame = Frame(self.js.realm.module, None, job.frame, len(it.heap.trail))
             it.doubt, self.running = job.doubt or doubt, job
             try:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import strings
-from chroma_lint.engine.containers import OTHERS, Seq
+from chroma_lint.engine.containers import OTHERS, Seq, reach_of
 from chroma_lint.engine.joins import fresh, join, may_be_missing, present
 from chroma_lint.engine.narrowing import doubt_of, either, lift, to_boolean
 from chroma_lint.engine.values import (
@@ -45,11 +45,14 @@ from chroma_lint.languages.javascript.objects import (
     base_of,
     is_function,
     is_nullish,
+    is_object,
     is_undefined,
 )
 
 if TYPE_CHECKING:
     from chroma_lint.languages.javascript.semantics import JavaScript
+
+_MAX_OBJECTS = 12
 
 
 def as_value(key: Key) -> Value:
@@ -124,7 +127,24 @@ def _get_any(js: JavaScript, target: Value, key: Value) -> Value:
     if any(type(option) is Accessor for option in found):
         getter = it.unknown("a getter is picked by a computed name", doubtful=True, lost=True)
         found = [getter if type(option) is Accessor else option for option in found]
-    return fresh(join(found, doubt, it.place()))
+    return fresh(join(_thinned(js, found), doubt, it.place()))
+
+
+def _thinned(js: JavaScript, found: list[Value]) -> list[Value]:
+    """Trying each of many functions or objects costs much, so an unknown stands for those that lead to no target."""
+    it = js.it
+    if sum(map(is_function, found)) <= 1 and sum(map(is_object, found)) <= _MAX_OBJECTS:
+        return found
+
+    def matters(value: Value) -> bool:
+        if isinstance(value, Function):
+            place = (value.closure.module.path, value.node.line)
+            if it.reach.alters_process(*place) or it.reach.through_methods(*place) & it.live & it.wanted:
+                return True
+        return not is_object(value) or isinstance(value, External) or bool(reach_of(value) & it.wanted)
+
+    kept = list(filter(matters, found))
+    return kept if len(kept) == len(found) else [*kept, it.unknown("it is picked by a computed name", doubtful=True)]
 
 
 def put_any(js: JavaScript, target: Value, key: Value, value: Value) -> Value:

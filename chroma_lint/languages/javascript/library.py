@@ -21,6 +21,7 @@ from chroma_lint.languages.javascript.objects import (
     Object,
     Symbol,
     is_function,
+    of_kind,
 )
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ _STANDARD = re.compile(
 )
 _NEVER_THROWS = re.compile(r"(?:globalThis\.(?!fetch)|crypto|os|path|perf_hooks|process|util)")
 _MERGES = re.compile(r"(?:merge|assign|extend|defaults)\w*$|\.set$")
+_KINDS = {"globalThis.Date.now": "number", "globalThis.performance.now": "number"}
 _OF_ANY_FUNCTION = ("apply", "bind", "call")
 
 
@@ -170,9 +172,9 @@ class Library:
             keeper = result.keeper if isinstance(result, Unknown) else None
         doubt = doubt_of(*arguments.positional)
         cause = doubt or Cause(f"it comes from {name.removeprefix('globalThis.')}()", it.place())
-        return Unknown(
-            cause, doubtful=doubt is not None, keeper=keeper or libraries.Keeper(), truth=arguments.construct or None
-        )
+        truth = arguments.construct or name in _KINDS or None
+        made = Unknown(cause, doubtful=doubt is not None, keeper=keeper or libraries.Keeper(), truth=truth)
+        return of_kind(made, _KINDS[name]) if name in _KINDS else made
 
     def _disturb(self, target: Value, unknown: Unknown, depth: int = 3) -> None:
         for option in options(target):

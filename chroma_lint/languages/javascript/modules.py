@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -58,11 +59,12 @@ _RECORD, _META = "%module", "%meta"
 class Record(Object):
     """`module`."""
 
-    __slots__ = ("doubt",)
+    __slots__ = ("doubt", "scope")
 
     def __init__(self, exports: Value, doubt: Cause | None) -> None:
         Object.__init__(self)
         self.slots["exports"] = exports
+        self.scope: Module | None = None
         self.doubt = doubt
         """Why the path that loaded it may not exist."""
 
@@ -195,9 +197,10 @@ class Modules:
         module.slots.update({_RECORD: record, "module": record, "exports": record.exports, "this": record.exports})
         module.slots.update(__filename=Const(location), __dirname=Const(posixpath.dirname(location)))
         module.slots["require"] = self.require_from(module.path, is_model=module.is_model)
-        deadline, it.deadline = it.deadline, None
+        deadline, it.deadline, record.scope = it.deadline, None, module
         try:
-            ends = activate(it, Frame(module, None, it.frame, len(it.heap.trail)), unit.body)
+            with nullcontext() if module.is_model else self.js.branching.anew(own_budget=True):
+                ends = activate(it, Frame(module, None, it.frame, len(it.heap.trail)), unit.body)
         finally:
             it.deadline = deadline
         if isinstance(unfinished := ends[0].value, Unknown) and unfinished.lost:

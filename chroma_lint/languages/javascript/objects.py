@@ -26,6 +26,7 @@ from chroma_lint.engine.values import (
     Value,
     current,
     options,
+    string,
 )
 
 if TYPE_CHECKING:
@@ -297,6 +298,18 @@ def is_undefined(value: Value) -> bool:
 
 def is_nullish(value: Value) -> bool:
     return type(value) is Const and (value.value is None or value.value is UNDEFINED.value)
+
+
+def of_kind(unknown: Unknown, kind: str) -> Unknown:
+    """Notes what `typeof` gives for an unknown primitive."""
+    unknown.attributes().made[PAYLOAD, "kind"] = Const(kind)
+    return unknown
+
+
+def kind_of(value: Value) -> str | None:
+    """What `of_kind` noted."""
+    fields = value.fields if type(value) is Unknown else None
+    return string(fields.made.get((PAYLOAD, "kind"), MISSING)) if fields else None
 
 
 def is_function(value: Value) -> bool:

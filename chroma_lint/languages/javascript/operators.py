@@ -35,6 +35,8 @@ from chroma_lint.languages.javascript.objects import (
     Symbol,
     is_nullish,
     is_object,
+    kind_of,
+    of_kind,
     traits_of,
 )
 from chroma_lint.languages.javascript.syntax.literals import normal
@@ -85,7 +87,9 @@ def _calculate(js: JavaScript, sign: str, left: Value, right: Value) -> Value:
             return Const(normal(_ARITHMETIC[sign](number(left.value), number(right.value))))
         except (OverflowError, ValueError):
             pass
-    return js.data(left, right, plain=True)
+    unknown = js.data(left, right, plain=True)
+    is_numeric = sign != "+" or all(type(side) is Const or kind_of(side) == "number" for side in (left, right))
+    return of_kind(unknown, "number") if is_numeric else unknown
 
 
 def _arithmetic(sign: str, js: JavaScript, left: Value, right: Value) -> Value:

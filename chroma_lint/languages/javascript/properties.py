@@ -49,6 +49,8 @@ from chroma_lint.languages.javascript.objects import (
     is_function,
     is_nullish,
     is_undefined,
+    kind_of,
+    of_kind,
     traits_of,
 )
 
@@ -71,7 +73,7 @@ def prototype_of(js: JavaScript, value: Value) -> Value:
             return lift(js.it, lambda target: prototype_of(js, target), value.target)
         return value.proto or js.realm.prototype("Function" if value.is_callable else "Object")
     if isinstance(value, Unknown | External):
-        return js.data(value)
+        return js.realm.prototype(kind.capitalize()) if (kind := kind_of(value)) else js.data(value)
     if isinstance(value, Obj) and PROTO in value.slots:
         return value.slots[PROTO]
     if type(value) is Seq:
@@ -104,7 +106,11 @@ def own(js: JavaScript, holder: Value, key: Key) -> Value:
             return element(holder, index)
         if key == "length":
             known, rest = holder.items.known, holder.items.rest
-            return Const(len(known)) if rest is None else js.data(rest, truth=bool(known) or None, plain=True)
+            return (
+                Const(len(known))
+                if rest is None
+                else of_kind(js.data(rest, truth=bool(known) or None, plain=True), "number")
+            )
     elif is_text(holder):
         return _of_text(js, holder, key)
     elif isinstance(holder, Function | Class | Builtin | Native):
@@ -213,6 +219,8 @@ def _read_elsewhere(js: JavaScript, holder: Value, key: Key, receiver: Value) ->
 
 
 def _of_unknown(js: JavaScript, target: Unknown, key: Key) -> Value:
+    if (kind := kind_of(target)) and key != "length" and index_of(key) is None:
+        return read(js, js.realm.prototype(kind.capitalize()), key, target)
     fields = target.attributes()
 
     def make_up() -> Value:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from chroma_lint import ir
-from chroma_lint.engine.calls import invoke
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.exceptions import Context
 from chroma_lint.engine.generators import Generator
@@ -25,13 +24,21 @@ from chroma_lint.engine.values import (
     current,
     options,
 )
-from chroma_lint.languages.javascript import classes, conversions, effects, errors, iteration, keyed, properties
+from chroma_lint.languages.javascript import (
+    calling,
+    classes,
+    conversions,
+    effects,
+    errors,
+    iteration,
+    keyed,
+    properties,
+)
 from chroma_lint.languages.javascript.builtins.realm import Realm
 from chroma_lint.languages.javascript.jobs import Jobs
 from chroma_lint.languages.javascript.library import Library, Models
 from chroma_lint.languages.javascript.modules import Modules
 from chroma_lint.languages.javascript.objects import (
-    TARGET,
     UNDEFINED,
     Builtin,
     Class,
@@ -40,16 +47,12 @@ from chroma_lint.languages.javascript.objects import (
     Modelled,
     Object,
     Proxy,
-    argument,
     arguments_from,
     is_nullish,
     this_of,
 )
 from chroma_lint.languages.javascript.operators import OPERATORS
 from chroma_lint.languages.process import Process
-
-SIDE_BUDGET = 30_000
-"""Class systems and configuration loaders written in the project take more steps than Python's do."""
 
 
 class JavaScript:
@@ -61,7 +64,7 @@ class JavaScript:
         self.it = it
         self.process = process
         it.language = self
-        it.side_budget = SIDE_BUDGET
+        self.branching = calling.Branching(it)
         self.library = Library(self, models)
         self.realm = Realm(self)
         self.globals = self.realm.globals
@@ -204,17 +207,7 @@ class JavaScript:
         return classes.decorate(self, decorator, target)
 
     def bind(self, function: Function, arguments: Arguments, scope: Scope) -> None:
-        slots, index = scope.slots, 0
-        if function.node.style != "arrow":
-            slots["this"] = this_of(arguments)
-        for parameter in function.node.parameters:
-            if parameter.kind == "positional":
-                slots[parameter.name] = argument(arguments, index)
-                index += 1
-            elif parameter.kind == "keyword":
-                slots[TARGET] = arguments.keywords.get(TARGET, UNDEFINED)
-            else:
-                slots[parameter.name] = Seq("array", arguments_from(arguments, index))
+        calling.bind(function, arguments, scope)
 
     def returned(self, function: Function, value: Value) -> Value:
         return value
@@ -222,11 +215,11 @@ class JavaScript:
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if type(callee) is Function:
             if callee.node.is_async and not callee.node.is_generator:
-                return self.jobs.capture(lambda: invoke(self.it, callee, arguments))
+                return self.jobs.capture(lambda: calling.run(self, callee, arguments))
             return (
                 classes.construct(self, callee, arguments)
                 if arguments.construct
-                else invoke(self.it, callee, arguments)
+                else calling.run(self, callee, arguments)
             )
         if type(callee) is Class:
             return classes.construct(self, callee, arguments)

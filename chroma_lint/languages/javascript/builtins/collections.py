@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.containers import Seq, Table, is_vague
 from chroma_lint.engine.flow import fork
 from chroma_lint.engine.joins import join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import doubt_of, lift
@@ -85,7 +85,7 @@ def _listed(
     rest: list[Value] = []
     for key, value in table.entries():
         if value is not MISSING:
-            (rest if rest or may_be_missing(value) else known).append(pick(js, key, present(value)))
+            (rest if rest or may_be_missing(value) or is_vague(key) else known).append(pick(js, key, present(value)))
     if (more := table.others()) is not None:
         rest.append(pick(js, js.data(more), more))
     return Seq("iterator", Items(tuple(known), join(rest) if rest else None))

@@ -10,7 +10,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from string import ascii_lowercase, digits
 
 from chroma_lint.engine.values import Const, Value
-from chroma_lint.languages.javascript.builtins.support import pure, undefined, whole
+from chroma_lint.languages.javascript.builtins.support import giving, pure, undefined, whole
 from chroma_lint.languages.javascript.conversions import number, spell
 from chroma_lint.languages.javascript.objects import Model, argument
 from chroma_lint.languages.javascript.syntax.literals import MAX_SAFE_INTEGER, parse_number
@@ -65,8 +65,8 @@ _MATH: dict[str, Callable[..., object]] = {
 }
 _PARSERS = {"parseInt": pure(_parse_int), "parseFloat": pure(lambda value, *_: parse_number(spell(value), prefix=True))}
 FUNCTIONS: dict[str, Model] = {
-    **{f"Math.{name}": _of_numbers(function) for name, function in _MATH.items()},
-    **{f"{owner}{name}": model for owner in ("", "Number.") for name, model in _PARSERS.items()},
+    **{f"Math.{name}": giving("number", _of_numbers(function)) for name, function in _MATH.items()},
+    **{f"{owner}{name}": giving("number", model) for owner in ("", "Number.") for name, model in _PARSERS.items()},
     "isFinite": _of_numbers(math.isfinite),
     "isNaN": _of_numbers(math.isnan),
     "Number": lambda js, given: js.operate("unary +", [argument(given, 0) if given.values() else Const(0)]),

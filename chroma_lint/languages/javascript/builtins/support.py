@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.strings import MAX_LENGTH, origin_of
-from chroma_lint.engine.values import Arguments, Const, Value
+from chroma_lint.engine.values import Arguments, Const, Unknown, Value, options
 from chroma_lint.languages.javascript.conversions import number
 from chroma_lint.languages.javascript.host import from_host
-from chroma_lint.languages.javascript.objects import UNDEFINED, Model, argument, this_of
+from chroma_lint.languages.javascript.objects import UNDEFINED, Model, argument, of_kind, this_of
 
 if TYPE_CHECKING:
     from chroma_lint.languages.javascript.semantics import JavaScript
@@ -41,6 +41,19 @@ def pure(function: Callable[..., object], *, method: bool = False) -> Model:
         return lift(js.it, compute, *given)
 
     return model
+
+
+def giving(kind: str, model: Model) -> Model:
+    """For a model whose unknown results are new, and all of one kind."""
+
+    def noting(js: JavaScript, arguments: Arguments) -> Value:
+        result = model(js, arguments)
+        for option in options(result):
+            if isinstance(option, Unknown) and not option.lost:
+                of_kind(option, kind)
+        return result
+
+    return noting
 
 
 def on_first(action: Callable[[JavaScript, Value, Arguments], Value]) -> Model:

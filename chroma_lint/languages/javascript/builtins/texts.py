@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 from chroma_lint.engine import strings
 from chroma_lint.engine.narrowing import either, lift
 from chroma_lint.engine.values import Arguments, Const, Text, Unknown, Value, string
-from chroma_lint.languages.javascript.builtins.support import pure, undefined, whole
+from chroma_lint.languages.javascript.builtins.support import giving, pure, undefined, whole
 from chroma_lint.languages.javascript.conversions import spell
 from chroma_lint.languages.javascript.objects import Model, argument, this_of
 
@@ -113,7 +113,7 @@ FUNCTIONS: dict[str, Model] = {
     "String.fromCharCode": pure(lambda *codes: "".join(chr(whole(code) % 2**16) for code in codes)),
     "String.raw": _raw,
     **{f"String.prototype.{name}": _units(function) for name, function in _METHODS.items()},
-    **{f"String.prototype.{name}": _keeping_holes(change) for name, change in _CHANGES.items()},
+    **{f"String.prototype.{name}": giving("string", _keeping_holes(change)) for name, change in _CHANGES.items()},
     "String.prototype.concat": _concat,
     "String.prototype.toString": lambda js, given: this_of(given),
     "String.prototype.startsWith": _search(

@@ -88,7 +88,8 @@ def _binary(context: Context, node: Node) -> ir.Expression:
 def _unary(context: Context, node: Node) -> ir.Expression:
     operator, argument = field(node, "operator").type, bare(field(node, "argument"))
     if operator == "delete":
-        return chains.lower(context, argument, lambda target: _delete(context, target))
+        deletion = chains.lower(context, argument, lambda target: _delete(context, target))
+        return context.then([context.evaluate(deletion)], context.constant(True))
     if operator == "typeof" and argument.type == "identifier":
         return context.operation("typeof", context.operation("declared", context.constant(context.text(argument))))
     operand = context.expression(argument)
@@ -99,9 +100,7 @@ def _unary(context: Context, node: Node) -> ir.Expression:
 
 def _delete(context: Context, target: ir.Expression) -> ir.Expression:
     is_property = isinstance(target, ir.Attribute | ir.Index)
-    return context.then(
-        [ir.Delete(context.line, target) if is_property else context.evaluate(target)], context.constant(True)
-    )
+    return context.then([ir.Delete(context.line, target)], context.undefined()) if is_property else target
 
 
 def _update(context: Context, node: Node) -> ir.Expression:

@@ -26,6 +26,7 @@ _COMPUTES = re.compile(
 )
 _LOADS = re.compile(r"""(?:await\s+)?(?:require|import)\s*\(\s*['"][^'"]*['"]\s*\)[\w$.]*""")
 _VARIABLES = ("lexical_declaration", "variable_declaration")
+_METHODS = ("method_definition", *functions.EXPRESSIONS)
 _NAMES_ONLY = ("identifier", "shorthand_property_identifier")
 
 
@@ -91,29 +92,38 @@ class _Reader:
             yield from self._valued(node, [*path[path.index("exports") + 1 :][:1], "module"], value)
         else:
             names = [*path[:1], *path[1:][-1:]] or list(patterns.declared_names(self.source, left))
-            yield self._definition("statement", node, names)
+            yield from self._statement(node, names, value)
 
     def _valued(self, node: Node, names: list[str], value: Node) -> Iterator[Definition]:
         if names and value.type in (*blocks.CLASSES, "class"):
             yield from self._class(node, names, value)
         elif names and value.type in (*blocks.FUNCTIONS, *functions.EXPRESSIONS):
             yield self._definition("function", node, names)
-        elif names and value.type == "object":
-            yield from self._object(node, names, value)
+        elif names and (value.type == "identifier" or _LOADS.fullmatch(self._text(value))):
+            yield self._definition("import", node, names)
         else:
-            only_names = value.type == "identifier" or _LOADS.fullmatch(self._text(value))
-            yield self._definition("import" if only_names and names else "statement", node, names)
+            yield from self._statement(node, names, value)
 
-    def _object(self, node: Node, names: list[str], value: Node) -> Iterator[Definition]:
-        members = [(part, self._key(part), part.child_by_field_name("value") or part) for part in parts(value)]
-        if "module" in names:
-            names = [*names, *(key for part, key, _ in members if key and part.type != "shorthand_property_identifier")]
-        only_names = bool(members) and all(inner.type in _NAMES_ONLY for _, _, inner in members)
-        whole = self._definition("import" if only_names and "module" in names else "statement", node, names)
-        yield replace(whole, mentions=whole.mentions | {names[0]})
-        for part, key, inner in members:
-            if key and inner.type in ("method_definition", *functions.EXPRESSIONS):
-                yield self._definition("method", part, [key], names[0])
+    def _statement(self, node: Node, names: list[str], value: Node) -> Iterator[Definition]:
+        """The functions in an object that it stores, also by way of a call, are methods."""
+        while value.type == "assignment_expression":
+            value = bare(field(value, "right"))
+        given = value.child_by_field_name("arguments")
+        objects = [each for each in (map(bare, parts(given)) if given else [value]) if each.type == "object" and names]
+        members = [
+            (part, self._key(part), part.child_by_field_name("value") or part)
+            for each in objects
+            for part in parts(each)
+        ]
+        is_exports = "module" in names and value.type == "object"
+        if is_exports:
+            names = [*names, *(key for _, key, _ in members if key)]
+        only_names = is_exports and bool(members) and all(inner.type in _NAMES_ONLY for _, _, inner in members)
+        whole = self._definition("import" if only_names else "statement", node, names)
+        methods = [(part, key) for part, key, inner in members if key and inner.type in _METHODS]
+        yield replace(whole, mentions=whole.mentions | {names[0]}) if methods else whole
+        for part, key in methods:
+            yield self._definition("method", part, [key], names[0])
 
     def _class(self, node: Node, names: list[str], value: Node) -> Iterator[Definition]:
         body, own_name = field(value, "body"), value.child_by_field_name("name")
@@ -159,6 +169,8 @@ class _Reader:
         if "$" in text:
             found.update(re.findall(r"\w+", text))
         found.difference_update(("default", "module"))
+        if "import" in found and _COMPUTES.search(text):
+            found.add("require")  # the word by which the reach graph knows a load
         if "require" in found:
             found.add("module")
         if _READS_DEFAULT.search(text):

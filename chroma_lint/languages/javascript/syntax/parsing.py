@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
@@ -43,6 +43,17 @@ _UNKNOWN_TO_THE_GRAMMAR = re.compile(
     rb"""|(?<=['"])[ \t]+(?:with|assert)\s*\{[^{}]*\}"""
 )
 
+_CALL = re.compile(rb"\bnew\b|[\w$]\s*\(")
+_AWAIT = re.compile(rb"await(?=\s*[(\[`])")
+_OPERATION = "[(unary_expression) (binary_expression) (await_expression) (new_expression) (update_expression)]"
+_MISREAD = f"""
+    (non_null_expression) @asserted (call_expression type_arguments: (_) @types)
+    (non_null_expression {_OPERATION}) @misread (call_expression function: {_OPERATION} type_arguments: (_)) @misread
+"""
+"""The typed grammars bind `!` and type arguments too loosely: they read `!a!.b` as `(!a).b`. Neither has an effect."""
+_BLANK = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+_NO_AMPERSAND = bytes.maketrans(b"&", b" ")
+
 
 class Source:
     """A parsed file. Offsets in the tree are offsets in `data`."""
@@ -55,7 +66,20 @@ class Source:
         code = data if grammar == "javascript" else _IMPORTED_TYPE.sub(_as_name, data)
         self.root = parser.parse(code).root_node
         if self.root.has_error and (mended := _UNKNOWN_TO_THE_GRAMMAR.sub(_as_space, code)) != code:
-            self.root = parser.parse(mended).root_node
+            self.root = parser.parse(code := mended).root_node
+        # Nor do the grammars allow a bare `&` in JSX's text.
+        in_text = [error for error, parent in errors(self.root) if parent and parent.type in ("string", "jsx_element")]
+        if in_text and (mended := _without(code, in_text, _NO_AMPERSAND)) != code:
+            self.root = parser.parse(code := mended).root_node
+        self._found = QueryCursor(_query(grammar)).captures(self.root)
+        if "misread" in self._found:
+            marks = [node.children[-1] for node in self._found.get("asserted", ())]
+            self.root = parser.parse(_without(code, [*marks, *self._found.get("types", ())])).root_node
+
+    def misreads_await(self) -> bool:
+        """The plain grammar takes `await (x).y` for a call of a function of that name."""
+        nodes = (self.root.descendant_for_byte_range(*match.span()) for match in _AWAIT.finditer(self.data))
+        return any(node is not None and node.type == "identifier" and self.text(node) == "await" for node in nodes)
 
     def text(self, node: Node) -> str:
         return self.data[node.start_byte : node.end_byte].decode(errors="replace")
@@ -73,10 +97,7 @@ class Source:
         return [] if self.data.isascii() else [match.start() for match in _CONTINUATION_BYTE.finditer(self.data)]
 
     def without_comments(self) -> bytes:
-        code = bytearray(self.data)
-        for node in QueryCursor(_comments(self.grammar)).captures(self.root).get("comment", ()):
-            code[node.start_byte : node.end_byte] = b" " * (node.end_byte - node.start_byte)
-        return bytes(code)
+        return _without(self.data, self._found.get("comment", ()))
 
 
 def parse(data: bytes, path: str) -> Source:
@@ -88,13 +109,14 @@ def parse(data: bytes, path: str) -> Source:
     data = _LONE_RETURN.sub(b"\n", data.removeprefix(codecs.BOM_UTF8))
     is_typed = path.endswith((".ts", ".mts", ".cts", ".tsx"))
     source = Source(data, "tsx" if path.endswith(".tsx") else "typescript" if is_typed else "javascript", is_typed)
-    if source.root.has_error and not is_typed:
-        # Flow's annotations mostly read as TypeScript's.
+    if not is_typed and (source.root.has_error or source.misreads_await()):
+        # TypeScript's grammar has other faults, and it reads most of Flow's annotations.
         annotated = Source(data, "tsx", is_typed)
         source = source if any(errors(annotated.root)) else annotated
     for error, parent in errors(source.root):
         is_loose = parent is None or parent.type in ("program", *_BLOCKS)
-        if is_loose or error.end_point[0] > error.start_point[0] or (error.is_missing and error.type != ";"):
+        may_hide_a_call = error.end_point[0] > error.start_point[0] or _CALL.search(data, *error.byte_range) is not None
+        if is_loose or may_hide_a_call or (error.is_missing and error.type != ";"):
             raise Unreadable("it has a syntax error", line_of(error))
     return source
 
@@ -146,12 +168,20 @@ def bare(node: Node) -> Node:
     return node
 
 
+def _without(code: bytes, nodes: Iterable[Node], table: bytes = _BLANK) -> bytes:
+    blanked = bytearray(code)
+    for node in nodes:
+        span = slice(node.start_byte, node.end_byte)
+        blanked[span] = code[span].translate(table)
+    return bytes(blanked)
+
+
 def _as_name(match: re.Match[bytes]) -> bytes:
     return b"T" + _as_space(match)[1:]
 
 
 def _as_space(match: re.Match[bytes]) -> bytes:
-    return re.sub(rb"[^\n]", b" ", match[0])
+    return match[0].translate(_BLANK)
 
 
 @cache
@@ -166,5 +196,5 @@ def _language(grammar: str) -> Language:
 
 
 @cache
-def _comments(grammar: str) -> Query:
-    return Query(_language(grammar), "(comment) @comment")
+def _query(grammar: str) -> Query:
+    return Query(_language(grammar), "(comment) @comment" + ("" if grammar == "javascript" else _MISREAD))
