@@ -49,7 +49,8 @@ class Census:
 
     @cached_property
     def sites(self) -> list[Site]:
-        found = {site.place: site for file in self._examine() for site in self._sites_in(file)}
+        every = (site for file in self._examine() for site in self._sites_in(file))
+        found = {site.place: site for site in sorted(every, key=lambda site: site.is_call)}
         known = [site for site in found.values() if not site.constructor.startswith(OWN)]
         own = [site for site in found.values() if site.constructor.startswith(OWN) and site.is_call]
         followed = {name for name in {site.constructor for site in own} if self._builds_client(name, known)}
@@ -106,7 +107,7 @@ class Census:
                     yield Site(Place(file.path, node.line, node.column), constructor)
             elif isinstance(node, ir.Name | ir.Attribute) and _escapes(use):
                 for constructor in sorted(file.of(node, use.scope) & self._constructors)[:1]:
-                    yield Site(Place(file.path, node.line), constructor, is_call=False)
+                    yield Site(_place_of_reference(file.path, use), constructor, is_call=False)
 
     def _builds_client(self, symbol: str, known: list[Site]) -> bool:
         """Whether the project's own `ChromaClient` leads to a known constructor."""
@@ -133,6 +134,18 @@ def _escapes(use: Use) -> bool:
     if isinstance(user, ir.Assign):
         return use.node is user.value and not isinstance(user.target, ir.Name) and not _is_export(user)
     return isinstance(user, ir.Return | ir.Yield) or (isinstance(user, ir.Operation) and user.operator == "define")
+
+
+def _place_of_reference(path: str, use: Use) -> Place:
+    """That of the call which is handed it, if there is one, so that a run can watch the call."""
+    outer = use.around
+    while outer is not None and isinstance(outer.node, ir.Argument | ir.Entry | ir.Mapping | ir.Sequence):
+        outer = outer.around
+    return (
+        Place(path, outer.node.line, outer.node.column)
+        if outer and isinstance(outer.node, ir.Call)
+        else Place(path, use.node.line)
+    )
 
 
 def _is_export(node: ir.Node) -> bool:

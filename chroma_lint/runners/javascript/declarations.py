@@ -55,6 +55,7 @@ class Group:
     title: str = ""
     parent: Group | None = None
     uncertainty: int = 0
+    is_skipped: bool = False
     hooks: dict[str, list[Callback]] = field(default_factory=dict)
     members: list[Group | Callback] = field(default_factory=list)
     overrides: list[Value] = field(default_factory=list)
@@ -65,7 +66,7 @@ class Group:
         return [*self.parent.lineage, self] if self.parent else [self]
 
     def tests(self) -> Iterator[tuple[Group, Callback]]:
-        for member in self.members:
+        for member in () if self.is_skipped else self.members:
             yield from member.tests() if isinstance(member, Group) else [(self, member)]
 
 
@@ -91,6 +92,13 @@ class Collector:
             function.node.name = kind  # for traces
         is_conditional = it.uncertainty > self.group.uncertainty
         return Callback(function, it.place(), fixtures, title, doubt=it.doubt, is_conditional=is_conditional)
+
+    def skip(self, condition: Value | None) -> None:
+        """Skips the running test, or else the group that is being declared."""
+        if self.run_now is not None:
+            self.skips.skip_now(self.js.it, condition)
+        elif self.skips.holds_now(self.js.it, condition):
+            self.group.is_skipped = True
 
     def add_hook(self, kind: str, fixtures: Fixtures, arguments: Arguments) -> Value:
         if (function := _function_in(arguments)) is not None:
@@ -194,8 +202,8 @@ class Declarer(Modelled):
         collector, variant = self.collector, self.variant
         function, title = _function_in(arguments), argument(arguments, 0)
         if function is None or (variant.skip_word and function is title):
-            if variant.skip_word and collector.run_now is not None and string(title) is None:
-                collector.skips.skip_now(js.it, title if arguments.positional else None)
+            if variant.skip_word and function is None and string(title) is None:
+                collector.skip(title if arguments.positional else None)
             return UNDEFINED
         if variant.is_skipped or self._is_skipped(js, arguments):
             return UNDEFINED

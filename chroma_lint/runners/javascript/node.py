@@ -8,7 +8,19 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
 
-from chroma_lint.engine.values import MISSING, Arguments, Const, Function, Items, Native, Text, Unknown, Value, string
+from chroma_lint.engine.values import (
+    MISSING,
+    Arguments,
+    Const,
+    Function,
+    Items,
+    Native,
+    Text,
+    Unknown,
+    Value,
+    options,
+    string,
+)
 from chroma_lint.index.reach import SITES
 from chroma_lint.index.sites import Site
 from chroma_lint.languages import machine
@@ -53,9 +65,8 @@ class Node:
         js.modules.extend_meta = self._extend_meta
         js.modules.keeps_unused_imports = self.codebase.shared(Resolver).keeps_unused_imports
         for site in driver.run.sites:
-            if site.is_call:
-                driver.it.watched_lines.add(site.place.line)
-                driver.it.watched[site.place] = partial(self._at_site, site)
+            driver.it.watched_lines.add(site.place.line)
+            driver.it.watched[site.place] = partial(self._at_site if site.is_call else self._at_reference, site)
 
     def package(self, name: str) -> Value:
         if name not in self._made:
@@ -89,6 +100,13 @@ class Node:
         it = self.js.it
         reason = "import.meta.glob() isn't followed"
         meta.slots["glob"] = Native("glob", lambda _: it.give_up(reason, it.reach.at(path, it.place().line)))
+
+    def _at_reference(self, site: Site, callee: Value, arguments: Arguments) -> Value:
+        it = self.js.it
+        if any(isinstance(each, Unknown | External) for each in options(callee)):
+            bit = self.driver.run.reach.site_bits[site.place]
+            it.give_up("a library is handed the constructor", bit, "Hand it a function that builds the client.")
+        return it.call(callee, arguments)
 
     def _at_site(self, site: Site, callee: Value, arguments: Arguments) -> Value:
         return self.js.it.each(callee, lambda option: self._call_at_site(site, option, arguments))

@@ -31,11 +31,14 @@ class Skips:
         self.note_passed(it, unless=truth is not False)
         return bool(truth) and (_is_literal(it) or _is_flag(it.influence_on(condition)) or self.holds_where_chosen(it))
 
-    def skip_now(self, it: Interpreter, condition: Value | None) -> None:
-        """Ends the running test, if the skip counts."""
+    def holds_now(self, it: Interpreter, condition: Value | None) -> bool:
+        """For a call that skips the test or group around it, and may stand under an `if`."""
         frame = it.frame
-        is_plain = frame.function is not None and frame.statement in frame.function.node.body.statements()
-        if (condition is None or self.holds(it, condition)) and (is_plain or _is_flag(frame.influence)):
+        is_plain = frame.statement in (frame.function.node.body.statements() if frame.function else frame.top or ())
+        return (condition is None or self.holds(it, condition)) and (is_plain or _is_flag(frame.influence))
+
+    def skip_now(self, it: Interpreter, condition: Value | None) -> None:
+        if self.holds_now(it, condition):
             raise Raised(SKIPPED)
 
 

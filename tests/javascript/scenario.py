@@ -1,0 +1,75 @@
+"""Small projects with one site each, and what becomes of that site.
+
+In a file of `scenarios/`, `== TITLE: OUTCOME` starts a project and `-- PATH` one of its files. The outcome is a
+verdict, or `bypass` for CHR005. `(not run)` after it keeps the project from the real runners. A file is named for the
+runner that its projects use. A project that has no site of its own gets the store that it mentions.
+"""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.support.command import command, write
+
+_CLIENT = 'new ChromaClient({ host: "127.0.0.1", port: PORT%s })'
+_BY_FLAG = ', database: process.env.UNIT_TEST_MODE === "true" ? "unit_test" : undefined'
+_STORES = {
+    "leaky": f"const count = async () => {_CLIENT % ''}.countCollections();",
+    "guarded": f"const count = async () => {_CLIENT % _BY_FLAG}.countCollections();",
+    "eager": f"const counted = {_CLIENT % _BY_FLAG}.countCollections();\nconst count = () => counted;",
+}
+_AS_ESM = 'import {{ ChromaClient }} from "chromadb";\n{}\nexport {{ count }};\n'
+_AS_COMMONJS = 'const {{ ChromaClient }} = require("chromadb");\n{}\nmodule.exports = {{ count }};\n'
+_PACKAGES = {"playwright": "@playwright/test"}
+
+
+@dataclass(frozen=True)
+class Scenario:
+    runner: str
+    title: str
+    outcome: str
+    is_runnable: bool
+    files: dict[str, str]
+
+    def __str__(self):
+        return f"{self.runner}: {self.title}"
+
+    def unpack(self, root, port=8000):
+        files = {name: text.replace("PORT", str(port)) for name, text in self.files.items()}
+        return write(root, files)
+
+
+def _complete(runner, files):
+    manifest = {"type": "commonjs" if runner in ("jest", "mocha") else "module"}
+    manifest |= {} if runner == "node" else {"devDependencies": {_PACKAGES.get(runner, runner): "*"}}
+    manifest |= json.loads(files.get("package.json", "{}"))
+    template = _AS_ESM if manifest["type"] == "module" else _AS_COMMONJS
+    text = "".join(files.values())
+    stores = {f"src/{name}.js": template.format(code) for name, code in _STORES.items() if name in text}
+    return {**stores, **files, "package.json": json.dumps(manifest)}
+
+
+def _read(file):
+    for block in re.split(r"^== ", file.read_text(), flags=re.M)[1:]:
+        heading, *parts = re.split(r"^-- (.*)\n", block, flags=re.M)
+        title, outcome, remark = re.fullmatch(r"(.*): (\w+)( \(not run\))?\s*", heading).groups()
+        runner = file.stem.partition("-")[0]
+        yield Scenario(
+            runner, title, outcome, not remark, _complete(runner, dict(zip(parts[::2], parts[1::2], strict=True)))
+        )
+
+
+SCENARIOS = [each for file in sorted(Path(__file__).with_name("scenarios").glob("*.txt")) for each in _read(file)]
+
+
+def report_on(root, *options):
+    run = command("check", "--format=json", "--no-cache", *options, root)
+    assert run.status in (0, 1), run.err
+    return json.loads(run.out)
+
+
+def outcome_of(root):
+    report = report_on(root)
+    (site,) = report["sites"]
+    return "bypass" if "CHR005" in [finding["code"] for finding in report["findings"]] else site["verdict"]
