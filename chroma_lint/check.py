@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from chroma_lint.project.cache import Store
+from chroma_lint.project.cache import Store, store_for
 from chroma_lint.project.config import settings_file, shown
 from chroma_lint.project.memo import remember
 from chroma_lint.project.scope import Scope, find_scopes
@@ -17,7 +17,7 @@ from chroma_lint.report.noqa import files_with_noqa, is_silenced, unused_noqas
 from chroma_lint.report.outcome import Outcome
 from chroma_lint.report.selection import Choice, select_rules
 from chroma_lint.report.sources import Sources
-from chroma_lint.results import Analysis, Finding, Place, SiteReport
+from chroma_lint.results import Analysis, Finding, Place
 from chroma_lint.rules.catalog import OPT_IN
 
 
@@ -31,8 +31,8 @@ class Options:
     baseline_may_be_missing: bool = False
     progress: Callable[[str], None] | None = None
 
-    def store(self) -> Store | None:
-        return Store() if self.use_cache else None
+    def store(self, project: Project) -> Store | None:
+        return store_for(project.root) if self.use_cache else None
 
 
 @dataclass(frozen=True)
@@ -46,21 +46,6 @@ class Evidence:
 def check(paths: Iterable[Path], options: Options) -> list[Outcome]:
     """Checks every project that holds a path or lies beneath one. Raises `CannotCheck`."""
     return [check_scope(scope, options) for scope in find_scopes(paths)]
-
-
-def site_verdicts(path: Path, *, use_cache: bool = True) -> dict[tuple[Path, int], SiteReport]:
-    """Every site of the whole project around a path, by its file's absolute path and the line where the call starts.
-
-    Of several sites on one line, the one with the worst verdict stands. Raises `CannotCheck`.
-    """
-    best_first = ("unreached", "proven", "unproven", "violation")
-    sites = {}
-    for scope in find_scopes([path]):
-        project = _with_options(scope.project, Options())
-        found = _gather(project, Options(use_cache=use_cache)).analysis.sites
-        for site in sorted(found, key=lambda site: best_first.index(site.verdict)):
-            sites[project.root / site.place.path, site.place.line] = site
-    return sites
 
 
 def check_scope(scope: Scope, options: Options) -> Outcome:
@@ -120,7 +105,7 @@ def _with_options(project: Project, options: Options) -> Project:
 
 
 def _gather(project: Project, options: Options) -> Evidence:
-    store = options.store()
+    store = options.store(project)
 
     def compute() -> Evidence:
         if not may_have_findings(project):

@@ -40,9 +40,9 @@ def run_check(arguments: Namespace) -> int:
         tell(f"chroma-lint: {code} is selected but didn't run: it is opt-in, so add --enable {code}.")
 
     if arguments.diff:
-        print_fixes(outcomes, options.store())
+        print_fixes(outcomes, options)
         return _status(outcomes)
-    if arguments.fix and apply_fixes(outcomes, options.store()):
+    if arguments.fix and apply_fixes(outcomes, options):
         outcomes = check_with_progress(arguments.paths, options)
     if arguments.write_baseline:
         _write_baselines(outcomes)

@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from chroma_lint.check import Options
 from chroma_lint.cli.terminal import output_style, progress_line, tell
-from chroma_lint.project.cache import Store
 from chroma_lint.project.config import shown
 from chroma_lint.project.disk import read_file, write_atomically
 from chroma_lint.project.tables import CannotCheck
@@ -30,9 +30,9 @@ class Edit:
     after: bytes
 
 
-def apply_fixes(outcomes: Sequence[Outcome], store: Store | None) -> bool:
+def apply_fixes(outcomes: Sequence[Outcome], options: Options) -> bool:
     """Writes all the edits or none, and says whether any file changed."""
-    edits, fixed, remarks = _plan(outcomes, store)
+    edits, fixed, remarks = _plan(outcomes, options)
     written: list[Edit] = []
     try:
         for edit in edits:
@@ -52,10 +52,10 @@ def apply_fixes(outcomes: Sequence[Outcome], store: Store | None) -> bool:
     return bool(edits)
 
 
-def print_fixes(outcomes: Sequence[Outcome], store: Store | None) -> None:
+def print_fixes(outcomes: Sequence[Outcome], options: Options) -> None:
     from chroma_lint.report.diff import unified_diff
 
-    edits, fixed, remarks = _plan(outcomes, store)
+    edits, fixed, remarks = _plan(outcomes, options)
     patch = b"".join(unified_diff(shown(edit.file), edit.before, edit.after) for edit in edits)
     if sys.stdout.isatty():
         style = output_style()
@@ -69,7 +69,7 @@ def print_fixes(outcomes: Sequence[Outcome], store: Store | None) -> None:
         tell(remark)
 
 
-def _plan(outcomes: Sequence[Outcome], store: Store | None) -> tuple[list[Edit], int, list[str]]:
+def _plan(outcomes: Sequence[Outcome], options: Options) -> tuple[list[Edit], int, list[str]]:
     """The edits, how many findings they fix, and what the user still has to know."""
     from chroma_lint.fixes.plan import plan_fixes
 
@@ -78,7 +78,7 @@ def _plan(outcomes: Sequence[Outcome], store: Store | None) -> tuple[list[Edit],
     for outcome in outcomes:
         if outcome.findings:
             with progress_line() as progress:
-                plan = plan_fixes(outcome.project, outcome.findings, store, progress)
+                plan = plan_fixes(outcome.project, outcome.findings, options.store(outcome.project), progress)
             edits += _edits(outcome, plan.edits)
             fixed += len(plan.fixed)
             remarks += [f"Not fixed: {location(outcome, f.place)}: {f.code}: {why}" for f, why in plan.declined]

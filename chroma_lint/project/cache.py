@@ -1,6 +1,6 @@
 """A bounded store of JSON values that outlives a run. Any failure in it is only a miss.
 
-It lies in the user's cache directory, never in the project, so nothing that is committed can decide a verdict.
+It lies in the user's cache directory. No setting moves it, so nothing that is committed can decide a verdict.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from functools import cache
 from pathlib import Path
 
 from chroma_lint.project.disk import read_file, write_atomically
+from chroma_lint.project.gitignore import GitIgnore, repository_of
 from chroma_lint.source import Unreadable
 
 MAX_BYTES = 256 * 2**20
@@ -92,6 +93,16 @@ class Store:
             if room < 0:
                 with suppress(OSError):
                     os.unlink(path)
+
+
+def store_for(root: Path) -> Store | None:
+    """None if the cache lies in the project's checkout, as CI often has it, and may have come with the commit."""
+    store = Store()
+    checkout, directory = repository_of(root) or root, Path(os.path.realpath(store.directory))
+    if not directory.is_relative_to(checkout):
+        return store
+    tracked = GitIgnore(checkout).tracked
+    return None if tracked is None or directory.relative_to(checkout).as_posix() in tracked else store
 
 
 @cache

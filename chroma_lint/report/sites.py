@@ -76,5 +76,5 @@ def _worlds(site: SiteReport, style: Style) -> Iterator[str]:
 
 def _cells(destination: Destination) -> tuple[str, str, str]:
     kind, store = destination.kind, destination.store
-    words = store if store.startswith(kind) else f"{kind} {store}".strip()
+    words = store if kind in store.split() or store.startswith(kind) else f"{kind} {store}".strip()
     return printable(words), printable(destination.tenant), printable(destination.database)

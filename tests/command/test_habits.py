@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from chroma_lint import __version__
-from chroma_lint.check import site_verdicts
+from chroma_lint.check import Options, check
 from chroma_lint.cli.arguments import parse_arguments
 from tests.support.command import COMMAND, LEAK, STORE, command, process, reported, write
 
@@ -85,10 +85,14 @@ def test_paths_limit_the_report_but_not_the_analysis(here):
     assert reported("unreached.py", "--all-code") == ["unreached.py:5: CHR001"]
 
 
-def test_site_verdicts_cover_the_whole_project(here):
+def test_the_python_surface(here):
     write(here, {**LEAK, "unreached.py": STORE})
-    verdicts = {place: site.verdict for place, site in site_verdicts(Path("test_store.py")).items()}
-    assert verdicts == {(here / "store.py", 5): "violation", (here / "unreached.py", 5): "unreached"}
+    (outcome,) = check([Path()], Options())
+    assert [(str(finding.place), finding.code) for finding in outcome.findings] == [("store.py:5", "CHR001")]
+    assert {site.place.path: site.verdict for site in outcome.sites} == {
+        "store.py": "violation",
+        "unreached.py": "unreached",
+    }
 
 
 def test_selecting_an_opt_in_rule_says_that_it_is_off(here):

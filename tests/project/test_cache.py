@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 import sys
@@ -14,6 +15,7 @@ from chroma_lint.results import Analysis, Destination, Finding, Place, SiteRepor
 from chroma_lint.source import Unreadable
 from tests.support.command import COMMAND, LEAK, REPOSITORY, STORE, command, git, process, reported, write
 
+SAFE_STORE = STORE.replace('PersistentClient("data")', "EphemeralClient()")
 PLACE = Place("caf\udce9.py", 3, 4)
 TRACE = (Step(PLACE, "note"),)
 WHERE = (Destination("directory", "data", "t", "d"),)
@@ -168,9 +170,54 @@ def test_results_are_the_same_cold_warm_and_without_the_cache(here):
     cold = command("check", "--format=json")
     assert "CHR001" in cold.out
     assert command("check", "--format=json") == command("check", "--format=json", "--no-cache") == cold
-    write(here, {"store.py": STORE.replace('PersistentClient("data")', "EphemeralClient()")})
+    write(here, {"store.py": SAFE_STORE})
     assert reported() == []
     assert sorted(os.listdir(here)) == sorted(LEAK)
+
+
+def test_runs_at_once_agree(here, tmp_path):
+    write(here, LEAK)
+    with ThreadPoolExecutor(3) as pool:
+        runs = pool.map(lambda _: process(*COMMAND, "check", CHROMA_LINT_CACHE_DIR=tmp_path / "cache"), range(3))
+    assert set(runs) == {command("check", "--no-cache")}
+
+
+def test_a_check_survives_damage_to_every_entry(here, store, monkeypatch):
+    monkeypatch.setenv("CHROMA_LINT_CACHE_DIR", str(store.directory.parent))
+    write(here, LEAK)
+    cold = command("check")
+    assert len(entries(store)) > len(LEAK)
+    for entry in entries(store):
+        entry.write_bytes(entry.read_bytes()[:-20])
+    assert command("check") == cold
+
+
+def test_a_read_only_cache_still_answers_and_notices_a_change(here, store, monkeypatch):
+    def refuse(*arguments, **options):
+        raise PermissionError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setenv("CHROMA_LINT_CACHE_DIR", str(store.directory.parent))
+    write(here, {**LEAK, "store.py": SAFE_STORE})
+    assert reported() == []
+    for name in ("replace", "utime", "unlink", "mkdir"):  # Permissions mean nothing to root.
+        monkeypatch.setattr(os, name, refuse)
+    assert reported() == []
+    (here / "store.py").write_text(STORE)
+    assert reported() == ["store.py:5: CHR001"]
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+def test_a_cache_that_came_with_the_commit_is_not_believed(here, monkeypatch, in_git):
+    monkeypatch.setenv("CHROMA_LINT_CACHE_DIR", str(here / ".cache"))
+    git(write(here, LEAK), "init")
+    with monkeypatch.context() as patch:
+        patch.setattr("chroma_lint.analysis.analyse", lambda *arguments, **options: Analysis((), ()))
+        assert reported() == []
+    assert reported() == [], "the cache is in use while git doesn't track it"
+    git(here, "add", "--force", ".cache")
+    if not in_git:
+        shutil.rmtree(here / ".git")
+    assert reported() == ["store.py:5: CHR001"]
 
 
 def test_no_cache_writes_nothing(here, monkeypatch):

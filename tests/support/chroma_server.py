@@ -6,7 +6,8 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import chromadb
@@ -20,12 +21,20 @@ HOST = "127.0.0.1"
 class Server:
     port: int
     host: str = HOST
+    _clients: dict = field(default_factory=dict, compare=False)
 
     def client(self, database=DEFAULT_DATABASE, tenant=DEFAULT_TENANT):
-        settings = Settings(anonymized_telemetry=False)
-        return chromadb.HttpClient(self.host, self.port, settings=settings, tenant=tenant, database=database)
+        if (database, tenant) not in self._clients:  # Building one takes longer than most tests.
+            settings = Settings(anonymized_telemetry=False)
+            client = chromadb.HttpClient(self.host, self.port, settings=settings, tenant=tenant, database=database)
+            self._clients[database, tenant] = client
+        return self._clients[database, tenant]
 
     def admin(self):
+        return self._admin
+
+    @cached_property
+    def _admin(self):
         return chromadb.AdminClient(
             Settings(
                 chroma_api_impl="chromadb.api.fastapi.FastAPI",

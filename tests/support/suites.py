@@ -29,11 +29,13 @@ def write_files(root, files):
 
 def clean_environment(**more):
     inherited = {name: value for name, value in os.environ.items() if not name.upper().startswith(_NOT_INHERITED)}
-    return {**inherited, "ANONYMIZED_TELEMETRY": "False", **more}
+    # The other plugins of the development environment take most of a small run's time.
+    return {**inherited, "ANONYMIZED_TELEMETRY": "False", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **more}
 
 
 def pytest_command(*arguments):
-    return [sys.executable, "-m", "pytest", "-p", "no:asyncio", "-p", "no:hypothesispytest", *arguments]
+    plugins = ["chroma-lint", *(["xdist"] if "-n" in arguments else [])]
+    return [sys.executable, "-m", "pytest", *(f"-p{name}" for name in plugins), *arguments]
 
 
 def run_suite(root, *arguments, **environment):
