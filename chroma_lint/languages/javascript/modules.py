@@ -54,6 +54,8 @@ if TYPE_CHECKING:
     from chroma_lint.languages.javascript.semantics import JavaScript
 
 _RECORD, _META = "%module", "%meta"
+LOADING_BUDGET = 20_000
+"""The steps for each call of a module's that can reach no target. Such calls build the classes that others extend."""
 
 
 class Record(Object):
@@ -197,12 +199,13 @@ class Modules:
         module.slots.update({_RECORD: record, "module": record, "exports": record.exports, "this": record.exports})
         module.slots.update(__filename=Const(location), __dirname=Const(posixpath.dirname(location)))
         module.slots["require"] = self.require_from(module.path, is_model=module.is_model)
-        deadline, it.deadline, record.scope = it.deadline, None, module
+        budgets, record.scope = (it.deadline, it.side_budget), module
+        it.deadline, it.side_budget = None, max(it.side_budget, LOADING_BUDGET)
         try:
             with nullcontext() if module.is_model else self.js.branching.anew(own_budget=True):
                 ends = activate(it, Frame(module, None, it.frame, len(it.heap.trail)), unit.body)
         finally:
-            it.deadline = deadline
+            it.deadline, it.side_budget = budgets
         if isinstance(unfinished := ends[0].value, Unknown) and unfinished.lost:
             it.heap.write(module, "%unfinished", unfinished)
             if isinstance(record.exports, Object):

@@ -85,7 +85,7 @@ class _Reader:
 
     def _assignment(self, node: Node, assignment: Node) -> Iterator[Definition]:
         left, value = bare(field(assignment, "left")), bare(field(assignment, "right"))
-        path = _WORD.findall(match[0]) if (match := _DOTTED.match(self._text(left))) else []
+        path = self._path(left)
         if len(path) == 3 and path[1] == "prototype" and value.type in functions.EXPRESSIONS:
             yield self._definition("method", node, path[2:], path[0])
         elif path[:1] == ["exports"] or path[:2] == ["module", "exports"]:
@@ -145,20 +145,32 @@ class _Reader:
         return None if name is None else patterns.key_name(self.source, name) or self.source.text(name)[:60]
 
     def _receivers(self, node: Node) -> list[str]:
-        """The variables that a statement may store into: any that it assigns, calls, or calls a method of."""
+        """The variables that a statement may store into: any that it assigns, or calls for the sake of an effect."""
         found: list[str] = []
         pending = [node]
         while pending:
             node = pending.pop()
-            name = "function" if node.type == "call_expression" else "left" if "assignment" in node.type else None
-            if name and (match := _DOTTED.match(self._text(field(node, name), 200))):
-                path = _WORD.findall(match[0])
-                found += [path[0], *(("module", path[-1]) if "exports" in path[:2] else ())]
-            if node.type == "variable_declaration":
+            if node.type == "expression_statement":
+                found += self._called(first(node))
+            elif "assignment_expression" in node.type:
+                path = self._path(field(node, "left"))
+                found += [*path[:1], *(("module", path[-1]) if "exports" in path[:2] else ())]
+            elif node.type == "variable_declaration":
                 found += patterns.declared_names(self.source, node)
             if node.type not in functions.EXPRESSIONS:
                 pending += node.named_children
         return found
+
+    def _called(self, node: Node) -> list[str]:
+        """`a` for `a(x)` and `a.b(x).c(y)`. A chain whose last call is handed nothing is made for its results."""
+        while (node := bare(node)).type in ("await_expression", "unary_expression", "binary_expression"):
+            node = parts(node)[-1]
+        given = node.child_by_field_name("arguments") if node.type == "call_expression" else None
+        return self._path(node)[:1] if given is not None and parts(given) else []
+
+    def _path(self, node: Node) -> list[str]:
+        """The dotted names that an expression starts with."""
+        return _WORD.findall(match[0]) if (match := _DOTTED.match(self._text(bare(node), 200))) else []
 
     def _text(self, node: Node, limit: int = sys.maxsize) -> str:
         return self.code[node.start_byte : min(node.end_byte, node.start_byte + limit)].decode(errors="replace")
