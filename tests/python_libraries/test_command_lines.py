@@ -50,7 +50,8 @@ def test_argparse_exits(agrees, line):
 
 def test_a_command_line_that_is_not_known_may_say_anything():
     run = interpret(
-        f"{PARSER}    given = parser.parse_args(hidden([]))\n    result = given.data_dir\n    run = given.run"
+        f"{PARSER}    given = parser.parse_args(hidden([]))\n    result = given.data_dir\n    run = given.run",
+        any_environment=True,
     )
     assert run.reveal() == OneOf("./data", UNKNOWN)
     assert run.reveal("run") == "ingesting"
@@ -150,6 +151,41 @@ def test_typer_with_one_command_takes_no_name_and_nested_applications_do(agrees)
         CliRunner().invoke(outer, ["db", "index"])
     """
     agrees(source, ["alone", "p"])
+
+
+def test_a_group_of_the_projects_own_and_commands_that_call_others(agrees):
+    source = """
+        import click
+        from click.testing import CliRunner
+        result = []
+
+        class Store:
+            path = "default"
+
+        class Short(click.Group):
+            def get_command(self, ctx, name):
+                return super().get_command(ctx, {"i": "index"}.get(name, name))
+
+        @click.command
+        @click.option("--size", default=2)
+        @click.make_pass_decorator(Store, ensure=True)
+        def wipe(store, size):
+            result.append([store.path, size])
+
+        @click.group(cls=Short, context_settings={"auto_envvar_prefix": "APP"})
+        def app():
+            pass
+
+        @app.command()
+        @click.option("--name", callback=lambda context, parameter, value: value.upper())
+        @click.pass_context
+        def index(context, name):
+            result.append(name)
+            context.invoke(wipe)
+
+        CliRunner(env={"APP_INDEX_NAME": "n", "APP_I_NAME": "n"}).invoke(app, ["i"])
+    """
+    agrees(source, ["N", ["default", 2]])
 
 
 def test_an_isolated_filesystem_is_a_temporary_directory():

@@ -100,6 +100,7 @@ def scenario(*lines):
         (["client.delete('/admin/all')", "client.get('/admin/all')", "client.get('/absent')"], []),
         (["client.delete('/admin/all', headers={'X-Key': 'secret'})"], ["wipe"]),
         (["client.get('/files/a/b.txt')"], ["a/b.txt"]),
+        (["TestClient(CORSMiddleware(app)).get('/files/a')"], ["a"]),
         (["with client as entered:", "    entered.get('/state')"], ["start", "started", "stop"]),
         (
             [
@@ -177,6 +178,74 @@ def test_middleware_events_and_websockets(agrees):
     agrees(source, ["start", ["open", "labelled"], "live"])
 
 
+def test_classes_as_dependencies_and_routers(agrees):
+    source = """
+        import functools
+        from fastapi import APIRouter, Body, Depends, FastAPI
+        from fastapi.testclient import TestClient
+        from pydantic import BaseModel
+        result = []
+
+        class Paging:
+            def __init__(self, size: int = 3):
+                self.size = size
+
+        class Needs:
+            def __init__(self, role):
+                self.role = role
+
+            def __call__(self, paging: Paging = Depends()):
+                result.append([self.role, paging.size])
+
+        class Note(BaseModel):
+            text: str
+
+        def logged(function):
+            @functools.wraps(function)
+            async def wrapper(*args, **keywords):
+                return await function(*args, **keywords)
+            return wrapper
+
+        class Routes:
+            def __init__(self):
+                self.router = APIRouter(dependencies=[Depends(Needs("admin"))])
+                self.router.add_api_route("/notes", self.write, methods=["PUT"])
+
+            @logged
+            async def write(self, note: Note, shelf: str = Body("main")):
+                result.append([note.text, shelf])
+
+        app, outer = FastAPI(), APIRouter(prefix="/v1")
+        outer.include_router(Routes().router)
+        app.include_router(outer)
+        TestClient(app).put("/v1/notes?size=4", json={"note": {"text": "t"}})
+    """
+    agrees(source, [["admin", 4], ["t", "main"]])
+
+
+def test_models_with_generated_aliases_and_models_of_the_query(agrees):
+    source = """
+        from fastapi import Depends, FastAPI
+        from fastapi.testclient import TestClient
+        from pydantic import BaseModel
+        from pydantic.alias_generators import to_camel
+        app, result = FastAPI(), []
+
+        class Note(BaseModel, alias_generator=to_camel):
+            shelf_name: str
+
+        class Paging(BaseModel):
+            size: int = 1
+
+        @app.post("/notes")
+        def write(note: Note, paging: Paging = Depends(), order="asc"):
+            result.append([note.shelf_name, paging.size, order])
+
+        TestClient(app, base_url="http://app.invalid").post("http://app.invalid/notes?size=2", json={"shelfName": "s"})
+    """
+    agrees(source, [["s", 2, "asc"]])
+
+
 def test_plain_starlette(agrees):
     source = """
         from starlette.applications import Starlette
@@ -203,6 +272,7 @@ HANDLERS = {"search", "read", "write", "wipe", "download", "state"}
     [
         ("client.get(f'/api/notes/{hidden(1)}')", {"read"}),
         ("client.get(f'/api/{hidden(1)}?q=a')", {"search", "read"}),
+        ("app.root_path = '/behind'; client.get('/behind/state')", {"state"}),
         ("client.get(hidden('/state'))", {"search", "read", "download", "state"}),
         ("import uvicorn; uvicorn.run('main:app')", HANDLERS),
         ("import other_server; other_server.serve(app)", HANDLERS),

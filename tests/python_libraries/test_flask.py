@@ -4,6 +4,7 @@ APPLICATION = """
     import os, click
     from flask import Blueprint, Flask, abort, current_app, g, jsonify, request
     from flask.views import MethodView
+    from werkzeug.middleware.proxy_fix import ProxyFix
 
     result = []
     notes = Blueprint("notes", __name__, url_prefix="/notes")
@@ -50,6 +51,7 @@ APPLICATION = """
         def index(name):
             result.append([name, store()])
 
+        app.wsgi_app = ProxyFix(app.wsgi_app)
         return app
 """
 

@@ -239,6 +239,46 @@ def test_input_that_is_not_known_may_set_any_field():
     assert interpret(source).reveal() == OneOf("unit_test", UNKNOWN)
 
 
+def test_an_alias_that_is_not_known_may_set_its_field():
+    source = """
+        from pydantic import AliasPath, BaseModel, Field
+
+        class Config(BaseModel):
+            database: str = Field("unit_test", validation_alias=AliasPath("store", "name"))
+
+        result = [Config().database, Config(store={"name": "main"}).database]
+    """
+    assert interpret(source).reveal() == ["unit_test", OneOf("unit_test", UNKNOWN)]
+
+
+def test_a_subclass_of_a_librarys_model(agrees):
+    source = """
+        from langchain_core.retrievers import BaseRetriever
+        from pydantic import Field, PrivateAttr, model_validator
+
+        class Retriever(BaseRetriever):
+            path: str = Field(default="./data")
+            size: int = 1
+            _client: object = PrivateAttr(default=None)
+
+            def __init__(self, **given):
+                super().__init__(**given)
+
+            @model_validator(mode="after")
+            def connect(self):
+                if self._client is None:
+                    self._client = self.path + "/db"
+                return self
+
+            def _get_relevant_documents(self, query):
+                return []
+
+        made = Retriever(size=2, name="n")
+        result = [made._client, made.size, made.name]
+    """
+    agrees(source, ["./data/db", 2, "n"])
+
+
 def test_attrs(agrees):
     source = """
         import attr

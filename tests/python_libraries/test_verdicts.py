@@ -153,7 +153,57 @@ def flask(config, verdict):
     }
 
 
+def configured(config, verdict, conftest="", **files):
+    """A project whose one test opens the database that `config.name` holds."""
+    store = f"""
+        import chromadb, config
+
+        def test():
+            chromadb.HttpClient("chroma.invalid", database=config.name)  # {verdict}
+    """
+    header = "import os\nfrom pydantic import *\nfrom pydantic_settings import BaseSettings\n"
+    return {"config.py": header + dedent(config), "test_store.py": store, "conftest.py": conftest, **files}
+
+
+NAMED = """
+    class Settings(BaseSettings, env_file=".env"):
+        database: str = "{default}"
+        {more}
+    name = Settings().database
+"""
+GUARD = """
+        @field_validator("database")
+        @classmethod
+        def for_tests(cls, value):
+            if not value.startswith("test_"):
+                raise ValueError(value)
+            return value
+"""
+SWITCH = """
+        testing: bool = Field(False, alias="UNIT_TEST_MODE")
+
+        @model_validator(mode="after")
+        def switch(self):
+            if self.testing:
+                self.database = "unit_test"
+            return self
+"""
+SET = "import os\nos.environ['DATABASE'] = 'unit_test'"
 PROJECTS = {
+    "a field's default": configured(NAMED.format(default="default_database", more=""), "violation"),
+    "a default that a variable may replace": configured(NAMED.format(default="test_db", more=""), "unproven"),
+    "a variable that the suite sets": configured(NAMED.format(default="default_database", more=""), "safe", SET),
+    "a validator that refuses other names": configured(NAMED.format(default="test_db", more=GUARD), "safe"),
+    "a validator that reads the flag": configured(NAMED.format(default="default_database", more=SWITCH), "safe"),
+    "a committed env file": configured(
+        NAMED.format(default="test_db", more=""), "violation", **{".env": "DATABASE=default_database"}
+    ),
+    "an env file that overrides the suite": configured(
+        "import dotenv\ndotenv.load_dotenv(override=True)\nname = os.environ['DATABASE']",
+        "violation",
+        SET,
+        **{".env": "DATABASE=default_database"},
+    ),
     "a route's dependency": fastapi("def test(client):\n    client.get('/api/notes/a')", dependency="violation"),
     "settings overridden": fastapi("""
         def test(client, tmp_path):
@@ -197,6 +247,19 @@ PROJECTS = {
     ),
     "flask": flask("{'TESTING': True}", "violation"),
     "flask redirected": flask("{'STORE': str(tmp_path)}", "safe"),
+    "pytest-flask's client": {
+        **flask("", "violation"),
+        "test_web.py": """
+            import pytest, web
+
+            @pytest.fixture
+            def app():
+                return web.create_app()
+
+            def test(client):
+                client.get("/find")
+        """,
+    },
     "django's client": django("def test(client):\n    client.get('/find/')", view="violation"),
     "django's settings fixture": django(
         "def test(client, settings, tmp_path):\n    settings.CHROMA_DIR = tmp_path\n    client.get('/find/')"
@@ -251,6 +314,20 @@ PROJECTS = {
                 Memory.from_config({"vector_store": {"provider": "chroma", "config": {"path": "db"}}})  # violation
                 Memory.from_config({"vector_store": {"provider": "qdrant"}})
         """
+    },
+    "streamlit": {
+        "page.py": """
+            import chromadb, streamlit as st
+
+            if st.button("Search"):
+                chromadb.PersistentClient("data")  # violation
+        """,
+        "tests/test_page.py": """
+            from streamlit.testing.v1 import AppTest
+
+            def test():
+                AppTest.from_file("page.py").run().button[0].click().run()
+        """,
     },
     "a container": {
         "test_store.py": """
