@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from chroma_lint import ir
 from chroma_lint.engine import strings
-from chroma_lint.engine.flow import fork_values
-from chroma_lint.engine.joins import concatenate, present
+from chroma_lint.engine.flow import Raised, fork_values
+from chroma_lint.engine.joins import concatenate, join, present
 from chroma_lint.engine.narrowing import assume, doubt_of, implications, lift, narrow, negate
 from chroma_lint.engine.values import (
     MISSING,
+    NONE,
     Arguments,
     Choice,
     Const,
@@ -24,6 +25,8 @@ from chroma_lint.engine.values import (
     Unknown,
     Value,
     current,
+    is_none,
+    options,
 )
 from chroma_lint.results import Place
 
@@ -61,10 +64,39 @@ def _name(it: Interpreter, node: ir.Name) -> Value:
     return it.language.global_name(name)
 
 
+def _without_none(it: Interpreter, value: Value, use: Callable[[Value], Value]) -> Value:
+    """Using a null fails, so only the paths on which the value is something else go on."""
+    value = current(value)
+    others = [option for option in options(value) if not is_none(option)]
+    if type(value) is not Choice or len(others) == len(value.options):
+        return value
+    if it.catchers:
+        try:
+            use(NONE)
+        except Raised as error:
+            it.may_raise(error.value)
+    narrow(it, value, join(others, value.doubt, value.place))
+    return current(value)
+
+
+def _owner(it: Interpreter, node: ir.Attribute) -> Value:
+    owner = EVALUATORS[type(node.target)](it, node.target)
+    if type(owner) is not Choice or node.name.startswith("__"):
+        return owner
+    return _without_none(it, owner, lambda none: it.get_attribute(none, node.name))
+
+
+def _index(it: Interpreter, node: ir.Index) -> Value:
+    target, key = it.evaluate(node.target), it.evaluate(node.key)
+    if type(target) is Choice:
+        target = _without_none(it, target, lambda none: it.get_item(none, key))
+    return it.get_item(target, key)
+
+
 def _call(it: Interpreter, node: ir.Call) -> Value:
     receiver, spelt = None, node.callee
     if type(spelt) is ir.Attribute:
-        receiver = it.evaluate(spelt.target)
+        receiver = _owner(it, spelt)
         if type(receiver) is Choice:
             return _call_on_each(it, node, receiver, spelt.name)
         callee = it.get_attribute(receiver, spelt.name)
@@ -75,6 +107,8 @@ def _call(it: Interpreter, node: ir.Call) -> Value:
         callee = it.evaluate(spelt)
     arguments = evaluate_arguments(it, node.arguments)
     arguments.receiver, arguments.construct = receiver, node.construct
+    if type(callee) is Choice:
+        callee = _without_none(it, callee, lambda none: it.call(none, arguments))
     return _make_call(it, node, callee, arguments)
 
 
@@ -223,8 +257,8 @@ def _unmodelled(it: Interpreter, node: ir.Unmodelled) -> Value:
 EVALUATORS: dict[type, Callable[[Interpreter, Any], Value]] = {
     ir.Constant: _constant,
     ir.Name: _name,
-    ir.Attribute: lambda it, node: it.get_attribute(EVALUATORS[type(node.target)](it, node.target), node.name),
-    ir.Index: lambda it, node: it.get_item(it.evaluate(node.target), it.evaluate(node.key)),
+    ir.Attribute: lambda it, node: it.get_attribute(_owner(it, node), node.name),
+    ir.Index: _index,
     ir.Call: _call,
     ir.Operation: _operation,
     ir.Template: _template,

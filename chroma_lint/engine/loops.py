@@ -7,9 +7,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from chroma_lint import ir
-from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.containers import ITEMS, Seq
 from chroma_lint.engine.flow import DEAD, Branch, Jump, attempt, common_spans, fork, rejoin, resume_at, take_exits
 from chroma_lint.engine.generators import Generator, remaining_name
+from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.joins import fresh, is_number, join, present
 from chroma_lint.engine.narrowing import assume, doubt_of, lift, to_boolean
 from chroma_lint.engine.strings import is_text
@@ -188,28 +189,37 @@ def _leave(it: Interpreter, rounds: Branch, since: int, node: ir.While | ir.ForE
 def _summarise(it: Interpreter, optional_round: Branch) -> Jump | None:
     """Stands for any number of rounds: repeats one while it brings new values, and widens those that keep changing."""
     heap = it.heap
+    carried: set[Cell] = set()
+    had_new_input = False
     for count in range(1, (MAX_SUMMARY_ROUNDS if it.deadline is None else 1) + 1):
         position, clock = heap.mark(), Clock.now
         if (jump := optional_round()) is not None:
             return jump
-        changed = False
-        for (obj, key), old in heap.before(position).items():
-            if obj.born >= clock or key is NARROWED or (old is MISSING and isinstance(obj, Scope)):
-                continue
+        news_by_cell = {
+            (obj, key): news
+            for (obj, key), old in heap.before(position).items()
+            if obj.born < clock and key is not NARROWED and (old is not MISSING or not isinstance(obj, Scope))
+            if (news := _news(old, obj.slots.get(key, MISSING)))
+        }
+        for (obj, key), news in news_by_cell.items():
             value = obj.slots.get(key, MISSING)
-            known = {_kind(option) for option in _parts(old)}
-            news = [option for option in _parts(value) if _kind(option) not in known]
-            if count > 1:
-                news = [option for option in news if not _is_allocated(option, clock)]
-            if _ANYTHING in known:
-                news = [option for option in news if not isinstance(option, Const | Text | Unknown)]
-            changed = changed or bool(news)
             counts = any(map(is_number, news)) and type(value) is not Items
             if counts or (count >= WIDENING_ROUND and any(map(is_text, news))):
                 heap.write(obj, key, _widened(value, it.unknown("it changes in a loop")))
-        if not changed:
+        moving = {cell for cell, news in news_by_cell.items() if not all(_is_allocated(each, clock) for each in news)}
+        # An object that replaces the last round's is new only if what it was made from may be.
+        replaces = had_new_input and not carried.isdisjoint(news_by_cell)
+        if not (moving or replaces or (count == 1 and news_by_cell)):
             break
+        carried = carried if count > 1 else {cell for cell in news_by_cell if cell[1] is not ITEMS}
+        had_new_input = any(key is not ITEMS for _, key in moving)
     return None
+
+
+def _news(old: Value, value: Value) -> list[Value]:
+    known = {_kind(option) for option in _parts(old)}
+    news = [option for option in _parts(value) if _kind(option) not in known]
+    return [option for option in news if not isinstance(option, Const | Text | Unknown)] if _ANYTHING in known else news
 
 
 def _parts(value: Value) -> list[Value]:

@@ -78,7 +78,7 @@ class Interpreted:
         return [gap.cause.reason for gap in self.py.it.gaps.values()]
 
 
-def interpret(source, files=None, *, any_environment=False, flag=None, reach=None):
+def interpret(source, files=None, *, any_environment=False, flag=None, reach=None, natives=None):
     """Runs `source` as main.py, beside `files`. It lets `Raised` and `OutOfFuel` through."""
     overlay = {path: dedent(text).encode() for path, text in {**(files or {}), MAIN: source}.items()}
     project = Project(Path(os.devnull), Settings(), tuple(sorted(overlay)), overlay=overlay)
@@ -89,6 +89,7 @@ def interpret(source, files=None, *, any_environment=False, flag=None, reach=Non
     py.library.functions.update(chroma.constructor_models(py))
     py.builtins.module.slots["maybe"] = Native("maybe", lambda _: either())
     py.builtins.module.slots["hidden"] = Native("hidden", lambda _: it.unknown("it is hidden"))
+    py.builtins.module.slots.update({name: Native(name, run) for name, run in (natives or {}).items()})
     it.apply(it.get_attribute(py.imports.path, "insert"), Const(0), Const(machine.ROOT))
     with mock.patch.dict(os.environ, CHROMA_LINT_DEBUG="1"):
         return Interpreted(py, py.imports.run("main", Location(MAIN, None)))

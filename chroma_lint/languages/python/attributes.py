@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
 KEEPER = "%keeper"
 """The slot of an object that a library may call back: one with a library's base class or decorator."""
+_OF_EXCEPTIONS = ("__cause__", "__context__", "__traceback__", "code", "errno", "filename", "msg", "name", "strerror")
 _MAY_BIND = (Function, Native, Descriptor, Instance)
 _STRING_METHODS = frozenset({"startswith", "endswith", "lower", "upper", "casefold", "strip", "lstrip", "rstrip"})
 
@@ -144,6 +145,8 @@ def _instance_fallback(py: Python, target: Instance, name: str) -> Value:
     hook = target.cls.own("__getattr__")
     if hook is not MISSING:
         return _ask(py, bind(py, hook, target, target.cls), name)
+    if name in _OF_EXCEPTIONS and py.builtins.cls("BaseException") in target.cls.mro:
+        return py.it.unknown("it describes an error")
     if OTHERS in target.slots:
         return join([MISSING, fresh(target.slots[OTHERS])], doubt_of(target.slots[OTHERS]))
     return _inherited_from_library(py, target, target.cls, name) if target.cls.foreign else MISSING

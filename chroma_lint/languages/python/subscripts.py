@@ -51,7 +51,7 @@ def get_item(py: Python, target: Value, key: Value) -> Value:
     if isinstance(target, Unknown) and (name := string(key)) is not None:
         py.may_fail("KeyError")
         return attributes.lookup(py, target, name if name.isupper() else f"[{name}]")
-    return py.data(target)
+    return py.fail("TypeError", "None has no items") if is_none(target) else py.data(target)
 
 
 def entry(py: Python, target: Value, table: Table, key: Value) -> Value:

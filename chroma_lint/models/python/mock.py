@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.containers import Seq, reach_of
 from chroma_lint.engine.flow import Raised
-from chroma_lint.engine.joins import fresh, or_else
+from chroma_lint.engine.joins import concatenate, fresh, join, or_else, present
+from chroma_lint.engine.narrowing import either
 from chroma_lint.engine.values import (
     MISSING,
     NONE,
@@ -22,6 +23,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.languages.python import attributes, classes
+from chroma_lint.languages.python.binding import keyword_table
 from chroma_lint.languages.python.objects import Class, External, Instance, Model, Modelled
 from chroma_lint.languages.python.semantics import Python
 from chroma_lint.models.chroma.stores import MOCK_TEXT
@@ -29,7 +31,30 @@ from chroma_lint.models.chroma.stores import MOCK_TEXT
 _KINDS = ("MagicMock", "Mock", "AsyncMock", "NonCallableMock", "NonCallableMagicMock", "PropertyMock")
 _MAGIC = re.compile(r"__(a?enter|a?exit|(get|set|del)item|a?iter|next|len|contains|bool|str|fspath)__")
 _OBSERVATIONS = ("called", "call_count", "call_args", "call_args_list", "mock_calls", "method_calls", "await_count")
+_CALLS = "%calls"
 _DELETED = Const("deleted")
+
+
+class Call(Modelled):
+    """The arguments of one call of a mock: a pair of a tuple and a dict."""
+
+    __slots__ = ("pair",)
+
+    def __init__(self, pair: Value) -> None:
+        Obj.__init__(self)
+        self.pair = pair
+
+    def attribute(self, py: Python, name: str) -> Value:
+        return self.item(py, Const(int(name == "kwargs"))) if name in ("args", "kwargs") else MISSING
+
+    def item(self, py: Python, key: Value) -> Value:
+        return py.it.get_item(self.pair, key)
+
+    def items(self, py: Python) -> Items | None:
+        return py.it.iterate(self.pair)
+
+    def operate(self, py: Python, operator: str, other: Value, *, reflected: bool) -> Value:
+        return either()
 
 
 class Mock(Modelled):
@@ -59,6 +84,8 @@ class Mock(Modelled):
             return NONE
         if name == "configure_mock":
             return Native(name, lambda arguments: self.configure(py, arguments.keywords))
+        if name in ("call_args", "call_args_list", "await_args") and _CALLS in self.slots:
+            return self._recorded(py, as_list=name == "call_args_list")
         if name in _OBSERVATIONS or name.startswith(("assert_", "reset_mock")):
             return py.it.unknown("it records how a mock was called")
         if name.startswith("__") and name.endswith("__") and not _MAGIC.fullmatch(name):
@@ -69,6 +96,13 @@ class Mock(Modelled):
         if isinstance(spec, Seq) and name != "return_value" and name not in map(string, spec.items.known):
             return MISSING
         return self._child(name)
+
+    def _recorded(self, py: Python, *, as_list: bool) -> Value:
+        """Only the calls that were handed something of interest are on record, so any call may be another."""
+        records = py.it.iterate(present(self.slots[_CALLS])).all()
+        calls = [py.it.each(record, Call) for record in records]
+        any_call = join([*calls, py.it.unknown("it records how a mock was called")])
+        return Seq("list", Items((), any_call)) if as_list else any_call
 
     def set_attribute(self, py: Python, name: str, value: Value) -> None:
         py.it.heap.write(self, name, _DELETED if value is MISSING else value)
@@ -83,6 +117,11 @@ class Mock(Modelled):
         return NONE
 
     def call(self, py: Python, arguments: Arguments) -> Value:
+        if any(reach_of(value) & py.it.wanted for value in arguments.values()):
+            # A test may take a callback out of the record and call it.
+            record = py.tuple(py.tuple(*arguments.positional), keyword_table(arguments.keywords))
+            earlier = py.it.iterate(present(self.slots[_CALLS])) if _CALLS in self.slots else Items()
+            py.it.heap.write(self, _CALLS, Seq("list", concatenate(earlier, Items((record,)))))
         return py.it.each(self.slots.get("side_effect", NONE), lambda effect: self._call(py, effect, arguments))
 
     def _call(self, py: Python, effect: Value, arguments: Arguments) -> Value:

@@ -302,7 +302,7 @@ VALUES: dict[str, Callable[[Python], Value]] = {
     "sys.modules": lambda py: py.imports.modules,
     "sys.path": lambda py: py.imports.path,
     "sys.meta_path": lambda py: py.imports.meta_path,
-    "sys.argv": lambda py: py.list(Const("program")),
+    "sys.argv": lambda py: Seq("list", Items((Const("program"),), py.it.unknown("it is given on the command line"))),
     "sys.executable": _constant(PYTHON),
     "sys.prefix": _constant(machine.INSTALLED),
     **{name: _machine_fact(name) for name in ("sys.platform", "sys.version", "sys.version_info", "os.name")},

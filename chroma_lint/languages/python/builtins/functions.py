@@ -20,6 +20,7 @@ from chroma_lint.engine.values import (
     Module,
     Native,
     Obj,
+    Scope,
     Unknown,
     Value,
     integer,
@@ -170,7 +171,9 @@ def or_stop(py: Python, found: Value) -> Value:
 
 def _vars(py: Python, arguments: Arguments) -> Value:
     if not arguments.positional:
-        return AttributeTable(py.it.frame.scope)
+        scope = py.it.frame.scope
+        # In a function it is a copy, so changing it changes no variable.
+        return AttributeTable(scope).copy() if type(scope) is Scope else AttributeTable(scope)
     return py.it.get_attribute(arguments.get(0), "__dict__")
 
 
