@@ -1,4 +1,4 @@
-"""The fix for CHR001: give the client a test database under the flag."""
+"""The fix for CHR001: under the flag, give the client a test database, or a temp directory if it takes none."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from chroma_lint.fixes import support_code, top_level
 from chroma_lint.fixes.call_layout import CallLayout, bare, keyword
 from chroma_lint.fixes.conventions import Conventions
 from chroma_lint.fixes.document import Document, NoFix
-from chroma_lint.fixes.signatures import Signature
+from chroma_lint.fixes.signatures import HAND_OVER, Signature
 from chroma_lint.fixes.support_code import Creator
 from chroma_lint.names import DEFAULT_DATABASE
 from chroma_lint.results import Place
@@ -55,7 +55,12 @@ def move_clients(document: Document, moves: Sequence[Move], conventions: Convent
             f"_{conventions.flag.lower().lstrip('_')}",
             support_code.flag_reader("{}", conventions, annotated=document.is_annotated),
         )
-    needs_os = bool(functions.new)
+    modules = {"os"} if functions.new else set()
+    relocator = ""
+    if any(move.signature.directory for move in calls.values()):
+        code = support_code.temp_directory("{}", annotated=document.is_annotated)
+        relocator = functions.add("_test_directory_for", code)
+        modules |= {"os", "tempfile"}
     creators = {}
     for creator in dict.fromkeys(creator for creator, _ in plans.values()):
         passed = {name for each, arguments in plans.values() if each is creator for name, _ in arguments}
@@ -77,7 +82,10 @@ def move_clients(document: Document, moves: Sequence[Move], conventions: Convent
             name = cst.Call(cst.Name(creators[creator]), _passing(creator, arguments))
         tests = {"constant": conventions.flag, "environment": f"{reader}()"}
         flag = cst.parse_expression(tests[move.when]) if move.when in tests else None
-        at, argument = _database_argument(document, updated, move, name, flag)
+        if move.signature.directory:
+            at, argument = _directory_argument(updated, move.signature, relocator, flag)
+        else:
+            at, argument = _database_argument(document, updated, move, name, flag)
         return CallLayout(document, original, conventions.width).put(updated, at, argument)
 
     class Rewriter(cst.CSTTransformer):
@@ -85,8 +93,9 @@ def move_clients(document: Document, moves: Sequence[Move], conventions: Convent
             return rewrite(original_node, updated_node) if original_node in calls else updated_node
 
     edited = top_level.insert(document.module.visit(Rewriter()).body, index, functions.new, gap=2)
-    if needs_os:
-        edited = top_level.with_import_of_os(edited, before=index)
+    for module in sorted(modules):
+        longer = top_level.with_import(module, edited, before=index)
+        edited, index = longer, index + len(longer) - len(edited)
     return document.save(document.module.with_changes(body=edited)), {calls[call].place for call in plans}
 
 
@@ -193,6 +202,18 @@ def _passing(creator: Creator, arguments: list[tuple[str, cst.BaseExpression]]) 
             cst.Arg(value, star="**") if name == "**" else cst.Arg(value) if in_order else keyword(name, value)
         )
     return passed
+
+
+def _directory_argument(
+    call: cst.Call, signature: Signature, relocator: str, flag: cst.BaseExpression | None
+) -> tuple[int, cst.Arg]:
+    names = _names(call, signature)
+    if signature.directory not in names:
+        raise NoFix(f"{signature.name} takes no database, and the call names no {signature.directory}; {HAND_OVER}")
+    old = call.args[names.index(signature.directory)]
+    moved = cst.Call(cst.Name(relocator), [cst.Arg(old.value)])
+    value = cst.IfExp(flag, moved, old.value) if flag else moved
+    return names.index(signature.directory), bare(old).with_changes(value=value)
 
 
 def _database_argument(

@@ -116,6 +116,10 @@ class _Planner:
             key = self._key(finding)
             site = trial.evidence.sites[key]
             is_new = finding.code == "CHR001"
+            if is_new and self._before.sites[key].access == "reads":
+                notes.append(
+                    f"{site.place}: The tests only read here, and their new store starts empty. Fill it first."
+                )
             if finding.place in trial.creating or not (is_new or trial.evidence.at(key, _NEVER_CREATED)):
                 continue
             real = {each for each in site.worlds["flagged"] if each.kind != "mock"}

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from chroma_lint.fixes.conventions import Conventions
 from chroma_lint.fixes.document import open_document
-from chroma_lint.fixes.top_level import end_of_imports, insert, with_import_of_os
+from chroma_lint.fixes.top_level import end_of_imports, insert, with_import
 from chroma_lint.project.tree import Project
 
 _TEST_DIRECTORIES = ("test", "tests", "testing")
@@ -52,6 +52,6 @@ def set_flag(path: str, data: bytes, conventions: Conventions) -> bytes:
     body = document.module.body
     index = end_of_imports(body, lambda package: package != "" and package not in conventions.own_packages)
     (assignment,) = document.statements(f'os.environ["{conventions.flag}"] = "{conventions.word}"')
-    edited = with_import_of_os(insert(body, index, [assignment], gap=1), before=index)
+    edited = with_import("os", insert(body, index, [assignment], gap=1), before=index)
     header = document.module.header if data.strip() else ()
     return document.save(document.module.with_changes(header=header, body=edited, has_trailing_newline=True))

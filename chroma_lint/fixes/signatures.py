@@ -10,6 +10,7 @@ from chroma_lint.fixes.document import NoFix
 from chroma_lint.fixes.support_code import BY_SETTINGS, IN_DIRECTORY, IN_MEMORY, ON_SERVER, Creator
 from chroma_lint.languages.python.syntax.read import read
 from chroma_lint.models.chroma.construction import constructors_for
+from chroma_lint.project.constructors import Constructor
 from chroma_lint.project.tree import Project
 from chroma_lint.results import SiteReport
 
@@ -23,6 +24,7 @@ _CREATORS = {
 }
 _LANGCHAIN_NAMES = {"path": "persist_directory", "settings": "client_settings"}
 _OWN_CLASS = "ChromaClient"
+HAND_OVER = "build a client in a test database and hand it over"
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Signature:
     database: str
     package: str = ""
     """Empty if the fix can't tell which store the constructor opens."""
+    directory: str = ""
+    """For a constructor that takes no database, the parameter that holds its directory."""
 
     @property
     def has_plain_default(self) -> bool:
@@ -59,12 +63,23 @@ def signature_of(project: Project, site: SiteReport) -> Signature:
         or constructor.database is None
         or all(each.ignores_namespace for each in constructor.stores)
     ):
-        raise NoFix(f"{site.constructor} takes no database; build a client in a test database and hand it over")
+        directory = _directory_parameter(constructor, site) if constructor else None
+        if constructor and directory:
+            return Signature(name, constructor.parameters, "", directory=directory)
+        raise NoFix(f"{site.constructor} takes no database; {HAND_OVER}")
     if not constructor.database.isidentifier():
         raise NoFix(f"{site.constructor} takes its database inside another argument, as {constructor.database}")
     if package != "chromadb" and any(each.kind == "memory" for each in site.worlds["flagged"]):
         package = ""  # the store depends on the arguments' values
     return Signature(name, constructor.parameters, constructor.database, package)
+
+
+def _directory_parameter(constructor: Constructor, site: SiteReport) -> str | None:
+    """None if some test gives the client another store, which it may count on."""
+    if any(each.kind not in ("directory", "mock") for each in site.worlds["flagged"]):
+        return None
+    places = (rule.at for rule in constructor.stores if rule.kind == "directory")
+    return next((at for at in places if at and at.isidentifier()), None)
 
 
 def _own_parameters(project: Project) -> tuple[str, ...]:

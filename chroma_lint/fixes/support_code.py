@@ -60,6 +60,16 @@ def flag_reader(name: str, conventions: Conventions, *, annotated: bool) -> str:
     return f'def {name}(){" -> bool" if annotated else ""}:\n    return os.environ.get("{conventions.flag}") {test}\n'
 
 
+def temp_directory(name: str, *, annotated: bool) -> str:
+    """Named after the real one, so that every module which opens that meets the same store."""
+    header = f'def {name}(path: "str | os.PathLike[str]") -> str:' if annotated else f"def {name}(path):"
+    return (
+        f'{header}\n    """Return the temp directory that tests use in place of this one."""\n'
+        '    name = os.path.abspath(path).replace(os.sep, "_").replace(":", "")\n'
+        '    return os.path.join(tempfile.gettempdir(), "chroma_test_" + name)\n'
+    )
+
+
 def database_creator(
     name: str,
     creator: Creator,

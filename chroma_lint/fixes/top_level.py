@@ -34,18 +34,18 @@ def end_of_imports(body: Sequence[Statement], may_pass: Callable[[str], bool]) -
     return index
 
 
-def with_import_of_os(body: Sequence[Statement], before: int) -> list[Statement]:
-    """Puts `import os` where an import sorter would, unless it is among the statements `before` that index."""
-    if imports(body[:before], "os"):
+def with_import(module: str, body: Sequence[Statement], before: int) -> list[Statement]:
+    """Puts the import of a standard module where an import sorter would, unless it is `before` that index."""
+    if imports(body[:before], module):
         return list(body)
     start = end_of_imports(body, lambda package: package == "__future__")
     end = end_of_imports(body[:before], lambda package: package in sys.stdlib_module_names)
     index = start
     while index < end and isinstance(next(small_statements(body[index:])), cst.Import):
-        if _packages(body[index])[0] > "os":
+        if _packages(body[index])[0] > module:
             break
         index += 1
-    line = cst.parse_statement("import os")
+    line = cst.parse_statement(f"import {module}")
     if index > start:
         return [*body[:index], line, *body[index:]]
     gap = 0 if index < end else 2 if isinstance(body[index], (cst.FunctionDef, cst.ClassDef)) else 1

@@ -9,6 +9,7 @@ from tests.support.fixing import SUITE, codes, fix, write
 
 SETS_FLAG = 'import os\n\nos.environ["UNIT_TEST_MODE"] = "{}"\n'
 SWITCHED = 'chromadb.HttpClient(database="unit_test" if os.getenv("UNIT_TEST_MODE") == "{}" else "default_database")'
+OLD_WRAPPER = "from langchain_community.vectorstores import Chroma\n"
 
 
 def store(call="chromadb.HttpClient()"):
@@ -101,10 +102,24 @@ def test_the_projects_own_client_class(tmp_path):
     assert b'"unit_test" if _unit_test_mode() else "default_database"' in plan.edits["app/store.py"]
 
 
+@pytest.mark.parametrize(
+    "call", ['Chroma(persist_directory="data")', 'Chroma.from_texts(["a"], None, None, None, "notes", "data")']
+)
+def test_a_wrapper_without_a_database_gets_a_temp_directory(tmp_path, call):
+    plan = cured(tmp_path, SUITE | {"app/store.py": f"{OLD_WRAPPER}\n\ndef connect():\n    return {call}\n"})
+    edited = plan.edits["app/store.py"].decode()
+    assert edited.startswith(f"import os\nimport tempfile\n\n{OLD_WRAPPER}")
+    assert '_test_directory_for("data") if _unit_test_mode() else "data"' in edited
+    assert plan.notes == ()
+
+
+def test_tests_that_only_read_are_told_that_the_data_stays_behind(tmp_path):
+    plan = cured(tmp_path, SUITE | store('chromadb.HttpClient().get_collection("notes").get()'))
+    assert "starts empty" in plan.notes[0]
+
+
 def test_one_hopeless_site_does_not_hold_up_the_others(tmp_path):
-    wrapper = (
-        "from langchain_community.vectorstores import Chroma\n\n\ndef test_a():\n    Chroma(persist_directory='data')\n"
-    )
+    wrapper = f"{OLD_WRAPPER}\n\ndef test_a():\n    Chroma(**{{'persist_directory': 'data'}})\n"
     write(tmp_path, SUITE | store() | {"tests/test_wrapper.py": wrapper})
     plan = fix(tmp_path)
     assert [finding.place.path for finding in plan.fixed] == ["app/store.py"]

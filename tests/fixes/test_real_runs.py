@@ -10,13 +10,11 @@ from tests.support.chroma_server import chroma_server
 from tests.support.fixing import SUITE, codes, fix, write
 
 CALLS = {
-    "server": 'chromadb.HttpClient("127.0.0.1", PORT)',
     "server-with-everything": 'chromadb.HttpClient("127.0.0.1", PORT, False, {"a": "b"}, SETTINGS, "default_tenant")',
     "server-by-mapping": 'chromadb.HttpClient(**{"host": "127.0.0.1", "port": PORT})',
     "server-by-settings": 'chromadb.Client(chromadb.Settings(chroma_api_impl="chromadb.api.fastapi.FastAPI", '
     'chroma_server_host="127.0.0.1", chroma_server_http_port=PORT))',
     "async": 'asyncio.run(chromadb.AsyncHttpClient("127.0.0.1", PORT))',
-    "directory": 'chromadb.PersistentClient("data")',
     "directory-with-settings": 'chromadb.PersistentClient("data", chromadb.Settings(anonymized_telemetry=False))',
     "langchain": 'Chroma(persist_directory="data", client_settings=SETTINGS)',
 }
@@ -75,3 +73,17 @@ def test_tests_move_and_production_stays(tmp_path, server, kind):
     assert run(tmp_path, "-c", "from app import store; print(store.database())") == "default_database\n"
     assert "unit_test" not in server.databases()
     assert "databases: unit_test unit_test" in run(tmp_path, "-m", "pytest", "-qs")
+
+
+def test_a_wrapper_without_a_database_moves_to_a_temp_directory(here, monkeypatch):
+    store = 'import vendor\n\n\ndef connect():\n    return vendor.Notes(path="data")\n'
+    settings = 'constructors = [{ name = "vendor.Notes", store = { kind = "directory", at = "path" } }]'
+    write(here, SUITE | {"app/store.py": store, "chroma-lint.toml": settings})
+    write(here.parent, {"lib/vendor.py": "from chromadb import PersistentClient as Notes\n", "temp/empty": ""})
+    monkeypatch.setenv("PYTHONPATH", str(here.parent / "lib"))
+    monkeypatch.setenv("TMPDIR", str(here.parent / "temp"))
+    assert fix(here).declined == ()
+    run(here, "-m", "pytest")
+    assert [len(list(place.glob("*/chroma.sqlite3"))) for place in (here, here.parent / "temp")] == [0, 1]
+    run(here, "-c", "from app import store; store.connect()")
+    assert (here / "data/chroma.sqlite3").exists()

@@ -62,7 +62,7 @@ RACE = """
     pathlib.Path("ready-" + os.environ["PYTEST_XDIST_WORKER"]).touch()
     deadline = time.monotonic() + 120
     while len(list(pathlib.Path().glob("ready-*"))) < 4 and time.monotonic() < deadline:
-        time.sleep(0.001)
+        time.sleep(0.003)
     import app
 
     @pytest.mark.parametrize("number", range(8))

@@ -1,9 +1,11 @@
 """A real `chroma run` on loopback. Pass embeddings with every record: Chroma downloads a model otherwise."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,6 +17,7 @@ import httpx
 from chromadb.config import DEFAULT_DATABASE, DEFAULT_TENANT, Settings
 
 HOST = "127.0.0.1"
+_MEMORY = "/dev/shm"  # On a disk, the server spends most of its time in fsync.
 
 
 @dataclass(frozen=True)
@@ -61,12 +64,13 @@ def free_port():
 
 @contextmanager
 def chroma_server(directory):
-    """Serves an empty store kept in the directory. It allows `reset()`, so that a failed guard shows."""
+    """Serves an empty store, with its log in the directory. It allows `reset()`, so that a failed guard shows."""
     directory = Path(directory)
     directory.mkdir(parents=True, exist_ok=True)
     server = Server(free_port())
     config, log = directory / "config.yaml", directory / "server.log"
-    config.write_text(f"persist_path: data\nlisten_address: {HOST}\nport: {server.port}\nallow_reset: true\n")
+    data = tempfile.TemporaryDirectory(dir=_MEMORY if _has_room(_MEMORY) else directory)
+    config.write_text(f"persist_path: {data.name}\nlisten_address: {HOST}\nport: {server.port}\nallow_reset: true\n")
     environment = {name: value for name, value in os.environ.items() if not name.upper().startswith("CHROMA_")}
     with log.open("w") as output:
         process = subprocess.Popen(
@@ -82,6 +86,11 @@ def chroma_server(directory):
     finally:
         process.kill()
         process.wait()
+        data.cleanup()
+
+
+def _has_room(directory):
+    return os.access(directory, os.W_OK) and shutil.disk_usage(directory).free > 2**30
 
 
 def _wait_until_up(server, process, log):
