@@ -18,12 +18,13 @@ from tests.support.command import COMMAND, LEAK, STORE, command, process, report
 def with_analysis(body):
     """The command, with another function in place of the analysis and no delay before progress shows."""
     script = f"""
-import sys, time, chroma_lint.analysis, chroma_lint.cli.terminal
+import sys, time, chroma_lint.analysis, chroma_lint.check, chroma_lint.cli.terminal
 real = chroma_lint.analysis.analyse
 def analyse(project, **options):
     {body}
     return real(project)
 chroma_lint.analysis.analyse = analyse
+chroma_lint.check.may_have_findings = lambda project: True
 chroma_lint.cli.terminal._QUIET_SECONDS = 0
 sys.exit(chroma_lint.cli.main())
 """

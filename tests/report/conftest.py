@@ -12,6 +12,7 @@ def analysis_finds(here, monkeypatch):
 
     def set_result(*findings, sites=(), internal_errors=0):
         result = Analysis(findings, sites, internal_errors)
+        monkeypatch.setattr("chroma_lint.check.may_have_findings", lambda project: True)
         monkeypatch.setitem(sys.modules, "chroma_lint.analysis", SimpleNamespace(analyse=lambda *_, **__: result))
 
     return set_result
