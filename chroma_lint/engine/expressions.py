@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from chroma_lint import ir
 from chroma_lint.engine import strings
 from chroma_lint.engine.flow import Raised, fork_values
-from chroma_lint.engine.joins import concatenate, join, present
+from chroma_lint.engine.joins import concatenate, join, or_default, present
 from chroma_lint.engine.narrowing import assume, doubt_of, implications, lift, narrow, negate
 from chroma_lint.engine.values import (
     MISSING,
@@ -55,13 +55,31 @@ def _name(it: Interpreter, node: ir.Name) -> Value:
             if value.is_open:
                 value = current(value)
                 if type(value) is Choice and MISSING in value.options:
-                    narrow(it, value, present(value))
-                    value = current(value)
+                    return _maybe_unbound(it, scope, name, value)
                 if value is MISSING:
                     break
             return value.read() if type(value) is Link else value
         scope = scope.parent
     return it.language.global_name(name)
+
+
+def _maybe_unbound(it: Interpreter, scope: Scope, name: str, value: Choice) -> Value:
+    """A variable that only some paths have set. On the others it is one further out, or reading it fails."""
+    if type(scope) is not Scope and scope.parent is not None and name in scope.module.slots:
+        return present(or_default(value, scope.module.slots[name]))
+    if it.catchers and scope.parent is None:
+        _aside(it, partial(it.language.global_name, name))
+    narrow(it, value, present(value))
+    found = current(value)
+    return found.read() if type(found) is Link else found
+
+
+def _aside(it: Interpreter, failing: Callable[[], Value]) -> None:
+    """Lets the handlers see what another path raises."""
+    try:
+        failing()
+    except Raised as error:
+        it.may_raise(error.value)
 
 
 def _without_none(it: Interpreter, value: Value, use: Callable[[Value], Value]) -> Value:
@@ -71,10 +89,7 @@ def _without_none(it: Interpreter, value: Value, use: Callable[[Value], Value]) 
     if type(value) is not Choice or len(others) == len(value.options):
         return value
     if it.catchers:
-        try:
-            use(NONE)
-        except Raised as error:
-            it.may_raise(error.value)
+        _aside(it, partial(use, NONE))
     narrow(it, value, join(others, value.doubt, value.place))
     return current(value)
 

@@ -16,7 +16,7 @@ from chroma_lint.engine.flow import Frame, Jump, fork_values
 from chroma_lint.engine.heap import Heap
 from chroma_lint.engine.joins import join_items
 from chroma_lint.engine.language import Language, Reach
-from chroma_lint.engine.narrowing import narrow, relate
+from chroma_lint.engine.narrowing import BOOLEANS, narrow, relate
 from chroma_lint.engine.statements import RUNNERS
 from chroma_lint.engine.values import (
     NONE,
@@ -146,6 +146,8 @@ class Interpreter:
 
     def each(self, value: Value, action: Callable[[Value], Value]) -> Value:
         """Does something that may have effects for each option of a value, each on a path of its own."""
+        if not value.is_open:
+            return action(value)
         value = current(value)
         if type(value) is not Choice:
             return action(value)
@@ -173,12 +175,13 @@ class Interpreter:
         self.each(value, act)
 
     def truth(self, value: Value) -> bool | None:
-        value = current(value)
+        if value.is_open:
+            value = current(value)
         if type(value) is Unknown:
             return value.truth
         if type(value) is Choice:
-            first = self.truth(value.options[0])
-            return first if all(self.truth(option) is first for option in value.options[1:]) else None
+            first = None if value.options is BOOLEANS else self.truth(value.options[0])
+            return None if first is None or any(self.truth(each) is not first for each in value.options[1:]) else first
         if type(value) is Text:
             return any(isinstance(part, str) or part.truth for part in value.parts) or None
         return self.language.truth(value)
@@ -200,13 +203,21 @@ class Interpreter:
         return current(self.language.get_attribute(target, name))
 
     def set_attribute(self, target: Value, name: str, value: Value) -> None:
-        self.for_each(target, lambda option: self.language.set_attribute(option, name, value))
+        if target.is_open:
+            self.for_each(target, lambda option: self.language.set_attribute(option, name, value))
+        else:
+            self.language.set_attribute(target, name, value)
 
     def get_item(self, target: Value, key: Value) -> Value:
+        if not target.is_open:
+            return current(self.language.get_item(target, key))
         return current(self.each(target, lambda option: self.language.get_item(option, key)))
 
     def set_item(self, target: Value, key: Value, value: Value) -> None:
-        self.for_each(target, lambda option: self.language.set_item(option, key, value))
+        if target.is_open:
+            self.for_each(target, lambda option: self.language.set_item(option, key, value))
+        else:
+            self.language.set_item(target, key, value)
 
     @contextmanager
     def detached(self) -> Iterator[None]:

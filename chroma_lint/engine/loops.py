@@ -51,6 +51,7 @@ def run_for_each(it: Interpreter, node: ir.ForEach) -> Jump | None:
         return _delegate(it, node, iterable)
     first = it.iterate(iterable)
     since = len(frame.exits)
+    used_up = iterable if type(iterable) is Seq and iterable.kind == "iterator" else None
 
     def items() -> Items:
         """A list may change while it is looped over."""
@@ -60,6 +61,8 @@ def run_for_each(it: Interpreter, node: ir.ForEach) -> Jump | None:
         if frame.suspends:
             remaining = Items(items().known[index + 1 :], items().rest)
             it.heap.write(frame.scope, remaining_name(node), Seq("list", remaining))
+        if used_up is not None:
+            used_up.replace(it, Items(items().known[index + 1 :], items().rest))
         it.assign(node.target, element)
         return _round(it, node.body, node.label)
 
@@ -68,11 +71,11 @@ def run_for_each(it: Interpreter, node: ir.ForEach) -> Jump | None:
         return visit(fresh(join(later)), start - 1) if later else None
 
     def rounds() -> Jump | None:
-        index = 0
-        while index < len(items().known) and not (index and it.is_short_of_fuel()):
+        index, began = 0, it.steps
+        while index < len(items().known) and not (it.steps > began and it.is_short_of_fuel()):
             if (jump := visit(current(items().known[index]), index)) is not None:
                 return jump
-            index += 1
+            index += used_up is None
         later = _from(items(), index)
         branches: list[Branch] = [partial(visit_any, index), lambda: None]
         return _summarise(it, partial(fork, it, branches, doubt_of(*later))) if later else None

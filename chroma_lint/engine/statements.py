@@ -11,7 +11,7 @@ from chroma_lint.engine import exceptions, loops
 from chroma_lint.engine.flow import Jump, Raised, attempt, fork, rejoin
 from chroma_lint.engine.joins import fresh, join
 from chroma_lint.engine.narrowing import assume, doubt_of
-from chroma_lint.engine.values import MISSING, Choice, Items, Scope, Value, current
+from chroma_lint.engine.values import MISSING, Cause, Choice, Items, Scope, Value, current
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
@@ -110,6 +110,10 @@ def _assert(it: Interpreter, node: ir.Assert) -> None:
     test = it.evaluate(node.test)
     truth = it.truth(test)
     if truth is None:
+        if it.catchers:
+            doubt, it.doubt = it.doubt, it.doubt or Cause("it is reached only if an assertion fails", it.place())
+            it.may_raise(it.language.assertion_error())
+            it.doubt = doubt
         assume(it, test, True)
     elif not truth and it.assertions_fail:
         raise Raised(it.language.assertion_error())

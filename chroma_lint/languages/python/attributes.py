@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import libraries, strings
-from chroma_lint.engine.containers import OTHERS, Table
+from chroma_lint.engine.containers import OTHERS, Table, reach_of
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import (
@@ -25,6 +25,7 @@ from chroma_lint.engine.values import (
     Value,
     string,
 )
+from chroma_lint.languages.python import binding
 from chroma_lint.languages.python.objects import (
     PAYLOAD,
     AttributeTable,
@@ -177,6 +178,11 @@ def _module_fallback(py: Python, module: Module, name: str) -> Value:
         return py.builtins.class_of(module)
     if "__getattr__" in module.slots:
         return _ask(py, module.slots["__getattr__"], name)
+    if isinstance(cls := module.slots.get("__class__"), Class):
+        if (declared := cls.find(name)) is not MISSING:
+            return bind(py, declared, module, cls)
+        if (hook := cls.own("__getattr__")) is not MISSING:
+            return _ask(py, Bound(hook, module), name)
     return py.imports.missing_attribute(module, name)
 
 
@@ -247,7 +253,9 @@ def _function_fallback(py: Python, function: Function, name: str) -> Value:
         return function
     if name == "__get__":
         return Native(name, lambda arguments: Bound(function, arguments.get(0)))
-    if name in ("__doc__", "__code__", "__annotations__", "__defaults__"):
+    if name in ("__defaults__", "__kwdefaults__"):
+        return binding.declared_defaults(py, function, by_keyword=name == "__kwdefaults__")
+    if name in ("__doc__", "__code__", "__annotations__"):
         return py.it.unknown(f"{name} isn't modelled")
     if isinstance(keeper := function.slots.get(KEEPER), libraries.Keeper) and not name.startswith(("_", "pytest")):
         return Unknown(Cause(f"a library's decorator adds {name}", py.it.place()), keeper=keeper)
@@ -314,7 +322,10 @@ def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
     it = py.it
     if type(target) is Instance:
         declared = target.cls.find(name)
-        if _is_data_descriptor(declared):
+        if name == "__class__":
+            it.give_up("an object's class is changed", reach_of(value))
+            it.heap.write(target, OTHERS, it.unknown("the object's class was changed", doubtful=True, lost=True))
+        elif _is_data_descriptor(declared):
             _put_through(py, declared, target, value)
         elif name != "__dict__" and (shared := _shared_namespace(target)) is not None:
             shared.put(it, Const(name), value)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from chroma_lint.engine.containers import OTHERS, Seq, Table
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import doubt_of
-from chroma_lint.engine.values import MISSING, Arguments, Const, Function, Items, Scope, Value, options, string
+from chroma_lint.engine.values import MISSING, NONE, Arguments, Const, Function, Items, Scope, Value, options, string
 
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
@@ -42,10 +42,35 @@ def _left_out(py: Python, function: Function, arguments: Arguments, name: str, k
         for value, fits in ((arguments.more_positional, "positional"), (arguments.more_keywords, "keyword"))
         if value is not None and kind in (fits, "either")
     ]
-    possible = [*spread, function.defaults[name]] if name in function.defaults else spread
+    default = _default(py, function, name, kind) if function.slots else function.defaults.get(name, MISSING)
+    if given is MISSING and default is not MISSING and not spread:
+        return default
+    possible = spread if default is MISSING else [*spread, default]
     if not possible and given is MISSING:
         return py.fail("TypeError", f"no argument is passed for {name}", lost=True)
     return or_else(given, lambda: join(possible, doubt_of(*spread))) if possible else present(given)
+
+
+def _default(py: Python, function: Function, name: str, kind: str) -> Value:
+    """A parameter's default, which may have been replaced since the function was defined."""
+    replaced = function.slots.get("__kwdefaults__" if kind == "keyword" else "__defaults__")
+    if replaced is None:
+        return function.defaults.get(name, MISSING)
+    names = [each.name for each in function.node.parameters if each.kind in ("positional", "either")]
+    return py.it.get_item(replaced, Const(name if kind == "keyword" else names.index(name) - len(names)))
+
+
+def declared_defaults(py: Python, function: Function, *, by_keyword: bool) -> Value:
+    """`__kwdefaults__` or `__defaults__`."""
+    names = [each.name for each in function.node.parameters if (each.kind == "keyword") is by_keyword]
+    defaults = {name: function.defaults[name] for name in names if name in function.defaults}
+    if not defaults:
+        return NONE
+    if not by_keyword:
+        return py.tuple(*defaults.values())
+    # It is kept, because a change to it changes the defaults.
+    py.it.heap.write(function, "__kwdefaults__", table := keyword_table(defaults))
+    return table
 
 
 def keyword_table(keywords: dict[str, Value], others: Value | None = None) -> Table:

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING
 
 from chroma_lint import ir
 from chroma_lint.engine.calls import activate
-from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.containers import Seq, Table, reach_of
 from chroma_lint.engine.expressions import evaluate_arguments
 from chroma_lint.engine.flow import Frame
+from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.values import (
     MISSING,
     Arguments,
     Bound,
+    Cause,
     Choice,
     Const,
     Function,
@@ -186,6 +188,8 @@ def instantiate(py: Python, cls: Class, arguments: Arguments) -> Value:
                 it.call(attributes.bind(py, declared, instance, actual), arguments)
 
     it.for_each(made, initialise)
+    if (finaliser := py.special(made, "__del__")) is not None and reach_of(cls.own("__del__")) & it.wanted:
+        may_call(it, [finaliser], Cause("it is called when the object is collected", it.place()))
     return made
 
 

@@ -125,7 +125,8 @@ class Library:
         cause = doubt or Cause(f"it comes from {callee.name}()", it.place())
         keeper = called.keeper if isinstance(called, Unknown) else libraries.Keeper()
         # It may give back what it was handed.
-        lost = any(reach_of(value) & it.wanted for value in arguments.values() if not _is_function(value))
+        given = [option for value in arguments.values() for option in options(value) if not _is_function(option)]
+        lost = any(value.lost if type(value) is Unknown else reach_of(value) & it.wanted for value in given)
         return Unknown(cause, doubtful=doubt is not None, lost=lost, keeper=keeper)
 
     def as_data(self, value: External) -> Value:
@@ -135,4 +136,6 @@ class Library:
 
 
 def _is_function(value: Value) -> bool:
+    if type(value) is External:
+        return value.targets != 0
     return isinstance(value, Function | Bound) or (type(value) is Instance and value.cls.own("__call__") is not MISSING)

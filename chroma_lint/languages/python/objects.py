@@ -149,8 +149,10 @@ class Instance(Obj):
                     value = value.function
                 if isinstance(value, Instance):
                     targets |= value.cls.reach()
-                elif isinstance(value, Function | Class):
-                    targets |= value.targets if isinstance(value, Function) else value.reach()
+                elif isinstance(value, Function | External):
+                    targets |= value.targets
+                elif isinstance(value, Class):
+                    targets |= value.reach()
         return targets
 
     def as_key(self) -> Value:
@@ -175,12 +177,17 @@ def key_for(table: Table, key: Value) -> Value:
 class External(Fields):
     """Something of a library's, known by its dotted name. Tests can patch its attributes."""
 
-    __slots__ = ("is_imported", "name")
+    __slots__ = ("is_imported", "name", "targets")
 
     def __init__(self, name: str) -> None:
         Fields.__init__(self, ALWAYS)
         self.name = name
         self.is_imported = False
+        self.targets = 0
+        """What calling it gets to, where it is one of the things that the analysis looks for."""
+
+    def reach(self) -> int:
+        return self.targets
 
     def __repr__(self) -> str:
         return f"<external {self.name}>"

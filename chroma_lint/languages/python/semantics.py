@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 from chroma_lint import ir
 from chroma_lint.engine import libraries
 from chroma_lint.engine.calls import invoke
-from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.containers import Seq, Table, contents
 from chroma_lint.engine.exceptions import Context
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.generators import Generator
@@ -367,7 +367,7 @@ class Python:
 
     def is_callback(self, value: Value) -> bool:
         if isinstance(value, External):
-            return False
+            return value.targets != 0
         return isinstance(value, Function | Bound | Instance | Generator | Module) or (
             isinstance(value, Class) and not value.is_builtin
         )
@@ -381,7 +381,10 @@ class Python:
             return [entry for entry in options(value.slots[ENTRY]) if entry is not MISSING]
         if isinstance(value, Instance):
             held = [
-                each for slot in value.slots.values() for each in options(slot) if isinstance(each, Function | Bound)
+                each
+                for slot in (*value.slots.values(), *contents(unwrap(value)))
+                for each in options(slot)
+                if isinstance(each, Function | Bound)
             ]
             return [*effects.methods(self, value.cls, value), *held]
         return [] if isinstance(value, Module | Native) else [value]

@@ -14,6 +14,7 @@ from chroma_lint.engine.values import (
     Arguments,
     Choice,
     Const,
+    Function,
     Items,
     Text,
     Unknown,
@@ -25,7 +26,7 @@ from chroma_lint.engine.values import (
 from chroma_lint.languages.process import Environment
 from chroma_lint.languages.python import attributes
 from chroma_lint.languages.python.host import compute
-from chroma_lint.languages.python.objects import Class, External, Modelled, Subscripted, key_for, unwrap
+from chroma_lint.languages.python.objects import Class, Descriptor, External, Modelled, Subscripted, key_for, unwrap
 
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
@@ -44,6 +45,9 @@ def get_item(py: Python, target: Value, key: Value) -> Value:
         return lift(it, lambda index: _element(py, container, unwrap(index)), key)
     if isinstance(container, Unknown) and isinstance(key, Seq) and key.kind == "slice":
         return _slice(py, container, key.items.known)
+    hook = target.own("__class_getitem__") if isinstance(target, Class) else None
+    if isinstance(hook, Descriptor) and isinstance(function := hook.slots.get("__func__"), Function):
+        return it.apply(function, target, key)
     if isinstance(target, Class | External | Subscripted):
         if isinstance(target, External) and target.name.rpartition(".")[2].islower():
             return py.data(target)
@@ -51,7 +55,7 @@ def get_item(py: Python, target: Value, key: Value) -> Value:
     if isinstance(target, Unknown) and (name := string(key)) is not None:
         py.may_fail("KeyError")
         return attributes.lookup(py, target, name if name.isupper() else f"[{name}]")
-    return py.fail("TypeError", "None has no items") if is_none(target) else py.data(target)
+    return py.fail("TypeError", f"{target!r} has no items") if isinstance(target, Const) else py.data(target)
 
 
 def entry(py: Python, target: Value, table: Table, key: Value) -> Value:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Callable, Hashable
 from fnmatch import fnmatchcase
 from functools import partial
@@ -206,18 +207,46 @@ def _with_suffix(py: Python, arguments: Arguments) -> Value:
     return as_path(py, strings.concatenate(py.it, [stem, py.it.to_text(arguments.get(1, "suffix"))]))
 
 
-def _matching(default: str, *, recursive: bool) -> Model:
+def _matches(py: Python, directory: Value, pattern: str | None) -> Items:
+    """The paths below a directory that fit a glob pattern, relative to it."""
+    found, is_open = [""], pattern is None or ".." in pattern
+    for step in [] if is_open or pattern is None else pattern.split("/"):
+        pending, found = found, list(found) if step == "**" else []
+        for parent in pending:
+            path = _join(py, Arguments([directory, Const(parent)]))
+            if parent and files.exists(py.process, path, directory=True) is FALSE:
+                continue
+            names = files.listing(py.process, path)
+            listed = (name for name in map(string, names.known) if name and fnmatchcase(name, step))
+            children = [posixpath.join(parent, name) for name in listed]
+            found += children
+            pending += children if step == "**" else []
+            is_open = is_open or names.rest is not None
+            if len(found) > MAX_MATCHES:
+                return Items((), py.it.unknown("it is the name of a file on disk"))
+    known = tuple(Const(path) for path in found if path)
+    return Items(known, py.it.unknown("it is the name of a file on disk") if is_open else None)
+
+
+def _matching(prefix: str) -> Model:
     def match(py: Python, arguments: Arguments) -> Value:
-        directory, pattern = fspath(py, arguments.get(0)), string(arguments.get(1, "pattern", Const(default)))
-        names = files.listing(py.process, directory)
-        if pattern is not None and "/" not in pattern and not recursive and len(names.known) <= MAX_MATCHES:
-            names = Items(tuple(name for name in names.known if fnmatchcase(string(name) or "", pattern)), names.rest)
-        else:
-            names = Items((), py.it.unknown("it is the name of a file on disk"))
+        directory, pattern = fspath(py, arguments.get(0)), string(arguments.get(1, "pattern", Const("*")))
+        names = _matches(py, directory, pattern and prefix + pattern)
         found = [new_path(py, Arguments([directory, name])) for name in names.all()]
         return Seq("list", Items(tuple(found[: len(names.known)]), names.rest and found[-1]))
 
     return match
+
+
+def _glob(py: Python, arguments: Arguments) -> Value:
+    spelt = fspath(py, arguments.get(0, "pathname"))
+    pattern = string(spelt)
+    if pattern is None or "root_dir" in arguments.keywords:
+        return Seq("list", Items((), py.data(spelt)))
+    directory = posixpath.dirname(re.split(r"[*?[]", pattern)[0])
+    names = _matches(py, Const(directory or "."), pattern[len(directory) :].lstrip("/"))
+    found = [_join(py, Arguments([Const(directory), name])) for name in names.all()]
+    return Seq("list", Items(tuple(found[: len(names.known)]), names.rest and found[-1]))
 
 
 def _through_open(name: str) -> Model:
@@ -253,9 +282,8 @@ _METHODS: dict[str, Model] = {
     "is_file": _exists(False),
     "mkdir": _through_open("_make_directory"),
     **dict.fromkeys(("unlink", "rmdir"), _with_effects(_remove)),
-    "iterdir": _matching("*", recursive=False),
-    "glob": _matching("*", recursive=False),
-    "rglob": _matching("*", recursive=True),
+    **dict.fromkeys(("iterdir", "glob"), _matching("")),
+    "rglob": _matching("**/"),
     "open": _through_open("open"),
     "touch": _through_open("_touch"),
     **dict.fromkeys(("read_text", "read_bytes", "read"), _through_open("_read")),
@@ -271,6 +299,7 @@ FUNCTIONS: dict[str, Model] = {
     "os.listdir": _with_effects(lambda py, path: Seq("list", files.listing(py.process, path))),
     **dict.fromkeys(("os.mkdir", "os.makedirs"), _with_effects(_make_directory)),
     **dict.fromkeys(("os.remove", "os.unlink", "os.rmdir", "shutil.rmtree"), _with_effects(_remove)),
+    **dict.fromkeys(("glob.glob", "glob.iglob"), _glob),
     "os.path.join": _join,
     "os.path.dirname": _over_text(dirname),
     "os.path.basename": _over_text(basename),

@@ -195,6 +195,11 @@ def _run_text(py: Python, arguments: Arguments) -> Value:
     return py.it.give_up("code is run from a string", targets, remedy)
 
 
+def _print(py: Python, arguments: Arguments) -> Value:
+    is_followed = isinstance(arguments.keywords.get("file"), Instance)
+    return py.it.call(py.library.value("builtins._print"), arguments) if is_followed else NONE
+
+
 def _modest_round(number: float, digits: int | None = None) -> float:
     if digits is not None and abs(digits) > MAX_DIGITS:
         raise NotConstant
@@ -228,6 +233,6 @@ FUNCTIONS: dict[str, Model] = {
     "pow": lambda py, a: py.data(*a.values()) if len(a.values()) != 2 else py.operate("**", a.values()),
     "round": pure(_modest_round),
     **{function.__name__: pure(function) for function in (abs, bin, chr, divmod, hex, oct, ord)},
-    "print": lambda py, arguments: NONE,
+    "print": _print,
     "__import__": lambda py, arguments: py.imports.dunder_import(arguments),
 }
