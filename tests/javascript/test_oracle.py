@@ -33,8 +33,8 @@ def test_no_run_contradicts_a_verdict(scenario, tmp_path):
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in FIXTURES.glob("js-*")))
-def test_findings_are_the_expected_ones(name, monkeypatch):
-    monkeypatch.chdir(FIXTURES / name)
+def test_findings_are_the_expected_ones(name, here):
+    shutil.copytree(FIXTURES / name, here, dirs_exist_ok=True)
     lines = Path("expected.txt").read_text().splitlines()
     found = [f"{each['path']}:{each['line']}: {each['code']}" for each in report_on(".")["findings"]]
     assert found == [line for line in lines if not line.startswith("#")]

@@ -104,10 +104,10 @@ class Census:
                 if not symbols and node.construct and last_name(node.callee) == NAMED_CLIENT:
                     symbols = {NAMED_CLIENT}
                 if (constructor := self._constructor_among(symbols)) is not None:
-                    yield Site(Place(file.path, node.line, node.column), constructor)
+                    yield Site(Place(file.path, node.line, node.column), constructor, spelling=last_name(node.callee))
             elif isinstance(node, ir.Name | ir.Attribute) and _escapes(use):
                 for constructor in sorted(file.of(node, use.scope) & self._constructors)[:1]:
-                    yield Site(_place_of_reference(file.path, use), constructor, is_call=False)
+                    yield _reference(file.path, use, constructor)
 
     def _builds_client(self, symbol: str, known: list[Site]) -> bool:
         """Whether the project's own `ChromaClient` leads to a known constructor."""
@@ -136,16 +136,14 @@ def _escapes(use: Use) -> bool:
     return isinstance(user, ir.Return | ir.Yield) or (isinstance(user, ir.Operation) and user.operator == "define")
 
 
-def _place_of_reference(path: str, use: Use) -> Place:
-    """That of the call which is handed it, if there is one, so that a run can watch the call."""
+def _reference(path: str, use: Use, constructor: str) -> Site:
+    """It stands at the call that is handed it, if there is one, so that a run can watch that call."""
     outer = use.around
     while outer is not None and isinstance(outer.node, ir.Argument | ir.Entry | ir.Mapping | ir.Sequence):
         outer = outer.around
-    return (
-        Place(path, outer.node.line, outer.node.column)
-        if outer and isinstance(outer.node, ir.Call)
-        else Place(path, use.node.line)
-    )
+    if outer is None or not isinstance(call := outer.node, ir.Call):
+        return Site(Place(path, use.node.line), constructor, is_call=False)
+    return Site(Place(path, call.line, call.column), constructor, is_call=False, spelling=last_name(call.callee))
 
 
 def _is_export(node: ir.Node) -> bool:

@@ -14,6 +14,7 @@ from chroma_lint.models.javascript.commands import commands_in
 
 _STARTS_PROCESSES = re.compile(rb"child_process|execa|worker_threads|cross-spawn|shelljs|tinyexec|StdioClientTransport")
 _LOADS_BY_NAME = re.compile(rb"proxyquire|esmock|rewire|[mM]ock(Module|FromModule)?\(|mock\.module\(")
+_LISTS_FILES = re.compile(rb"readdir|glob|__dirname|import\.meta")
 _QUOTED = re.compile(rb"""["'`]([\w@~#./:-]{1,300})["'`]""")
 _PREFIX = re.compile(
     rb"""(?:import|require|glob)\s*\(\s*(?:/\*.*?\*/\s*)*["'`](\.[\w./-]*/)[\w.-]*(?:\$\{|\*|["']\s*\+)""", re.S
@@ -41,12 +42,13 @@ class JavaScriptLoads:
                 if self._manual_mocks:
                     yield from self._manual_mocks.get(_stem(found.name), ())
         starts_processes = _STARTS_PROCESSES.search(content) is not None
-        if starts_processes or scan.loads_by_computed_name:
-            yield from (each for text in scan.strings for each in self._ending_in(text))
+        # A file that spells a script's name may hand it to one that loads or starts it.
+        for named in map(self._ending_in, scan.strings):
+            yield from named if starts_processes or scan.loads_by_computed_name or len(named) == 1 else ()
         if starts_processes:
             yield from self._scripts(path, content)
         if scan.loads_by_computed_name:
-            yield from self._computed(path, content, scan.strings)
+            yield from self._computed(path)
 
     def _ending_in(self, text: str) -> list[str]:
         """A path may be put together from pieces."""
@@ -60,14 +62,17 @@ class JavaScriptLoads:
                     for command in commands_in(line, package.scripts):
                         yield from (each for script in command.operands[:1] for each in self._ending_in(script))
 
-    def _computed(self, path: str, content: bytes, strings: Sequence[str]) -> Iterator[str]:
-        """Everything under each directory that it spells, or else beside it."""
-        home = posixpath.dirname(path)
-        spelt = [*(prefix.decode() for prefix in _PREFIX.findall(content)), *strings]
-        directories = {inside(home, each) for each in spelt if each.startswith(".")}
-        directories = set(filter(self._codebase.is_directory, directories)) or {home}
+    def _computed(self, path: str) -> Iterator[str]:
+        """What lies in a directory that the file spells, or else beside it."""
+        codebase, home = self._codebase, posixpath.dirname(path)
+        content = codebase.content(path)
+        spelt = [*(prefix.decode() for prefix in _PREFIX.findall(content)), *codebase.scan(path).strings]
+        spelt += [name.decode() for name in _QUOTED.findall(content)] if _LISTS_FILES.search(content) else []
+        # A way up that names no directory says nothing.
+        directories = {inside(base, each) for each in spelt if each.strip("./") for base in (home, "")}
+        directories = set(filter(codebase.is_directory, directories)) or {home}
         starts = tuple(f"{directory}/" if directory else "" for directory in directories)
-        return (each for each in self._codebase.sources("javascript") if each.startswith(starts))
+        return (each for each in codebase.sources("javascript") if each.startswith(starts))
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:

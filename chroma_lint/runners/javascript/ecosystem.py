@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cache, cached_property
 
 from chroma_lint.index.javascript.census import Census
 from chroma_lint.index.javascript.loads import JavaScriptLoads
-from chroma_lint.index.reach import DESTRUCTION, FLAG_WRITE
+from chroma_lint.index.reach import DESTRUCTION, FLAG_WRITE, SITES
 from chroma_lint.index.sites import Site
 from chroma_lint.languages.codebase import Codebase
 from chroma_lint.results import Place
@@ -18,7 +18,7 @@ from chroma_lint.runners.javascript.program import JavaScriptProgram
 from chroma_lint.runners.javascript.session import Session
 from chroma_lint.runners.javascript.suites import Suites
 
-_DESTROYS = re.compile(rb"(?:[cC]lient|[cC]hroma|db)\w*(?:\(\))?\)?\s*[?!]?\.reset\(|\.deleteDatabase\(")
+_DESTROYS = re.compile(rb"(?:[cC]lient|[cC]hroma|db)\w*(?:\(\))?\)?\s*[?!]?\.reset\(|\.deleteDatabase\(\s*[^\s)]")
 _GLOBAL = re.compile(rb"\b(?:global|globalThis|this)\b")
 
 
@@ -93,11 +93,19 @@ class JavaScriptEcosystem:
         return sorted(set(suites.files).union(*map(suites.support_of, launches)))
 
     def run_suites(self, run: Run) -> None:
-        suites = self._suites
-        for suite in suites.plain if run.circumstances.world == "bare" else suites.deliberate:
+        suites, done = self._suites, set[Hashable]()
+
+        @cache
+        def promise(path: str) -> tuple[bool, int]:
+            """Those that may reach a site come first, the cheapest before the others."""
+            is_hot = bool(run.reach.at(path) & SITES)
+            return not is_hot, len(run.reach.loads.below([path])) if is_hot else 0
+
+        chosen = suites.plain if run.circumstances.world == "bare" else suites.deliberate
+        for suite in sorted(chosen, key=lambda suite: min(map(promise, suite.files))):
             support = _reach_of(run, [*suites.support_of(suite.launch), *suites.servers_of(suite.launch)])
             if run.is_worth_running(support | _reach_of(run, suite.files)):
-                Session(run, suite.launch, self._passed).go(suite.files, support)
+                Session(run, suite.launch, self._passed).go(sorted(suite.files, key=promise), support, done)
 
     @cached_property
     def depends_on_launch(self) -> bool:

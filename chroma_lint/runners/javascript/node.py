@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
 
+from chroma_lint import ir
 from chroma_lint.engine.values import (
     MISSING,
     Arguments,
@@ -21,6 +22,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
+from chroma_lint.index.javascript.symbols import last_name
 from chroma_lint.index.reach import SITES
 from chroma_lint.index.sites import Site
 from chroma_lint.languages import machine
@@ -66,7 +68,7 @@ class Node:
         js.modules.keeps_unused_imports = self.codebase.shared(Resolver).keeps_unused_imports
         for site in driver.run.sites:
             driver.it.watched_lines.add(site.place.line)
-            driver.it.watched[site.place] = partial(self._at_site if site.is_call else self._at_reference, site)
+            driver.it.watched[site.place] = partial(self._watch, site)
 
     def package(self, name: str) -> Value:
         if name not in self._made:
@@ -101,15 +103,20 @@ class Node:
         reason = "import.meta.glob() isn't followed"
         meta.slots["glob"] = Native("glob", lambda _: it.give_up(reason, it.reach.at(path, it.place().line)))
 
+    def _watch(self, site: Site, callee: Value, arguments: Arguments) -> Value:
+        it = self.js.it
+        if not isinstance(call := it.frame.node, ir.Call) or last_name(call.callee) != site.spelling:
+            return it.call(callee, arguments)
+        if not site.is_call:
+            return self._at_reference(site, callee, arguments)
+        return it.each(callee, lambda option: self._call_at_site(site, option, arguments))
+
     def _at_reference(self, site: Site, callee: Value, arguments: Arguments) -> Value:
         it = self.js.it
         if any(isinstance(each, Unknown | External) for each in options(callee)):
             bit = self.driver.run.reach.site_bits[site.place]
             it.give_up("a library is handed the constructor", bit, "Hand it a function that builds the client.")
         return it.call(callee, arguments)
-
-    def _at_site(self, site: Site, callee: Value, arguments: Arguments) -> Value:
-        return self.js.it.each(callee, lambda option: self._call_at_site(site, option, arguments))
 
     def _call_at_site(self, site: Site, callee: Value, arguments: Arguments) -> Value:
         js, process = self.js, self.js.process

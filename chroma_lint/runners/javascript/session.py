@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 
 from chroma_lint.engine.values import Cause, Const, Unknown, Value, options
@@ -59,19 +59,19 @@ class Session:
             self.doubt = Cause(f"the configuration in {launch} can't be read", Place(str(launch), 1))
         return lanes or lanes_of(Setting(js, UNDEFINED), launch)
 
-    def go(self, files: Sequence[str], support: int) -> None:
-        """`support` is what the files that aren't tests may reach."""
+    def go(self, files: Sequence[str], support: int, done: set[Hashable]) -> None:
+        """Takes the most promising file first. `support` is what the files that aren't tests may reach."""
         self._targets = support
         for path in files:
             self._targets |= self.run.reach.at(path)
         lanes = self.configure()
         if not self.has_started or step(self.main, self.launch, self._targets, partial(self._set_up, lanes)).raised:
             return
-        strays = [path for path in files if not any(lane.takes(path) for lane in lanes)]
+        strays = {path for path in files if not any(lane.takes(path) for lane in lanes)}
         for lane in lanes:
-            taken = sorted([*filter(lane.takes, files), *(strays if lane is lanes[0] else ())])
+            taken = [path for path in files if lane.takes(path) or (lane is lanes[0] and path in strays)]
             if taken:
-                Worker(self, lane).go(taken, support)
+                Worker(self, lane).go(taken, support, done)
         step(self.main, self.launch, support, partial(self._tear_down, lanes))
 
     def _set_up(self, lanes: Sequence[Lane]) -> None:

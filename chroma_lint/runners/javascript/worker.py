@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Protocol
 
 from chroma_lint.engine.values import Arguments, Cause, Const, Function, Origin, Unknown, Value
-from chroma_lint.index.reach import SITES
 from chroma_lint.languages import machine
 from chroma_lint.languages.javascript.objects import UNDEFINED, External, is_function
 from chroma_lint.languages.javascript.resolution import Resolver
@@ -55,18 +54,32 @@ class Worker:
         self.execution.before_each = self._before_each
         self._finally: list[Setting] = []
 
-    def go(self, files: Sequence[str], support: int) -> None:
+    def go(self, files: Sequence[str], support: int, done: set[Hashable]) -> None:
+        """`done` holds what the run's other workers have covered."""
         reach = self.run.reach
         if step(self.node, self.launch, 0, self._start).raised is not None:
             return
-        ranked = sorted(files, key=lambda path: not reach.at(path) & SITES)
-        if "shared" in self.lane.switches:
-            self._run_together([path for path in files if self._matters_to_others(path) or path == ranked[0]], support)
-            return
         # The first file also stands for the set-up files.
-        for path in ranked:
-            if path == ranked[0] or self.run.is_worth_running(reach.at(path)):
+        first = files[0] if self.run.is_worth_running(support) else None
+        if "shared" in self.lane.switches:
+            self._run_together(
+                sorted(path for path in files if self._matters_to_others(path) or path == first), support
+            )
+            return
+        circumstances = self._circumstances()
+        for path in files:
+            if (path, circumstances) not in done and (path == first or self.run.is_worth_running(reach.at(path))):
+                done.add((path, circumstances))
                 self._run_together([path], support)
+
+    def _circumstances(self) -> Hashable:
+        """Equal for two launches that set a test file up in the same way."""
+        lane, process, config = self.lane, self.js.process, self.launch.config
+        if lane.setup_files or lane.global_setup or (config and b"global" in self.node.codebase.content(config)):
+            return self
+        variables = frozenset((name, value.identity()) for name, value in process.environment.slots.items())
+        options = (lane.aliases, tuple(lane.mock_roots), lane.switches, self.parent.doubt)
+        return self.launch.runner, process.directory.identity(), variables, options
 
     def _matters_to_others(self, path: str) -> bool:
         content = self.node.codebase.content(path)
@@ -93,6 +106,8 @@ class Worker:
             load_configuration(node, self.launch)
 
     def _run_together(self, paths: Sequence[str], support: int) -> None:
+        if not paths:
+            return
         collector = self.execution.collector
         collector.group = root = Group()
         with self.driver.apart():
