@@ -25,6 +25,9 @@ def on_deep_stack(work: Callable[[], Result]) -> Result:
         except BaseException as error:
             result.set_exception(error)
 
+    # One huge frame makes CPython allocate a chunk that all later frames fit in. Otherwise it maps and unmaps small
+    # chunks whenever the depth changes, which costs an eighth of the time.
+    run.__code__ = run.__code__.replace(co_stacksize=2**22 + 1)
     limit, thresholds, size = sys.getrecursionlimit(), gc.get_threshold(), threading.stack_size(STACK_BYTES)
     try:
         sys.setrecursionlimit(max(limit, MAX_FRAMES))

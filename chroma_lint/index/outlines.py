@@ -6,7 +6,7 @@ import posixpath
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from chroma_lint.source import Definition
 
@@ -14,6 +14,7 @@ _BARRELS = ("__init__", "index")
 _LOADERS = frozenset({"import_module", "importorskip", "__import__", "module_from_spec", "reload", "require"})
 
 
+@cache
 def load_name(path: str) -> str:
     """A word that any import of the file spells."""
     stem = posixpath.basename(path).partition(".")[0]
@@ -50,6 +51,10 @@ class Outline:
         return frozenset().union(*(each.mentions for each in self.definitions))
 
     @cached_property
+    def computing(self) -> list[int]:
+        return [index for index, each in enumerate(self.definitions) if each.computes_names]
+
+    @cached_property
     def has_star(self) -> bool:
         return any("*" in each.defines for each in self.definitions)
 
@@ -57,7 +62,9 @@ class Outline:
     def variables(self) -> frozenset[str]:
         """The names that its own top-level statements bind or store into."""
         statements = (each for each in self.definitions if each.kind == "statement" and each.owner is None)
-        return frozenset(name for each in statements if not is_main_block(each) for name in each.defines) - self.imported
+        return (
+            frozenset(name for each in statements if not is_main_block(each) for name in each.defines) - self.imported
+        )
 
     @cached_property
     def imported(self) -> frozenset[str]:

@@ -23,12 +23,22 @@ GUARD, STUB, FLAG_WRITE, DESTRUCTION = 1, 2, 4, 8
 LANDMARKS = GUARD | STUB | FLAG_WRITE | DESTRUCTION
 SITES = ~LANDMARKS
 
-_ALTERING = frozenset({"environ", "env", "putenv", "load_dotenv", "chdir", "modules", "meta_path", "patch", "monkeypatch", "mock"})
-_LOADS_BY_NAME = frozenset({"import_module", "__import__", "exec_module", "run_path", "run_module", "require", "__subclasses__"})
+_ALTERING = frozenset(
+    {"environ", "env", "putenv", "load_dotenv", "chdir", "modules", "meta_path", "patch", "monkeypatch", "mock"}
+)
+_LOADS_BY_NAME = frozenset(
+    {"import_module", "__import__", "exec_module", "run_path", "run_module", "require", "__subclasses__"}
+)
+_STARTS = frozenset(
+    {"subprocess", "runpy", "executable", "system", "py", "python", "AppTest", "node", "spawn", "fork", "execPath"}
+)
+_LOADS = _LOADS_BY_NAME | _STARTS | {"import", "from", "importorskip", "patch", "setattr", "spec_from_file_location"}
 _READS_GLOBALS = frozenset({"globals", "eval", "exec"})
-_STARTS = frozenset({"subprocess", "runpy", "executable", "system", "py", "python", "node", "spawn", "fork", "execPath"})
 _INERT_RECEIVERS = frozenset({"logger", "log", "logging", "print", "console", "warnings", "__all__"})
-_CONSTRUCTS = frozenset({"constructor", "construct", "model_post_init", "validator", "model_validator", "field_validator", "root_validator"})
+_CONSTRUCTS = frozenset(
+    {"constructor", "construct", "model_post_init", "validator", "model_validator", "field_validator", "root_validator"}
+)
+_FEW_NAMES = 30
 _ON_LOAD, _AS_MAIN, _ANY_NAME = "%load", "%main", "%any"
 
 
@@ -38,6 +48,7 @@ class _File:
         self.bits = [0] * len(outline.definitions)
         self.names: dict[str, int] = {}
         """What each name of its own reaches. A method is `.name`."""
+        self.registered: dict[str, int] = {}
         self.total = 0
 
 
@@ -55,10 +66,12 @@ class ReachGraph:
         self._by_name: dict[str, int] = {}
         self._through_methods: dict[tuple[str, int], int] = {}
         self._raised: deque[tuple[_File, int]] = deque()
+        self._found: dict[str, int] = {}
+        self._forwarders: dict[str, bool] = {}
         self._news: dict[str, dict[str, int]] = {}
         for place, bit in (*self.site_bits.items(), *landmarks):
             if place.path in loads:
-                self._seed(place, bit | bit << self._width)
+                self._seed(place, (bit & self._held) * (1 + (1 << self._width)))
         while self._raised or self._news:
             while self._raised:
                 self._spread(*self._raised.popleft())
@@ -77,6 +90,10 @@ class ReachGraph:
     def on_load(self, path: str) -> int:
         """What merely loading the file may reach."""
         return self._exported.get(path, {}).get(_ON_LOAD, 0) & self._held
+
+    def distance(self, path: str) -> int:
+        """Grows with the length of the way from a file to its nearest site."""
+        return self._found.get(path, len(self._found))
 
     def through_methods(self, path: str, line: int) -> int:
         if (path, line) not in self._through_methods:
@@ -127,6 +144,8 @@ class ReachGraph:
         if bits & ~file.bits[index]:
             file.bits[index] |= bits
             file.total |= bits
+            if bits & self._held & SITES:
+                self._found.setdefault(file.outline.path, len(self._found))
             self._raised.append((file, index))
 
     def _spread(self, file: _File, index: int) -> None:
@@ -135,6 +154,8 @@ class ReachGraph:
         held, runs = bits & self._held, bits >> self._width
         if is_main_block(definition):
             self._export(path, _AS_MAIN, held | held << self._width)
+            return
+        if "__all__" in definition.defines:
             return
         own, *others = definition.defines or ("",)
         if definition.kind == "method":
@@ -146,18 +167,23 @@ class ReachGraph:
         else:
             others = [] if definition.owner else [name for name in definition.defines if name not in _INERT_RECEIVERS]
             self._name(file, definition.owner or "", bits)
-            self._export(path, _ON_LOAD, runs | runs << self._width)
+            if runs and "(" in self.codebase.text_around(path, definition.first_line):
+                self._export(path, _ON_LOAD, runs | runs << self._width)
         for name in others:
             is_bound_here = definition.kind in ("statement", "import") and name not in file.outline.imported
             if name in file.outline.variables or is_bound_here:
                 self._name(file, name, bits if is_bound_here else held)
-            self._register(file, name, held)
+            if held & ~file.registered.get(name, 0):
+                file.registered[name] = file.registered.get(name, 0) | held
+                self._register(file, name, held)
 
     def _register(self, file: _File, name: str, held: int) -> None:
         """`register(x)` and `@registry.add` store into the file that defines that name, for its readers to call."""
         path, spelt = file.outline.path, name.encode()
         imports = (file.outline.definitions[index] for index in file.outline.mentioning(name))
-        words = frozenset().union(*(each.mentions for each in imports if each.kind == "import" and name in each.defines))
+        words = frozenset().union(
+            *(each.mentions for each in imports if each.kind == "import" and name in each.defines)
+        )
         homes = [other for other in self.loads.loaded_by(path) if words and load_name(other) in words]
         for home in (file, *(self._file(other) for other in homes if spelt in self.codebase.content(other))):
             outline = home.outline
@@ -165,7 +191,9 @@ class ReachGraph:
                 self._name(home, name, held)
             for each in (outline.definitions[index] for index in outline.mentioning(name)):
                 if each.kind == "function" and each.defines[0] == name:
-                    for variable in (each.mentions & outline.variables) - _INERT_RECEIVERS:
+                    # A decorator may have made an object of it, such as a group of commands.
+                    made = {name} if len(each.defines) > 1 or "group" in each.mentions else set()
+                    for variable in made | (each.mentions & outline.variables) - _INERT_RECEIVERS:
                         self._name(home, variable, held)
                 elif each.kind == "class" and each.defines[0] == name and "register" in outline.words:
                     self._name(home, name, held)
@@ -179,10 +207,10 @@ class ReachGraph:
             definition = file.outline.definitions[index]
             if definition.kind != "import" and not (name[0] != "." and _only_defines(definition, name)):
                 self._raise(file, index, bits if name[0] != "." or definition.owner else bits & ~self._held)
-        for word in _READS_GLOBALS:
-            for index in file.outline.mentioning(word):
-                if file.outline.definitions[index].computes_names:
-                    self._raise(file, index, bits & self._held & SITES)
+        for index in file.outline.computing:
+            definition = file.outline.definitions[index]
+            if not _READS_GLOBALS.isdisjoint(definition.mentions) or (name[0] == "." and definition.owner):
+                self._raise(file, index, bits & self._held & SITES)
         self._export(file.outline.path, name, bits)
 
     def _export(self, path: str, name: str, bits: int) -> None:
@@ -194,18 +222,30 @@ class ReachGraph:
         module, everything = load_name(path), 0
         for name, bits in news.items():
             everything |= bits & self._held & SITES if name != _AS_MAIN else 0
-        spellings = [(name, name.lstrip(".").encode(errors="replace")) for name in news]
+        general = {name: bits for name, bits in news.items() if name[0] == "%" or name in _DEFAULTS}
         for loader in self.loads.loaders_of(path):
-            content = self.codebase.content(loader)
-            forwards = is_barrel(loader) or b"import *" in content or b"export *" in content
-            heard = {name: news[name] for name, spelt in spellings if name[0] == "%" or name in _DEFAULTS or spelt in content}
-            if forwards:
+            if self._forwards(loader):
                 for name, bits in news.items():
-                    if name[0] != "%":
+                    if name[0] not in "%.":
                         self._export(loader, name, bits)
-            may_compute = everything and (b"getattr" in content or self.codebase.scan(loader).loads_by_computed_name)
-            if heard or may_compute:
-                self._hear(self._file(loader), module, {**heard, _ANY_NAME: everything})
+            if loader in self._files or general or self._may_hear(loader, news):
+                file = self._file(loader)
+                words = file.outline.words
+                heard = {name: bits for name, bits in news.items() if name.lstrip(".") in words or not words}
+                self._hear(file, module, {**heard, **general, **({_ANY_NAME: everything} if everything else {})})
+
+    def _forwards(self, path: str) -> bool:
+        if path not in self._forwarders:
+            content = self.codebase.content(path)
+            self._forwarders[path] = is_barrel(path) or b"import *" in content or b"export *" in content
+        return self._forwarders[path]
+
+    def _may_hear(self, path: str, news: dict[str, int]) -> bool:
+        """Saves reading a file that spells none of the names."""
+        content = self.codebase.content(path)
+        if len(news) > _FEW_NAMES or b"getattr" in content or self.codebase.scan(path).loads_by_computed_name:
+            return True
+        return any(name.lstrip(".").encode(errors="replace") in content for name in news)
 
     def _hear(self, file: _File, module: str, news: dict[str, int]) -> None:
         outline = file.outline
@@ -214,8 +254,7 @@ class ReachGraph:
                 file.total |= bits
                 self._export(outline.path, _ON_LOAD, bits if name != _AS_MAIN else 0)
             return
-        # Where the file never spells the module, it gets at it in some way that isn't known here.
-        is_spelt = module in outline.words
+        is_spelt = not self._is_nameless(outline, module)
         qualifiers = outline.qualifiers(module)
         for name, bits in news.items():
             if name[0] == "%":
@@ -239,19 +278,35 @@ class ReachGraph:
                 else:
                     self._raise(file, index, bits)
 
+    def _is_nameless(self, outline: Outline, module: str) -> bool:
+        """Whether the file imports the module without spelling its name: by an alias, a link or a lone dot."""
+        if module in outline.words:
+            return False
+        scan = self.codebase.scan(outline.path)
+        return not scan.loads_by_computed_name or any(not name.strip("./") for name in scan.imports)
+
     def _hear_of_module(self, file: _File, module: str, kind: str, bits: int) -> None:
         outline = file.outline
         qualifiers = outline.qualifiers(module)
-        for index, definition in enumerate(outline.definitions):
+        is_nameless = self._is_nameless(outline, module)
+        named = (index for word in qualifiers for index in outline.mentioning(word))
+        for index in range(len(outline.definitions)) if is_nameless else sorted({*named, *outline.computing}):
+            definition = outline.definitions[index]
             mentions = definition.mentions
             is_named = not qualifiers.isdisjoint(mentions)
             loads_by_name = definition.computes_names and not _LOADS_BY_NAME.isdisjoint(mentions)
             if kind == _ANY_NAME:
-                applies = loads_by_name or (definition.computes_names and is_named and not outline.imported.isdisjoint(qualifiers))
+                applies = loads_by_name or (
+                    definition.computes_names and is_named and not outline.imported.isdisjoint(qualifiers)
+                )
             elif kind == _AS_MAIN:
-                applies = (is_named or module not in outline.words) and not _STARTS.isdisjoint(mentions) and definition.kind != "import"
+                applies = (is_named or is_nameless) and not _STARTS.isdisjoint(mentions) and definition.kind != "import"
             else:
-                applies = module in mentions or loads_by_name or (definition.kind == "import" and module not in outline.words)
+                applies = (
+                    (module in mentions and not _LOADS.isdisjoint(mentions))
+                    or loads_by_name
+                    or (definition.kind == "import" and is_nameless)
+                )
             if applies and definition.kind == "import":
                 file.total |= bits
                 self._export(outline.path, _ON_LOAD, bits)

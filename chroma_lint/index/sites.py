@@ -14,3 +14,5 @@ class Site:
     """One of a `Constructor`'s names, or `ChromaClient`."""
     is_call: bool = True
     """False for a constructor that is only referred to, and may be called anywhere. It shows only when unproven."""
+    spelling: str | None = None
+    """The last name before the parenthesis. It tells the call from others that start at the same place."""

@@ -44,7 +44,7 @@ class Evidence:
 
     @cached_property
     def bare_ways(self) -> dict[Place, list[Way]]:
-        return judge_ways(self.survey.bare, self.survey) if self.judgements and self.survey.flagged.read_flag else {}
+        return judge_ways(self.survey.bare, self.survey) if self.judgements and self.survey.has_bare_world else {}
 
     @property
     def unread(self) -> list[Unread]:

@@ -12,9 +12,9 @@ from chroma_lint.index.loads import LoadGraph
 from chroma_lint.index.reach import SITES, ReachGraph
 from chroma_lint.isolation.programs import run_by_itself, run_programs
 from chroma_lint.isolation.safety import is_named, safety_of
-from chroma_lint.models.events import Connection
 from chroma_lint.languages.codebase import Codebase
 from chroma_lint.languages.process import TRUE_WORDS, Circumstances, FlagUse
+from chroma_lint.models.events import Connection
 from chroma_lint.results import Place, Verdict, World
 from chroma_lint.runners.driver import Run
 from chroma_lint.runners.ecosystem import Ecosystem
@@ -68,6 +68,9 @@ class Survey:
         self.loads = LoadGraph(self.sources, ecosystem.loads)
         self._landmarks = list(ecosystem.landmarks(self.sites))
         self.flag_word = TRUE_WORDS[0]
+        self.left_to_local_proof: set[Place] = set()
+        """Sites that long runs stopped looking for."""
+        self._by_itself: dict[Place, Runs] = {}
         self.finished = Runs()
         """Every run so far."""
 
@@ -99,11 +102,21 @@ class Survey:
             return Runs()
         return self._run(Circumstances("flagged", self.flag_word, any_environment=True), wanted)
 
+    @property
+    def _leaking(self) -> int:
+        """The sites that the flagged world has already stopped looking for."""
+        return sum({~run.wanted & self.bits_of(run.leaks) for run in self.flagged.suites})
+
+    @property
+    def has_bare_world(self) -> bool:
+        """Whether a plain run can differ from a flagged one."""
+        return self.flagged.read_flag or self.ecosystem.depends_on_launch
+
     @cached_property
     def bare(self) -> Runs:
-        if not self.flagged.read_flag:
+        if not self.has_bare_world:
             return Runs(self.flagged.suites)
-        return self._run(Circumstances("bare", None), SITES)
+        return self._run(Circumstances("bare", None), SITES & ~self._leaking)
 
     @cached_property
     def production(self) -> Runs:
@@ -117,10 +130,13 @@ class Survey:
 
     def by_itself(self, place: Place) -> Runs:
         """The definition around a site, run for any arguments and any environment."""
-        run = self._new(Circumstances("flagged", self.flag_word, any_environment=True), self.bits_of([place]))
-        run_by_itself(run, self.ecosystem, place)
-        self.finished.programs.append(run)
-        return Runs(programs=[run])
+        if place not in self._by_itself:
+            run = self._new(Circumstances("flagged", self.flag_word, any_environment=True), self.bits_of([place]))
+            run.safe_anyway = lambda wanted: 0
+            run_by_itself(run, self.ecosystem, place)
+            self._by_itself[place] = Runs(programs=[run])
+            self.finished += self._by_itself[place]
+        return self._by_itself[place]
 
     @cached_property
     def production_names_flag(self) -> bool:
@@ -142,7 +158,22 @@ class Survey:
 
         is_test_code = self.ecosystem.is_test_code
         reach = self._production_reach if circumstances.world == "production" else self.reach
-        return Run(self.codebase, reach, self.sites, circumstances, is_test_code, wanted, verdict, progress)
+        run = Run(self.codebase, reach, self.sites, circumstances, is_test_code, wanted, verdict, progress)
+        if circumstances.world == "flagged":
+            run.safe_anyway = self._give_up_safe
+        return run
+
+    def _give_up_safe(self, wanted: int) -> int:
+        calls = (site.place for site in self.sites if site.is_call and self.bits_of([site.place]) & wanted)
+        reachable = 0
+        for path in self.ecosystem.test_files():
+            reachable |= self.reach.at(path)
+        for place in (place for place in calls if self.bits_of([place]) & reachable):
+            (run,) = self.by_itself(place)
+            verdicts = {run.verdict(each) for each in run.events if isinstance(each, Connection) and each.site == place}
+            if verdicts == {"proven"}:
+                self.left_to_local_proof.add(place)
+        return self.bits_of(self.left_to_local_proof)
 
     def _run(self, circumstances: Circumstances, wanted: int = -1) -> Runs:
         runs, world = Runs(), circumstances.world

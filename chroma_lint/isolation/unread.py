@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from chroma_lint.index.outlines import load_name
 from chroma_lint.isolation.survey import Survey
-from chroma_lint.results import Trace
+from chroma_lint.results import Place, Step, Trace
 from chroma_lint.source import Unreadable
 
 
@@ -28,15 +29,25 @@ def unread_files(survey: Survey) -> Iterator[Unread]:
     }
     sources = frozenset(survey.sources)
     for path, error in sorted(errors.items()):
-        trace = loaded.get(path, ())
+        trace = loaded.get(path) or _imports_of(survey, path)
         if path not in sources:
             if survey.flagged.suites and _configures(path):
                 yield Unread(path, error, "it configures the tests")
         elif ecosystem.may_hold_site(path) or not codebase.content(path):
             if survey.all_code or path in survey.loads.below(ecosystem.test_files()):
                 yield Unread(path, error, "it may build a client", trace)
-        elif path in loaded and (trace or survey.reach.at(path) or not _is_leaf(path)):
+        elif path in loaded and (loaded[path] or survey.reach.at(path) or not _is_leaf(path)):
             yield Unread(path, error, "the tests load it", trace)
+
+
+def _imports_of(survey: Survey, path: str) -> Trace:
+    """Where some file loads it, for when no run got there."""
+    for loader in survey.loads.loaders_of(path):
+        unit = survey.codebase.unit(loader)
+        for definition in unit.outline if unit else ():
+            if load_name(path) in definition.mentions:
+                return (Step(Place(loader, definition.first_line), f"{loader} loads {path}"),)
+    return ()
 
 
 def _configures(path: str) -> bool:

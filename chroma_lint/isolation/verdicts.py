@@ -131,8 +131,12 @@ def _with_environment(way: Way, finished: Collection[str]) -> Way:
     if way.verdict != "violation" or way.connection.entry not in finished:
         return way
     remedy = "Unset the variables that lead there in the suite, or give the client a test database."
-    cause = Cause("that takes an environment variable or a file that the project doesn't set", way.connection.site, remedy)
-    return replace(way, verdict="unproven", reason=f"{way.reason.replace('opens', 'may open', 1)}: {cause.reason}", cause=cause)
+    cause = Cause(
+        "that takes an environment variable or a file that the project doesn't set", way.connection.site, remedy
+    )
+    return replace(
+        way, verdict="unproven", reason=f"{way.reason.replace('opens', 'may open', 1)}: {cause.reason}", cause=cause
+    )
 
 
 def _judge(survey: Survey, site: Site, ways: list[Way], gaps: Sequence[Gap]) -> Judgement:
@@ -146,6 +150,8 @@ def _judge(survey: Survey, site: Site, ways: list[Way], gaps: Sequence[Gap]) -> 
             reason = f"code that couldn't be followed may reach it: {_spell(gap.cause)}"
             return Judgement(site, "unproven", reason, ways, gap.cause, gap.trace)
         return Judgement(site, "proven", f"whoever calls it, {reasons}", ways)
+    if site.place in survey.left_to_local_proof:
+        return Judgement(site, "proven", f"whoever calls it, {_safe_by_itself(survey, site)}", ways)
     if ways:
         return Judgement(site, "proven", _summarise(way.reason for way in ways), ways)
     return Judgement(site, "unreached", "no entry point can get there" if survey.all_code else "no test can get there")

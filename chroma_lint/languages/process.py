@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from chroma_lint import ir
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import OTHERS, Table
+from chroma_lint.engine.flow import Jump
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.narrowing import lift
@@ -34,6 +37,24 @@ _EMPTIED = Marker("EMPTIED")
 TRUE_WORDS = ("true", "1", "yes", "True", "on", "TRUE", "y", "t", "YES", "Yes", "ON", "Y")
 _ALWAYS_SET = {"HOME": machine.HOME, "USERPROFILE": machine.HOME, "PWD": machine.ROOT}
 _RUNNER_PREFIXES = ("PYTEST_", "VITEST", "JEST_", "NODE_TEST_", "TEST_WORKER_INDEX", "TEST_PARALLEL_INDEX")
+_SKIPS = re.compile(r"skip|Skip|^exit$|^xfail$|^collect_ignore")
+
+
+def mentions_skip(body: ir.Statements) -> bool:
+    pending: list[ir.Node] = list(body)
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ir.Name | ir.Attribute) and _SKIPS.search(node.name):
+            return True
+        pending += ir.children(node)
+    return False
+
+
+def _only_skips(body: ir.Statements) -> bool:
+    last = body[-1] if body else None
+    call = last.value if isinstance(last, ir.Evaluate | ir.Raise | ir.Return) else None
+    name = getattr(call.callee, "name", "") if isinstance(call, ir.Call) else ""
+    return name in ("skip", "skipTest", "SkipTest")
 
 
 @dataclass(frozen=True)
@@ -47,6 +68,10 @@ class Circumstances:
 
 class Ambient(Influence):
     """Decided by the machine: a variable that nothing in the project sets, or an option that nobody passed."""
+
+    def branch(self, it: Interpreter, taken: ir.Statements, other: ir.Statements) -> Jump | None:
+        """A skip that depends on the machine is no isolation: the test runs where the condition is met."""
+        return it.run(other if _only_skips(taken) and not mentions_skip(other) else taken)
 
 
 class FlagInfluence(Influence):

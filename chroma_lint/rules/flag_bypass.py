@@ -18,7 +18,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             continue
         connection, flag = way.connection, evidence.flag
         read, write = _early_read(evidence, connection), _late_write(evidence)
-        if read and write:
+        if not evidence.survey.bare.read_flag:
+            why = "what isolates it is missing, since only a script or another configuration sets it up"
+        elif read and write:
             why = f"{flag} is read at {read[-1].place} before {write[-1].place} sets it"
         else:
             why = f"{write[-1].place} sets {flag}, but not for this" if write else f"the suite never sets {flag}"

@@ -12,12 +12,12 @@ from typing import TypeVar
 from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.interpreter import Gap, Interpreter, OutOfFuel
 from chroma_lint.engine.values import Cause, Module, Value
-from chroma_lint.index.reach import SITES, ReachGraph
+from chroma_lint.index.reach import DESTRUCTION, SITES, ReachGraph
 from chroma_lint.index.sites import Site
 from chroma_lint.languages.codebase import Codebase
 from chroma_lint.languages.process import Circumstances, Process
 from chroma_lint.models.events import Connection, Destruction
-from chroma_lint.results import Place, Trace, Verdict
+from chroma_lint.results import Place, Step, Trace, Verdict
 from chroma_lint.source import Unreadable
 
 Result = TypeVar("Result")
@@ -26,6 +26,10 @@ SPARE_FUEL = 20_000
 """While a run has taken fewer steps, it also does what the reach graph calls needless, and shares no state."""
 BRISK, LOADING, THOROUGH = 30, 400, 3000
 """The steps for each call that can reach no target: in a test's first try, outside tests, and otherwise."""
+LONG_RUN = 100_000
+"""Past this many steps one leak settles a site, and so does a proof that it is safe for any caller."""
+RUN_FUEL = 1_500_000
+"""Past this many, whatever is left is a gap."""
 ENOUGH_LEAKS = 3
 MAX_SECOND_TRIES = 10
 
@@ -44,6 +48,9 @@ class Run:
     verdict: Callable[[Connection], Verdict] = lambda connection: "unproven"
     """Says which sites are settled, and which tests deserve a closer look."""
     progress: Callable[[str], None] = lambda text: None
+
+    safe_anyway: Callable[[int], int] = lambda wanted: 0
+    """Those of some sites that are safe whoever calls them."""
 
     drivers: list[Driver] = field(default_factory=list)
     finished: set[str] = field(default_factory=set)
@@ -66,11 +73,18 @@ class Run:
         return bool(targets & self.wanted) or self.has_spare_fuel
 
     def note_leaks(self, events: Sequence[object]) -> None:
-        """Stops looking for a site once it has been shown to leak a few times."""
-        for place in {each.site for each in events if isinstance(each, Connection) and self.verdict(each) == "violation"}:
-            self.leaks[place] += 1
-            if self.leaks[place] >= ENOUGH_LEAKS and not self.has_spare_fuel:
+        """Stops looking for the sites that are settled."""
+        self.leaks.update(
+            {each.site for each in events if isinstance(each, Connection) and self.verdict(each) == "violation"}
+        )
+        for place, count in () if self.has_spare_fuel else self.leaks.items():
+            if count >= ENOUGH_LEAKS or self.steps > LONG_RUN:
                 self.wanted &= ~self.reach.site_bits.get(place, 0)
+        if self.steps > LONG_RUN:
+            safe_anyway, self.safe_anyway = self.safe_anyway, lambda wanted: 0
+            self.wanted &= ~safe_anyway(self.wanted)
+        if self.steps > 3 * LONG_RUN and self.leaks:
+            self.wanted &= ~DESTRUCTION
 
     @property
     def events(self) -> list[object]:
@@ -128,9 +142,11 @@ class Driver:
         it.called_back, it.wanted = set(), self.run.wanted
         is_short = not self.run.has_spare_fuel
         it.side_budget = self._side_budget or (LOADING if is_short and not in_test else THOROUGH)
-        it.fuel_limit = began + ENTRY_FUEL
+        it.fuel_limit = began + (ENTRY_FUEL if self._side_budget != BRISK else ENTRY_FUEL // 10)
         raised, failure = None, None
         try:
+            if self.run.steps > RUN_FUEL:
+                raise OutOfFuel
             action()
             if is_whole:
                 self.run.finished.add(entry)
@@ -138,6 +154,9 @@ class Driver:
             raised = error.value
         except OutOfFuel:
             failure = f"{entry} takes too many steps to follow", "Split it, or mock what it doesn't test."
+            if self.run.steps > RUN_FUEL:
+                failure = "the suite is too large to follow every test that may get there", ""
+                it.entry_trace = trace or (Step(Place(entry, 1), "this file wasn't run"),)
         except Unreadable as error:
             failure = f"{entry} can't be analysed: {error.reason}", ""
         except Exception as error:
@@ -167,7 +186,9 @@ class Driver:
             result = test()
         finally:
             self._side_budget = 0
-        if it.skipped == skipped or not self._deserves_care(events[count:], [key for key in it.gaps if key not in gaps]):
+        if it.skipped == skipped or not self._deserves_care(
+            events[count:], [key for key in it.gaps if key not in gaps]
+        ):
             self.run.note_leaks(events[count:])
             return result
         it.heap.rewind(position)
@@ -182,8 +203,18 @@ class Driver:
         if any(verdict == "violation" for _, verdict in verdicts) or any(isinstance(e, Destruction) for e in events):
             return True
         # A site that care has left unproven many times stays so, and further care would only cost time.
-        settled = Counter(each.site for each in self.process.events if isinstance(each, Connection) and run.verdict(each) == "unproven") if verdicts else Counter()
-        in_doubt = any(verdict == "unproven" and settled[site] - len(connections) < MAX_SECOND_TRIES for site, verdict in verdicts)
+        settled = (
+            Counter(
+                each.site
+                for each in self.process.events
+                if isinstance(each, Connection) and run.verdict(each) == "unproven"
+            )
+            if verdicts
+            else Counter()
+        )
+        in_doubt = any(
+            verdict == "unproven" and settled[site] - len(connections) < MAX_SECOND_TRIES for site, verdict in verdicts
+        )
         return in_doubt or any(targets & run.wanted & SITES for _, targets in gaps)
 
     @contextmanager

@@ -44,6 +44,10 @@ class Ecosystem(Protocol):
     language: str
     phrases: Phrases
 
+    @property
+    def depends_on_launch(self) -> bool:
+        """Whether a suite is set up differently when a script starts it than when the runner is started plainly."""
+
     def loads(self, path: str) -> Iterable[str]:
         """The files that a file may load or start, at any time. It may say too much, never too little."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from chroma_lint import ir
@@ -12,8 +13,8 @@ from chroma_lint.index.python.symbols import NAMED_CLIENT, Symbols, last_name
 from chroma_lint.index.reach import ReachGraph
 from chroma_lint.index.sites import Site
 from chroma_lint.languages.codebase import Codebase
-from chroma_lint.models.chroma.construction import constructors_for
 from chroma_lint.languages.python.finder import Finder
+from chroma_lint.models.chroma.construction import constructors_for
 from chroma_lint.project.constructors import Constructor
 from chroma_lint.results import Place
 
@@ -25,7 +26,13 @@ def library_constructors(codebase: Codebase) -> dict[str, Constructor]:
     described = constructors_for(codebase.settings.constructors, "python")
     finder = codebase.shared(Finder)
     roots = {name.partition(".")[0] for name in described} - {"chromadb"}
-    own = {root for root in roots if (found := finder.in_directory("", root) or finder.in_directory("src", root)) and found.file and found.directory}
+    own = {
+        root
+        for root in roots
+        if (found := finder.in_directory("", root) or finder.in_directory("src", root))
+        and found.file
+        and found.directory
+    }
     return {
         name: each
         for name, each in described.items()
@@ -44,7 +51,8 @@ class Census:
 
     def may_hold_site(self, path: str) -> bool:
         content = self.codebase.content(path)
-        if NAMED_CLIENT.encode() in content:
+        # Null bytes hide every word, as in UTF-16.
+        if NAMED_CLIENT.encode() in content or b"\0" in content:
             return True
         if not any(root.encode() in content for root in self._roots):
             return False
@@ -74,7 +82,8 @@ class Census:
         followed = {name for name in {site.constructor for site in found.values()} if self._builds_client(name, known)}
         named = [site for site in found.values() if site.constructor not in {*self.constructors, *followed}]
         return sorted(
-            [*known, *(Site(site.place, NAMED_CLIENT) for site in named if site.is_call)], key=lambda s: s.place
+            [*known, *(replace(site, constructor=NAMED_CLIENT) for site in named if site.is_call)],
+            key=lambda s: s.place,
         )
 
     def _offer(self, pending: dict[str, set[str]], path: str, words: set[str]) -> None:
@@ -115,7 +124,7 @@ class Census:
         pending = list(found)
         while pending:
             path = pending.pop()
-            exports = self.symbols.words | {root for root in self._roots}
+            exports = self.symbols.words | set(self._roots)
             for loader in self.graph.loaders_of(path):
                 content = self.codebase.content(loader)
                 is_barrel = loader.endswith("__init__.py") or b"import *" in content or len(content) < 2000
@@ -137,12 +146,12 @@ class Census:
                 place = Place(path, node.line, node.column)
                 if name := self._called(path, node, ancestors, words):
                     if not self._is_handed_a_client(name, node):
-                        yield Site(place, name)
+                        yield Site(place, name, spelling=last_name(node.callee))
                 elif self._picks_by_computed_name(path, node):
-                    yield Site(place, "chromadb.Client", is_call=False)
-            elif last_name(node) in words and _escapes(node, ancestors):
-                if name := self._constructor(self.symbols.of(path, node)):
-                    yield Site(Place(path, node.line, 0), name, is_call=False)
+                    yield Site(place, "chromadb.Client", is_call=False, spelling="getattr")
+            elif last_name(node) in words and _escapes(ancestors):
+                name = self._constructor(self.symbols.of(path, node))
+                yield from [Site(Place(path, node.line, 0), name, is_call=False)] if name else []
 
     def _called(self, path: str, call: ir.Call, ancestors: tuple[ir.Node, ...], words: set[str]) -> str | None:
         callee, name = call.callee, last_name(call.callee)
@@ -161,7 +170,11 @@ class Census:
             return None if is_bound else NAMED_CLIENT
         # The library's module, held in a way that only a run can follow.
         holder = last_name(callee.target) if isinstance(callee, ir.Attribute) else None
-        if name in _DISTINCTIVE and not is_bound and (name in _DISTINCTIVE[:2] or "chroma" in (holder or "").lower()):
+        if (
+            name in (_DISTINCTIVE if holder else _DISTINCTIVE[:2])
+            and not is_bound
+            and (holder is None or "chroma" in holder.lower())
+        ):
             return f"chromadb.{name}"
         return None
 
@@ -202,6 +215,6 @@ def _may_be_alias(value: ir.Node) -> bool:
     return isinstance(value, ir.Name | ir.Attribute | ir.Import | ir.Conditional | ir.Logical | ir.Class | ir.Decorate)
 
 
-def _escapes(node: ir.Node, ancestors: tuple[ir.Node, ...]) -> bool:
+def _escapes(ancestors: tuple[ir.Node, ...]) -> bool:
     """Whether a reference goes somewhere that names don't follow: into a container, a call or a result."""
     return bool(ancestors) and isinstance(ancestors[-1], ir.Argument | ir.Entry | ir.Return | ir.Parameter | ir.Yield)

@@ -5,14 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from chroma_lint.index.reach import DESTRUCTION, FLAG_WRITE, GUARD, STUB
+from chroma_lint.index.python.loads import ENTERS_BY_URL, PythonLoads
+from chroma_lint.index.reach import DESTRUCTION, FLAG_WRITE, GUARD, SITES, STUB
 from chroma_lint.languages.codebase import Codebase
+from chroma_lint.languages.python.finder import Finder
 from chroma_lint.results import Place
 
 FEW_FILES = 60
 """Up to this many files with stubs or guards are all visited. Beyond it, only those whose names meet."""
 _WRITES = re.compile(rb"sys\.modules|meta_path|from sys import")
 _DESTROYS = re.compile(rb"(?i:client|chroma|db|store)\w*(\(\))?\.reset\(\)|\.delete_database\(")
+_IMITATES = re.compile(r"(stub|fake|mock|shim)[^/]*/")
 _SPELT_GUARD = re.compile(rb"""(?:importorskip|find_spec)(?:\(\s*(?:\w+\s*=\s*)?(?:["'](\w+))?|\s+as\b)""")
 _TRIED_IMPORT = re.compile(rb"try:[^\n]*\n(?:[ \t]*(?:#[^\n]*)?\n)*((?:[ \t]+(?:from|import) [^\n]*\n)+)")
 _IMPORTED = re.compile(rb"^[ \t]+(?:from|import) (\w+)", re.M)
@@ -25,6 +28,8 @@ def landmarks(
     sources = codebase.sources("python")
     tests = [path for path in sources if is_test_code(path)]
     for path in tests if has_sites else ():
+        if codebase.shared(PythonLoads).enters_by_url(path):
+            yield from _marks(codebase, path, ENTERS_BY_URL, SITES)
         for flag in codebase.settings.flags:
             yield from _marks(codebase, path, re.compile(re.escape(flag).encode()), FLAG_WRITE)
     for path in sources if has_sites else ():
@@ -38,8 +43,12 @@ def landmarks(
     if not guards and not lists_every_stub:
         return
     guarded = {name for found in guards.values() for name, _ in found}
-    imitations = (path for path in sources if is_test_code(path) or re.search("stub|fake|mock|shim", path))
-    stand_ins = guarded & {part.removesuffix(".py").encode() for path in imitations for part in path.split("/")[1:]}
+    imitations = (path for path in sources if is_test_code(path) or _IMITATES.search(path))
+    names = {
+        (step.removesuffix(".py"), bool(_IMITATES.search(path))) for path in imitations for step in path.split("/")[1:]
+    }
+    dependencies = codebase.shared(Finder).dependencies | {"chromadb"}
+    stand_ins = guarded & {name.encode() for name, is_marked in names if is_marked or name.lower() in dependencies}
     is_tiny = len(sources) < FEW_FILES
     helpers = [path for path in sources if _writes(codebase.content(path))] if is_tiny else writers
     if not helpers and not stand_ins:

@@ -11,7 +11,11 @@ from functools import cached_property
 from chroma_lint.languages.codebase import Codebase
 from chroma_lint.languages.python.finder import Finder
 
-_RUNS_FILES = re.compile(rb"subprocess|runpy|spec_from_file|SourceFileLoader|load_source|os\.system|exec\(|pexpect|sys\.executable")
+_RUNS_FILES = re.compile(
+    rb"subprocess|runpy|spec_from_file|SourceFileLoader|load_source|os\.system|exec\(|pexpect|sys\.executable|AppTest"
+)
+ENTERS_BY_URL = re.compile(rb"client\b|Client\(|call_command")
+_DJANGO_ENTRY = re.compile(r"(^|/)(urls|apps|signals|middleware)\.py$|/management/commands/")
 _IS_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
 
 
@@ -24,6 +28,8 @@ class PythonLoads:
         scan = self.codebase.scan(path)
         for name in scan.imports:
             yield from self.imported(name, path)
+        if self.enters_by_url(path):
+            yield from self._django_entries
         content = self.codebase.content(path) if scan.strings else b""
         runs_files = any(text.endswith(".py") for text in scan.strings) and _RUNS_FILES.search(content)
         for text in scan.strings:
@@ -50,11 +56,8 @@ class PythonLoads:
 
     def imported(self, name: str, importer: str) -> tuple[str, ...]:
         """The module and the packages above it."""
-        if name not in self._files or name.startswith("."):
-            ends = [index for index, letter in enumerate(name) if letter == "." and name[:index].strip(".")]
-            steps = [name[:end] for end in (*ends, len(name))]
-            self._files[name] = tuple(path for step in steps for path in self.module(step, importer))
-        return self._files[name]
+        ends = [index for index, letter in enumerate(name) if letter == "." and name[:index].strip(".")]
+        return tuple(path for end in (*ends, len(name)) for path in self.module(name[:end], importer))
 
     def module(self, name: str, importer: str) -> tuple[str, ...]:
         """The files that a dotted name may mean."""
@@ -63,25 +66,43 @@ class PythonLoads:
             base = posixpath.normpath(posixpath.join(importer, *[".."] * (len(name) - len(bare)), *bare.split(".")))
             spellings = (f"{base}.py", posixpath.normpath(f"{base}/__init__.py"))
             return tuple(self.codebase.follow(path) for path in spellings if self.codebase.is_file(path))
+        if name not in self._files:
+            self._files[name] = self._candidates(name)
+        found = self._files[name]
+        if len(found) < 2 or b"sys.path" in self.codebase.content(importer):
+            return found
+        # In a repository of several programs, each means its own `config` or `utils`.
+        return tuple(path for path in found if importer.startswith(_root_of(path, name))) or found
+
+    def _candidates(self, name: str) -> tuple[str, ...]:
         aliased = self.codebase.shared(Finder).aliased(name)
         if aliased is not None and aliased.file is not None:
             return (aliased.file,)
         found = self._by_suffix.get(name, [])
-        if name.partition(".")[0] in sys.stdlib_module_names:
-            return tuple(path for path in found if self._starts_outside_packages(path, name))
-        return tuple([path for path in found if self._starts_outside_packages(path, name)] or found)
+        outside = [path for path in found if self._starts_outside_packages(path, name)]
+        return tuple(outside if outside or name.partition(".")[0] in sys.stdlib_module_names else found)
 
     def _starts_outside_packages(self, path: str, name: str) -> bool:
-        parts = path.removesuffix("/__init__.py").split("/")[: -len(name.split("."))]
-        return not parts or "-" in parts[-1] or "/".join([*parts, "__init__.py"]) not in self.codebase.files
+        root = _root_of(path, name)
+        return not root or "-" in root.split("/")[-2] or f"{root}__init__.py" not in self.codebase.files
+
+    def enters_by_url(self, path: str) -> bool:
+        """Whether it may be a test of a Django site, which names views and commands in strings only."""
+        return bool(self._django_entries) and "test" in path and bool(ENTERS_BY_URL.search(self.codebase.content(path)))
+
+    @cached_property
+    def _django_entries(self) -> list[str]:
+        found = (path for path in self.codebase.sources("python") if _DJANGO_ENTRY.search(path))
+        return [path for path in found if b"django" in self.codebase.content(path)]
 
     def _beside(self, path: str, *, only_packages: bool = True) -> list[str]:
         if only_packages and not path.endswith("__init__.py"):
             return []
         directory = path.rpartition("/")[0]
-        return [
+        inside = (
             each for each in self.codebase.sources("python") if each.startswith(f"{directory}/" if directory else "")
-        ]
+        )
+        return [each for each in inside if not _IS_TEST.search(each)]
 
     @cached_property
     def _by_suffix(self) -> dict[str, list[str]]:
@@ -97,3 +118,8 @@ class PythonLoads:
             for start in range(len(parts)):
                 index.setdefault(".".join(parts[start:]), []).append(path)
         return index
+
+
+def _root_of(path: str, name: str) -> str:
+    """The directory from which the name leads to the file, with a slash at its end."""
+    return "".join(f"{step}/" for step in path.removesuffix("/__init__.py").split("/")[: -len(name.split("."))])

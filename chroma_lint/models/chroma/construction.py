@@ -121,7 +121,8 @@ class Construction:
             in_memory: dict[str, Value] = {"is_persistent": Const(False), "chroma_db_impl": NONE}
             forced = on_disk if rule.kind == "directory" else in_memory
             given.change_settings(rule.settings, forced)
-        fields = None if rule.local_only else given.settings(rule.settings, captured=rule.kind == "settings")
+        is_captured = rule.kind == "settings" and self.constructor.returns != "wrapper"
+        fields = None if rule.local_only else given.settings(rule.settings, captured=is_captured)
         fields = {**(fields or settings.DEFAULTS), **({} if rule.kind == "settings" else forced)}
         return self._by_settings(fields)
 

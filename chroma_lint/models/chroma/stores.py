@@ -17,6 +17,8 @@ MOCK_TEXT = "/%mock/<MagicMock>"
 """What a mock turns into where a string is wanted."""
 CONTAINER_HOST = "%container"
 """The host of a server that the run itself starts and throws away."""
+CONTAINER_PORT = "65536"
+"""Its port: no real one, but still a number."""
 
 _URL = re.compile(r"(?:\w+://)?([^/:]*)(?::([^/]*))?")
 
@@ -57,7 +59,7 @@ def _server(process: Process, host: Value, port: str) -> Store:
     text, origin = spell(host), origin_of([host])
     if MOCK_TEXT in text:
         return MOCK
-    if CONTAINER_HOST in text or CONTAINER_HOST in port:
+    if CONTAINER_HOST in text or CONTAINER_HOST in port or CONTAINER_PORT in (port, text.rpartition(":")[2]):
         return Store("disposable", "a container", origin, path=CONTAINER_HOST)
     parts = _URL.match(text)
     assert parts is not None

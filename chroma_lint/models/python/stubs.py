@@ -8,9 +8,10 @@ from fnmatch import fnmatchcase
 from typing import Literal
 
 from chroma_lint import ir
+from chroma_lint.engine.exceptions import Clause, guarded
 from chroma_lint.engine.flow import Jump, Raised
 from chroma_lint.engine.interpreter import Interpreter
-from chroma_lint.engine.joins import join, present
+from chroma_lint.engine.joins import join
 from chroma_lint.engine.strings import origin_of
 from chroma_lint.engine.values import (
     MISSING,
@@ -26,6 +27,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
+from chroma_lint.languages.process import mentions_skip
 from chroma_lint.languages.python import attributes, errors
 from chroma_lint.languages.python.finder import Location
 from chroma_lint.languages.python.import_state import ImportObserver
@@ -39,7 +41,6 @@ from chroma_lint.results import Place, Trace
 
 Outcome = Literal["unaffected", "fooled", "crashes", "skips", "unsure"]
 _STAND_IN_DIRECTORY = re.compile(r"(^|[/_.-])(stub|fake|mock|shim)s?([/_.-]|$)")
-_SKIPS = re.compile(r"skip|Skip|^exit$|^xfail$")
 _UNNAMED = "%unnamed"
 
 
@@ -72,18 +73,6 @@ class Encounter(Influence):
                 GuardOutcome(self.guard, outcome, self.stub, self.watch.py.it.entry, is_conditional)
             )
         self.settled.add(outcome)
-
-
-def mentions_skip(body: ir.Statements) -> bool:
-    pending: list[ir.Node] = list(body)
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ir.Name | ir.Attribute) and (
-            _SKIPS.search(node.name) or node.name.startswith("collect_ignore")
-        ):
-            return True
-        pending += ir.children(node)
-    return False
 
 
 class StubWatch(ImportObserver):
@@ -210,11 +199,15 @@ class StubWatch(ImportObserver):
         if name is None:
             return py.imports.load_computed(spelt)
         guard, self._last_blocker = Guard("importorskip", name, py.it.place()), None
-        module = present(py.unless_raised(lambda: py.imports.load(name), "ImportError"))
-        if module is MISSING:
-            if self._last_blocker is not None:
+        loaded: list[Value] = []
+
+        def skip(_: Value) -> None:
+            if self._last_blocker is not None and not loaded:
                 py.process.events.append(GuardOutcome(guard, "skips", self._last_blocker, py.it.entry))
             raise self._skip()
+
+        guarded(py.it, lambda: loaded.append(py.imports.load(name)), [Clause(py.builtins.cls("ImportError"), skip)])
+        module = loaded[0]
         _note_chromadb(py, name)
         encounter = self._meet(guard, module)
         if encounter is None:
@@ -272,7 +265,9 @@ class StubWatch(ImportObserver):
         """Whether a guard that runs now could meet a stub."""
         imports = self.py.imports
         added = (spell(entry) for entry in imports.path.items.all())
-        has_stand_ins = any(_STAND_IN_DIRECTORY.search(entry) or self.py.process.is_test_code(f"{entry}/x") for entry in added)
+        has_stand_ins = any(
+            _STAND_IN_DIRECTORY.search(entry) or self.py.process.is_test_code(f"{entry}/x") for entry in added
+        )
         return bool(self._stubs) or has_stand_ins or len(imports.meta_path.items.all()) > 1
 
     def has_open_guards(self, owners: tuple[str, ...]) -> bool:

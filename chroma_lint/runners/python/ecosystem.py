@@ -18,6 +18,7 @@ from chroma_lint.runners.python.schedule import Schedule
 
 class PythonEcosystem:
     language = "python"
+    depends_on_launch = False
     phrases = Phrases(
         test_database='database="unit_test" if os.getenv("{flag}") else "default_database"',
         other_cures="give it a directory from tmp_path, or mock it",
@@ -49,7 +50,7 @@ class PythonEcosystem:
         return self._discovery.test_files
 
     def run_suites(self, run: Run) -> None:
-        for suite in self._discovery.suites:
+        for suite in sorted(self._discovery.suites, key=lambda suite: min(map(run.reach.distance, suite.modules))):
             targets = 0
             for path in self._discovery.files_of(suite):
                 targets |= run.reach.at(path)

@@ -21,7 +21,12 @@ def lasting_imports(session: Session, test: Test, changes: dict[Cell, Value]) ->
     """`changes` holds what the test wrote. The state must still be that of its end."""
     process, table = session.py.process, session.py.imports.modules
     written = {str(key): table.slots.get(key, MISSING) for (obj, key), old in changes.items() if obj is table}
-    modules = {name: each for name, value in written.items() for each in options(value) if isinstance(each, Module) and each.path}
+    modules = {
+        name: each
+        for name, value in written.items()
+        for each in options(value)
+        if isinstance(each, Module) and each.path
+    }
     variables = {key for obj, key in changes if obj is process.environment}
     if not modules or (process, "directory") in changes or variables & process.variables_read:
         return []
@@ -44,7 +49,10 @@ def lasting_imports(session: Session, test: Test, changes: dict[Cell, Value]) ->
 
 
 def _is_real(module: Value) -> bool:
-    return all(each is MISSING or isinstance(each, External) or (isinstance(each, Module) and bool(each.path)) for each in options(module))
+    return all(
+        each is MISSING or isinstance(each, External) or (isinstance(each, Module) and bool(each.path))
+        for each in options(module)
+    )
 
 
 def _patched_words(session: Session, test: Test) -> set[str]:
@@ -61,4 +69,6 @@ def _patched_words(session: Session, test: Test) -> set[str]:
 def _reads_any(session: Session, path: str, words: set[str]) -> bool:
     unit = session.driver.run.codebase.unit(path)
     on_import = (each for each in (unit.outline if unit else ()) if each.kind in ("import", "statement"))
-    return any(not (words & each.mentions) <= set(each.defines[:1] if each.kind == "statement" else ()) for each in on_import)
+    return any(
+        not (words & each.mentions) <= set(each.defines[:1] if each.kind == "statement" else ()) for each in on_import
+    )

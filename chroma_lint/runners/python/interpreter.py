@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 from functools import partial
 
+from chroma_lint import ir
 from chroma_lint.engine.values import (
     MISSING,
     Arguments,
@@ -17,13 +18,14 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
+from chroma_lint.index.python.census import library_constructors
+from chroma_lint.index.python.symbols import last_name
 from chroma_lint.index.sites import Site
 from chroma_lint.languages import machine
 from chroma_lint.languages.python.finder import Location
 from chroma_lint.languages.python.objects import Class, External
 from chroma_lint.languages.python.semantics import Python
 from chroma_lint.models.chroma import client
-from chroma_lint.models.chroma.construction import constructors_for
 from chroma_lint.models.python import chroma, registry
 from chroma_lint.models.python.mock import Mock
 from chroma_lint.models.python.primitives import underlying_function
@@ -36,12 +38,18 @@ def start_python(driver: Driver) -> Python:
     constructors = chroma.constructor_models(py)
     py.library.functions.update(constructors)
     own = {name for each in driver.process.codebase.settings.constructors for name in each.names}
-    py.library.packages |= {name.partition(".")[0] for name in constructors if name not in own}
+    described = {name.partition(".")[0] for name in constructors}
+    py.library.packages -= described
+    py.library.packages |= {
+        name.partition(".")[0] for name in driver.process.codebase.shared(library_constructors) if name not in own
+    }
     py.library.functions.update(children.models(driver, start_python))
     for site in driver.run.sites:
         if site.place.column:
             driver.it.watched_lines.add(site.place.line)
-            driver.it.watched[site.place] = partial(_at_site if site.is_call else _at_lookup, driver, py, site)
+            driver.it.watched[site.place] = partial(_at_site, driver, py, site)
+        elif hasattr(py.library.external(site.constructor), "targets"):
+            py.library.external(site.constructor).targets |= driver.run.reach.site_bits[site.place]
     return py
 
 
@@ -75,11 +83,16 @@ def import_file(py: Python, path: str) -> Value:
 
 
 def _at_site(driver: Driver, py: Python, site: Site, callee: Value, arguments: Arguments) -> Value:
+    node = py.it.frame.node
+    if isinstance(node, ir.Call) and last_name(node.callee) != site.spelling:
+        return py.it.call(callee, arguments)
+    if not site.is_call:
+        return _at_lookup(driver, py, site, callee, arguments)
     return py.it.each(callee, lambda option: _call_at_site(driver, py, site, option, arguments))
 
 
 def _call_at_site(driver: Driver, py: Python, site: Site, callee: Value, arguments: Arguments) -> Value:
-    described = constructors_for(py.process.codebase.settings.constructors, "python").get(site.constructor)
+    described = py.process.codebase.shared(library_constructors).get(site.constructor)
     constructor = described or chroma.NAMED_CLIENT
     if isinstance(callee, Unknown):
         # The census knows what is called here, although the run lost track of it.

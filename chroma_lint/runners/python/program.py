@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import posixpath
 
-from chroma_lint.engine.containers import OTHERS
-from chroma_lint.engine.values import MISSING, Arguments, Unknown, Value, options
+from chroma_lint.engine.containers import OTHERS, Seq
+from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Items, Unknown, Value, options
 from chroma_lint.languages.python import attributes
 from chroma_lint.languages.python.finder import Location
 from chroma_lint.languages.python.objects import Class, Instance
 from chroma_lint.models.python.primitives import underlying_function
+from chroma_lint.results import Place
 from chroma_lint.runners.driver import Driver
 from chroma_lint.runners.python.children import run_as_main
 from chroma_lint.runners.python.interpreter import add_to_path, import_file, start_python
@@ -18,7 +19,9 @@ from chroma_lint.source import Definition
 
 class PythonProgram:
     def __init__(self, driver: Driver) -> None:
-        self.py = start_python(driver)
+        self.py = py = start_python(driver)
+        given = Unknown(Cause("it comes from the command line", Place("", 0)))
+        py.it.set_attribute(py.library.external("sys"), "argv", Seq("list", Items((Const("program"),), given)))
 
     def load(self, path: str, *, as_main: bool) -> Value:
         py = self.py

@@ -56,8 +56,8 @@ class Schedule:
             chain = tuple(self.discovery.conftests_of(conftest, self.suite.config))
             if not any(conftest in other for other in groups):
                 groups[chain] = []
-        by_promise = sorted(groups.items(), key=lambda group: not self._targets([*group[0], *group[1]]) & SITES)
-        for conftests, modules in by_promise:
+        distance = self.run.reach.distance
+        for conftests, modules in sorted(groups.items(), key=lambda group: min(map(distance, [*group[0], *group[1]]))):
             if self.run.is_worth_running(self._targets([*conftests, *modules]) & _ALONE):
                 with self.driver.apart():
                     self._group_alone(conftests, modules)
@@ -89,7 +89,10 @@ class Schedule:
             return found & _ALONE
 
         # The first module also stands for the automatic fixtures and the hooks.
-        ranked = sorted(((targets(path), path) for path in modules), key=lambda pair: not pair[0])
+        ranked = sorted(
+            ((targets(path), path) for path in modules),
+            key=lambda pair: (not pair[0], self.run.reach.distance(pair[1])),
+        )
         for index, (bits, path) in enumerate(ranked):
             if (not index or self.run.is_worth_running(bits)) and not session.is_ignored(path):
                 self._module_alone(path)
@@ -206,7 +209,13 @@ class Schedule:
             is_guarded = (is_guarded and stubs.may_meet_one()) or stubs.has_open_guards((item.module.path,))
             follows_move = has_moved and item.name in self.connects
             has_moved = has_moved or item.name in self.moves
-            if targets & STUB or is_guarded or follows_move or item.name in self.moves or (is_small and self.run.has_spare_fuel):
+            if (
+                targets & STUB
+                or is_guarded
+                or follows_move
+                or item.name in self.moves
+                or (is_small and self.run.has_spare_fuel)
+            ):
                 is_last = test is last_of[item.module]
                 run_test(self.session, test, "session" if test is tests[-1] else "module" if is_last else "function")
             previous = item.module
