@@ -13,6 +13,7 @@ from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.libraries import Keeper, may_call
 from chroma_lint.engine.values import Arguments, Cause, Function, Items, Link, Scope, Unknown, Value, options
+from chroma_lint.languages.javascript import keyed
 from chroma_lint.languages.javascript.objects import (
     UNDEFINED,
     Accessor,
@@ -23,6 +24,8 @@ from chroma_lint.languages.javascript.objects import (
     Object,
     Proxy,
     is_function,
+    is_within_sight,
+    nesting_inside,
     this_of,
 )
 from chroma_lint.source import Unreadable
@@ -30,17 +33,12 @@ from chroma_lint.source import Unreadable
 if TYPE_CHECKING:
     from chroma_lint.languages.javascript.semantics import JavaScript
 
-_MAX_NESTING = 4
-
 
 class _Method(BoundFunction):
     __slots__ = ()
 
     def identity(self) -> Hashable:
         return (self.function.identity(), self.this.identity())
-
-    def held(self) -> list[Value]:
-        return [self.function]
 
 
 class _Use(BoundFunction):
@@ -68,11 +66,10 @@ def entry_points(js: JavaScript, value: Value) -> list[Value]:
     """The functions in a value, at some depth, each with its object. Private methods and accessors don't count."""
     found: list[Value] = []
     seen: set[Value] = set()
-    layer = [value]
-    for _ in range(_MAX_NESTING):
-        below: list[Value] = []
-        for each in (option for held in layer for option in options(held)):
-            if each in seen:
+    pending = [(value, 0)]
+    for held, depth in pending:
+        for each in options(held):
+            if each in seen or not is_within_sight(each, depth):
                 continue
             seen.add(each)
             if isinstance(each, Class):
@@ -81,8 +78,7 @@ def entry_points(js: JavaScript, value: Value) -> list[Value]:
                 found.append(each)
             elif isinstance(each, Generator):
                 found.append(_Method(js.realm.prototype_slots("Iterator")["toArray"], each, (each.function,)))
-            below += _inside(js, each, found)
-        layer = below
+            pending += [(inner, nesting_inside(each, depth)) for inner in _inside(js, each, found)]
     return found
 
 
@@ -96,15 +92,14 @@ def _inside(js: JavaScript, value: Value, methods: list[Value]) -> list[Value]:
     if isinstance(value, Proxy) or (type(value) is not Object and not value.slots):
         return value.held()
     members: dict[Hashable, Value] = {}
-    holder: Value = value
-    while isinstance(holder, Object) and not isinstance(holder, Intrinsic | Builtin) and len(members) < 5000:
-        members = {**holder.slots, **members, holder: UNDEFINED}
-        holder = holder.proto if holder.proto is not None and holder.proto not in members else UNDEFINED
+    for holder in reversed(keyed.own_chain(js, value)):
+        members.update(holder.slots if isinstance(holder, Object) else {})
     below = value.held() if not isinstance(value, Class) and type(value) is not Object else []
     for key, stored in members.items():
         if key not in ("constructor", "prototype") and not str(key).startswith("#%"):
-            for option in options(stored.read() if type(stored) is Link else stored):
-                (methods.append(_Method(option, value)) if type(option) is Function else below.append(option))
+            found = options(stored.read() if type(stored) is Link else stored)
+            methods += [_Method(option, value) for option in found if type(option) is Function]
+            below += found
     # An instance is used through its methods, rather than through the other objects that it holds.
     is_instance = type(value) is Object and isinstance(value.proto, Object)
     return [each for each in below if type(each) is not Function and not (is_instance and type(each) is Object)]

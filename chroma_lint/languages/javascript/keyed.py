@@ -89,7 +89,7 @@ def _may_be(key: Value, name: Key) -> bool:
     return not isinstance(key, Text) or (isinstance(name, str) and strings.may_equal(key, name))
 
 
-def _chain(js: JavaScript, holder: Value) -> list[Value]:
+def own_chain(js: JavaScript, holder: Value) -> list[Value]:
     """The object and the project's own prototypes above it."""
     found = [holder]
     while isinstance(holder, Obj) and not isinstance(holder, Unknown | External):
@@ -115,7 +115,7 @@ def _get_any(js: JavaScript, target: Value, key: Value) -> Value:
         return same
     found: list[Value] = [UNDEFINED]
     doubt = doubt_of(key)
-    for holder in _chain(js, target):
+    for holder in own_chain(js, target):
         names = [
             name for name in properties.keys(js, holder, hidden=True) if _may_be(key, name) and name != "constructor"
         ]
@@ -215,7 +215,7 @@ def enumerate_keys(js: JavaScript, obj: Value) -> Items:
     """The keys that `for...in` visits."""
     items = listing(js, obj, lambda key, _: key)
     seen = set(map(string, items.all()))
-    inherited = [name for holder in _chain(js, obj)[1:] for name in properties.keys(js, holder) if name not in seen]
+    inherited = [name for holder in own_chain(js, obj)[1:] for name in properties.keys(js, holder) if name not in seen]
     return Items((*items.known, *map(as_value, dict.fromkeys(inherited))), items.rest)
 
 

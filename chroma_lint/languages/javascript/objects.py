@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import Seq, Table, contents
+from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import fresh, join
 from chroma_lint.engine.libraries import Keeper
 from chroma_lint.engine.values import (
@@ -36,7 +37,8 @@ Model = Callable[["JavaScript", Arguments], Value]
 """A function that is modelled in code."""
 ALWAYS = -(10**13)
 """The birth of what exists before any run."""
-_REACH_DEPTH = 3
+MAX_NESTING = 2
+"""How many objects deep code is taken to look into an object that it is handed."""
 
 
 class _Undefined:
@@ -120,27 +122,34 @@ class Object(Obj):
 
     def reach(self) -> int:
         targets, seen = 0, set()
-        layer: list[Value] = [self]
-        for _ in range(_REACH_DEPTH):
-            below: list[Value] = []
-            for value in layer:
-                if type(value) is Function:
-                    targets |= value.targets
-                elif type(value) is not Const and value not in seen:
-                    seen.add(value)
-                    if isinstance(value, Object):
-                        layer += () if value.proto is None else (value.proto,)
-                        below += () if type(value) is Intrinsic else value.held()
-                    else:
-                        layer += _stands_for(value)
-            layer = below
+        pending: list[tuple[Value, int]] = [(self, 0)]
+        for value, depth in pending:
+            if type(value) is Function:
+                targets |= value.targets
+            elif value not in seen and type(value) is not Intrinsic and is_within_sight(value, depth):
+                seen.add(value)
+                depth = nesting_inside(value, depth)
+                pending += [(each, depth) for each in _held_by(value) if type(each) is not Const]
         return targets
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__.lower()}>"
 
 
-def _stands_for(value: Value) -> list[Value]:
+def nesting_inside(value: Value, depth: int) -> int:
+    """Only plain objects and instances count. A library looks afresh into what a decorator was handed."""
+    if isinstance(value, Keeper):
+        return 0
+    return depth + (type(value) is Object and "constructor" not in value.slots)
+
+
+def is_within_sight(value: Value, depth: int) -> bool:
+    return depth <= MAX_NESTING or nesting_inside(value, depth) <= depth
+
+
+def _held_by(value: Value) -> list[Value]:
+    if isinstance(value, Object):
+        return value.held() if value.proto is None else [value.proto, *value.held()]
     if type(value) is Choice:
         return list(value.options)
     if type(value) is Accessor:
@@ -149,6 +158,8 @@ def _stands_for(value: Value) -> list[Value]:
         return [value.read()] if isinstance(value.read, Variable) else []
     if type(value) is Unknown:
         return [] if value.keeper is None else [value.keeper]
+    if type(value) is Generator:
+        return [value.function]
     if isinstance(value, Seq | Table):
         return contents(value)
     return list(value.slots.values()) if isinstance(value, Keeper) else []

@@ -14,6 +14,7 @@ from chroma_lint.engine.joins import is_number, or_else
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import (
     MISSING,
+    TRUE,
     Const,
     Items,
     Link,
@@ -100,6 +101,11 @@ def _order(sign: str, js: JavaScript, left: Value, right: Value) -> Value:
     return _on_primitives(js, partial(comparisons.order, js, sign), left, right)
 
 
+def _present(value: Value) -> Value:
+    """For `?.`. An unknown value goes on along the chain, whose unknown result covers `undefined`."""
+    return Const(UNDEFINED.value, value.origin) if isinstance(value, Const) and is_nullish(value) else TRUE
+
+
 def _fallback(js: JavaScript, unset: Value, default: Value) -> Value:
     """A default remembers the environment variable that it stands in for."""
     unset = current(unset)
@@ -174,8 +180,7 @@ OPERATORS: dict[str, Callable[..., Value]] = {
     "typeof": lambda js, value: lift(js.it, partial(type_of, js), value),
     "void": lambda js, *_: UNDEFINED,
     "await": lambda js, value: js.wait(value),
-    # An unknown value goes on along a chain, whose unknown result covers `undefined`.
-    "absent": lambda js, value: lift(js.it, lambda option: boolean(is_nullish(option)), value),
+    "present": lambda js, value: lift(js.it, _present, value),
     "fallback": _fallback,
     "declared": _declared,
     "declared here": lambda js, name: or_else(js.it.frame.scope.slots.get(string(name), MISSING), lambda: UNDEFINED),

@@ -48,7 +48,7 @@ def lower(
             value = patterns.member(context, value, context.expression(field(link, "index")))
     value = value if finish is None else finish(value)
     for test in reversed(guards):
-        value = ir.Conditional(context.line, context.operation("absent", test), context.undefined(), value)
+        value = ir.Logical(context.line, "and", context.operation("present", test), value)
     return value
 
 
