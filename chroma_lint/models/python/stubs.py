@@ -56,6 +56,8 @@ class Encounter(Influence):
     owner: str
     """The test module or conftest that was being loaded, if no test was running."""
     outcome: Outcome = "fooled"
+    is_detected: bool = False
+    """Some path skipped on which the guard had got the stub."""
     settled: set[str] = field(default_factory=set)
 
     def branch(self, it: Interpreter, taken: ir.Statements, other: ir.Statements) -> Jump | None:
@@ -86,6 +88,7 @@ class StubWatch(ImportObserver):
         self._state = Obj()
         self._last_blocker: Stub | None = None
         py.imports.observer = self
+        py.library.functions["_model.note_skip"] = self._note_skip
         py.library.functions["pytest.importorskip"] = self._importorskip
         py.library.functions["importlib.util.find_spec"] = self._find_spec
         py.library.functions["importlib.find_loader"] = py.library.functions["pkgutil.find_loader"] = self._find_spec
@@ -261,6 +264,12 @@ class StubWatch(ImportObserver):
 
     # What the runner reports.
 
+    def _note_skip(self, py: Python, arguments: Arguments) -> Value:
+        for encounter, module in self._state.slots.items():
+            if isinstance(encounter, Encounter):
+                encounter.is_detected |= all(self.stub_in(encounter.guard.name, each) for each in options(module))
+        return NONE
+
     def may_meet_one(self) -> bool:
         """Whether a guard that runs now could meet a stub."""
         imports = self.py.imports
@@ -280,10 +289,9 @@ class StubWatch(ImportObserver):
         """A test has ended, or a module was skipped: the `importorskip` calls before it let it go on, or not."""
         for encounter, module in list(self._state.slots.items()):
             if isinstance(encounter, Encounter) and (encounter.owner in owners or not encounter.owner):
-                name = encounter.guard.name
                 if skipped:
                     encounter.report("skips")
-                elif self._first_stub(name, module) and self._first_stub(name, encounter.module):
+                elif not encounter.is_detected or self._first_stub(encounter.guard.name, module):
                     encounter.report("fooled")
                 if not encounter.owner:
                     self.py.it.heap.write(self._state, encounter, MISSING)

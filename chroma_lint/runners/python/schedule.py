@@ -82,6 +82,9 @@ class Schedule:
             if (bits := session.targets_of_fixtures(visible.closure([name])))
         }
 
+        if "app" in visible.by_name:
+            hot[b"client"] = hot.get(b"client", 0) | hot.get(b"app", 0)
+
         def targets(path: str) -> int:
             found, content = self.run.reach.at(path), self.run.codebase.content(path)
             for name, bits in hot.items():

@@ -240,10 +240,22 @@ class Session:
             names = self.requested(item)
             targets |= self.targets_of_call(item.function) | self.targets_of_fixtures(visible.closure(names))
             fixtures = visible.closure([*visible.autouse, *names])
+            if any(map(self._asks_by_name, (item.function, *(f.function for f in visible.closure(names))))):
+                targets |= self.targets_of_fixtures(visible.closure(visible.by_name))
             marks = [*item.marks, *self._generated_marks(item, [*hooks, module], [*names, *(f.name for f in fixtures)])]
             for case in cases_of(py, item, marks, fixtures):
                 needed = visible.closure([*visible.autouse, *names], case.parameters) if case.parameters else fixtures
                 yield Test(case, visible, hooks, needed, targets, targets | self.targets_of_fixtures(fixtures))
+
+    def _asks_by_name(self, callee: Value) -> bool:
+        """Whether it may call `getfixturevalue`, as the model of pytest-flask's `client` does."""
+        function = underlying_function(self.py, callee)[0]
+        if function is None or function.closure.module.is_model:
+            return function is not None and function.node.name == "client"
+        codebase, path = self.driver.run.codebase, function.closure.module.path
+        return b"getfixturevalue" in codebase.content(path) and "getfixturevalue" in codebase.text_around(
+            path, function.node.line
+        )
 
     def requested(self, item: Item) -> list[str]:
         used = [string(name) for mark in item.marks if mark.name == "usefixtures" for name in mark.arguments]
