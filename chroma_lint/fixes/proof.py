@@ -45,7 +45,8 @@ def objection(before: Evidence, after: Evidence, cured: Iterable[SiteKey], unhee
         if after.at(key, "CHR005"):
             return "setting the flag at the start of the suite would not be enough for a plain test run"
         if site.verdict == "violation":
-            return "tests would still reach production's data with a test database in this call"
+            way = next((visit.entry for visit in site.visits if visit.verdict == "violation"), "a test")
+            return f"after the edit, {way} would still reach production's data: {site.reason}"
         if site.verdict != "proven" and site.verdict != before.sites[key].verdict:
             return f"after the edit the site would be {site.verdict}: {site.reason}"
     known = Counter(map(before.identity, before.findings))
