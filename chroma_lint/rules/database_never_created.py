@@ -16,7 +16,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         target = event.target
         is_created_on_error = event.is_handled and not created.isdisjoint(("*", namespace_of(target)[1]))
         if is_for_tests(target, evidence.settings) and target.store.kind != "mock" and not is_created_on_error:
-            message = f"nothing creates {describe(target, str(event.site))} before {event.entry} needs it, and Chroma never does"
-            yield Finding(
-                "CHR007", event.site, message, f"Create it first: {evidence.phrase('create_database')}.", event.trace
-            )
+            where = describe(target, str(event.site))
+            message = f"nothing creates {where} before {event.entry} needs it, and Chroma never does"
+            remedy = f"Create it first: {evidence.phrase('create_database')}."
+            yield Finding("CHR007", event.site, message, remedy, event.trace)

@@ -13,8 +13,8 @@ from chroma_lint.rules.wording import call_name, who_and_what
 def check(evidence: Evidence) -> Iterator[Finding]:
     for judged in evidence.judgements:
         if judged.verdict == "violation" and (way := judged.ways[0]).safety == "default":
-            place = judged.site.place
-            message = f"{call_name(judged.site.constructor)} opens {describe(way.target, str(place))}: {who_and_what(way.connection)}"
+            place, call = judged.site.place, call_name(judged.site.constructor)
+            message = f"{call} opens {describe(way.target, str(place))}: {who_and_what(way.connection)}"
             if "ignored" in way.target.remark:
                 remedy = "Build a client in a test database yourself, and hand it to this wrapper."
             else:

@@ -24,8 +24,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             why = f"{flag} is read at {read[-1].place} before {write[-1].place} sets it"
         else:
             why = f"{write[-1].place} sets {flag}, but not for this" if write else f"the suite never sets {flag}"
-        where = describe(way.target, str(place))
-        message = f"in a plain test run {why}, so {call_name(connection.constructor)} opens {where}: {who_and_what(connection)}"
+        call, where = call_name(connection.constructor), describe(way.target, str(place))
+        message = f"in a plain test run {why}, so {call} opens {where}: {who_and_what(connection)}"
         remedy = f"Set the flag in the suite: {evidence.phrase('set_flag')}."
         extra = [step for step in (*read[-1:], *write[-1:]) if step not in connection.trace]
         yield Finding("CHR005", place, message, remedy, (*extra, *connection.trace))

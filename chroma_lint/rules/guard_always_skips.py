@@ -15,5 +15,6 @@ _REMEDY = "Stub the module only where it is missing, or give these tests a lane 
 def check(evidence: Evidence) -> Iterator[Finding]:
     passed = {each.guard for each in evidence.tests.events(GuardOutcome) if each.outcome == "fooled"}
     for defeat in defeats(evidence, lambda each: each.outcome == "skips" and each.guard not in passed):
-        message = f"because of this stub of {defeat.stub.name}, the tests behind {defeat.guards} never run, even with the package installed"
+        effect = f"the tests behind {defeat.guards} never run, even with the package installed"
+        message = f"because of this stub of {defeat.stub.name}, {effect}"
         yield defeat.finding("CHR103", message, _REMEDY, "always skips")

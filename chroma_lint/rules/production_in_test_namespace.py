@@ -13,7 +13,7 @@ from chroma_lint.rules.wording import call_name
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
-    survey, settings = evidence.survey, evidence.settings
+    survey, settings, flag = evidence.survey, evidence.settings, evidence.flag
     if not survey.production_names_flag:
         return
     misplaced: dict[Place, Connection] = {}
@@ -27,11 +27,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     sets_flag = any(use.writes for use in survey.production.flag_uses)
     for place, connection in misplaced.items():
         if sets_flag or any(_namespaces(runs, place) != _namespaces(survey.production, place) for runs in others):
-            where = describe(connection.targets[0], str(place))
-            message = f"with {evidence.flag} unset, {call_name(connection.constructor)} opens {where}: production's data lands in a test namespace"
-            remedy = (
-                f"Choose the test namespace only when {evidence.flag} is on, and never set the flag outside the tests."
-            )
+            call, where = call_name(connection.constructor), describe(connection.targets[0], str(place))
+            message = f"with {flag} unset, {call} opens {where}: production's data lands in a test namespace"
+            remedy = f"Choose the test namespace only when {flag} is on, and never set the flag outside the tests."
             yield Finding("CHR004", place, message, remedy, connection.trace)
 
 

@@ -15,6 +15,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         shared = (way for way in judged.ways if way.verdict == "violation" and way.safety == "shared")
         if (way := next(shared, None)) is not None:
             place, call = judged.site.place, call_name(judged.site.constructor)
-            message = f"{call} opens {describe(way.target, str(place))}, which production uses too: {who_and_what(way.connection)}"
-            remedy = f"Pick a database of the tests' own under {evidence.flag}. If this one is theirs, list it in `test-names`."
+            where = describe(way.target, str(place))
+            message = f"{call} opens {where}, which production uses too: {who_and_what(way.connection)}"
+            remedy = f"Pick a test database under {evidence.flag}. If this is one, list it in `test-names`."
             yield Finding("CHR003", place, message, remedy, way.connection.trace)

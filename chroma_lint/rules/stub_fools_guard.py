@@ -19,5 +19,6 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         guard = "find_spec" if first.guard.kind == "find_spec" else "the import"
         effect = "raises ValueError on" if first.outcome == "crashes" else "finds"
         result = "the guarded tests break" if first.outcome == "crashes" else "the guarded tests run against it"
-        message = f"{guard} at {defeat.guards} {effect} this stub of {defeat.stub.name}{defeat.when}, so {result} instead of skipping"
+        stub = f"this stub of {defeat.stub.name}{defeat.when}"
+        message = f"{guard} at {defeat.guards} {effect} {stub}, so {result} instead of skipping"
         yield defeat.finding("CHR102", message, _REMEDY, "meets the stub")

@@ -13,6 +13,6 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     for defeat in defeats(
         evidence, lambda each: each.outcome == "unsure" and not is_allowed(evidence, each.guard.name)
     ):
-        guarded = defeat.outcomes[0].guard.name
-        message = f"the name of this stub can't be worked out, and it may be {guarded}, which the guard at {defeat.guards} asks for"
+        guarded = f"{defeat.outcomes[0].guard.name}, which the guard at {defeat.guards} asks for"
+        message = f"the name of this stub can't be worked out, and it may be {guarded}"
         yield defeat.finding("CHR105", message, "Spell out the names of the stubbed modules.", "may meet the stub")

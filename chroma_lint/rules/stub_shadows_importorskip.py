@@ -15,6 +15,6 @@ _REMEDY = (
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     for defeat in defeats(evidence, lambda each: each.outcome == "fooled" and each.guard.kind == "importorskip"):
-        name, entry = defeat.stub.name, defeat.outcomes[0].entry
-        message = f"importorskip at {defeat.guards} returns this stub of {name}{defeat.when}, so {entry} runs against it instead of skipping"
+        stub, entry = f"this stub of {defeat.stub.name}{defeat.when}", defeat.outcomes[0].entry
+        message = f"importorskip at {defeat.guards} returns {stub}, so {entry} runs against it instead of skipping"
         yield defeat.finding("CHR101", message, _REMEDY, "returns the stub")

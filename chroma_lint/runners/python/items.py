@@ -178,7 +178,8 @@ def cases_of(py: Python, item: Item, marks: Sequence[Mark], fixtures: Sequence[F
 
 
 def _any_of(axis: Sequence[Case]) -> Case:
-    direct, indirect = ({name: join(case[side][name] for case in axis) for name in axis[0][side]} for side in (0, 1))
+    direct = {name: join(case[0][name] for case in axis) for name in axis[0][0]}
+    indirect = {name: join(case[1][name] for case in axis) for name in axis[0][1]}
     return direct, indirect, ()
 
 
