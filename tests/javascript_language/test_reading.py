@@ -76,15 +76,17 @@ def test_outline():
         ("import", 2, 2, None, "*"),
         ("import", 3, 3, None, "a", "b"),
         ("function", 4, 4, None, "connect"),
-        ("class", 5, 5, None, "Service", "default"),
+        ("function", 5, 5, None, "default"),
+        ("class", 5, 5, None, "Service"),
         ("statement", 6, 6, "Service", "client"),
         ("method", 7, 7, "Service", "#%Service.open"),
         ("statement", 10, 12, None, "routes"),
         ("method", 11, 11, "routes", "list"),
         ("method", 13, 13, "Thing", "close"),
-        ("function", 14, 14, None, "helper", "module"),
+        ("function", 14, 14, None, "module"),
+        ("function", 14, 14, None, "helper"),
         ("statement", 15, 15, None, "app"),
-        ("import", 16, 16, None, "module", "renamed"),
+        ("statement", 16, 16, None, "module"),
     ]
     assert {"the", "store", "open"} <= definitions[0].mentions
     assert "begin" in definitions[3].mentions

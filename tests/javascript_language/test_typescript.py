@@ -65,6 +65,14 @@ CASES = {
         """,
         [[], "<undefined>", 1],
     ),
+    "using": (
+        """
+        const open = (name: string) => ({ [Symbol.dispose]: () => show(name) });
+        async function work() { using a = open("a"); await using b = open("b"); using c = null; return show("body"); }
+        await work();
+        """,
+        ["body", "b", "a"],
+    ),
     "decorators": (
         """
         const seen: string[] = [];

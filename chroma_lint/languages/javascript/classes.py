@@ -116,6 +116,9 @@ def make_class(js: JavaScript, node: ir.Class) -> Value:
         if entry.key is None:
             function = make_function(js, entry.value, shared)
             function.home = cls
+            if role == "fields" and not shared.module.is_model and it.reach.at(shared.module.path, 0):
+                for statement in function.node.body.statements():  # each field is a definition of its own
+                    function.targets |= it.reach.at(shared.module.path, statement.line)
             cls.constructor, cls.fields = (
                 (function, cls.fields) if role == "constructor" else (cls.constructor, function)
             )
@@ -156,11 +159,19 @@ def decorate(js: JavaScript, decorator: Value, target: Value) -> Value:
         return target
     if not isinstance(decorator, Unknown):
         return lift(it, lambda result: result if is_object(result) else target, js.apply(decorator, target))
-    if decorator.keeper is not None and decorator.keeper.slots and isinstance(target, Obj):
-        keeper = target.slots.setdefault(KEEPER, libraries.Keeper())
-        assert isinstance(keeper, Obj)
-        libraries.keep(it, keeper, [decorator.keeper])
+    if decorator.keeper is not None and decorator.keeper.slots:
+        note_needs(js, target, decorator.keeper)
     return target
+
+
+def note_needs(js: JavaScript, cls: Value, *needs: Value) -> Value:
+    """A library that is handed the class may also use these, as an injector does with the types of its members."""
+    kept = [need for need in needs if isinstance(need, Class | libraries.Keeper)]
+    if kept and isinstance(cls, Obj):
+        keeper = cls.slots.setdefault(KEEPER, libraries.Keeper())
+        assert isinstance(keeper, Obj)
+        libraries.keep(js.it, keeper, kept)
+    return UNDEFINED
 
 
 def construct(js: JavaScript, callee: Class | Function, arguments: Arguments) -> Value:

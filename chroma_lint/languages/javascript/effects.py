@@ -72,6 +72,7 @@ def entry_points(js: JavaScript, value: Value) -> list[Value]:
             if each in seen or not is_within_sight(each, depth):
                 continue
             seen.add(each)
+            js.it.steps += 1
             if isinstance(each, Class):
                 found.append(_Use(each, UNDEFINED))
             elif is_function(each):

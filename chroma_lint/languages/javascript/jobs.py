@@ -1,7 +1,8 @@
 """Promises and timers.
 
 An async function runs to its end when it is called: `await` runs the queued jobs rather than suspending it. So code
-after an `await` may run earlier than it really does. A path on which it throws, while another doesn't, goes only to
+after an `await` may read the state of an earlier time than it really does (but see `suspension`).
+ A path on which it throws, while another doesn't, goes only to
 the handlers around the call and those of its promise.
 """
 
@@ -27,6 +28,7 @@ from chroma_lint.languages.javascript.objects import (
     argument,
     is_function,
 )
+from chroma_lint.languages.javascript.suspension import Suspensions
 from chroma_lint.results import Place
 
 if TYPE_CHECKING:
@@ -113,6 +115,7 @@ class Jobs:
     def __init__(self, js: JavaScript) -> None:
         self.js = js
         self.queue = Obj()
+        self.suspensions = Suspensions(js.it)
         self.serial = 0
         self.now = 0.0
         self.running: Job | None = None
@@ -174,6 +177,7 @@ class Jobs:
         self.js.it.heap.write(self.queue, job, job)
 
     def wait(self, value: Value, depth: int = 0) -> Value:
+        self.suspensions.pause()
         if depth == 0 and self.running is None:
             # A job from before a branch would have to run once for each arm, so it waits until it is needed.
             self._run_while(lambda: True, lambda job: job.due is None and job.uncertainty >= self.js.it.uncertainty)
@@ -208,6 +212,7 @@ class Jobs:
 
     def settle(self) -> None:
         """Runs everything. A promise that is still pending then is taken to be settled by a library."""
+        self.suspensions.pause()
         self._run_while(lambda: True)
         while jobs := self._queued():
             job = min(jobs, key=lambda job: job.serial)
@@ -243,6 +248,7 @@ class Jobs:
             if option is not MISSING:
                 with suppress(Raised):
                     job.action()
+                self.suspensions.pause()
 
         with it.detached(), self.js.branching.anew(own_budget=False):
             it.frame = Frame(self.js.realm.module, None, job.frame, len(it.heap.trail))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import OTHERS, Seq, reach_of
-from chroma_lint.engine.joins import fresh, join, may_be_missing, present
+from chroma_lint.engine.joins import MAX_OPTIONS, fresh, join, may_be_missing, present
 from chroma_lint.engine.narrowing import doubt_of, either, lift, to_boolean
 from chroma_lint.engine.values import (
     FALSE,
@@ -132,9 +132,13 @@ def _get_any(js: JavaScript, target: Value, key: Value) -> Value:
 
 def _thinned(js: JavaScript, found: list[Value]) -> list[Value]:
     """Trying each of many functions or objects costs much, so an unknown stands for those that lead to no target."""
-    it = js.it
-    if sum(map(is_function, found)) <= 1 and sum(map(is_object, found)) <= _MAX_OBJECTS:
+    it, objects = js.it, sum(map(is_object, found))
+    it.steps += len(found) // 4
+    if sum(map(is_function, found)) <= 1 and objects <= _MAX_OBJECTS:
         return found
+    if objects > MAX_OPTIONS:
+        return [it.unknown("it is picked by a computed name", doubtful=True, lost=True)]
+    it.steps += objects * 5
 
     def matters(value: Value) -> bool:
         if isinstance(value, Function):

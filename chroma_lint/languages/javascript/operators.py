@@ -29,6 +29,7 @@ from chroma_lint.engine.values import (
 from chroma_lint.languages.javascript import classes, comparisons, keyed
 from chroma_lint.languages.javascript.conversions import number, to_number, to_primitive, type_of
 from chroma_lint.languages.javascript.objects import (
+    SYMBOLS,
     UNDEFINED,
     Key,
     Object,
@@ -163,6 +164,13 @@ def _define(js: JavaScript, target: Value, key: Value, value: Value) -> Value:
     return UNDEFINED
 
 
+def _dispose(js: JavaScript, resource: Value) -> Value:
+    for name in () if is_nullish(resource) else ("asyncDispose", "dispose"):
+        if not is_nullish(method := js.get(resource, SYMBOLS[name])):
+            return js.wait(js.apply(method, this=resource))
+    return UNDEFINED
+
+
 def _keys(js: JavaScript, target: Value) -> Value:
     return js.it.each(target, lambda option: Seq("array", keyed.enumerate_keys(js, option)))
 
@@ -190,6 +198,8 @@ OPERATORS: dict[str, Callable[..., Value]] = {
     "enum": _enum,
     "define": _define,
     "keys": _keys,
+    "dispose": lambda js, resource: js.it.each(resource, partial(_dispose, js)),
+    "needs": classes.note_needs,
     "unknown": lambda js, reason: js.it.unknown(string(reason) or "", doubtful=True, lost=True),
     "regexp": lambda js, pattern, flags: js.construct(js.realm.find("RegExp"), pattern, flags),
     "super": lambda js, home, this: Super(home, this),

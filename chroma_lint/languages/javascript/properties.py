@@ -357,6 +357,7 @@ def keys(js: JavaScript, obj: Value, *, hidden: bool = False, symbols: bool = Fa
         len(obj.items.known) if type(obj) is Seq and obj.kind == "array" else len((string(obj) or "")[:MAX_KNOWN_ITEMS])
     )
     found: list[Key] = [*map(str, range(size)), *words]
+    js.it.steps += len(found) // 2
     return [*found, *(key for key in slots if type(key) is Symbol and key not in left_out)] if symbols else found
 
 

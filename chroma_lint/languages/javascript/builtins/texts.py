@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.narrowing import either, lift
-from chroma_lint.engine.values import Arguments, Const, Text, Unknown, Value, string
-from chroma_lint.languages.javascript.builtins.support import giving, pure, undefined, whole
+from chroma_lint.engine.values import Arguments, Const, Text, Unknown, Value, integer, string
+from chroma_lint.languages.javascript.builtins.support import giving, on_this, pure, undefined, whole
 from chroma_lint.languages.javascript.conversions import spell
 from chroma_lint.languages.javascript.objects import Model, argument, this_of
 
@@ -42,6 +43,25 @@ def _repeat(text: str, count: object) -> str:
     if len(text) * whole(count) > strings.MAX_LENGTH:
         raise ValueError
     return text * whole(count)
+
+
+def _cutting(model: Model) -> Model:
+    """Cutting off the end of a partly known string keeps its start."""
+
+    def cut(js: JavaScript, text: Value, arguments: Arguments) -> Value:
+        end = integer(argument(arguments, 1))
+        if (
+            not isinstance(text, Text)
+            or not text.prefix.isascii()
+            or integer(argument(arguments, 0)) != 0
+            or not end
+            or end < 0
+        ):
+            return model(js, replace(arguments, receiver=text))
+        rest = () if end <= len(text.prefix) else (js.data(text, plain=True),)
+        return strings.from_parts((text.prefix[:end], *rest), text.origin)
+
+    return on_this(cut)
 
 
 def _keeping_holes(change: Callable[[str], str]) -> Model:
@@ -95,6 +115,8 @@ _METHODS: dict[str, Callable[..., object]] = {
     "padEnd": lambda text, *how: text + _padding(text, *how),
     "padStart": lambda text, *how: _padding(text, *how) + text,
     "repeat": _repeat,
+}
+_CUTS: dict[str, Callable[..., object]] = {
     "slice": lambda text, start=0, end=undefined: text[whole(start) : whole(end, len(text))],
     "substr": lambda text, start=0, size=undefined: text[whole(start) :][: max(whole(size, len(text)), 0)],
     "substring": _substring,
@@ -113,6 +135,7 @@ FUNCTIONS: dict[str, Model] = {
     "String.fromCharCode": pure(lambda *codes: "".join(chr(whole(code) % 2**16) for code in codes)),
     "String.raw": _raw,
     **{f"String.prototype.{name}": _units(function) for name, function in _METHODS.items()},
+    **{f"String.prototype.{name}": _cutting(_units(function)) for name, function in _CUTS.items()},
     **{f"String.prototype.{name}": giving("string", _keeping_holes(change)) for name, change in _CHANGES.items()},
     "String.prototype.concat": _concat,
     "String.prototype.toString": lambda js, given: this_of(given),

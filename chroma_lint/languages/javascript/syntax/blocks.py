@@ -14,6 +14,7 @@ from chroma_lint.languages.javascript.syntax.parsing import line_of, parts
 FUNCTIONS = ("function_declaration", "generator_function_declaration")
 CLASSES = ("class_declaration", "abstract_class_declaration")
 _SCOPED = (*FUNCTIONS, *CLASSES, "lexical_declaration", "using_declaration", "enum_declaration")
+_USING = re.compile(rb"(?:await\s+)?using[ \t]+[\w$]+\s*[=:]")
 _JEST_HOISTS = re.compile(rb"jest\s*\.\s*(?:mock|unmock|deepUnmock|enableAutomock|disableAutomock)\b")
 
 
@@ -34,7 +35,19 @@ def sequence(context: Context, nodes: Iterable[Node]) -> Lowered:
     ordered = sorted(
         nodes, key=lambda node: (declaration_in(node).type not in FUNCTIONS, not is_jest_hoist(context, node))
     )
-    return [statement for node in ordered for statement in context.statement(node)]
+    return in_order(context, ordered)
+
+
+def in_order(context: Context, nodes: Iterable[Node]) -> Lowered:
+    """What follows a `using` runs inside a `try` that disposes of it."""
+    lowered: Lowered = []
+    for node, statements in reversed([(node, context.statement(node)) for node in nodes]):
+        if _USING.match(context.source.data, node.start_byte):
+            names = [each.target for each in statements if isinstance(each, ir.Assign)]
+            cleanup = tuple(context.evaluate(context.operation("dispose", name)) for name in reversed(names))
+            lowered = [ir.Try(line_of(node), tuple(reversed(lowered)), cleanup=cleanup)]
+        lowered += reversed(statements)
+    return lowered[::-1]
 
 
 def block(context: Context, node: Node) -> Lowered:

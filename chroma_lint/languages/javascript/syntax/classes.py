@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from tree_sitter import Node
 
 from chroma_lint import ir
@@ -55,6 +57,9 @@ def lower(context: Context, node: Node) -> ir.Expression:
                     ir.Entry(context.line, patterns.key(context, key), context.expression(first(decorator)), role)
                 )
         decorators = []
+    if context.source.is_typed and (names := _injected(context, node, nodes)):
+        needs = (context.operation("declared", context.constant(name)) for name in names)
+        statics.append(context.evaluate(context.operation("needs", context.name("this"), *needs)))
     if fields:
         outer = context.inner()
         body = lazily(lambda: _fields(outer.inner(), fields))
@@ -67,6 +72,16 @@ def decorated(context: Context, node: Node, value: ir.Expression) -> ir.Expressi
     for decorator in reversed(node.children_by_field_name("decorator")):
         value = ir.Decorate(line_of(decorator), context.expression(first(decorator)), value)
     return value
+
+
+def _injected(context: Context, node: Node, members: list[Node]) -> list[str]:
+    """The classes that a decorated class names in its constructor's parameters and in its decorated fields."""
+    start = node.parent.start_byte if node.parent and node.parent.type == "export_statement" else node.start_byte
+    headers = [part for part in members if part.type in FIELDS and part.child_by_field_name("decorator")]
+    if headers or b"@" in context.source.data[start : field(node, "body").start_byte]:
+        methods = (part for part in members if part.type == "method_definition")
+        headers += [field(part, "parameters") for part in methods if context.text(field(part, "name")) == "constructor"]
+    return list(dict.fromkeys(name for part in headers for name in re.findall(r"\b[A-Z][\w$]*", context.text(part))))
 
 
 def _bases(context: Context, node: Node) -> tuple[ir.Argument, ...]:

@@ -73,7 +73,7 @@ def lower_module(context: Context, root: Node) -> Lowered:
         return 3 if is_hoisted or _VI_HOISTED.match(context.source.data, node.start_byte) else 5
 
     ordered = sorted(dict.fromkeys([*nodes, *mocks]), key=lambda node: (rank(node), node.start_byte))
-    body = [statement for node in ordered for statement in context.statement(node)]
+    body = blocks.in_order(context, ordered)
     context.line = 1
     return [*_declare_exports(context, nodes), *context.hoisted_variables(("module", "exports", "require")), *body]
 

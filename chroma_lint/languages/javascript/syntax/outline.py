@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Literal
 
 from tree_sitter import Node
@@ -27,18 +27,24 @@ _COMPUTES = re.compile(
 _LOADS = re.compile(r"""(?:await\s+)?(?:require|import)\s*\(\s*['"][^'"]*['"]\s*\)[\w$.]*""")
 _VARIABLES = ("lexical_declaration", "variable_declaration")
 _METHODS = ("method_definition", *functions.EXPRESSIONS)
-_NAMES_ONLY = ("identifier", "shorthand_property_identifier")
+_MAX_ON_A_LINE = 30
 
 
 def outline(source: Source) -> tuple[Definition, ...]:
     reader = _Reader(source)
-    return _tie_shared_lines([each for node in parts(source.root) for each in reader.definitions(node)])
+    found = [each for node in parts(source.root) for each in reader.definitions(node)]
+    # A namespace that is passed around, or indexed, gives away every name in it.
+    found = [
+        each if reader.escaping.isdisjoint(each.mentions) else replace(each, computes_names=True) for each in found
+    ]
+    return tuple(_tie_shared_lines(found))
 
 
 class _Reader:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.code = source.without_comments()
+        self.escaping: set[str] = set()
 
     def definitions(self, node: Node) -> Iterator[Definition]:
         source, inner = self.source, blocks.declaration_in(node)
@@ -71,10 +77,11 @@ class _Reader:
     def _import(self, node: Node) -> Definition:
         found = list(modules.bindings(self.source, node))
         names = [each.ours for each in found] + ["*"] * ("*" in keywords(node))
+        if modules.specifier_of(self.source, node) is None:
+            return self._definition("statement", node, names)
+        self.escaping.update(each.ours for each in found if each.theirs is None and self._escapes(each.ours, node))
         definition = self._definition("import", node, names)
-        # A namespace that is passed around, or indexed, gives away every name in it.
-        escapes = any(each.theirs is None and self._escapes(each.ours, node) for each in found)
-        return replace(definition, computes_names=escapes)
+        return replace(definition, mentions=definition.mentions | {"import"})
 
     def _escapes(self, name: str, node: Node) -> bool:
         word = re.escape(name.encode())
@@ -95,11 +102,14 @@ class _Reader:
             yield from self._statement(node, names, value)
 
     def _valued(self, node: Node, names: list[str], value: Node) -> Iterator[Definition]:
-        if names and value.type in (*blocks.CLASSES, "class"):
-            yield from self._class(node, names, value)
-        elif names and value.type in (*blocks.FUNCTIONS, *functions.EXPRESSIONS):
-            yield self._definition("function", node, names)
-        elif names and (value.type == "identifier" or _LOADS.fullmatch(self._text(value))):
+        is_class = value.type in (*blocks.CLASSES, "class")
+        if names and (is_class or value.type in (*blocks.FUNCTIONS, *functions.EXPRESSIONS)):
+            for alias in names[1:]:
+                yield Definition("function", line_of(node), line_of(node), (alias,), frozenset(names[:1]))
+            yield from (
+                self._class(node, names[:1], value) if is_class else [self._definition("function", node, names[:1])]
+            )
+        elif names and _LOADS.fullmatch(self._text(value)):
             yield self._definition("import", node, names)
         else:
             yield from self._statement(node, names, value)
@@ -115,11 +125,7 @@ class _Reader:
             for each in objects
             for part in parts(each)
         ]
-        is_exports = "module" in names and value.type == "object"
-        if is_exports:
-            names = [*names, *(key for _, key, _ in members if key)]
-        only_names = is_exports and bool(members) and all(inner.type in _NAMES_ONLY for _, _, inner in members)
-        whole = self._definition("import" if only_names else "statement", node, names)
+        whole = self._definition("statement", node, names)
         methods = [(part, key) for part, key, inner in members if key and inner.type in _METHODS]
         yield replace(whole, mentions=whole.mentions | {names[0]}) if methods else whole
         for part, key in methods:
@@ -195,14 +201,20 @@ class _Reader:
         return Definition(kind, line_of(node), node.end_point[0] + 1, defines, self._words(text), owner, computes)
 
 
-def _tie_shared_lines(definitions: list[Definition]) -> tuple[Definition, ...]:
-    """A line can't tell definitions apart, so those that share one reach all that any of them does."""
-    ties: dict[int, set[str]] = {}
-    for index, (earlier, later) in enumerate(pairwise(definitions)):
+def _tie_shared_lines(definitions: list[Definition]) -> list[Definition]:
+    """A line can't tell definitions apart, and means the last, so each mentions the next. A crowd becomes one."""
+    tied: list[Definition] = []
+    for line, grouped in groupby(definitions, lambda each: each.first_line):
+        group = list(grouped)
+        if len(group) > _MAX_ON_A_LINE:
+            names = tuple(dict.fromkeys(name for each in group for name in each.defines))
+            words = frozenset[str]().union(*(each.mentions for each in group))
+            last, computes = max(each.last_line for each in group), any(each.computes_names for each in group)
+            group = [Definition("statement", line, last, names, words, None, computes)]
+        tied += group
+    for before, index in pairwise(range(len(tied))):
+        earlier, later = tied[before], tied[index]
         if later.first_line in (earlier.first_line, earlier.last_line):
-            for each in (index, index + 1):
-                ties.setdefault(each, set()).add(f"%line{later.first_line}")
-    for index, names in ties.items():
-        old = definitions[index]
-        definitions[index] = replace(old, defines=(*old.defines, *sorted(names)), mentions=old.mentions | names)
-    return tuple(definitions)
+            tied[index] = later = replace(later, defines=later.defines or (f"line {later.first_line}",))
+            tied[before] = replace(earlier, mentions=earlier.mentions | {later.defines[0]})
+    return tied
