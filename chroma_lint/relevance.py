@@ -15,7 +15,9 @@ CLIENT_WORDS = ("chroma", "mem0", "crewai", "persistentclient", "ephemeralclient
 """In lower case. Every built-in constructor's name holds one."""
 
 _GUARD_WORDS = (b"skip", b"collect_ignore")
-_WRITE_WORDS = (b"sys.modules", b"meta_path")
+_ONLY_READS = re.compile(
+    rb"in sys\.modules|sys\.modules(?:\.(?:get|pop|items|keys|values|copy)\(|\[[^][\n]*\] *(?:[.)]|\r?\n))"
+)
 _OTHER_NAME_FOR_SYS = re.compile(rb"import[^\n]*\bsys as |from sys import")
 _STAND_IN_WORDS = ("stub", "fake", "mock", "shim")
 
@@ -45,7 +47,7 @@ def may_have_findings(project: Project) -> bool:
 
 
 def _may_write_a_stub(text: bytes) -> bool:
-    if any(word in text for word in _WRITE_WORDS):
+    if b"meta_path" in text or (b"sys.modules" in text and b"sys.modules" in _ONLY_READS.sub(b"", text)):
         return True
     return b"modules" in text and _OTHER_NAME_FOR_SYS.search(text) is not None
 

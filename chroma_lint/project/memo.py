@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cache
 from types import UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 from chroma_lint.project.cache import Store
 from chroma_lint.project.tree import Project
@@ -24,7 +24,7 @@ def remember(store: Store, project: Project, name: str, kind: type[T], compute: 
     entry = store.get(key)
     if isinstance(entry, dict) and entry["listing"] == listing and _answers_stand(project, entry):
         project.digests.update(entry["digests"])
-        remembered: T = _decoder(kind)(entry["result"])  # type: ignore[arg-type]
+        remembered: T = _decoder(cast(Hashable, kind))(entry["result"])
         return remembered
     result = compute()
     answers = {"digests": project.digests, "ignored": project.ignore_answers}

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cache
 from types import UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 T = TypeVar("T")
 
@@ -38,7 +38,7 @@ def from_table(kind: type[T], table: object, source: str, key: str, shorthands: 
         table = shorthands[kind](table)
     if not isinstance(table, dict):
         raise _wrong(source, key, "a table", table)
-    fields = _fields(kind)  # type: ignore[arg-type]
+    fields = _fields(cast(Hashable, kind))
     prefix = f"{key}." if key else ""
     for name in table:
         if name not in fields:

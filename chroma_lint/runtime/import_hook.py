@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import pytest
 
@@ -34,7 +34,7 @@ class _Finder:
             if spec is not None:
                 if spec.has_location:
                     spec.loader = _Loader(spec.loader, self.callbacks[name])
-                return spec  # type: ignore[no-any-return]
+                return cast(ModuleSpec, spec)
         return None
 
 

@@ -117,8 +117,8 @@ def _spec(module: object) -> ModuleSpec | None:
 
 
 def _defined_by_user(root: Path, kind: type) -> str | None:
-    methods = (getattr(kind, name, None) for name in ("create_module", "exec_module"))
-    files = (method.__code__.co_filename for method in methods if hasattr(method, "__code__"))  # type: ignore[union-attr]
+    codes = (getattr(getattr(kind, name, None), "__code__", None) for name in ("create_module", "exec_module"))
+    files = (code.co_filename for code in codes if code is not None)
     return next((path for file in files if (path := own_path(root, file))), None)
 
 

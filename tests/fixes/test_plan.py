@@ -5,7 +5,8 @@ import pytest
 from chroma_lint.fixes.plan import FixPlan
 from chroma_lint.fixes.proof import index, objection
 from chroma_lint.results import Analysis, Destination, Finding, Place, SiteReport
-from tests.support.fixing import SUITE, codes, fix, write
+from tests.support.command import write
+from tests.support.fixing import SUITE, codes, fix
 
 SETS_FLAG = 'import os\n\nos.environ["UNIT_TEST_MODE"] = "{}"\n'
 SWITCHED = 'chromadb.HttpClient(database="unit_test" if os.getenv("UNIT_TEST_MODE") == "{}" else "default_database")'

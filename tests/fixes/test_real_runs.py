@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from tests.support.chroma_server import chroma_server
-from tests.support.fixing import SUITE, codes, fix, write
+from tests.support.command import write
+from tests.support.fixing import SUITE, codes, fix
 
 CALLS = {
     "server-with-everything": 'chromadb.HttpClient("127.0.0.1", PORT, False, {"a": "b"}, SETTINGS, "default_tenant")',

@@ -42,8 +42,23 @@ def test_what_the_analysis_finds_is_never_passed_over(here, files):
     assert may_have_findings(project)
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sys.modules[names[0]] = fake",
+        "sys.modules['a'], other = fake, 1",
+        "'a' in sys.modules or sys.modules.update(a=fake)",
+        "patch.dict('sys.modules', a=fake)",
+        "registry = sys.modules",
+    ],
+)
+def test_any_use_of_sys_modules_that_may_write_counts(here, line):
+    assert may_have_findings(load_root(write(here, {**GUARD, "conftest.py": f"{line}\n"})))
+
+
 def test_a_project_without_chroma_or_stubs_never_loads_the_analysis(here):
     write(here, {**GUARD, "requirements.txt": "redis\n", "app/redis.py": "x = 1  # noqa: CHR001\n"})
+    write(here, {"app/lazy.py": "import sys\nme = sys.modules[__name__]\nsys.modules.get('a') or 'b' in sys.modules\n"})
     run = process(*COMMAND, "check", "--no-cache", PYTHONPROFILEIMPORTTIME=1)
     assert run.out.startswith("app/redis.py:1:8: CHR902")
     assert [name for name in ("libcst", "tree_sitter", "chroma_lint.engine") if name in run.err] == []

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.command import reported, write
 from tests.support.suites import run_suite, write_files
 
 
@@ -44,3 +45,23 @@ def test_bad_configuration_is_a_usage_error(tmp_path, files, options, complaint)
     assert run.status == pytest.ExitCode.USAGE_ERROR
     assert complaint in run.output
     assert "Traceback" not in run.output
+
+
+@pytest.mark.parametrize(
+    "configuration",
+    [
+        {"pytest.ini": "[pytest]\nchroma_isolate = true\n"},
+        {"pyproject.toml": "[tool.pytest.ini_options]\nchroma_isolate = true\n"},
+        {"pytest.ini": "[pytest]\naddopts = --chroma-isolate\n"},
+    ],
+)
+def test_the_static_check_knows_what_the_plugin_does(here, configuration):
+    suite = """\
+        import os, chromadb
+        def test_a():
+            chromadb.PersistentClient("data", database="test" if os.getenv("UNIT_TEST_MODE") else "default_database")
+    """
+    write(here, {"test_a.py": suite})
+    assert reported("--enable=CHR007") == ["test_a.py:3: CHR005", "test_a.py:3: CHR007"]
+    write(here, configuration)
+    assert reported("--enable=CHR007") == []

@@ -3,18 +3,13 @@
 from chroma_lint.analysis import analyse
 from chroma_lint.fixes.plan import plan_fixes
 from chroma_lint.project.discovery import load_root
+from tests.support.command import write
 
 SUITE = {
     "pyproject.toml": '[tool.pytest.ini_options]\npythonpath = ["."]\n',
     "app/__init__.py": "",
     "tests/test_store.py": "from app import store\n\n\ndef test_connect():\n    assert store.connect()\n",
 }
-
-
-def write(root, files):
-    for path, content in files.items():
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-        (root / path).write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 def codes(root):

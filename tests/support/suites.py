@@ -3,9 +3,10 @@
 import os
 import subprocess
 import sys
-import textwrap
 from dataclasses import dataclass
 from xml.etree import ElementTree
+
+from tests.support.command import write
 
 _NOT_INHERITED = ("PYTEST_", "CHROMA_", "UNIT_TEST_MODE", "IS_PERSISTENT", "PERSIST_DIRECTORY")
 
@@ -20,11 +21,7 @@ class SuiteRun:
 
 
 def write_files(root, files):
-    for name, text in files.items():
-        path = root / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(textwrap.dedent(text).lstrip("\n"))
-    return root
+    return write(root, {name: text.lstrip("\n") for name, text in files.items()})
 
 
 def clean_environment(**more):
