@@ -8,6 +8,7 @@ a file matters.
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from collections.abc import Iterable, Sequence
 
@@ -23,7 +24,12 @@ GUARD, STUB, FLAG_WRITE, DESTRUCTION = 1, 2, 4, 8
 LANDMARKS = GUARD | STUB | FLAG_WRITE | DESTRUCTION
 SITES = ~LANDMARKS
 
-_ALTERING = frozenset(
+_ALTERS = re.compile(
+    r"\benv(iron)?(\[[^\n]*\]|\.\w+)?\s*(\?\?|\|\|)?=(?!=)|\benv(iron)?\.(update|setdefault|pop|clear)"
+    r"|del\w* \w+\.env|assign\(process"
+    r"|putenv|load_dotenv|chdir|sys\.modules|meta_path|\b(monkey)?patch\b|\bmock\b"
+)
+_MAY_ALTER = frozenset(
     {"environ", "env", "putenv", "load_dotenv", "chdir", "modules", "meta_path", "patch", "monkeypatch", "mock"}
 )
 _LOADS_BY_NAME = frozenset(
@@ -67,6 +73,7 @@ class ReachGraph:
         self._through_methods: dict[tuple[str, int], int] = {}
         self._raised: deque[tuple[_File, int]] = deque()
         self._found: dict[str, int] = {}
+        self._altering: dict[tuple[str, int], bool] = {}
         self._forwarders: dict[str, bool] = {}
         self._news: dict[str, dict[str, int]] = {}
         for place, bit in (*self.site_bits.items(), *landmarks):
@@ -104,7 +111,10 @@ class ReachGraph:
         return self._through_methods[path, line]
 
     def alters_process(self, path: str, line: int) -> bool:
-        return not _ALTERING.isdisjoint(self._mentions(path, line))
+        if (path, line) not in self._altering:
+            is_suspect = not _MAY_ALTER.isdisjoint(self._mentions(path, line))
+            self._altering[path, line] = is_suspect and bool(_ALTERS.search(self.codebase.text_around(path, line)))
+        return self._altering[path, line]
 
     def named(self, name: str) -> int:
         return (self._by_name.get(name, 0) | self._by_name.get(f".{name}", 0)) & self._held
@@ -205,13 +215,21 @@ class ReachGraph:
         self._by_name[name] = self._by_name.get(name, 0) | bits
         for index in file.outline.mentioning(name.lstrip(".")):
             definition = file.outline.definitions[index]
-            if definition.kind != "import" and not (name[0] != "." and _only_defines(definition, name)):
+            if definition.kind != "import" and not self._only_defines(file, definition, name):
                 self._raise(file, index, bits if name[0] != "." or definition.owner else bits & ~self._held)
         for index in file.outline.computing:
             definition = file.outline.definitions[index]
             if not _READS_GLOBALS.isdisjoint(definition.mentions) or (name[0] == "." and definition.owner):
                 self._raise(file, index, bits & self._held & SITES)
         self._export(file.outline.path, name, bits)
+
+    def _only_defines(self, file: _File, definition: Definition, name: str) -> bool:
+        """A definition doesn't use its own name by having it, nor a registry by being decorated with it."""
+        if name not in definition.defines or definition.kind not in ("function", "method", "class"):
+            return False
+        text = self.codebase.text_around(file.outline.path, definition.first_line)
+        is_decorator = f"@{name}." in text
+        return (is_decorator or name == definition.defines[0]) and len(re.findall(rf"\b{re.escape(name)}\b", text)) == 1
 
     def _export(self, path: str, name: str, bits: int) -> None:
         exported = self._exported.setdefault(path, {})
@@ -275,7 +293,7 @@ class ReachGraph:
                     renames = "as" in definition.mentions or name not in definition.defines
                     for bound in definition.defines if renames else (name,):
                         self._name(file, bound, bits)
-                else:
+                elif not self._only_defines(file, definition, name):
                     self._raise(file, index, bits)
 
     def _is_nameless(self, outline: Outline, module: str) -> bool:
@@ -316,8 +334,3 @@ class ReachGraph:
 
 _DEFAULTS = ("default", "module")
 """What a front end calls a module's default export, which its importers may give any name."""
-
-
-def _only_defines(definition: Definition, name: str) -> bool:
-    """A class's own header and members don't use it by naming it."""
-    return definition.kind == "class" and definition.defines[0] == name

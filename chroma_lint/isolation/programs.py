@@ -54,13 +54,14 @@ def _call_each(
     *,
     always_load: bool = False,
 ) -> None:
-    definitions, loaded = list(definitions), [MISSING]
+    definitions = list(definitions)
+    loaded: list[Value] = [MISSING]
     if not definitions and not always_load:
         return
     heap, reach = driver.it.heap, driver.run.reach
     position = heap.mark()
     driver.step(path, (), reach.at(path), lambda: loaded.append(program.load(path, as_main=False)))
-    module: Value = loaded[-1]
+    module = loaded[-1]
     for definition in definitions if module is not MISSING else ():
         place = Place(path, definition.first_line)
         remedy = "Give the parameter a default, or call the function from a test."

@@ -94,7 +94,7 @@ def describe_store(store: Store) -> str:
 
 
 def describe(target: Target, here: str = "") -> str:
-    """`default_tenant/default_database in the directory ./data (from config.py:3)`. `here` is the site's `path:line`."""
+    """The namespace and the store, each with its source unless that is `here`, a `path:line`."""
     name_origin = next(
         (origin for name in (target.database, target.tenant) if (origin := getattr(name, "origin", None))), None
     )

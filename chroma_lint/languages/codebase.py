@@ -6,9 +6,11 @@ import hashlib
 import posixpath
 import re
 import sys
-from collections.abc import Callable, Mapping
+from array import array
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
@@ -47,7 +49,7 @@ class Codebase:
         self._sources: dict[str, list[str]] = {}
         self._shared: dict[object, object] = {}
         self._stored: dict[tuple[str, int], frozenset[str]] = {}
-        self._lines: tuple[str, list[bytes]] = ("", [])
+        self._line_starts: dict[str, Sequence[int]] = {}
         self._snapshots: dict[str, Callable[[], object]] = {}
 
     def sources(self, language: str) -> list[str]:
@@ -124,9 +126,11 @@ class Codebase:
         unit = self.unit(path)
         around = [each for each in unit.outline if each.first_line <= line <= each.last_line] if unit else []
         first, last = (around[-1].first_line, around[-1].last_line) if around else (line, line)
-        if self._lines[0] != path:
-            self._lines = (path, self.content(path).splitlines())
-        return b"\n".join(self._lines[1][first - 1 : last]).decode(errors="replace")
+        if path not in self._line_starts:
+            self._line_starts[path] = array("L", accumulate(map(len, self.content(path).splitlines(True)), initial=0))
+        starts = self._line_starts[path]
+        begin, end = (starts[min(number, len(starts) - 1)] for number in (max(first - 1, 0), last))
+        return self.content(path)[begin:end].decode(errors="replace")
 
     def stored_names(self, path: str, line: int) -> frozenset[str]:
         """The attributes and globals that the definition around a line may assign, by the look of its text."""

@@ -16,6 +16,7 @@ _RUNS_FILES = re.compile(
 )
 ENTERS_BY_URL = re.compile(rb"client\b|Client\(|call_command")
 _DJANGO_ENTRY = re.compile(r"(^|/)(urls|apps|signals|middleware)\.py$|/management/commands/")
+_FILE_NAME = re.compile(r"\.(json\w?|ya?ml|toml|ini|cfg|txt|md|log|db|csv|html|js|ts|sh|env)$")
 _IS_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
 
 
@@ -47,7 +48,8 @@ class PythonLoads:
         steps = name.split(".")
         for count in range(len(steps), max(len(steps) - 3, 0), -1):
             module = ".".join(steps[:count])
-            is_plausible = count > 1 or len(steps) == 1 or is_computed or b"patch" in self.codebase.content(path)
+            may_be_member = not _FILE_NAME.search(name) and (is_computed or "test" in path)
+            is_plausible = count > 1 or len(steps) == 1 or may_be_member
             if module.strip(".") and is_plausible and (found := self.module(module, path)):
                 yield from self.imported(f"{module}.__main__", path)
                 if is_computed and count == len(steps):

@@ -55,7 +55,7 @@ def start_python(driver: Driver) -> Python:
 
 def add_to_path(py: Python, directory: str, *, first: bool = True) -> None:
     entry, items = Const(machine.absolute(directory)), py.imports.path.items
-    if entry.value not in map(string, items.known[:1] if first else items.known):
+    if string(entry) not in map(string, items.known[:1] if first else items.known):
         py.imports.path.replace(py.it, Items((entry, *items.known) if first else (*items.known, entry), items.rest))
 
 
