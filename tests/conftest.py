@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from chroma_lint.runners import driver
+
 # What a developer's shell, a git hook or a CI job may have set, and would change what the command does.
 _OUTSIDE_INFLUENCES = ("NO_COLOR", "FORCE_COLOR", "GITHUB_STEP_SUMMARY", "GITHUB_WORKSPACE", "CHROMA_LINT_DEBUG")
 _GIT_LOCATIONS = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
@@ -24,3 +26,11 @@ def here(tmp_path, monkeypatch):
     directory.mkdir()
     monkeypatch.chdir(directory)
     return directory
+
+
+@pytest.fixture(params=["small", "large"])
+def any_size(request, monkeypatch):
+    """Runs a small project as it is, and with the short cuts that a large one gets."""
+    monkeypatch.setenv("CHROMA_LINT_DEBUG", "1")
+    if request.param == "large":
+        monkeypatch.setattr(driver, "SPARE_FUEL", 0)
