@@ -52,10 +52,11 @@ class Outcome(Value):
 
 
 class Promise(Object):
-    __slots__ = ("risks",)
+    __slots__ = ("risks", "uncertainty")
 
-    def __init__(self, proto: Value, outcome: Outcome | None = None) -> None:
+    def __init__(self, proto: Value, uncertainty: int, outcome: Outcome | None = None) -> None:
         Object.__init__(self, proto)
+        self.uncertainty = uncertainty
         self.risks: dict[Hashable, Value] = {}
         """What it may be rejected with, on paths that aren't followed."""
         if outcome is not None:
@@ -121,10 +122,10 @@ class Jobs:
         self.running: Job | None = None
 
     def pending(self) -> Promise:
-        return Promise(self.js.realm.prototype("Promise"))
+        return Promise(self.js.realm.prototype("Promise"), self.js.it.uncertainty)
 
     def settled(self, value: Value, *, is_fulfilled: bool = True) -> Promise:
-        return Promise(self.js.realm.prototype("Promise"), Outcome(is_fulfilled, value))
+        return Promise(self.js.realm.prototype("Promise"), self.js.it.uncertainty, Outcome(is_fulfilled, value))
 
     def capture(self, action: Callable[[], Value], promise: Promise | None = None) -> Promise:
         """A promise of what the action gives or throws."""
@@ -179,10 +180,12 @@ class Jobs:
     def wait(self, value: Value, depth: int = 0) -> Value:
         self.suspensions.pause()
         if depth == 0 and self.running is None:
-            # A job from before a branch would have to run once for each arm, so it waits until it is needed.
-            self._run_while(lambda: True, lambda job: job.due is None and job.uncertainty >= self.js.it.uncertainty)
+            self._run_while(lambda: True, lambda job: job.due is None and self._is_of_this_path(job))
         if not any(isinstance(option, Object) for option in options(value)):
             return value
+        for option in options(value):
+            if isinstance(option, Promise):
+                self._await_outcome(option)
         return self.js.it.each(value, lambda option: self._wait(option, depth))
 
     def _wait(self, value: Value, depth: int) -> Value:
@@ -197,7 +200,7 @@ class Jobs:
             js.apply(then, *self.resolvers(promise := self.pending()), this=value)
             value = promise
         promise = value
-        self._run_while(lambda: promise.outcome is MISSING)
+        self._await_outcome(promise)
         for risk in list(promise.risks.values()):
             it.may_raise(risk)
 
@@ -209,6 +212,16 @@ class Jobs:
             return self.wait(outcome.value, depth + 1)
 
         return it.each(promise.outcome, take)
+
+    def _await_outcome(self, promise: Promise) -> None:
+        """A promise of this branch's own that no job of this branch can settle is taken to be a library's to settle."""
+        self._run_while(lambda: promise.outcome is MISSING, self._is_of_this_path)
+        if promise.uncertainty < self.js.it.uncertainty or any(map(self._is_of_this_path, self._queued())):
+            self._run_while(lambda: promise.outcome is MISSING)
+
+    def _is_of_this_path(self, job: Job) -> bool:
+        """A job from before a branch would have to run once for each arm, so it waits until it is needed."""
+        return job.uncertainty >= self.js.it.uncertainty
 
     def settle(self) -> None:
         """Runs everything. A promise that is still pending then is taken to be settled by a library."""

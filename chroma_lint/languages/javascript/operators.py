@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.joins import is_number, or_else
-from chroma_lint.engine.narrowing import lift
+from chroma_lint.engine.narrowing import lift, negate
 from chroma_lint.engine.values import (
     MISSING,
     TRUE,
@@ -180,6 +180,8 @@ OPERATORS: dict[str, Callable[..., Value]] = {
     **{sign: partial(_order, sign) for sign in comparisons.ORDERS},
     "===": comparisons.identical,
     "==": comparisons.equal,
+    "!==": lambda js, left, right: negate(js.it, comparisons.identical(js, left, right)),
+    "!=": lambda js, left, right: negate(js.it, comparisons.equal(js, left, right)),
     "instanceof": comparisons.instance_of,
     "in": lambda js, key, target: keyed.has(js, target, key, inherited=True),
     "unary +": lambda js, value: js.it.each(value, partial(to_number, js)),

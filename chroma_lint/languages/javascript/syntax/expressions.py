@@ -80,8 +80,6 @@ def _binary(context: Context, node: Node) -> ir.Expression:
     left, right = context.expression(field(node, "left")), context.expression(field(node, "right"))
     if operator in _SHORT_CIRCUITS:
         return _short_circuit(context, operator, left, right)
-    if operator in ("!=", "!=="):
-        return ir.Not(context.line, context.operation("=" + operator[1:], left, right))
     return context.operation(operator, left, right)
 
 
