@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from chroma_lint import ir
 from chroma_lint.index.loads import LoadGraph
 from chroma_lint.index.python.loads import PythonLoads
-from chroma_lint.index.python.symbols import NAMED_CLIENT, Symbols, last_name
+from chroma_lint.index.python.symbols import NAMED_CLIENT, STAR_IMPORT, Symbols, alternatives, head_of, last_name
 from chroma_lint.index.reach import ReachGraph
 from chroma_lint.index.sites import Site
 from chroma_lint.languages.codebase import Codebase
@@ -17,8 +18,10 @@ from chroma_lint.languages.python.finder import Finder
 from chroma_lint.models.chroma.construction import constructors_for
 from chroma_lint.project.constructors import Constructor
 from chroma_lint.results import Place
+from chroma_lint.source import Definition
 
 _DISTINCTIVE = ("PersistentClient", "EphemeralClient", "HttpClient", "AsyncHttpClient", "CloudClient")
+_TAKE_A_TYPE = ("isinstance", "issubclass", "cast", "hasattr", "create_autospec", "TypeVar", "signature")
 
 
 def library_constructors(codebase: Codebase) -> dict[str, Constructor]:
@@ -47,91 +50,105 @@ class Census:
         self.constructors = {name: each for name, each in described.items() if each.returns != "admin"}
         self.symbols = Symbols(codebase, self.constructors)
         self.graph = LoadGraph(codebase.sources("python"), codebase.shared(PythonLoads))
-        self._roots = sorted({name.partition(".")[0] for name in self.constructors})
 
     def may_hold_site(self, path: str) -> bool:
         content = self.codebase.content(path)
         # Null bytes hide every word, as in UTF-16.
         if NAMED_CLIENT.encode() in content or b"\0" in content:
             return True
-        if not any(root.encode() in content for root in self._roots):
-            return False
+        return bool(self._libraries(path)) or (
+            b"chromadb" in content and any(word.encode() in content for word in _DISTINCTIVE)
+        )
+
+    def _libraries(self, path: str) -> set[str]:
+        """Those of the described packages that a file may load."""
+        content = self.codebase.content(path)
+        if not any(root.encode() in content for root in self.symbols.roots):
+            return set()
         scan = self.codebase.scan(path)
-        named = any(name.partition(".")[0] in self._roots for name in (*scan.imports, *scan.strings))
-        return named or any(word.encode() in content for word in _DISTINCTIVE)
+        return {name.partition(".")[0] for name in (*scan.imports, *scan.strings)} & self.symbols.roots
 
     @cached_property
     def sites(self) -> list[Site]:
-        found: dict[Place, Site] = {}
-        holders = [path for path in self.codebase.sources("python") if self.may_hold_site(path)]
-        pending = {path: set(self.symbols.words) for path in holders}
-        for path in holders:
-            # A module that imports the library may hand it on.
-            self._offer(pending, path, self.symbols.words)
-        searched: dict[str, set[str]] = {}
-        while pending:
-            path = next(iter(pending))
-            words = pending.pop(path) | searched.get(path, set())
-            if words == searched.get(path) or not self._mentions(path, words):
-                continue
-            searched[path] = words
-            aliases = self._aliases(path)
-            found.update((site.place, site) for site in self._sites_in(path, words | aliases))
-            self._offer(pending, path, aliases)
-        known = [site for site in found.values() if site.constructor in self.constructors]
-        followed = {name for name in {site.constructor for site in found.values()} if self._builds_client(name, known)}
-        named = [site for site in found.values() if site.constructor not in {*self.constructors, *followed}]
+        found = [site for path, words in self._search().items() for site in self._sites_in(path, words)]
+        found = list({site.place: site for site in found}.values())
+        known = [site for site in found if site.constructor in self.constructors]
+        followed = {name for name in {site.constructor for site in found} if self._builds_client(name, known)}
+        named = [site for site in found if site.constructor not in {*self.constructors, *followed}]
         return sorted(
             [*known, *(replace(site, constructor=NAMED_CLIENT) for site in named if site.is_call)],
-            key=lambda s: s.place,
+            key=lambda site: site.place,
         )
 
-    def _offer(self, pending: dict[str, set[str]], path: str, words: set[str]) -> None:
-        for loader in self.graph.loaders_of(path) if words else ():
-            content = self.codebase.content(loader)
-            if present := {word for word in words if word.encode() in content}:
-                pending.setdefault(loader, set()).update(present)
+    def _search(self) -> dict[str, set[str]]:
+        """The files that may name a constructor, each with the words by which it may."""
+        sources = self.codebase.sources("python")
+        holders = [path for path in sources if self.may_hold_site(path)]
+        used = {root for path in holders for root in self._libraries(path)}
+        own = {name for each in self.codebase.settings.constructors for name in each.names}
+        news = {head_of(name) for name in self.constructors if name.partition(".")[0] in used or name in own}
+        pending = {path: {NAMED_CLIENT, *_DISTINCTIVE, *news} for path in holders}
+        searched: dict[str, set[str]] = {}
+        offered: set[str] = set()
+        while news or pending:
+            for path in sources if news else ():
+                if taken := {word for word in news if self._may_take(path, word)}:
+                    pending.setdefault(path, set()).update(taken)
+            offered |= news
+            news = set()
+            for path, words in pending.items():
+                words |= searched.get(path, set())
+                if words != searched.get(path) and (outline := self._outline_if_mentioned(path, words)):
+                    aliases = self._aliases(path, words)
+                    searched[path] = words | aliases
+                    news |= (aliases & {name for each in outline for name in each.defines}) - offered
+            pending = {}
+        return searched
 
-    def _mentions(self, path: str, words: set[str]) -> bool:
-        unit = self.codebase.unit(path)
-        return unit is not None and any(
-            not each.mentions.isdisjoint(words) or (each.computes_names and "chromadb" in each.mentions)
-            for each in unit.outline
+    def _may_take(self, path: str, word: str) -> bool:
+        """Whether a file may get the name from another one, by the look of its text."""
+        content = self.codebase.content(path)
+        if word.encode() not in content:
+            return False
+        scan = self.codebase.scan(path)
+        # What precedes the name: nothing that can be told, for `f().name` and `"name"`.
+        uses = re.finditer(rb"\.\s*%s\b|\"%s\"|'%s'" % ((re.escape(word.encode()),) * 3), content)
+        owners = {re.split(rb"\W", content[max(use.start() - 50, 0) : use.start()])[-1].decode() for use in uses}
+        modules = {
+            name.removesuffix(word).removesuffix(".") or "." for name in scan.imports if name.endswith(f".{word}")
+        }
+        return (
+            STAR_IMPORT.search(content) is not None
+            or word in self.symbols.described_in.get(path, ())
+            or not owners.issubset(scan.imports)
+            or any(name[0] == "." or self.symbols.module(path, name) for name in owners | modules)
         )
 
-    def _aliases(self, path: str) -> set[str]:
+    def _outline_if_mentioned(self, path: str, words: set[str]) -> Sequence[Definition]:
+        content = self.codebase.content(path)
+        spelt = re.compile(rb"\b(?:%s)\b|\0" % "|".join(map(re.escape, words)).encode())
+        by_lookup = _may_look_up(content)
+        unit = self.codebase.unit(path) if by_lookup or spelt.search(content) else None
+        outline = unit.outline if unit else ()
+        return outline if by_lookup or any(not each.mentions.isdisjoint(words) for each in outline) else ()
+
+    def _aliases(self, path: str, words: set[str]) -> set[str]:
         """The file's own names for constructors."""
-        bindings = self.symbols.bindings(path)
-        names = (name for name, values in bindings.items() if any(map(_may_be_alias, values)))
-        return {name.lstrip(".") for name in names if self._constructor(self._of_name(path, name))}
+        found: set[str] = set()
+        while True:
+            known = words | found
+            bindings = self.symbols.bindings(path, known)
+            names = (name for name, values in bindings.items() if any(_spells(value, known) for value in values))
+            news = {name.lstrip(".") for name in names if any(map(self._is_maker, self.symbols.of_name(path, name)))}
+            if news <= found:
+                return found
+            found |= news
 
-    def _of_name(self, path: str, name: str) -> frozenset[str]:
-        values = self.symbols.bindings(path)[name]
-        if all(isinstance(value, ir.Import) and not self._may_export(path, value) for value in values):
-            return frozenset()
-        return self.symbols.of_name(path, name)
-
-    def _may_export(self, path: str, node: ir.Import) -> bool:
-        """Saves lowering every module that a file imports."""
-        if node.module.partition(".")[0] in self._roots or node.member in self.symbols.words:
-            return True
-        return any(file in self._near_library for file in self.symbols.loads.module(node.module, path))
-
-    @cached_property
-    def _near_library(self) -> set[str]:
-        """The files that may get a constructor from the library, at first hand or through re-exports."""
-        found = {path for path in self.codebase.sources("python") if self.may_hold_site(path)}
-        pending = list(found)
-        while pending:
-            path = pending.pop()
-            exports = self.symbols.words | set(self._roots)
-            for loader in self.graph.loaders_of(path):
-                content = self.codebase.content(loader)
-                is_barrel = loader.endswith("__init__.py") or b"import *" in content or len(content) < 2000
-                if loader not in found and (is_barrel or any(word.encode() in content for word in exports)):
-                    found.add(loader)
-                    pending.append(loader)
-        return found
+    def _is_maker(self, meaning: str) -> bool:
+        """A constructor, or a class that has one as a method."""
+        name = meaning.removesuffix(".")
+        is_class = name in self.symbols.on_the_way and name.rpartition(".")[2][:1].isupper()
+        return is_class or name in self.constructors or name.startswith(NAMED_CLIENT)
 
     def _constructor(self, meanings: frozenset[str]) -> str | None:
         return min(
@@ -139,28 +156,40 @@ class Census:
         )
 
     def _sites_in(self, path: str, words: set[str]) -> Iterator[Site]:
-        for node, ancestors in self.symbols.nodes(
-            path, words | {"getattr"} if b"chromadb" in self.codebase.content(path) else words
-        ):
+        bindings = self.symbols.bindings(path, words)
+        subclasses = [each for values in bindings.values() for each in values if isinstance(each, ir.Class)]
+        has_subclass = any(_spells(each, words) for each in subclasses)
+        wanted = words | ({"cls", "super"} if has_subclass else set())
+        wanted |= {"getattr"} if _may_look_up(self.codebase.content(path)) else set()
+        nodes = list(self.symbols.nodes(path, wanted))
+        called = {last_name(node.callee) for node, _ in nodes if isinstance(node, ir.Call)}
+        for node, ancestors in nodes:
             if isinstance(node, ir.Call):
                 place = Place(path, node.line, node.column)
-                if name := self._called(path, node, ancestors, words):
+                if name := self._called(path, node.callee, ancestors, words):
                     if not self._is_handed_a_client(name, node):
                         yield Site(place, name, spelling=last_name(node.callee))
                 elif self._picks_by_computed_name(path, node):
                     yield Site(place, "chromadb.Client", is_call=False, spelling="getattr")
-            elif last_name(node) in words and _escapes(ancestors):
-                name = self._constructor(self.symbols.of(path, node))
+            if isinstance(node, ir.Name | ir.Attribute | ir.Call) and _spells(node, words):
+                name = self._constructor(self.symbols.of(path, node)) if _escapes(node, ancestors, called) else None
                 yield from [Site(Place(path, node.line, 0), name, is_call=False)] if name else []
 
-    def _called(self, path: str, call: ir.Call, ancestors: tuple[ir.Node, ...], words: set[str]) -> str | None:
-        callee, name = call.callee, last_name(call.callee)
-        if name == "__init__" and isinstance(callee, ir.Attribute):
-            owner = next((each for each in reversed(ancestors) if isinstance(each, ir.Class)), None)
-            is_super = isinstance(callee.target, ir.Call) and owner is not None
-            bases = self.symbols.of_bases(path, owner) if is_super and owner else self.symbols.of(path, callee.target)
-            return self._constructor(frozenset(base for base in bases if "@" not in base))
-        if name is not None and name not in words:
+    def _called(self, path: str, callee: ir.Node, ancestors: tuple[ir.Node, ...], words: set[str]) -> str | None:
+        name = last_name(callee)
+        receiver = callee.target if isinstance(callee, ir.Attribute) else callee
+        owner = next((each for each in reversed(ancestors) if isinstance(each, ir.Class)), None)
+        is_super = isinstance(receiver, ir.Call) and last_name(receiver.callee) == "super"
+        if owner is not None and (is_super or last_name(receiver) == "cls") and _spells(owner, words):
+            classes = self.symbols.of_bases(path, owner) if is_super else self.symbols.of(path, owner)
+            if name == "__init__":
+                return self._constructor(frozenset(base for base in classes if "@" not in base))
+            if found := self._constructor(classes if callee is receiver else self.symbols.member(classes, name or "")):
+                return found
+        if name == "__init__":
+            classes = self.symbols.of(path, receiver) if _spells(receiver, words) else frozenset()
+            return self._constructor(frozenset(base for base in classes if "@" not in base))
+        if not _spells(callee, words):
             return None
         meanings = self.symbols.of(path, callee)
         if meanings or name is None:
@@ -169,14 +198,9 @@ class Census:
         if name == NAMED_CLIENT:
             return None if is_bound else NAMED_CLIENT
         # The library's module, held in a way that only a run can follow.
-        holder = last_name(callee.target) if isinstance(callee, ir.Attribute) else None
-        if (
-            name in (_DISTINCTIVE if holder else _DISTINCTIVE[:2])
-            and not is_bound
-            and (holder is None or "chroma" in holder.lower())
-        ):
-            return f"chromadb.{name}"
-        return None
+        holder = last_name(receiver) if callee is not receiver else None
+        is_likely = name in _DISTINCTIVE[:2] if holder is None else name in _DISTINCTIVE and _may_be_library(holder)
+        return f"chromadb.{name}" if is_likely and not is_bound else None
 
     def _is_handed_a_client(self, name: str, call: ir.Call) -> bool:
         """Should the client turn out to be None, the run that gets there adds the site."""
@@ -184,10 +208,8 @@ class Census:
         if described is None:
             return False
         positional = [each for each in call.arguments if each.keyword is None]
-        given = {
-            **dict(zip(described.parameters, positional, strict=False)),
-            **{each.keyword: each for each in call.arguments},
-        }
+        given = dict(zip(described.parameters, positional, strict=False))
+        given.update((each.keyword, each) for each in call.arguments if each.keyword)
         passed = {key for key, each in given.items() if not isinstance(each.value, ir.Constant) and not each.spread}
         return any(rule.kind == "client" and passed.issuperset(rule.when) for rule in described.stores)
 
@@ -195,8 +217,7 @@ class Census:
         if last_name(call.callee) != "getattr" or len(call.arguments) < 2:
             return False
         owner, name = call.arguments[0].value, call.arguments[1].value
-        is_library = "chroma" in (last_name(owner) or "").lower() and "chromadb" in self.symbols.of(path, owner)
-        return is_library and not isinstance(name, ir.Constant)
+        return not isinstance(name, ir.Constant) and "chromadb" in self.symbols.of(path, owner)
 
     def _builds_client(self, meaning: str, known: list[Site]) -> bool:
         """Whether it is the project's own `ChromaClient`, and that leads to a known constructor."""
@@ -209,12 +230,39 @@ class Census:
         return any(NAMED_CLIENT in (each.owner, *each.defines[:1]) for each, _ in reach.definitions(path))
 
 
-def _may_be_alias(value: ir.Node) -> bool:
-    if isinstance(value, ir.Call):
-        return last_name(value.callee) == "getattr"
-    return isinstance(value, ir.Name | ir.Attribute | ir.Import | ir.Conditional | ir.Logical | ir.Class | ir.Decorate)
+def _may_be_library(name: str) -> bool:
+    return "chroma" in name.lower()
 
 
-def _escapes(ancestors: tuple[ir.Node, ...]) -> bool:
-    """Whether a reference goes somewhere that names don't follow: into a container, a call or a result."""
-    return bool(ancestors) and isinstance(ancestors[-1], ir.Argument | ir.Entry | ir.Return | ir.Parameter | ir.Yield)
+def _may_look_up(content: bytes) -> bool:
+    """Whether `getattr` may be applied to the library's module."""
+    aliases = re.findall(rb"chromadb\s+as\s+(\w+)", content) + re.findall(rb"(\w+) = [\w.]+\(.chromadb.\)", content)
+    return any(b"chroma" in owner.lower() or owner in aliases for owner in re.findall(rb"getattr\(\s*([^,]*)", content))
+
+
+def _spells(node: ir.Node, words: Collection[str]) -> bool:
+    """Whether it may stand for one of the words, or for a method of one. No other value is looked up."""
+    if isinstance(node, ir.Name):
+        return node.name in words
+    if isinstance(node, ir.Attribute):
+        return node.name in words or last_name(node.target) in words
+    if isinstance(node, ir.Import):
+        return node.member in words
+    if isinstance(node, ir.Call):
+        texts = (each.value.value for each in node.arguments if isinstance(each.value, ir.Constant))
+        return last_name(node.callee) == "getattr" and any(text in words for text in texts)
+    if isinstance(node, ir.Class):
+        return node.name in words or any(_spells(base.value, words) for base in node.bases)
+    return any(_spells(each, words) for each in alternatives(node))
+
+
+def _escapes(reference: ir.Node, ancestors: tuple[ir.Node, ...], called: Collection[str | None]) -> bool:
+    """Whether a reference goes somewhere that names don't follow: into a container, a call, a result or an object."""
+    *_, outer, parent = (None, None, *ancestors)
+    if isinstance(parent, ir.Assign) and parent.target is not reference:
+        is_member = isinstance(parent.target, ir.Attribute) or isinstance(outer, ir.Class)
+        return isinstance(parent.target, ir.Index) or (is_member and last_name(parent.target) not in called)
+    if isinstance(parent, ir.Argument):
+        is_type = isinstance(outer, ir.Call) and last_name(outer.callee) in _TAKE_A_TYPE
+        return not (is_type or isinstance(outer, ir.Class) or parent.keyword in ("spec", "spec_set"))
+    return isinstance(parent, ir.Entry | ir.Return | ir.Parameter | ir.Yield)
