@@ -31,7 +31,6 @@ def run_check(arguments: Namespace) -> int:
     options = replace(
         analysis_options(arguments),
         choice=Choice(tuple(arguments.select), tuple(arguments.ignore), tuple(arguments.enable)),
-        all_worlds=arguments.format == "json",
         baseline=arguments.baseline,
         baseline_may_be_missing=arguments.write_baseline,
     )
