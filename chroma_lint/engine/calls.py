@@ -16,6 +16,7 @@ from chroma_lint.source import Unreadable
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
+MAX_OVERRUN = 1000
 MAX_DEPTH = 2500
 MAX_CERTAIN_RECURSION = 24
 MAX_UNCERTAIN_RECURSION = 2
@@ -35,8 +36,9 @@ def invoke(it: Interpreter, function: Function, arguments: Arguments) -> Value:
             it.deadline = None
             it.live |= function.targets
         elif deadline is None:
+            it.side_budget = it.budget()
             it.deadline = it.steps + it.side_budget
-        elif it.steps > deadline and not _may_matter(it, function, arguments):
+        elif it.steps > deadline and not _may_matter(it, function, arguments, it.steps - deadline):
             return _skip(it, function, arguments)
 
     active = it.active.setdefault(function, [])
@@ -116,13 +118,20 @@ def activate(it: Interpreter, frame: Frame, body: ir.Body | ir.Statements) -> li
             heap.close(frame.start, barrier)
 
 
-def _may_matter(it: Interpreter, function: Function, arguments: Arguments) -> bool:
+def _may_matter(it: Interpreter, function: Function, arguments: Arguments, overrun: int) -> bool:
     """Whether a call that names no target may still get to one, or change the process for code that does."""
     path, line = function.closure.module.path, function.node.line
-    if it.reach.alters_process(path, line) or it.reach.through_methods(path, line) & it.live & it.wanted:
+    if it.reach.alters_process(path, line):
         return True
-    handed = [function, *arguments.values(), *([arguments.receiver] if arguments.receiver else [])]
-    return any(reach_of(value) & it.wanted for value in handed)
+    handed = 0
+    for value in (function, *arguments.values(), *([arguments.receiver] if arguments.receiver else [])):
+        handed |= reach_of(value) & it.wanted
+    by_method = it.reach.through_methods(path, line) & it.wanted
+    if overrun < MAX_OVERRUN:
+        return bool(handed or by_method & it.live)
+    if handed & by_method:
+        it.give_up(f"{function.node.name}() was too much work to follow", handed & by_method)
+    return False
 
 
 def _skip(it: Interpreter, function: Function, arguments: Arguments) -> Value:

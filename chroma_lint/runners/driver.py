@@ -140,8 +140,9 @@ class Driver:
         it.frame = root = Frame(Module("", "", is_model=True), None, None, len(it.heap.trail))
         it.doubt, it.deadline, it.decorating, it.uncertainty, it.catchers = None, None, None, 0, []
         it.called_back, it.wanted = set(), self.run.wanted
-        is_short = not self.run.has_spare_fuel
-        it.side_budget = self._side_budget or (LOADING if is_short and not in_test else THOROUGH)
+        spare_until = began + SPARE_FUEL - self.run.steps
+        it.budget = lambda: self._side_budget or (THOROUGH if in_test or it.steps < spare_until else LOADING)
+        it.side_budget = it.budget()
         it.fuel_limit = began + (ENTRY_FUEL if self._side_budget != BRISK else ENTRY_FUEL // 10)
         raised, failure = None, None
         try:
