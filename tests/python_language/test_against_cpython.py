@@ -38,7 +38,7 @@ def _cases():
             yield pytest.param(source, files, title.endswith("~"), id=f"{file.stem}: {title[:70]}")
 
 
-@pytest.mark.parametrize(("source", "files", "may_be_vague"), _cases())
+@pytest.mark.parametrize(("source", "files", "may_be_vague"), list(_cases()))
 def test_the_result_is_that_of_cpython(source, files, may_be_vague, tmp_path):
     interpreted = interpret(source, files)
     revealed, text = interpreted.reveal(), source + "".join(files.values())

@@ -110,13 +110,18 @@ def _define(py: Python, node: ir.Class, header: Arguments) -> Value:
     members = {name: value for key, value in AttributeTable(scope).entries() if (name := string(key))}
     namespace = keyword_table({scope.mangle(name): value for name, value in members.items()})
     namespace.slots["%scope"] = scope
-    bases = [_as_base(py, base) for base in header.positional]
+    bases = [_as_base(py, entry) for base in header.positional for entry in _mro_entries(py, base, header)]
     keywords = dict(header.keywords)
     inherited = (base.metaclass for base in bases if isinstance(base, Class) and base.metaclass)
     metaclass = keywords.pop("metaclass", None) or max(inherited, key=lambda each: len(each.mro), default=None)
     if isinstance(metaclass, Function) or (isinstance(metaclass, Class) and not metaclass.is_builtin):
         return it.call(metaclass, Arguments([Const(node.name), py.tuple(*bases), namespace], keywords))
     return build_class(py, node.name, bases, namespace, None, keywords)
+
+
+def _mro_entries(py: Python, base: Value, header: Arguments) -> Sequence[Value]:
+    hook = py.special(base, "__mro_entries__") if isinstance(base, Instance) else None
+    return [base] if hook is None else py.it.iterate(py.it.apply(hook, py.tuple(*header.positional))).all()
 
 
 def _as_base(py: Python, base: Value) -> Value:
@@ -226,7 +231,8 @@ def _is_instance(py: Python, value: Value, wanted: Value) -> bool | None:
     if isinstance(value, Unknown):
         if _is_projects(wanted) and py.it.frame.module.is_model and _is_private(wanted):
             return False
-        return None if value.lost or value.keeper is not None or not _is_projects(wanted) else False
+        is_mere_data = not value.lost and value.doubt is None and value.keeper is None
+        return False if is_mere_data and _is_projects(wanted) else None
     if isinstance(value, External):
         if value.is_imported:
             return wanted is py.builtins.cls("module")

@@ -163,8 +163,8 @@ def _contains(py: Python, element: Value, container: Value) -> Value:
         return lift(it, lambda key: _has_key(py, container, key_for(container, key)), element)
     if strings.is_text(container) or isinstance(container, Unknown):
         return lift(it, lambda part: _has_fragment(container, unwrap(part)), element)
-    if isinstance(container, Modelled) and (method := container.slots.get("__contains__")) is not None:
-        return to_boolean(it, it.apply(method, element))
+    if isinstance(container, Modelled) and (found := container.contains(py, element)) is not MISSING:
+        return to_boolean(it, found)
     items = it.iterate(container)
     if Instance in map(type, options(element)):
         return it.each(element, lambda option: _is_among(py, option, items))

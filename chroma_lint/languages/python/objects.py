@@ -242,6 +242,12 @@ class Modelled(Obj):
     def text(self, py: Python) -> Value:
         return MISSING
 
+    def truth(self, py: Python) -> bool | None:
+        return True
+
+    def contains(self, py: Python, element: Value) -> Value:
+        return MISSING
+
     def length(self, py: Python) -> Value:
         return MISSING
 

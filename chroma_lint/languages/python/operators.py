@@ -82,6 +82,13 @@ def operate(py: Python, operator: str, operands: Sequence[Value]) -> Value:
     return across(py, partial(_binary, py, operator), *operands)
 
 
+def method_for(operator: str, *, reflected: bool) -> str:
+    """The name of the special method, without its underscores."""
+    if reflected and operator in _ORDERINGS:
+        return _ARITHMETIC[_ORDERINGS[operator]][0]
+    return "r" * reflected + _ARITHMETIC[operator][0]
+
+
 def _in_place(py: Python, operator: str, left: Value, right: Value) -> Value:
     if (method := py.special(left, f"__i{_ARITHMETIC[operator][0]}__")) is not None:
         return py.it.apply(method, right)
@@ -121,10 +128,8 @@ def _binary(py: Python, operator: str, left: Value, right: Value) -> Value:
 
 
 def _by_objects(py: Python, operator: str, left: Value, right: Value) -> Value:
-    name = _ARITHMETIC[operator][0]
-    mirrored = _ARITHMETIC[_ORDERINGS[operator]][0] if operator in _ORDERINGS else f"r{name}"
-    for receiver, other, method, reflected in ((left, right, name, False), (right, left, mirrored, True)):
-        result = overloaded(py, receiver, method, other)
+    for receiver, other, reflected in ((left, right, False), (right, left, True)):
+        result = overloaded(py, receiver, method_for(operator, reflected=reflected), other)
         if result is MISSING and isinstance(receiver, Modelled):
             result = receiver.operate(py, operator, other, reflected=reflected)
         if result is not MISSING:

@@ -164,7 +164,7 @@ class Python:
         if type(value) is External:
             last = value.name.rpartition(".")[2]
             return value.is_imported or last[:1].isupper() or value.name in self.library.functions or None
-        return value is not MISSING
+        return value.truth(self) if isinstance(value, Modelled) else value is not MISSING
 
     def _truth_by(self, method: Value) -> bool | None:
         try:

@@ -10,11 +10,14 @@ from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.joins import concatenate, fresh, join, or_else, present
 from chroma_lint.engine.narrowing import either
 from chroma_lint.engine.values import (
+    FALSE,
     MISSING,
     NONE,
     Arguments,
+    Bound,
     Const,
     Fields,
+    Function,
     Items,
     Native,
     Obj,
@@ -22,7 +25,7 @@ from chroma_lint.engine.values import (
     is_none,
     string,
 )
-from chroma_lint.languages.python import attributes, classes
+from chroma_lint.languages.python import attributes, classes, operators
 from chroma_lint.languages.python.binding import keyword_table
 from chroma_lint.languages.python.objects import Class, External, Instance, Model, Modelled
 from chroma_lint.languages.python.semantics import Python
@@ -30,6 +33,7 @@ from chroma_lint.models.chroma.stores import MOCK_TEXT
 
 _KINDS = ("MagicMock", "Mock", "AsyncMock", "NonCallableMock", "NonCallableMagicMock", "PropertyMock")
 _MAGIC = re.compile(r"__(a?enter|a?exit|(get|set|del)item|a?iter|next|len|contains|bool|str|fspath)__")
+_OPERATOR = re.compile(r"__r?(add|sub|mul|matmul|truediv|floordiv|mod|pow|or|and|xor|lshift|rshift)__")
 _OBSERVATIONS = ("called", "call_count", "call_args", "call_args_list", "mock_calls", "method_calls", "await_count")
 _CALLS = "%calls"
 _DELETED = Const("deleted")
@@ -88,7 +92,7 @@ class Mock(Modelled):
             return self._recorded(py, as_list=name == "call_args_list")
         if name in _OBSERVATIONS or name.startswith(("assert_", "reset_mock")):
             return py.it.unknown("it records how a mock was called")
-        if name.startswith("__") and name.endswith("__") and not _MAGIC.fullmatch(name):
+        if name.startswith("__") and name.endswith("__") and not (_MAGIC.fullmatch(name) or _OPERATOR.fullmatch(name)):
             return MISSING
         if "%wraps" in self.slots and name != "return_value":
             return attributes.lookup(py, self.slots["%wraps"], name)
@@ -105,6 +109,8 @@ class Mock(Modelled):
         return Seq("list", Items((), any_call)) if as_list else any_call
 
     def set_attribute(self, py: Python, name: str, value: Value) -> None:
+        if isinstance(value, Function) and name.startswith("__"):
+            value = Bound(value, self)
         py.it.heap.write(self, name, _DELETED if value is MISSING else value)
 
     def configure(self, py: Python, keywords: dict[str, Value]) -> Value:
@@ -142,26 +148,30 @@ class Mock(Modelled):
         return py.it.apply(self.attribute(py, "__getitem__"), key)
 
     def operate(self, py: Python, operator: str, other: Value, *, reflected: bool) -> Value:
-        return MISSING if operator in ("==", "<", "<=", ">", ">=") else self._child(operator)
+        if operator in ("==", "<", "<=", ">", ">="):
+            return MISSING
+        return py.it.apply(self.attribute(py, f"__{operators.method_for(operator, reflected=reflected)}__"), other)
 
     def text(self, py: Python) -> Value:
-        return Const(MOCK_TEXT)
+        return Const(MOCK_TEXT) if self._is_as_made("__str__") else py.it.apply(self.attribute(py, "__str__"))
+
+    def truth(self, py: Python) -> bool | None:
+        return self._is_as_made("__bool__") or py.it.truth(py.it.apply(self.attribute(py, "__bool__")))
+
+    def _is_as_made(self, name: str) -> bool:
+        """Whether the test has left a special method alone."""
+        method = self.slots.get(name) or self.children.made.get(name)
+        return method is None or (isinstance(method, Mock) and not method.slots)
 
     def length(self, py: Python) -> Value:
-        method = self.attribute(py, "__len__")
-        return Const(0) if isinstance(method, Mock) and not method.slots else py.it.apply(method)
+        return Const(0) if self._is_as_made("__len__") else py.it.apply(self.attribute(py, "__len__"))
+
+    def contains(self, py: Python, element: Value) -> Value:
+        return FALSE if self._is_as_made("__contains__") else py.it.apply(self.attribute(py, "__contains__"), element)
 
     def items(self, py: Python) -> Items | None:
-        is_set = "__iter__" in self.slots or "__iter__" in self.children.made
-        return (
-            py.it.iterate(py.it.apply(self.attribute(py, "__iter__")))
-            if is_set and not self._is_own_iterator(py)
-            else Items()
-        )
-
-    def _is_own_iterator(self, py: Python) -> bool:
-        method = self.attribute(py, "__iter__")
-        return isinstance(method, Mock) and not method.slots
+        name = next((name for name in ("__iter__", "__aiter__") if not self._is_as_made(name)), None)
+        return Items() if name is None else py.it.iterate(py.it.apply(self.attribute(py, name)))
 
 
 def _raise_or(py: Python, value: Value) -> Value:

@@ -34,7 +34,7 @@ from chroma_lint.engine.values import (
 from chroma_lint.languages import machine
 from chroma_lint.languages.process import AMBIENT
 from chroma_lint.languages.python import attributes
-from chroma_lint.languages.python.objects import Class, External, Instance, Model, unwrap
+from chroma_lint.languages.python.objects import Class, External, Instance, Model, Subscripted, unwrap
 from chroma_lint.languages.python.semantics import Python
 from chroma_lint.models import files
 from chroma_lint.models.python.paths import fspath
@@ -281,6 +281,7 @@ FUNCTIONS: dict[str, Model] = {
     "_model.write_file": _write_file,
     "_model.copy_tree": _copy_tree,
     "_model.fresh_path": _fresh_path,
+    "types.GenericAlias": lambda py, arguments: Subscripted(arguments.get(0), arguments.get(1)),
     "os.getenv": _getenv,
     "inspect.isclass": _kind_check(Class),
     "inspect.ismodule": _kind_check(Module),

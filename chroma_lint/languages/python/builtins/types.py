@@ -92,7 +92,8 @@ class Builtins:
             cls = self._classes[name] = Class(name, () if name == "object" else (self.cls(parent),), construct)
             cls.born, cls.is_builtin = ALWAYS, True
             cls.slots["__module__"] = Const("builtins")
-            for member, model in methods.items():
+            allocates = {} if construct is None else {"__new__": classes.allocate}
+            for member, model in {**allocates, **methods}.items():
                 native = Native(member, partial(model, self.py))
                 kind = _METHOD_KINDS.get(member)
                 cls.slots[member] = Descriptor(kind, native) if kind else native

@@ -206,7 +206,11 @@ def _add_members(py: Python, arguments: Arguments) -> Value:
             value = it.apply(generate, key, Const(1), Const(len(members.slots)), py.list())
         member = by_value.slots.get(value.value) if isinstance(value, Const) else None
         if member is None:
-            member = _member(py, cls, key, value) if is_plain else it.apply(it.get_attribute(cls, "_make"), key, value)
+            member = (
+                _member(py, cls, key, value)
+                if is_plain
+                else it.apply(it.get_attribute(cls, "_model_member"), key, value)
+            )
             by_value.put(it, value if is_plain else it.get_attribute(member, "_value_"), member)
         members.put(it, key, member)
         it.heap.write(cls, name, member)
