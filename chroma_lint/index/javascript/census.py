@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 
 from chroma_lint import ir
@@ -54,7 +55,7 @@ class Census:
         known = [site for site in found.values() if not site.constructor.startswith(OWN)]
         own = [site for site in found.values() if site.constructor.startswith(OWN) and site.is_call]
         followed = {name for name in {site.constructor for site in own} if self._builds_client(name, known)}
-        named = [Site(site.place, NAMED_CLIENT) for site in own if site.constructor not in followed]
+        named = [replace(site, constructor=NAMED_CLIENT) for site in own if site.constructor not in followed]
         return sorted([*known, *named], key=lambda site: site.place)
 
     def _examine(self) -> list[FileSymbols]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import takewhile
 
 from chroma_lint.engine.exceptions import Clause, guarded
 from chroma_lint.engine.flow import Raised
@@ -13,7 +14,7 @@ from chroma_lint.engine.values import MISSING, Arguments, Const, Native, Text, U
 from chroma_lint.languages.javascript.builtins.regexps import RegExp
 from chroma_lint.languages.javascript.objects import UNDEFINED, Model, Modelled, Object, argument, is_function
 from chroma_lint.languages.javascript.semantics import JavaScript
-from chroma_lint.models.events import RejectedName
+from chroma_lint.models.events import MissingDatabase, RejectedName
 
 _EQUALS = re.compile(r"toBe|to(Strict)?Equal|equals?|eql?|(strict|deep|deepStrict)Equal")
 _DIFFERS = re.compile(r"not(Strict|Deep|DeepStrict)?Equal")
@@ -58,8 +59,9 @@ def _expect_failure(js: JavaScript, subject: Value) -> None:
     if not any(map(is_function, options(subject))):
         # The call that is meant to fail has already been made.
         events = js.process.events
-        while events and isinstance(events[-1], RejectedName) and events[-1].entry == js.it.entry:
-            events.pop()
+        recent = takewhile(lambda event: isinstance(event, RejectedName | MissingDatabase), reversed(events))
+        for event in [each for each in recent if isinstance(each, RejectedName) and each.entry == js.it.entry][:1]:
+            events.remove(event)
 
     def body() -> None:
         _run(js, subject)

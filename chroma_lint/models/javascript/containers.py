@@ -5,12 +5,12 @@ from __future__ import annotations
 from chroma_lint.engine.values import MISSING, Const, Native, Value
 from chroma_lint.languages.javascript.objects import Model, Modelled
 from chroma_lint.languages.javascript.semantics import JavaScript
-from chroma_lint.models.chroma.stores import CONTAINER_HOST
+from chroma_lint.models.chroma.stores import CONTAINER_HOST, CONTAINER_PORT
 
 _ANSWERS: dict[str, Value] = {
     "getHost": Const(CONTAINER_HOST),
-    **dict.fromkeys(("getMappedPort", "getFirstMappedPort"), Const(CONTAINER_HOST)),
-    **dict.fromkeys(("getHttpUrl", "getUrl"), Const(f"http://{CONTAINER_HOST}:8000")),
+    **dict.fromkeys(("getMappedPort", "getFirstMappedPort"), Const(int(CONTAINER_PORT))),
+    **dict.fromkeys(("getHttpUrl", "getUrl"), Const(f"http://{CONTAINER_HOST}:{CONTAINER_PORT}")),
 }
 
 

@@ -18,7 +18,9 @@ from chroma_lint.runners.javascript.program import JavaScriptProgram
 from chroma_lint.runners.javascript.session import Session
 from chroma_lint.runners.javascript.suites import Suites
 
-_DESTROYS = re.compile(rb"(?:[cC]lient|[cC]hroma|db)\w*(?:\(\))?\)?\s*[?!]?\.reset\(|\.deleteDatabase\(\s*[^\s)]")
+_ADMINISTERS = re.compile(
+    rb"(?:[cC]lient|[cC]hroma|db)\w*(?:\(\))?\)?\s*[?!]?\.reset\(|\.(?:delete|create)Database\(\s*[^\s)]"
+)
 _GLOBAL = re.compile(rb"\b(?:global|globalThis|this)\b")
 
 
@@ -61,18 +63,18 @@ class JavaScriptEcosystem:
         return self._census.may_hold_site(path)
 
     def landmarks(self, sites: Sequence[Site]) -> Iterator[tuple[Place, int]]:
-        """The calls that may destroy data, and where a test that may go on to a site names the flag."""
-        yield from self._destructions
+        """The calls that may destroy data or name a database, and where a test that may go on to a site names the flag."""
+        yield from self._administration
         flags = re.compile("|".join(map(re.escape, self.codebase.settings.flags)).encode())
         hot = self._census.graph.above({site.place.path for site in sites}) if sites else ()
         for path in filter(self.is_test_code, sorted(hot)):
             yield from self._marks(path, flags, FLAG_WRITE)
 
     @cached_property
-    def _destructions(self) -> list[tuple[Place, int]]:
+    def _administration(self) -> list[tuple[Place, int]]:
         holders = list(filter(self.may_hold_site, self.codebase.sources(self.language)))
         near = sorted(self._census.graph.above(holders)) if holders else ()
-        return [mark for path in near for mark in self._marks(path, _DESTROYS, DESTRUCTION)]
+        return [mark for path in near for mark in self._marks(path, _ADMINISTERS, DESTRUCTION)]
 
     def _marks(self, path: str, pattern: re.Pattern[bytes], bit: int) -> Iterator[tuple[Place, int]]:
         content = self.codebase.content(path)
@@ -87,7 +89,7 @@ class JavaScriptEcosystem:
     @cached_property
     def _test_files(self) -> Sequence[str]:
         suites = self._suites
-        if not self.census() and not self._destructions:
+        if not self.census() and not self._administration:
             return suites.evident  # it only matters whether there are any
         launches = {suite.launch for suite in (*suites.deliberate, *suites.plain)}
         return sorted(set(suites.files).union(*map(suites.support_of, launches)))

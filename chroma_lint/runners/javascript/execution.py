@@ -126,11 +126,13 @@ class Execution:
                 self._run_hook(group, hook, [])
 
     def _run_hook(self, group: Group, hook: Callback, results: list[Value]) -> Ending:
+        targets = _reach([hook, *(test for _, test in group.tests())])
+
         def action() -> None:
             self.js.it.doubt = hook.doubt
             self._with_fixtures(group, hook.fixtures, [hook], lambda: results.append(self._call_hook(hook)))
 
-        return self._step(self._name(group, hook), hook, _reach([hook]), action, is_whole=False)
+        return self._step(self._name(group, hook), hook, targets, action, is_whole=False)
 
     def _run_test(self, group: Group, test: Callback) -> Ending:
         def action() -> None:
@@ -160,7 +162,7 @@ class Execution:
         )
         self.collector.run_now = self._run_inner
         try:
-            return self.driver.step(name, trace, targets, settled, in_test=True, is_whole=is_whole)
+            return self.node.step(name, trace, targets, settled, in_test=True, is_whole=is_whole)
         finally:
             self.collector.run_now = None
 

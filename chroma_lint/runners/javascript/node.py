@@ -9,9 +9,11 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from chroma_lint import ir
+from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.values import (
     MISSING,
     Arguments,
+    Cause,
     Const,
     Function,
     Items,
@@ -34,11 +36,13 @@ from chroma_lint.languages.javascript.semantics import JavaScript
 from chroma_lint.models.chroma import client
 from chroma_lint.models.chroma.construction import constructors_for
 from chroma_lint.models.events import Connection, Delegation
-from chroma_lint.models.javascript import children, chroma, dotenv, registry
+from chroma_lint.models.javascript import children, chroma, dotenv, registry, schemas
 from chroma_lint.models.javascript.commands import ENV_FILES, PRELOADS, Command, commands_in
 from chroma_lint.models.javascript.mock_apis import Mocking
 from chroma_lint.models.javascript.node_process import NODE
-from chroma_lint.runners.driver import Driver
+from chroma_lint.results import Place, Trace
+from chroma_lint.runners.driver import Driver, Ending
+from chroma_lint.runners.javascript.skips import SKIPPED
 
 MAX_GENERATIONS = 3
 MAX_CANDIDATES = 40
@@ -55,11 +59,12 @@ class Node:
         self.mocks_reach_libraries = False
         """A mock of chromadb also takes its place inside the wrappers, as under Jest."""
         self.packages: dict[str, Callable[[], Value]] = {
+            **schemas.PACKAGES,
             "sinon": mocking.sinon,
             "proxyquire": partial(mocking.injector, is_async=False),
             "esmock": partial(mocking.injector, is_async=True),
         }
-        """Those that keep state in this process."""
+        """Those whose exports are made in code."""
         self._made: dict[str, Value] = {}
         self._constructors = constructors_for(self.codebase.settings.constructors, "javascript")
         js.library.functions.update({**chroma.constructor_models(js), **children.models(self.spawn)})
@@ -69,6 +74,31 @@ class Node:
         for site in driver.run.sites:
             driver.it.watched_lines.add(site.place.line)
             driver.it.watched[site.place] = partial(self._watch, site)
+
+    def step(
+        self,
+        entry: str,
+        trace: Trace,
+        targets: int,
+        action: Callable[[], object],
+        *,
+        in_test: bool = False,
+        is_whole: bool = True,
+    ) -> Ending:
+        """A step of a suite. Suites pass with the flag on, so always throwing then is put down to the analysis."""
+        it, process = self.js.it, self.js.process
+
+        def watched() -> None:
+            try:
+                action()
+            except Raised as error:
+                is_final = process.circumstances.any_environment or not process.read_ambient
+                if process.circumstances.world == "flagged" and is_final and error.value is not SKIPPED:
+                    place = trace[-1].place if trace else Place(entry.partition(" > ")[0], 1)
+                    it.note_gap(Cause(f"{entry} seems always to throw", place), targets & SITES)
+                raise
+
+        return self.driver.step(entry, trace, targets, watched, in_test=in_test, is_whole=is_whole)
 
     def package(self, name: str) -> Value:
         if name not in self._made:

@@ -117,7 +117,7 @@ class Worker:
             for path in paths:
                 self.run.progress(path)
                 action = partial(self._load, path)
-                if self.driver.step(path, (), self.run.reach.at(path), action).raised is not None:
+                if self.node.step(path, (), self.run.reach.at(path), action).raised is not None:
                     return
             self.execution.run(root)
             for teardown in self._finally:
@@ -165,7 +165,7 @@ class Worker:
 def step(node: Node, launch: Launch, targets: int, action: Callable[[], object], entry: str | None = None) -> Ending:
     """Something that the runner does outside any test file."""
     trace = (Step(Place(launch.config, 1), f"{launch.runner} starts"),) if launch.config else ()
-    return node.driver.step(entry or str(launch), trace, targets, action, is_whole=False)
+    return node.step(entry or str(launch), trace, targets, action, is_whole=False)
 
 
 def set_variables(node: Node, variables: dict[str, str], launch: Launch) -> None:
