@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ class Cost(NamedTuple):
     megabytes: float
     """The peak of the largest of those processes."""
     output: str
+    """Empty for a peer."""
 
 
 def measure(command: Sequence[str | Path], directory: Path, cache: Path) -> Cost:
@@ -34,10 +35,12 @@ def measure(command: Sequence[str | Path], directory: Path, cache: Path) -> Cost
         if process.returncode not in (0, 1):  # A run that gives up early would look fast.
             raise SystemExit(f"{command} ended with status {process.returncode}:\n{errors.read().decode()}")
         megabytes = usage.ru_maxrss * _BYTES_PER_UNIT / 2**20
-        return Cost(usage.ru_utime + usage.ru_stime, megabytes, output.read().decode(errors="replace"))
+        # A child's peak starts from this process's, so a peer's long report must not be read in.
+        text = output.read().decode(errors="replace") if tuple(command[: len(CHECK)]) == CHECK else ""
+        return Cost(usage.ru_utime + usage.ru_stime, megabytes, text)
 
 
-def least_of(rounds: int, runs: dict[str, Callable[[], Cost]]) -> dict[str, Cost]:
+def least_of(rounds: int, runs: Mapping[str, Callable[[], Cost]]) -> dict[str, Cost]:
     """The runs take turns, so that a busy spell hits all alike. Other work only ever adds time, so the least counts."""
     costs: dict[str, Cost] = {}
     for _ in range(rounds):

@@ -63,7 +63,7 @@ def grow(direction: str, rounds: int, scratch: Path) -> tuple[str, ...]:
             (project / path).parent.mkdir(parents=True, exist_ok=True)
             (project / path).write_text(text)
         runs[f"{direction}, {count}"] = partial(measure, (*CHECK, "--no-cache"), project, scratch / "cache")
-    small, large = least_of(rounds, {**runs}).values()
+    small, large = least_of(rounds, runs).values()
     return (
         direction,
         f"{size:,} to {size * 10:,}",

@@ -40,9 +40,9 @@ def find_conventions(project: Project, sites: Iterable[SiteReport]) -> Conventio
     for text in _texts(project, [path for path in project.files if _MAY_SET_THE_FLAG.search(path)]):
         for flag in flags:
             if flag in text:
-                lines[flag] += [line.partition(flag)[2] for line in text.splitlines() if flag in line]
+                lines[flag] += [line for line in text.splitlines() if flag in line]
     flag = max(flags, key=lambda name: len(lines[name]))
-    written, compared = _words(lines[flag])
+    written, compared = _words(flag, lines[flag])
     known = compared or written
     word = "true" if "true" in known or not known else known[0]
     styles = _texts(project, [path for path in _STYLE_FILES if path in project.files])
@@ -54,12 +54,13 @@ def find_conventions(project: Project, sites: Iterable[SiteReport]) -> Conventio
     return Conventions(flag, word, tuple(sorted({word, *written})), width, own, database)
 
 
-def _words(rests: list[str]) -> tuple[list[str], list[str]]:
-    """The words for on that the flag is set to and compared with, given what follows its name on each line."""
+def _words(flag: str, lines: list[str]) -> tuple[list[str], list[str]]:
+    """The words for on that the flag is set to and compared with, given the lines that name it."""
     written, compared = [], []
-    for rest in rests:
-        if re.search(r"==|!=|\bin\b", rest):
-            compared += _WORD.findall(rest)
+    for line in lines:
+        rest = line.partition(flag)[2]
+        if re.search(r"==|!=|\bin\b", line):
+            compared += _WORD.findall(line)
         elif match := re.match(r"""["']?\]?\s*[=:,]\s*["']?(\w+)""", rest):
             is_constant = rest.lstrip(" =").startswith(("True", "False")) and rest.startswith(" ")
             written += [] if is_constant else [match[1]]

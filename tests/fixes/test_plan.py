@@ -59,6 +59,11 @@ def test_the_flag_is_set_to_the_word_that_the_code_accepts(tmp_path, word):
     assert "'unit_test'" in note
 
 
+def test_the_word_may_stand_before_the_flag(tmp_path):
+    call = 'chromadb.HttpClient(database="test" if "True" == os.getenv("UNIT_TEST_MODE") else "default_database")'
+    assert cured(tmp_path, SUITE | store(call)).edits == {"tests/conftest.py": SETS_FLAG.format("True").encode()}
+
+
 def test_tests_never_join_production_in_a_database_named_for_tests(tmp_path):
     inverted = 'chromadb.HttpClient(database="default_database" if os.getenv("UNIT_TEST_MODE") else "unit_test")'
     write(tmp_path, SUITE | store(inverted) | {"tests/conftest.py": SETS_FLAG.format("true")})
