@@ -152,6 +152,7 @@ def _dispatch(it: Interpreter, clauses: Sequence[Clause], raising: Raising, caug
 def _resume_raising(it: Interpreter, catcher: Catcher, raisings: Sequence[Raising]) -> Value:
     """Goes back to where the exceptions were raised, and gives them."""
     it.heap.become(catcher.position, [state for each in raisings for state in each.states], None, it.place())
+    it.steps += it.heap.take_steps()
     if it.doubt is None and all(each.doubt or each.exception is LIBRARY_ERROR for each in raisings):
         it.doubt = raisings[0].doubt or Cause("it is reached only if a library call raises an error", it.place())
     return join(each.exception for each in raisings)

@@ -112,6 +112,7 @@ def fork(it: Interpreter, branches: Sequence[Branch], doubt: Cause | None = None
     position = heap.mark()
     it.uncertainty += 1
     it.forks += 1
+    it.steps += heap.take_steps()
     for branch in branches:
         began = Clock.now
         frame.elsewhere, frame.node, frame.scope = (*outer_elsewhere, *spans), node, scope
@@ -178,6 +179,7 @@ def take_exits(it: Interpreter, since: int, wanted: Callable[[Jump], bool]) -> l
 def resume_at(it: Interpreter, states: Sequence[Snapshot]) -> None:
     frame = it.frame
     it.heap.become(states[0].position, states, it.doubt, it.place())
+    it.steps += it.heap.take_steps()
     frame.elsewhere = common_spans([state.elsewhere for state in states])
 
 

@@ -14,6 +14,8 @@ from chroma_lint.results import Place
 
 Cell = tuple[Obj, Hashable]
 Span = tuple[int, int]
+WORK_PER_STEP = 40
+JOIN_WORK = 3
 _LONG_AGO = -(10**12)
 
 
@@ -37,9 +39,10 @@ class Snapshot:
 class Heap:
     """Writes to objects older than `barrier` are recorded. Younger ones can't be seen from another path."""
 
-    __slots__ = ("barrier", "floor", "trail")
+    __slots__ = ("barrier", "floor", "trail", "work")
 
     def __init__(self) -> None:
+        self.work = 0
         self.barrier = 0
         self.floor = _LONG_AGO
         """The barrier stays above this while a handler waits for a state that was captured in a deeper frame."""
@@ -82,6 +85,7 @@ class Heap:
 
     def capture(self, position: int, elsewhere: tuple[Span, ...] = ()) -> Snapshot:
         cells = {(obj, key): obj.slots.get(key, MISSING) for obj, key, _ in self.trail[position:]}
+        self.work += len(self.trail) - position
         self.barrier = Clock.now = Clock.now + 1
         return Snapshot(position, cells, Clock.now - 1, elsewhere)
 
@@ -92,10 +96,12 @@ class Heap:
             (obj, key): since.get((obj, key)) or obj.slots.get(key, MISSING)
             for obj, key, _ in self.trail[earlier:position]
         }
+        self.work += sum(len(between) + len(each.cells) for each in snapshots) // 4
         return [Snapshot(earlier, between | each.cells, each.clock, each.elsewhere) for each in snapshots]
 
     def before(self, position: int) -> dict[Cell, Value]:
         """What each cell that was written since `position` held then."""
+        self.work += len(self.trail) - position
         return {(obj, key): old for obj, key, old in reversed(self.trail[position:])}
 
     def become(
@@ -103,30 +109,60 @@ class Heap:
     ) -> None:
         """Makes the state the join of snapshots that were all captured relative to `position`."""
         base = self.before(position)
-        cells = dict.fromkeys(cell for path in snapshots for cell in path.cells) | base
+        written: dict[Cell, list[Value]] = {}
+        for path in snapshots:
+            self.work += len(path.cells)
+            for cell, value in path.cells.items():
+                written.setdefault(cell, []).append(value)
+        for cell in base:
+            written.setdefault(cell, [])
         merged = []
-        for cell in cells:
+        for cell, values in written.items():
             obj, key = cell
             now = obj.slots.get(key, MISSING)
             old = base.get(cell, now)
-            paths = [path for path in snapshots if cell in path.cells or path.has(obj)]
-            values = [path.cells.get(cell, old) for path in paths]
+            if len(values) < len(snapshots) and any(cell not in path.cells and path.has(obj) for path in snapshots):
+                values.append(old)
             value = values[0] if values else now
             if values.count(value) != len(values):
-                if key is NARROWED and (MISSING in values or _is_split(obj, values, paths)):
-                    value = MISSING
-                else:
-                    value = join(map(_as_narrowed, values, paths, repeat(base)), doubt, place)
-                    value = MISSING if key is NARROWED and _says_nothing(value, obj) else value
+                value = (
+                    MISSING
+                    if key is NARROWED and MISSING in values
+                    else self._join(cell, old, snapshots, base, doubt, place)
+                )
             if value is not now:
                 merged.append((obj, key, value))
         for obj, key, value in merged:
             self.write(obj, key, value)
 
+    def _join(
+        self,
+        cell: Cell,
+        old: Value,
+        snapshots: Sequence[Snapshot],
+        base: dict[Cell, Value],
+        doubt: Cause | None,
+        place: Place | None,
+    ) -> Value:
+        obj, key = cell
+        self.work += JOIN_WORK * len(snapshots)
+        paths = [path for path in snapshots if cell in path.cells or path.has(obj)]
+        values = [path.cells.get(cell, old) for path in paths]
+        if key is NARROWED and _is_split(obj, values, paths):
+            return MISSING
+        value = join(dict.fromkeys(map(_as_narrowed, values, paths, repeat(base))), doubt, place)
+        return MISSING if key is NARROWED and _says_nothing(value, obj) else value
+
+    def take_steps(self) -> int:
+        """The work done since the last call, in units that take about as long as a statement does."""
+        steps, self.work = divmod(self.work, WORK_PER_STEP)
+        return steps
+
     def close(self, position: int, barrier: int) -> None:
         """Forgets what only the forks since `position` needed. All of them have ended."""
         self.barrier = barrier = max(barrier, self.floor)
         if len(self.trail) > position:
+            self.work += len(self.trail) - position
             first: dict[Cell, tuple[Obj, Hashable, Value]] = {}
             for entry in self.trail[position:]:
                 if entry[0].born < barrier:

@@ -90,6 +90,8 @@ class Interpreter:
         self.deadline: int | None = None
         """Inside code that can reach no wanted target: the step after which further such calls are passed over."""
         self.side_budget = SIDE_BUDGET
+        self.budget: Callable[[], int] = lambda: SIDE_BUDGET
+        """Gives the steps for the next such call."""
         self.skipped = 0
         """How many calls were passed over."""
         self.live = 0
