@@ -20,7 +20,7 @@ LIBRARY_ERROR = Marker("LIBRARY_ERROR")
 """Whatever a call that isn't modelled might raise."""
 OUTAGE = Marker("OUTAGE")
 """A failure that does happen on some machines, such as a server being down."""
-MAX_STATES = 16
+MAX_STATES = 24
 MAX_LIBRARY_STATES = 4
 
 
@@ -57,7 +57,7 @@ class Catcher:
 
     def note(self, it: Interpreter, exception: Value) -> None:
         raising = self._raising(it, exception, it.doubt)
-        if len(raising.states) >= (MAX_LIBRARY_STATES if isinstance(exception, Marker) else MAX_STATES):
+        if self._room() <= 0 or (isinstance(exception, Marker) and len(raising.states) >= MAX_LIBRARY_STATES):
             raising.overflowed = True
             return
         raising.states.append(it.heap.capture(self.position, it.frame.elsewhere))
@@ -66,17 +66,22 @@ class Catcher:
     def adopt(self, it: Interpreter, inner: Raising, position: int) -> None:
         """Takes over what a `try` inside this one, which began at `position`, didn't catch."""
         raising = self._raising(it, inner.exception, inner.doubt)
-        room = MAX_STATES - len(raising.states)
+        room = self._room()
+        if isinstance(inner.exception, Marker):
+            room = min(room, MAX_LIBRARY_STATES - len(raising.states))
         raising.overflowed = raising.overflowed or len(inner.states) > room
         if room > 0:
             raising.states += it.heap.rebase(inner.states[:room], position, self.position)
             it.heap.mark()
             it.heap.floor = it.heap.barrier
 
+    def _room(self) -> int:
+        return MAX_STATES - sum(len(raising.states) for raising in self.raised.values())
+
     def _raising(self, it: Interpreter, exception: Value, doubt: Cause | None) -> Raising:
         raising = self.raised.setdefault(it.language.exception_kind(exception), Raising(exception, [], doubt))
         raising.doubt = doubt and raising.doubt
-        if len(raising.states) < MAX_STATES:
+        if not raising.overflowed:
             raising.exception = join([raising.exception, exception])
         return raising
 
@@ -109,8 +114,10 @@ def _watch(it: Interpreter, catcher: Catcher | None, body: Branch) -> tuple[Jump
         if catcher is not None and catcher.raised:
             # The paths that raised come back to life, and with them what they allocated.
             frame.elsewhere, heap.floor = elsewhere, floor
-            for raising in catcher.raised.values():
-                raising.states += [heap.capture(catcher.position)] if raising.overflowed else []
+            overflowed = [raising for raising in catcher.raised.values() if raising.overflowed]
+            last = [heap.capture(catcher.position)] if overflowed else []
+            for raising in overflowed:
+                raising.states += last
 
 
 def guarded(
@@ -151,7 +158,8 @@ def _dispatch(it: Interpreter, clauses: Sequence[Clause], raising: Raising, caug
 
 def _resume_raising(it: Interpreter, catcher: Catcher, raisings: Sequence[Raising]) -> Value:
     """Goes back to where the exceptions were raised, and gives them."""
-    it.heap.become(catcher.position, [state for each in raisings for state in each.states], None, it.place())
+    states = dict.fromkeys(state for each in raisings for state in each.states)
+    it.heap.become(catcher.position, list(states), None, it.place())
     it.steps += it.heap.take_steps()
     if it.doubt is None and all(each.doubt or each.exception is LIBRARY_ERROR for each in raisings):
         it.doubt = raisings[0].doubt or Cause("it is reached only if a library call raises an error", it.place())

@@ -19,7 +19,7 @@ JOIN_WORK = 3
 _LONG_AGO = -(10**12)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Snapshot:
     """The state of one path, as its difference from the state at a position in the trail."""
 
