@@ -36,6 +36,7 @@ def _analyse(project: Project, all_worlds: bool, store: Store | None, progress: 
     all_code = project.settings.all_code or not any(ecosystem.test_files() for ecosystem in ecosystems)
     findings: dict[object, Finding] = {}
     sites: list[SiteReport] = []
+    words: list[str] = []
     internal_errors = set()
     for ecosystem in ecosystems:
         progress(f"looking for clients in {ecosystem.language}")
@@ -43,10 +44,11 @@ def _analyse(project: Project, all_worlds: bool, store: Store | None, progress: 
         evidence = Evidence(survey)
         for finding in apply_rules(evidence):
             findings.setdefault((finding.code, finding.place, finding.subject), finding)
+        words.append(survey.flag_word)
         internal_errors |= {gap.cause for gap in survey.finished.gaps if gap.is_internal_error}
         sites += site_reports(survey, evidence.judgements, WORLDS if all_worlds else WORLDS[:1])
     codebase.save()
-    return Analysis(tuple(findings.values()), tuple(sites), len(internal_errors))
+    return Analysis(tuple(findings.values()), tuple(sites), len(internal_errors), words[0])
 
 
 def _ecosystems(codebase: Codebase) -> list[Ecosystem]:

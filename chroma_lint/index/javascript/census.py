@@ -102,11 +102,11 @@ class Census:
             node = use.node
             if isinstance(node, ir.Call):
                 symbols = file.called(node.callee, use.scope)
-                if not symbols and node.construct and last_name(node.callee) == NAMED_CLIENT:
-                    symbols = {NAMED_CLIENT}
+                if node.construct and not symbols:
+                    symbols = file.guess(last_name(node.callee) or "")
                 if (constructor := self._constructor_among(symbols)) is not None:
                     yield Site(Place(file.path, node.line, node.column), constructor, spelling=last_name(node.callee))
-            elif isinstance(node, ir.Name | ir.Attribute) and _escapes(use):
+            elif isinstance(node, ir.Name | ir.Attribute) and not file.is_guess(node, use.scope) and _escapes(use):
                 for constructor in sorted(file.of(node, use.scope) & self._constructors)[:1]:
                     yield _reference(file.path, use, constructor)
 

@@ -27,10 +27,15 @@ class JavaScriptLoads:
         self._codebase = codebase
         self._resolver = codebase.shared(Resolver)
         self._aliases = aliases
+        self._tables: dict[str, list[tuple[Alias, ...]]] = {}
 
     def resolutions(self, specifier: str, importer: str) -> list[Resolution]:
-        tables = [table for table in self._aliases() if any(alias.pattern.search(specifier) for alias in table)]
-        return [self._resolver.resolve(specifier, importer, table) for table in ((), *tables)]
+        if specifier not in self._tables:
+            tables = self._aliases()
+            self._tables[specifier] = [
+                each for each in tables if any(alias.pattern.search(specifier) for alias in each)
+            ]
+        return [self._resolver.resolve(specifier, importer, table) for table in ((), *self._tables[specifier])]
 
     def __call__(self, path: str) -> Iterator[str]:
         scan, content = self._codebase.scan(path), self._codebase.content(path)

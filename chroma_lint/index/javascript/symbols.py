@@ -63,6 +63,7 @@ class FileSymbols:
         self._guesses = guesses
         self.unlowered: list[int] = []
         """The lines of the functions that can't be read."""
+        self._assigned: set[str] = set()
         self.uses = list(self._walk(body))
         self.exports: Exports = {}
 
@@ -79,6 +80,7 @@ class FileSymbols:
                 scope = Scope(scope, node)
             elif isinstance(node, ir.Assign | ir.Bind) and isinstance(node.target, ir.Name):
                 inner = [node.value]
+                self._assigned.add(node.target.name)
                 if node.target.binding == "local":
                     scope.variables.setdefault(node.target.name, set())
             pending += [Use(child, scope, use) for child in inner]
@@ -120,10 +122,11 @@ class FileSymbols:
 
     def of(self, node: ir.Node, scope: Scope) -> set[str]:
         if isinstance(node, ir.Name):
-            return scope.variable(node.name) or self._guess(node.name)
+            is_assigned = node.name in self._assigned
+            return scope.variable(node.name) or (set() if is_assigned else self.guess(node.name))
         if isinstance(node, ir.Attribute):
             holders = self.of(node.target, scope)
-            return self.member(holders, node.name) if holders else self._guess(node.name)
+            return self.member(holders, node.name) if holders else self.guess(node.name)
         if isinstance(node, ir.Index):
             holders = self.of(node.target, scope)
             return {each for each in self._guesses.values() if each.rpartition(".")[0] in holders}
@@ -141,7 +144,10 @@ class FileSymbols:
             return {each for base in scope.parent_class.bases for each in self.of(base.value, scope)}
         return {symbol for part in passed_on(node) for symbol in self.of(part, scope)}
 
-    def _guess(self, name: str) -> set[str]:
+    def is_guess(self, node: ir.Name | ir.Attribute, scope: Scope) -> bool:
+        return not (scope.variable(node.name) if isinstance(node, ir.Name) else self.of(node.target, scope))
+
+    def guess(self, name: str) -> set[str]:
         return {self._guesses[name]} if name in self._guesses else set()
 
     def _module(self, specifier: str) -> set[str]:

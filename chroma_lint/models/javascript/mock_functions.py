@@ -68,7 +68,7 @@ class Mocks:
         self.resets_to_first = False
         """A reset puts the first implementation back, as Vitest's does, rather than none."""
         self._used = Obj()
-        self._patches = Obj()
+        self.patches = Obj()
 
     def function(self, implementation: Value = UNDEFINED) -> Mock:
         mock = Mock(self, implementation)
@@ -96,14 +96,14 @@ class Mocks:
         heap = self.js.it.heap
 
         def restore(_: Arguments) -> Value:
-            if restorer in self._patches.slots:
-                heap.write(self._patches, restorer, MISSING)
+            if restorer in self.patches.slots:
+                heap.write(self.patches, restorer, MISSING)
                 for action in actions:
                     action()
             return UNDEFINED
 
         restorer = Native("restore", restore)
-        heap.write(self._patches, restorer, restorer)
+        heap.write(self.patches, restorer, restorer)
         return restorer
 
     def spy(self, holder: Value, name: Value, access: str | None = None) -> Value:
@@ -131,7 +131,7 @@ class Mocks:
             mock.reset()
 
     def restore_all(self) -> None:
-        for restorer in reversed(list(self._patches.slots)):
+        for restorer in reversed(list(self.patches.slots)):
             if isinstance(restorer, Native):
                 restorer.run(Arguments())
 

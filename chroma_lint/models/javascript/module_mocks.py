@@ -30,7 +30,7 @@ class ModuleMocks:
         """The directories whose `__mocks__` stand for packages."""
         self.mocks_packages_unasked = False
         self.mocks_everything = False
-        self._factories = Obj()
+        self.factories = Obj()
         self._made = Obj()
 
     def resolutions(self, specifier: Value) -> list[Resolution]:
@@ -42,14 +42,14 @@ class ModuleMocks:
     def register(self, specifier: Value, factory: Value, ways: tuple[str, ...] = BOTH) -> None:
         """`factory` is a function, AUTOMATIC or ACTUAL."""
         for resolution in self.resolutions(specifier):
-            old = self._factories.slots.get((resolution, ways[0]))
+            old = self.factories.slots.get((resolution, ways[0]))
             is_repeated = old is factory or (
                 isinstance(old, Function) and isinstance(factory, Function) and old.node is factory.node
             )
             if not is_repeated:
                 self.js.it.heap.write(self._made, resolution, MISSING)
             for way in ways:
-                self.js.it.heap.write(self._factories, (resolution, way), factory)
+                self.js.it.heap.write(self.factories, (resolution, way), factory)
 
     def provide(self, specifier: Value, exports: Value) -> None:
         self.register(specifier, _giving(exports))
@@ -68,7 +68,7 @@ class ModuleMocks:
         is_import = isinstance(node, ir.Import) or (
             isinstance(node, ir.Call) and getattr(node.callee, "name", "") == "%import"
         )
-        found = self._factories.slots.get((resolution, IMPORT if is_import else REQUIRE), MISSING)
+        found = self.factories.slots.get((resolution, IMPORT if is_import else REQUIRE), MISSING)
         return or_else(found, lambda: AUTOMATIC if self._is_mocked_unasked(resolution) else ACTUAL)
 
     def _is_mocked_unasked(self, resolution: Resolution) -> bool:
@@ -102,14 +102,14 @@ class ModuleMocks:
     @contextmanager
     def _unmocked(self, resolution: Resolution) -> Iterator[None]:
         heap, keys = self.js.it.heap, [(resolution, way) for way in BOTH]
-        saved = [self._factories.slots.get(key, MISSING) for key in keys]
+        saved = [self.factories.slots.get(key, MISSING) for key in keys]
         for key in keys:
-            heap.write(self._factories, key, ACTUAL)
+            heap.write(self.factories, key, ACTUAL)
         try:
             yield
         finally:
             for key, old in zip(keys, saved, strict=True):
-                heap.write(self._factories, key, old)
+                heap.write(self.factories, key, old)
 
     def _manual(self, resolution: Resolution) -> Resolution | None:
         if resolution.kind == "package":
@@ -128,7 +128,7 @@ class ModuleMocks:
     def isolated(self, *, keeps_mocks: bool = True) -> Iterator[None]:
         """What is loaded inside is loaded afresh, and forgotten afterwards."""
         heap = self.js.it.heap
-        tables = [self.js.modules.registry, self._made, *([] if keeps_mocks else [self._factories])]
+        tables = [self.js.modules.registry, self._made, *([] if keeps_mocks else [self.factories])]
         saved = [dict(table.slots) for table in tables]
         self.js.modules.reset()
         self.forget_exports()
@@ -150,7 +150,7 @@ class ModuleMocks:
                 for importer in (js.it.place().path, found[0].name):
                     for way in BOTH:
                         key = (js.modules.resolve(name, importer), way)
-                        js.it.heap.write(self._factories, key, _giving(exports))
+                        js.it.heap.write(self.factories, key, _giving(exports))
             return js.modules.load(found[0])
 
 

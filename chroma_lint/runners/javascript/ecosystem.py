@@ -63,7 +63,7 @@ class JavaScriptEcosystem:
         return self._census.may_hold_site(path)
 
     def landmarks(self, sites: Sequence[Site]) -> Iterator[tuple[Place, int]]:
-        """The calls that may destroy data or name a database, and where a test that may go on to a site names the flag."""
+        """The calls that administer databases, and where a test that may go on to a site names the flag."""
         yield from self._administration
         flags = re.compile("|".join(map(re.escape, self.codebase.settings.flags)).encode())
         hot = self._census.graph.above({site.place.path for site in sites}) if sites else ()
@@ -73,8 +73,13 @@ class JavaScriptEcosystem:
     @cached_property
     def _administration(self) -> list[tuple[Place, int]]:
         holders = list(filter(self.may_hold_site, self.codebase.sources(self.language)))
-        near = sorted(self._census.graph.above(holders)) if holders else ()
+        graph = self._census.graph
+        users = {user for holder in holders for user in graph.loaders_of(holder)}
+        near = (path for path in sorted(graph.above(holders)) if path in users or self._speaks_of_chroma(path))
         return [mark for path in near for mark in self._marks(path, _ADMINISTERS, DESTRUCTION)]
+
+    def _speaks_of_chroma(self, path: str) -> bool:
+        return b"chroma" in self.codebase.content(path).lower()
 
     def _marks(self, path: str, pattern: re.Pattern[bytes], bit: int) -> Iterator[tuple[Place, int]]:
         content = self.codebase.content(path)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 
 from chroma_lint.engine.containers import Seq, reach_of
@@ -26,6 +26,7 @@ _THE_RUNNERS_OWN = re.compile(
     r"|(worker|parallel)Index|project|output(Dir|Path)|timeout|slow|retries|retry|diagnostic|plan|todo|attach|annotat\w+"
     r"|setTimeout|status|provide|onTestFailed"
 )
+_SETS_VARIABLES = re.compile(r"delete process\.env|process\.env\S*\s*=[^=]|stubEnv")
 
 
 class Context(Modelled):
@@ -77,15 +78,34 @@ class Execution:
         self.before_each: Callable[[], None] = lambda: None
         """What the configuration has the runner do."""
         self._cleanups = Seq("array", Items())
+        self._leaves_changes = False
+        """Some test leaves a variable changed or a mock undone. When fuel is short, nothing else counts."""
 
     def run(self, root: Group) -> None:
         tests = [test for group, test in root.tests() if self._is_worth_running(group, test)]
+        every = [test for _, test in root.tests()]
         # Some test has to run for the hooks' sake.
-        chosen = tests or [test for _, test in root.tests()][:1]
+        chosen = [test for test in every if test in tests or self._may_set_variables(test)] if tests else every[:1]
+        self._leaves_changes, events, count = False, self.js.process.events, len(self.js.process.events)
         with self.driver.apart():
-            self._run_group(root, chosen, self.driver.apart)
-        if len(chosen) > 1:
+            self._run_group(root, chosen, self._alone)
+        if len(chosen) > 1 and ((self._leaves_changes and len(events) > count) or self.driver.run.has_spare_fuel):
             self._run_group(root, chosen, nullcontext)
+
+    def _may_set_variables(self, test: Callback) -> bool:
+        return _SETS_VARIABLES.search(self.node.codebase.text_around(test.place.path, test.place.line)) is not None
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        with self.driver.apart() as position:
+            yield
+            mocking, heap = self.node.mocking, self.js.it.heap
+            shared = (self.js.process.environment, mocking.modules.factories)
+            self._leaves_changes = self._leaves_changes or any(
+                (obj in shared or (obj is mocking.mocks.patches and old is not MISSING))
+                and obj.slots.get(key, MISSING).identity() != old.identity()
+                for (obj, key), old in heap.before(position).items()
+            )
 
     def _hooks(self, group: Group, *kinds: str) -> list[Callback]:
         return [hook for each in group.lineage for kind in kinds for hook in each.hooks.get(kind, ())]
@@ -118,7 +138,7 @@ class Execution:
                 self._run_hook(group, Callback(cleanup, hook.place, Fixtures()), [])
 
     def _is_still_wanted(self, group: Group, test: Callback, chosen: Sequence[Callback]) -> bool:
-        return test is chosen[0] or self._is_worth_running(group, test)
+        return test is chosen[0] or self._is_worth_running(group, test) or self._may_set_variables(test)
 
     def _leave(self, groups: Sequence[Group]) -> None:
         for group in reversed(groups):
