@@ -17,13 +17,16 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if way.verdict != "violation" or place in unsafe:
             continue
         connection, flag = way.connection, evidence.flag
-        read, write = _early_read(evidence, connection), _late_write(evidence)
+        reader, read = _early_read(evidence, connection)
+        writes = [trace for use in evidence.survey.bare.flag_uses for trace in use.writes if trace]
+        late = [trace for trace in writes if _follows(trace, reader)]
+        write = min(late or writes, key=lambda trace: not trace[-1].place.path.endswith("conftest.py"), default=())
         if not evidence.survey.bare.read_flag:
             why = "what isolates it is missing, since only a script or another configuration sets it up"
-        elif read and write:
+        elif read and late:
             why = f"{flag} is read at {read[-1].place} before {write[-1].place} sets it"
         else:
-            why = f"{write[-1].place} sets {flag}, but not for this" if write else f"the suite never sets {flag}"
+            why = f"{write[-1].place} sets {flag}, but not for {reader}" if write else f"the suite never sets {flag}"
         call, where = call_name(connection.constructor), describe(way.target, str(place))
         message = f"in a plain test run {why}, so {call} opens {where}: {who_and_what(connection)}"
         remedy = f"Set the flag in the suite: {evidence.phrase('set_flag')}."
@@ -31,10 +34,14 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("CHR005", place, message, remedy, (*extra, *connection.trace))
 
 
-def _early_read(evidence: Evidence, connection: Connection) -> Trace:
+def _early_read(evidence: Evidence, connection: Connection) -> tuple[str, Trace]:
+    """The entry point that found the flag unset, and the way to the read."""
     reads = {entry: trace for use in evidence.survey.bare.flag_uses for entry, trace in use.early_reads.items()}
-    return reads.get(connection.entry) or next(iter(reads.values()), ())
+    on_import = (entry for entry in reads if "::" not in entry)
+    reader = connection.entry if connection.entry in reads else next(on_import, next(iter(reads), connection.entry))
+    return reader, reads.get(reader, ())
 
 
-def _late_write(evidence: Evidence) -> Trace:
-    return next((trace for use in evidence.survey.bare.flag_uses for trace in use.writes if trace), ())
+def _follows(write: Trace, reader: str) -> bool:
+    """Whether a run can make the write after the read: any write follows an import, and only its own a test."""
+    return "::" not in reader or reader.rpartition("::")[2] in write[0].note.split()

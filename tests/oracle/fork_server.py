@@ -92,6 +92,7 @@ def run_suite(job, emit, config):
     config.pluginmanager.register(Observer(job, emit))
     arguments = [*_OPTIONS, f"--basetemp={tempfile.tempdir}/pytest", *job["paths"]]
     # What `pytest.main` does, after the part that is the same for every project.
+    os.environ["PYTEST_VERSION"] = pytest.__version__
     object.__setattr__(
         config, "invocation_params", config.InvocationParams(args=arguments, plugins=None, dir=Path.cwd())
     )

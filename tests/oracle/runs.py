@@ -43,7 +43,7 @@ class Observation:
     bare: frozenset
     production: frozenset
     production_with_flag: frozenset
-    """Shows whether a namespace depends on the flag."""
+    """With the flag on, and empty. Shows whether a namespace depends on it."""
     guards: frozenset
     """The place of each skip guard."""
     defeated: frozenset
@@ -95,7 +95,8 @@ def observe(server, root, flag, word, live=False):
     flagged = suite({flag: word}) if builds_clients and any("test_mode" in text for text in texts) else bare
     production = _clients(run({}, production=True)) if builds_clients else frozenset()
     doubtful = any(built.in_test_namespace for built in production)
-    with_flag = _clients(run({flag: word}, production=True)) if doubtful else production
+    others = (event for value in (word, "") for event in run({flag: value}, production=True))
+    with_flag = _clients(others) if doubtful else production
     defeated = set()
     for installed in (True, False) if guards else ():
         defeated.update(_defeated(run({}, installed=installed), guards, installed))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from chroma_lint.index.python.commands import Commands
 from chroma_lint.index.python.loads import ENTERS_BY_URL, PythonLoads
 from chroma_lint.index.reach import DESTRUCTION, FLAG_WRITE, GUARD, SITES, STUB
 from chroma_lint.languages.codebase import Codebase
@@ -17,8 +18,14 @@ _WRITES = re.compile(rb"sys\.modules|meta_path|from sys import")
 _DESTROYS = re.compile(rb"(?i:client|chroma|db|store)\w*(\(\))?\.reset\(\)|\.delete_database\(")
 _IMITATES = re.compile(r"(stub|fake|mock|shim)[^/]*/")
 _SPELT_GUARD = re.compile(rb"""(?:importorskip|find_spec)(?:\(\s*(?:\w+\s*=\s*)?(?:["'](\w+))?|\s+as\b)""")
-_TRIED_IMPORT = re.compile(rb"try:[^\n]*\n(?:[ \t]*(?:#[^\n]*)?\n)*((?:[ \t]+(?:from|import) [^\n]*\n)+)")
+_TRIED_IMPORT = re.compile(
+    rb"(?:try:|suppress\()[^\n]*\n(?:[ \t]+(?![ \t]|from |import |except)[^\n]*\n|\n){0,4}"
+    rb"((?:[ \t]+(?:from|import) [^\n]*\n)+)"
+)
 _IMPORTED = re.compile(rb"^[ \t]+(?:from|import) (\w+)", re.M)
+_TRIED_BY_NAME = re.compile(rb"""try:\s+[^\n]*(?:import_module|__import__)\(\s*(?:["'](\w+))?""")
+_SETS_VARIABLE = re.compile(rb"""environ(?:\[|\.setdefault\()["'](\w+)["'](?:\] *=|,)""")
+_SPAWNS = re.compile(rb"(?:subprocess|pexpect)\.\w+\(|os\.system\(|create_subprocess")
 _QUOTED = re.compile(rb"""["'](\w+)[\w.]*["']""")
 
 
@@ -27,14 +34,19 @@ def landmarks(
 ) -> Iterator[tuple[Place, int]]:
     sources = codebase.sources("python")
     tests = [path for path in sources if is_test_code(path)]
+    moves = _moves(codebase, sources, tests) if has_sites else None
     for path in tests if has_sites else ():
+        if moves is not None and not path.endswith("conftest.py") and b"environ" in codebase.content(path):
+            yield from _marks(codebase, path, moves, FLAG_WRITE)
+        if _starts_the_project(codebase, path):
+            yield from _marks(codebase, path, _SPAWNS, FLAG_WRITE)
         if codebase.shared(PythonLoads).enters_by_url(path):
             yield from _marks(codebase, path, ENTERS_BY_URL, SITES)
         for flag in codebase.settings.flags:
             yield from _marks(codebase, path, re.compile(re.escape(flag).encode()), FLAG_WRITE)
-    for path in sources if has_sites else ():
+    for path in sources:
         content = codebase.content(path)
-        if (b".reset(" in content or b".delete_database(" in content) and b"hroma" in content:
+        if ((has_sites and b".reset(" in content) or b".delete_database(" in content) and b"hroma" in content:
             yield from _marks(codebase, path, _DESTROYS, DESTRUCTION)
 
     writers = [path for path in tests if _writes(codebase.content(path))]
@@ -64,6 +76,21 @@ def landmarks(
         yield from _marks(codebase, path, re.compile(rb"sys\.path|syspath_prepend"), STUB)
 
 
+def _moves(codebase: Codebase, sources: Sequence[str], tests: Sequence[str]) -> re.Pattern[bytes] | None:
+    """Matches a lasting write to a variable that a conftest sets, and that code which names Chroma reads."""
+    conftests = (codebase.content(path) for path in tests if path.endswith("conftest.py"))
+    names = {name for content in conftests for name in _SETS_VARIABLE.findall(content)}
+    others = set(sources).difference(tests) if names else ()
+    readers = [content for content in map(codebase.content, others) if b"hroma" in content]
+    read = sorted(name for name in names if any(name in content for content in readers))
+    return re.compile(rb"""environ(?:\[|\.pop\()["'](?:%s)["']""" % b"|".join(read)) if read else None
+
+
+def _starts_the_project(codebase: Codebase, path: str) -> bool:
+    loads = codebase.shared(PythonLoads)
+    return any(loads.imported(name, path) for name in codebase.shared(Commands).modules_run_by(path))
+
+
 def _writes(content: bytes) -> bool:
     return (
         b"sys.modules" in content
@@ -77,7 +104,8 @@ def _guards(content: bytes) -> Sequence[tuple[bytes, int]]:
     found: list[tuple[bytes, int]] = []
     if b"importorskip" in content or (b"find_spec" in content and b"kip" in content):
         found += [(match[1] or b"", match.start()) for match in _SPELT_GUARD.finditer(content)]
-    if (b"kip" in content or b"collect_ignore" in content) and b"try:" in content:
+    if (b"kip" in content or b"collect_ignore" in content) and (b"try:" in content or b"suppress(" in content):
+        found += [(match[1] or b"", match.start(0)) for match in _TRIED_BY_NAME.finditer(content)]
         text = content.replace(b"\r\n", b" \n").replace(b"\r", b"\n")
         found += [
             (name, match.start()) for match in _TRIED_IMPORT.finditer(text) for name in _IMPORTED.findall(match[1])

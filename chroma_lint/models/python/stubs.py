@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Literal
 
@@ -37,7 +38,7 @@ from chroma_lint.models.chroma.stores import spell
 from chroma_lint.models.events import Guard, GuardOutcome, Stub, StubLeftBehind
 from chroma_lint.models.python import chroma, imports
 from chroma_lint.models.python.mock import Mock
-from chroma_lint.results import Place, Trace
+from chroma_lint.results import Place, Step, Trace
 
 Outcome = Literal["unaffected", "fooled", "crashes", "skips", "unsure"]
 _STAND_IN_DIRECTORY = re.compile(r"(^|[/_.-])(stub|fake|mock|shim)s?([/_.-]|$)")
@@ -57,7 +58,7 @@ class Encounter(Influence):
     """The test module or conftest that was being loaded, if no test was running."""
     outcome: Outcome = "fooled"
     is_detected: bool = False
-    """Some path skipped on which the guard had got the stub."""
+    """Some path skipped on which the guard may have got the stub."""
     settled: set[str] = field(default_factory=set)
 
     def branch(self, it: Interpreter, taken: ir.Statements, other: ir.Statements) -> Jump | None:
@@ -66,7 +67,10 @@ class Encounter(Influence):
         return it.run(taken)
 
     def decides_skip(self, *, skips: bool) -> None:
-        self.report("skips" if skips and self.outcome != "crashes" else self.outcome)
+        if skips or self.outcome == "crashes":
+            self.report("skips" if self.outcome != "crashes" else "crashes")
+        else:
+            self.watch.await_test(replace(self, owner=self.watch.owner), self.module)
 
     def report(self, outcome: Outcome) -> None:
         is_conditional = any(self.watch.stub_in(self.guard.name, option) is None for option in options(self.module))
@@ -86,12 +90,19 @@ class StubWatch(ImportObserver):
         """A plugin makes `importorskip` skip on a stub."""
         self._stubs: dict[tuple[str, Value], Stub] = {}
         self._state = Obj()
+        self._written_in_tests: set[Stub] = set()
+        self._conditions: dict[Value, list[Encounter]] = {}
         self._last_blocker: Stub | None = None
         py.imports.observer = self
         py.library.functions["_model.note_skip"] = self._note_skip
+        py.library.functions["_model.note_condition"] = self._note_condition
         py.library.functions["pytest.importorskip"] = self._importorskip
         py.library.functions["importlib.util.find_spec"] = self._find_spec
         py.library.functions["importlib.find_loader"] = py.library.functions["pkgutil.find_loader"] = self._find_spec
+
+    @property
+    def owner(self) -> str:
+        return "" if self.py.it.in_test else self.loading
 
     def stub_in(self, name: str, module: Value) -> Stub | None:
         return self._stubs.get((name, module))
@@ -107,6 +118,8 @@ class StubWatch(ImportObserver):
             return
         trace = self.py.it.trace(f"puts a stub of {spell(name)} into sys.modules")
         stub = Stub(spell(name), self._place_to_edit(name, trace), trace)
+        if self.py.it.in_test:
+            self._written_in_tests.add(stub)
         for option in made_up:
             # Putting back what was there is no new stub.
             self._stubs.setdefault((stub.name, option), stub)
@@ -151,21 +164,29 @@ class StubWatch(ImportObserver):
         return bool(in_stub_directory) or (name.lower() in self._dependencies() and self.py.process.is_test_code(path))
 
     def served(self, name: str, module: Value, entry: Value) -> None:
-        trace = self.py.imports.path.added.get(entry) or self.py.imports.meta_path.added.get(entry)
+        trace = self.py.imports.path.added.get(entry, self.py.imports.meta_path.added.get(entry))
+        if trace == () and isinstance(module, Module):
+            trace = (Step(Place(module.path, 1), f"pytest puts the directory of this {name} on sys.path"),)
         if trace and (entry in self.py.imports.path.added or self._is_made_up(name, module)):
             self._stubs[name, module] = Stub(name, trace[-1].place, trace)
 
     def blocked(self, name: str, parent: Value) -> None:
         self._last_blocker = self.stub_in(name.rpartition(".")[0], parent)
+        if self._last_blocker is not None and self._skips_on_error():
+            guard = Guard("import", name, self.py.it.place())
+            self.py.process.events.append(GuardOutcome(guard, "skips", self._last_blocker, self.py.it.entry))
+
+    def _skips_on_error(self) -> bool:
+        return any(mentions_skip(clause.body) for catcher in self.py.it.catchers[-1:] for clause in catcher.clauses)
 
     def imported(self, name: str, module: Value) -> None:
         py = self.py
-        _note_chromadb(py, name)
+        chroma.note_import(py, name)
         if not py.it.catchers or not errors.is_handled(py, py.error("ModuleNotFoundError"), by_name=False):
             return
         guard = Guard("import", name, py.it.place())
         catcher = py.it.catchers[-1]
-        skips_at_once = any(mentions_skip(clause.body) for clause in catcher.clauses)
+        skips_at_once = self._skips_on_error()
         if catcher.frame.module.path == guard.place.path and (
             encounter := self._meet(guard, module, is_guard=skips_at_once)
         ):
@@ -184,7 +205,7 @@ class StubWatch(ImportObserver):
     def _meet(self, guard: Guard, module: Value, *, is_guard: bool = True) -> Encounter | None:
         stub, it = self._first_stub(guard.name, module), self.py.it
         if stub is not None:
-            return Encounter(self, guard, stub, module, "" if it.in_test else self.loading)
+            return Encounter(self, guard, stub, module, self.owner)
         if is_guard:
             unnamed = (key[1] for key in self.py.imports.modules.slots if isinstance(key, tuple))
             stubs = [stub for stub in unnamed if fnmatchcase(guard.name, stub.name)]
@@ -211,7 +232,7 @@ class StubWatch(ImportObserver):
 
         guarded(py.it, lambda: loaded.append(py.imports.load(name)), [Clause(py.builtins.cls("ImportError"), skip)])
         module = loaded[0]
-        _note_chromadb(py, name)
+        chroma.note_import(py, name)
         encounter = self._meet(guard, module)
         if encounter is None:
             return module
@@ -221,8 +242,12 @@ class StubWatch(ImportObserver):
             encounter.report("skips")
             raise self._skip()
         module = module if len(passing) == len(options(module)) else join(passing)
-        py.it.heap.write(self._state, encounter, module)
+        self.await_test(encounter, module)
         return module
+
+    def await_test(self, encounter: Encounter, module: Value) -> None:
+        """The guard has let the run go on. It is fooled if a test then does too."""
+        self.py.it.heap.write(self._state, encounter, module)
 
     def _is_refused(self, name: str, module: Value, minimum: Value) -> bool:
         if self.stub_in(name, module) is None or (is_none(minimum) and not self.skips_stubs):
@@ -255,6 +280,10 @@ class StubWatch(ImportObserver):
         if crashes and errors.is_handled(py, py.error("ValueError"), by_name=False):
             raise Raised(py.error("ValueError"))
         encounter.outcome = "crashes" if crashes else "fooled"
+        source = py.process.codebase.content(encounter.guard.place.path)
+        if crashes and b"skip" in source and b"sys.modules" not in source:
+            # The error comes before any branch could show that it is a guard.
+            encounter.report("crashes")
         return answer
 
     def _real_spec(self, name: Value, module: Value) -> Value:
@@ -267,8 +296,26 @@ class StubWatch(ImportObserver):
     def _note_skip(self, py: Python, arguments: Arguments) -> Value:
         for encounter, module in self._state.slots.items():
             if isinstance(encounter, Encounter):
-                encounter.is_detected |= all(self.stub_in(encounter.guard.name, each) for each in options(module))
+                encounter.is_detected |= any(self.stub_in(encounter.guard.name, each) for each in options(module))
         return NONE
+
+    def _note_condition(self, py: Python, arguments: Arguments) -> Value:
+        """Finds the guards among the operands of a `skipif`, whose own value may no longer show them."""
+        frame = next(py.it.frames(), None)
+        if frame is not None and self._stubs:
+            self._conditions[arguments.get(0)] = self._behind(frame.module.slots.get(n) for n in _names_in(frame.node))
+        return NONE
+
+    def _behind(self, values: Iterable[Value | None]) -> list[Encounter]:
+        origins = (self.py.it.influence_on(each) for value in filter(None, values) for each in options(value))
+        return [origin.influence for origin in origins if origin and isinstance(origin.influence, Encounter)]
+
+    def judge_condition(self, condition: Value, mark: Value, module: Module, *, skips: bool) -> None:
+        """A test's `skipif` is evaluated. A condition in a string is taken not to skip."""
+        named = (module.slots.get(name) for name in re.findall(r"\w+", string(condition) or ""))
+        operands = [] if skips else self._conditions.get(mark, [])
+        for encounter in dict.fromkeys((*self._behind((condition, *named)), *operands)):
+            encounter.decides_skip(skips=skips)
 
     def may_meet_one(self) -> bool:
         """Whether a guard that runs now could meet a stub."""
@@ -280,13 +327,12 @@ class StubWatch(ImportObserver):
         return bool(self._stubs) or has_stand_ins or len(imports.meta_path.items.all()) > 1
 
     def has_open_guards(self, owners: tuple[str, ...]) -> bool:
-        return any(
-            isinstance(each, Encounter) and each.owner in owners and "fooled" not in each.settled
-            for each in self._state.slots
-        )
+        """Whether a guard in one of the test modules, or in a conftest above one, has yet to meet a test."""
+        waiting = (each for each in self._state.slots if isinstance(each, Encounter) and "fooled" not in each.settled)
+        return any(path.startswith(each.owner.removesuffix("conftest.py")) for each in waiting for path in owners)
 
     def settle(self, owners: tuple[str, ...], *, skipped: bool) -> None:
-        """A test has ended, or a module was skipped: the `importorskip` calls before it let it go on, or not."""
+        """A test has ended, or a module was skipped: the guards before it let it go on, or not."""
         for encounter, module in list(self._state.slots.items()):
             if isinstance(encounter, Encounter) and (encounter.owner in owners or not encounter.owner):
                 if skipped:
@@ -309,10 +355,16 @@ class StubWatch(ImportObserver):
                 is_dependency = stub.name.partition(".")[0].lower() in self.py.imports.finder.dependencies
                 self.py.process.events.append(StubLeftBehind(stub, by_test_module, is_unconditional and is_dependency))
 
+    def note_left_by_tests(self) -> None:
+        left = (stub for stub in self.installed() if stub in self._written_in_tests)
+        self.py.process.events += [StubLeftBehind(s, not s.place.path.endswith("conftest.py"), False) for s in left]
 
-def _note_chromadb(py: Python, name: str) -> None:
-    if name.partition(".")[0] == "chromadb":
-        chroma.capture_settings(py)
+
+def _names_in(node: ir.Node) -> Iterator[str]:
+    if isinstance(node, ir.Name):
+        yield node.name
+    for child in ir.children(node):
+        yield from _names_in(child)
 
 
 def _release(version: str) -> list[int]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import posixpath
 import re
-import shlex
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -20,11 +19,13 @@ from chroma_lint.engine.values import (
     Const,
     Items,
     Module,
+    Text,
     Value,
     is_none,
     options,
     string,
 )
+from chroma_lint.index.python.commands import Commands
 from chroma_lint.index.reach import SITES
 from chroma_lint.languages import machine
 from chroma_lint.languages.process import Environment
@@ -32,9 +33,11 @@ from chroma_lint.languages.python.finder import Location
 from chroma_lint.languages.python.objects import Model
 from chroma_lint.languages.python.semantics import Python
 from chroma_lint.languages.python.syntax.read import read
+from chroma_lint.models import files
 from chroma_lint.models.chroma.stores import spell
 from chroma_lint.models.python.imports import locate_file
 from chroma_lint.runners.driver import Driver
+from chroma_lint.runners.python.shell import Command, commands_in
 
 MAX_GENERATIONS = 3
 Starter = Callable[[Driver], Python]
@@ -50,7 +53,6 @@ _TAKE_A_COMMAND = (
     "pexpect.run",
 )
 _PYTHON = re.compile(r"(.*/)?python[\d.]*(\.exe)?$")
-_LAUNCHERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "run", "env", "coverage", "nohup", "exec")
 _SERVERS = ("uvicorn", "gunicorn", "hypercorn", "daphne")
 
 
@@ -66,24 +68,11 @@ def models(parent: Driver, start: Starter) -> dict[str, Model]:
 
 
 def _spawn(parent: Driver, start: Starter, py: Python, arguments: Arguments) -> Value:
-    for command in options(arguments.get(0, "args")):
-        words = _words(py, command)
-        while words and (spell(words[0]) in _LAUNCHERS or re.match(r"--?\w|\w+=", spell(words[0]))):
-            words = words[1:]
-        if words and _may_be_ours(py, spell(words[0])):
-            _run_child(parent, start, words, arguments)
+    for line in options(arguments.get(0, "args")):
+        for command in commands_in(py, line):
+            if _may_be_ours(py, spell(command.words[0])):
+                _run_child(parent, start, command, arguments)
     return py.it.unknown("it comes from a child process", truth=True)
-
-
-def _words(py: Python, command: Value) -> list[Value]:
-    if isinstance(command, Seq):
-        return [options(py.it.to_text(word))[0] for word in command.items.all()]
-    text = spell(py.it.to_text(command))
-    try:
-        words = shlex.split(text)
-    except ValueError:
-        words = text.split()
-    return [py.data(command) if "*" in word else Const(word) for word in words]
 
 
 def _may_be_ours(py: Python, program: str) -> bool:
@@ -91,21 +80,10 @@ def _may_be_ours(py: Python, program: str) -> bool:
 
 
 def _script(py: Python, program: str) -> str | None:
-    """The `module:function` behind a command that the project installs."""
-    codebase = py.process.codebase
-    pattern = re.compile(
-        rb"""(?:^|["'\s])%s["']?\s*=\s*["']?([\w.]+:[\w.]+)""" % re.escape(posixpath.basename(program)).encode(), re.M
-    )
-    for root in py.imports.finder.roots_for(py.it.place().path):
-        for name in ("pyproject.toml", "setup.cfg", "setup.py"):
-            if (path := posixpath.join(root, name)) in codebase.files and (
-                match := pattern.search(codebase.content(path))
-            ):
-                return match[1].decode()
-    return None
+    return py.process.codebase.shared(Commands).installed.get(posixpath.basename(program))
 
 
-def _run_child(parent: Driver, start: Starter, words: list[Value], arguments: Arguments) -> None:
+def _run_child(parent: Driver, start: Starter, command: Command, arguments: Arguments) -> None:
     if parent.generation >= MAX_GENERATIONS:
         return
     it, child = parent.it, parent.run.start()
@@ -116,7 +94,11 @@ def _run_child(parent: Driver, start: Starter, words: list[Value], arguments: Ar
     def run() -> None:
         child.it.doubt = it.doubt
         _inherit(parent, child, arguments)
-        _run_command(py, words)
+        for directory in command.directories:
+            child.process.change_directory(directory)
+        for name, value in command.variables.items():
+            child.process.environment.put(child.it, Const(name), value)
+        _run_command(py, command.words)
 
     with child.apart():
         child.step(it.entry, trace, parent.run.reach.at(it.place().path, it.place().line), run, in_test=it.in_test)
@@ -167,6 +149,8 @@ def _run_command(py: Python, words: Sequence[Value]) -> None:
     elif (location := locate_file(py, program)) is not None:
         _put_on_path(py, Const(machine.absolute(posixpath.dirname(location.file or ""))))
         run_as_main(py, location, "")
+    elif isinstance(text := files.read(py.process, program), Const | Text):
+        _run_text(py, [text])
     elif string(program) is None and not machine.is_temporary(program):
         py.imports.load_any_file(program)
 
@@ -201,7 +185,7 @@ def run_as_main(py: Python, location: Location, package: str) -> Module:
 
 
 def _run_text(py: Python, words: Sequence[Value]) -> None:
-    """`python -c`. Its lines are counted from the call that starts the child."""
+    """`python -c`, or a script that the test wrote. Its lines are counted from the call that starts the child."""
     place = py.it.place()
     code = spell(words[0]) if isinstance(words[0], Const) else spell(words[0]).replace("*", "_")
     if code == "_":

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import posixpath
+import re
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from chroma_lint.languages.codebase import Codebase
@@ -18,6 +19,7 @@ _DEFAULTS = {
     "python_functions": ["test"],
     "norecursedirs": ["*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv", "{arch}"],
 }
+_PLUGIN_TABLE = re.compile(rb"""^\[[\w."'-]+\.["']?pytest11["']?\]([^\[]*)""", re.M)
 _ISOLATING_OPTIONS = ("--chroma-isolate", "--chroma-real", "--chroma-record")
 
 
@@ -66,6 +68,13 @@ class Config:
         return found
 
     @property
+    def given_options(self) -> dict[str, str]:
+        """Each option in `addopts`, with the word that may be its value."""
+        words = self.words("addopts")
+        pairs = zip(words, [*words[1:], ""], strict=False)
+        return {word.partition("=")[0]: word.partition("=")[2] or after for word, after in pairs if word[:1] == "-"}
+
+    @property
     def isolates(self) -> bool:
         """Whether chroma-lint's own plugin is switched on."""
         return self.is_on("chroma_isolate") or any(
@@ -84,8 +93,17 @@ def read_config(codebase: Codebase, directory: str) -> Config | None:
                 codebase.unreadable[path] = error
                 continue
             if isinstance(options, dict):
-                return Config(directory, path, options, environment if isinstance(environment, dict) else {})
+                config = Config(directory, path, options, environment if isinstance(environment, dict) else {})
+                overrides = (word.partition("=") for o in ("-o", "--override-ini") for word in config.arguments(o))
+                return replace(config, options={**options, **{name: value for name, _, value in overrides}})
     return None
+
+
+def installed_plugins(codebase: Codebase, config: Config) -> list[str]:
+    """The modules that the project's own `pytest11` entry points name. The project is taken to be installed."""
+    path = posixpath.join(config.directory, "pyproject.toml")
+    table = _PLUGIN_TABLE.search(codebase.content(path)) if path in codebase.files else None
+    return re.findall(r"""=\s*["']([\w.]+)["']""", table[1].decode(errors="replace")) if table else []
 
 
 def _tables(name: str, content: bytes) -> tuple[object, object]:

@@ -12,11 +12,15 @@ from functools import cached_property
 from chroma_lint.index.python.loads import PythonLoads
 from chroma_lint.languages.codebase import Codebase
 from chroma_lint.project.patterns import Patterns
-from chroma_lint.runners.python.config import CONFIG_FILES, Config, read_config
+from chroma_lint.runners.python.config import CONFIG_FILES, Config, installed_plugins, read_config
 
 _TEST_DIRECTORY = re.compile(r"(^|/)(tests?|__tests__|[\w.]+[-_]tests?|tests?[-_][\w.-]+)/")
 _NOT_A_SUITE = re.compile(r"(^|/)(scripts?|examples?|tools?|docs?|samples?|demos?|archived?|templates?)/")
 _RUN_BY_NAME = ("test.py", "tests.py")
+_PLUGIN_LIST = re.compile(rb"pytest_plugins\b[^\n\[(]*(?:\[[^\]]*|\([^)]*)?")
+_STAR_IMPORT = re.compile(rb"from ([\w.]+) import \*")
+_FIXTURE = re.compile(rb"@(pytest\w*\.)?fixture\b")
+_NAMED_FOR_PYTEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
 _TEST_SUPPORT = re.compile(r"(^|/)(conftest|testing|test_?(utils|helpers|support))(\.py$|/)")
 
 
@@ -29,6 +33,15 @@ class Suite:
     """Those that a whole run loads."""
     startup: list[str] = field(default_factory=list)
     """The conftests that it loads before collection."""
+    support: list[str] = field(default_factory=list)
+    """The plugins, and the other files that a conftest may take fixtures from."""
+    starts: list[str] = field(default_factory=list)
+    """Where collection starts."""
+
+    def position(self, path: str) -> tuple[int, list[str]]:
+        """The key for the order of collection."""
+        inside = (index for index, start in enumerate(self.starts) if f"{path}/".startswith(f"{start}/"))
+        return next(inside, -1), collection_order(path)
 
 
 class Discovery:
@@ -55,6 +68,8 @@ class Discovery:
                 needed.update(p for p in conftests if self._config_for(p) == config and self._is_walked(config, p))
                 suite.startup = list(dict.fromkeys(self._startup(config)))
             suite.conftests = [path for path in conftests if path in needed or path in suite.startup]
+            suite.starts = [] if group else self._starts(config)
+            suite.support = list(dict.fromkeys(self._support(suite)))
         return list(suites.values())
 
     @cached_property
@@ -62,7 +77,7 @@ class Discovery:
         return list(dict.fromkeys(path for suite in self.suites for path in self.files_of(suite)))
 
     def files_of(self, suite: Suite) -> list[str]:
-        return [*suite.conftests, *suite.modules, *self._plugins(suite)]
+        return [*suite.conftests, *suite.modules, *suite.support]
 
     @cached_property
     def _test_file_set(self) -> frozenset[str]:
@@ -77,12 +92,25 @@ class Discovery:
         found = (posixpath.join(directory, "conftest.py") for directory in reversed(directories))
         return [conftest for conftest in found if conftest in self.codebase.files]
 
-    def _plugins(self, suite: Suite) -> Iterator[str]:
-        names = suite.config.arguments("-p")
+    def _support(self, suite: Suite) -> Iterator[str]:
+        loads = self.codebase.shared(PythonLoads)
+        for name in (*suite.config.arguments("-p"), *installed_plugins(self.codebase, suite.config)):
+            yield from loads.module(name, "")
         for path in suite.conftests:
-            listed = re.search(rb"pytest_plugins\b[^\n\[(]*(?:[\[(][^\])]*)?", self.codebase.content(path))
-            names += re.findall(r"""["']([\w.]+)["']""", listed[0].decode(errors="replace")) if listed else []
-        return (path for name in names for path in self.codebase.shared(PythonLoads).module(name, ""))
+            content = self.codebase.content(path)
+            if listed := _PLUGIN_LIST.search(content):
+                names = re.findall(r"""["']([\w.]+)["']""", listed[0].decode(errors="replace"))
+                yield from (found for name in names for found in loads.module(name, ""))
+                if re.search(rb"\bfor\b|[+*]|glob", listed[0]):
+                    yield from self._fixture_files
+            for name in _STAR_IMPORT.findall(content):
+                yield from (found for found in loads.module(name.decode(), path) if found in self._fixture_files)
+
+    @cached_property
+    def _fixture_files(self) -> list[str]:
+        """Those that define fixtures, other than conftests and test modules."""
+        others = (path for path in self.codebase.sources("python") if not _NAMED_FOR_PYTEST.search(path))
+        return [path for path in others if _FIXTURE.search(self.codebase.content(path))]
 
     def _config_for(self, path: str) -> Config:
         for directory in _parents(path):

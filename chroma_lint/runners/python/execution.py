@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
+from itertools import takewhile
 
 from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.values import (
     FALSE,
     MISSING,
@@ -12,28 +15,30 @@ from chroma_lint.engine.values import (
     TRUE,
     Arguments,
     Const,
-    Items,
+    Native,
     Unknown,
     Value,
     options,
     string,
 )
 from chroma_lint.languages import machine
-from chroma_lint.languages.process import AMBIENT
+from chroma_lint.languages.process import AMBIENT, FLAG
 from chroma_lint.languages.python import attributes
 from chroma_lint.languages.python.host import from_host
 from chroma_lint.languages.python.objects import Instance
 from chroma_lint.models.python.primitives import underlying_function
-from chroma_lint.models.python.stubs import Encounter
 from chroma_lint.results import Step
 from chroma_lint.runners.driver import Ending
 from chroma_lint.runners.python.fixtures import Requests
-from chroma_lint.runners.python.items import SCOPES, Item, is_unittest_case
+from chroma_lint.runners.python.items import INHERITED, SCOPES, is_unittest_case, marks_in, texts_in
 from chroma_lint.runners.python.session import Session, Test
 
 _CURRENT_TEST = Const("PYTEST_CURRENT_TEST")
 _MODULE_METHODS = (("setUpModule", "tearDownModule"), ("setup_module", "teardown_module"))
 _CLASS_METHODS = (("setUpClass", "tearDownClass"), ("setUpTestData", ""), ("setup_class", "teardown_class"))
+_SHARED_WITH_REQUESTS = (
+    *("config", "module", "function", "instance", "cls", "keywords", "fixturenames", "path", "fspath", "session"),
+)
 _CASE_METHODS = (("setUp", "tearDown"), ("asyncSetUp", "asyncTearDown"))
 
 
@@ -46,13 +51,15 @@ def _run_test(session: Session, test: Test, ends: str) -> Ending:
     item = test.item
     trace = (Step(item.place, f"the test {item.attribute} runs"),)
     owners = (item.module.path, *(module.path for module in test.hooks))
+    execution = _Execution(session, test)
 
     def run() -> None:
+        session.lifetimes.move_to(item)
         session.py.process.environment.put(session.it, _CURRENT_TEST, Const(f"{item.name} (call)"))
-        _Execution(session, test).run()
+        execution.run()
 
     def tear_down() -> None:
-        session.lifetimes.end(ends)
+        execution.tear_down(ends)
         session.py.process.environment.put(session.it, _CURRENT_TEST, MISSING)
 
     ending = session.driver.step(item.name, trace, test.all_targets, run, in_test=True)
@@ -65,20 +72,41 @@ class _Execution:
     def __init__(self, session: Session, test: Test) -> None:
         self.session, self.test, self.item = session, test, test.item
         self.py, self.it = session.py, session.it
+        self.node: Value = NONE
 
     def run(self) -> None:
         session, item, it = self.session, self.item, self.it
+        instance = self._instance()
+        names = list(dict.fromkeys([*(fixture.name for fixture in self.test.fixtures), *session.requested(item)]))
+        self.node = node = self._node(instance, names)
+        session.hooks.call(self.test.hooks, "pytest_collection_modifyitems", items=self.py.list(node))
         if self._is_skipped():
             raise Raised(it.apply(self.py.library.value("unittest.SkipTest")))
-        instance = self._instance()
-        node = self._node()
-        shared = {"node": node, "config": session.pytest_config, "module": item.module, "function": item.function}
-        shared |= {"instance": instance, "cls": item.classes[-1] if item.classes else NONE}
-        shared |= {"keywords": it.get_attribute(node, "keywords")}
-        shared |= {"fixturenames": from_host([*session.requested(item), *(f.name for f in self.test.fixtures)])}
-        requests = Requests(item, self.test.visible, session.lifetimes, shared)
-        self._hook("pytest_runtest_protocol", node)
-        self._hook("pytest_runtest_setup", node)
+        shared = {name: it.get_attribute(node, name) for name in _SHARED_WITH_REQUESTS}
+        requests = Requests(item, self.test.visible, session.lifetimes, {**shared, "node": node})
+        holders = [*self.test.hooks, *session.hooks.objects]
+        for wrapper in session.hooks.start(holders, "pytest_runtest_protocol", item=node):
+            if isinstance(wrapper, Generator):
+                session.lifetimes.add_finalizer("function", partial(wrapper.step, it))
+        self._around("pytest_runtest_setup", partial(self._set_up_all, requests, instance, names))
+        call = partial(self._call_test, requests, instance)
+        self._around("pytest_runtest_call", partial(self._around, "pytest_pyfunc_call", call))
+
+    def tear_down(self, widest: str) -> None:
+        end = partial(self.session.lifetimes.end, widest)
+        if self.node is not NONE:
+            self.py.unless_raised(lambda: self._around("pytest_runtest_teardown", end), "BaseException")
+        end()
+
+    def _around(self, name: str, action: Callable[[], object]) -> Value:
+        self.session.hooks.around(self.test.hooks, name, action, item=self.node, pyfuncitem=self.node)
+        return NONE
+
+    def _set_up_all(self, requests: Requests, instance: Value, declared: list[str]) -> None:
+        # A hook may have added names at either end.
+        names = texts_in(self.py, self.it.get_attribute(self.node, "fixturenames"))
+        for name in takewhile(lambda name: name not in declared, names):
+            requests.value(name)
         for scope in SCOPES:
             # pytest turns set-up methods into automatic fixtures, which follow those of the conftests.
             fixtures = [fixture for fixture in self.test.fixtures if fixture.scope == scope]
@@ -87,28 +115,46 @@ class _Execution:
                     self._set_up(scope, instance)
                 requests.value(fixture.name)
             self._set_up(scope, instance)
-        arguments = requests.arguments(session.parameters_of(item))
-        session.lifetimes.add_finalizer("function", partial(self._hook, "pytest_runtest_teardown", node))
-        self._hook("pytest_runtest_call", node)
-        if item.classes and is_unittest_case(self.py, item.classes[-1]):
-            session.lifetimes.add_finalizer("function", partial(self._call, instance, "doCleanups"))
-            self._pairs("function", instance, _CASE_METHODS)
-        callee = it.get_attribute(instance, item.attribute) if item.classes else item.function
-        if item.place.path == item.module.path:
-            it.entry_trace = ()
-        self.py.exhaust(it.call(callee, arguments))
+        requests.arguments([name for name in names if name not in declared])
+
+    def _call_test(self, requests: Requests, instance: Value) -> None:
+        item, it = self.item, self.it
+
+        def call(_: Arguments) -> Value:
+            if is_case:
+                self.session.lifetimes.add_finalizer("function", partial(self._call, instance, "doCleanups"))
+                self._pairs("function", instance, _CASE_METHODS)
+            callee = it.get_attribute(instance, item.attribute) if item.classes else item.function
+            if item.place.path == item.module.path:
+                it.entry_trace = ()
+            self.py.exhaust(it.call(callee, arguments))
+            return NONE
+
+        if item.attribute == INHERITED:
+            return
+        arguments = requests.arguments(self.session.parameters_of(item))
+        is_case = bool(item.classes) and is_unittest_case(self.py, item.classes[-1])
+        if (
+            is_case
+            and isinstance(instance, Instance)
+            and self.py.library.value("unittest.TestCase") in instance.cls.mro
+        ):
+            it.heap.write(instance, "_run_test", Native("run", call))
+            it.apply(it.get_attribute(instance, "run"), NONE)
+        else:
+            call(arguments)
 
     def _is_skipped(self) -> bool:
         """Only a skip that holds on every machine counts."""
         skipped = False
-        for mark in self.item.marks:
+        for mark in marks_in(self.it.get_attribute(self.node, "own_markers")):
             if mark.name == "skipif":
                 condition = mark.get(0, "condition", TRUE)
                 truth, origin = self.it.truth(condition), self.it.influence_on(condition)
-                if origin is not None and isinstance(origin.influence, Encounter) and truth is not None:
-                    origin.influence.decides_skip(skips=truth)
                 is_certain = string(condition) is None and (origin is None or origin.influence is not AMBIENT)
-                skipped = skipped or (bool(truth) and is_certain)
+                skips = bool(truth) and is_certain
+                self.session.stubs.judge_condition(condition, mark.instance, self.item.module, skips=skips)
+                skipped = skipped or skips
             skipped = skipped or mark.name == "skip" or (mark.name == "xfail" and mark.get(9, "run", TRUE) is FALSE)
         return skipped
 
@@ -118,15 +164,36 @@ class _Execution:
         cls = self.item.classes[-1]
         return self.it.apply(cls, Const(self.item.attribute)) if is_unittest_case(self.py, cls) else Instance(cls)
 
-    def _node(self) -> Value:
+    def _node(self, instance: Value, fixtures: list[str]) -> Value:
         item = self.item
-        described = from_host(item.attribute), from_host(item.name), from_host(machine.absolute(item.module.path))
-        marks = self.py.make_sequence("list", _items_of(item))
-        return self.it.apply(self.py.library.value("pytest.Node"), *described, marks, self.session.pytest_config)
+        described = {
+            "originalname": item.attribute,
+            "name": item.attribute + item.suffix,
+            "nodeid": item.name.removeprefix(f"{self.session.config.directory}/") + item.suffix,
+            "path": machine.absolute(item.module.path),
+            "fixturenames": fixtures,
+        }
+        return self.it.apply(
+            self.py.library.value("pytest.Node"),
+            **{name: from_host(value) for name, value in described.items()},
+            own_markers=self.py.list(*(mark.instance for mark in item.marks)),
+            config=self.session.hooks.config,
+            module=item.module,
+            function=item.function,
+            cls=item.classes[-1] if item.classes else NONE,
+            instance=instance,
+            addfinalizer=Native("addfinalizer", self._add_finalizer),
+            _follows_flag=Native("follows_flag", self._follows_flag),
+        )
 
-    def _hook(self, name: str, node: Value) -> None:
-        for wrapper in self.session.call_hook(self.test.hooks, name, item=node):
-            self.session.lifetimes.add_finalizer("function", partial(wrapper.step, self.it))
+    def _add_finalizer(self, arguments: Arguments) -> Value:
+        self.session.lifetimes.add_finalizer("function", partial(self.it.apply, arguments.get(0, "fin")))
+        return NONE
+
+    def _follows_flag(self, _: Arguments) -> Value:
+        """Whether the flag, and nothing that is in doubt, led the calling hook here."""
+        origin = next(self.it.frames()).influence
+        return Const(origin is not None and origin.influence is FLAG and not self.it.uncertainty)
 
     def _set_up(self, scope: str, instance: Value) -> None:
         item, done = self.item, self.session.lifetimes.values[scope]
@@ -135,6 +202,9 @@ class _Execution:
             return
         self.it.heap.write(done, key, TRUE)
         if scope == "module":
+            if b"Module" in self.py.process.codebase.content(item.module.path):
+                cleanups = self.py.library.value("unittest.doModuleCleanups")
+                self.session.lifetimes.add_finalizer(scope, partial(self.it.apply, cleanups))
             self._pairs(scope, item.module, _MODULE_METHODS, item.module)
         elif scope == "class" and item.classes:
             cls = item.classes[-1]
@@ -166,7 +236,3 @@ class _Execution:
                     )
                     is_patched = "patchings" in getattr(getattr(method, "function", method), "slots", ())
                     self.it.call(method, Arguments([subject] if takes_one and not is_patched else []))
-
-
-def _items_of(item: Item) -> Items:
-    return Items(tuple(mark.instance for mark in item.marks))

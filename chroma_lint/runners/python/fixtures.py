@@ -9,10 +9,13 @@ from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Bound, Const, Items, Native, Obj, Value, options, string
+from chroma_lint.languages.python.objects import Instance
 from chroma_lint.languages.python.semantics import Python
 from chroma_lint.models.python.primitives import underlying_function
 from chroma_lint.results import Step
 from chroma_lint.runners.python.items import SCOPES, Fixture, Item
+
+_PREFIX = "%prefix"
 
 
 def argument_names(py: Python, callee: Value, *, is_method: bool) -> list[str]:
@@ -73,6 +76,20 @@ class Lifetimes:
 
         self._finalizers[scope].extend(self.py.it, Items((Native("finalizer", finalize),)))
 
+    def keep_within(self, scope: str, prefix: str) -> None:
+        """The scope lasts for as long as the ids of the tests start so."""
+        self.py.it.heap.write(self.values[scope], _PREFIX, Const(prefix))
+
+    def move_to(self, item: Item) -> None:
+        """Ends the scopes that the test before it was in, and that it is not."""
+        for scope in SCOPES:
+            if not item.name.startswith(string(self.values[scope].slots.get(_PREFIX, MISSING)) or ""):
+                self.end(scope)
+        self.keep_within("module", f"{item.module.path}::")
+        self.keep_within(
+            "class", "::".join([item.module.path, item.classes[0].name, ""]) if item.classes else item.name
+        )
+
     def end(self, widest: str) -> None:
         it = self.py.it
         for scope in reversed(SCOPES[SCOPES.index(widest) :]):
@@ -124,7 +141,13 @@ class Requests:
             arguments = self.arguments(argument_names(self.py, fixture.function, is_method=fixture.is_method), fixture)
         finally:
             self._running.pop()
-        callee = Bound(fixture.function, self.shared["instance"]) if fixture.is_method else fixture.function
+        callee, instance = fixture.function, self.shared["instance"]
+        if fixture.is_method:
+            # A wider fixture isn't called on the instance that runs the test.
+            is_apart = fixture.scope != "function" and isinstance(instance, Instance)
+            callee = Bound(callee, Instance(self.item.classes[-1]) if is_apart else instance)
+        if fixture.scope == "package" and (function := underlying_function(self.py, callee)[0]) is not None:
+            self.lifetimes.keep_within("package", "".join(function.closure.module.path.rpartition("/")[:2]))
         trace = it.entry_trace
         it.entry_trace = (Step(self.item.place, f"{self.item.attribute} uses the fixture {fixture.name}"),)
         try:

@@ -18,6 +18,7 @@ from chroma_lint.runners.python.config import Config
 
 MAX_CASES = 32
 """Past this many, the rest of a test's parameters run as one case that may hold any of them."""
+INHERITED = "test_*"
 SCOPES = ("session", "package", "module", "class", "function")
 
 
@@ -56,6 +57,13 @@ class Item:
     marks: tuple[Mark, ...]
     parameters: dict[str, Value] = field(default_factory=dict)
     fixture_parameters: dict[str, Value] = field(default_factory=dict)
+
+    @property
+    def suffix(self) -> str:
+        """What pytest adds to the name of a parameterised test. Ids of the test's own choice aren't followed."""
+        given = {**self.fixture_parameters, **self.parameters}
+        ids = [str(value.value) if isinstance(value, Const) else f"{name}0" for name, value in given.items()]
+        return f"[{'-'.join(ids)}]" if ids else ""
 
 
 def _is_pytests(value: Value, kind: str) -> bool:
@@ -119,23 +127,55 @@ def is_unittest_case(py: Python, cls: Class) -> bool:
 
 def items_in(py: Python, config: Config, module: Module, classes: tuple[Class, ...] = ()) -> Iterator[Item]:
     holder: Obj = classes[-1] if classes else module
-    if py.it.truth(holder.slots.get("__test__", Const(True))) is False:
+    if _says_test(py, holder) is False or (classes and _is_abstract(py, classes[-1])):
         return
     in_case = bool(classes) and is_unittest_case(py, classes[-1])
     listed = list(members(holder))
     for name, value in sorted(listed, key=lambda member: member[0]) if in_case else listed:
         if isinstance(value, Class):
-            is_named_so = _is_named(name, config.words("python_classes")) and value.own("__init__") is MISSING
+            is_named_so = _is_named(name, config.words("python_classes")) or _says_test(py, value)
+            is_named_so = is_named_so and value.own("__init__") is MISSING
             is_model = not value.is_builtin and value.born < 0
             if (is_named_so or is_unittest_case(py, value)) and value not in classes and not is_model:
                 yield from items_in(py, config, module, (*classes, value))
         elif _is_named(name, ["test", "runTest"] if in_case else config.words("python_functions")):
             callee = value.slots.get("__func__", value) if isinstance(value, Descriptor) else value
             function = underlying_function(py, callee)[0]
-            if function is not None and not _is_pytests(callee, "Fixture"):
+            if function is not None and not _is_pytests(callee, "Fixture") and _says_test(py, callee) is not False:
                 marks = tuple(mark for owner in (callee, *reversed(classes), module) for mark in _marks_of(owner))
                 title = "::".join([module.path, *(cls.name for cls in classes), name])
                 yield Item(title, _place_of(function, module), module, classes, name, callee, marks)
+    if classes and not in_case and any(getattr(base, "name", "").endswith("Tests") for base in classes[-1].foreign):
+        yield _inherited_tests(py, module, classes)
+
+
+def _inherited_tests(py: Python, module: Module, classes: tuple[Class, ...]) -> Item:
+    """A library's standard suite can't be seen. One test stands for it, and asks for every fixture of the class."""
+    own, cls = fixtures_in(py, classes[-1]), classes[-1]
+    usage = Mark("usefixtures", Instance(py.builtins.cls("object")), tuple(Const(fixture.name) for fixture in own))
+    function = underlying_function(py, own[0].function)[0] if own else None
+    place = Place(module.path, 1) if function is None else _place_of(function, module)
+    title = "::".join([module.path, *(each.name for each in classes), INHERITED])
+    return Item(title, place, module, classes, INHERITED, NONE, (usage, *_marks_of(cls), *_marks_of(module)))
+
+
+def _says_test(py: Python, holder: Value) -> bool | None:
+    own = holder.slots.get("__test__", MISSING) if isinstance(holder, Obj) else MISSING
+    said = holder.find("__test__") if isinstance(holder, Class) else own
+    return py.it.truth(said) if isinstance(said, Const) else None
+
+
+def _is_abstract(py: Python, cls: Class) -> bool:
+    """The decorator leaves no mark on a function, so this reads the source."""
+    for _, value in members(cls):
+        inner = value.slots.get("fget", value) if isinstance(value, Descriptor) else value
+        if isinstance(inner, Function) and not (home := inner.closure.module).is_model:
+            codebase = py.process.codebase
+            if b"ABC" in codebase.content(home.path):
+                header = codebase.text_around(home.path, inner.node.line).partition("def ")[0]
+                if "abstractmethod" in header:
+                    return True
+    return False
 
 
 def _place_of(function: Function, module: Module) -> Place:
@@ -186,8 +226,8 @@ def _any_of(axis: Sequence[Case]) -> Case:
 def _axis(py: Python, mark: Mark) -> list[Case]:
     spelt, indirect = mark.get(0, "argnames"), mark.get(2, "indirect", FALSE)
     text = string(spelt)
-    names = [name.strip() for name in text.split(",") if name.strip()] if text else _texts(py, spelt)
-    handed_on = _texts(py, indirect) if isinstance(indirect, Seq) else names if py.it.truth(indirect) else []
+    names = [name.strip() for name in text.split(",") if name.strip()] if text else texts_in(py, spelt)
+    handed_on = texts_in(py, indirect) if isinstance(indirect, Seq) else names if py.it.truth(indirect) else []
     rows = _rows(py, mark.get(1, "argvalues"), len(names), is_bare=text is not None and len(names) == 1)
     return [
         (
@@ -199,7 +239,7 @@ def _axis(py: Python, mark: Mark) -> list[Case]:
     ]
 
 
-def _texts(py: Python, listed: Value) -> list[str]:
+def texts_in(py: Python, listed: Value) -> list[str]:
     return [text for each in py.it.iterate(listed).known if (text := string(each))]
 
 

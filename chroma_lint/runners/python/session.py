@@ -6,12 +6,28 @@ import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 
 from chroma_lint.engine.containers import Seq
-from chroma_lint.engine.generators import Generator
-from chroma_lint.engine.values import MISSING, Arguments, Const, Items, Module, Obj, Value, options, string
+from chroma_lint.engine.libraries import may_call
+from chroma_lint.engine.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Cause,
+    Const,
+    Items,
+    Module,
+    Native,
+    Obj,
+    Value,
+    options,
+    string,
+)
+from chroma_lint.index.reach import SITES
 from chroma_lint.languages import machine
+from chroma_lint.languages.python.attributes import KEEPER
 from chroma_lint.languages.python.finder import Location
 from chroma_lint.languages.python.host import from_host
 from chroma_lint.languages.python.objects import Class, Instance
@@ -20,19 +36,26 @@ from chroma_lint.models.python.stubs import StubWatch
 from chroma_lint.results import Place, Step
 from chroma_lint.runners.driver import Driver, Ending
 from chroma_lint.runners.python.children import run_as_main
+from chroma_lint.runners.python.config import installed_plugins
 from chroma_lint.runners.python.discovery import Discovery, Suite
 from chroma_lint.runners.python.environment import prepare_environment
 from chroma_lint.runners.python.fixtures import Lifetimes, Visible, argument_names
+from chroma_lint.runners.python.hooks import Hooks
 from chroma_lint.runners.python.interpreter import add_to_path, import_file, start_python
 from chroma_lint.runners.python.items import Fixture, Item, Mark, cases_of, fixtures_in, items_in, marks_in, members
 
-_COLLECTION_HOOKS = (
+_STARTING_HOOKS = (
+    *("pytest_addoption", "pytest_cmdline_main", "pytest_configure", "pytest_sessionstart", "pytest_report_header"),
     "pytest_collection",
-    "pytest_collection_modifyitems",
-    "pytest_collection_finish",
-    "pytest_report_header",
 )
+_COLLECTION_HOOKS = ("pytest_collection_modifyitems", "pytest_collection_finish", "pytest_runtestloop")
 _FINAL_HOOKS = ("pytest_sessionfinish", "pytest_terminal_summary", "pytest_unconfigure")
+_PLACED_HOOKS = {
+    *(*_STARTING_HOOKS, *_COLLECTION_HOOKS, *_FINAL_HOOKS, "pytest_load_initial_conftests", "pytest_generate_tests"),
+    *(f"pytest_runtest_{phase}" for phase in ("protocol", "setup", "call", "teardown")),
+    "pytest_pyfunc_call",
+}
+"""Any other hook is called once, after the tests."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +78,7 @@ class Session:
         self.stubs = StubWatch(py)
         self.stubs.skips_stubs = self.config.isolates
         self.lifetimes = Lifetimes(py)
-        self.pytest_config: Value = MISSING
+        self.hooks = Hooks(py)
         self._conftests = Obj()
         self._plugins = Seq("list", Items())
         self._fixtures: dict[Obj, list[Fixture]] = {}
@@ -72,20 +95,27 @@ class Session:
             add_to_path(py, directory)
         py.imports.load("pytest")
         py.it.set_attribute(py.library.external("sys"), "argv", from_host(["pytest"]))
-        given = {word.partition("=")[0]: word.partition("=")[2] for word in config.words("addopts")}
-        described = (machine.absolute(config.directory), config.options, given)
-        self.pytest_config = py.it.apply(py.library.value("pytest.Config"), *map(from_host, described))
+        described = (machine.absolute(config.directory), config.options, config.given_options)
+        self.hooks.config = py.it.apply(
+            py.library.value("pytest.Config"), *map(from_host, described), Native("register", self._register)
+        )
         named = (string(py.process.environment.peek("PYTEST_PLUGINS")) or "").split(",")
-        for name in (*config.arguments("-p"), *named):
+        for name in (*config.arguments("-p"), *installed_plugins(py.process.codebase, config), *named):
             if name and not name.startswith("no:"):
                 self._add_plugin(py.imports.load(name))
+
+    def _register(self, arguments: Arguments) -> Value:
+        plugin = arguments.get(0, "plugin")
+        self._add_plugin(self.py.imports.load_computed(plugin) if string(plugin) else plugin)
+        self.hooks.register(plugin)
+        return NONE
 
     def _add_plugin(self, loaded: Value) -> None:
         for module in options(loaded):
             if isinstance(module, Module) and module not in self._plugins.items.known:
                 self._plugins.extend(self.it, Items((module,)))
                 self._load_plugins_of(module)
-                self.call_hook([module], "pytest_load_initial_conftests")
+                self.hooks.call([module], "pytest_load_initial_conftests")
 
     def _load_plugins_of(self, module: Module) -> None:
         for listed in options(module.slots.get("pytest_plugins", MISSING)):
@@ -100,14 +130,30 @@ class Session:
         """Loads the startup conftests, and configures them with the plugins. False if the run ends there."""
         if not all(self.load_conftest(path, configure=False) for path in conftests):
             return False
-        modules = [*self.plugins, *self._loaded(conftests)]
-        return self.run_hooks(modules, ("pytest_addoption", "pytest_configure", "pytest_sessionstart"))
+        return self.run_hooks([*self.plugins, *self._loaded(conftests)], _STARTING_HOOKS)
 
     def end_collection(self) -> bool:
         return self.run_hooks([*self.plugins, *self._loaded(self.suite.conftests)], _COLLECTION_HOOKS)
 
     def finish(self) -> None:
-        self.run_hooks([*self.plugins, *self._loaded(self.suite.conftests)], _FINAL_HOOKS)
+        modules = [*self.plugins, *self._loaded(self.suite.conftests)]
+        targets, entry = self._targets_of([module.path for module in modules]), self.suite.modules[0]
+        self._step(entry, "the last test ends", 0, partial(self.lifetimes.end, "session"), is_whole=False)
+        self.stubs.note_left_by_tests()
+        others = {
+            name
+            for holder in (*modules, *self.hooks.objects)
+            for name in self.hooks.names_in(holder).keys() - _PLACED_HOOKS
+            if not isinstance(holder, Module) or self._hook_targets(holder, name) & SITES
+        }
+        self.run_hooks(modules, (*sorted(others), *_FINAL_HOOKS))
+        self._step(entry, "pytest ends", targets, self._clean_up, is_whole=False)
+
+    def _clean_up(self) -> None:
+        self.it.apply(self.it.get_attribute(self.hooks.config, "_clean_up"))
+
+    def _hook_targets(self, module: Module, name: str) -> int:
+        return reduce(or_, map(self.targets_of_call, self.hooks.implementations([module], name)), 0)
 
     def load_conftest(self, path: str, *, configure: bool = True) -> bool:
         def load() -> None:
@@ -142,48 +188,38 @@ class Session:
         raised = options(ending.raised) if ending.raised is not None else ()
         return any(isinstance(each, Instance) and each.cls.name == "SkipTest" for each in raised)
 
-    def _step(self, path: str, note: str, targets: int, action: Callable[[], object]) -> Ending:
-        return self.driver.step(path, (Step(Place(path, 1), note),), targets, action)
+    def _step(
+        self, path: str, note: str, targets: int, action: Callable[[], object], *, is_whole: bool = True
+    ) -> Ending:
+        return self.driver.step(path, (Step(Place(path, 1), note),), targets, action, is_whole=is_whole)
 
     def _targets_of(self, paths: Sequence[str]) -> int:
-        targets = 0
-        for path in paths:
-            targets |= self.reach.at(path)
-        return targets
+        return reduce(or_, map(self.reach.at, paths), 0)
 
     def run_hooks(self, modules: Sequence[Module], names: Sequence[str]) -> bool:
+        """False if one of them ends the run."""
         for name in names:
-            for module in reversed(modules):
-                if name in module.slots:
-                    before = self.stubs.installed()
-                    action = partial(self.call_hook, [module], name)
-                    ending = self.driver.step(module.path, (), self.reach.at(module.path), action)
+            objects = () if name in ("pytest_addoption", "pytest_configure") else self.hooks.objects
+            for holder in reversed([*modules, *objects]):
+                if name in self.hooks.names_in(holder):
+                    path = (
+                        holder.path if isinstance(holder, Module) else (self.suite.conftests or self.suite.modules)[0]
+                    )
+                    self.stubs.loading, before = path, self.stubs.installed()
+                    # These two hold the tests inside their wrappers.
+                    is_open = name in ("pytest_cmdline_main", "pytest_runtestloop")
+                    action = partial(self.hooks.start if is_open else self.hooks.call, [holder], name)
+                    ending = self.driver.step(path, (), self.reach.at(path), action)
                     self.stubs.note_left_behind(before, by_test_module=False)
                     if ending.raised is not None:
                         return False
         return True
 
-    def call_hook(self, modules: Sequence[Module], name: str, **known: Value) -> list[Generator]:
-        """Calls each module's hook. Gives the wrappers, which have run as far as their `yield`."""
-        py, wrappers = self.py, []
-        for hook in (hook for module in reversed(modules) for hook in options(module.slots.get(name, MISSING))):
-            if underlying_function(py, hook)[0] is None:
-                continue
-            session = py.it.apply(py.library.value("pytest._Open"), config=self.pytest_config, items=from_host([]))
-            given = {"items": from_host([]), "session": session, **known}
-            given |= dict.fromkeys(("config", "parser", "early_config"), self.pytest_config)
-            names = argument_names(py, hook, is_method=False)
-            result = py.it.call(
-                hook, Arguments([], {n: given.get(n) or py.it.unknown("it belongs to pytest") for n in names})
-            )
-            if isinstance(result, Generator):
-                result.step(py.it)
-                wrappers.append(result)
-        return wrappers
-
     def is_ignored(self, path: str) -> bool:
-        """Whether a conftest's `collect_ignore` certainly leaves the file out."""
+        """Whether a conftest's `collect_ignore` or hook certainly leaves the file out."""
         for conftest in self._loaded(self.discovery.conftests_of(path, self.config)):
+            if "pytest_ignore_collect" in conftest.slots and self._hook_ignores(conftest, path):
+                return True
             for name in ("collect_ignore", "collect_ignore_glob"):
                 listed = conftest.slots.get(name)
                 for entry in filter(None, map(string, listed.items.known if isinstance(listed, Seq) else ())):
@@ -191,6 +227,17 @@ class Session:
                     if fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*"):
                         return True
         return False
+
+    def _hook_ignores(self, conftest: Module, path: str) -> bool:
+        answers: list[Value] = []
+
+        def ask() -> None:
+            file = self.it.apply(self.py.library.value("pathlib.Path"), Const(machine.absolute(path)))
+            answers.extend(self.hooks.call([conftest], "pytest_ignore_collect", collection_path=file, path=file))
+
+        with self.driver.apart():
+            self.driver.step(conftest.path, (), 0, ask, is_whole=False)
+            return any(self.it.truth(each) and self.it.influence_on(each) is None for each in answers)
 
     def collect(self, path: str) -> list[Test]:
         """Imports a test module, whose conftests are loaded."""
@@ -200,11 +247,19 @@ class Session:
             for module in self._import(path):
                 self._load_plugins_of(module)
                 tests.extend(self._tests_in(module))
+                if "pytest_bdd" in self.driver.run.codebase.scan(path).imports:
+                    self._run_steps(module)
             if not tests and posixpath.basename(path) in ("test.py", "tests.py"):
                 run_as_main(self.py, Location(path, None), "")
 
         self._load(path, load, by_test_module=True)
         return tests
+
+    def _run_steps(self, module: Module) -> None:
+        """Feature files aren't read, so any step of pytest-bdd may run."""
+        holders = [module, *self.plugins, *self._loaded(self.discovery.conftests_of(module.path, self.config))]
+        steps = [value for holder in holders for _, value in members(holder) if KEEPER in getattr(value, "slots", ())]
+        may_call(self.it, steps, Cause("a scenario of pytest-bdd may run this step", Place(module.path, 1)))
 
     def import_for_good(self, test: Test, names: Sequence[str]) -> None:
         def load() -> None:
@@ -266,19 +321,21 @@ class Session:
         return argument_names(self.py, item.function, is_method=bool(item.classes) and not is_static)
 
     def _generated_marks(self, item: Item, hooks: Sequence[Module], names: Sequence[str]) -> tuple[Mark, ...]:
-        if not any("pytest_generate_tests" in module.slots for module in hooks):
+        holders: list[Obj] = [*hooks, *self.hooks.objects]
+        holders += [Instance(cls) for cls in item.classes[-1:] if cls.find("pytest_generate_tests") is not MISSING]
+        if not any("pytest_generate_tests" in self.hooks.names_in(holder) for holder in holders):
             return ()
         marks = Seq("list", Items())
         metafunc = self.it.apply(
             self.py.library.value("pytest.Metafunc"),
             marks=marks,
             fixturenames=from_host(list(names)),
-            config=self.pytest_config,
+            config=self.hooks.config,
             function=item.function,
             module=item.module,
             cls=item.classes[-1] if item.classes else Const(None),
         )
-        self.call_hook(hooks, "pytest_generate_tests", metafunc=metafunc)
+        self.hooks.call(holders, "pytest_generate_tests", metafunc=metafunc)
         return marks_in(marks)
 
     def _support_targets(self, item: Item) -> int:
@@ -308,7 +365,4 @@ class Session:
         return function.reach() if is_wrapper else self.reach.at(function.closure.module.path, function.node.line)
 
     def targets_of_fixtures(self, fixtures: Sequence[Fixture]) -> int:
-        targets = 0
-        for fixture in fixtures:
-            targets |= self.targets_of_call(fixture.function)
-        return targets
+        return reduce(or_, (self.targets_of_call(fixture.function) for fixture in fixtures), 0)

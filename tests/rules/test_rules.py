@@ -1,0 +1,10 @@
+from pathlib import Path
+
+import pytest
+
+from tests.support.tables import assert_findings, cases_in
+
+
+@pytest.mark.parametrize("case", cases_in(Path(__file__).parent))
+def test_the_rule_reports_what_it_should(case, here, any_size):
+    assert_findings(case, here)
