@@ -24,7 +24,6 @@ from chroma_lint.languages.javascript.objects import (
     Object,
     Proxy,
     is_function,
-    is_within_sight,
     nesting_inside,
     this_of,
 )
@@ -69,7 +68,7 @@ def entry_points(js: JavaScript, value: Value) -> list[Value]:
     pending = [(value, 0)]
     for held, depth in pending:
         for each in options(held):
-            if each in seen or not is_within_sight(each, depth):
+            if each in seen or (inside := nesting_inside(each, depth)) is None:
                 continue
             seen.add(each)
             js.it.steps += 1
@@ -79,7 +78,7 @@ def entry_points(js: JavaScript, value: Value) -> list[Value]:
                 found.append(each)
             elif isinstance(each, Generator):
                 found.append(_Method(js.realm.prototype_slots("Iterator")["toArray"], each, (each.function,)))
-            pending += [(inner, nesting_inside(each, depth)) for inner in _inside(js, each, found)]
+            pending += [(inner, inside) for inner in _inside(js, each, found)]
     return found
 
 

@@ -34,6 +34,7 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.languages import machine
 from chroma_lint.languages.javascript import host, keyed, properties
+from chroma_lint.languages.javascript.global_setters import Globals
 from chroma_lint.languages.javascript.objects import (
     BASE,
     UNDEFINED,
@@ -176,6 +177,17 @@ class Modules:
             raise
         return record.exports
 
+    def supply_global(self, name: str) -> bool:
+        """Production loads each file by itself, though its real entry point would first load the one that sets this."""
+        process = self.js.process
+        if process.circumstances.world != "production":
+            return False
+        setters = [path for path in process.codebase.shared(Globals).setters(name) if not process.is_test_code(path)]
+        setters = [path for path in setters if Path(path).stem.lower() == name.lower()] or setters
+        if len(setters) == 1:
+            self.load_file(setters[0])
+        return name in self.js.globals.slots
+
     def reset(self) -> None:
         for path in list(self.registry.slots):
             self.js.it.heap.write(self.registry, path, MISSING)
@@ -199,13 +211,13 @@ class Modules:
         module.slots.update({_RECORD: record, "module": record, "exports": record.exports, "this": record.exports})
         module.slots.update(__filename=Const(location), __dirname=Const(posixpath.dirname(location)))
         module.slots["require"] = self.require_from(module.path, is_model=module.is_model)
-        budgets, record.scope = (it.deadline, it.side_budget), module
-        it.deadline, it.side_budget = None, max(it.side_budget, LOADING_BUDGET)
+        budgets, record.scope = (it.deadline, it.side_budget, it.budget), module
+        it.deadline, it.budget = None, lambda: LOADING_BUDGET
         try:
             with nullcontext() if module.is_model else self.js.branching.anew(own_budget=True):
                 ends = activate(it, Frame(module, None, it.frame, len(it.heap.trail)), unit.body)
         finally:
-            it.deadline, it.side_budget = budgets
+            it.deadline, it.side_budget, it.budget = budgets
         if isinstance(unfinished := ends[0].value, Unknown) and unfinished.lost:
             it.heap.write(module, "%unfinished", unfinished)
             if isinstance(record.exports, Object):

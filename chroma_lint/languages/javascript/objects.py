@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
-from chroma_lint.engine.containers import Seq, Table, contents
+from chroma_lint.engine.containers import contents
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import fresh, join
 from chroma_lint.engine.libraries import Keeper
@@ -37,8 +37,8 @@ Model = Callable[["JavaScript", Arguments], Value]
 """A function that is modelled in code."""
 ALWAYS = -(10**13)
 """The birth of what exists before any run."""
-MAX_NESTING = 2
-"""How many objects deep code is taken to look into an object that it is handed."""
+_MAX_NESTING = 3
+_LARGE = 200
 
 
 class _Undefined:
@@ -92,11 +92,15 @@ class Accessor(Value):
 class Traits(Value):
     """Which of an object's properties aren't enumerable or writable. No branch undoes a change to these."""
 
-    __slots__ = ("fixed", "hidden")
+    __slots__ = ("fixed", "found", "hidden", "searches", "size", "targets")
 
     def __init__(self) -> None:
         self.hidden: set[Hashable] = set()
         self.fixed: set[Hashable] = set()
+        self.size = self.targets = 0
+        """Of a prototype, when its reach was last worked out."""
+        self.searches = self.found = 0
+        """Of a large object: how often its reach was asked for, and the last answer."""
 
 
 def traits_of(obj: Obj) -> Traits:
@@ -121,30 +125,55 @@ class Object(Obj):
         return list(self.slots.values())
 
     def reach(self) -> int:
-        targets, seen = 0, set()
+        """Through its methods, and what it holds a few objects deep. A large one is searched ever more rarely."""
+        traits = self.slots.get(TRAITS)
+        if isinstance(traits, Traits) and traits.searches:
+            traits.searches += 1
+            if traits.searches.bit_count() > 1:
+                return traits.found
+        targets, seen = 0, set[Value]()
         pending: list[tuple[Value, int]] = [(self, 0)]
         for value, depth in pending:
             if type(value) is Function:
                 targets |= value.targets
-            elif value not in seen and type(value) is not Intrinsic and is_within_sight(value, depth):
+            elif value not in seen and type(value) is not Intrinsic:
                 seen.add(value)
-                depth = nesting_inside(value, depth)
-                pending += [(each, depth) for each in _held_by(value) if type(each) is not Const]
+                if type(value) is Object and "constructor" in value.slots:
+                    targets |= _reach_of_prototype(value)
+                elif (inside := nesting_inside(value, depth)) is not None:
+                    pending += [(each, inside) for each in _held_by(value) if type(each) is not Const]
+        if len(pending) > _LARGE:
+            traits = traits_of(self)
+            traits.searches, traits.found = traits.searches or 1, targets
         return targets
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__.lower()}>"
 
 
-def nesting_inside(value: Value, depth: int) -> int:
-    """Only plain objects and instances count. A library looks afresh into what a decorator was handed."""
-    if isinstance(value, Keeper):
+def nesting_inside(value: Value, depth: int) -> int | None:
+    """None where code is taken to look no deeper. An injector looks afresh into each class that it is led to."""
+    if type(value) is Class and KEEPER in value.slots:
         return 0
-    return depth + (type(value) is Object and "constructor" not in value.slots)
+    if type(value) is not Object:
+        return depth
+    return depth + 1 if depth < _MAX_NESTING else None
 
 
-def is_within_sight(value: Value, depth: int) -> bool:
-    return depth <= MAX_NESTING or nesting_inside(value, depth) <= depth
+def _reach_of_prototype(holder: Value | None) -> int:
+    """Through its methods, its parents' and their constructors. Each is looked at again only when it has grown."""
+    targets, seen = 0, set[Value]()
+    while type(holder) is Object and holder not in seen:
+        seen.add(holder)
+        traits = traits_of(holder)
+        if traits.size != len(holder.slots):
+            traits.size = len(holder.slots)
+            for member in holder.slots.values():
+                inner = (member.constructor, member.fields) if type(member) is Class else (member, *_held_by(member))
+                for function in inner:
+                    traits.targets |= function.targets if type(function) is Function else 0
+        targets, holder = targets | traits.targets, holder.proto
+    return targets
 
 
 def _held_by(value: Value) -> list[Value]:
@@ -160,9 +189,7 @@ def _held_by(value: Value) -> list[Value]:
         return [] if value.keeper is None else [value.keeper]
     if type(value) is Generator:
         return [value.function]
-    if isinstance(value, Seq | Table):
-        return contents(value)
-    return list(value.slots.values()) if isinstance(value, Keeper) else []
+    return list(value.slots.values()) if isinstance(value, Keeper) else contents(value)
 
 
 class Variable:
