@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -31,6 +32,7 @@ _ACCESS: tuple[tuple[Access, re.Pattern[str]], ...] = (
 )
 _SEVERITY: tuple[Access, ...] = ("connects", "reads", "writes", "deletes")
 _DATABASES = "%databases"
+_MOCKED = Target(stores.MOCK, Const("*"), Const("*"))
 
 
 class _State(Value):
@@ -68,7 +70,9 @@ class Client(Obj):
     def used(self, method: str) -> None:
         access = next((access for access, pattern in _ACCESS if pattern.match(method)), _SEVERITY[0])
         for connection in self.connections:
-            connection.access = max(connection.access, access, key=_SEVERITY.index)
+            # A message says only what is sure to follow from building the client.
+            if self.process.it.doubt in (None, connection.doubt):
+                connection.access = max(connection.access, access, key=_SEVERITY.index)
         self.process.it.may_raise(OUTAGE)
 
     def switch(self, call: str, tenant: Value = MISSING, database: Value = MISSING) -> None:
@@ -154,7 +158,13 @@ def _same_database(one: tuple[object, ...], other: tuple[object, ...]) -> bool:
     return all(a == b or "*" in (a, b) for a, b in zip(one, other, strict=True))
 
 
-def connect(process: Process, name: str, constructor: Constructor, given: Given) -> Client | None:
+def connect(
+    process: Process,
+    name: str,
+    constructor: Constructor,
+    given: Given,
+    is_mocked: Callable[[Sequence[Target]], bool] = lambda targets: False,
+) -> Client | None:
     """Builds a client at the current place. None for a wrapper that is handed one."""
     it = process.it
     construction = Construction(process, constructor, given)
@@ -162,6 +172,7 @@ def connect(process: Process, name: str, constructor: Constructor, given: Given)
     if not targets:
         process.events.append(Delegation(it.place()))
         return None
+    targets = (_MOCKED,) if is_mocked(targets) else targets
     doubt = it.doubt or (construction.choice if construction.may_delegate else None)
     connection = _connection(process, name, targets)
     connection.doubt, connection.choice, connection.access = doubt, construction.choice, constructor.access
@@ -173,7 +184,7 @@ def connect(process: Process, name: str, constructor: Constructor, given: Given)
 
 def note_mock(process: Process, name: str) -> None:
     """A site runs with something else in its constructor's place."""
-    process.events.append(_connection(process, name, (Target(stores.MOCK, Const("*"), Const("*")),)))
+    process.events.append(_connection(process, name, (_MOCKED,)))
 
 
 def _connection(process: Process, name: str, targets: tuple[Target, ...]) -> Connection:

@@ -31,6 +31,7 @@ from chroma_lint.models.chroma import client as clients
 from chroma_lint.models.chroma import settings
 from chroma_lint.models.chroma.construction import DEFAULTS, constructors_for
 from chroma_lint.models.events import Store
+from chroma_lint.models.python.third_party import disarming
 from chroma_lint.project.constructors import Constructor
 
 NAMED_CLIENT = Constructor(("ChromaClient",), tenant="tenant", database="database", empty_name="default")
@@ -78,6 +79,14 @@ def capture_settings(py: Python) -> Value:
     if found is not module.slots.get(_CAPTURED):
         py.it.heap.write(module, _CAPTURED, found)
     return found
+
+
+def note_import(py: Python, name: str) -> None:
+    """Libraries that look at the process when they are first imported."""
+    if name.partition(".")[0] == "chromadb":
+        capture_settings(py)
+    else:
+        disarming.note_import(py, name)
 
 
 def _get_settings(py: Python, arguments: Arguments) -> Value:
@@ -232,7 +241,9 @@ def _settings_for(store: Store) -> dict[str, Value]:
 
 def construct(name: str, constructor: Constructor, py: Python, arguments: Arguments) -> Value:
     given = CallArguments(py, constructor.parameters, arguments)
-    client = clients.connect(py.process, name, constructor, given)
+    client = clients.connect(
+        py.process, name, constructor, given, partial(disarming.is_disarmed, py, name, constructor)
+    )
     if client is None:
         handed = (option for value in arguments.values() for option in options(value))
         inner = next((value.client.frozen() for value in handed if isinstance(value, ClientObject)), None)
