@@ -83,3 +83,5 @@ class Analysis:
     findings: tuple[Finding, ...]
     sites: tuple[SiteReport, ...]
     internal_errors: int = 0
+    flag_word: str = "true"
+    """What the Python code takes for "on"."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,13 +10,16 @@ from chroma_lint import ir
 from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, resume_at
 from chroma_lint.engine.joins import is_number, join
-from chroma_lint.engine.values import Arguments, Function, Open, Scope, Unknown, Value, current
+from chroma_lint.engine.values import Arguments, Choice, Function, Open, Scope, Unknown, Value, current
 from chroma_lint.source import Unreadable
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
 MAX_OVERRUN = 1000
+CHEAP_CALL = 100
+MAX_REPEATS = 3
+REPEAT_COST = 1000
 MAX_DEPTH = 2500
 MAX_CERTAIN_RECURSION = 24
 MAX_UNCERTAIN_RECURSION = 2
@@ -29,12 +32,48 @@ class Activation:
     uncertain_repeats: int
 
 
+@dataclass(slots=True)
+class History:
+    """The costly calls of one function with like arguments, in one entry point."""
+
+    count: int
+    cost: int
+    result: Value | None
+    """What all of them gave, if that was the same."""
+
+
 def invoke(it: Interpreter, function: Function, arguments: Arguments) -> Value:
+    if function.closure.module.is_model:
+        return _invoke(it, function, arguments)
+    key = (function, arguments.receiver, *map(_likeness, arguments.values()), *arguments.keywords)
+    history = it.history.get(key)
+    if history is not None and history.count >= MAX_REPEATS and history.cost > it.budget() + REPEAT_COST:
+        # The same call has gone the same ways several times, at great cost.
+        return history.result or _skip(it, function, arguments)
+    began = it.steps
+    result = _invoke(it, function, arguments)
+    if it.steps - began > CHEAP_CALL and not it.reach.alters_process(function.closure.module.path, function.node.line):
+        history = it.history.setdefault(key, History(0, 0, result))
+        is_steady = history.result is not None and history.result.identity() == result.identity()
+        history.count, history.cost = history.count + 1, history.cost + it.steps - began
+        history.result = result if is_steady else None
+    return result
+
+
+def _likeness(value: Value) -> Hashable:
+    """Equal for arguments that lead a function the same ways."""
+    value = current(value)
+    if type(value) is Unknown:
+        return (value.lost, value.truth)
+    return tuple(map(_likeness, value.options)) if type(value) is Choice else value.identity()
+
+
+def _invoke(it: Interpreter, function: Function, arguments: Arguments) -> Value:
     deadline = it.deadline
     if not function.closure.module.is_model:
-        if function.targets & it.wanted:
+        it.live |= function.targets
+        if function.targets & it.wanted and _runs_a_target(it, function):
             it.deadline = None
-            it.live |= function.targets
         elif deadline is None:
             it.side_budget = it.budget()
             it.deadline = it.steps + it.side_budget
@@ -118,6 +157,10 @@ def activate(it: Interpreter, frame: Frame, body: ir.Body | ir.Statements) -> li
             heap.close(frame.start, barrier)
 
 
+def _runs_a_target(it: Interpreter, function: Function) -> bool:
+    return bool(it.reach.runs(function.closure.module.path, function.node.line) & it.wanted)
+
+
 def _may_matter(it: Interpreter, function: Function, arguments: Arguments, overrun: int) -> bool:
     """Whether a call that names no target may still get to one, or change the process for code that does."""
     path, line = function.closure.module.path, function.node.line
@@ -127,7 +170,7 @@ def _may_matter(it: Interpreter, function: Function, arguments: Arguments, overr
     for value in (function, *arguments.values(), *([arguments.receiver] if arguments.receiver else [])):
         handed |= reach_of(value) & it.wanted
     by_method = it.reach.through_methods(path, line) & it.wanted
-    if overrun < MAX_OVERRUN:
+    if overrun < min(MAX_OVERRUN, 8 * it.side_budget):
         return bool(handed or by_method & it.live)
     if handed & by_method:
         it.give_up(f"{function.node.name}() was too much work to follow", handed & by_method)

@@ -92,6 +92,7 @@ class Interpreter:
         self.side_budget = SIDE_BUDGET
         self.budget: Callable[[], int] = lambda: SIDE_BUDGET
         """Gives the steps for the next such call."""
+        self.history: dict[Hashable, calls.History] = {}
         self.skipped = 0
         """How many calls were passed over."""
         self.live = 0

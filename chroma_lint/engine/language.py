@@ -88,6 +88,9 @@ class Reach(Protocol):
     def named(self, name: str) -> int:
         """From any function or method of that name."""
 
+    def runs(self, path: str, line: int) -> int:
+        """The part of `at` that takes no method of an object that the definition doesn't name."""
+
     def through_methods(self, path: str, line: int) -> int:
         """From any method that the definition around that line names, whatever its class."""
 

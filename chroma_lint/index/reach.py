@@ -94,6 +94,12 @@ class ReachGraph:
         index = file.outline.around(line) if line else None
         return (file.total if index is None else file.bits[index]) & self._held
 
+    def runs(self, path: str, line: int) -> int:
+        """What calling the definition around a line may run, through the functions and methods that it names."""
+        file = self._files.get(path)
+        index = file.outline.around(line) if file else None
+        return 0 if file is None else (file.total if index is None else file.bits[index]) >> self._width
+
     def on_load(self, path: str) -> int:
         """What merely loading the file may reach."""
         return self._exported.get(path, {}).get(_ON_LOAD, 0) & self._held
@@ -182,10 +188,10 @@ class ReachGraph:
         for name in others:
             is_bound_here = definition.kind in ("statement", "import") and name not in file.outline.imported
             if name in file.outline.variables or is_bound_here:
-                self._name(file, name, bits if is_bound_here else held)
+                self._name(file, name, bits if is_bound_here or definition.kind == "function" else held)
             if held & ~file.registered.get(name, 0):
                 file.registered[name] = file.registered.get(name, 0) | held
-                self._register(file, name, held)
+                self._register(file, name, bits if definition.kind != "class" else held)
 
     def _register(self, file: _File, name: str, held: int) -> None:
         """`register(x)` and `@registry.add` store into the file that defines that name, for its readers to call."""
@@ -209,7 +215,7 @@ class ReachGraph:
                     self._name(home, name, held)
 
     def _name(self, file: _File, name: str, bits: int) -> None:
-        if not name or not bits & ~file.names.get(name, 0):
+        if not name or name in _INERT_RECEIVERS or not bits & ~file.names.get(name, 0):
             return
         bits = file.names[name] = file.names.get(name, 0) | bits
         self._by_name[name] = self._by_name.get(name, 0) | bits
@@ -255,13 +261,19 @@ class ReachGraph:
     def _forwards(self, path: str) -> bool:
         if path not in self._forwarders:
             content = self.codebase.content(path)
-            self._forwarders[path] = is_barrel(path) or b"import *" in content or b"export *" in content
+            is_lazy = b"def __getattr__" in content or (is_barrel(path) and not path.endswith(".py"))
+            self._forwarders[path] = is_lazy or b"import *" in content or b"export *" in content
         return self._forwarders[path]
 
     def _may_hear(self, path: str, news: dict[str, int]) -> bool:
         """Saves reading a file that spells none of the names."""
         content = self.codebase.content(path)
-        if len(news) > _FEW_NAMES or b"getattr" in content or self.codebase.scan(path).loads_by_computed_name:
+        if (
+            len(news) > _FEW_NAMES
+            or b"getattr" in content
+            or b"* as" in content
+            or self.codebase.scan(path).loads_by_computed_name
+        ):
             return True
         return any(name.lstrip(".").encode(errors="replace") in content for name in news)
 
@@ -290,11 +302,17 @@ class ReachGraph:
                 if is_spelt and not outline.has_star and qualifiers.isdisjoint(definition.mentions):
                     continue
                 if definition.kind == "import" or (definition.kind == "statement" and "import" in definition.mentions):
-                    renames = "as" in definition.mentions or name not in definition.defines
-                    for bound in definition.defines if renames else (name,):
+                    for bound in self._bound_to(file, definition, name):
                         self._name(file, bound, bits)
                 elif not self._only_defines(file, definition, name):
                     self._raise(file, index, bits)
+
+    def _bound_to(self, file: _File, definition: Definition, name: str) -> Iterable[str]:
+        """The names that an import gives to one that it mentions."""
+        text = self.codebase.text_around(file.outline.path, definition.first_line)
+        aliases = re.findall(rf"\b{re.escape(name)}\s*(?:as\s|:)\s*(\w+)", text)
+        is_plain_import = definition.kind == "import" and file.outline.path.endswith(".py")
+        return {*aliases, name}.intersection(definition.defines) or (() if is_plain_import else definition.defines)
 
     def _is_nameless(self, outline: Outline, module: str) -> bool:
         """Whether the file imports the module without spelling its name: by an alias, a link or a lone dot."""

@@ -60,7 +60,12 @@ def _call_each(
         return
     heap, reach = driver.it.heap, driver.run.reach
     position = heap.mark()
-    driver.step(path, (), reach.at(path), lambda: loaded.append(program.load(path, as_main=False)))
+    ending = driver.step(path, (), reach.at(path), lambda: loaded.append(program.load(path, as_main=False)))
+    if ending.raised is not None:
+        # With other variables set it may load; if it never does, what it would have defined is in doubt.
+        driver.process.read_ambient = True
+        if driver.run.circumstances.any_environment:
+            driver.it.note_gap(Cause(f"loading {path} seems to raise an exception", Place(path, 1)), reach.at(path))
     module = loaded[-1]
     for definition in definitions if module is not MISSING else ():
         place = Place(path, definition.first_line)

@@ -20,6 +20,7 @@ from chroma_lint.runners.driver import Run
 from chroma_lint.runners.ecosystem import Ecosystem
 
 Event = TypeVar("Event")
+LOCAL_PROOF_FUEL = 25_000
 
 
 @dataclass
@@ -132,7 +133,7 @@ class Survey:
         """The definition around a site, run for any arguments and any environment."""
         if place not in self._by_itself:
             run = self._new(Circumstances("flagged", self.flag_word, any_environment=True), self.bits_of([place]))
-            run.safe_anyway = lambda wanted: 0
+            run.safe_anyway, run.entry_fuel = lambda wanted: 0, LOCAL_PROOF_FUEL
             run_by_itself(run, self.ecosystem, place)
             self._by_itself[place] = Runs(programs=[run])
             self.finished += self._by_itself[place]

@@ -143,8 +143,6 @@ class Environment(Table):
 
     def entries(self) -> list[tuple[Value, Value]]:
         names = [key for key, _ in Table.entries(self)]
-        if self.process.circumstances.flag is not None:
-            names += [Const(flag) for flag in self.process.flags if flag not in self.slots]
         found = [(name, self.load(self.process.it, name)) for name in names]
         return [(name, value) for name, value in found if value is not MISSING]
 
@@ -189,6 +187,10 @@ class Process(Obj):
         self.circumstances = circumstances
         self.flags = codebase.settings.flags
         self.environment = Environment(self)
+        for name in self.flags if circumstances.flag is not None else ():
+            Table.store(
+                self.environment, it, Const(name), Const(circumstances.flag, Origin("", 0, f"the flag {name}", FLAG))
+            )
         self.files = Table()
         """What the run wrote, by absolute path."""
         self.slots["directory"] = Const(machine.absolute(directory))
@@ -242,8 +244,7 @@ class Process(Obj):
 
     def inherit(self, name: str) -> Value:
         if name in self.flags:
-            word = self.circumstances.flag
-            return MISSING if word is None else Const(word, self.it.origin(f"the flag {name}")._replace(influence=FLAG))
+            return MISSING
         if name in _ALWAYS_SET:
             return Const(_ALWAYS_SET[name])
         if name.startswith(_RUNNER_PREFIXES):

@@ -22,6 +22,9 @@ from chroma_lint.source import Unreadable
 
 Result = TypeVar("Result")
 ENTRY_FUEL = 300_000
+BRISK_FUEL = 30_000
+CAREFUL_FUEL = 20_000
+"""An entry point grows less careful each time that it has taken this many steps."""
 SPARE_FUEL = 20_000
 """While a run has taken fewer steps, it also does what the reach graph calls needless, and shares no state."""
 BRISK, LOADING, THOROUGH = 30, 400, 3000
@@ -57,6 +60,7 @@ class Run:
     """The entry points that ran to their end."""
     unreadable: dict[str, tuple[Unreadable, Trace]] = field(default_factory=dict)
     steps: int = 0
+    entry_fuel: int = ENTRY_FUEL
     leaks: Counter[Place] = field(default_factory=Counter)
 
     def start(self, directory: str = "") -> Driver:
@@ -139,11 +143,15 @@ class Driver:
         it.entry, it.entry_trace, it.in_test = entry, trace, in_test
         it.frame = root = Frame(Module("", "", is_model=True), None, None, len(it.heap.trail))
         it.doubt, it.deadline, it.decorating, it.uncertainty, it.catchers = None, None, None, 0, []
-        it.called_back, it.wanted = set(), self.run.wanted
+        it.called_back, it.history, it.wanted = set(), {}, self.run.wanted
         spare_until = began + SPARE_FUEL - self.run.steps
-        it.budget = lambda: self._side_budget or (THOROUGH if in_test or it.steps < spare_until else LOADING)
+        careful_until = max(spare_until, began + (CAREFUL_FUEL if in_test else 0))
+        it.budget = lambda: (
+            self._side_budget
+            or (THOROUGH if it.steps < careful_until else LOADING if it.steps < careful_until + CAREFUL_FUEL else BRISK)
+        )
         it.side_budget = it.budget()
-        it.fuel_limit = began + (ENTRY_FUEL if self._side_budget != BRISK else ENTRY_FUEL // 10)
+        it.fuel_limit = began + (self.run.entry_fuel if self._side_budget != BRISK else BRISK_FUEL)
         raised, failure = None, None
         try:
             if self.run.steps > RUN_FUEL:

@@ -38,6 +38,9 @@ _MODELS = {}
 
 
 class EverythingMatters:
+    def runs(self, path, line):
+        return self.at(path, line)
+
     def through_methods(self, path, line):
         return 0
 

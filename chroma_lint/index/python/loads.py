@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from functools import cached_property
 
+from chroma_lint.index.python.commands import Commands
 from chroma_lint.languages.codebase import Codebase
 from chroma_lint.languages.python.finder import Finder
 
@@ -28,6 +29,11 @@ class PythonLoads:
     def __call__(self, path: str) -> Iterator[str]:
         scan = self.codebase.scan(path)
         for name in scan.imports:
+            found = self.imported(name, path)
+            yield from found
+            if found and found[-1].endswith("__init__.py"):
+                yield from self._reached_through(name, path)
+        for name in self.codebase.shared(Commands).modules_run_by(path):
             yield from self.imported(name, path)
         if self.enters_by_url(path):
             yield from self._django_entries
@@ -42,6 +48,13 @@ class PythonLoads:
                 yield from next(filter(None, map(self._by_suffix.get, spellings)), ())
         if scan.loads_by_computed_name and not runs_files and "/" in path and not _IS_TEST.search(path):
             yield from self._beside(path, only_packages=False)
+
+    def _reached_through(self, package: str, path: str) -> Iterator[str]:
+        """The submodules in `import package; package.module.name`."""
+        content, spelt = self.codebase.content(path), f"{package.rpartition('.')[2]}.".encode()
+        if len(spelt) > 1 and content.count(spelt) > content.count(b"from " + spelt) and package in self._by_suffix:
+            for steps in dict.fromkeys(re.findall(re.escape(spelt) + rb"([\w.]+)\.\w", content)):
+                yield from self.imported(f"{package}.{steps.decode()}", path)
 
     def _named_by(self, name: str, path: str, *, is_computed: bool) -> Iterator[str]:
         """A string may name a module, or something up to two steps inside one."""

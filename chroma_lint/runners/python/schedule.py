@@ -11,7 +11,7 @@ from chroma_lint.index.reach import DESTRUCTION, FLAG_WRITE, GUARD, SITES, STUB
 from chroma_lint.languages.python.objects import External
 from chroma_lint.models.events import GuardOutcome, StubLeftBehind
 from chroma_lint.runners.driver import Run
-from chroma_lint.runners.python.discovery import Discovery, Suite, collection_order
+from chroma_lint.runners.python.discovery import Discovery, Suite
 from chroma_lint.runners.python.execution import run_test
 from chroma_lint.runners.python.fixtures import Visible
 from chroma_lint.runners.python.hoisting import lasting_imports
@@ -64,7 +64,7 @@ class Schedule:
 
     def _targets(self, paths: Sequence[str]) -> int:
         targets = 0
-        for path in (*paths, *(plugin.path for plugin in self.session.plugins)):
+        for path in (*paths, *self.suite.support, *(plugin.path for plugin in self.session.plugins)):
             targets |= self.run.reach.at(path)
         return targets
 
@@ -178,13 +178,14 @@ class Schedule:
         chosen = [
             p for p in suite.modules if is_small or p in matter or self.run.reach.at(p) & self.run.wanted & _STUBS
         ]
-        if not chosen and self._targets(suite.conftests) & self.run.wanted & _STUBS:
-            chosen = suite.modules[:1]
+        for conftest in (path for path in suite.conftests if self._targets([path]) & self.run.wanted & _STUBS):
+            below = (path for path in suite.modules if path.startswith(conftest.removesuffix("conftest.py")))
+            chosen += [path for path in islice(below, 1) if path not in chosen]
         if not chosen or not session.begin(suite.startup):
             return
         tests: list[Test] = []
         failed: list[str] = []
-        for path in sorted([*suite.conftests, *chosen], key=collection_order):
+        for path in sorted([*suite.conftests, *chosen], key=suite.position):
             if path.startswith(tuple(failed)) or session.is_ignored(path):
                 continue
             self.run.progress(path)
