@@ -153,6 +153,9 @@ PROJECTS = {
         def wrap(client):
             Chroma(client=client)
             Chroma(client=None)  # site
+            Chroma(client=client, persist_directory="db")  # site
+            made = connect()
+            Chroma(client=made, persist_directory="db")
     """,
     "a ChromaClient that builds a known client": {
         "own.py": """

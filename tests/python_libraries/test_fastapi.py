@@ -1,3 +1,5 @@
+from importlib.util import find_spec
+
 import pytest
 
 from tests.support.interpreting import interpret
@@ -294,3 +296,57 @@ def test_routers_that_are_included_on_a_condition_stay_apart():
         "client.get('/b')",
     ]
     assert {function.name for function in interpret(scenario(*lines)).py.it.executed} & HANDLERS == {"wipe"}
+
+
+def test_security_schemes_refuse_a_request_without_credentials(agrees):
+    source = """
+        from fastapi import Depends, FastAPI, Security
+        from fastapi.security import APIKeyHeader, HTTPBearer, OAuth2PasswordBearer
+        from fastapi.testclient import TestClient
+        app, result = FastAPI(), []
+
+        @app.get("/bearer")
+        def bearer(given=Depends(HTTPBearer())):
+            result.append(given.credentials)
+
+        @app.get("/password")
+        def password(token=Depends(OAuth2PasswordBearer("login"))):
+            result.append(token)
+
+        @app.get("/key")
+        def key(value=Security(APIKeyHeader(name="X-Key", auto_error=False))):
+            result.append(value)
+
+        for headers in ({}, {"Authorization": "Bearer a", "x-key": "b"}):
+            for path in ("/bearer", "/password", "/key"):
+                TestClient(app).get(path, headers=headers)
+    """
+    agrees(source, [None, "a", "a", "b"])
+
+
+UPLOADS = """
+    from typing import Annotated, Optional
+    from fastapi import FastAPI, File, UploadFile
+    from fastapi.testclient import TestClient
+    app, result = FastAPI(), []
+
+    @app.post("/one")
+    def one(file: UploadFile):
+        result.append(file.filename)
+
+    @app.post("/many")
+    def many(files: list[UploadFile], extra: Optional[UploadFile] = File(None)):
+        result.append([each.filename for each in files] + [extra])
+
+    client = TestClient(app)
+    client.post("/one")
+    client.post("/one", files={"file": ("a.pdf", b"", "application/pdf")})
+    client.post("/many", files=[("files", ("b", b"")), ("files", ("c", b""))])
+"""
+
+
+def test_uploads_have_their_names(agrees):
+    expected = ["a.pdf", ["b", "c", None]]
+    assert interpret(UPLOADS).reveal() == expected
+    if find_spec("python_multipart"):
+        agrees(UPLOADS, expected)

@@ -74,3 +74,23 @@ APPLICATION = """
 )
 def test_the_model_runs_what_flask_runs(agrees, line, expected):
     agrees(f"{APPLICATION}\n    {line}", expected, {"local.py": "STORE = '/z'"})
+
+
+def test_uploads_have_their_names_and_a_first_session_is_empty(agrees):
+    source = """
+        import io
+        from flask import Flask, request, session
+        app, result = Flask("notes"), []
+        app.secret_key = "a"
+
+        @app.post("/")
+        def upload():
+            result.extend(["user" in session, request.files["file"].filename if "file" in request.files else None])
+            session["user"] = "me"
+            result.append(session.get("user"))
+            return ""
+
+        app.test_client().post("/", data={"title": "a"})
+        app.test_client().post("/", data={"file": (io.BytesIO(b""), "a.pdf")})
+    """
+    agrees(source, [False, None, "me", False, "a.pdf", "me"])

@@ -131,6 +131,30 @@ PROJECTS = {
             client.cookies.set("token", "a")
             client.get("/given")
     """),
+    "a wrapper whose client may be None": one("""
+        from langchain_chroma import Chroma
+
+        def left_out(client=None):
+            Chroma(client=client, persist_directory="data")  # violation
+
+        def given(client=None):
+            Chroma(client=client, persist_directory="data")
+
+        def test():
+            left_out()
+            given(MagicMock())
+    """),
+    "falling back when a store fails": one("""
+        def test(tmp_path):
+            try:
+                chromadb.PersistentClient(tmp_path).get_or_create_collection("notes")  # proven
+            except Exception:
+                chromadb.PersistentClient("data")  # unproven
+            try:
+                chromadb.EphemeralClient().get_collection("notes")  # proven
+            except Exception:
+                chromadb.PersistentClient("data")  # violation
+    """),
     "functions that run on another thread": one("""
         import anyio
         from asgiref.sync import async_to_sync, sync_to_async

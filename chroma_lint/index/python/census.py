@@ -167,7 +167,7 @@ class Census:
             if isinstance(node, ir.Call):
                 place = Place(path, node.line, node.column)
                 if name := self._called(path, node.callee, ancestors, words):
-                    if not self._is_handed_a_client(name, node):
+                    if not self._is_handed_a_client(path, name, node):
                         yield Site(place, name, spelling=last_name(node.callee))
                 elif self._picks_by_computed_name(path, node):
                     yield Site(place, "chromadb.Client", is_call=False, spelling="getattr")
@@ -202,8 +202,8 @@ class Census:
         is_likely = name in _DISTINCTIVE[:2] if holder is None else name in _DISTINCTIVE and _may_be_library(holder)
         return f"chromadb.{name}" if is_likely and not is_bound else None
 
-    def _is_handed_a_client(self, name: str, call: ir.Call) -> bool:
-        """Should the client turn out to be None, the run that gets there adds the site."""
+    def _is_handed_a_client(self, path: str, name: str, call: ir.Call) -> bool:
+        """A call that also names a store, for when the client is None, stays a site until a run shows otherwise."""
         described = self.constructors.get(name)
         if described is None:
             return False
@@ -211,7 +211,14 @@ class Census:
         given = dict(zip(described.parameters, positional, strict=False))
         given.update((each.keyword, each) for each in call.arguments if each.keyword)
         passed = {key for key, each in given.items() if not isinstance(each.value, ir.Constant) and not each.spread}
-        return any(rule.kind == "client" and passed.issuperset(rule.when) for rule in described.stores)
+        clients = [rule.when for rule in described.stores if rule.kind == "client" and passed.issuperset(rule.when)]
+        has_fallback = any(rule.at in given or rule.settings in given for rule in described.stores)
+        return any(not has_fallback or all(self._is_made(path, given[key].value) for key in keys) for keys in clients)
+
+    def _is_made(self, path: str, value: ir.Node) -> bool:
+        """Whether it is the result of a call, or a name that the file binds to nothing else."""
+        name = f".{value.name}" if isinstance(value, ir.Attribute) else last_name(value)
+        return all(isinstance(each, ir.Call) for each in self.symbols.bindings(path).get(name or "", [value]))
 
     def _picks_by_computed_name(self, path: str, call: ir.Call) -> bool:
         if last_name(call.callee) != "getattr" or len(call.arguments) < 2:

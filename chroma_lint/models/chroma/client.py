@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from chroma_lint.engine.exceptions import OUTAGE
+from chroma_lint.engine.exceptions import LIBRARY_ERROR, OUTAGE
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.values import MISSING, TRUE, Const, Obj, Value, options
 from chroma_lint.languages.process import Process
@@ -30,6 +30,8 @@ _ACCESS: tuple[tuple[Access, re.Pattern[str]], ...] = (
     ("writes", re.compile(r"a?(add|upsert|update|modify|create|get_?or_?create|write|insert|fork|save)", re.I)),
     ("reads", re.compile(r"a?(get|query|count|peek|list|as_?retriever|filter|invoke)|.*search", re.I)),
 )
+_MAY_BE_REFUSED = re.compile(r"(get|create|delete)_?(collection|database|tenant)$", re.I)
+"""These fail where the thing is missing, or is there already."""
 _SEVERITY: tuple[Access, ...] = ("connects", "reads", "writes", "deletes")
 _DATABASES = "%databases"
 _MOCKED = Target(stores.MOCK, Const("*"), Const("*"))
@@ -73,7 +75,7 @@ class Client(Obj):
             # A message says only what is sure to follow from building the client.
             if self.process.it.doubt in (None, connection.doubt):
                 connection.access = max(connection.access, access, key=_SEVERITY.index)
-        self.process.it.may_raise(OUTAGE)
+        self.process.it.may_raise(OUTAGE if _MAY_BE_REFUSED.match(method) else _failure(self.targets))
 
     def switch(self, call: str, tenant: Value = MISSING, database: Value = MISSING) -> None:
         """A name that is MISSING stays as it is."""
@@ -178,8 +180,13 @@ def connect(
     connection.doubt, connection.choice, connection.access = doubt, construction.choice, constructor.access
     if constructor.returns != "admin":
         process.events.append(connection)
-    it.may_raise(OUTAGE)
+    it.may_raise(_failure(targets))
     return Client(process, connection, constructor.returns)
+
+
+def _failure(targets: Sequence[Target]) -> Value:
+    """Nothing says that a store in memory or in a temporary directory ever fails."""
+    return LIBRARY_ERROR if all(target.store.kind in ("memory", "temp", "mock") for target in targets) else OUTAGE
 
 
 def note_mock(process: Process, name: str) -> None:
