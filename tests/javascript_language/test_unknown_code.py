@@ -116,6 +116,32 @@ def test_an_unknown_variable_is_a_string_that_guards_narrow():
     assert interpret(source, any_environment=True).shown == ["test_*", "string", "test_*"]
 
 
+@pytest.mark.parametrize(
+    ("guard", "narrowed"),
+    [
+        ("/^test_/i.test(name)", "test_*"),
+        ("name.match(/^test_/)", "test_*"),
+        ("name.trim().toLowerCase().endsWith('_test')", "*_test"),
+        ("['a', 'b'].includes(name)", one_of("a", "b")),
+        ("new Set(['a', 'b']).has(name)", one_of("a", "b")),
+    ],
+)
+def test_guards(guard, narrowed):
+    source = f"const name = process.env.DATABASE ?? ''; if (!{guard}) throw 0; show(name);"
+    assert interpret(source, any_environment=True).shown == [narrowed]
+
+
+@pytest.mark.parametrize(("handler", "name"), [("{}", one_of("new", "set")), ("{ throw error; }", "set")])
+def test_only_a_swallowed_failure_leaves_work_undone(handler, name):
+    source = f"""
+        let name = "new";
+        async function prepare() {{ await require("lib").work(); name = "set"; return 1; }}
+        await prepare().catch((error) => {handler});
+        show(name);
+    """
+    assert interpret(source).shown == [name]
+
+
 def test_a_default_remembers_its_variable():
     result = interpret("const { A = 'a' } = process.env; show(A, process.env.B || 'b', process.env.C ?? 'c');")
     assert [each.origin.note for each in result.answers.items.known] == [f"the fallback for {name}" for name in "ABC"]

@@ -38,7 +38,7 @@ def fail(js: JavaScript, kind: str, reason: str) -> Value:
     with an unknown value.
     """
     it = js.it
-    handler = next((catcher for catcher in reversed(it.catchers) if catcher.clauses), None)
+    handler = next((catcher for catcher in reversed(it.catchers) if any(each.body for each in catcher.clauses)), None)
     if handler is not None and (handler.frame is it.frame or handler.frame in islice(it.frames(), _NEARBY_FRAMES)):
         raise Raised(js.error(kind, reason))
     it.may_raise(LIBRARY_ERROR)

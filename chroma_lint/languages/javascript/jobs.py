@@ -1,9 +1,8 @@
 """Promises and timers.
 
 An async function runs to its end when it is called: `await` runs the queued jobs rather than suspending it. So code
-after an `await` may read the state of an earlier time than it really does (but see `suspension`).
- A path on which it throws, while another doesn't, goes only to
-the handlers around the call and those of its promise.
+after an `await` may read an earlier state than it really does; `suspension` holds back what it writes. A path on
+which the function throws, while another doesn't, goes on only in a `try` around the call or a `.catch` right after it.
 """
 
 from __future__ import annotations
@@ -15,10 +14,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from chroma_lint import ir
-from chroma_lint.engine.exceptions import LIBRARY_ERROR, Catcher, Raising
+from chroma_lint.engine.exceptions import LIBRARY_ERROR, Catcher, Clause, Raising, guarded
 from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.interpreter import Interpreter, place_in
-from chroma_lint.engine.values import MISSING, Arguments, Cause, Native, Obj, Value, options
+from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Native, Obj, Value, options
 from chroma_lint.languages.javascript import properties
 from chroma_lint.languages.javascript.objects import (
     PAYLOAD,
@@ -28,7 +27,7 @@ from chroma_lint.languages.javascript.objects import (
     argument,
     is_function,
 )
-from chroma_lint.languages.javascript.suspension import Suspensions
+from chroma_lint.languages.javascript.suspension import Suspensions, swallowed_calls
 from chroma_lint.results import Place
 
 if TYPE_CHECKING:
@@ -141,6 +140,20 @@ class Jobs:
             it.catchers.pop()
         it.heap.write(promise, PAYLOAD, outcome)
         return promise
+
+    def call(self, function: Function, action: Callable[[], Value]) -> Value:
+        """Runs an async function. Where `.catch` follows the call, the paths that throw go on from where they did."""
+        it = self.js.it
+        if it.frame.node not in swallowed_calls(it.frame.statement):
+            return self.suspensions.run(function, lambda: self.capture(action))
+
+        def run() -> Value:
+            promise, outcomes = self.pending(), list[Value]()
+            guarded(it, lambda: outcomes.append(self.capture(action, promise).outcome), [Clause(None, lambda _: None)])
+            it.heap.write(promise, PAYLOAD, outcomes[0])
+            return promise
+
+        return self.suspensions.run(function, run)
 
     def resolvers(self, promise: Promise) -> tuple[Native, Native]:
         def settle(is_fulfilled: bool, arguments: Arguments) -> Value:

@@ -226,7 +226,7 @@ def _of_unknown(js: JavaScript, target: Unknown, key: Key) -> Value:
     def make_up() -> Value:
         if isinstance(key, str) and key in js.process.flags:
             return js.process.flag_as_name(key)
-        if key in _OF_UNKNOWNS and not (target.lost and key in ("includes", "trim")):
+        if key in _OF_UNKNOWNS:
             return js.realm.prototype_slots(_OF_UNKNOWNS[str(key)])[key]
         # Configuration stays as it is, so a guard on one read holds for the next. Other state may change.
         return fields.remember(key, target.derived) if target.doubt is not None else target.derived()

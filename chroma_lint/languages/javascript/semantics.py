@@ -215,9 +215,7 @@ class JavaScript:
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if type(callee) is Function:
             if callee.node.is_async and not callee.node.is_generator:
-                return self.jobs.suspensions.run(
-                    callee, lambda: self.jobs.capture(lambda: calling.run(self, callee, arguments))
-                )
+                return self.jobs.call(callee, lambda: calling.run(self, callee, arguments))
             return (
                 classes.construct(self, callee, arguments)
                 if arguments.construct

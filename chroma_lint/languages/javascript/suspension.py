@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from chroma_lint import ir
@@ -86,3 +87,33 @@ class Suspensions:
             now = obj.slots.get(key, MISSING)
             if now is early or key is not NARROWED:
                 self.it.heap.write(obj, key, late if now is early else join([now, late]))
+
+
+@lru_cache(maxsize=1024)
+def swallowed_calls(statement: ir.Node) -> list[ir.Node]:
+    """The calls in a statement whose promises are given a `.catch` after which the code goes on."""
+    found: list[ir.Node] = []
+    pending = [statement]
+    for node in pending:
+        pending += (child for child in ir.children(node) if not isinstance(child, ir.Statement))
+        call = _receiver_of(node, "catch")
+        if call is not None and not any(_is_fatal(each) for each in ir.children(node)):
+            while call is not None:
+                found.append(call)
+                call = _receiver_of(call, "then")
+    return found
+
+
+def _receiver_of(node: ir.Node, method: str) -> ir.Node | None:
+    callee = node.callee if isinstance(node, ir.Call) else None
+    return callee.target if isinstance(callee, ir.Attribute) and callee.name == method else None
+
+
+def _is_fatal(handler: ir.Node) -> bool:
+    """Whether it ends by throwing, or with `process.exit`."""
+    if not isinstance(handler, ir.Argument) or not isinstance(handler.value, ir.Function):
+        return False
+    endings = handler.value.body.statements()[-1:]
+    return any(
+        isinstance(last, ir.Raise) or any(_receiver_of(each, "exit") for each in ir.children(last)) for last in endings
+    )

@@ -157,7 +157,7 @@ def _join(js: JavaScript, array: Seq, arguments: Arguments) -> Value:
     return strings.concatenate(it, [*pieces, *([] if items.rest is None else [js.data(items.rest, plain=True)])])
 
 
-def _includes(js: JavaScript, array: Seq, arguments: Arguments) -> Value:
+def includes(js: JavaScript, array: Seq, arguments: Arguments) -> Value:
     it, items = js.it, array.items
 
     def holds(wanted: Value) -> Value:
@@ -210,7 +210,7 @@ def _through_proxies(action: Callable[[JavaScript, Seq, Arguments], Value]) -> M
 _METHODS = {
     "at": _at,
     "fill": _fill,
-    "includes": _includes,
+    "includes": includes,
     "join": _join,
     "pop": _pop,
     "push": _push,

@@ -10,7 +10,8 @@ from chroma_lint.engine.containers import Seq, Table, is_vague
 from chroma_lint.engine.flow import fork
 from chroma_lint.engine.joins import join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import doubt_of, lift
-from chroma_lint.engine.values import MISSING, Arguments, Items, Value, boolean
+from chroma_lint.engine.values import MISSING, Arguments, Const, Items, Value, boolean
+from chroma_lint.languages.javascript.builtins import arrays
 from chroma_lint.languages.javascript.builtins.support import on_this
 from chroma_lint.languages.javascript.objects import (
     PAYLOAD,
@@ -26,6 +27,7 @@ from chroma_lint.languages.javascript.objects import (
 if TYPE_CHECKING:
     from chroma_lint.languages.javascript.semantics import JavaScript
 
+_FEW = 16
 Action = Callable[["JavaScript", Table, Arguments], Value]
 
 
@@ -59,6 +61,12 @@ def _method(action: Action) -> Model:
 
 
 def _has(js: JavaScript, table: Table, arguments: Arguments) -> Value:
+    entries = table.entries()
+    is_fixed = table.others() is None and all(
+        isinstance(key, Const) and not may_be_missing(value) for key, value in entries
+    )
+    if is_fixed and len(entries) <= _FEW:  # as a guard, it then narrows what it is asked about
+        return arrays.includes(js, js.array(*(key for key, _ in entries)), arguments)
     return lift(js.it, lambda found: boolean(found is not MISSING), table.get(js.it, argument(arguments, 0)))
 
 

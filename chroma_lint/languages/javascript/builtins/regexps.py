@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.joins import MAX_KNOWN_ITEMS
-from chroma_lint.engine.narrowing import either
-from chroma_lint.engine.values import Arguments, Cause, Const, Items, Text, Value, boolean, integer, string
+from chroma_lint.engine.narrowing import either, lift
+from chroma_lint.engine.values import Arguments, Cause, Const, Items, Text, Unknown, Value, boolean, integer, string
 from chroma_lint.languages.javascript.builtins.patterns import translate
 from chroma_lint.languages.javascript.builtins.support import on_this
 from chroma_lint.languages.javascript.objects import (
@@ -85,7 +85,9 @@ def _test(js: JavaScript, regexp: RegExp, text: Value) -> Value:
     if regexp.compiled_for(text) is not None:
         found = js.it.truth(_execute(js, regexp, text))
         return either(text) if found is None else Const(found, js.it.influence_on(text))
-    return strings.matches(text, source, anchored=False) if source is not None and regexp.flags == "" else either(text)
+    # As with `toLowerCase`, a guard that ignores case is taken for one that doesn't.
+    is_plain = regexp.flags == "" or (regexp.flags == "i" and isinstance(text, Unknown))
+    return strings.matches(text, source, anchored=False) if source is not None and is_plain else either(text)
 
 
 def _of_regexp(action: Callable[[JavaScript, RegExp, Value], Value]) -> Model:
@@ -127,7 +129,8 @@ def _as_regexp(js: JavaScript, pattern: Value) -> RegExp:
 def _match(js: JavaScript, text: Value, pattern: Value, arguments: Arguments) -> Value:
     regexp = _as_regexp(js, pattern)
     if (found := _matches(text, regexp)) is None:
-        return js.data(text, plain=True)
+        result = js.data(text, truth=True, plain=True)
+        return lift(js.it, lambda matched: result if js.it.truth(matched) else NULL, _test(js, regexp, text))
     if not found:
         return NULL
     return (

@@ -44,7 +44,7 @@ def pure(function: Callable[..., object], *, method: bool = False) -> Model:
 
 
 def giving(kind: str, model: Model) -> Model:
-    """For a model whose unknown results are new, and all of one kind."""
+    """For a model whose unknown results are all of one kind."""
 
     def noting(js: JavaScript, arguments: Arguments) -> Value:
         result = model(js, arguments)

@@ -68,8 +68,10 @@ def _keeping_holes(change: Callable[[str], str]) -> Model:
     def apply(js: JavaScript, text: Value) -> Value:
         if string(text) is not None:
             return strings.through(change, text)
+        if isinstance(text, Unknown) and change is not str.upper:
+            return text  # near enough: a guard on `name.toLowerCase()` is a guard on the name
         if not isinstance(text, Text):
-            return js.data(text, plain=not (isinstance(text, Unknown) and text.lost))
+            return js.data(text, plain=True)
         renewed = strings.from_parts(part if isinstance(part, str) else part.derived() for part in text.parts)
         return strings.through(change, renewed)
 
