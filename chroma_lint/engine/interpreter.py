@@ -39,6 +39,8 @@ from chroma_lint.results import Place, Step, Trace
 from chroma_lint.source import Unreadable
 
 SIDE_BUDGET = 3000
+LOOP_SHARE = 8
+"""A loop that has taken this many budgets is summed up."""
 _INTERNAL_ERROR = "chroma-lint had an internal error"
 
 
@@ -243,9 +245,10 @@ class Interpreter:
             return value.origin if value.origin is not None and value.origin.influence is not None else None
         return self.influenced.get(value) if self.influenced else None
 
-    def is_short_of_fuel(self) -> bool:
+    def is_short_of_fuel(self, loop_began: int | None = None) -> bool:
         """Never in a model, whose loops set objects up and lose their meaning when they are summed up."""
         is_late = self.deadline is not None and self.steps > self.deadline + self.side_budget
+        is_late = is_late or (loop_began is not None and self.steps - loop_began > LOOP_SHARE * self.budget())
         return is_late and not self.frame.module.is_model
 
     def frames(self) -> Iterator[Frame]:

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 MAX_WHILE_ROUNDS = 200
 MAX_WHILE_STEPS = 5000
 MAX_UNCERTAIN_ROUNDS = 2
+MIN_CARE = 100
 MAX_SUMMARY_ROUNDS = 8
 WIDENING_ROUND = 3
 _ANYTHING = (Unknown, None)
@@ -72,7 +73,7 @@ def run_for_each(it: Interpreter, node: ir.ForEach) -> Jump | None:
 
     def rounds() -> Jump | None:
         index, began = 0, it.steps
-        while index < len(items().known) and not (it.steps > began and it.is_short_of_fuel()):
+        while index < len(items().known) and not (it.steps > began and it.is_short_of_fuel(began)):
             if (jump := visit(current(items().known[index]), index)) is not None:
                 return jump
             index += used_up is None
@@ -194,7 +195,7 @@ def _summarise(it: Interpreter, optional_round: Branch) -> Jump | None:
     heap = it.heap
     carried: set[Cell] = set()
     had_new_input = False
-    for count in range(1, (MAX_SUMMARY_ROUNDS if it.deadline is None else 1) + 1):
+    for count in range(1, (MAX_SUMMARY_ROUNDS if it.deadline is None and it.budget() > MIN_CARE else 1) + 1):
         position, clock = heap.mark(), Clock.now
         if (jump := optional_round()) is not None:
             return jump

@@ -150,6 +150,9 @@ def _judge(survey: Survey, site: Site, ways: list[Way], gaps: Sequence[Gap]) -> 
             reason = f"code that couldn't be followed may reach it: {_spell(gap.cause)}"
             return Judgement(site, "unproven", reason, ways, gap.cause, gap.trace)
         return Judgement(site, "proven", f"whoever calls it, {reasons}", ways)
+    if any(site.place in run.abandoned for run in survey.finished.suites if run.circumstances.world == "flagged"):
+        cause = Cause("the suite is too large to follow every test that may get there", site.place)
+        return Judgement(site, "unproven", cause.reason, ways, cause)
     if site.place in survey.left_to_local_proof:
         return Judgement(site, "proven", f"whoever calls it, {_safe_by_itself(survey, site)}", ways)
     if ways:

@@ -7,10 +7,12 @@ import posixpath
 import re
 import sys
 from array import array
+from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
@@ -124,8 +126,10 @@ class Codebase:
     def text_around(self, path: str, line: int) -> str:
         """The source of the innermost definition that holds a line."""
         unit = self.unit(path)
-        around = [each for each in unit.outline if each.first_line <= line <= each.last_line] if unit else []
-        first, last = (around[-1].first_line, around[-1].last_line) if around else (line, line)
+        outline = unit.outline if unit else ()
+        earlier = range(bisect_right(outline, line, key=attrgetter("first_line")) - 1, -1, -1)
+        around = next((outline[index] for index in earlier if outline[index].last_line >= line), None)
+        first, last = (around.first_line, around.last_line) if around else (line, line)
         if path not in self._line_starts:
             self._line_starts[path] = array("L", accumulate(map(len, self.content(path).splitlines(True)), initial=0))
         starts = self._line_starts[path]

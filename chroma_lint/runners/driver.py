@@ -34,7 +34,7 @@ LONG_RUN = 100_000
 RUN_FUEL = 1_500_000
 """Past this many, whatever is left is a gap."""
 ENOUGH_LEAKS = 3
-MAX_SECOND_TRIES = 10
+MAX_SECOND_TRIES = 4
 
 
 @dataclass
@@ -60,7 +60,11 @@ class Run:
     """The entry points that ran to their end."""
     unreadable: dict[str, tuple[Unreadable, Trace]] = field(default_factory=dict)
     steps: int = 0
+    is_brisk: bool = False
     entry_fuel: int = ENTRY_FUEL
+    abandoned: set[Place] = field(default_factory=set)
+    """Sites that were left in doubt so often that the run stopped looking for them."""
+    doubts: Counter[Place] = field(default_factory=Counter)
     leaks: Counter[Place] = field(default_factory=Counter)
 
     def start(self, directory: str = "") -> Driver:
@@ -76,15 +80,40 @@ class Run:
     def is_worth_running(self, targets: int, path: str | None = None) -> bool:
         return bool(targets & self.wanted) or self.has_spare_fuel
 
-    def note_leaks(self, events: Sequence[object]) -> None:
-        """Stops looking for the sites that are settled."""
-        self.leaks.update(
-            {each.site for each in events if isinstance(each, Connection) and self.verdict(each) == "violation"}
+    def deserves_care(self, events: Sequence[object], gaps: Sequence[int]) -> bool:
+        """Whether what a brisk try found has to be confirmed, or may be cleared, by a careful one."""
+        leaking, doubted = self._trouble(events, gaps)
+        # A site that care has left unproven many times stays so, and further care would only cost time.
+        return (
+            any(self.leaks[place] < ENOUGH_LEAKS and self._is_wanted(place) for place in leaking)
+            or any(self.doubts[place] < MAX_SECOND_TRIES and self._is_wanted(place) for place in doubted)
+            or any(isinstance(event, Destruction) and self.wanted & DESTRUCTION for event in events if _is_real(event))
         )
+
+    def _is_wanted(self, place: Place) -> bool:
+        return bool(self.wanted & self.reach.site_bits.get(place, -1))
+
+    def _trouble(self, events: Sequence[object], gaps: Sequence[int]) -> tuple[set[Place], set[Place]]:
+        """The sites that leak, and those in doubt."""
+        verdicts = {(each.site, self.verdict(each)) for each in events if isinstance(each, Connection)}
+        doubted = {place for targets in gaps for place, bit in self.reach.site_bits.items() if bit & targets}
+        doubted.update(place for place, verdict in verdicts if verdict == "unproven")
+        return {place for place, verdict in verdicts if verdict == "violation"}, doubted
+
+    def note_progress(self, events: Sequence[object], gaps: Sequence[int]) -> None:
+        """Stops looking for the sites that are settled."""
+        leaking, doubted = self._trouble(events, gaps)
+        self.leaks.update(leaking)
+        self.doubts.update(doubted)
         for place, count in () if self.has_spare_fuel else self.leaks.items():
             if count >= ENOUGH_LEAKS or self.steps > LONG_RUN:
                 self.wanted &= ~self.reach.site_bits.get(place, 0)
         if self.steps > LONG_RUN:
+            for place, count in self.doubts.items():
+                # It stays unproven, and the search for a plain leak has had its share.
+                if count >= MAX_SECOND_TRIES and (self.circumstances.any_environment or self.steps > RUN_FUEL // 3):
+                    self.abandoned.add(place)
+                    self.wanted &= ~self.reach.site_bits.get(place, 0)
             safe_anyway, self.safe_anyway = self.safe_anyway, lambda wanted: 0
             self.wanted &= ~safe_anyway(self.wanted)
         if self.steps > 3 * LONG_RUN and self.leaks:
@@ -97,6 +126,10 @@ class Run:
     @property
     def gaps(self) -> list[Gap]:
         return [gap for driver in self.drivers for gap in driver.it.gaps.values()]
+
+
+def _is_real(event: object) -> bool:
+    return any(target.store.kind in ("directory", "server") for target in getattr(event, "targets", ()))
 
 
 @dataclass(frozen=True)
@@ -112,7 +145,6 @@ class Ending:
 class Driver:
     def __init__(self, run: Run, directory: str) -> None:
         self.run = run
-        self._side_budget = 0
         self.generation = 0
         """How many parent processes it has."""
         self.it = Interpreter(run.reach)
@@ -139,19 +171,22 @@ class Driver:
         to the first frame; it needs one if the action can fail outside the project's code. `is_whole` is false for
         an afterthought, such as a test's tear-down.
         """
-        it, began, events = self.it, self.it.steps, len(self.process.events)
+        it, began, events, gaps = self.it, self.it.steps, len(self.process.events), len(self.it.gaps)
         it.entry, it.entry_trace, it.in_test = entry, trace, in_test
         it.frame = root = Frame(Module("", "", is_model=True), None, None, len(it.heap.trail))
         it.doubt, it.deadline, it.decorating, it.uncertainty, it.catchers = None, None, None, 0, []
         it.called_back, it.history, it.wanted = set(), {}, self.run.wanted
         spare_until = began + SPARE_FUEL - self.run.steps
         careful_until = max(spare_until, began + (CAREFUL_FUEL if in_test else 0))
-        it.budget = lambda: (
-            self._side_budget
-            or (THOROUGH if it.steps < careful_until else LOADING if it.steps < careful_until + CAREFUL_FUEL else BRISK)
-        )
+
+        def budget() -> int:
+            if self.run.is_brisk or it.steps > careful_until + CAREFUL_FUEL:
+                return BRISK
+            return THOROUGH if it.steps < careful_until else LOADING
+
+        it.budget = budget
         it.side_budget = it.budget()
-        it.fuel_limit = began + (self.run.entry_fuel if self._side_budget != BRISK else BRISK_FUEL)
+        it.fuel_limit = began + (BRISK_FUEL if self.run.is_brisk else self.run.entry_fuel)
         raised, failure = None, None
         try:
             if self.run.steps > RUN_FUEL:
@@ -179,52 +214,32 @@ class Driver:
         if failure is not None:
             it.note_gap(Cause(failure[0], it.place(), failure[1]), targets & SITES)
         self.run.steps += it.steps - began
-        if self._side_budget != BRISK:
-            self.run.note_leaks(self.process.events[events:])
+        if not self.run.is_brisk:
+            self.run.note_progress(self.process.events[events:], [targets for _, targets in list(it.gaps)[gaps:]])
         return Ending(raised, failure is not None, len(self.process.events) > events)
 
     def briskly(self, test: Callable[[], Result]) -> Result:
         """Runs a test's steps. When fuel is short it passes over most of what can reach no target, and starts again
         with more care only if that leaves anything in doubt."""
-        if self.run.has_spare_fuel:
+        if self.run.has_spare_fuel or self.run.is_brisk:
             return test()
-        it, events, drivers = self.it, self.process.events, self.run.drivers
-        position, skipped, count, children, gaps = it.heap.mark(), it.skipped, len(events), len(drivers), dict(it.gaps)
-        self._side_budget = BRISK
+        run, it, events = self.run, self.it, self.process.events
+        position, count, children, gaps = it.heap.mark(), len(events), len(run.drivers), dict(it.gaps)
+        run.is_brisk = True
         try:
             result = test()
         finally:
-            self._side_budget = 0
-        if it.skipped == skipped or not self._deserves_care(
-            events[count:], [key for key in it.gaps if key not in gaps]
-        ):
-            self.run.note_leaks(events[count:])
+            run.is_brisk = False
+        new_events = [*events[count:], *(event for child in run.drivers[children:] for event in child.process.events)]
+        new_gaps = [key for key in it.gaps if key not in gaps]
+        new_gaps += [key for child in run.drivers[children:] for key in child.it.gaps]
+        if not run.deserves_care(new_events, [targets for _, targets in new_gaps]):
+            run.note_progress(new_events, ())
             return result
         it.heap.rewind(position)
-        del events[count:], drivers[children:]
+        del events[count:], run.drivers[children:]
         it.gaps = gaps
         return test()
-
-    def _deserves_care(self, events: Sequence[object], gaps: Sequence[tuple[Cause, int]]) -> bool:
-        run = self.run
-        connections = [each for each in events if isinstance(each, Connection)]
-        verdicts = {(each.site, run.verdict(each)) for each in connections if run.leaks[each.site] < ENOUGH_LEAKS}
-        if any(verdict == "violation" for _, verdict in verdicts) or any(isinstance(e, Destruction) for e in events):
-            return True
-        # A site that care has left unproven many times stays so, and further care would only cost time.
-        settled = (
-            Counter(
-                each.site
-                for each in self.process.events
-                if isinstance(each, Connection) and run.verdict(each) == "unproven"
-            )
-            if verdicts
-            else Counter()
-        )
-        in_doubt = any(
-            verdict == "unproven" and settled[site] - len(connections) < MAX_SECOND_TRIES for site, verdict in verdicts
-        )
-        return in_doubt or any(targets & run.wanted & SITES for _, targets in gaps)
 
     @contextmanager
     def apart(self) -> Iterator[int]:

@@ -9,7 +9,7 @@ from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.values import MISSING, NARROWED, Value
 from chroma_lint.index.reach import DESTRUCTION, FLAG_WRITE, GUARD, SITES, STUB
 from chroma_lint.languages.python.objects import External
-from chroma_lint.models.events import GuardOutcome, StubLeftBehind
+from chroma_lint.models.events import Connection, GuardOutcome, StubLeftBehind
 from chroma_lint.runners.driver import Run
 from chroma_lint.runners.python.discovery import Discovery, Suite
 from chroma_lint.runners.python.execution import run_test
@@ -142,10 +142,15 @@ class Schedule:
                 self.moves.update(names)
             if any(key is not NARROWED and not self.session.lifetimes.owns(obj) for obj, key in _changed(changes)):
                 self.leaves_state.add(test.item.name)
-            built_on_import = any("imports" in step.note for e in events[count:] for step in getattr(e, "trace", ()))
+            built_on_import = self.run.wanted & self._sites_in(events[count:]) and any(
+                "imports" in step.note for e in events[count:] for step in getattr(e, "trace", ())
+            )
             lasting = [] if self.run.has_spare_fuel or built_on_import else lasting_imports(self.session, test, changes)
         if lasting:
             self.session.import_for_good(test, lasting)
+
+    def _sites_in(self, events: Sequence[object]) -> int:
+        return sum({self.run.reach.site_bits.get(e.site, 0) for e in events if isinstance(e, Connection)})
 
     def _moved(self, changes: dict[Cell, Value]) -> bool:
         process = self.driver.process
