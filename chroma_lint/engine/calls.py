@@ -53,6 +53,7 @@ def invoke(it: Interpreter, function: Function, arguments: Arguments) -> Value:
     began = it.steps
     result = _invoke(it, function, arguments)
     if it.steps - began > CHEAP_CALL and not it.reach.alters_process(function.closure.module.path, function.node.line):
+        it.costly.add(function.node)
         history = it.history.setdefault(key, History(0, 0, result))
         is_steady = history.result is not None and history.result.identity() == result.identity()
         history.count, history.cost = history.count + 1, history.cost + it.steps - began
@@ -74,6 +75,8 @@ def _invoke(it: Interpreter, function: Function, arguments: Arguments) -> Value:
         it.live |= function.targets
         if function.targets & it.wanted and _runs_a_target(it, function):
             it.deadline = None
+        elif deadline is None and _is_not_worth_it(it, function, arguments):
+            return _skip(it, function, arguments)
         elif deadline is None:
             it.side_budget = it.budget()
             it.deadline = it.steps + it.side_budget
@@ -157,6 +160,13 @@ def activate(it: Interpreter, frame: Frame, body: ir.Body | ir.Statements) -> li
             heap.close(frame.start, barrier)
 
 
+def _is_not_worth_it(it: Interpreter, function: Function, arguments: Arguments) -> bool:
+    """Whether a call is known to cost more than the budget, and has no way to a target."""
+    if function.node not in it.costly or it.budget() >= CHEAP_CALL or function.targets & it.wanted:
+        return False
+    return not _may_matter(it, function, arguments, 0)
+
+
 def _runs_a_target(it: Interpreter, function: Function) -> bool:
     return bool(it.reach.runs(function.closure.module.path, function.node.line) & it.wanted)
 
@@ -179,7 +189,6 @@ def _may_matter(it: Interpreter, function: Function, arguments: Arguments, overr
 
 def _skip(it: Interpreter, function: Function, arguments: Arguments) -> Value:
     """Passes over a call that can reach no target, once such calls have used up their share of the fuel."""
-    it.skipped += 1
     result = it.unknown(f"{function.node.name}() was too much work to follow", doubtful=True)
     it.language.forget_effects(function, arguments, result)
     return result

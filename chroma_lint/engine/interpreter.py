@@ -95,8 +95,7 @@ class Interpreter:
         self.budget: Callable[[], int] = lambda: SIDE_BUDGET
         """Gives the steps for the next such call."""
         self.history: dict[Hashable, calls.History] = {}
-        self.skipped = 0
-        """How many calls were passed over."""
+        self.costly: set[ir.Function] = set()
         self.live = 0
         """The targets of the functions that have run and of the objects that were made, so far."""
 

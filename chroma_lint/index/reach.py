@@ -336,7 +336,9 @@ class ReachGraph:
                     definition.computes_names and is_named and not outline.imported.isdisjoint(qualifiers)
                 )
             elif kind == _AS_MAIN:
-                applies = (is_named or is_nameless) and not _STARTS.isdisjoint(mentions) and definition.kind != "import"
+                starts = not _STARTS.isdisjoint(mentions) and definition.kind != "import"
+                is_spelt = is_named or module in self.codebase.text_around(outline.path, definition.first_line)
+                applies = starts and (is_spelt or (is_nameless and "test" in outline.path))
             else:
                 applies = (
                     (module in mentions and not _LOADS.isdisjoint(mentions))

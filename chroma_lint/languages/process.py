@@ -112,7 +112,7 @@ class Environment(Table):
         name = string(key)
         if name is None:
             return join([MISSING, it.unknown("the name of the environment variable isn't known", doubtful=True)])
-        self.process.variables_read.add(name)
+        self.process.note_read(name)
         found = or_else(Table.load(self, it, key), lambda: self._inherited(name))
         if _UNSET in options(found):
             found = lift(it, lambda option: MISSING if option is _UNSET else option, found)
@@ -122,7 +122,7 @@ class Environment(Table):
 
     def peek(self, name: str) -> Value:
         """A variable that counts as unset unless the project sets it. It may be, or include, MISSING."""
-        self.process.variables_read.add(name)
+        self.process.note_read(name)
         return join(MISSING if option is _UNSET else option for option in options(self.slots.get(name, MISSING)))
 
     def is_inherited(self, name: str) -> bool:
@@ -176,7 +176,7 @@ class Process(Obj):
         "is_test_code",
         "it",
         "read_ambient",
-        "variables_read",
+        "read_on_import",
     )
 
     def __init__(self, it: Interpreter, codebase: Codebase, circumstances: Circumstances, directory: str) -> None:
@@ -197,7 +197,8 @@ class Process(Obj):
         self.is_test_code: Callable[[str], bool] = lambda path: False
         self.events: list[object] = []
         self.flag_use = FlagUse()
-        self.variables_read: set[str] = set()
+        self.read_on_import: dict[str, set[str]] = {}
+        """For each variable, the files that were being loaded when it was read."""
         self.read_ambient = False
         self._inherited: dict[str, Value] = {}
         self._temp_names = 0
@@ -236,6 +237,10 @@ class Process(Obj):
             # One variable is one value, so what a branch learns through any read holds for all of them.
             return self.it.each(found, lambda option: default if option is MISSING else option)
         return or_else(found, lambda: default)
+
+    def note_read(self, name: str) -> None:
+        loading = (frame.module.path for frame in self.it.frames() if frame.function is None)
+        self.read_on_import.setdefault(name, set()).update(loading)
 
     def influence_of(self, name: str, environment: Environment) -> Influence | None:
         if name in self.flags:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import islice, product
 
 from chroma_lint.engine.heap import Cell
-from chroma_lint.engine.values import MISSING, NARROWED, Value
+from chroma_lint.engine.values import MISSING, NARROWED, Value, integer
 from chroma_lint.index.reach import DESTRUCTION, FLAG_WRITE, GUARD, SITES, STUB
 from chroma_lint.languages.python.objects import External
 from chroma_lint.models.events import Connection, GuardOutcome, StubLeftBehind
@@ -31,6 +31,7 @@ class Schedule:
         self.run, self.suite, self.discovery = run, suite, discovery
         self.session = Session(run.start(suite.config.directory), suite, discovery)
         self.driver = self.session.driver
+        self._reachable = 0
         self.connects: set[str] = set()
         """The modules and tests that built or used a client."""
         self.moves: set[str] = set()
@@ -40,13 +41,20 @@ class Schedule:
     def go(self) -> None:
         if not self.session.start():
             return
+        self._reachable = self._targets([*self.suite.conftests, *self.suite.modules])
         events = self.driver.process.events
         if self.run.sites:
             self._each_alone()
+            if not self._seeks_sites:
+                self.moves, self.leaves_state = set(), set()
             _forget_stubs(events, 0)
         if self.run.wanted & _STUBS or self.moves or self.run.has_spare_fuel:
             with self.driver.apart():
                 self._whole_run()
+
+    @property
+    def _seeks_sites(self) -> bool:
+        return self.run.has_spare_fuel or bool(self._reachable & self.run.wanted & (SITES | DESTRUCTION))
 
     def _each_alone(self) -> None:
         groups: dict[tuple[str, ...], list[str]] = {}
@@ -58,7 +66,7 @@ class Schedule:
                 groups[chain] = []
         distance = self.run.reach.distance
         for conftests, modules in sorted(groups.items(), key=lambda group: min(map(distance, [*group[0], *group[1]]))):
-            if self.run.is_worth_running(self._targets([*conftests, *modules]) & _ALONE):
+            if self._seeks_sites and self.run.is_worth_running(self._targets([*conftests, *modules]) & _ALONE):
                 with self.driver.apart():
                     self._group_alone(conftests, modules)
 
@@ -97,7 +105,7 @@ class Schedule:
             key=lambda pair: (not pair[0], self.run.reach.distance(pair[1])),
         )
         for index, (bits, path) in enumerate(ranked):
-            if (not index or self.run.is_worth_running(bits)) and not session.is_ignored(path):
+            if (not index or self.run.is_worth_running(bits)) and self._seeks_sites and not session.is_ignored(path):
                 self._module_alone(path)
         session.finish()
 
@@ -113,8 +121,11 @@ class Schedule:
             self.moves.add(path)
         alters_others = self._alters_others(path, changes)
         chosen = (test for index, test in enumerate(tests) if self._is_worth_running(test, is_first=not index))
+        tried: set[object] = set()
         for test in chosen if self.session.end_collection() else ():
-            self._test_alone(test)
+            if self.run.has_spare_fuel or _shape(test) not in tried:
+                tried.add(_shape(test))
+                self._test_alone(test)
         # Loading the application again for every module is exact, but too slow for a large suite.
         if self.run.has_spare_fuel or alters_others:
             heap.rewind(position)
@@ -133,7 +144,6 @@ class Schedule:
         events, names = self.driver.process.events, (test.item.name, test.item.module.path)
         with self.driver.apart() as position:
             count = len(events)
-            self.driver.process.variables_read.clear()
             run_test(self.session, test)
             changes = self.driver.it.heap.before(position)
             if _has_clients(events[count:]):
@@ -142,9 +152,9 @@ class Schedule:
                 self.moves.update(names)
             if any(key is not NARROWED and not self.session.lifetimes.owns(obj) for obj, key in _changed(changes)):
                 self.leaves_state.add(test.item.name)
-            built_on_import = self.run.wanted & self._sites_in(events[count:]) and any(
-                "imports" in step.note for e in events[count:] for step in getattr(e, "trace", ())
-            )
+            steps = (step for event in events[count:] for step in getattr(event, "trace", ()))
+            is_wanted = self.run.wanted & self._sites_in(events[count:])
+            built_on_import = is_wanted and any(" imports " in step.note for step in steps)
             lasting = [] if self.run.has_spare_fuel or built_on_import else lasting_imports(self.session, test, changes)
         if lasting:
             self.session.import_for_good(test, lasting)
@@ -241,6 +251,12 @@ class Schedule:
                 with self.driver.apart():
                     run_test(self.session, first, "module")
                     run_test(self.session, second)
+
+
+def _shape(test: Test) -> object:
+    """Equal for cases of one test that differ only in how large some numbers are."""
+    values = (*test.item.parameters.values(), *test.item.fixture_parameters.values())
+    return test.item.name, *("many" if (integer(value) or 0) > 1 else value.identity() for value in values)
 
 
 def _changed(changes: dict[Cell, Value]) -> list[Cell]:
