@@ -14,7 +14,6 @@ from chroma_lint.source import Unreadable
 
 _MAY_SET_THE_FLAG = re.compile(r"(?:\.(?:py|ini|toml|cfg|ya?ml|sh|env)|(?:^|/)(?:Makefile|justfile|\.env[\w.]*))$")
 _WORDS_FOR_ON = frozenset({"1", "true", "yes", "y", "on", "enabled"})
-_WORD = re.compile(r"""["'](\w+)["']""")
 _WIDTH = re.compile(r"^\s*(?:max-)?line[-_]length\s*=\s*(\d{2,3})\b", re.MULTILINE)
 _STYLE_FILES = ("pyproject.toml", "ruff.toml", ".ruff.toml", ".flake8", "setup.cfg", "tox.ini")
 _DEFAULT_WIDTH = 88
@@ -34,7 +33,8 @@ class Conventions:
     """The test database, under a name that production doesn't use."""
 
 
-def find_conventions(project: Project, sites: Iterable[SiteReport]) -> Conventions:
+def find_conventions(project: Project, sites: Iterable[SiteReport], accepted: str) -> Conventions:
+    """`accepted` is the word for on that the analysis chose: `true`, unless the code takes only another."""
     flags = project.settings.flags
     lines: dict[str, list[str]] = {flag: [] for flag in flags}
     for text in _texts(project, [path for path in project.files if _MAY_SET_THE_FLAG.search(path)]):
@@ -42,9 +42,10 @@ def find_conventions(project: Project, sites: Iterable[SiteReport]) -> Conventio
             if flag in text:
                 lines[flag] += [line for line in text.splitlines() if flag in line]
     flag = max(flags, key=lambda name: len(lines[name]))
-    written, compared = _words(flag, lines[flag])
-    known = compared or written
-    word = "true" if "true" in known or not known else known[0]
+    written = _words_written(flag, lines[flag])
+    # Code that compares the flag decides the word. Where none does, the project's habit does.
+    is_free = accepted == "true" and not any(re.search(r"""["']true["']""", line) for line in lines[flag])
+    word = written[0] if is_free and written and "true" not in written else accepted
     styles = _texts(project, [path for path in _STYLE_FILES if path in project.files])
     width = next((int(match[1]) for text in styles if (match := _WIDTH.search(text))), _DEFAULT_WIDTH)
     modules = [path.removesuffix(".py") for path in project.files if path.endswith(".py")]
@@ -54,21 +55,14 @@ def find_conventions(project: Project, sites: Iterable[SiteReport]) -> Conventio
     return Conventions(flag, word, tuple(sorted({word, *written})), width, own, database)
 
 
-def _words(flag: str, lines: list[str]) -> tuple[list[str], list[str]]:
-    """The words for on that the flag is set to and compared with, given the lines that name it."""
-    written, compared = [], []
-    for line in lines:
-        rest = line.partition(flag)[2]
-        if re.search(r"==|!=|\bin\b", line):
-            compared += _WORD.findall(line)
-        elif match := re.match(r"""["']?\]?\s*[=:,]\s*["']?(\w+)""", rest):
-            is_constant = rest.lstrip(" =").startswith(("True", "False")) and rest.startswith(" ")
-            written += [] if is_constant else [match[1]]
-    return _for_on(written), _for_on(compared)
-
-
-def _for_on(words: list[str]) -> list[str]:
-    return [word for word in words if word.lower() in _WORDS_FOR_ON]
+def _words_written(flag: str, lines: list[str]) -> list[str]:
+    """The words for on that these lines set the flag to."""
+    written = []
+    for rest in (line.partition(flag)[2] for line in lines if not re.search(r"==|!=|\bin\b", line)):
+        is_constant = rest.startswith(" ") and rest.lstrip(" =").startswith(("True", "False"))
+        if not is_constant and (match := re.match(r"""["']?\]?\s*[=:,]\s*["']?(\w+)""", rest)):
+            written.append(match[1])
+    return [word for word in written if word.lower() in _WORDS_FOR_ON]
 
 
 def _texts(project: Project, paths: list[str]) -> Iterator[str]:

@@ -87,7 +87,7 @@ class _Planner:
         self._project = replace(project, settings=replace(settings, enable=(*settings.enable, *self._unheeded)))
         self._evidence: dict[frozenset[tuple[str, bytes]], Evidence] = {}
         self._before = self._analyse({})
-        self._conventions = find_conventions(project, self._before.sites.values())
+        self._conventions = find_conventions(project, self._before.sites.values(), self._before.flag_word)
         self.declined: dict[Finding, str] = {}
 
     def settle(self, draft: _Draft, findings: Sequence[Finding]) -> _Draft:

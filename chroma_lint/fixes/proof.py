@@ -18,6 +18,7 @@ class Evidence:
     sites: dict[SiteKey, SiteReport]
     keys: dict[Place, SiteKey]
     findings: tuple[Finding, ...]
+    flag_word: str
 
     def at(self, key: SiteKey, code: str) -> Finding | None:
         return next((each for each in self.findings if each.code == code and self.keys.get(each.place) == key), None)
@@ -33,7 +34,7 @@ def index(analysis: Analysis) -> Evidence:
         for path, group in groupby(ordered, key=lambda site: site.place.path)
         for position, site in enumerate(group)
     }
-    return Evidence(sites, {site.place: key for key, site in sites.items()}, analysis.findings)
+    return Evidence(sites, {site.place: key for key, site in sites.items()}, analysis.findings, analysis.flag_word)
 
 
 def objection(before: Evidence, after: Evidence, cured: Iterable[SiteKey], unheeded: Collection[str]) -> str | None:

@@ -64,6 +64,11 @@ def test_the_word_may_stand_before_the_flag(tmp_path):
     assert cured(tmp_path, SUITE | store(call)).edits == {"tests/conftest.py": SETS_FLAG.format("True").encode()}
 
 
+def test_the_word_that_the_code_accepts_wins_over_one_that_a_script_sets(tmp_path):
+    plan = cured(tmp_path, SUITE | store(SWITCHED.format("true")) | {"Makefile": "UNIT_TEST_MODE=1 pytest\n"})
+    assert plan.edits == {"tests/conftest.py": SETS_FLAG.format("true").encode()}
+
+
 def test_tests_never_join_production_in_a_database_named_for_tests(tmp_path):
     inverted = 'chromadb.HttpClient(database="default_database" if os.getenv("UNIT_TEST_MODE") else "unit_test")'
     write(tmp_path, SUITE | store(inverted) | {"tests/conftest.py": SETS_FLAG.format("true")})
