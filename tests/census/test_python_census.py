@@ -52,6 +52,12 @@ PROJECTS = {
             def connect(self):
                 return self.library.Client()  # site
     """,
+    "a library that is handed around": {
+        "loaded.py": "from helpers import need\ndb = need('chromadb')\ndb.Client()  # site",
+        "given.py": "import other\ndef open(lib):\n    lib.PersistentClient()  # site\n    other.PersistentClient()",
+        "named.py": "KINDS = {'chroma': 'langchain_chroma:Chroma'}  # reference",
+        "test_it.py": "from unittest.mock import patch\npatch('chromadb.HttpClient')",
+    },
     "re-exports": {
         "pkg/compat.py": "import chromadb as db\nfrom chromadb import Client as Open",
         "pkg/__init__.py": "from .compat import Open as Connect, db",

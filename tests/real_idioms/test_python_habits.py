@@ -6,6 +6,7 @@ from textwrap import dedent
 
 import pytest
 
+from chroma_lint.runners import driver
 from tests.support.command import command, write
 
 AGENT = """
@@ -100,6 +101,14 @@ PROJECTS = {
             with patch.dict("sys.modules", chromadb=MagicMock()):
                 Older(persist_directory="data")  # proven
                 Chroma(persist_directory="data")  # violation
+    """),
+    "a wrapper that is imported under a stub": one("""
+        import sys
+        sys.modules["chromadb"] = sys.modules["chromadb.config"] = sys.modules["chromadb.api"] = MagicMock()
+        from langchain_chroma import Chroma
+
+        def test():
+            Chroma(persist_directory="data")  # proven
     """),
     "a login that needs a cookie": one("""
         from fastapi import Depends, FastAPI, HTTPException, Request
@@ -262,13 +271,28 @@ PROJECTS = {
     "a graph that is only built": agent("assert agent.graph.get_graph()"),
     "a graph that is run": agent("agent.graph.invoke({'messages': []})", "unproven", "violation"),
     "a graph that is run in a batch": agent("agent.graph.batch([{}])", "unproven", "unproven"),
+    "a node that is run by itself": agent("agent.graph.nodes['retrieve'].invoke({})", node="unproven"),
+    "a cycle that a language model ends": one("""
+        from langchain_openai import ChatOpenAI
+        from langgraph.graph import END, START, StateGraph
+
+        def look(state):
+            chromadb.PersistentClient(state["path"])  # proven
+
+        def test(tmp_path):
+            graph = StateGraph(dict).add_node(look).add_edge(START, "look")
+            graph.add_conditional_edges("look", lambda state: "look" if ChatOpenAI().invoke("again?").content else END)
+            graph.compile().invoke({"path": tmp_path})
+    """),
     "a tool that is invoked": agent("agent.search.invoke({'word': 'a'})", "violation"),
     "a ready-made agent": agent("list(agent.ready_made.stream({}))", "unproven"),
 }
 
 
+@pytest.mark.parametrize("spare_fuel", [driver.SPARE_FUEL, 0], ids=["small suite", "large suite"])
 @pytest.mark.parametrize("name", PROJECTS)
-def test_every_site_gets_its_verdict(name, here, monkeypatch):
+def test_every_site_gets_its_verdict(name, spare_fuel, here, monkeypatch):
+    monkeypatch.setattr(driver, "SPARE_FUEL", spare_fuel)
     write(here, PROJECTS[name])
     monkeypatch.setenv("CHROMA_LINT_DEBUG", "1")
     expected = {

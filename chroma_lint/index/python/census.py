@@ -21,6 +21,7 @@ from chroma_lint.results import Place
 from chroma_lint.source import Definition
 
 _DISTINCTIVE = ("PersistentClient", "EphemeralClient", "HttpClient", "AsyncHttpClient", "CloudClient")
+_QUOTED_ARGUMENT = re.compile(rb"""\(\s*["'](\w+)["']""")
 _TAKE_A_TYPE = ("isinstance", "issubclass", "cast", "hasattr", "create_autospec", "TypeVar", "signature")
 
 
@@ -66,7 +67,9 @@ class Census:
         if not any(root.encode() in content for root in self.symbols.roots):
             return set()
         scan = self.codebase.scan(path)
-        return {name.partition(".")[0] for name in (*scan.imports, *scan.strings)} & self.symbols.roots
+        quoted = (each.decode() for each in _QUOTED_ARGUMENT.findall(content))
+        names = (*scan.imports, *scan.strings, *quoted)
+        return {name.replace(":", ".").partition(".")[0] for name in names} & self.symbols.roots
 
     @cached_property
     def sites(self) -> list[Site]:
@@ -174,6 +177,9 @@ class Census:
             if isinstance(node, ir.Name | ir.Attribute | ir.Call) and _spells(node, words):
                 name = self._constructor(self.symbols.of(path, node)) if _escapes(node, ancestors, called) else None
                 yield from [Site(Place(path, node.line, 0), name, is_call=False)] if name else []
+            elif isinstance(node, ir.Constant) and (name := str(node.value).replace(":", ".")) in self.constructors:
+                may_be_loaded = b"patch" not in self.codebase.content(path)
+                yield from [Site(Place(path, node.line, 0), name, is_call=False)] if may_be_loaded else []
 
     def _called(self, path: str, callee: ir.Node, ancestors: tuple[ir.Node, ...], words: set[str]) -> str | None:
         name = last_name(callee)
@@ -200,7 +206,15 @@ class Census:
         # The library's module, held in a way that only a run can follow.
         holder = last_name(receiver) if callee is not receiver else None
         is_likely = name in _DISTINCTIVE[:2] if holder is None else name in _DISTINCTIVE and _may_be_library(holder)
+        is_likely = is_likely or (name == _DISTINCTIVE[0] and self._is_passed_in(path, receiver))
         return f"chromadb.{name}" if is_likely and not is_bound else None
+
+    def _is_passed_in(self, path: str, holder: ir.Node) -> bool:
+        """Whether it comes from no import."""
+        while isinstance(holder, ir.Attribute):
+            holder = holder.target
+        values = self.symbols.bindings(path).get(last_name(holder) or "", ())
+        return not any(isinstance(each, ir.Import) for each in values)
 
     def _is_handed_a_client(self, path: str, name: str, call: ir.Call) -> bool:
         """A call that also names a store, for when the client is None, stays a site until a run shows otherwise."""

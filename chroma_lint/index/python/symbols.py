@@ -143,7 +143,8 @@ class Symbols:
     def _result(self, path: str, call: ir.Call) -> Meanings:
         name = last_name(call.callee)
         texts = [each.value.value if isinstance(each.value, ir.Constant) else None for each in call.arguments]
-        if name in _IMPORTERS and texts and isinstance(texts[0], str):
+        # Any function that is given a library's name may be the project's own importer.
+        if texts and isinstance(texts[0], str) and (name in _IMPORTERS or texts[0] in self.on_the_way):
             return self.module(path, texts[0])
         if name == "getattr" and len(texts) > 1 and isinstance(texts[1], str):
             return self.member(self.of(path, call.arguments[0].value), texts[1])

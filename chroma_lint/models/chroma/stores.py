@@ -63,7 +63,7 @@ def _server(process: Process, host: Value, port: str) -> Store:
         return Store("disposable", "a container", origin, path=CONTAINER_HOST)
     parts = _URL.match(text)
     assert parts is not None
-    name, port = parts[1], parts[2] or port
+    name, port = parts[1] or "*", parts[2] or port
     label = name if port in ("", "None") else f"{name}:{port}"
     patterns = [pattern.lower() for pattern in process.codebase.settings.disposable_hosts]
     if "*" not in name and any(fnmatchcase(each.lower(), pattern) for each in (name, label) for pattern in patterns):
