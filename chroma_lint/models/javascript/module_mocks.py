@@ -32,6 +32,7 @@ class ModuleMocks:
         self.mocks_everything = False
         self.factories = Obj()
         self._made = Obj()
+        self._making: list[tuple[Resolution, Value | None]] = []
 
     def resolutions(self, specifier: Value) -> list[Resolution]:
         """A name that isn't known mocks nothing, which errs towards the real module."""
@@ -54,8 +55,9 @@ class ModuleMocks:
     def provide(self, specifier: Value, exports: Value) -> None:
         self.register(specifier, _giving(exports))
 
-    def intercept(self, resolution: Resolution) -> Value | None:
-        factory = self._factory_for(resolution)
+    def intercept(self, resolution: Resolution, way: str | None = None) -> Value | None:
+        """The way of loading is that of the running code, unless one is given."""
+        factory = self._factory_for(resolution, way)
         if factory is ACTUAL:
             return None
         return self.js.it.each(factory, lambda each: self._exports(resolution, each))
@@ -63,12 +65,14 @@ class ModuleMocks:
     def is_mocked(self, resolution: Resolution) -> bool:
         return all(each is not ACTUAL for each in options(self._factory_for(resolution)))
 
-    def _factory_for(self, resolution: Resolution) -> Value:
+    def _factory_for(self, resolution: Resolution, way: str | None = None) -> Value:
+        if (resolution, self.js.jobs.running) in self._making:
+            return ACTUAL
         node = self.js.it.frame.node
         is_import = isinstance(node, ir.Import) or (
             isinstance(node, ir.Call) and getattr(node.callee, "name", "") == "%import"
         )
-        found = self.factories.slots.get((resolution, IMPORT if is_import else REQUIRE), MISSING)
+        found = self.factories.slots.get((resolution, way or (IMPORT if is_import else REQUIRE)), MISSING)
         return or_else(found, lambda: AUTOMATIC if self._is_mocked_unasked(resolution) else ACTUAL)
 
     def _is_mocked_unasked(self, resolution: Resolution) -> bool:
@@ -101,15 +105,12 @@ class ModuleMocks:
 
     @contextmanager
     def _unmocked(self, resolution: Resolution) -> Iterator[None]:
-        heap, keys = self.js.it.heap, [(resolution, way) for way in BOTH]
-        saved = [self.factories.slots.get(key, MISSING) for key in keys]
-        for key in keys:
-            heap.write(self.factories, key, ACTUAL)
+        """The module is real for the code that makes its mock, but not for the jobs that run meanwhile."""
+        self._making.append((resolution, self.js.jobs.running))
         try:
             yield
         finally:
-            for key, old in zip(keys, saved, strict=True):
-                heap.write(self.factories, key, old)
+            self._making.pop()
 
     def _manual(self, resolution: Resolution) -> Resolution | None:
         if resolution.kind == "package":

@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from chroma_lint.languages.javascript.library import Models
-from chroma_lint.models.javascript import assertions, containers, dotenv, file_system, node_process, paths, web
+from chroma_lint.models.javascript import assertions, containers, dotenv, file_system, mcp, node_process, paths, web
 
-_CODED = (assertions, containers, dotenv, file_system, node_process, paths, web)
+_CODED = (assertions, containers, dotenv, file_system, mcp, node_process, paths, web)
 _SOURCES = Path(__file__).parent / "sources"
 """A `+` in a file's name stands for a slash in its module's."""
 _HELPERS = ("mergeConfig", "defineConfig", "configDefaults", "defaultInclude", "defaultExclude")

@@ -10,7 +10,7 @@ from functools import cache
 
 from wcmatch import glob
 
-from chroma_lint.engine.values import Const, Origin, Value, string
+from chroma_lint.engine.values import Const, Origin, Unknown, Value, string
 from chroma_lint.languages import machine
 from chroma_lint.languages.javascript.builtins.patterns import translate
 from chroma_lint.languages.javascript.builtins.regexps import RegExp
@@ -172,10 +172,10 @@ def _vitest(config: Setting, launch: Launch) -> Iterator[Lane]:
     # A project that is named by its directory has a configuration file, which makes a launch of its own.
     yield replace(whole, include=())
     for project in projects.elements:
-        if project.text is None:
+        if project.text is None and not isinstance(project.value, Unknown):
             merge = config.js.library.value("runner-configuration.mergeConfig")
             own = _evaluated(project, launch)
-            extends = not own["extends"].is_absent and not is_workspace
+            extends = own["extends"].is_on and not is_workspace
             lane = _vitest_lane(
                 Setting(own.js, own.js.apply(merge, config.value, own.value)) if extends else own, whole.root
             )

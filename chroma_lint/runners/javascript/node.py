@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import partial, reduce
 
 from chroma_lint import ir
 from chroma_lint.engine.flow import Raised
@@ -39,7 +39,9 @@ from chroma_lint.models.events import Connection, Delegation
 from chroma_lint.models.javascript import children, chroma, dotenv, registry, schemas
 from chroma_lint.models.javascript.commands import ENV_FILES, PRELOADS, Command, commands_in
 from chroma_lint.models.javascript.mock_apis import Mocking
+from chroma_lint.models.javascript.module_mocks import IMPORT
 from chroma_lint.models.javascript.node_process import NODE
+from chroma_lint.project.constructors import Constructor
 from chroma_lint.results import Place, Trace
 from chroma_lint.runners.driver import Driver, Ending
 from chroma_lint.runners.javascript.skips import SKIPPED
@@ -155,6 +157,20 @@ class Node:
         if is_wrapper and self.mocks_reach_libraries and self.mocking.modules.is_mocked(_CHROMADB):
             client.note_mock(process, site.constructor)
             return js.it.unknown("it is built on a mock", truth=True)
+        if isinstance(callee, Unknown) and (current := self._mocked_constructor(site)) is not None:
+            return js.it.each(current, lambda each: self._call_known(site, constructor, each, arguments))
+        return self._call_known(site, constructor, callee, arguments)
+
+    def _mocked_constructor(self, site: Site) -> Value | None:
+        """What importing the site's constructor would give now, if its package is mocked."""
+        package, *names = site.constructor.split(".")
+        exports = (
+            self.mocking.modules.intercept(self.js.modules.resolve(package, site.place.path), IMPORT) if names else None
+        )
+        return exports and reduce(self.js.get, names, exports)
+
+    def _call_known(self, site: Site, constructor: Constructor, callee: Value, arguments: Arguments) -> Value:
+        js, process = self.js, self.js.process
         if isinstance(callee, Unknown) or (isinstance(callee, External) and not js.library.is_modelled(callee)):
             # The census knows what is called here, although the run lost track of it.
             return chroma.construct(site.constructor, constructor, js, arguments)

@@ -51,7 +51,8 @@ class Session:
             if unknown is not None:
                 reason = f"the configuration in {launch} isn't known: {unknown.cause.reason}"
                 self.doubt = Cause(reason, unknown.cause.place, "Export the options as a plain object.")
-            lanes.extend(lanes_of(config, launch))
+            else:
+                lanes.extend(lanes_of(config, launch))
 
         ending = step(self.main, launch, self._targets, read)
         self.has_started = ending.raised is None
