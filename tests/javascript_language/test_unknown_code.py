@@ -163,6 +163,17 @@ def test_gaps(source, reason):
     assert (result.gaps, result.shown) == ([reason], ["goes on"])
 
 
+def test_a_large_object_that_is_handed_over_is_searched_to_its_end():
+    routes = "{ path: {} }, " * 300 + "{ handler() { show('ran'); } }"
+    assert interpret(f"require('lib').serve({{ routes: [{routes}] }});").shown == MAYBE_RAN
+
+
+def test_a_missing_global_comes_from_the_file_that_sets_it_unless_it_is_probed():
+    main = "try { App; } catch { show('absent'); } show(typeof App, App.name);"
+    files = {"app.js": "globalThis.App = { name: 'app' };", "main.js": main}
+    assert interpret(files).shown == ["absent", "undefined", "app"]
+
+
 def test_a_file_that_does_not_parse_is_a_gap_and_exports_anything():
     result = interpret({"broken.js": "function {", "main.js": "import { a } from './broken.js'; show(a);"})
     assert (result.gaps, result.shown) == (["broken.js can't be analysed: it has a syntax error"], ["*"])

@@ -38,8 +38,14 @@ def fail(js: JavaScript, kind: str, reason: str) -> Value:
     with an unknown value.
     """
     it = js.it
-    handler = next((catcher for catcher in reversed(it.catchers) if any(each.body for each in catcher.clauses)), None)
-    if handler is not None and (handler.frame is it.frame or handler.frame in islice(it.frames(), _NEARBY_FRAMES)):
+    if is_expected(js):
         raise Raised(js.error(kind, reason))
     it.may_raise(LIBRARY_ERROR)
     return it.unknown(reason, doubtful=True, lost=True)
+
+
+def is_expected(js: JavaScript) -> bool:
+    """Whether a `try` close by would catch a failure."""
+    it = js.it
+    handler = next((catcher for catcher in reversed(it.catchers) if any(each.body for each in catcher.clauses)), None)
+    return handler is not None and (handler.frame is it.frame or handler.frame in islice(it.frames(), _NEARBY_FRAMES))

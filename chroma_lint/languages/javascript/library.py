@@ -32,7 +32,7 @@ _STANDARD = re.compile(
     r"|perf_hooks|process|querystring|readline|stream|timers|tls|tty|url|util|v8|zlib)(?:[./]|$)"
 )
 _NEVER_THROWS = re.compile(r"(?:globalThis\.(?!fetch)|crypto|os|path|perf_hooks|process|util)")
-_MERGES = re.compile(r"(?:merge|assign|extend|defaults)\w*$|\.set$")
+_MERGES = re.compile(r"(?:merge|assign|extend|defaults|override|populate)\w*$|\.(?:set|unset|update)$", re.IGNORECASE)
 _KINDS = {"globalThis.Date.now": "number", "globalThis.performance.now": "number"}
 _OF_ANY_FUNCTION = ("apply", "bind", "call")
 

@@ -178,10 +178,8 @@ class Modules:
         return record.exports
 
     def supply_global(self, name: str) -> bool:
-        """Production loads each file by itself, though its real entry point would first load the one that sets this."""
+        """A file that is loaded by itself may need a global, whose file a real entry point would have loaded first."""
         process = self.js.process
-        if process.circumstances.world != "production":
-            return False
         setters = [path for path in process.codebase.shared(Globals).setters(name) if not process.is_test_code(path)]
         setters = [path for path in setters if Path(path).stem.lower() == name.lower()] or setters
         if len(setters) == 1:

@@ -167,7 +167,7 @@ class JavaScript:
 
     def global_name(self, name: str) -> Value:
         found = properties.own(self, self.globals, name)
-        if found is not MISSING or self.modules.supply_global(name):
+        if found is not MISSING or (not errors.is_expected(self) and self.modules.supply_global(name)):
             return properties.get(self, self.globals, name)
         if name in self.process.flags:
             return self.process.flag_as_name(name)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.narrowing import either, lift
-from chroma_lint.engine.values import MISSING, TRUE, Arguments, Const, Link, Obj, Unknown, Value, boolean, string
+from chroma_lint.engine.values import FALSE, MISSING, TRUE, Arguments, Const, Link, Obj, Unknown, Value, boolean, string
 from chroma_lint.languages.javascript import comparisons, keyed, properties
 from chroma_lint.languages.javascript.builtins.support import on_first, on_this
 from chroma_lint.languages.javascript.conversions import type_of
@@ -177,7 +177,7 @@ def _same(js: JavaScript, arguments: Arguments) -> Value:
 
 def _is_enumerable(js: JavaScript, this: Value, arguments: Arguments) -> Value:
     key = argument(arguments, 0)
-    return boolean(False) if (string(key) or key) in _traits(this).hidden else keyed.has(js, this, key, inherited=False)
+    return FALSE if (string(key) or key) in _traits(this).hidden else keyed.has(js, this, key, inherited=False)
 
 
 def _first(js: JavaScript, arguments: Arguments) -> Value:
