@@ -12,6 +12,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Sequence
 
+from chroma_lint.index import hints
 from chroma_lint.index.loads import LoadGraph
 from chroma_lint.index.outlines import Outline, is_barrel, is_main_block, load_name
 from chroma_lint.index.sites import Site
@@ -24,26 +25,6 @@ GUARD, STUB, FLAG_WRITE, DESTRUCTION = 1, 2, 4, 8
 LANDMARKS = GUARD | STUB | FLAG_WRITE | DESTRUCTION
 SITES = ~LANDMARKS
 
-_ALTERS = re.compile(
-    r"\benv(iron)?(\[[^\n]*\]|\.\w+)?\s*(\?\?|\|\|)?=(?!=)|\benv(iron)?\.(update|setdefault|pop|clear)"
-    r"|del\w* \w+\.env|assign\(process"
-    r"|putenv|load_dotenv|chdir|sys\.modules|meta_path|\b(monkey)?patch\b|\bmock\b"
-)
-_MAY_ALTER = frozenset(
-    {"environ", "env", "putenv", "load_dotenv", "chdir", "modules", "meta_path", "patch", "monkeypatch", "mock"}
-)
-_LOADS_BY_NAME = frozenset(
-    {"import_module", "__import__", "exec_module", "run_path", "run_module", "require", "__subclasses__"}
-)
-_STARTS = frozenset(
-    {"subprocess", "runpy", "executable", "system", "py", "python", "AppTest", "node", "spawn", "fork", "execPath"}
-)
-_LOADS = _LOADS_BY_NAME | _STARTS | {"import", "from", "importorskip", "patch", "setattr", "spec_from_file_location"}
-_READS_GLOBALS = frozenset({"globals", "eval", "exec"})
-_INERT_RECEIVERS = frozenset({"logger", "log", "logging", "print", "console", "warnings", "__all__"})
-_CONSTRUCTS = frozenset(
-    {"constructor", "construct", "model_post_init", "validator", "model_validator", "field_validator", "root_validator"}
-)
 _FEW_NAMES = 30
 _ON_LOAD, _AS_MAIN, _ANY_NAME = "%load", "%main", "%any"
 
@@ -118,8 +99,8 @@ class ReachGraph:
 
     def alters_process(self, path: str, line: int) -> bool:
         if (path, line) not in self._altering:
-            is_suspect = not _MAY_ALTER.isdisjoint(self._mentions(path, line))
-            self._altering[path, line] = is_suspect and bool(_ALTERS.search(self.codebase.text_around(path, line)))
+            is_suspect = not hints.MAY_ALTER.isdisjoint(self._mentions(path, line))
+            self._altering[path, line] = is_suspect and bool(hints.ALTERS.search(self.codebase.text_around(path, line)))
         return self._altering[path, line]
 
     def named(self, name: str) -> int:
@@ -175,13 +156,17 @@ class ReachGraph:
             return
         own, *others = definition.defines or ("",)
         if definition.kind == "method":
-            is_implicit = own.startswith("__") or own in _CONSTRUCTS or not _CONSTRUCTS.isdisjoint(definition.mentions)
+            is_implicit = (
+                own.startswith("__") or own in hints.CONSTRUCTS or not hints.CONSTRUCTS.isdisjoint(definition.mentions)
+            )
             self._name(file, f".{own}", bits)
             self._name(file, definition.owner or "", bits if is_implicit else held)
         elif definition.kind in ("function", "class"):
             self._name(file, definition.owner or own, bits)
         else:
-            others = [] if definition.owner else [name for name in definition.defines if name not in _INERT_RECEIVERS]
+            others = (
+                [] if definition.owner else [name for name in definition.defines if name not in hints.INERT_RECEIVERS]
+            )
             self._name(file, definition.owner or "", bits)
             if runs and "(" in self.codebase.text_around(path, definition.first_line):
                 self._export(path, _ON_LOAD, runs | runs << self._width)
@@ -209,13 +194,13 @@ class ReachGraph:
                 if each.kind == "function" and each.defines[0] == name:
                     # A decorator may have made an object of it, such as a group of commands.
                     made = {name} if len(each.defines) > 1 or "group" in each.mentions else set()
-                    for variable in made | (each.mentions & outline.variables) - _INERT_RECEIVERS:
+                    for variable in made | (each.mentions & outline.variables) - hints.INERT_RECEIVERS:
                         self._name(home, variable, held)
                 elif each.kind == "class" and each.defines[0] == name and "register" in outline.words:
                     self._name(home, name, held)
 
     def _name(self, file: _File, name: str, bits: int) -> None:
-        if not name or name in _INERT_RECEIVERS or not bits & ~file.names.get(name, 0):
+        if not name or name in hints.INERT_RECEIVERS or not bits & ~file.names.get(name, 0):
             return
         bits = file.names[name] = file.names.get(name, 0) | bits
         self._by_name[name] = self._by_name.get(name, 0) | bits
@@ -225,7 +210,7 @@ class ReachGraph:
                 self._raise(file, index, bits if name[0] != "." or definition.owner else bits & ~self._held)
         for index in file.outline.computing:
             definition = file.outline.definitions[index]
-            if not _READS_GLOBALS.isdisjoint(definition.mentions) or (name[0] == "." and definition.owner):
+            if not hints.READS_GLOBALS.isdisjoint(definition.mentions) or (name[0] == "." and definition.owner):
                 self._raise(file, index, bits & self._held & SITES)
         self._export(file.outline.path, name, bits)
 
@@ -246,7 +231,7 @@ class ReachGraph:
         module, everything = load_name(path), 0
         for name, bits in news.items():
             everything |= bits & self._held & SITES if name != _AS_MAIN else 0
-        general = {name: bits for name, bits in news.items() if name[0] == "%" or name in _DEFAULTS}
+        general = {name: bits for name, bits in news.items() if name[0] == "%" or name in hints.DEFAULTS}
         for loader in self.loads.loaders_of(path):
             if self._forwards(loader):
                 for name, bits in news.items():
@@ -270,8 +255,7 @@ class ReachGraph:
         content = self.codebase.content(path)
         if (
             len(news) > _FEW_NAMES
-            or b"getattr" in content
-            or b"* as" in content
+            or any(word in content for word in hints.SEARCHES)
             or self.codebase.scan(path).loads_by_computed_name
         ):
             return True
@@ -294,7 +278,7 @@ class ReachGraph:
                 for index in outline.mentioning(name[1:]):
                     self._raise(file, index, bits & ~self._held)
                 continue
-            if name in _DEFAULTS:
+            if name in hints.DEFAULTS:
                 for alias in qualifiers - {module} or (outline.imported if not is_spelt else qualifiers):
                     self._name(file, alias, bits)
             for index in outline.mentioning(name):
@@ -330,18 +314,20 @@ class ReachGraph:
             definition = outline.definitions[index]
             mentions = definition.mentions
             is_named = not qualifiers.isdisjoint(mentions)
-            loads_by_name = definition.computes_names and not _LOADS_BY_NAME.isdisjoint(mentions)
-            if kind == _ANY_NAME:
+            loads_by_name = definition.computes_names and not hints.LOADS_BY_NAME.isdisjoint(mentions)
+            if kind == _ANY_NAME and definition.computes_names and not hints.READS_GLOBALS.isdisjoint(mentions):
+                applies = True
+            elif kind == _ANY_NAME:
                 applies = loads_by_name or (
                     definition.computes_names and is_named and not outline.imported.isdisjoint(qualifiers)
                 )
             elif kind == _AS_MAIN:
-                starts = not _STARTS.isdisjoint(mentions) and definition.kind != "import"
+                starts = not hints.STARTS.isdisjoint(mentions) and definition.kind != "import"
                 is_spelt = is_named or module in self.codebase.text_around(outline.path, definition.first_line)
                 applies = starts and (is_spelt or (is_nameless and "test" in outline.path))
             else:
                 applies = (
-                    (module in mentions and not _LOADS.isdisjoint(mentions))
+                    (module in mentions and not hints.LOADS.isdisjoint(mentions))
                     or loads_by_name
                     or (definition.kind == "import" and is_nameless)
                 )
@@ -350,7 +336,3 @@ class ReachGraph:
                 self._export(outline.path, _ON_LOAD, bits)
             elif applies:
                 self._raise(file, index, bits)
-
-
-_DEFAULTS = ("default", "module")
-"""What a front end calls a module's default export, which its importers may give any name."""

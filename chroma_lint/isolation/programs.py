@@ -24,12 +24,16 @@ def run_programs(run: Run, ecosystem: Ecosystem, paths: Sequence[str]) -> None:
     driver = run.start()
     program = ecosystem.program(driver)
     roots = _Roots(run, frozenset(paths))
-    for path in hot:
+
+    def still_wanted() -> Iterable[str]:
+        return (path for path in sorted(hot, key=run.reach.distance) if run.reach.at(path) & run.wanted & SITES)
+
+    for path in still_wanted():
         run.progress(path)
         with driver.apart():
             driver.step(path, (), run.reach.at(path), partial(program.load, path, as_main=True))
         _call_each(driver, program, path, roots.uncalled(path))
-    for path in hot:
+    for path in still_wanted():
         _call_each(
             driver, program, path, [each for each in roots.perhaps_uncalled(path) if _is_unexplored(driver, path, each)]
         )

@@ -87,7 +87,7 @@ def describe_store(store: Store) -> str:
         "disposable": f"on a disposable server ({store.label})",
         "mock": "on a mock",
         "directory": f"in the directory {store.label}",
-        "server": "on a server" if store.label.startswith("*") else f"on the server {store.label}",
+        "server": "on a server" if store.label.startswith(("*", "None")) else f"on the server {store.label}",
         "unknown": "on a store that isn't known",
     }
     return words[store.kind]
@@ -106,6 +106,8 @@ def describe(target: Target, here: str = "") -> str:
 def _source(origin: Origin | None, here: str) -> str:
     if origin is None or not origin.path or (not origin.note and f"{origin.path}:{origin.line}" == here):
         return ""
+    if origin.note == f"the file {origin.path}":
+        return f" (from {origin.path})"
     return f" ({origin.note}, {origin.path}:{origin.line})" if origin.note else f" (from {origin.path}:{origin.line})"
 
 

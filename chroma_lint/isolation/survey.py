@@ -111,7 +111,15 @@ class Survey:
     @property
     def has_bare_world(self) -> bool:
         """Whether a plain run can differ from a flagged one."""
-        return self.flagged.read_flag or self.ecosystem.depends_on_launch
+        return (self.flagged.read_flag and self._spells_flag) or self.ecosystem.depends_on_launch
+
+    @cached_property
+    def _spells_flag(self) -> bool:
+        """Code that goes through all variables reads the flag too. It matters only if something then asks for it."""
+        endings = ["_".join(flag.lower().split("_")[-2:]).encode() for flag in self.codebase.settings.flags]
+        spellings = {spelling for ending in endings for spelling in (ending, ending.upper())}
+        paths = (*self.sources, *(path for path in self.codebase.project.digests if path in self.codebase.files))
+        return any(spelling in self.codebase.content(path) for path in paths for spelling in spellings)
 
     @cached_property
     def bare(self) -> Runs:
@@ -153,7 +161,8 @@ class Survey:
 
         def verdict(connection: Connection) -> Verdict:
             safeties = {safety_of(target, self.codebase.settings) for target in connection.targets}
-            is_leak = safeties == {"default"} and connection.doubt is None and circumstances.world != "production"
+            # Production is run only to see where it goes, so there any sure visit counts towards settling a site.
+            is_leak = (safeties == {"default"} or circumstances.world == "production") and connection.doubt is None
             is_named_so = any(is_named(target, self.codebase.settings) for target in connection.targets)
             return "violation" if is_leak else "proven" if safeties == {"isolated"} and not is_named_so else "unproven"
 

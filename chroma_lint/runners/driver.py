@@ -61,7 +61,7 @@ class Run:
     unreadable: dict[str, tuple[Unreadable, Trace]] = field(default_factory=dict)
     steps: int = 0
     is_brisk: bool = False
-    entry_fuel: int = ENTRY_FUEL
+    entry_fuel: int = field(default_factory=lambda: ENTRY_FUEL)
     abandoned: set[Place] = field(default_factory=set)
     """Sites that were left in doubt so often that the run stopped looking for them."""
     doubts: Counter[Place] = field(default_factory=Counter)

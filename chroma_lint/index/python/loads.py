@@ -15,7 +15,7 @@ from chroma_lint.languages.python.finder import Finder
 _RUNS_FILES = re.compile(
     rb"subprocess|runpy|spec_from_file|SourceFileLoader|load_source|os\.system|exec\(|pexpect|sys\.executable|AppTest"
 )
-ENTERS_BY_URL = re.compile(rb"client\b|Client\(|call_command")
+ENTERS_BY_URL = re.compile(rb"client\b|Client\(|call_command|\.objects\b|\.save\(")
 _DJANGO_ENTRY = re.compile(r"(^|/)(urls|apps|signals|middleware)\.py$|/management/commands/")
 _FILE_NAME = re.compile(r"\.(json\w?|ya?ml|toml|ini|cfg|txt|md|log|db|csv|html|js|ts|sh|env)$")
 _IS_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
