@@ -10,7 +10,7 @@ from chroma_lint import ir
 from chroma_lint.engine import strings
 from chroma_lint.engine.flow import Raised, fork_values
 from chroma_lint.engine.joins import concatenate, join, or_default, present
-from chroma_lint.engine.narrowing import assume, doubt_of, implications, lift, narrow, negate
+from chroma_lint.engine.narrowing import assume, doubt_of, implications, lift, narrow, negate, or_assuming
 from chroma_lint.engine.values import (
     MISSING,
     NONE,
@@ -51,13 +51,11 @@ def _name(it: Interpreter, node: ir.Name) -> Value:
     scope: Scope | None = it.frame.module if node.binding == "global" else it.frame.scope
     while scope is not None:
         value = scope.slots.get(name)
-        if value is not None:
-            if value.is_open:
-                value = current(value)
-                if type(value) is Choice and MISSING in value.options:
-                    return _maybe_unbound(it, scope, name, value)
-                if value is MISSING:
-                    break
+        if value is not None and value.is_open:
+            value = current(value)
+            if type(value) is Choice and MISSING in value.options:
+                return _maybe_unbound(it, scope, name, value)
+        if value is not None and value is not MISSING:
             return value.read() if type(value) is Link else value
         scope = scope.parent
     return it.language.global_name(name)
@@ -175,11 +173,14 @@ def _logical(it: Interpreter, node: ir.Logical) -> Value:
     if truth is not None:
         return it.evaluate(node.right) if truth is goes_on else left
     follows = list(implications(it, left, goes_on))
+    otherwise = list(implications(it, left, not goes_on))
 
     def right_side() -> Value:
         assume(it, left, goes_on)
         right = it.evaluate(node.right)
         follows.extend(implications(it, right, goes_on))
+        if it.truth(right) is not goes_on:
+            otherwise[:] = or_assuming(it, otherwise, right, not goes_on)
         return right
 
     def left_side() -> Value:
@@ -189,10 +190,7 @@ def _logical(it: Interpreter, node: ir.Logical) -> Value:
     result = fork_values(it, [right_side, left_side], doubt_of(left))
     if type(result) is Choice:
         result = Choice(result.options, result.doubt, result.place)
-        if goes_on:
-            result.if_true = tuple(follows)
-        else:
-            result.if_false = tuple(follows)
+        result.if_true, result.if_false = map(tuple, (follows, otherwise) if goes_on else (otherwise, follows))
     return result
 
 

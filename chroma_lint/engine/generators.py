@@ -105,9 +105,7 @@ def _after(body: ir.Statements, stop: ir.Statement) -> ir.Statements | None:
 
 def _receiving(stop: ir.Statement) -> ir.Statement:
     received = ir.Call(stop.line, 1, ir.Name(stop.line, _RECEIVE), ())
-    return (
-        ir.Assign(stop.line, stop.target, received) if isinstance(stop, ir.Assign) else ir.Evaluate(stop.line, received)
-    )
+    return replace(stop, value=received) if isinstance(stop, ir.Assign | ir.Evaluate | ir.Return) else stop
 
 
 def _rest_of(node: ir.Statement, stop: ir.Statement) -> ir.Statements | None:

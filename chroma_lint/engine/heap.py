@@ -9,7 +9,19 @@ from dataclasses import dataclass
 from itertools import repeat
 
 from chroma_lint.engine.joins import join
-from chroma_lint.engine.values import MISSING, NARROWED, Cause, Choice, Clock, Obj, Open, Unknown, Value
+from chroma_lint.engine.values import (
+    ABSENT,
+    MISSING,
+    NARROWED,
+    Cause,
+    Choice,
+    Clock,
+    Obj,
+    Open,
+    Unknown,
+    Value,
+    is_none,
+)
 from chroma_lint.results import Place
 
 Cell = tuple[Obj, Hashable]
@@ -39,10 +51,12 @@ class Snapshot:
 class Heap:
     """Writes to objects older than `barrier` are recorded. Younger ones can't be seen from another path."""
 
-    __slots__ = ("barrier", "floor", "trail", "work")
+    __slots__ = ("barrier", "floor", "lazily_made", "trail", "work")
 
     def __init__(self) -> None:
         self.work = 0
+        self.lazily_made: dict[Value, Hashable] = {}
+        """Objects that filled a cell because it was empty, each with its likeness at that time."""
         self.barrier = 0
         self.floor = _LONG_AGO
         """The barrier stays above this while a handler waits for a state that was captured in a deeper frame."""
@@ -150,8 +164,24 @@ class Heap:
         values = [path.cells.get(cell, old) for path in paths]
         if key is NARROWED and _is_split(obj, values, paths):
             return MISSING
-        value = join(dict.fromkeys(map(_as_narrowed, values, paths, repeat(base))), doubt, place)
+        values = list(map(_as_narrowed, values, paths, repeat(base)))
+        if type(old) is Choice and key is not NARROWED:
+            were_empty = [(held := _as_narrowed(old, path, base)) is MISSING or is_none(held) for path in paths]
+            values = [self._twin(new, old) if empty else new for new, empty in zip(values, were_empty, strict=True)]
+        value = join(dict.fromkeys(values), doubt, place)
         return MISSING if key is NARROWED and _says_nothing(value, obj) else value
+
+    def _twin(self, made: Value, old: Choice) -> Value:
+        """An object that filled the same cell on an earlier path and was built alike, or else the new one.
+
+        A singleton that is asked for under many conditions would otherwise exist once for each, and every use would
+        fork over them all. It errs towards too little: the twin's state may have moved on since it was built.
+        """
+        likeness = None if made in old.options else made.likeness()
+        if likeness is None:
+            return made
+        self.lazily_made.setdefault(made, likeness)
+        return next((option for option in old.options if self.lazily_made.get(option) == likeness), made)
 
     def take_steps(self) -> int:
         """The work done since the last call, in units that take about as long as a statement does."""
@@ -176,7 +206,7 @@ def _is_split(subject: Obj, values: list[Value], paths: list[Snapshot]) -> bool:
         if (value, NARROWED) in path.cells:
             return False
     if type(subject) is Choice:
-        return set(values).issuperset(subject.options)
+        return {MISSING if value is ABSENT else value for value in values}.issuperset(subject.options)
     return {value.truth for value in values if type(value) is Unknown} >= {True, False}
 
 
@@ -198,4 +228,4 @@ def _as_narrowed(value: Value, path: Snapshot, base: dict[Cell, Value]) -> Value
         if narrowed is MISSING:
             break
         value = narrowed
-    return value
+    return MISSING if value is ABSENT else value

@@ -33,9 +33,8 @@ class Keeper(Obj):
 
     def reach(self) -> int:
         targets = 0
-        for value in self.slots.values():
-            if not isinstance(value, Keeper):
-                targets |= reach_of(value)
+        for value in _kept(self):
+            targets |= reach_of(value)
         return targets
 
 

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.values import (
+    ABSENT,
     FALSE,
+    MISSING,
     NARROWED,
     TRUE,
     Cause,
@@ -79,6 +81,18 @@ def assume(it: Interpreter, value: Value, truth: bool) -> None:
         narrow(it, subject, narrowed)
 
 
+def or_assuming(it: Interpreter, given: Sequence[tuple[Open, Value]], value: Value, truth: bool) -> Implications:
+    """What follows if either the given implications hold, or this is the path and the value has that truth."""
+    subjects = [(subject, narrowed) for subject, narrowed in given if getattr(subject, "options", None) is not BOOLEANS]
+    if not subjects:
+        return ()
+    position = it.heap.mark()
+    assume(it, value, truth)
+    found = [(subject, narrowed, current(subject)) for subject, narrowed in subjects]
+    it.heap.rewind(position)
+    return tuple((subject, join([one, other], subject.doubt)) for subject, one, other in found if other is not subject)
+
+
 def narrow(it: Interpreter, subject: Open, narrowed: Value) -> None:
     latest = current(subject)
     if not isinstance(latest, Open) or current(narrowed) is latest:
@@ -89,7 +103,7 @@ def narrow(it: Interpreter, subject: Open, narrowed: Value) -> None:
             kept = [option for option in narrowed.options if option.identity() in allowed]
             narrowed = join(kept, latest.doubt, latest.place) if kept else latest
     if narrowed is not latest and narrowed is not subject:
-        it.heap.write(latest, NARROWED, narrowed)
+        it.heap.write(latest, NARROWED, ABSENT if narrowed is MISSING else narrowed)
         if type(subject) is Choice and subject.source is not None:
             _narrow_source(it, *subject.source, narrowed)
 

@@ -87,6 +87,12 @@ def _assign(it: Interpreter, node: ir.Assign) -> Jump | None:
     return None
 
 
+def _return(it: Interpreter, node: ir.Return) -> Jump:
+    if it.frame.suspends and isinstance(node.value, ir.Yield):
+        return Jump("yield", it.evaluate(node.value.value), statement=node)
+    return Jump("return", it.evaluate(node.value))
+
+
 def _if(it: Interpreter, node: ir.If) -> Jump | None:
     test = it.evaluate(node.test)
     truth = it.truth(test)
@@ -149,7 +155,7 @@ RUNNERS: dict[type, Callable[[Interpreter, Any], Jump | None]] = {
     ir.While: loops.run_while,
     ir.ForEach: loops.run_for_each,
     ir.Nested: _nested,
-    ir.Return: lambda it, node: Jump("return", it.evaluate(node.value)),
+    ir.Return: _return,
     ir.Break: lambda it, node: Jump("break", label=node.label),
     ir.Continue: lambda it, node: Jump("continue", label=node.label),
     ir.Raise: _raise,

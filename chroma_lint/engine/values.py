@@ -49,6 +49,10 @@ class Value:
         """Equal for two values that are interchangeable."""
         return self
 
+    def likeness(self) -> Hashable:
+        """Equal for objects that were built the same way. None where that can't be told."""
+        return None
+
     def as_key(self) -> Value:
         """What it counts as among the keys of a table."""
         return self
@@ -106,6 +110,8 @@ class Obj(Value):
 
 
 NARROWED = Marker("NARROWED")
+ABSENT = Marker("ABSENT")
+"""Stands for MISSING as what a value is narrowed to, since a slot can't hold that."""
 Implications = tuple[tuple["Open", Value], ...]
 
 
@@ -371,7 +377,7 @@ def current(value: Value) -> Value:
     """The value, as far as the branches taken so far have narrowed it."""
     while value.is_open and isinstance(value, Open) and value.slots:
         value = value.slots[NARROWED]
-    return value
+    return MISSING if value is ABSENT else value
 
 
 def options(value: Value) -> tuple[Value, ...]:

@@ -58,6 +58,8 @@ def test_a_huge_value_is_unknown(expression):
         "class K:\n    def __getitem__(self, n): return n\nlist(K())",
         "class K:\n    def __iter__(self): return self\n    def __next__(self): return 1\nlist(K())",
         "def f(): f()\nf()",
+        "def f(n): f(n), f(n), f(n)\nf(0)",
+        "def f0(): pass\n" + "".join(f"def f{n + 1}(): f{n}(), f{n}()\n" for n in range(60)) + "f60()",
         "def f(n): return g(n + 1)\ndef g(n): return f(n + 1)\nf(0)",
         "def f(n):\n    if maybe(): f(n + 'a'), f(n + 'b')\nf('')",
         "def g(): yield from g()\nlist(g())",
@@ -104,16 +106,7 @@ def test_a_module_that_reloads_itself_ends():
     assert interpreted.py.it.steps < FEW_STEPS
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        "def f0(): pass\n" + "".join(f"def f{n + 1}(): f{n}(), f{n}()\n" for n in range(60)) + "f60()",
-        "def f(n): f(n), f(n), f(n)\nf(0)",
-        "[[[[[0 for a in range(30)] for b in range(30)] for c in range(30)] for d in range(30)] for e in range(30)]",
-    ],
-    ids=["calls", "recursion", "loops"],
-)
-def test_fanning_out_uses_up_the_fuel(source, monkeypatch):
+def test_loops_that_fan_out_use_up_the_fuel(monkeypatch):
     monkeypatch.setattr(interpreting, "FUEL", FEW_STEPS)
     with pytest.raises(OutOfFuel):
-        finish(source)
+        finish("".join(f"{' ' * n}for x{n} in range(30):\n" for n in range(6)) + " " * 6 + "x = 0")

@@ -43,6 +43,8 @@ def outcome(source):
         "import functools, library\nlibrary.start(functools.partial(Job().run, 1))",
         "import functools, library\nlibrary.start(functools.partial(Job.run, Job()))",
         "import library\ndef later(): yield Job().run()\nlibrary.start(later())",
+        "import library\n({'context': Job().run} | library.Prompt() | library.Model()).invoke('question')",
+        "import library\n(library.Model() | Job().run | library.Parser()).invoke('question')",
         "class Closing:\n    __del__ = Job.run\nClosing()",
     ],
     ids=lambda source: source.splitlines()[-1],

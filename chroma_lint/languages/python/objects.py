@@ -11,12 +11,14 @@ from chroma_lint.engine.values import (
     MISSING,
     Arguments,
     Bound,
+    Choice,
     Const,
     Fields,
     Function,
     Items,
     Obj,
     Scope,
+    Text,
     Value,
     current,
     options,
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 
 Model = Callable[["Python", Arguments], Value]
 """A function that is modelled in code."""
+MAX_OUTLINE_DEPTH = 3
 ALWAYS = -(10**13)
 """The birth of what exists before any run."""
 
@@ -155,6 +158,9 @@ class Instance(Obj):
                     targets |= value.reach()
         return targets
 
+    def likeness(self) -> Hashable:
+        return _outline(self, MAX_OUTLINE_DEPTH)
+
     def as_key(self) -> Value:
         """A member of a str or int enum is its value, and a named tuple or frozen dataclass its fields."""
         inner = self.slots.get(KEY) or unwrap(self)
@@ -162,6 +168,27 @@ class Instance(Obj):
 
     def __repr__(self) -> str:
         return f"<{self.cls.name} object>"
+
+
+def _outline(value: Value, depth: int) -> Hashable:
+    """A value's constants, and the kinds of its objects."""
+    value = current(value)
+    if isinstance(value, Choice):
+        return frozenset(_outline(option, depth) for option in value.options)
+    if isinstance(value, Instance | Table) and depth:
+        held = tuple(
+            (_outline(k, 0) if isinstance(k, Value) else k, _outline(v, depth - 1)) for k, v in value.slots.items()
+        )
+        return (value.cls if isinstance(value, Instance) else Table, held)
+    if isinstance(value, Seq) and depth:
+        return tuple(_outline(element, depth - 1) for element in value.items.all())
+    if isinstance(value, Const | Class | External):
+        return value.identity()
+    return (
+        repr(value)
+        if isinstance(value, Text)
+        else (type(value), *(_outline(part, 0) for part in getattr(value, "components", ())))
+    )
 
 
 def unwrap(value: Value) -> Value:

@@ -9,8 +9,8 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from chroma_lint.engine import strings
-from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine import libraries, strings
+from chroma_lint.engine.containers import Seq, Table, reach_of
 from chroma_lint.engine.joins import concatenate, join
 from chroma_lint.engine.narrowing import either, lift, negate
 from chroma_lint.engine.values import (
@@ -18,6 +18,7 @@ from chroma_lint.engine.values import (
     MISSING,
     NONE,
     Arguments,
+    Cause,
     Const,
     Items,
     Obj,
@@ -111,6 +112,8 @@ def _binary(py: Python, operator: str, left: Value, right: Value) -> Value:
         if (result := _by_objects(py, operator, left, right)) is not MISSING:
             return result
         left, right = unwrap(left), unwrap(right)
+    if operator == "|" and Unknown in (type(left), type(right)) and (pipeline := _pipeline(py, left, right)):
+        return pipeline
     if operator == "|" and any(isinstance(side, Class | External | Subscripted) for side in (left, right)):
         return Subscripted(NONE, py.tuple(left, right))
     if operator == "%" and (template := string(left)) is not None:
@@ -125,6 +128,16 @@ def _binary(py: Python, operator: str, left: Value, right: Value) -> Value:
     if operator in _ORDERINGS:
         return _order(py, operator, left, right)
     return _on_containers(py, operator, left, right) or py.data(left, right)
+
+
+def _pipeline(py: Python, *sides: Value) -> Value | None:
+    """A library's object that `|` joins with the project's functions keeps them, to call when it is used."""
+    steps = [step for step in libraries.callbacks_in(py.it, sides) if not isinstance(step, Class)]
+    if not any(map(reach_of, steps)):
+        return None
+    keeper = libraries.Keeper()
+    libraries.keep(py.it, keeper, steps)
+    return Unknown(Cause("it is a library's pipeline", py.it.place()), keeper=keeper)
 
 
 def _by_objects(py: Python, operator: str, left: Value, right: Value) -> Value:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,7 @@ from chroma_lint.engine.values import (
     Unknown,
     Value,
     integer,
+    is_none,
     options,
     string,
 )
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
 
 MAX_RANGE = 32
 MAX_DIGITS = 20
+_IMPORT = re.compile(r"(?:from ([\w.]+) )?import (\w[\w.]*)")
 
 
 def _getattr(py: Python, arguments: Arguments) -> Value:
@@ -195,6 +198,26 @@ def _run_text(py: Python, arguments: Arguments) -> Value:
     return py.it.give_up("code is run from a string", targets, remedy)
 
 
+def _exec(py: Python, arguments: Arguments) -> Value:
+    """Only a lone import is followed."""
+
+    def run(text: Value) -> Value:
+        statement = _IMPORT.fullmatch((string(text) or "").strip())
+        if statement is None:
+            return _run_text(py, Arguments([text]))
+        module, name = statement.groups()
+        value = py.imports.statement(module or name, name if module else None)
+        if module is None and "." in name:
+            name = name.partition(".")[0]
+            value = py.imports.statement(name, None)
+        given = [each for each in arguments.positional[1:] if not is_none(each)]
+        if given or type(py.it.frame.scope) is not Scope:
+            py.it.set_item(given[-1] if given else AttributeTable(py.it.frame.scope), Const(name), value)
+        return NONE
+
+    return py.it.each(arguments.get(0), run)
+
+
 def _print(py: Python, arguments: Arguments) -> Value:
     is_followed = isinstance(arguments.keywords.get("file"), Instance)
     return py.it.call(py.library.value("builtins._print"), arguments) if is_followed else NONE
@@ -228,7 +251,7 @@ FUNCTIONS: dict[str, Model] = {
     "globals": lambda py, arguments: AttributeTable(py.it.frame.module),
     "dir": _dir,
     "eval": _run_text,
-    "exec": _run_text,
+    "exec": _exec,
     "repr": lambda py, arguments: py.it.each(arguments.get(0), partial(operators.represent, py)),
     "pow": lambda py, a: py.data(*a.values()) if len(a.values()) != 2 else py.operate("**", a.values()),
     "round": pure(_modest_round),
