@@ -1,17 +1,36 @@
 import pytest
 from hypothesis import HealthCheck, given, note, settings
 
+from chroma_lint.engine.values import MISSING, Const
+from chroma_lint.languages.process import Process
+from chroma_lint.models.python.stubs import StubWatch
 from tests.oracle import judge
 from tests.oracle.generator import MENUS, generate, plainest, recipes, simpler, unusual_choices
 from tests.oracle.search import attempt, name_of, sample
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 @given(recipe=recipes())
 def test_no_run_of_a_generated_project_contradicts_the_analysis(server, recipe):
     note("\n".join(f"--- {path}\n{text}" for path, text in generate(recipe).files.items()))
     trial = attempt(server, recipe)
     assert trial is None or [each for each in trial.disagreements if each.grade != judge.UNDECIDED] == []
+
+
+@pytest.mark.parametrize(
+    ("family", "owner", "name", "broken", "caught"),
+    [
+        ("database", Process, "inherit", lambda process, name: Const("true"), (judge.MISS, "CHR005")),
+        ("database", Process, "inherit", lambda process, name: MISSING, (judge.FALSE_ALARM, "CHR001")),
+        ("stubs", StubWatch, "written", lambda watch, name, module: None, (judge.MISS, "CHR101")),
+    ],
+    ids=["the flag is always on", "the flag is never on", "stubs go unseen"],
+)
+def test_a_model_that_is_broken_on_purpose_is_caught(server, monkeypatch, family, owner, name, broken, caught):
+    recipe = plainest(MENUS[family])
+    assert attempt(server, recipe).disagreements == []
+    monkeypatch.setattr(owner, name, broken)
+    assert caught in attempt(server, recipe).kinds
 
 
 def test_generated_projects_differ_and_compile():

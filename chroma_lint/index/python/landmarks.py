@@ -15,6 +15,9 @@ from chroma_lint.results import Place
 FEW_FILES = 60
 """Up to this many files with stubs or guards are all visited. Beyond it, only those whose names meet."""
 _WRITES = re.compile(rb"sys\.modules|meta_path|from sys import")
+_LASTING_WRITES = re.compile(
+    rb"(?<!monkeypatch\.setitem\()(?<!monkeypatch\.delitem\()(?<! in )sys\.modules(?!\.get)|meta_path|from sys import"
+)
 _DESTROYS = re.compile(rb"(?i:client|chroma|db|store)\w*(\(\))?\.reset\(\)|\.delete_database\(")
 _IMITATES = re.compile(r"(stub|fake|mock|shim)[^/]*/")
 _SPELT_GUARD = re.compile(rb"""(?:importorskip|find_spec)(?:\(\s*(?:\w+\s*=\s*)?(?:["'](\w+))?|\s+as\b)""")
@@ -71,7 +74,9 @@ def landmarks(
         yield from ((Place(path, line), GUARD) for name, line in found if is_small or name in stubbed)
     for path in helpers:
         if is_small or lists_every_stub or not guarded.isdisjoint(_QUOTED.findall(codebase.content(path))):
-            yield from _marks(codebase, path, _WRITES, STUB)
+            # A stub that ends with its test can only meet a guard that the same test runs.
+            is_contained = not is_tiny and path not in guards and path.rpartition("/")[2].startswith("test_")
+            yield from _marks(codebase, path, _LASTING_WRITES if is_contained else _WRITES, STUB)
     for path in tests if stand_ins and is_small else ():
         yield from _marks(codebase, path, re.compile(rb"sys\.path|syspath_prepend"), STUB)
 

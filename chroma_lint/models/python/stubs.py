@@ -19,6 +19,7 @@ from chroma_lint.engine.values import (
     NONE,
     Arguments,
     Const,
+    Function,
     Influence,
     Module,
     Obj,
@@ -316,6 +317,15 @@ class StubWatch(ImportObserver):
         operands = [] if skips else self._conditions.get(mark, [])
         for encounter in dict.fromkeys((*self._behind((condition, *named)), *operands)):
             encounter.decides_skip(skips=skips)
+
+    def judge_branches(self, test: Function) -> None:
+        """Finds the guards among the operands of an `if` that skips, at the top of a test or of its module."""
+        module = test.closure.module
+        unit = self.py.process.codebase.unit(module.path) if self._stubs and not module.is_model else None
+        for node in (*unit.body.statements(), *test.node.body.statements()) if unit else ():
+            if isinstance(node, ir.If) and mentions_skip(node.then):
+                for encounter in self._behind(map(module.slots.get, _names_in(node.test))):
+                    encounter.decides_skip(skips=False)
 
     def may_meet_one(self) -> bool:
         """Whether a guard that runs now could meet a stub."""

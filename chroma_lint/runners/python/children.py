@@ -98,6 +98,10 @@ def _run_child(parent: Driver, start: Starter, command: Command, arguments: Argu
             child.process.change_directory(directory)
         for name, value in command.variables.items():
             child.process.environment.put(child.it, Const(name), value)
+        if string(given := arguments.keywords.get("input", NONE)) is not None:
+            py.it.set_attribute(
+                py.library.external("sys"), "stdin", py.it.apply(py.library.value("io.StringIO"), given)
+            )
         _run_command(py, command.words)
 
     with child.apart():

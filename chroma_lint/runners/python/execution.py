@@ -133,6 +133,8 @@ class _Execution:
         if item.attribute == INHERITED:
             return
         arguments = requests.arguments(self.session.parameters_of(item))
+        if (function := underlying_function(self.py, item.function)[0]) is not None:
+            self.session.stubs.judge_branches(function)
         is_case = bool(item.classes) and is_unittest_case(self.py, item.classes[-1])
         if (
             is_case

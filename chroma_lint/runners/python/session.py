@@ -25,7 +25,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.index.reach import SITES
+from chroma_lint.index.reach import GUARD, SITES
 from chroma_lint.languages import machine
 from chroma_lint.languages.python.attributes import KEEPER
 from chroma_lint.languages.python.finder import Location
@@ -286,6 +286,7 @@ class Session:
         py = self.py
         outer = [*self.shared_fixtures(module.path), *fixtures_in(py, module)]
         hooks = [*self.plugins, *self._loaded(self.discovery.conftests_of(module.path, self.config))]
+        guards = reduce(or_, (self._hook_targets(each, "pytest_collection_modifyitems") for each in hooks), 0) & GUARD
         views: dict[tuple[Class, ...], tuple[Visible, int]] = {}
         for item in list(items_in(py, self.config, module)):
             if item.classes not in views:
@@ -300,7 +301,7 @@ class Session:
             marks = [*item.marks, *self._generated_marks(item, [*hooks, module], [*names, *(f.name for f in fixtures)])]
             for case in cases_of(py, item, marks, fixtures):
                 needed = visible.closure([*visible.autouse, *names], case.parameters) if case.parameters else fixtures
-                yield Test(case, visible, hooks, needed, targets, targets | self.targets_of_fixtures(fixtures))
+                yield Test(case, visible, hooks, needed, targets, targets | guards | self.targets_of_fixtures(fixtures))
 
     def _asks_by_name(self, callee: Value) -> bool:
         """Whether it may call `getfixturevalue`, as the model of pytest-flask's `client` does."""
