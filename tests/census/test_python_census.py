@@ -149,6 +149,9 @@ PROJECTS = {
 
         Either = Union[Chroma, None]
 
+        class Options:
+            Chroma = Chroma
+
         def check(store: Chroma) -> Chroma:
             assert isinstance(store, Chroma)
             return Mock(spec=Chroma) or cast(Chroma, store)

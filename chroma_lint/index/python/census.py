@@ -282,7 +282,10 @@ def _escapes(reference: ir.Node, ancestors: tuple[ir.Node, ...], called: Collect
     *_, outer, parent = (None, None, *ancestors)
     if isinstance(parent, ir.Assign) and parent.target is not reference:
         is_member = isinstance(parent.target, ir.Attribute) or isinstance(outer, ir.Class)
-        return isinstance(parent.target, ir.Index) or (is_member and last_name(parent.target) not in called)
+        # Under its own name, a class is made a member so that annotations can use it.
+        is_for_types = isinstance(parent.target, ir.Name) and parent.target.name == last_name(reference)
+        is_called_here = last_name(parent.target) in called
+        return isinstance(parent.target, ir.Index) or (is_member and not is_for_types and not is_called_here)
     if isinstance(parent, ir.Argument):
         is_type = isinstance(outer, ir.Call) and last_name(outer.callee) in _TAKE_A_TYPE
         return not (is_type or isinstance(outer, ir.Class) or parent.keyword in ("spec", "spec_set"))
