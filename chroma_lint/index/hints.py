@@ -26,6 +26,9 @@ LOADS = LOADS_BY_NAME | STARTS | _words("import from importorskip patch setattr 
 READS_GLOBALS = _words("globals eval exec")
 SEARCHES = (b"getattr", b"* as", b"eval(", b"exec(", b"globals(", b"vars(", b"getmembers", b"__dict__")
 """A file with one of these may use a name that it doesn't spell."""
+CALL = re.compile(r"[\w)\]>]\(|\bnew\b|\bimport\b")
+COMMON_METHODS = _words("get set update items keys values pop append extend copy clear join split format then catch")
+"""Methods of the built-in types. A call of one says nothing about the project's method of that name."""
 INERT_RECEIVERS = _words("logger log logging print console warnings __all__")
 """What is handed to these is never called."""
 CONSTRUCTS = _words("constructor construct model_post_init validator model_validator field_validator root_validator")

@@ -46,6 +46,7 @@ class ReachGraph:
         self.codebase = codebase
         self.loads = loads
         self.site_bits = {site.place: (LANDMARKS + 1) << index for index, site in enumerate(sites)}
+        self._references = sum(self.site_bits[site.place] for site in sites if not site.is_call)
         self._width = LANDMARKS.bit_length() + len(sites)
         self._held = (1 << self._width) - 1
         self._files: dict[str, _File] = {}
@@ -156,9 +157,7 @@ class ReachGraph:
             return
         own, *others = definition.defines or ("",)
         if definition.kind == "method":
-            is_implicit = (
-                own.startswith("__") or own in hints.CONSTRUCTS or not hints.CONSTRUCTS.isdisjoint(definition.mentions)
-            )
+            is_implicit = own.startswith("__") or not hints.CONSTRUCTS.isdisjoint(definition.mentions)
             self._name(file, f".{own}", bits)
             self._name(file, definition.owner or "", bits if is_implicit else held)
         elif definition.kind in ("function", "class"):
@@ -168,7 +167,8 @@ class ReachGraph:
                 [] if definition.owner else [name for name in definition.defines if name not in hints.INERT_RECEIVERS]
             )
             self._name(file, definition.owner or "", bits)
-            if runs and "(" in self.codebase.text_around(path, definition.first_line):
+            runs &= ~self._references if definition.owner else -1
+            if runs and hints.CALL.search(self.codebase.text_around(path, definition.first_line)):
                 self._export(path, _ON_LOAD, runs | runs << self._width)
         for name in others:
             is_bound_here = definition.kind in ("statement", "import") and name not in file.outline.imported
@@ -206,16 +206,31 @@ class ReachGraph:
         self._by_name[name] = self._by_name.get(name, 0) | bits
         for index in file.outline.mentioning(name.lstrip(".")):
             definition = file.outline.definitions[index]
-            if definition.kind != "import" and not self._only_defines(file, definition, name):
-                self._raise(file, index, bits if name[0] != "." or definition.owner else bits & ~self._held)
+            if name[0] == ".":
+                self._raise(file, index, self._through_method(file, definition, name[1:], bits))
+            elif definition.kind != "import" and not self._only_defines(file, definition, name):
+                self._raise(file, index, bits)
         for index in file.outline.computing:
             definition = file.outline.definitions[index]
             if not hints.READS_GLOBALS.isdisjoint(definition.mentions) or (name[0] == "." and definition.owner):
                 self._raise(file, index, bits & self._held & SITES)
         self._export(file.outline.path, name, bits)
 
+    def _through_method(self, file: _File, definition: Definition, name: str, bits: int) -> int:
+        """A method of its own object counts in full. One of another object may be run, but isn't held."""
+        text, spelt = self.codebase.text_around(file.outline.path, definition.first_line), re.escape(name)
+        if definition.owner and re.search(
+            rf"\b(self|cls|this|super(\(\))?|{definition.owner})(\??\.#?|, .){spelt}\b", text
+        ):
+            return bits if f".{name}" in file.names or definition.owner in file.names else 0
+        is_telling = name not in hints.COMMON_METHODS and not name.startswith("__")
+        return bits & ~self._held if is_telling and f".{name}" in text else 0
+
     def _only_defines(self, file: _File, definition: Definition, name: str) -> bool:
         """A definition doesn't use its own name by having it, nor a registry by being decorated with it."""
+        if name == definition.owner:
+            text = self.codebase.text_around(file.outline.path, definition.first_line)
+            return not re.search(rf"\b{re.escape(name)}\b(?![.\"':])", text)
         if name not in definition.defines or definition.kind not in ("function", "method", "class"):
             return False
         text = self.codebase.text_around(file.outline.path, definition.first_line)
@@ -276,7 +291,7 @@ class ReachGraph:
                 continue
             if name[0] == ".":
                 for index in outline.mentioning(name[1:]):
-                    self._raise(file, index, bits & ~self._held)
+                    self._raise(file, index, self._through_method(file, outline.definitions[index], name[1:], bits))
                 continue
             if name in hints.DEFAULTS:
                 for alias in qualifiers - {module} or (outline.imported if not is_spelt else qualifiers):

@@ -31,6 +31,9 @@ BRISK, LOADING, THOROUGH = 30, 400, 3000
 """The steps for each call that can reach no target: in a test's first try, outside tests, and otherwise."""
 LONG_RUN = 100_000
 """Past this many steps one leak settles a site, and so does a proof that it is safe for any caller."""
+SITE_FUEL = 1_000_000
+"""Past this many, a site that a great many tests reach is given up, to leave fuel for the others."""
+MANY_VISITS = 40
 RUN_FUEL = 2_000_000
 """Past this many, whatever is left is a gap."""
 ENOUGH_LEAKS = 3
@@ -60,10 +63,12 @@ class Run:
     """The entry points that ran to their end."""
     unreadable: dict[str, tuple[Unreadable, Trace]] = field(default_factory=dict)
     steps: int = 0
+    limit: int = field(default_factory=lambda: RUN_FUEL)
     is_brisk: bool = False
     entry_fuel: int = field(default_factory=lambda: ENTRY_FUEL)
     abandoned: set[Place] = field(default_factory=set)
-    """Sites that were left in doubt so often that the run stopped looking for them."""
+    """Sites that the run stopped looking for although they weren't settled."""
+    visits: Counter[Place] = field(default_factory=Counter)
     doubts: Counter[Place] = field(default_factory=Counter)
     leaks: Counter[Place] = field(default_factory=Counter)
 
@@ -80,6 +85,15 @@ class Run:
     def is_worth_running(self, targets: int, path: str | None = None) -> bool:
         return bool(targets & self.wanted) or self.has_spare_fuel
 
+    @contextmanager
+    def fresh_allowance(self) -> Iterator[None]:
+        """For work on stubs, which the search for sites must not starve."""
+        limit, self.limit = self.limit, max(self.limit, self.steps + SITE_FUEL // 2)
+        try:
+            yield
+        finally:
+            self.limit = limit
+
     def deserves_care(self, events: Sequence[object], gaps: Sequence[int]) -> bool:
         """Whether what a brisk try found has to be confirmed, or may be cleared, by a careful one."""
         leaking, doubted = self._trouble(events, gaps)
@@ -89,6 +103,10 @@ class Run:
             or any(self.doubts[place] < MAX_SECOND_TRIES and self._is_wanted(place) for place in doubted)
             or any(isinstance(event, Destruction) and self.wanted & DESTRUCTION for event in events if _is_real(event))
         )
+
+    def _abandon(self, place: Place) -> None:
+        self.abandoned.add(place)
+        self.wanted &= ~self.reach.site_bits.get(place, 0)
 
     def _is_wanted(self, place: Place) -> bool:
         return bool(self.wanted & self.reach.site_bits.get(place, -1))
@@ -105,18 +123,21 @@ class Run:
         leaking, doubted = self._trouble(events, gaps)
         self.leaks.update(leaking)
         self.doubts.update(doubted)
+        self.visits.update({event.site for event in events if isinstance(event, Connection)})
+        for place, count in self.visits.items() if self.steps > SITE_FUEL else ():
+            if count >= MANY_VISITS and self._is_wanted(place) and not self.is_test_code(place.path):
+                self._abandon(place)
         for place, count in () if self.has_spare_fuel else self.leaks.items():
             if count >= ENOUGH_LEAKS or self.steps > LONG_RUN:
                 self.wanted &= ~self.reach.site_bits.get(place, 0)
         if self.steps > LONG_RUN:
             for place, count in self.doubts.items():
                 # It stays unproven, and the search for a plain leak has had its share.
-                if count >= MAX_SECOND_TRIES and (self.circumstances.any_environment or self.steps > RUN_FUEL // 3):
-                    self.abandoned.add(place)
-                    self.wanted &= ~self.reach.site_bits.get(place, 0)
+                if count >= MAX_SECOND_TRIES and (self.circumstances.any_environment or self.steps > SITE_FUEL // 2):
+                    self._abandon(place)
             safe_anyway, self.safe_anyway = self.safe_anyway, lambda wanted: 0
             self.wanted &= ~safe_anyway(self.wanted)
-        if self.steps > 3 * LONG_RUN and self.leaks:
+        if self.steps > 3 * LONG_RUN and (self.leaks or self.abandoned):
             self.wanted &= ~DESTRUCTION
 
     @property
@@ -189,7 +210,7 @@ class Driver:
         it.fuel_limit = began + (BRISK_FUEL if self.run.is_brisk else self.run.entry_fuel)
         raised, failure = None, None
         try:
-            if self.run.steps > RUN_FUEL:
+            if self.run.steps > self.run.limit:
                 raise OutOfFuel
             action()
             if is_whole:
@@ -198,7 +219,7 @@ class Driver:
             raised = error.value
         except OutOfFuel:
             failure = f"{entry} takes too many steps to follow", "Split it, or mock what it doesn't test."
-            if self.run.steps > RUN_FUEL:
+            if self.run.steps > self.run.limit:
                 failure = "the suite is too large to follow every test that may get there", ""
                 it.entry_trace = trace or (Step(Place(entry, 1), "this file wasn't run"),)
         except Unreadable as error:
@@ -212,7 +233,7 @@ class Driver:
             )
         it.frame, it.catchers = root, []
         if failure is not None:
-            it.note_gap(Cause(failure[0], it.place(), failure[1]), targets & SITES)
+            it.note_gap(Cause(failure[0], it.place(), failure[1]), targets & self.run.wanted & SITES)
         self.run.steps += it.steps - began
         if not self.run.is_brisk:
             self.run.note_progress(self.process.events[events:], [targets for _, targets in list(it.gaps)[gaps:]])

@@ -65,7 +65,10 @@ class PythonProgram:
                 reason = f"no caller says what the parameter {parameter.name} holds"
                 cause = argument.cause._replace(reason=reason) if argument.doubt is None else argument.cause
                 value = Unknown(cause, doubtful=argument.doubt is not None)
-                if parameter.kind == "positional":
+                if parameter.name in ("tmp_path", "tmpdir") and function.node.name.startswith("test"):
+                    fixture = self.py.it.get_attribute(self.py.library.value("pytest.tmp_path"), "__wrapped__")
+                    arguments.keywords[parameter.name] = self.py.it.apply(fixture)
+                elif parameter.kind == "positional":
                     arguments.positional.append(value)
                 elif parameter.kind in ("either", "keyword"):
                     arguments.keywords[parameter.name] = value

@@ -10,7 +10,7 @@ from chroma_lint.engine.values import MISSING, NARROWED, Value, integer
 from chroma_lint.index.reach import DESTRUCTION, FLAG_WRITE, GUARD, SITES, STUB
 from chroma_lint.languages.python.objects import External
 from chroma_lint.models.events import Connection, GuardOutcome, StubLeftBehind
-from chroma_lint.runners.driver import Run
+from chroma_lint.runners.driver import SITE_FUEL, Run
 from chroma_lint.runners.python.discovery import Discovery, Suite
 from chroma_lint.runners.python.execution import run_test
 from chroma_lint.runners.python.fixtures import Visible
@@ -45,11 +45,11 @@ class Schedule:
         events = self.driver.process.events
         if self.run.sites:
             self._each_alone()
-            if not self._seeks_sites:
+            if not self._seeks_sites or self.run.steps > SITE_FUEL:
                 self.moves, self.leaves_state = set(), set()
             _forget_stubs(events, 0)
         if self.run.wanted & _STUBS or self.moves or self.run.has_spare_fuel:
-            with self.driver.apart():
+            with self.driver.apart(), self.run.fresh_allowance():
                 self._whole_run()
 
     @property
