@@ -177,9 +177,9 @@ class Census:
             if isinstance(node, ir.Name | ir.Attribute | ir.Call) and _spells(node, words):
                 name = self._constructor(self.symbols.of(path, node)) if _escapes(node, ancestors, called) else None
                 yield from [Site(Place(path, node.line, 0), name, is_call=False)] if name else []
-            elif isinstance(node, ir.Constant) and (name := str(node.value).replace(":", ".")) in self.constructors:
+            elif isinstance(node, ir.Constant) and (dotted := str(node.value).replace(":", ".")) in self.constructors:
                 may_be_loaded = b"patch" not in self.codebase.content(path)
-                yield from [Site(Place(path, node.line, 0), name, is_call=False)] if may_be_loaded else []
+                yield from [Site(Place(path, node.line, 0), dotted, is_call=False)] if may_be_loaded else []
 
     def _called(self, path: str, callee: ir.Node, ancestors: tuple[ir.Node, ...], words: set[str]) -> str | None:
         name = last_name(callee)
