@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, given, note, settings
 
-from chroma_lint.engine.values import MISSING, Const
+from chroma_lint.engine.values import NONE, Const
 from chroma_lint.languages.process import Process
 from chroma_lint.models.python.stubs import StubWatch
 from tests.oracle import judge
@@ -20,8 +20,8 @@ def test_no_run_of_a_generated_project_contradicts_the_analysis(server, recipe):
 @pytest.mark.parametrize(
     ("family", "owner", "name", "broken", "caught"),
     [
-        ("database", Process, "inherit", lambda process, name: Const("true"), (judge.MISS, "CHR005")),
-        ("database", Process, "inherit", lambda process, name: MISSING, (judge.FALSE_ALARM, "CHR001")),
+        ("database", Process, "variable", lambda *arguments: Const("true"), (judge.MISS, "CHR005")),
+        ("database", Process, "variable", lambda *arguments: NONE, (judge.FALSE_ALARM, "CHR001")),
         ("stubs", StubWatch, "written", lambda watch, name, module: None, (judge.MISS, "CHR101")),
     ],
     ids=["the flag is always on", "the flag is never on", "stubs go unseen"],
