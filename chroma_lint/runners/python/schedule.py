@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import islice, product
+from itertools import islice
 
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.values import MISSING, NARROWED, Value, integer
@@ -20,8 +20,8 @@ from chroma_lint.runners.python.session import Session, Test
 _ALONE = SITES | FLAG_WRITE | DESTRUCTION
 _STUBS = GUARD | STUB
 _HARMLESS = {"sys", "pytest", "logging", "warnings", "unittest", "asyncio"}
-MAX_PAIRS = 300
-MAX_PAIRS_WHEN_SHORT = 30
+PAIR_FUEL = 40_000
+MAX_SECONDS = 20
 SMALL_SUITE = 40
 """A whole run of up to this many modules leaves none out."""
 
@@ -245,12 +245,13 @@ class Schedule:
         seconds = [test for test in tests if test.all_targets & SITES]
         firsts.sort(key=lambda test: test.item.name not in self.moves)
         seconds.sort(key=lambda test: test.item.name not in self.connects)
-        limit = MAX_PAIRS if self.run.has_spare_fuel else MAX_PAIRS_WHEN_SHORT
-        for first, second in islice(product(firsts, seconds[: limit // 3]), limit):
-            if first is not second and (self.run.has_spare_fuel or first.item.name in self.moves):
-                with self.driver.apart():
-                    run_test(self.session, first, "module")
-                    run_test(self.session, second)
+        is_small, until = self.run.has_spare_fuel, self.run.steps + PAIR_FUEL
+        for first in (test for test in firsts if (is_small or test.item.name in self.moves) and self.run.steps < until):
+            with self.driver.apart():
+                run_test(self.session, first, "module")
+                for second in (test for test in seconds[:MAX_SECONDS] if test is not first and self.run.steps < until):
+                    with self.driver.apart():
+                        run_test(self.session, second)
 
 
 def _shape(test: Test) -> object:
