@@ -291,9 +291,7 @@ PROJECTS = {
 
 @pytest.mark.parametrize("spare_fuel", [driver.SPARE_FUEL, 0], ids=["small suite", "large suite"])
 @pytest.mark.parametrize("name", PROJECTS)
-def test_every_site_gets_its_verdict(name, spare_fuel, here, monkeypatch, request):
-    if name == "a receiver of a model's signal" and not spare_fuel:
-        request.applymarker(pytest.mark.xfail(reason="The reach graph has no edge to a receiver.", strict=False))
+def test_every_site_gets_its_verdict(name, spare_fuel, here, monkeypatch):
     monkeypatch.setattr(driver, "SPARE_FUEL", spare_fuel)
     write(here, PROJECTS[name])
     monkeypatch.setenv("CHROMA_LINT_DEBUG", "1")
