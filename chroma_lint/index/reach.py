@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from chroma_lint.index import hints
 from chroma_lint.index.loads import LoadGraph
@@ -41,8 +41,14 @@ class _File:
 
 class ReachGraph:
     def __init__(
-        self, codebase: Codebase, loads: LoadGraph, sites: Sequence[Site], landmarks: Iterable[tuple[Place, int]]
+        self,
+        codebase: Codebase,
+        loads: LoadGraph,
+        sites: Sequence[Site],
+        landmarks: Iterable[tuple[Place, int]],
+        is_test_code: Callable[[str], bool] = lambda path: True,
     ) -> None:
+        self._is_test_code = is_test_code
         self.codebase = codebase
         self.loads = loads
         self.site_bits = {site.place: (LANDMARKS + 1) << index for index, site in enumerate(sites)}
@@ -162,6 +168,9 @@ class ReachGraph:
             self._name(file, definition.owner or "", bits if is_implicit else held)
         elif definition.kind in ("function", "class"):
             self._name(file, definition.owner or own, bits)
+            if "receiver" in others:
+                # From then on, Django may call it whenever a signal is sent.
+                self._export(path, _ON_LOAD, bits)
         else:
             others = (
                 [] if definition.owner else [name for name in definition.defines if name not in hints.INERT_RECEIVERS]
@@ -194,7 +203,7 @@ class ReachGraph:
                 if each.kind == "function" and each.defines[0] == name:
                     # A decorator may have made an object of it, such as a group of commands.
                     made = {name} if len(each.defines) > 1 or "group" in each.mentions else set()
-                    for variable in made | (each.mentions & outline.variables) - hints.INERT_RECEIVERS:
+                    for variable in sorted(made | (each.mentions & outline.variables)):
                         self._name(home, variable, held)
                 elif each.kind == "class" and each.defines[0] == name and "register" in outline.words:
                     self._name(home, name, held)
@@ -278,6 +287,10 @@ class ReachGraph:
 
     def _hear(self, file: _File, module: str, news: dict[str, int]) -> None:
         outline = file.outline
+        if not self._is_test_code(outline.path):
+            # Stubs and guards are the tests' own business, even where the application loads a helper of theirs.
+            of_tests = (GUARD | STUB | FLAG_WRITE) * (1 + (1 << self._width))
+            news = {name: bits & ~of_tests for name, bits in news.items() if bits & ~of_tests}
         if not outline.definitions:
             for name, bits in news.items():
                 file.total |= bits
@@ -294,7 +307,7 @@ class ReachGraph:
                     self._raise(file, index, self._through_method(file, outline.definitions[index], name[1:], bits))
                 continue
             if name in hints.DEFAULTS:
-                for alias in qualifiers - {module} or (outline.imported if not is_spelt else qualifiers):
+                for alias in sorted(qualifiers - {module} or (qualifiers if is_spelt else outline.imported)):
                     self._name(file, alias, bits)
             for index in outline.mentioning(name):
                 definition = outline.definitions[index]
@@ -311,7 +324,8 @@ class ReachGraph:
         text = self.codebase.text_around(file.outline.path, definition.first_line)
         aliases = re.findall(rf"\b{re.escape(name)}\s*(?:as\s|:)\s*(\w+)", text)
         is_plain_import = definition.kind == "import" and file.outline.path.endswith(".py")
-        return {*aliases, name}.intersection(definition.defines) or (() if is_plain_import else definition.defines)
+        bound = [each for each in definition.defines if each in (name, *aliases)]
+        return bound or (() if is_plain_import else definition.defines)
 
     def _is_nameless(self, outline: Outline, module: str) -> bool:
         """Whether the file imports the module without spelling its name: by an alias, a link or a lone dot."""

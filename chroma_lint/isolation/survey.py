@@ -16,7 +16,7 @@ from chroma_lint.languages.codebase import Codebase
 from chroma_lint.languages.process import TRUE_WORDS, Circumstances, FlagUse
 from chroma_lint.models.events import Connection
 from chroma_lint.results import Place, Verdict, World
-from chroma_lint.runners.driver import Run
+from chroma_lint.runners.driver import LONG_RUN, Run
 from chroma_lint.runners.ecosystem import Ecosystem
 
 Event = TypeVar("Event")
@@ -79,7 +79,7 @@ class Survey:
     def reach(self) -> ReachGraph:
         """For the flagged and bare worlds."""
         loads = self.loads if self.all_code else self.loads.within(self.ecosystem.test_files())
-        return ReachGraph(self.codebase, loads, self.sites, self._landmarks)
+        return ReachGraph(self.codebase, loads, self.sites, self._landmarks, self.ecosystem.is_test_code)
 
     @cached_property
     def _production_reach(self) -> ReachGraph:
@@ -99,6 +99,11 @@ class Survey:
         return runs
 
     def in_any_environment(self, wanted: int) -> Runs:
+        for run in (run for run in self.flagged.suites if run.steps > 3 * LONG_RUN):
+            # At that cost, a site that is unproven already isn't worth a second search.
+            wanted &= ~self.bits_of(run.abandoned)
+            for gap in run.gaps:
+                wanted &= ~gap.targets
         if not wanted or not self.flagged.read_ambient:
             return Runs()
         return self._run(Circumstances("flagged", self.flag_word, any_environment=True), wanted)

@@ -12,7 +12,7 @@ from typing import TypeVar
 from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.interpreter import Gap, Interpreter, OutOfFuel
 from chroma_lint.engine.values import Cause, Module, Value
-from chroma_lint.index.reach import DESTRUCTION, SITES, ReachGraph
+from chroma_lint.index.reach import DESTRUCTION, GUARD, SITES, ReachGraph
 from chroma_lint.index.sites import Site
 from chroma_lint.languages.codebase import Codebase
 from chroma_lint.languages.process import Circumstances, Process
@@ -86,13 +86,14 @@ class Run:
         return bool(targets & self.wanted) or self.has_spare_fuel
 
     @contextmanager
-    def fresh_allowance(self) -> Iterator[None]:
-        """For work on stubs, which the search for sites must not starve."""
-        limit, self.limit = self.limit, max(self.limit, self.steps + SITE_FUEL // 2)
+    def fresh_allowance(self, targets: int, fuel: int = SITE_FUEL) -> Iterator[None]:
+        """For work on these targets alone, which the search for sites must not starve."""
+        limit, self.limit = self.limit, max(self.limit, self.steps + fuel if fuel else 0)
+        others, self.wanted = self.wanted & ~targets, self.wanted & targets
         try:
             yield
         finally:
-            self.limit = limit
+            self.limit, self.wanted = limit, self.wanted | others
 
     def deserves_care(self, events: Sequence[object], gaps: Sequence[int]) -> bool:
         """Whether what a brisk try found has to be confirmed, or may be cleared, by a careful one."""
@@ -221,6 +222,8 @@ class Driver:
             failure = f"{entry} takes too many steps to follow", "Split it, or mock what it doesn't test."
             if self.run.steps > self.run.limit:
                 failure = "the suite is too large to follow every test that may get there", ""
+                if targets & GUARD and not trace and not self.run.wanted & SITES:
+                    self.run.unreadable[entry] = Unreadable("the suite is too large to follow as far as its guards"), ()
                 it.entry_trace = trace or (Step(Place(entry, 1), "this file wasn't run"),)
         except Unreadable as error:
             failure = f"{entry} can't be analysed: {error.reason}", ""

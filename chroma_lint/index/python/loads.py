@@ -35,7 +35,7 @@ class PythonLoads:
                 yield from self._reached_through(name, path)
         for name in self.codebase.shared(Commands).modules_run_by(path):
             yield from self.imported(name, path)
-        if self.enters_by_url(path):
+        if self.enters_by_url(path) or (path.endswith("models.py") and b"django" in self.codebase.content(path)):
             yield from self._django_entries
         content = self.codebase.content(path) if scan.strings else b""
         runs_files = any(text.endswith(".py") for text in scan.strings) and _RUNS_FILES.search(content)

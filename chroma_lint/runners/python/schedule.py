@@ -20,6 +20,8 @@ from chroma_lint.runners.python.session import Session, Test
 _ALONE = SITES | FLAG_WRITE | DESTRUCTION
 _STUBS = GUARD | STUB
 _HARMLESS = {"sys", "pytest", "logging", "warnings", "unittest", "asyncio"}
+MAX_WRITERS = 60
+"""The test modules with stubs but no guards that a whole run takes in."""
 PAIR_FUEL = 40_000
 MAX_SECONDS = 20
 SMALL_SUITE = 40
@@ -45,11 +47,11 @@ class Schedule:
         events = self.driver.process.events
         if self.run.sites:
             self._each_alone()
-            if not self._seeks_sites or self.run.steps > SITE_FUEL:
+            if not self._seeks_sites or self.run.steps > SITE_FUEL // 2:
                 self.moves, self.leaves_state = set(), set()
             _forget_stubs(events, 0)
         if self.run.wanted & _STUBS or self.moves or self.run.has_spare_fuel:
-            with self.driver.apart(), self.run.fresh_allowance():
+            with self.driver.apart(), self.run.fresh_allowance(-1 if self.moves or self.run.has_spare_fuel else _STUBS):
                 self._whole_run()
 
     @property
@@ -190,9 +192,12 @@ class Schedule:
         matter = (
             self.moves | self.connects if self.moves & set(suite.modules + suite.conftests) and self.connects else set()
         )
-        chosen = [
-            p for p in suite.modules if is_small or p in matter or self.run.reach.at(p) & self.run.wanted & _STUBS
-        ]
+        marked = [path for path in suite.modules if self.run.reach.at(path) & self.run.wanted & _STUBS]
+        guarded = {path for path in marked if self.run.reach.at(path) & GUARD}
+        writers = [path for path in marked if path not in guarded]
+        writers.sort(key=lambda path: not self.run.reach.on_load(path) & STUB)
+        needed = {*matter, *guarded, *writers[:MAX_WRITERS]}
+        chosen = [path for path in suite.modules if is_small or path in needed]
         for conftest in (path for path in suite.conftests if self._targets([path]) & self.run.wanted & _STUBS):
             below = (path for path in suite.modules if path.startswith(conftest.removesuffix("conftest.py")))
             chosen += [path for path in islice(below, 1) if path not in chosen]
@@ -205,7 +210,9 @@ class Schedule:
                 continue
             self.run.progress(path)
             if path not in suite.conftests:
-                tests += session.collect(path)
+                # In a large suite, what a library might call back during collection costs more than it can tell.
+                with self.run.fresh_allowance(-1 if is_small or self.moves else 0, fuel=0):
+                    tests += session.collect(path)
             elif not session.load_conftest(path):
                 failed.append(path.removesuffix("conftest.py"))
         if not session.end_collection():
