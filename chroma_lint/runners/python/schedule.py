@@ -22,6 +22,8 @@ _STUBS = GUARD | STUB
 _HARMLESS = {"sys", "pytest", "logging", "warnings", "unittest", "asyncio"}
 MAX_WRITERS = 60
 """The test modules with stubs but no guards that a whole run takes in."""
+ORDER_FUEL = 150_000
+"""After this many steps, a whole run goes on only with the tests that have guards."""
 PAIR_FUEL = 40_000
 MAX_SECONDS = 20
 SMALL_SUITE = 40
@@ -226,25 +228,26 @@ class Schedule:
 
     def _in_order(self, tests: Sequence[Test], *, is_small: bool) -> None:
         last_of = {test.item.module: test for test in tests}
-        stubs, previous = self.session.stubs, None
+        stubs, previous, until = self.session.stubs, None, self.run.steps + ORDER_FUEL
         has_moved = not self.moves.isdisjoint([*self.suite.modules, *self.suite.conftests])
         for test in tests:
             item = test.item
             targets = (test.targets if item.module is previous else test.all_targets) & self.run.wanted
+            has_fuel = self.run.steps < until
             is_guarded = targets & GUARD or any(mark.name == "skipif" for mark in item.marks)
+            is_guarded = is_guarded and (has_fuel or item.module is not previous or self._spells_guard(test))
             is_guarded = (is_guarded and stubs.may_meet_one()) or stubs.has_open_guards((item.module.path,))
             follows_move = has_moved and item.name in self.connects
             has_moved = has_moved or item.name in self.moves
-            if (
-                targets & STUB
-                or is_guarded
-                or follows_move
-                or item.name in self.moves
-                or (is_small and self.run.has_spare_fuel)
-            ):
+            matters = (targets & STUB and has_fuel) or is_guarded or follows_move or item.name in self.moves
+            if matters or (is_small and self.run.has_spare_fuel):
                 is_last = test is last_of[item.module]
                 run_test(self.session, test, "session" if test is tests[-1] else "module" if is_last else "function")
             previous = item.module
+
+    def _spells_guard(self, test: Test) -> bool:
+        place = test.item.place
+        return bool(test.targets & GUARD) and "kip" in self.run.codebase.text_around(place.path, place.line)
 
     def _in_pairs(self, tests: Sequence[Test]) -> None:
         """Each test that leaves something behind, followed by each that may then reach a site."""
