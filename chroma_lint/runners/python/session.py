@@ -10,7 +10,6 @@ from functools import partial, reduce
 from operator import or_
 
 from chroma_lint.engine.containers import Seq
-from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.values import (
     MISSING,
     NONE,
@@ -248,18 +247,19 @@ class Session:
                 self._load_plugins_of(module)
                 tests.extend(self._tests_in(module))
                 if "pytest_bdd" in self.driver.run.codebase.scan(path).imports:
-                    self._run_steps(module)
+                    self._give_up_steps(module)
             if not tests and posixpath.basename(path) in ("test.py", "tests.py"):
                 run_as_main(self.py, Location(path, None), "")
 
         self._load(path, load, by_test_module=True)
         return tests
 
-    def _run_steps(self, module: Module) -> None:
+    def _give_up_steps(self, module: Module) -> None:
         """Feature files aren't read, so any step of pytest-bdd may run."""
         holders = [module, *self.plugins, *self._loaded(self.discovery.conftests_of(module.path, self.config))]
         steps = [value for holder in holders for _, value in members(holder) if KEEPER in getattr(value, "slots", ())]
-        may_call(self.it, steps, Cause("a scenario of pytest-bdd may run this step", Place(module.path, 1)))
+        cause = Cause("a scenario of pytest-bdd may run a step that gets there", Place(module.path, 1))
+        self.it.note_gap(cause, reduce(or_, map(self.targets_of_call, steps), 0) & SITES)
 
     def import_for_good(self, test: Test, names: Sequence[str]) -> None:
         def load() -> None:
