@@ -42,7 +42,8 @@ def landmarks(
         if moves is not None and not path.endswith("conftest.py") and b"environ" in codebase.content(path):
             yield from _marks(codebase, path, moves, FLAG_WRITE)
         if _starts_the_project(codebase, path):
-            yield from _marks(codebase, path, _SPAWNS, FLAG_WRITE)
+            # The graph can't see into such a child. It may destroy, and that has the test run.
+            yield from _marks(codebase, path, _SPAWNS, DESTRUCTION)
         if codebase.shared(PythonLoads).enters_by_url(path):
             yield from _marks(codebase, path, ENTERS_BY_URL, SITES)
         for flag in codebase.settings.flags:
