@@ -31,10 +31,10 @@ BRISK, LOADING, THOROUGH = 30, 400, 3000
 """The steps for each call that can reach no target: in a test's first try, outside tests, and otherwise."""
 LONG_RUN = 100_000
 """Past this many steps one leak settles a site, and so does a proof that it is safe for any caller."""
-SITE_FUEL = 1_000_000
+SITE_FUEL = 700_000
 """Past this many, a site that a great many tests reach is given up, to leave fuel for the others."""
 MANY_VISITS = 40
-RUN_FUEL = 2_000_000
+RUN_FUEL = 1_300_000
 """Past this many, whatever is left is a gap."""
 ENOUGH_LEAKS = 3
 MAX_SECOND_TRIES = 4

@@ -54,6 +54,9 @@ if TYPE_CHECKING:
 
 _MAX_OBJECTS = 12
 
+_LAST_KEY, _LAST_VALUE = (OTHERS, "key"), (OTHERS, "value")
+"""The last write under a key that isn't known. One slot for each such key would make loops quadratic."""
+
 
 def as_value(key: Key) -> Value:
     return Const(key) if isinstance(key, str) else key
@@ -111,7 +114,8 @@ def _get_any(js: JavaScript, target: Value, key: Value) -> Value:
         return _get_any(js, target.home, key)
     if not isinstance(target, Obj) or isinstance(target, Unknown | External):
         return js.data(target, key)
-    if not may_be_missing(same := current(target.slots.get((OTHERS, key.identity()), MISSING))):
+    same = current(target.slots.get(_LAST_VALUE, MISSING))
+    if target.slots.get(_LAST_KEY, MISSING).identity() == key.identity() and not may_be_missing(same):
         return same
     found: list[Value] = [UNDEFINED]
     doubt = doubt_of(key)
@@ -174,9 +178,8 @@ def put_any(js: JavaScript, target: Value, key: Value, value: Value) -> Value:
                 and not is_function(old)
             ):
                 it.heap.write(target, name, join([old, fresh(value)], doubt_of(key), it.place()))
-        for slot in [slot for slot in target.slots if type(slot) is tuple]:
-            it.heap.write(target, slot, MISSING)
-        it.heap.write(target, (OTHERS, key.identity()), value)
+        it.heap.write(target, _LAST_KEY, key)
+        it.heap.write(target, _LAST_VALUE, value)
         if value is not MISSING:
             it.heap.write(target, OTHERS, join([present(target.slots.get(OTHERS, value)), value]))
     return UNDEFINED
