@@ -104,6 +104,13 @@ def test_a_leak_is_found_through(files, here, any_size):
 
 OTHERS = {
     "another method": ("unreached", {"store.py": CLASS, **a_test("from store import Store", "Store().describe()")}),
+    "an attribute that an abstract class's instance lacks": (
+        "unreached",
+        {
+            "store.py": CLASS.replace("class Store:", "from abc import ABC\n    class Store(ABC):"),
+            **a_test("from store import Store", "getattr(Store(), 'index', str)()"),
+        },
+    ),
     "a temporary directory": ("proven", {"store.py": FUNCTION, **a_test("import store", "store.connect(tmp_path)")}),
     "a variable that may be set": (
         "unproven",

@@ -311,5 +311,7 @@ VALUES: dict[str, Callable[[Python], Value]] = {
     "types.ModuleType": _builtin("module"),
     "types.FunctionType": _builtin("function"),
     "types.NoneType": _builtin("NoneType"),
+    # Spelt in capitals, but no constant.
+    "abc.ABC": lambda py: py.library.external("abc.ABC"),
     "abc.ABCMeta": _builtin("type"),
 }
