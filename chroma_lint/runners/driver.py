@@ -82,7 +82,7 @@ class Run:
     def has_spare_fuel(self) -> bool:
         return self.steps < SPARE_FUEL
 
-    def is_worth_running(self, targets: int, path: str | None = None) -> bool:
+    def is_worth_running(self, targets: int) -> bool:
         return bool(targets & self.wanted) or self.has_spare_fuel
 
     @contextmanager

@@ -31,7 +31,8 @@ def a_test(imports, body):
 
 def site_of(here, files):
     write(here, files)
-    (site,) = json.loads(command("check", "--format=json", "--no-cache").out)["sites"]
+    sites = json.loads(command("check", "--format=json", "--no-cache").out)["sites"]
+    (site,) = [site for site in sites if site["path"].endswith("store.py")] or sites
     return site
 
 
@@ -109,6 +110,16 @@ OTHERS = {
         {
             "store.py": CLASS.replace("class Store:", "from abc import ABC\n    class Store(ABC):"),
             **a_test("from store import Store", "getattr(Store(), 'index', str)()"),
+        },
+    ),
+    "an embedding function": (
+        "unproven",
+        {
+            "store.py": "import chromadb\nclass Embed:\n    def __call__(self, x):\n        chromadb.HttpClient()\n",
+            **a_test(
+                "import chromadb, store",
+                "chromadb.EphemeralClient().create_collection('abc', embedding_function=store.Embed())",
+            ),
         },
     ),
     "a temporary directory": ("proven", {"store.py": FUNCTION, **a_test("import store", "store.connect(tmp_path)")}),

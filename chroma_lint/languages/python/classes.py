@@ -20,7 +20,6 @@ from chroma_lint.engine.values import (
     Choice,
     Const,
     Function,
-    Module,
     Native,
     Scope,
     Unknown,
@@ -311,7 +310,3 @@ def _is_private(cls: Value) -> bool:
 
 def _is_mock_type(cls: Value) -> bool:
     return isinstance(cls, External) and cls.name.startswith("unittest.mock.")
-
-
-def is_made_up_module(value: Value) -> bool:
-    return isinstance(value, Module) and not value.path

@@ -14,6 +14,7 @@ from chroma_lint.engine.values import (
     NONE,
     TRUE,
     Arguments,
+    Cause,
     Const,
     Native,
     Obj,
@@ -221,6 +222,9 @@ class ClientObject(Modelled):
         elif method in (*_CREATES_COLLECTION, "get_collection"):
             if method in _CREATES_COLLECTION:
                 client.check_name("collection", name)
+            embedders = [py.special(each, "__call__") for each in options(arguments.get(None, "embedding_function"))]
+            cause = Cause("Chroma calls it to embed documents", py.it.place())
+            libraries.may_call(py.it, filter(None, embedders), cause)
             collection = ClientObject(client.frozen())
             collection.slots["name"] = or_else(name, py.data)
             return collection
