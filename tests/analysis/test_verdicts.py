@@ -5,7 +5,7 @@ import json
 import pytest
 
 from chroma_lint.runners import driver
-from tests.support.command import command, write
+from tests.support.command import command, reported, write
 
 FUNCTION = "import chromadb\n\ndef connect(path='data'):\n    return chromadb.PersistentClient(path)\n"
 CLASS = """
@@ -122,6 +122,13 @@ OTHERS = {
             ),
         },
     ),
+    "a temporary working directory": (
+        "proven",
+        {
+            "store.py": FUNCTION,
+            "test_it.py": "import store\ndef test_it(tmpdir):\n    with tmpdir.as_cwd():\n        store.connect()\n",
+        },
+    ),
     "a temporary directory": ("proven", {"store.py": FUNCTION, **a_test("import store", "store.connect(tmp_path)")}),
     "a variable that may be set": (
         "unproven",
@@ -185,3 +192,10 @@ def test_spent_fuel_is_never_a_pass(limit, here, monkeypatch):
 
     assert site["verdict"] == "unproven"
     assert "too many steps" in site["reason"] or "too large" in site["reason"]
+
+
+def test_a_database_is_deleted_in_a_project_without_sites(here, any_size):
+    settings = "chromadb.Settings(is_persistent=True)"
+    write(here, a_test("import chromadb", f"chromadb.AdminClient({settings}).delete_database('orders')"))
+
+    assert reported("--no-cache") == ["test_it.py:7: CHR006"]

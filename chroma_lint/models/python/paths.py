@@ -271,6 +271,8 @@ _METHODS: dict[str, Model] = {
     "expanduser": _giving_path(_over_text(expanduser)),
     "home": lambda py, arguments: as_path(py, expanduser(py, Const("~"))),
     "cwd": lambda py, arguments: as_path(py, py.process.directory),
+    "as_cwd": lambda py, arguments: py.it.apply(py.library.value("contextlib.chdir"), arguments.get(0)),
+    "chdir": _with_effects(_change_directory),
     "with_name": _with_name,
     "with_stem": _with_stem,
     "with_suffix": _with_suffix,

@@ -47,7 +47,7 @@ class Schedule:
             return
         self._reachable = self._targets([*self.suite.conftests, *self.suite.modules])
         events = self.driver.process.events
-        if self.run.sites:
+        if self.run.sites or self._reachable & DESTRUCTION:
             self._each_alone()
             if not self._seeks_sites or self.run.steps > SITE_FUEL // 2:
                 self.moves, self.leaves_state = set(), set()
