@@ -182,11 +182,12 @@ def test_without_tests_all_code_counts(verdict, source, here, any_size):
     assert site["verdict"] == verdict, site["reason"]
 
 
-@pytest.mark.parametrize("limit", ["ENTRY_FUEL", "RUN_FUEL"])
-def test_spent_fuel_is_never_a_pass(limit, here, monkeypatch):
+@pytest.mark.parametrize(("limit", "steps"), [("ENTRY_FUEL", 300), ("RUN_FUEL", 0)])
+def test_spent_fuel_is_never_a_pass(limit, steps, here, monkeypatch):
     body = "total = 1\n    " * 500 + "store.connect()"
     files = {"store.py": FUNCTION, **a_test("import store", body)}
-    monkeypatch.setattr(driver, limit, 300)
+    monkeypatch.setattr(driver, "SPARE_FUEL", 0)
+    monkeypatch.setattr(driver, limit, steps)
 
     site = site_of(here, files)
 
@@ -199,3 +200,11 @@ def test_a_database_is_deleted_in_a_project_without_sites(here, any_size):
     write(here, a_test("import chromadb", f"chromadb.AdminClient({settings}).delete_database('orders')"))
 
     assert reported("--no-cache") == ["test_it.py:7: CHR006"]
+
+
+def test_a_flag_that_must_be_a_number_is_on_as_one(here):
+    source = (
+        "import os, chromadb\nword = os.getenv('UNIT_TEST_MODE', '0')\n"
+        "chromadb.HttpClient(database='test_db' if word.isdigit() and int(word) == 1 else 'default_database')\n"
+    )
+    assert site_of(here, {"store.py": source})["verdict"] == "proven"

@@ -80,6 +80,9 @@ def lookup(py: Python, target: Value, name: str) -> Value:
         return target.slots[name]
     if type(target) is Native and name in ("__name__", "__qualname__"):
         return Const(target.name)
+    if name in ("isdigit", "isdecimal", "isnumeric"):
+        # Code that asks this of the flag takes only a number for "on".
+        py.process.note_comparison(target, [Const("1")], equal=False)
     cls = py.builtins.class_of(target)
     return cls if name == "__class__" else bind(py, cls.find(name), target, cls)
 
