@@ -44,8 +44,6 @@ class Connection:
     choice: Cause | None = None
     """What picks among several targets."""
     access: Access = "connects"
-    is_left_unused: bool = False
-    """The client was pointed elsewhere before it was used."""
 
 
 @dataclass(frozen=True)

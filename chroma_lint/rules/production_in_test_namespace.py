@@ -17,7 +17,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     if not survey.production_names_flag:
         return
     misplaced: dict[Place, Connection] = {}
-    for connection in _lasting(survey.production):
+    for connection in survey.production.events(Connection):
         if all(is_for_tests(target, settings) and is_real(target.store, settings) for target in connection.targets):
             misplaced.setdefault(connection.site, connection)
     if not misplaced:
@@ -34,9 +34,5 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             yield Finding("CHR004", place, message, remedy, connection.trace)
 
 
-def _lasting(runs: Runs) -> list[Connection]:
-    return [each for each in runs.events(Connection) if not each.is_left_unused]
-
-
 def _namespaces(runs: Runs, place: Place) -> set[Namespace]:
-    return {namespace_of(target) for each in _lasting(runs) if each.site == place for target in each.targets}
+    return {namespace_of(target) for each in runs.events(Connection) if each.site == place for target in each.targets}

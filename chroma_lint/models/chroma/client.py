@@ -89,16 +89,8 @@ class Client(Obj):
         first = self.connections[0]
         trace = (*first.trace, *(step for step in it.trace(f"calls {call}") if step not in first.trace))
         moved = replace(
-            first,
-            targets=targets,
-            entry=it.entry,
-            trace=trace,
-            doubt=it.doubt or first.doubt,
-            access="connects",
-            is_left_unused=False,
+            first, targets=targets, entry=it.entry, trace=trace, doubt=it.doubt or first.doubt, access="connects"
         )
-        for connection in self.connections:
-            connection.is_left_unused = connection.access == "connects" and it.doubt is None
         self.process.events.append(moved)
         it.heap.write(self, "state", _State(moved))
 
