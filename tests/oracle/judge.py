@@ -39,12 +39,16 @@ def true_findings(seen):
     optional = {("CHR003", site) for site in shared & default}
     for built in seen.production:
         if built.is_real and built.in_test_namespace:
-            with_flag = {each.namespace for each in seen.production_with_flag if each.site == built.site}
-            if with_flag - {each.namespace for each in seen.production if each.site == built.site}:
+            others = [_namespaces(run, built.site) for run in seen.production_with_flag]
+            if any(each and each != _namespaces(seen.production, built.site) for each in others):
                 required.add(("CHR004", built.site))
-            elif not with_flag:
+            elif not all(others):
                 optional.add(("CHR004", built.site))
     return required, optional
+
+
+def _namespaces(clients, site):
+    return {built.namespace for built in clients if built.site == site}
 
 
 def reported_findings(analysis, guards):

@@ -42,8 +42,8 @@ class Observation:
     flagged: frozenset
     bare: frozenset
     production: frozenset
-    production_with_flag: frozenset
-    """With the flag on, and empty. Shows whether a namespace depends on it."""
+    production_with_flag: tuple
+    """One run with the flag on, and one with it empty. They show whether a namespace depends on it."""
     guards: frozenset
     """The place of each skip guard."""
     defeated: frozenset
@@ -95,8 +95,7 @@ def observe(server, root, flag, word, live=False):
     flagged = suite({flag: word}) if builds_clients and any("test_mode" in text for text in texts) else bare
     production = _clients(run({}, production=True)) if builds_clients else frozenset()
     doubtful = any(built.in_test_namespace for built in production)
-    others = (event for value in (word, "") for event in run({flag: value}, production=True))
-    with_flag = _clients(others) if doubtful else production
+    with_flag = tuple(_clients(run({flag: value}, production=True)) for value in (word, "") if doubtful)
     defeated = set()
     for installed in (True, False) if guards else ():
         defeated.update(_defeated(run({}, installed=installed), guards, installed))

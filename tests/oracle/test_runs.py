@@ -30,6 +30,9 @@ def stub(write="assignment", place="conftest"):
         ("database", {"pick": "inverted"}, ["CHR001", "CHR004"]),
         ("database", {"pick": "ignored", "production value": "named"}, ["CHR003"]),
         ("database", {"build": "switched-back"}, ["CHR001"]),
+        # Both pass through the default namespace, whatever the flag is.
+        ("database", {"build": "switched-back", "pick": "inverted"}, ["CHR001", "CHR004"]),
+        ("database", {"build": "switched-late", "read": "truthy-default"}, ["CHR001", "CHR004"]),
         ("database", {"build": "async", "pick": "ignored"}, ["CHR001"]),
         ("database", {"build": "memory", "pick": "ignored"}, []),
         # The first leaks only when its second test runs alone, the other only when its tests swap places.
