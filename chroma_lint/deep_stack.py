@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 STACK_BYTES = 1024 * 1024 * 1024 if sys.platform != "win32" else 255 * 1024 * 1024
 MAX_FRAMES = STACK_BYTES // 6000
 # Nearly all that an analysis allocates lives to its end, so collecting often only costs time.
-_YOUNG_OBJECTS = 200_000
+_YOUNG_OBJECTS = 4_000_000
 
 
 def on_deep_stack(work: Callable[[], Result]) -> Result:
@@ -39,5 +39,13 @@ def on_deep_stack(work: Callable[[], Result]) -> Result:
     # Ctrl-C ends the wait; the thread, a daemon, keeps its limits until the process goes.
     thread.join()
     sys.setrecursionlimit(limit)
+    _age_everything()
     gc.set_threshold(*thresholds)
     return result.result()
+
+
+def _age_everything() -> None:
+    """Otherwise the next allocation would have the collector go through all that the analysis made."""
+    if not gc.get_freeze_count():
+        gc.freeze()
+        gc.unfreeze()

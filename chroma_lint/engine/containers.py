@@ -100,7 +100,7 @@ def is_vague(key: Value) -> bool:
     if type(key) is Seq and key.kind == "tuple":
         parts = _key_parts(key)
         return parts is None or any(is_vague(part) for part in parts if type(part) is not Seq)
-    return isinstance(key, Unknown | Text | Choice) or any(map(is_vague, getattr(key, "components", ())))
+    return isinstance(key, (Unknown, Text, Choice)) or any(map(is_vague, getattr(key, "components", ())))
 
 
 def _may_collide(key: Value, key_is_vague: bool, other: Value) -> bool:

@@ -105,7 +105,7 @@ def _after(body: ir.Statements, stop: ir.Statement) -> ir.Statements | None:
 
 def _receiving(stop: ir.Statement) -> ir.Statement:
     received = ir.Call(stop.line, 1, ir.Name(stop.line, _RECEIVE), ())
-    return replace(stop, value=received) if isinstance(stop, ir.Assign | ir.Evaluate | ir.Return) else stop
+    return replace(stop, value=received) if isinstance(stop, (ir.Assign, ir.Evaluate, ir.Return)) else stop
 
 
 def _rest_of(node: ir.Statement, stop: ir.Statement) -> ir.Statements | None:
@@ -117,7 +117,7 @@ def _rest_of(node: ir.Statement, stop: ir.Statement) -> ir.Statements | None:
         return _after(node.body, stop)
     if isinstance(node, ir.With) and (rest := _after(node.body, stop)):
         return (ir.With(node.line, ir.Name(node.line, leave_name(node)), None, rest),)
-    if isinstance(node, ir.While | ir.ForEach):
+    if isinstance(node, (ir.While, ir.ForEach)):
         rest = _after(node.body, stop)
         return (_finish_round(node, rest),) if rest else _after(node.otherwise, stop)
     if isinstance(node, ir.Try):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from chroma_lint import ir
@@ -84,6 +84,9 @@ class Reach(Protocol):
 
     def at(self, path: str, line: int) -> int:
         """From the definition around that line; for line 0, from anywhere in the file."""
+
+    def within(self, paths: Iterable[str]) -> int:
+        """From anywhere in those files."""
 
     def named(self, name: str) -> int:
         """From any function or method of that name."""

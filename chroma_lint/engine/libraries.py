@@ -48,7 +48,7 @@ def callbacks_in(it: Interpreter, values: Iterable[Value], depth: int = 0) -> li
     found: list[Value] = []
     for value in values:
         for option in options(value):
-            if isinstance(option, Seq | Table) and not it.language.is_callback(option):
+            if isinstance(option, (Seq, Table)) and not it.language.is_callback(option):
                 found += callbacks_in(it, contents(option), depth + 1) if depth < _MAX_NESTING else []
             elif isinstance(option, Unknown):
                 found += [option.keeper] if option.keeper is not None else []
@@ -81,7 +81,7 @@ def call_library(it: Interpreter, name: str, arguments: Arguments, callee: Unkno
 
 def _method_name(it: Interpreter) -> str | None:
     node = it.frame.node
-    return node.callee.name if isinstance(node, ir.Call) and isinstance(node.callee, ir.Attribute | ir.Name) else None
+    return node.callee.name if isinstance(node, ir.Call) and isinstance(node.callee, (ir.Attribute, ir.Name)) else None
 
 
 def _kept(keeper: Obj) -> list[Value]:
@@ -117,6 +117,7 @@ def _disturb(it: Interpreter, arguments: Arguments, cause: Cause) -> None:
 def may_call(it: Interpreter, candidates: Iterable[Value], cause: Cause) -> None:
     """Runs each callback that could reach a target, with unknown arguments, on a path that may not exist."""
     for candidate in candidates:
+        it.steps += 1  # A library may keep thousands, and each is searched.
         if not reach_of(candidate) & it.wanted:
             continue
         for callback in it.language.entry_points(candidate):

@@ -223,7 +223,7 @@ def _summarise(it: Interpreter, optional_round: Branch) -> Jump | None:
 def _news(old: Value, value: Value) -> list[Value]:
     known = {_kind(option) for option in _parts(old)}
     news = [option for option in _parts(value) if _kind(option) not in known]
-    return [option for option in news if not isinstance(option, Const | Text | Unknown)] if _ANYTHING in known else news
+    return [option for option in news if not isinstance(option, (Const, Text, Unknown))] if _ANYTHING in known else news
 
 
 def _parts(value: Value) -> list[Value]:
@@ -246,7 +246,7 @@ def _is_allocated(value: Value, clock: int) -> bool:
     """Whether a value is new only because every round makes its own."""
     if isinstance(value, Obj):
         return value.born >= clock and type(value) is not Unknown
-    return isinstance(value, Bound | Native)
+    return isinstance(value, (Bound, Native))
 
 
 def _widened(value: Value, unknown: Unknown) -> Value:

@@ -33,7 +33,7 @@ def parts_of(value: Value) -> tuple[str | Unknown, ...]:
 
 def origin_of(values: Iterable[Value]) -> Origin | None:
     """The most telling origin among the values: the first with a note, else the first."""
-    origins = [value.origin for value in values if isinstance(value, Const | Text) and value.origin is not None]
+    origins = [value.origin for value in values if isinstance(value, (Const, Text)) and value.origin is not None]
     return next((origin for origin in origins if origin.note), origins[0] if origins else None)
 
 
@@ -105,7 +105,7 @@ def equals(left: Value, right: Value) -> Value:
     """Equality where one side is a partly known string, or unknown."""
     if left.identity() == right.identity():
         return TRUE
-    if isinstance(right, Text | Unknown) and not isinstance(left, Unknown) and not isinstance(left, Text):
+    if isinstance(right, (Text, Unknown)) and not isinstance(left, Unknown) and not isinstance(left, Text):
         left, right = right, left
     if isinstance(left, Unknown):
         if isinstance(right, Const):

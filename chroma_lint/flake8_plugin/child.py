@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import subprocess
@@ -61,6 +62,7 @@ def serve() -> None:
 
     reply = answer(Request(**json.loads(sys.stdin.buffer.read())))
     print(json.dumps({"reports": reply.reports, "unplaced": reply.unplaced}))
+    gc.freeze()  # Freeing a large analysis on the way out takes seconds.
 
 
 def _failed(request: Request, reason: str) -> Answer:

@@ -35,3 +35,5 @@ CONSTRUCTS = _words("constructor construct model_post_init validator model_valid
 """Methods, and decorators of methods, that run when an object is made."""
 DEFAULTS = ("default", "module")
 """What a front end calls a module's default export, which its importers may give any name."""
+MEMBER = re.compile(r"\b(\w+)(?:\(\))?(?=(?:\??\.#?|, .)([\w$]+))")
+"""A holder, and a member of it."""

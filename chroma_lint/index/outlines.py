@@ -10,6 +10,8 @@ from functools import cache, cached_property
 
 from chroma_lint.source import Definition
 
+_FEW_LOOKUPS = 60
+"""Past this many, an index of every word pays."""
 _BARRELS = ("__init__", "index")
 _LOADERS = frozenset({"import_module", "importorskip", "__import__", "module_from_spec", "reload", "require"})
 
@@ -41,10 +43,20 @@ class Outline:
         return None
 
     def mentioning(self, name: str) -> list[int]:
+        if len(self._mentioning) > _FEW_LOOKUPS:
+            return self._by_word.get(name, [])
         if name not in self._mentioning:
             found = enumerate(self.definitions) if name in self.words else ()
             self._mentioning[name] = [index for index, each in found if name in each.mentions]
         return self._mentioning[name]
+
+    @cached_property
+    def _by_word(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for index, definition in enumerate(self.definitions):
+            for word in definition.mentions:
+                found.setdefault(word, []).append(index)
+        return found
 
     @cached_property
     def words(self) -> frozenset[str]:

@@ -11,6 +11,8 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, reduce
+from operator import or_
 
 from chroma_lint.index import hints
 from chroma_lint.index.loads import LoadGraph
@@ -81,6 +83,10 @@ class ReachGraph:
             return 0
         index = file.outline.around(line) if line else None
         return (file.total if index is None else file.bits[index]) & self._held
+
+    def within(self, paths: Iterable[str]) -> int:
+        """What any of the files holds."""
+        return reduce(or_, (self.at(path, 0) for path in paths), 0)
 
     def runs(self, path: str, line: int) -> int:
         """What calling the definition around a line may run, through the functions and methods that it names."""
@@ -227,10 +233,8 @@ class ReachGraph:
 
     def _through_method(self, file: _File, definition: Definition, name: str, bits: int) -> int:
         """A method of its own object counts in full. One of another object may be run, but isn't held."""
-        text, spelt = self.codebase.text_around(file.outline.path, definition.first_line), re.escape(name)
-        if definition.owner and re.search(
-            rf"\b(self|cls|this|super(\(\))?|{definition.owner})(\??\.#?|, .){spelt}\b", text
-        ):
+        text = self.codebase.text_around(file.outline.path, definition.first_line)
+        if definition.owner and name in _own_members(text, definition.owner):
             return bits if f".{name}" in file.names or definition.owner in file.names else 0
         is_telling = name not in hints.COMMON_METHODS and not name.startswith("__")
         return bits & ~self._held if is_telling and f".{name}" in text else 0
@@ -365,3 +369,10 @@ class ReachGraph:
                 self._export(outline.path, _ON_LOAD, bits)
             elif applies:
                 self._raise(file, index, bits)
+
+
+@lru_cache(maxsize=4096)
+def _own_members(text: str, owner: str) -> frozenset[str]:
+    """The members of its own object or class that a method names, also to `getattr`."""
+    selves = ("self", "cls", "this", "super", owner)
+    return frozenset(member for holder, member in hints.MEMBER.findall(text) if holder in selves)

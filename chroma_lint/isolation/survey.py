@@ -180,9 +180,7 @@ class Survey:
 
     def _give_up_safe(self, wanted: int) -> int:
         calls = (site.place for site in self.sites if site.is_call and self.bits_of([site.place]) & wanted)
-        reachable = 0
-        for path in self.ecosystem.test_files():
-            reachable |= self.reach.at(path)
+        reachable = self.reach.within(self.ecosystem.test_files())
         for place in (place for place in calls if self.bits_of([place]) & reachable):
             (run,) = self.by_itself(place)
             verdicts = {run.verdict(each) for each in run.events if isinstance(each, Connection) and each.site == place}

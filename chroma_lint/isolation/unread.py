@@ -29,15 +29,14 @@ def unread_files(survey: Survey) -> Iterator[Unread]:
     }
     sources = frozenset(survey.sources)
     for path, error in sorted(errors.items()):
-        trace = loaded.get(path) or _imports_of(survey, path)
         if path not in sources:
             if survey.flagged.suites and _configures(path):
                 yield Unread(path, error, "it configures the tests")
         elif ecosystem.may_hold_site(path) or not codebase.content(path):
             if survey.all_code or path in survey.loads.below(ecosystem.test_files()):
-                yield Unread(path, error, "it may build a client", trace)
+                yield Unread(path, error, "it may build a client", loaded.get(path) or _imports_of(survey, path))
         elif path in loaded and (loaded[path] or survey.reach.at(path) or not _is_leaf(path)):
-            yield Unread(path, error, "the tests load it", trace)
+            yield Unread(path, error, "the tests load it", loaded[path] or _imports_of(survey, path))
 
 
 def _imports_of(survey: Survey, path: str) -> Trace:

@@ -46,6 +46,7 @@ class Codebase:
         self._front_ends = front_ends
         self._store = store
         self._contents: dict[str, bytes] = {}
+        self._spelt: dict[tuple[str, bytes], bool] = {}
         self._scans: dict[str, Scan] = {}
         self._units: dict[str, Unit] = {}
         self._sources: dict[str, list[str]] = {}
@@ -106,6 +107,12 @@ class Codebase:
                 self.unreadable[path] = error
                 self._contents[path] = b""
         return self._contents[path]
+
+    def spells(self, path: str, word: bytes) -> bool:
+        """For a question that is asked many times about one file, which may be huge."""
+        if (path, word) not in self._spelt:
+            self._spelt[path, word] = word in self.content(path)
+        return self._spelt[path, word]
 
     def scan(self, path: str) -> Scan:
         if path not in self._scans:

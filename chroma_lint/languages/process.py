@@ -44,7 +44,7 @@ def mentions_skip(body: ir.Statements) -> bool:
     pending: list[ir.Node] = list(body)
     while pending:
         node = pending.pop()
-        if isinstance(node, ir.Name | ir.Attribute) and _SKIPS.search(node.name):
+        if isinstance(node, (ir.Name, ir.Attribute)) and _SKIPS.search(node.name):
             return True
         pending += ir.children(node)
     return False
@@ -52,7 +52,7 @@ def mentions_skip(body: ir.Statements) -> bool:
 
 def _only_skips(body: ir.Statements) -> bool:
     last = body[-1] if body else None
-    call = last.value if isinstance(last, ir.Evaluate | ir.Raise | ir.Return) else None
+    call = last.value if isinstance(last, (ir.Evaluate, ir.Raise, ir.Return)) else None
     name = getattr(call.callee, "name", "") if isinstance(call, ir.Call) else ""
     return name in ("skip", "skipTest", "SkipTest")
 

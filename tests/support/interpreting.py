@@ -41,6 +41,9 @@ class EverythingMatters:
     def runs(self, path, line):
         return self.at(path, line)
 
+    def within(self, paths):
+        return int(any(paths))
+
     def through_methods(self, path, line):
         return 0
 

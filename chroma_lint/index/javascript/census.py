@@ -106,7 +106,7 @@ class Census:
                     symbols = file.guess(last_name(node.callee) or "")
                 if (constructor := self._constructor_among(symbols)) is not None:
                     yield Site(Place(file.path, node.line, node.column), constructor, spelling=last_name(node.callee))
-            elif isinstance(node, ir.Name | ir.Attribute) and not file.is_guess(node, use.scope) and _escapes(use):
+            elif isinstance(node, (ir.Name, ir.Attribute)) and not file.is_guess(node, use.scope) and _escapes(use):
                 for constructor in sorted(file.of(node, use.scope) & self._constructors)[:1]:
                     yield _reference(file.path, use, constructor)
 
@@ -134,13 +134,13 @@ def _escapes(use: Use) -> bool:
         return not _is_export(outer.around.node)
     if isinstance(user, ir.Assign):
         return use.node is user.value and not isinstance(user.target, ir.Name) and not _is_export(user)
-    return isinstance(user, ir.Return | ir.Yield) or (isinstance(user, ir.Operation) and user.operator == "define")
+    return isinstance(user, (ir.Return, ir.Yield)) or (isinstance(user, ir.Operation) and user.operator == "define")
 
 
 def _reference(path: str, use: Use, constructor: str) -> Site:
     """It stands at the call that is handed it, if there is one, so that a run can watch that call."""
     outer = use.around
-    while outer is not None and isinstance(outer.node, ir.Argument | ir.Entry | ir.Mapping | ir.Sequence):
+    while outer is not None and isinstance(outer.node, (ir.Argument, ir.Entry, ir.Mapping, ir.Sequence)):
         outer = outer.around
     if outer is None or not isinstance(call := outer.node, ir.Call):
         return Site(Place(path, use.node.line), constructor, is_call=False)
@@ -148,5 +148,5 @@ def _reference(path: str, use: Use, constructor: str) -> Site:
 
 
 def _is_export(node: ir.Node) -> bool:
-    target = node.target if isinstance(node, ir.Assign | ir.Bind) else None
+    target = node.target if isinstance(node, (ir.Assign, ir.Bind)) else None
     return isinstance(target, ir.Attribute) and "exports" in (target.name, last_name(target.target))

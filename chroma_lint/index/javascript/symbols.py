@@ -44,7 +44,7 @@ class Use:
 
 
 def last_name(node: ir.Node) -> str | None:
-    return node.name if isinstance(node, ir.Name | ir.Attribute) else None
+    return node.name if isinstance(node, (ir.Name, ir.Attribute)) else None
 
 
 class FileSymbols:
@@ -78,7 +78,7 @@ class FileSymbols:
                 inner = list(self._statements(node.body, node.line))
             elif isinstance(node, ir.Class):
                 scope = Scope(scope, node)
-            elif isinstance(node, ir.Assign | ir.Bind) and isinstance(node.target, ir.Name):
+            elif isinstance(node, (ir.Assign, ir.Bind)) and isinstance(node.target, ir.Name):
                 inner = [node.value]
                 self._assigned.add(node.target.name)
                 if node.target.binding == "local":
@@ -93,7 +93,7 @@ class FileSymbols:
             return ()
 
     def settle(self) -> None:
-        flows = [use for use in self.uses if isinstance(use.node, ir.Assign | ir.Bind | ir.ImportAll | ir.Operation)]
+        flows = [use for use in self.uses if isinstance(use.node, (ir.Assign, ir.Bind, ir.ImportAll, ir.Operation))]
         changed = True
         while changed:
             changed = False
@@ -109,7 +109,7 @@ class FileSymbols:
         elif isinstance(node, ir.Operation) and node.operator == "export":
             exported, local = (str(getattr(operand, "value", "")) for operand in node.operands)
             yield export(exported, set()), scope.variable(local)
-        elif isinstance(node, ir.Assign | ir.Bind):
+        elif isinstance(node, (ir.Assign, ir.Bind)):
             target, value = node.target, node.value
             if isinstance(target, ir.Name):
                 yield scope.variable(target.name), self.of(value, scope)

@@ -174,7 +174,7 @@ class Census:
                         yield Site(place, name, spelling=last_name(node.callee))
                 elif self._picks_by_computed_name(path, node):
                     yield Site(place, "chromadb.Client", is_call=False, spelling="getattr")
-            if isinstance(node, ir.Name | ir.Attribute | ir.Call) and _spells(node, words):
+            if isinstance(node, (ir.Name, ir.Attribute, ir.Call)) and _spells(node, words):
                 name = self._constructor(self.symbols.of(path, node)) if _escapes(node, ancestors, called) else None
                 yield from [Site(Place(path, node.line, 0), name, is_call=False)] if name else []
             elif isinstance(node, ir.Constant) and (dotted := str(node.value).replace(":", ".")) in self.constructors:
@@ -289,4 +289,4 @@ def _escapes(reference: ir.Node, ancestors: tuple[ir.Node, ...], called: Collect
     if isinstance(parent, ir.Argument):
         is_type = isinstance(outer, ir.Call) and last_name(outer.callee) in _TAKE_A_TYPE
         return not (is_type or isinstance(outer, ir.Class) or parent.keyword in ("spec", "spec_set"))
-    return isinstance(parent, ir.Entry | ir.Return | ir.Parameter | ir.Yield)
+    return isinstance(parent, (ir.Entry, ir.Return, ir.Parameter, ir.Yield))

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from chroma_lint.languages.codebase import Codebase
 
-_STARTS = re.compile(rb"subprocess|os\.system|pexpect")
+_STARTS = (b"subprocess", b"os.system", b"pexpect")
 _ENTRY_POINT = re.compile(rb"""(?:^|["'\s])([\w.-]+)["']?[ \t]*=[ \t]*["']?([\w.]+:[\w.]+)""", re.M)
 _RUN_MODULE = re.compile(rb"""-m["',\s]+([\w.]+)""")
 _QUOTED_IMPORT = re.compile(rb"""(?:["';]|\\n|^[ \t]+)[ \t]*(?:from ([\w.]+) import (\w*)|import ([\w.]+))""", re.M)
@@ -29,19 +29,27 @@ class Commands:
         found = (pair for path in sorted(paths) for pair in _ENTRY_POINT.findall(self.codebase.content(path)))
         return {name.decode(): target.decode() for name, target in found}
 
+    @cached_property
+    def _shell_scripts(self) -> dict[str, list[str]]:
+        """By their file names."""
+        found: dict[str, list[str]] = {}
+        for path in (path for path in self.codebase.project.files if path.endswith(".sh")):
+            found.setdefault(posixpath.basename(path), []).append(path)
+        return found
+
     def modules_run_by(self, path: str) -> Iterator[str]:
         """Dotted names, some of which may be no modules of the project."""
         content = self.codebase.content(path)
-        if not _STARTS.search(content):
+        if not any(self.codebase.spells(path, word) for word in _STARTS):
             return
-        for name in set(_SHELL_SCRIPT.findall(content)):
-            for script in (each for each in self.codebase.files if posixpath.basename(each) == name.decode()):
+        for name in sorted(set(_SHELL_SCRIPT.findall(content))) if b".sh" in content else ():
+            for script in self._shell_scripts.get(name.decode(), ()):
                 yield from (each.decode() for each in _PYTHON_SCRIPT.findall(self.codebase.content(script)))
                 content += self.codebase.content(script)
         for name in _RUN_MODULE.findall(content):
             yield from (name.decode(), f"{name.decode()}.__main__")
         for command, target in self.installed.items():
-            if re.search(rb"""["'/]%s["' ]""" % re.escape(command).encode(), content):
+            if command.encode() in content and re.search(rb"""["'/]%s["' ]""" % re.escape(command).encode(), content):
                 yield target.partition(":")[0]
         for module, member, whole in _QUOTED_IMPORT.findall(content) if _RUNS_TEXT.search(content) else ():
             yield whole.decode() or f"{module.decode()}.{member.decode()}"

@@ -84,7 +84,7 @@ class PythonLoads:
         if name not in self._files:
             self._files[name] = self._candidates(name)
         found = self._files[name]
-        if len(found) < 2 or b"sys.path" in self.codebase.content(importer):
+        if len(found) < 2 or self.codebase.spells(importer, b"sys.path"):
             return found
         # In a repository of several programs, each means its own `config` or `utils`.
         return tuple(path for path in found if importer.startswith(_root_of(path, name))) or found

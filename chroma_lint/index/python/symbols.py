@@ -87,13 +87,13 @@ class Symbols:
                 is_member = bool(ancestors) and isinstance(ancestors[-1], ir.Class)
                 for name, value in _bound(node, is_member=is_member):
                     found.setdefault(name, []).append(value)
-                if isinstance(node, ir.Assign | ir.Bind) and isinstance(node.target, ir.Name):
+                if isinstance(node, (ir.Assign, ir.Bind)) and isinstance(node.target, ir.Name):
                     self._note_scope(path, node.target, node.value, is_member=is_member)
         return self._bindings[path]
 
     def _note_scope(self, path: str, target: ir.Name, value: ir.Node, *, is_member: bool) -> None:
         unit = self.codebase.unit(path)
-        if unit is None or target.binding == "global" or isinstance(value, ir.Function | ir.Decorate):
+        if unit is None or target.binding == "global" or isinstance(value, (ir.Function, ir.Decorate)):
             return
         for each in unit.outline:
             if each.first_line <= value.line <= each.last_line and each.kind in ("function", "method"):
@@ -188,7 +188,7 @@ class Symbols:
 
 
 def last_name(node: ir.Node) -> str | None:
-    return node.name if isinstance(node, ir.Name | ir.Attribute) else None
+    return node.name if isinstance(node, (ir.Name, ir.Attribute)) else None
 
 
 def head_of(constructor: str) -> str:
@@ -209,7 +209,7 @@ def alternatives(node: ir.Node) -> tuple[ir.Node, ...]:
 def _bound(node: ir.Node, *, is_member: bool) -> Iterator[tuple[str, ir.Node]]:
     if isinstance(node, ir.ImportAll):
         yield "*", ir.Import(node.line, node.module)
-    elif isinstance(node, ir.Assign | ir.Bind):
+    elif isinstance(node, (ir.Assign, ir.Bind)):
         if isinstance(node.target, ir.Name):
             yield node.target.name, node.value
         if (name := last_name(node.target)) and (is_member or isinstance(node.target, ir.Attribute)):

@@ -142,7 +142,7 @@ def _decorate_member(js: JavaScript, cls: Class, holder: Object, key: Value, nod
         decorator = it.evaluate(node)
     finally:
         it.decorating = outer
-    if isinstance(decorator, Unknown | External):
+    if isinstance(decorator, (Unknown, External)):
         decorate(js, decorator, cls)
         return
     statics = js.realm.find("Object")
@@ -166,7 +166,7 @@ def decorate(js: JavaScript, decorator: Value, target: Value) -> Value:
 
 def note_needs(js: JavaScript, cls: Value, *needs: Value) -> Value:
     """A library that is handed the class may also use these, as an injector does with the types of its members."""
-    kept = [need for need in needs if isinstance(need, Class | libraries.Keeper)]
+    kept = [need for need in needs if isinstance(need, (Class, libraries.Keeper))]
     if kept and isinstance(cls, Obj):
         keeper = cls.slots.setdefault(KEEPER, libraries.Keeper())
         assert isinstance(keeper, Obj)
@@ -216,7 +216,7 @@ def parent_of(js: JavaScript, cls: Value) -> Value:
 def adopt(js: JavaScript, made: Value, cls: Value, target: Value) -> Value:
     """Makes `this` of what the parent's constructor gave."""
     parent = current(properties.prototype_of(js, cls))
-    if isinstance(parent, Class | Function):
+    if isinstance(parent, (Class, Function)):
         return made
     prototype = _prototype_for(js, target) or NULL
 

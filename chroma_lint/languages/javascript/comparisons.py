@@ -65,7 +65,9 @@ def _identical(js: JavaScript, left: Value, right: Value) -> Value:
         if isinstance(one, Unknown) and is_object(other):
             return FALSE if one.truth is False or kind_of(one) else either(one)
     return (
-        strings.equals(left, right) if isinstance(left, Text | Unknown) or isinstance(right, Text | Unknown) else FALSE
+        strings.equals(left, right)
+        if isinstance(left, (Text, Unknown)) or isinstance(right, (Text, Unknown))
+        else FALSE
     )
 
 
@@ -81,7 +83,7 @@ def _equal(js: JavaScript, left: Value, right: Value) -> Value:
         return _answer(js, left, right, number(left.value) == number(right.value))
     if is_object(left) != is_object(right) and not isinstance(left, External) and not isinstance(right, External):
         return equal(js, to_primitive(js, left), to_primitive(js, right))
-    is_vague = isinstance(left, Text | Unknown) or isinstance(right, Text | Unknown)
+    is_vague = isinstance(left, (Text, Unknown)) or isinstance(right, (Text, Unknown))
     # A string that could be read as a number equals other values too.
     words = [word for word in (string(left), string(right)) if word and number(word) != number(word)]
     return either(left, right) if is_vague and not words and left is not right else _identical(js, left, right)

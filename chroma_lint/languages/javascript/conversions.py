@@ -42,7 +42,7 @@ def number(value: object) -> int | float:
     """A primitive as `Number` gives it."""
     if isinstance(value, str):
         return parse_number(value)
-    return value + 0 if isinstance(value, int | float) else 0 if value is None else math.nan
+    return value + 0 if isinstance(value, (int, float)) else 0 if value is None else math.nan
 
 
 def to_primitive(js: JavaScript, value: Value, hint: str = "default") -> Value:
@@ -62,7 +62,7 @@ def to_primitive(js: JavaScript, value: Value, hint: str = "default") -> Value:
 def to_text(js: JavaScript, value: Value) -> Value:
     if type(value) is Const:
         return value if type(value.value) is str else Const(spell(value.value), value.origin)
-    if isinstance(value, Text | Unknown):
+    if isinstance(value, (Text, Unknown)):
         return of_kind(js.data(value, truth=True, plain=True), "string") if kind_of(value) == "number" else value
     if is_object(value):
         return js.it.to_text(to_primitive(js, value, "string"))
@@ -84,6 +84,6 @@ def type_of(js: JavaScript, value: Value) -> Value:
         return js.library.type_of(value)
     if isinstance(value, Unknown):
         return Const(kind) if (kind := kind_of(value)) else of_kind(js.data(value, truth=True, plain=True), "string")
-    if isinstance(value, Text | Symbol):
+    if isinstance(value, (Text, Symbol)):
         return Const("string" if type(value) is Text else "symbol")
     return Const("function" if is_function(value) else "object")

@@ -58,7 +58,7 @@ class _Use(BoundFunction):
 
 
 def is_callback(value: Value) -> bool:
-    return isinstance(value, Function | Object | Generator) and not isinstance(value, Intrinsic | Builtin)
+    return isinstance(value, (Function, Object, Generator)) and not isinstance(value, (Intrinsic, Builtin))
 
 
 def entry_points(js: JavaScript, value: Value) -> list[Value]:
@@ -87,7 +87,7 @@ def _inside(js: JavaScript, value: Value, methods: list[Value]) -> list[Value]:
         return [] if value.keeper is None else [value.keeper]
     if isinstance(value, Keeper):
         return list(value.slots.values())
-    if not isinstance(value, Object) or isinstance(value, Intrinsic | Builtin | BoundFunction):
+    if not isinstance(value, Object) or isinstance(value, (Intrinsic, Builtin, BoundFunction)):
         return contents(value)
     if isinstance(value, Proxy) or (type(value) is not Object and not value.slots):
         return value.held()
@@ -120,7 +120,7 @@ def _writes(function: ir.Function) -> _Writes:
     while pending:
         node = pending.pop()
         pending += node.body.statements() if isinstance(node, ir.Function) else ir.children(node)
-        target = node.target if isinstance(node, ir.Assign | ir.Bind | ir.Delete) else None
+        target = node.target if isinstance(node, (ir.Assign, ir.Bind, ir.Delete)) else None
         if isinstance(target, ir.Name):
             (own if target.binding == "local" else writes.variables).add(target.name)
         elif isinstance(target, ir.Attribute):

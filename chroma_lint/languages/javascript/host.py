@@ -34,14 +34,14 @@ def to_host(value: Value, depth: int = 0) -> object:
 
 
 def from_host(js: JavaScript, value: object, origin: Origin | None = None, depth: int = 0) -> Value:
-    if isinstance(value, list | tuple | dict) and depth >= MAX_DEPTH:
+    if isinstance(value, (list, tuple, dict)) and depth >= MAX_DEPTH:
         return js.it.unknown("the data is nested too deeply", doubtful=True)
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         elements = [from_host(js, element, origin, depth + 1) for element in value]
         rest = join(elements[MAX_KNOWN_ITEMS:]) if len(elements) > MAX_KNOWN_ITEMS else None
         return Seq("array", Items(tuple(elements[:MAX_KNOWN_ITEMS]), rest))
     if isinstance(value, dict):
         return js.object({str(key): from_host(js, entry, origin, depth + 1) for key, entry in value.items()})
-    if isinstance(value, int | float) and not isinstance(value, bool):
+    if isinstance(value, (int, float)) and not isinstance(value, bool):
         return Const(normal(value), origin)
-    return Const(value if value is None or isinstance(value, str | bool) else str(value), origin)
+    return Const(value if value is None or isinstance(value, (str, bool)) else str(value), origin)

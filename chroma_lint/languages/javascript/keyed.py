@@ -95,7 +95,7 @@ def _may_be(key: Value, name: Key) -> bool:
 def own_chain(js: JavaScript, holder: Value) -> list[Value]:
     """The object and the project's own prototypes above it."""
     found = [holder]
-    while isinstance(holder, Obj) and not isinstance(holder, Unknown | External):
+    while isinstance(holder, Obj) and not isinstance(holder, (Unknown, External)):
         holder = properties.prototype_of(js, holder)
         if type(holder) is Intrinsic or holder is NULL or holder in found:
             break
@@ -112,7 +112,7 @@ def _get_any(js: JavaScript, target: Value, key: Value) -> Value:
         return js.trap(target, "get", (key, target), lambda inner: _get_any(js, inner, key))
     if isinstance(target, Super):
         return _get_any(js, target.home, key)
-    if not isinstance(target, Obj) or isinstance(target, Unknown | External):
+    if not isinstance(target, Obj) or isinstance(target, (Unknown, External)):
         return js.data(target, key)
     same = current(target.slots.get(_LAST_VALUE, MISSING))
     if target.slots.get(_LAST_KEY, MISSING).identity() == key.identity() and not may_be_missing(same):
@@ -168,13 +168,13 @@ def put_any(js: JavaScript, target: Value, key: Value, value: Value) -> Value:
         stored = UNDEFINED if value is MISSING else value
         known = tuple(join([old, stored]) for old in target.items.known)
         target.replace(it, Items(known, join([target.items.rest or stored, stored])))
-    elif isinstance(target, Object | Function):
+    elif isinstance(target, (Object, Function)):
         for name in properties.keys(js, target):
             old = target.slots.get(name, MISSING)
             if (
                 old is not MISSING
                 and _may_be(key, name)
-                and not isinstance(old, Accessor | Link)
+                and not isinstance(old, (Accessor, Link))
                 and not is_function(old)
             ):
                 it.heap.write(target, name, join([old, fresh(value)], doubt_of(key), it.place()))
@@ -187,7 +187,7 @@ def put_any(js: JavaScript, target: Value, key: Value, value: Value) -> Value:
 
 def others(js: JavaScript, obj: Value) -> Value | None:
     """The values under keys that aren't known, if there may be any."""
-    if isinstance(obj, Unknown | External | Text):
+    if isinstance(obj, (Unknown, External, Text)):
         return js.data(obj)
     if isinstance(obj, Variables):
         return obj.table.others()
@@ -281,7 +281,7 @@ def _has(js: JavaScript, holder: Value, key: Key, inherited: bool) -> Value:
         return lift(it, lambda found: Const(not is_undefined(found), it.influence_on(found)), holder.attribute(js, key))
     if isinstance(holder, Proxy) and inherited:
         return to_boolean(it, js.trap(holder, "has", (as_value(key),), lambda target: _has(js, target, key, True)))
-    if isinstance(holder, Unknown | External):
+    if isinstance(holder, (Unknown, External)):
         return either(js.data(holder))
     if is_nullish(holder):
         return FALSE

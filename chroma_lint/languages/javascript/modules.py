@@ -282,7 +282,7 @@ class Modules:
         exports, is_substitute = self._imported(specifier)
 
         def view(option: Value) -> Value:
-            if isinstance(option, Namespace | External | Unknown):
+            if isinstance(option, (Namespace, External, Unknown)):
                 return option
             has_default = properties.own(js, option, "default") is not MISSING
             is_compiled = is_substitute or properties.own(js, option, "__esModule") is not MISSING
@@ -333,7 +333,7 @@ class Modules:
                     js.it.heap.write(into, name, link if type(link) is Link else Link(partial(js.get, source, name)))
             rest = (
                 option
-                if isinstance(option, External | Unknown)
+                if isinstance(option, (External, Unknown))
                 else option.slots.get(BASE)
                 if isinstance(option, Obj)
                 else None

@@ -354,12 +354,12 @@ def is_function(value: Value) -> bool:
     """Whether it certainly can be called. That isn't known of a library's objects."""
     if type(value) is Proxy:
         return all(map(is_function, options(value.target)))
-    return isinstance(value, Function | Native) or (isinstance(value, Object) and value.is_callable)
+    return isinstance(value, (Function, Native)) or (isinstance(value, Object) and value.is_callable)
 
 
 def is_object(value: Value) -> bool:
     """Whether it certainly is no primitive."""
-    return isinstance(value, Obj | Native) and not isinstance(value, Unknown | Choice)
+    return isinstance(value, (Obj, Native)) and not isinstance(value, (Unknown, Choice))
 
 
 def argument(arguments: Arguments, index: int) -> Value:

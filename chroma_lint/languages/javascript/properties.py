@@ -72,7 +72,7 @@ def prototype_of(js: JavaScript, value: Value) -> Value:
         if type(value) is Proxy:
             return lift(js.it, lambda target: prototype_of(js, target), value.target)
         return value.proto or js.realm.prototype("Function" if value.is_callable else "Object")
-    if isinstance(value, Unknown | External):
+    if isinstance(value, (Unknown, External)):
         return js.realm.prototype(kind.capitalize()) if (kind := kind_of(value)) else js.data(value)
     if isinstance(value, Obj) and PROTO in value.slots:
         return value.slots[PROTO]
@@ -113,7 +113,7 @@ def own(js: JavaScript, holder: Value, key: Key) -> Value:
             )
     elif is_text(holder):
         return _of_text(js, holder, key)
-    elif isinstance(holder, Function | Class | Builtin | Native):
+    elif isinstance(holder, (Function, Class, Builtin, Native)):
         return _of_function(holder, key)
     return MISSING
 
@@ -177,7 +177,7 @@ def read(js: JavaScript, holder: Value, key: Key, receiver: Value) -> Value:
             found = holder.slots.get(key, MISSING)
         elif holder is NULL:
             break
-        elif isinstance(holder, Unknown | External | Proxy | Choice):
+        elif isinstance(holder, (Unknown, External, Proxy, Choice)):
             return _read_elsewhere(js, holder, key, receiver)
         else:
             found = own(js, holder, key)
@@ -196,7 +196,7 @@ def _resolve(js: JavaScript, found: Value, holder: Value, key: Key, receiver: Va
     if found is MISSING:
         return read(js, prototype_of(js, holder), key, receiver)
     if type(found) is Choice and any(
-        option is MISSING or isinstance(option, Accessor | Link) for option in found.options
+        option is MISSING or isinstance(option, (Accessor, Link)) for option in found.options
     ):
         return js.it.each(found, lambda option: _resolve(js, option, holder, key, receiver))
     return found
@@ -289,7 +289,7 @@ def _put_through(js: JavaScript, proxy: Proxy, key: Key, value: Value, receiver:
 def _accessor(js: JavaScript, holder: Value, key: Key) -> Value | None:
     """The nearest property of that key, if it may be an accessor."""
     for _ in range(_MAX_CHAIN):
-        if not isinstance(holder, Object | Function):
+        if not isinstance(holder, (Object, Function)):
             break
         if (found := holder.slots.get(key)) is not None:
             return found if any(type(option) is Accessor for option in options(found)) else None
@@ -308,7 +308,7 @@ def define(js: JavaScript, target: Value, key: Key, value: Value) -> None:
         target.set_attribute(js, key, value)
     elif isinstance(target, Proxy):
         it.for_each(target.target, lambda inner: define(js, inner, key, value))
-    elif isinstance(target, Unknown | External):
+    elif isinstance(target, (Unknown, External)):
         put(js, target, key, js.apply(value.getter) if type(value) is Accessor else value)
     elif type(target) is Seq and (key == "length" or index_of(key) is not None):
         _store_element(js, target, index_of(key), UNDEFINED if value is MISSING else value)

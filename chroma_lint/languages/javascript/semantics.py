@@ -253,7 +253,7 @@ class JavaScript:
     def exception_kind(self, exception: Value) -> Hashable:
         if isinstance(exception, Object):
             return exception.proto
-        return type(exception).__name__ if isinstance(exception, Unknown | Const | Text) else exception
+        return type(exception).__name__ if isinstance(exception, (Unknown, Const, Text)) else exception
 
     def catches(self, exception: Value, clause: Value) -> bool | None:
         return True

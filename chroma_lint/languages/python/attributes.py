@@ -99,7 +99,7 @@ def plain_lookup(py: Python, target: Instance, name: str) -> Value:
         if name in ("__class__", "__dict__"):
             return target.cls if name == "__class__" else AttributeTable(target)
         inner = unwrap(target)
-        return inner.slots.get(name, MISSING) if isinstance(inner, Descriptor | Module) else MISSING
+        return inner.slots.get(name, MISSING) if isinstance(inner, (Descriptor, Module)) else MISSING
     if type(declared) is Native and target.cls.foreign and PAYLOAD not in target.slots:
         return MISSING
     return bind(py, declared, target, target.cls)
@@ -277,13 +277,13 @@ def get(py: Python, target: Value, name: str) -> Value:
     if name == "__await__":
         # A coroutine has run by now, and its result stands for it.
         return Native(name, lambda _: target)
-    is_object = isinstance(target, Instance | Module | Class | Function)
+    is_object = isinstance(target, (Instance, Module, Class, Function))
     return py.fail("AttributeError", f"the attribute {name} wasn't found", lost=is_object)
 
 
 def get_computed(py: Python, target: Value, name: Value) -> Value:
     """`getattr` with a name that is known only in part: any attribute that fits. It includes MISSING."""
-    owners: list[Obj] = [target] if isinstance(target, Instance | Module | Class) else []
+    owners: list[Obj] = [target] if isinstance(target, (Instance, Module, Class)) else []
     cls = target.cls if isinstance(target, Instance) else target
     owners += [base for base in cls.mro if not base.is_builtin] if isinstance(cls, Class) else []
     if not owners:
@@ -343,5 +343,5 @@ def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
     elif type(target) is External:
         is_original = value is target.made.get(name)
         it.heap.write(target, name, MISSING if is_original else value)
-    elif isinstance(target, Module | Class | Function | Descriptor):
+    elif isinstance(target, (Module, Class, Function, Descriptor)):
         it.heap.write(target, name, value)

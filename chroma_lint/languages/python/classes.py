@@ -180,7 +180,7 @@ def instantiate(py: Python, cls: Class, arguments: Arguments) -> Value:
     made = it.call(attributes.bind(py, cls.find("__new__"), None, cls), arguments.after(cls))
 
     def initialise(instance: Value) -> None:
-        if isinstance(instance, Instance | Class) and cls in (actual := py.builtins.class_of(instance)).mro:
+        if isinstance(instance, (Instance, Class)) and cls in (actual := py.builtins.class_of(instance)).mro:
             declared = actual.find("__init__")
             is_plain = isinstance(instance, Instance) and PAYLOAD not in instance.slots
             if isinstance(declared, Native) and actual.foreign and is_plain:

@@ -78,7 +78,7 @@ def _equal(py: Python, depth: int, left: Value, right: Value) -> Value:
         return TRUE
     if unwrap(left) is not left or unwrap(right) is not right:
         return equal(py, unwrap(left), unwrap(right), depth)
-    if isinstance(left, Text | Unknown) or isinstance(right, Text | Unknown):
+    if isinstance(left, (Text, Unknown)) or isinstance(right, (Text, Unknown)):
         return strings.equals(left, right)
     for library in (left, right):
         if isinstance(library, External) and isinstance(left, External) != isinstance(right, External):
@@ -138,7 +138,7 @@ def identical(py: Python, left: Value, right: Value) -> Value:
         return FALSE if is_sentinel else strings.equals(left, right)
     if left.identity() == right.identity():
         same = True
-    elif isinstance(left, Text | Const) and isinstance(right, Text | Const) and Text in (type(left), type(right)):
+    elif isinstance(left, (Text, Const)) and isinstance(right, (Text, Const)) and Text in (type(left), type(right)):
         return strings.equals(left, right)
     elif isinstance(left, External) and isinstance(right, Const) and not left.is_imported:
         is_definition = left.name.rpartition(".")[2][:1].isupper() or left.name in py.library.functions

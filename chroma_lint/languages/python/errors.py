@@ -90,7 +90,7 @@ def enter(py: Python, manager: Value) -> Context:
     it = py.it
 
     def method(option: Value, name: str) -> Value:
-        if not isinstance(option, Instance | Modelled):
+        if not isinstance(option, (Instance, Modelled)):
             return MISSING
         found = attributes.lookup(py, option, f"__{name}__")
         return attributes.lookup(py, option, f"__a{name}__") if found is MISSING else found

@@ -55,8 +55,8 @@ def from_host(value: object, origin: Origin | None = None) -> Value:
     visited = count()
 
     def convert(value: object, depth: int) -> Value:
-        if not isinstance(value, list | tuple | dict):
-            return Const(value if value is None or isinstance(value, str | int | float) else str(value), origin)
+        if not isinstance(value, (list, tuple, dict)):
+            return Const(value if value is None or isinstance(value, (str, int, float)) else str(value), origin)
         if depth >= MAX_DEPTH or next(visited) > MAX_VALUES:
             place = Place(origin.path, origin.line) if origin else Place("", 0)
             return Unknown(Cause("the data is too large to follow", place), doubtful=True)

@@ -124,10 +124,8 @@ class Imports:
         if isinstance(owner, External):
             return self.py.data(name)
         directories = tuple(f"{directory}/" for directory in self._directories(owner)) if parent else ("",)
-        targets = 0
-        for path in self.py.process.codebase.sources("python"):
-            if path.startswith(directories) and (parent or self._is_importable(path)):
-                targets |= self.it.reach.at(path, 0)
+        inside = (path for path in self.py.process.codebase.sources("python") if path.startswith(directories))
+        targets = self.it.reach.within(path for path in inside if parent or self._is_importable(path))
         remedy = "Spell out the modules that may be loaded, for instance in a dict."
         return self.it.give_up("a module is imported by a name that isn't known", targets, remedy)
 
@@ -139,9 +137,7 @@ class Imports:
             for each in sources
             if strings.equals(self.py.process.resolve(path), Const(machine.absolute(each))) is not FALSE
         )
-        targets = 0
-        for each in fitting:
-            targets |= self.it.reach.at(each, 0)
+        targets = self.it.reach.within(fitting)
         return self.it.give_up("a module is loaded from a path that isn't known", targets, "Spell the path out.")
 
     def child(self, holder: Value, name: str, last: str) -> Value:
@@ -303,7 +299,7 @@ class Imports:
         """The module that one of the project's own `meta_path` finders supplies."""
         for entry in self.meta_path.items.all():
             for finder in options(entry):
-                if isinstance(finder, Const | External | Unknown) or finder in self.meta_path.asking:
+                if isinstance(finder, (Const, External, Unknown)) or finder in self.meta_path.asking:
                     continue
                 self.meta_path.asking.add(finder)
                 try:

@@ -138,4 +138,6 @@ class Library:
 def _is_function(value: Value) -> bool:
     if type(value) is External:
         return value.targets != 0
-    return isinstance(value, Function | Bound) or (type(value) is Instance and value.cls.own("__call__") is not MISSING)
+    return isinstance(value, (Function, Bound)) or (
+        type(value) is Instance and value.cls.own("__call__") is not MISSING
+    )

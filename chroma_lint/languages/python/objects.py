@@ -152,7 +152,7 @@ class Instance(Obj):
                     value = value.function
                 if isinstance(value, Instance):
                     targets |= value.cls.reach()
-                elif isinstance(value, Function | External):
+                elif isinstance(value, (Function, External)):
                     targets |= value.targets
                 elif isinstance(value, Class):
                     targets |= value.reach()
@@ -175,14 +175,14 @@ def _outline(value: Value, depth: int) -> Hashable:
     value = current(value)
     if isinstance(value, Choice):
         return frozenset(_outline(option, depth) for option in value.options)
-    if isinstance(value, Instance | Table) and depth:
+    if isinstance(value, (Instance, Table)) and depth:
         held = tuple(
             (_outline(k, 0) if isinstance(k, Value) else k, _outline(v, depth - 1)) for k, v in value.slots.items()
         )
         return (value.cls if isinstance(value, Instance) else Table, held)
     if isinstance(value, Seq) and depth:
         return tuple(_outline(element, depth - 1) for element in value.items.all())
-    if isinstance(value, Const | Class | External):
+    if isinstance(value, (Const, Class, External)):
         return value.identity()
     return (
         repr(value)
@@ -335,7 +335,7 @@ class AttributeTable(Table):
             names += [
                 name
                 for name, old in self._as_table().slots.items()
-                if not isinstance(old, Function | Class | Scope | External | Descriptor)
+                if not isinstance(old, (Function, Class, Scope, External, Descriptor))
                 and not str(name).startswith("__")
             ]
         for name in names:

@@ -114,7 +114,7 @@ def _binary(py: Python, operator: str, left: Value, right: Value) -> Value:
         left, right = unwrap(left), unwrap(right)
     if operator == "|" and Unknown in (type(left), type(right)) and (pipeline := _pipeline(py, left, right)):
         return pipeline
-    if operator == "|" and any(isinstance(side, Class | External | Subscripted) for side in (left, right)):
+    if operator == "|" and any(isinstance(side, (Class, External, Subscripted)) for side in (left, right)):
         return Subscripted(NONE, py.tuple(left, right))
     if operator == "%" and (template := string(left)) is not None:
         return _percent_format(py, template, left, right)
@@ -166,7 +166,7 @@ def _is_too_large(operator: str, left: Any, right: Any) -> bool:
     if operator == "*" and isinstance(left, str) != isinstance(right, str):
         text, count = (left, right) if isinstance(left, str) else (right, left)
         return isinstance(count, int) and len(text) * count > strings.MAX_LENGTH
-    if operator in ("**", "<<") and isinstance(right, int | float) and abs(right) > 64:
+    if operator in ("**", "<<") and isinstance(right, (int, float)) and abs(right) > 64:
         return True
     return any(isinstance(side, int) and abs(side) > _MAX_INTEGER for side in (left, right))
 
@@ -229,10 +229,10 @@ def represent(py: Python, value: Value) -> Value:
     """`repr()`. `value` is no Choice."""
     if (method := py.special(value, "__repr__")) is not None:
         return py.it.to_text(py.it.apply(method))
-    if isinstance(value, Const | Table) or (isinstance(value, Seq) and value.kind in ("list", "tuple")):
+    if isinstance(value, (Const, Table)) or (isinstance(value, Seq) and value.kind in ("list", "tuple")):
         with suppress(NotConstant):
             return Const(repr(to_host(value)))
-    return py.to_text(value) if isinstance(value, Modelled | Class) else py.data(value)
+    return py.to_text(value) if isinstance(value, (Modelled, Class)) else py.data(value)
 
 
 def _append(py: Python, sequence: Value, element: Value) -> Value:

@@ -95,7 +95,7 @@ class Python:
             for option in options(source):
                 if isinstance(option, External):
                     option = self.library.as_data(option)
-                if isinstance(option, Unknown | Text):
+                if isinstance(option, (Unknown, Text)):
                     unknowns.append(option if isinstance(option, Unknown) else option.hole)
         if unknowns:
             return max(unknowns, key=lambda unknown: (unknown.lost, unknown.doubt is not None)).derived()
@@ -175,7 +175,7 @@ class Python:
     def to_text(self, value: Value) -> Value:
         if type(value) is Const:
             return value if type(value.value) is str else Const(str(value.value), value.origin)
-        if isinstance(value, Text | Unknown):
+        if isinstance(value, (Text, Unknown)):
             return value
         if (method := self.special(value, "__str__")) is not None:
             return self.it.to_text(self.it.apply(method))
@@ -185,7 +185,7 @@ class Python:
             return self.it.apply(self.library.value("builtins._message"), value)
         if (method := self.special(value, "__repr__")) is not None:
             return self.it.to_text(self.it.apply(method))
-        if isinstance(value, Seq | Table):
+        if isinstance(value, (Seq, Table)):
             return operators.represent(self, value)
         if isinstance(value, Modelled) and (text := value.text(self)) is not MISSING:
             return text
@@ -368,7 +368,7 @@ class Python:
     def is_callback(self, value: Value) -> bool:
         if isinstance(value, External):
             return value.targets != 0
-        return isinstance(value, Function | Bound | Instance | Generator | Module) or (
+        return isinstance(value, (Function, Bound, Instance, Generator, Module)) or (
             isinstance(value, Class) and not value.is_builtin
         )
 
@@ -384,10 +384,10 @@ class Python:
                 each
                 for slot in (*value.slots.values(), *contents(unwrap(value)))
                 for each in options(slot)
-                if isinstance(each, Function | Bound)
+                if isinstance(each, (Function, Bound))
             ]
             return [*effects.methods(self, value.cls, value), *held]
-        return [] if isinstance(value, Module | Native) else [value]
+        return [] if isinstance(value, (Module, Native)) else [value]
 
     def exhaust(self, value: Value) -> None:
         for option in options(value):

@@ -48,7 +48,7 @@ def get_item(py: Python, target: Value, key: Value) -> Value:
     hook = target.own("__class_getitem__") if isinstance(target, Class) else None
     if isinstance(hook, Descriptor) and isinstance(function := hook.slots.get("__func__"), Function):
         return it.apply(function, target, key)
-    if isinstance(target, Class | External | Subscripted):
+    if isinstance(target, (Class, External, Subscripted)):
         if isinstance(target, External) and target.name.rpartition(".")[2].islower():
             return py.data(target)
         return Subscripted(target, key if isinstance(key, Seq) and key.kind == "tuple" else py.tuple(key))

@@ -23,7 +23,7 @@ _RUNS = ("doesNotThrow", "doesNotReject", "toPass", "resolves")
 
 
 def _is_primitive(value: Value) -> bool:
-    return all(isinstance(option, Const | Text | Unknown) for option in options(value))
+    return all(isinstance(option, (Const, Text, Unknown)) for option in options(value))
 
 
 def _condition(js: JavaScript, matcher: str, subject: Value, other: Value) -> Value | None:
@@ -59,7 +59,7 @@ def _expect_failure(js: JavaScript, subject: Value) -> None:
     if not any(map(is_function, options(subject))):
         # The call that is meant to fail has already been made.
         events = js.process.events
-        recent = takewhile(lambda event: isinstance(event, RejectedName | MissingDatabase), reversed(events))
+        recent = takewhile(lambda event: isinstance(event, (RejectedName, MissingDatabase)), reversed(events))
         for event in [each for each in recent if isinstance(each, RejectedName) and each.entry == js.it.entry][:1]:
             events.remove(event)
 

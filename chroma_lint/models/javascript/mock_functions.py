@@ -82,7 +82,7 @@ class Mocks:
         """Replaces a property. Gives the function that puts it back."""
         js, undo = self.js, []
         for each in options(holder):
-            is_plain = isinstance(each, Object | Function) and not isinstance(each, Modelled)
+            is_plain = isinstance(each, (Object, Function)) and not isinstance(each, Modelled)
             if isinstance(each, Obj) and is_plain:
                 undo.append(partial(js.it.heap.write, each, key, each.slots.get(key, MISSING)))
             elif not is_nullish(each):
@@ -300,7 +300,7 @@ class Automatic(Mock):
         self.made: dict[str, Value] = {}
 
     def attribute(self, js: JavaScript, name: str) -> Value:
-        is_library = isinstance(self.original, External | Unknown)
+        is_library = isinstance(self.original, (External, Unknown))
         is_control = name.startswith("mock") or (is_function(self.original) and name in ("restore", "returns"))
         if name in self.slots or is_control or (is_library and name in ("then", "__esModule", "bind", "call", "apply")):
             return Mock.attribute(self, js, name)
@@ -311,9 +311,9 @@ class Automatic(Mock):
         return self.made[name]
 
     def _mirror(self, value: Value) -> Value:
-        if value is MISSING or isinstance(value, Const | Mock):
+        if value is MISSING or isinstance(value, (Const, Mock)):
             return value
-        if isinstance(value, Seq | Accessor):
+        if isinstance(value, (Seq, Accessor)):
             return Seq("array", Items()) if isinstance(value, Seq) else UNDEFINED
         return Automatic(self.mocks, value.function if isinstance(value, BoundFunction) else value)
 
@@ -330,7 +330,7 @@ class Automatic(Mock):
 def _stored(js: JavaScript, holder: Value, name: str) -> Value:
     """A property, own or inherited from the project's code, without running a getter."""
     while isinstance(holder, Obj) and not isinstance(holder, Intrinsic):
-        if isinstance(holder, External | Unknown):
+        if isinstance(holder, (External, Unknown)):
             return holder if name != "then" else MISSING
         if (found := properties.own(js, holder, name)) is not MISSING:
             return lift(js.it, lambda each: each.read() if isinstance(each, Link) else each, found)

@@ -177,7 +177,7 @@ class Mock(Modelled):
 def _raise_or(py: Python, value: Value) -> Value:
     """Raises the value if it is an exception or its class."""
     cls = value.cls if isinstance(value, Instance) else value
-    name = cls.name if isinstance(cls, External | Class) else ""
+    name = cls.name if isinstance(cls, (External, Class)) else ""
     is_exception = isinstance(cls, Class) and classes.is_subclass(py, cls, py.builtins.cls("BaseException"))
     if is_exception or name.endswith(("Error", "Exception")):
         raise Raised(py.to_exception(value))

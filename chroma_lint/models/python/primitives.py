@@ -54,7 +54,7 @@ def _unknown(py: Python, arguments: Arguments) -> Value:
 
 def _is_known(py: Python, arguments: Arguments) -> Value:
     """Whether nothing about the value itself is unknown."""
-    return lift(py.it, lambda value: decide(not isinstance(value, Unknown | Text | External)), arguments.get(0))
+    return lift(py.it, lambda value: decide(not isinstance(value, (Unknown, Text, External))), arguments.get(0))
 
 
 def _action(run: Callable[[], object]) -> Native:
@@ -160,7 +160,7 @@ def underlying_function(py: Python, value: Value) -> tuple[Function | None, int]
     for _ in range(32):
         if isinstance(value, Bound):
             value, bound = value.function, bound + 1
-        elif isinstance(value, Function | Instance) and "__wrapped__" in value.slots:
+        elif isinstance(value, (Function, Instance)) and "__wrapped__" in value.slots:
             value = value.slots["__wrapped__"]
         elif isinstance(value, Class):
             value, bound = value.own("__init__"), bound + 1
@@ -238,7 +238,9 @@ def _kind_check(*kinds: type, test: Callable[[Value], bool] = lambda value: True
         if isinstance(value, External) and value.is_imported:
             return decide(Module in kinds)
         return (
-            either(value) if isinstance(value, Unknown | External) else decide(isinstance(value, kinds) and test(value))
+            either(value)
+            if isinstance(value, (Unknown, External))
+            else decide(isinstance(value, kinds) and test(value))
         )
 
     return lambda py, arguments: lift(py.it, lambda value: check(py, value), arguments.get(0))

@@ -134,7 +134,7 @@ class StubWatch(ImportObserver):
                 self.py.process.is_test_code(module.path) and not is_own_name and name in self._dependencies()
             )
             return is_imitation or bool(_STAND_IN_DIRECTORY.search(module.path.removesuffix(".py")))
-        return isinstance(module, Mock | Module | Instance | Class)
+        return isinstance(module, (Mock, Module, Instance, Class))
 
     def _dependencies(self) -> frozenset[str]:
         return self.py.imports.finder.dependencies | {"chromadb"}
@@ -276,7 +276,7 @@ class StubWatch(ImportObserver):
         stub = next(option for option in options(module) if self.stub_in(encounter.guard.name, option))
         spec = attributes.lookup(py, stub, "__spec__")
         crashes = spec is MISSING or is_none(spec)
-        answer = Instance(py.builtins.cls("object")) if crashes or isinstance(spec, Unknown | Const) else spec
+        answer = Instance(py.builtins.cls("object")) if crashes or isinstance(spec, (Unknown, Const)) else spec
         self._follow(encounter, answer)
         if crashes and errors.is_handled(py, py.error("ValueError"), by_name=False):
             raise Raised(py.error("ValueError"))

@@ -226,7 +226,7 @@ class Declarer(Modelled):
 
 def _spells(node: ir.Node, word: str) -> bool:
     """Whether the call itself names the skip, rather than a variable or a condition choosing it."""
-    while isinstance(node, ir.Call | ir.Attribute) and getattr(node, "name", "") != word:
+    while isinstance(node, (ir.Call, ir.Attribute)) and getattr(node, "name", "") != word:
         node = node.callee if isinstance(node, ir.Call) else node.target
     return getattr(node, "name", "") == word
 

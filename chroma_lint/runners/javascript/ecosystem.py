@@ -110,8 +110,8 @@ class JavaScriptEcosystem:
 
         chosen = suites.plain if run.circumstances.world == "bare" else suites.deliberate
         for suite in sorted(chosen, key=lambda suite: min(map(promise, suite.files))):
-            support = _reach_of(run, [*suites.support_of(suite.launch), *suites.servers_of(suite.launch)])
-            if run.is_worth_running(support | _reach_of(run, suite.files)):
+            support = run.reach.within([*suites.support_of(suite.launch), *suites.servers_of(suite.launch)])
+            if run.is_worth_running(support | run.reach.within(suite.files)):
                 Session(run, suite.launch, self._passed).go(sorted(suite.files, key=promise), support, done)
 
     @cached_property
@@ -124,10 +124,3 @@ class JavaScriptEcosystem:
 
     def program(self, driver: Driver) -> Program:
         return JavaScriptProgram(driver)
-
-
-def _reach_of(run: Run, paths: Iterable[str]) -> int:
-    targets = 0
-    for path in paths:
-        targets |= run.reach.at(path)
-    return targets

@@ -145,7 +145,7 @@ class Node:
 
     def _at_reference(self, site: Site, callee: Value, arguments: Arguments) -> Value:
         it = self.js.it
-        if any(isinstance(each, Unknown | External) for each in options(callee)):
+        if any(isinstance(each, (Unknown, External)) for each in options(callee)):
             bit = self.driver.run.reach.site_bits[site.place]
             it.give_up("a library is handed the constructor", bit, "Hand it a function that builds the client.")
         return it.call(callee, arguments)
@@ -178,7 +178,7 @@ class Node:
         try:
             return js.it.call(callee, arguments)
         finally:
-            built = [event.site for event in process.events[count:] if isinstance(event, Connection | Delegation)]
+            built = [event.site for event in process.events[count:] if isinstance(event, (Connection, Delegation))]
             if site.place not in built and not isinstance(callee, External):
                 if not built and constructor is chroma.NAMED_CLIENT and self._is_production_code(callee):
                     chroma.construct(site.constructor, constructor, js, arguments)
@@ -191,7 +191,7 @@ class Node:
             prototype = callee.slots["prototype"]
             members = [*callee.held(), *(prototype.held() if isinstance(prototype, Object) else ())]
         homes = [each.closure.module.path for each in members if isinstance(each, Function)]
-        return not any(map(self.driver.run.is_test_code, homes)) and isinstance(callee, Class | Function)
+        return not any(map(self.driver.run.is_test_code, homes)) and isinstance(callee, (Class, Function))
 
     def preload(self, specifier: str, directory: str) -> Value:
         """Loads a module that a command line or a configuration names."""

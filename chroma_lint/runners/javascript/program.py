@@ -41,7 +41,7 @@ class JavaScriptProgram:
             for each in options(found):
                 if definition.owner is None:
                     self._invoke(each, argument)
-                elif isinstance(each, Object | Function):
+                elif isinstance(each, (Object, Function)):
                     self._call_method(each, definition.defines[0], argument)
         self.js.settle()
 

@@ -62,9 +62,7 @@ class Session:
 
     def go(self, files: Sequence[str], support: int, done: set[Hashable]) -> None:
         """Takes the most promising file first. `support` is what the files that aren't tests may reach."""
-        self._targets = support
-        for path in files:
-            self._targets |= self.run.reach.at(path)
+        self._targets = support | self.run.reach.within(files)
         lanes = self.configure()
         if not self.has_started or step(self.main, self.launch, self._targets, partial(self._set_up, lanes)).raised:
             return

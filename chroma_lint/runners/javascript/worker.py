@@ -135,7 +135,7 @@ class Worker:
             exports = Setting(js, self.node.preload(specifier, self.lane.root))
             if self.launch.runner == "jest" and isinstance(exports.value, Function):
                 call(exports)
-            if self.launch.runner == "mocha" and not isinstance(exports.value, External | Unknown):
+            if self.launch.runner == "mocha" and not isinstance(exports.value, (External, Unknown)):
                 call(exports["mochaGlobalSetup"])
                 self._finally.append(exports["mochaGlobalTeardown"])
                 hooks = exports["mochaHooks"]

@@ -153,7 +153,7 @@ def _run_command(py: Python, words: Sequence[Value]) -> None:
     elif (location := locate_file(py, program)) is not None:
         _put_on_path(py, Const(machine.absolute(posixpath.dirname(location.file or ""))))
         run_as_main(py, location, "")
-    elif isinstance(text := files.read(py.process, program), Const | Text):
+    elif isinstance(text := files.read(py.process, program), (Const, Text)):
         _run_text(py, [text])
     elif string(program) is None and not machine.is_temporary(program):
         py.imports.load_any_file(program)

@@ -51,10 +51,7 @@ class PythonEcosystem:
 
     def run_suites(self, run: Run) -> None:
         for suite in sorted(self._discovery.suites, key=lambda suite: min(map(run.reach.distance, suite.modules))):
-            targets = 0
-            for path in self._discovery.files_of(suite):
-                targets |= run.reach.at(path)
-            if run.is_worth_running(targets):
+            if run.is_worth_running(run.reach.within(self._discovery.files_of(suite))):
                 Schedule(run, suite, self._discovery).go()
 
     def program(self, driver: Driver) -> Program:

@@ -204,7 +204,7 @@ class _Execution:
             return
         self.it.heap.write(done, key, TRUE)
         if scope == "module":
-            if b"Module" in self.py.process.codebase.content(item.module.path):
+            if self.py.process.codebase.spells(item.module.path, b"Module"):
                 cleanups = self.py.library.value("unittest.doModuleCleanups")
                 self.session.lifetimes.add_finalizer(scope, partial(self.it.apply, cleanups))
             self._pairs(scope, item.module, _MODULE_METHODS, item.module)
@@ -231,7 +231,7 @@ class _Execution:
         for each in options(holder):
             for method in options(attributes.lookup(self.py, each, name)):
                 function, bound = underlying_function(self.py, method)
-                is_fixture = isinstance(method, Instance | Unknown)
+                is_fixture = isinstance(method, (Instance, Unknown))
                 if function is not None and not is_fixture:
                     takes_one = any(
                         p.kind != "*" and p.default is None for p in function.node.parameters[bound : bound + 1]

@@ -30,7 +30,7 @@ def lasting_imports(session: Session, test: Test, changes: dict[Cell, Value]) ->
     variables = {key for obj, key in changes if obj is process.environment}
     if not modules or (process, "directory") in changes:
         return []
-    words = {str(key) for obj, key in changes if isinstance(obj, External | Module)} | _patched_words(session, test)
+    words = {str(key) for obj, key in changes if isinstance(obj, (External, Module))} | _patched_words(session, test)
     stubs = {name.rpartition(".")[2] for name, value in written.items() if value is MISSING or not _is_real(value)}
     paths = {module.path for module in modules.values()}
     shaped = {path for path in paths if _reads_any(session, path, words | stubs)}

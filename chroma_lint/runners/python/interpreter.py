@@ -99,7 +99,7 @@ def _call_at_site(driver: Driver, py: Python, site: Site, callee: Value, argumen
         return chroma.construct(site.constructor, constructor, py, arguments)
     function, bound = underlying_function(py, callee)
     is_own = described is None or described in py.process.codebase.settings.constructors
-    if is_own and isinstance(callee, Class | Function) and not _is_fake(driver, callee, function):
+    if is_own and isinstance(callee, (Class, Function)) and not _is_fake(driver, callee, function):
         chroma.construct(site.constructor, constructor, py, _by_name(function, bound, arguments))
     elif isinstance(callee, Mock) or (not isinstance(callee, External) and _is_fake(driver, callee, function)):
         client.note_mock(py.process, site.constructor)

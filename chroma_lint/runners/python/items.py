@@ -171,7 +171,7 @@ def _is_abstract(py: Python, cls: Class) -> bool:
         inner = value.slots.get("fget", value) if isinstance(value, Descriptor) else value
         if isinstance(inner, Function) and not (home := inner.closure.module).is_model:
             codebase = py.process.codebase
-            if b"ABC" in codebase.content(home.path):
+            if codebase.spells(home.path, b"ABC"):
                 header = codebase.text_around(home.path, inner.node.line).partition("def ")[0]
                 if "abstractmethod" in header:
                     return True

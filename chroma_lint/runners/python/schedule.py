@@ -52,13 +52,19 @@ class Schedule:
             if not self._seeks_sites or self.run.steps > SITE_FUEL // 2:
                 self.moves, self.leaves_state = set(), set()
             _forget_stubs(events, 0)
-        if self.run.wanted & _STUBS or self.moves or self.run.has_spare_fuel:
+        if self._seeks_stubs or self.moves or self.run.has_spare_fuel:
             with self.driver.apart(), self.run.fresh_allowance(-1 if self.moves or self.run.has_spare_fuel else _STUBS):
                 self._whole_run()
 
     @property
     def _seeks_sites(self) -> bool:
         return self.run.has_spare_fuel or bool(self._reachable & self.run.wanted & (SITES | DESTRUCTION))
+
+    @property
+    def _seeks_stubs(self) -> bool:
+        """A stub that meets no guard matters to CHR104 alone."""
+        lists_every_stub = "CHR104" in self.run.codebase.settings.enable
+        return bool(self._reachable & self.run.wanted & (_STUBS if lists_every_stub else GUARD))
 
     def _each_alone(self) -> None:
         groups: dict[tuple[str, ...], list[str]] = {}
@@ -75,10 +81,7 @@ class Schedule:
                     self._group_alone(conftests, modules)
 
     def _targets(self, paths: Sequence[str]) -> int:
-        targets = 0
-        for path in (*paths, *self.suite.support, *(plugin.path for plugin in self.session.plugins)):
-            targets |= self.run.reach.at(path)
-        return targets
+        return self.run.reach.within((*paths, *self.suite.support, *(plugin.path for plugin in self.session.plugins)))
 
     def _group_alone(self, conftests: Sequence[str], modules: Sequence[str]) -> None:
         session, position = self.session, self.driver.it.heap.mark()
@@ -277,9 +280,9 @@ def _changed(changes: dict[Cell, Value]) -> list[Cell]:
 
 
 def _has_clients(events: Sequence[object]) -> bool:
-    return any(not isinstance(event, GuardOutcome | StubLeftBehind) for event in events)
+    return any(not isinstance(event, (GuardOutcome, StubLeftBehind)) for event in events)
 
 
 def _forget_stubs(events: list[object], since: int) -> None:
     """Stubs are judged by the whole run in pytest's own order only."""
-    events[since:] = [event for event in events[since:] if not isinstance(event, GuardOutcome | StubLeftBehind)]
+    events[since:] = [event for event in events[since:] if not isinstance(event, (GuardOutcome, StubLeftBehind))]

@@ -85,7 +85,7 @@ class Session:
     def start(self) -> bool:
         """Everything up to the first conftest. False if the run ends there."""
         entry = self.config.path or self.suite.modules[0]
-        return self._step(entry, "pytest starts", self._targets_of(self.suite.conftests), self._start).raised is None
+        return self._step(entry, "pytest starts", self.reach.within(self.suite.conftests), self._start).raised is None
 
     def _start(self) -> None:
         py, config = self.py, self.config
@@ -136,7 +136,7 @@ class Session:
 
     def finish(self) -> None:
         modules = [*self.plugins, *self._loaded(self.suite.conftests)]
-        targets, entry = self._targets_of([module.path for module in modules]), self.suite.modules[0]
+        targets, entry = self.reach.within(module.path for module in modules), self.suite.modules[0]
         self._step(entry, "the last test ends", 0, partial(self.lifetimes.end, "session"), is_whole=False)
         self.stubs.note_left_by_tests()
         others = {
@@ -191,9 +191,6 @@ class Session:
         self, path: str, note: str, targets: int, action: Callable[[], object], *, is_whole: bool = True
     ) -> Ending:
         return self.driver.step(path, (Step(Place(path, 1), note),), targets, action, is_whole=is_whole)
-
-    def _targets_of(self, paths: Sequence[str]) -> int:
-        return reduce(or_, map(self.reach.at, paths), 0)
 
     def run_hooks(self, modules: Sequence[Module], names: Sequence[str]) -> bool:
         """False if one of them ends the run."""
@@ -309,7 +306,7 @@ class Session:
         if function is None or function.closure.module.is_model:
             return function is not None and function.node.name == "client"
         codebase, path = self.driver.run.codebase, function.closure.module.path
-        return b"getfixturevalue" in codebase.content(path) and "getfixturevalue" in codebase.text_around(
+        return codebase.spells(path, b"getfixturevalue") and "getfixturevalue" in codebase.text_around(
             path, function.node.line
         )
 

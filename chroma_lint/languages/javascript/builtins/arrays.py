@@ -59,7 +59,7 @@ def _make(js: JavaScript, arguments: Arguments) -> Value:
 def _is_array(js: JavaScript, value: Value) -> Value:
     if isinstance(value, Proxy):
         return lift(js.it, lambda target: _is_array(js, target), value.target)
-    if isinstance(value, Unknown | External) and not kind_of(value):
+    if isinstance(value, (Unknown, External)) and not kind_of(value):
         return either(js.data(value))
     return boolean(isinstance(value, Seq) and value.kind == "array")
 

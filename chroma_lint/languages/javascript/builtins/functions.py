@@ -60,7 +60,7 @@ FUNCTIONS: dict[str, Model] = {
     "eval": _from_text,
     "$unknown": lambda js, given: js.data(*given.positional, plain=True),
     "$isUnknown": lambda js, given: lift(
-        js.it, lambda value: boolean(isinstance(value, Unknown | External)), argument(given, 0)
+        js.it, lambda value: boolean(isinstance(value, (Unknown, External))), argument(given, 0)
     ),
     "Function.prototype.call": lambda js, given: _call(
         js, this_of(given), argument(given, 0), arguments_from(given, 1)

@@ -49,7 +49,7 @@ class _Writer:
             return None if isinstance(value.value, float) and not math.isfinite(value.value) else value.value
         if is_function(value) or isinstance(value, Symbol):
             return UNDEFINED.value
-        if not isinstance(value, Object | Seq) or keyed.others(js, value) is not None:
+        if not isinstance(value, (Object, Seq)) or keyed.others(js, value) is not None:
             raise NotConstant
         held = {name: self.data(each, depth + 1) for name, each in js.entries(value)}
         if isinstance(value, Seq):
@@ -65,7 +65,7 @@ def _stringify(js: JavaScript, value: Value, arguments: Arguments) -> Value:
                 return UNDEFINED
             separators = (",", ":" if is_undefined(indent) else ": ")
             return Const(json.dumps(data, ensure_ascii=False, indent=integer(indent), separators=separators))
-    text = js.data(value, truth=isinstance(value, Object | Seq) or None, plain=True)
+    text = js.data(value, truth=isinstance(value, (Object, Seq)) or None, plain=True)
     if is_nullish(replacer):
         text.attributes().made[PAYLOAD] = value
     return text

@@ -40,7 +40,7 @@ def _to_fixed(value: float, places: object = undefined) -> str:
 
 
 def _is_number(value: object, test: Callable[[float], bool]) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and test(value)
+    return isinstance(value, (int, float)) and not isinstance(value, bool) and test(value)
 
 
 def _extreme(pick: Callable[[list[float]], float], empty: float) -> Callable[..., float]:

@@ -102,7 +102,7 @@ def _define(js: JavaScript, obj: Value, arguments: Arguments) -> Value:
 
 
 def _describe(js: JavaScript, obj: Value, arguments: Arguments) -> Value:
-    if isinstance(obj, Unknown | External):
+    if isinstance(obj, (Unknown, External)):
         return js.data(obj)
 
     def of(name: Key, stored: Value) -> Value:
@@ -148,7 +148,7 @@ def _set_prototype(js: JavaScript, obj: Value, arguments: Arguments) -> Value:
 def _reflect_get(js: JavaScript, obj: Value, arguments: Arguments) -> Value:
     key, receiver = argument(arguments, 1), argument(arguments, 2) if len(arguments.positional) > 2 else obj
     # A proxy that forwards to its target has none of the target's fallbacks.
-    receiver = obj if isinstance(obj, Unknown | External) else receiver
+    receiver = obj if isinstance(obj, (Unknown, External)) else receiver
     return keyed.with_key(js, key, lambda name: properties.read(js, obj, name, receiver), partial(keyed.get, js, obj))
 
 
@@ -158,7 +158,7 @@ def _reflect_set(js: JavaScript, arguments: Arguments, value: Value) -> Value:
 
 
 def _tag(js: JavaScript, this: Value, arguments: Arguments) -> Value:
-    if isinstance(this, Unknown | External):
+    if isinstance(this, (Unknown, External)):
         return js.data(this, truth=True, plain=True)
     if is_nullish(this):
         return Const("[object Undefined]" if is_undefined(this) else "[object Null]")

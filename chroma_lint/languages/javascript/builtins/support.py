@@ -34,7 +34,7 @@ def pure(function: Callable[..., object], *, method: bool = False) -> Model:
                     result = function(*known)
                 except (ArithmeticError, LookupError, TypeError, ValueError, AttributeError):
                     return js.data(plain=True)
-                if not isinstance(result, str | list) or len(result) <= MAX_LENGTH:
+                if not isinstance(result, (str, list)) or len(result) <= MAX_LENGTH:
                     return UNDEFINED if result is undefined else from_host(js, result, origin_of(values))
             return js.data(*values, plain=True)
 

@@ -86,7 +86,7 @@ def _search(test: Callable[[Value, str], Value], exact: Callable[..., bool]) -> 
             word = string(wanted)
             return (
                 either(text, wanted)
-                if word is None or not isinstance(text, Text | Unknown | Const)
+                if word is None or not isinstance(text, (Text, Unknown, Const))
                 else test(text, word)
             )
 

@@ -97,7 +97,7 @@ def _unary(context: Context, node: Node) -> ir.Expression:
 
 
 def _delete(context: Context, target: ir.Expression) -> ir.Expression:
-    is_property = isinstance(target, ir.Attribute | ir.Index)
+    is_property = isinstance(target, (ir.Attribute, ir.Index))
     return context.then([ir.Delete(context.line, target)], context.undefined()) if is_property else target
 
 
@@ -118,7 +118,7 @@ def _assignment(context: Context, node: Node) -> ir.Expression:
         value = context.assign(held, context.expression(field(node, "right")))
         return context.then([value, *patterns.store(context, left, held, declares=False)], held)
     before, target = patterns.place(context, left)
-    name = target.name if isinstance(target, ir.Name | ir.Attribute) else None
+    name = target.name if isinstance(target, (ir.Name, ir.Attribute)) else None
     write = ir.Bind(context.line, target, patterns.named(context.expression(field(node, "right")), name))
     return context.then(before, write)
 

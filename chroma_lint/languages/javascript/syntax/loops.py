@@ -127,4 +127,4 @@ def _leaves(body: Lowered) -> bool:
     last = body[-1] if body else None
     while isinstance(last, ir.Nested) and last.label is None and last.body:
         last = last.body[-1]
-    return isinstance(last, ir.Break | ir.Continue | ir.Return | ir.Raise)
+    return isinstance(last, (ir.Break, ir.Continue, ir.Return, ir.Raise))

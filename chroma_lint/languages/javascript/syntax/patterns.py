@@ -39,7 +39,7 @@ def member(context: Context, target: ir.Expression, name: ir.Expression) -> ir.E
 
 def named(value: ir.Expression, name: str | None) -> ir.Expression:
     """An anonymous function or class takes the name of what it is stored in, which is no variable inside it."""
-    if name and isinstance(value, ir.Function | ir.Class) and value.name == ANONYMOUS:
+    if name and isinstance(value, (ir.Function, ir.Class)) and value.name == ANONYMOUS:
         value.name = name if isinstance(value, ir.Function) else f"{ANONYMOUS}.{name}"
     return value
 
@@ -141,12 +141,12 @@ def place(context: Context, node: Node) -> tuple[Lowered, ir.Expression]:
         inner = part
         while isinstance(inner, ir.Attribute):
             inner = inner.target
-        if isinstance(inner, ir.Name | ir.Constant):
+        if isinstance(inner, (ir.Name, ir.Constant)):
             return part
         before.append(context.assign(name := context.temporary(), part))
         return name
 
-    if isinstance(target, ir.Attribute | ir.Index):
+    if isinstance(target, (ir.Attribute, ir.Index)):
         target.target = held(target.target)
     if isinstance(target, ir.Index):
         target.key = held(target.key)

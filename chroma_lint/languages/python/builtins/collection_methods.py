@@ -229,7 +229,7 @@ def length(py: Python, value: Value) -> Value:
     if isinstance(value, Seq) and (known := sequences.length(value)) is not None:
         return Const(known)
     unknown = py.data(value)
-    unknown.truth = py.it.truth(value) if isinstance(value, Seq | Text) else None
+    unknown.truth = py.it.truth(value) if isinstance(value, (Seq, Text)) else None
     return unknown
 
 

@@ -70,7 +70,7 @@ def _setattr(py: Python, arguments: Arguments) -> Value:
     def put(target: Value, name: Value) -> None:
         if (known := string(unwrap(name))) is not None:
             attributes.put(py, target, known, value)
-        elif isinstance(target, Instance | Module | Class) and value is not MISSING:
+        elif isinstance(target, (Instance, Module, Class)) and value is not MISSING:
             AttributeTable(target).open_up(py.it, value)
 
     py.it.for_each(arguments.get(0), lambda target: py.it.for_each(arguments.get(1), lambda name: put(target, name)))
@@ -88,7 +88,7 @@ def _callable(py: Python, arguments: Arguments) -> Value:
         if isinstance(value, Modelled):
             return decide(type(value).call is not Modelled.call)
         return decide(
-            None if isinstance(value, Unknown) else isinstance(value, Function | Bound | Native | Class | External),
+            None if isinstance(value, Unknown) else isinstance(value, (Function, Bound, Native, Class, External)),
             value,
         )
 
@@ -183,7 +183,7 @@ def _vars(py: Python, arguments: Arguments) -> Value:
 def _dir(py: Python, arguments: Arguments) -> Value:
     target = arguments.get(0)
     cls = target.cls if isinstance(target, Instance) else target
-    owners: list[Obj] = [target] if isinstance(target, Instance | Module) else []
+    owners: list[Obj] = [target] if isinstance(target, (Instance, Module)) else []
     owners += [base for base in cls.mro if not base.is_builtin] if isinstance(cls, Class) else []
     names = sorted({name for owner in owners for name in owner.slots if isinstance(name, str) and name[0] != "%"})
     return Seq("list", Items(tuple(map(Const, names)), None if owners else py.data(target)))

@@ -106,7 +106,7 @@ class Builtins:
             return self.cls(type(value.value).__name__)
         if isinstance(value, Class):
             return value.metaclass or self.cls("type")
-        if isinstance(value, Seq | Descriptor):
+        if isinstance(value, (Seq, Descriptor)):
             return self.cls(value.kind)
         return self.cls(next((name for kind, name in _KINDS if isinstance(value, kind)), "object"))
 
@@ -174,7 +174,7 @@ def _type(py: Python, arguments: Arguments) -> Value:
             return py.library.external(value.type_names[0])
         if isinstance(value, External) and value.is_imported:
             return py.builtins.cls("module")
-        return py.data(value) if isinstance(value, Unknown | External) else py.builtins.class_of(value)
+        return py.data(value) if isinstance(value, (Unknown, External)) else py.builtins.class_of(value)
 
     return lift(py.it, type_of, arguments.get(0))
 

@@ -18,7 +18,7 @@ def _clone(value: Value) -> Value:
     """A new object that holds the same values. What has no state is its own copy."""
     if isinstance(value, Table):
         return value.copy()
-    if not isinstance(value, Seq | Instance | Modelled) or not value.slots:
+    if not isinstance(value, (Seq, Instance, Modelled)) or not value.slots:
         return Instance(value.cls) if isinstance(value, Instance) else value
     clone = Seq(value.kind, value.items) if isinstance(value, Seq) else copy.copy(value)
     clone.born, clone.slots = Clock.now, dict(value.slots)
@@ -45,7 +45,7 @@ def deep_copy(py: Python, root: Value) -> Value:
         return lift(py.it, start, value)
 
     def start(value: Value) -> Value:
-        if not isinstance(value, Seq | Table | Instance | Modelled):
+        if not isinstance(value, (Seq, Table, Instance, Modelled)):
             return value
         if value not in copies and len(copies) >= MAX_COPIES:
             return py.it.unknown("it is too large to copy", doubtful=True, lost=True)

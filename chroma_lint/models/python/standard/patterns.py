@@ -154,7 +154,7 @@ def _replace(py: Python, match: re.Match[str], replacement: Value) -> Value:
         with suppress(re.error):
             return compute(py, match.expand, Arguments(), replacement)
         return py.data()
-    is_text = isinstance(replacement, Text | Unknown)
+    is_text = isinstance(replacement, (Text, Unknown))
     return replacement if is_text else py.it.to_text(py.it.apply(replacement, Match(match)))
 
 

@@ -166,7 +166,7 @@ def _field_objects(py: Python, arguments: Arguments) -> Value:
 
 def _as_plain(py: Python, depth: int, value: Value) -> Value:
     def convert(held: Value) -> Value:
-        is_nested = any(isinstance(option, Instance | Seq | Table) for option in options(held))
+        is_nested = any(isinstance(option, (Instance, Seq, Table)) for option in options(held))
         return py.it.each(held, partial(_as_plain, py, depth + 1)) if is_nested and depth < MAX_NESTING else held
 
     py.it.steps += 1
@@ -199,7 +199,7 @@ def _add_members(py: Python, arguments: Arguments) -> Value:
     is_plain = cls.own("__new__") is MISSING and cls.own("__init__") is MISSING
     for key, value in namespace.entries():
         name = string(key) or "_"
-        if name[0] == "_" or isinstance(value, Function | Descriptor | Class) or py.special(value, "__get__"):
+        if name[0] == "_" or isinstance(value, (Function, Descriptor, Class)) or py.special(value, "__get__"):
             continue
         if isinstance(value, Instance) and value.cls is py.library.value("enum.auto"):
             generate = it.get_attribute(cls, "_generate_next_value_")

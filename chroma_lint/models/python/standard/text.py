@@ -36,7 +36,7 @@ def _literal(text: str) -> object:
     if len(text) > MAX_LITERAL or sum(map(text.count, "([{")) > MAX_LITERAL // 10 or "\\" in text:
         raise NotConstant
     value = ast.literal_eval(text)
-    if isinstance(value, set | bytes):
+    if isinstance(value, (set, bytes)):
         raise NotConstant
     return value
 
