@@ -31,8 +31,8 @@ def analyse(
 
 
 def _analyse(project: Project, all_worlds: bool, store: Store | None, progress: Callable[[str], None]) -> Analysis:
-    codebase = Codebase(project, {".py": FrontEnd("python", scan, read), **FRONT_ENDS}, store)
-    ecosystems = _ecosystems(codebase)
+    codebase = codebase_of(project, store)
+    ecosystems = ecosystems_of(codebase)
     all_code = project.settings.all_code or not any(ecosystem.test_files() for ecosystem in ecosystems)
     findings: dict[object, Finding] = {}
     sites: list[SiteReport] = []
@@ -51,7 +51,11 @@ def _analyse(project: Project, all_worlds: bool, store: Store | None, progress: 
     return Analysis(tuple(findings.values()), tuple(sites), len(internal_errors), words[0])
 
 
-def _ecosystems(codebase: Codebase) -> list[Ecosystem]:
+def codebase_of(project: Project, store: Store | None) -> Codebase:
+    return Codebase(project, {".py": FrontEnd("python", scan, read), **FRONT_ENDS}, store)
+
+
+def ecosystems_of(codebase: Codebase) -> list[Ecosystem]:
     if not codebase.sources("javascript"):
         return [PythonEcosystem(codebase)]
     from chroma_lint.runners.javascript.ecosystem import JavaScriptEcosystem  # slow to import

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from chroma_lint.runners import driver
+from chroma_lint.runners import run as runs
 
 # What a developer's shell, a git hook or a CI job may have set, and would change what the command does.
 _OUTSIDE_INFLUENCES = ("NO_COLOR", "FORCE_COLOR", "GITHUB_STEP_SUMMARY", "GITHUB_WORKSPACE", "CHROMA_LINT_DEBUG")
@@ -33,4 +33,4 @@ def any_size(request, monkeypatch):
     """Runs a small project as it is, and with the short cuts that a large one gets."""
     monkeypatch.setenv("CHROMA_LINT_DEBUG", "1")
     if request.param == "large":
-        monkeypatch.setattr(driver, "SPARE_FUEL", 0)
+        monkeypatch.setattr(runs, "SPARE_FUEL", 0)

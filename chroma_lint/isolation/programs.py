@@ -10,8 +10,9 @@ from chroma_lint.engine.values import MISSING, Cause, Unknown, Value
 from chroma_lint.index.reach import SITES
 from chroma_lint.models.events import Connection
 from chroma_lint.results import Place
-from chroma_lint.runners.driver import Driver, Run
+from chroma_lint.runners.driver import Driver
 from chroma_lint.runners.ecosystem import Ecosystem, Program
+from chroma_lint.runners.run import Run
 from chroma_lint.source import Definition
 
 _MAKERS = ("__init__", "__new__", "__post_init__", "constructor")
@@ -21,7 +22,7 @@ def run_programs(run: Run, ecosystem: Ecosystem, paths: Sequence[str]) -> None:
     hot = [path for path in paths if run.reach.at(path) & run.wanted & SITES]
     if not hot:
         return
-    driver = run.start()
+    driver = Driver(run)
     program = ecosystem.program(driver)
     roots = _Roots(run, frozenset(paths))
 
@@ -43,7 +44,7 @@ def run_by_itself(run: Run, ecosystem: Ecosystem, place: Place) -> None:
     """Runs the definition around a place with arguments that may be anything."""
     unit = run.codebase.unit(place.path)
     around = [each for each in unit.outline if each.first_line <= place.line <= each.last_line] if unit else []
-    driver = run.start()
+    driver = Driver(run)
     functions = [each for each in around[-1:] if each.kind in ("function", "method")]
     cause = Cause("any caller may pass anything", place)
     _call_each(driver, ecosystem.program(driver), place.path, functions, cause, always_load=True)

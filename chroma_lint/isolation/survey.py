@@ -16,8 +16,8 @@ from chroma_lint.languages.codebase import Codebase
 from chroma_lint.languages.process import TRUE_WORDS, Circumstances, FlagUse
 from chroma_lint.models.events import Connection
 from chroma_lint.results import Place, Verdict, World
-from chroma_lint.runners.driver import LONG_RUN, Run
 from chroma_lint.runners.ecosystem import Ecosystem
+from chroma_lint.runners.run import LONG_RUN, Run
 
 Event = TypeVar("Event")
 LOCAL_PROOF_FUEL = 25_000

@@ -9,7 +9,8 @@ from typing import Protocol
 from chroma_lint.engine.values import Value
 from chroma_lint.index.sites import Site
 from chroma_lint.results import Place
-from chroma_lint.runners.driver import Driver, Run
+from chroma_lint.runners.driver import Driver
+from chroma_lint.runners.run import Run
 from chroma_lint.source import Definition
 
 
@@ -70,7 +71,7 @@ class Ecosystem(Protocol):
         """The files that the runners load by themselves. None if the language has no tests here."""
 
     def run_suites(self, run: Run) -> None:
-        """Runs every suite, each process through a driver from `run.start`."""
+        """Runs every suite, each process through a driver of its own."""
 
     def program(self, driver: Driver) -> Program:
         """Sets the language up in a driver's new process."""

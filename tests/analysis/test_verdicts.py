@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from chroma_lint.runners import driver
+from chroma_lint.runners import run as runs
 from tests.support.command import command, reported, write
 
 FUNCTION = "import chromadb\n\ndef connect(path='data'):\n    return chromadb.PersistentClient(path)\n"
@@ -186,8 +186,8 @@ def test_without_tests_all_code_counts(verdict, source, here, any_size):
 def test_spent_fuel_is_never_a_pass(limit, steps, here, monkeypatch):
     body = "total = 1\n    " * 500 + "store.connect()"
     files = {"store.py": FUNCTION, **a_test("import store", body)}
-    monkeypatch.setattr(driver, "SPARE_FUEL", 0)
-    monkeypatch.setattr(driver, limit, steps)
+    monkeypatch.setattr(runs, "SPARE_FUEL", 0)
+    monkeypatch.setattr(runs, limit, steps)
 
     site = site_of(here, files)
 

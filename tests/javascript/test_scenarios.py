@@ -1,6 +1,6 @@
 import pytest
 
-from chroma_lint.runners import driver
+from chroma_lint.runners import run as runs
 from tests.javascript.scenario import SCENARIOS, outcome_of
 
 
@@ -12,5 +12,5 @@ def test_outcome(scenario, tmp_path):
 @pytest.mark.parametrize("scenario", [each for each in SCENARIOS if each.outcome in ("violation", "bypass")], ids=str)
 def test_a_large_suite_misses_nothing(scenario, tmp_path, monkeypatch):
     """With no fuel to spare, only what the reach graph calls for is run."""
-    monkeypatch.setattr(driver, "SPARE_FUEL", 0)
+    monkeypatch.setattr(runs, "SPARE_FUEL", 0)
     assert outcome_of(scenario.unpack(tmp_path)) == scenario.outcome

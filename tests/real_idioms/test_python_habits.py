@@ -6,7 +6,7 @@ from textwrap import dedent
 
 import pytest
 
-from chroma_lint.runners import driver
+from chroma_lint.runners import run as runs
 from tests.support.command import command, write
 
 AGENT = """
@@ -289,10 +289,10 @@ PROJECTS = {
 }
 
 
-@pytest.mark.parametrize("spare_fuel", [driver.SPARE_FUEL, 0], ids=["small suite", "large suite"])
+@pytest.mark.parametrize("spare_fuel", [runs.SPARE_FUEL, 0], ids=["small suite", "large suite"])
 @pytest.mark.parametrize("name", PROJECTS)
 def test_every_site_gets_its_verdict(name, spare_fuel, here, monkeypatch):
-    monkeypatch.setattr(driver, "SPARE_FUEL", spare_fuel)
+    monkeypatch.setattr(runs, "SPARE_FUEL", spare_fuel)
     write(here, PROJECTS[name])
     monkeypatch.setenv("CHROMA_LINT_DEBUG", "1")
     expected = {

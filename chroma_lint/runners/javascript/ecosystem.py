@@ -12,11 +12,12 @@ from chroma_lint.index.reach import DESTRUCTION, FLAG_WRITE, SITES
 from chroma_lint.index.sites import Site
 from chroma_lint.languages.codebase import Codebase
 from chroma_lint.results import Place
-from chroma_lint.runners.driver import Driver, Run
+from chroma_lint.runners.driver import Driver
 from chroma_lint.runners.ecosystem import Phrases, Program
 from chroma_lint.runners.javascript.program import JavaScriptProgram
 from chroma_lint.runners.javascript.session import Session
 from chroma_lint.runners.javascript.suites import Suites
+from chroma_lint.runners.run import Run
 
 _ADMINISTERS = re.compile(
     rb"(?:[cC]lient|[cC]hroma|db)\w*(?:\(\))?\)?\s*[?!]?\.reset\(|\.(?:delete|create)Database\(\s*[^\s)]"

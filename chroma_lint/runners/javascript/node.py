@@ -229,7 +229,7 @@ class Node:
             each for each in commands_in(line, packages[0].scripts if packages else {}) if each.program == "node"
         ]
         for command in commands if parent.generation < MAX_GENERATIONS else ():
-            driver = parent.run.start()
+            driver = Driver(parent.run)
             driver.generation = parent.generation + 1
             place, trace = js.it.place(), js.it.trace("starts a child process")
             action = partial(Node(driver)._run_as_child, self, child, command, directory)

@@ -12,7 +12,7 @@ from chroma_lint.models.javascript.children import Child
 from chroma_lint.models.javascript.mock_apis import Api
 from chroma_lint.models.javascript.settings import Setting
 from chroma_lint.results import Place
-from chroma_lint.runners.driver import Run
+from chroma_lint.runners.driver import Driver
 from chroma_lint.runners.javascript.configuration import Lane, lanes_of, load_configuration
 from chroma_lint.runners.javascript.execution import Execution
 from chroma_lint.runners.javascript.interface import install
@@ -20,6 +20,7 @@ from chroma_lint.runners.javascript.launches import Launch
 from chroma_lint.runners.javascript.node import Node
 from chroma_lint.runners.javascript.skips import Skips
 from chroma_lint.runners.javascript.worker import Worker, call, set_variables, step
+from chroma_lint.runners.run import Run
 
 _EARLY_VARIABLES = {"vitest": {"VITEST": "true", "TEST": "true", "NODE_ENV": "test"}, "jest": {"NODE_ENV": "test"}}
 """Those that a runner sets before it reads its configuration."""
@@ -29,7 +30,7 @@ class Session:
     def __init__(self, run: Run, launch: Launch, passed: set[Place] | None = None) -> None:
         self.run, self.launch = run, launch
         self.skips = Skips(run.circumstances, set() if passed is None else passed)
-        self.main = Node(run.start(launch.directory))
+        self.main = Node(Driver(run, launch.directory))
         self.has_started = False
         self.doubt: Cause | None = None
         """Why the configuration isn't known."""

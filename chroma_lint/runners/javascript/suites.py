@@ -15,10 +15,10 @@ from chroma_lint.languages.javascript.resolution.manifests import directories_ab
 from chroma_lint.languages.process import TRUE_WORDS, Circumstances
 from chroma_lint.models.javascript.commands import commands_in
 from chroma_lint.project.patterns import Patterns
-from chroma_lint.runners.driver import Run
 from chroma_lint.runners.javascript.configuration import Lane
 from chroma_lint.runners.javascript.launches import PACKAGES, Launch, Launches, configured_runner
 from chroma_lint.runners.javascript.session import Session
+from chroma_lint.runners.run import Run
 
 _NAMED_AS_TEST = re.compile(r"(?:[._-](?:test|spec)|(?:^|/)tests?)\.[cm]?[jt]sx?$")
 _IN_TESTS = re.compile(r"(?:^|/)(?:tests?|specs?|e2e|__tests__|__mocks__|__fixtures__|test-?utils?|testing)/")

@@ -16,7 +16,7 @@ from chroma_lint.models.javascript import dotenv
 from chroma_lint.models.javascript.module_mocks import BOTH, REQUIRE
 from chroma_lint.models.javascript.settings import Setting
 from chroma_lint.results import Place, Step
-from chroma_lint.runners.driver import Ending, Run
+from chroma_lint.runners.driver import Driver, Ending
 from chroma_lint.runners.javascript.configuration import Lane, load_configuration, mode_of
 from chroma_lint.runners.javascript.declarations import HOOKS, Group
 from chroma_lint.runners.javascript.execution import Execution
@@ -25,6 +25,7 @@ from chroma_lint.runners.javascript.interface import install
 from chroma_lint.runners.javascript.launches import Launch
 from chroma_lint.runners.javascript.node import Node
 from chroma_lint.runners.javascript.skips import Skips
+from chroma_lint.runners.run import Run
 
 _WORKER_VARIABLES = {
     "vitest": {"VITEST_POOL_ID": "1", "VITEST_WORKER_ID": "1"},
@@ -48,7 +49,7 @@ class Parent(Protocol):
 class Worker:
     def __init__(self, parent: Parent, lane: Lane) -> None:
         self.parent, self.lane, self.launch, self.run = parent, lane, parent.launch, parent.run
-        self.node = Node(parent.run.start(parent.launch.directory))
+        self.node = Node(Driver(parent.run, parent.launch.directory))
         self.js, self.driver = self.node.js, self.node.driver
         self.execution = Execution(self.node, self.launch.runner, parent.skips)
         self.execution.before_each = self._before_each

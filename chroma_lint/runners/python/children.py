@@ -86,7 +86,7 @@ def _script(py: Python, program: str) -> str | None:
 def _run_child(parent: Driver, start: Starter, command: Command, arguments: Arguments) -> None:
     if parent.generation >= MAX_GENERATIONS or not parent.run.wanted & SITES:
         return
-    it, child = parent.it, parent.run.start()
+    it, child = parent.it, Driver(parent.run)
     child.generation = parent.generation + 1
     py = start(child)
     trace = it.trace("starts a child process")

@@ -9,11 +9,12 @@ from chroma_lint.index.python.landmarks import landmarks
 from chroma_lint.index.sites import Site
 from chroma_lint.languages.codebase import Codebase
 from chroma_lint.results import Place
-from chroma_lint.runners.driver import Driver, Run
+from chroma_lint.runners.driver import Driver
 from chroma_lint.runners.ecosystem import Phrases, Program
 from chroma_lint.runners.python.discovery import Discovery
 from chroma_lint.runners.python.program import PythonProgram
 from chroma_lint.runners.python.schedule import Schedule
+from chroma_lint.runners.run import Run
 
 
 class PythonEcosystem:

@@ -64,8 +64,8 @@ def _run_test(session: Session, test: Test, ends: str) -> Ending:
 
     ending = session.driver.step(item.name, trace, test.all_targets, run, in_test=True)
     session.stubs.settle(owners, skipped=session.is_skip(ending))
-    after = session.driver.step(item.name, trace, test.all_targets, tear_down, in_test=True, is_whole=False)
-    return Ending(ending.raised, ending.gave_up, ending.had_events or after.had_events)
+    session.driver.step(item.name, trace, test.all_targets, tear_down, in_test=True, is_whole=False)
+    return ending
 
 
 class _Execution:

@@ -10,12 +10,13 @@ from chroma_lint.engine.values import MISSING, NARROWED, Value, integer
 from chroma_lint.index.reach import DESTRUCTION, FLAG_WRITE, GUARD, SITES, STUB
 from chroma_lint.languages.python.objects import External
 from chroma_lint.models.events import Connection, GuardOutcome, StubLeftBehind
-from chroma_lint.runners.driver import SITE_FUEL, Run
+from chroma_lint.runners.driver import Driver
 from chroma_lint.runners.python.discovery import Discovery, Suite
 from chroma_lint.runners.python.execution import run_test
 from chroma_lint.runners.python.fixtures import Visible
 from chroma_lint.runners.python.hoisting import lasting_imports
 from chroma_lint.runners.python.session import Session, Test
+from chroma_lint.runners.run import SITE_FUEL, Run
 
 _ALONE = SITES | FLAG_WRITE | DESTRUCTION
 _STUBS = GUARD | STUB
@@ -33,7 +34,7 @@ SMALL_SUITE = 40
 class Schedule:
     def __init__(self, run: Run, suite: Suite, discovery: Discovery) -> None:
         self.run, self.suite, self.discovery = run, suite, discovery
-        self.session = Session(run.start(suite.config.directory), suite, discovery)
+        self.session = Session(Driver(run, suite.config.directory), suite, discovery)
         self.driver = self.session.driver
         self._reachable = 0
         self.connects: set[str] = set()
