@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 STACK_BYTES = 1024 * 1024 * 1024 if sys.platform != "win32" else 255 * 1024 * 1024
 MAX_FRAMES = STACK_BYTES // 6000
 # Nearly all that an analysis allocates lives to its end, so collecting often only costs time.
-_YOUNG_OBJECTS = 4_000_000
+_YOUNG_OBJECTS = 2_500_000
 
 
 def on_deep_stack(work: Callable[[], Result]) -> Result:

@@ -40,6 +40,8 @@ class History:
     cost: int
     result: Value | None
     """What all of them gave, if that was the same."""
+    statement: ir.Node | None = None
+    """Where the entry point was at the last of them. Its next statement may have changed what the call finds."""
 
 
 def invoke(it: Interpreter, function: Function, arguments: Arguments) -> Value:
@@ -49,7 +51,10 @@ def invoke(it: Interpreter, function: Function, arguments: Arguments) -> Value:
     history = it.history.get(key)
     if history is not None and history.count >= MAX_REPEATS and history.cost > it.budget() + REPEAT_COST:
         # The same call has gone the same ways several times, at great cost.
-        return history.result or _skip(it, function, arguments)
+        statement = [it.frame, *it.frames()][-1].statement if function.targets & it.wanted else None
+        if history.statement is statement:
+            return history.result or _skip(it, function, arguments)
+        history.statement = statement
     began = it.steps
     result = _invoke(it, function, arguments)
     if it.steps - began > CHEAP_CALL and not it.reach.alters_process(function.closure.module.path, function.node.line):
@@ -176,15 +181,10 @@ def _may_matter(it: Interpreter, function: Function, arguments: Arguments, overr
     path, line = function.closure.module.path, function.node.line
     if it.reach.alters_process(path, line):
         return True
-    handed = 0
-    for value in (function, *arguments.values(), *([arguments.receiver] if arguments.receiver else [])):
-        handed |= reach_of(value) & it.wanted
-    by_method = it.reach.through_methods(path, line) & it.wanted
-    if overrun < min(MAX_OVERRUN, 8 * it.side_budget):
-        return bool(handed or by_method & it.live)
-    if handed & by_method:
-        it.give_up(f"{function.node.name}() was too much work to follow", handed & by_method)
-    return False
+    if it.language.handed(function, arguments) & it.wanted:
+        return True
+    is_early = overrun < min(MAX_OVERRUN, 8 * it.side_budget)
+    return is_early and bool(it.reach.through_methods(path, line) & it.wanted & it.live)
 
 
 def _skip(it: Interpreter, function: Function, arguments: Arguments) -> Value:

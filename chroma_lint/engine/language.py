@@ -78,6 +78,9 @@ class Language(Protocol):
     def forget_effects(self, function: Function, arguments: Arguments, unknown: Unknown) -> None:
         """Makes unknown what a call that was passed over might have written."""
 
+    def handed(self, function: Function, arguments: Arguments) -> int:
+        """The targets that a call may get to through its arguments, its receiver and its closure."""
+
 
 class Reach(Protocol):
     """The coarse graph: which targets some code may get to, as bits."""

@@ -69,6 +69,20 @@ class ReachGraph:
         for place, bit in (*self.site_bits.items(), *landmarks):
             if place.path in loads:
                 self._seed(place, (bit & self._held) * (1 + (1 << self._width)))
+        self._settle()
+
+    def learn(self, path: str, variable: str, targets: int) -> None:
+        """Takes in that a run has found targets behind a global."""
+        file = self._file(path)
+        if targets & ~file.names.get(variable, 0):
+            self._name(file, variable, targets | targets << self._width)
+            self._settle()
+            self._through_methods.clear()
+
+    def variables_of(self, path: str) -> frozenset[str]:
+        return self._file(path).outline.variables
+
+    def _settle(self) -> None:
         while self._raised or self._news:
             while self._raised:
                 self._spread(*self._raised.popleft())

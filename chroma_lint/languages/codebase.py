@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import posixpath
-import re
 import sys
 from array import array
 from bisect import bisect_right
@@ -21,7 +20,6 @@ from chroma_lint.project.tree import Project
 from chroma_lint.source import Reader, Scan, Unit, Unreadable
 
 Shared = TypeVar("Shared")
-_STORE = re.compile(r"\.(\w+)\s*(?::[^=\n]+)?[-+|]?=(?!=)|\bglobal\b([\w, ]+)")
 
 
 class Store(Protocol):
@@ -51,7 +49,6 @@ class Codebase:
         self._units: dict[str, Unit] = {}
         self._sources: dict[str, list[str]] = {}
         self._shared: dict[object, object] = {}
-        self._stored: dict[tuple[str, int], frozenset[str]] = {}
         self._line_starts: dict[str, Sequence[int]] = {}
         self._snapshots: dict[str, Callable[[], object]] = {}
 
@@ -142,14 +139,6 @@ class Codebase:
         starts = self._line_starts[path]
         begin, end = (starts[min(number, len(starts) - 1)] for number in (max(first - 1, 0), last))
         return self.content(path)[begin:end].decode(errors="replace")
-
-    def stored_names(self, path: str, line: int) -> frozenset[str]:
-        """The attributes and globals that the definition around a line may assign, by the look of its text."""
-        if (path, line) not in self._stored:
-            text = self.text_around(path, line)
-            words = (word for match in _STORE.finditer(text) for word in re.findall(r"\w+", match[1] or match[2]))
-            self._stored[path, line] = frozenset(words)
-        return self._stored[path, line]
 
     def model(self, file: Path, suffix: str) -> Unit:
         """Source that describes a library, in the language of `suffix`."""

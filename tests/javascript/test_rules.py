@@ -93,3 +93,12 @@ def test_a_described_constructor(here):
     test += 'it("b", () => new Index({}));\n'
     write(here, {"chroma-lint.toml": f"constructors = [{described}]", "a.test.js": test})
     assert reported() == ["a.test.js:3: CHR001"]
+
+
+def test_a_module_that_removes_itself_from_the_cache_is_still_an_entry_point(here):
+    forget = "delete require.cache[require.resolve(__filename)];\n"
+    write(
+        here,
+        {"a.js": f'{forget}const {{ ChromaClient }} = require("chromadb");\nfunction f() {{ new ChromaClient(); }}\n'},
+    )
+    assert reported() == ["a.js:3: CHR001"]

@@ -110,3 +110,8 @@ def test_loops_that_fan_out_use_up_the_fuel(monkeypatch):
     monkeypatch.setattr(interpreting, "FUEL", FEW_STEPS)
     with pytest.raises(OutOfFuel):
         finish("".join(f"{' ' * n}for x{n} in range(30):\n" for n in range(6)) + " " * 6 + "x = 0")
+
+
+def test_an_object_that_is_its_own_call_method_ends():
+    source = "class A: pass\nA.__call__ = A()\ntry:\n    A()()\nexcept RecursionError:\n    x = 1"
+    assert finish(source).module.slots["x"].value == 1

@@ -2,7 +2,7 @@
 
 `=== title: CODE CODE` starts a case and lists its findings. `--- path` starts a file, the first being
 `tests/test_a.py`. `# CODE` marks the line of a finding where that matters, and `>>> text` is part of a message.
-Imports of the usual modules are added, and so are the two stores below where a case mentions them.
+Imports of the usual modules are added, and so are the modules below where a case mentions them.
 """
 
 import json
@@ -14,7 +14,7 @@ import pytest
 from tests.oracle.source import assemble
 from tests.support.command import command, write
 
-_STORES = {
+_MODULES = {
     "store": """def connect(path=None):
     return chromadb.PersistentClient(path or os.getenv("STORE", "data"))""",
     "flagged": """EARLY = os.getenv("UNIT_TEST_MODE")
@@ -22,8 +22,10 @@ _STORES = {
 def connect(early=False):
     on = EARLY if early else os.getenv("UNIT_TEST_MODE")
     return chromadb.PersistentClient("data", database="unit_test" if on else "default_database")""",
+    # Uses up the steps that code with no way to a client gets.
+    "busy": "def work():\n" + "    len(str(abs(int(1))))\n" * 900,
 }
-_IMPORTED = (*_STORES, "chromadb", "subprocess", "shutil")
+_IMPORTED = (*_MODULES, "chromadb", "subprocess", "shutil")
 
 
 class Case(NamedTuple):
@@ -44,7 +46,7 @@ def _case(title, codes, text):
     files = dict(zip(parts[::2], parts[1::2], strict=True))
     if not parts[1].strip():
         del files["tests/test_a.py"]
-    files = {f"{name}.py": body for name, body in _STORES.items() if re.search(rf"\b{name}\b", text)} | files
+    files = {f"{name}.py": body for name, body in _MODULES.items() if re.search(rf"\b{name}\b", text)} | files
     if not re.search(r"^--- .*(pytest\.|tox\.ini|setup\.cfg)|tool\.pytest", text, flags=re.M):
         files["pytest.ini"] = "pythonpath = ."
     files = {path: _with_imports(body) if path.endswith(".py") else body for path, body in files.items()}

@@ -1,4 +1,4 @@
-"""The stubs and skip guards that may meet, and the tests that may change the flag."""
+"""The stubs and skip guards that may meet, and the tests that may change what later ones find."""
 
 from __future__ import annotations
 
@@ -28,6 +28,10 @@ _TRIED_IMPORT = re.compile(
 _IMPORTED = re.compile(rb"^[ \t]+(?:from|import) (\w+)", re.M)
 _TRIED_BY_NAME = re.compile(rb"""try:\s+[^\n]*(?:import_module|__import__)\(\s*(?:["'](\w+))?""")
 _SETS_VARIABLE = re.compile(rb"""environ(?:\[|\.setdefault\()["'](\w+)["'](?:\] *=|,)""")
+_NAMES_VARIABLE = re.compile(rb"""(?:environ(?:\[|\.setdefault\(|\.pop\()|env\(|\{|,)\s*["']([A-Z][A-Z0-9_]+)["']""")
+_ASSIGNS_SETTING = re.compile(rb"\n[ \t]*(\w+)(?:\.\w+)*\.(\w+) *= ")
+_SETTING = re.compile(rb"path|dir|host|url|tenant|database|db|persist|chroma|store|backend|mode\b|testing", re.I)
+_STOPS_ALL = re.compile(rb"patch\.stopall")
 _SPAWNS = re.compile(rb"(?:subprocess|pexpect)\.\w+\(|os\.system\(|create_subprocess")
 _QUOTED = re.compile(rb"""["'](\w+)[\w.]*["']""")
 
@@ -38,9 +42,13 @@ def landmarks(
     sources = codebase.sources("python")
     tests = [path for path in sources if is_test_code(path)]
     moves = _moves(codebase, sources, tests) if has_sites else None
+    has_lasting_patches = any(b".start()" in codebase.content(path) for path in tests if path.endswith("conftest.py"))
     for path in tests if has_sites else ():
         if moves is not None and not path.endswith("conftest.py") and b"environ" in codebase.content(path):
             yield from _marks(codebase, path, moves, FLAG_WRITE)
+        yield from ((Place(path, line), FLAG_WRITE) for _, line in settings_assigned(codebase, path))
+        if has_lasting_patches and not path.endswith("conftest.py"):
+            yield from _marks(codebase, path, _STOPS_ALL, FLAG_WRITE)
         if _starts_the_project(codebase, path):
             # The graph can't see into such a child. It may destroy, and that has the test run.
             yield from _marks(codebase, path, _SPAWNS, DESTRUCTION)
@@ -80,6 +88,21 @@ def landmarks(
             yield from _marks(codebase, path, _LASTING_WRITES if is_contained else _WRITES, STUB)
     for path in tests if stand_ins and is_small else ():
         yield from _marks(codebase, path, re.compile(rb"sys\.path|syspath_prepend"), STUB)
+
+
+def settings_assigned(codebase: Codebase, path: str) -> Iterator[tuple[str, int]]:
+    """The attributes of imported things that a test file assigns and whose names suggest a store, with their lines."""
+    content = codebase.content(path)
+    for match in _ASSIGNS_SETTING.finditer(content):
+        holder = match[1].decode()
+        if _SETTING.search(match[2]) and any(name.rpartition(".")[2] == holder for name in codebase.scan(path).imports):
+            yield match[2].decode(), _line(content, match.end())
+
+
+def variables_set(content: bytes) -> frozenset[str]:
+    """The environment variables that a test file may change. It errs towards too many."""
+    may_set = b"environ" in content or b"setenv" in content or b"delenv" in content
+    return frozenset(name.decode() for name in _NAMES_VARIABLE.findall(content)) if may_set else frozenset()
 
 
 def _moves(codebase: Codebase, sources: Sequence[str], tests: Sequence[str]) -> re.Pattern[bytes] | None:

@@ -130,6 +130,13 @@ def _writes(function: ir.Function) -> _Writes:
     return writes
 
 
+def handed(function: Function, arguments: Arguments) -> int:
+    targets = function.reach()
+    for value in (*arguments.values(), this_of(arguments)):
+        targets |= reach_of(value)
+    return targets
+
+
 def forget(js: JavaScript, function: Function, arguments: Arguments, unknown: Unknown) -> None:
     """Makes unknown the variables that a call's text assigns, and such properties of the objects that it is handed."""
     it, this = js.it, this_of(arguments)

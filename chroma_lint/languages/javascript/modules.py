@@ -129,6 +129,8 @@ class Modules:
         """The files that a partly known specifier may mean."""
         self.extend_meta: Callable[[Object, str], None] = lambda meta, path: None
         self.keeps_unused_imports: Callable[[str], bool] = lambda path: False
+        self.latest: dict[str, Record] = {}
+        """Of each file, even one that has removed itself from the registry."""
         self.main: Record | None = None
         self._resolver = js.process.codebase.shared(Resolver)
         self._absent: dict[Resolution, Unknown] = {}
@@ -169,6 +171,7 @@ class Modules:
             return join([record.exports for record in records], doubt_of(stored))
         record = Record(Object(), it.doubt)
         it.heap.write(self.registry, path, record)
+        self.latest[path] = record
         self.main = record if as_main else self.main
         try:
             self._fill(record, path)

@@ -272,6 +272,9 @@ class JavaScript:
     def forget_effects(self, function: Function, arguments: Arguments, unknown: Unknown) -> None:
         effects.forget(self, function, arguments, unknown)
 
+    def handed(self, function: Function, arguments: Arguments) -> int:
+        return effects.handed(function, arguments)
+
     # Lowering never gives the nodes that need these.
 
     def declare_field(self, node: ir.Field) -> None:

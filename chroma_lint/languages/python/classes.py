@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from chroma_lint import ir
-from chroma_lint.engine.calls import activate
+from chroma_lint.engine.calls import MAX_DEPTH, activate
 from chroma_lint.engine.containers import Seq, Table, reach_of
 from chroma_lint.engine.expressions import evaluate_arguments
 from chroma_lint.engine.flow import Frame
@@ -197,13 +197,25 @@ def instantiate(py: Python, cls: Class, arguments: Arguments) -> Value:
     return made
 
 
+def call_through(py: Python, method: Value, arguments: Arguments) -> Value:
+    """An instance's `__call__` may be another instance, in a circle that no function's limit ends."""
+    it = py.it
+    if it.depth >= MAX_DEPTH:
+        return py.fail("RecursionError", "objects call one another without end")
+    it.depth += 1
+    try:
+        return it.call(method, arguments)
+    finally:
+        it.depth -= 1
+
+
 def allocate(py: Python, arguments: Arguments) -> Value:
     """`object.__new__`, and that of the built-in types that can be subclassed."""
     cls = arguments.get(0)
     if not isinstance(cls, Class):
         return py.it.unknown("its class isn't known", doubtful=True, lost=True)
     instance = Instance(cls)
-    py.it.live |= cls.reach()
+    py.it.live |= cls.reach_of_instances()
     base = next((base for base in cls.mro if base.is_builtin and base.construct is not None), None)
     if py.builtins.cls("BaseException") in cls.mro:
         instance.slots["args"] = py.tuple(*arguments.positional[1:])

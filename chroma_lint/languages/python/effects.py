@@ -1,13 +1,11 @@
-"""What code that isn't run may do to the objects that it is handed."""
+"""What a library may call of the objects that it is handed."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from chroma_lint.engine.containers import OTHERS, Seq, Table
 from chroma_lint.engine.generators import Generator
-from chroma_lint.engine.joins import join
-from chroma_lint.engine.values import Arguments, Function, Items, Obj, Unknown, Value, options
+from chroma_lint.engine.values import Arguments, Function, Obj, Value
 from chroma_lint.languages.python import attributes
 from chroma_lint.languages.python.objects import Class, Descriptor, Instance, Modelled
 
@@ -51,22 +49,3 @@ def methods(py: Python, cls: Class, instance: Instance | None) -> list[Value]:
 def _is_of_a_model(member: Value) -> bool:
     function = member.slots.get("__func__") if isinstance(member, Descriptor) else member
     return isinstance(function, Function) and function.closure.module.is_model
-
-
-def forget(py: Python, function: Function, arguments: Arguments, unknown: Unknown) -> None:
-    """Makes unknown the containers that a call is handed, and the attributes and globals that its text mentions."""
-    it = py.it
-    module = function.closure.module
-    mentioned = py.process.codebase.stored_names(module.path, function.node.line)
-    handed = [option for value in arguments.values() for option in options(value)]
-    for target in (*handed, module):
-        if type(target) is Table:
-            target.open_up(it, unknown.derived(), overwrites=False)
-        elif type(target) is Seq and target.kind != "tuple":
-            target.extend(it, Items((), unknown.derived()))
-        elif isinstance(target, Instance) or target is module:
-            assert isinstance(target, Obj)
-            for name in mentioned.intersection(target.slots):
-                it.heap.write(target, name, join([target.slots[name], unknown.derived()]))
-            if isinstance(target, Instance) and function.node.name in ("__init__", "__post_init__"):
-                it.heap.write(target, OTHERS, unknown.derived())

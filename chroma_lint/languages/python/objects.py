@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 Model = Callable[["Python", Arguments], Value]
 """A function that is modelled in code."""
 MAX_OUTLINE_DEPTH = 3
+_CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 ALWAYS = -(10**13)
 """The birth of what exists before any run."""
 
@@ -40,6 +41,7 @@ class Class(Obj):
     """`foreign` holds the bases that belong to libraries or aren't known, its own and its ancestors'."""
 
     __slots__ = (
+        "_constructing",
         "_targets",
         "bases",
         "construct",
@@ -63,6 +65,7 @@ class Class(Obj):
         self.intercepts_reads = False
         """It was defined with a `__getattribute__`, or inherits one."""
         self._targets: int | None = None
+        self._constructing = 0
 
     def find(self, name: str, after: Class | None = None) -> Value:
         """The attribute as the class stores it. It may be, or include, MISSING."""
@@ -86,11 +89,19 @@ class Class(Obj):
         return MISSING
 
     def reach(self) -> int:
+        targets = self.reach_of_instances()
+        return targets | self._constructing
+
+    def reach_of_instances(self) -> int:
+        """An object that exists has its constructor behind it."""
         if self._targets is None:
             self._targets = 0
             for cls in self.mro:
-                for value in () if cls.is_builtin else cls.slots.values():
-                    self._targets |= reach_of(value, 0)
+                for name, value in () if cls.is_builtin else cls.slots.items():
+                    if name in _CONSTRUCTORS:
+                        self._constructing |= reach_of(value, 0)
+                    else:
+                        self._targets |= reach_of(value, 0)
         return self._targets
 
     def __repr__(self) -> str:
@@ -143,7 +154,7 @@ class Instance(Obj):
         self.cls = cls
 
     def reach(self) -> int:
-        targets = self.cls.reach()
+        targets = self.cls.reach_of_instances()
         if ENTRY in self.slots:
             targets |= reach_of(self.slots[ENTRY], 0)
         for held in (*self.slots.values(), *contents(unwrap(self))):
@@ -151,7 +162,7 @@ class Instance(Obj):
                 if isinstance(value, Bound):
                     value = value.function
                 if isinstance(value, Instance):
-                    targets |= value.cls.reach()
+                    targets |= value.cls.reach_of_instances()
                 elif isinstance(value, (Function, External)):
                     targets |= value.targets
                 elif isinstance(value, Class):

@@ -43,6 +43,7 @@ from chroma_lint.languages.python import (
     effects,
     errors,
     operators,
+    passing_over,
     sequences,
     stars,
     subscripts,
@@ -335,7 +336,7 @@ class Python:
         if isinstance(callee, Modelled) and (result := callee.call(self, arguments)) is not MISSING:
             return result
         if type(callee) is Instance and (method := self.special(callee, "__call__")) is not None:
-            return self.it.call(method, arguments)
+            return classes.call_through(self, method, arguments)
         if type(callee) is Descriptor and callee.kind == "staticmethod":
             return self.it.call(callee.slots["__func__"], arguments)
         if type(callee) is Instance and callee.cls.foreign:
@@ -397,4 +398,7 @@ class Python:
                 self.enter(option).leave(None)
 
     def forget_effects(self, function: Function, arguments: Arguments, unknown: Unknown) -> None:
-        effects.forget(self, function, arguments, unknown)
+        passing_over.forget(self, function, arguments, unknown)
+
+    def handed(self, function: Function, arguments: Arguments) -> int:
+        return passing_over.handed(self, function, arguments)

@@ -24,11 +24,8 @@ class JavaScriptProgram:
             return self.node.run_script(path, (), self.js.it.unknown("it comes from the command line"))
         self.js.modules.load_file(path)
         self.js.settle()
-        return join(
-            each.scope
-            for each in options(self.js.modules.registry.slots[path])
-            if isinstance(each, Record) and each.scope
-        )
+        records = options(self.js.modules.registry.slots.get(path) or self.js.modules.latest[path])
+        return join(each.scope for each in records if isinstance(each, Record) and each.scope)
 
     def call(self, module: Value, definition: Definition, argument: Value) -> None:
         assert isinstance(argument, Unknown)

@@ -89,6 +89,7 @@ class _Execution:
             if isinstance(wrapper, Generator):
                 session.lifetimes.add_finalizer("function", partial(wrapper.step, it))
         self._around("pytest_runtest_setup", partial(self._set_up_all, requests, instance, names))
+        session.note_set_up(self.test)
         call = partial(self._call_test, requests, instance)
         self._around("pytest_runtest_call", partial(self._around, "pytest_pyfunc_call", call))
 

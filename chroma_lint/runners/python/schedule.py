@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from chroma_lint.engine.heap import Cell
-from chroma_lint.engine.values import MISSING, NARROWED, Value, integer
+from chroma_lint.engine.values import MISSING, Module, Value, integer, options
 from chroma_lint.index.reach import DESTRUCTION, FLAG_WRITE, GUARD, SITES, STUB
 from chroma_lint.languages.python.objects import External
 from chroma_lint.models.events import Connection, GuardOutcome, StubLeftBehind
@@ -15,6 +15,8 @@ from chroma_lint.runners.python.discovery import Discovery, Suite
 from chroma_lint.runners.python.execution import run_test
 from chroma_lint.runners.python.fixtures import Visible
 from chroma_lint.runners.python.hoisting import lasting_imports
+from chroma_lint.runners.python.interference import Interference, changed
+from chroma_lint.runners.python.planted import note_planted
 from chroma_lint.runners.python.session import Session, Test
 from chroma_lint.runners.run import SITE_FUEL, Run
 
@@ -37,11 +39,8 @@ class Schedule:
         self.session = Session(Driver(run, suite.config.directory), suite, discovery)
         self.driver = self.session.driver
         self._reachable = 0
-        self.connects: set[str] = set()
-        """The modules and tests that built or used a client."""
-        self.moves: set[str] = set()
-        """The modules and tests that left the environment or the working directory changed."""
-        self.leaves_state: set[str] = set()
+        self._racing: set[str] = set()
+        self.seen = Interference(self.session)
 
     def go(self) -> None:
         if not self.session.start():
@@ -51,10 +50,12 @@ class Schedule:
         if self.run.sites or self._reachable & DESTRUCTION:
             self._each_alone()
             if not self._seeks_sites or self.run.steps > SITE_FUEL // 2:
-                self.moves, self.leaves_state = set(), set()
+                self.seen = Interference(self.session)
+            self._racing = self.seen.racing_imports(self.suite.modules)
             _forget_stubs(events, 0)
-        if self._seeks_stubs or self.moves or self.run.has_spare_fuel:
-            with self.driver.apart(), self.run.fresh_allowance(-1 if self.moves or self.run.has_spare_fuel else _STUBS):
+        seeks_more = bool(self.seen.moves or self._racing) or self.run.has_spare_fuel
+        if self._seeks_stubs or seeks_more:
+            with self.driver.apart(), self.run.fresh_allowance(-1 if seeks_more else _STUBS):
                 self._whole_run()
 
     @property
@@ -85,11 +86,15 @@ class Schedule:
         return self.run.reach.within((*paths, *self.suite.support, *(plugin.path for plugin in self.session.plugins)))
 
     def _group_alone(self, conftests: Sequence[str], modules: Sequence[str]) -> None:
-        session, position = self.session, self.driver.it.heap.mark()
+        session, heap = self.session, self.driver.it.heap
+        position = heap.mark()
         if not session.begin(conftests):
             return
-        if self._moved(self.driver.it.heap.before(position)):
-            self.moves.update(path for path in conftests if path not in self.suite.startup)
+        late = [path for path in conftests if path not in self.suite.startup]
+        self.seen.note_loading(late, heap.before(position))
+        if self._targets(conftests) & self.run.wanted & SITES:
+            note_planted(session.py, self.run.reach)
+        start, loaded = heap.mark(), self._loaded()
         fixtures = session.shared_fixtures(modules[0]) if modules else []
         visible = Visible(session.py, fixtures)
         hot = {
@@ -113,9 +118,16 @@ class Schedule:
             key=lambda pair: (not pair[0], self.run.reach.distance(pair[1])),
         )
         for index, (bits, path) in enumerate(ranked):
-            if (not index or self.run.is_worth_running(bits)) and self._seeks_sites and not session.is_ignored(path):
+            is_worth_running = not index or self.run.is_worth_running(bits | (self.run.reach.at(path) & _ALONE))
+            if is_worth_running and self._seeks_sites and not session.is_ignored(path):
+                if self.seen.is_spoilt_for(path, self._loaded() - loaded):
+                    heap.rewind(start)
                 self._module_alone(path)
         session.finish()
+
+    def _loaded(self) -> set[str]:
+        held = (each for value in self.session.py.imports.modules.slots.values() for each in options(value))
+        return {each.path for each in held if isinstance(each, Module)}
 
     def _module_alone(self, path: str) -> None:
         heap, events = self.driver.it.heap, self.driver.process.events
@@ -123,10 +135,7 @@ class Schedule:
         position, count = heap.mark(), len(events)
         tests = self.session.collect(path)
         changes = heap.before(position)
-        if _has_clients(events[count:]):
-            self.connects.add(path)
-        if self._moved(changes):
-            self.moves.add(path)
+        self.seen.note_loading([path], changes, events[count:])
         alters_others = self._alters_others(path, changes)
         chosen = (test for index, test in enumerate(tests) if self._is_worth_running(test, is_first=not index))
         tried: set[object] = set()
@@ -139,7 +148,9 @@ class Schedule:
             heap.rewind(position)
 
     def _is_worth_running(self, test: Test, *, is_first: bool) -> bool:
-        return self.run.is_worth_running((test.all_targets | self._hooks(test) if is_first else test.targets) & _ALONE)
+        targets = test.all_targets | self._hooks(test) if is_first else test.targets
+        # The graph may have learnt more since the test was collected.
+        return self.run.is_worth_running((targets | self.session.targets_of_call(test.item.function)) & _ALONE)
 
     def _hooks(self, test: Test) -> int:
         """What the hooks around a test may reach."""
@@ -149,17 +160,12 @@ class Schedule:
         return targets
 
     def _test_alone(self, test: Test) -> None:
-        events, names = self.driver.process.events, (test.item.name, test.item.module.path)
+        events = self.driver.process.events
         with self.driver.apart() as position:
             count = len(events)
             run_test(self.session, test)
             changes = self.driver.it.heap.before(position)
-            if _has_clients(events[count:]):
-                self.connects.update(names)
-            if self._moved(changes):
-                self.moves.update(names)
-            if any(key is not NARROWED and not self.session.lifetimes.owns(obj) for obj, key in _changed(changes)):
-                self.leaves_state.add(test.item.name)
+            self.seen.note_test(test, changes, events[count:])
             steps = (step for event in events[count:] for step in getattr(event, "trace", ()))
             is_wanted = self.run.wanted & self._sites_in(events[count:])
             built_on_import = is_wanted and any(" imports " in step.note for step in steps)
@@ -170,17 +176,10 @@ class Schedule:
     def _sites_in(self, events: Sequence[object]) -> int:
         return sum({self.run.reach.site_bits.get(e.site, 0) for e in events if isinstance(e, Connection)})
 
-    def _moved(self, changes: dict[Cell, Value]) -> bool:
-        process = self.driver.process
-        return any(
-            (obj is process.environment and key != "PYTEST_CURRENT_TEST") or (obj is process and key == "directory")
-            for obj, key in _changed(changes)
-        )
-
     def _alters_others(self, path: str, changes: dict[Cell, Value]) -> bool:
         """Whether loading a test module may have changed what the next one finds."""
         py, unit = self.session.py, self.run.codebase.unit(path)
-        if any(isinstance(obj, External) and not str(key).startswith("%") for obj, key in _changed(changes)):
+        if any(isinstance(obj, External) and not str(key).startswith("%") for obj, key in changed(changes)):
             return True
         outline = unit.outline if unit else ()
         imported = {name for each in outline if each.kind == "import" for name in each.defines} - _HARMLESS
@@ -195,9 +194,9 @@ class Schedule:
     def _whole_run(self) -> None:
         session, suite = self.session, self.suite
         is_small = len(suite.modules) <= SMALL_SUITE and self.run.has_spare_fuel
-        matter = (
-            self.moves | self.connects if self.moves & set(suite.modules + suite.conftests) and self.connects else set()
-        )
+        moves, connects = self.seen.moves, self.seen.connects
+        has_moved = not moves.isdisjoint([*suite.modules, *suite.conftests])
+        matter = self._racing | (moves | connects if has_moved and connects else set())
         marked = [path for path in suite.modules if self.run.reach.at(path) & self.run.wanted & _STUBS]
         guarded = {path for path in marked if self.run.reach.at(path) & GUARD}
         writers = [path for path in marked if path not in guarded]
@@ -217,7 +216,7 @@ class Schedule:
             self.run.progress(path)
             if path not in suite.conftests:
                 # In a large suite, what a library might call back during collection costs more than it can tell.
-                with self.run.fresh_allowance(-1 if is_small or self.moves else 0, fuel=0):
+                with self.run.fresh_allowance(-1 if is_small or matter else 0, fuel=0):
                     tests += session.collect(path)
             elif not session.load_conftest(path):
                 failed.append(path.removesuffix("conftest.py"))
@@ -233,7 +232,8 @@ class Schedule:
     def _in_order(self, tests: Sequence[Test], *, is_small: bool) -> None:
         last_of = {test.item.module: test for test in tests}
         stubs, previous, until = self.session.stubs, None, self.run.steps + ORDER_FUEL
-        has_moved = not self.moves.isdisjoint([*self.suite.modules, *self.suite.conftests])
+        moves = self.seen.moves
+        has_moved = not moves.isdisjoint([*self.suite.modules, *self.suite.conftests])
         for test in tests:
             item = test.item
             targets = (test.targets if item.module is previous else test.all_targets) & self.run.wanted
@@ -241,13 +241,18 @@ class Schedule:
             is_guarded = targets & GUARD or any(mark.name == "skipif" for mark in item.marks)
             is_guarded = is_guarded and (has_fuel or item.module is not previous or self._spells_guard(test))
             is_guarded = (is_guarded and stubs.may_meet_one()) or stubs.has_open_guards((item.module.path,))
-            follows_move = has_moved and item.name in self.connects
-            has_moved = has_moved or item.name in self.moves
-            matters = (targets & STUB and has_fuel) or is_guarded or follows_move or item.name in self.moves
+            follows_move = (has_moved or item.module.path in self._racing) and item.name in self.seen.connects
+            has_moved = has_moved or item.name in self.seen.moves
+            matters = (targets & STUB and has_fuel) or is_guarded or follows_move or item.name in moves
+            matters = matters or (has_fuel and self._imports_early(test))
             if matters or (is_small and self.run.has_spare_fuel):
                 is_last = test is last_of[item.module]
                 run_test(self.session, test, "session" if test is tests[-1] else "module" if is_last else "function")
             previous = item.module
+
+    def _imports_early(self, test: Test) -> bool:
+        place = test.item.place
+        return place.path in self._racing and "import " in self.run.codebase.text_around(place.path, place.line)
 
     def _spells_guard(self, test: Test) -> bool:
         place = test.item.place
@@ -255,12 +260,14 @@ class Schedule:
 
     def _in_pairs(self, tests: Sequence[Test]) -> None:
         """Each test that leaves something behind, followed by each that may then reach a site."""
-        firsts = [test for test in tests if test.item.name in self.leaves_state]
+        firsts = [test for test in tests if test.item.name in self.seen.leaves_state]
         seconds = [test for test in tests if test.all_targets & SITES]
-        firsts.sort(key=lambda test: test.item.name not in self.moves)
-        seconds.sort(key=lambda test: test.item.name not in self.connects)
+        firsts.sort(key=lambda test: test.item.name not in self.seen.moves)
+        seconds.sort(key=lambda test: test.item.name not in self.seen.connects)
         is_small, until = self.run.has_spare_fuel, self.run.steps + PAIR_FUEL
-        for first in (test for test in firsts if (is_small or test.item.name in self.moves) and self.run.steps < until):
+        for first in (
+            test for test in firsts if (is_small or test.item.name in self.seen.moves) and self.run.steps < until
+        ):
             with self.driver.apart():
                 run_test(self.session, first, "module")
                 for second in (test for test in seconds[:MAX_SECONDS] if test is not first and self.run.steps < until):
@@ -272,16 +279,6 @@ def _shape(test: Test) -> object:
     """Equal for cases of one test that differ only in how large some numbers are."""
     values = (*test.item.parameters.values(), *test.item.fixture_parameters.values())
     return test.item.name, *("many" if (integer(value) or 0) > 1 else value.identity() for value in values)
-
-
-def _changed(changes: dict[Cell, Value]) -> list[Cell]:
-    return [
-        (obj, key) for (obj, key), old in changes.items() if obj.slots.get(key, MISSING).identity() != old.identity()
-    ]
-
-
-def _has_clients(events: Sequence[object]) -> bool:
-    return any(not isinstance(event, (GuardOutcome, StubLeftBehind)) for event in events)
 
 
 def _forget_stubs(events: list[object], since: int) -> None:

@@ -42,6 +42,7 @@ from chroma_lint.runners.python.fixtures import Lifetimes, Visible, argument_nam
 from chroma_lint.runners.python.hooks import Hooks
 from chroma_lint.runners.python.interpreter import add_to_path, import_file, start_python
 from chroma_lint.runners.python.items import Fixture, Item, Mark, cases_of, fixtures_in, items_in, marks_in, members
+from chroma_lint.runners.python.planted import note_planted
 
 _STARTING_HOOKS = (
     *("pytest_addoption", "pytest_cmdline_main", "pytest_configure", "pytest_sessionstart", "pytest_report_header"),
@@ -80,6 +81,7 @@ class Session:
         self.hooks = Hooks(py)
         self._conftests = Obj()
         self._plugins = Seq("list", Items())
+        self._examined: set[Fixture] = set()
         self._fixtures: dict[Obj, list[Fixture]] = {}
 
     def start(self) -> bool:
@@ -264,6 +266,13 @@ class Session:
                 self.py.unless_raised(partial(self.py.imports.load, name), "BaseException")
 
         self.driver.step(test.item.name, (Step(test.item.place, "the test imports modules"),), 0, load, is_whole=False)
+
+    def note_set_up(self, test: Test) -> None:
+        """Automatic fixtures serve tests that name nothing of theirs."""
+        automatic = frozenset(fixture for fixture in test.fixtures if fixture.autouse) - self._examined
+        self._examined |= automatic
+        if self.targets_of_fixtures(list(automatic)) & self.it.wanted & SITES:
+            note_planted(self.py, self.reach)
 
     def shared_fixtures(self, path: str) -> list[Fixture]:
         """Those that a test module gets from plugins and conftests."""
