@@ -12,6 +12,7 @@ from pathlib import Path
 import hypothesis
 
 from chroma_lint.project.discovery import load_root
+from chroma_lint.runners import run
 from tests.oracle import judge
 from tests.oracle.generator import generate, recipes, simpler, unusual_choices
 from tests.oracle.runs import Observation, fork_server, observe
@@ -126,7 +127,10 @@ def main():
     parser.add_argument("--projects", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--save", type=Path, metavar="DIR", help="shrink what disagrees, and write it here")
+    parser.add_argument("--large", action="store_true", help="take the short cuts that a large suite gets")
     options = parser.parse_args()
+    if options.large:
+        run.SPARE_FUEL = 0
     start = time.monotonic()
     with fork_server() as server:
         totals = search(server, options.seed, options.projects, options.save)

@@ -30,6 +30,8 @@ def lasting_imports(session: Session, test: Test, changes: dict[Cell, Value]) ->
     variables = {key for obj, key in changes if obj is process.environment}
     if not modules or (process, "directory") in changes:
         return []
+    # A later test of the module may set a variable before it imports.
+    variables.update(session.variables_set_in(test.item.module.path))
     words = {str(key) for obj, key in changes if isinstance(obj, (External, Module))} | _patched_words(session, test)
     stubs = {name.rpartition(".")[2] for name, value in written.items() if value is MISSING or not _is_real(value)}
     paths = {module.path for module in modules.values()}

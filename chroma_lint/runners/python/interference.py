@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.values import MISSING, NARROWED, Value, options
-from chroma_lint.index.python.landmarks import settings_assigned, variables_set
+from chroma_lint.index.python.landmarks import settings_assigned
 from chroma_lint.languages.python.objects import External
 from chroma_lint.models.events import GuardOutcome, StubLeftBehind
 from chroma_lint.models.python.mock import Mock
@@ -78,7 +78,8 @@ class Interference:
         for reader, setters in self._set_in_time.items():
             if reader not in modules and (connecting := setters & self.connects):
                 above = self.session.reach.loads.above([reader])
-                others = [path for path in modules if path in above and path not in setters]
+                others = [path for path in modules if path in above and path not in connecting]
+                others.sort(key=setters.__contains__)
                 found.update(connecting, others[:MAX_EARLY_READERS])
         return found
 
@@ -86,7 +87,7 @@ class Interference:
         """Whether a file that an earlier test module loaded has read a variable that this one may set."""
         process, loaded = self.session.driver.process, set(retained)
         read = (name for name, readers in process.read_on_import.items() if not loaded.isdisjoint(readers))
-        return not variables_set(process.codebase.content(path)).isdisjoint(read)
+        return not self.session.variables_set_in(path).isdisjoint(read)
 
 
 def changed(changes: dict[Cell, Value]) -> list[Cell]:

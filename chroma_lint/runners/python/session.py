@@ -24,6 +24,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
+from chroma_lint.index.python.landmarks import variables_set
 from chroma_lint.index.reach import GUARD, SITES
 from chroma_lint.languages import machine
 from chroma_lint.languages.python.attributes import KEEPER
@@ -81,6 +82,7 @@ class Session:
         self.hooks = Hooks(py)
         self._conftests = Obj()
         self._plugins = Seq("list", Items())
+        self._variables: dict[str, frozenset[str]] = {}
         self._examined: set[Fixture] = set()
         self._fixtures: dict[Obj, list[Fixture]] = {}
 
@@ -266,6 +268,11 @@ class Session:
                 self.py.unless_raised(partial(self.py.imports.load, name), "BaseException")
 
         self.driver.step(test.item.name, (Step(test.item.place, "the test imports modules"),), 0, load, is_whole=False)
+
+    def variables_set_in(self, path: str) -> frozenset[str]:
+        if path not in self._variables:
+            self._variables[path] = variables_set(self.driver.run.codebase.content(path))
+        return self._variables[path]
 
     def note_set_up(self, test: Test) -> None:
         """Automatic fixtures serve tests that name nothing of theirs."""
