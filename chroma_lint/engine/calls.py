@@ -179,9 +179,7 @@ def _runs_a_target(it: Interpreter, function: Function) -> bool:
 def _may_matter(it: Interpreter, function: Function, arguments: Arguments, overrun: int) -> bool:
     """Whether a call that names no target may still get to one, or change the process for code that does."""
     path, line = function.closure.module.path, function.node.line
-    if it.reach.alters_process(path, line):
-        return True
-    if it.language.handed(function, arguments) & it.wanted:
+    if it.reach.alters_process(path, line) or it.language.may_matter(function, arguments):
         return True
     is_early = overrun < min(MAX_OVERRUN, 8 * it.side_budget)
     return is_early and bool(it.reach.through_methods(path, line) & it.wanted & it.live)

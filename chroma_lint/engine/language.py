@@ -78,8 +78,8 @@ class Language(Protocol):
     def forget_effects(self, function: Function, arguments: Arguments, unknown: Unknown) -> None:
         """Makes unknown what a call that was passed over might have written."""
 
-    def handed(self, function: Function, arguments: Arguments) -> int:
-        """The targets that a call may get to through its arguments, its receiver and its closure."""
+    def may_matter(self, function: Function, arguments: Arguments) -> bool:
+        """Whether a call that names no wanted target may get to one through a value, or change the environment."""
 
 
 class Reach(Protocol):

@@ -272,8 +272,8 @@ class JavaScript:
     def forget_effects(self, function: Function, arguments: Arguments, unknown: Unknown) -> None:
         effects.forget(self, function, arguments, unknown)
 
-    def handed(self, function: Function, arguments: Arguments) -> int:
-        return effects.handed(function, arguments)
+    def may_matter(self, function: Function, arguments: Arguments) -> bool:
+        return bool(effects.handed(function, arguments) & self.it.wanted)
 
     # Lowering never gives the nodes that need these.
 

@@ -1,93 +1,171 @@
-"""A call that isn't followed: what it could run of what it is handed, and what it could write.
+"""A call that isn't followed: what it could get to, and what it could write.
 
-Both go by the look of the text, since parsing the function is much of what passing over it saves.
+Both go by the look of the text, since parsing the functions is much of what passing over them saves.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from chroma_lint.engine.containers import OTHERS, Seq, Table, reach_of
 from chroma_lint.engine.joins import join
-from chroma_lint.engine.values import MISSING, Arguments, Function, Items, Unknown, Value, options
+from chroma_lint.engine.values import MISSING, Arguments, Function, Items, Module, Obj, Unknown, Value, options
 from chroma_lint.languages.codebase import Codebase
 from chroma_lint.languages.python.objects import Class, Descriptor, Instance
 
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
 
-_STORE = re.compile(r"\.(\w+)\s*(?::[^=\n]+)?[-+|]?=(?!=)|\bglobal\b([\w, ]+)")
+MAX_CALLEES = 40
+"""How many of the functions that a call leads to are looked at, the nearest first."""
+MAX_HOLDERS = 60
+_CHAIN = re.compile(r"(?<![\w.])(?:super\(\)|[^\W\d]\w*)(?:\.\w+)*")
+_STORE = re.compile(r"(?<![\w.])((?:\w+\.)*\w+)(?:\.(\w+)|\[[\"'](\w+)[\"']\])\s*(?::[^=\n]+)?[-+|]?=(?!=)")
+_GLOBAL = re.compile(r"\bglobal\b([\w, ]+)")
+_DOCSTRING = re.compile(r'""".*?"""|#[^\n]*', re.S)
+_SETS_VARIABLE = re.compile(
+    r"environ(\[[^\n]*\]\s*=(?!=)|\.(update|setdefault|pop|clear))|del os\.env|load_dotenv|chdir"
+)
+
+Chain = tuple[str, ...]
+"""A name, and the attributes that follow it. A method's own object is called `self`."""
 
 
-class _Use(NamedTuple):
-    """What a method does with its own object."""
+class _Look(NamedTuple):
+    """What one function's own text does."""
 
-    members: frozenset[str]
-    lets_out: bool
-
-
-class _Writes(NamedTuple):
-    names: frozenset[str]
-    """The attributes and globals that may be assigned."""
-    mentions: frozenset[str]
+    chains: tuple[Chain, ...]
+    stores: tuple[tuple[Chain, str], ...]
+    """A holder, and its attribute or key. The holder of a global is the empty chain."""
+    lets_self_out: bool
+    sets_variable: bool
 
 
-class _Looks:
+class _Looks(dict[tuple[str, int], _Look]):
     def __init__(self, codebase: Codebase) -> None:
         self.codebase = codebase
-        self._uses: dict[tuple[str, int], _Use] = {}
-        self._writes: dict[tuple[str, int], _Writes] = {}
 
-    def use(self, method: Function) -> _Use:
-        place = (method.closure.module.path, method.node.line)
-        if place not in self._uses:
-            own = re.escape(method.node.parameters[0].name) if method.node.parameters else "self"
-            found = re.findall(rf"(?:\b{own}\b|\bsuper\(\))(?:\.(\w+))?", self.codebase.text_around(*place))
-            self._uses[place] = _Use(frozenset(found), found.count("") > 1)
-        return self._uses[place]
-
-    def writes(self, path: str, line: int) -> _Writes:
-        """Those of a definition, and of the functions in its file that it leads to."""
-        if (path, line) not in self._writes:
-            unit = self.codebase.unit(path)
-            outline = unit.outline if unit else ()
-            pending = [each for each in outline if each.first_line <= line <= each.last_line][-1:]
-            others = [each for each in outline if each.kind == "function"]
-            names: set[str] = set()
-            for definition in pending:
-                for stored, declared in _STORE.findall(self.codebase.text_around(path, definition.first_line)):
-                    names.update(re.findall(r"\w+", stored or declared))
-                pending += [each for each in others if each.defines[0] in definition.mentions and each not in pending]
-            self._writes[path, line] = _Writes(frozenset(names), frozenset().union(*(d.mentions for d in pending)))
-        return self._writes[path, line]
+    def at(self, function: Function) -> _Look:
+        place = (function.closure.module.path, function.node.line)
+        if place not in self:
+            parameters = function.node.parameters if function.home is not None else ()
+            self[place] = _look_at(self.codebase.text_around(*place), parameters[0].name if parameters else "self")
+        return self[place]
 
 
-def handed(py: Python, function: Function, arguments: Arguments) -> int:
-    """The targets behind a call's arguments. Of a method's own object, only the members that it uses count."""
-    given, targets = arguments.values(), function.reach()
-    if function.home is not None and given and type(own := given[0]) is Instance:
-        targets |= _through_own_object(py, function, own)
-        given = given[1:]
-    for value in given:
-        targets |= reach_of(value)
-    return targets
+def _look_at(source: str, own: str) -> _Look:
+    def chain(spelt: str) -> Chain:
+        first, *rest = spelt.split(".")
+        return ("self" if first in (own, "super()") else first, *rest)
+
+    text = _DOCSTRING.sub("", source)
+    chains = [chain(spelt) for spelt in _CHAIN.findall(text)]
+    stores = [(chain(holder), attribute or key) for holder, attribute, key in _STORE.findall(text)]
+    stores += [((), name) for names in _GLOBAL.findall(text) for name in re.findall(r"\w+", names)]
+    lets_self_out = chains.count(("self",)) > 1
+    return _Look(tuple(dict.fromkeys(chains)), tuple(stores), lets_self_out, bool(_SETS_VARIABLE.search(text)))
 
 
-def _through_own_object(py: Python, method: Function, own: Instance) -> int:
-    looks, targets = py.process.codebase.shared(_Looks), 0
-    pending, seen = [method], set[str]()
-    for each in pending:
-        use = looks.use(each)
-        if use.lets_out:
-            return targets | reach_of(own)
-        for name in use.members - seen:
-            methods = _methods(own.cls, name)
-            for member in (own.slots.get(name, MISSING), own.cls.find(name), *methods):
-                targets |= reach_of(member)
-            pending += [found for found in methods if not found.closure.module.is_model]
-        seen |= use.members
-    return targets
+@dataclass
+class _Summary:
+    """What a function and those that it leads to may do."""
+
+    targets: int = 0
+    sets_variable: bool = False
+    lets_self_out: bool = False
+    members: set[str] = field(default_factory=set)
+    """The attributes of its own object that it reads."""
+    globals: dict[tuple[Module, str], None] = field(default_factory=dict)
+    stores: dict[tuple[Module, Chain, str], None] = field(default_factory=dict)
+
+
+class PassingOver:
+    def __init__(self, py: Python) -> None:
+        self.py = py
+        self._looks = py.process.codebase.shared(_Looks)
+        self._summaries: dict[tuple[Function, Class | None], _Summary] = {}
+
+    def may_matter(self, function: Function, arguments: Arguments) -> bool:
+        """Whether the call may get to a wanted target through a value, or change the environment."""
+        own, others = _split(function, arguments)
+        summary, wanted = self._summary(function, own), self.py.it.wanted
+        if summary.sets_variable or function.reach() & wanted or (own is not None and summary.targets & wanted):
+            return True
+        held = [module.slots.get(name, MISSING) for module, name in summary.globals]
+        if own is not None:
+            held += [own] if summary.lets_self_out else [own.slots.get(name, MISSING) for name in summary.members]
+        if any(reach_of(value) & wanted for value in (*others, *held)):
+            return True
+        is_alive = bool(self.py.it.live & wanted)
+        return is_alive and any(reach_of(value) & wanted for value in _held_deeper([*others, *held]))
+
+    def forget(self, function: Function, arguments: Arguments, unknown: Unknown) -> None:
+        """Makes unknown the containers that a call is handed, and the attributes and globals that it may assign."""
+        it, (own, others) = self.py.it, _split(function, arguments)
+        given = [option for value in others for option in options(value)]
+        for target in given:
+            if type(target) is Table:
+                target.open_up(it, unknown.derived(), overwrites=False)
+            elif type(target) is Seq and target.kind != "tuple":
+                target.extend(it, Items((), unknown.derived()))
+        if own is not None and function.node.name in ("__init__", "__post_init__"):
+            it.heap.write(own, OTHERS, unknown.derived())
+        for module, chain, name in self._summary(function, own).stores:
+            holder = _follow(own, chain[1:]) if chain[:1] == ("self",) and own else _follow(module, chain)
+            for each in given if holder is MISSING else options(holder):
+                if (old := _stored(each, name)) is not MISSING and isinstance(each, Obj):
+                    it.heap.write(each, name, join([old, unknown.derived()]))
+
+    def _summary(self, function: Function, own: Instance | None) -> _Summary:
+        key = (function, None if own is None else own.cls)
+        if key not in self._summaries:
+            self._summaries[key] = self._summarise(function, key[1])
+        return self._summaries[key]
+
+    def _summarise(self, function: Function, cls: Class | None) -> _Summary:
+        summary, pending = _Summary(), [(function, cls is not None)]
+        for callee, is_own in pending:
+            look, module = self._looks.at(callee), callee.closure.module
+            summary.sets_variable |= look.sets_variable
+            summary.lets_self_out |= is_own and look.lets_self_out
+            stores = (store for store in look.stores if is_own or store[0][:1] != ("self",))
+            summary.stores.update(dict.fromkeys((module, *store) for store in stores))
+            for chain in look.chains:
+                if chain[0] != "self":
+                    found = [(each, False) for each in _note_global(summary, module, chain)]
+                elif is_own and cls is not None and len(chain) > 1:
+                    summary.members.add(chain[1])
+                    summary.targets |= reach_of(cls.find(chain[1]))
+                    found = [(each, True) for each in _methods(cls, chain[1])]
+                else:
+                    continue
+                news = (pair for pair in found if not pair[0].closure.module.is_model and pair not in pending)
+                pending += [pair for pair in news if pair[1] or len(pending) < MAX_CALLEES]
+        return summary
+
+
+def _split(function: Function, arguments: Arguments) -> tuple[Instance | None, list[Value]]:
+    """A method's own object, and the other arguments."""
+    given = arguments.values()
+    own = given[0] if function.home is not None and given else None
+    return (own, given[1:]) if type(own) is Instance else (None, given)
+
+
+def _note_global(summary: _Summary, module: Module, chain: Chain) -> list[Function]:
+    """Gives the functions that the chain leads to."""
+    while len(chain) > 1 and isinstance(inner := module.slots.get(chain[0]), Module):
+        module, chain = inner, chain[1:]
+    value = module.slots.get(chain[0], MISSING)
+    if type(value) is Function:
+        return [value]
+    if type(value) is Class:
+        return _methods(value, chain[1] if len(chain) > 1 else "__init__")
+    if value is not MISSING and not module.is_model:
+        summary.globals[module, chain[0]] = None
+    return _methods(value.cls, chain[1]) if type(value) is Instance and len(chain) > 1 else []
 
 
 def _methods(cls: Class, name: str) -> list[Function]:
@@ -97,28 +175,24 @@ def _methods(cls: Class, name: str) -> list[Function]:
     return [each for each in inner if type(each) is Function]
 
 
-def forget(py: Python, function: Function, arguments: Arguments, unknown: Unknown) -> None:
-    """Makes unknown the containers that a call is handed, and the attributes and globals that it may assign."""
-    it, module = py.it, function.closure.module
-    writes = py.process.codebase.shared(_Looks).writes(module.path, function.node.line)
-    given = [option for value in arguments.values() for option in options(value)]
-    named: list[Value] = [
-        module.slots[name] for name in sorted(writes.mentions) if writes.names and name in module.slots
-    ]
-    for target in given:
-        if type(target) is Table:
-            target.open_up(it, unknown.derived(), overwrites=False)
-        elif type(target) is Seq and target.kind != "tuple":
-            target.extend(it, Items((), unknown.derived()))
-        elif isinstance(target, Instance) and function.node.name in ("__init__", "__post_init__"):
-            it.heap.write(target, OTHERS, unknown.derived())
-    for holder in (module, *(each for each in (*given, *named) if isinstance(each, Instance))):
-        for name in sorted(writes.names):
-            if name in holder.slots or (isinstance(holder, Instance) and _is_class_default(holder.cls, name)):
-                old = holder.slots.get(name) or it.get_attribute(holder, name)
-                it.heap.write(holder, name, join([old, unknown.derived()]))
+def _held_deeper(values: list[Value]) -> Iterator[Value]:
+    """The objects that instances hold through other instances, which `reach_of` doesn't get to."""
+    pending = [each for value in values for each in options(value) if type(each) is Instance]
+    for holder in pending:
+        for each in holder.slots.values():
+            if type(each) is Instance and each not in pending and len(pending) < MAX_HOLDERS:
+                pending.append(each)
+                yield each
 
 
-def _is_class_default(cls: Class, name: str) -> bool:
-    found = cls.find(name)
-    return found is not MISSING and not isinstance(found, (Function, Descriptor, Instance))
+def _follow(holder: Value, chain: Chain) -> Value:
+    for name in chain:
+        holder = _stored(holder, name)
+    return holder
+
+
+def _stored(holder: Value, name: str) -> Value:
+    """An attribute or entry that holds data."""
+    found = holder.slots.get(name, MISSING) if isinstance(holder, (Module, Instance, Class, Table)) else MISSING
+    found = holder.cls.find(name) if found is MISSING and type(holder) is Instance else found
+    return MISSING if isinstance(found, (Function, Descriptor)) else found

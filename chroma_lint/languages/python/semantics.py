@@ -43,7 +43,6 @@ from chroma_lint.languages.python import (
     effects,
     errors,
     operators,
-    passing_over,
     sequences,
     stars,
     subscripts,
@@ -61,6 +60,7 @@ from chroma_lint.languages.python.objects import (
     Modelled,
     unwrap,
 )
+from chroma_lint.languages.python.passing_over import PassingOver
 
 MAX_CHARACTERS = 64
 _LISTENS = re.compile(r"receiver|listens_for|hookimpl|atexit|signal")
@@ -75,6 +75,7 @@ class Python:
         self.it = it
         self.process = process
         it.language = self
+        self._passing_over = PassingOver(self)
         self.library = Library(self, models)
         self.builtins = Builtins(self)
         self.imports = Imports(self)
@@ -398,7 +399,7 @@ class Python:
                 self.enter(option).leave(None)
 
     def forget_effects(self, function: Function, arguments: Arguments, unknown: Unknown) -> None:
-        passing_over.forget(self, function, arguments, unknown)
+        self._passing_over.forget(function, arguments, unknown)
 
-    def handed(self, function: Function, arguments: Arguments) -> int:
-        return passing_over.handed(self, function, arguments)
+    def may_matter(self, function: Function, arguments: Arguments) -> bool:
+        return self._passing_over.may_matter(function, arguments)

@@ -6,21 +6,20 @@ from collections.abc import Sequence
 from itertools import islice
 
 from chroma_lint.engine.heap import Cell
-from chroma_lint.engine.values import MISSING, Module, Value, integer, options
-from chroma_lint.index.reach import DESTRUCTION, FLAG_WRITE, GUARD, SITES, STUB
+from chroma_lint.engine.values import MISSING, Module, Value, options
+from chroma_lint.index.reach import DESTRUCTION, GUARD, SITES, STUB
 from chroma_lint.languages.python.objects import External
 from chroma_lint.models.events import Connection, GuardOutcome, StubLeftBehind
-from chroma_lint.runners.driver import Driver
+from chroma_lint.runners.driver import Driver, Ending
 from chroma_lint.runners.python.discovery import Discovery, Suite
 from chroma_lint.runners.python.execution import run_test
-from chroma_lint.runners.python.fixtures import Visible
 from chroma_lint.runners.python.hoisting import lasting_imports
 from chroma_lint.runners.python.interference import Interference, changed
 from chroma_lint.runners.python.planted import note_planted
+from chroma_lint.runners.python.selection import ALONE, Selection
 from chroma_lint.runners.python.session import Session, Test
 from chroma_lint.runners.run import SITE_FUEL, Run
 
-_ALONE = SITES | FLAG_WRITE | DESTRUCTION
 _STUBS = GUARD | STUB
 _HARMLESS = {"sys", "pytest", "logging", "warnings", "unittest", "asyncio"}
 MAX_WRITERS = 60
@@ -78,7 +77,7 @@ class Schedule:
                 groups[chain] = []
         distance = self.run.reach.distance
         for conftests, modules in sorted(groups.items(), key=lambda group: min(map(distance, [*group[0], *group[1]]))):
-            if self._seeks_sites and self.run.is_worth_running(self._targets([*conftests, *modules]) & _ALONE):
+            if self._seeks_sites and self.run.is_worth_running(self._targets([*conftests, *modules]) & ALONE):
                 with self.driver.apart():
                     self._group_alone(conftests, modules)
 
@@ -95,41 +94,19 @@ class Schedule:
         if self._targets(conftests) & self.run.wanted & SITES:
             note_planted(session.py, self.run.reach)
         start, loaded = heap.mark(), self._loaded()
-        fixtures = session.shared_fixtures(modules[0]) if modules else []
-        visible = Visible(session.py, fixtures)
-        hot = {
-            name.encode(): bits
-            for name in visible.by_name
-            if (bits := session.targets_of_fixtures(visible.closure([name])))
-        }
-
-        if "app" in visible.by_name:
-            hot[b"client"] = hot.get(b"client", 0) | hot.get(b"app", 0)
-
-        def targets(path: str) -> int:
-            found, content = self.run.reach.at(path), self.run.codebase.content(path)
-            for name, bits in hot.items():
-                found |= bits if name in content else 0
-            return found & _ALONE
-
-        # The first module also stands for the automatic fixtures and the hooks.
-        ranked = sorted(
-            ((targets(path), path) for path in modules),
-            key=lambda pair: (not pair[0], self.run.reach.distance(pair[1])),
-        )
-        for index, (bits, path) in enumerate(ranked):
-            is_worth_running = not index or self.run.is_worth_running(bits | (self.run.reach.at(path) & _ALONE))
-            if is_worth_running and self._seeks_sites and not session.is_ignored(path):
+        selection = Selection(session, conftests, modules)
+        for path in selection.ranked_modules():
+            if self._seeks_sites and not session.is_ignored(path):
                 if self.seen.is_spoilt_for(path, self._loaded() - loaded):
                     heap.rewind(start)
-                self._module_alone(path)
+                self._module_alone(path, selection)
         session.finish()
 
     def _loaded(self) -> set[str]:
         held = (each for value in self.session.py.imports.modules.slots.values() for each in options(value))
         return {each.path for each in held if isinstance(each, Module)}
 
-    def _module_alone(self, path: str) -> None:
+    def _module_alone(self, path: str, selection: Selection) -> None:
         heap, events = self.driver.it.heap, self.driver.process.events
         self.run.progress(path)
         position, count = heap.mark(), len(events)
@@ -137,33 +114,18 @@ class Schedule:
         changes = heap.before(position)
         self.seen.note_loading([path], changes, events[count:])
         alters_others = self._alters_others(path, changes)
-        chosen = (test for index, test in enumerate(tests) if self._is_worth_running(test, is_first=not index))
-        tried: set[object] = set()
-        for test in chosen if self.session.end_collection() else ():
-            if self.run.has_spare_fuel or _shape(test) not in tried:
-                tried.add(_shape(test))
-                self._test_alone(test)
+        for test in selection.tests_among(tests) if self.session.end_collection() else ():
+            if not self.session.is_skip(self._test_alone(test)):
+                selection.note_run(test)
         # Loading the application again for every module is exact, but too slow for a large suite.
         if self.run.has_spare_fuel or alters_others:
             heap.rewind(position)
 
-    def _is_worth_running(self, test: Test, *, is_first: bool) -> bool:
-        targets = test.all_targets | self._hooks(test) if is_first else test.targets
-        # The graph may have learnt more since the test was collected.
-        return self.run.is_worth_running((targets | self.session.targets_of_call(test.item.function)) & _ALONE)
-
-    def _hooks(self, test: Test) -> int:
-        """What the hooks around a test may reach."""
-        targets = 0
-        for definition, bits in (pair for module in test.hooks for pair in self.run.reach.definitions(module.path)):
-            targets |= bits if any(name.startswith("pytest_runtest") for name in definition.defines) else 0
-        return targets
-
-    def _test_alone(self, test: Test) -> None:
+    def _test_alone(self, test: Test) -> Ending:
         events = self.driver.process.events
         with self.driver.apart() as position:
             count = len(events)
-            run_test(self.session, test)
+            ending = run_test(self.session, test)
             changes = self.driver.it.heap.before(position)
             self.seen.note_test(test, changes, events[count:])
             steps = (step for event in events[count:] for step in getattr(event, "trace", ()))
@@ -172,6 +134,7 @@ class Schedule:
             lasting = [] if self.run.has_spare_fuel or built_on_import else lasting_imports(self.session, test, changes)
         if lasting:
             self.session.import_for_good(test, lasting)
+        return ending
 
     def _sites_in(self, events: Sequence[object]) -> int:
         return sum({self.run.reach.site_bits.get(e.site, 0) for e in events if isinstance(e, Connection)})
@@ -273,12 +236,6 @@ class Schedule:
                 for second in (test for test in seconds[:MAX_SECONDS] if test is not first and self.run.steps < until):
                     with self.driver.apart():
                         run_test(self.session, second)
-
-
-def _shape(test: Test) -> object:
-    """Equal for cases of one test that differ only in how large some numbers are."""
-    values = (*test.item.parameters.values(), *test.item.fixture_parameters.values())
-    return test.item.name, *("many" if (integer(value) or 0) > 1 else value.identity() for value in values)
 
 
 def _forget_stubs(events: list[object], since: int) -> None:
