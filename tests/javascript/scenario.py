@@ -21,6 +21,8 @@ _STORES = {
 }
 _AS_ESM = 'import {{ ChromaClient }} from "chromadb";\n{}\nexport {{ count }};\n'
 _AS_COMMONJS = 'const {{ ChromaClient }} = require("chromadb");\n{}\nmodule.exports = {{ count }};\n'
+# Uses up the steps that code with no way to a client gets.
+_BUSY = "export function work() {\n" + "  String(Math.abs(Number(String(1))));\n" * 900 + "}\n"
 _PACKAGES = {"playwright": "@playwright/test"}
 
 
@@ -47,6 +49,7 @@ def _complete(runner, files):
     template = _AS_ESM if manifest["type"] == "module" else _AS_COMMONJS
     text = "".join(files.values())
     stores = {f"src/{name}.js": template.format(code) for name, code in _STORES.items() if name in text}
+    stores |= {"src/busy.js": _BUSY} if "busy" in text else {}
     return {**stores, **files, "package.json": json.dumps(manifest)}
 
 

@@ -15,7 +15,7 @@ from chroma_lint.engine.calls import invoke
 from chroma_lint.engine.containers import Seq, reach_of
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.values import Arguments, Cause, Clock, Function, Scope, Unknown, Value
-from chroma_lint.languages.javascript import effects
+from chroma_lint.languages.javascript import passing_over
 from chroma_lint.languages.javascript.objects import TARGET, UNDEFINED, argument, arguments_from, this_of
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def _give_up(js: JavaScript, function: Function, arguments: Arguments) -> Value:
     cause = Cause(f"{function.node.name}() is called on too many undecided paths to follow", it.place())
     it.note_gap(cause, targets)
     result = Unknown(cause, doubtful=True, lost=bool(targets & it.wanted))
-    effects.forget(js, function, arguments, result)
+    passing_over.forget(js, function, arguments, result)
     return result
 
 

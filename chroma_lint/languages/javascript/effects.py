@@ -1,22 +1,17 @@
-"""What code that isn't run may do with the objects that it is handed."""
+"""What a library may call of the objects that it is handed."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from chroma_lint import ir
-from chroma_lint.engine.containers import OTHERS, Seq, contents, reach_of
+from chroma_lint.engine.containers import contents, reach_of
 from chroma_lint.engine.generators import Generator
-from chroma_lint.engine.joins import join
 from chroma_lint.engine.libraries import Keeper, may_call
-from chroma_lint.engine.values import Arguments, Cause, Function, Items, Link, Scope, Unknown, Value, options
+from chroma_lint.engine.values import Arguments, Cause, Function, Link, Unknown, Value, options
 from chroma_lint.languages.javascript import keyed
 from chroma_lint.languages.javascript.objects import (
     UNDEFINED,
-    Accessor,
     BoundFunction,
     Builtin,
     Class,
@@ -25,9 +20,7 @@ from chroma_lint.languages.javascript.objects import (
     Proxy,
     is_function,
     nesting_inside,
-    this_of,
 )
-from chroma_lint.source import Unreadable
 
 if TYPE_CHECKING:
     from chroma_lint.languages.javascript.semantics import JavaScript
@@ -103,59 +96,3 @@ def _inside(js: JavaScript, value: Value, methods: list[Value]) -> list[Value]:
     # An instance is used through its methods, rather than through the other objects that it holds.
     is_instance = type(value) is Object and isinstance(value.proto, Object)
     return [each for each in below if type(each) is not Function and not (is_instance and type(each) is Object)]
-
-
-@dataclass
-class _Writes:
-    properties: set[str] = field(default_factory=set)
-    variables: set[str] = field(default_factory=set)
-    any_key: bool = False
-
-
-@lru_cache(maxsize=4096)
-def _writes(function: ir.Function) -> _Writes:
-    """What a function's own code assigns, without what it calls."""
-    writes, own = _Writes(), {parameter.name for parameter in function.parameters}
-    pending: list[ir.Node] = [function]
-    while pending:
-        node = pending.pop()
-        pending += node.body.statements() if isinstance(node, ir.Function) else ir.children(node)
-        target = node.target if isinstance(node, (ir.Assign, ir.Bind, ir.Delete)) else None
-        if isinstance(target, ir.Name):
-            (own if target.binding == "local" else writes.variables).add(target.name)
-        elif isinstance(target, ir.Attribute):
-            writes.properties.add(target.name)
-        writes.any_key = writes.any_key or isinstance(target, ir.Index)
-    writes.variables -= own
-    return writes
-
-
-def handed(function: Function, arguments: Arguments) -> int:
-    targets = function.reach()
-    for value in (*arguments.values(), this_of(arguments)):
-        targets |= reach_of(value)
-    return targets
-
-
-def forget(js: JavaScript, function: Function, arguments: Arguments, unknown: Unknown) -> None:
-    """Makes unknown the variables that a call's text assigns, and such properties of the objects that it is handed."""
-    it, this = js.it, this_of(arguments)
-    try:
-        writes = _writes(function.node)
-    except Unreadable:
-        writes = _Writes(any_key=True)
-    for name in sorted(writes.variables):
-        scope: Scope | None = function.closure
-        while scope is not None and name not in scope.slots:
-            scope = scope.parent
-        if scope is not None and name != "this":
-            it.heap.write(scope, name, join([scope.slots[name], unknown.derived()]))
-    for target in (option for value in (this, *arguments.positional) for option in options(value)):
-        if type(target) is Seq:
-            target.extend(it, Items((), unknown.derived()))
-        elif type(target) is Object:
-            for name in sorted(writes.properties):
-                if not any(isinstance(old, Accessor) for old in options(target.slots.get(name, UNDEFINED))):
-                    it.heap.write(target, name, join([target.slots.get(name, UNDEFINED), unknown.derived()]))
-            if writes.any_key or (target is this and (arguments.construct or isinstance(function.home, Class))):
-                it.heap.write(target, OTHERS, unknown)

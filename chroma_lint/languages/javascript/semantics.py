@@ -32,6 +32,7 @@ from chroma_lint.languages.javascript import (
     errors,
     iteration,
     keyed,
+    passing_over,
     properties,
 )
 from chroma_lint.languages.javascript.builtins.realm import Realm
@@ -64,6 +65,7 @@ class JavaScript:
         self.it = it
         self.process = process
         it.language = self
+        self._lookahead = passing_over.Lookahead(self)
         self.branching = calling.Branching(it)
         self.library = Library(self, models)
         self.realm = Realm(self)
@@ -270,10 +272,10 @@ class JavaScript:
                 option.drain(self.it)
 
     def forget_effects(self, function: Function, arguments: Arguments, unknown: Unknown) -> None:
-        effects.forget(self, function, arguments, unknown)
+        passing_over.forget(self, function, arguments, unknown)
 
     def may_matter(self, function: Function, arguments: Arguments) -> bool:
-        return bool(effects.handed(function, arguments) & self.it.wanted)
+        return self._lookahead.may_matter(function, arguments)
 
     # Lowering never gives the nodes that need these.
 

@@ -27,6 +27,7 @@ from chroma_lint.runners.javascript.node import Node
 from chroma_lint.runners.javascript.skips import Skips
 from chroma_lint.runners.run import Run
 
+_MOCKS_OR_SKIPS = re.compile(rb"[mM]ock|\.skip|\.todo|\bx(it|test|describe)\(")
 _WORKER_VARIABLES = {
     "vitest": {"VITEST_POOL_ID": "1", "VITEST_WORKER_ID": "1"},
     "jest": {"JEST_WORKER_ID": "1"},
@@ -60,16 +61,17 @@ class Worker:
         reach = self.run.reach
         if step(self.node, self.launch, 0, self._start).raised is not None:
             return
-        # The first file also stands for the set-up files.
-        first = files[0] if self.run.is_worth_running(support) else None
+        # The first file stands for the set-up files, and so does the first that neither mocks nor skips anything.
+        plain = (path for path in files if not _MOCKS_OR_SKIPS.search(self.node.codebase.content(path)))
+        standing = {files[0], next(plain, files[0])} if self.run.is_worth_running(support) else set()
         if "shared" in self.lane.switches:
             self._run_together(
-                sorted(path for path in files if self._matters_to_others(path) or path == first), support
+                sorted(path for path in files if self._matters_to_others(path) or path in standing), support
             )
             return
         circumstances = self._circumstances()
         for path in files:
-            if (path, circumstances) not in done and (path == first or self.run.is_worth_running(reach.at(path))):
+            if (path, circumstances) not in done and (path in standing or self.run.is_worth_running(reach.at(path))):
                 done.add((path, circumstances))
                 self._run_together([path], support)
 
