@@ -58,11 +58,11 @@ class Worker:
 
     def go(self, files: Sequence[str], support: int, done: set[Hashable]) -> None:
         """`done` holds what the run's other workers have covered."""
-        reach = self.run.reach
+        reach, content = self.run.reach, self.node.codebase.content
         if step(self.node, self.launch, 0, self._start).raised is not None:
             return
         # The first file stands for the set-up files, and so does the first that neither mocks nor skips anything.
-        plain = (path for path in files if not _MOCKS_OR_SKIPS.search(self.node.codebase.content(path)))
+        plain = (path for path in files if self.lane.setup_files and not _MOCKS_OR_SKIPS.search(content(path)))
         standing = {files[0], next(plain, files[0])} if self.run.is_worth_running(support) else set()
         if "shared" in self.lane.switches:
             self._run_together(
