@@ -60,12 +60,18 @@ def test_a_callback_is_run(source):
         "import pickle\npickle.loads(pickle.dumps(Job())).run()",
         "class Other: pass\nthing = Other()\nthing.__class__ = Job\nthing.run()",
         "eval('Job().run()')",
+        "import inspect\ninspect.getclosurevars(Job().run).nonlocals['job'].run()",
         "import importlib\nimportlib.import_module(hidden(''))",
     ],
     ids=lambda source: source.splitlines()[-1],
 )
 def test_what_gets_out_of_sight_is_a_gap(source):
     assert outcome(source) == "gap"
+
+
+@pytest.mark.parametrize("call", ["inspect.getsource", "inspect.getdoc", "inspect.getfullargspec", "dis.dis"])
+def test_looking_at_a_function_does_not_call_it(call):
+    assert outcome(f"import dis, inspect\n{call}(Job.run)\n{call}(Job().run)") == "lost"
 
 
 def test_a_library_may_call_a_constructor_that_it_is_handed():

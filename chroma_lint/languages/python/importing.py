@@ -399,7 +399,9 @@ class Imports:
                 return self.load(full)
             if member in self.py.process.flags:
                 return self.py.process.flag_as_name(member)
-            return self.py.fail("ImportError", f"{name} has no {member}", lost=True)
+            # In a circle of imports the name is missing for real, not for want of a model.
+            is_loading = isinstance(module, Module) and module.path in self._running
+            return self.py.fail("ImportError", f"{name} has no {member}", certain=is_loading, lost=True)
 
         if (
             isinstance(module, Module)

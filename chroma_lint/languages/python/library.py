@@ -21,6 +21,7 @@ from chroma_lint.languages.python.objects import External, Instance, Model
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
 
+_ONLY_LOOKS = frozenset({"dis", "inspect", "pprint", "pydoc", "typing"})
 _NEVER_RAISES = frozenset(
     {"builtins", "datetime", "hashlib", "logging", "math", "random", "threading", "time", "typing", "uuid", "warnings"}
 )
@@ -117,15 +118,17 @@ class Library:
         if not is_standard(callee.name):
             return libraries.call_library(it, callee.name, arguments)
         # The standard library calls the functions that it is handed, but no object's methods.
-        handed = [option for value in arguments.values() for option in options(value) if _is_function(option)]
+        package = callee.name.partition(".")[0]
+        every = [option for value in arguments.values() for option in options(value)]
+        handed = [] if package in _ONLY_LOOKS else list(filter(_is_function, every))
         called = libraries.call_library(it, callee.name, Arguments(handed)) if handed else None
-        if callee.name.partition(".")[0] not in _NEVER_RAISES:
+        if package not in _NEVER_RAISES:
             it.may_raise(LIBRARY_ERROR)
         doubt = doubt_of(*arguments.values())
         cause = doubt or Cause(f"it comes from {callee.name}()", it.place())
         keeper = called.keeper if isinstance(called, Unknown) else libraries.Keeper()
         # It may give back what it was handed.
-        given = [option for value in arguments.values() for option in options(value) if not _is_function(option)]
+        given = [option for option in every if option not in handed]
         lost = any(value.lost if type(value) is Unknown else reach_of(value) & it.wanted for value in given)
         return Unknown(cause, doubtful=doubt is not None, lost=lost, keeper=keeper)
 

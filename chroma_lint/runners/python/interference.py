@@ -60,7 +60,7 @@ class Interference:
     def _is_move(self, cell: Cell, old: Value, path: str) -> bool:
         (obj, key), process = cell, self.session.driver.process
         if obj is process.environment or obj is process:
-            return key == "directory" if obj is process else key != "PYTEST_CURRENT_TEST"
+            return key == "directory" if obj is process else isinstance(key, str) and key != "PYTEST_CURRENT_TEST"
         if any(isinstance(each, Mock) for each in options(old)) and process.codebase.spells(path, b"stopall"):
             return True
         return not isinstance(obj, External) and key in self._assigned(path)

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 MAX_RANGE = 32
 MAX_DIGITS = 20
-_IMPORT = re.compile(r"(?:from ([\w.]+) )?import (\w[\w.]*)")
+_IMPORT = re.compile(r"(?:from ([\w.]+) )?import (\w[\w.]*(?: *, *\w[\w.]*)*)")
 
 
 def _getattr(py: Python, arguments: Arguments) -> Value:
@@ -205,7 +205,11 @@ def _exec(py: Python, arguments: Arguments) -> Value:
         statement = _IMPORT.fullmatch((string(text) or "").strip())
         if statement is None:
             return _run_text(py, Arguments([text]))
-        module, name = statement.groups()
+        for name in statement[2].split(","):
+            bind(statement[1], name.strip())
+        return NONE
+
+    def bind(module: str | None, name: str) -> None:
         value = py.imports.statement(module or name, name if module else None)
         if module is None and "." in name:
             name = name.partition(".")[0]
@@ -213,7 +217,6 @@ def _exec(py: Python, arguments: Arguments) -> Value:
         given = [each for each in arguments.positional[1:] if not is_none(each)]
         if given or type(py.it.frame.scope) is not Scope:
             py.it.set_item(given[-1] if given else AttributeTable(py.it.frame.scope), Const(name), value)
-        return NONE
 
     return py.it.each(arguments.get(0), run)
 

@@ -1,4 +1,4 @@
-"""Calls that come up all the time and decide nothing: logging, warnings, clocks and random names."""
+"""Calls that come up all the time and decide nothing: logging, warnings, clocks, random names and source text."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ _NEVER_EMPTY = {
     "os": ("getpid", "urandom"),
     "datetime.datetime": ("now", "utcnow", "today"),
     "datetime.date": ("today",),
+    "inspect": ("getsource", "getsourcelines", "getsourcefile", "getfile"),
 }
 
 
