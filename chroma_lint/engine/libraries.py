@@ -33,7 +33,7 @@ class Keeper(Obj):
 
     def reach(self) -> int:
         targets = 0
-        for value in _kept(self):
+        for value in kept(self):
             targets |= reach_of(value)
         return targets
 
@@ -68,7 +68,7 @@ def call_library(it: Interpreter, name: str, arguments: Arguments, callee: Unkno
     keep(it, keeper, handed)
     if it.decorating is not it.frame.node:
         uses_kept = (it.in_test or not handed) and not _ONLY_REGISTERS.match(method)
-        candidates = _kept(keeper) if uses_kept else [value for value in handed if not isinstance(value, Keeper)]
+        candidates = kept(keeper) if uses_kept else [value for value in handed if not isinstance(value, Keeper)]
         if candidates:
             may_call(it, candidates, Cause(f"it is handed to {method}(), which may call it", it.place()))
         if _may_mutate(it, method):
@@ -84,7 +84,7 @@ def _method_name(it: Interpreter) -> str | None:
     return node.callee.name if isinstance(node, ir.Call) and isinstance(node.callee, (ir.Attribute, ir.Name)) else None
 
 
-def _kept(keeper: Obj) -> list[Value]:
+def kept(keeper: Obj) -> list[Value]:
     found: list[Value] = []
     keepers, seen = [keeper], {keeper}
     while keepers:

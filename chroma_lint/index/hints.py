@@ -22,7 +22,8 @@ STARTS = _words(
     "execFile execa StdioClientTransport Worker"
 )
 """Running a file as a program."""
-LOADS = LOADS_BY_NAME | STARTS | _words("import from importorskip patch setattr spec_from_file_location")
+_RESOLVES = _words("import_string import_from_string resolve_name locate instantiate get_class uvicorn")
+LOADS = LOADS_BY_NAME | STARTS | _RESOLVES | _words("import from importorskip patch setattr spec_from_file_location")
 READS_GLOBALS = _words("globals eval exec")
 SEARCHES = (b"getattr", b"* as", b"eval(", b"exec(", b"globals(", b"vars(", b"getmembers", b"__dict__")
 """A file with one of these may use a name that it doesn't spell."""

@@ -131,7 +131,8 @@ class ReachGraph:
         return self._altering[path, line]
 
     def named(self, name: str) -> int:
-        return (self._by_name.get(name, 0) | self._by_name.get(f".{name}", 0)) & self._held
+        bits = self._by_name.get(name, 0) | self._by_name.get(f".{name}", 0)
+        return (bits | bits >> self._width) & self._held
 
     def definitions(self, path: str) -> list[tuple[Definition, int]]:
         """Each definition of a file that reaches a target, with those targets."""

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine.interpreter import Gap
@@ -62,6 +64,7 @@ class Run:
     entry_fuel: int = field(default_factory=lambda: ENTRY_FUEL)
     abandoned: set[Place] = field(default_factory=set)
     """Sites that the run stopped looking for although they weren't settled."""
+    behind_gaps: int = 0
     visits: Counter[Place] = field(default_factory=Counter)
     doubts: Counter[Place] = field(default_factory=Counter)
     leaks: Counter[Place] = field(default_factory=Counter)
@@ -123,10 +126,12 @@ class Run:
         for place, count in () if self.has_spare_fuel else self.leaks.items():
             if count >= ENOUGH_LEAKS or self.steps > LONG_RUN:
                 self.wanted &= ~self.reach.site_bits.get(place, 0)
+        self.behind_gaps |= reduce(or_, gaps, 0)
         if self.steps > LONG_RUN:
             for place, count in self.doubts.items():
                 # It stays unproven, and the search for a plain leak has had its share.
-                if count >= MAX_SECOND_TRIES and (self.circumstances.any_environment or self.steps > SITE_FUEL // 2):
+                is_lost = count >= MAX_SECOND_TRIES or self.behind_gaps & self.reach.site_bits.get(place, 0)
+                if is_lost and (self.circumstances.any_environment or self.steps > SITE_FUEL // 2):
                     self._abandon(place)
             safe_anyway, self.safe_anyway = self.safe_anyway, lambda wanted: 0
             self.wanted &= ~safe_anyway(self.wanted)

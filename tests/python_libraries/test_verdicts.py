@@ -243,7 +243,8 @@ PROJECTS = {
         def test(client):
             threading.Thread(target=uvicorn.Server(uvicorn.Config(client.app)).run).start()
         """,
-        *["unproven"] * 3,
+        "violation",
+        *["unproven"] * 2,
     ),
     "flask": flask("{'TESTING': True}", "violation"),
     "flask redirected": flask("{'STORE': str(tmp_path)}", "safe"),

@@ -28,7 +28,10 @@ _TRIED_IMPORT = re.compile(
 _IMPORTED = re.compile(rb"^[ \t]+(?:from|import) (\w+)", re.M)
 _TRIED_BY_NAME = re.compile(rb"""try:\s+[^\n]*(?:import_module|__import__)\(\s*(?:["'](\w+))?""")
 _SETS_VARIABLE = re.compile(rb"""environ(?:\[|\.setdefault\()["'](\w+)["'](?:\] *=|,)""")
-_NAMES_VARIABLE = re.compile(rb"""(?:environ(?:\[|\.setdefault\(|\.pop\()|env\(|\{|,)\s*["']([A-Z][A-Z0-9_]+)["']""")
+_CHANGES_VARIABLES = re.compile(
+    rb"""env(?<!getenv)(?:iron["']?,[^)]*|iron\.(?:update|setdefault|pop)\([^)]*|iron\[[^\]]*|\([^,)]*)"""
+)
+_VARIABLE = re.compile(rb"\b[A-Z][A-Z0-9_]+\b")
 _ASSIGNS_SETTING = re.compile(rb"\n[ \t]*(\w+)(?:\.\w+)*\.(\w+) *= ")
 _SETTING = re.compile(rb"path|dir|host|url|tenant|database|db|persist|chroma|store|backend|mode\b|testing", re.I)
 _STOPS_ALL = re.compile(rb"patch\.stopall")
@@ -101,8 +104,8 @@ def settings_assigned(codebase: Codebase, path: str) -> Iterator[tuple[str, int]
 
 def variables_set(content: bytes) -> frozenset[str]:
     """The environment variables that a test file may change. It errs towards too many."""
-    may_set = b"environ" in content or b"setenv" in content or b"delenv" in content
-    return frozenset(name.decode() for name in _NAMES_VARIABLE.findall(content)) if may_set else frozenset()
+    changes = _CHANGES_VARIABLES.findall(content)
+    return frozenset(name.decode() for change in changes for name in _VARIABLE.findall(change))
 
 
 def _moves(codebase: Codebase, sources: Sequence[str], tests: Sequence[str]) -> re.Pattern[bytes] | None:

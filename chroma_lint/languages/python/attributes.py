@@ -192,6 +192,8 @@ def _module_fallback(py: Python, module: Module, name: str) -> Value:
 def _of_unknown(py: Python, target: Unknown, name: str) -> Value:
     if name in _STRING_METHODS:
         return Bound(py.builtins.cls("str").slots[name], target)
+    if target.keeper is not None and py.it.reach.named(name) & py.it.wanted:
+        _note_made_by_library(py, target.keeper, name)
     fields = target.attributes()
 
     def make_up() -> Value:
@@ -202,6 +204,15 @@ def _of_unknown(py: Python, target: Unknown, name: str) -> Value:
         return fields.remember(name, target.derived) if is_constant else target.derived()
 
     return or_else(fields.slots.get(name, MISSING), make_up)
+
+
+def _note_made_by_library(py: Python, keeper: Obj, name: str) -> None:
+    """What comes from a library that was handed a class, as an injector is, may be an instance of it."""
+    it = py.it
+    for cls in libraries.kept(keeper):
+        if type(cls) is Class and cls.own(name) is not MISSING:
+            cause = Cause(f"a library may have made a {cls.name}, whose {name} is used here", it.place())
+            it.note_gap(cause, it.reach.named(name) & cls.reach())
 
 
 def _of_class(py: Python, cls: Class, name: str) -> Value:
@@ -277,6 +288,12 @@ def get(py: Python, target: Value, name: str) -> Value:
     if name == "__await__":
         # A coroutine has run by now, and its result stands for it.
         return Native(name, lambda _: target)
+    cls = target.cls if type(target) is Instance else target
+    if type(cls) is Class and cls.find(KEEPER) is not MISSING:
+        keeper = libraries.Keeper()
+        keeper.slots[target.identity()] = target
+        cause = Cause(f"a decorator that isn't modelled may have added {name}", py.it.place())
+        return Unknown(cause, doubtful=True, lost=True, keeper=keeper)
     is_object = isinstance(target, (Instance, Module, Class, Function))
     return py.fail("AttributeError", f"the attribute {name} wasn't found", lost=is_object)
 

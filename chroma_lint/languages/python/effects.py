@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine.generators import Generator
-from chroma_lint.engine.values import Arguments, Function, Obj, Value
+from chroma_lint.engine.values import MISSING, Arguments, Function, Obj, Value
 from chroma_lint.languages.python import attributes
 from chroma_lint.languages.python.objects import Class, Descriptor, Instance, Modelled
 
@@ -34,6 +34,7 @@ class Drain(Modelled):
 def methods(py: Python, cls: Class, instance: Instance | None) -> list[Value]:
     """The methods that a library may call. Private ones count only where they override the library's."""
     declared = {name: value for base in reversed(cls.mro) if not base.is_builtin for name, value in base.slots.items()}
+    declared.pop(attributes.KEEPER, None)
     receiver = instance or py.it.unknown(f"a library makes the {cls.name}", doubtful=True, lost=True)
     return [
         attributes.bind(py, value, receiver, cls)
@@ -41,7 +42,7 @@ def methods(py: Python, cls: Class, instance: Instance | None) -> list[Value]:
         if isinstance(name, str)
         and (not name.startswith("_") or name in _CALLED_IMPLICITLY or (cls.foreign and not name.startswith("__")))
         and (isinstance(value, Function) or (isinstance(value, Descriptor) and value.kind != "property"))
-        and (instance is not None or cls.foreign)
+        and (instance is not None or cls.foreign or cls.find(attributes.KEEPER) is not MISSING)
         and (name in _CALLED_IMPLICITLY or not _is_of_a_model(value))
     ]
 

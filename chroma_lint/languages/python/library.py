@@ -16,7 +16,7 @@ from chroma_lint.engine.flow import Frame
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import MISSING, Arguments, Bound, Cause, Const, Function, Module, Unknown, Value, options
-from chroma_lint.languages.python.objects import External, Instance, Model
+from chroma_lint.languages.python.objects import Class, External, Instance, Model
 
 if TYPE_CHECKING:
     from chroma_lint.languages.python.semantics import Python
@@ -141,6 +141,8 @@ class Library:
 def _is_function(value: Value) -> bool:
     if type(value) is External:
         return value.targets != 0
+    if type(value) is Class:
+        return bool(value.foreign)  # A handler class of `http.server`, for instance.
     return isinstance(value, (Function, Bound)) or (
         type(value) is Instance and value.cls.own("__call__") is not MISSING
     )

@@ -306,7 +306,7 @@ class Python:
             return self.it.apply(decorator, target)
         if decorator.keeper is not None:
             libraries.keep(self.it, decorator.keeper, [target])
-        if isinstance(target, Function):
+        if isinstance(target, (Function, Class)):
             own = libraries.Keeper()
             own.slots[target] = target
             self.it.heap.write(target, attributes.KEEPER, own)

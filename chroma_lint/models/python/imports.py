@@ -1,4 +1,4 @@
-"""`importlib` and `runpy`."""
+"""`importlib`, `runpy` and the other ways to run code that is named or held in a string."""
 
 from __future__ import annotations
 
@@ -6,13 +6,30 @@ import posixpath
 
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.joins import join
-from chroma_lint.engine.values import NONE, Arguments, Const, Items, Module, Value, string
+from chroma_lint.engine.values import MISSING, NONE, Arguments, Const, Items, Module, Value, options, string
 from chroma_lint.languages import machine
+from chroma_lint.languages.python.builtins.functions import run_text
 from chroma_lint.languages.python.finder import Location
 from chroma_lint.languages.python.objects import AttributeTable, Model
 from chroma_lint.languages.python.semantics import Python
 from chroma_lint.models import files
 from chroma_lint.models.python.paths import fspath
+
+_RUN_TEXT = (
+    *("timeit.timeit", "timeit.repeat", "timeit.Timer"),
+    *("cProfile.run", "cProfile.runctx", "profile.run", "profile.runctx"),
+)
+
+
+def _run_text(py: Python, arguments: Arguments) -> Value:
+    statement = arguments.get(0, "stmt")
+    return MISSING if string(statement) is None else run_text(py, Arguments([statement]))
+
+
+def _run_examples(py: Python, arguments: Arguments) -> Value:
+    module = arguments.get(0, "m", py.it.frame.module)
+    paths = [each.path for each in options(module) if isinstance(each, Module)]
+    return py.it.give_up("doctest runs the examples in docstrings", py.it.reach.within(paths))
 
 
 def locate_file(py: Python, path: Value) -> Location | None:
@@ -95,7 +112,9 @@ FUNCTIONS: dict[str, Model] = {
     "importlib.__import__": lambda py, arguments: py.imports.dunder_import(arguments),
     "importlib.reload": _execute,
     "importlib.invalidate_caches": lambda py, arguments: NONE,
+    **dict.fromkeys(_RUN_TEXT, _run_text),
     "runpy.run_module": _run_module,
+    "doctest.testmod": _run_examples,
     "runpy.run_path": _run_path,
     "_model.module_for_file": _module_for_file,
     "_model.execute_module": _execute,

@@ -121,7 +121,7 @@ class Requests:
         if name == "request":
             return self._request(asker)
         if name in self.item.parameters:
-            return self.item.parameters[name]
+            return self._unless_lazy(self.item.parameters[name])
         fixture = next(
             (each for each in reversed(self.visible.by_name.get(name, ())) if each not in self._running), None
         )
@@ -133,6 +133,10 @@ class Requests:
         value = or_else(cache.slots.get(key, MISSING), lambda: self._set_up(fixture))
         self.py.it.heap.write(cache, key, value)
         return value
+
+    def _unless_lazy(self, parameter: Value) -> Value:
+        is_lazy = isinstance(parameter, Instance) and parameter.cls is self.py.library.value("pytest.lazy_fixture")
+        return self.py.it.each(self.py.it.get_attribute(parameter, "name"), self._by_name) if is_lazy else parameter
 
     def _set_up(self, fixture: Fixture) -> Value:
         it = self.py.it
@@ -177,7 +181,7 @@ class Requests:
             "getfixturevalue": Native("getfixturevalue", lambda a: it.each(a.get(0, "argname"), self._by_name)),
         }
         if asker is not None and asker.name in self.item.fixture_parameters:
-            attributes["param"] = self.item.fixture_parameters[asker.name]
+            attributes["param"] = self._unless_lazy(self.item.fixture_parameters[asker.name])
         return it.call(self.py.library.value("pytest.FixtureRequest"), Arguments([], attributes))
 
     def _by_name(self, name: Value) -> Value:

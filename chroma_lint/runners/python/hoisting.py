@@ -32,7 +32,8 @@ def lasting_imports(session: Session, test: Test, changes: dict[Cell, Value]) ->
         return []
     # A later test of the module may set a variable before it imports.
     variables.update(session.variables_set_in(test.item.module.path))
-    words = {str(key) for obj, key in changes if isinstance(obj, (External, Module))} | _patched_words(session, test)
+    assigned = (cell for cell, old in changes.items() if not _binds_submodule(cell, old, written))
+    words = {str(key) for obj, key in assigned if isinstance(obj, (External, Module))} | _patched_words(session, test)
     stubs = {name.rpartition(".")[2] for name, value in written.items() if value is MISSING or not _is_real(value)}
     paths = {module.path for module in modules.values()}
     shaped = {path for path in paths if _reads_any(session, path, words | stubs)}
@@ -51,11 +52,21 @@ def lasting_imports(session: Session, test: Test, changes: dict[Cell, Value]) ->
     ]
 
 
+def _binds_submodule(cell: Cell, old: Value, imported: dict[str, Value]) -> bool:
+    """An import's own write to a package is no patch."""
+    package, name = cell
+    return old is MISSING and isinstance(package, Module) and f"{package.name}.{name}" in imported
+
+
 def _is_real(module: Value) -> bool:
     return all(
-        each is MISSING or isinstance(each, External) or (isinstance(each, Module) and bool(each.path))
+        each is MISSING or isinstance(each, External) or (isinstance(each, Module) and _is_on_disk(each))
         for each in options(module)
     )
+
+
+def _is_on_disk(module: Module) -> bool:
+    return bool(module.path) or "%namespace" in module.slots
 
 
 def _patched_words(session: Session, test: Test) -> set[str]:

@@ -322,6 +322,8 @@ class Session:
         if function is None or function.closure.module.is_model:
             return function is not None and function.node.name == "client"
         codebase, path = self.driver.run.codebase, function.closure.module.path
+        if codebase.spells(path, b"lazy_fixture"):
+            return True
         return codebase.spells(path, b"getfixturevalue") and "getfixturevalue" in codebase.text_around(
             path, function.node.line
         )

@@ -189,7 +189,7 @@ def _dir(py: Python, arguments: Arguments) -> Value:
     return Seq("list", Items(tuple(map(Const, names)), None if owners else py.data(target)))
 
 
-def _run_text(py: Python, arguments: Arguments) -> Value:
+def run_text(py: Python, arguments: Arguments) -> Value:
     remedy = "Import the code instead of running it from a string."
     targets = py.it.reach.at(py.it.place().path, 0)
     for option in options(arguments.get(0)):
@@ -204,7 +204,7 @@ def _exec(py: Python, arguments: Arguments) -> Value:
     def run(text: Value) -> Value:
         statement = _IMPORT.fullmatch((string(text) or "").strip())
         if statement is None:
-            return _run_text(py, Arguments([text]))
+            return run_text(py, Arguments([text]))
         for name in statement[2].split(","):
             bind(statement[1], name.strip())
         return NONE
@@ -253,7 +253,7 @@ FUNCTIONS: dict[str, Model] = {
     "locals": _vars,
     "globals": lambda py, arguments: AttributeTable(py.it.frame.module),
     "dir": _dir,
-    "eval": _run_text,
+    "eval": run_text,
     "exec": _exec,
     "repr": lambda py, arguments: py.it.each(arguments.get(0), partial(operators.represent, py)),
     "pow": lambda py, a: py.data(*a.values()) if len(a.values()) != 2 else py.operate("**", a.values()),

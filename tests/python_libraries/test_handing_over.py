@@ -1,0 +1,12 @@
+"""Libraries that are handed a class or a name, and make or find the thing themselves."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.tables import assert_findings, cases_in
+
+
+@pytest.mark.parametrize("case", cases_in(Path(__file__).parent))
+def test_the_way_to_the_client_is_not_lost(case, here, any_size):
+    assert_findings(case, here)
