@@ -164,6 +164,11 @@ class Imports:
             return main and Location(main.file, location.directory)
         return location
 
+    def from_files(self) -> list[Module]:
+        """The project's modules that are in `sys.modules` now."""
+        held = (each for value in self.modules.slots.values() for each in options(value))
+        return [each for each in held if isinstance(each, Module) and each.path]
+
     def is_always_installed(self, name: str) -> bool:
         return is_standard(name) or name in self.modules.slots
 

@@ -28,25 +28,21 @@ class Interference:
         """For a file that reads variables as it loads: the test modules that set one first."""
         self._settings: dict[str, frozenset[str]] = {}
 
-    def note_loading(self, paths: Iterable[str], changes: dict[Cell, Value], events: Sequence[object] = ()) -> None:
-        self._note(list(paths), changes, events)
-
     def note_test(self, test: Test, changes: dict[Cell, Value], events: Sequence[object]) -> None:
         name, path = test.item.name, test.item.module.path
-        self._note([name, path], changes, events)
+        self.note([name, path], changes, events)
         if any(key is not NARROWED and not self.session.lifetimes.owns(obj) for obj, key in changed(changes)):
             self.leaves_state.add(name)
 
-    def _note(self, names: list[str], changes: dict[Cell, Value], events: Sequence[object]) -> None:
-        if not names:
-            return
+    def note(self, names: Sequence[str], changes: dict[Cell, Value], events: Sequence[object] = ()) -> None:
+        """`names` ends with the file that was loaded, or that holds the test."""
         process, path = self.session.driver.process, names[-1]
         if any(not isinstance(event, (GuardOutcome, StubLeftBehind)) for event in events):
             self.connects.update(names)
         if any(self._is_move(cell, changes[cell], path) for cell in changed(changes)):
             self.moves.update(names)
-        loaded = [key for (obj, key), old in changes.items() if obj is self.session.py.imports.modules]
-        for obj, key in changes if loaded else ():
+        has_imported = any(obj is self.session.py.imports.modules for obj, _ in changes)
+        for obj, key in changes if has_imported else ():
             if obj is process.environment and self._is_set_for(str(key), path):
                 for reader in process.read_on_import.get(str(key), ()):
                     self._set_in_time.setdefault(reader, set()).add(path)
@@ -59,8 +55,10 @@ class Interference:
 
     def _is_move(self, cell: Cell, old: Value, path: str) -> bool:
         (obj, key), process = cell, self.session.driver.process
-        if obj is process.environment or obj is process:
-            return key == "directory" if obj is process else isinstance(key, str) and key != "PYTEST_CURRENT_TEST"
+        if obj is process:
+            return key == "directory"
+        if obj is process.environment:
+            return isinstance(key, str) and key != "PYTEST_CURRENT_TEST"
         if any(isinstance(each, Mock) for each in options(old)) and process.codebase.spells(path, b"stopall"):
             return True
         return not isinstance(obj, External) and key in self._assigned(path)

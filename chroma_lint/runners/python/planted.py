@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from chroma_lint.engine.containers import reach_of
-from chroma_lint.engine.values import Module, options
 from chroma_lint.index.reach import SITES, ReachGraph
 from chroma_lint.languages.python.semantics import Python
 
 
 def note_planted(py: Python, reach: ReachGraph) -> None:
     """Tells the graph, so that the tests which read such a global are run."""
-    modules = (each for value in py.imports.modules.slots.values() for each in options(value))
-    for module in (each for each in modules if isinstance(each, Module) and each.path):
+    for module in py.imports.from_files():
         if module.path in reach.loads and not py.process.is_test_code(module.path):
             for name in sorted(reach.variables_of(module.path)):
                 if name in module.slots and (targets := reach_of(module.slots[name]) & SITES):

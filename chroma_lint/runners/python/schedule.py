@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from chroma_lint.engine.heap import Cell
-from chroma_lint.engine.values import MISSING, Module, Value, options
+from chroma_lint.engine.values import MISSING, Value
 from chroma_lint.index.reach import DESTRUCTION, GUARD, SITES, STUB
 from chroma_lint.languages.python.objects import External
 from chroma_lint.models.events import Connection, GuardOutcome, StubLeftBehind
@@ -89,8 +89,8 @@ class Schedule:
         position = heap.mark()
         if not session.begin(conftests):
             return
-        late = [path for path in conftests if path not in self.suite.startup]
-        self.seen.note_loading(late, heap.before(position))
+        for path in (path for path in conftests if path not in self.suite.startup):
+            self.seen.note([path], heap.before(position))
         if self._targets(conftests) & self.run.wanted & SITES:
             note_planted(session.py, self.run.reach)
         start, loaded = heap.mark(), self._loaded()
@@ -103,8 +103,7 @@ class Schedule:
         session.finish()
 
     def _loaded(self) -> set[str]:
-        held = (each for value in self.session.py.imports.modules.slots.values() for each in options(value))
-        return {each.path for each in held if isinstance(each, Module)}
+        return {module.path for module in self.session.py.imports.from_files()}
 
     def _module_alone(self, path: str, selection: Selection) -> None:
         heap, events = self.driver.it.heap, self.driver.process.events
@@ -112,7 +111,7 @@ class Schedule:
         position, count = heap.mark(), len(events)
         tests = self.session.collect(path)
         changes = heap.before(position)
-        self.seen.note_loading([path], changes, events[count:])
+        self.seen.note([path], changes, events[count:])
         alters_others = self._alters_others(path, changes)
         for test in selection.tests_among(tests) if self.session.end_collection() else ():
             if not self.session.is_skip(self._test_alone(test)):
