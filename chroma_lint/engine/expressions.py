@@ -33,6 +33,9 @@ from chroma_lint.results import Place
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
+ENTRIES_PER_STEP = 8
+"""A long literal costs time and memory too."""
+
 
 def _constant(it: Interpreter, node: ir.Constant) -> Value:
     frame, value = it.frame, node.value
@@ -208,8 +211,14 @@ def _conditional(it: Interpreter, node: ir.Conditional) -> Value:
 
 
 def _sequence(it: Interpreter, node: ir.Sequence) -> Value:
+    it.steps += len(node.elements) // ENTRIES_PER_STEP
     elements = evaluate_arguments(it, node.elements)
     return it.language.make_sequence(node.kind, Items(tuple(elements.positional), elements.more_positional))
+
+
+def _mapping(it: Interpreter, node: ir.Mapping) -> Value:
+    it.steps += len(node.entries) // ENTRIES_PER_STEP
+    return it.language.make_mapping(node)
 
 
 def _bind(it: Interpreter, node: ir.Bind) -> Value:
@@ -279,7 +288,7 @@ EVALUATORS: dict[type, Callable[[Interpreter, Any], Value]] = {
     ir.Logical: _logical,
     ir.Conditional: _conditional,
     ir.Sequence: _sequence,
-    ir.Mapping: lambda it, node: it.language.make_mapping(node),
+    ir.Mapping: _mapping,
     ir.Bind: _bind,
     ir.Block: _block,
     ir.Function: lambda it, node: it.language.make_function(node),

@@ -4,6 +4,7 @@ import pytest
 
 from chroma_lint.deep_stack import on_deep_stack
 from chroma_lint.engine.interpreter import OutOfFuel
+from chroma_lint.engine.values import options
 from tests.support import interpreting
 from tests.support.interpreting import UNKNOWN, covers, interpret
 
@@ -115,3 +116,10 @@ def test_loops_that_fan_out_use_up_the_fuel(monkeypatch):
 def test_an_object_that_is_its_own_call_method_ends():
     source = "class A: pass\nA.__call__ = A()\ntry:\n    A()()\nexcept RecursionError:\n    x = 1"
     assert finish(source).module.slots["x"].value == 1
+
+
+def test_a_directory_that_is_imported_on_many_undecided_paths_is_loaded_once():
+    files = {f"space/inner/m{n}.py": f"VALUE = {n}" for n in range(12)}
+    source = "".join(f"if maybe():\n    from space.inner import m{n}\n" for n in range(12))
+    interpreted = finish(f"{source}import space.inner\nresult = space.inner", files)
+    assert len(options(interpreted.value())) == 1

@@ -95,7 +95,7 @@ class Imports:
 
     def load(self, name: str) -> Value:
         found = current(self.modules.slots.get(name, MISSING))
-        if type(found) is Choice and MISSING in found.options and any(_has_file(each) for each in found.options):
+        if type(found) is Choice and MISSING in found.options and any(map(is_on_disk, found.options)):
             # A module that ran on some path isn't run again: two copies of it would only blur each other.
             narrow(self.it, found, present(found))
             found = current(found)
@@ -422,6 +422,11 @@ class Imports:
             # A directory that merely shares its name with an installed package.
             return self.py.library.attribute(self._external(module.name), name)
         return stars.find(self.py, module, name)
+
+
+def is_on_disk(module: Value) -> bool:
+    """A file of the project's, or a directory without an `__init__.py`."""
+    return isinstance(module, Module) and (bool(module.path) or "%namespace" in module.slots)
 
 
 def _has_file(module: Value) -> bool:

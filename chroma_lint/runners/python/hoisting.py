@@ -10,7 +10,9 @@ import re
 
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.values import MISSING, Module, Value, options
+from chroma_lint.languages.python.importing import is_on_disk
 from chroma_lint.languages.python.objects import External
+from chroma_lint.models.python.mock import Mock
 from chroma_lint.models.python.primitives import underlying_function
 from chroma_lint.runners.python.session import Session, Test
 
@@ -38,6 +40,7 @@ def lasting_imports(session: Session, test: Test, changes: dict[Cell, Value]) ->
     paths = {module.path for module in modules.values()}
     shaped = {path for path in paths if _reads_any(session, path, words | stubs)}
     shaped.update(path for name in variables for path in process.read_on_import.get(str(name), ()) if path in paths)
+    shaped.update(each.path for each in modules.values() if any(type(held) is Mock for held in each.slots.values()))
     loads = session.reach.loads
     pending = list(shaped)
     while pending:
@@ -59,14 +62,7 @@ def _binds_submodule(cell: Cell, old: Value, imported: dict[str, Value]) -> bool
 
 
 def _is_real(module: Value) -> bool:
-    return all(
-        each is MISSING or isinstance(each, External) or (isinstance(each, Module) and _is_on_disk(each))
-        for each in options(module)
-    )
-
-
-def _is_on_disk(module: Module) -> bool:
-    return bool(module.path) or "%namespace" in module.slots
+    return all(each is MISSING or isinstance(each, External) or is_on_disk(each) for each in options(module))
 
 
 def _patched_words(session: Session, test: Test) -> set[str]:
