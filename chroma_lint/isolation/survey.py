@@ -49,6 +49,11 @@ class Runs:
         return [driver.process.flag_use for run in self for driver in run.drivers]
 
     @property
+    def accepted_word(self) -> str:
+        """The word for "on" that passes every comparison of the flag in these runs."""
+        return FlagUse(accepted=[words for use in self.flag_uses for words in use.accepted]).best_word()
+
+    @property
     def read_flag(self) -> bool:
         return any(use.was_read for use in self.flag_uses)
 
@@ -92,7 +97,7 @@ class Survey:
     def flagged(self) -> Runs:
         """With the variables that nothing sets unset."""
         runs = self._run(Circumstances("flagged", self.flag_word))
-        word = FlagUse(accepted=[words for use in runs.flag_uses for words in use.accepted]).best_word()
+        word = runs.accepted_word
         if word != self.flag_word:
             self.flag_word = word
             return self._run(Circumstances("flagged", word))

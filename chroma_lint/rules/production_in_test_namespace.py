@@ -24,6 +24,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         return
     # A test for the flag can be wrong in many ways; one of these values shows that the namespace hangs on it.
     others = [survey.production_with(word) for word in (survey.flag_word, "", "false")]
+    if (word := others[0].accepted_word) != survey.flag_word:
+        others.append(survey.production_with(word))
     # Where production always sets the flag itself, no value from outside makes a difference.
     sets_flag = all(runs.read_flag and any(use.writes for use in runs.flag_uses) for runs in others)
     for place, connection in misplaced.items():
