@@ -39,6 +39,7 @@ from chroma_lint.models.chroma.stores import spell
 from chroma_lint.models.events import Guard, GuardOutcome, Stub, StubLeftBehind
 from chroma_lint.models.python import chroma, imports
 from chroma_lint.models.python.mock import Mock
+from chroma_lint.models.python.optional_packages import OptionalPackages
 from chroma_lint.results import Place, Step, Trace
 
 Outcome = Literal["unaffected", "fooled", "crashes", "skips", "unsure"]
@@ -94,6 +95,7 @@ class StubWatch(ImportObserver):
         self._written_in_tests: set[Stub] = set()
         self._conditions: dict[Value, list[Encounter]] = {}
         self._last_blocker: Stub | None = None
+        self.optional = OptionalPackages(py)
         py.imports.observer = self
         py.library.functions["_model.note_skip"] = self._note_skip
         py.library.functions["_model.note_condition"] = self._note_condition
@@ -205,9 +207,10 @@ class StubWatch(ImportObserver):
 
     def _meet(self, guard: Guard, module: Value, *, is_guard: bool = True) -> Encounter | None:
         stub, it = self._first_stub(guard.name, module), self.py.it
-        if stub is not None:
+        if stub is not None and not self.optional.is_vouched_for(guard.name, module):
             return Encounter(self, guard, stub, module, self.owner)
         if is_guard:
+            self.optional.note_guard(guard.name)
             unnamed = (key[1] for key in self.py.imports.modules.slots if isinstance(key, tuple))
             stubs = [stub for stub in unnamed if fnmatchcase(guard.name, stub.name)]
             events = [GuardOutcome(guard, "unsure", stub, it.entry) for stub in stubs]

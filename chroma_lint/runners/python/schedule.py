@@ -178,7 +178,8 @@ class Schedule:
             self.run.progress(path)
             if path not in suite.conftests:
                 # In a large suite, what a library might call back during collection costs more than it can tell.
-                with self.run.fresh_allowance(-1 if is_small or matter else 0, fuel=0):
+                allowance = self.run.fresh_allowance(-1 if is_small or matter else 0, fuel=0)
+                with allowance, session.stubs.optional.collecting(path):
                     tests += session.collect(path)
             elif not session.load_conftest(path):
                 failed.append(path.removesuffix("conftest.py"))
@@ -209,7 +210,9 @@ class Schedule:
             matters = matters or (has_fuel and self._imports_early(test))
             if matters or (is_small and self.run.has_spare_fuel):
                 is_last = test is last_of[item.module]
-                run_test(self.session, test, "session" if test is tests[-1] else "module" if is_last else "function")
+                last_in = "session" if test is tests[-1] else "module" if is_last else "function"
+                with stubs.optional.testing():
+                    run_test(self.session, test, last_in)
             previous = item.module
 
     def _imports_early(self, test: Test) -> bool:
