@@ -242,12 +242,14 @@ class StubWatch(ImportObserver):
             return module
         minimum = arguments.get(1, "minversion", NONE)
         passing = [option for option in options(module) if not self._is_refused(name, option, minimum)]
+        if any(self.stub_in(name, option) for option in passing):
+            module = module if len(passing) == len(options(module)) else join(passing)
+            self.await_test(encounter, module)
+            return module
+        encounter.report("skips")
         if not passing:
-            encounter.report("skips")
             raise self._skip()
-        module = module if len(passing) == len(options(module)) else join(passing)
-        self.await_test(encounter, module)
-        return module
+        return join(passing)
 
     def await_test(self, encounter: Encounter, module: Value) -> None:
         """The guard has let the run go on. It is fooled if a test then does too."""
