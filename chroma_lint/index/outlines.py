@@ -35,6 +35,7 @@ class Outline:
         self._starts = [definition.first_line for definition in definitions]
         self._mentioning: dict[str, list[int]] = {}
         self._qualifiers: dict[str, frozenset[str]] = {}
+        self._users: dict[str, list[int]] = {}
 
     def around(self, line: int) -> int | None:
         for index in range(bisect_right(self._starts, line) - 1, -1, -1):
@@ -89,6 +90,13 @@ class Outline:
             aliases = (name for each in binders if _may_bind_module(each, self.path) for name in each.defines)
             self._qualifiers[module] = frozenset({module, *aliases})
         return self._qualifiers[module]
+
+    def may_use(self, module: str) -> list[int]:
+        """The definitions that name the module, or compute a name."""
+        if module not in self._users:
+            named = (index for word in self.qualifiers(module) for index in self.mentioning(word))
+            self._users[module] = sorted({*named, *self.computing})
+        return self._users[module]
 
 
 def _may_bind_module(definition: Definition, path: str) -> bool:

@@ -11,7 +11,7 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache, reduce
+from functools import reduce
 from operator import or_
 
 from chroma_lint.index import hints
@@ -29,6 +29,7 @@ SITES = ~LANDMARKS
 
 _FEW_NAMES = 30
 _ON_LOAD, _AS_MAIN, _ANY_NAME = "%load", "%main", "%any"
+_ALIAS = re.compile(r"(?<![\w$])([\w$]+)(?=(?:\s+as\s|\s*:)\s*([\w$]+))")
 
 
 class _File:
@@ -39,6 +40,10 @@ class _File:
         """What each name of its own reaches. A method is `.name`."""
         self.registered: dict[str, int] = {}
         self.total = 0
+        self.members: dict[int, frozenset[str]] = {}
+        """By definition: the members of its own object that it names."""
+        self.aliases: dict[int, dict[str, list[str]]] = {}
+        """By definition: the other names that an import gives to each."""
 
 
 class ReachGraph:
@@ -237,8 +242,12 @@ class ReachGraph:
         for index in file.outline.mentioning(name.lstrip(".")):
             definition = file.outline.definitions[index]
             if name[0] == ".":
-                self._raise(file, index, self._through_method(file, definition, name[1:], bits))
-            elif definition.kind != "import" and not self._only_defines(file, definition, name):
+                self._raise(file, index, self._through_method(file, index, name[1:], bits))
+            elif (
+                definition.kind != "import"
+                and bits & ~file.bits[index]
+                and not self._only_defines(file, definition, name)
+            ):
                 self._raise(file, index, bits)
         for index in file.outline.computing:
             definition = file.outline.definitions[index]
@@ -246,13 +255,19 @@ class ReachGraph:
                 self._raise(file, index, bits & self._held & SITES)
         self._export(file.outline.path, name, bits)
 
-    def _through_method(self, file: _File, definition: Definition, name: str, bits: int) -> int:
+    def _through_method(self, file: _File, index: int, name: str, bits: int) -> int:
         """A method of its own object counts in full. One of another object may be run, but isn't held."""
-        text = self.codebase.text_around(file.outline.path, definition.first_line)
-        if definition.owner and name in _own_members(text, definition.owner):
-            return bits if f".{name}" in file.names or definition.owner in file.names else 0
-        is_telling = name not in hints.COMMON_METHODS and not name.startswith("__")
-        return bits & ~self._held if is_telling and f".{name}" in text else 0
+        news, owner = bits & ~file.bits[index], file.outline.definitions[index].owner
+        if news and owner:
+            if index not in file.members:
+                file.members[index] = _own_members(self._text(file, index), owner)
+            if name in file.members[index]:
+                return bits if f".{name}" in file.names or owner in file.names else 0
+        is_telling = news & ~self._held and name not in hints.COMMON_METHODS and not name.startswith("__")
+        return bits & ~self._held if is_telling and f".{name}" in self._text(file, index) else 0
+
+    def _text(self, file: _File, index: int) -> str:
+        return self.codebase.text_around(file.outline.path, file.outline.definitions[index].first_line)
 
     def _only_defines(self, file: _File, definition: Definition, name: str) -> bool:
         """A definition doesn't use its own name by having it, nor a registry by being decorated with it."""
@@ -275,6 +290,7 @@ class ReachGraph:
         for name, bits in news.items():
             everything |= bits & self._held & SITES if name != _AS_MAIN else 0
         general = {name: bits for name, bits in news.items() if name[0] == "%" or name in hints.DEFAULTS}
+        spelt = [(name.lstrip("."), name) for name in news]
         for loader in self.loads.loaders_of(path):
             if self._forwards(loader):
                 for name, bits in news.items():
@@ -283,7 +299,7 @@ class ReachGraph:
             if loader in self._files or general or self._may_hear(loader, news):
                 file = self._file(loader)
                 words = file.outline.words
-                heard = {name: bits for name, bits in news.items() if name.lstrip(".") in words or not words}
+                heard = {name: news[name] for word, name in spelt if word in words} if words else news
                 self._hear(file, module, {**heard, **general, **({_ANY_NAME: everything} if everything else {})})
 
     def _forwards(self, path: str) -> bool:
@@ -323,7 +339,7 @@ class ReachGraph:
                 continue
             if name[0] == ".":
                 for index in outline.mentioning(name[1:]):
-                    self._raise(file, index, self._through_method(file, outline.definitions[index], name[1:], bits))
+                    self._raise(file, index, self._through_method(file, index, name[1:], bits))
                 continue
             if name in hints.DEFAULTS:
                 for alias in sorted(qualifiers - {module} or (qualifiers if is_spelt else outline.imported)):
@@ -333,17 +349,18 @@ class ReachGraph:
                 if is_spelt and not outline.has_star and qualifiers.isdisjoint(definition.mentions):
                     continue
                 if definition.kind == "import" or (definition.kind == "statement" and "import" in definition.mentions):
-                    for bound in self._bound_to(file, definition, name):
+                    for bound in self._bound_to(file, index, name):
                         self._name(file, bound, bits)
-                elif not self._only_defines(file, definition, name):
+                elif bits & ~file.bits[index] and not self._only_defines(file, definition, name):
                     self._raise(file, index, bits)
 
-    def _bound_to(self, file: _File, definition: Definition, name: str) -> Iterable[str]:
+    def _bound_to(self, file: _File, index: int, name: str) -> Iterable[str]:
         """The names that an import gives to one that it mentions."""
-        text = self.codebase.text_around(file.outline.path, definition.first_line)
-        aliases = re.findall(rf"\b{re.escape(name)}\s*(?:as\s|:)\s*(\w+)", text)
+        definition = file.outline.definitions[index]
+        if index not in file.aliases:
+            file.aliases[index] = _aliases(self._text(file, index))
         is_plain_import = definition.kind == "import" and file.outline.path.endswith(".py")
-        bound = [each for each in definition.defines if each in (name, *aliases)]
+        bound = [each for each in (name, *file.aliases[index].get(name, ())) if each in definition.defines]
         return bound or (() if is_plain_import else definition.defines)
 
     def _is_nameless(self, outline: Outline, module: str) -> bool:
@@ -357,8 +374,7 @@ class ReachGraph:
         outline = file.outline
         qualifiers = outline.qualifiers(module)
         is_nameless = self._is_nameless(outline, module)
-        named = (index for word in qualifiers for index in outline.mentioning(word))
-        for index in range(len(outline.definitions)) if is_nameless else sorted({*named, *outline.computing}):
+        for index in range(len(outline.definitions)) if is_nameless else outline.may_use(module):
             definition = outline.definitions[index]
             mentions = definition.mentions
             is_named = not qualifiers.isdisjoint(mentions)
@@ -386,7 +402,13 @@ class ReachGraph:
                 self._raise(file, index, bits)
 
 
-@lru_cache(maxsize=4096)
+def _aliases(text: str) -> dict[str, list[str]]:
+    aliases: dict[str, list[str]] = {}
+    for name, alias in _ALIAS.findall(text):
+        aliases.setdefault(name, []).append(alias)
+    return aliases
+
+
 def _own_members(text: str, owner: str) -> frozenset[str]:
     """The members of its own object or class that a method names, also to `getattr`."""
     selves = ("self", "cls", "this", "super", owner)
