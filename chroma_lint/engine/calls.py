@@ -23,6 +23,7 @@ REPEAT_COST = 1000
 MAX_DEPTH = 2500
 MAX_CERTAIN_RECURSION = 24
 MAX_UNCERTAIN_RECURSION = 2
+MAX_NESTED_CALLS = 100
 
 
 @dataclass(slots=True)
@@ -199,6 +200,16 @@ def _cut_recursion(it: Interpreter, function: Function, arguments: Arguments, ac
     targets = function.targets
     for value in arguments.values():
         targets |= reach_of(value)
+    it.give_up(reason, targets)
+    return it.unknown(reason, doubtful=True, lost=bool(targets & it.wanted))
+
+
+def cut_nesting(it: Interpreter, callee: Value, arguments: Arguments) -> Value:
+    """Objects and built-in functions can call each other for ever, with no function of the project between them."""
+    targets = reach_of(callee)
+    for value in arguments.values():
+        targets |= reach_of(value)
+    reason = "objects or built-in functions call each other too deeply to follow"
     it.give_up(reason, targets)
     return it.unknown(reason, doubtful=True, lost=bool(targets & it.wanted))
 

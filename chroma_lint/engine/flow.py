@@ -56,6 +56,7 @@ class Frame:
         "influence",
         "landings",
         "module",
+        "nested_calls",
         "node",
         "scope",
         "start",
@@ -85,6 +86,8 @@ class Frame:
         """A module's own statements: no influence lasts from one to the next."""
         self.collected: Seq | None = None
         self.suspends = False
+        self.nested_calls = 0
+        """Calls that are under way in this frame, and have no frame of their own."""
 
 
 _NOWHERE = ir.Node(1)

@@ -137,13 +137,20 @@ class Interpreter:
         self.steps += 1
         if type(callee) is Bound:
             return self.call(callee.function, arguments.after(callee.receiver))
-        if type(callee) is Native:
-            return callee.run(arguments)
+        if type(callee) is Function:
+            return self.language.call(callee, arguments)
         if type(callee) is Unknown:
             return libraries.call_unknown(self, callee, arguments)
         if type(callee) is Choice:
             return self.each(callee, lambda option: self.call(option, arguments))
-        return self.language.call(callee, arguments)
+        frame = self.frame
+        if frame.nested_calls >= calls.MAX_NESTED_CALLS:
+            return calls.cut_nesting(self, callee, arguments)
+        frame.nested_calls += 1
+        try:
+            return callee.run(arguments) if type(callee) is Native else self.language.call(callee, arguments)
+        finally:
+            frame.nested_calls -= 1
 
     def apply(self, callee: Value, *positional: Value, **keywords: Value) -> Value:
         return current(self.call(callee, Arguments(list(positional), keywords)))

@@ -70,6 +70,10 @@ def test_a_huge_value_is_unknown(expression):
         "class K:\n    def __str__(self): return str(self)\nstr(K())",
         "class K:\n    def __bool__(self): return not self\nbool(K())",
         "class K:\n    def __iter__(self): return K()\nlist(K())",
+        "class E(Exception):\n    __setattr__ = Exception.__init__\nE(1)",
+        "class K: pass\nK.__init__ = K\nK()",
+        "class K: pass\nK.__call__ = K()\nK()()",
+        "class K: pass\nK.__get__ = K.__call__ = K()\nclass L:\n    x = K()\nL().x",
         DOUBLING.format("'a'", "x + x"),
         DOUBLING.format("'a'", "f'{x}{x}'"),
         DOUBLING.format("hidden('a')", "f'{x}-{x}'"),
@@ -111,11 +115,6 @@ def test_loops_that_fan_out_use_up_the_fuel(monkeypatch):
     monkeypatch.setattr(interpreting, "FUEL", FEW_STEPS)
     with pytest.raises(OutOfFuel):
         finish("".join(f"{' ' * n}for x{n} in range(30):\n" for n in range(6)) + " " * 6 + "x = 0")
-
-
-def test_an_object_that_is_its_own_call_method_ends():
-    source = "class A: pass\nA.__call__ = A()\ntry:\n    A()()\nexcept RecursionError:\n    x = 1"
-    assert finish(source).module.slots["x"].value == 1
 
 
 def test_a_directory_that_is_imported_on_many_undecided_paths_is_loaded_once():

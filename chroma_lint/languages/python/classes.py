@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from chroma_lint import ir
-from chroma_lint.engine.calls import MAX_DEPTH, activate
+from chroma_lint.engine.calls import activate
 from chroma_lint.engine.containers import Seq, Table, reach_of
 from chroma_lint.engine.expressions import evaluate_arguments
 from chroma_lint.engine.flow import Frame
@@ -195,18 +195,6 @@ def instantiate(py: Python, cls: Class, arguments: Arguments) -> Value:
     if (finaliser := py.special(made, "__del__")) is not None and reach_of(cls.own("__del__")) & it.wanted:
         may_call(it, [finaliser], Cause("it is called when the object is collected", it.place()))
     return made
-
-
-def call_through(py: Python, method: Value, arguments: Arguments) -> Value:
-    """An instance's `__call__` may be another instance, in a circle that no function's limit ends."""
-    it = py.it
-    if it.depth >= MAX_DEPTH:
-        return py.fail("RecursionError", "objects call one another without end")
-    it.depth += 1
-    try:
-        return it.call(method, arguments)
-    finally:
-        it.depth -= 1
 
 
 def allocate(py: Python, arguments: Arguments) -> Value:

@@ -337,7 +337,7 @@ class Python:
         if isinstance(callee, Modelled) and (result := callee.call(self, arguments)) is not MISSING:
             return result
         if type(callee) is Instance and (method := self.special(callee, "__call__")) is not None:
-            return classes.call_through(self, method, arguments)
+            return self.it.call(method, arguments)
         if type(callee) is Descriptor and callee.kind == "staticmethod":
             return self.it.call(callee.slots["__func__"], arguments)
         if type(callee) is Instance and callee.cls.foreign:

@@ -47,7 +47,7 @@ class OptionalPackages:
             (name, module)
             for name, module in modules.slots.items()
             if isinstance(module, External) and isinstance(name, str) and _package(name) in packages
-            if MISSING in options(before.get(name, MISSING))
+            if before.get(name) is not module
         ]
         for name, module in new:
             self.py.it.heap.write(modules, name, join([module, MISSING]))
