@@ -75,7 +75,11 @@ def landmarks(
         (step.removesuffix(".py"), bool(_IMITATES.search(path))) for path in imitations for step in path.split("/")[1:]
     }
     dependencies = codebase.shared(Finder).dependencies | {"chromadb"}
-    stand_ins = guarded & {name.encode() for name, is_marked in names if is_marked or name.lower() in dependencies}
+    imitated = {name.encode() for name, is_marked in names if is_marked or name.lower() in dependencies}
+    # A guard that doesn't spell its name may be for any dependency, or for any name in its file.
+    unspelt = [path for path, found in guards.items() if any(not name or name[:1] == b"%" for name, _ in found)]
+    stand_ins = imitated & guarded.union(*(_QUOTED.findall(codebase.content(path)) for path in unspelt))
+    stand_ins |= {name for name in imitated if unspelt and name.decode().lower() in dependencies}
     is_tiny = len(sources) < FEW_FILES
     helpers = [path for path in sources if _writes(codebase.content(path))] if is_tiny else writers
     if not helpers and not stand_ins:

@@ -273,8 +273,8 @@ class StubWatch(ImportObserver):
     def _spec_of(self, spelt: Value) -> Value:
         py, name = self.py, string(spelt)
         module = MISSING if name is None else py.imports.modules.load(py.it, spelt)
-        if name is not None and module is MISSING:
-            module = py.imports.made_up_on_import(name)
+        if name is not None and MISSING in options(module):
+            module = py.it.each(module, lambda held: py.imports.made_up_on_import(name) if held is MISSING else held)
         encounter = None if name is None else self._meet(Guard("find_spec", name, py.it.place()), module)
         if encounter is None:
             return py.it.each(module, lambda option: self._real_spec(spelt, option))
