@@ -27,7 +27,7 @@ class ImportObserver:
     def blocked(self, name: str, parent: Value) -> None:
         """An import fails because its parent is made up."""
 
-    def is_stand_in(self, name: str, location: Location, entry: Value) -> bool:
+    def is_stand_in(self, name: str, location: Location) -> bool:
         """Whether a file that an entry of `sys.path` leads to imitates a third-party package."""
         return False
 

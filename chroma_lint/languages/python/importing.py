@@ -176,7 +176,7 @@ class Imports:
         """The stand-in or finder's module that importing the name would give, or MISSING."""
         location = None if "." in name else self.locate(name)
         entry = None if location is None else self.path.entry_for(location, self._in_project)
-        if location is not None and entry is not None and self.observer.is_stand_in(name, location, entry):
+        if location is not None and entry is not None and self.observer.is_stand_in(name, location):
             return self.load(name)
         return self._served(name) or MISSING
 
@@ -269,7 +269,11 @@ class Imports:
             return None
         wanted = self._wanted if self._wanted.partition(".")[0] == name else name
         parent = self.finder.parent_of(wanted, importer)
-        return location or installed or (None if parent is None else self.finder.in_directory(parent, name))
+        guess = None if parent is None else self.finder.in_directory(parent, name)
+        if guess is not None and not importer.startswith(f"{parent}/") and self.observer.is_stand_in(name, guess):
+            # Until something puts it on the path, the name means the package that it imitates.
+            guess = None
+        return location or installed or guess
 
     def _load_top(self, name: str) -> Value:
         location = self.locate(name)
@@ -282,7 +286,7 @@ class Imports:
             is_ours = ignored and not is_standard(name) and name not in self.py.library.packages
             return self._missing(name, ignored) if is_ours else self._third_party(name)
         entry = self.path.entry_for(location, self._in_project)
-        if entry is None or not self.observer.is_stand_in(name, location, entry):
+        if entry is None or not self.observer.is_stand_in(name, location):
             return self.run(name, location)
 
         def stand_in() -> Value:

@@ -64,7 +64,7 @@ class Encounter(Influence):
     settled: set[str] = field(default_factory=set)
 
     def branch(self, it: Interpreter, taken: ir.Statements, other: ir.Statements) -> Jump | None:
-        if mentions_skip(other) or mentions_skip(taken):
+        if (mentions_skip(other) or mentions_skip(taken)) and not self.watch.is_superseded(self, it.place().path):
             self.decides_skip(skips=mentions_skip(taken))
         return it.run(taken)
 
@@ -161,7 +161,7 @@ class StubWatch(ImportObserver):
                     )
         return write
 
-    def is_stand_in(self, name: str, location: Location, entry: Value) -> bool:
+    def is_stand_in(self, name: str, location: Location) -> bool:
         path = location.directory or location.file or ""
         in_stub_directory = _STAND_IN_DIRECTORY.search(path.rpartition("/")[0].rpartition("/")[2])
         return bool(in_stub_directory) or (name.lower() in self._dependencies() and self.py.process.is_test_code(path))
@@ -255,6 +255,12 @@ class StubWatch(ImportObserver):
         """The guard has let the run go on. It is fooled if a test then does too."""
         self.py.it.heap.write(self._state, encounter, module)
 
+    def is_superseded(self, encounter: Encounter, path: str) -> bool:
+        """Whether a file got the same stub from an `importorskip` of its own, and not from this guard."""
+        others = (each for each in self._state.slots if isinstance(each, Encounter) and each.stub is encounter.stub)
+        own = (each for each in others if each.guard.kind == "importorskip" and each.guard.place.path == path)
+        return path != encounter.guard.place.path and any(own)
+
     def _is_refused(self, name: str, module: Value, minimum: Value) -> bool:
         if self.stub_in(name, module) is None or (is_none(minimum) and not self.skips_stubs):
             return False
@@ -321,7 +327,8 @@ class StubWatch(ImportObserver):
         named = (module.slots.get(name) for name in re.findall(r"\w+", string(condition) or ""))
         operands = [] if skips else self._conditions.get(mark, [])
         for encounter in dict.fromkeys((*self._behind((condition, *named)), *operands)):
-            encounter.decides_skip(skips=skips)
+            if not self.is_superseded(encounter, module.path):
+                encounter.decides_skip(skips=skips)
 
     def judge_branches(self, test: Function) -> None:
         """Finds the guards among the operands of an `if` that skips, at the top of a test or of its module."""
@@ -330,7 +337,8 @@ class StubWatch(ImportObserver):
         for node in (*unit.body.statements(), *test.node.body.statements()) if unit else ():
             if isinstance(node, ir.If) and mentions_skip(node.then):
                 for encounter in self._behind(map(module.slots.get, _names_in(node.test))):
-                    encounter.decides_skip(skips=False)
+                    if not self.is_superseded(encounter, module.path):
+                        encounter.decides_skip(skips=False)
 
     def may_meet_one(self) -> bool:
         """Whether a guard that runs now could meet a stub."""
