@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from chroma_lint.engine.joins import join
-from chroma_lint.engine.values import MISSING, Value, options
+from chroma_lint.engine.values import MISSING, Choice, Value, current, options
 from chroma_lint.languages.python.objects import External
 from chroma_lint.languages.python.semantics import Python
 
@@ -31,27 +31,29 @@ class OptionalPackages:
     @contextmanager
     def collecting(self, path: str) -> Iterator[None]:
         """A module's import that fails without a guard of its own stops the whole run."""
-        before, count = dict(self.py.imports.modules.slots), len(self._guarded)
+        before, count = self._loaded(), len(self._guarded)
         yield
         self._needed_by[path] = self._make_room(before, set(self._guarded[count:]))
 
     @contextmanager
     def testing(self) -> Iterator[None]:
-        before = dict(self.py.imports.modules.slots)
+        before = self._loaded()
         yield
         self._make_room(before, set(self._guarded))
 
+    def _loaded(self) -> dict[object, Value]:
+        return {name: current(module) for name, module in self.py.imports.modules.slots.items()}
+
     def _make_room(self, before: dict[object, Value], packages: set[str]) -> set[str]:
-        modules = self.py.imports.modules
-        new = [
-            (name, module)
-            for name, module in modules.slots.items()
-            if isinstance(module, External) and isinstance(name, str) and _package(name) in packages
-            if before.get(name) is not module
-        ]
-        for name, module in new:
-            self.py.it.heap.write(modules, name, join([module, MISSING]))
-        return {_package(name) for name, _ in new}
+        opened = set()
+        for name, module in self._loaded().items() if packages else ():
+            old = before.get(name, MISSING)
+            if isinstance(module, External) and old is not module and _package(str(name)) in packages:
+                # An entry that was the real package only where it is installed is what it was before.
+                held = old.options if isinstance(old, Choice) and module in old.options else (module, MISSING)
+                self.py.it.heap.write(self.py.imports.modules, name, join(held))
+                opened.add(_package(str(name)))
+        return opened
 
 
 def _package(name: str) -> str:

@@ -207,10 +207,11 @@ class StubWatch(ImportObserver):
 
     def _meet(self, guard: Guard, module: Value, *, is_guard: bool = True) -> Encounter | None:
         stub, it = self._first_stub(guard.name, module), self.py.it
+        if is_guard:
+            self.optional.note_guard(guard.name)
         if stub is not None and not self.optional.is_vouched_for(guard.name, module):
             return Encounter(self, guard, stub, module, self.owner)
         if is_guard:
-            self.optional.note_guard(guard.name)
             unnamed = (key[1] for key in self.py.imports.modules.slots if isinstance(key, tuple))
             stubs = [stub for stub in unnamed if fnmatchcase(guard.name, stub.name)]
             events = [GuardOutcome(guard, "unsure", stub, it.entry) for stub in stubs]
