@@ -298,6 +298,8 @@ class ReachGraph:
                         self._export(loader, name, bits)
             if loader in self._files or general or self._may_hear(loader, news):
                 file = self._file(loader)
+                if path.endswith("/__init__.py") and loader.startswith(path.removesuffix("__init__.py")):
+                    file.total |= news.get(_ON_LOAD, 0)
                 words = file.outline.words
                 heard = {name: news[name] for word, name in spelt if word in words} if words else news
                 self._hear(file, module, {**heard, **general, **({_ANY_NAME: everything} if everything else {})})

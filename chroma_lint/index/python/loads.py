@@ -33,6 +33,10 @@ class PythonLoads:
             yield from found
             if found and found[-1].endswith("__init__.py"):
                 yield from self._reached_through(name, path)
+        if _IS_TEST.search(path):
+            # pytest imports the packages around a test, whether it names them or not.
+            around = (f"{path[:index]}/__init__.py" for index, letter in enumerate(path) if letter == "/")
+            yield from (each for each in around if each in self.codebase.files and self.codebase.content(each))
         for name in self.codebase.shared(Commands).modules_run_by(path):
             yield from self.imported(name, path)
         if self.enters_by_url(path) or (path.endswith("models.py") and b"django" in self.codebase.content(path)):

@@ -197,3 +197,10 @@ def _parents(path: str) -> Iterator[str]:
 
 def _matches(path: str, pattern: str) -> bool:
     return fnmatchcase(f"/{path}", f"*/{pattern}") if "/" in pattern else fnmatchcase(path.rpartition("/")[2], pattern)
+
+
+def packages_above(codebase: Codebase, directory: str, root: str) -> list[str]:
+    """The `__init__.py` of each directory between pytest's root and this one, outermost first."""
+    steps = directory.split("/")
+    above = ("/".join(steps[:count]) for count in range(len(root.split("/")) + 1 if root else 1, len(steps)))
+    return [path for each in above if codebase.is_file(path := f"{each}/__init__.py")]

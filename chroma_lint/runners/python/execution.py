@@ -56,6 +56,7 @@ def _run_test(session: Session, test: Test, ends: str) -> Ending:
     def run() -> None:
         session.lifetimes.move_to(item)
         session.py.process.environment.put(session.it, _CURRENT_TEST, Const(f"{item.name} (call)"))
+        session.import_outer_packages(item.module.path)
         execution.run()
 
     def tear_down() -> None:

@@ -37,7 +37,7 @@ from chroma_lint.results import Place, Step
 from chroma_lint.runners.driver import Driver, Ending
 from chroma_lint.runners.python.children import run_as_main
 from chroma_lint.runners.python.config import installed_plugins
-from chroma_lint.runners.python.discovery import Discovery, Suite
+from chroma_lint.runners.python.discovery import Discovery, Suite, packages_above
 from chroma_lint.runners.python.environment import prepare_environment
 from chroma_lint.runners.python.fixtures import Lifetimes, Visible, argument_names
 from chroma_lint.runners.python.hooks import Hooks
@@ -81,6 +81,7 @@ class Session:
         self.lifetimes = Lifetimes(py)
         self.hooks = Hooks(py)
         self._conftests = Obj()
+        self._outer_packages = Obj()
         self._plugins = Seq("list", Items())
         self._variables: dict[str, frozenset[str]] = {}
         self._examined: set[Fixture] = set()
@@ -177,7 +178,20 @@ class Session:
         mode = next(iter(self.config.arguments("--import-mode")), "prepend")
         if mode != "importlib":
             add_to_path(self.py, self.py.imports.finder.package_name(path)[0], first=mode != "append")
+        elif not self.driver.run.codebase.is_file(posixpath.join(posixpath.dirname(path), "__init__.py")):
+            self.import_outer_packages(path)
         return [each for each in options(import_file(self.py, path)) if isinstance(each, Module)]
+
+    def import_outer_packages(self, path: str) -> None:
+        """pytest imports every package above a test, also across a directory that is none."""
+        for package in self._packages_above(path):
+            if package not in self._outer_packages.slots:
+                self.it.heap.write(self._outer_packages, package, NONE)
+                self._import(package)
+
+    def _packages_above(self, path: str) -> list[str]:
+        root = self.py.imports.finder.package_name(path)[0]
+        return packages_above(self.driver.run.codebase, root, self.config.directory)
 
     def _load(self, path: str, action: Callable[[], object], *, by_test_module: bool) -> Ending:
         self.stubs.loading, before = path, self.stubs.installed()
@@ -300,6 +314,7 @@ class Session:
         outer = [*self.shared_fixtures(module.path), *fixtures_in(py, module)]
         hooks = [*self.plugins, *self._loaded(self.discovery.conftests_of(module.path, self.config))]
         guards = reduce(or_, (self._hook_targets(each, "pytest_collection_modifyitems") for each in hooks), 0) & GUARD
+        automatic = reduce(or_, map(self.reach.on_load, self._packages_above(module.path)), guards)
         views: dict[tuple[Class, ...], tuple[Visible, int]] = {}
         for item in list(items_in(py, self.config, module)):
             if item.classes not in views:
@@ -314,7 +329,9 @@ class Session:
             marks = [*item.marks, *self._generated_marks(item, [*hooks, module], [*names, *(f.name for f in fixtures)])]
             for case in cases_of(py, item, marks, fixtures):
                 needed = visible.closure([*visible.autouse, *names], case.parameters) if case.parameters else fixtures
-                yield Test(case, visible, hooks, needed, targets, targets | guards | self.targets_of_fixtures(fixtures))
+                yield Test(
+                    case, visible, hooks, needed, targets, targets | automatic | self.targets_of_fixtures(fixtures)
+                )
 
     def _asks_by_name(self, callee: Value) -> bool:
         """Whether it may call `getfixturevalue`, as the model of pytest-flask's `client` does."""
