@@ -87,7 +87,8 @@ def landmarks(
     is_small = len(guards) + len(writers) <= FEW_FILES
     stubbed = stand_ins | {b""} | {name for path in writers for name in _QUOTED.findall(codebase.content(path))}
     for path, found in guards.items():
-        yield from ((Place(path, line), GUARD) for name, line in found if is_small or name in stubbed)
+        may_meet_any = is_small and (bool(helpers) or path in unspelt)
+        yield from ((Place(path, line), GUARD) for name, line in found if may_meet_any or name in stubbed)
     for path in helpers:
         if is_small or lists_every_stub or not guarded.isdisjoint(_QUOTED.findall(codebase.content(path))):
             # A stub that ends with its test can only meet a guard that the same test runs.
