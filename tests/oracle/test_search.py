@@ -33,6 +33,15 @@ def test_a_model_that_is_broken_on_purpose_is_caught(server, monkeypatch, family
     assert caught in attempt(server, recipe).kinds
 
 
+@pytest.mark.parametrize("name", ["process", "random"])
+@pytest.mark.parametrize(("read", "hangs_on_flag"), [("equals", True), ("is-true", False)])
+def test_a_name_that_differs_each_run_is_no_sign_of_the_flag(server, name, read, hangs_on_flag):
+    trial = attempt(server, {**plainest(MENUS["database"]), "read": read, "pick": "inverted", "test value": name})
+    required, _ = judge.true_findings(trial.seen)
+    assert ("CHR004" in {code for code, _ in required}) == hangs_on_flag
+    assert trial.disagreements == []
+
+
 def test_generated_projects_differ_and_compile():
     projects = [generate(recipe) for recipe in sample(seed=0, count=100)]
     assert len({str(project.files) for project in projects}) == 100
