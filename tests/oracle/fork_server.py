@@ -9,6 +9,7 @@ import signal
 import sys
 import tempfile
 import traceback
+import uuid
 from pathlib import Path
 from types import ModuleType
 
@@ -101,6 +102,10 @@ def run_suite(job, emit, config):
 
 
 def run_production(job):
+    if not job["live"]:  # Chroma's own stores need their ids to differ.
+        # Production's runs are compared, so nothing but the flag may change a name.
+        os.getpid = lambda: 1000
+        uuid.uuid4 = lambda: uuid.UUID(int=1, version=4)
     del sys.modules["pytest"]
     sys.path[:0] = [job["root"], f"{job['root']}/src"]
     if Path("main.py").exists():

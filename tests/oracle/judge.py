@@ -1,6 +1,5 @@
 """Holds an analysis against what the runs showed."""
 
-import re
 from typing import NamedTuple
 
 from chroma_lint.names import is_default
@@ -9,7 +8,6 @@ MISS, FALSE_ALARM, UNDECIDED = "miss", "false alarm", "undecided"
 
 _SITE_CODES = ("CHR001", "CHR003", "CHR004", "CHR005")
 _GUARD_CODES = ("CHR101", "CHR102")
-_DIFFERS_EACH_RUN = re.compile(r"[0-9a-f]{32}|\d+")
 
 
 class Disagreement(NamedTuple):
@@ -50,9 +48,7 @@ def true_findings(seen):
 
 
 def _namespaces(clients, site):
-    """Without random parts and process numbers, which differ between two runs whatever the flag is."""
-    there = [built for built in clients if built.site == site]
-    return {tuple(_DIFFERS_EACH_RUN.sub("#", name) for name in built.namespace) for built in there}
+    return {built.namespace for built in clients if built.site == site}
 
 
 def reported_findings(analysis, guards):
