@@ -17,17 +17,17 @@ from functools import partial
 from pathlib import Path
 
 from chroma_lint.analysis import codebase_of, ecosystems_of
-from chroma_lint.deep_stack import on_deep_stack
+from chroma_lint.engine.deep_stack import on_deep_stack
 from chroma_lint.engine.values import Cause, Unknown, Value
-from chroma_lint.index.loads import LoadGraph
-from chroma_lint.index.reach import LANDMARKS, ReachGraph
-from chroma_lint.languages.process import Circumstances
 from chroma_lint.project.discovery import load_root
 from chroma_lint.project.tree import Project
+from chroma_lint.proof.driver import Driver
+from chroma_lint.proof.ecosystem import Ecosystem
+from chroma_lint.proof.loads import LoadGraph
+from chroma_lint.proof.reach import LANDMARKS, ReachGraph
+from chroma_lint.proof.run import Run
 from chroma_lint.results import Place
-from chroma_lint.runners.driver import Driver
-from chroma_lint.runners.ecosystem import Ecosystem
-from chroma_lint.runners.run import Run
+from chroma_lint.system.process import Circumstances
 
 LOAD_FUEL, CALL_FUEL = 5000, 300
 _SITE = LANDMARKS + 1

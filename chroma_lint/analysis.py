@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from chroma_lint.deep_stack import on_deep_stack
-from chroma_lint.isolation.evidence import Evidence
-from chroma_lint.isolation.reports import site_reports
-from chroma_lint.isolation.survey import Survey
-from chroma_lint.languages.codebase import Codebase, FrontEnd, Store
-from chroma_lint.languages.javascript.front_end import FRONT_ENDS
-from chroma_lint.languages.python.syntax.read import read
-from chroma_lint.languages.python.syntax.scan import scan
+from chroma_lint.chroma.reports import site_reports
+from chroma_lint.engine.codebase import Codebase, FrontEnd, Store
+from chroma_lint.engine.deep_stack import on_deep_stack
+from chroma_lint.javascript.syntax.front_end import FRONT_ENDS
 from chroma_lint.project.tree import Project
+from chroma_lint.proof.ecosystem import Ecosystem
+from chroma_lint.proof.survey import Survey
+from chroma_lint.python.runners.ecosystem import PythonEcosystem
+from chroma_lint.python.syntax.read import read
+from chroma_lint.python.syntax.scan import scan
 from chroma_lint.results import WORLDS, Analysis, Finding, SiteReport
 from chroma_lint.rules.apply import apply_rules
-from chroma_lint.runners.ecosystem import Ecosystem
-from chroma_lint.runners.python.ecosystem import PythonEcosystem
+from chroma_lint.rules.evidence import Evidence
 
 
 def analyse(
@@ -58,6 +58,6 @@ def codebase_of(project: Project, store: Store | None) -> Codebase:
 def ecosystems_of(codebase: Codebase) -> list[Ecosystem]:
     if not codebase.sources("javascript"):
         return [PythonEcosystem(codebase)]
-    from chroma_lint.runners.javascript.ecosystem import JavaScriptEcosystem  # slow to import
+    from chroma_lint.javascript.runners.ecosystem import JavaScriptEcosystem  # slow to import
 
     return [PythonEcosystem(codebase), JavaScriptEcosystem(codebase)]

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from chroma_lint.chroma.relevance import may_have_findings
 from chroma_lint.project.cache import Store, store_for
 from chroma_lint.project.config import settings_file, shown
 from chroma_lint.project.memo import remember
 from chroma_lint.project.scope import Scope, find_scopes
 from chroma_lint.project.tree import Project
-from chroma_lint.relevance import may_have_findings
 from chroma_lint.report.baseline import load_baseline, match_baseline, write_baseline
 from chroma_lint.report.noqa import files_with_noqa, is_silenced, unused_noqas
 from chroma_lint.report.outcome import Outcome

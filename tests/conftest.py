@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from chroma_lint.runners import run as runs
+from chroma_lint.proof import run as runs
 
 # What a developer's shell, a git hook or a CI job may have set, and would change what the command does.
 _OUTSIDE_INFLUENCES = ("NO_COLOR", "FORCE_COLOR", "GITHUB_STEP_SUMMARY", "GITHUB_WORKSPACE", "CHROMA_LINT_DEBUG")

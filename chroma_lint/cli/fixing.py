@@ -15,10 +15,10 @@ from chroma_lint.cli.terminal import output_style, progress_line, tell
 from chroma_lint.project.config import shown
 from chroma_lint.project.disk import read_file, write_atomically
 from chroma_lint.project.tables import CannotCheck
+from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.report.outcome import Outcome
 from chroma_lint.report.style import counted
 from chroma_lint.report.text import location
-from chroma_lint.source import Unreadable
 
 _DIFF_LOOKS = {"+": "green", "-": "red", "@": "cyan"}
 

@@ -6,12 +6,12 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from chroma_lint import ir
+from chroma_lint.engine import ir
 from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, resume_at
 from chroma_lint.engine.joins import is_number, join
 from chroma_lint.engine.values import Arguments, Choice, Function, Open, Scope, Unknown, Value, current
-from chroma_lint.source import Unreadable
+from chroma_lint.project.unreadable import Unreadable
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from chroma_lint import ir
+from chroma_lint.engine import ir
 from chroma_lint.engine.flow import DEAD, Branch, Exit, Frame, Jump, Raised, fork, resume_at, take_exits
 from chroma_lint.engine.heap import Snapshot
 from chroma_lint.engine.joins import join

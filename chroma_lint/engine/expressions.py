@@ -6,8 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from chroma_lint import ir
-from chroma_lint.engine import strings
+from chroma_lint.engine import ir, strings
 from chroma_lint.engine.flow import Raised, fork_values
 from chroma_lint.engine.joins import concatenate, join, or_default, present
 from chroma_lint.engine.narrowing import assume, doubt_of, implications, lift, narrow, negate, or_assuming

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from chroma_lint import ir
+from chroma_lint.engine import ir
 from chroma_lint.engine.heap import Snapshot, Span
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.values import NONE, Cause, Clock, Function, Origin, Scope, Value, current

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from chroma_lint import ir
+from chroma_lint.engine import ir
 from chroma_lint.engine.calls import activate
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.exceptions import leave_name

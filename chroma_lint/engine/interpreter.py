@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from chroma_lint import ir
-from chroma_lint.engine import calls, libraries, statements
+from chroma_lint.engine import calls, ir, libraries, statements
 from chroma_lint.engine.exceptions import Catcher
 from chroma_lint.engine.expressions import EVALUATORS
 from chroma_lint.engine.flow import Frame, Jump, fork_values
@@ -35,8 +34,8 @@ from chroma_lint.engine.values import (
     Value,
     current,
 )
+from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Place, Step, Trace
-from chroma_lint.source import Unreadable
 
 SIDE_BUDGET = 3000
 LOOP_SHARE = 8

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
-from chroma_lint import ir
+from chroma_lint.engine import ir
 from chroma_lint.engine.values import Arguments, Function, Items, Scope, Unknown, Value
 
 if TYPE_CHECKING:

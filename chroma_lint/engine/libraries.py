@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from chroma_lint import ir
+from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq, Table, contents, reach_of
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Raised, fork

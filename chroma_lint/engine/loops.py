@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from chroma_lint import ir
+from chroma_lint.engine import ir
 from chroma_lint.engine.containers import ITEMS, Seq
 from chroma_lint.engine.flow import DEAD, Branch, Jump, attempt, common_spans, fork, rejoin, resume_at, take_exits
 from chroma_lint.engine.generators import Generator, remaining_name

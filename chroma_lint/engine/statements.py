@@ -6,8 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from chroma_lint import ir
-from chroma_lint.engine import exceptions, loops
+from chroma_lint.engine import exceptions, ir, loops
 from chroma_lint.engine.flow import Jump, Raised, attempt, fork, rejoin
 from chroma_lint.engine.joins import fresh, join
 from chroma_lint.engine.narrowing import assume, doubt_of

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from chroma_lint import ir
+from chroma_lint.engine import ir
 from chroma_lint.results import Place
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import chain, count
 
 from chroma_lint.project.tree import Project
+from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import SiteReport
-from chroma_lint.source import Unreadable
 
 _MAY_SET_THE_FLAG = re.compile(r"(?:\.(?:py|ini|toml|cfg|ya?ml|sh|env)|(?:^|/)(?:Makefile|justfile|\.env[\w.]*))$")
 _WORDS_FOR_ON = frozenset({"1", "true", "yes", "y", "on", "enabled"})

@@ -9,11 +9,11 @@ from difflib import SequenceMatcher
 
 import libcst as cst
 
-from chroma_lint.languages.python.syntax import depth
-from chroma_lint.languages.python.syntax.code_view import code_view
-from chroma_lint.languages.python.syntax.concrete import REJECTED, Parsed, parse
-from chroma_lint.languages.python.syntax.text import decode, encoding_of
-from chroma_lint.source import Unreadable
+from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.python.syntax import depth
+from chroma_lint.python.syntax.code_view import code_view
+from chroma_lint.python.syntax.concrete import REJECTED, Parsed, parse
+from chroma_lint.python.syntax.text import decode, encoding_of
 
 
 class NoFix(Exception):

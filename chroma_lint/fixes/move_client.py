@@ -10,13 +10,13 @@ from typing import Literal
 
 import libcst as cst
 
+from chroma_lint.chroma.names import DEFAULT_DATABASE
 from chroma_lint.fixes import support_code, top_level
 from chroma_lint.fixes.call_layout import CallLayout, bare, keyword
 from chroma_lint.fixes.conventions import Conventions
 from chroma_lint.fixes.document import Document, NoFix
 from chroma_lint.fixes.signatures import HAND_OVER, Signature
 from chroma_lint.fixes.support_code import Creator
-from chroma_lint.names import DEFAULT_DATABASE
 from chroma_lint.results import Place
 
 # Creating the database repeats some arguments, in tests only. These would give another value the second time.

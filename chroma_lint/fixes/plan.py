@@ -8,17 +8,17 @@ from itertools import groupby
 from typing import NamedTuple
 
 from chroma_lint.analysis import analyse
+from chroma_lint.chroma.names import is_test_name
 from chroma_lint.fixes.conventions import find_conventions
 from chroma_lint.fixes.document import NoFix, open_document
 from chroma_lint.fixes.move_client import Move, move_clients
 from chroma_lint.fixes.proof import Evidence, SiteKey, index, objection
 from chroma_lint.fixes.set_flag import is_test_code, places_for_flag, set_flag
 from chroma_lint.fixes.signatures import signature_of
-from chroma_lint.names import is_test_name
 from chroma_lint.project.cache import Store
 from chroma_lint.project.tree import Project
+from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Destination, Finding, Place
-from chroma_lint.source import Unreadable
 
 _FIXABLE = ("CHR001", "CHR005")
 _NEVER_CREATED = "CHR007"

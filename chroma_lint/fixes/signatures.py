@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from chroma_lint import ir
+from chroma_lint.chroma.construction import constructors_for
+from chroma_lint.engine import ir
 from chroma_lint.fixes.document import NoFix
 from chroma_lint.fixes.support_code import BY_SETTINGS, IN_DIRECTORY, IN_MEMORY, ON_SERVER, Creator
-from chroma_lint.languages.python.syntax.read import read
-from chroma_lint.models.chroma.construction import constructors_for
 from chroma_lint.project.constructors import Constructor
 from chroma_lint.project.tree import Project
+from chroma_lint.python.syntax.read import read
 from chroma_lint.results import SiteReport
 
 _CREATORS = {

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from chroma_lint.chroma.names import DEFAULT_TENANT
 from chroma_lint.fixes.conventions import Conventions
-from chroma_lint.names import DEFAULT_TENANT
 
 # Each parameter's annotation and default. The names and defaults are those of Chroma's constructors.
 _PARAMETERS = {

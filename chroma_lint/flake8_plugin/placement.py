@@ -22,13 +22,13 @@ from chroma_lint.project.discovery import find_root, is_left_out, load_project, 
 from chroma_lint.project.disk import read_file
 from chroma_lint.project.scope import Scope, find_scopes
 from chroma_lint.project.tables import CannotCheck
-from chroma_lint.project.tree import Project
+from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES, Project
+from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.report.noqa import file_directives, noqa_at
 from chroma_lint.report.outcome import Outcome
-from chroma_lint.report.sources import JAVASCRIPT_SUFFIXES, PythonFile
+from chroma_lint.report.sources import PythonFile
 from chroma_lint.report.style import printable
 from chroma_lint.results import Finding
-from chroma_lint.source import Unreadable
 
 _UNNAMED_BUFFER = "stdin.py"
 

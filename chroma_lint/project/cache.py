@@ -16,7 +16,7 @@ from pathlib import Path
 
 from chroma_lint.project.disk import read_file, write_atomically
 from chroma_lint.project.gitignore import GitIgnore, repository_of
-from chroma_lint.source import Unreadable
+from chroma_lint.project.unreadable import Unreadable
 
 MAX_BYTES = 256 * 2**20
 

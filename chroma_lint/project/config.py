@@ -11,7 +11,7 @@ from chroma_lint.project.data_files import read_toml
 from chroma_lint.project.disk import read_file
 from chroma_lint.project.settings import Settings
 from chroma_lint.project.tables import CannotCheck, Shorthands, convert, from_table
-from chroma_lint.source import Unreadable
+from chroma_lint.project.unreadable import Unreadable
 
 OWN_FILE = "chroma-lint.toml"
 PYPROJECT = "pyproject.toml"

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from chroma_lint.source import Unreadable
+from chroma_lint.project.unreadable import Unreadable
 
 
 def read_text(data: bytes) -> str:

@@ -7,7 +7,7 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from chroma_lint.source import Unreadable
+from chroma_lint.project.unreadable import Unreadable
 
 MAX_FILE_BYTES = 64 * 2**20
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection
 
 from chroma_lint.project.disk import read_file
-from chroma_lint.source import Unreadable
+from chroma_lint.project.unreadable import Unreadable
 
 VCS_DIRECTORIES = frozenset({".git", ".hg", ".svn", ".jj", ".bzr"})
 INSTALLED_PACKAGES = frozenset({"site-packages", "dist-packages", "node_modules"})

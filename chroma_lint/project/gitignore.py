@@ -10,7 +10,7 @@ from pathlib import Path
 from chroma_lint.project.data_files import read_text
 from chroma_lint.project.disk import read_file
 from chroma_lint.project.patterns import Patterns, lineage
-from chroma_lint.source import Unreadable
+from chroma_lint.project.unreadable import Unreadable
 
 _Layers = tuple[tuple[int, Patterns], ...]
 """The files that apply in one directory, innermost first, each with the length of its own directory's prefix."""

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hin
 
 from chroma_lint.project.cache import Store
 from chroma_lint.project.tree import Project
-from chroma_lint.source import Unreadable
+from chroma_lint.project.unreadable import Unreadable
 
 T = TypeVar("T")
 

@@ -10,7 +10,10 @@ from pathlib import Path
 from chroma_lint.project.disk import read_file
 from chroma_lint.project.gitignore import GitIgnore
 from chroma_lint.project.settings import Settings
-from chroma_lint.source import Unreadable
+from chroma_lint.project.unreadable import Unreadable
+
+JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+SOURCE_SUFFIXES = (".py", *JAVASCRIPT_SUFFIXES)
 
 
 @dataclass

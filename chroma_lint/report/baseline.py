@@ -16,10 +16,10 @@ from chroma_lint.project.disk import read_file, write_atomically
 from chroma_lint.project.scope import is_within
 from chroma_lint.project.tables import CannotCheck
 from chroma_lint.project.tree import Project
+from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.report.identity import Identity, identify
 from chroma_lint.report.sources import Sources
 from chroma_lint.results import Finding, Place
-from chroma_lint.source import Unreadable
 
 DEFAULT_NAME = "chroma-lint-baseline.json"
 VERSION = 1

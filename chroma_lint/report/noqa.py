@@ -8,11 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
-from chroma_lint.project.tree import Project
-from chroma_lint.report.sources import SOURCE_SUFFIXES, PythonFile, SourceFile, Sources
+from chroma_lint.project.tree import SOURCE_SUFFIXES, Project
+from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.report.sources import PythonFile, SourceFile, Sources
 from chroma_lint.results import Finding, Place
 from chroma_lint.rules.catalog import RULES
-from chroma_lint.source import Unreadable
 
 _MAY_NAME_OUR_CODE = re.compile(rb"noqa[^\n]*CHR", re.IGNORECASE)
 _MEANT_FOR_US = re.compile(r"noqa[:\s]*(?-i:(CHR\d*))\b", re.IGNORECASE)

@@ -13,14 +13,11 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from chroma_lint.project.tree import Project
-from chroma_lint.source import Unreadable
+from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES, Project
+from chroma_lint.project.unreadable import Unreadable
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Tree
-
-JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
-SOURCE_SUFFIXES = (".py", *JAVASCRIPT_SUFFIXES)
 
 _STRING = r""""(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'"""
 _TRIPLE_QUOTED = r'"""(?:\\.|[^\\])*?"""' + r"|'''(?:\\.|[^\\])*?'''"

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
+from chroma_lint.project.tree import SOURCE_SUFFIXES
 from chroma_lint.report.outcome import Outcome
-from chroma_lint.report.sources import SOURCE_SUFFIXES
 from chroma_lint.report.style import Style, counted, printable, width
 from chroma_lint.results import Finding, Place, Trace, Verdict
 

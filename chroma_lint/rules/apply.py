@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from chroma_lint.isolation.evidence import Evidence
 from chroma_lint.results import Finding
 from chroma_lint.rules import (
     database_never_created,
@@ -23,6 +22,7 @@ from chroma_lint.rules import (
     unproven_isolation,
 )
 from chroma_lint.rules.catalog import OPT_IN
+from chroma_lint.rules.evidence import Evidence
 
 _CHECKS: dict[str, Callable[[Evidence], Iterable[Finding]]] = {
     "CHR001": default_namespace.check,

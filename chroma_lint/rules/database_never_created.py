@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from chroma_lint.isolation.evidence import Evidence
-from chroma_lint.isolation.safety import describe, is_for_tests, namespace_of
-from chroma_lint.models.events import CreatedDatabase, MissingDatabase
+from chroma_lint.chroma.events import CreatedDatabase, MissingDatabase
+from chroma_lint.chroma.safety import describe, is_for_tests, namespace_of
 from chroma_lint.results import Finding
+from chroma_lint.rules.evidence import Evidence
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:

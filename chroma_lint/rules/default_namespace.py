@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from chroma_lint.isolation.evidence import Evidence
-from chroma_lint.isolation.safety import describe
+from chroma_lint.chroma.safety import describe
 from chroma_lint.results import Finding
+from chroma_lint.rules.evidence import Evidence
 from chroma_lint.rules.wording import call_name, who_and_what
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from chroma_lint.isolation.evidence import Evidence
-from chroma_lint.isolation.safety import describe
-from chroma_lint.models.events import Connection
+from chroma_lint.chroma.events import Connection
+from chroma_lint.chroma.safety import describe
 from chroma_lint.results import Finding, Trace
+from chroma_lint.rules.evidence import Evidence
 from chroma_lint.rules.wording import call_name, who_and_what
 
 

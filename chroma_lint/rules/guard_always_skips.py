@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from chroma_lint.isolation.evidence import Evidence
-from chroma_lint.models.events import GuardOutcome
+from chroma_lint.chroma.events import GuardOutcome
 from chroma_lint.results import Finding
+from chroma_lint.rules.evidence import Evidence
 from chroma_lint.rules.stubs import defeats
 
 _REMEDY = "Stub the module only where it is missing, or give these tests a lane of their own with the real package."

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from chroma_lint.isolation.evidence import Evidence
 from chroma_lint.results import Finding, Place
+from chroma_lint.rules.evidence import Evidence
 
 _REMEDY = "Repair the file, or add it to `exclude` if no test runs it."
 

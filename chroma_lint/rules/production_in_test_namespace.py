@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from chroma_lint.isolation.evidence import Evidence
-from chroma_lint.isolation.safety import Namespace, describe, is_for_tests, is_real, namespace_of
-from chroma_lint.isolation.survey import Runs
-from chroma_lint.models.events import Connection
+from chroma_lint.chroma.events import Connection
+from chroma_lint.chroma.safety import Namespace, describe, is_for_tests, is_real, namespace_of
+from chroma_lint.proof.survey import Runs
 from chroma_lint.results import Finding, Place
+from chroma_lint.rules.evidence import Evidence
 from chroma_lint.rules.wording import call_name
 
 

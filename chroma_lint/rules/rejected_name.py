@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from chroma_lint.isolation.evidence import Evidence
-from chroma_lint.models.events import RejectedName
+from chroma_lint.chroma.events import RejectedName
 from chroma_lint.results import Finding
+from chroma_lint.rules.evidence import Evidence
 
 _REMEDY = "Use 3 to 512 letters, digits, dots, underscores and hyphens, with a letter or digit at each end."
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from chroma_lint.isolation.evidence import Evidence
-from chroma_lint.models.events import GuardOutcome, StubLeftBehind
+from chroma_lint.chroma.events import GuardOutcome, StubLeftBehind
 from chroma_lint.results import Finding, Step
+from chroma_lint.rules.evidence import Evidence
 from chroma_lint.rules.stubs import is_allowed
 
 _REMEDY = "Install the stub with monkeypatch.setitem or patch.dict, for the tests that need it."

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from chroma_lint.isolation.evidence import Evidence
 from chroma_lint.results import Finding
+from chroma_lint.rules.evidence import Evidence
 from chroma_lint.rules.stubs import defeats
 
 _REMEDY = (

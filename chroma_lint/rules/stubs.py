@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from chroma_lint.isolation.evidence import Evidence
-from chroma_lint.models.events import GuardOutcome, Stub
+from chroma_lint.chroma.events import GuardOutcome, Stub
 from chroma_lint.results import Finding, Step
+from chroma_lint.rules.evidence import Evidence
 
 
 @dataclass(frozen=True)

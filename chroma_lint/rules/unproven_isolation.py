@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from chroma_lint.isolation.evidence import Evidence
-from chroma_lint.isolation.reports import shown_place
+from chroma_lint.chroma.reports import shown_place
 from chroma_lint.results import Finding
+from chroma_lint.rules.evidence import Evidence
 from chroma_lint.rules.wording import call_name
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from chroma_lint.models.chroma.client import short_name
-from chroma_lint.models.events import Connection
+from chroma_lint.chroma.client import short_name
+from chroma_lint.chroma.events import Connection
 
 _ACCESS = {
     "deletes": "deletes data there",

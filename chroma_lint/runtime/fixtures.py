@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from chroma_lint.names import DEFAULT_TENANT
+from chroma_lint.chroma.names import DEFAULT_TENANT
 from chroma_lint.runtime.databases import collection_names, directory_settings, drop_collection, drop_database
 
 

@@ -19,7 +19,7 @@ from typing import Any
 import pytest
 from filelock import FileLock
 
-from chroma_lint.names import DEFAULT_DATABASE, DEFAULT_TENANT
+from chroma_lint.chroma.names import DEFAULT_DATABASE, DEFAULT_TENANT
 from chroma_lint.runtime.databases import HTTP_API, ensure_database
 from chroma_lint.runtime.guard import Guard
 from chroma_lint.runtime.import_hook import after_import

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
 
-from chroma_lint.names import DEFAULT_DATABASE, DEFAULT_TENANT, is_test_namespace
+from chroma_lint.chroma.names import DEFAULT_DATABASE, DEFAULT_TENANT, is_test_namespace
 from chroma_lint.runtime.databases import PAGE_SIZE, collection_names, drop_collection, drop_database, pages
 from chroma_lint.runtime.purge_target import CannotPurge, Target, describe
 

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from chroma_lint.names import DEFAULT_TENANT
+from chroma_lint.chroma.names import DEFAULT_TENANT
 from chroma_lint.project.config import load_settings
 from chroma_lint.project.discovery import find_root
 from chroma_lint.project.tables import CannotCheck

@@ -12,7 +12,7 @@ from typing import Any
 
 import pytest
 
-from chroma_lint.names import is_default
+from chroma_lint.chroma.names import is_default
 from chroma_lint.runtime.guard import Connection, Guard
 
 _WORKER_KEY = "chroma_lint_clients"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from chroma_lint.names import is_test_namespace
+from chroma_lint.chroma.names import is_test_namespace
 from chroma_lint.project.settings import Settings
 from chroma_lint.results import StoreKind
 

@@ -9,7 +9,7 @@ from chroma_lint.fixes.document import NoFix, open_document
 from chroma_lint.fixes.move_client import Move, move_clients
 from chroma_lint.fixes.set_flag import set_flag
 from chroma_lint.fixes.signatures import Signature
-from chroma_lint.languages.python.syntax.text import decode
+from chroma_lint.python.syntax.text import decode
 from chroma_lint.results import Place
 
 CONVENTIONS = Conventions("UNIT_TEST_MODE", "true", ("true",), 88, frozenset({"app"}))

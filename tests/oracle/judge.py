@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from chroma_lint.names import is_default
+from chroma_lint.chroma.names import is_default
 
 MISS, FALSE_ALARM, UNDECIDED = "miss", "false alarm", "undecided"
 

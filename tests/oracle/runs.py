@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from chroma_lint.names import is_test_namespace
+from chroma_lint.chroma.names import is_test_namespace
 
 # A guard that stops the run, and a guard that a stub crashes.
 _MEANT = re.compile(r"refusing to run|\.__spec__ is")

@@ -12,7 +12,7 @@ from pathlib import Path
 import hypothesis
 
 from chroma_lint.project.discovery import load_root
-from chroma_lint.runners import run
+from chroma_lint.proof import run
 from tests.oracle import judge
 from tests.oracle.generator import generate, recipes, simpler, unusual_choices
 from tests.oracle.runs import Observation, fork_server, observe

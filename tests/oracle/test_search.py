@@ -2,8 +2,8 @@ import pytest
 from hypothesis import HealthCheck, given, note, settings
 
 from chroma_lint.engine.values import NONE, Const
-from chroma_lint.languages.process import Process
-from chroma_lint.models.python.stubs import StubWatch
+from chroma_lint.python.libraries.stubs import StubWatch
+from chroma_lint.system.process import Process
 from tests.oracle import judge
 from tests.oracle.generator import MENUS, generate, plainest, recipes, simpler, unusual_choices
 from tests.oracle.search import attempt, name_of, sample

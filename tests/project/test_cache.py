@@ -11,8 +11,8 @@ import pytest
 from chroma_lint.project.cache import Store
 from chroma_lint.project.discovery import load_root
 from chroma_lint.project.memo import remember
+from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Analysis, Destination, Finding, Place, SiteReport, Step, Visit
-from chroma_lint.source import Unreadable
 from tests.support.command import COMMAND, LEAK, REPOSITORY, STORE, command, git, process, reported, write
 
 SAFE_STORE = STORE.replace('PersistentClient("data")', "EphemeralClient()")

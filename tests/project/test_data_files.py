@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chroma_lint.project.data_files import read_dotenv, read_ini, read_json, read_jsonc, read_toml, read_yaml
-from chroma_lint.source import Unreadable
+from chroma_lint.project.unreadable import Unreadable
 
 SAMPLES = [
     (read_toml, '[a]\nB = "é"\n', {"a": {"B": "é"}}),

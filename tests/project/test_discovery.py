@@ -6,7 +6,7 @@ import pytest
 
 from chroma_lint.project.discovery import find_root, load_project
 from chroma_lint.project.scope import find_scopes
-from chroma_lint.source import Unreadable
+from chroma_lint.project.unreadable import Unreadable
 from tests.support.command import git, reported, write
 
 OWN = "[tool.chroma-lint]\n"

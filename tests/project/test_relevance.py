@@ -1,9 +1,9 @@
 import pytest
 
 from chroma_lint.analysis import analyse
-from chroma_lint.models.chroma.construction import built_in_constructors
+from chroma_lint.chroma.construction import built_in_constructors
+from chroma_lint.chroma.relevance import CLIENT_WORDS, may_have_findings
 from chroma_lint.project.discovery import load_root
-from chroma_lint.relevance import CLIENT_WORDS, may_have_findings
 from tests.support.command import COMMAND, process, write
 
 GUARD = {"tests/test_a.py": 'import pytest\n\n\ndef test_a():\n    pytest.importorskip("yaml")\n'}

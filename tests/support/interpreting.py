@@ -13,23 +13,24 @@ from pathlib import Path
 from textwrap import dedent
 from unittest import mock
 
+from chroma_lint.chroma.python import objects as chroma
 from chroma_lint.engine import strings
+from chroma_lint.engine.codebase import Codebase, FrontEnd
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import may_be_missing
 from chroma_lint.engine.narrowing import either
 from chroma_lint.engine.values import MISSING, Const, Native, Text, Unknown, current, options
-from chroma_lint.languages import machine
-from chroma_lint.languages.codebase import Codebase, FrontEnd
-from chroma_lint.languages.process import Circumstances, Process
-from chroma_lint.languages.python.finder import Location
-from chroma_lint.languages.python.objects import unwrap
-from chroma_lint.languages.python.semantics import Python
-from chroma_lint.languages.python.syntax.read import read
-from chroma_lint.languages.python.syntax.scan import scan
-from chroma_lint.models.python import chroma, registry
 from chroma_lint.project.settings import Settings
 from chroma_lint.project.tree import Project
+from chroma_lint.python.libraries import registry
+from chroma_lint.python.semantics.finder import Location
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.objects import unwrap
+from chroma_lint.python.syntax.read import read
+from chroma_lint.python.syntax.scan import scan
+from chroma_lint.system import machine
+from chroma_lint.system.process import Circumstances, Process
 
 FUEL = 400_000
 MAIN = "main.py"

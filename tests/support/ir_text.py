@@ -2,7 +2,7 @@
 
 import re
 
-from chroma_lint import ir
+from chroma_lint.engine import ir
 
 
 def show(value):

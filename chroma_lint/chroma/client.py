@@ -1,0 +1,205 @@
+"""A client after construction: what its methods do that the rules care about."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from chroma_lint.chroma import naming, stores
+from chroma_lint.chroma.construction import DEFAULTS, Construction, Given
+from chroma_lint.chroma.events import (
+    Connection,
+    CreatedDatabase,
+    Delegation,
+    Destruction,
+    MissingDatabase,
+    RejectedName,
+    Target,
+)
+from chroma_lint.engine.exceptions import LIBRARY_ERROR, OUTAGE
+from chroma_lint.engine.joins import or_else
+from chroma_lint.engine.values import MISSING, TRUE, Const, Obj, Value, options
+from chroma_lint.project.constructors import Constructor
+from chroma_lint.results import Access
+from chroma_lint.system.process import Process
+
+_ACCESS: tuple[tuple[Access, re.Pattern[str]], ...] = (
+    ("deletes", re.compile(r"a?(delete|reset|clear|drop|remove)")),
+    ("writes", re.compile(r"a?(add|upsert|update|modify|create|get_?or_?create|write|insert|fork|save)", re.I)),
+    ("reads", re.compile(r"a?(get|query|count|peek|list|as_?retriever|filter|invoke)|.*search", re.I)),
+)
+_MAY_BE_REFUSED = re.compile(r"(get|create|delete)_?(collection|database|tenant)$", re.I)
+"""These fail where the thing is missing, or is there already."""
+_SEVERITY: tuple[Access, ...] = ("connects", "reads", "writes", "deletes")
+_DATABASES = "%databases"
+_MOCKED = Target(stores.MOCK, Const("*"), Const("*"))
+
+
+class _State(Value):
+    __slots__ = ("connection",)
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+
+
+class Client(Obj):
+    """The part of a client that is the same in every language. An admin client's connection is no event."""
+
+    __slots__ = ("kind", "process")
+
+    def __init__(self, process: Process, connection: Connection, kind: str) -> None:
+        Obj.__init__(self)
+        self.process = process
+        self.kind = kind
+        self.slots["state"] = _State(connection)
+
+    @property
+    def connections(self) -> list[Connection]:
+        return [state.connection for state in options(self.slots["state"]) if isinstance(state, _State)]
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        return tuple(target for connection in self.connections for target in connection.targets)
+
+    def frozen(self) -> Client:
+        """A collection's handle, which keeps its database when the client is pointed elsewhere."""
+        handle = Client(self.process, self.connections[0], "collection")
+        handle.slots.update(self.slots)
+        return handle
+
+    def used(self, method: str) -> None:
+        access = next((access for access, pattern in _ACCESS if pattern.match(method)), _SEVERITY[0])
+        for connection in self.connections:
+            # A message says only what is sure to follow from building the client.
+            if self.process.it.doubt in (None, connection.doubt):
+                connection.access = max(connection.access, access, key=_SEVERITY.index)
+        self.process.it.may_raise(OUTAGE if _MAY_BE_REFUSED.match(method) else _failure(self.targets))
+
+    def switch(self, call: str, tenant: Value = MISSING, database: Value = MISSING) -> None:
+        """A name that is MISSING stays as it is."""
+        it = self.process.it
+        targets = tuple(
+            Target(old.store, new_tenant, new_database, f"{call} at {it.place()} points it there")
+            for old in self.targets
+            for new_tenant in options(old.tenant if tenant is MISSING else it.to_text(tenant))
+            for new_database in options(old.database if database is MISSING else it.to_text(database))
+        )
+        first = self.connections[0]
+        trace = (*first.trace, *(step for step in it.trace(f"calls {call}") if step not in first.trace))
+        moved = replace(
+            first, targets=targets, entry=it.entry, trace=trace, doubt=it.doubt or first.doubt, access="connects"
+        )
+        self.process.events.append(moved)
+        it.heap.write(self, "state", _State(moved))
+
+    def reset(self) -> None:
+        self._destroy("reset", self.targets)
+
+    def delete_database(self, name: Value, tenant: Value) -> None:
+        self._destroy("delete_database", self._named(name, tenant))
+
+    def _named(self, name: Value, tenant: Value) -> tuple[Target, ...]:
+        it = self.process.it
+        return tuple(
+            Target(old.store, each_tenant, database)
+            for old in self.targets
+            for each_tenant in options(it.to_text(or_else(tenant, lambda: DEFAULTS["tenant"])))
+            for database in options(it.to_text(name))
+        )
+
+    def _destroy(self, call: Literal["reset", "delete_database"], targets: tuple[Target, ...]) -> None:
+        it = self.process.it
+        doubt = it.doubt or self.connections[0].doubt
+        self.process.events.append(Destruction(call, it.place(), targets, it.entry, it.trace(f"calls {call}()"), doubt))
+
+    def create_database(self, name: Value, tenant: Value) -> None:
+        is_local = all(target.store.kind not in ("server", "disposable") for target in self.targets)
+        self.check_name("database", name, length_only=is_local)
+        for target in self._named(name, tenant):
+            self.process.events.append(CreatedDatabase(stores.spell(target.database)))
+            self.process.it.heap.write(self.process, (_DATABASES, *_database_key(target)), TRUE)
+
+    def check_name(self, kind: Literal["collection", "database"], name: Value, *, length_only: bool = False) -> None:
+        it = self.process.it
+        faults = [naming.fault_in(option, length_only=length_only) for option in options(name)]
+        is_expected = any(c.expects or self.process.is_test_code(c.frame.module.path) for c in it.catchers)
+        is_mocked = all(target.store.kind == "mock" for target in self.targets)
+        if faults[0] is not None and all(faults) and not is_expected and not is_mocked and it.doubt is None:
+            spelt = stores.spell(options(name)[0])
+            self.process.events.append(
+                RejectedName(kind, spelt, faults[0], it.place(), it.entry, it.trace(f"names the {kind}"))
+            )
+
+    def require_database(self) -> None:
+        """Notes each database that the client needs now and that nothing has created."""
+        process = self.process
+        created = [key[1:] for key in process.slots if isinstance(key, tuple) and key[0] == _DATABASES]
+        for connection in self.connections:
+            for target in connection.targets:
+                if connection.doubt is None and not any(_same_database(_database_key(target), key) for key in created):
+                    is_handled = bool(process.it.catchers)
+                    process.events.append(
+                        MissingDatabase(connection.site, target, connection.entry, connection.trace, is_handled)
+                    )
+
+
+def ensure_every_database(process: Process) -> None:
+    """For a run in which a plugin creates each test database on connect."""
+    process.it.heap.write(process, (_DATABASES, "*", "*", "*"), TRUE)
+
+
+def _database_key(target: Target) -> tuple[str, str, str]:
+    store = target.store
+    where = "server" if store.kind in ("server", "disposable") else store.path or store.label
+    return where, stores.spell(target.tenant), stores.spell(target.database)
+
+
+def _same_database(one: tuple[object, ...], other: tuple[object, ...]) -> bool:
+    return all(a == b or "*" in (a, b) for a, b in zip(one, other, strict=True))
+
+
+def connect(
+    process: Process,
+    name: str,
+    constructor: Constructor,
+    given: Given,
+    is_mocked: Callable[[Sequence[Target]], bool] = lambda targets: False,
+) -> Client | None:
+    """Builds a client at the current place. None for a wrapper that is handed one."""
+    it = process.it
+    construction = Construction(process, constructor, given)
+    targets = construction.targets()
+    if not targets:
+        process.events.append(Delegation(it.place()))
+        return None
+    targets = (_MOCKED,) if is_mocked(targets) else targets
+    doubt = it.doubt or (construction.choice if construction.may_delegate else None)
+    connection = _connection(process, name, targets)
+    connection.doubt, connection.choice, connection.access = doubt, construction.choice, constructor.access
+    if constructor.returns != "admin":
+        process.events.append(connection)
+    it.may_raise(_failure(targets))
+    return Client(process, connection, constructor.returns)
+
+
+def _failure(targets: Sequence[Target]) -> Value:
+    """Nothing says that a store in memory or in a temporary directory ever fails."""
+    return LIBRARY_ERROR if all(target.store.kind in ("memory", "temp", "mock") for target in targets) else OUTAGE
+
+
+def note_mock(process: Process, name: str) -> None:
+    """A site runs with something else in its constructor's place."""
+    process.events.append(_connection(process, name, (_MOCKED,)))
+
+
+def _connection(process: Process, name: str, targets: tuple[Target, ...]) -> Connection:
+    it = process.it
+    return Connection(it.place(), name, targets, it.entry, it.trace(f"calls {short_name(name)}()"), it.doubt)
+
+
+def short_name(dotted: str) -> str:
+    """`Chroma.from_texts` for `langchain_chroma.Chroma.from_texts`."""
+    parts = dotted.split(".")
+    return ".".join(parts[next((index for index, part in enumerate(parts) if part[:1].isupper()), len(parts) - 1) :])

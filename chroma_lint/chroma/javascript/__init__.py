@@ -1,0 +1,1 @@
+"""Chroma as JavaScript code sees it."""

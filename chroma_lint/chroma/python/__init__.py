@@ -1,0 +1,1 @@
+"""Chroma as Python code sees it."""

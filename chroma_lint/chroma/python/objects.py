@@ -1,0 +1,289 @@
+"""Chroma's clients, wrappers and settings as Python objects."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from chroma_lint.chroma import client as clients
+from chroma_lint.chroma import settings
+from chroma_lint.chroma.construction import DEFAULTS, constructors_for
+from chroma_lint.chroma.events import Store
+from chroma_lint.chroma.python import disarming
+from chroma_lint.engine import libraries
+from chroma_lint.engine.containers import Table
+from chroma_lint.engine.joins import fresh, join, or_default, or_else
+from chroma_lint.engine.narrowing import doubt_of, lift
+from chroma_lint.engine.values import (
+    MISSING,
+    NONE,
+    TRUE,
+    Arguments,
+    Cause,
+    Const,
+    Native,
+    Obj,
+    Unknown,
+    Value,
+    current,
+    is_none,
+    options,
+    string,
+)
+from chroma_lint.project.constructors import Constructor
+from chroma_lint.python.semantics import attributes
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.objects import External, Model, Modelled, unwrap
+
+NAMED_CLIENT = Constructor(("ChromaClient",), tenant="tenant", database="database", empty_name="default")
+"""Any class of that name."""
+_CAPTURED = "%captured"
+_CREATES_COLLECTION = ("create_collection", "get_or_create_collection")
+
+
+class Settings(Modelled):
+    __slots__ = ()
+    type_names = ("chromadb.config.Settings", "chromadb.Settings")
+
+    def __init__(self, fields: dict[str, Value]) -> None:
+        Obj.__init__(self)
+        self.slots.update(fields.items())
+
+    def attribute(self, py: Python, name: str) -> Value:
+        if name in ("copy", "model_copy"):
+            return Native(name, partial(self._copy, py))
+        return current(self.slots.get(name) or py.it.unknown(f"the setting {name} isn't modelled"))
+
+    def _copy(self, py: Python, arguments: Arguments) -> Value:
+        changes = Arguments()
+        py.spread_keywords(arguments.keywords.get("update", Table()), changes)
+        return _settings_over(py, {str(name): value for name, value in self.slots.items()}, changes)
+
+
+def _settings_over(py: Python, fields: dict[str, Value], arguments: Arguments) -> Settings:
+    if (more := arguments.more_keywords) is not None:
+        fields = {name: join([value, fresh(more)], doubt_of(more)) for name, value in fields.items()}
+    for name, value in arguments.keywords.items():
+        fields[name] = or_default(value, fields.get(name, NONE))
+    fields["is_persistent"] = lift(py.it, settings.as_boolean, fields["is_persistent"])
+    return Settings(fields)
+
+
+def _new_settings(py: Python, arguments: Arguments) -> Settings:
+    return _settings_over(py, settings.from_environment(py.process), arguments)
+
+
+def capture_settings(py: Python) -> Value:
+    """The settings that a bare `Client()` uses: those of the moment when chromadb was first imported."""
+    module = py.library.external("chromadb")
+    found = or_else(module.slots.get(_CAPTURED, MISSING), lambda: _new_settings(py, Arguments()))
+    if found is not module.slots.get(_CAPTURED):
+        py.it.heap.write(module, _CAPTURED, found)
+    return found
+
+
+def note_import(py: Python, name: str) -> None:
+    """Libraries that look at the process when they are first imported."""
+    if name.partition(".")[0] == "chromadb":
+        capture_settings(py)
+    else:
+        disarming.note_import(py, name)
+
+
+def _get_settings(py: Python, arguments: Arguments) -> Value:
+    return or_else(py.library.external("chromadb").slots.get("%configured", MISSING), lambda: capture_settings(py))
+
+
+def _configure(py: Python, arguments: Arguments) -> Value:
+    py.it.heap.write(py.library.external("chromadb"), "%configured", _new_settings(py, arguments))
+    return NONE
+
+
+def _system(py: Python, arguments: Arguments) -> Value:
+    system = py.it.unknown("it belongs to Chroma's System", truth=True)
+    system.attributes().slots["settings"] = arguments.get(0, "settings")
+    return system
+
+
+class CallArguments:
+    def __init__(self, py: Python, parameters: tuple[str, ...], arguments: Arguments) -> None:
+        self.py = py
+        self.parameters = parameters
+        self.arguments = arguments
+
+    def argument(self, path: str | None) -> Value:
+        if path is None:
+            return MISSING
+        name, *steps = path.split(".")
+        arguments = self.arguments
+        index = self.parameters.index(name) if name in self.parameters else None
+        spread = [
+            value for value in (arguments.more_keywords, index is not None and arguments.more_positional) if value
+        ]
+        value = or_else(arguments.get(index, name), lambda: join([MISSING, *map(fresh, spread)], doubt_of(*spread)))
+        for step in steps:
+            value = self.py.it.each(value, partial(self._inside, step))
+        return lift(self.py.it, self._plain, current(value))
+
+    def _plain(self, value: Value) -> Value:
+        inner = unwrap(value)
+        return self.py.library.as_data(value) if isinstance(value, External) else inner if string(inner) else value
+
+    def _inside(self, name: str, holder: Value) -> Value:
+        if isinstance(table := unwrap(holder), Table):
+            return table.get(self.py.it, Const(name))
+        return MISSING if holder is MISSING or is_none(holder) else attributes.lookup(self.py, holder, name)
+
+    def settings(self, path: str | None, *, captured: bool) -> dict[str, Value]:
+        given = self.argument(path)
+        candidates = [self._fields(option, captured=captured) for option in options(given)]
+        return {name: join([fields[name] for fields in candidates], doubt_of(given)) for name in settings.DEFAULTS}
+
+    def _fields(self, given: Value, *, captured: bool) -> dict[str, Value]:
+        py = self.py
+        if isinstance(given, Unknown):
+            return {name: given.derived() for name in settings.DEFAULTS}
+        if isinstance(given, Table):
+            spread = Arguments()
+            py.spread_keywords(given, spread)
+            given = _new_settings(py, spread)
+        elif not isinstance(given, Settings):
+            given = capture_settings(py) if captured else _new_settings(py, Arguments())
+        return {name: py.it.get_attribute(given, name) for name in settings.DEFAULTS}
+
+    def change_settings(self, path: str | None, fields: dict[str, Value]) -> None:
+        if isinstance(given := self.argument(path), Settings):
+            for name, value in fields.items():
+                self.py.it.heap.write(given, name, value)
+
+
+class ClientObject(Modelled):
+    """A client, an admin client, a wrapper or a collection."""
+
+    __slots__ = ("client",)
+    type_names = ("chromadb.api.ClientAPI",)
+    maybe_types = ("chromadb.", "langchain", "llama_index.")
+
+    def __init__(self, client: clients.Client) -> None:
+        Obj.__init__(self)
+        self.client = client
+
+    def attribute(self, py: Python, name: str) -> Value:
+        return or_else(self.slots.get(name, MISSING), lambda: self._built_in(py, name))
+
+    def _built_in(self, py: Python, name: str) -> Value:
+        if name in ("tenant", "database") and self.client.kind == "client":
+            return join(getattr(target, name) for target in self.client.targets)
+        if name in ("_client", "client", "_admin_client", "_collection", "collection"):
+            return self if "client" in name and self.client.kind == "client" else self._part(name)
+        if name in ("_system", "_server"):
+            return _system(py, Arguments([self._settings(py)]))
+        if name.startswith("_") or name in ("name", "metadata", "id", "embeddings", "max_batch_size"):
+            return MISSING if name.startswith("__") else py.it.unknown(f"it is the {name} of one of Chroma's objects")
+        return Native(name, partial(self._call, py, name))
+
+    def _part(self, name: str) -> Value:
+        part = self.client.frozen()
+        part.kind = "collection" if "collection" in name else "client"
+        return ClientObject(part)
+
+    def set_attribute(self, py: Python, name: str, value: Value) -> None:
+        if name in ("tenant", "database") and self.client.kind == "client" and value is not MISSING:
+            self.client.switch(f"the assignment to {name}", **{name: value})
+        else:
+            py.it.heap.write(self, name, value)
+
+    def _settings(self, py: Python) -> Value:
+        return join(Settings(_settings_for(target.store)) for target in self.client.targets)
+
+    def _call(self, py: Python, method: str, arguments: Arguments) -> Value:
+        client = self.client
+        client.used(method)
+        name = unwrap(arguments.get(0, "name"))
+        if client.kind in ("wrapper", "collection"):
+            if method == "modify":
+                client.check_name("collection", name)
+            result = libraries.call_library(py.it, method, Arguments(libraries.callbacks_in(py.it, arguments.values())))
+            return self if method in ("as_retriever", "asRetriever") else result
+        if method == "set_tenant":
+            client.switch(
+                "set_tenant()", arguments.get(0, "tenant"), arguments.get(1, "database", DEFAULTS["database"])
+            )
+        elif method == "set_database":
+            client.switch("set_database()", database=arguments.get(0, "database"))
+        elif method == "reset":
+            client.reset()
+        elif method == "delete_database":
+            client.delete_database(name, arguments.get(1, "tenant"))
+        elif method == "create_database":
+            client.create_database(name, arguments.get(1, "tenant"))
+        elif method == "get_settings":
+            return self._settings(py)
+        elif method in (*_CREATES_COLLECTION, "get_collection"):
+            if method in _CREATES_COLLECTION:
+                client.check_name("collection", name)
+            embedders = [py.special(each, "__call__") for each in options(arguments.get(None, "embedding_function"))]
+            cause = Cause("Chroma calls it to embed documents", py.it.place())
+            libraries.may_call(py.it, filter(None, embedders), cause)
+            collection = ClientObject(client.frozen())
+            collection.slots["name"] = or_else(name, py.data)
+            return collection
+        if method in ("set_tenant", "set_database"):
+            client.require_database()
+        return py.it.unknown(f"it comes from Chroma's {method}()")
+
+
+def _settings_for(store: Store) -> dict[str, Value]:
+    if store.kind in ("server", "disposable"):
+        host = {"chroma_api_impl": Const(settings.SERVER_API), "chroma_server_host": Const(store.path)}
+        return {**settings.DEFAULTS, **host}
+    if store.kind == "unknown" and store.cause is not None:
+        return {name: Unknown(store.cause) for name in settings.DEFAULTS}
+    on_disk = {"is_persistent": TRUE, "persist_directory": Const(store.path)}
+    return {**settings.DEFAULTS, **({} if store.kind == "memory" else on_disk)}
+
+
+def construct(name: str, constructor: Constructor, py: Python, arguments: Arguments) -> Value:
+    given = CallArguments(py, constructor.parameters, arguments)
+    client = clients.connect(
+        py.process, name, constructor, given, partial(disarming.is_disarmed, py, name, constructor)
+    )
+    if client is None:
+        handed = (option for value in arguments.values() for option in options(value))
+        inner = next((value.client.frozen() for value in handed if isinstance(value, ClientObject)), None)
+        if inner is None:
+            return py.it.unknown(f"it comes from {name}()", truth=True)
+        client = inner
+        client.kind = "wrapper"
+        client.used("add" if constructor.access == "writes" else "")
+    elif constructor.returns != "admin":
+        client.require_database()
+    if constructor.returns == "wrapper":
+        client.check_name("collection", given.argument("collection_name"))
+    return ClientObject(client)
+
+
+def constructor_models(py: Python) -> dict[str, Model]:
+    described = constructors_for(py.process.codebase.settings.constructors, "python")
+    models: dict[str, Model] = {name: partial(construct, name, each) for name, each in described.items()}
+    return {**models, "*.ChromaClient": partial(construct, "ChromaClient", NAMED_CLIENT)}
+
+
+FUNCTIONS: dict[str, Model] = {
+    "chromadb.config.Settings": _new_settings,
+    "chromadb.Settings": _new_settings,
+    "chromadb.config.System": _system,
+    "chromadb.get_settings": _get_settings,
+    "chromadb.configure": _configure,
+}
+
+
+def _default(part: str, py: Python) -> Value:
+    return DEFAULTS[part]
+
+
+VALUES: dict[str, Callable[[Python], Value]] = {
+    f"{module}.DEFAULT_{part.upper()}": partial(_default, part)
+    for module in ("chromadb", "chromadb.config", "chromadb.api", "chromadb.api.client")
+    for part in DEFAULTS
+}

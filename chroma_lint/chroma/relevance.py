@@ -1,0 +1,69 @@
+"""A quick look at the bytes, which spares a project without Chroma and without stubs the analysis.
+
+It errs towards analysing: any file that it can't judge, and any word that a finding could hang on, is enough.
+"""
+
+from __future__ import annotations
+
+import re
+
+from chroma_lint.project.tree import SOURCE_SUFFIXES, Project
+from chroma_lint.project.unreadable import Unreadable
+
+CLIENT_WORDS = ("chroma", "mem0", "crewai", "persistentclient", "ephemeralclient")
+"""In lower case. Every built-in constructor's name holds one."""
+
+_GUARD_WORDS = (b"skip", b"collect_ignore")
+_ONLY_READS = re.compile(
+    rb"in sys\.modules|sys\.modules(?:\.(?:get|pop|items|keys|values|copy)\(|\[[^][\n]*\] *(?:[.)]|\r?\n))"
+)
+_OTHER_NAME_FOR_SYS = re.compile(rb"import[^\n]*\bsys as |from sys import")
+_STAND_IN_WORDS = ("stub", "fake", "mock", "shim")
+
+
+def may_have_findings(project: Project) -> bool:
+    """Whether the analysis could find a site, a stub that matters, or a file that it can't read."""
+    own = (name for constructor in project.settings.constructors for name in constructor.names)
+    # The last part of a name, since a relative import doesn't spell the first.
+    words = [word.lower().encode() for word in (*CLIENT_WORDS, *(name.rpartition(".")[2] for name in own))]
+    has_guard = "CHR104" in project.settings.enable  # This rule needs none.
+    has_write = False
+    for path in project.files:
+        if not path.endswith(SOURCE_SUFFIXES):
+            continue
+        try:
+            text = project.read(path).lower()
+        except Unreadable:
+            return True
+        if b"\0" in text or any(word in text for word in words):  # UTF-16 would hide every word.
+            return True
+        if path.endswith(".py"):
+            has_guard = has_guard or any(word in text for word in _GUARD_WORDS)
+            has_write = has_write or _may_write_a_stub(text)
+        if has_guard and has_write:
+            return True
+    return bool(project.settings.module_aliases) or (has_guard and _may_hold_a_stand_in(project))
+
+
+def _may_write_a_stub(text: bytes) -> bool:
+    if b"meta_path" in text or (b"sys.modules" in text and b"sys.modules" in _ONLY_READS.sub(b"", text)):
+        return True
+    return b"modules" in text and _OTHER_NAME_FOR_SYS.search(text) is not None
+
+
+def _may_hold_a_stand_in(project: Project) -> bool:
+    from chroma_lint.engine.codebase import Codebase
+    from chroma_lint.python.semantics.finder import Finder
+
+    dependencies = Finder(Codebase(project, {})).dependencies | {"chromadb"}
+    for path in project.files:
+        if path.endswith(".py"):
+            *directories, name = path.removesuffix(".py").lower().split("/")
+            if any(word in directory for directory in directories for word in _STAND_IN_WORDS):
+                return True
+            parts = [*directories, name]
+            for depth, part in enumerate(parts):
+                # Only test code stands in for a dependency by taking its name.
+                if part in dependencies and (project.settings.tests or "test" in "/".join(parts[: depth + 1])):
+                    return True
+    return False

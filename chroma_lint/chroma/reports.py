@@ -1,0 +1,51 @@
+"""Sites as the commands show them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from chroma_lint.chroma.events import Connection
+from chroma_lint.chroma.safety import destination_of
+from chroma_lint.chroma.verdicts import Judgement
+from chroma_lint.proof.survey import Survey
+from chroma_lint.results import Destination, Place, SiteReport, Visit, World
+
+MAX_VISITS = 200
+
+
+def site_reports(survey: Survey, judgements: Sequence[Judgement], worlds: Sequence[World]) -> list[SiteReport]:
+    destinations = {world: _destinations(survey, world) for world in worlds} if judgements else {}
+    return [
+        SiteReport(
+            shown_place(each),
+            each.site.constructor,
+            each.verdict,
+            each.reason,
+            {world: tuple(sorted(found.get(each.site.place, ()))) for world, found in destinations.items()},
+            _visits(each),
+            each.ways[0].connection.access if each.ways else None,
+        )
+        for each in judgements
+    ]
+
+
+def shown_place(judgement: Judgement) -> Place:
+    """A mere reference has no column of its own."""
+    return judgement.site.place._replace(column=judgement.site.place.column or 1)
+
+
+def _destinations(survey: Survey, world: World) -> dict[Place, set[Destination]]:
+    found: dict[Place, set[Destination]] = {}
+    for connection in survey.world(world).events(Connection):
+        found.setdefault(connection.site, set()).update(map(destination_of, connection.targets))
+    return found
+
+
+def _visits(judgement: Judgement) -> tuple[Visit, ...]:
+    visits: dict[object, Visit] = {}
+    for way in judgement.ways:
+        connection = way.connection
+        destinations = tuple(sorted(set(map(destination_of, connection.targets))))
+        visit = Visit(connection.entry, destinations, way.verdict, way.reason, connection.trace)
+        visits.setdefault((connection.entry, destinations, way.verdict), visit)
+    return tuple(visits.values())[:MAX_VISITS]

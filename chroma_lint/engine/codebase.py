@@ -1,0 +1,167 @@
+"""A project's source files, read on demand and at most once."""
+
+from __future__ import annotations
+
+import hashlib
+import posixpath
+import sys
+from array import array
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, Protocol, TypeVar, cast
+
+from chroma_lint.engine import unit_cache
+from chroma_lint.engine.source import Reader, Scan, Unit
+from chroma_lint.project.tree import Project
+from chroma_lint.project.unreadable import Unreadable
+
+Shared = TypeVar("Shared")
+
+
+class Store(Protocol):
+    def get(self, key: str) -> Any: ...
+    def put(self, key: str, value: Any) -> None: ...
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    language: str
+    scan: Callable[[bytes], Scan]
+    read: Reader
+
+
+class Codebase:
+    def __init__(self, project: Project, front_ends: Mapping[str, FrontEnd], store: Store | None = None) -> None:
+        """`front_ends` is keyed by file suffix."""
+        self.project = project
+        self.settings = project.settings
+        self.files = frozenset(project.files)
+        self.unreadable: dict[str, Unreadable] = {}
+        self._front_ends = front_ends
+        self._store = store
+        self._contents: dict[str, bytes] = {}
+        self._spelt: dict[tuple[str, bytes], bool] = {}
+        self._scans: dict[str, Scan] = {}
+        self._units: dict[str, Unit] = {}
+        self._sources: dict[str, list[str]] = {}
+        self._shared: dict[object, object] = {}
+        self._line_starts: dict[str, Sequence[int]] = {}
+        self._snapshots: dict[str, Callable[[], object]] = {}
+
+    def sources(self, language: str) -> list[str]:
+        if language not in self._sources:
+            suffixes = tuple(suffix for suffix, front_end in self._front_ends.items() if front_end.language == language)
+            self._sources[language] = [path for path in self.project.files if path.endswith(suffixes)]
+        return self._sources[language]
+
+    def shared(self, kind: Callable[[Codebase], Shared]) -> Shared:
+        """The one helper of that kind for this codebase, so that runs share what it works out."""
+        if kind not in self._shared:
+            self._shared[kind] = kind(self)
+        return cast(Shared, self._shared[kind])
+
+    @cached_property
+    def listing(self) -> dict[str, list[str]]:
+        """Each directory, with the sorted names in it. The root is the empty string."""
+        listing: dict[str, set[str]] = {"": set()}
+        for path in (*self.project.files, *self.project.links):
+            while path:
+                path, _, name = path.rpartition("/")
+                known = path in listing
+                listing.setdefault(path, set()).add(name)
+                if known:
+                    break
+        return {directory: sorted(names) for directory, names in listing.items()}
+
+    def follow(self, path: str) -> str:
+        """The path with the project's symbolic links resolved."""
+        links = self.project.links
+        if not links:
+            return path
+        resolved = ""
+        for name in path.split("/"):
+            resolved = posixpath.join(resolved, name)
+            resolved = links.get(resolved, resolved)
+            resolved = "" if resolved == "." else resolved
+        return resolved
+
+    def is_directory(self, path: str) -> bool:
+        return self.follow(path) in self.listing
+
+    def is_file(self, path: str) -> bool:
+        return self.follow(path) in self.files
+
+    def content(self, path: str) -> bytes:
+        """A file's bytes; none if it can't be read, which is noted."""
+        if path not in self._contents:
+            try:
+                self._contents[path] = self.project.read(path)
+            except Unreadable as error:
+                self.unreadable[path] = error
+                self._contents[path] = b""
+        return self._contents[path]
+
+    def spells(self, path: str, word: bytes) -> bool:
+        """For a question that is asked many times about one file, which may be huge."""
+        if (path, word) not in self._spelt:
+            self._spelt[path, word] = word in self.content(path)
+        return self._spelt[path, word]
+
+    def scan(self, path: str) -> Scan:
+        if path not in self._scans:
+            self._scans[path] = self._front_end(path).scan(self.content(path))
+        return self._scans[path]
+
+    def unit(self, path: str) -> Unit | None:
+        """None if the file can't be read or parsed; `unreadable` then says why."""
+        if path not in self._units and path not in self.unreadable:
+            content = self.content(path)
+            if path not in self.unreadable:
+                try:
+                    self._units[path] = self._read(path, content, self._front_end(path).read)
+                except Unreadable as error:
+                    self.unreadable[path] = error
+        return self._units.get(path)
+
+    def text_around(self, path: str, line: int) -> str:
+        """The source of the innermost definition that holds a line."""
+        unit = self.unit(path)
+        outline = unit.outline if unit else ()
+        earlier = range(bisect_right(outline, line, key=attrgetter("first_line")) - 1, -1, -1)
+        around = next((outline[index] for index in earlier if outline[index].last_line >= line), None)
+        first, last = (around.first_line, around.last_line) if around else (line, line)
+        if path not in self._line_starts:
+            self._line_starts[path] = array("L", accumulate(map(len, self.content(path).splitlines(True)), initial=0))
+        starts = self._line_starts[path]
+        begin, end = (starts[min(number, len(starts) - 1)] for number in (max(first - 1, 0), last))
+        return self.content(path)[begin:end].decode(errors="replace")
+
+    def model(self, file: Path, suffix: str) -> Unit:
+        """Source that describes a library, in the language of `suffix`."""
+        path = str(file)
+        if path not in self._units:
+            self._units[path] = self._read(
+                file.with_suffix(suffix).name, file.read_bytes(), self._front_ends[suffix].read
+            )
+        return self._units[path]
+
+    def save(self) -> None:
+        """Stores what was lowered, for the next run."""
+        for key, snapshot in self._snapshots.items():
+            if self._store is not None and (record := snapshot()) is not None:
+                self._store.put(key, record)
+
+    def _front_end(self, path: str) -> FrontEnd:
+        return self._front_ends.get(posixpath.splitext(path)[1]) or self._front_ends[".py"]
+
+    def _read(self, path: str, content: bytes, read: Reader) -> Unit:
+        if self._store is None:
+            return read(content, path)
+        key = f"unit-{sys.version_info[1]}-{hashlib.sha256(path.encode(errors='replace') + content).hexdigest()}"
+        unit, self._snapshots[key] = unit_cache.restore(self._store.get(key), lambda: read(content, path))
+        return unit

@@ -1,1 +1,0 @@
-"""Sites, where their clients point, and the verdict on each."""

@@ -1,0 +1,1 @@
+"""JavaScript and TypeScript: their syntax, index, semantics, libraries and test runners."""

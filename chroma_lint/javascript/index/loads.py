@@ -1,0 +1,97 @@
+"""The files that a JavaScript file may load or start, under any of the project's runners."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.javascript.libraries.commands import commands_in
+from chroma_lint.javascript.semantics.resolution import SOURCE_SUFFIXES, Alias, Resolution, Resolver
+from chroma_lint.javascript.semantics.resolution.manifests import inside
+
+_STARTS_PROCESSES = re.compile(rb"child_process|execa|worker_threads|cross-spawn|shelljs|tinyexec|StdioClientTransport")
+_LOADS_BY_NAME = re.compile(rb"proxyquire|esmock|rewire|[mM]ock(Module|FromModule)?\(|mock\.module\(")
+_LISTS_FILES = re.compile(rb"readdir|glob|__dirname|import\.meta")
+_QUOTED = re.compile(rb"""["'`]([\w@~#./:-]{1,300})["'`]""")
+_PREFIX = re.compile(
+    rb"""(?:import|require|glob)\s*\(\s*(?:/\*.*?\*/\s*)*["'`](\.[\w./-]*/)[\w.-]*(?:\$\{|\*|["']\s*\+)""", re.S
+)
+
+
+class JavaScriptLoads:
+    def __init__(self, codebase: Codebase, aliases: Callable[[], Sequence[tuple[Alias, ...]]]) -> None:
+        """`aliases` gives those of each runner."""
+        self._codebase = codebase
+        self._resolver = codebase.shared(Resolver)
+        self._aliases = aliases
+        self._tables: dict[str, list[tuple[Alias, ...]]] = {}
+
+    def resolutions(self, specifier: str, importer: str) -> list[Resolution]:
+        if specifier not in self._tables:
+            tables = self._aliases()
+            self._tables[specifier] = [
+                each for each in tables if any(alias.pattern.search(specifier) for alias in each)
+            ]
+        return [self._resolver.resolve(specifier, importer, table) for table in ((), *self._tables[specifier])]
+
+    def __call__(self, path: str) -> Iterator[str]:
+        scan, content = self._codebase.scan(path), self._codebase.content(path)
+        quoted = [text.decode() for text in _QUOTED.findall(content)] if _LOADS_BY_NAME.search(content) else []
+        for specifier in (*scan.imports, *scan.strings, *quoted):
+            for found in self.resolutions(specifier, path):
+                if found.kind == "source":
+                    yield found.name
+                if self._manual_mocks:
+                    yield from self._manual_mocks.get(_stem(found.name), ())
+        starts_processes = _STARTS_PROCESSES.search(content) is not None
+        # A file that spells a script's name may hand it to one that loads or starts it.
+        for named in map(self._ending_in, scan.strings):
+            yield from named if starts_processes or scan.loads_by_computed_name or len(named) == 1 else ()
+        if starts_processes:
+            yield from self._scripts(path, content)
+        if scan.loads_by_computed_name:
+            yield from self._computed(path)
+
+    def _ending_in(self, text: str) -> list[str]:
+        """A path may be put together from pieces."""
+        end = "/" + re.sub(r"^(.*/)?(\.\.?|dist|build)/|^/", "", posixpath.splitext(text)[0])
+        return [path for path in self._by_stem.get(_stem(text), ()) if f"/{posixpath.splitext(path)[0]}".endswith(end)]
+
+    def _scripts(self, path: str, content: bytes) -> Iterator[str]:
+        for package in self._resolver.manifests.around(path) if re.search(rb"npm|yarn", content) else ():
+            for name, line in package.scripts.items():
+                if re.search(rb"""["'` ]%s["'` ]""" % re.escape(name.encode()), content):
+                    for command in commands_in(line, package.scripts):
+                        yield from (each for script in command.operands[:1] for each in self._ending_in(script))
+
+    def _computed(self, path: str) -> Iterator[str]:
+        """What lies in a directory that the file spells, or else beside it."""
+        codebase, home = self._codebase, posixpath.dirname(path)
+        content = codebase.content(path)
+        spelt = [*(prefix.decode() for prefix in _PREFIX.findall(content)), *codebase.scan(path).strings]
+        spelt += [name.decode() for name in _QUOTED.findall(content)] if _LISTS_FILES.search(content) else []
+        # A way up that names no directory says nothing.
+        directories = {inside(base, each) for each in spelt if each.strip("./") for base in (home, "")}
+        directories = set(filter(codebase.is_directory, directories)) or {home}
+        starts = tuple(f"{directory}/" if directory else "" for directory in directories)
+        return (each for each in codebase.sources("javascript") if each.startswith(starts))
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for path in self._codebase.sources("javascript"):
+            index.setdefault(_stem(path), []).append(path)
+        return index
+
+    @cached_property
+    def _manual_mocks(self) -> dict[str, list[str]]:
+        found = {stem: [path for path in paths if "__mocks__/" in path] for stem, paths in self._by_stem.items()}
+        return {stem: paths for stem, paths in found.items() if paths}
+
+
+def _stem(path: str) -> str:
+    name = posixpath.basename(path)
+    return posixpath.splitext(name)[0] if name.endswith(SOURCE_SUFFIXES) else name

@@ -1,0 +1,85 @@
+"""Calls that start another Node process or thread. What it then runs is up to the caller."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from chroma_lint.chroma.stores import spell
+from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.values import Arguments, Value, options
+from chroma_lint.javascript.libraries.paths import path_in
+from chroma_lint.javascript.libraries.settings import Setting
+from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.objects import Model, argument, is_function
+
+
+@dataclass(frozen=True)
+class Child:
+    line: str
+    """A shell line, with `*` for what isn't known."""
+    directory: Setting
+    environment: Setting
+    extends_environment: bool = False
+    """The environment adds to the parent's, rather than replacing it."""
+
+
+Starter = Callable[[Child], None]
+
+
+def _words(js: JavaScript, value: Value) -> list[str]:
+    lists = [each for each in options(value) if isinstance(each, Seq)]
+    words = js.it.iterate(value).all() if lists else ()
+    return [spell(texts[0]) if len(texts := options(js.it.to_text(word))) == 1 else "*" for word in words]
+
+
+def _line(program: str, words: Sequence[str]) -> str:
+    return " ".join([program, *map(shlex.quote, words)])
+
+
+def _finish(js: JavaScript, name: str, arguments: Arguments) -> Value:
+    result = js.it.unknown("it comes from a child process", truth=True)
+    for callback in filter(is_function, arguments.positional):
+        js.jobs.start_timer(callback, Arguments([result.derived(), result.derived(), result.derived()]), 1)
+    return js.library.call_standard(name, Arguments()) if "Sync" not in name else result
+
+
+def _spawn(start: Starter, name: str, js: JavaScript, arguments: Arguments) -> Value:
+    """Takes a program or a line, perhaps its arguments, and perhaps options."""
+    has_list = any(isinstance(each, Seq) for each in options(argument(arguments, 1)))
+    given = Setting.given(js, arguments, 1 + has_list)
+    is_script = name.endswith(("fork", "Worker", "Node"))
+    if isinstance(argument(arguments, 0), Seq):
+        texts, values = _words(js, argument(arguments, 0)), _words(js, js.array(*arguments.positional[1:]))
+        lines, given = ["".join(map("".join, zip(texts, [*values, ""], strict=False)))], Setting(js, js.object())
+    else:
+        programs = [spell(each) for each in options(path_in(js, arguments))]
+        words = _words(js, argument(arguments, 1))
+        lines = [_line("node", [each, *words]) if is_script else _line(each, words) for each in programs]
+    for line in lines:
+        start(Child(line, given["cwd"], given["env"], extends_environment=name.startswith(("execa", "tinyexec"))))
+    return _finish(js, name, arguments)
+
+
+def _connect_to_server(start: Starter, js: JavaScript, arguments: Arguments) -> Value:
+    """An MCP client's transport, whose server gets almost none of the parent's variables."""
+    given = Setting.given(js, arguments, 0)
+    for program in options(js.it.to_text(given["command"].value)):
+        line = _line(spell(program), _words(js, given["args"].value))
+        start(Child(line, given["cwd"], given["env"] | Setting(js, js.object())))
+    return js.it.unknown("it comes from a child process", truth=True)
+
+
+_SPAWNERS = (
+    *(f"child_process.{name}{style}" for name in ("spawn", "exec", "execFile") for style in ("", "Sync")),
+    *(f"execa.{name}" for name in ("execa", "execaSync", "execaCommand", "execaCommandSync", "execaNode", "$")),
+    *("child_process.fork", "worker_threads.Worker", "execa", "cross-spawn", "cross-spawn.sync", "shelljs.exec"),
+    "tinyexec.x",
+)
+
+
+def models(start: Starter) -> dict[str, Model]:
+    found: dict[str, Model] = {name: partial(_spawn, start, name) for name in _SPAWNERS}
+    return {**found, "*.StdioClientTransport": partial(_connect_to_server, start)}

@@ -1,0 +1,135 @@
+"""`fs`, in its three styles, and the parts of fs-extra that configurations use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.exceptions import LIBRARY_ERROR
+from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.values import MISSING, Arguments, Const, Items, Native, Value
+from chroma_lint.javascript.libraries.paths import path_in
+from chroma_lint.javascript.libraries.settings import Setting
+from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.objects import NULL, UNDEFINED, BoundFunction, Model, argument, is_function
+from chroma_lint.system import files
+
+
+def _no_such_file(js: JavaScript) -> Raised:
+    error = js.error("Error", "a file doesn't exist")
+    error.slots["code"] = Const("ENOENT")
+    return Raised(error)
+
+
+def _read(js: JavaScript, arguments: Arguments) -> Value:
+    """A buffer is taken for its text."""
+
+    def found(content: Value) -> Value:
+        if content is MISSING or content is files.DIRECTORY:
+            raise _no_such_file(js)
+        return content
+
+    return js.it.each(files.read(js.process, path_in(js, arguments)), found)
+
+
+def _read_json(js: JavaScript, arguments: Arguments) -> Value:
+    return js.apply(js.get(js.realm.find("JSON"), "parse"), _read(js, arguments))
+
+
+def _exists(js: JavaScript, arguments: Arguments) -> Value:
+    return files.exists(js.process, path_in(js, arguments))
+
+
+def _access(js: JavaScript, arguments: Arguments) -> Value:
+    exists = js.it.truth(_exists(js, arguments))
+    if exists is False:
+        raise _no_such_file(js)
+    if exists is None:
+        js.it.may_raise(_no_such_file(js).value)
+    return UNDEFINED
+
+
+def _status(js: JavaScript, path: Value) -> Value:
+    status = js.it.unknown("it describes a file on disk", truth=True)
+    for name, directory in (("isDirectory", True), ("isFile", False)):
+        answer = files.exists(js.process, path, directory=directory)
+        status.attributes().slots[name] = Native(name, partial(lambda answer, _: answer, answer))
+    return status
+
+
+def _stat(js: JavaScript, arguments: Arguments) -> Value:
+    js.it.may_raise(LIBRARY_ERROR)
+    return _status(js, path_in(js, arguments))
+
+
+def _list(js: JavaScript, arguments: Arguments) -> Value:
+    directory, given = path_in(js, arguments), Setting.given(js, arguments, 1)
+    names = files.listing(js.process, directory)
+    if not given["recursive"].is_absent:
+        names = Items((), js.it.unknown("it is the name of a file on disk"))
+
+    def entry(name: Value) -> Value:
+        status = _status(js, js.apply(js.library.value("path.join"), directory, name))
+        js.put(status, "name", name)
+        return status
+
+    if given["withFileTypes"].is_on:
+        names = Items(tuple(map(entry, names.known)), names.rest)
+    return Seq("array", names)
+
+
+def _store(content: Callable[[JavaScript, Arguments], Value], index: int = 0) -> Model:
+    def model(js: JavaScript, arguments: Arguments) -> Value:
+        files.write(js.process, path_in(js, arguments, index), content(js, arguments))
+        return UNDEFINED
+
+    return model
+
+
+def _temporary(js: JavaScript, arguments: Arguments) -> Value:
+    path = js.process.fresh_directory()
+    files.write(js.process, path, files.DIRECTORY)
+    return path
+
+
+def _as_json(js: JavaScript, arguments: Arguments) -> Value:
+    return js.apply(js.get(js.realm.find("JSON"), "stringify"), argument(arguments, 1))
+
+
+def _promised(model: Model, js: JavaScript, arguments: Arguments) -> Value:
+    return js.jobs.capture(lambda: model(js, arguments))
+
+
+def _with_callback(model: Model, js: JavaScript, arguments: Arguments) -> Value:
+    """Without a callback it gives a promise, as fs-extra does."""
+    callback = argument(arguments, max(len(arguments.positional) - 1, 0))
+    promise = _promised(model, js, arguments)
+    if not is_function(callback):
+        return promise
+    js.apply(js.get(promise, "then"), BoundFunction(callback, UNDEFINED, (NULL,)), callback, this=promise)
+    return UNDEFINED
+
+
+_OPERATIONS: dict[str, Model] = {
+    "readFile": _read,
+    **dict.fromkeys(("readJson", "readJSON"), _read_json),
+    **dict.fromkeys(("exists", "pathExists"), _exists),
+    "access": _access,
+    **dict.fromkeys(("stat", "lstat"), _stat),
+    "readdir": _list,
+    "realpath": lambda js, given: js.process.resolve(path_in(js, given)),
+    "mkdtemp": _temporary,
+    **dict.fromkeys(("writeFile", "outputFile"), _store(lambda js, given: js.it.to_text(argument(given, 1)))),
+    **dict.fromkeys(("writeJson", "writeJSON", "outputJson"), _store(_as_json)),
+    "appendFile": _store(lambda js, _: js.it.unknown("it is read from a file that was appended to", doubtful=True)),
+    "copyFile": _store(lambda js, given: files.read(js.process, path_in(js, given)), 1),
+    **dict.fromkeys(("mkdir", "ensureDir", "mkdirp"), _store(lambda js, _: files.DIRECTORY)),
+    **dict.fromkeys(("rm", "unlink", "rmdir", "remove"), _store(lambda js, _: MISSING)),
+}
+FUNCTIONS: dict[str, Model] = {
+    **{f"fs.{name}Sync": model for name, model in _OPERATIONS.items()},
+    **{f"fs.promises.{name}": partial(_promised, model) for name, model in _OPERATIONS.items()},
+    **{f"fs.{name}": partial(_with_callback, model) for name, model in _OPERATIONS.items()},
+}
+ALIASES = {"fs/promises": "fs.promises", "fs-extra": "fs", "fs-extra/esm": "fs", "graceful-fs": "fs"}

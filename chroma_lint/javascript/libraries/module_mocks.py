@@ -1,0 +1,159 @@
+"""Modules that tests replace: by a factory, by a file in `__mocks__`, or automatically."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from chroma_lint.engine import ir
+from chroma_lint.engine.joins import join, or_else
+from chroma_lint.engine.values import MISSING, Function, Marker, Native, Obj, Value, options, string
+from chroma_lint.javascript.libraries.mock_functions import Automatic, Mocks
+from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.objects import UNDEFINED, is_function
+from chroma_lint.javascript.semantics.resolution import Resolution, is_built_in
+from chroma_lint.javascript.semantics.resolution.manifests import inside
+from chroma_lint.system import machine
+
+AUTOMATIC, ACTUAL = Marker("AUTOMATIC"), Marker("ACTUAL")
+IMPORT, REQUIRE = "import", "require"
+BOTH = (IMPORT, REQUIRE)
+"""The ways of loading that a mock applies to."""
+
+
+class ModuleMocks:
+    def __init__(self, js: JavaScript, mocks: Mocks) -> None:
+        self.js = js
+        self.mocks = mocks
+        self.roots: list[str] = []
+        """The directories whose `__mocks__` stand for packages."""
+        self.mocks_packages_unasked = False
+        self.mocks_everything = False
+        self.factories = Obj()
+        self._made = Obj()
+        self._making: list[tuple[Resolution, Value | None]] = []
+
+    def resolutions(self, specifier: Value) -> list[Resolution]:
+        """A name that isn't known mocks nothing, which errs towards the real module."""
+        importer = self.js.it.place().path
+        known = string(self.js.it.to_text(specifier))
+        return [] if known is None else [self.js.modules.resolve(known, importer)]
+
+    def register(self, specifier: Value, factory: Value, ways: tuple[str, ...] = BOTH) -> None:
+        """`factory` is a function, AUTOMATIC or ACTUAL."""
+        for resolution in self.resolutions(specifier):
+            old = self.factories.slots.get((resolution, ways[0]))
+            is_repeated = old is factory or (
+                isinstance(old, Function) and isinstance(factory, Function) and old.node is factory.node
+            )
+            if not is_repeated:
+                self.js.it.heap.write(self._made, resolution, MISSING)
+            for way in ways:
+                self.js.it.heap.write(self.factories, (resolution, way), factory)
+
+    def provide(self, specifier: Value, exports: Value) -> None:
+        self.register(specifier, _giving(exports))
+
+    def intercept(self, resolution: Resolution, way: str | None = None) -> Value | None:
+        """The way of loading is that of the running code, unless one is given."""
+        factory = self._factory_for(resolution, way)
+        if factory is ACTUAL:
+            return None
+        return self.js.it.each(factory, lambda each: self._exports(resolution, each))
+
+    def is_mocked(self, resolution: Resolution) -> bool:
+        return all(each is not ACTUAL for each in options(self._factory_for(resolution)))
+
+    def _factory_for(self, resolution: Resolution, way: str | None = None) -> Value:
+        if (resolution, self.js.jobs.running) in self._making:
+            return ACTUAL
+        node = self.js.it.frame.node
+        is_import = isinstance(node, ir.Import) or (
+            isinstance(node, ir.Call) and getattr(node.callee, "name", "") == "%import"
+        )
+        found = self.factories.slots.get((resolution, way or (IMPORT if is_import else REQUIRE)), MISSING)
+        return or_else(found, lambda: AUTOMATIC if self._is_mocked_unasked(resolution) else ACTUAL)
+
+    def _is_mocked_unasked(self, resolution: Resolution) -> bool:
+        if resolution.kind == "package" and self.mocks_packages_unasked and self._manual(resolution) is not None:
+            return not is_built_in(resolution.name)
+        return self.mocks_everything and not is_built_in(resolution.name) and resolution.kind != "json"
+
+    def _exports(self, resolution: Resolution, factory: Value) -> Value:
+        if factory is ACTUAL:
+            return self.js.modules.load(resolution)
+        made = or_else(self._made.slots.get(resolution, MISSING), lambda: self.make(resolution, factory))
+        self.js.it.heap.write(self._made, resolution, made)
+        return made
+
+    def make(self, resolution: Resolution, factory: Value = AUTOMATIC) -> Value:
+        js = self.js
+        with self._unmocked(resolution):
+            if is_function(factory):
+                original = Native("importOriginal", lambda _: js.jobs.capture(lambda: js.modules.load(resolution)))
+                return js.wait(js.apply(factory, original))
+            if (manual := self._manual(resolution)) is not None:
+                return js.modules.load(manual)
+        return self.automatic(resolution)
+
+    def automatic(self, resolution: Resolution) -> Value:
+        """The runner loads the real module to learn its shape, so whatever that does on loading happens."""
+        with self._unmocked(resolution):
+            actual = self.js.modules.load(resolution)
+        return join(Automatic(self.mocks, each) for each in options(actual))
+
+    @contextmanager
+    def _unmocked(self, resolution: Resolution) -> Iterator[None]:
+        """The module is real for the code that makes its mock, but not for the jobs that run meanwhile."""
+        self._making.append((resolution, self.js.jobs.running))
+        try:
+            yield
+        finally:
+            self._making.pop()
+
+    def _manual(self, resolution: Resolution) -> Resolution | None:
+        if resolution.kind == "package":
+            paths = [inside(root, f"__mocks__/{resolution.name}") for root in self.roots]
+        else:
+            directory, name = posixpath.split(resolution.name)
+            paths = [inside(directory, f"__mocks__/{posixpath.splitext(name)[0]}")]
+        found = (self.js.modules.resolve(machine.absolute(path), "") for path in paths)
+        return next((each for each in found if each.kind in ("source", "json")), None)
+
+    def forget_exports(self) -> None:
+        for resolution in list(self._made.slots):
+            self.js.it.heap.write(self._made, resolution, MISSING)
+
+    @contextmanager
+    def isolated(self, *, keeps_mocks: bool = True) -> Iterator[None]:
+        """What is loaded inside is loaded afresh, and forgotten afterwards."""
+        heap = self.js.it.heap
+        tables = [self.js.modules.registry, self._made, *([] if keeps_mocks else [self.factories])]
+        saved = [dict(table.slots) for table in tables]
+        self.js.modules.reset()
+        self.forget_exports()
+        try:
+            yield
+        finally:
+            for table, old in zip(tables, saved, strict=True):
+                for key in {**table.slots, **old}:
+                    heap.write(table, key, old.get(key, MISSING))
+
+    def load_with(self, specifier: Value, stand_ins: Value) -> Value:
+        """What proxyquire and esmock do: a fresh copy of a module, some of whose imports are replaced."""
+        js = self.js
+        found = self.resolutions(specifier)
+        if not found:
+            return js.apply(js.modules.require_from(js.it.place().path), specifier)
+        with self.isolated(keeps_mocks=False):
+            for name, exports in [] if stand_ins is UNDEFINED else js.entries(stand_ins):
+                for importer in (js.it.place().path, found[0].name):
+                    for way in BOTH:
+                        key = (js.modules.resolve(name, importer), way)
+                        js.it.heap.write(self.factories, key, _giving(exports))
+            return js.modules.load(found[0])
+
+
+def _giving(exports: Value) -> Value:
+    return Native("factory", lambda _: exports)

@@ -1,0 +1,86 @@
+"""Zod, as far as configurations use it. Checks pass, and what isn't modelled gives an unknown value."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from chroma_lint.engine.values import MISSING, TRUE, Arguments, Const, Native, Value, string
+from chroma_lint.javascript.libraries.settings import Setting
+from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.objects import UNDEFINED, Modelled, Object, argument, is_function, is_undefined
+
+_PASSES_ON = re.compile(
+    r"string|number|boolean|enum|nativeEnum|literal|any|unknown|url|email|uuid|int|positive|nonnegative|min|max|gte?"
+    r"|lte?|length|regex|startsWith|endsWith|nonempty|nullable|describe|meta|refine|superRefine|check|strict|readonly"
+    r"|brand|partial|required|array|record|union|or"
+)
+
+
+class Schema(Modelled):
+    """A chain of words, such as `z.string().default("x")`: the last one, its arguments, and the chain before it."""
+
+    __slots__ = ("before", "given", "word")
+    is_callable = True
+
+    def __init__(self, before: Schema | None = None, word: str = "", given: tuple[Value, ...] = ()) -> None:
+        Object.__init__(self)
+        self.before = before
+        self.word = word
+        self.given = given
+
+    def held(self) -> list[Value]:
+        return [*self.given, *filter(None, [self.before])]
+
+    def attribute(self, js: JavaScript, name: str) -> Value:
+        if name in ("parse", "parseAsync", "safeParse", "safeParseAsync"):
+            return Native(name, partial(self._parse, js, name))
+        if name == "z" or (name == "default" and self.before is None):
+            return self
+        if name == "shape" and self.word == "object":
+            return self.given[0]
+        return MISSING if name in ("then", "__esModule", "prototype") else Schema(self, name)
+
+    def call(self, js: JavaScript, arguments: Arguments) -> Value:
+        return Schema(self.before, self.word, tuple(arguments.positional))
+
+    def _parse(self, js: JavaScript, method: str, arguments: Arguments) -> Value:
+        data = _apply(js, self, argument(arguments, 0))
+        return js.object({"success": TRUE, "data": data}) if method.startswith("safe") else data
+
+    def apply(self, js: JavaScript, value: Value) -> Value:
+        word, first = self.word, next(iter(self.given), UNDEFINED)
+        if self.before is None:
+            return value
+        if word in ("default", "prefault") and is_undefined(value):
+            value = js.apply(first) if is_function(first) else first
+        elif word in ("optional", "nullish") and is_undefined(value):
+            return value
+        elif word == "preprocess":
+            return _apply(js, self.given[-1], js.apply(first, value))
+        result = _apply(js, self.before, value)
+        if word in ("object", "strictObject", "extend"):
+            made = js.object(dict(js.entries(result)) if word == "extend" else {})
+            for name, schema in js.entries(first):
+                js.put(made, name, _apply(js, schema, Setting(js, value)[name].value))
+            return made
+        if word in ("transform", "pipe"):
+            return js.wait(js.apply(first, result)) if word == "transform" else _apply(js, first, result)
+        if self.before.word == "coerce" and word in ("string", "number", "boolean"):
+            return js.apply(js.realm.find(word.title()), result)
+        if word in ("trim", "toLowerCase") and (text := string(result)) is not None:
+            return Const(text.strip() if word == "trim" else text.lower())
+        if word in ("default", "prefault", "optional", "nullish", "coerce") or _PASSES_ON.fullmatch(word):
+            return result
+        return js.it.unknown(f"it comes from Zod's {word}(), which isn't modelled", doubtful=True)
+
+
+def _apply(js: JavaScript, schema: Value, value: Value) -> Value:
+    def one(chosen: Value) -> Value:
+        return js.it.each(value, partial(chosen.apply, js)) if isinstance(chosen, Schema) else js.data(chosen)
+
+    return js.it.each(schema, one)
+
+
+PACKAGES: dict[str, Callable[[], Value]] = dict.fromkeys(("zod", "zod/v3", "zod/v4"), Schema)

@@ -1,0 +1,258 @@
+"""`describe`, `test` and the hooks, with the variants that any of the runners has."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from chroma_lint.chroma.stores import spell
+from chroma_lint.engine import ir
+from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.narrowing import negate
+from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Native, Unknown, Value, options, string
+from chroma_lint.javascript.libraries.assertions import Expect
+from chroma_lint.javascript.libraries.settings import Setting
+from chroma_lint.javascript.runners.fixtures import Fixtures
+from chroma_lint.javascript.runners.skips import Skips
+from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.objects import UNDEFINED, Modelled, Object, argument, is_function
+from chroma_lint.javascript.semantics.properties import ANONYMOUS
+from chroma_lint.results import Place
+
+HOOKS = {
+    **{name: name for name in ("beforeAll", "afterAll", "beforeEach", "afterEach")},
+    "before": "beforeAll",
+    "after": "afterAll",
+    "suiteSetup": "beforeAll",
+    "suiteTeardown": "afterAll",
+    "setup": "beforeEach",
+    "teardown": "afterEach",
+}
+GROUPS, TESTS = ("describe", "suite", "context"), ("test", "it", "specify")
+_SKIPS = ("skip", "fixme", "todo")
+MAX_ROWS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Callback:
+    """A test or a hook."""
+
+    function: Value
+    place: Place
+    fixtures: Fixtures
+    title: str = ""
+    row: tuple[Value, ...] = ()
+    """The arguments from a table."""
+    doubt: Cause | None = None
+    is_conditional: bool = False
+    """Only some of the paths through its group declare it."""
+
+
+@dataclass(eq=False)
+class Group:
+    title: str = ""
+    parent: Group | None = None
+    uncertainty: int = 0
+    is_skipped: bool = False
+    hooks: dict[str, list[Callback]] = field(default_factory=dict)
+    members: list[Group | Callback] = field(default_factory=list)
+    overrides: list[Value] = field(default_factory=list)
+    """What `test.use` was handed."""
+
+    @property
+    def lineage(self) -> list[Group]:
+        return [*self.parent.lineage, self] if self.parent else [self]
+
+    def tests(self) -> Iterator[tuple[Group, Callback]]:
+        for member in () if self.is_skipped else self.members:
+            yield from member.tests() if isinstance(member, Group) else [(self, member)]
+
+
+class Collector:
+    def __init__(self, js: JavaScript, skips: Skips, context: Value, *, defers_groups: bool) -> None:
+        self.js = js
+        self.skips = skips
+        self.context = context
+        """`this`, in a group's body."""
+        self.group = Group()
+        self.run_now: Callable[[Group], None] | None = None
+        """While a test runs: runs what it declares."""
+        self._defers_groups = defers_groups
+        self._deferred: list[Callable[[], None]] = []
+
+    def finish(self) -> None:
+        while self._deferred:
+            self._deferred.pop(0)()
+
+    def callback(self, function: Value, kind: str, fixtures: Fixtures, title: str = "") -> Callback:
+        it = self.js.it
+        if isinstance(function, Function) and function.node.name == ANONYMOUS:
+            function.node.name = kind  # for traces
+        is_conditional = it.uncertainty > self.group.uncertainty
+        return Callback(function, it.place(), fixtures, title, doubt=it.doubt, is_conditional=is_conditional)
+
+    def skip(self, condition: Value | None) -> None:
+        """Skips the running test, or else the group that is being declared."""
+        if self.run_now is not None:
+            self.skips.skip_now(self.js.it, condition)
+        elif self.skips.holds_now(self.js.it, condition):
+            self.group.is_skipped = True
+
+    def add_hook(self, kind: str, fixtures: Fixtures, arguments: Arguments) -> Value:
+        if (function := _function_in(arguments)) is not None:
+            self.group.hooks.setdefault(kind, []).append(self.callback(function, kind, fixtures))
+        return UNDEFINED
+
+    def add_test(self, test: Callback) -> None:
+        if self.run_now is None:
+            self.group.members.append(test)
+        else:
+            self.run_now(Group(members=[test]))
+
+    def add_group(self, body: Callback) -> None:
+        js, group = self.js, Group(body.title, self.group)
+        self.group.members.append(group)
+
+        def fill() -> None:
+            group.uncertainty, doubt = js.it.uncertainty, js.it.doubt
+            js.it.doubt = doubt or body.doubt
+            with self.inside(group):
+                js.wait(js.apply(body.function, *body.row or (self.context,), this=self.context))
+            js.it.doubt = doubt
+
+        if self._defers_groups:
+            self._deferred.append(fill)
+        else:
+            fill()
+
+    @contextmanager
+    def inside(self, group: Group) -> Iterator[None]:
+        outer, self.group = self.group, group
+        try:
+            yield
+        finally:
+            self.group = outer
+
+
+def _function_in(arguments: Arguments) -> Value | None:
+    """A body that isn't known is one that a library has wrapped."""
+    known = [each for each in arguments.positional if any(map(is_function, options(each)))]
+    wrapped = [each for each in arguments.positional[-2:] if isinstance(each, Unknown) and (each.keeper or each.lost)]
+    return [None, *wrapped, *known][-1]
+
+
+@dataclass(frozen=True)
+class Variant:
+    declares_group: bool
+    fixtures: Fixtures = field(default_factory=Fixtures)
+    skip_word: str | None = None
+    is_skipped: bool = False
+    rows: tuple[tuple[Value, ...], ...] = ((),)
+
+
+class Declarer(Modelled):
+    """`test` or `describe`, with the words that have followed it."""
+
+    __slots__ = ("collector", "variant")
+    is_callable = True
+
+    def __init__(self, collector: Collector, variant: Variant) -> None:
+        Object.__init__(self)
+        self.collector = collector
+        self.variant = variant
+
+    def held(self) -> list[Value]:
+        return self.variant.fixtures.values
+
+    def _but(self, variant: Variant) -> Declarer:
+        return Declarer(self.collector, variant)
+
+    def attribute(self, js: JavaScript, name: str) -> Value:
+        collector, variant = self.collector, self.variant
+        if name in self.slots or name in ("then", "default", "__esModule", "bind", "call", "apply"):
+            return MISSING
+        if name in HOOKS:
+            return Native(name, partial(collector.add_hook, HOOKS[name], variant.fixtures))
+        if name in (*GROUPS, *TESTS):
+            return self._but(replace(variant, declares_group=name in GROUPS))
+        if name in _SKIPS:
+            return self._but(replace(variant, skip_word=name))
+        if name in ("each", "for", "skipIf", "runIf", "extend", "use", "scoped", "step", "info"):
+            return Native(name, partial(self._method, js, name))
+        return Expect() if name == "expect" else self
+
+    def _method(self, js: JavaScript, name: str, arguments: Arguments) -> Value:
+        variant, first = self.variant, argument(arguments, 0)
+        if name in ("each", "for"):
+            return self._but(replace(variant, rows=tuple(_rows(js, arguments, spreads=name == "each"))[:MAX_ROWS]))
+        if name in ("skipIf", "runIf"):
+            holds = self.collector.skips.holds(js.it, first if name == "skipIf" else negate(js.it, first))
+            return self._but(replace(variant, is_skipped=variant.is_skipped or holds))
+        if name == "extend":
+            return self._but(replace(variant, fixtures=variant.fixtures.extended(js, first)))
+        if name == "step":
+            return js.jobs.capture(lambda: js.apply(argument(arguments, 1), self.collector.context))
+        if name != "info":
+            self.collector.group.overrides.append(first)
+        return self.collector.context
+
+    def call(self, js: JavaScript, arguments: Arguments) -> Value:
+        collector, variant = self.collector, self.variant
+        function, title = _function_in(arguments), argument(arguments, 0)
+        if function is None or (variant.skip_word and function is title):
+            if variant.skip_word and function is None and string(title) is None:
+                collector.skip(title if arguments.positional else None)
+            return UNDEFINED
+        if variant.is_skipped or self._is_skipped(js, arguments):
+            return UNDEFINED
+        name = spell(options(js.it.to_text(title))[0]) if function is not title else ""
+        declared = collector.callback(
+            function, "describe" if variant.declares_group else "the test", variant.fixtures, name
+        )
+        for row in variant.rows:
+            (collector.add_group if variant.declares_group else collector.add_test)(replace(declared, row=row))
+        return js.promise(UNDEFINED)
+
+    def _is_skipped(self, js: JavaScript, arguments: Arguments) -> bool:
+        word, skips, node = self.variant.skip_word, self.collector.skips, js.it.frame.node
+        if word is not None:
+            return _spells(node, word) or skips.holds_where_chosen(js.it)
+        given = [Setting(js, each)["skip"] for each in arguments.positional[1:] if type(each) is Object]
+        skips.note_passed(js.it, unless=any(each.is_on for each in given))
+        return any(skips.holds(js.it, each.value) for each in given if not each.is_absent)
+
+
+def _spells(node: ir.Node, word: str) -> bool:
+    """Whether the call itself names the skip, rather than a variable or a condition choosing it."""
+    while isinstance(node, (ir.Call, ir.Attribute)) and getattr(node, "name", "") != word:
+        node = node.callee if isinstance(node, ir.Call) else node.target
+    return getattr(node, "name", "") == word
+
+
+def _rows(js: JavaScript, arguments: Arguments, *, spreads: bool) -> Iterator[tuple[Value, ...]]:
+    table = argument(arguments, 0)
+    if isinstance(table, Seq) and "raw" in table.slots:
+        names = [name.strip() for name in (string(table.at(0)) or "").split("|")]
+        cells = arguments.positional[1:]
+        for start in range(0, len(cells), len(names)):
+            yield (js.object(dict(zip(names, cells[start:], strict=False))),)
+        return
+    for row in (option for each in js.it.iterate(table).all() for option in options(each)):
+        if isinstance(row, Unknown) and spreads:
+            yield tuple(row.derived() for _ in range(4))
+        else:
+            yield row.items.all() if isinstance(row, Seq) and spreads else (row,)
+
+
+def declarers(collector: Collector) -> dict[str, Value]:
+    """The names that a runner exports, or makes global."""
+    found: dict[str, Value] = {
+        name: Native(name, partial(collector.add_hook, kind, Fixtures())) for name, kind in HOOKS.items()
+    }
+    for name in (*GROUPS, *TESTS):
+        variant = Variant(declares_group=name in GROUPS)
+        found[name] = found[f"f{name}"] = Declarer(collector, variant)
+        found[f"x{name}"] = Declarer(collector, replace(variant, is_skipped=True))
+    return found

@@ -1,0 +1,256 @@
+"""Running a file's tests with their hooks: each as if it came first, and then one after another."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import partial
+
+from chroma_lint.engine.containers import Seq, reach_of
+from chroma_lint.engine.flow import Raised, fork
+from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Items, Native, Value
+from chroma_lint.javascript.libraries.assertions import Assert, Expect
+from chroma_lint.javascript.libraries.mock_functions import Mocks
+from chroma_lint.javascript.runners.declarations import Callback, Collector, Declarer, Group, Variant
+from chroma_lint.javascript.runners.fixtures import Fixtures, with_fixtures
+from chroma_lint.javascript.runners.node import Node
+from chroma_lint.javascript.runners.skips import Skips
+from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.objects import UNDEFINED, Modelled, Object, argument, is_function
+from chroma_lint.proof.driver import Ending
+from chroma_lint.results import Step
+
+_THE_RUNNERS_OWN = re.compile(
+    r"page|context|browser(Name)?|request|playwright|baseURL|task|signal|name|fullName|currentTest|title(Path)?|testId"
+    r"|(worker|parallel)Index|project|output(Dir|Path)|timeout|slow|retries|retry|diagnostic|plan|todo|attach|annotat\w+"
+    r"|setTimeout|status|provide|onTestFailed"
+)
+_SETS_VARIABLES = re.compile(r"delete process\.env|process\.env\S*\s*=[^=]|stubEnv")
+
+
+class Context(Modelled):
+    """Whatever a runner hands to a test: `this`, `done`, `t`, the fixtures, or facts about the test."""
+
+    __slots__ = ("execution",)
+    is_callable = True
+
+    def __init__(self, execution: Execution) -> None:
+        Object.__init__(self)
+        self.execution = execution
+
+    def attribute(self, js: JavaScript, name: str) -> Value:
+        execution = self.execution
+        if name in self.slots:
+            return MISSING
+        if name == "skip":
+            return Native(name, self._skip)
+        if name in ("after", "onTestFinished"):
+            return Native(name, lambda given: execution.defer(argument(given, 0)))
+        if name in ("test", "before", "beforeEach", "afterEach"):
+            return Declarer(execution.collector, Variant(declares_group=False)).attribute(js, name)
+        if name == "mock":
+            return execution.node.mocking.node(execution.own_mocks)
+        if name in ("expect", "assert"):
+            return Expect() if name == "expect" else Assert()
+        return (
+            js.it.unknown("it belongs to the test runner", truth=True) if _THE_RUNNERS_OWN.fullmatch(name) else MISSING
+        )
+
+    def _skip(self, arguments: Arguments) -> Value:
+        execution = self.execution
+        # Node's `t.skip()` only marks the test.
+        if execution.runner != "node":
+            execution.collector.skips.skip_now(execution.js.it, next(iter(arguments.positional), None))
+        return UNDEFINED
+
+    def call(self, js: JavaScript, arguments: Arguments) -> Value:
+        return UNDEFINED
+
+
+class Execution:
+    def __init__(self, node: Node, runner: str, skips: Skips) -> None:
+        self.node, self.js, self.driver, self.runner = node, node.js, node.driver, runner
+        self.context = Context(self)
+        self.collector = Collector(self.js, skips, self.context, defers_groups=runner == "vitest")
+        self.own_mocks = Mocks(self.js)
+        """Those that end with the running test."""
+        self.before_each: Callable[[], None] = lambda: None
+        """What the configuration has the runner do."""
+        self._cleanups = Seq("array", Items())
+        self._leaves_changes = False
+        """Some test leaves a variable changed or a mock undone. When fuel is short, nothing else counts."""
+
+    def run(self, root: Group) -> None:
+        tests = [test for group, test in root.tests() if self._is_worth_running(group, test)]
+        every = [test for _, test in root.tests()]
+        # Some test has to run for the hooks' sake.
+        chosen = [test for test in every if test in tests or self._may_set_variables(test)] if tests else every[:1]
+        self._leaves_changes, events, count = False, self.js.process.events, len(self.js.process.events)
+        with self.driver.apart():
+            self._run_group(root, chosen, self._alone)
+        if len(chosen) > 1 and ((self._leaves_changes and len(events) > count) or self.driver.run.has_spare_fuel):
+            self._run_group(root, chosen, nullcontext)
+
+    def _may_set_variables(self, test: Callback) -> bool:
+        return _SETS_VARIABLES.search(self.node.codebase.text_around(test.place.path, test.place.line)) is not None
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        with self.driver.apart() as position:
+            yield
+            mocking, heap = self.node.mocking, self.js.it.heap
+            shared = (self.js.process.environment, mocking.modules.factories)
+            self._leaves_changes = self._leaves_changes or any(
+                (obj in shared or (obj is mocking.mocks.patches and old is not MISSING))
+                and obj.slots.get(key, MISSING).identity() != old.identity()
+                for (obj, key), old in heap.before(position).items()
+            )
+
+    def _hooks(self, group: Group, *kinds: str) -> list[Callback]:
+        return [hook for each in group.lineage for kind in kinds for hook in each.hooks.get(kind, ())]
+
+    def _targets(self, group: Group, test: Callback) -> int:
+        return _reach([test, *self._hooks(group, "beforeEach", "afterEach", "beforeAll", "afterAll")])
+
+    def _is_worth_running(self, group: Group, test: Callback) -> bool:
+        return self.driver.run.is_worth_running(self._targets(group, test))
+
+    def _run_group(
+        self, group: Group, chosen: Sequence[Callback], each: Callable[[], AbstractContextManager[object]]
+    ) -> None:
+        if not any(test in chosen for _, test in group.tests()):
+            return
+        cleanups: list[Value] = []
+        if all(self._run_hook(group, hook, cleanups).raised is None for hook in group.hooks.get("beforeAll", ())):
+            for member in group.members:
+                with each():
+                    if isinstance(member, Group):
+                        self._run_group(member, chosen, each)
+                    elif member in chosen and self._is_still_wanted(group, member, chosen):
+                        self.driver.briskly(partial(self._run_test, group, member))
+                        if each is not nullcontext:
+                            self._leave(group.lineage)
+        if each is nullcontext:
+            self._leave([group])
+        for hook, cleanup in zip(group.hooks.get("beforeAll", ()), cleanups, strict=False):
+            if self.runner == "vitest" and is_function(cleanup):
+                self._run_hook(group, Callback(cleanup, hook.place, Fixtures()), [])
+
+    def _is_still_wanted(self, group: Group, test: Callback, chosen: Sequence[Callback]) -> bool:
+        return test is chosen[0] or self._is_worth_running(group, test) or self._may_set_variables(test)
+
+    def _leave(self, groups: Sequence[Group]) -> None:
+        for group in reversed(groups):
+            for hook in group.hooks.get("afterAll", ()):
+                self._run_hook(group, hook, [])
+
+    def _run_hook(self, group: Group, hook: Callback, results: list[Value]) -> Ending:
+        targets = _reach([hook, *(test for _, test in group.tests())])
+
+        def action() -> None:
+            self.js.it.doubt = hook.doubt
+            self._with_fixtures(group, hook.fixtures, [hook], lambda: results.append(self._call_hook(hook)))
+
+        return self._step(self._name(group, hook), hook, targets, action, is_whole=False)
+
+    def _run_test(self, group: Group, test: Callback) -> Ending:
+        def action() -> None:
+            self.js.it.doubt = test.doubt
+            self.before_each()
+            hooks = self._hooks(group, "beforeEach", "afterEach")
+            self._with_fixtures(group, test.fixtures, [*hooks, test], partial(self._perform, group, test))
+
+        return self._step(self._name(group, test), test, self._targets(group, test), action)
+
+    def _name(self, group: Group, callback: Callback) -> str:
+        titles = (callback.place.path, *(each.title for each in group.lineage), callback.title)
+        return " > ".join(filter(None, titles))
+
+    def _step(
+        self, name: str, callback: Callback, targets: int, action: Callable[[], None], *, is_whole: bool = True
+    ) -> Ending:
+        def settled() -> None:
+            action()
+            self.js.settle()
+
+        is_spelt_there = isinstance(callback.function, Function) and callback.function.node.line == callback.place.line
+        trace = (
+            ()
+            if is_spelt_there
+            else (Step(callback.place, "the test is declared" if is_whole else "the hook is declared"),)
+        )
+        self.collector.run_now = self._run_inner
+        try:
+            return self.node.step(name, trace, targets, settled, in_test=True, is_whole=is_whole)
+        finally:
+            self.collector.run_now = None
+
+    def _with_fixtures(
+        self, group: Group, fixtures: Fixtures, users: Sequence[Callback], body: Callable[[], None]
+    ) -> None:
+        for table in (table for each in group.lineage for table in each.overrides):
+            fixtures = fixtures.extended(self.js, table)
+        with_fixtures(self.js, fixtures.needed_by(user.function for user in users), self.context, body)
+
+    def _perform(self, group: Group, test: Callback) -> None:
+        try:
+            for hook in self._hooks(group, "beforeEach"):
+                result = self._call_hook(hook)
+                if self.runner == "vitest":
+                    self.defer(result)
+            with self.collector.inside(Group()):
+                self._call(test)
+        except Raised:
+            self._tear_down(group, test)
+            raise
+        self._tear_down(group, test)
+
+    def _tear_down(self, group: Group, test: Callback) -> None:
+        cleanups = [Callback(each, test.place, Fixtures()) for each in reversed(self._cleanups.items.all())]
+        after = [hook for each in reversed(group.lineage) for hook in each.hooks.get("afterEach", ())]
+        for hook in (*after, *cleanups):
+            with suppress(Raised):
+                self._call_hook(hook)
+        self._cleanups.replace(self.js.it, Items())
+        self.own_mocks.restore_all()
+
+    def _run_inner(self, group: Group) -> None:
+        """A subtest, under the hooks that its parent has declared so far."""
+        for _, test in group.tests():
+            for callback in (
+                *self._hooks(self.collector.group, "beforeAll", "beforeEach"),
+                test,
+                *self._hooks(self.collector.group, "afterEach"),
+            ):
+                with suppress(Raised), self.collector.inside(Group()):
+                    self._call(callback)
+
+    def defer(self, cleanup: Value) -> Value:
+        if is_function(cleanup):
+            self._cleanups.extend(self.js.it, Items((cleanup,)))
+        return UNDEFINED
+
+    def _call_hook(self, hook: Callback) -> Value:
+        if not hook.is_conditional:
+            return self._call(hook)
+
+        def run() -> None:
+            self._call(hook)
+
+        fork(self.js.it, [run, lambda: None], Cause("only some paths declare this hook", hook.place))
+        return UNDEFINED
+
+    def _call(self, callback: Callback) -> Value:
+        js, context = self.js, self.context
+        result = js.wait(js.apply(callback.function, *callback.row, context, context, this=context))
+        js.settle()
+        return result
+
+
+def _reach(callbacks: Iterable[Callback]) -> int:
+    targets = 0
+    for callback in callbacks:
+        for value in (callback.function, *callback.row, *callback.fixtures.values):
+            targets |= reach_of(value)
+    return targets

@@ -1,0 +1,284 @@
+"""A Node process: the language, its library models, the watchers of the sites, and the children that it starts."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+from functools import partial, reduce
+
+from chroma_lint.chroma import client
+from chroma_lint.chroma.construction import constructors_for
+from chroma_lint.chroma.events import Connection, Delegation
+from chroma_lint.chroma.javascript import objects as chroma
+from chroma_lint.engine import ir
+from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.values import (
+    MISSING,
+    Arguments,
+    Cause,
+    Const,
+    Function,
+    Items,
+    Native,
+    Text,
+    Unknown,
+    Value,
+    options,
+    string,
+)
+from chroma_lint.javascript.index.symbols import last_name
+from chroma_lint.javascript.libraries import children, dotenv, registry, schemas
+from chroma_lint.javascript.libraries.commands import ENV_FILES, PRELOADS, Command, commands_in
+from chroma_lint.javascript.libraries.mock_apis import Mocking
+from chroma_lint.javascript.libraries.module_mocks import IMPORT
+from chroma_lint.javascript.libraries.node_process import NODE
+from chroma_lint.javascript.runners.skips import SKIPPED
+from chroma_lint.javascript.semantics.environment import Variables
+from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.objects import Class, External, Object, base_of, is_undefined
+from chroma_lint.javascript.semantics.resolution import Resolution, Resolver
+from chroma_lint.javascript.semantics.resolution.manifests import inside
+from chroma_lint.project.constructors import Constructor
+from chroma_lint.proof.driver import Driver, Ending
+from chroma_lint.proof.reach import SITES
+from chroma_lint.proof.sites import Site
+from chroma_lint.results import Place, Trace
+from chroma_lint.system import machine
+
+MAX_GENERATIONS = 3
+MAX_CANDIDATES = 40
+_CHROMADB = Resolution("package", "chromadb")
+_SCRIPT = re.compile(r"\S+\.[cm]?[jt]s(\s|$)")
+
+
+class Node:
+    def __init__(self, driver: Driver) -> None:
+        self.driver = driver
+        self.codebase = driver.process.codebase
+        self.js = js = JavaScript(driver.it, driver.process, registry.models())
+        self.mocking = mocking = Mocking(js)
+        self.mocks_reach_libraries = False
+        """A mock of chromadb also takes its place inside the wrappers, as under Jest."""
+        self.packages: dict[str, Callable[[], Value]] = {
+            **schemas.PACKAGES,
+            "sinon": mocking.sinon,
+            "proxyquire": partial(mocking.injector, is_async=False),
+            "esmock": partial(mocking.injector, is_async=True),
+        }
+        """Those whose exports are made in code."""
+        self._made: dict[str, Value] = {}
+        self._constructors = constructors_for(self.codebase.settings.constructors, "javascript")
+        js.library.functions.update({**chroma.constructor_models(js), **children.models(self.spawn)})
+        js.modules.intercept, js.modules.candidates = self._intercept, self._candidates
+        js.modules.extend_meta = self._extend_meta
+        js.modules.keeps_unused_imports = self.codebase.shared(Resolver).keeps_unused_imports
+        for site in driver.run.sites:
+            driver.it.watched_lines.add(site.place.line)
+            driver.it.watched[site.place] = partial(self._watch, site)
+
+    def step(
+        self,
+        entry: str,
+        trace: Trace,
+        targets: int,
+        action: Callable[[], object],
+        *,
+        in_test: bool = False,
+        is_whole: bool = True,
+    ) -> Ending:
+        """A step of a suite. Suites pass with the flag on, so always throwing then is put down to the analysis."""
+        it, process = self.js.it, self.js.process
+
+        def watched() -> None:
+            try:
+                action()
+            except Raised as error:
+                is_final = process.circumstances.any_environment or not process.read_ambient
+                if process.circumstances.world == "flagged" and is_final and error.value is not SKIPPED:
+                    place = trace[-1].place if trace else Place(entry.partition(" > ")[0], 1)
+                    it.note_gap(Cause(f"{entry} seems always to throw", place), targets & SITES)
+                raise
+
+        return self.driver.step(entry, trace, targets, watched, in_test=in_test, is_whole=is_whole)
+
+    def package(self, name: str) -> Value:
+        if name not in self._made:
+            with self.js.it.heap.timeless():
+                self._made[name] = self.packages[name]()
+        return self._made[name]
+
+    def _intercept(self, resolution: Resolution) -> Value | None:
+        mocked = self.mocking.modules.intercept(resolution)
+        if mocked is not None or resolution.kind != "package":
+            return mocked
+        if resolution.name in dotenv.ON_IMPORT and resolution not in self.js.modules.registry.slots:
+            self.js.it.heap.write(self.js.modules.registry, resolution, Const(True))
+            self.js.apply(self.js.library.value(f"{posixpath.dirname(resolution.name)}.config"))
+        return self.package(resolution.name) if resolution.name in self.packages else None
+
+    def _candidates(self, specifier: Text, importer: str) -> Sequence[str]:
+        spelt = repr(specifier).removeprefix("file://").partition("?")[0]
+        home = machine.absolute(posixpath.dirname(importer))
+        pattern = machine.in_project(posixpath.join(home, spelt)) if spelt.startswith((".", "/")) else None
+        if not pattern:
+            return ()
+        stem = re.sub(r"\.[cm]?[jt]sx?$", "", pattern)
+        sources = self.codebase.sources("javascript") + [
+            path for path in self.codebase.project.files if path.endswith(".json")
+        ]
+        found = [path for path in sources if fnmatchcase(path, f"{stem}.*") or fnmatchcase(path, pattern)]
+        return found if len(found) <= MAX_CANDIDATES else ()
+
+    def _extend_meta(self, meta: Object, path: str) -> None:
+        it = self.js.it
+        reason = "import.meta.glob() isn't followed"
+        meta.slots["glob"] = Native("glob", lambda _: it.give_up(reason, it.reach.at(path, it.place().line)))
+
+    def _watch(self, site: Site, callee: Value, arguments: Arguments) -> Value:
+        it = self.js.it
+        if not isinstance(call := it.frame.node, ir.Call) or last_name(call.callee) != site.spelling:
+            return it.call(callee, arguments)
+        if not site.is_call:
+            return self._at_reference(site, callee, arguments)
+        return it.each(callee, lambda option: self._call_at_site(site, option, arguments))
+
+    def _at_reference(self, site: Site, callee: Value, arguments: Arguments) -> Value:
+        it = self.js.it
+        if any(isinstance(each, (Unknown, External)) for each in options(callee)):
+            bit = self.driver.run.reach.site_bits[site.place]
+            it.give_up("a library is handed the constructor", bit, "Hand it a function that builds the client.")
+        return it.call(callee, arguments)
+
+    def _call_at_site(self, site: Site, callee: Value, arguments: Arguments) -> Value:
+        js, process = self.js, self.js.process
+        constructor = self._constructors.get(site.constructor, chroma.NAMED_CLIENT)
+        is_wrapper = constructor.returns == "wrapper"
+        if is_wrapper and self.mocks_reach_libraries and self.mocking.modules.is_mocked(_CHROMADB):
+            client.note_mock(process, site.constructor)
+            return js.it.unknown("it is built on a mock", truth=True)
+        if isinstance(callee, Unknown) and (current := self._mocked_constructor(site)) is not None:
+            return js.it.each(current, lambda each: self._call_known(site, constructor, each, arguments))
+        return self._call_known(site, constructor, callee, arguments)
+
+    def _mocked_constructor(self, site: Site) -> Value | None:
+        """What importing the site's constructor would give now, if its package is mocked."""
+        package, *names = site.constructor.split(".")
+        exports = (
+            self.mocking.modules.intercept(self.js.modules.resolve(package, site.place.path), IMPORT) if names else None
+        )
+        return exports and reduce(self.js.get, names, exports)
+
+    def _call_known(self, site: Site, constructor: Constructor, callee: Value, arguments: Arguments) -> Value:
+        js, process = self.js, self.js.process
+        if isinstance(callee, Unknown) or (isinstance(callee, External) and not js.library.is_modelled(callee)):
+            # The census knows what is called here, although the run lost track of it.
+            return chroma.construct(site.constructor, constructor, js, arguments)
+        count = len(process.events)
+        try:
+            return js.it.call(callee, arguments)
+        finally:
+            built = [event.site for event in process.events[count:] if isinstance(event, (Connection, Delegation))]
+            if site.place not in built and not isinstance(callee, External):
+                if not built and constructor is chroma.NAMED_CLIENT and self._is_production_code(callee):
+                    chroma.construct(site.constructor, constructor, js, arguments)
+                else:
+                    client.note_mock(process, site.constructor)
+
+    def _is_production_code(self, callee: Value) -> bool:
+        members = [callee]
+        if isinstance(callee, Class):
+            prototype = callee.slots["prototype"]
+            members = [*callee.held(), *(prototype.held() if isinstance(prototype, Object) else ())]
+        homes = [each.closure.module.path for each in members if isinstance(each, Function)]
+        return not any(map(self.driver.run.is_test_code, homes)) and isinstance(callee, (Class, Function))
+
+    def preload(self, specifier: str, directory: str) -> Value:
+        """Loads a module that a command line or a configuration names."""
+        found = self.codebase.shared(Resolver).named(specifier, directory, self.js.modules.aliases)
+        return self._intercept(found) or self.js.modules.load(found)
+
+    def apply_options(self, command: Command) -> None:
+        """The variables that a command line sets."""
+        process = self.js.process
+        for name, text in command.variables.items():
+            process.environment.put(self.js.it, Const(name), Const(text))
+        for file in reversed(command.values(*ENV_FILES)):
+            dotenv.load(self.js, Const(file))
+
+    def run_script(self, path: str, words: Sequence[Value], more: Value | None = None) -> Value:
+        argv = self.js.array(Const(NODE), Const(machine.absolute(path)), *words)
+        argv.replace(self.js.it, Items(argv.items.known, more))
+        self.js.put(self.js.library.external("process"), "argv", argv)
+        try:
+            return self.js.modules.load_file(path, as_main=True)
+        finally:
+            self.js.settle()
+
+    def spawn(self, child: children.Child) -> None:
+        js, parent = self.js, self.driver
+        directory = (
+            js.process.directory
+            if child.directory.is_absent
+            else js.process.resolve(js.it.to_text(child.directory.value))
+        )
+        home = machine.in_project(string(directory) or "")
+        packages = self.codebase.shared(Resolver).manifests.around(inside(home or "", "package.json"))
+        line = f"node {child.line}" if _SCRIPT.match(child.line) else child.line
+        commands = [
+            each for each in commands_in(line, packages[0].scripts if packages else {}) if each.program == "node"
+        ]
+        for command in commands if parent.generation < MAX_GENERATIONS else ():
+            driver = Driver(parent.run)
+            driver.generation = parent.generation + 1
+            place, trace = js.it.place(), js.it.trace("starts a child process")
+            action = partial(Node(driver)._run_as_child, self, child, command, directory)
+            with driver.apart():
+                driver.step(js.it.entry, trace, js.it.reach.at(place.path, place.line), action, in_test=js.it.in_test)
+
+    def _run_as_child(self, parent: Node, child: children.Child, command: Command, directory: Value) -> None:
+        js, it = self.js, self.js.it
+        it.doubt = parent.js.it.doubt
+        self.inherit(parent, None if child.environment.is_absent else child)
+        js.process.change_directory(directory)
+        js.process.change_directory(Const(command.directory))
+        self.apply_options(command)
+        home = machine.in_project(string(js.process.directory) or "") or ""
+        for specifier in command.values(*PRELOADS):
+            self.preload(specifier, home)
+        words = [
+            it.unknown("the parent chooses this argument") if "*" in each else Const(each) for each in command.operands
+        ]
+        script = js.process.resolve(words[0]) if words else MISSING
+        found = js.modules.resolve(string(script) or "", "") if machine.in_project(string(script) or "") else None
+        if found is not None and found.kind == "source":
+            self.run_script(found.name, words[1:])
+        elif command.values("-e", "--eval") or (
+            words and (string(script) is None or (found and found.kind == "missing"))
+        ):
+            place = it.place()
+            it.give_up("a child process runs code that isn't known", it.reach.at(place.path, place.line) & SITES)
+
+    def inherit(self, parent: Node, child: children.Child | None = None) -> None:
+        """Takes over the parent's files, and its environment or the one that it passes."""
+        it, process = self.js.it, self.js.process
+        process.files.slots.update(parent.js.process.files.slots)
+        process.slots.update(parent.js.process.slots)
+        if child is None or child.extends_environment:
+            process.environment.update(it, parent.js.process.environment)
+        if child is None:
+            return
+
+        def adopt(given: Value) -> None:
+            if isinstance(base := base_of(given), Variables):
+                process.environment.update(it, base.table)
+            elif not child.extends_environment:
+                process.environment.clear(it)
+            if isinstance(given, Unknown):
+                process.environment.open_up(it, it.unknown("the child's environment isn't known", doubtful=True))
+            for name, value in [] if base is given and isinstance(base, Variables) else self.js.entries(given):
+                text = it.each(value, lambda each: MISSING if is_undefined(each) else it.to_text(each))
+                process.environment.put(it, Const(name), text)
+
+        it.for_each(child.environment.value, adopt)

@@ -1,0 +1,76 @@
+"""The coded parts of promises and timers."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.values import Arguments, Const, Native, Value
+from chroma_lint.javascript.semantics.builtins.support import whole
+from chroma_lint.javascript.semantics.jobs import Job, Promise
+from chroma_lint.javascript.semantics.objects import (
+    PAYLOAD,
+    UNDEFINED,
+    BoundFunction,
+    Model,
+    Object,
+    argument,
+    arguments_from,
+)
+
+if TYPE_CHECKING:
+    from chroma_lint.javascript.semantics.language import JavaScript
+
+
+def _make_promise(js: JavaScript, arguments: Arguments) -> Value:
+    promise = js.jobs.pending()
+    resolve, reject = js.jobs.resolvers(promise)
+    try:
+        js.apply(argument(arguments, 0), resolve, reject)
+    except Raised as error:
+        js.apply(reject, error.value)
+    return promise
+
+
+def _resolve(js: JavaScript, arguments: Arguments) -> Value:
+    value = argument(arguments, 0)
+    return value if isinstance(value, Promise) else js.promise(value)
+
+
+def _start(first_argument: int, js: JavaScript, arguments: Arguments) -> Value:
+    delay, handed = argument(arguments, 1), arguments_from(arguments, first_argument)
+    wait = max(whole(delay.value), 1) if first_argument > 1 and isinstance(delay, Const) else 1
+    timer = Object()
+    job = js.jobs.start_timer(argument(arguments, 0), Arguments(list(handed.known), more_positional=handed.rest), wait)
+    timer.slots[PAYLOAD] = job or UNDEFINED
+    timer.slots.update(dict.fromkeys(("ref", "unref", "refresh"), Native("ref", lambda _: timer)))
+    return timer
+
+
+def _clear(js: JavaScript, arguments: Arguments) -> Value:
+    def cancel(timer: Value) -> None:
+        if isinstance(timer, Object) and isinstance(job := timer.slots.get(PAYLOAD), Job):
+            js.jobs.cancel(job)
+
+    js.it.for_each(argument(arguments, 0), cancel)
+    return UNDEFINED
+
+
+def _soon(js: JavaScript, arguments: Arguments) -> Value:
+    """It passes further arguments on, as `process.nextTick` does."""
+    js.jobs.later(UNDEFINED, BoundFunction(argument(arguments, 0), UNDEFINED, tuple(arguments.positional[1:])))
+    return UNDEFINED
+
+
+FUNCTIONS: dict[str, Model] = {
+    "Promise": _make_promise,
+    "Promise.resolve": _resolve,
+    "Promise.reject": lambda js, given: js.rejected(argument(given, 0)),
+    "$later": lambda js, given: js.jobs.later(argument(given, 0), argument(given, 1)),
+    "queueMicrotask": _soon,
+    "setImmediate": partial(_start, 1),
+    "setInterval": partial(_start, 2),
+    "setTimeout": partial(_start, 2),
+    **dict.fromkeys(("clearImmediate", "clearInterval", "clearTimeout"), _clear),
+}

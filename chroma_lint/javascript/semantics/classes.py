@@ -1,0 +1,245 @@
+"""Making classes and objects, and constructing instances."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine import ir, libraries
+from chroma_lint.engine.calls import invoke
+from chroma_lint.engine.containers import OTHERS, Seq
+from chroma_lint.engine.narrowing import lift
+from chroma_lint.engine.values import (
+    Arguments,
+    Cause,
+    Const,
+    Function,
+    Native,
+    Obj,
+    Scope,
+    Unknown,
+    Value,
+    current,
+)
+from chroma_lint.javascript.semantics import calling, keyed, properties
+from chroma_lint.javascript.semantics.objects import (
+    BASE,
+    KEEPER,
+    NULL,
+    PROTO,
+    TARGET,
+    UNDEFINED,
+    Class,
+    External,
+    Key,
+    Modelled,
+    Object,
+    is_nullish,
+    is_object,
+    traits_of,
+)
+
+if TYPE_CHECKING:
+    from chroma_lint.javascript.semantics.language import JavaScript
+
+
+@contextmanager
+def _within(js: JavaScript, scope: Scope) -> Iterator[None]:
+    frame = js.it.frame
+    outer, frame.scope = frame.scope, scope
+    try:
+        yield
+    finally:
+        frame.scope = outer
+
+
+def _scope(parent: Scope, variables: dict[str, Value]) -> Scope:
+    scope = Scope(parent)
+    scope.slots.update(variables.items())
+    return scope
+
+
+def make_function(js: JavaScript, node: ir.Expression, scope: Scope) -> Function:
+    assert isinstance(node, ir.Function)
+    module = scope.module
+    function = Function(node, scope, 0 if module.is_model else js.it.reach.at(module.path, node.line))
+    if node.style == "named":
+        function.closure = _scope(scope, {node.name: function})
+    return function
+
+
+def _add(js: JavaScript, holder: Object, key: Value, function: Value, role: str, *, hide: bool) -> None:
+    def known(name: Key) -> Value:
+        properties.define_member(js, holder, name, function, role)
+        if hide:
+            traits_of(holder).hidden.add(name)
+        return UNDEFINED
+
+    keyed.with_key(js, key, known, lambda text: keyed.put_any(js, holder, text, function))
+
+
+def make_object(js: JavaScript, node: ir.Mapping) -> Value:
+    it, made = js.it, Object()
+    for entry in node.entries:
+        if entry.key is None:
+            keyed.copy(js, made, it.evaluate(entry.value))
+        elif entry.role:
+            role, _, at_home = entry.role.partition(" ")
+            scope = _scope(it.frame.scope, {"%home": made}) if at_home else it.frame.scope
+            _add(js, made, it.evaluate(entry.key), make_function(js, entry.value, scope), role, hide=False)
+        elif type(entry.key) is ir.Constant and entry.key.value == "__proto__":
+            made.proto = it.evaluate(entry.value)
+        elif type(entry.key) is ir.Constant and type(entry.key.value) is str:
+            it.heap.write(made, entry.key.value, it.evaluate(entry.value))
+        else:
+            keyed.put(js, made, it.evaluate(entry.key), it.evaluate(entry.value), define=True)
+    return made
+
+
+def make_class(js: JavaScript, node: ir.Class) -> Value:
+    it = js.it
+    parent = it.evaluate(node.bases[0].value) if node.bases else None
+    if parent is not None and is_nullish(parent):
+        parent = it.unknown(f"the class that {node.name} extends isn't defined", doubtful=True, lost=True)
+    cls, prototype = Class(node.name.rpartition(".")[2], parent), Object(parent and js.get(parent, "prototype"))
+    for holder, name, value in ((cls, "prototype", prototype), (prototype, "constructor", cls)):
+        holder.slots[name] = value
+        traits_of(holder).hidden.add(name)
+    shared = _scope(it.frame.scope, {"%class": cls, "%home": prototype, node.name: cls})
+    static = _scope(shared, {"%home": cls, "this": cls})
+    decorators = []
+    for entry in node.members:
+        is_static, role = entry.role.startswith("static "), entry.role.removeprefix("static ")
+        holder = cls if is_static else prototype
+        if entry.key is None:
+            function = make_function(js, entry.value, shared)
+            function.home = cls
+            if role == "fields" and not shared.module.is_model and it.reach.at(shared.module.path, 0):
+                for statement in function.node.body.statements():  # each field is a definition of its own
+                    function.targets |= it.reach.at(shared.module.path, statement.line)
+            cls.constructor, cls.fields = (
+                (function, cls.fields) if role == "constructor" else (cls.constructor, function)
+            )
+        elif role == "decorator":
+            decorators.append((holder, it.evaluate(entry.key), entry.value))
+        else:
+            function = make_function(js, entry.value, static if is_static else shared)
+            _add(js, holder, it.evaluate(entry.key), function, role, hide=True)
+    with _within(js, static):
+        it.run(node.body)
+    for holder, key, decorator in decorators:
+        _decorate_member(js, cls, holder, key, decorator)
+    return cls
+
+
+def _decorate_member(js: JavaScript, cls: Class, holder: Object, key: Value, node: ir.Expression) -> None:
+    """As TypeScript's experimental decorators work."""
+    it = js.it
+    outer, it.decorating = it.decorating, node
+    try:
+        decorator = it.evaluate(node)
+    finally:
+        it.decorating = outer
+    if isinstance(decorator, (Unknown, External)):
+        decorate(js, decorator, cls)
+        return
+    statics = js.realm.find("Object")
+    descriptor = js.apply(js.get(statics, "getOwnPropertyDescriptor"), holder, key)
+    result = js.apply(decorator, holder, key, descriptor)
+    if isinstance(final := result if isinstance(result, Object) else descriptor, Object):
+        js.apply(js.get(statics, "defineProperty"), holder, key, final)
+
+
+def decorate(js: JavaScript, decorator: Value, target: Value) -> Value:
+    """A library's decorator is taken to keep the class, and to let whoever gets the class use what it was handed."""
+    it = js.it
+    if isinstance(decorator, External) and not js.library.is_modelled(decorator):
+        return target
+    if not isinstance(decorator, Unknown):
+        return lift(it, lambda result: result if is_object(result) else target, js.apply(decorator, target))
+    if decorator.keeper is not None and decorator.keeper.slots:
+        note_needs(js, target, decorator.keeper)
+    return target
+
+
+def note_needs(js: JavaScript, cls: Value, *needs: Value) -> Value:
+    """A library that is handed the class may also use these, as an injector does with the types of its members."""
+    kept = [need for need in needs if isinstance(need, (Class, libraries.Keeper))]
+    if kept and isinstance(cls, Obj):
+        keeper = cls.slots.setdefault(KEEPER, libraries.Keeper())
+        assert isinstance(keeper, Obj)
+        libraries.keep(js.it, keeper, kept)
+    return UNDEFINED
+
+
+def construct(js: JavaScript, callee: Class | Function, arguments: Arguments) -> Value:
+    it = js.it
+    target = arguments.keywords.get(TARGET, callee)
+    passed = Arguments(arguments.positional, {TARGET: target}, arguments.more_positional, construct=True)
+    function = callee.constructor if isinstance(callee, Class) else callee
+    if target is callee:
+        it.live |= callee.reach() if isinstance(callee, Class) else callee.targets
+    if (
+        isinstance(callee, Class)
+        and callee.proto is not None
+        and (function is None or function.node.style.startswith("derived"))
+    ):
+        if function is not None:
+            return calling.run(js, function, passed)
+        this = adopt(js, current(it.call(parent_of(js, callee), passed)), callee, target)
+    else:
+        this = passed.receiver = Object(_prototype_for(js, target))
+    if function is None:
+        initialise(js, callee, this)
+        return this
+    result = calling.run(js, function, passed)
+    if isinstance(this, Object) and this.slots.get(OTHERS) is result:
+        return this  # the constructor was passed over
+    return lift(it, lambda option: option if is_object(option) or isinstance(option, Unknown) else this, result)
+
+
+def _prototype_for(js: JavaScript, target: Value) -> Value | None:
+    prototype = js.get(target, "prototype")
+    return None if type(prototype) is Const else prototype
+
+
+def parent_of(js: JavaScript, cls: Value) -> Value:
+    """What `super(...)` calls. An unknown class isn't handed the child, which it would be taken to construct."""
+    parent = current(properties.prototype_of(js, cls))
+    if not isinstance(parent, Unknown):
+        return parent
+    return Native("super", lambda arguments: js.it.call(parent, js.library.plain(arguments)))
+
+
+def adopt(js: JavaScript, made: Value, cls: Value, target: Value) -> Value:
+    """Makes `this` of what the parent's constructor gave."""
+    parent = current(properties.prototype_of(js, cls))
+    if isinstance(parent, (Class, Function)):
+        return made
+    prototype = _prototype_for(js, target) or NULL
+
+    def one(instance: Value) -> Value:
+        if type(instance) is Seq:
+            instance.slots[PROTO] = prototype
+        elif isinstance(instance, Object) and not isinstance(instance, Modelled):
+            instance.proto = prototype
+        else:
+            this = Object(prototype)
+            if isinstance(instance, Unknown):
+                cause = Cause(
+                    f"it is inherited from a class that isn't modelled ({instance.cause.reason})", js.it.place()
+                )
+                instance = Unknown(cause, doubtful=True, lost=instance.lost, truth=True, keeper=instance.keeper)
+                js.library.store_in(instance, this)
+            this.slots[BASE] = instance
+            return this
+        return instance
+
+    return js.it.each(made, one)
+
+
+def initialise(js: JavaScript, cls: Value, this: Value) -> Value:
+    if isinstance(cls, Class) and cls.fields is not None:
+        invoke(js.it, cls.fields, Arguments(receiver=this))
+    return UNDEFINED

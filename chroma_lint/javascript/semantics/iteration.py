@@ -1,0 +1,65 @@
+"""What `for...of` and a spread see. A generator runs to its end at once, and a later change to a source is missed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.joins import MAX_KNOWN_ITEMS, concatenate, join
+from chroma_lint.engine.values import MISSING, Const, Items, Value, options, string
+from chroma_lint.javascript.semantics import errors, properties
+from chroma_lint.javascript.semantics.objects import PAYLOAD, SYMBOLS, Modelled, Object, Proxy, is_nullish
+
+if TYPE_CHECKING:
+    from chroma_lint.javascript.semantics.language import JavaScript
+
+_MAX_STEPS = 100
+
+
+def iterate(js: JavaScript, value: Value) -> Items:
+    it = js.it
+    if isinstance(value, Seq):
+        return value.items
+    if isinstance(value, Generator):
+        return remaining(js, value).items
+    if isinstance(value, Modelled) and (items := value.items(js)) is not None:
+        return items
+    if isinstance(value, Proxy) and isinstance(value.target, Seq):
+        return value.target.items
+    if isinstance(value, Object):
+        for name in ("iterator", "asyncIterator"):
+            if not is_nullish(method := properties.get(js, value, SYMBOLS[name])):
+                iterator = js.apply(method, this=value)
+                return (
+                    _step_through(js, iterator)
+                    if any(isinstance(each, Object) for each in options(iterator))
+                    else it.iterate(iterator)
+                )
+    if (text := string(value)) is not None and len(text) <= MAX_KNOWN_ITEMS:
+        return Items(tuple(map(Const, text)))
+    if is_nullish(value):
+        value = errors.type_error(js, value, "what is iterated isn't defined")
+    return Items((), js.data(value))
+
+
+def remaining(js: JavaScript, generator: Generator) -> Seq:
+    """What a generator has still to give."""
+    earlier = [option.items for option in options(generator.slots.get(PAYLOAD, js.array())) if isinstance(option, Seq)]
+    items = earlier[0] if len(earlier) == 1 else Items((), join(each for items in earlier for each in items.all()))
+    buffer = Seq("iterator", concatenate(items if items.rest is not MISSING else Items(), generator.drain(js.it)))
+    js.it.heap.write(generator, PAYLOAD, buffer)
+    return buffer
+
+
+def _step_through(js: JavaScript, iterator: Value) -> Items:
+    found: list[Value] = []
+    for _ in range(_MAX_STEPS):
+        step = js.wait(js.apply(js.get(iterator, "next"), this=iterator))
+        is_done = js.it.truth(js.get(step, "done"))
+        if is_done:
+            return Items(tuple(found))
+        if is_done is None:
+            break
+        found.append(js.get(step, "value"))
+    return Items(tuple(found), join([js.get(step, "value"), js.it.unknown("an iterator gives it")]))

@@ -1,0 +1,289 @@
+"""Promises and timers.
+
+An async function runs to its end when it is called: `await` runs the queued jobs rather than suspending it. So code
+after an `await` may read an earlier state than it really does; `suspension` holds back what it writes. A path on
+which the function throws, while another doesn't, goes on only in a `try` around the call or a `.catch` right after it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine import ir
+from chroma_lint.engine.exceptions import LIBRARY_ERROR, Catcher, Clause, Raising, guarded
+from chroma_lint.engine.flow import Frame, Raised
+from chroma_lint.engine.interpreter import Interpreter, place_in
+from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Native, Obj, Value, options
+from chroma_lint.javascript.semantics import properties
+from chroma_lint.javascript.semantics.objects import PAYLOAD, UNDEFINED, Namespace, Object, argument, is_function
+from chroma_lint.javascript.semantics.suspension import Suspensions, swallowed_calls
+from chroma_lint.results import Place
+
+if TYPE_CHECKING:
+    from chroma_lint.javascript.semantics.language import JavaScript
+
+_MAX_RESCHEDULES = 2
+_MAX_NESTING = 100
+
+
+class Outcome(Value):
+    """`value` may itself be a promise, which is then followed."""
+
+    __slots__ = ("is_fulfilled", "value")
+
+    def __init__(self, is_fulfilled: bool, value: Value) -> None:
+        self.is_fulfilled = is_fulfilled
+        self.value = value
+
+    def identity(self) -> Hashable:
+        return (self.is_fulfilled, self.value.identity())
+
+
+class Promise(Object):
+    __slots__ = ("risks", "uncertainty")
+
+    def __init__(self, proto: Value, uncertainty: int, outcome: Outcome | None = None) -> None:
+        Object.__init__(self, proto)
+        self.uncertainty = uncertainty
+        self.risks: dict[Hashable, Value] = {}
+        """What it may be rejected with, on paths that aren't followed."""
+        if outcome is not None:
+            self.slots[PAYLOAD] = outcome
+
+    @property
+    def outcome(self) -> Value:
+        return self.slots.get(PAYLOAD, MISSING)
+
+    def held(self) -> list[Value]:
+        return [option.value for option in options(self.outcome) if isinstance(option, Outcome)]
+
+
+@dataclass(slots=True, eq=False)
+class _Witness(Catcher):
+    """Notes what an async function may throw, and lets it pass."""
+
+    promise: Promise | None = None
+    outer: Catcher | None = None
+
+    def note(self, it: Interpreter, exception: Value) -> None:
+        self._risk(it, exception)
+        if self.outer is not None:
+            self.outer.note(it, exception)
+
+    def adopt(self, it: Interpreter, inner: Raising, position: int) -> None:
+        self._risk(it, inner.exception)
+        if self.outer is not None:
+            self.outer.adopt(it, inner, position)
+
+    def _risk(self, it: Interpreter, exception: Value) -> None:
+        if self.promise is not None:
+            self.promise.risks.setdefault(it.language.exception_kind(exception), exception)
+
+
+class Job(Value):
+    __slots__ = ("action", "doubt", "due", "frame", "lineage", "serial", "uncertainty", "waits_on")
+
+    def __init__(self, jobs: Jobs, action: Callable[[], object], waits_on: Value, due: float | None) -> None:
+        it = jobs.js.it
+        self.action = action
+        self.waits_on = waits_on
+        self.due = due
+        """When a timer fires. Any other job comes before all timers."""
+        self.serial = jobs.serial = jobs.serial + 1
+        self.doubt = it.doubt
+        self.uncertainty = it.uncertainty
+        self.lineage: tuple[ir.Node, ...] = jobs.running.lineage if jobs.running else ()
+        self.frame: Frame | None = None
+        """The calls that led to it, for traces."""
+        for frame in reversed(list(it.frames())):
+            self.frame = Frame(frame.scope, frame.function, self.frame, 0)
+            self.frame.node = frame.node
+
+
+class Jobs:
+    def __init__(self, js: JavaScript) -> None:
+        self.js = js
+        self.queue = Obj()
+        self.suspensions = Suspensions(js.it)
+        self.serial = 0
+        self.now = 0.0
+        self.running: Job | None = None
+
+    def pending(self) -> Promise:
+        return Promise(self.js.realm.prototype("Promise"), self.js.it.uncertainty)
+
+    def settled(self, value: Value, *, is_fulfilled: bool = True) -> Promise:
+        return Promise(self.js.realm.prototype("Promise"), self.js.it.uncertainty, Outcome(is_fulfilled, value))
+
+    def capture(self, action: Callable[[], Value], promise: Promise | None = None) -> Promise:
+        """A promise of what the action gives or throws."""
+        it = self.js.it
+        promise = promise or self.pending()
+        outer = it.catchers[-1] if it.catchers else None
+        it.catchers.append(_Witness((), it.frame, 0, promise=promise, outer=outer))
+        try:
+            outcome = Outcome(True, action())
+        except Raised as error:
+            outcome = Outcome(False, error.value)
+        finally:
+            it.catchers.pop()
+        it.heap.write(promise, PAYLOAD, outcome)
+        return promise
+
+    def call(self, function: Function, action: Callable[[], Value]) -> Value:
+        """Runs an async function. Where `.catch` follows the call, the paths that throw go on from where they did."""
+        it = self.js.it
+        if it.frame.node not in swallowed_calls(it.frame.statement):
+            return self.suspensions.run(function, lambda: self.capture(action))
+
+        def run() -> Value:
+            promise, outcomes = self.pending(), list[Value]()
+            guarded(it, lambda: outcomes.append(self.capture(action, promise).outcome), [Clause(None, lambda _: None)])
+            it.heap.write(promise, PAYLOAD, outcomes[0])
+            return promise
+
+        return self.suspensions.run(function, run)
+
+    def resolvers(self, promise: Promise) -> tuple[Native, Native]:
+        def settle(is_fulfilled: bool, arguments: Arguments) -> Value:
+            value = argument(arguments, 0)
+            if not is_fulfilled and self.running is not None and self.running.due is not None:
+                # A time limit: what it waits for may be a library's work, which is never seen to end.
+                promise.risks[LIBRARY_ERROR] = LIBRARY_ERROR
+            else:
+                new = Outcome(is_fulfilled, value)
+                outcome = self.js.it.each(promise.outcome, lambda old: new if old is MISSING else old)
+                self.js.it.heap.write(promise, PAYLOAD, outcome)
+            return UNDEFINED
+
+        return Native("resolve", partial(settle, True)), Native("reject", partial(settle, False))
+
+    def later(self, waits_on: Value, callback: Value) -> Promise:
+        """Calls back once a promise is settled."""
+        promise = self.pending()
+        self._queue(Job(self, lambda: self.capture(lambda: self.js.apply(callback), promise), waits_on, None))
+        return promise
+
+    def start_timer(self, callback: Value, arguments: Arguments, delay: float) -> Job | None:
+        """A timer fires once, and one that keeps starting itself is dropped after a few rounds."""
+        job = Job(self, lambda: self.js.it.call(callback, arguments), UNDEFINED, self.now + delay)
+        job.lineage += tuple(frame.node for frame in self.js.it.frames())[:1]
+        if job.lineage and job.lineage.count(job.lineage[-1]) > _MAX_RESCHEDULES:
+            return None
+        self._queue(job)
+        return job
+
+    def cancel(self, job: Job) -> None:
+        self.js.it.heap.write(self.queue, job, MISSING)
+
+    def _queue(self, job: Job) -> None:
+        self.js.it.heap.write(self.queue, job, job)
+
+    def wait(self, value: Value, depth: int = 0) -> Value:
+        self.suspensions.pause()
+        if depth == 0 and self.running is None:
+            self._run_while(lambda: True, lambda job: job.due is None and self._is_of_this_path(job))
+        if not any(isinstance(option, Object) for option in options(value)):
+            return value
+        for option in options(value):
+            if isinstance(option, Promise):
+                self._await_outcome(option)
+        return self.js.it.each(value, lambda option: self._wait(option, depth))
+
+    def _wait(self, value: Value, depth: int) -> Value:
+        js, it = self.js, self.js.it
+        if depth > _MAX_NESTING:
+            return it.unknown("a promise waits for itself", doubtful=True, lost=True)
+        if not isinstance(value, Promise):
+            is_plain = type(value) is Namespace or not isinstance(value, Object)
+            then = UNDEFINED if is_plain else properties.get(js, value, "then")
+            if not is_function(then):
+                return value
+            js.apply(then, *self.resolvers(promise := self.pending()), this=value)
+            value = promise
+        promise = value
+        self._await_outcome(promise)
+        for risk in list(promise.risks.values()):
+            it.may_raise(risk)
+
+        def take(outcome: Value) -> Value:
+            if not isinstance(outcome, Outcome):
+                return it.unknown("a library settles this promise", doubtful=True, lost=True)
+            if not outcome.is_fulfilled:
+                raise Raised(outcome.value)
+            return self.wait(outcome.value, depth + 1)
+
+        return it.each(promise.outcome, take)
+
+    def _await_outcome(self, promise: Promise) -> None:
+        """A promise of this branch's own that no job of this branch can settle is taken to be a library's to settle."""
+        self._run_while(lambda: promise.outcome is MISSING, self._is_of_this_path)
+        if promise.uncertainty < self.js.it.uncertainty or any(map(self._is_of_this_path, self._queued())):
+            self._run_while(lambda: promise.outcome is MISSING)
+
+    def _is_of_this_path(self, job: Job) -> bool:
+        """A job from before a branch would have to run once for each arm, so it waits until it is needed."""
+        return job.uncertainty >= self.js.it.uncertainty
+
+    def settle(self) -> None:
+        """Runs everything. A promise that is still pending then is taken to be settled by a library."""
+        self.suspensions.pause()
+        self._run_while(lambda: True)
+        while jobs := self._queued():
+            job = min(jobs, key=lambda job: job.serial)
+            self._run(job, Cause("it runs only if a library settles a promise", self._place_of(job)))
+            self._run_while(lambda: True)
+
+    def _place_of(self, job: Job) -> Place:
+        return self.js.it.place() if job.frame is None else place_in(job.frame)
+
+    def _queued(self) -> list[Job]:
+        return [job for job in self.queue.slots if isinstance(job, Job)]
+
+    def _run_while(self, goes_on: Callable[[], bool], may_run: Callable[[Job], bool] = lambda job: True) -> None:
+        while self.queue.slots and goes_on():
+            ready = []
+            for job in self._queued():
+                if not _is_settled(job.waits_on):
+                    job.serial = self.serial = self.serial + 1  # its turn comes after all that are ready
+                elif may_run(job):
+                    ready.append(job)
+            if not ready:
+                break
+            self._run(min(ready, key=lambda job: (job.due is not None, job.due, job.serial)))
+
+    def _run(self, job: Job, doubt: Cause | None = None) -> None:
+        it = self.js.it
+        presence = self.queue.slots[job]
+        self.cancel(job)
+        self.now = max(self.now, job.due or 0)
+        caller, running = it.frame, self.running
+
+        def run(option: Value) -> None:
+            if option is not MISSING:
+                with suppress(Raised):
+                    job.action()
+                self.suspensions.pause()
+
+        with it.detached(), self.js.branching.anew(own_budget=False):
+            it.frame = Frame(self.js.realm.module, None, job.frame, len(it.heap.trail))
+            it.doubt, self.running = job.doubt or doubt, job
+            try:
+                it.for_each(presence, run)
+            finally:
+                it.frame, self.running = caller, running
+
+
+def _is_settled(value: Value, depth: int = 0) -> bool:
+    """Whether it is on some path."""
+    for option in options(value):
+        if not isinstance(option, Promise) or depth > _MAX_NESTING:
+            return True
+        for outcome in options(option.outcome):
+            if isinstance(outcome, Outcome) and (not outcome.is_fulfilled or _is_settled(outcome.value, depth + 1)):
+                return True
+    return False

@@ -1,0 +1,289 @@
+"""JavaScript, as the engine asks for it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+
+from chroma_lint.engine import ir
+from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.exceptions import Context
+from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.interpreter import Interpreter
+from chroma_lint.engine.narrowing import doubt_of
+from chroma_lint.engine.values import (
+    MISSING,
+    Arguments,
+    Cause,
+    Const,
+    Function,
+    Items,
+    Scope,
+    Text,
+    Unknown,
+    Value,
+    current,
+    options,
+)
+from chroma_lint.javascript.semantics import (
+    calling,
+    classes,
+    conversions,
+    effects,
+    errors,
+    iteration,
+    keyed,
+    passing_over,
+    properties,
+)
+from chroma_lint.javascript.semantics.builtins.realm import Realm
+from chroma_lint.javascript.semantics.jobs import Jobs
+from chroma_lint.javascript.semantics.library import Library, Models
+from chroma_lint.javascript.semantics.modules import Modules
+from chroma_lint.javascript.semantics.objects import (
+    UNDEFINED,
+    Builtin,
+    Class,
+    External,
+    Key,
+    Modelled,
+    Object,
+    Proxy,
+    arguments_from,
+    is_nullish,
+    this_of,
+)
+from chroma_lint.javascript.semantics.operators import OPERATORS
+from chroma_lint.system.process import Process
+
+
+class JavaScript:
+    nothing: Value = UNDEFINED
+    it: Interpreter
+    jobs: Jobs
+
+    def __init__(self, it: Interpreter, process: Process, models: Models) -> None:
+        self.it = it
+        self.process = process
+        it.language = self
+        self._lookahead = passing_over.Lookahead(self)
+        self.branching = calling.Branching(it)
+        self.library = Library(self, models)
+        self.realm = Realm(self)
+        self.globals = self.realm.globals
+        self.jobs = Jobs(self)
+        self.modules = Modules(self)
+
+    # Conveniences for models. All take Choices.
+
+    @property
+    def environment(self) -> Value:
+        """`process.env`."""
+        return self.library.attribute(self.library.external("process"), "env")
+
+    def object(self, entries: Mapping[str, Value] | None = None) -> Object:
+        made = Object()
+        made.slots.update((entries or {}).items())
+        return made
+
+    def array(self, *elements: Value) -> Seq:
+        return Seq("array", Items(elements))
+
+    def native(self, name: str, run: Callable[[Arguments], Value]) -> Builtin:
+        return Builtin(None, name, run)
+
+    def get(self, target: Value, key: Key) -> Value:
+        return current(self.it.each(target, lambda option: properties.get(self, option, key)))
+
+    def put(self, target: Value, key: Key, value: Value) -> None:
+        self.it.for_each(target, lambda option: properties.put(self, option, key, value))
+
+    def entries(self, target: Value) -> list[tuple[str, Value]]:
+        """The own enumerable properties that it may have. One that may be absent includes `undefined`."""
+        names = dict.fromkeys(str(name) for option in options(target) for name in properties.keys(self, option))
+        return [(name, self.get(target, name)) for name in names]
+
+    def apply(self, callee: Value, *positional: Value, this: Value = UNDEFINED) -> Value:
+        return current(self.it.call(current(callee), Arguments(list(positional), receiver=this)))
+
+    def construct(self, callee: Value, *positional: Value) -> Value:
+        return current(self.it.call(current(callee), Arguments(list(positional), construct=True)))
+
+    def error(self, kind: str, message: str = "") -> Object:
+        made = Object(self.get(self.realm.find(kind), "prototype"))
+        made.slots["message"] = self.it.unknown(message or "it is an error's message", truth=True)
+        return made
+
+    def promise(self, value: Value) -> Value:
+        return self.jobs.settled(value)
+
+    def rejected(self, reason: Value) -> Value:
+        return self.jobs.settled(reason, is_fulfilled=False)
+
+    def wait(self, value: Value) -> Value:
+        return current(self.jobs.wait(value))
+
+    def settle(self) -> None:
+        self.jobs.settle()
+
+    def data(self, *sources: Value, truth: bool | None = None, plain: bool = False) -> Unknown:
+        """A value that is computed from others in a way that isn't followed. A `plain` one is a primitive."""
+        found = [option for source in sources for option in options(source)]
+        vague = [
+            self.library.as_data(each) if isinstance(each, External) else each.hole if isinstance(each, Text) else each
+            for each in found
+        ]
+        unknowns = [each for each in vague if isinstance(each, Unknown)]
+        if unknowns:
+            worst = max(unknowns, key=lambda unknown: (unknown.lost, unknown.doubt is not None))
+            return (
+                Unknown(worst.cause, doubtful=worst.doubt is not None, truth=truth) if plain else worst.derived(truth)
+            )
+        doubt = doubt_of(*sources)
+        cause = doubt or Cause("it is computed in a way that isn't modelled", self.it.place())
+        return Unknown(cause, doubtful=doubt is not None, truth=truth)
+
+    def trap(self, proxy: Proxy, name: str, arguments: Sequence[Value], otherwise: Callable[[Value], Value]) -> Value:
+        """Asks a proxy's handler, or else does it to the target."""
+
+        def through(trap: Value) -> Value:
+            if is_nullish(trap):
+                return self.it.each(proxy.target, otherwise)
+            return self.apply(trap, proxy.target, *arguments, this=proxy.handler)
+
+        return self.it.each(self.get(proxy.handler, name), through)
+
+    # The engine's interface.
+
+    def truth(self, value: Value) -> bool | None:
+        if type(value) is Const:
+            return bool(value.value) and value.value == value.value
+        if type(value) is External:
+            return self.library.exists(value) or None
+        return value is not MISSING
+
+    def to_text(self, value: Value) -> Value:
+        return conversions.to_text(self, value)
+
+    def iterate(self, value: Value) -> Items:
+        return iteration.iterate(self, value)
+
+    def global_name(self, name: str) -> Value:
+        found = properties.own(self, self.globals, name)
+        if found is not MISSING or (not errors.is_expected(self) and self.modules.supply_global(name)):
+            return properties.get(self, self.globals, name)
+        if name in self.process.flags:
+            return self.process.flag_as_name(name)
+        return errors.fail(self, "ReferenceError", f"the name {name} isn't defined")
+
+    def get_attribute(self, target: Value, name: str) -> Value:
+        return properties.get(self, target, name)
+
+    def set_attribute(self, target: Value, name: str, value: Value) -> None:
+        properties.put(self, target, name, value)
+
+    def get_item(self, target: Value, key: Value) -> Value:
+        return keyed.get(self, target, key)
+
+    def set_item(self, target: Value, key: Value, value: Value) -> None:
+        keyed.put(self, target, key, value)
+
+    def operate(self, operator: str, operands: Sequence[Value]) -> Value:
+        return current(OPERATORS[operator](self, *map(current, operands)))
+
+    def make_sequence(self, kind: str, items: Items) -> Value:
+        return Seq("array", items)
+
+    def make_mapping(self, node: ir.Mapping) -> Value:
+        return classes.make_object(self, node)
+
+    def make_function(self, node: ir.Function) -> Value:
+        return classes.make_function(self, node, self.it.frame.scope)
+
+    def make_class(self, node: ir.Class) -> Value:
+        return classes.make_class(self, node)
+
+    def make_generator(self, function: Function, scope: Scope) -> Value:
+        return Generator(function, scope)
+
+    def decorate(self, decorator: Value, target: Value) -> Value:
+        return classes.decorate(self, decorator, target)
+
+    def bind(self, function: Function, arguments: Arguments, scope: Scope) -> None:
+        calling.bind(function, arguments, scope)
+
+    def returned(self, function: Function, value: Value) -> Value:
+        return value
+
+    def call(self, callee: Value, arguments: Arguments) -> Value:
+        if type(callee) is Function:
+            if callee.node.is_async and not callee.node.is_generator:
+                return self.jobs.call(callee, lambda: calling.run(self, callee, arguments))
+            return (
+                classes.construct(self, callee, arguments)
+                if arguments.construct
+                else calling.run(self, callee, arguments)
+            )
+        if type(callee) is Class:
+            return classes.construct(self, callee, arguments)
+        if type(callee) is External:
+            return self.library.call(callee, arguments)
+        if isinstance(callee, Builtin):
+            return callee.run(arguments)
+        if isinstance(callee, Modelled) and (result := callee.call(self, arguments)) is not MISSING:
+            return result
+        if isinstance(callee, Proxy):
+            given = Seq("array", arguments_from(arguments, 0))
+            name, handed = (
+                ("construct", (given, callee)) if arguments.construct else ("apply", (this_of(arguments), given))
+            )
+            return self.trap(callee, name, handed, lambda target: self.it.call(target, arguments))
+        # The analysis may have lost the function, so the call counts as one of anything by that name.
+        return self.it.call(errors.type_error(self, callee, "what is called is no function"), arguments)
+
+    def import_module(self, module: str, member: str | None) -> Value:
+        return self.modules.statement(module, member)
+
+    def import_all(self, module: str) -> None:
+        self.modules.export_all(module)
+
+    def to_exception(self, value: Value) -> Value:
+        return value
+
+    def assertion_error(self) -> Value:
+        return self.error("Error", "an assertion fails")
+
+    def exception_kind(self, exception: Value) -> Hashable:
+        if isinstance(exception, Object):
+            return exception.proto
+        return type(exception).__name__ if isinstance(exception, (Unknown, Const, Text)) else exception
+
+    def catches(self, exception: Value, clause: Value) -> bool | None:
+        return True
+
+    def is_callback(self, value: Value) -> bool:
+        return effects.is_callback(value)
+
+    def entry_points(self, value: Value) -> Sequence[Value]:
+        return effects.entry_points(self, value)
+
+    def exhaust(self, value: Value) -> None:
+        for option in options(value):
+            if isinstance(option, Generator):
+                option.drain(self.it)
+
+    def forget_effects(self, function: Function, arguments: Arguments, unknown: Unknown) -> None:
+        passing_over.forget(self, function, arguments, unknown)
+
+    def may_matter(self, function: Function, arguments: Arguments) -> bool:
+        return self._lookahead.may_matter(function, arguments)
+
+    # Lowering never gives the nodes that need these.
+
+    def declare_field(self, node: ir.Field) -> None:
+        raise TypeError("JavaScript has no annotated fields")
+
+    def spread_keywords(self, mapping: Value, arguments: Arguments) -> None:
+        raise TypeError("JavaScript has no keyword arguments")
+
+    def enter(self, manager: Value) -> Context:
+        raise TypeError("JavaScript has no context managers")

@@ -1,0 +1,212 @@
+"""Libraries as JavaScript code sees them: dotted names, some of which have a model."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine import libraries
+from chroma_lint.engine.joins import or_else
+from chroma_lint.engine.narrowing import doubt_of
+from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Unknown, Value, options
+from chroma_lint.javascript.semantics import environment, keyed, properties
+from chroma_lint.javascript.semantics.objects import (
+    UNDEFINED,
+    External,
+    Key,
+    Model,
+    Object,
+    Symbol,
+    is_function,
+    of_kind,
+)
+
+if TYPE_CHECKING:
+    from chroma_lint.javascript.semantics.language import JavaScript
+
+_STANDARD = re.compile(
+    r"(?:globalThis|assert|async_hooks|buffer|child_process|console|crypto|dns|events|fs|http2?|https|module|net|os|path"
+    r"|perf_hooks|process|querystring|readline|stream|timers|tls|tty|url|util|v8|zlib)(?:[./]|$)"
+)
+_NEVER_THROWS = re.compile(r"(?:globalThis\.(?!fetch)|crypto|os|path|perf_hooks|process|util)")
+_MERGES = re.compile(r"(?:merge|assign|extend|defaults|override|populate)\w*$|\.(?:set|unset|update)$", re.IGNORECASE)
+_KINDS = {"globalThis.Date.now": "number", "globalThis.performance.now": "number"}
+_OF_ANY_FUNCTION = ("apply", "bind", "call")
+
+
+@dataclass(frozen=True)
+class Models:
+    """Every key is a dotted name. A name's value is looked for in `values`, then in its module's source.
+
+    `*.Name` among the functions stands for that name in any library, and `globalThis.Name` makes a global.
+    """
+
+    functions: Mapping[str, Model]
+    values: Mapping[str, Callable[[JavaScript], Value]]
+    sources: Mapping[str, Path]
+    """Modules that are described in JavaScript source, which the engine interprets."""
+    aliases: Mapping[str, str]
+    """Other names for the same object."""
+
+
+class Library:
+    def __init__(self, js: JavaScript, models: Models) -> None:
+        self.js = js
+        self.models = models
+        self.functions = dict(models.functions)
+        self._externals: dict[str, External] = {}
+        self._sources: dict[str, Value] = {}
+
+    def external(self, name: str) -> External:
+        name = self.models.aliases.get(name, name)
+        if name not in self._externals:
+            self._externals[name] = External(name)
+        return self._externals[name]
+
+    def package(self, specifier: str) -> Value:
+        """What `require` gives. A model that exports a function or class is that."""
+        module = self.external(specifier)
+        module.is_imported = True
+        exports = self.source(module.name)
+        return exports if is_function(exports) else module
+
+    def value(self, dotted: str) -> Value:
+        """A library's own object, whatever tests have patched."""
+        module, _, name = dotted.rpartition(".")
+        return self.original(self.external(module), name) if module else self.package(name)
+
+    def has_model(self, dotted: str) -> bool:
+        """Whether the name, or one of its members, is modelled."""
+        models, module = self.models, dotted.rpartition(".")[0]
+        if any(dotted in table for table in (self.functions, models.values, models.aliases, models.sources)):
+            return True
+        exports = self.source(module)
+        return exports is not MISSING and properties.own(self.js, exports, dotted[len(module) + 1 :]) is not MISSING
+
+    def is_modelled(self, value: External) -> bool:
+        return self._model(value) is not None
+
+    def _model(self, callee: External) -> Model | None:
+        return self.functions.get(callee.name) or self.functions.get(f"*.{callee.name.rpartition('.')[2]}")
+
+    def attribute(self, owner: External, key: Key) -> Value:
+        stored = owner.slots.get(key, MISSING)
+        if isinstance(key, Symbol):
+            return or_else(stored, lambda: self.as_data(owner).derived())
+        if stored is MISSING and key in self.js.process.flags:
+            return self.js.process.flag_as_name(key)
+        return or_else(stored, lambda: self.original(owner, key))
+
+    def set_attribute(self, owner: External, key: Key, value: Value) -> None:
+        js = self.js
+        if owner.name == "process" and key == "env":
+            value = js.it.each(value, lambda option: environment.replace(js, js.environment, option))
+        js.it.heap.write(owner, key, value)
+
+    def original(self, owner: External, name: str) -> Value:
+        if name not in owner.made:
+            with self.js.it.heap.timeless():
+                owner.made[name] = self._make(owner, name)
+        return owner.made[name]
+
+    def _make(self, owner: External, name: str) -> Value:
+        js, dotted = self.js, f"{owner.name}.{name}"
+        if dotted == "process.env":
+            return environment.Variables(js.process.environment)
+        if dotted in self.models.aliases:
+            target = self.models.aliases[dotted]
+            module, _, member = target.rpartition(".")
+            return js.realm.find(member) if module == "globalThis" else self.value(target)
+        if dotted in self.models.values:
+            return self.models.values[dotted](js)
+        exports = self.source(owner.name)
+        if exports is not MISSING and properties.own(js, exports, name) is not MISSING:
+            return js.get(exports, name)
+        if dotted not in self.functions:
+            if name == "default":
+                return owner
+            if name == "__esModule" or (name == "then" and owner.is_imported):
+                return UNDEFINED
+            if name in _OF_ANY_FUNCTION and (self.is_modelled(owner) or not owner.is_imported):
+                return js.realm.prototype_slots("Function")[name]
+        return self.external(dotted)
+
+    def source(self, name: str) -> Value:
+        """The exports of a module's source model, or MISSING."""
+        if name not in self._sources and name in self.models.sources:
+            self.js.modules.run_model(self.models.sources[name], lambda exports: self._sources.update({name: exports}))
+        return self._sources.get(name, MISSING)
+
+    def plain(self, arguments: Arguments) -> Arguments:
+        """The arguments without `new.target`."""
+        return Arguments(arguments.positional, {}, arguments.more_positional, construct=arguments.construct)
+
+    def call(self, callee: External, arguments: Arguments) -> Value:
+        js, it, name = self.js, self.js.it, callee.name
+        if (model := self._model(callee)) is not None and (result := model(js, arguments)) is not MISSING:
+            return result
+        if name.startswith("console."):
+            return UNDEFINED
+        if _STANDARD.match(name):
+            return self.call_standard(name, arguments)
+        result = libraries.call_library(it, name, self.plain(arguments))
+        if _MERGES.search(name) and len(arguments.positional) > 1:
+            self._disturb(arguments.positional[0], js.it.unknown(f"{name}() may change it", doubtful=True))
+        return result
+
+    def call_standard(self, name: str, arguments: Arguments) -> Value:
+        """The platform calls the functions that it is handed, but no object's methods."""
+        it = self.js.it
+        handed = [
+            option
+            for value in arguments.positional
+            for option in options(value)
+            if is_function(option) or isinstance(option, Unknown)
+        ]
+        keeper = None
+        if any(map(is_function, handed)) or not _NEVER_THROWS.match(name):
+            result = libraries.call_library(it, name, Arguments(handed))
+            keeper = result.keeper if isinstance(result, Unknown) else None
+        doubt = doubt_of(*arguments.positional)
+        cause = doubt or Cause(f"it comes from {name.removeprefix('globalThis.')}()", it.place())
+        truth = arguments.construct or name in _KINDS or None
+        made = Unknown(cause, doubtful=doubt is not None, keeper=keeper or libraries.Keeper(), truth=truth)
+        return of_kind(made, _KINDS[name]) if name in _KINDS else made
+
+    def _disturb(self, target: Value, unknown: Unknown, depth: int = 3) -> None:
+        for option in options(target):
+            if type(option) is Object and depth:
+                for held in option.held():
+                    self._disturb(held, unknown, depth - 1)
+                keyed.put_any(self.js, option, unknown.derived(), unknown.derived())
+
+    def store_in(self, target: Unknown, value: Value) -> None:
+        """A library's object may call what is stored in it."""
+        if target.keeper is not None:
+            libraries.keep(self.js.it, target.keeper, libraries.callbacks_in(self.js.it, [value]))
+
+    def exists(self, value: External) -> bool:
+        """Whether it is known to be an object or a function."""
+        last = value.name.rpartition(".")[2]
+        return (
+            value.is_imported
+            or (last[:1].isupper() and not last.isupper())
+            or self.is_modelled(value)
+            or value.name.startswith("console.")
+        )
+
+    def type_of(self, value: External) -> Value:
+        if self.is_modelled(value) or (self.exists(value) and not value.is_imported):
+            return Const("function")
+        return Const("object") if value.name in ("process", "console") else self.as_data(value).derived(True)
+
+    def as_data(self, value: External) -> Unknown:
+        """A library's object where it is used as a plain value."""
+        cause = Cause(f"{value.name} belongs to a library", self.js.it.place())
+        doubtful, truth = not _STANDARD.match(value.name), self.exists(value) or None
+        data = value.remember("%data", lambda: Unknown(cause, doubtful=doubtful, truth=truth))
+        assert isinstance(data, Unknown)
+        return data

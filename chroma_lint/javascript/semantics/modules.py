@@ -1,0 +1,358 @@
+"""Loading modules. ES modules and CommonJS share one registry, and may use each other's means, as runners allow."""
+
+from __future__ import annotations
+
+import posixpath
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine.calls import activate
+from chroma_lint.engine.containers import OTHERS
+from chroma_lint.engine.flow import Frame, Raised, fork_values
+from chroma_lint.engine.joins import join, may_be_missing, present
+from chroma_lint.engine.narrowing import doubt_of
+from chroma_lint.engine.source import Unit
+from chroma_lint.engine.values import (
+    MISSING,
+    TRUE,
+    Arguments,
+    Cause,
+    Const,
+    Link,
+    Module,
+    Native,
+    Obj,
+    Origin,
+    Text,
+    Unknown,
+    Value,
+    current,
+    options,
+)
+from chroma_lint.javascript.semantics import host, keyed, properties
+from chroma_lint.javascript.semantics.global_setters import Globals
+from chroma_lint.javascript.semantics.objects import (
+    BASE,
+    UNDEFINED,
+    Builtin,
+    External,
+    Modelled,
+    Namespace,
+    Object,
+    Variable,
+    argument,
+    traits_of,
+)
+from chroma_lint.javascript.semantics.resolution import Alias, Resolution, Resolver
+from chroma_lint.project.data_files import read_json
+from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.system import machine
+
+if TYPE_CHECKING:
+    from chroma_lint.javascript.semantics.language import JavaScript
+
+_RECORD, _META = "%module", "%meta"
+LOADING_BUDGET = 20_000
+"""The steps for each call of a module's that can reach no target. Such calls build the classes that others extend."""
+
+
+class Record(Object):
+    """`module`."""
+
+    __slots__ = ("doubt", "scope")
+
+    def __init__(self, exports: Value, doubt: Cause | None) -> None:
+        Object.__init__(self)
+        self.slots["exports"] = exports
+        self.scope: Module | None = None
+        self.doubt = doubt
+        """Why the path that loaded it may not exist."""
+
+    @property
+    def exports(self) -> Value:
+        return current(self.slots.get("exports", UNDEFINED))
+
+
+class _Interop(Modelled):
+    """A CommonJS module as a namespace: its exports, and those as a whole under `default`."""
+
+    __slots__ = ("exports",)
+
+    def __init__(self, exports: Value) -> None:
+        Object.__init__(self)
+        self.exports = exports
+
+    def held(self) -> list[Value]:
+        return [self.exports]
+
+    def attribute(self, js: JavaScript, name: str) -> Value:
+        return self.exports if name == "default" else js.get(self.exports, name)
+
+    def set_attribute(self, js: JavaScript, name: str, value: Value) -> None:
+        js.put(self.exports, name, value)
+
+    def names(self, js: JavaScript) -> list[str]:
+        return [*(name for name, _ in js.entries(self.exports)), "default"]
+
+    def call(self, js: JavaScript, arguments: Arguments) -> Value:
+        return js.it.call(self.exports, arguments)
+
+
+class _Cache(Modelled):
+    """`require.cache`, from which tests delete to load a module again."""
+
+    __slots__ = ()
+
+    def attribute(self, js: JavaScript, name: str) -> Value:
+        return js.modules.registry.slots.get(machine.in_project(name), MISSING)
+
+    def set_attribute(self, js: JavaScript, name: str, value: Value) -> None:
+        if value is not MISSING:
+            value = Record(js.get(value, "exports"), None)
+        js.it.heap.write(js.modules.registry, machine.in_project(name) or name, value)
+
+    def names(self, js: JavaScript) -> list[str]:
+        return [machine.absolute(str(path)) for path in js.modules.registry.slots]
+
+
+class Modules:
+    def __init__(self, js: JavaScript) -> None:
+        self.js = js
+        self.registry = Obj()
+        self.aliases: tuple[Alias, ...] = ()
+        self.intercept: Callable[[Resolution], Value | None] = lambda resolution: None
+        """Gives the exports that stand in for a module."""
+        self.candidates: Callable[[Text, str], Sequence[str]] = lambda specifier, importer: ()
+        """The files that a partly known specifier may mean."""
+        self.extend_meta: Callable[[Object, str], None] = lambda meta, path: None
+        self.keeps_unused_imports: Callable[[str], bool] = lambda path: False
+        self.latest: dict[str, Record] = {}
+        """Of each file, even one that has removed itself from the registry."""
+        self.main: Record | None = None
+        self._resolver = js.process.codebase.shared(Resolver)
+        self._absent: dict[Resolution, Unknown] = {}
+
+    def resolve(self, specifier: str, importer: str) -> Resolution:
+        return self._resolver.resolve(specifier, importer, self.aliases)
+
+    def require(self, specifier: str, importer: str) -> Value:
+        resolution = self.resolve(specifier, importer)
+        substitute = self.intercept(resolution)
+        return self.load(resolution) if substitute is None else substitute
+
+    def load(self, resolution: Resolution, *, as_main: bool = False) -> Value:
+        """The exports of the module itself, whatever is mocked."""
+        js, it = self.js, self.js.it
+        if resolution.kind in ("source", "json"):
+            return self.load_file(resolution.name, as_main=as_main)
+        if resolution.kind == "package":
+            planted = present(self.registry.slots.get(resolution.name, MISSING))
+            return planted.exports if isinstance(planted, Record) else js.library.package(resolution.name)
+        if resolution.kind == "missing":
+            return it.give_up(resolution.reason, it.reach.at(it.place().path, it.place().line), resolution.remedy)
+        if resolution not in self._absent:
+            is_ignored = resolution.kind == "ignored"
+            cause = Cause(
+                resolution.reason if is_ignored else f"{resolution.name} is no script", it.place(), resolution.remedy
+            )
+            with it.heap.timeless():
+                self._absent[resolution] = Unknown(cause, doubtful=is_ignored, truth=True)
+        return self._absent[resolution]
+
+    def load_file(self, path: str, *, as_main: bool = False) -> Value:
+        """A module that only some paths loaded counts as loaded, unless those may not exist and this one does."""
+        it = self.js.it
+        stored = current(self.registry.slots.get(path, MISSING))
+        records = [option for option in options(stored) if isinstance(option, Record)]
+        if records and not (may_be_missing(stored) and it.doubt is None and all(record.doubt for record in records)):
+            return join([record.exports for record in records], doubt_of(stored))
+        record = Record(Object(), it.doubt)
+        it.heap.write(self.registry, path, record)
+        self.latest[path] = record
+        self.main = record if as_main else self.main
+        try:
+            self._fill(record, path)
+        except Raised:
+            it.heap.write(self.registry, path, MISSING)
+            raise
+        return record.exports
+
+    def supply_global(self, name: str) -> bool:
+        """A file that is loaded by itself may need a global, whose file a real entry point would have loaded first."""
+        process = self.js.process
+        setters = [path for path in process.codebase.shared(Globals).setters(name) if not process.is_test_code(path)]
+        setters = [path for path in setters if Path(path).stem.lower() == name.lower()] or setters
+        if len(setters) == 1:
+            self.load_file(setters[0])
+        return name in self.js.globals.slots
+
+    def reset(self) -> None:
+        for path in list(self.registry.slots):
+            self.js.it.heap.write(self.registry, path, MISSING)
+
+    def _fill(self, record: Record, path: str) -> None:
+        js, it, codebase = self.js, self.js.it, self.js.process.codebase
+        try:
+            if path.endswith(".json"):
+                record.slots["exports"] = host.from_host(js, read_json(codebase.content(path)), Origin(path, 1))
+            elif (unit := codebase.unit(path)) is None:
+                raise codebase.unreadable[path]
+            else:
+                self._run(record, Module(path, path), unit)
+        except Unreadable as error:
+            it.unreadable(path, error)
+            record.slots["exports"] = it.give_up(f"{path} can't be analysed: {error.reason}", it.reach.at(path, 0))
+
+    def _run(self, record: Record, module: Module, unit: Unit) -> None:
+        it, location = self.js.it, machine.absolute(module.path)
+        record.slots.update(filename=Const(location), id=Const(location))
+        module.slots.update({_RECORD: record, "module": record, "exports": record.exports, "this": record.exports})
+        module.slots.update(__filename=Const(location), __dirname=Const(posixpath.dirname(location)))
+        module.slots["require"] = self.require_from(module.path, is_model=module.is_model)
+        budgets, record.scope = (it.deadline, it.side_budget, it.budget), module
+        it.deadline, it.budget = None, lambda: LOADING_BUDGET
+        try:
+            with nullcontext() if module.is_model else self.js.branching.anew(own_budget=True):
+                ends = activate(it, Frame(module, None, it.frame, len(it.heap.trail)), unit.body)
+        finally:
+            it.deadline, it.side_budget, it.budget = budgets
+        if isinstance(unfinished := ends[0].value, Unknown) and unfinished.lost:
+            it.heap.write(module, "%unfinished", unfinished)
+            if isinstance(record.exports, Object):
+                it.heap.write(record.exports, OTHERS, unfinished)
+
+    def run_model(self, file: Path, publish: Callable[[Value], None]) -> None:
+        """Runs source that describes a library. Its exports are published before, for cycles, and after."""
+        it = self.js.it
+        limit, it.fuel_limit = it.fuel_limit, sys.maxsize
+        with it.heap.timeless(), it.detached():
+            record = Record(Namespace(), None)
+            publish(record.exports)
+            try:
+                self._run(
+                    record, Module(file.stem, file.name, is_model=True), self.js.process.codebase.model(file, ".js")
+                )
+            finally:
+                it.fuel_limit = limit
+        publish(record.exports)
+
+    def require_from(self, path: str, *, is_model: bool = False) -> Value:
+        """The `require` of a file."""
+
+        def load(specifier: str) -> Value:
+            return (
+                self.js.library.package(specifier.removeprefix("node:")) if is_model else self.require(specifier, path)
+            )
+
+        def locate(specifier: str) -> Value:
+            found = self.resolve(specifier, path)
+            return Const(found.name if found.kind == "package" else machine.absolute(found.name))
+
+        require = Builtin(None, "require", lambda arguments: self._computed(argument(arguments, 0), path, load))
+        require.slots.update(cache=_Cache(), main=self.main or Object())
+        require.slots["resolve"] = Native(
+            "resolve",
+            lambda given: keyed.with_key(self.js, argument(given, 0), lambda name: locate(str(name)), self.js.data),
+        )
+        return require
+
+    def _computed(self, specifier: Value, importer: str, load: Callable[[str], Value]) -> Value:
+        it = self.js.it
+
+        def vague(text: Value) -> Value:
+            paths = self.candidates(text, importer) if isinstance(text, Text) else ()
+            reason = "the name of the module that is loaded isn't known"
+            if not paths:
+                return it.give_up(reason, it.reach.at(importer, it.place().line))
+            return fork_values(it, [partial(load, machine.absolute(path)) for path in paths], Cause(reason, it.place()))
+
+        return keyed.with_key(self.js, specifier, lambda name: load(str(name)), vague)
+
+    def _imported(self, specifier: str) -> tuple[Value, bool]:
+        """The exports, and whether they stand in for the module."""
+        module = self.js.it.frame.module
+        if module.is_model:
+            return self.js.library.package(specifier.removeprefix("node:")), False
+        resolution = self.resolve(specifier, module.path)
+        substitute = self.intercept(resolution)
+        return (self.load(resolution), False) if substitute is None else (substitute, True)
+
+    def namespace_of(self, specifier: str) -> Value:
+        js = self.js
+        exports, is_substitute = self._imported(specifier)
+
+        def view(option: Value) -> Value:
+            if isinstance(option, (Namespace, External, Unknown)):
+                return option
+            has_default = properties.own(js, option, "default") is not MISSING
+            is_compiled = is_substitute or properties.own(js, option, "__esModule") is not MISSING
+            return option if has_default and is_compiled else _Interop(option)
+
+        return js.it.each(exports, view)
+
+    def statement(self, specifier: str, member: str | None) -> Value:
+        namespace = self.namespace_of(specifier)
+        return namespace if member is None else Link(partial(self.js.it.get_attribute, namespace, member))
+
+    def dynamic_import(self, arguments: Arguments) -> Value:
+        importer = self.js.it.frame.module.path
+        return self.js.jobs.capture(lambda: self._computed(argument(arguments, 0), importer, self.namespace_of))
+
+    def _record(self) -> Record:
+        record = self.js.it.frame.module.slots[_RECORD]
+        assert isinstance(record, Record)
+        return record
+
+    def open_namespace(self) -> Value:
+        """Marks the running module as an ES module."""
+        module, record = self.js.it.frame.module, self._record()
+        if type(record.exports) is not Namespace:
+            record.slots["exports"] = Namespace()
+        namespace = record.exports
+        assert isinstance(namespace, Namespace)
+        namespace.slots["__esModule"], module.slots["this"] = TRUE, UNDEFINED
+        traits_of(namespace).hidden.add("__esModule")
+        return UNDEFINED
+
+    def export(self, exported: str, local: str) -> Value:
+        self.js.it.for_each(
+            self._record().exports,
+            lambda into: properties.define(self.js, into, exported, Link(Variable(self.js.it.frame.module, local))),
+        )
+        return UNDEFINED
+
+    def export_all(self, specifier: str) -> None:
+        js, into = self.js, self._record().exports
+        source = self.namespace_of(specifier)
+        if not isinstance(into, Object):
+            return
+        for option in options(source):
+            for name in properties.keys(js, option):
+                if name != "default" and name not in into.slots:
+                    link = option.slots.get(name) if type(option) is Namespace else None
+                    js.it.heap.write(into, name, link if type(link) is Link else Link(partial(js.get, source, name)))
+            rest = (
+                option
+                if isinstance(option, (External, Unknown))
+                else option.slots.get(BASE)
+                if isinstance(option, Obj)
+                else None
+            )
+            if rest is not None:
+                js.it.heap.write(into, BASE, join([into.slots.get(BASE, rest), rest]))
+
+    def meta(self) -> Value:
+        js, module = self.js, self.js.it.frame.module
+        if _META not in module.slots:
+            location = machine.absolute(module.path)
+            meta = js.object({"url": Const(f"file://{location}"), "filename": Const(location), "env": js.environment})
+            meta.slots.update(dirname=Const(posixpath.dirname(location)), main=Const(self._record() is self.main))
+            locate = js.get(self.require_from(module.path), "resolve")
+            meta.slots["resolve"] = locate
+            self.extend_meta(meta, module.path)
+            meta.born, module.slots[_META] = module.born, meta
+        return module.slots[_META]

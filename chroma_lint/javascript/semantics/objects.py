@@ -1,0 +1,385 @@
+"""JavaScript's kinds of value. Whatever has slots keeps its properties there, under strings and symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine.containers import contents
+from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.joins import fresh, join
+from chroma_lint.engine.libraries import Keeper
+from chroma_lint.engine.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Choice,
+    Clock,
+    Const,
+    Fields,
+    Function,
+    Items,
+    Link,
+    Marker,
+    Native,
+    Obj,
+    Unknown,
+    Value,
+    current,
+    options,
+    string,
+)
+
+if TYPE_CHECKING:
+    from chroma_lint.javascript.semantics.language import JavaScript
+
+Model = Callable[["JavaScript", Arguments], Value]
+"""A function that is modelled in code."""
+ALWAYS = -(10**13)
+"""The birth of what exists before any run."""
+_MAX_NESTING = 3
+_LARGE = 200
+
+
+class _Undefined:
+    def __bool__(self) -> bool:
+        return False
+
+    def __repr__(self) -> str:
+        return "undefined"
+
+
+UNDEFINED, NULL = Const(_Undefined()), NONE
+
+BASE = Marker("BASE")
+"""The slot of what supplies an object's missing properties: the instance of its library base class."""
+PAYLOAD = Marker("PAYLOAD")
+"""The slot of a built-in object's inner state."""
+PROTO = Marker("PROTO")
+"""The slot of a function's or array's prototype, where that isn't the usual one."""
+KEEPER = Marker("KEEPER")
+"""The slot of what a library's decorator was handed."""
+TRAITS = Marker("TRAITS")
+TARGET = "%target"
+"""The keyword under which `new.target` is passed."""
+
+
+class Symbol(Value):
+    __slots__ = ("description",)
+
+    def __init__(self, description: str) -> None:
+        self.description = description
+
+    def __repr__(self) -> str:
+        return f"Symbol({self.description})"
+
+
+_WELL_KNOWN = (
+    "asyncDispose asyncIterator dispose hasInstance iterator match replace species split toPrimitive toStringTag"
+)
+SYMBOLS = {name: Symbol(f"Symbol.{name}") for name in _WELL_KNOWN.split()}
+Key = str | Symbol
+
+
+class Accessor(Value):
+    __slots__ = ("getter", "setter")
+
+    def __init__(self, getter: Value, setter: Value) -> None:
+        self.getter = getter
+        self.setter = setter
+
+
+class Traits(Value):
+    """Which of an object's properties aren't enumerable or writable. No branch undoes a change to these."""
+
+    __slots__ = ("fixed", "found", "hidden", "searches", "size", "targets")
+
+    def __init__(self) -> None:
+        self.hidden: set[Hashable] = set()
+        self.fixed: set[Hashable] = set()
+        self.size = self.targets = 0
+        """Of a prototype, when its reach was last worked out."""
+        self.searches = self.found = 0
+        """Of a large object: how often its reach was asked for, and the last answer."""
+
+
+def traits_of(obj: Obj) -> Traits:
+    traits = obj.slots.get(TRAITS)
+    if not isinstance(traits, Traits):
+        traits = obj.slots[TRAITS] = Traits()
+    return traits
+
+
+class Object(Obj):
+    """`proto` is None for the usual prototype. No branch undoes a change to it."""
+
+    __slots__ = ("proto",)
+    is_callable = False
+
+    def __init__(self, proto: Value | None = None) -> None:
+        self.born = Clock.now
+        self.slots = {}
+        self.proto = proto
+
+    def held(self) -> list[Value]:
+        return list(self.slots.values())
+
+    def reach(self) -> int:
+        """Through its methods, and what it holds a few objects deep. A large one is searched ever more rarely."""
+        traits = self.slots.get(TRAITS)
+        if isinstance(traits, Traits) and traits.searches:
+            traits.searches += 1
+            if traits.searches.bit_count() > 1:
+                return traits.found
+        targets, seen = 0, set[Value]()
+        pending: list[tuple[Value, int]] = [(self, 0)]
+        for value, depth in pending:
+            if type(value) is Function:
+                targets |= value.targets
+            elif value not in seen and type(value) is not Intrinsic:
+                seen.add(value)
+                if type(value) is Object and "constructor" in value.slots:
+                    targets |= _reach_of_prototype(value)
+                elif (inside := nesting_inside(value, depth)) is not None:
+                    pending += [(each, inside) for each in _held_by(value) if type(each) is not Const]
+        if len(pending) > _LARGE:
+            traits = traits_of(self)
+            traits.searches, traits.found = traits.searches or 1, targets
+        return targets
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__.lower()}>"
+
+
+def nesting_inside(value: Value, depth: int) -> int | None:
+    """None where code is taken to look no deeper. An injector looks afresh into each class that it is led to."""
+    if type(value) is Class and KEEPER in value.slots:
+        return 0
+    if type(value) is not Object:
+        return depth
+    return depth + 1 if depth < _MAX_NESTING else None
+
+
+def _reach_of_prototype(holder: Value | None) -> int:
+    """Through its methods, its parents' and their constructors. Each is looked at again only when it has grown."""
+    targets, seen = 0, set[Value]()
+    while type(holder) is Object and holder not in seen:
+        seen.add(holder)
+        traits = traits_of(holder)
+        if traits.size != len(holder.slots):
+            traits.size = len(holder.slots)
+            for member in holder.slots.values():
+                inner = (member.constructor, member.fields) if type(member) is Class else (member, *_held_by(member))
+                for function in inner:
+                    traits.targets |= function.targets if type(function) is Function else 0
+        targets, holder = targets | traits.targets, holder.proto
+    return targets
+
+
+def _held_by(value: Value) -> list[Value]:
+    if isinstance(value, Object):
+        return value.held() if value.proto is None else [value.proto, *value.held()]
+    if type(value) is Choice:
+        return list(value.options)
+    if type(value) is Accessor:
+        return [value.getter, value.setter]
+    if type(value) is Link:
+        return [value.read()] if isinstance(value.read, Variable) else []
+    if type(value) is Unknown:
+        return [] if value.keeper is None else [value.keeper]
+    if type(value) is Generator:
+        return [value.function]
+    return list(value.slots.values()) if isinstance(value, Keeper) else contents(value)
+
+
+class Variable:
+    """Reads a variable of a module from outside."""
+
+    __slots__ = ("name", "scope")
+
+    def __init__(self, scope: Obj, name: str) -> None:
+        self.scope = scope
+        self.name = name
+
+    def __call__(self) -> Value:
+        slots = self.scope.slots
+        value = current(slots.get(self.name) or slots.get("%unfinished", UNDEFINED))
+        if type(value) is Choice and MISSING in value.options:
+            return join(UNDEFINED if option is MISSING else option for option in value.options)
+        return value.read() if type(value) is Link else value
+
+
+class Intrinsic(Object):
+    """A built-in prototype or namespace."""
+
+    __slots__ = ()
+
+
+class Builtin(Object):
+    """A function that is modelled in code, and has properties."""
+
+    __slots__ = ("name", "run")
+    is_callable = True
+
+    def __init__(self, proto: Value | None, name: str, run: Callable[[Arguments], Value]) -> None:
+        Object.__init__(self, proto)
+        self.name = name
+        self.run = run
+
+
+class Class(Object):
+    """`proto` is the parent class, if there is one."""
+
+    __slots__ = ("constructor", "fields", "name")
+    is_callable = True
+
+    def __init__(self, name: str, parent: Value | None) -> None:
+        Object.__init__(self, parent)
+        self.name = name
+        self.constructor: Function | None = None
+        self.fields: Function | None = None
+
+    def held(self) -> list[Value]:
+        return [*self.slots.values(), *filter(None, (self.constructor, self.fields))]
+
+    def __repr__(self) -> str:
+        return f"<class {self.name}>"
+
+
+class Modelled(Object):
+    """An object whose behaviour is modelled in code. MISSING or None from a method means "as for any object"."""
+
+    __slots__ = ()
+
+    def attribute(self, js: JavaScript, name: str) -> Value:
+        return MISSING
+
+    def set_attribute(self, js: JavaScript, name: str, value: Value) -> None:
+        """MISSING deletes."""
+        js.it.heap.write(self, name, value)
+
+    def names(self, js: JavaScript) -> list[str] | None:
+        """Its own properties, if `attribute` rather than the slots holds them."""
+        return None
+
+    def call(self, js: JavaScript, arguments: Arguments) -> Value:
+        return MISSING
+
+    def items(self, js: JavaScript) -> Items | None:
+        return None
+
+
+class BoundFunction(Modelled):
+    __slots__ = ("first", "function", "this")
+    is_callable = True
+
+    def __init__(self, function: Value, this: Value, first: tuple[Value, ...] = ()) -> None:
+        Object.__init__(self)
+        self.function = function
+        self.this = this
+        self.first = first
+
+    def held(self) -> list[Value]:
+        return [self.function, *self.first]
+
+    def call(self, js: JavaScript, arguments: Arguments) -> Value:
+        bound = arguments.after(*self.first)
+        bound.receiver, bound.construct = self.this, arguments.construct
+        return js.it.call(self.function, bound)
+
+
+class Proxy(Object):
+    __slots__ = ("handler", "target")
+
+    def __init__(self, target: Value, handler: Value) -> None:
+        Object.__init__(self)
+        self.target = target
+        self.handler = handler
+
+    def held(self) -> list[Value]:
+        return [self.target, self.handler]
+
+
+class Namespace(Object):
+    """The exports of an ES module. It can be written to, as a test runner's are."""
+
+    __slots__ = ()
+
+
+class External(Fields):
+    """Something of a library's, known by its dotted name. Tests can patch its properties."""
+
+    __slots__ = ("is_imported", "name")
+
+    def __init__(self, name: str) -> None:
+        Fields.__init__(self, ALWAYS)
+        self.name = name
+        self.is_imported = False
+
+    def __repr__(self) -> str:
+        return f"<external {self.name}>"
+
+
+class Super(Value):
+    """`super`, before its dot."""
+
+    __slots__ = ("home", "this")
+
+    def __init__(self, home: Value, this: Value) -> None:
+        self.home = home
+        self.this = this
+
+
+def is_undefined(value: Value) -> bool:
+    return type(value) is Const and value.value is UNDEFINED.value
+
+
+def is_nullish(value: Value) -> bool:
+    return type(value) is Const and (value.value is None or value.value is UNDEFINED.value)
+
+
+def of_kind(unknown: Unknown, kind: str) -> Unknown:
+    """Notes what `typeof` gives for an unknown primitive."""
+    unknown.attributes().made[PAYLOAD, "kind"] = Const(kind)
+    return unknown
+
+
+def kind_of(value: Value) -> str | None:
+    """What `of_kind` noted."""
+    fields = value.fields if type(value) is Unknown else None
+    return string(fields.made.get((PAYLOAD, "kind"), MISSING)) if fields else None
+
+
+def is_function(value: Value) -> bool:
+    """Whether it certainly can be called. That isn't known of a library's objects."""
+    if type(value) is Proxy:
+        return all(map(is_function, options(value.target)))
+    return isinstance(value, (Function, Native)) or (isinstance(value, Object) and value.is_callable)
+
+
+def is_object(value: Value) -> bool:
+    """Whether it certainly is no primitive."""
+    return isinstance(value, (Obj, Native)) and not isinstance(value, (Unknown, Choice))
+
+
+def argument(arguments: Arguments, index: int) -> Value:
+    if index < len(arguments.positional):
+        return current(arguments.positional[index])
+    more = arguments.more_positional
+    if more is None:
+        return UNDEFINED
+    return fresh(more) if type(more) is Unknown else join([fresh(more), UNDEFINED])
+
+
+def arguments_from(arguments: Arguments, index: int) -> Items:
+    return Items(tuple(arguments.positional[index:]), arguments.more_positional)
+
+
+def this_of(arguments: Arguments) -> Value:
+    receiver = arguments.receiver
+    return UNDEFINED if receiver is None else current(receiver.this if type(receiver) is Super else receiver)
+
+
+def base_of(value: Value) -> Value:
+    """The library's object behind an instance of a class that extends a library's."""
+    return current(value.slots.get(BASE, value)) if isinstance(value, Object) else value

@@ -1,0 +1,119 @@
+"""An async call that isn't awaited at once.
+
+It is run to its end like any other, but what it wrote after its first `await` is held back until the caller's next
+`await`, or the next job. So a caller that forgets to wait sees the state that it really would. Where that first
+`await` lies in an undecided branch, nothing is held back.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine import ir
+from chroma_lint.engine.heap import Cell, Snapshot
+from chroma_lint.engine.joins import join
+from chroma_lint.engine.values import MISSING, NARROWED, Clock, Function, Obj, Value
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.interpreter import Interpreter
+
+
+@dataclass(slots=True)
+class _Call:
+    position: int
+    uncertainty: int
+    has_paused: bool = False
+    at_pause: Snapshot | None = None
+
+
+class _Writes(Value):
+    __slots__ = ("cells",)
+
+    def __init__(self, cells: dict[Cell, tuple[Value, Value]]) -> None:
+        self.cells = cells
+        """What each held at the first `await`, and at the end."""
+
+
+class Suspensions:
+    def __init__(self, it: Interpreter) -> None:
+        self.it = it
+        self._calls: list[_Call] = []
+        self._held_back = Obj()
+
+    def run(self, function: Function, action: Callable[[], Value]) -> Value:
+        it, heap = self.it, self.it.heap
+        if function.closure.module.is_model or self._is_awaited():
+            return action()
+        call, clock = _Call(heap.mark(), it.uncertainty), Clock.now
+        self._calls.append(call)
+        try:
+            result = action()
+        finally:
+            self._calls.pop()
+        if call.at_pause is not None:
+            cells = {}
+            for (obj, key), old in heap.before(call.position).items():
+                early, late = call.at_pause.cells.get((obj, key), old), obj.slots.get(key, MISSING)
+                if obj.born < clock and early is not late:
+                    cells[obj, key] = early, late
+                    heap.write(obj, key, early)
+            if cells:
+                heap.write(self._held_back, writes := _Writes(cells), writes)
+        return result
+
+    def _is_awaited(self) -> bool:
+        frame = self.it.frame
+        value = getattr(frame.statement, "value", None)
+        return type(value) is ir.Operation and value.operator == "await" and value.operands[0] is frame.node
+
+    def pause(self) -> None:
+        """At an `await`, and between jobs."""
+        for call in reversed(self._calls):
+            if call.has_paused:
+                break
+            call.has_paused = True
+            if call.uncertainty == self.it.uncertainty:
+                call.at_pause = self.it.heap.capture(call.position)
+        while self._held_back.slots:
+            writes, presence = next(iter(self._held_back.slots.items()))
+            self.it.heap.write(self._held_back, writes, MISSING)
+            self.it.for_each(presence, self._apply)
+
+    def _apply(self, writes: Value) -> None:
+        for (obj, key), (early, late) in writes.cells.items() if isinstance(writes, _Writes) else ():
+            now = obj.slots.get(key, MISSING)
+            if now is early or key is not NARROWED:
+                self.it.heap.write(obj, key, late if now is early else join([now, late]))
+
+
+@lru_cache(maxsize=1024)
+def swallowed_calls(statement: ir.Node) -> list[ir.Node]:
+    """The calls in a statement whose promises are given a `.catch` after which the code goes on."""
+    found: list[ir.Node] = []
+    pending = [statement]
+    for node in pending:
+        pending += (child for child in ir.children(node) if not isinstance(child, ir.Statement))
+        call = _receiver_of(node, "catch")
+        if call is not None and not any(_is_fatal(each) for each in ir.children(node)):
+            while call is not None:
+                found.append(call)
+                call = _receiver_of(call, "then")
+    return found
+
+
+def _receiver_of(node: ir.Node, method: str) -> ir.Node | None:
+    callee = node.callee if isinstance(node, ir.Call) else None
+    return callee.target if isinstance(callee, ir.Attribute) and callee.name == method else None
+
+
+def _is_fatal(handler: ir.Node) -> bool:
+    """Whether it ends by throwing, or with `process.exit`."""
+    if not isinstance(handler, ir.Argument) or not isinstance(handler.value, ir.Function):
+        return False
+    endings = handler.value.body.statements()[-1:]
+    return any(
+        isinstance(last, ir.Raise) or any(_receiver_of(each, "exit") for each in ir.children(last)) for last in endings
+    )

@@ -1,0 +1,18 @@
+"""The front end for each suffix. The parser is imported only when a file has to be read."""
+
+from __future__ import annotations
+
+from chroma_lint.engine.codebase import FrontEnd
+from chroma_lint.engine.source import Unit
+from chroma_lint.javascript.syntax.scan import scan
+
+SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+
+
+def _read(data: bytes, path: str) -> Unit:
+    from chroma_lint.javascript.syntax.read import read
+
+    return read(data, path)
+
+
+FRONT_ENDS = dict.fromkeys(SUFFIXES, FrontEnd("javascript", scan, _read))

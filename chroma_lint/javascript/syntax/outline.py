@@ -1,0 +1,220 @@
+"""A file's top-level definitions, with the names that each defines and mentions."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby, pairwise
+from typing import Literal
+
+from tree_sitter import Node
+
+from chroma_lint.engine.source import Definition
+from chroma_lint.javascript.syntax import blocks, classes, functions, modules, patterns
+from chroma_lint.javascript.syntax.context import private_key
+from chroma_lint.javascript.syntax.parsing import TYPES, Source, bare, field, first, keywords, line_of, parts
+
+Kind = Literal["function", "method", "class", "import", "statement"]
+_WORD = re.compile(r"[\w$]+")
+_PRIVATE = re.compile(r"#[\w$]+")
+_DOTTED = re.compile(r"[\w$]+(?:\s*\.\s*[\w$]+)*")
+_READS_DEFAULT = re.compile(r"""[.'"]default\b|\bdefault\s*(?::\s*[\w$]+\s*[,}]|as\b)|\bimport\s*\(""")
+_COMPUTES = re.compile(
+    r"""\b(?:eval|Function)\s*\(|\b(?:require|import)\s*\((?!\s*(['"])[^'"]*\1\s*[,)])|\](?:\?\.)?\("""
+)
+_LOADS = re.compile(r"""(?:await\s+)?(?:require|import)\s*\(\s*['"][^'"]*['"]\s*\)[\w$.]*""")
+_VARIABLES = ("lexical_declaration", "variable_declaration")
+_METHODS = ("method_definition", *functions.EXPRESSIONS)
+_MAX_ON_A_LINE = 30
+
+
+def outline(source: Source) -> tuple[Definition, ...]:
+    reader = _Reader(source)
+    found = [each for node in parts(source.root) for each in reader.definitions(node)]
+    # A namespace that is passed around, or indexed, gives away every name in it.
+    found = [
+        each if reader.escaping.isdisjoint(each.mentions) else replace(each, computes_names=True) for each in found
+    ]
+    return tuple(_tie_shared_lines(found))
+
+
+class _Reader:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.code = source.without_comments()
+        self.escaping: set[str] = set()
+
+    def definitions(self, node: Node) -> Iterator[Definition]:
+        source, inner = self.source, blocks.declaration_in(node)
+        is_export = node.type == "export_statement"
+        if inner.type in (*TYPES, "empty_statement") or (
+            (is_export or node.type == "import_statement") and modules.is_type_only(node)
+        ):
+            return
+        if node.type == "import_statement" or (is_export and not self._runs(node)):
+            yield self._import(node)
+            return
+        names = list(patterns.declared_names(source, inner))
+        value = node.child_by_field_name("value") if is_export else None
+        if is_export and "default" in keywords(node):
+            names.append("default")
+        elif is_export and "=" in keywords(node):
+            names, value = ["module"], first(node)
+        elif inner.type in _VARIABLES and len(parts(inner)) == 1:
+            value = first(inner).child_by_field_name("value")
+        elif inner.type == "expression_statement" and (effect := bare(first(inner))).type == "assignment_expression":
+            yield from self._assignment(node, effect)
+            return
+        elif not names:
+            names = self._receivers(inner)
+        yield from self._valued(node, names, inner if value is None else bare(value))
+
+    def _runs(self, export: Node) -> bool:
+        return "=" in keywords(export) or any(export.child_by_field_name(name) for name in ("declaration", "value"))
+
+    def _import(self, node: Node) -> Definition:
+        found = list(modules.bindings(self.source, node))
+        names = [each.ours for each in found] + ["*"] * ("*" in keywords(node))
+        if modules.specifier_of(self.source, node) is None:
+            return self._definition("statement", node, names)
+        self.escaping.update(each.ours for each in found if each.theirs is None and self._escapes(each.ours, node))
+        definition = self._definition("import", node, names)
+        return replace(definition, mentions=definition.mentions | {"import"})
+
+    def _escapes(self, name: str, node: Node) -> bool:
+        word = re.escape(name.encode())
+        uses = re.finditer(rb"%s(?<![\w$./-]%s)(?![\w$.'\"/-])" % (word, word), self.code)
+        return node.type == "export_statement" or any(
+            not node.start_byte <= use.start() < node.end_byte for use in uses
+        )
+
+    def _assignment(self, node: Node, assignment: Node) -> Iterator[Definition]:
+        left, value = bare(field(assignment, "left")), bare(field(assignment, "right"))
+        path = self._path(left)
+        if len(path) == 3 and path[1] == "prototype" and value.type in functions.EXPRESSIONS:
+            yield self._definition("method", node, path[2:], path[0])
+        elif path[:1] == ["exports"] or path[:2] == ["module", "exports"]:
+            yield from self._valued(node, [*path[path.index("exports") + 1 :][:1], "module"], value)
+        else:
+            names = [*path[:1], *path[1:][-1:]] or list(patterns.declared_names(self.source, left))
+            yield from self._statement(node, names, value)
+
+    def _valued(self, node: Node, names: list[str], value: Node) -> Iterator[Definition]:
+        is_class = value.type in (*blocks.CLASSES, "class")
+        if names and (is_class or value.type in (*blocks.FUNCTIONS, *functions.EXPRESSIONS)):
+            for alias in names[1:]:
+                yield Definition("function", line_of(node), line_of(node), (alias,), frozenset(names[:1]))
+            yield from (
+                self._class(node, names[:1], value) if is_class else [self._definition("function", node, names[:1])]
+            )
+        elif names and _LOADS.fullmatch(self._text(value)):
+            yield self._definition("import", node, names)
+        else:
+            yield from self._statement(node, names, value)
+
+    def _statement(self, node: Node, names: list[str], value: Node) -> Iterator[Definition]:
+        """The functions in an object that it stores, also by way of a call, are methods."""
+        while value.type == "assignment_expression":
+            value = bare(field(value, "right"))
+        given = value.child_by_field_name("arguments")
+        objects = [each for each in (map(bare, parts(given)) if given else [value]) if each.type == "object" and names]
+        members = [
+            (part, self._key(part), part.child_by_field_name("value") or part)
+            for each in objects
+            for part in parts(each)
+        ]
+        whole = self._definition("statement", node, names)
+        methods = [(part, key) for part, key, inner in members if key and inner.type in _METHODS]
+        yield replace(whole, mentions=whole.mentions | {names[0]}) if methods else whole
+        for part, key in methods:
+            yield self._definition("method", part, [key], names[0])
+
+    def _class(self, node: Node, names: list[str], value: Node) -> Iterator[Definition]:
+        body, own_name = field(value, "body"), value.child_by_field_name("name")
+        words = self._words(self.code[node.start_byte : body.start_byte].decode(errors="replace"))
+        yield Definition("class", line_of(node), line_of(body), tuple(names), words | {names[0]})
+        spelt = self.source.text(own_name) if own_name else patterns.ANONYMOUS
+        for part in parts(body):
+            key, given = self._key(part), part.child_by_field_name("value")
+            is_method = part.type == "method_definition" or (
+                given is not None and bare(given).type in functions.EXPRESSIONS
+            )
+            defines = [private_key(spelt, key) if key.startswith("#") else key] if key else []
+            member = self._definition("method" if is_method and key else "statement", part, defines, names[0])
+            private = {private_key(spelt, name) for name in _PRIVATE.findall(self._text(part))}
+            yield replace(member, mentions=member.mentions | private) if private else member
+
+    def _key(self, member: Node) -> str | None:
+        name = member.child_by_field_name("key") or classes.member_name(member)
+        return None if name is None else patterns.key_name(self.source, name) or self.source.text(name)[:60]
+
+    def _receivers(self, node: Node) -> list[str]:
+        """The variables that a statement may store into: any that it assigns, or calls for the sake of an effect."""
+        found: list[str] = []
+        pending = [node]
+        while pending:
+            node = pending.pop()
+            if node.type == "expression_statement":
+                found += self._called(first(node))
+            elif "assignment_expression" in node.type:
+                path = self._path(field(node, "left"))
+                found += [*path[:1], *(("module", path[-1]) if "exports" in path[:2] else ())]
+            elif node.type == "variable_declaration":
+                found += patterns.declared_names(self.source, node)
+            if node.type not in functions.EXPRESSIONS:
+                pending += node.named_children
+        return found
+
+    def _called(self, node: Node) -> list[str]:
+        """`a` for `a(x)` and `a.b(x).c(y)`. A chain whose last call is handed nothing is made for its results."""
+        while (node := bare(node)).type in ("await_expression", "unary_expression", "binary_expression"):
+            node = parts(node)[-1]
+        given = node.child_by_field_name("arguments") if node.type == "call_expression" else None
+        return self._path(node)[:1] if given is not None and parts(given) else []
+
+    def _path(self, node: Node) -> list[str]:
+        """The dotted names that an expression starts with."""
+        return _WORD.findall(match[0]) if (match := _DOTTED.match(self._text(bare(node), 200))) else []
+
+    def _text(self, node: Node, limit: int = sys.maxsize) -> str:
+        return self.code[node.start_byte : min(node.end_byte, node.start_byte + limit)].decode(errors="replace")
+
+    def _words(self, text: str) -> frozenset[str]:
+        """`default` and `module` stand for what other files export, so they count only where that is read."""
+        found = set(_WORD.findall(text))
+        if "$" in text:
+            found.update(re.findall(r"\w+", text))
+        found.difference_update(("default", "module"))
+        if "import" in found and _COMPUTES.search(text):
+            found.add("require")  # the word by which the reach graph knows a load
+        if "require" in found:
+            found.add("module")
+        if _READS_DEFAULT.search(text):
+            found.update(("default", "module"))
+        return frozenset(map(sys.intern, found))
+
+    def _definition(self, kind: Kind, node: Node, names: list[str], owner: str | None = None) -> Definition:
+        text, defines = self._text(node), tuple(dict.fromkeys(names))
+        computes = _COMPUTES.search(text) is not None
+        return Definition(kind, line_of(node), node.end_point[0] + 1, defines, self._words(text), owner, computes)
+
+
+def _tie_shared_lines(definitions: list[Definition]) -> list[Definition]:
+    """A line can't tell definitions apart, and means the last, so each mentions the next. A crowd becomes one."""
+    tied: list[Definition] = []
+    for line, grouped in groupby(definitions, lambda each: each.first_line):
+        group = list(grouped)
+        if len(group) > _MAX_ON_A_LINE:
+            names = tuple(dict.fromkeys(name for each in group for name in each.defines))
+            words = frozenset[str]().union(*(each.mentions for each in group))
+            last, computes = max(each.last_line for each in group), any(each.computes_names for each in group)
+            group = [Definition("statement", line, last, names, words, None, computes)]
+        tied += group
+    for before, index in pairwise(range(len(tied))):
+        earlier, later = tied[before], tied[index]
+        if later.first_line in (earlier.first_line, earlier.last_line):
+            tied[index] = later = replace(later, defines=later.defines or (f"line {later.first_line}",))
+            tied[before] = replace(earlier, mentions=earlier.mentions | {later.defines[0]})
+    return tied

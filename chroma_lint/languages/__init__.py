@@ -1,1 +1,0 @@
-"""What source code means: one package per language."""

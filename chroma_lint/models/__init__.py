@@ -1,1 +1,0 @@
-"""What library calls do."""

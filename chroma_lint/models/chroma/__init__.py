@@ -1,1 +1,0 @@
-"""Chroma's constructors and clients, for every language."""

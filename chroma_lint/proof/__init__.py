@@ -1,0 +1,1 @@
+"""From a project's entry points to a ledger for each site."""

@@ -1,0 +1,60 @@
+"""The files that couldn't be analysed, and that may matter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.proof.outlines import load_name
+from chroma_lint.proof.survey import Survey
+from chroma_lint.results import Place, Step, Trace
+
+
+@dataclass(frozen=True)
+class Unread:
+    path: str
+    error: Unreadable
+    why: str
+    """Why it may matter."""
+    trace: Trace = ()
+
+
+def unread_files(survey: Survey) -> Iterator[Unread]:
+    codebase, ecosystem = survey.codebase, survey.ecosystem
+    loaded = {path: trace for run in survey.flagged for path, (_, trace) in run.unreadable.items()}
+    errors = {
+        **{path: error for run in survey.flagged for path, (error, _) in run.unreadable.items()},
+        **codebase.unreadable,
+    }
+    sources = frozenset(survey.sources)
+    for path, error in sorted(errors.items()):
+        if path not in sources:
+            if survey.flagged.suites and _configures(path):
+                yield Unread(path, error, "it configures the tests")
+        elif ecosystem.may_hold_site(path) or not codebase.content(path):
+            if survey.all_code or path in survey.loads.below(ecosystem.test_files()):
+                yield Unread(path, error, "it may build a client", loaded.get(path) or _imports_of(survey, path))
+        elif path in loaded and (loaded[path] or survey.reach.at(path) or not _is_leaf(path)):
+            yield Unread(path, error, "the tests load it", loaded[path] or _imports_of(survey, path))
+
+
+def _imports_of(survey: Survey, path: str) -> Trace:
+    """Where some file loads it, for when no run got there."""
+    for loader in survey.loads.loaders_of(path):
+        unit = survey.codebase.unit(loader)
+        for definition in unit.outline if unit else ():
+            if load_name(path) in definition.mentions:
+                return (Step(Place(loader, definition.first_line), f"{loader} loads {path}"),)
+    return ()
+
+
+def _configures(path: str) -> bool:
+    """A data file is noted as unreadable only by the runner that needed it."""
+    return not path.endswith((".py", "js", "jsx", "ts", "tsx"))
+
+
+def _is_leaf(path: str) -> bool:
+    """Whether it is a test that nothing else depends on, unlike a conftest or a set-up file."""
+    name = path.rpartition("/")[2].lower()
+    return not any(word in name for word in ("conftest", "setup", "config", "__init__"))

@@ -1,0 +1,1 @@
+"""Python: its syntax, index, semantics, libraries and test runners."""

@@ -1,0 +1,292 @@
+"""Every place in Python code that calls a constructor, or refers to one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from chroma_lint.chroma.construction import constructors_for
+from chroma_lint.engine import ir
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.source import Definition
+from chroma_lint.project.constructors import Constructor
+from chroma_lint.proof.loads import LoadGraph
+from chroma_lint.proof.reach import ReachGraph
+from chroma_lint.proof.sites import Site
+from chroma_lint.python.index.loads import PythonLoads
+from chroma_lint.python.index.symbols import NAMED_CLIENT, STAR_IMPORT, Symbols, alternatives, head_of, last_name
+from chroma_lint.python.semantics.finder import Finder
+from chroma_lint.results import Place
+
+_DISTINCTIVE = ("PersistentClient", "EphemeralClient", "HttpClient", "AsyncHttpClient", "CloudClient")
+_QUOTED_ARGUMENT = re.compile(rb"""\(\s*["'](\w+)["']""")
+_TAKE_A_TYPE = ("isinstance", "issubclass", "cast", "hasattr", "create_autospec", "TypeVar", "signature")
+
+
+def library_constructors(codebase: Codebase) -> dict[str, Constructor]:
+    """By name. A library's description doesn't apply in its own repository, where the code can be followed."""
+    described = constructors_for(codebase.settings.constructors, "python")
+    finder = codebase.shared(Finder)
+    roots = {name.partition(".")[0] for name in described} - {"chromadb"}
+    own = {
+        root
+        for root in roots
+        if (found := finder.in_directory("", root) or finder.in_directory("src", root))
+        and found.file
+        and found.directory
+    }
+    return {
+        name: each
+        for name, each in described.items()
+        if name.partition(".")[0] not in own or each in codebase.settings.constructors
+    }
+
+
+class Census:
+    def __init__(self, codebase: Codebase) -> None:
+        self.codebase = codebase
+        described = library_constructors(codebase)
+        self.constructors = {name: each for name, each in described.items() if each.returns != "admin"}
+        self.symbols = Symbols(codebase, self.constructors)
+        self.graph = LoadGraph(codebase.sources("python"), codebase.shared(PythonLoads))
+
+    def may_hold_site(self, path: str) -> bool:
+        content = self.codebase.content(path)
+        # Null bytes hide every word, as in UTF-16.
+        if NAMED_CLIENT.encode() in content or b"\0" in content:
+            return True
+        return bool(self._libraries(path)) or (
+            b"chromadb" in content and any(word.encode() in content for word in _DISTINCTIVE)
+        )
+
+    def _libraries(self, path: str) -> set[str]:
+        """Those of the described packages that a file may load."""
+        content = self.codebase.content(path)
+        if not any(root.encode() in content for root in self.symbols.roots):
+            return set()
+        scan = self.codebase.scan(path)
+        quoted = (each.decode() for each in _QUOTED_ARGUMENT.findall(content))
+        names = (*scan.imports, *scan.strings, *quoted)
+        return {name.replace(":", ".").partition(".")[0] for name in names} & self.symbols.roots
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        found = [site for path, words in self._search().items() for site in self._sites_in(path, words)]
+        found = list({site.place: site for site in found}.values())
+        known = [site for site in found if site.constructor in self.constructors]
+        followed = {name for name in {site.constructor for site in found} if self._builds_client(name, known)}
+        named = [site for site in found if site.constructor not in {*self.constructors, *followed}]
+        return sorted(
+            [*known, *(replace(site, constructor=NAMED_CLIENT) for site in named if site.is_call)],
+            key=lambda site: site.place,
+        )
+
+    def _search(self) -> dict[str, set[str]]:
+        """The files that may name a constructor, each with the words by which it may."""
+        sources = self.codebase.sources("python")
+        holders = [path for path in sources if self.may_hold_site(path)]
+        used = {root for path in holders for root in self._libraries(path)}
+        own = {name for each in self.codebase.settings.constructors for name in each.names}
+        news = {head_of(name) for name in self.constructors if name.partition(".")[0] in used or name in own}
+        pending = {path: {NAMED_CLIENT, *_DISTINCTIVE, *news} for path in holders}
+        searched: dict[str, set[str]] = {}
+        offered: set[str] = set()
+        while news or pending:
+            for path in sources if news else ():
+                if taken := {word for word in news if self._may_take(path, word)}:
+                    pending.setdefault(path, set()).update(taken)
+            offered |= news
+            news = set()
+            for path, words in pending.items():
+                words |= searched.get(path, set())
+                if words != searched.get(path) and (outline := self._outline_if_mentioned(path, words)):
+                    aliases = self._aliases(path, words)
+                    searched[path] = words | aliases
+                    news |= (aliases & {name for each in outline for name in each.defines}) - offered
+            pending = {}
+        return searched
+
+    def _may_take(self, path: str, word: str) -> bool:
+        """Whether a file may get the name from another one, by the look of its text."""
+        content = self.codebase.content(path)
+        if word.encode() not in content:
+            return False
+        scan = self.codebase.scan(path)
+        # What precedes the name: nothing that can be told, for `f().name` and `"name"`.
+        uses = re.finditer(rb"\.\s*%s\b|\"%s\"|'%s'" % ((re.escape(word.encode()),) * 3), content)
+        owners = {re.split(rb"\W", content[max(use.start() - 50, 0) : use.start()])[-1].decode() for use in uses}
+        modules = {
+            name.removesuffix(word).removesuffix(".") or "." for name in scan.imports if name.endswith(f".{word}")
+        }
+        return (
+            STAR_IMPORT.search(content) is not None
+            or word in self.symbols.described_in.get(path, ())
+            or not owners.issubset(scan.imports)
+            or any(name[0] == "." or self.symbols.module(path, name) for name in owners | modules)
+        )
+
+    def _outline_if_mentioned(self, path: str, words: set[str]) -> Sequence[Definition]:
+        content = self.codebase.content(path)
+        spelt = re.compile(rb"\b(?:%s)\b|\0" % "|".join(map(re.escape, words)).encode())
+        by_lookup = _may_look_up(content)
+        unit = self.codebase.unit(path) if by_lookup or spelt.search(content) else None
+        outline = unit.outline if unit else ()
+        return outline if by_lookup or any(not each.mentions.isdisjoint(words) for each in outline) else ()
+
+    def _aliases(self, path: str, words: set[str]) -> set[str]:
+        """The file's own names for constructors."""
+        found: set[str] = set()
+        while True:
+            known = words | found
+            bindings = self.symbols.bindings(path, known)
+            names = (name for name, values in bindings.items() if any(_spells(value, known) for value in values))
+            news = {name.lstrip(".") for name in names if any(map(self._is_maker, self.symbols.of_name(path, name)))}
+            if news <= found:
+                return found
+            found |= news
+
+    def _is_maker(self, meaning: str) -> bool:
+        """A constructor, or a class that has one as a method."""
+        name = meaning.removesuffix(".")
+        is_class = name in self.symbols.on_the_way and name.rpartition(".")[2][:1].isupper()
+        return is_class or name in self.constructors or name.startswith(NAMED_CLIENT)
+
+    def _constructor(self, meanings: frozenset[str]) -> str | None:
+        return min(
+            (name for name in meanings if name in self.constructors or name.startswith(NAMED_CLIENT)), default=None
+        )
+
+    def _sites_in(self, path: str, words: set[str]) -> Iterator[Site]:
+        bindings = self.symbols.bindings(path, words)
+        subclasses = [each for values in bindings.values() for each in values if isinstance(each, ir.Class)]
+        has_subclass = any(_spells(each, words) for each in subclasses)
+        wanted = words | ({"cls", "super"} if has_subclass else set())
+        wanted |= {"getattr"} if _may_look_up(self.codebase.content(path)) else set()
+        nodes = list(self.symbols.nodes(path, wanted))
+        called = {last_name(node.callee) for node, _ in nodes if isinstance(node, ir.Call)}
+        for node, ancestors in nodes:
+            if isinstance(node, ir.Call):
+                place = Place(path, node.line, node.column)
+                if name := self._called(path, node.callee, ancestors, words):
+                    if not self._is_handed_a_client(path, name, node):
+                        yield Site(place, name, spelling=last_name(node.callee))
+                elif self._picks_by_computed_name(path, node):
+                    yield Site(place, "chromadb.Client", is_call=False, spelling="getattr")
+            if isinstance(node, (ir.Name, ir.Attribute, ir.Call)) and _spells(node, words):
+                name = self._constructor(self.symbols.of(path, node)) if _escapes(node, ancestors, called) else None
+                yield from [Site(Place(path, node.line, 0), name, is_call=False)] if name else []
+            elif isinstance(node, ir.Constant) and (dotted := str(node.value).replace(":", ".")) in self.constructors:
+                may_be_loaded = b"patch" not in self.codebase.content(path)
+                yield from [Site(Place(path, node.line, 0), dotted, is_call=False)] if may_be_loaded else []
+
+    def _called(self, path: str, callee: ir.Node, ancestors: tuple[ir.Node, ...], words: set[str]) -> str | None:
+        name = last_name(callee)
+        receiver = callee.target if isinstance(callee, ir.Attribute) else callee
+        owner = next((each for each in reversed(ancestors) if isinstance(each, ir.Class)), None)
+        is_super = isinstance(receiver, ir.Call) and last_name(receiver.callee) == "super"
+        if owner is not None and (is_super or last_name(receiver) == "cls") and _spells(owner, words):
+            classes = self.symbols.of_bases(path, owner) if is_super else self.symbols.of(path, owner)
+            if name == "__init__":
+                return self._constructor(frozenset(base for base in classes if "@" not in base))
+            if found := self._constructor(classes if callee is receiver else self.symbols.member(classes, name or "")):
+                return found
+        if name == "__init__":
+            classes = self.symbols.of(path, receiver) if _spells(receiver, words) else frozenset()
+            return self._constructor(frozenset(base for base in classes if "@" not in base))
+        if not _spells(callee, words):
+            return None
+        meanings = self.symbols.of(path, callee)
+        if meanings or name is None:
+            return self._constructor(meanings)
+        is_bound = isinstance(callee, ir.Name) and name in self.symbols.bindings(path)
+        if name == NAMED_CLIENT:
+            return None if is_bound else NAMED_CLIENT
+        # The library's module, held in a way that only a run can follow.
+        holder = last_name(receiver) if callee is not receiver else None
+        is_likely = name in _DISTINCTIVE[:2] if holder is None else name in _DISTINCTIVE and _may_be_library(holder)
+        is_likely = is_likely or (name == _DISTINCTIVE[0] and self._is_passed_in(path, receiver))
+        return f"chromadb.{name}" if is_likely and not is_bound else None
+
+    def _is_passed_in(self, path: str, holder: ir.Node) -> bool:
+        """Whether it comes from no import."""
+        while isinstance(holder, ir.Attribute):
+            holder = holder.target
+        values = self.symbols.bindings(path).get(last_name(holder) or "", ())
+        return not any(isinstance(each, ir.Import) for each in values)
+
+    def _is_handed_a_client(self, path: str, name: str, call: ir.Call) -> bool:
+        """A call that also names a store, for when the client is None, stays a site until a run shows otherwise."""
+        described = self.constructors.get(name)
+        if described is None:
+            return False
+        positional = [each for each in call.arguments if each.keyword is None]
+        given = dict(zip(described.parameters, positional, strict=False))
+        given.update((each.keyword, each) for each in call.arguments if each.keyword)
+        passed = {key for key, each in given.items() if not isinstance(each.value, ir.Constant) and not each.spread}
+        clients = [rule.when for rule in described.stores if rule.kind == "client" and passed.issuperset(rule.when)]
+        has_fallback = any(rule.at in given or rule.settings in given for rule in described.stores)
+        return any(not has_fallback or all(self._is_made(path, given[key].value) for key in keys) for keys in clients)
+
+    def _is_made(self, path: str, value: ir.Node) -> bool:
+        """Whether it is the result of a call, or a name that the file binds to nothing else."""
+        name = f".{value.name}" if isinstance(value, ir.Attribute) else last_name(value)
+        return all(isinstance(each, ir.Call) for each in self.symbols.bindings(path).get(name or "", [value]))
+
+    def _picks_by_computed_name(self, path: str, call: ir.Call) -> bool:
+        if last_name(call.callee) != "getattr" or len(call.arguments) < 2:
+            return False
+        owner, name = call.arguments[0].value, call.arguments[1].value
+        return not isinstance(name, ir.Constant) and "chromadb" in self.symbols.of(path, owner)
+
+    def _builds_client(self, meaning: str, known: list[Site]) -> bool:
+        """Whether it is the project's own `ChromaClient`, and that leads to a known constructor."""
+        path = meaning.partition("@")[2]
+        if not path:
+            return False
+        below = self.graph.below([path])
+        graph = LoadGraph(sorted(below), self.graph.loaded_by)
+        reach = ReachGraph(self.codebase, graph, [site for site in known if site.place.path in below], ())
+        return any(NAMED_CLIENT in (each.owner, *each.defines[:1]) for each, _ in reach.definitions(path))
+
+
+def _may_be_library(name: str) -> bool:
+    return "chroma" in name.lower()
+
+
+def _may_look_up(content: bytes) -> bool:
+    """Whether `getattr` may be applied to the library's module."""
+    aliases = re.findall(rb"chromadb\s+as\s+(\w+)", content) + re.findall(rb"(\w+) = [\w.]+\(.chromadb.\)", content)
+    return any(b"chroma" in owner.lower() or owner in aliases for owner in re.findall(rb"getattr\(\s*([^,]*)", content))
+
+
+def _spells(node: ir.Node, words: Collection[str]) -> bool:
+    """Whether it may stand for one of the words, or for a method of one. No other value is looked up."""
+    if isinstance(node, ir.Name):
+        return node.name in words
+    if isinstance(node, ir.Attribute):
+        return node.name in words or last_name(node.target) in words
+    if isinstance(node, ir.Import):
+        return node.member in words
+    if isinstance(node, ir.Call):
+        texts = (each.value.value for each in node.arguments if isinstance(each.value, ir.Constant))
+        return last_name(node.callee) == "getattr" and any(text in words for text in texts)
+    if isinstance(node, ir.Class):
+        return node.name in words or any(_spells(base.value, words) for base in node.bases)
+    return any(_spells(each, words) for each in alternatives(node))
+
+
+def _escapes(reference: ir.Node, ancestors: tuple[ir.Node, ...], called: Collection[str | None]) -> bool:
+    """Whether a reference goes somewhere that names don't follow: into a container, a call, a result or an object."""
+    *_, outer, parent = (None, None, *ancestors)
+    if isinstance(parent, ir.Assign) and parent.target is not reference:
+        is_member = isinstance(parent.target, ir.Attribute) or isinstance(outer, ir.Class)
+        # Under its own name, a class is made a member so that annotations can use it.
+        is_for_types = isinstance(parent.target, ir.Name) and parent.target.name == last_name(reference)
+        is_called_here = last_name(parent.target) in called
+        return isinstance(parent.target, ir.Index) or (is_member and not is_for_types and not is_called_here)
+    if isinstance(parent, ir.Argument):
+        is_type = isinstance(outer, ir.Call) and last_name(outer.callee) in _TAKE_A_TYPE
+        return not (is_type or isinstance(outer, ir.Class) or parent.keyword in ("spec", "spec_set"))
+    return isinstance(parent, (ir.Entry, ir.Return, ir.Parameter, ir.Yield))

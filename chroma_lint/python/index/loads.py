@@ -1,0 +1,144 @@
+"""The files that a Python file may load, whatever is on `sys.path` at the time."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.python.index.commands import Commands
+from chroma_lint.python.semantics.finder import Finder
+
+_RUNS_FILES = re.compile(
+    rb"subprocess|runpy|spec_from_file|SourceFileLoader|load_source|os\.system|exec\(|pexpect|sys\.executable|AppTest"
+)
+ENTERS_BY_URL = re.compile(rb"client\b|Client\(|call_command|\.objects\b|\.save\(")
+_DJANGO_ENTRY = re.compile(r"(^|/)(urls|apps|signals|middleware)\.py$|/management/commands/")
+_FILE_NAME = re.compile(r"\.(json\w?|ya?ml|toml|ini|cfg|txt|md|log|db|csv|html|js|ts|sh|env)$")
+_IS_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
+
+
+class PythonLoads:
+    def __init__(self, codebase: Codebase) -> None:
+        self.codebase = codebase
+        self._files: dict[str, tuple[str, ...]] = {}
+
+    def __call__(self, path: str) -> Iterator[str]:
+        scan = self.codebase.scan(path)
+        for name in scan.imports:
+            found = self.imported(name, path)
+            yield from found
+            if found and found[-1].endswith("__init__.py"):
+                yield from self._reached_through(name, path)
+        if _IS_TEST.search(path):
+            # pytest imports the packages around a test, whether it names them or not.
+            around = (f"{path[:index]}/__init__.py" for index, letter in enumerate(path) if letter == "/")
+            yield from (each for each in around if each in self.codebase.files and self.codebase.content(each))
+        for name in self.codebase.shared(Commands).modules_run_by(path):
+            yield from self.imported(name, path)
+        if self.enters_by_url(path) or (path.endswith("models.py") and b"django" in self.codebase.content(path)):
+            yield from self._django_entries
+        content = self.codebase.content(path) if scan.strings else b""
+        runs_files = any(text.endswith(".py") for text in scan.strings) and _RUNS_FILES.search(content)
+        for text in scan.strings:
+            if not text.endswith(".py"):
+                yield from self._named_by(text.replace(":", "."), path, is_computed=scan.loads_by_computed_name)
+            elif runs_files:
+                steps = [step for step in text[:-3].split("/") if step.strip(".")]
+                spellings = (".".join(steps[start:]) for start in range(len(steps)))
+                yield from next(filter(None, map(self._by_suffix.get, spellings)), ())
+        if scan.loads_by_computed_name and not runs_files and "/" in path and not _IS_TEST.search(path):
+            yield from self._beside(path, only_packages=False)
+
+    def _reached_through(self, package: str, path: str) -> Iterator[str]:
+        """The submodules in `import package; package.module.name`."""
+        content, spelt = self.codebase.content(path), f"{package.rpartition('.')[2]}.".encode()
+        if len(spelt) > 1 and content.count(spelt) > content.count(b"from " + spelt) and package in self._by_suffix:
+            for steps in dict.fromkeys(re.findall(re.escape(spelt) + rb"([\w.]+)\.\w", content)):
+                yield from self.imported(f"{package}.{steps.decode()}", path)
+
+    def _named_by(self, name: str, path: str, *, is_computed: bool) -> Iterator[str]:
+        """A string may name a module, or something up to two steps inside one."""
+        steps = name.split(".")
+        for count in range(len(steps), max(len(steps) - 3, 0), -1):
+            module = ".".join(steps[:count])
+            may_be_member = not _FILE_NAME.search(name) and (is_computed or "test" in path)
+            is_plausible = count > 1 or len(steps) == 1 or may_be_member
+            if module.strip(".") and is_plausible and (found := self.module(module, path)):
+                yield from self.imported(f"{module}.__main__", path)
+                if is_computed and count == len(steps):
+                    yield from (each for package in found for each in self._beside(package))
+                return
+
+    def imported(self, name: str, importer: str) -> tuple[str, ...]:
+        """The module and the packages above it."""
+        ends = [index for index, letter in enumerate(name) if letter == "." and name[:index].strip(".")]
+        return tuple(path for end in (*ends, len(name)) for path in self.module(name[:end], importer))
+
+    def module(self, name: str, importer: str) -> tuple[str, ...]:
+        """The files that a dotted name may mean."""
+        bare = name.lstrip(".")
+        if bare != name:
+            base = posixpath.normpath(posixpath.join(importer, *[".."] * (len(name) - len(bare)), *bare.split(".")))
+            spellings = (f"{base}.py", posixpath.normpath(f"{base}/__init__.py"))
+            return tuple(self.codebase.follow(path) for path in spellings if self.codebase.is_file(path))
+        if name not in self._files:
+            self._files[name] = self._candidates(name)
+        found = self._files[name]
+        if len(found) < 2 or self.codebase.spells(importer, b"sys.path"):
+            return found
+        # In a repository of several programs, each means its own `config` or `utils`.
+        return tuple(path for path in found if importer.startswith(_root_of(path, name))) or found
+
+    def _candidates(self, name: str) -> tuple[str, ...]:
+        aliased = self.codebase.shared(Finder).aliased(name)
+        if aliased is not None and aliased.file is not None:
+            return (aliased.file,)
+        found = self._by_suffix.get(name, [])
+        outside = [path for path in found if self._starts_outside_packages(path, name)]
+        return tuple(outside if outside or name.partition(".")[0] in sys.stdlib_module_names else found)
+
+    def _starts_outside_packages(self, path: str, name: str) -> bool:
+        root = _root_of(path, name)
+        return not root or "-" in root.split("/")[-2] or f"{root}__init__.py" not in self.codebase.files
+
+    def enters_by_url(self, path: str) -> bool:
+        """Whether it may be a test of a Django site, which names views and commands in strings only."""
+        return bool(self._django_entries) and "test" in path and bool(ENTERS_BY_URL.search(self.codebase.content(path)))
+
+    @cached_property
+    def _django_entries(self) -> list[str]:
+        found = (path for path in self.codebase.sources("python") if _DJANGO_ENTRY.search(path))
+        return [path for path in found if b"django" in self.codebase.content(path)]
+
+    def _beside(self, path: str, *, only_packages: bool = True) -> list[str]:
+        if only_packages and not path.endswith("__init__.py"):
+            return []
+        directory = path.rpartition("/")[0]
+        inside = (
+            each for each in self.codebase.sources("python") if each.startswith(f"{directory}/" if directory else "")
+        )
+        return [each for each in inside if not _IS_TEST.search(each)]
+
+    @cached_property
+    def _by_suffix(self) -> dict[str, list[str]]:
+        sources = self.codebase.sources("python")
+        spellings = [(path, path) for path in sources]
+        spellings += [(alias, path) for alias, path in self.codebase.settings.module_aliases.items() if path in sources]
+        for link, target in self.codebase.project.links.items():
+            inside = (path for path in sources if path == target or path.startswith(f"{target}/" if target else ""))
+            spellings += [(posixpath.normpath(f"{link}/{path[len(target) :]}"), path) for path in inside]
+        index: dict[str, list[str]] = {}
+        for spelling, path in spellings:
+            parts = spelling.removesuffix(".py").removesuffix("/__init__").split("/")
+            for start in range(len(parts)):
+                index.setdefault(".".join(parts[start:]), []).append(path)
+        return index
+
+
+def _root_of(path: str, name: str) -> str:
+    """The directory from which the name leads to the file, with a slash at its end."""
+    return "".join(f"{step}/" for step in path.removesuffix("/__init__.py").split("/")[: -len(name.split("."))])

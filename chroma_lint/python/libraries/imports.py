@@ -1,0 +1,121 @@
+"""`importlib`, `runpy` and the other ways to run code that is named or held in a string."""
+
+from __future__ import annotations
+
+import posixpath
+
+from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.joins import join
+from chroma_lint.engine.values import MISSING, NONE, Arguments, Const, Items, Module, Value, options, string
+from chroma_lint.python.libraries.paths import fspath
+from chroma_lint.python.semantics.builtins.functions import run_text
+from chroma_lint.python.semantics.finder import Location
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.objects import AttributeTable, Model
+from chroma_lint.system import files, machine
+
+_RUN_TEXT = (
+    *("timeit.timeit", "timeit.repeat", "timeit.Timer"),
+    *("cProfile.run", "cProfile.runctx", "profile.run", "profile.runctx"),
+)
+
+
+def _run_text(py: Python, arguments: Arguments) -> Value:
+    statement = arguments.get(0, "stmt")
+    return MISSING if string(statement) is None else run_text(py, Arguments([statement]))
+
+
+def _run_examples(py: Python, arguments: Arguments) -> Value:
+    module = arguments.get(0, "m", py.it.frame.module)
+    paths = [each.path for each in options(module) if isinstance(each, Module)]
+    return py.it.give_up("doctest runs the examples in docstrings", py.it.reach.within(paths))
+
+
+def locate_file(py: Python, path: Value) -> Location | None:
+    inside = machine.in_project(string(py.process.resolve(path)) or "")
+    if inside is None or not py.process.codebase.is_file(inside):
+        return None
+    is_package = posixpath.basename(inside) == "__init__.py"
+    return Location(py.process.codebase.follow(inside), posixpath.dirname(inside) if is_package else None)
+
+
+def _module_for_file(py: Python, arguments: Arguments) -> Value:
+    """`module_for_file(name, path)`: a module that hasn't run yet."""
+
+    def create(path: Value) -> Value:
+        location = locate_file(py, path)
+        if location is not None:
+            return py.imports.create(string(arguments.get(0)) or "?", location)
+        if string(path) is not None or machine.is_temporary(path):
+            return py.it.unknown("the module is loaded from outside the project", truth=True)
+        return py.imports.load_any_file(path)
+
+    return py.it.each(fspath(py, arguments.get(1)), create)
+
+
+def _execute(py: Python, arguments: Arguments) -> Value:
+    module = arguments.get(0, "module")
+    py.it.for_each(module, lambda option: py.imports.execute(option) if isinstance(option, Module) else None)
+    return module
+
+
+def _run_module(py: Python, arguments: Arguments) -> Value:
+    name = string(arguments.get(0, "mod_name"))
+    location = None if name is None else py.imports.locate_runnable(name)
+    if name is None or location is None:
+        return py.imports.load_computed(arguments.get(0, "mod_name")) if name is None else py.data()
+    module = py.imports.create(
+        name if location.file != f"{location.directory}/__main__.py" else f"{name}.__main__",
+        Location(location.file, None),
+    )
+    module.slots["__name__"] = arguments.get(2, "run_name", Const(name))
+    py.imports.execute(module)
+    return AttributeTable(module)
+
+
+def _run_path(py: Python, arguments: Arguments) -> Value:
+    name = arguments.get(2, "run_name", Const("<run_path>"))
+    module = _execute(py, Arguments([_module_for_file(py, Arguments([name, arguments.get(0, "path_name")]))]))
+    return py.it.get_attribute(module, "__dict__")
+
+
+def find_spec(py: Python, name: Value) -> Value:
+    """For a module that isn't in `sys.modules`: a spec if it is the project's, and perhaps one otherwise."""
+    known = string(name)
+    location = None if known is None else py.imports.locate_runnable(known, as_main=False)
+    if location is not None and location.file is not None:
+        path = Const(machine.absolute(location.file))
+        return py.it.apply(py.library.value("importlib.util.spec_from_file_location"), name, path)
+    spec = py.it.unknown("it is the spec of an installed package", truth=True)
+    return spec if py.imports.is_always_installed(known or "?") else join([spec, NONE])
+
+
+def _module_names(py: Python, arguments: Arguments) -> Value:
+    """The names of the modules in some directories, each with whether it is a package."""
+    found: list[Value] = []
+    directories = py.it.iterate(arguments.get(0))
+    for directory in directories.known:
+        inside = machine.in_project(string(py.process.resolve(fspath(py, directory))) or "")
+        names = files.listing(py.process, fspath(py, directory))
+        if inside is None or names.rest is not None:
+            return Seq("list", Items((), py.tuple(py.data(directory), py.data())))
+        for name in filter(None, map(string, names.known)):
+            location = py.imports.finder.in_directory(inside, name.removesuffix(".py"))
+            if location is not None and location.file is not None and name != "__init__.py":
+                found.append(py.tuple(Const(name.removesuffix(".py")), Const(location.directory is not None)))
+    return Seq("list", Items(tuple(found), directories.rest and py.tuple(py.data(directories.rest), py.data())))
+
+
+FUNCTIONS: dict[str, Model] = {
+    "importlib.import_module": lambda py, a: py.imports.load_computed(a.get(0, "name"), a.get(1, "package", NONE)),
+    "importlib.__import__": lambda py, arguments: py.imports.dunder_import(arguments),
+    "importlib.reload": _execute,
+    "importlib.invalidate_caches": lambda py, arguments: NONE,
+    **dict.fromkeys(_RUN_TEXT, _run_text),
+    "runpy.run_module": _run_module,
+    "doctest.testmod": _run_examples,
+    "runpy.run_path": _run_path,
+    "_model.module_for_file": _module_for_file,
+    "_model.execute_module": _execute,
+    "_model.module_names": _module_names,
+}

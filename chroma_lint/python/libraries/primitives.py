@@ -1,0 +1,318 @@
+"""`_model`, the primitives that source models are built on, and the parts of `sys` and `os` that are state."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from chroma_lint.engine import libraries
+from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.exceptions import LIBRARY_ERROR
+from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, fork
+from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.joins import or_else
+from chroma_lint.engine.narrowing import decide, either, lift
+from chroma_lint.engine.values import (
+    FALSE,
+    MISSING,
+    NONE,
+    Arguments,
+    Bound,
+    Cause,
+    Const,
+    Function,
+    Items,
+    Module,
+    Native,
+    Obj,
+    Text,
+    Unknown,
+    Value,
+    string,
+)
+from chroma_lint.python.libraries.paths import fspath
+from chroma_lint.python.semantics import attributes
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.objects import Class, External, Instance, Model, Subscripted, unwrap
+from chroma_lint.system import files, machine
+from chroma_lint.system.process import AMBIENT
+
+MAX_COPIED_FILES = 200
+PYTHON = "/%installed/bin/python"
+
+
+def _unknown(py: Python, arguments: Arguments) -> Value:
+    """`unknown(reason, doubtful=False, truth=None, lost=False)`."""
+    doubtful = bool(py.it.truth(arguments.get(1, "doubtful", FALSE)))
+    truth = arguments.get(2, "truth", NONE)
+    known = truth.value if isinstance(truth, Const) and isinstance(truth.value, bool) else None
+    lost = bool(py.it.truth(arguments.get(3, "lost", FALSE)))
+    return py.it.unknown(string(arguments.get(0)) or "it isn't modelled", doubtful=doubtful, truth=known, lost=lost)
+
+
+def _is_known(py: Python, arguments: Arguments) -> Value:
+    """Whether nothing about the value itself is unknown."""
+    return lift(py.it, lambda value: decide(not isinstance(value, (Unknown, Text, External))), arguments.get(0))
+
+
+def _action(run: Callable[[], object]) -> Native:
+    def call(_: Arguments) -> Value:
+        run()
+        return NONE
+
+    return Native("restore", call)
+
+
+def _save_attribute(py: Python, arguments: Arguments) -> Value:
+    """Gives a function that puts an attribute back as it is now."""
+
+    def save(target: Value) -> Value:
+        name = string(arguments.get(1))
+        holder = target.attributes() if isinstance(target, Unknown) else target
+        if name is None or not isinstance(holder, Obj):
+            return _action(lambda: None)
+        if name not in holder.slots and isinstance(target, Instance) and attributes.is_stored_elsewhere(target, name):
+            return _action(partial(py.it.set_attribute, target, name, attributes.lookup(py, target, name)))
+        return _action(partial(py.it.heap.write, holder, name, holder.slots.get(name, MISSING)))
+
+    return py.it.each(arguments.get(0), save)
+
+
+def _save_items(py: Python, arguments: Arguments) -> Value:
+    """Gives a function that puts a mapping back as it is now: one key of it, or all."""
+
+    def save(target: Value) -> Value:
+        table, key = unwrap(target), arguments.get(1)
+        if not isinstance(table, Table):
+            return _action(lambda: None)
+        if (name := string(key)) is not None and type(table).restore is Table.restore:
+            return _action(partial(py.it.heap.write, table, name, table.slots.get(name, MISSING)))
+        return _action(partial(table.restore, py.it, table.copy()))
+
+    return py.it.each(arguments.get(0), save)
+
+
+def _resolve(py: Python, arguments: Arguments) -> Value:
+    """The object that a dotted name means, importing as much of it as is a module."""
+
+    def resolve(dotted: Value) -> Value:
+        known = string(unwrap(dotted))
+        if known is None:
+            return py.imports.load_computed(dotted)
+        name, *steps = known.replace(":", ".").split(".")
+        found = py.imports.load(name)
+        for step in steps:
+            name = f"{name}.{step}"
+            found = py.it.each(found, partial(py.imports.child, name=name, last=step))
+        return found
+
+    return py.it.each(arguments.get(0), resolve)
+
+
+def _apart(py: Python, arguments: Arguments) -> Value:
+    """Calls a function in a copy of the process: what it writes is undone, and what it raises is dropped."""
+
+    def run() -> Jump:
+        with suppress(Raised):
+            py.it.apply(arguments.get(0))
+        return DEAD
+
+    catchers, py.it.catchers = py.it.catchers, []
+    try:
+        fork(py.it, [run, lambda: None])
+    finally:
+        py.it.catchers = catchers
+    return NONE
+
+
+def _parameters(py: Python, arguments: Arguments) -> Value:
+    """A function's parameters as tuples: name, kind, whether it has a default, the default, the annotation."""
+    function, skipped = underlying_function(py, arguments.get(0))
+    if function is None:
+        return Seq("list", Items())
+    it, found = py.it, []
+    outer, it.frame = it.frame, Frame(function.closure, function, it.frame, len(it.heap.trail))
+    try:
+        with it.detached():
+            for parameter in function.node.parameters[skipped:]:
+                annotation = NONE if parameter.annotation is None else it.evaluate(parameter.annotation)
+                default = function.defaults.get(parameter.name)
+                kind = Const(parameter.kind)
+                found.append(
+                    py.tuple(Const(parameter.name), kind, Const(default is not None), default or NONE, annotation)
+                )
+    finally:
+        it.frame = outer
+    return py.list(*found)
+
+
+def _has_signature(py: Python, arguments: Arguments) -> Value:
+    """Whether it is the project's own: a model's signature is only roughly that of the real function."""
+    function, _ = underlying_function(py, arguments.get(0))
+    return decide(function is not None and not function.closure.module.is_model)
+
+
+def underlying_function(py: Python, value: Value) -> tuple[Function | None, int]:
+    """The function whose signature a callable has, and how many of its parameters are already bound."""
+    bound = 0
+    for _ in range(32):
+        if isinstance(value, Bound):
+            value, bound = value.function, bound + 1
+        elif isinstance(value, (Function, Instance)) and "__wrapped__" in value.slots:
+            value = value.slots["__wrapped__"]
+        elif isinstance(value, Class):
+            value, bound = value.own("__init__"), bound + 1
+        elif isinstance(value, Instance):
+            value, bound = value.cls.own("__call__"), bound + 1
+        else:
+            break
+    return (value if isinstance(value, Function) else None), bound
+
+
+def _may_call(py: Python, arguments: Arguments) -> Value:
+    """`may_call(reason, *callbacks)`: each might be called, with arguments that aren't known."""
+    cause = Cause(string(arguments.get(0)) or "a library may call it", py.it.place())
+    libraries.may_call(py.it, libraries.callbacks_in(py.it, arguments.positional[1:]), cause)
+    return NONE
+
+
+def _read_file(py: Python, arguments: Arguments) -> Value:
+    """A file's text, or None where it doesn't exist."""
+    return or_else(files.read(py.process, fspath(py, arguments.get(0))), lambda: NONE)
+
+
+def _write_file(py: Python, arguments: Arguments) -> Value:
+    files.write(py.process, fspath(py, arguments.get(0)), arguments.get(1))
+    return NONE
+
+
+def _copy_tree(py: Python, arguments: Arguments) -> Value:
+    source, target = (string(py.process.resolve(fspath(py, path))) for path in arguments.positional)
+    if source is not None and target is not None:
+        paths = [*map(machine.absolute, py.process.codebase.project.files), *map(str, py.process.files.slots)]
+        for path in [path for path in paths if path.startswith(f"{source}/")][:MAX_COPIED_FILES]:
+            files.write(py.process, Const(target + path.removeprefix(source)), files.read(py.process, Const(path)))
+    return NONE
+
+
+def _fresh_path(py: Python, arguments: Arguments) -> Value:
+    path = py.process.fresh_directory()
+    files.write(py.process, path, files.DIRECTORY)
+    return path
+
+
+def _may_raise(py: Python, arguments: Arguments) -> Value:
+    py.it.may_raise(arguments.get(0, default=LIBRARY_ERROR))
+    return NONE
+
+
+def _fail(py: Python, arguments: Arguments) -> Value:
+    """`fail(kind, reason)`: raises a class, or the built-in one so named, if anything catches it; else unknown."""
+    kind = arguments.get(0)
+    exception = kind if isinstance(kind, Class) else string(kind) or "Exception"
+    return py.fail(exception, string(arguments.get(1)) or "it fails", certain=True)
+
+
+def _by_default(py: Python, arguments: Arguments) -> Value:
+    """Marks a constant as one that whoever starts the run could have changed."""
+    value = arguments.get(0)
+    return (
+        Const(value.value, (value.origin or py.it.origin())._replace(influence=AMBIENT))
+        if isinstance(value, Const)
+        else value
+    )
+
+
+def _getenv(py: Python, arguments: Arguments) -> Value:
+    default = arguments.get(1, "default", NONE)
+    environment = py.library.external("os").slots.get("environ")
+    if environment is not None:
+        return py.it.apply(py.it.get_attribute(environment, "get"), arguments.get(0, "key"), default)
+    return py.it.each(arguments.get(0, "key"), lambda name: py.process.variable(unwrap(name), default))
+
+
+def _kind_check(*kinds: type, test: Callable[[Value], bool] = lambda value: True) -> Model:
+    def check(py: Python, value: Value) -> Value:
+        if isinstance(value, External) and value.is_imported:
+            return decide(Module in kinds)
+        return (
+            either(value)
+            if isinstance(value, (Unknown, External))
+            else decide(isinstance(value, kinds) and test(value))
+        )
+
+    return lambda py, arguments: lift(py.it, lambda value: check(py, value), arguments.get(0))
+
+
+def _is_async(value: Value) -> bool:
+    function = value.function if isinstance(value, Bound) else value
+    return isinstance(function, Function) and function.node.is_async and not function.node.is_generator
+
+
+def _constant(value: object) -> Callable[[Python], Value]:
+    return lambda py: Const(value)
+
+
+def _machine_fact(name: str) -> Callable[[Python], Value]:
+    return lambda py: py.it.unknown(f"{name} depends on the machine", truth=True)
+
+
+def _builtin(name: str) -> Callable[[Python], Value]:
+    return lambda py: py.builtins.cls(name)
+
+
+FUNCTIONS: dict[str, Model] = {
+    "_model.unknown": _unknown,
+    "_model.derived": lambda py, arguments: py.data(*arguments.values()),
+    "_model.is_known": _is_known,
+    "_model.is_true": lambda py, arguments: decide(py.it.truth(arguments.get(0)) is True),
+    "_model.by_default": _by_default,
+    "_model.maybe": lambda py, arguments: either(*arguments.values()),
+    "_model.save_attribute": _save_attribute,
+    "_model.save_items": _save_items,
+    "_model.resolve": _resolve,
+    "_model.has_signature": _has_signature,
+    "_model.parameters": _parameters,
+    "_model.apart": _apart,
+    "_model.may_call": _may_call,
+    "_model.may_raise": _may_raise,
+    "_model.fail": _fail,
+    "_model.read_file": _read_file,
+    "_model.write_file": _write_file,
+    "_model.copy_tree": _copy_tree,
+    "_model.fresh_path": _fresh_path,
+    "types.GenericAlias": lambda py, arguments: Subscripted(arguments.get(0), arguments.get(1)),
+    "os.getenv": _getenv,
+    "inspect.isclass": _kind_check(Class),
+    "inspect.ismodule": _kind_check(Module),
+    "inspect.isfunction": _kind_check(Function),
+    "inspect.ismethod": _kind_check(Bound),
+    "inspect.isgenerator": _kind_check(Generator),
+    "inspect.iscoroutinefunction": _kind_check(Function, Bound, test=_is_async),
+    "asyncio.iscoroutinefunction": _kind_check(Function, Bound, test=_is_async),
+}
+VALUES: dict[str, Callable[[Python], Value]] = {
+    "os.environ": lambda py: py.process.environment,
+    "os.sep": _constant("/"),
+    "os.linesep": _constant("\n"),
+    "os.path.sep": _constant("/"),
+    "os.pathsep": _constant(":"),
+    "os.curdir": _constant("."),
+    "os.pardir": _constant(".."),
+    "os.path.pardir": _constant(".."),
+    "sys.modules": lambda py: py.imports.modules,
+    "sys.path": lambda py: py.imports.path,
+    "sys.meta_path": lambda py: py.imports.meta_path,
+    "sys.argv": lambda py: Seq("list", Items((Const("program"),), py.it.unknown("it is given on the command line"))),
+    "sys.executable": _constant(PYTHON),
+    "sys.prefix": _constant(machine.INSTALLED),
+    **{name: _machine_fact(name) for name in ("sys.platform", "sys.version", "sys.version_info", "os.name")},
+    "typing.TYPE_CHECKING": _constant(False),
+    "types.ModuleType": _builtin("module"),
+    "types.FunctionType": _builtin("function"),
+    "types.NoneType": _builtin("NoneType"),
+    # Spelt in capitals, but no constant.
+    "abc.ABC": lambda py: py.library.external("abc.ABC"),
+    "abc.ABCMeta": _builtin("type"),
+}

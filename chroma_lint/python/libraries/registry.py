@@ -1,0 +1,34 @@
+"""The table of Python's library models."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+
+from chroma_lint.chroma.python import objects as chroma
+from chroma_lint.python.libraries import imports, mock, paths, primitives, standard, third_party
+from chroma_lint.python.semantics.library import Models
+
+_CODED = (chroma, imports, mock, paths, primitives, standard, third_party)
+_SOURCES = Path(__file__).parent / "sources"
+_ALIASES = {
+    "mock": "unittest.mock",
+    "asynctest.mock": "unittest.mock",
+    "posixpath": "os.path",
+    "builtins.open": "io.open",
+    "_pytest.monkeypatch": "pytest",
+    "_pytest.outcomes": "pytest",
+    "unittest.case": "unittest",
+    "pytest_asyncio.fixture": "pytest.fixture",
+    "importlib.machinery": "importlib.util",
+}
+
+
+@cache
+def models() -> Models:
+    return Models(
+        functions={name: model for module in _CODED for name, model in module.FUNCTIONS.items()},
+        values={name: value for module in _CODED for name, value in getattr(module, "VALUES", {}).items()},
+        sources={file.stem: file for file in sorted(_SOURCES.rglob("*.py"))},
+        aliases={**_ALIASES, **standard.ALIASES, **third_party.ALIASES},
+    )

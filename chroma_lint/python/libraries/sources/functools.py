@@ -1,0 +1,118 @@
+import inspect
+
+import _model
+
+
+def update_wrapper(wrapper, wrapped, *arguments, **options):
+    if _model.is_known(wrapped):
+        public = [name for name in vars(wrapped) if name[0] != "_"] if inspect.isfunction(wrapped) else []
+        for name in ("pytestmark", "patchings", "__name__", "__module__", *public):
+            if hasattr(wrapped, name):
+                setattr(wrapper, name, getattr(wrapped, name))
+    wrapper.__wrapped__ = wrapped
+    return wrapper
+
+
+def wraps(wrapped, *arguments, **options):
+    return lambda wrapper: update_wrapper(wrapper, wrapped)
+
+
+class partial:
+    def __init__(self, func, /, *args, **keywords):
+        self.func = func
+        self.args = args
+        self.keywords = keywords
+
+    def __call__(self, /, *args, **keywords):
+        return self.func(*self.args, *args, **{**self.keywords, **keywords})
+
+
+def partialmethod(function, /, *first, **defaults):
+    return lambda self, *args, **keywords: function(self, *first, *args, **{**defaults, **keywords})
+
+
+def cache(function, maxsize=None):
+    results = {}
+
+    def cached(*args, **keywords):
+        key = (args, tuple(keywords.items()))
+        if key in results:
+            return results[key]
+        result = function(*args, **keywords)
+        # Only a tiny cache is taken to fill up. It forgets everything then, which errs towards running again.
+        if maxsize is not None and maxsize < 8 and len(results) >= maxsize:
+            results.clear()
+        if maxsize != 0:
+            results[key] = result
+        return result
+
+    update_wrapper(cached, function)
+    cached.cache_clear = results.clear
+    cached.cache_info = lambda: _model.unknown("it describes a cache")
+    return cached
+
+
+def lru_cache(maxsize=128, typed=False):
+    if _model.is_known(maxsize) and callable(maxsize):
+        return cache(maxsize)
+    return lambda function: cache(function, maxsize if _model.is_known(maxsize) else None)
+
+
+class _Dispatcher:
+    def __init__(self, function):
+        self.registry = [(object, function)]
+
+    def register(self, kind, function=None):
+        if inspect.isfunction(kind):
+            annotations = [
+                annotation for name, _, _, _, annotation in _model.parameters(kind) if annotation is not None
+            ]
+            kind, function = annotations[0], kind
+        if function is None:
+            return lambda function: self.register(kind, function)
+        self.registry.insert(0, (kind, function))
+        return function
+
+    def choose(self, value):
+        for kind, function in self.registry:
+            if type(value) is kind:
+                return function
+        for kind, function in self.registry[:-1]:
+            if isinstance(value, kind):
+                return function
+        return self.registry[-1][1]
+
+
+def singledispatch(function):
+    dispatcher = _Dispatcher(function)
+    wrapper = wraps(function)(lambda value, *args, **keywords: dispatcher.choose(value)(value, *args, **keywords))
+    wrapper.register = dispatcher.register
+    return wrapper
+
+
+class singledispatchmethod(_Dispatcher):
+    def __get__(self, instance, owner=None):
+        return lambda value, *args, **keywords: self.choose(value)(instance, value, *args, **keywords)
+
+
+class cached_property:
+    def __init__(self, func):
+        self.func = func
+        self.name = func.__name__
+
+    def __set_name__(self, owner, name):
+        self.name = name
+
+    def __get__(self, instance, owner=None):
+        if instance is None:
+            return self
+        value = instance.__dict__[self.name] = self.func(instance)
+        return value
+
+
+def reduce(function, values, *initial):
+    values = [*initial, *values]
+    result = values[0]
+    for value in values[1:]:
+        result = function(result, value)
+    return result

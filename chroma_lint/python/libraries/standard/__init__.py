@@ -1,0 +1,28 @@
+"""The parts of the standard library that are modelled in code. The others are in sources/."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from chroma_lint.engine.values import Value
+from chroma_lint.python.libraries.standard import copying, documents, inert, patterns, records, text
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.objects import Model
+
+FUNCTIONS: dict[str, Model] = {
+    name: model
+    for module in (copying, documents, inert, patterns, records, text)
+    for name, model in module.FUNCTIONS.items()
+}
+VALUES: dict[str, Callable[[Python], Value]] = {**patterns.VALUES, **text.VALUES}
+ALIASES = {
+    "typing_extensions": "typing",
+    "simplejson": "json",
+    "ujson": "json",
+    "orjson": "json",
+    "json.decoder": "json",
+    **dict.fromkeys(("tomli", "tomli_w", "toml"), "tomllib"),
+    **dict.fromkeys(("asyncio.tasks", "asyncio.events", "asyncio.runners"), "asyncio"),
+    **dict.fromkeys(("concurrent.futures.thread", "concurrent.futures.process"), "concurrent.futures"),
+    **dict.fromkeys(("multiprocessing.pool", "multiprocessing.dummy"), "multiprocessing"),
+}

@@ -1,0 +1,74 @@
+"""The `copy` module."""
+
+from __future__ import annotations
+
+import copy
+from functools import partial
+
+from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.narrowing import lift
+from chroma_lint.engine.values import Arguments, Clock, Items, Obj, Value, current
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.objects import PAYLOAD, Instance, Model, Modelled
+
+MAX_COPIES = 2000
+
+
+def _clone(value: Value) -> Value:
+    """A new object that holds the same values. What has no state is its own copy."""
+    if isinstance(value, Table):
+        return value.copy()
+    if not isinstance(value, (Seq, Instance, Modelled)) or not value.slots:
+        return Instance(value.cls) if isinstance(value, Instance) else value
+    clone = Seq(value.kind, value.items) if isinstance(value, Seq) else copy.copy(value)
+    clone.born, clone.slots = Clock.now, dict(value.slots)
+    return clone
+
+
+def _shallow(py: Python, value: Value) -> Value:
+    if (method := py.special(value, "__copy__")) is not None:
+        return py.it.apply(method)
+    clone = _clone(value)
+    if isinstance(clone, Instance) and PAYLOAD in clone.slots:
+        clone.slots[PAYLOAD] = _clone(clone.slots[PAYLOAD])
+    return clone
+
+
+def deep_copy(py: Python, root: Value) -> Value:
+    copies: dict[Value, Value] = {}
+    unfilled: list[Obj] = []
+
+    def copy_of(value: Value) -> Value:
+        value = current(value)
+        if isinstance(value, Items):
+            return Items(tuple(map(copy_of, value.known)), value.rest and copy_of(value.rest))
+        return lift(py.it, start, value)
+
+    def start(value: Value) -> Value:
+        if not isinstance(value, (Seq, Table, Instance, Modelled)):
+            return value
+        if value not in copies and len(copies) >= MAX_COPIES:
+            return py.it.unknown("it is too large to copy", doubtful=True, lost=True)
+        if value not in copies and (method := py.special(value, "__deepcopy__")) is not None:
+            copies[value] = py.it.apply(method, Table())
+        elif value not in copies:
+            clone = copies[value] = _clone(value)
+            unfilled.extend([clone] if clone is not value and isinstance(clone, Obj) else [])
+        return copies[value]
+
+    result = copy_of(root)
+    while unfilled:
+        clone = unfilled.pop()
+        for slot, held in list(clone.slots.items()):
+            py.it.heap.write(clone, slot, copy_of(held))
+    return result
+
+
+def _copy(py: Python, arguments: Arguments) -> Value:
+    return py.it.each(arguments.get(0, "x"), partial(_shallow, py))
+
+
+FUNCTIONS: dict[str, Model] = {
+    "copy.copy": _copy,
+    "copy.deepcopy": lambda py, arguments: deep_copy(py, arguments.get(0, "x")),
+}

@@ -1,0 +1,77 @@
+"""Reading and writing JSON, TOML, YAML and INI text, for the source models of those modules."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache, partial
+
+from chroma_lint.engine import strings
+from chroma_lint.engine.exceptions import LIBRARY_ERROR
+from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.values import Arguments, Const, Unknown, Value, string
+from chroma_lint.project import data_files
+from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.python.libraries.standard.copying import deep_copy
+from chroma_lint.python.semantics import errors
+from chroma_lint.python.semantics.host import NotConstant, from_host, to_host
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.objects import Model, unwrap
+
+_READERS: dict[str, Callable[[bytes], object]] = {
+    "json": data_files.read_json,
+    "toml": data_files.read_toml,
+    "yaml": data_files.read_yaml,
+    "ini": data_files.read_ini,
+}
+_WRITTEN_FROM = "%document"
+
+
+@lru_cache(maxsize=64)
+def _read(language: str, text: str) -> object:
+    return _READERS[language](text.encode(errors="replace"))
+
+
+def _parse(py: Python, arguments: Arguments) -> Value:
+    """`parse(language, text, error)`, where `error` is the class of what bad text raises."""
+    language = string(arguments.get(0)) or ""
+
+    def parse(text: Value) -> Value:
+        if isinstance(text, Unknown) and (data := text.attributes().made.get(_WRITTEN_FROM)) is not None:
+            return deep_copy(py, data)
+        result: Value = py.data(text)
+        is_bad = False
+        if (known := string(unwrap(text))) is not None:
+            try:
+                return from_host(_read(language, known), strings.origin_of([text]))
+            except Unreadable as problem:
+                # The project may have taught YAML its own tags.
+                is_bad = language != "yaml" or "!" not in known
+                result = py.it.unknown(f"it is read from {problem.reason}", doubtful=True)
+        if py.it.catchers:
+            error = py.to_exception(arguments.get(2))
+            if is_bad and errors.is_handled(py, error, by_name=False):
+                raise Raised(error)
+            py.it.may_raise(error if is_bad else LIBRARY_ERROR)
+        return result
+
+    return py.it.each(arguments.get(1), parse)
+
+
+def _serialise(py: Python, arguments: Arguments, *, as_json: bool) -> Value:
+    """Text that `parse` turns into the same data again. Only JSON's is spelt out, and without regard to layout."""
+    data = arguments.get(0)
+    with suppress(NotConstant, TypeError, ValueError):
+        if as_json:
+            return Const(json.dumps(to_host(data)), py.it.origin())
+    text = py.data(data).derived(truth=True)
+    text.attributes().made[_WRITTEN_FROM] = deep_copy(py, data)
+    return text
+
+
+FUNCTIONS: dict[str, Model] = {
+    "_model.parse": _parse,
+    "_model.serialise": partial(_serialise, as_json=False),
+    "_model.to_json": partial(_serialise, as_json=True),
+}

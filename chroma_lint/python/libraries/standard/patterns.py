@@ -1,0 +1,187 @@
+"""The `re` module. A pattern is run only on known text, and only where it can't take long."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from chroma_lint.engine import libraries, strings
+from chroma_lint.engine.narrowing import either, lift
+from chroma_lint.engine.values import (
+    MISSING,
+    NONE,
+    TRUE,
+    Arguments,
+    Cause,
+    Const,
+    Native,
+    Obj,
+    Text,
+    Unknown,
+    Value,
+    integer,
+    string,
+)
+from chroma_lint.python.semantics.host import compute, from_host, pure
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.objects import Model, Modelled, unwrap
+
+MAX_WORK = 10**8
+MAX_MATCHES = 200
+MAX_REPLACEMENT = 1000
+_ATOM = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?(?:P?<\w+>|[:=!]|<[=!])", re.S)
+_ONE_CHARACTER = re.compile(r"(?:\[(?:\\.|[^\]\\])+\]|\\[sSwWdD.-]|[\w /-])\+?")
+_FLAGS = ("I", "IGNORECASE", "M", "MULTILINE", "S", "DOTALL", "X", "VERBOSE", "A", "ASCII", "U", "UNICODE")
+_OF_A_MATCH = ("group", "groups", "groupdict", "start", "end", "span")
+_PARAMETERS = {
+    **dict.fromkeys(("match", "fullmatch", "search", "findall", "finditer"), ("string",)),
+    "split": ("string", "maxsplit"),
+    "sub": ("repl", "string", "count"),
+}
+
+
+def _is_quick(pattern: str, text: str) -> bool:
+    """Whether a bound on the backtracking is small. A repeated group has none."""
+    shape = _ATOM.sub(lambda atom: "(" if atom[0][0] == "(" else ".", pattern)
+    if re.search(r"\)\s*[*+{]|#", shape) or len(shape) > MAX_MATCHES:
+        return False
+    literal = re.match(r"(?:\\(\W)|([\w%@<]))(?![?*{])", pattern)
+    starts = text.count(literal[1] or literal[2]) if literal and "|" not in shape else len(text)
+    repeats, choices = sum(map(shape.count, "*+{")), sum(map(shape.count, "?|"))
+    return bool(max(starts, 1) * (len(text) + 1) ** repeats * 2**choices <= MAX_WORK)
+
+
+class Match(Modelled):
+    __slots__ = ("match",)
+    type_names = ("re.Match",)
+
+    def __init__(self, match: re.Match[str]) -> None:
+        Obj.__init__(self)
+        self.match = match
+
+    def attribute(self, py: Python, name: str) -> Value:
+        return Native(name, partial(pure(getattr(self.match, name)), py)) if name in _OF_A_MATCH else py.data()
+
+    def item(self, py: Python, key: Value) -> Value:
+        return pure(self.match.group)(py, Arguments([key]))
+
+
+class Pattern(Modelled):
+    __slots__ = ("flags", "source")
+    type_names = ("re.Pattern",)
+
+    def __init__(self, source: Value, flags: Value) -> None:
+        Obj.__init__(self)
+        self.source = source
+        self.flags = flags
+
+    def attribute(self, py: Python, name: str) -> Value:
+        if name in _PARAMETERS:
+            return Native(name, partial(self.run, py, name))
+        return self.source if name == "pattern" else py.data(self.source)
+
+    def run(self, py: Python, name: str, arguments: Arguments) -> Value:
+        given = {parameter: arguments.get(index, parameter) for index, parameter in enumerate(_PARAMETERS[name])}
+        if len(arguments.values()) > sum(value is not MISSING for value in given.values()):
+            return py.data(*arguments.values())
+        return py.it.each(given["string"], lambda text: self._run(py, name, unwrap(text), given))
+
+    def _compiled(self, py: Python, text: str) -> re.Pattern[str] | None:
+        source, flags = string(self.source), integer(self.flags)
+        if source is None or flags is None or not (py.it.frame.module.is_model or _is_quick(source, text)):
+            return None
+        with suppress(re.error, ValueError, OverflowError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return re.compile(source, flags & ~re.DEBUG)
+        return None
+
+    def _run(self, py: Python, name: str, text: Value, given: dict[str, Value]) -> Value:
+        known = string(text)
+        compiled = None if known is None else self._compiled(py, known)
+        limit = given.get("count") or given.get("maxsplit", MISSING)
+        count = 0 if limit is MISSING else integer(limit)
+        if known is None or compiled is None or count is None:
+            return self._estimate(py, name, text, given)
+        if name in ("findall", "split"):
+            return from_host(compiled.findall(known) if name == "findall" else compiled.split(known, count))
+        if name not in ("sub", "finditer"):
+            match = getattr(compiled, name)(known)
+            return NONE if match is None else Match(match)
+        matches = list(compiled.finditer(known))[: count or None]
+        if len(matches) > MAX_MATCHES or len(string(given.get("repl", NONE)) or "") > MAX_REPLACEMENT:
+            return self._estimate(py, name, text, given)
+        return py.list(*map(Match, matches)) if name == "finditer" else _substitute(py, text, matches, given["repl"])
+
+    def _estimate(self, py: Python, name: str, text: Value, given: dict[str, Value]) -> Value:
+        source = string(self.source)
+        if name in ("match", "fullmatch", "search"):
+            found: Value = either(text, self.source)
+            if source is not None and integer(self.flags) == 0:
+                guess = strings.matches(text, source, anchored=name != "search")
+                found = found if name == "fullmatch" and guess is TRUE else guess
+            match = py.data(text).derived(truth=True)
+            return lift(py.it, lambda outcome: match if py.it.truth(outcome) else NONE, found)
+        replacement = given.get("repl", NONE)
+        if isinstance(text, Text) and given.get("count") is MISSING and _ONE_CHARACTER.fullmatch(source or ""):
+            # Characters are replaced one by one, so the known parts can be treated on their own.
+            parts = [
+                self._run(py, name, Const(p, text.origin), given) if isinstance(p, str) else p.derived()
+                for p in text.parts
+            ]
+            return strings.concatenate(py.it, parts)
+        cause = Cause("it is handed to re.sub(), which may call it", py.it.place())
+        libraries.may_call(py.it, libraries.callbacks_in(py.it, [replacement]), cause)
+        return py.data(text, self.source, replacement)
+
+
+def _substitute(py: Python, text: Value, matches: list[re.Match[str]], replacement: Value) -> Value:
+    known, origin, position = string(text) or "", strings.origin_of([text]), 0
+    pieces: list[Value] = []
+    for match in matches:
+        pieces += [
+            Const(known[position : match.start()], origin),
+            py.it.each(replacement, partial(_replace, py, match)),
+        ]
+        position = match.end()
+    return strings.concatenate(py.it, [*pieces, Const(known[position:], origin)])
+
+
+def _replace(py: Python, match: re.Match[str], replacement: Value) -> Value:
+    if string(replacement) is not None:
+        with suppress(re.error):
+            return compute(py, match.expand, Arguments(), replacement)
+        return py.data()
+    is_text = isinstance(replacement, (Text, Unknown))
+    return replacement if is_text else py.it.to_text(py.it.apply(replacement, Match(match)))
+
+
+def _compile(py: Python, arguments: Arguments) -> Value:
+    source = arguments.get(0, "pattern")
+    return source if isinstance(source, Pattern) else Pattern(source, arguments.get(1, "flags", Const(0)))
+
+
+def _with_pattern(name: str, py: Python, arguments: Arguments) -> Value:
+    names = ("pattern", *_PARAMETERS[name], "flags")
+    source, *given, flags = (arguments.get(index, parameter) for index, parameter in enumerate(names))
+    rest = Arguments([], {key: value for key, value in zip(names[1:], given, strict=False) if value is not MISSING})
+
+    def run(option: Value) -> Value:
+        pattern = option if isinstance(option, Pattern) else Pattern(option, Const(0) if flags is MISSING else flags)
+        return pattern.run(py, name, rest)
+
+    return py.it.each(source, run)
+
+
+def _flag(name: str, py: Python) -> Value:
+    return Const(int(re.RegexFlag[name]))
+
+
+FUNCTIONS: dict[str, Model] = {
+    **{f"re.{name}": partial(_with_pattern, name) for name in _PARAMETERS},
+    "re.compile": _compile,
+    "re.escape": pure(re.escape),
+}
+VALUES: dict[str, Callable[[Python], Value]] = {f"re.{name}": partial(_flag, name) for name in _FLAGS}

@@ -1,0 +1,210 @@
+"""Child processes that run the project's own Python code."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from chroma_lint.chroma.stores import spell
+from chroma_lint.engine.calls import activate
+from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.flow import Frame
+from chroma_lint.engine.libraries import callbacks_in, may_call
+from chroma_lint.engine.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Cause,
+    Const,
+    Items,
+    Module,
+    Text,
+    Value,
+    is_none,
+    options,
+    string,
+)
+from chroma_lint.proof.driver import Driver
+from chroma_lint.proof.reach import SITES
+from chroma_lint.python.index.commands import Commands
+from chroma_lint.python.libraries.imports import locate_file
+from chroma_lint.python.runners.shell import Command, commands_in
+from chroma_lint.python.semantics.finder import Location
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.objects import Model
+from chroma_lint.python.syntax.read import read
+from chroma_lint.system import files, machine
+from chroma_lint.system.process import Environment
+
+MAX_GENERATIONS = 3
+Starter = Callable[[Driver], Python]
+_TAKE_A_COMMAND = (
+    *(
+        f"subprocess.{name}"
+        for name in ("run", "call", "check_call", "check_output", "Popen", "getoutput", "getstatusoutput")
+    ),
+    "os.system",
+    "os.popen",
+    "asyncio.create_subprocess_shell",
+    "pexpect.spawn",
+    "pexpect.run",
+)
+_PYTHON = re.compile(r"(.*/)?python[\d.]*(\.exe)?$")
+_SERVERS = ("uvicorn", "gunicorn", "hypercorn", "daphne")
+
+
+def models(parent: Driver, start: Starter) -> dict[str, Model]:
+    found: dict[str, Model] = {name: partial(_spawn, parent, start) for name in _TAKE_A_COMMAND}
+    found["asyncio.create_subprocess_exec"] = lambda py, arguments: _spawn(
+        parent,
+        start,
+        py,
+        Arguments([Seq("list", Items(tuple(arguments.positional), arguments.more_positional))], arguments.keywords),
+    )
+    return found
+
+
+def _spawn(parent: Driver, start: Starter, py: Python, arguments: Arguments) -> Value:
+    for line in options(arguments.get(0, "args")):
+        for command in commands_in(py, line):
+            if _may_be_ours(py, spell(command.words[0])):
+                _run_child(parent, start, command, arguments)
+    return py.it.unknown("it comes from a child process", truth=True)
+
+
+def _may_be_ours(py: Python, program: str) -> bool:
+    return bool(_PYTHON.match(program)) or program.endswith(".py") or program in _SERVERS or bool(_script(py, program))
+
+
+def _script(py: Python, program: str) -> str | None:
+    return py.process.codebase.shared(Commands).installed.get(posixpath.basename(program))
+
+
+def _run_child(parent: Driver, start: Starter, command: Command, arguments: Arguments) -> None:
+    if parent.generation >= MAX_GENERATIONS or not parent.run.wanted & SITES:
+        return
+    it, child = parent.it, Driver(parent.run)
+    child.generation = parent.generation + 1
+    py = start(child)
+    trace = it.trace("starts a child process")
+
+    def run() -> None:
+        child.it.doubt = it.doubt
+        _inherit(parent, child, arguments)
+        for directory in command.directories:
+            child.process.change_directory(directory)
+        for name, value in command.variables.items():
+            child.process.environment.put(child.it, Const(name), value)
+        if string(given := arguments.keywords.get("input", NONE)) is not None:
+            py.it.set_attribute(
+                py.library.external("sys"), "stdin", py.it.apply(py.library.value("io.StringIO"), given)
+            )
+        _run_command(py, command.words)
+
+    with child.apart():
+        child.step(it.entry, trace, parent.run.reach.at(it.place().path, it.place().line), run, in_test=it.in_test)
+
+
+def _inherit(parent: Driver, child: Driver, arguments: Arguments) -> None:
+    it, process = child.it, child.process
+    process.files.slots.update(parent.process.files.slots)
+    process.slots.update(parent.process.slots)
+    if not is_none(directory := arguments.keywords.get("cwd", NONE)):
+        process.change_directory(parent.it.to_text(directory))
+
+    def adopt(given: Value) -> None:
+        source = parent.process.environment if is_none(given) else given
+        if not isinstance(source, Environment):
+            process.environment.clear(it)
+        if isinstance(source, Table):
+            process.environment.update(it, source)
+        else:
+            process.environment.open_up(it, it.unknown("the child's environment isn't known", doubtful=True))
+
+    it.for_each(arguments.keywords.get("env", NONE), adopt)
+
+
+def _run_command(py: Python, words: Sequence[Value]) -> None:
+    program, *rest = words
+    name = spell(program)
+    for entry in reversed((string(py.process.environment.peek("PYTHONPATH")) or "").split(":")):
+        if entry:
+            _put_on_path(py, py.process.resolve(Const(entry)))
+    if _PYTHON.match(name):
+        while rest and spell(rest[0]).startswith("-") and spell(rest[0]) not in ("-m", "-c"):
+            rest = rest[2 if spell(rest[0]) in ("-W", "-X") else 1 :]
+        if not rest:
+            return
+        program, *rest = rest
+        name = spell(program)
+        if name in ("-m", "-c") and rest:
+            _put_on_path(py, py.process.directory)
+            _set_arguments(py, rest)
+            (_run_module if name == "-m" else _run_text)(py, rest)
+            return
+    _set_arguments(py, [program, *rest])
+    if name in _SERVERS:
+        _serve(py, rest)
+    elif (target := _script(py, name)) is not None:
+        py.it.apply(py.it.apply(py.library.value("_model.resolve"), Const(target)))
+    elif (location := locate_file(py, program)) is not None:
+        _put_on_path(py, Const(machine.absolute(posixpath.dirname(location.file or ""))))
+        run_as_main(py, location, "")
+    elif isinstance(text := files.read(py.process, program), (Const, Text)):
+        _run_text(py, [text])
+    elif string(program) is None and not machine.is_temporary(program):
+        py.imports.load_any_file(program)
+
+
+def _set_arguments(py: Python, words: Sequence[Value]) -> None:
+    py.it.set_attribute(py.library.external("sys"), "argv", Seq("list", Items(tuple(words))))
+
+
+def _put_on_path(py: Python, directory: Value) -> None:
+    items = py.imports.path.items
+    py.imports.path.replace(py.it, Items((directory, *items.known), items.rest))
+
+
+def _run_module(py: Python, words: Sequence[Value]) -> None:
+    name = string(words[0])
+    if name in _SERVERS:
+        _serve(py, words[1:])
+    elif name is None:
+        py.imports.load_computed(words[0])
+    elif (location := py.imports.locate_runnable(name)) is not None:
+        package = name if location.directory is not None else name.rpartition(".")[0]
+        if package:
+            py.imports.load(package)
+        run_as_main(py, location, package)
+
+
+def run_as_main(py: Python, location: Location, package: str) -> Module:
+    module = py.imports.create("__main__", Location(location.file, None))
+    module.slots["__package__"] = Const(package)
+    py.imports.execute(module)
+    return module
+
+
+def _run_text(py: Python, words: Sequence[Value]) -> None:
+    """`python -c`, or a script that the test wrote. Its lines are counted from the call that starts the child."""
+    place = py.it.place()
+    code = spell(words[0]) if isinstance(words[0], Const) else spell(words[0]).replace("*", "_")
+    if code == "_":
+        py.it.give_up("a child process runs code that isn't known", py.it.reach.at(place.path, place.line) & SITES)
+        return
+    body = read(("\n" * (place.line - 1) + code).encode(errors="replace"), place.path).body
+    module = Module("__main__", place.path)
+    module.slots["__name__"] = Const("__main__")
+    activate(py.it, Frame(module, None, py.it.frame, len(py.it.heap.trail)), body)
+
+
+def _serve(py: Python, words: Sequence[Value]) -> None:
+    _put_on_path(py, py.process.directory)
+    target = next((word for word in words if re.fullmatch(r"[A-Za-z_][\w.]*:[A-Za-z_]\w*", spell(word))), MISSING)
+    if target is not MISSING:
+        application = py.it.apply(py.library.value("_model.resolve"), target)
+        may_call(
+            py.it, callbacks_in(py.it, [application]), Cause("a server in a child process may call it", py.it.place())
+        )

@@ -1,0 +1,401 @@
+"""One pytest process: its plugins, conftests and hooks, and the collection of test modules."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import partial, reduce
+from operator import or_
+
+from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Cause,
+    Const,
+    Items,
+    Module,
+    Native,
+    Obj,
+    Value,
+    options,
+    string,
+)
+from chroma_lint.proof.driver import Driver, Ending
+from chroma_lint.proof.reach import GUARD, SITES
+from chroma_lint.python.index.landmarks import variables_set
+from chroma_lint.python.libraries.primitives import underlying_function
+from chroma_lint.python.libraries.stubs import StubWatch
+from chroma_lint.python.runners.children import run_as_main
+from chroma_lint.python.runners.config import installed_plugins
+from chroma_lint.python.runners.discovery import Discovery, Suite, packages_above
+from chroma_lint.python.runners.environment import prepare_environment
+from chroma_lint.python.runners.fixtures import Lifetimes, Visible, argument_names
+from chroma_lint.python.runners.hooks import Hooks
+from chroma_lint.python.runners.interpreter import add_to_path, import_file, start_python
+from chroma_lint.python.runners.items import Fixture, Item, Mark, cases_of, fixtures_in, items_in, marks_in, members
+from chroma_lint.python.runners.planted import note_planted
+from chroma_lint.python.semantics.attributes import KEEPER
+from chroma_lint.python.semantics.finder import Location
+from chroma_lint.python.semantics.host import from_host
+from chroma_lint.python.semantics.objects import Class, Instance
+from chroma_lint.results import Place, Step
+from chroma_lint.system import machine
+
+_STARTING_HOOKS = (
+    *("pytest_addoption", "pytest_cmdline_main", "pytest_configure", "pytest_sessionstart", "pytest_report_header"),
+    "pytest_collection",
+)
+_COLLECTION_HOOKS = ("pytest_collection_modifyitems", "pytest_collection_finish", "pytest_runtestloop")
+_FINAL_HOOKS = ("pytest_sessionfinish", "pytest_terminal_summary", "pytest_unconfigure")
+_PLACED_HOOKS = {
+    *(*_STARTING_HOOKS, *_COLLECTION_HOOKS, *_FINAL_HOOKS, "pytest_load_initial_conftests", "pytest_generate_tests"),
+    *(f"pytest_runtest_{phase}" for phase in ("protocol", "setup", "call", "teardown")),
+    "pytest_pyfunc_call",
+}
+"""Any other hook is called once, after the tests."""
+
+
+@dataclass(frozen=True)
+class Test:
+    item: Item
+    visible: Visible
+    hooks: Sequence[Module]
+    fixtures: Sequence[Fixture]
+    targets: int
+    """What it may reach without its automatic fixtures."""
+    all_targets: int
+
+
+class Session:
+    def __init__(self, driver: Driver, suite: Suite, discovery: Discovery) -> None:
+        self.driver, self.suite, self.discovery = driver, suite, discovery
+        self.config, self.reach = suite.config, driver.run.reach
+        self.py = py = start_python(driver)
+        self.it = py.it
+        self.stubs = StubWatch(py)
+        self.stubs.skips_stubs = self.config.isolates
+        self.lifetimes = Lifetimes(py)
+        self.hooks = Hooks(py)
+        self._conftests = Obj()
+        self._outer_packages = Obj()
+        self._plugins = Seq("list", Items())
+        self._variables: dict[str, frozenset[str]] = {}
+        self._examined: set[Fixture] = set()
+        self._fixtures: dict[Obj, list[Fixture]] = {}
+
+    def start(self) -> bool:
+        """Everything up to the first conftest. False if the run ends there."""
+        entry = self.config.path or self.suite.modules[0]
+        return self._step(entry, "pytest starts", self.reach.within(self.suite.conftests), self._start).raised is None
+
+    def _start(self) -> None:
+        py, config = self.py, self.config
+        prepare_environment(py.process, config)
+        for directory in reversed(config.paths("pythonpath")):
+            add_to_path(py, directory)
+        py.imports.load("pytest")
+        py.it.set_attribute(py.library.external("sys"), "argv", from_host(["pytest"]))
+        described = (machine.absolute(config.directory), config.options, config.given_options)
+        self.hooks.config = py.it.apply(
+            py.library.value("pytest.Config"), *map(from_host, described), Native("register", self._register)
+        )
+        named = (string(py.process.environment.peek("PYTEST_PLUGINS")) or "").split(",")
+        for name in (*config.arguments("-p"), *installed_plugins(py.process.codebase, config), *named):
+            if name and not name.startswith("no:"):
+                self._add_plugin(py.imports.load(name))
+
+    def _register(self, arguments: Arguments) -> Value:
+        plugin = arguments.get(0, "plugin")
+        self._add_plugin(self.py.imports.load_computed(plugin) if string(plugin) else plugin)
+        self.hooks.register(plugin)
+        return NONE
+
+    def _add_plugin(self, loaded: Value) -> None:
+        for module in options(loaded):
+            if isinstance(module, Module) and module not in self._plugins.items.known:
+                self._plugins.extend(self.it, Items((module,)))
+                self._load_plugins_of(module)
+                self.hooks.call([module], "pytest_load_initial_conftests")
+
+    def _load_plugins_of(self, module: Module) -> None:
+        for listed in options(module.slots.get("pytest_plugins", MISSING)):
+            for name in () if listed is MISSING else [listed] if string(listed) else self.it.iterate(listed).all():
+                self._add_plugin(self.py.imports.load_computed(name))
+
+    @property
+    def plugins(self) -> list[Module]:
+        return [each for entry in self._plugins.items.all() for each in options(entry) if isinstance(each, Module)]
+
+    def begin(self, conftests: Sequence[str]) -> bool:
+        """Loads the startup conftests, and configures them with the plugins. False if the run ends there."""
+        if not all(self.load_conftest(path, configure=False) for path in conftests):
+            return False
+        return self.run_hooks([*self.plugins, *self._loaded(conftests)], _STARTING_HOOKS)
+
+    def end_collection(self) -> bool:
+        return self.run_hooks([*self.plugins, *self._loaded(self.suite.conftests)], _COLLECTION_HOOKS)
+
+    def finish(self) -> None:
+        modules = [*self.plugins, *self._loaded(self.suite.conftests)]
+        targets, entry = self.reach.within(module.path for module in modules), self.suite.modules[0]
+        self._step(entry, "the last test ends", 0, partial(self.lifetimes.end, "session"), is_whole=False)
+        self.stubs.note_left_by_tests()
+        others = {
+            name
+            for holder in (*modules, *self.hooks.objects)
+            for name in self.hooks.names_in(holder).keys() - _PLACED_HOOKS
+            if not isinstance(holder, Module) or self._hook_targets(holder, name) & SITES
+        }
+        self.run_hooks(modules, (*sorted(others), *_FINAL_HOOKS))
+        self._step(entry, "pytest ends", targets, self._clean_up, is_whole=False)
+
+    def _clean_up(self) -> None:
+        self.it.apply(self.it.get_attribute(self.hooks.config, "_clean_up"))
+
+    def _hook_targets(self, module: Module, name: str) -> int:
+        return reduce(or_, map(self.targets_of_call, self.hooks.implementations([module], name)), 0)
+
+    def load_conftest(self, path: str, *, configure: bool = True) -> bool:
+        def load() -> None:
+            for module in self._import(path):
+                self.it.heap.write(self._conftests, path, module)
+                self._load_plugins_of(module)
+
+        if path in self._conftests.slots:
+            return True
+        if self._load(path, load, by_test_module=False).raised is not None:
+            return False
+        return not configure or self.run_hooks(self._loaded([path]), ("pytest_addoption", "pytest_configure"))
+
+    def _loaded(self, conftests: Sequence[str]) -> list[Module]:
+        return [module for path in conftests if isinstance(module := self._conftests.slots.get(path), Module)]
+
+    def _import(self, path: str) -> list[Module]:
+        mode = next(iter(self.config.arguments("--import-mode")), "prepend")
+        if mode != "importlib":
+            add_to_path(self.py, self.py.imports.finder.package_name(path)[0], first=mode != "append")
+        elif not self.driver.run.codebase.is_file(posixpath.join(posixpath.dirname(path), "__init__.py")):
+            self.import_outer_packages(path)
+        return [each for each in options(import_file(self.py, path)) if isinstance(each, Module)]
+
+    def import_outer_packages(self, path: str) -> None:
+        """pytest imports every package above a test, also across a directory that is none."""
+        for package in self._packages_above(path):
+            if package not in self._outer_packages.slots:
+                self.it.heap.write(self._outer_packages, package, NONE)
+                self._import(package)
+
+    def _packages_above(self, path: str) -> list[str]:
+        root = self.py.imports.finder.package_name(path)[0]
+        return packages_above(self.driver.run.codebase, root, self.config.directory)
+
+    def _load(self, path: str, action: Callable[[], object], *, by_test_module: bool) -> Ending:
+        self.stubs.loading, before = path, self.stubs.installed()
+        ending = self.driver.step(path, (), self.reach.at(path), action)
+        if self.is_skip(ending):
+            self.stubs.settle((path,), skipped=True)
+        self.stubs.note_left_behind(before, by_test_module=by_test_module)
+        return ending
+
+    def is_skip(self, ending: Ending) -> bool:
+        raised = options(ending.raised) if ending.raised is not None else ()
+        return any(isinstance(each, Instance) and each.cls.name == "SkipTest" for each in raised)
+
+    def _step(
+        self, path: str, note: str, targets: int, action: Callable[[], object], *, is_whole: bool = True
+    ) -> Ending:
+        return self.driver.step(path, (Step(Place(path, 1), note),), targets, action, is_whole=is_whole)
+
+    def run_hooks(self, modules: Sequence[Module], names: Sequence[str]) -> bool:
+        """False if one of them ends the run."""
+        for name in names:
+            objects = () if name in ("pytest_addoption", "pytest_configure") else self.hooks.objects
+            for holder in reversed([*modules, *objects]):
+                if name in self.hooks.names_in(holder):
+                    path = (
+                        holder.path if isinstance(holder, Module) else (self.suite.conftests or self.suite.modules)[0]
+                    )
+                    self.stubs.loading, before = path, self.stubs.installed()
+                    # These two hold the tests inside their wrappers.
+                    is_open = name in ("pytest_cmdline_main", "pytest_runtestloop")
+                    action = partial(self.hooks.start if is_open else self.hooks.call, [holder], name)
+                    ending = self.driver.step(path, (), self.reach.at(path), action)
+                    self.stubs.note_left_behind(before, by_test_module=False)
+                    if ending.raised is not None:
+                        return False
+        return True
+
+    def is_ignored(self, path: str) -> bool:
+        """Whether a conftest's `collect_ignore` or hook certainly leaves the file out."""
+        for conftest in self._loaded(self.discovery.conftests_of(path, self.config)):
+            if "pytest_ignore_collect" in conftest.slots and self._hook_ignores(conftest, path):
+                return True
+            for name in ("collect_ignore", "collect_ignore_glob"):
+                listed = conftest.slots.get(name)
+                for entry in filter(None, map(string, listed.items.known if isinstance(listed, Seq) else ())):
+                    pattern = posixpath.normpath(posixpath.join(posixpath.dirname(conftest.path), entry))
+                    if fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*"):
+                        return True
+        return False
+
+    def _hook_ignores(self, conftest: Module, path: str) -> bool:
+        answers: list[Value] = []
+
+        def ask() -> None:
+            file = self.it.apply(self.py.library.value("pathlib.Path"), Const(machine.absolute(path)))
+            answers.extend(self.hooks.call([conftest], "pytest_ignore_collect", collection_path=file, path=file))
+
+        with self.driver.apart():
+            self.driver.step(conftest.path, (), 0, ask, is_whole=False)
+            return any(self.it.truth(each) and self.it.influence_on(each) is None for each in answers)
+
+    def collect(self, path: str) -> list[Test]:
+        """Imports a test module, whose conftests are loaded."""
+        tests: list[Test] = []
+
+        def load() -> None:
+            for module in self._import(path):
+                self._load_plugins_of(module)
+                tests.extend(self._tests_in(module))
+                if "pytest_bdd" in self.driver.run.codebase.scan(path).imports:
+                    self._give_up_steps(module)
+            if not tests and posixpath.basename(path) in ("test.py", "tests.py"):
+                run_as_main(self.py, Location(path, None), "")
+
+        self._load(path, load, by_test_module=True)
+        return tests
+
+    def _give_up_steps(self, module: Module) -> None:
+        """Feature files aren't read, so any step of pytest-bdd may run."""
+        holders = [module, *self.plugins, *self._loaded(self.discovery.conftests_of(module.path, self.config))]
+        steps = [value for holder in holders for _, value in members(holder) if KEEPER in getattr(value, "slots", ())]
+        cause = Cause("a scenario of pytest-bdd may run a step that gets there", Place(module.path, 1))
+        self.it.note_gap(cause, reduce(or_, map(self.targets_of_call, steps), 0) & SITES)
+
+    def import_for_good(self, test: Test, names: Sequence[str]) -> None:
+        def load() -> None:
+            for name in names:
+                self.py.unless_raised(partial(self.py.imports.load, name), "BaseException")
+
+        self.driver.step(test.item.name, (Step(test.item.place, "the test imports modules"),), 0, load, is_whole=False)
+
+    def variables_set_in(self, path: str) -> frozenset[str]:
+        if path not in self._variables:
+            self._variables[path] = variables_set(self.driver.run.codebase.content(path))
+        return self._variables[path]
+
+    def note_set_up(self, test: Test) -> None:
+        """Automatic fixtures serve tests that name nothing of theirs."""
+        automatic = frozenset(fixture for fixture in test.fixtures if fixture.autouse) - self._examined
+        self._examined |= automatic
+        if self.targets_of_fixtures(list(automatic)) & self.it.wanted & SITES:
+            note_planted(self.py, self.reach)
+
+    def shared_fixtures(self, path: str) -> list[Fixture]:
+        """Those that a test module gets from plugins and conftests."""
+        library = self.py.library
+        modelled = [library.source(name) for name in sorted(library.models.sources) if name.startswith("pytest")]
+        holders = [
+            *filter(None, modelled),
+            *self.plugins,
+            *self._loaded(self.discovery.conftests_of(path, self.config)),
+        ]
+        for holder in holders:
+            if holder not in self._fixtures:
+                self._fixtures[holder] = fixtures_in(self.py, holder)
+        return [fixture for holder in holders for fixture in self._fixtures[holder]]
+
+    def _tests_in(self, module: Module) -> Iterator[Test]:
+        py = self.py
+        outer = [*self.shared_fixtures(module.path), *fixtures_in(py, module)]
+        hooks = [*self.plugins, *self._loaded(self.discovery.conftests_of(module.path, self.config))]
+        guards = reduce(or_, (self._hook_targets(each, "pytest_collection_modifyitems") for each in hooks), 0) & GUARD
+        automatic = reduce(or_, map(self.reach.on_load, self._packages_above(module.path)), guards)
+        views: dict[tuple[Class, ...], tuple[Visible, int]] = {}
+        for item in list(items_in(py, self.config, module)):
+            if item.classes not in views:
+                visible = Visible(py, [*outer, *(fixture for cls in item.classes for fixture in fixtures_in(py, cls))])
+                views[item.classes] = visible, self._support_targets(item)
+            visible, targets = views[item.classes]
+            names = self.requested(item)
+            targets |= self.targets_of_call(item.function) | self.targets_of_fixtures(visible.closure(names))
+            fixtures = visible.closure([*visible.autouse, *names])
+            if any(map(self._asks_by_name, (item.function, *(f.function for f in visible.closure(names))))):
+                targets |= self.targets_of_fixtures(visible.closure(visible.by_name))
+            marks = [*item.marks, *self._generated_marks(item, [*hooks, module], [*names, *(f.name for f in fixtures)])]
+            for case in cases_of(py, item, marks, fixtures):
+                needed = visible.closure([*visible.autouse, *names], case.parameters) if case.parameters else fixtures
+                yield Test(
+                    case, visible, hooks, needed, targets, targets | automatic | self.targets_of_fixtures(fixtures)
+                )
+
+    def _asks_by_name(self, callee: Value) -> bool:
+        """Whether it may call `getfixturevalue`, as the model of pytest-flask's `client` does."""
+        function = underlying_function(self.py, callee)[0]
+        if function is None or function.closure.module.is_model:
+            return function is not None and function.node.name == "client"
+        codebase, path = self.driver.run.codebase, function.closure.module.path
+        if codebase.spells(path, b"lazy_fixture"):
+            return True
+        return codebase.spells(path, b"getfixturevalue") and "getfixturevalue" in codebase.text_around(
+            path, function.node.line
+        )
+
+    def requested(self, item: Item) -> list[str]:
+        used = [string(name) for mark in item.marks if mark.name == "usefixtures" for name in mark.arguments]
+        return [*self.config.words("usefixtures"), *filter(None, used), *self.parameters_of(item)]
+
+    def parameters_of(self, item: Item) -> list[str]:
+        is_static = bool(item.classes) and getattr(item.classes[-1].find(item.attribute), "kind", "") == "staticmethod"
+        return argument_names(self.py, item.function, is_method=bool(item.classes) and not is_static)
+
+    def _generated_marks(self, item: Item, hooks: Sequence[Module], names: Sequence[str]) -> tuple[Mark, ...]:
+        holders: list[Obj] = [*hooks, *self.hooks.objects]
+        holders += [Instance(cls) for cls in item.classes[-1:] if cls.find("pytest_generate_tests") is not MISSING]
+        if not any("pytest_generate_tests" in self.hooks.names_in(holder) for holder in holders):
+            return ()
+        marks = Seq("list", Items())
+        metafunc = self.it.apply(
+            self.py.library.value("pytest.Metafunc"),
+            marks=marks,
+            fixturenames=from_host(list(names)),
+            config=self.hooks.config,
+            function=item.function,
+            module=item.module,
+            cls=item.classes[-1] if item.classes else Const(None),
+        )
+        self.hooks.call(holders, "pytest_generate_tests", metafunc=metafunc)
+        return marks_in(marks)
+
+    def _support_targets(self, item: Item) -> int:
+        """What the set-up functions of a test's module and the other members of its class may reach."""
+        targets = 0
+        for holder in (item.module, *item.classes):
+            for name, value in members(holder):
+                if name.lower().startswith(("setup", "teardown")) or (
+                    holder in item.classes and not name.startswith("test")
+                ):
+                    targets |= self.targets_of_call(
+                        value.slots.get("__func__", value) if isinstance(value, Obj) else value
+                    )
+        for cls in item.classes:
+            home = string(cls.slots.get("__module__", MISSING))
+            for definition, bits in self.reach.definitions(item.module.path) if home == item.module.name else ():
+                is_header = definition.kind == "class" and definition.defines[0] == cls.name
+                targets |= bits if is_header or (definition.owner == cls.name and definition.kind == "statement") else 0
+        return targets
+
+    def targets_of_call(self, callee: Value) -> int:
+        function = underlying_function(self.py, callee)[0]
+        if function is None or function.closure.module.is_model:
+            return 0
+        # A decorator that hides the function it wraps still holds it in its closure.
+        is_wrapper = function.closure.parent is not None
+        return function.reach() if is_wrapper else self.reach.at(function.closure.module.path, function.node.line)
+
+    def targets_of_fixtures(self, fixtures: Sequence[Fixture]) -> int:
+        return reduce(or_, (self.targets_of_call(fixture.function) for fixture in fixtures), 0)

@@ -1,0 +1,364 @@
+"""Reading and writing attributes."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine import libraries, strings
+from chroma_lint.engine.containers import OTHERS, Table, reach_of
+from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
+from chroma_lint.engine.narrowing import doubt_of
+from chroma_lint.engine.values import (
+    FALSE,
+    MISSING,
+    NONE,
+    Bound,
+    Cause,
+    Choice,
+    Const,
+    Function,
+    Module,
+    Native,
+    Obj,
+    Unknown,
+    Value,
+    string,
+)
+from chroma_lint.python.semantics import binding
+from chroma_lint.python.semantics.objects import (
+    PAYLOAD,
+    AttributeTable,
+    Class,
+    Descriptor,
+    External,
+    Instance,
+    Modelled,
+    Super,
+    unwrap,
+)
+
+if TYPE_CHECKING:
+    from chroma_lint.python.semantics.language import Python
+
+KEEPER = "%keeper"
+"""The slot of an object that a library may call back: one with a library's base class or decorator."""
+_OF_EXCEPTIONS = ("__cause__", "__context__", "__traceback__", "code", "errno", "filename", "msg", "name", "strerror")
+_MAY_BIND = (Function, Native, Descriptor, Instance)
+_STRING_METHODS = frozenset({"startswith", "endswith", "lower", "upper", "casefold", "strip", "lstrip", "rstrip"})
+
+
+def lookup(py: Python, target: Value, name: str) -> Value:
+    """The attribute, which may be, or include, MISSING."""
+    if type(target) is Instance:
+        if target.cls.intercepts_reads:
+            return _ask(py, bind(py, target.cls.find("__getattribute__"), target, target.cls), name)
+        found = plain_lookup(py, target, name)
+        return (
+            or_else(found, partial(_instance_fallback, py, target, name))
+            if found.is_open or found is MISSING
+            else found
+        )
+    if isinstance(target, Module):
+        return or_else(target.slots.get(name, MISSING), partial(_module_fallback, py, target, name))
+    if type(target) is External:
+        return py.library.attribute(target, name)
+    if type(target) is Unknown:
+        return _of_unknown(py, target, name)
+    if type(target) is Class:
+        return _of_class(py, target, name)
+    if isinstance(target, Modelled):
+        return target.attribute(py, name)
+    if type(target) is Super:
+        return _of_super(py, target, name)
+    if type(target) is Function:
+        return or_else(target.slots.get(name, MISSING), lambda: _function_fallback(py, target, name))
+    if type(target) is Bound:
+        special = {"__self__": target.receiver, "__func__": target.function}
+        return special.get(name) or lookup(py, target.function, name)
+    if type(target) is Descriptor and name in target.slots:
+        return target.slots[name]
+    if type(target) is Native and name in ("__name__", "__qualname__"):
+        return Const(target.name)
+    if name in ("isdigit", "isdecimal", "isnumeric"):
+        # Code that asks this of the flag takes only a number for "on".
+        py.process.note_comparison(target, [Const("1")], equal=False)
+    cls = py.builtins.class_of(target)
+    return cls if name == "__class__" else bind(py, cls.find(name), target, cls)
+
+
+def plain_lookup(py: Python, target: Instance, name: str) -> Value:
+    """What `object.__getattribute__` finds."""
+    declared = target.cls.find(name)
+    own = target.slots.get(name, MISSING)
+    if "__dict__" in target.slots and name != "__dict__" and (shared := _shared_namespace(target)) is not None:
+        own = shared.get(py.it, Const(name))
+    if own is not MISSING and (declared is MISSING or not _is_data_descriptor(declared)):
+        return or_else(own, partial(bind, py, declared, target, target.cls)) if own.is_open else own
+    if declared is MISSING:
+        if name in ("__class__", "__dict__"):
+            return target.cls if name == "__class__" else AttributeTable(target)
+        inner = unwrap(target)
+        return inner.slots.get(name, MISSING) if isinstance(inner, (Descriptor, Module)) else MISSING
+    if type(declared) is Native and target.cls.foreign and PAYLOAD not in target.slots:
+        return MISSING
+    return bind(py, declared, target, target.cls)
+
+
+def _shared_namespace(target: Instance) -> Table | None:
+    """The dict that was assigned to `__dict__`."""
+    shared = unwrap(target.slots["__dict__"]) if "__dict__" in target.slots else None
+    return shared if isinstance(shared, Table) else None
+
+
+def bind(py: Python, declared: Value, instance: Value | None, cls: Class) -> Value:
+    """A class's attribute as it reads on an instance, or on the class itself."""
+    if type(declared) is Function or type(declared) is Native:
+        return declared if instance is None else Bound(declared, instance)
+    if type(declared) is Descriptor:
+        if declared.kind == "property":
+            return declared if instance is None else py.it.apply(declared.slots["fget"], instance)
+        function = declared.slots["__func__"]
+        return Bound(function, cls) if declared.kind == "classmethod" else function
+    if type(declared) is Instance and (getter := declared.cls.own("__get__")) is not MISSING:
+        return py.it.apply(getter, declared, NONE if instance is None else instance, cls)
+    if type(declared) is Choice and any(isinstance(each, _MAY_BIND) for each in declared.options):
+        return py.it.each(declared, lambda option: bind(py, option, instance, cls))
+    is_property = type(declared) is Instance and type(unwrap(declared)) is Descriptor
+    return bind(py, unwrap(declared), instance, cls) if is_property else declared
+
+
+def _is_data_descriptor(declared: Value) -> bool:
+    if type(declared) is Descriptor:
+        return declared.kind == "property"
+    return type(declared) is Instance and declared.cls.own("__set__") is not MISSING
+
+
+def is_stored_elsewhere(target: Instance, name: str) -> bool:
+    """Whether assigning the attribute does something other than fill the instance's own slot."""
+    is_hooked = target.cls.own("__setattr__") is not MISSING or "__dict__" in target.slots
+    return is_hooked or _is_data_descriptor(target.cls.find(name))
+
+
+def _ask(py: Python, hook: Value, name: str) -> Value:
+    """Calls a `__getattr__`, and gives MISSING where it raises AttributeError."""
+    return py.unless_raised(lambda: py.it.apply(hook, Const(name)), "AttributeError")
+
+
+def _instance_fallback(py: Python, target: Instance, name: str) -> Value:
+    hook = target.cls.own("__getattr__")
+    if hook is not MISSING:
+        return _ask(py, bind(py, hook, target, target.cls), name)
+    if name in _OF_EXCEPTIONS and py.builtins.cls("BaseException") in target.cls.mro:
+        return py.it.unknown("it describes an error")
+    if OTHERS in target.slots:
+        return join([MISSING, fresh(target.slots[OTHERS])], doubt_of(target.slots[OTHERS]))
+    return _inherited_from_library(py, target, target.cls, name) if target.cls.foreign else MISSING
+
+
+def _inherited_from_library(py: Python, receiver: Value, cls: Class, name: str) -> Value:
+    for base in cls.foreign:
+        if isinstance(base, External):
+            if f"{base.name}.{name}" in py.library.functions:
+                return py.library.external(f"{base.name}.{name}")
+            if name == "__init__" and base.name in py.library.functions:
+                return base
+    if name in py.process.flags:
+        return py.process.flag_as_name(name)
+    base = cls.foreign[0]
+    origin = base.name if isinstance(base, External) else "a class that isn't known"
+    keeper = libraries.Keeper()
+    if name != "__init__" and not name.startswith("__"):
+        keeper.slots[receiver.identity()] = receiver
+    cause = Cause(f"{name} is inherited from {origin}, which isn't modelled", py.it.place())
+    return Unknown(cause, doubtful=True, lost=isinstance(base, Unknown) and base.lost, keeper=keeper)
+
+
+def _module_fallback(py: Python, module: Module, name: str) -> Value:
+    if name == "__dict__":
+        return AttributeTable(module)
+    if name == "__class__":
+        return py.builtins.class_of(module)
+    if "__getattr__" in module.slots:
+        return _ask(py, module.slots["__getattr__"], name)
+    if isinstance(cls := module.slots.get("__class__"), Class):
+        if (declared := cls.find(name)) is not MISSING:
+            return bind(py, declared, module, cls)
+        if (hook := cls.own("__getattr__")) is not MISSING:
+            return _ask(py, Bound(hook, module), name)
+    return py.imports.missing_attribute(module, name)
+
+
+def _of_unknown(py: Python, target: Unknown, name: str) -> Value:
+    if name in _STRING_METHODS:
+        return Bound(py.builtins.cls("str").slots[name], target)
+    if target.keeper is not None and py.it.reach.named(name) & py.it.wanted:
+        _note_made_by_library(py, target.keeper, name)
+    fields = target.attributes()
+
+    def make_up() -> Value:
+        if name in py.process.flags:
+            return py.process.flag_as_name(name)
+        # Configuration stays as it is, so a guard on one read holds for the next. Other state may change.
+        is_constant = name.isupper() or target.doubt is not None
+        return fields.remember(name, target.derived) if is_constant else target.derived()
+
+    return or_else(fields.slots.get(name, MISSING), make_up)
+
+
+def _note_made_by_library(py: Python, keeper: Obj, name: str) -> None:
+    """What comes from a library that was handed a class, as an injector is, may be an instance of it."""
+    it = py.it
+    for cls in libraries.kept(keeper):
+        if type(cls) is Class and cls.own(name) is not MISSING:
+            cause = Cause(f"a library may have made a {cls.name}, whose {name} is used here", it.place())
+            it.note_gap(cause, it.reach.named(name) & cls.reach())
+
+
+def _of_class(py: Python, cls: Class, name: str) -> Value:
+    def fallback() -> Value:
+        if name in ("__name__", "__qualname__"):
+            return Const(cls.name)
+        if name == "__doc__":
+            return py.data()
+        if name == "__dict__":
+            return AttributeTable(cls)
+        if name in ("__mro__", "__bases__"):
+            return py.tuple(*(cls.mro if name == "__mro__" else cls.bases))
+        metaclass = py.builtins.class_of(cls)
+        if name == "__class__":
+            return metaclass
+        if (declared := metaclass.find(name)) is not MISSING:
+            return bind(py, declared, cls, metaclass)
+        if (hook := metaclass.own("__getattr__")) is not MISSING:
+            return _ask(py, Bound(hook, cls), name)
+        return _inherited_from_library(py, cls, cls, name) if cls.foreign else MISSING
+
+    return or_else(bind(py, cls.find(name), None, cls), fallback)
+
+
+def _of_super(py: Python, target: Super, name: str) -> Value:
+    receiver = target.receiver
+    on_class = type(receiver) is Class and target.after in receiver.mro
+    cls = receiver if on_class else py.builtins.class_of(receiver)
+    assert isinstance(cls, Class)
+    if target.after not in cls.mro:
+        cls = target.after
+    declared = cls.find(name, target.after)
+    if cls.foreign and (declared is MISSING or (type(declared) is Native and name == "__init__")):
+        return _inherited_from_library(py, receiver, cls, name)
+    if name == "__new__":
+        return bind(py, declared, None, cls)
+    return bind(py, declared, None if on_class else receiver, cls)
+
+
+def _function_fallback(py: Python, function: Function, name: str) -> Value:
+    if name in ("__name__", "__qualname__"):
+        return Const(function.node.name)
+    if name == "__module__":
+        return Const(function.closure.module.name)
+    if name == "__dict__":
+        return AttributeTable(function)
+    if name == "__globals__":
+        return AttributeTable(function.closure.module)
+    if name == "__class__":
+        return py.builtins.cls("function")
+    if name == "__call__":
+        return function
+    if name == "__get__":
+        return Native(name, lambda arguments: Bound(function, arguments.get(0)))
+    if name in ("__defaults__", "__kwdefaults__"):
+        return binding.declared_defaults(py, function, by_keyword=name == "__kwdefaults__")
+    if name in ("__doc__", "__code__", "__annotations__"):
+        return py.it.unknown(f"{name} isn't modelled")
+    if isinstance(keeper := function.slots.get(KEEPER), libraries.Keeper) and not name.startswith(("_", "pytest")):
+        return Unknown(Cause(f"a library's decorator adds {name}", py.it.place()), keeper=keeper)
+    return MISSING
+
+
+def get(py: Python, target: Value, name: str) -> Value:
+    found = lookup(py, target, name)
+    if found is not MISSING and not (found.is_open and may_be_missing(found)):
+        return found
+    if found is not MISSING:
+        py.may_fail("AttributeError")
+        return present(found)
+    if name in py.process.flags:
+        return py.process.flag_as_name(name)
+    if name == "__await__":
+        # A coroutine has run by now, and its result stands for it.
+        return Native(name, lambda _: target)
+    cls = target.cls if type(target) is Instance else target
+    if type(cls) is Class and cls.find(KEEPER) is not MISSING:
+        keeper = libraries.Keeper()
+        keeper.slots[target.identity()] = target
+        cause = Cause(f"a decorator that isn't modelled may have added {name}", py.it.place())
+        return Unknown(cause, doubtful=True, lost=True, keeper=keeper)
+    is_object = isinstance(target, (Instance, Module, Class, Function))
+    return py.fail("AttributeError", f"the attribute {name} wasn't found", lost=is_object)
+
+
+def get_computed(py: Python, target: Value, name: Value) -> Value:
+    """`getattr` with a name that is known only in part: any attribute that fits. It includes MISSING."""
+    owners: list[Obj] = [target] if isinstance(target, (Instance, Module, Class)) else []
+    cls = target.cls if isinstance(target, Instance) else target
+    owners += [base for base in cls.mro if not base.is_builtin] if isinstance(cls, Class) else []
+    if not owners:
+        return join([MISSING, target.derived() if isinstance(target, Unknown) else py.data(name)])
+    names = dict.fromkeys(key for owner in owners for key in owner.slots if isinstance(key, str))
+    fitting = [
+        key for key in names if not key.startswith(("%", "__")) and strings.equals(name, Const(key)) is not FALSE
+    ]
+    doubt = Cause("the attribute's name is computed", py.it.place(), "Spell the name out, or look it up in a dict.")
+    return py.it.each(join([MISSING, *map(Const, fitting)], doubt), lambda key: _lookup_or_missing(py, target, key))
+
+
+def _lookup_or_missing(py: Python, target: Value, key: Value) -> Value:
+    name = string(key)
+    return MISSING if name is None else lookup(py, target, name)
+
+
+def put(py: Python, target: Value, name: str, value: Value) -> None:
+    """Putting MISSING deletes."""
+    if type(target) is Instance:
+        hook = target.cls.own("__delattr__" if value is MISSING else "__setattr__")
+        if hook is not MISSING:
+            py.it.apply(hook, target, Const(name), *([] if value is MISSING else [value]))
+            return
+    plain_put(py, target, name, value)
+
+
+def _put_through(py: Python, descriptor: Value, target: Instance, value: Value) -> None:
+    deletes = value is MISSING
+    if isinstance(descriptor, Descriptor):
+        hook = descriptor.slots.get("fdel" if deletes else "fset")
+    else:
+        hook = py.special(descriptor, "__delete__" if deletes else "__set__")
+    if hook is not None:
+        py.it.apply(hook, target, *([] if deletes else [value]))
+
+
+def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
+    it = py.it
+    if type(target) is Instance:
+        declared = target.cls.find(name)
+        if name == "__class__":
+            it.give_up("an object's class is changed", reach_of(value))
+            it.heap.write(target, OTHERS, it.unknown("the object's class was changed", doubtful=True, lost=True))
+        elif _is_data_descriptor(declared):
+            _put_through(py, declared, target, value)
+        elif name != "__dict__" and (shared := _shared_namespace(target)) is not None:
+            shared.put(it, Const(name), value)
+        else:
+            it.heap.write(target, name, value)
+    elif isinstance(target, Modelled):
+        target.set_attribute(py, name, value)
+    elif type(target) is Unknown:
+        it.heap.write(target.attributes(), name, value)
+        if target.keeper is not None:
+            libraries.keep(it, target.keeper, libraries.callbacks_in(it, [value]))
+    elif type(target) is External:
+        is_original = value is target.made.get(name)
+        it.heap.write(target, name, MISSING if is_original else value)
+    elif isinstance(target, (Module, Class, Function, Descriptor)):
+        it.heap.write(target, name, value)

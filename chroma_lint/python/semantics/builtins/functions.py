@@ -1,0 +1,264 @@
+"""Built-in functions. Those that are simplest to say in Python are in the model of the `builtins` module."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
+from chroma_lint.engine.narrowing import decide, lift
+from chroma_lint.engine.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Bound,
+    Const,
+    Function,
+    Items,
+    Module,
+    Native,
+    Obj,
+    Scope,
+    Unknown,
+    Value,
+    integer,
+    is_none,
+    options,
+    string,
+)
+from chroma_lint.python.semantics import attributes, classes, comparisons, operators
+from chroma_lint.python.semantics.builtins import collection_methods
+from chroma_lint.python.semantics.host import NotConstant, pure
+from chroma_lint.python.semantics.objects import AttributeTable, Class, External, Instance, Model, Modelled, unwrap
+
+if TYPE_CHECKING:
+    from chroma_lint.python.semantics.language import Python
+
+MAX_RANGE = 32
+MAX_DIGITS = 20
+_IMPORT = re.compile(r"(?:from ([\w.]+) )?import (\w[\w.]*(?: *, *\w[\w.]*)*)")
+
+
+def _getattr(py: Python, arguments: Arguments) -> Value:
+    default = arguments.get(2)
+
+    def get(target: Value, name: Value) -> Value:
+        known = string(unwrap(name))
+        if known is None:
+            found = attributes.get_computed(py, target, name)
+            if default is MISSING:
+                return py.data(name) if found is MISSING else present(found)
+            return or_else(found, lambda: default)
+        if default is MISSING:
+            return attributes.get(py, target, known)
+        found = attributes.lookup(py, target, known)
+        if found is MISSING and known in py.process.flags:
+            return py.process.flag_as_name(known)
+        if isinstance(target, External) and py.it.truth(comparisons.has_attribute(py, target, name)) is False:
+            return default
+        return or_else(found, lambda: default)
+
+    return py.it.each(arguments.get(0), lambda target: py.it.each(arguments.get(1), lambda name: get(target, name)))
+
+
+def _setattr(py: Python, arguments: Arguments) -> Value:
+    value = arguments.get(2)
+
+    def put(target: Value, name: Value) -> None:
+        if (known := string(unwrap(name))) is not None:
+            attributes.put(py, target, known, value)
+        elif isinstance(target, (Instance, Module, Class)) and value is not MISSING:
+            AttributeTable(target).open_up(py.it, value)
+
+    py.it.for_each(arguments.get(0), lambda target: py.it.for_each(arguments.get(1), lambda name: put(target, name)))
+    return NONE
+
+
+def _issubclass(py: Python, arguments: Arguments) -> Value:
+    return lift(py.it, lambda cls: decide(classes.is_subclass(py, cls, arguments.get(1)), cls), arguments.get(0))
+
+
+def _callable(py: Python, arguments: Arguments) -> Value:
+    def check(value: Value) -> Value:
+        if isinstance(value, Instance):
+            return decide(value.cls.own("__call__") is not MISSING or (None if value.cls.foreign else False))
+        if isinstance(value, Modelled):
+            return decide(type(value).call is not Modelled.call)
+        return decide(
+            None if isinstance(value, Unknown) else isinstance(value, (Function, Bound, Native, Class, External)),
+            value,
+        )
+
+    return lift(py.it, check, arguments.get(0))
+
+
+def _len(py: Python, arguments: Arguments) -> Value:
+    def length(value: Value) -> Value:
+        if (method := py.special(value, "__len__")) is not None:
+            return py.it.apply(method)
+        if isinstance(value, Modelled) and (found := value.length(py)) is not MISSING:
+            return found
+        return collection_methods.length(py, unwrap(value))
+
+    return py.it.each(arguments.get(0), length)
+
+
+def _range(py: Python, arguments: Arguments) -> Value:
+    bounds = [bound for value in arguments.positional if (bound := integer(value)) is not None]
+    if not bounds or len(bounds) != len(arguments.positional) or len(bounds) > 3 or bounds[2:] == [0]:
+        return Seq("list", Items((), py.data(*arguments.positional)))
+    numbers = range(*bounds)
+    if numbers[MAX_RANGE:]:
+        return Seq("list", Items((Const(numbers[0]),), py.data()))
+    return Seq("list", Items(tuple(map(Const, numbers))))
+
+
+def _enumerate(py: Python, arguments: Arguments) -> Value:
+    items, start = py.it.iterate(arguments.get(0)), integer(arguments.get(1, "start", Const(0)))
+    pairs = (py.tuple(py.data() if start is None else Const(start + n), item) for n, item in enumerate(items.known))
+    return Seq("list", Items(tuple(pairs), items.rest and py.tuple(py.data(), items.rest)))
+
+
+def _zip(py: Python, arguments: Arguments) -> Value:
+    columns = [py.it.iterate(value) for value in arguments.positional]
+    if arguments.more_positional is not None:
+        cells = [cell for column in (*columns, py.it.iterate(arguments.more_positional)) for cell in column.all()]
+        return Seq("list", Items((), Seq("tuple", Items((), join(cells))) if cells else None))
+    if not columns:
+        return py.list()
+    shared = min(len(column.known) for column in columns)
+    rows = tuple(py.tuple(*(column.known[index] for column in columns)) for index in range(shared))
+    tails = [column.all()[shared:] for column in columns]
+    return Seq("list", Items(rows, py.tuple(*(fresh(join(tail)) for tail in tails)) if all(tails) else None))
+
+
+def _iter(py: Python, arguments: Arguments) -> Value:
+    source = arguments.get(0)
+    if len(arguments.positional) > 1:
+        return Seq("iterator", Items((), py.it.apply(source)))
+    if (method := py.special(source, "__iter__")) is not None:
+        return py.it.apply(method)
+    is_iterator = isinstance(source, Generator) or (isinstance(source, Seq) and source.kind == "iterator")
+    return source if is_iterator else Seq("iterator", py.it.iterate(source))
+
+
+def step(py: Python, iterator: Value) -> Value:
+    """The next element, or MISSING."""
+    if isinstance(iterator, Generator):
+        return iterator.step(py.it)
+    if (method := py.special(iterator, "__next__") or py.special(iterator, "__anext__")) is not None:
+        end = "StopIteration" if py.special(iterator, "__next__") else "StopAsyncIteration"
+        return py.unless_raised(lambda: py.it.apply(method), end)
+    if isinstance(iterator, Seq):
+        return collection_methods.next_of(py, Arguments([iterator]))
+    return join([py.data(iterator), MISSING])
+
+
+def next_element(py: Python, arguments: Arguments) -> Value:
+    found, default = py.it.each(arguments.get(0), partial(step, py)), arguments.get(1)
+    return or_stop(py, found) if default is MISSING else or_else(found, lambda: default)
+
+
+def or_stop(py: Python, found: Value) -> Value:
+    """An iterator's element, with StopIteration in place of its absence."""
+    if not may_be_missing(found):
+        return found
+    if found is MISSING:
+        return py.fail("StopIteration", "the iterator is at its end", certain=True)
+    py.may_fail("StopIteration")
+    return present(found)
+
+
+def _vars(py: Python, arguments: Arguments) -> Value:
+    if not arguments.positional:
+        scope = py.it.frame.scope
+        # In a function it is a copy, so changing it changes no variable.
+        return AttributeTable(scope).copy() if type(scope) is Scope else AttributeTable(scope)
+    return py.it.get_attribute(arguments.get(0), "__dict__")
+
+
+def _dir(py: Python, arguments: Arguments) -> Value:
+    target = arguments.get(0)
+    cls = target.cls if isinstance(target, Instance) else target
+    owners: list[Obj] = [target] if isinstance(target, (Instance, Module)) else []
+    owners += [base for base in cls.mro if not base.is_builtin] if isinstance(cls, Class) else []
+    names = sorted({name for owner in owners for name in owner.slots if isinstance(name, str) and name[0] != "%"})
+    return Seq("list", Items(tuple(map(Const, names)), None if owners else py.data(target)))
+
+
+def run_text(py: Python, arguments: Arguments) -> Value:
+    remedy = "Import the code instead of running it from a string."
+    targets = py.it.reach.at(py.it.place().path, 0)
+    for option in options(arguments.get(0)):
+        for word in (string(option) or "").replace(".", " ").replace("(", " ").split():
+            targets |= py.it.reach.named(word)
+    return py.it.give_up("code is run from a string", targets, remedy)
+
+
+def _exec(py: Python, arguments: Arguments) -> Value:
+    """Only a lone import is followed."""
+
+    def run(text: Value) -> Value:
+        statement = _IMPORT.fullmatch((string(text) or "").strip())
+        if statement is None:
+            return run_text(py, Arguments([text]))
+        for name in statement[2].split(","):
+            bind(statement[1], name.strip())
+        return NONE
+
+    def bind(module: str | None, name: str) -> None:
+        value = py.imports.statement(module or name, name if module else None)
+        if module is None and "." in name:
+            name = name.partition(".")[0]
+            value = py.imports.statement(name, None)
+        given = [each for each in arguments.positional[1:] if not is_none(each)]
+        if given or type(py.it.frame.scope) is not Scope:
+            py.it.set_item(given[-1] if given else AttributeTable(py.it.frame.scope), Const(name), value)
+
+    return py.it.each(arguments.get(0), run)
+
+
+def _print(py: Python, arguments: Arguments) -> Value:
+    is_followed = isinstance(arguments.keywords.get("file"), Instance)
+    return py.it.call(py.library.value("builtins._print"), arguments) if is_followed else NONE
+
+
+def _modest_round(number: float, digits: int | None = None) -> float:
+    if digits is not None and abs(digits) > MAX_DIGITS:
+        raise NotConstant
+    return round(number, digits)
+
+
+FUNCTIONS: dict[str, Model] = {
+    "getattr": _getattr,
+    "setattr": _setattr,
+    "delattr": _setattr,
+    "hasattr": lambda py, a: py.it.each(a.get(1), lambda name: comparisons.has_attribute(py, a.get(0), unwrap(name))),
+    "isinstance": lambda py, arguments: comparisons.instance_check(py, arguments.get(0), arguments.get(1)),
+    "issubclass": _issubclass,
+    "callable": _callable,
+    "len": _len,
+    "range": _range,
+    "enumerate": _enumerate,
+    "zip": _zip,
+    "iter": _iter,
+    "aiter": _iter,
+    "next": next_element,
+    "anext": next_element,
+    "sorted": lambda py, a: Seq("list", collection_methods.sort(py, py.it.iterate(a.get(0)), a)),
+    "vars": _vars,
+    "locals": _vars,
+    "globals": lambda py, arguments: AttributeTable(py.it.frame.module),
+    "dir": _dir,
+    "eval": run_text,
+    "exec": _exec,
+    "repr": lambda py, arguments: py.it.each(arguments.get(0), partial(operators.represent, py)),
+    "pow": lambda py, a: py.data(*a.values()) if len(a.values()) != 2 else py.operate("**", a.values()),
+    "round": pure(_modest_round),
+    **{function.__name__: pure(function) for function in (abs, bin, chr, divmod, hex, oct, ord)},
+    "print": _print,
+    "__import__": lambda py, arguments: py.imports.dunder_import(arguments),
+}

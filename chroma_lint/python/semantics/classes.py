@@ -1,0 +1,312 @@
+"""Making classes and instances, and telling what is an instance of what."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine import ir
+from chroma_lint.engine.calls import activate
+from chroma_lint.engine.containers import Seq, Table, reach_of
+from chroma_lint.engine.expressions import evaluate_arguments
+from chroma_lint.engine.flow import Frame
+from chroma_lint.engine.libraries import may_call
+from chroma_lint.engine.values import (
+    MISSING,
+    Arguments,
+    Bound,
+    Cause,
+    Choice,
+    Const,
+    Function,
+    Native,
+    Scope,
+    Unknown,
+    Value,
+    is_none,
+    options,
+    string,
+)
+from chroma_lint.python.semantics import attributes
+from chroma_lint.python.semantics.binding import keyword_table
+from chroma_lint.python.semantics.objects import (
+    PAYLOAD,
+    AttributeTable,
+    Class,
+    ClassScope,
+    Descriptor,
+    External,
+    Instance,
+    Modelled,
+    Subscripted,
+)
+
+if TYPE_CHECKING:
+    from chroma_lint.python.semantics.language import Python
+
+_INERT_BASES = ("typing.", "typing_extensions.", "abc.", "collections.abc.")
+_IMPLICIT_KINDS = {"__new__": "staticmethod", "__init_subclass__": "classmethod", "__class_getitem__": "classmethod"}
+_COMPOUND = (Seq, Subscripted, Choice)
+_IMPLEMENTATIONS = {
+    "Mapping": "collections._Mapping",
+    "MutableMapping": "collections._MutableMapping",
+    "Dict": "builtins.dict",
+    "List": "builtins.list",
+}
+_DEFINING_METHODS = {
+    "Mapping": "keys",
+    "MutableMapping": "setdefault",
+    "Iterable": "__iter__",
+    "Iterator": "__next__",
+    "Sized": "__len__",
+    "Callable": "__call__",
+}
+_SEQUENCES = ("str", "list", "tuple")
+_ABSTRACT_TYPES = {
+    "Mapping": ("dict",),
+    "MutableMapping": ("dict",),
+    "Dict": ("dict",),
+    "List": ("list",),
+    "Sequence": _SEQUENCES,
+    "Set": ("set",),
+    "Iterable": (*_SEQUENCES, "dict", "set"),
+    "Collection": (*_SEQUENCES, "dict", "set"),
+    "Sized": (*_SEQUENCES, "dict", "set"),
+    "Callable": ("function", "type"),
+    "Number": ("int", "float"),
+    "Real": ("int", "float"),
+    "Integral": ("int",),
+}
+
+
+def closure_of(scope: Scope) -> Scope:
+    while type(scope) is ClassScope and scope.parent is not None:
+        scope = scope.parent
+    return scope
+
+
+def make_class(py: Python, node: ir.Class) -> Value:
+    header = evaluate_arguments(py.it, node.bases)
+    for index, base in enumerate(header.positional):
+        if type(base) is Choice and all(map(_is_projects, base.options)):
+            return py.it.each(base, partial(_define_with_base, py, node, header, index))
+    return _define(py, node, header)
+
+
+def _define_with_base(py: Python, node: ir.Class, header: Arguments, index: int, base: Value) -> Value:
+    return _define(
+        py, node, header.with_positional([*header.positional[:index], base, *header.positional[index + 1 :]])
+    )
+
+
+def _define(py: Python, node: ir.Class, header: Arguments) -> Value:
+    it = py.it
+    scope = ClassScope(closure_of(it.frame.scope), node.name)
+    scope.slots["__module__"] = Const(it.frame.module.name)
+    frame = Frame(scope, it.frame.function, it.frame.caller, len(it.heap.trail))
+    activate(it, frame, node.body)
+    members = {name: value for key, value in AttributeTable(scope).entries() if (name := string(key))}
+    namespace = keyword_table({scope.mangle(name): value for name, value in members.items()})
+    namespace.slots["%scope"] = scope
+    bases = [_as_base(py, entry) for base in header.positional for entry in _mro_entries(py, base, header)]
+    keywords = dict(header.keywords)
+    inherited = (base.metaclass for base in bases if isinstance(base, Class) and base.metaclass)
+    metaclass = keywords.pop("metaclass", None) or max(inherited, key=lambda each: len(each.mro), default=None)
+    if isinstance(metaclass, Function) or (isinstance(metaclass, Class) and not metaclass.is_builtin):
+        return it.call(metaclass, Arguments([Const(node.name), py.tuple(*bases), namespace], keywords))
+    return build_class(py, node.name, bases, namespace, None, keywords)
+
+
+def _mro_entries(py: Python, base: Value, header: Arguments) -> Sequence[Value]:
+    hook = py.special(base, "__mro_entries__") if isinstance(base, Instance) else None
+    return [base] if hook is None else py.it.iterate(py.it.apply(hook, py.tuple(*header.positional))).all()
+
+
+def _as_base(py: Python, base: Value) -> Value:
+    """Of several possible bases, as after a guarded import, the one that says most."""
+    candidates = [option.origin if isinstance(option, Subscripted) else option for option in options(base)]
+    best = max(candidates, key=lambda each: (isinstance(each, External), _is_projects(each), isinstance(each, Class)))
+    if isinstance(best, External) and best.name.startswith(_INERT_BASES):
+        implementation = _IMPLEMENTATIONS.get(best.name.rpartition(".")[2])
+        return best if implementation is None else py.library.value(implementation)
+    return best
+
+
+def build_class(
+    py: Python, name: str, bases: Sequence[Value], namespace: Value, metaclass: Class | None, keywords: dict[str, Value]
+) -> Class:
+    it = py.it
+    known = tuple(base for base in bases if isinstance(base, Class))
+    cls = Class(name, known or (py.builtins.cls("object"),))
+    cls.metaclass = metaclass or cls.metaclass
+    cls.foreign += tuple(
+        base
+        for base in bases
+        if not isinstance(base, Class) and not (isinstance(base, External) and base.name.startswith(_INERT_BASES))
+    )
+    if isinstance(namespace, Table):
+        for key, value in namespace.entries():
+            if (member := string(key)) is not None:
+                kind = _IMPLICIT_KINDS.get(member) if isinstance(value, Function) else None
+                cls.slots[member] = Descriptor(kind, value) if kind else value
+        if isinstance(scope := namespace.slots.get("%scope"), ClassScope):
+            scope.cls = cls
+    if cls.foreign and (adopt := py.library.functions.get("%foreign_class")) is not None:
+        adopt(py, Arguments([cls]))
+    cls.intercepts_reads = cls.own("__getattribute__") is not MISSING
+    for slot, value in list(cls.slots.items()):
+        if isinstance(value, Instance) and (hook := value.cls.own("__set_name__")) is not MISSING:
+            it.apply(hook, value, cls, Const(slot))
+    for base in cls.bases:
+        if not base.is_builtin and base.born >= 0:
+            it.heap.write(base, ("%subclass", cls), cls)
+    hook = cls.find("__init_subclass__", cls)
+    if isinstance(hook, Descriptor) and not isinstance(hook.slots.get("__func__"), Native):
+        it.call(attributes.bind(py, hook, None, cls), Arguments([], keywords))
+    return cls
+
+
+def call_class(py: Python, cls: Class, arguments: Arguments) -> Value:
+    if cls.construct is not None:
+        return cls.construct(py, arguments)
+    if cls.metaclass is not None and (hook := cls.metaclass.own("__call__")) is not MISSING:
+        return py.it.call(Bound(hook, cls), arguments)
+    return instantiate(py, cls, arguments)
+
+
+def instantiate(py: Python, cls: Class, arguments: Arguments) -> Value:
+    it = py.it
+    made = it.call(attributes.bind(py, cls.find("__new__"), None, cls), arguments.after(cls))
+
+    def initialise(instance: Value) -> None:
+        if isinstance(instance, (Instance, Class)) and cls in (actual := py.builtins.class_of(instance)).mro:
+            declared = actual.find("__init__")
+            is_plain = isinstance(instance, Instance) and PAYLOAD not in instance.slots
+            if isinstance(declared, Native) and actual.foreign and is_plain:
+                # A library's base class usually keeps its keyword arguments as attributes.
+                for name, value in arguments.keywords.items():
+                    it.heap.write(instance, name, value)
+                it.call(attributes.lookup(py, instance, "__init__"), arguments)
+            else:
+                it.call(attributes.bind(py, declared, instance, actual), arguments)
+
+    it.for_each(made, initialise)
+    if (finaliser := py.special(made, "__del__")) is not None and reach_of(cls.own("__del__")) & it.wanted:
+        may_call(it, [finaliser], Cause("it is called when the object is collected", it.place()))
+    return made
+
+
+def allocate(py: Python, arguments: Arguments) -> Value:
+    """`object.__new__`, and that of the built-in types that can be subclassed."""
+    cls = arguments.get(0)
+    if not isinstance(cls, Class):
+        return py.it.unknown("its class isn't known", doubtful=True, lost=True)
+    instance = Instance(cls)
+    py.it.live |= cls.reach_of_instances()
+    base = next((base for base in cls.mro if base.is_builtin and base.construct is not None), None)
+    if py.builtins.cls("BaseException") in cls.mro:
+        instance.slots["args"] = py.tuple(*arguments.positional[1:])
+    elif base is not None and base.construct is not None:
+        is_mutable = base.name in ("dict", "list", "set")
+        instance.slots[PAYLOAD] = base.construct(py, Arguments([] if is_mutable else arguments.positional[1:2]))
+    return instance
+
+
+def is_instance(py: Python, value: Value, wanted: Value) -> bool | None:
+    """`value` is no Choice."""
+    if isinstance(wanted, _COMPOUND):
+        return _for_alternatives(py, partial(_is_instance, py, value), wanted)
+    return _is_instance(py, value, wanted)
+
+
+def _for_alternatives(py: Python, check: Callable[[Value], bool | None], wanted: Value) -> bool | None:
+    """Any class of a tuple will do, but all the options of a Choice must agree."""
+    answers = {_any(map(check, alternatives(py, option))) for option in options(wanted)}
+    return answers.pop() if len(answers) == 1 else None
+
+
+def _is_instance(py: Python, value: Value, wanted: Value) -> bool | None:
+    if isinstance(value, Unknown):
+        if _is_projects(wanted) and py.it.frame.module.is_model and _is_private(wanted):
+            return False
+        is_mere_data = not value.lost and value.doubt is None and value.keeper is None
+        return False if is_mere_data and _is_projects(wanted) else None
+    if isinstance(value, External):
+        if value.is_imported:
+            return wanted is py.builtins.cls("module")
+        return False if _is_projects(wanted) or _is_mock_type(wanted) else None
+    if isinstance(value, Modelled):
+        return _is_modelled_instance(py, value, wanted)
+    return is_subclass(py, py.builtins.class_of(value), wanted)
+
+
+def _is_modelled_instance(py: Python, value: Modelled, wanted: Value) -> bool | None:
+    if isinstance(wanted, External) and wanted.name in value.type_names:
+        return True
+    if (spec := value.slots.get("%spec")) is not None and is_subclass(py, spec, wanted):
+        return True
+    if isinstance(wanted, External):
+        return None if wanted.name.startswith(value.maybe_types) else False
+    return wanted is py.builtins.cls("object") if isinstance(wanted, Class) else None
+
+
+def is_subclass(py: Python, cls: Value, wanted: Value) -> bool | None:
+    if isinstance(wanted, _COMPOUND):
+        return _for_alternatives(py, partial(is_subclass, py, cls), wanted)
+    if not isinstance(cls, Class):
+        return True if cls is wanted else False if isinstance(cls, External) and _is_projects(wanted) else None
+    if isinstance(wanted, Class):
+        return wanted in cls.mro or (None if wanted.is_builtin and cls.foreign and wanted.name != "str" else False)
+    if not isinstance(wanted, External):
+        return None
+    if wanted in cls.foreign:
+        return True
+    if wanted.name.startswith((*_INERT_BASES, "numbers.")):
+        return _is_abstract_subclass(cls, wanted.name.rpartition(".")[2])
+    if wanted.name == "os.PathLike" and cls.own("__fspath__") is not MISSING:
+        return True
+    return None if cls.foreign else False
+
+
+def _is_abstract_subclass(cls: Class, name: str) -> bool | None:
+    if any(base.is_builtin and base.name in _ABSTRACT_TYPES.get(name, ()) for base in cls.mro):
+        return True
+    if name in _DEFINING_METHODS and not cls.foreign:
+        return cls.find(_DEFINING_METHODS[name]) is not MISSING
+    return False if cls.is_builtin and name in _ABSTRACT_TYPES else None
+
+
+def alternatives(py: Python, wanted: Value) -> list[Value]:
+    """The classes that a tuple or a union stands for, at any depth."""
+    found, pending, seen = [], [wanted], {wanted}
+    for value in pending:
+        inner: Sequence[Value] = ()
+        if isinstance(value, Seq):
+            inner = value.items.all()
+        elif isinstance(value, Subscripted):
+            inner = [value.slots["__args__"] if isinstance(value.origin, Const) else value.origin]
+        elif type(value) is Choice:
+            inner = options(value)
+        else:
+            found.append(py.builtins.cls("NoneType") if is_none(value) else value)
+        pending += [each for each in dict.fromkeys(inner) if each not in seen]
+        seen.update(inner)
+    return found
+
+
+def _any(answers: Iterable[bool | None]) -> bool | None:
+    found = list(answers)
+    return True if True in found else None if None in found else False
+
+
+def _is_projects(cls: Value) -> bool:
+    return isinstance(cls, Class) and not cls.is_builtin
+
+
+def _is_private(cls: Value) -> bool:
+    return isinstance(cls, Class) and cls.name.startswith("_")
+
+
+def _is_mock_type(cls: Value) -> bool:
+    return isinstance(cls, External) and cls.name.startswith("unittest.mock.")

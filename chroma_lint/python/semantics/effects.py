@@ -1,0 +1,52 @@
+"""What a library may call of the objects that it is handed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.values import MISSING, Arguments, Function, Obj, Value
+from chroma_lint.python.semantics import attributes
+from chroma_lint.python.semantics.objects import Class, Descriptor, Instance, Modelled
+
+if TYPE_CHECKING:
+    from chroma_lint.python.semantics.language import Python
+
+_CALLED_IMPLICITLY = ("__call__", "__enter__", "__aenter__", "__iter__")
+
+
+class Drain(Modelled):
+    """A generator as something to call."""
+
+    __slots__ = ("generator",)
+
+    def __init__(self, generator: Generator) -> None:
+        Obj.__init__(self)
+        self.generator = generator
+
+    def reach(self) -> int:
+        return self.generator.reach()
+
+    def call(self, py: Python, arguments: Arguments) -> Value:
+        return self.generator
+
+
+def methods(py: Python, cls: Class, instance: Instance | None) -> list[Value]:
+    """The methods that a library may call. Private ones count only where they override the library's."""
+    declared = {name: value for base in reversed(cls.mro) if not base.is_builtin for name, value in base.slots.items()}
+    declared.pop(attributes.KEEPER, None)
+    receiver = instance or py.it.unknown(f"a library makes the {cls.name}", doubtful=True, lost=True)
+    return [
+        attributes.bind(py, value, receiver, cls)
+        for name, value in declared.items()
+        if isinstance(name, str)
+        and (not name.startswith("_") or name in _CALLED_IMPLICITLY or (cls.foreign and not name.startswith("__")))
+        and (isinstance(value, Function) or (isinstance(value, Descriptor) and value.kind != "property"))
+        and (instance is not None or cls.foreign or cls.find(attributes.KEEPER) is not MISSING)
+        and (name in _CALLED_IMPLICITLY or not _is_of_a_model(value))
+    ]
+
+
+def _is_of_a_model(member: Value) -> bool:
+    function = member.slots.get("__func__") if isinstance(member, Descriptor) else member
+    return isinstance(function, Function) and function.closure.module.is_model

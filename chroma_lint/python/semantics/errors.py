@@ -1,0 +1,117 @@
+"""Exceptions and context managers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine.exceptions import LIBRARY_ERROR, OUTAGE, Clause, Context, as_object, guarded
+from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.values import FALSE, MISSING, NONE, Obj, Unknown, Value, current
+from chroma_lint.python.semantics import attributes, classes
+from chroma_lint.python.semantics.objects import Class, Instance, Modelled
+
+if TYPE_CHECKING:
+    from chroma_lint.python.semantics.language import Python
+
+_BROAD = ("Exception", "BaseException")
+_NEVER_FROM_LIBRARIES = frozenset(
+    {
+        "ImportError",
+        "ModuleNotFoundError",
+        "KeyboardInterrupt",
+        "SystemExit",
+        "GeneratorExit",
+        "NameError",
+        "StopIteration",
+        "AttributeError",
+    }
+)
+
+
+def catches(py: Python, exception: Value, clause: Value) -> bool | None:
+    wanted = classes.alternatives(py, clause)
+    if exception is not LIBRARY_ERROR and exception is not OUTAGE and not isinstance(exception, Unknown):
+        if not isinstance(exception, Instance):
+            return None
+        answer = classes.is_instance(py, exception, clause)
+        # A library's own exception class derives from Exception, whatever else it is.
+        return True if answer is None and any(map(_is_broad, wanted)) else answer
+    if any(map(_is_broad, wanted)):
+        return True
+    if isinstance(exception, Unknown) and exception.lost:
+        return None
+    possible = (
+        not isinstance(cls, Class) or (cls.is_builtin and cls.name not in _NEVER_FROM_LIBRARIES) for cls in wanted
+    )
+    return None if any(possible) else False
+
+
+def _is_broad(cls: Value) -> bool:
+    return isinstance(cls, Class) and cls.is_builtin and cls.name in _BROAD
+
+
+def is_handled(py: Python, exception: Value, *, by_name: bool) -> bool:
+    """Whether an active handler certainly catches it. `by_name` leaves out those that catch everything."""
+    for catcher in py.it.catchers:
+        for clause in catcher.clauses:
+            wanted = classes.alternatives(py, clause.catches or py.builtins.cls("Exception"))
+            if any(not (by_name and _is_broad(cls)) and classes.is_instance(py, exception, cls) for cls in wanted):
+                return True
+    return False
+
+
+def fail(py: Python, kind: str | Class, reason: str, *, certain: bool, lost: bool) -> Value:
+    """An operation that fails as far as the analysis can tell.
+
+    Suites pass, so a failure that nothing handles is put down to the analysis, and the path goes on with an unknown
+    value. Unless it is `certain`, so does one that only a catch-all would handle.
+    """
+    if py.it.catchers:
+        exception = py.error(kind)
+        if is_handled(py, exception, by_name=not certain):
+            raise Raised(exception)
+        py.it.may_raise(LIBRARY_ERROR)
+    return py.it.unknown(reason, doubtful=True, lost=lost)
+
+
+def unless_raised(py: Python, action: Callable[[], Value], kind: str = "Exception") -> Value:
+    """The action's result, with MISSING on the paths where it raises that kind of exception."""
+    answer = Obj()
+
+    def act() -> None:
+        py.it.heap.write(answer, "value", action())
+
+    guarded(py.it, act, [Clause(py.builtins.cls(kind), lambda _: None)])
+    return current(answer.slots.get("value", MISSING))
+
+
+def enter(py: Python, manager: Value) -> Context:
+    it = py.it
+
+    def method(option: Value, name: str) -> Value:
+        if not isinstance(option, (Instance, Modelled)):
+            return MISSING
+        found = attributes.lookup(py, option, f"__{name}__")
+        return attributes.lookup(py, option, f"__a{name}__") if found is MISSING else found
+
+    def enter_one(option: Value) -> Value:
+        found = method(option, "enter")
+        return option if found is MISSING or isinstance(found, Unknown) else it.apply(found)
+
+    def leave_one(option: Value, exception: Value | None) -> Value:
+        found = method(option, "exit")
+        if found is MISSING or isinstance(found, Unknown):
+            return FALSE
+        if exception is None:
+            return it.apply(found, NONE, NONE, NONE)
+        error = as_object(it, exception)
+        return it.apply(found, it.apply(py.builtins.cls("type"), error), error, it.unknown("it is a traceback"))
+
+    declared = manager.slots if isinstance(manager, Instance) else {}
+    return Context(
+        it.each(manager, enter_one),
+        lambda exception: it.each(manager, lambda option: leave_one(option, exception)),
+        swallows=declared.get("_model_swallows"),
+        expects="_model_expects" in declared,
+    )

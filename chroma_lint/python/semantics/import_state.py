@@ -1,0 +1,97 @@
+"""The parts of the import system that code can change, and the hooks for watching them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.values import MISSING, Items, Value, current, options, string
+from chroma_lint.python.semantics.finder import Location
+from chroma_lint.results import Trace
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.interpreter import Interpreter
+    from chroma_lint.python.semantics.importing import Imports
+
+
+class ImportObserver:
+    """Sees what happens to the import system. This one ignores it all."""
+
+    def written(self, name: Value, module: Value) -> None:
+        """Code stores into `sys.modules`."""
+
+    def imported(self, name: str, module: Value) -> None:
+        """An import gives this module."""
+
+    def blocked(self, name: str, parent: Value) -> None:
+        """An import fails because its parent is made up."""
+
+    def is_stand_in(self, name: str, location: Location) -> bool:
+        """Whether a file that an entry of `sys.path` leads to imitates a third-party package."""
+        return False
+
+    def served(self, name: str, module: Value, entry: Value) -> None:
+        """A stand-in or a finder supplies the module. `entry` is in `sys.path` or `sys.meta_path`."""
+
+
+class ModuleTable(Table):
+    """`sys.modules`."""
+
+    __slots__ = ("imports", "read")
+
+    def __init__(self, imports: Imports) -> None:
+        Table.__init__(self)
+        self.imports = imports
+        self.read: set[str] = set()
+
+    def load(self, it: Interpreter, key: Value) -> Value:
+        name = string(key)
+        if name is None:
+            return Table.load(self, it, key) if key.identity() in self.slots else MISSING
+        self.read.add(name)
+        return current(self.slots.get(name, MISSING))
+
+    def store(self, it: Interpreter, key: Value, value: Value) -> None:
+        """An entry whose name isn't known is only reported: taken for any module, it would blur them all."""
+        if value is not MISSING:
+            self.imports.observer.written(key, value)
+        if string(key) is not None:
+            self.keys[string(key)] = key
+            it.heap.write(self, string(key), value)
+
+    def open_up(self, it: Interpreter, value: Value, *, overwrites: bool = True) -> None:
+        self.imports.observer.written(it.unknown("the names come from a mapping that isn't known"), value)
+
+
+class SearchPath(Seq):
+    """`sys.path` or `sys.meta_path`, which remembers who added each entry."""
+
+    __slots__ = ("_directories", "added", "asking", "imports")
+
+    def __init__(self, imports: Imports, items: Items) -> None:
+        Seq.__init__(self, "list", items)
+        self.imports = imports
+        self.added: dict[Value, Trace] = {}
+        self.asking: set[Value] = set()
+        self._directories: tuple[tuple[Items, Value] | None, list[str]] = (None, [])
+
+    def replace(self, it: Interpreter, items: Items) -> None:
+        old = {option for entry in self.items.all() for option in options(entry)}
+        for entry in items.all():
+            for option in options(entry):
+                if option not in old:
+                    self.added[option] = it.trace("adds it to the import system")
+        Seq.replace(self, it, items)
+
+    def directories(self, resolve: Callable[[Items], list[str]]) -> list[str]:
+        state = (self.items, self.imports.py.process.directory)
+        if self._directories[0] != state:
+            self._directories = (state, resolve(self.items))
+        return self._directories[1]
+
+    def entry_for(self, location: Location, resolve: Callable[[Items], list[str]]) -> Value | None:
+        """The entry through which a top-level module was found."""
+        parent = (location.directory or location.file or "").rpartition("/")[0]
+        entries = (option for entry in self.items.all() for option in options(entry))
+        return next((entry for entry in entries if resolve(Items((entry,))) == [parent]), None)

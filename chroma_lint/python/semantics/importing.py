@@ -1,0 +1,437 @@
+"""The import system: `sys.modules`, `sys.path`, `sys.meta_path` and the running of modules."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine import strings
+from chroma_lint.engine.calls import activate
+from chroma_lint.engine.containers import Table
+from chroma_lint.engine.flow import Frame, Raised, fork_values
+from chroma_lint.engine.joins import may_be_missing, or_else, present
+from chroma_lint.engine.narrowing import narrow
+from chroma_lint.engine.values import (
+    FALSE,
+    MISSING,
+    NONE,
+    Arguments,
+    Cause,
+    Choice,
+    Const,
+    Items,
+    Module,
+    Obj,
+    Unknown,
+    Value,
+    current,
+    integer,
+    is_none,
+    options,
+    string,
+)
+from chroma_lint.python.semantics import attributes, errors, stars
+from chroma_lint.python.semantics.finder import Finder, Location
+from chroma_lint.python.semantics.import_state import ImportObserver, ModuleTable, SearchPath
+from chroma_lint.python.semantics.library import is_standard
+from chroma_lint.python.semantics.objects import External
+from chroma_lint.system import machine
+
+if TYPE_CHECKING:
+    from chroma_lint.python.semantics.language import Python
+
+MAX_NESTED_RUNS = 3
+"""How often a module that has itself run again is followed."""
+_NEVER_SHADOWED = frozenset(
+    {"abc", "collections", "enum", "functools", "io", "json", "logging", "os", "re", "sys", "time", "types", "typing"}
+)
+_INSTALLED = Const(machine.INSTALLED)
+
+
+class Imports:
+    def __init__(self, py: Python) -> None:
+        self.py = py
+        self.it = py.it
+        self.finder: Finder = py.process.codebase.shared(Finder)
+        self.observer = ImportObserver()
+        self.modules = ModuleTable(self)
+        self.path = SearchPath(self, Items((_INSTALLED,)))
+        self.meta_path = SearchPath(self, Items((_INSTALLED,)))
+        self.loaded: set[str] = set()
+        """The files that have run, on any path."""
+        self._running: list[str] = []
+        self._third_party_imports = 0
+        self._wanted = ""
+
+    def statement(self, spelt: str, member: str | None) -> Value:
+        if self.it.frame.module.is_model:
+            library = self._external(spelt)
+            return library if member is None else self.py.library.original(library, member)
+        hook = self.py.builtins.module.slots.get("__import__")
+        name = self.absolute(spelt, self.it.frame.module.slots.get("__package__", NONE))
+        if hook is not None and not spelt.startswith("."):
+            listed = self.py.tuple(Const(member or "*"))
+            module = self.it.apply(hook, Const(name), NONE, NONE, listed, Const(0))
+        else:
+            module = self.load(name)
+        self.observer.imported(name, module)
+        return module if member is None else self.it.each(module, lambda option: self.member(option, name, member))
+
+    def absolute(self, spelt: str, package: Value) -> str:
+        name = spelt.lstrip(".")
+        if name == spelt:
+            return name
+        parts = (string(package) or "").split(".")
+        kept = parts[: len(parts) - (len(spelt) - len(name) - 1)]
+        if not kept or not kept[0]:
+            # Outside any package it is still a neighbouring file that is meant.
+            directory = posixpath.normpath(
+                posixpath.join(self.it.frame.module.path, *[".."] * (len(spelt) - len(name)))
+            )
+            kept = [f"%{directory}".replace(".", "")]
+        return ".".join([*kept, name] if name else kept)
+
+    def load(self, name: str) -> Value:
+        found = current(self.modules.slots.get(name, MISSING))
+        if type(found) is Choice and MISSING in found.options and any(map(is_on_disk, found.options)):
+            # A module that ran on some path isn't run again: two copies of it would only blur each other.
+            narrow(self.it, found, present(found))
+            found = current(found)
+        self.modules.read.add(name)
+        return self.it.each(
+            found, lambda option: self._load_new(name) if option is MISSING else self._known(name, option)
+        )
+
+    def load_computed(self, name: Value, package: Value = NONE) -> Value:
+        """`importlib.import_module`."""
+
+        def load_one(option: Value) -> Value:
+            if (known := string(self.it.to_text(option))) is not None:
+                module = self.load(absolute := self.absolute(known, package))
+                self.observer.imported(absolute, module)
+                return module
+            prefix = machine.known_start(option)
+            parent = self.absolute(prefix, package).rpartition(".")[0] if prefix.strip(".") else string(package)
+            return self._load_any(parent if prefix else None, option)
+
+        return self.it.each(name, load_one)
+
+    def _load_any(self, parent: str | None, name: Value) -> Value:
+        self.py.may_fail("ModuleNotFoundError")
+        owner = self.load(parent) if parent else MISSING
+        if isinstance(owner, External):
+            return self.py.data(name)
+        directories = tuple(f"{directory}/" for directory in self._directories(owner)) if parent else ("",)
+        inside = (path for path in self.py.process.codebase.sources("python") if path.startswith(directories))
+        targets = self.it.reach.within(path for path in inside if parent or self._is_importable(path))
+        remedy = "Spell out the modules that may be loaded, for instance in a dict."
+        return self.it.give_up("a module is imported by a name that isn't known", targets, remedy)
+
+    def load_any_file(self, path: Value) -> Value:
+        """A module that is loaded from a path which is known at most in part."""
+        sources = self.py.process.codebase.sources("python")
+        fitting = (
+            each
+            for each in sources
+            if strings.equals(self.py.process.resolve(path), Const(machine.absolute(each))) is not FALSE
+        )
+        targets = self.it.reach.within(fitting)
+        return self.it.give_up("a module is loaded from a path that isn't known", targets, "Spell the path out.")
+
+    def child(self, holder: Value, name: str, last: str) -> Value:
+        """One step of a dotted name: a submodule if there is one, else an attribute."""
+        if isinstance(holder, Module) and (name in self.modules.slots or self.find_in(self._directories(holder), last)):
+            return self.load(name)
+        is_replaced = isinstance(holder, External) and not isinstance(self.modules.slots.get(name, holder), External)
+        return self.load(name) if is_replaced else self.it.get_attribute(holder, last)
+
+    def locate_runnable(self, name: str, *, as_main: bool = True) -> Location | None:
+        """Where a dotted name leads, without importing it. For `-m`, a package means its `__main__`."""
+        first, *rest = name.split(".")
+        outer, self._wanted = self._wanted, name
+        location = self.locate(first)
+        self._wanted = outer
+        for part in rest:
+            location = (
+                self.finder.in_directory(location.directory, part)
+                if location and location.directory is not None
+                else None
+            )
+        if as_main and location is not None and location.directory is not None:
+            main = self.finder.in_directory(location.directory, "__main__")
+            return main and Location(main.file, location.directory)
+        return location
+
+    def from_files(self) -> list[Module]:
+        """The project's modules that are in `sys.modules` now."""
+        held = (each for value in self.modules.slots.values() for each in options(value))
+        return [each for each in held if isinstance(each, Module) and each.path]
+
+    def is_always_installed(self, name: str) -> bool:
+        return is_standard(name) or name in self.modules.slots
+
+    def made_up_on_import(self, name: str) -> Value:
+        """The stand-in or finder's module that importing the name would give, or MISSING."""
+        location = None if "." in name else self.locate(name)
+        entry = None if location is None else self.path.entry_for(location, self._in_project)
+        if location is not None and entry is not None and self.observer.is_stand_in(name, location):
+            return self.load(name)
+        return self._served(name) or MISSING
+
+    def _is_importable(self, path: str) -> bool:
+        root, name = self.finder.package_name(path)
+        on_path = root in self._search_directories() or root in self.finder.roots_for(path)
+        return on_path and all(part.isidentifier() for part in name.split("."))
+
+    def dunder_import(self, arguments: Arguments) -> Value:
+        def load_one(name: Value) -> Value:
+            known = string(name)
+            if known is not None and integer(arguments.get(4, "level", Const(0))):
+                known = self.absolute("." + known, self.it.frame.module.slots.get("__package__", NONE))
+            module = self.load_computed(name if known is None else Const(known))
+            has_members = self.it.truth(arguments.get(3, "fromlist", FALSE))
+            return module if known is None or has_members or "." not in known else self.load(known.partition(".")[0])
+
+        return self.it.each(arguments.get(0, "name"), load_one)
+
+    def _known(self, name: str, module: Value) -> Value:
+        return self._not_found(name) if is_none(module) else module
+
+    def _not_found(self, name: str) -> Value:
+        return self.py.fail("ModuleNotFoundError", f"the module {name} can't be imported", certain=True, lost=True)
+
+    def _load_new(self, name: str) -> Value:
+        parent_name, _, last = name.rpartition(".")
+        if not parent_name:
+            return self._served(name) or self._load_top(name)
+        outer, self._wanted = self._wanted, self._wanted if self._wanted.startswith(name) else name
+        try:
+            parent = self.load(parent_name)
+        finally:
+            self._wanted = outer
+        if not may_be_missing(current(self.modules.slots.get(name, MISSING))):
+            return self.load(name)
+        return self._served(name) or self.it.each(parent, lambda option: self._load_child(option, name, last))
+
+    def _load_child(self, parent: Value, name: str, last: str) -> Value:
+        if isinstance(parent, External):
+            return self._register(name, self._external(f"{parent.name}.{last}"))
+        if isinstance(parent, Unknown):
+            return parent.derived()
+        location = self.finder.aliased(name) or self.find_in(self._directories(parent), last)
+        if location is not None:
+            module = self.run(name, location)
+            self.it.set_attribute(parent, last, module)
+            return module
+        if _has_file(parent):
+            return self._missing(name, [f"{directory}/{last}.py" for directory in self._directories(parent)])
+        if isinstance(parent, Module) and "%namespace" in parent.slots:
+            candidates = [f"{directory}/{last}.py" for directory in self._directories(parent)]
+            is_ours = any(map(self.py.process.codebase.project.is_ignored, candidates))
+            return self._missing(name, candidates) if is_ours else self._third_party(name)
+        self.observer.blocked(name, parent)
+        return self._not_found(name)
+
+    def find_in(self, directories: list[str], name: str) -> Location | None:
+        found = [location for directory in directories if (location := self.finder.in_directory(directory, name))]
+        return next((location for location in found if location.file), found[0] if found else None)
+
+    def _directories(self, package: Value) -> list[str]:
+        entries = package.slots.get("__path__") if isinstance(package, Obj) else None
+        return [] if entries is None else self._in_project(self.it.iterate(entries))
+
+    def _in_project(self, entries: Items) -> list[str]:
+        texts = (self.py.process.resolve(self.it.to_text(entry)) for entry in entries.all())
+        paths = (machine.in_project(string(option) or "") for text in texts for option in options(text))
+        return list(dict.fromkeys(path for path in paths if path is not None))
+
+    def _search_directories(self) -> list[str]:
+        return self.path.directories(self._in_project)
+
+    def locate(self, name: str) -> Location | None:
+        """Where a top-level name leads in the project, if it does."""
+        if name.startswith("%"):
+            return Location(None, name[1:])
+        if name in _NEVER_SHADOWED or (is_standard(name) and name in self.py.library.packages):
+            return None
+        importer = self.it.place().path
+        location = self.finder.aliased(name) or self.find_in(self._search_directories(), name)
+        if location is not None and location.file is not None:
+            return location
+        if (is_standard(name) and name != "test") or name in self.py.library.packages:
+            return None
+        installed = self.find_in(self.finder.roots_for(importer), name)
+        if installed is not None and installed.file is not None:
+            return installed
+        if name.lower() in self.finder.dependencies:
+            return None
+        wanted = self._wanted if self._wanted.partition(".")[0] == name else name
+        parent = self.finder.parent_of(wanted, importer)
+        guess = None if parent is None else self.finder.in_directory(parent, name)
+        if guess is not None and not importer.startswith(f"{parent}/") and self.observer.is_stand_in(name, guess):
+            # Until something puts it on the path, the name means the package that it imitates.
+            guess = None
+        return location or installed or guess
+
+    def _load_top(self, name: str) -> Value:
+        location = self.locate(name)
+        if location is None:
+            ignored = [
+                path
+                for directory in self._search_directories()
+                if self.py.process.codebase.project.is_ignored(path := posixpath.join(directory, f"{name}.py"))
+            ]
+            is_ours = ignored and not is_standard(name) and name not in self.py.library.packages
+            return self._missing(name, ignored) if is_ours else self._third_party(name)
+        entry = self.path.entry_for(location, self._in_project)
+        if entry is None or not self.observer.is_stand_in(name, location):
+            return self.run(name, location)
+
+        def stand_in() -> Value:
+            module = self.run(name, location)
+            self.observer.served(name, module, entry)
+            return module
+
+        return self._before_or_after_installed(self.path, entry, name, stand_in)
+
+    def _before_or_after_installed(
+        self, entries: SearchPath, entry: Value, name: str, serve: Callable[[], Value]
+    ) -> Value:
+        listed = entries.items.all()
+        if _INSTALLED in listed and entry in listed and listed.index(entry) > listed.index(_INSTALLED):
+            return fork_values(self.it, [lambda: self._register(name, self._external(name)), serve])
+        return serve()
+
+    def _served(self, name: str) -> Value | None:
+        """The module that one of the project's own `meta_path` finders supplies."""
+        for entry in self.meta_path.items.all():
+            for finder in options(entry):
+                if isinstance(finder, (Const, External, Unknown)) or finder in self.meta_path.asking:
+                    continue
+                self.meta_path.asking.add(finder)
+                try:
+                    module = self.it.apply(self.py.library.value("importlib._serve"), finder, Const(name))
+                finally:
+                    self.meta_path.asking.discard(finder)
+                if self.it.truth(module):
+                    self.observer.served(name, module, finder)
+                    return self._before_or_after_installed(
+                        self.meta_path, entry, name, partial(self._register, name, module)
+                    )
+        return None
+
+    def _external(self, name: str) -> External:
+        module = self.py.library.external(name)
+        module.is_imported = True
+        return module
+
+    def _third_party(self, name: str) -> Value:
+        if not is_standard(name):
+            self._third_party_imports += 1
+            self.py.may_fail("ModuleNotFoundError")
+        return self._register(name, self._external(name))
+
+    def _register(self, name: str, module: Value) -> Value:
+        Table.store(self.modules, self.it, Const(name), module)
+        return module
+
+    def _missing(self, name: str, candidates: list[str]) -> Value:
+        """A module of the project's own that has no file here."""
+        ignored = next(filter(self.py.process.codebase.project.is_ignored, candidates), None)
+        if ignored is None and errors.is_handled(self.py, self.py.error("ModuleNotFoundError"), by_name=False):
+            raise Raised(self.py.error("ModuleNotFoundError"))
+        self.py.may_fail("ModuleNotFoundError")
+        remedy = f'Map it to a committed template: module-aliases = {{ "{name}" = "path/to/template.py" }}.'
+        reason = f"{ignored} is git-ignored" if ignored else f"the module {name} isn't in the project"
+        return Unknown(Cause(reason, self.it.place(), remedy), doubtful=True, lost=ignored is None, truth=True)
+
+    def create(self, name: str, location: Location) -> Module:
+        module = Module(name, location.file or "")
+        package = name if location.directory is not None else name.rpartition(".")[0]
+        module.slots.update({"__name__": Const(name), "__package__": Const(package), "__doc__": self.py.data()})
+        spec = module.slots["__spec__"] = self.it.unknown("a module's spec isn't modelled", truth=True)
+        spec.attributes().slots.update({"name": Const(name), "parent": Const(package)})
+        if location.file is not None:
+            module.slots["__file__"] = Const(machine.absolute(location.file))
+        else:
+            module.slots["%namespace"] = NONE
+        if location.directory is not None:
+            portions = [location.directory]
+            if location.file is None and "." not in name:
+                roots = (*self._search_directories(), *self.finder.roots_for(self.it.place().path))
+                portions += [posixpath.join(root, name) for root in roots]
+            module.slots["__path__"] = self.py.list(
+                *(Const(machine.absolute(path)) for path in dict.fromkeys(portions))
+            )
+        return module
+
+    def run(self, name: str, location: Location) -> Value:
+        module = self.create(name, location)
+        self._register(name, module)
+        try:
+            self.execute(module)
+        except Raised:
+            self._register(name, MISSING)
+            raise
+        return or_else(self.modules.slots.get(name, MISSING), lambda: module)
+
+    def execute(self, module: Module) -> None:
+        if not module.path or self._running.count(module.path) >= MAX_NESTED_RUNS:
+            return
+        it, codebase = self.it, self.py.process.codebase
+        self.loaded.add(module.path)
+        unit = codebase.unit(module.path)
+        if unit is None:
+            error = codebase.unreadable[module.path]
+            it.unreadable(module.path, error)
+            unknown = it.give_up(f"{module.path} can't be analysed: {error.reason}", it.reach.at(module.path, 0))
+            stars.add_sources(self.py, module, [unknown])
+            return
+        doubt, imports, wanted, self._wanted = it.doubt, self._third_party_imports, self._wanted, ""
+        self._running.append(module.path)
+        try:
+            with it.detached():
+                it.doubt = doubt
+                activate(it, Frame(module, None, it.frame, len(it.heap.trail)), unit.body)
+        finally:
+            self._wanted = wanted
+            self._running.pop()
+        if self._third_party_imports > imports:
+            self.py.may_fail("ModuleNotFoundError")
+
+    def member(self, module: Value, name: str, member: str) -> Value:
+        def submodule() -> Value:
+            full = f"{module.name if _has_file(module) and isinstance(module, Module) else name}.{member}"
+            if full in self.modules.slots or self._directories(module):
+                return self.load(full)
+            if member in self.py.process.flags:
+                return self.py.process.flag_as_name(member)
+            # In a circle of imports the name is missing for real, not for want of a model.
+            is_loading = isinstance(module, Module) and module.path in self._running
+            return self.py.fail("ImportError", f"{name} has no {member}", certain=is_loading, lost=True)
+
+        if (
+            isinstance(module, Module)
+            and member not in module.slots
+            and self.find_in(self._directories(module), member)
+        ):
+            return submodule()
+        found = attributes.lookup(self.py, module, member)
+        return submodule() if found is MISSING else present(found)
+
+    def missing_attribute(self, module: Module, name: str) -> Value:
+        if "%namespace" in module.slots and not self.find_in(self._directories(module), name) and name[:2] != "__":
+            # A directory that merely shares its name with an installed package.
+            return self.py.library.attribute(self._external(module.name), name)
+        return stars.find(self.py, module, name)
+
+
+def is_on_disk(module: Value) -> bool:
+    """A file of the project's, or a directory without an `__init__.py`."""
+    return isinstance(module, Module) and (bool(module.path) or "%namespace" in module.slots)
+
+
+def _has_file(module: Value) -> bool:
+    return isinstance(module, Module) and bool(module.path)

@@ -1,0 +1,148 @@
+"""Libraries as Python code sees them: dotted names, some of which have a model."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine import libraries
+from chroma_lint.engine.calls import activate
+from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.exceptions import LIBRARY_ERROR
+from chroma_lint.engine.flow import Frame
+from chroma_lint.engine.joins import or_else
+from chroma_lint.engine.narrowing import doubt_of
+from chroma_lint.engine.values import MISSING, Arguments, Bound, Cause, Const, Function, Module, Unknown, Value, options
+from chroma_lint.python.semantics.objects import Class, External, Instance, Model
+
+if TYPE_CHECKING:
+    from chroma_lint.python.semantics.language import Python
+
+_ONLY_LOOKS = frozenset({"dis", "inspect", "pprint", "pydoc", "typing"})
+_NEVER_RAISES = frozenset(
+    {"builtins", "datetime", "hashlib", "logging", "math", "random", "threading", "time", "typing", "uuid", "warnings"}
+)
+
+
+@dataclass(frozen=True)
+class Models:
+    """Every key is a dotted name. A name's value is looked for in `values`, then in its module's source.
+
+    `*.Name` among the functions stands for that name in any library.
+    """
+
+    functions: Mapping[str, Model]
+    values: Mapping[str, Callable[[Python], Value]]
+    sources: Mapping[str, Path]
+    """Modules that are described in Python source, which the engine interprets."""
+    aliases: Mapping[str, str]
+    """Other names for the same object."""
+
+
+def is_standard(name: str) -> bool:
+    return name.partition(".")[0] in sys.stdlib_module_names
+
+
+class Library:
+    def __init__(self, py: Python, models: Models) -> None:
+        self.py = py
+        self.models = models
+        self.functions = dict(models.functions)
+        self.packages = frozenset(name.partition(".")[0] for name in (*models.functions, *models.sources))
+        self._externals: dict[str, External] = {}
+        self._sources: dict[str, Module] = {}
+
+    def external(self, name: str) -> External:
+        name = self.models.aliases.get(name, name)
+        if name not in self._externals:
+            self._externals[name] = External(name)
+        return self._externals[name]
+
+    def value(self, dotted: str) -> Value:
+        """A library's own object, whatever tests have patched."""
+        module, _, name = dotted.rpartition(".")
+        return self.original(self.external(module), name)
+
+    def attribute(self, owner: External, name: str) -> Value:
+        if name in owner.slots:
+            return or_else(owner.slots[name], lambda: self.original(owner, name))
+        if name in self.py.process.flags:
+            return self.py.process.flag_as_name(name)
+        return self.original(owner, name)
+
+    def original(self, owner: External, name: str) -> Value:
+        if name not in owner.made:
+            with self.py.it.heap.timeless():
+                owner.made[name] = self._make(owner, name)
+        return owner.made[name]
+
+    def _make(self, owner: External, name: str) -> Value:
+        dotted = f"{owner.name}.{name}"
+        if dotted in self.models.aliases:
+            target = self.models.aliases[dotted]
+            return self.value(target) if "." in target else self.external(target)
+        if dotted in self.models.values:
+            return self.models.values[dotted](self.py)
+        if owner.name == "builtins" and (builtin := self.py.builtins.original(name)) is not MISSING:
+            return builtin
+        if name == "__module__":
+            return Const(owner.name.rpartition(".")[0])
+        if name == "__name__":
+            return Const(owner.name if owner.is_imported else owner.name.rpartition(".")[2])
+        if (source := self.source(owner.name)) is not None and name in source.slots:
+            return source.slots[name]
+        if (name.isupper() and dotted not in self.functions) or name in ("__version__", "__file__"):
+            cause = Cause(f"{dotted} belongs to a library", self.py.it.place())
+            return Unknown(cause, doubtful=not is_standard(dotted) and name.isupper(), truth=name[0] == "_" or None)
+        return self.external(dotted)
+
+    def source(self, name: str) -> Module | None:
+        if name not in self._sources and name in self.models.sources:
+            it, file = self.py.it, self.models.sources[name]
+            module = self._sources[name] = Module(name, file.name, is_model=True)
+            module.slots["__name__"] = Const(name)
+            limit, it.fuel_limit = it.fuel_limit, sys.maxsize
+            with it.heap.timeless(), it.detached():
+                activate(it, Frame(module, None, it.frame, 0), self.py.process.codebase.model(file, ".py").body)
+            it.fuel_limit = limit
+        return self._sources.get(name)
+
+    def call(self, callee: External, arguments: Arguments) -> Value:
+        model = self.functions.get(callee.name) or self.functions.get(f"*.{callee.name.rpartition('.')[2]}")
+        if model is not None and (result := model(self.py, arguments)) is not MISSING:
+            return result
+        it = self.py.it
+        if not is_standard(callee.name):
+            return libraries.call_library(it, callee.name, arguments)
+        # The standard library calls the functions that it is handed, but no object's methods.
+        package = callee.name.partition(".")[0]
+        every = [option for value in arguments.values() for option in options(value)]
+        handed = [] if package in _ONLY_LOOKS else list(filter(_is_function, every))
+        called = libraries.call_library(it, callee.name, Arguments(handed)) if handed else None
+        if package not in _NEVER_RAISES:
+            it.may_raise(LIBRARY_ERROR)
+        doubt = doubt_of(*arguments.values())
+        cause = doubt or Cause(f"it comes from {callee.name}()", it.place())
+        keeper = called.keeper if isinstance(called, Unknown) else libraries.Keeper()
+        # It may give back what it was handed.
+        given = [option for option in every if option not in handed]
+        lost = any(value.lost if type(value) is Unknown else reach_of(value) & it.wanted for value in given)
+        return Unknown(cause, doubtful=doubt is not None, lost=lost, keeper=keeper)
+
+    def as_data(self, value: External) -> Value:
+        """A library's object where it is used as a plain value."""
+        cause = Cause(f"{value.name} belongs to a library", self.py.it.place())
+        return value.remember("%data", lambda: Unknown(cause, doubtful=not is_standard(value.name)))
+
+
+def _is_function(value: Value) -> bool:
+    if type(value) is External:
+        return value.targets != 0
+    if type(value) is Class:
+        return bool(value.foreign)  # A handler class of `http.server`, for instance.
+    return isinstance(value, (Function, Bound)) or (
+        type(value) is Instance and value.cls.own("__call__") is not MISSING
+    )

@@ -1,0 +1,370 @@
+"""Python's kinds of object."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine.containers import OTHERS, Seq, Table, contents, reach_of
+from chroma_lint.engine.joins import join
+from chroma_lint.engine.values import (
+    MISSING,
+    Arguments,
+    Bound,
+    Choice,
+    Const,
+    Fields,
+    Function,
+    Items,
+    Obj,
+    Scope,
+    Text,
+    Value,
+    current,
+    options,
+    string,
+)
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.interpreter import Interpreter
+    from chroma_lint.python.semantics.language import Python
+
+Model = Callable[["Python", Arguments], Value]
+"""A function that is modelled in code."""
+MAX_OUTLINE_DEPTH = 3
+_CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
+ALWAYS = -(10**13)
+"""The birth of what exists before any run."""
+
+
+class Class(Obj):
+    """`foreign` holds the bases that belong to libraries or aren't known, its own and its ancestors'."""
+
+    __slots__ = (
+        "_constructing",
+        "_targets",
+        "bases",
+        "construct",
+        "foreign",
+        "intercepts_reads",
+        "is_builtin",
+        "metaclass",
+        "mro",
+        "name",
+    )
+
+    def __init__(self, name: str, bases: tuple[Class, ...] = (), construct: Model | None = None) -> None:
+        Obj.__init__(self)
+        self.name = name
+        self.bases = bases
+        self.mro: list[Class] = [self, *_linearise(bases)]
+        self.foreign: tuple[Value, ...] = tuple(dict.fromkeys(other for base in bases for other in base.foreign))
+        self.metaclass: Class | None = next((base.metaclass for base in bases if base.metaclass), None)
+        self.construct = construct
+        self.is_builtin = False
+        self.intercepts_reads = False
+        """It was defined with a `__getattribute__`, or inherits one."""
+        self._targets: int | None = None
+        self._constructing = 0
+
+    def find(self, name: str, after: Class | None = None) -> Value:
+        """The attribute as the class stores it. It may be, or include, MISSING."""
+        classes = self.mro if after is None else self.mro[self.mro.index(after) + 1 :]
+        found: list[Value] = []
+        for cls in classes:
+            if name in cls.slots:
+                value = cls.slots[name]
+                if not value.is_open and not found:
+                    return value
+                if MISSING not in options(value):
+                    return join([*found, current(value)])
+                found += [option for option in options(value) if option is not MISSING]
+        return join([*found, MISSING]) if found else MISSING
+
+    def own(self, name: str) -> Value:
+        """Like `find`, without what built-in classes supply."""
+        for cls in self.mro:
+            if name in cls.slots:
+                return MISSING if cls.is_builtin else self.find(name)
+        return MISSING
+
+    def reach(self) -> int:
+        targets = self.reach_of_instances()
+        return targets | self._constructing
+
+    def reach_of_instances(self) -> int:
+        """An object that exists has its constructor behind it."""
+        if self._targets is None:
+            self._targets = 0
+            for cls in self.mro:
+                for name, value in () if cls.is_builtin else cls.slots.items():
+                    if name in _CONSTRUCTORS:
+                        self._constructing |= reach_of(value, 0)
+                    else:
+                        self._targets |= reach_of(value, 0)
+        return self._targets
+
+    def __repr__(self) -> str:
+        return f"<class {self.name}>"
+
+
+def _linearise(bases: tuple[Class, ...]) -> list[Class]:
+    """C3 linearisation. Where Python would refuse the hierarchy, it takes the first candidate."""
+    if len(bases) == 1:
+        return bases[0].mro
+    pending = [*(list(base.mro) for base in bases), list(bases)]
+    order: list[Class] = []
+    while pending := [chain for chain in pending if chain]:
+        heads = (chain[0] for chain in pending)
+        head = next((cls for cls in heads if not any(cls in chain[1:] for chain in pending)), pending[0][0])
+        order.append(head)
+        pending = [[cls for cls in chain if cls is not head] for chain in pending]
+    return order
+
+
+class ClassScope(Scope):
+    """The namespace of a class body. Functions in it don't close over it, but `super()` finds the class here."""
+
+    __slots__ = ("cls", "name")
+
+    def __init__(self, parent: Scope, name: str) -> None:
+        Scope.__init__(self, parent)
+        self.name = name
+        self.cls: Class | None = None
+
+    def mangle(self, name: str) -> str:
+        """What an attribute's name stands for inside this class."""
+        is_private = name.startswith("__") and not name.endswith("__")
+        return f"_{self.name.lstrip('_')}{name}" if is_private else name
+
+
+PAYLOAD = "%payload"
+"""The slot in which an instance of a subclass of str, dict or list keeps that value."""
+KEY = "%key"
+"""The slot of an instance that is hashed by its contents: a tuple of them."""
+ENTRY = "%entry"
+"""The slot in which a model's instance, such as a web application, keeps all that a library may call of it."""
+
+
+class Instance(Obj):
+    __slots__ = ("cls",)
+
+    def __init__(self, cls: Class) -> None:
+        Obj.__init__(self)
+        self.cls = cls
+
+    def reach(self) -> int:
+        targets = self.cls.reach_of_instances()
+        if ENTRY in self.slots:
+            targets |= reach_of(self.slots[ENTRY], 0)
+        for held in (*self.slots.values(), *contents(unwrap(self))):
+            for value in options(held):
+                if isinstance(value, Bound):
+                    value = value.function
+                if isinstance(value, Instance):
+                    targets |= value.cls.reach_of_instances()
+                elif isinstance(value, (Function, External)):
+                    targets |= value.targets
+                elif isinstance(value, Class):
+                    targets |= value.reach()
+        return targets
+
+    def likeness(self) -> Hashable:
+        return _outline(self, MAX_OUTLINE_DEPTH)
+
+    def as_key(self) -> Value:
+        """A member of a str or int enum is its value, and a named tuple or frozen dataclass its fields."""
+        inner = self.slots.get(KEY) or unwrap(self)
+        return inner if isinstance(inner, Const) or (isinstance(inner, Seq) and inner.kind == "tuple") else self
+
+    def __repr__(self) -> str:
+        return f"<{self.cls.name} object>"
+
+
+def _outline(value: Value, depth: int) -> Hashable:
+    """A value's constants, and the kinds of its objects."""
+    value = current(value)
+    if isinstance(value, Choice):
+        return frozenset(_outline(option, depth) for option in value.options)
+    if isinstance(value, (Instance, Table)) and depth:
+        held = tuple(
+            (_outline(k, 0) if isinstance(k, Value) else k, _outline(v, depth - 1)) for k, v in value.slots.items()
+        )
+        return (value.cls if isinstance(value, Instance) else Table, held)
+    if isinstance(value, Seq) and depth:
+        return tuple(_outline(element, depth - 1) for element in value.items.all())
+    if isinstance(value, (Const, Class, External)):
+        return value.identity()
+    return (
+        repr(value)
+        if isinstance(value, Text)
+        else (type(value), *(_outline(part, 0) for part in getattr(value, "components", ())))
+    )
+
+
+def unwrap(value: Value) -> Value:
+    """The built-in value behind an instance of a subclass of str, dict or list."""
+    return current(value.slots[PAYLOAD]) if type(value) is Instance and PAYLOAD in value.slots else value
+
+
+def key_for(table: Table, key: Value) -> Value:
+    """Tables of names, such as the environment, take a member of a str enum for its text."""
+    return key if type(table) is Table else unwrap(key)
+
+
+class External(Fields):
+    """Something of a library's, known by its dotted name. Tests can patch its attributes."""
+
+    __slots__ = ("is_imported", "name", "targets")
+
+    def __init__(self, name: str) -> None:
+        Fields.__init__(self, ALWAYS)
+        self.name = name
+        self.is_imported = False
+        self.targets = 0
+        """What calling it gets to, where it is one of the things that the analysis looks for."""
+
+    def reach(self) -> int:
+        return self.targets
+
+    def __repr__(self) -> str:
+        return f"<external {self.name}>"
+
+
+class Descriptor(Obj):
+    """A property, static method or class method. Its functions are its slots."""
+
+    __slots__ = ("kind",)
+
+    def __init__(self, kind: str, function: Value) -> None:
+        Obj.__init__(self)
+        self.kind = kind
+        self.slots["fget" if kind == "property" else "__func__"] = function
+
+    def reach(self) -> int:
+        return reach_of(join(self.slots.values()), 0)
+
+
+class Super(Value):
+    __slots__ = ("after", "receiver")
+
+    def __init__(self, after: Class, receiver: Value) -> None:
+        self.after = after
+        self.receiver = receiver
+
+
+class Modelled(Obj):
+    """A library's object whose behaviour is modelled in code. MISSING from a method means "as for any object"."""
+
+    __slots__ = ()
+    type_names: tuple[str, ...] = ()
+    """The dotted names of the library classes that it is an instance of."""
+    maybe_types: tuple[str, ...] = ()
+    """Prefixes of the names of other classes that it may be an instance of."""
+
+    def attribute(self, py: Python, name: str) -> Value:
+        return current(self.slots.get(name, MISSING))
+
+    def set_attribute(self, py: Python, name: str, value: Value) -> None:
+        py.it.heap.write(self, name, value)
+
+    def call(self, py: Python, arguments: Arguments) -> Value:
+        return MISSING
+
+    def operate(self, py: Python, operator: str, other: Value, *, reflected: bool) -> Value:
+        return MISSING
+
+    def item(self, py: Python, key: Value) -> Value:
+        return MISSING
+
+    def text(self, py: Python) -> Value:
+        return MISSING
+
+    def truth(self, py: Python) -> bool | None:
+        return True
+
+    def contains(self, py: Python, element: Value) -> Value:
+        return MISSING
+
+    def length(self, py: Python) -> Value:
+        return MISSING
+
+    def items(self, py: Python) -> Items | None:
+        return None
+
+
+class Subscripted(Modelled):
+    """A type with arguments, such as `Optional[str]`. `origin` is None for `A | B`."""
+
+    __slots__ = ("origin",)
+
+    def __init__(self, origin: Value, arguments: Value) -> None:
+        Obj.__init__(self)
+        self.origin = self.slots["__origin__"] = origin
+        self.slots["__args__"] = arguments
+
+    def call(self, py: Python, arguments: Arguments) -> Value:
+        return py.it.call(self.origin, arguments)
+
+
+class AttributeTable(Table):
+    """`__dict__`, `vars()` and `globals()`: an object's attributes, seen as a dict."""
+
+    __slots__ = ("owner",)
+
+    def __init__(self, owner: Obj) -> None:
+        Table.__init__(self)
+        self.owner = owner
+
+    def _as_table(self) -> Table:
+        table = Table()
+        table.slots = {
+            name: value
+            for name, value in self.owner.slots.items()
+            if name is OTHERS or (isinstance(name, str) and not name.startswith("%"))
+        }
+        table.keys = {name: Const(name) for name in table.slots if name is not OTHERS}
+        return table
+
+    def load(self, it: Interpreter, key: Value) -> Value:
+        if (name := string(key)) is not None and name in self.owner.slots:
+            return current(self.owner.slots[name])
+        if name is not None and OTHERS not in self.owner.slots:
+            return MISSING
+        return self._as_table().load(it, key)
+
+    def store(self, it: Interpreter, key: Value, value: Value) -> None:
+        if (name := string(key)) is not None:
+            it.heap.write(self.owner, name, value)
+        else:
+            self.open_up(it, value)
+
+    def open_up(self, it: Interpreter, value: Value, *, overwrites: bool = True) -> None:
+        """Only data is taken to be overwritten: functions, classes and modules keep their meaning."""
+        names: list[Hashable] = [OTHERS]
+        if overwrites:
+            names += [
+                name
+                for name, old in self._as_table().slots.items()
+                if not isinstance(old, (Function, Class, Scope, External, Descriptor))
+                and not str(name).startswith("__")
+            ]
+        for name in names:
+            it.heap.write(self.owner, name, join([self.owner.slots.get(name, value), value]))
+
+    def clear(self, it: Interpreter) -> None:
+        for name in self._as_table().slots:
+            it.heap.write(self.owner, name, MISSING)
+
+    def entries(self) -> list[tuple[Value, Value]]:
+        return self._as_table().entries()
+
+    def others(self) -> Value | None:
+        return self._as_table().others()
+
+    def copy(self) -> Table:
+        return self._as_table()
+
+    def restore(self, it: Interpreter, saved: Table) -> None:
+        self.clear(it)
+        self.update(it, saved)

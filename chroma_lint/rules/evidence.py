@@ -1,0 +1,51 @@
+"""What the rules are given."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from chroma_lint.chroma.verdicts import Judgement, Way, judge_sites, judge_ways
+from chroma_lint.project.settings import Settings
+from chroma_lint.proof.survey import Runs, Survey
+from chroma_lint.proof.unread import Unread, unread_files
+from chroma_lint.results import Place
+
+
+@dataclass
+class Evidence:
+    """Worlds that no rule asks about are never run."""
+
+    survey: Survey
+
+    @property
+    def settings(self) -> Settings:
+        return self.survey.codebase.settings
+
+    @property
+    def flag(self) -> str:
+        return self.settings.flags[0] if self.settings.flags else "the flag"
+
+    def phrase(self, name: str) -> str:
+        return (
+            str(getattr(self.survey.ecosystem.phrases, name))
+            .replace("{flag}", self.flag)
+            .replace('"true"', f'"{self.survey.flag_word}"')
+        )
+
+    @cached_property
+    def judgements(self) -> list[Judgement]:
+        return judge_sites(self.survey)
+
+    @property
+    def tests(self) -> Runs:
+        """The suites in the flagged world."""
+        return Runs(self.survey.flagged.suites)
+
+    @cached_property
+    def bare_ways(self) -> dict[Place, list[Way]]:
+        return judge_ways(self.survey.bare, self.survey) if self.judgements and self.survey.has_bare_world else {}
+
+    @property
+    def unread(self) -> list[Unread]:
+        return list(unread_files(self.survey))

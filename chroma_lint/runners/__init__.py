@@ -1,1 +1,0 @@
-"""Test runners: what runs, and in which order."""

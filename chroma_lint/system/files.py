@@ -1,0 +1,102 @@
+"""The disk as a run sees it: the project's files, what the run wrote, and a machine that isn't known."""
+
+from __future__ import annotations
+
+import re
+
+from chroma_lint.engine.joins import join, may_be_missing, or_else
+from chroma_lint.engine.narrowing import either, lift
+from chroma_lint.engine.values import FALSE, MISSING, TRUE, Cause, Const, Items, Marker, Origin, Unknown, Value, string
+from chroma_lint.project.data_files import read_text
+from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.system import machine
+from chroma_lint.system.process import AMBIENT, Process
+
+DIRECTORY = Marker("DIRECTORY")
+MAX_TEXT_BYTES = 300_000
+_CONFIGURATION = re.compile(r"(\.(json|ya?ml|toml|ini|cfg|conf|env|properties)|/\.env[\w.]*|rc)$")
+
+
+def read(process: Process, path: Value) -> Value:
+    """A file's text. It is, or includes, MISSING where the file may not exist."""
+    return lift(process.it, lambda option: _read(process, option), process.resolve(path))
+
+
+def _read(process: Process, path: Value) -> Value:
+    known = string(path)
+    if known is None:
+        return join([MISSING, process.it.unknown("it is read from a file whose path isn't known")])
+    return or_else(process.files.slots.get(known, MISSING), lambda: _on_disk(process, known))
+
+
+def _on_disk(process: Process, path: str) -> Value:
+    codebase, inside = process.codebase, machine.in_project(path)
+    if inside is not None and codebase.is_file(inside):
+        inside = codebase.follow(inside)
+        try:
+            content = codebase.project.read(inside)
+            if len(content) <= MAX_TEXT_BYTES:
+                return Const(read_text(content), Origin(inside, 1, f"the file {inside}"))
+        except Unreadable:
+            pass
+        return process.it.unknown(f"{inside} can't be read as text", doubtful=True)
+    if not _CONFIGURATION.search(path):
+        return join([MISSING, process.it.unknown(f"it is read from {machine.describe(path)}")])
+    if machine.is_fresh(Const(path)):
+        return MISSING
+    # Like an environment variable, a configuration file that isn't committed may be absent or hold anything.
+    process.read_ambient = True
+    if not process.circumstances.any_environment:
+        return MISSING
+    remedy = "Commit the file, or set the value in the suite."
+    cause = Cause(f"{machine.describe(path)} isn't in the project and may hold anything", process.it.place(), remedy)
+    return join([MISSING, Unknown(cause, doubtful=True)], cause)
+
+
+def write(process: Process, path: Value, content: Value) -> None:
+    """Writing MISSING deletes the file, and DIRECTORY makes one."""
+
+    def store(option: Value) -> None:
+        if (known := string(option)) is not None:
+            process.it.heap.write(process.files, known, content)
+
+    process.it.for_each(process.resolve(path), store)
+
+
+def exists(process: Process, path: Value, *, directory: bool | None = None) -> Value:
+    """`directory` asks for a directory, or for a file; None takes either."""
+    return lift(process.it, lambda option: _exists(process, option, directory), process.resolve(path))
+
+
+def _exists(process: Process, path: Value, directory: bool | None) -> Value:
+    known = string(path)
+    if known is None:
+        return either(path)
+    inside = machine.in_project(known)
+    written = process.files.slots.get(known, MISSING)
+    if not may_be_missing(written):
+        return TRUE if directory in (None, written is DIRECTORY) else FALSE
+    if inside is not None and (process.codebase.is_file(inside) or process.codebase.is_directory(inside)):
+        return TRUE if directory in (None, process.codebase.is_directory(inside)) else FALSE
+    if written is not MISSING:
+        return either()
+    if _CONFIGURATION.search(known) and not directory:
+        found = _on_disk(process, known)
+        return Const(False, process.it.origin()._replace(influence=AMBIENT)) if found is MISSING else either(found)
+    return FALSE if _is_made_up(process, path, known) else either()
+
+
+def _is_made_up(process: Process, path: Value, known: str) -> bool:
+    """Whether a test spells out an absolute path that nothing in the run has created."""
+    origin = path.origin if isinstance(path, Const) else None
+    if origin is None or known.startswith("/%") or machine.is_temporary(path) or not process.is_test_code(origin.path):
+        return False
+    return not any(str(other).startswith(known) or known.startswith(f"{other}/") for other in process.files.slots)
+
+
+def listing(process: Process, path: Value) -> Items:
+    """The names in a directory."""
+    inside = machine.in_project(string(process.resolve(path)) or "")
+    if inside is not None and process.codebase.is_directory(inside):
+        return Items(tuple(map(Const, process.codebase.listing[process.codebase.follow(inside)])))
+    return Items((), process.it.unknown("it is the name of a file on disk"))

@@ -1,0 +1,300 @@
+"""The process that a run happens in: its environment, its working directory and the files that it writes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from chroma_lint.engine import ir, strings
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.containers import OTHERS, Table
+from chroma_lint.engine.flow import Jump
+from chroma_lint.engine.interpreter import Interpreter
+from chroma_lint.engine.joins import join, or_else
+from chroma_lint.engine.narrowing import lift
+from chroma_lint.engine.values import (
+    MISSING,
+    TRUE,
+    Cause,
+    Choice,
+    Const,
+    Influence,
+    Marker,
+    Obj,
+    Origin,
+    Unknown,
+    Value,
+    options,
+    string,
+)
+from chroma_lint.results import Trace, World
+from chroma_lint.system import machine
+
+_UNSET = Marker("UNSET")
+_EMPTIED = Marker("EMPTIED")
+TRUE_WORDS = ("true", "1", "yes", "True", "on", "TRUE", "y", "t", "YES", "Yes", "ON", "Y")
+_ALWAYS_SET = {"HOME": machine.HOME, "USERPROFILE": machine.HOME, "PWD": machine.ROOT}
+_RUNNER_PREFIXES = ("PYTEST_", "VITEST", "JEST_", "NODE_TEST_", "TEST_WORKER_INDEX", "TEST_PARALLEL_INDEX")
+_SKIPS = re.compile(r"skip|Skip|^exit$|^xfail$|^collect_ignore")
+
+
+def mentions_skip(body: ir.Statements) -> bool:
+    pending: list[ir.Node] = list(body)
+    while pending:
+        node = pending.pop()
+        if isinstance(node, (ir.Name, ir.Attribute)) and _SKIPS.search(node.name):
+            return True
+        pending += ir.children(node)
+    return False
+
+
+def _only_skips(body: ir.Statements) -> bool:
+    last = body[-1] if body else None
+    call = last.value if isinstance(last, (ir.Evaluate, ir.Raise, ir.Return)) else None
+    name = getattr(call.callee, "name", "") if isinstance(call, ir.Call) else ""
+    return name in ("skip", "skipTest", "SkipTest")
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    world: World
+    flag: str | None
+    """What the flag holds when the process starts."""
+    any_environment: bool = False
+    """Variables that nothing sets may hold anything, rather than being unset."""
+
+
+class Ambient(Influence):
+    """Decided by the machine: a variable that nothing in the project sets, or an option that nobody passed."""
+
+    def branch(self, it: Interpreter, taken: ir.Statements, other: ir.Statements) -> Jump | None:
+        """A skip that depends on the machine is no isolation: the test runs where the condition is met."""
+        return it.run(other if _only_skips(taken) and not mentions_skip(other) else taken)
+
+
+class FlagInfluence(Influence):
+    """Decided by the flag as the process found it."""
+
+
+AMBIENT, FLAG = Ambient(), FlagInfluence()
+
+
+@dataclass
+class FlagUse:
+    """How a run used the flag."""
+
+    was_read: bool = False
+    early_reads: dict[str, Trace] = field(default_factory=dict)
+    """The first read of each entry point that found it unset."""
+    writes: list[Trace] = field(default_factory=list)
+    accepted: list[frozenset[str]] = field(default_factory=list)
+    """For each comparison of its value, the words for "on" that would pass."""
+
+    def best_word(self) -> str:
+        return next((word for word in TRUE_WORDS if all(word in words for words in self.accepted)), TRUE_WORDS[0])
+
+
+class Environment(Table):
+    """Environment variables. Those that nothing wrote are inherited from outside, on demand."""
+
+    __slots__ = ("process",)
+
+    def __init__(self, process: Process) -> None:
+        Table.__init__(self)
+        self.process = process
+
+    def blank(self) -> Table:
+        return Environment(self.process)
+
+    def load(self, it: Interpreter, key: Value) -> Value:
+        name = string(key)
+        if name is None:
+            return join([MISSING, it.unknown("the name of the environment variable isn't known", doubtful=True)])
+        self.process.note_read(name)
+        found = or_else(Table.load(self, it, key), lambda: self._inherited(name))
+        if _UNSET in options(found):
+            found = lift(it, lambda option: MISSING if option is _UNSET else option, found)
+        if name in self.process.flags:
+            self.process.note_flag_read(name, found)
+        return found
+
+    def peek(self, name: str) -> Value:
+        """A variable that counts as unset unless the project sets it. It may be, or include, MISSING."""
+        self.process.note_read(name)
+        return join(MISSING if option is _UNSET else option for option in options(self.slots.get(name, MISSING)))
+
+    def is_inherited(self, name: str) -> bool:
+        return name not in self.slots and _EMPTIED not in self.slots and OTHERS not in self.slots
+
+    def _inherited(self, name: str) -> Value:
+        return MISSING if _EMPTIED in self.slots else self.process.inherit(name)
+
+    def store(self, it: Interpreter, key: Value, value: Value) -> None:
+        name = string(key)
+        if name in self.process.flags and value is not MISSING and self is self.process.environment:
+            self.process.flag_use.writes.append(it.trace(f"sets {name}"))
+        Table.store(self, it, key, join(_UNSET if option is MISSING else option for option in options(value)))
+
+    def clear(self, it: Interpreter) -> None:
+        Table.clear(self, it)
+        it.heap.write(self, _EMPTIED, TRUE)
+
+    def entries(self) -> list[tuple[Value, Value]]:
+        names = [key for key, _ in Table.entries(self)]
+        found = [(name, self.load(self.process.it, name)) for name in names]
+        return [(name, value) for name, value in found if value is not MISSING]
+
+    def others(self) -> Value | None:
+        if self.process.circumstances.any_environment and _EMPTIED not in self.slots:
+            self.process.read_ambient = True
+            return self.process.it.unknown("it comes from the environment, which may hold anything", doubtful=True)
+        self.process.read_ambient = self.process.read_ambient or _EMPTIED not in self.slots
+        return Table.others(self)
+
+    def update(self, it: Interpreter, source: Table) -> None:
+        if isinstance(source, Environment):
+            for slot, value in source.slots.items():
+                self.keys.update(source.keys)
+                it.heap.write(self, slot, value)
+        else:
+            Table.update(self, it, source)
+
+
+class Process(Obj):
+    __slots__ = (
+        "_inherited",
+        "_temp_names",
+        "circumstances",
+        "codebase",
+        "environment",
+        "events",
+        "files",
+        "flag_use",
+        "flags",
+        "is_test_code",
+        "it",
+        "read_ambient",
+        "read_on_import",
+    )
+
+    def __init__(self, it: Interpreter, codebase: Codebase, circumstances: Circumstances, directory: str) -> None:
+        """`directory` is the working directory, relative to the project."""
+        Obj.__init__(self)
+        self.it = it
+        self.codebase = codebase
+        self.circumstances = circumstances
+        self.flags = codebase.settings.flags
+        self.environment = Environment(self)
+        for name in self.flags if circumstances.flag is not None else ():
+            Table.store(
+                self.environment, it, Const(name), Const(circumstances.flag, Origin("", 0, f"the flag {name}", FLAG))
+            )
+        self.files = Table()
+        """What the run wrote, by absolute path."""
+        self.slots["directory"] = Const(machine.absolute(directory))
+        self.is_test_code: Callable[[str], bool] = lambda path: False
+        self.events: list[object] = []
+        self.flag_use = FlagUse()
+        self.read_on_import: dict[str, set[str]] = {}
+        """For each variable, the files that were being loaded when it was read."""
+        self.read_ambient = False
+        self._inherited: dict[str, Value] = {}
+        self._temp_names = 0
+        it.literal_bound = self._literal_bound
+
+    @property
+    def directory(self) -> Value:
+        return self.slots["directory"]
+
+    def change_directory(self, path: Value) -> None:
+        self.it.heap.write(self, "directory", self.resolve(path))
+
+    def resolve(self, path: Value) -> Value:
+        return lift(self.it, machine.resolve, path, self.directory)
+
+    def fresh_directory(self, parent: Value | None = None) -> Value:
+        """The path of a new temporary file or directory."""
+        self._temp_names += 1
+        base = Const(machine.TEMP) if parent is None or string(parent) is None else self.resolve(parent)
+        name = Const(f"/%temp{self._temp_names}", self.it.origin("a temporary directory"))
+        if parent is not None and not all(map(machine.is_temporary, options(base))):
+            # A directory of its own is a throwaway store wherever it is made.
+            base = Const(machine.TEMP)
+        return strings.concatenate(self.it, [base, name])
+
+    def variable(self, name: Value, default: Value, environment: Environment | None = None) -> Value:
+        """An environment variable, or `default` where it is unset."""
+        environment = environment or self.environment
+        known = string(name)
+        found = environment.get(self.it, name)
+        if found is MISSING and isinstance(default, Const) and known is not None:
+            place = default.origin or self.it.origin()
+            origin = Origin(place.path, place.line, f"the fallback for {known}", self.influence_of(known, environment))
+            return Const(default.value, origin)
+        if type(found) is Choice and found is self._inherited.get(known or ""):
+            # One variable is one value, so what a branch learns through any read holds for all of them.
+            return self.it.each(found, lambda option: default if option is MISSING else option)
+        return or_else(found, lambda: default)
+
+    def note_read(self, name: str) -> None:
+        loading = (frame.module.path for frame in self.it.frames() if frame.function is None)
+        self.read_on_import.setdefault(name, set()).update(loading)
+
+    def influence_of(self, name: str, environment: Environment) -> Influence | None:
+        if name in self.flags:
+            return FLAG
+        return AMBIENT if environment.is_inherited(name) and not name.startswith(_RUNNER_PREFIXES) else None
+
+    def inherit(self, name: str) -> Value:
+        if name in self.flags:
+            return MISSING
+        if name in _ALWAYS_SET:
+            return Const(_ALWAYS_SET[name])
+        if name.startswith(_RUNNER_PREFIXES):
+            return MISSING
+        self.read_ambient = True
+        if not self.circumstances.any_environment:
+            return MISSING
+        if name not in self._inherited:
+            value = self.anything(name)
+            choice = self._inherited[name] = Choice((MISSING, value), value.cause, value.cause.place)
+            value.born = choice.born = self.born
+        return self._inherited[name]
+
+    def anything(self, name: str) -> Unknown:
+        remedy = f"Set {name} in the suite, or refuse values that are not for tests before connecting."
+        reason = f"the environment variable {name} may hold anything"
+        return Unknown(Cause(reason, self.it.place(), remedy), doubtful=True)
+
+    def flag_as_name(self, name: str) -> Value:
+        """The flag where it is a name or an attribute that can't be resolved."""
+        self.flag_use.was_read = True
+        if self.circumstances.flag is None and self.environment.peek(name) is MISSING:
+            self.note_flag_read(name, MISSING)
+            return Const(False, self.it.origin(f"the flag {name}"))
+        return Const(True, self.it.origin(f"the flag {name}"))
+
+    def note_flag_read(self, name: str, found: Value) -> None:
+        self.flag_use.was_read = True
+        if found is MISSING and self.it.entry not in self.flag_use.early_reads:
+            self.flag_use.early_reads[self.it.entry] = self.it.trace(f"reads {name}, which is unset")
+
+    def note_comparison(self, value: Value, candidates: list[Value], *, equal: bool) -> None:
+        """Learns which words for "on" the code accepts. `equal` is how the comparison came out."""
+        if isinstance(value, Const) and value.origin is not None and value.origin.influence is FLAG:
+            words = {word for word in map(string, candidates) if word is not None and word in TRUE_WORDS}
+            if words and string(value):
+                self.flag_use.accepted.append(frozenset({*words, self.circumstances.flag or ""} if equal else words))
+
+    def _literal_bound(self, name: str, literal: Value) -> Value:
+        if name not in self.flags or not isinstance(literal, Const):
+            return literal
+        self.flag_use.was_read = True
+        origin = self.it.origin(f"the flag {name}")
+        if self.circumstances.world == "bare":
+            return Const(literal.value, origin)
+        word = self.circumstances.flag
+        if isinstance(literal.value, str):
+            return Const(word or "", origin._replace(influence=FLAG))
+        return Const(word is not None, origin)
