@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from chroma_lint.chroma.events import GuardOutcome
+from chroma_lint.proof.stub_events import GuardOutcome
 from chroma_lint.results import Finding
 from chroma_lint.rules.evidence import Evidence
 from chroma_lint.rules.stubs import defeats

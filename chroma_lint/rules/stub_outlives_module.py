@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from chroma_lint.chroma.events import GuardOutcome, StubLeftBehind
+from chroma_lint.proof.stub_events import GuardOutcome, StubLeftBehind
 from chroma_lint.results import Finding, Step
 from chroma_lint.rules.evidence import Evidence
 from chroma_lint.rules.stubs import is_allowed

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from chroma_lint.chroma.events import GuardOutcome, Stub
+from chroma_lint.proof.stub_events import GuardOutcome, Stub
 from chroma_lint.results import Finding, Step
 from chroma_lint.rules.evidence import Evidence
 

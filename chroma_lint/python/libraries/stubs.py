@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Literal
 
-from chroma_lint.chroma.events import Guard, GuardOutcome, Stub, StubLeftBehind
 from chroma_lint.chroma.python import objects as chroma
 from chroma_lint.chroma.stores import spell
 from chroma_lint.engine import ir
@@ -32,6 +31,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
+from chroma_lint.proof.stub_events import Guard, GuardOutcome, Stub, StubLeftBehind
 from chroma_lint.python.libraries import imports
 from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.libraries.optional_packages import OptionalPackages

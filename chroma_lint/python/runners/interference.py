@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from chroma_lint.chroma.events import GuardOutcome, StubLeftBehind
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.values import MISSING, NARROWED, Value, options
+from chroma_lint.proof.stub_events import GuardOutcome, StubLeftBehind
 from chroma_lint.python.index.landmarks import settings_assigned
 from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.runners.session import Session, Test

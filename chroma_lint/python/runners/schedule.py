@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import islice
 
-from chroma_lint.chroma.events import Connection, GuardOutcome, StubLeftBehind
+from chroma_lint.chroma.events import Connection
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.values import MISSING, Value
 from chroma_lint.proof.driver import Driver, Ending
 from chroma_lint.proof.reach import DESTRUCTION, GUARD, SITES, STUB
 from chroma_lint.proof.run import SITE_FUEL, Run
+from chroma_lint.proof.stub_events import GuardOutcome, StubLeftBehind
 from chroma_lint.python.runners.discovery import Discovery, Suite
 from chroma_lint.python.runners.execution import run_test
 from chroma_lint.python.runners.hoisting import lasting_imports
