@@ -25,6 +25,7 @@ def analyse(
     all_worlds: bool = False,
     store: Store | None = None,
     progress: Callable[[str], None] | None = None,
+    jobs: int | None = None,
 ) -> Analysis:
     """`all_worlds` adds to the sites' reports only; the findings are the same."""
     return on_deep_stack(lambda: _analyse(project, all_worlds, store, progress or (lambda text: None)))

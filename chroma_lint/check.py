@@ -27,6 +27,8 @@ class Options:
     all_code: bool = False
     all_worlds: bool = False
     use_cache: bool = True
+    jobs: int | None = None
+    """How many processes may work at once. None: one for each core."""
     baseline: Path | None = None
     baseline_may_be_missing: bool = False
     progress: Callable[[str], None] | None = None
@@ -79,6 +81,7 @@ def check_scope(scope: Scope, options: Options) -> Outcome:
         baselined=asked(matched.admitted),
         elsewhere=asked(standing, covered=False),
         internal_errors=evidence.analysis.internal_errors,
+        tests_checked=evidence.analysis.tests_checked,
     )
 
 
@@ -112,7 +115,9 @@ def _gather(project: Project, options: Options) -> Evidence:
             return Evidence(Analysis((), ()), files_with_noqa(project))
         from chroma_lint.analysis import analyse  # Slow to import, and a cached run does without.
 
-        analysis = analyse(project, all_worlds=options.all_worlds, store=store, progress=options.progress)
+        analysis = analyse(
+            project, all_worlds=options.all_worlds, store=store, progress=options.progress, jobs=options.jobs
+        )
         return Evidence(analysis, files_with_noqa(project))
 
     if store is None:

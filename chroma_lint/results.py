@@ -62,6 +62,9 @@ class Visit:
     verdict: Verdict
     reason: str
     trace: Trace
+    test: Place | None = None
+    """Where the entry point is defined."""
+    access: Access = "connects"
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +77,10 @@ class SiteReport:
     """No destinations: that world doesn't reach the site. A world that wasn't asked for is absent."""
     visits: tuple[Visit, ...] = ()
     access: Access | None = None
+    ledger: tuple[tuple[str, int], ...] = ()
+    """Each reason that closed ways to the site, or left them open, with the number of tests."""
+    candidates: int = 0
+    """How many tests could get there."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,3 +92,4 @@ class Analysis:
     internal_errors: int = 0
     flag_word: str = "true"
     """What the Python code takes for "on"."""
+    tests_checked: int = 0

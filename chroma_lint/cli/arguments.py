@@ -122,6 +122,13 @@ def _add_paths(parser: argparse.ArgumentParser) -> None:
 def _add_analysis(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all-code", action="store_true", help="start from all the code, not only from the tests")
     parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
+    parser.add_argument("--jobs", type=_count, metavar="N", help="use at most N processes (default: one for each core)")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} isn't a whole number of 1 or more")
+    return int(text)
 
 
 def _words(text: str) -> list[str]:

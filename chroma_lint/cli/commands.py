@@ -64,7 +64,7 @@ def run_sites(arguments: Namespace) -> int:
 
 
 def analysis_options(arguments: Namespace) -> Options:
-    return Options(all_code=arguments.all_code, use_cache=not arguments.no_cache)
+    return Options(all_code=arguments.all_code, use_cache=not arguments.no_cache, jobs=arguments.jobs)
 
 
 def check_with_progress(paths: Sequence[Path], options: Options) -> list[Outcome]:

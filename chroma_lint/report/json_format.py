@@ -23,6 +23,7 @@ def render_json(outcomes: Sequence[Outcome]) -> str:
             "baselined": sum(len(outcome.baselined) for outcome in outcomes),
             "outside_paths": sum(len(outcome.elsewhere) for outcome in outcomes),
             "internal_errors": sum(outcome.internal_errors for outcome in outcomes),
+            "tests_checked": sum(outcome.tests_checked for outcome in outcomes),
         },
     }
     return json.dumps(document, indent=2) + "\n"
@@ -51,5 +52,7 @@ def _site(outcome: Outcome, site: SiteReport) -> dict[str, object]:
         "verdict": site.verdict,
         "reason": site.reason,
         "access": site.access,
+        "candidates": site.candidates,
+        "ledger": [{"reason": reason, "tests": tests} for reason, tests in site.ledger],
         "worlds": {world: [asdict(found) for found in destinations] for world, destinations in site.worlds.items()},
     }

@@ -32,6 +32,7 @@ class Outcome:
     elsewhere: tuple[Finding, ...] = ()
     """The ones that would be reported if the paths covered them."""
     internal_errors: int = 0
+    tests_checked: int = 0
 
     @property
     def project(self) -> Project:

@@ -26,6 +26,8 @@ def render_sites(outcomes: Sequence[Outcome], style: Style) -> str:
 def render_proof(outcome: Outcome, site: SiteReport, style: Style) -> str:
     title, reason = _heading(outcome, site, style)
     lines = [title, *excerpt(outcome, site.place, style), reason, "", *_worlds(site, style)]
+    if site.ledger:
+        lines += ["", *_ledger(site, style)]
     if site.visits:
         entries = len({visit.entry for visit in site.visits})
         lines += ["", style(f"Reached from {counted(entries, 'entry point')} when the flag is on:", "bold")]
@@ -45,6 +47,13 @@ def _heading(outcome: Outcome, site: SiteReport, style: Style) -> tuple[str, str
     where = style(location(outcome, site.place) + ":", "bold")
     verdict = style(site.verdict, _VERDICT_LOOKS[site.verdict])
     return f"{where} {verdict} {style(site.constructor)}", f"  because: {style(site.reason)}"
+
+
+def _ledger(site: SiteReport, style: Style) -> Iterator[str]:
+    yield style(f"{counted(site.candidates, 'test')} could get there. What became of the tests:", "bold")
+    widest = max(len(str(tests)) for _, tests in site.ledger)
+    for reason, tests in site.ledger:
+        yield f"  {tests:>{widest}}  {style(reason)}"
 
 
 def _visit(outcome: Outcome, visit: Visit, style: Style) -> Iterator[str]:

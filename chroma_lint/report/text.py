@@ -92,4 +92,6 @@ def site_summary(outcomes: Sequence[Outcome]) -> str:
         if verdicts[verdict]
     ]
     projects = f" in {len(outcomes)} projects" if len(outcomes) > 1 else ""
-    return f"{counted(verdicts.total(), 'site')}{projects}: {', '.join(parts)}." if parts else f"No sites{projects}."
+    sites = f"{counted(verdicts.total(), 'site')}{projects}: {', '.join(parts)}." if parts else f"No sites{projects}."
+    tests = sum(outcome.tests_checked for outcome in outcomes)
+    return f"{sites} {counted(tests, 'test')} checked." if tests else sites

@@ -133,6 +133,24 @@ def test_a_proof_names_each_test_its_values_and_its_way(leak):
     assert "start on these lines: 5." in command("explain", "store.py:4").err
 
 
+def test_the_ledger_and_the_number_of_tests_are_shown(here, analysis_finds):
+    write(here, LEAK)
+    ledger = (("followed to the end", 2), ("no path leads there", 110))
+    analysis_finds(sites=(replace(REPORT, ledger=ledger, candidates=2),), tests_checked=112)
+    assert command("check").out == "No findings. 1 site: 1 violation. 112 tests checked.\n"
+    assert "tests:\n    2  followed to the end\n  110  no path leads there\n" in command("explain", "store.py:5").out
+    document = json.loads(command("check", "--format=json").out)
+    assert document["summary"]["tests_checked"] == 112
+    assert document["sites"][0]["ledger"][0] == {"reason": "followed to the end", "tests": 2}
+
+
+@pytest.mark.parametrize("jobs", ["0", "-1", "many", "1.5", ""])
+def test_jobs_must_be_a_count(leak, jobs):
+    run = command("check", f"--jobs={jobs}")
+    assert run.status == 2
+    assert "isn't a whole number of 1 or more" in run.err
+
+
 def test_sarif_is_valid_and_relative_to_the_repository(here, analysis_finds, sarif_schema, monkeypatch):
     git(here, "init")
     monkeypatch.chdir(write(here / "my service", {**LEAK, "chroma-lint.toml": ""}))
