@@ -35,6 +35,7 @@ _KINDS = ("MagicMock", "Mock", "AsyncMock", "NonCallableMock", "NonCallableMagic
 _MAGIC = re.compile(r"__(a?enter|a?exit|(get|set|del)item|a?iter|next|len|contains|bool|str|fspath)__")
 _OPERATOR = re.compile(r"__r?(add|sub|mul|matmul|truediv|floordiv|mod|pow|or|and|xor|lshift|rshift)__")
 _OBSERVATIONS = ("called", "call_count", "call_args", "call_args_list", "mock_calls", "method_calls", "await_count")
+WRAPS = "%wraps"
 _CALLS = "%calls"
 _DELETED = Const("deleted")
 

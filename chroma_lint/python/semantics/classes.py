@@ -45,6 +45,8 @@ from chroma_lint.python.semantics.objects import (
 if TYPE_CHECKING:
     from chroma_lint.python.semantics.language import Python
 
+ADOPT_CLASS = "_model.adopt_class"
+"""The model that sees each class with a library's base as it is made."""
 _INERT_BASES = ("typing.", "typing_extensions.", "abc.", "collections.abc.")
 _IMPLICIT_KINDS = {"__new__": "staticmethod", "__init_subclass__": "classmethod", "__class_getitem__": "classmethod"}
 _COMPOUND = (Seq, Subscripted, Choice)
@@ -152,7 +154,7 @@ def build_class(
                 cls.slots[member] = Descriptor(kind, value) if kind else value
         if isinstance(scope := namespace.slots.get("%scope"), ClassScope):
             scope.cls = cls
-    if cls.foreign and (adopt := py.library.functions.get("%foreign_class")) is not None:
+    if cls.foreign and (adopt := py.library.functions.get(ADOPT_CLASS) or py.library.functions.get("%foreign_class")):
         adopt(py, Arguments([cls]))
     cls.intercepts_reads = cls.own("__getattribute__") is not MISSING
     for slot, value in list(cls.slots.items()):
