@@ -28,6 +28,7 @@ from chroma_lint.python.libraries import registry
 from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.runners import children
+from chroma_lint.python.semantics.dispatch import PythonSemantics
 from chroma_lint.python.semantics.finder import Location
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, External
@@ -35,7 +36,7 @@ from chroma_lint.system import machine
 
 
 def start_python(driver: Driver) -> Python:
-    py = Python(driver.it, driver.process, registry.models())
+    py = PythonSemantics(driver.it, driver.process, registry.models())
     constructors = chroma.constructor_models(py)
     py.library.functions.update(constructors)
     own = {name for each in driver.process.codebase.settings.constructors for name in each.names}
