@@ -14,7 +14,7 @@ from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import MISSING, Arguments, Const, Native, Value, options, string
 from chroma_lint.javascript.libraries.settings import Setting
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import Model, Modelled, Object, base_of, is_nullish
 from chroma_lint.project.constructors import Constructor, StoreRule
 

@@ -11,16 +11,17 @@ from dataclasses import dataclass, field
 
 from chroma_lint.engine import ir
 from chroma_lint.javascript.semantics.resolution import Resolution
+from chroma_lint.javascript.syntax.invented import DYNAMIC_IMPORT, Invented
 from chroma_lint.project.unreadable import Unreadable
 
 NAMED_CLIENT = "ChromaClient"
 FILE, OWN = "file:", "own:"
-WHOLE, STAR = "%whole", "%star"
+WHOLE, STAR = Invented("%whole"), Invented("%star")
 """Among exports: what `module.exports` is set to, and the modules of `export *`."""
 Exports = dict[str, set[str]]
 _MAX_DOTS = 4
 _SAME_MODULE = ("default", "catch", "bind")
-_LOADERS = ("require", "%import", "requireActual", "importActual")
+_LOADERS = ("require", DYNAMIC_IMPORT, "requireActual", "importActual")
 
 
 @dataclass(eq=False)

@@ -13,7 +13,7 @@ from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.narrowing import assume, negate
 from chroma_lint.engine.values import MISSING, Arguments, Const, Native, Text, Unknown, Value, options
 from chroma_lint.javascript.semantics.builtins.regexps import RegExp
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Model, Modelled, Object, argument, is_function
 
 _EQUALS = re.compile(r"toBe|to(Strict)?Equal|equals?|eql?|(strict|deep|deepStrict)Equal")

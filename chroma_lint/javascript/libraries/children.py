@@ -12,7 +12,7 @@ from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.values import Arguments, Value, options
 from chroma_lint.javascript.libraries.paths import path_in
 from chroma_lint.javascript.libraries.settings import Setting
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import Model, argument, is_function
 
 

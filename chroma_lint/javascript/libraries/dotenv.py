@@ -11,7 +11,7 @@ from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.values import MISSING, Arguments, Const, Origin, Value, options, string
 from chroma_lint.javascript.libraries.paths import path_in
 from chroma_lint.javascript.libraries.settings import Setting
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Model, argument
 from chroma_lint.project.data_files import read_dotenv
 from chroma_lint.project.unreadable import Unreadable

@@ -11,7 +11,7 @@ from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.values import MISSING, Arguments, Const, Items, Native, Value
 from chroma_lint.javascript.libraries.paths import path_in
 from chroma_lint.javascript.libraries.settings import Setting
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import NULL, UNDEFINED, BoundFunction, Model, argument, is_function
 from chroma_lint.system import files
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from chroma_lint.engine import libraries
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Native, Value
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import Model, Modelled
 
 _REGISTERS = re.compile(r"set\w+Handler|register[A-Z]\w*|tool|resource|prompt")

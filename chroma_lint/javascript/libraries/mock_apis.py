@@ -11,7 +11,7 @@ from chroma_lint.javascript.libraries.mock_functions import Automatic, Mock, Moc
 from chroma_lint.javascript.libraries.module_mocks import ACTUAL, AUTOMATIC, BOTH, IMPORT, ModuleMocks
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.semantics import keyed
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Modelled, Object, argument, is_function, is_undefined
 
 Method = Callable[[Arguments], Value | None]

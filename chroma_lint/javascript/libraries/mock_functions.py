@@ -26,9 +26,8 @@ from chroma_lint.engine.values import (
     options,
 )
 from chroma_lint.javascript.semantics import keyed, properties
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
-    TARGET,
     UNDEFINED,
     Accessor,
     BoundFunction,
@@ -45,6 +44,7 @@ from chroma_lint.javascript.semantics.objects import (
     is_undefined,
     this_of,
 )
+from chroma_lint.javascript.syntax.invented import TARGET
 
 _IMPLEMENTATION, _ONCE, _CALLS, _RESULTS = map(Marker, ("IMPLEMENTATION", "ONCE", "CALLS", "RESULTS"))
 _MAX_RECORDED = 20

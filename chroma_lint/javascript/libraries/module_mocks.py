@@ -10,10 +10,11 @@ from chroma_lint.engine import ir
 from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.values import MISSING, Function, Marker, Native, Obj, Value, options, string
 from chroma_lint.javascript.libraries.mock_functions import Automatic, Mocks
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, is_function
 from chroma_lint.javascript.semantics.resolution import Resolution, is_built_in
 from chroma_lint.javascript.semantics.resolution.manifests import inside
+from chroma_lint.javascript.syntax.invented import DYNAMIC_IMPORT
 from chroma_lint.system import machine
 
 AUTOMATIC, ACTUAL = Marker("AUTOMATIC"), Marker("ACTUAL")
@@ -70,7 +71,7 @@ class ModuleMocks:
             return ACTUAL
         node = self.js.it.frame.node
         is_import = isinstance(node, ir.Import) or (
-            isinstance(node, ir.Call) and getattr(node.callee, "name", "") == "%import"
+            isinstance(node, ir.Call) and getattr(node.callee, "name", "") == DYNAMIC_IMPORT
         )
         found = self.factories.slots.get((resolution, way or (IMPORT if is_import else REQUIRE)), MISSING)
         return or_else(found, lambda: AUTOMATIC if self._is_mocked_unasked(resolution) else ACTUAL)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.values import Arguments, Const, Value, string
 from chroma_lint.javascript.libraries.paths import path_in
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Model, argument
 from chroma_lint.system import machine
 

@@ -11,7 +11,7 @@ from chroma_lint.engine import strings
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import MISSING, Arguments, Const, Native, Value, string
 from chroma_lint.javascript.semantics.builtins.support import pure
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import Model, Modelled, Object, argument, is_undefined
 from chroma_lint.system import machine
 

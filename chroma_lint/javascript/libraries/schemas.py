@@ -8,7 +8,7 @@ from functools import partial
 
 from chroma_lint.engine.values import MISSING, TRUE, Arguments, Const, Native, Value, string
 from chroma_lint.javascript.libraries.settings import Setting
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Modelled, Object, argument, is_function, is_undefined
 
 _PASSES_ON = re.compile(

@@ -8,7 +8,7 @@ from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import MISSING, Arguments, Value, current, options, string
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, External, argument, is_nullish, is_undefined
 
 

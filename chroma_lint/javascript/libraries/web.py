@@ -18,6 +18,7 @@ from chroma_lint.engine.values import (
     Const,
     Function,
     Items,
+    Marker,
     Native,
     Unknown,
     Value,
@@ -25,11 +26,23 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.javascript.libraries.settings import Setting
-from chroma_lint.javascript.semantics.language import JavaScript
-from chroma_lint.javascript.semantics.objects import PAYLOAD, UNDEFINED, Model, Modelled, Object, argument, is_function
+from chroma_lint.javascript.semantics.interface import JavaScript
+from chroma_lint.javascript.semantics.objects import (
+    PAYLOAD,
+    UNDEFINED,
+    Model,
+    Modelled,
+    Object,
+    Symbol,
+    argument,
+    is_function,
+)
 
 _METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
 _ERROR_HANDLER_PARAMETERS = 4
+_SETTINGS = Marker("SETTINGS")
+_APPLICATION = Symbol("application")
+"""The property under which a server holds the application that it serves."""
 
 
 class Layer(Value):
@@ -61,7 +74,7 @@ class Router(Modelled):
 
     def __init__(self) -> None:
         Object.__init__(self)
-        self.slots.update({PAYLOAD: Items(), "locals": Object(), "%settings": Object()})
+        self.slots.update({PAYLOAD: Items(), "locals": Object(), _SETTINGS: Object()})
 
     @property
     def layers(self) -> list[Layer]:
@@ -91,7 +104,7 @@ class Router(Modelled):
     def _add(self, js: JavaScript, method: str, arguments: Arguments) -> Value:
         given = [*arguments.positional, *filter(None, [arguments.more_positional])]
         if method == "get" and len(given) == 1:
-            return js.it.get_item(self.slots["%settings"], given[0])
+            return js.it.get_item(self.slots[_SETTINGS], given[0])
         has_path = method != "use" or (
             len(given) > 1 and not is_function(given[0]) and Setting(js, given[0]).text is not None
         )
@@ -102,7 +115,7 @@ class Router(Modelled):
         return self
 
     def _set(self, js: JavaScript, arguments: Arguments) -> Value:
-        js.it.set_item(self.slots["%settings"], argument(arguments, 0), argument(arguments, 1))
+        js.it.set_item(self.slots[_SETTINGS], argument(arguments, 0), argument(arguments, 1))
         return self
 
     def _route(self, js: JavaScript, arguments: Arguments) -> Value:
@@ -120,7 +133,7 @@ class Router(Modelled):
         for callback in filter(is_function, arguments.positional):
             js.jobs.later(UNDEFINED, callback)
         server = js.library.call_standard("http.Server", Arguments(construct=True))
-        js.put(server, "%application", self)
+        js.put(server, _APPLICATION, self)
         return server
 
     def call(self, js: JavaScript, arguments: Arguments) -> Value:
@@ -223,7 +236,7 @@ class Request(Modelled):
 
 def _client(js: JavaScript, arguments: Arguments) -> Value:
     target = argument(arguments, 0)
-    router = target.attributes().slots.get("%application") if isinstance(target, Unknown) else target
+    router = target.attributes().slots.get(_APPLICATION) if isinstance(target, Unknown) else target
     if not isinstance(router, Router):
         return MISSING
 

@@ -16,7 +16,7 @@ from chroma_lint.javascript.libraries.assertions import Expect
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.runners.fixtures import Fixtures
 from chroma_lint.javascript.runners.skips import Skips
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Modelled, Object, argument, is_function
 from chroma_lint.javascript.semantics.properties import ANONYMOUS
 from chroma_lint.results import Place

@@ -16,7 +16,7 @@ from chroma_lint.javascript.runners.declarations import Callback, Collector, Dec
 from chroma_lint.javascript.runners.fixtures import Fixtures, with_fixtures
 from chroma_lint.javascript.runners.node import Node
 from chroma_lint.javascript.runners.skips import Skips
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Modelled, Object, argument, is_function
 from chroma_lint.proof.driver import Ending
 from chroma_lint.results import Step

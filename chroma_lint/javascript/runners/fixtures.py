@@ -9,8 +9,9 @@ from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.values import Arguments, Function, Native, Value, options
 from chroma_lint.javascript.libraries.settings import Setting
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, argument, is_function
+from chroma_lint.javascript.syntax.invented import is_pattern_parameter
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +63,7 @@ def _requests(callee: Value) -> list[str]:
     """The properties that a function takes from its first destructured parameter."""
     names: list[str] = []
     for function in (each.node for each in options(callee) if isinstance(each, Function)):
-        holders = {each.name for each in function.parameters if each.name.startswith("%argument")}
+        holders = {each.name for each in function.parameters if is_pattern_parameter(each.name)}
         for statement in function.body.statements() if holders else ():
             if not isinstance(statement, ir.Assign):
                 break

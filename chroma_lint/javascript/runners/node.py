@@ -36,7 +36,7 @@ from chroma_lint.javascript.libraries.module_mocks import IMPORT
 from chroma_lint.javascript.libraries.node_process import NODE
 from chroma_lint.javascript.runners.skips import SKIPPED
 from chroma_lint.javascript.semantics.environment import Variables
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.language import Semantics
 from chroma_lint.javascript.semantics.objects import Class, External, Object, base_of, is_undefined
 from chroma_lint.javascript.semantics.resolution import Resolution, Resolver
 from chroma_lint.javascript.semantics.resolution.manifests import inside
@@ -57,7 +57,7 @@ class Node:
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
         self.codebase = driver.process.codebase
-        self.js = js = JavaScript(driver.it, driver.process, registry.models())
+        self.js = js = Semantics(driver.it, driver.process, registry.models())
         self.mocking = mocking = Mocking(js)
         self.mocks_reach_libraries = False
         """A mock of chromadb also takes its place inside the wrappers, as under Jest."""

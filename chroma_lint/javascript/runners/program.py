@@ -10,6 +10,7 @@ from chroma_lint.javascript.runners.node import Node
 from chroma_lint.javascript.semantics import properties
 from chroma_lint.javascript.semantics.modules import Record
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Accessor, Class, Object, is_function
+from chroma_lint.javascript.syntax.invented import DEFAULT_EXPORT, is_pattern_parameter
 from chroma_lint.proof.driver import Driver
 
 
@@ -43,7 +44,7 @@ class JavaScriptProgram:
         self.js.settle()
 
     def _top_level(self, module: Module, name: str) -> Value:
-        found = current(module.slots.get("%default" if name == "default" else name, MISSING))
+        found = current(module.slots.get(DEFAULT_EXPORT if name == "default" else name, MISSING))
         if name == "module" or found is MISSING:
             exports = self.js.get(module.slots["module"], "exports")
             return exports if name == "module" else self.js.get(exports, name)
@@ -79,7 +80,11 @@ class JavaScriptProgram:
             arguments.more_positional = argument
         for parameter in function.node.parameters if isinstance(function, Function) else ():
             if parameter.kind == "positional":
-                name = "a destructured parameter" if parameter.name[0] == "%" else f"the parameter {parameter.name}"
+                name = (
+                    "a destructured parameter"
+                    if is_pattern_parameter(parameter.name)
+                    else f"the parameter {parameter.name}"
+                )
                 cause = (
                     argument.cause if is_open else argument.cause._replace(reason=f"no caller says what {name} holds")
                 )

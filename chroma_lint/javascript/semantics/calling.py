@@ -9,17 +9,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine.calls import invoke
 from chroma_lint.engine.containers import Seq, reach_of
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.values import Arguments, Cause, Clock, Function, Scope, Unknown, Value
 from chroma_lint.javascript.semantics import passing_over
-from chroma_lint.javascript.semantics.objects import TARGET, UNDEFINED, argument, arguments_from, this_of
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.interface import JavaScript
+from chroma_lint.javascript.semantics.objects import UNDEFINED, argument, arguments_from, this_of
+from chroma_lint.javascript.syntax.invented import TARGET
 
 _ALLOWANCES = ((1500, 1000), (4000, 3), (8000, 1))
 """Until the clock, which counts branches, has gone this far: how many conditions a call may lie under."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir, libraries
 from chroma_lint.engine.calls import invoke
@@ -23,12 +22,12 @@ from chroma_lint.engine.values import (
     current,
 )
 from chroma_lint.javascript.semantics import calling, keyed, properties
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     BASE,
     KEEPER,
     NULL,
     PROTO,
-    TARGET,
     UNDEFINED,
     Class,
     External,
@@ -39,9 +38,7 @@ from chroma_lint.javascript.semantics.objects import (
     is_object,
     traits_of,
 )
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.syntax.invented import CLASS, HOME, TARGET
 
 
 @contextmanager
@@ -86,7 +83,7 @@ def make_object(js: JavaScript, node: ir.Mapping) -> Value:
             keyed.copy(js, made, it.evaluate(entry.value))
         elif entry.role:
             role, _, at_home = entry.role.partition(" ")
-            scope = _scope(it.frame.scope, {"%home": made}) if at_home else it.frame.scope
+            scope = _scope(it.frame.scope, {HOME: made}) if at_home else it.frame.scope
             _add(js, made, it.evaluate(entry.key), make_function(js, entry.value, scope), role, hide=False)
         elif type(entry.key) is ir.Constant and entry.key.value == "__proto__":
             made.proto = it.evaluate(entry.value)
@@ -106,8 +103,8 @@ def make_class(js: JavaScript, node: ir.Class) -> Value:
     for holder, name, value in ((cls, "prototype", prototype), (prototype, "constructor", cls)):
         holder.slots[name] = value
         traits_of(holder).hidden.add(name)
-    shared = _scope(it.frame.scope, {"%class": cls, "%home": prototype, node.name: cls})
-    static = _scope(shared, {"%home": cls, "this": cls})
+    shared = _scope(it.frame.scope, {CLASS: cls, HOME: prototype, node.name: cls})
+    static = _scope(shared, {HOME: cls, "this": cls})
     decorators = []
     for entry in node.members:
         is_static, role = entry.role.startswith("static "), entry.role.removeprefix("static ")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.joins import join
@@ -12,6 +12,7 @@ from chroma_lint.engine.narrowing import either, lift, to_boolean
 from chroma_lint.engine.values import FALSE, TRUE, Choice, Const, Text, Unknown, Value, boolean, string
 from chroma_lint.javascript.semantics import properties
 from chroma_lint.javascript.semantics.conversions import number, to_primitive, type_of
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     NULL,
     SYMBOLS,
@@ -24,9 +25,6 @@ from chroma_lint.javascript.semantics.objects import (
     is_object,
     kind_of,
 )
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 ORDERS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,

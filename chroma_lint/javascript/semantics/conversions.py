@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from decimal import Decimal
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine.values import Const, Text, Unknown, Value, options
 from chroma_lint.javascript.semantics import properties
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     SYMBOLS,
     External,
@@ -19,9 +19,6 @@ from chroma_lint.javascript.semantics.objects import (
     of_kind,
 )
 from chroma_lint.javascript.syntax.literals import parse_number
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", type(None): "object"}
 

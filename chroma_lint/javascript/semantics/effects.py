@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import contents, reach_of
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.libraries import Keeper, may_call
 from chroma_lint.engine.values import Arguments, Cause, Function, Link, Unknown, Value, options
 from chroma_lint.javascript.semantics import keyed
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     UNDEFINED,
     BoundFunction,
@@ -21,9 +21,7 @@ from chroma_lint.javascript.semantics.objects import (
     is_function,
     nesting_inside,
 )
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.syntax.invented import is_private_key
 
 
 class _Method(BoundFunction):
@@ -89,7 +87,7 @@ def _inside(js: JavaScript, value: Value, methods: list[Value]) -> list[Value]:
         members.update(holder.slots if isinstance(holder, Object) else {})
     below = value.held() if not isinstance(value, Class) and type(value) is not Object else []
     for key, stored in members.items():
-        if key not in ("constructor", "prototype") and not str(key).startswith("#%"):
+        if key not in ("constructor", "prototype") and not is_private_key(key):
             found = options(stored.read() if type(stored) is Link else stored)
             methods += [_Method(option, value) for option in found if type(option) is Function]
             below += found

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from chroma_lint.engine.values import MISSING, Const, Unknown, Value, options, string
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     BASE,
     PAYLOAD,
@@ -16,9 +15,6 @@ from chroma_lint.javascript.semantics.objects import (
     of_kind,
 )
 from chroma_lint.system.process import Environment
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 
 class Variables(Modelled):

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from chroma_lint.engine.containers import OTHERS, Seq
 from chroma_lint.engine.joins import MAX_KNOWN_ITEMS, join
 from chroma_lint.engine.values import Const, Items, Origin, Value, current
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import Object, is_undefined
 from chroma_lint.javascript.syntax.literals import normal
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 MAX_DEPTH = 20
 

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import MAX_KNOWN_ITEMS, concatenate, join
 from chroma_lint.engine.values import MISSING, Const, Items, Value, options, string
 from chroma_lint.javascript.semantics import errors, properties
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import PAYLOAD, SYMBOLS, Modelled, Object, Proxy, is_nullish
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 _MAX_STEPS = 100
 

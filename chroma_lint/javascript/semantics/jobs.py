@@ -7,11 +7,10 @@ which the function throws, while another doesn't, goes on only in a `try` around
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.exceptions import LIBRARY_ERROR, Catcher, Clause, Raising, guarded
@@ -19,47 +18,22 @@ from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.interpreter import Interpreter, place_in
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Native, Obj, Value, options
 from chroma_lint.javascript.semantics import properties
-from chroma_lint.javascript.semantics.objects import PAYLOAD, UNDEFINED, Namespace, Object, argument, is_function
+from chroma_lint.javascript.semantics.interface import JavaScript
+from chroma_lint.javascript.semantics.objects import (
+    PAYLOAD,
+    UNDEFINED,
+    Namespace,
+    Object,
+    Outcome,
+    Promise,
+    argument,
+    is_function,
+)
 from chroma_lint.javascript.semantics.suspension import Suspensions, swallowed_calls
 from chroma_lint.results import Place
 
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
-
 _MAX_RESCHEDULES = 2
 _MAX_NESTING = 100
-
-
-class Outcome(Value):
-    """`value` may itself be a promise, which is then followed."""
-
-    __slots__ = ("is_fulfilled", "value")
-
-    def __init__(self, is_fulfilled: bool, value: Value) -> None:
-        self.is_fulfilled = is_fulfilled
-        self.value = value
-
-    def identity(self) -> Hashable:
-        return (self.is_fulfilled, self.value.identity())
-
-
-class Promise(Object):
-    __slots__ = ("risks", "uncertainty")
-
-    def __init__(self, proto: Value, uncertainty: int, outcome: Outcome | None = None) -> None:
-        Object.__init__(self, proto)
-        self.uncertainty = uncertainty
-        self.risks: dict[Hashable, Value] = {}
-        """What it may be rejected with, on paths that aren't followed."""
-        if outcome is not None:
-            self.slots[PAYLOAD] = outcome
-
-    @property
-    def outcome(self) -> Value:
-        return self.slots.get(PAYLOAD, MISSING)
-
-    def held(self) -> list[Value]:
-        return [option.value for option in options(self.outcome) if isinstance(option, Outcome)]
 
 
 @dataclass(slots=True, eq=False)
@@ -177,7 +151,7 @@ class Jobs:
         self._queue(job)
         return job
 
-    def cancel(self, job: Job) -> None:
+    def cancel(self, job: Value) -> None:
         self.js.it.heap.write(self.queue, job, MISSING)
 
     def _queue(self, job: Job) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import OTHERS, Seq, reach_of
@@ -29,6 +28,7 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.javascript.semantics import properties
 from chroma_lint.javascript.semantics.environment import Variables
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     BASE,
     NULL,
@@ -48,9 +48,6 @@ from chroma_lint.javascript.semantics.objects import (
     is_object,
     is_undefined,
 )
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 _MAX_OBJECTS = 12
 

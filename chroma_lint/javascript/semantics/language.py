@@ -56,10 +56,16 @@ from chroma_lint.javascript.semantics.operators import OPERATORS
 from chroma_lint.system.process import Process
 
 
-class JavaScript:
+class Semantics:
     nothing: Value = UNDEFINED
     it: Interpreter
+    process: Process
+    branching: calling.Branching
+    library: Library
+    realm: Realm
+    globals: Object
     jobs: Jobs
+    modules: Modules
 
     def __init__(self, it: Interpreter, process: Process, models: Models) -> None:
         self.it = it

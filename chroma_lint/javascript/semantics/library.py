@@ -6,14 +6,15 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine import libraries
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Unknown, Value, options
 from chroma_lint.javascript.semantics import environment, keyed, properties
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
+    PAYLOAD,
     UNDEFINED,
     External,
     Key,
@@ -23,9 +24,6 @@ from chroma_lint.javascript.semantics.objects import (
     is_function,
     of_kind,
 )
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 _STANDARD = re.compile(
     r"(?:globalThis|assert|async_hooks|buffer|child_process|console|crypto|dns|events|fs|http2?|https|module|net|os|path"
@@ -207,6 +205,6 @@ class Library:
         """A library's object where it is used as a plain value."""
         cause = Cause(f"{value.name} belongs to a library", self.js.it.place())
         doubtful, truth = not _STANDARD.match(value.name), self.exists(value) or None
-        data = value.remember("%data", lambda: Unknown(cause, doubtful=doubtful, truth=truth))
+        data = value.remember(PAYLOAD, lambda: Unknown(cause, doubtful=doubtful, truth=truth))
         assert isinstance(data, Unknown)
         return data

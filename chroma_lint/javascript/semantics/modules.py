@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine.calls import activate
 from chroma_lint.engine.containers import OTHERS
@@ -23,6 +22,7 @@ from chroma_lint.engine.values import (
     Cause,
     Const,
     Link,
+    Marker,
     Module,
     Native,
     Obj,
@@ -35,9 +35,11 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.javascript.semantics import host, keyed, properties
 from chroma_lint.javascript.semantics.global_setters import Globals
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     BASE,
     UNDEFINED,
+    UNFINISHED,
     Builtin,
     External,
     Modelled,
@@ -52,10 +54,7 @@ from chroma_lint.project.data_files import read_json
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.system import machine
 
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
-
-_RECORD, _META = "%module", "%meta"
+_RECORD, _META = Marker("RECORD"), Marker("META")
 LOADING_BUDGET = 20_000
 """The steps for each call of a module's that can reach no target. Such calls build the classes that others extend."""
 
@@ -221,7 +220,7 @@ class Modules:
         finally:
             it.deadline, it.side_budget, it.budget = budgets
         if isinstance(unfinished := ends[0].value, Unknown) and unfinished.lost:
-            it.heap.write(module, "%unfinished", unfinished)
+            it.heap.write(module, UNFINISHED, unfinished)
             if isinstance(record.exports, Object):
                 it.heap.write(record.exports, OTHERS, unfinished)
 

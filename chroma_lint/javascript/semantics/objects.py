@@ -31,7 +31,7 @@ from chroma_lint.engine.values import (
 )
 
 if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
+    from chroma_lint.javascript.semantics.interface import JavaScript
 
 Model = Callable[["JavaScript", Arguments], Value]
 """A function that is modelled in code."""
@@ -60,8 +60,8 @@ PROTO = Marker("PROTO")
 KEEPER = Marker("KEEPER")
 """The slot of what a library's decorator was handed."""
 TRAITS = Marker("TRAITS")
-TARGET = "%target"
-"""The keyword under which `new.target` is passed."""
+UNFINISHED = Marker("UNFINISHED")
+"""The slot of what a module's later variables hold, where its body could not be followed to the end."""
 
 
 class Symbol(Value):
@@ -203,7 +203,7 @@ class Variable:
 
     def __call__(self) -> Value:
         slots = self.scope.slots
-        value = current(slots.get(self.name) or slots.get("%unfinished", UNDEFINED))
+        value = current(slots.get(self.name) or slots.get(UNFINISHED, UNDEFINED))
         if type(value) is Choice and MISSING in value.options:
             return join(UNDEFINED if option is MISSING else option for option in value.options)
         return value.read() if type(value) is Link else value
@@ -298,6 +298,38 @@ class Proxy(Object):
 
     def held(self) -> list[Value]:
         return [self.target, self.handler]
+
+
+class Outcome(Value):
+    """`value` may itself be a promise, which is then followed."""
+
+    __slots__ = ("is_fulfilled", "value")
+
+    def __init__(self, is_fulfilled: bool, value: Value) -> None:
+        self.is_fulfilled = is_fulfilled
+        self.value = value
+
+    def identity(self) -> Hashable:
+        return (self.is_fulfilled, self.value.identity())
+
+
+class Promise(Object):
+    __slots__ = ("risks", "uncertainty")
+
+    def __init__(self, proto: Value, uncertainty: int, outcome: Outcome | None = None) -> None:
+        Object.__init__(self, proto)
+        self.uncertainty = uncertainty
+        self.risks: dict[Hashable, Value] = {}
+        """What it may be rejected with, on paths that aren't followed."""
+        if outcome is not None:
+            self.slots[PAYLOAD] = outcome
+
+    @property
+    def outcome(self) -> Value:
+        return self.slots.get(PAYLOAD, MISSING)
+
+    def held(self) -> list[Value]:
+        return [option.value for option in options(self.outcome) if isinstance(option, Outcome)]
 
 
 class Namespace(Object):

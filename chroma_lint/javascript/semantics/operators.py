@@ -6,7 +6,6 @@ import math
 import operator
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq
@@ -28,6 +27,7 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.javascript.semantics import classes, comparisons, keyed
 from chroma_lint.javascript.semantics.conversions import number, to_number, to_primitive, type_of
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     SYMBOLS,
     UNDEFINED,
@@ -42,9 +42,6 @@ from chroma_lint.javascript.semantics.objects import (
     traits_of,
 )
 from chroma_lint.javascript.syntax.literals import normal
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 
 def int32(value: float) -> int:

@@ -5,18 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import OTHERS, Seq, reach_of
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.values import Arguments, Function, Items, Link, Scope, Unknown, Value, options
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Accessor, Class, Object, this_of
 from chroma_lint.project.unreadable import Unreadable
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 MAX_CALLEES = 40
 """How many of the functions that a call leads to are looked at, the nearest first."""

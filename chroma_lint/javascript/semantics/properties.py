@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import OTHERS, Seq
 from chroma_lint.engine.generators import Generator
@@ -28,6 +27,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.javascript.semantics import errors
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     BASE,
     NULL,
@@ -53,9 +53,7 @@ from chroma_lint.javascript.semantics.objects import (
     of_kind,
     traits_of,
 )
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.syntax.invented import is_private_key
 
 ANONYMOUS = "<anonymous>"
 _PLAIN = frozenset({Object, Intrinsic})
@@ -352,7 +350,7 @@ def keys(js: JavaScript, obj: Value, *, hidden: bool = False, symbols: bool = Fa
     slots = obj.slots if isinstance(obj, Obj) and not isinstance(obj, Unknown) else {}
     traits = slots.get(TRAITS)
     left_out = traits.hidden if isinstance(traits, Traits) and not hidden else ()
-    words = [key for key in slots if type(key) is str and key not in left_out and not key.startswith("#%")]
+    words = [key for key in slots if type(key) is str and key not in left_out and not is_private_key(key)]
     if any(word[:1].isdigit() for word in words):
         words.sort(key=lambda word: (index_of(word) is None, index_of(word) or 0))
     size = (

@@ -10,15 +10,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.heap import Cell, Snapshot
+from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.values import MISSING, NARROWED, Clock, Function, Obj, Value
-
-if TYPE_CHECKING:
-    from chroma_lint.engine.interpreter import Interpreter
 
 
 @dataclass(slots=True)

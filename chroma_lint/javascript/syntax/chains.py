@@ -9,6 +9,7 @@ from tree_sitter import Node
 from chroma_lint.engine import ir
 from chroma_lint.javascript.syntax import patterns
 from chroma_lint.javascript.syntax.context import MAX_DEPTH, Context
+from chroma_lint.javascript.syntax.invented import CLASS, DYNAMIC_IMPORT, TARGET
 from chroma_lint.javascript.syntax.literals import unescape
 from chroma_lint.javascript.syntax.parsing import bare, field, first, line_of, parts
 from chroma_lint.project.unreadable import Unreadable
@@ -107,7 +108,7 @@ def _call(context: Context, node: Node, callee: ir.Expression) -> ir.Expression:
     ):
         # `vi.mock(import("x"))` names the module without loading it.
         named = arguments[0].value
-        if isinstance(named, ir.Call) and isinstance(named.callee, ir.Name) and named.callee.name == "%import":
+        if isinstance(named, ir.Call) and isinstance(named.callee, ir.Name) and named.callee.name == DYNAMIC_IMPORT:
             arguments = (*named.arguments[:1], *arguments[1:])
     return ir.Call(line_of(node), context.source.column(node), callee, arguments)
 
@@ -118,10 +119,10 @@ def construct(context: Context, node: Node) -> ir.Expression:
 
 
 def _super_call(context: Context, node: Node) -> ir.Expression:
-    arguments = (*_arguments(context, node), ir.Argument(context.line, context.name("%target"), "%target"))
-    parent = context.operation("parent", context.name("%class"))
+    arguments = (*_arguments(context, node), ir.Argument(context.line, context.name(TARGET), TARGET))
+    parent = context.operation("parent", context.name(CLASS))
     call = ir.Call(line_of(node), context.source.column(node), parent, arguments, construct=True)
-    adopted = context.operation("adopt", call, context.name("%class"), context.name("%target"))
+    adopted = context.operation("adopt", call, context.name(CLASS), context.name(TARGET))
     return context.then(
         [context.assign(context.name("this"), adopted), *(context.after_super or ())], context.name("this")
     )

@@ -8,7 +8,8 @@ from tree_sitter import Node
 
 from chroma_lint.engine import ir
 from chroma_lint.javascript.syntax import functions, patterns
-from chroma_lint.javascript.syntax.context import Context, Lowered, lazily, private_key
+from chroma_lint.javascript.syntax.context import Context, Lowered, lazily
+from chroma_lint.javascript.syntax.invented import private_key
 from chroma_lint.javascript.syntax.parsing import field, first, keywords, line_of, parts
 
 FIELDS = ("field_definition", "public_field_definition")

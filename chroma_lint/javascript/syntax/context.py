@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from chroma_lint.engine import ir
+from chroma_lint.javascript.syntax.invented import temporary
 from chroma_lint.javascript.syntax.parsing import TYPES, Source, errors, line_of
 from chroma_lint.project.unreadable import Unreadable
 
@@ -95,7 +96,7 @@ class Context:
 
     def temporary(self) -> ir.Name:
         self.serial += 1
-        return ir.Name(self.line, f"%{self.serial}")
+        return ir.Name(self.line, temporary(self.serial))
 
     def operation(self, operator: str, *operands: ir.Expression) -> ir.Operation:
         return ir.Operation(self.line, operator, operands)
@@ -121,11 +122,6 @@ class Context:
     def hoisted_variables(self, parameters: Iterable[str] = ()) -> Lowered:
         taken = set(parameters)
         return [self.assign(self.local(name), self.undefined()) for name in self.variables if name not in taken]
-
-
-def private_key(owner: str, name: str) -> str:
-    """The key of a class's `#name`, which differs from that of the same name in its parent."""
-    return f"#%{owner}.{name[1:]}"
 
 
 def lazily(lower: Callable[[], Iterable[ir.Statement]]) -> ir.Body:

@@ -9,6 +9,7 @@ from tree_sitter import Node
 from chroma_lint.engine import ir
 from chroma_lint.javascript.syntax import chains, classes, functions, jsx, patterns
 from chroma_lint.javascript.syntax.context import Context
+from chroma_lint.javascript.syntax.invented import DYNAMIC_IMPORT, HOME, TARGET
 from chroma_lint.javascript.syntax.literals import number_literal, unescape
 from chroma_lint.javascript.syntax.parsing import bare, field, first, keywords, line_of, parts
 
@@ -153,7 +154,7 @@ def _yield(context: Context, node: Node) -> ir.Expression:
 
 
 def _meta(context: Context, node: Node) -> ir.Expression:
-    return context.operation("meta") if context.text(node).startswith("import") else context.name("%target")
+    return context.operation("meta") if context.text(node).startswith("import") else context.name(TARGET)
 
 
 def _inside(context: Context, node: Node) -> ir.Expression:
@@ -184,8 +185,8 @@ EXPRESSIONS: dict[str, Callable[[Context, Node], ir.Expression]] = {
     "await_expression": lambda context, node: context.operation("await", _inside(context, node)),
     "yield_expression": _yield,
     "meta_property": _meta,
-    "import": lambda context, node: context.name("%import"),
-    "super": lambda context, node: context.operation("super", context.name("%home"), context.name("this")),
+    "import": lambda context, node: context.name(DYNAMIC_IMPORT),
+    "super": lambda context, node: context.operation("super", context.name(HOME), context.name("this")),
     "new_expression": chains.construct,
     "class": classes.lower,
     **dict.fromkeys(chains.LINKS, chains.lower),

@@ -10,6 +10,7 @@ from tree_sitter import Node
 from chroma_lint.engine import ir
 from chroma_lint.javascript.syntax import blocks, patterns
 from chroma_lint.javascript.syntax.context import Context, Lowered, lazily
+from chroma_lint.javascript.syntax.invented import CLASS, TARGET, pattern_parameter
 from chroma_lint.javascript.syntax.parsing import field, first, keywords, line_of, parts
 
 EXPRESSIONS = ("function_expression", "generator_function", "arrow_function")
@@ -58,7 +59,7 @@ def lower(context: Context, node: Node, name: str, style: Style) -> ir.Function:
     if style.endswith("constructor") or (
         style != "arrow" and _NEW_TARGET.search(source.data, node.start_byte, node.end_byte)
     ):
-        parameters.insert(0, ir.Parameter(line, "%target", "keyword"))
+        parameters.insert(0, ir.Parameter(line, TARGET, "keyword"))
     outer = context.inner(context.after_super if style == "arrow" else None)
     outer.line = line
     body = lazily(lambda: _body(outer.inner(outer.after_super), node, given, style))
@@ -80,7 +81,7 @@ def _parameters(context: Context, function: Node) -> list[_Parameter]:
         if pattern.type not in ("this", "decorator"):
             is_rest = pattern.type == "rest_pattern"
             pattern = first(pattern) if is_rest else pattern
-            name = context.text(pattern) if pattern.type in patterns.NAMES else f"%argument{len(found)}"
+            name = context.text(pattern) if pattern.type in patterns.NAMES else pattern_parameter(len(found))
             is_optional = default is not None or node.type == "optional_parameter"
             found.append(_Parameter(name, pattern, default, is_rest, is_optional, is_property))
     return found
@@ -116,4 +117,4 @@ def _initialisation(context: Context, parameters: list[_Parameter]) -> Lowered:
     this = context.name("this")
     names = [each.name for each in parameters if each.is_property]
     stores = [context.assign(ir.Attribute(context.line, this, name), context.name(name)) for name in names]
-    return [*stores, context.evaluate(context.operation("fields", context.name("%class"), this))]
+    return [*stores, context.evaluate(context.operation("fields", context.name(CLASS), this))]

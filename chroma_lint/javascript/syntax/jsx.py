@@ -6,6 +6,7 @@ from tree_sitter import Node
 
 from chroma_lint.engine import ir
 from chroma_lint.javascript.syntax.context import Context
+from chroma_lint.javascript.syntax.invented import MAKE_ELEMENT
 from chroma_lint.javascript.syntax.parsing import first, line_of, parts
 
 ELEMENTS = ("jsx_element", "jsx_self_closing_element")
@@ -26,7 +27,7 @@ def element(context: Context, node: Node) -> ir.Expression:
         context.expression(name) if name and is_component else context.constant(context.text(name) if name else "")
     )
     arguments = (ir.Argument(line, component), ir.Argument(line, ir.Mapping(line, tuple(entries))))
-    return ir.Call(line_of(node), context.source.column(node), context.name("%element"), arguments)
+    return ir.Call(line_of(node), context.source.column(node), context.name(MAKE_ELEMENT), arguments)
 
 
 def _attribute(context: Context, node: Node) -> ir.Entry:

@@ -11,9 +11,9 @@ from tree_sitter import Node
 from chroma_lint.engine import ir
 from chroma_lint.javascript.syntax import blocks, classes, patterns, typescript
 from chroma_lint.javascript.syntax.context import Context, Lowered
+from chroma_lint.javascript.syntax.invented import DEFAULT_EXPORT, exported_again
 from chroma_lint.javascript.syntax.parsing import TYPES, Source, bare, field, first, keywords, line_of, parts
 
-_DEFAULT = "%default"
 _VI_MOCK = re.compile(rb"vi(?:test)?\s*\.\s*(?:mock|unmock)\s*[(<]")
 _VI_HOISTED = re.compile(
     rb"(?:(?:export\s+)?(?:const|let|var)\b[^=;]{1,2000}=\s*)?(?:await\s+)?vi(?:test)?\s*\.\s*hoisted\b"
@@ -124,9 +124,9 @@ def exports(source: Source, node: Node) -> list[tuple[str, str]]:
     declaration = node.child_by_field_name("declaration")
     names = list(patterns.declared_names(source, declaration)) if declaration else []
     if "default" in keywords(node):
-        return [(names[0] if names else _DEFAULT, "default")]
+        return [(names[0] if names else DEFAULT_EXPORT, "default")]
     if specifier_of(source, node) is not None:
-        return [(f"%from {each.ours}", each.ours) for each in bindings(source, node)]
+        return [(exported_again(each.ours), each.ours) for each in bindings(source, node)]
     return [(name, name) for name in names] + [(each.theirs or "", each.ours) for each in bindings(source, node)]
 
 
@@ -156,14 +156,14 @@ def export_statement(context: Context, node: Node) -> Lowered:
             return [ir.ImportAll(line, specifier)]
         names = bindings(context.source, node)
         return [
-            context.assign(context.local(f"%from {each.ours}"), ir.Import(line, specifier, each.theirs))
+            context.assign(context.local(exported_again(each.ours)), ir.Import(line, specifier, each.theirs))
             for each in names
         ]
     if "=" in words:
         return [context.assign(ir.Attribute(line, context.name("module"), "exports"), context.expression(first(node)))]
     if (value := node.child_by_field_name("value")) is not None:
         lowered = classes.decorated(context, node, patterns.named(context.expression(value), "default"))
-        return [context.assign(context.local(_DEFAULT), lowered)]
+        return [context.assign(context.local(DEFAULT_EXPORT), lowered)]
     declaration = node.child_by_field_name("declaration")
     return [] if declaration is None else _exported_declaration(context, node, declaration)
 

@@ -13,7 +13,7 @@ from tree_sitter import Node
 
 from chroma_lint.engine.source import Definition
 from chroma_lint.javascript.syntax import blocks, classes, functions, modules, patterns
-from chroma_lint.javascript.syntax.context import private_key
+from chroma_lint.javascript.syntax.invented import private_key
 from chroma_lint.javascript.syntax.parsing import TYPES, Source, bare, field, first, keywords, line_of, parts
 
 Kind = Literal["function", "method", "class", "import", "statement"]

@@ -24,7 +24,7 @@ from chroma_lint.engine.narrowing import either
 from chroma_lint.engine.values import MISSING, Const, Items, Native, Text, Unknown, current, options
 from chroma_lint.javascript.semantics import properties
 from chroma_lint.javascript.semantics.conversions import spell
-from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.semantics.language import Semantics
 from chroma_lint.javascript.semantics.library import Models
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Object, is_function, is_undefined
 from chroma_lint.javascript.syntax.front_end import FRONT_ENDS
@@ -54,7 +54,7 @@ def codebase_of(files):
 
 @dataclass
 class Interpreted:
-    js: JavaScript
+    js: Semantics
     answers: Seq
 
     @property
@@ -113,7 +113,7 @@ def interpret(files, *, models=NO_MODELS, flag=None, any_environment=False, prep
     codebase = codebase_of(files)
     it = Interpreter(reach(codebase, LoadGraph((), lambda path: ()), (), ()))
     it.fuel_limit, it.in_test = FUEL, True
-    js = JavaScript(it, Process(it, codebase, Circumstances("flagged", flag, any_environment), ""), models)
+    js = Semantics(it, Process(it, codebase, Circumstances("flagged", flag, any_environment), ""), models)
     answers = js.array()
 
     def show(arguments):

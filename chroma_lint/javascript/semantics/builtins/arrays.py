@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq
@@ -13,6 +12,7 @@ from chroma_lint.engine.narrowing import either, lift
 from chroma_lint.engine.values import FALSE, MISSING, TRUE, Arguments, Const, Items, Unknown, Value, boolean, integer
 from chroma_lint.javascript.semantics import comparisons, iteration, properties
 from chroma_lint.javascript.semantics.builtins.support import on_this, whole
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     UNDEFINED,
     External,
@@ -25,9 +25,6 @@ from chroma_lint.javascript.semantics.objects import (
     kind_of,
     this_of,
 )
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 
 def _shuffled(items: Items, *more: Value) -> Items:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import Seq, Table, is_vague
 from chroma_lint.engine.flow import fork
@@ -13,6 +12,7 @@ from chroma_lint.engine.narrowing import doubt_of, lift
 from chroma_lint.engine.values import MISSING, Arguments, Const, Items, Value, boolean
 from chroma_lint.javascript.semantics.builtins import arrays
 from chroma_lint.javascript.semantics.builtins.support import on_this
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     PAYLOAD,
     UNDEFINED,
@@ -23,9 +23,6 @@ from chroma_lint.javascript.semantics.objects import (
     is_nullish,
     this_of,
 )
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 _FEW = 16
 Action = Callable[["JavaScript", Table, Arguments], Value]

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from chroma_lint.engine.narrowing import lift, to_boolean
 from chroma_lint.engine.values import Arguments, Items, Unknown, Value, boolean, string
 from chroma_lint.javascript.semantics import comparisons
 from chroma_lint.javascript.semantics.builtins.support import on_first, on_this
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
-    TARGET,
     BoundFunction,
     External,
     Model,
@@ -20,9 +18,7 @@ from chroma_lint.javascript.semantics.objects import (
     is_nullish,
     this_of,
 )
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.syntax.invented import TARGET
 
 
 def _call(js: JavaScript, function: Value, this: Value, items: Items) -> Value:
@@ -37,7 +33,7 @@ def _apply(js: JavaScript, function: Value, this: Value, given: Value) -> Value:
 
 def _construct(js: JavaScript, arguments: Arguments) -> Value:
     items = js.it.iterate(argument(arguments, 1))
-    target = {TARGET: argument(arguments, 2)} if len(arguments.positional) > 2 else {}
+    target: dict[str, Value] = {TARGET: argument(arguments, 2)} if len(arguments.positional) > 2 else {}
     return js.it.call(argument(arguments, 0), Arguments(list(items.known), target, items.rest, construct=True))
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import math
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
@@ -14,6 +13,7 @@ from chroma_lint.javascript.semantics import errors, keyed
 from chroma_lint.javascript.semantics.builtins.support import on_first
 from chroma_lint.javascript.semantics.conversions import spell
 from chroma_lint.javascript.semantics.host import MAX_DEPTH, NotConstant, from_host
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     PAYLOAD,
     UNDEFINED,
@@ -25,9 +25,6 @@ from chroma_lint.javascript.semantics.objects import (
     is_nullish,
     is_undefined,
 )
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 _MAX_VALUES = 2000
 

@@ -7,7 +7,6 @@ import re
 from collections.abc import Hashable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine.values import MISSING, Arguments, Const, Module, Native, Value
 from chroma_lint.javascript.semantics.builtins import (
@@ -21,6 +20,7 @@ from chroma_lint.javascript.semantics.builtins import (
     texts,
     timing,
 )
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     NULL,
     SYMBOLS,
@@ -34,9 +34,7 @@ from chroma_lint.javascript.semantics.objects import (
     this_of,
     traits_of,
 )
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
+from chroma_lint.javascript.syntax.invented import DYNAMIC_IMPORT, MAKE_ELEMENT
 
 _CODED: dict[str, dict[str, Model]] = {}
 """For each global, its members by their path below it. The empty path is the global's own call.
@@ -124,9 +122,9 @@ class Realm:
             return self._assemble(name)
         if name in _FROM_SOURCE:
             return js.get(self._source(_FROM_SOURCE[name]), name)
-        if name == "%import":
+        if name == DYNAMIC_IMPORT:
             return Native("import", js.modules.dynamic_import)
-        if name == "%element":
+        if name == MAKE_ELEMENT:
             return library.external("react.createElement")
         if name in ("process", "console"):
             return library.package(name)

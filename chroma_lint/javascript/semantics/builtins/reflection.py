@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.narrowing import either, lift
@@ -12,6 +11,7 @@ from chroma_lint.engine.values import FALSE, MISSING, TRUE, Arguments, Const, Li
 from chroma_lint.javascript.semantics import comparisons, keyed, properties
 from chroma_lint.javascript.semantics.builtins.support import on_first, on_this
 from chroma_lint.javascript.semantics.conversions import type_of
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     PROTO,
     SYMBOLS,
@@ -31,9 +31,6 @@ from chroma_lint.javascript.semantics.objects import (
     this_of,
     traits_of,
 )
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 _NO_TRAITS = Traits()
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.containers import Seq
@@ -14,6 +13,7 @@ from chroma_lint.engine.narrowing import either, lift
 from chroma_lint.engine.values import Arguments, Cause, Const, Items, Text, Unknown, Value, boolean, integer, string
 from chroma_lint.javascript.semantics.builtins.patterns import translate
 from chroma_lint.javascript.semantics.builtins.support import on_this
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     NULL,
     UNDEFINED,
@@ -25,9 +25,6 @@ from chroma_lint.javascript.semantics.objects import (
     this_of,
     traits_of,
 )
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 _REFERENCE = re.compile(r"\$(?:(\d)|<(\w+)>|([$&`']))")
 

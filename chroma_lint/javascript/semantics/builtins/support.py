@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.strings import MAX_LENGTH, origin_of
 from chroma_lint.engine.values import Arguments, Const, Unknown, Value, options
 from chroma_lint.javascript.semantics.conversions import number
 from chroma_lint.javascript.semantics.host import from_host
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Model, argument, of_kind, this_of
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 undefined = UNDEFINED.value
 

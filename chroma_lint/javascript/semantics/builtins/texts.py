@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from chroma_lint.engine import strings
@@ -12,10 +11,8 @@ from chroma_lint.engine.narrowing import either, lift
 from chroma_lint.engine.values import Arguments, Const, Text, Unknown, Value, integer, string
 from chroma_lint.javascript.semantics.builtins.support import giving, on_this, pure, undefined, whole
 from chroma_lint.javascript.semantics.conversions import spell
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import Model, argument, this_of
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 
 def _units(function: Callable[..., object]) -> Model:

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.values import Arguments, Const, Native, Value
 from chroma_lint.javascript.semantics.builtins.support import whole
-from chroma_lint.javascript.semantics.jobs import Job, Promise
+from chroma_lint.javascript.semantics.interface import JavaScript
+from chroma_lint.javascript.semantics.jobs import Job
 from chroma_lint.javascript.semantics.objects import (
     PAYLOAD,
     UNDEFINED,
     BoundFunction,
     Model,
     Object,
+    Promise,
     argument,
     arguments_from,
 )
-
-if TYPE_CHECKING:
-    from chroma_lint.javascript.semantics.language import JavaScript
 
 
 def _make_promise(js: JavaScript, arguments: Arguments) -> Value:
