@@ -11,6 +11,13 @@ StoreKind = Literal["memory", "temp", "disposable", "mock", "directory", "server
 Access = Literal["deletes", "writes", "reads", "connects"]
 
 WORLDS: tuple[World, ...] = ("flagged", "bare", "production")
+HARMFUL: tuple[Access, ...] = ("deletes", "writes")
+ABOUT_A_VERDICT = ("CHR001", "CHR002", "CHR003")
+"""The findings that stand for a site's verdict, and so are about that site's visits."""
+
+
+def severity(access: Access) -> int:
+    return ("connects", "reads", "writes", "deletes").index(access)
 
 
 class Place(NamedTuple):
@@ -41,6 +48,10 @@ class Finding:
     trace: Trace = ()
     subject: str = ""
     """What tells findings with one code and place apart, such as a stubbed module's name."""
+    visits: tuple[Visit, ...] = ()
+    """The tests that it is about, besides those among its site's visits."""
+    origin: Place | None = None
+    """For a finding that is reported at a test, the call or stub that it is about."""
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -55,7 +66,7 @@ class Destination:
 
 @dataclass(frozen=True, slots=True)
 class Visit:
-    """One way in which an entry point reaches a site in the flagged world."""
+    """One way in which an entry point reaches a site, or uses a client that was built there."""
 
     entry: str
     destinations: tuple[Destination, ...]
@@ -63,8 +74,11 @@ class Visit:
     reason: str
     trace: Trace
     test: Place | None = None
-    """Where the entry point is defined."""
+    """Where the way starts in the entry point: a call, an import, or its definition."""
     access: Access = "connects"
+    """What this test itself does there. A write or a deletion is at the end of the trace."""
+    importing: str = ""
+    """The file whose import makes that change, whichever test imports it."""
 
 
 @dataclass(frozen=True, slots=True)
