@@ -24,6 +24,7 @@ from chroma_lint.engine.values import MISSING, Const, Native, Text, Unknown, cur
 from chroma_lint.project.settings import Settings
 from chroma_lint.project.tree import Project
 from chroma_lint.python.libraries import registry
+from chroma_lint.python.semantics.dispatch import PythonSemantics
 from chroma_lint.python.semantics.finder import Location
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import unwrap
@@ -92,7 +93,9 @@ def interpret(source, files=None, *, any_environment=False, flag=None, reach=Non
     it = Interpreter(reach or EverythingMatters())
     it.fuel_limit, it.in_test, it.assertions_fail = FUEL, True, True
     codebase = _Codebase(project, {".py": FrontEnd("python", scan, read)})
-    py = Python(it, Process(it, codebase, Circumstances("flagged", flag, any_environment), ""), registry.models())
+    py = PythonSemantics(
+        it, Process(it, codebase, Circumstances("flagged", flag, any_environment), ""), registry.models()
+    )
     py.library.functions.update(chroma.constructor_models(py))
     py.builtins.module.slots["maybe"] = Native("maybe", lambda _: either())
     py.builtins.module.slots["hidden"] = Native("hidden", lambda _: it.unknown("it is hidden"))

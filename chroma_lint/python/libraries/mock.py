@@ -20,6 +20,7 @@ from chroma_lint.engine.values import (
     Fields,
     Function,
     Items,
+    Marker,
     Native,
     Obj,
     Value,
@@ -29,14 +30,14 @@ from chroma_lint.engine.values import (
 from chroma_lint.python.semantics import attributes, classes, operators
 from chroma_lint.python.semantics.binding import keyword_table
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import Class, External, Instance, Model, Modelled
+from chroma_lint.python.semantics.objects import SPEC, Class, External, Instance, Model, Modelled
 
 _KINDS = ("MagicMock", "Mock", "AsyncMock", "NonCallableMock", "NonCallableMagicMock", "PropertyMock")
 _MAGIC = re.compile(r"__(a?enter|a?exit|(get|set|del)item|a?iter|next|len|contains|bool|str|fspath)__")
 _OPERATOR = re.compile(r"__r?(add|sub|mul|matmul|truediv|floordiv|mod|pow|or|and|xor|lshift|rshift)__")
 _OBSERVATIONS = ("called", "call_count", "call_args", "call_args_list", "mock_calls", "method_calls", "await_count")
-WRAPS = "%wraps"
-_CALLS = "%calls"
+WRAPS = Marker("WRAPS")
+_CALLS = Marker("CALLS")
 _DELETED = Const("deleted")
 
 
@@ -95,9 +96,9 @@ class Mock(Modelled):
             return py.it.unknown("it records how a mock was called")
         if name.startswith("__") and name.endswith("__") and not (_MAGIC.fullmatch(name) or _OPERATOR.fullmatch(name)):
             return MISSING
-        if "%wraps" in self.slots and name != "return_value":
-            return attributes.lookup(py, self.slots["%wraps"], name)
-        spec = self.slots.get("%spec")
+        if WRAPS in self.slots and name != "return_value":
+            return attributes.lookup(py, self.slots[WRAPS], name)
+        spec = self.slots.get(SPEC)
         if isinstance(spec, Seq) and name != "return_value" and name not in map(string, spec.items.known):
             return MISSING
         return self._child(name)
@@ -141,8 +142,8 @@ class Mock(Modelled):
             result = py.it.call(_raise_or(py, effect), arguments)
             if result is not py.library.value("unittest.mock.DEFAULT"):
                 return result
-        if "%wraps" in self.slots and "return_value" not in self.slots:
-            return py.it.call(self.slots["%wraps"], arguments)
+        if WRAPS in self.slots and "return_value" not in self.slots:
+            return py.it.call(self.slots[WRAPS], arguments)
         return self.attribute(py, "return_value")
 
     def item(self, py: Python, key: Value) -> Value:
@@ -189,9 +190,9 @@ def _new(kind: str, py: Python, arguments: Arguments) -> Value:
     mock, keywords = Mock(kind), dict(arguments.keywords)
     spec = keywords.pop("spec_set", None) or keywords.pop("spec", arguments.get(0, default=NONE))
     if not is_none(spec):
-        mock.slots["%spec"] = spec.cls if isinstance(spec, Instance) else spec
+        mock.slots[SPEC] = spec.cls if isinstance(spec, Instance) else spec
     if not is_none(wraps := keywords.pop("wraps", NONE)):
-        mock.slots["%wraps"] = wraps
+        mock.slots[WRAPS] = wraps
     for ignored in ("name", "instance", "unsafe", "spec"):
         keywords.pop(ignored, None)
     mock.configure(py, keywords)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.containers import OTHERS, Table, reach_of
@@ -18,6 +17,7 @@ from chroma_lint.engine.values import (
     Choice,
     Const,
     Function,
+    Marker,
     Module,
     Native,
     Obj,
@@ -26,6 +26,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.python.semantics import binding
+from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
     PAYLOAD,
     AttributeTable,
@@ -38,10 +39,7 @@ from chroma_lint.python.semantics.objects import (
     unwrap,
 )
 
-if TYPE_CHECKING:
-    from chroma_lint.python.semantics.language import Python
-
-KEEPER = "%keeper"
+KEEPER = Marker("KEEPER")
 """The slot of an object that a library may call back: one with a library's base class or decorator."""
 _OF_EXCEPTIONS = ("__cause__", "__context__", "__traceback__", "code", "errno", "filename", "msg", "name", "strerror")
 _MAY_BIND = (Function, Native, Descriptor, Instance)

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from chroma_lint.engine.containers import OTHERS, Seq, Table
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Const, Function, Items, Scope, Value, options, string
-
-if TYPE_CHECKING:
-    from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.language import Python
 
 
 def bind(py: Python, function: Function, arguments: Arguments, scope: Scope) -> None:

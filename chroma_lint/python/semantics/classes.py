@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.calls import activate
@@ -20,6 +19,7 @@ from chroma_lint.engine.values import (
     Choice,
     Const,
     Function,
+    Marker,
     Native,
     Scope,
     Unknown,
@@ -30,8 +30,11 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.python.semantics import attributes
 from chroma_lint.python.semantics.binding import keyword_table
+from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
     PAYLOAD,
+    SPEC,
+    SUBCLASS,
     AttributeTable,
     Class,
     ClassScope,
@@ -42,11 +45,9 @@ from chroma_lint.python.semantics.objects import (
     Subscripted,
 )
 
-if TYPE_CHECKING:
-    from chroma_lint.python.semantics.language import Python
-
 ADOPT_CLASS = "_model.adopt_class"
 """The model that sees each class with a library's base as it is made."""
+_SCOPE = Marker("SCOPE")
 _INERT_BASES = ("typing.", "typing_extensions.", "abc.", "collections.abc.")
 _IMPLICIT_KINDS = {"__new__": "staticmethod", "__init_subclass__": "classmethod", "__class_getitem__": "classmethod"}
 _COMPOUND = (Seq, Subscripted, Choice)
@@ -110,7 +111,7 @@ def _define(py: Python, node: ir.Class, header: Arguments) -> Value:
     activate(it, frame, node.body)
     members = {name: value for key, value in AttributeTable(scope).entries() if (name := string(key))}
     namespace = keyword_table({scope.mangle(name): value for name, value in members.items()})
-    namespace.slots["%scope"] = scope
+    namespace.slots[_SCOPE] = scope
     bases = [_as_base(py, entry) for base in header.positional for entry in _mro_entries(py, base, header)]
     keywords = dict(header.keywords)
     inherited = (base.metaclass for base in bases if isinstance(base, Class) and base.metaclass)
@@ -152,9 +153,9 @@ def build_class(
             if (member := string(key)) is not None:
                 kind = _IMPLICIT_KINDS.get(member) if isinstance(value, Function) else None
                 cls.slots[member] = Descriptor(kind, value) if kind else value
-        if isinstance(scope := namespace.slots.get("%scope"), ClassScope):
+        if isinstance(scope := namespace.slots.get(_SCOPE), ClassScope):
             scope.cls = cls
-    if cls.foreign and (adopt := py.library.functions.get(ADOPT_CLASS) or py.library.functions.get("%foreign_class")):
+    if cls.foreign and (adopt := py.library.functions.get(ADOPT_CLASS)):
         adopt(py, Arguments([cls]))
     cls.intercepts_reads = cls.own("__getattribute__") is not MISSING
     for slot, value in list(cls.slots.items()):
@@ -162,7 +163,7 @@ def build_class(
             it.apply(hook, value, cls, Const(slot))
     for base in cls.bases:
         if not base.is_builtin and base.born >= 0:
-            it.heap.write(base, ("%subclass", cls), cls)
+            it.heap.write(base, (SUBCLASS, cls), cls)
     hook = cls.find("__init_subclass__", cls)
     if isinstance(hook, Descriptor) and not isinstance(hook.slots.get("__func__"), Native):
         it.call(attributes.bind(py, hook, None, cls), Arguments([], keywords))
@@ -246,7 +247,7 @@ def _is_instance(py: Python, value: Value, wanted: Value) -> bool | None:
 def _is_modelled_instance(py: Python, value: Modelled, wanted: Value) -> bool | None:
     if isinstance(wanted, External) and wanted.name in value.type_names:
         return True
-    if (spec := value.slots.get("%spec")) is not None and is_subclass(py, spec, wanted):
+    if (spec := value.slots.get(SPEC)) is not None and is_subclass(py, spec, wanted):
         return True
     if isinstance(wanted, External):
         return None if wanted.name.startswith(value.maybe_types) else False

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq, Table
@@ -24,12 +23,10 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.python.semantics import attributes, classes
+from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import External, Instance, Modelled, key_for, unwrap
 from chroma_lint.python.semantics.sequences import SETS
 from chroma_lint.system.process import Environment
-
-if TYPE_CHECKING:
-    from chroma_lint.python.semantics.language import Python
 
 MAX_DEPTH = 3
 MAX_COMPARED = 256

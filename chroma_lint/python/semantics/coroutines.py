@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from chroma_lint.engine import ir
 from chroma_lint.engine.calls import invoke
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.values import Arguments, Function, Obj, Value, options
+from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Instance, Modelled
-
-if TYPE_CHECKING:
-    from chroma_lint.python.semantics.language import Python
 
 
 class Failed(Modelled):

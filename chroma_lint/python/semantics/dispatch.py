@@ -1,9 +1,356 @@
-"""Python, as the engine asks for it."""
+"""Python, as the engine asks for it: each operation goes to the module that gives it its meaning."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable, Hashable, Sequence
+
+from chroma_lint.engine import ir, libraries
+from chroma_lint.engine.calls import invoke
+from chroma_lint.engine.containers import Seq, Table, contents
+from chroma_lint.engine.exceptions import Context
+from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.interpreter import Interpreter
+from chroma_lint.engine.joins import may_be_missing
+from chroma_lint.engine.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Bound,
+    Cause,
+    Const,
+    Function,
+    Items,
+    Module,
+    Native,
+    Obj,
+    Scope,
+    Text,
+    Unknown,
+    Value,
+    options,
+    string,
+)
+from chroma_lint.python.semantics import (
+    attributes,
+    binding,
+    classes,
+    coroutines,
+    effects,
+    errors,
+    operators,
+    sequences,
+    stars,
+    subscripts,
+)
+from chroma_lint.python.semantics.builtins import collection_methods
+from chroma_lint.python.semantics.builtins.types import BuiltinTable
+from chroma_lint.python.semantics.importing import Imports
 from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.library import Library, Models, is_standard
+from chroma_lint.python.semantics.objects import (
+    ENTRY,
+    Class,
+    ClassScope,
+    Descriptor,
+    External,
+    Instance,
+    Modelled,
+    unwrap,
+)
+from chroma_lint.python.semantics.passing_over import PassingOver
+from chroma_lint.system.process import Environment, Process
+
+MAX_CHARACTERS = 64
+_LISTENS = re.compile(r"receiver|listens_for|hookimpl|atexit|signal")
 
 
 class PythonSemantics(Python):
-    pass
+    def __init__(self, it: Interpreter, process: Process, models: Models) -> None:
+        self.it = it
+        self.process = process
+        it.language = self
+        self._passing_over = PassingOver(self)
+        self.library = Library(self, models)
+        self.builtins = BuiltinTable(self)
+        self.imports = Imports(self)
+
+    def lookup(self, target: Value, name: str) -> Value:
+        return attributes.lookup(self, target, name)
+
+    def is_handled(self, exception: Value, *, by_name: bool) -> bool:
+        return errors.is_handled(self, exception, by_name=by_name)
+
+    def special(self, value: Value, name: str) -> Value | None:
+        cls = value.cls if type(value) is Instance else value.metaclass if type(value) is Class else None
+        if cls is None or (declared := cls.own(name)) is MISSING:
+            return None
+        return attributes.bind(self, declared, value, cls)
+
+    def fail(self, kind: str | Class, reason: str, *, certain: bool = False, lost: bool = False) -> Value:
+        return errors.fail(self, kind, reason, certain=certain, lost=lost)
+
+    def unless_raised(self, action: Callable[[], Value], kind: str = "Exception") -> Value:
+        return errors.unless_raised(self, action, kind)
+
+    # The engine's interface.
+
+    def truth(self, value: Value) -> bool | None:
+        if type(value) is Const:
+            return bool(value.value)
+        if type(value) is Instance:
+            if (method := self.special(value, "__bool__") or self.special(value, "__len__")) is not None:
+                return self._truth_by(method)
+            return True if unwrap(value) is value else self.it.truth(unwrap(value))
+        if isinstance(value, Seq):
+            return bool(value.items.known) or (False if value.items.rest is None else None)
+        if isinstance(value, Table):
+            if type(value) is Table and any(
+                slot in value.keys and not held.is_open for slot, held in value.slots.items()
+            ):
+                return True
+            entries = value.entries()
+            if isinstance(value, Environment) or any(not may_be_missing(entry) for _, entry in entries):
+                return True
+            return None if entries or value.others() is not None else False
+        if type(value) is External:
+            last = value.name.rpartition(".")[2]
+            return value.is_imported or last[:1].isupper() or value.name in self.library.functions or None
+        return value.truth(self) if isinstance(value, Modelled) else value is not MISSING
+
+    def _truth_by(self, method: Value) -> bool | None:
+        try:
+            return self.it.truth(self.it.apply(method))
+        except Raised:
+            return None
+
+    def to_text(self, value: Value) -> Value:
+        if type(value) is Const:
+            return value if type(value.value) is str else Const(str(value.value), value.origin)
+        if isinstance(value, (Text, Unknown)):
+            return value
+        if (method := self.special(value, "__str__")) is not None:
+            return self.it.to_text(self.it.apply(method))
+        if unwrap(value) is not value:
+            return self.it.to_text(unwrap(value))
+        if isinstance(value, Instance) and self.builtins.cls("BaseException") in value.cls.mro:
+            return self.it.apply(self.library.value("builtins._message"), value)
+        if (method := self.special(value, "__repr__")) is not None:
+            return self.it.to_text(self.it.apply(method))
+        if isinstance(value, (Seq, Table)):
+            return operators.represent(self, value)
+        if isinstance(value, Modelled) and (text := value.text(self)) is not MISSING:
+            return text
+        if isinstance(value, Class):
+            return Const(f"<class '{string(value.slots.get('__module__', NONE)) or 'builtins'}.{value.name}'>")
+        return self.library.as_data(value) if isinstance(value, External) else self.data(value)
+
+    def iterate(self, value: Value) -> Items:
+        if isinstance(value, Seq):
+            return value.items
+        if isinstance(value, Table):
+            return collection_methods.table_items(self, value, lambda key, _: key)
+        if isinstance(value, Generator):
+            return value.drain(self.it)
+        if (method := self.special(value, "__iter__") or self.special(value, "__aiter__")) is not None:
+            iterator = self.it.apply(method)
+            step = self.special(iterator, "__next__") or self.special(iterator, "__anext__")
+            if step is None:
+                inner = unwrap(iterator)
+                return Items((), self.data(value)) if type(inner) is Instance else self.it.iterate(inner)
+            return self.it.iterate(self.it.apply(self.library.value("builtins._stepping"), step))
+        if unwrap(value) is not value:
+            return self.it.iterate(unwrap(value))
+        if type(value) is Instance and self.special(value, "__getitem__") is not None:
+            return self.it.iterate(self.it.apply(self.library.value("builtins._indexing"), value))
+        if isinstance(value, Modelled) and (items := value.items(self)) is not None:
+            return items
+        if (text := string(value)) is not None and len(text) <= MAX_CHARACTERS:
+            return Items(tuple(map(Const, text)))
+        return Items((), self.data(value))
+
+    def global_name(self, name: str) -> Value:
+        module = self.it.frame.module
+        if (found := self.builtins.find(name)) is not MISSING:
+            return found
+        if name in self.process.flags:
+            return self.process.flag_as_name(name)
+        if (found := stars.find(self, module, name)) is not MISSING:
+            return found
+        return self.fail("NameError", f"the name {name} isn't defined", lost=True)
+
+    def get_attribute(self, target: Value, name: str) -> Value:
+        return attributes.get(self, target, self._mangled(name) if name[:2] == "__" else name)
+
+    def set_attribute(self, target: Value, name: str, value: Value) -> None:
+        attributes.put(self, target, self._mangled(name) if name[:2] == "__" else name, value)
+
+    def _mangled(self, name: str) -> str:
+        home = self._home()
+        return home.mangle(name) if isinstance(home, ClassScope) else name
+
+    def _home(self) -> Obj | None:
+        """The body of the class that the running code lies in."""
+        frame = self.it.frame
+        return frame.scope if type(frame.scope) is ClassScope else frame.function and frame.function.home
+
+    def get_item(self, target: Value, key: Value) -> Value:
+        return subscripts.get_item(self, target, key)
+
+    def set_item(self, target: Value, key: Value, value: Value) -> None:
+        subscripts.set_item(self, target, key, value)
+
+    def operate(self, operator: str, operands: Sequence[Value]) -> Value:
+        return operators.operate(self, operator, operands)
+
+    def make_sequence(self, kind: str, items: Items) -> Value:
+        return sequences.make(kind, items)
+
+    def make_mapping(self, node: ir.Mapping) -> Value:
+        it, table = self.it, Table()
+        for index, entry in enumerate(node.entries):
+            if entry.key is not None:
+                self.set_item(table, it.evaluate(entry.key), it.evaluate(entry.value))
+            elif isinstance(source := it.evaluate(entry.value), Table) and not index:
+                table = source.copy()
+            else:
+                self.builtins.merge(table, source)
+        return table
+
+    def make_function(self, node: ir.Function) -> Value:
+        it = self.it
+        frame = it.frame
+        targets = 0 if frame.module.is_model else it.reach.at(frame.module.path, node.line)
+        function = Function(node, classes.closure_of(frame.scope), targets)
+        function.home = self._home()
+        for parameter in node.parameters:
+            if parameter.default is not None:
+                function.defaults[parameter.name] = it.evaluate(parameter.default)
+        return function
+
+    def make_class(self, node: ir.Class) -> Value:
+        return classes.make_class(self, node)
+
+    def make_generator(self, function: Function, scope: Scope) -> Value:
+        return Generator(function, scope)
+
+    def declare_field(self, node: ir.Field) -> None:
+        it = self.it
+        annotations = it.frame.scope.slots.get("__annotations__")
+        if not isinstance(annotations, Table):
+            it.heap.write(it.frame.scope, "__annotations__", annotations := Table())
+        # An annotation may be one that is never evaluated, so no handler sees it fail.
+        catchers, it.catchers = it.catchers, []
+        try:
+            annotations.put(it, Const(node.name), it.evaluate(node.annotation))
+        finally:
+            it.catchers = catchers
+
+    def decorate(self, decorator: Value, target: Value) -> Value:
+        """A decorator that isn't modelled is taken to keep the function and to pass calls through to it."""
+        if isinstance(decorator, External) and decorator.name not in self.library.functions:
+            if is_standard(decorator.name) and not _LISTENS.search(decorator.name):
+                return target
+            decorator = Unknown(Cause(f"it is handed to {decorator.name}", self.it.place()))
+        if not isinstance(decorator, Unknown):
+            return self.it.apply(decorator, target)
+        if decorator.keeper is not None:
+            libraries.keep(self.it, decorator.keeper, [target])
+        if isinstance(target, (Function, Class)):
+            own = libraries.Keeper()
+            own.slots[target] = target
+            self.it.heap.write(target, attributes.KEEPER, own)
+        if _LISTENS.search(decorator.cause.reason):
+            libraries.may_call(self.it, [target], Cause("a library may call it when an event occurs", self.it.place()))
+        return target
+
+    def spread_keywords(self, mapping: Value, arguments: Arguments) -> None:
+        binding.spread_keywords(self, mapping, arguments)
+
+    def bind(self, function: Function, arguments: Arguments, scope: Scope) -> None:
+        binding.bind(self, function, arguments, scope)
+
+    def returned(self, function: Function, value: Value) -> Value:
+        return value
+
+    def call(self, callee: Value, arguments: Arguments) -> Value:
+        if type(callee) is Function:
+            return (
+                coroutines.start(self, callee, arguments)
+                if callee.node.is_async
+                else invoke(self.it, callee, arguments)
+            )
+        if type(callee) is Class:
+            return classes.call_class(self, callee, arguments)
+        if type(callee) is External:
+            return self.library.call(callee, arguments)
+        if isinstance(callee, Modelled) and (result := callee.call(self, arguments)) is not MISSING:
+            return result
+        if type(callee) is Instance and (method := self.special(callee, "__call__")) is not None:
+            return self.it.call(method, arguments)
+        if type(callee) is Descriptor and callee.kind == "staticmethod":
+            return self.it.call(callee.slots["__func__"], arguments)
+        if type(callee) is Instance and callee.cls.foreign:
+            return self.it.call(attributes.get(self, callee, "call"), arguments)
+        return self.fail("TypeError", "what is called can't be called")
+
+    def import_module(self, module: str, member: str | None) -> Value:
+        return self.imports.statement(module, member)
+
+    def import_all(self, module: str) -> None:
+        stars.import_all(self, module)
+
+    def enter(self, manager: Value) -> Context:
+        return errors.enter(self, manager)
+
+    def to_exception(self, value: Value) -> Value:
+        return self.it.each(value, lambda option: self.it.apply(option) if isinstance(option, Class) else option)
+
+    def assertion_error(self) -> Value:
+        return self.error("AssertionError")
+
+    def exception_kind(self, exception: Value) -> Hashable:
+        if isinstance(exception, Unknown):
+            return (Unknown, exception.lost)
+        return exception.cls if isinstance(exception, Instance) else exception
+
+    def catches(self, exception: Value, clause: Value) -> bool | None:
+        return errors.catches(self, exception, clause)
+
+    def is_callback(self, value: Value) -> bool:
+        if isinstance(value, External):
+            return value.targets != 0
+        return isinstance(value, (Function, Bound, Instance, Generator, Module)) or (
+            isinstance(value, Class) and not value.is_builtin
+        )
+
+    def entry_points(self, value: Value) -> Sequence[Value]:
+        if isinstance(value, Generator):
+            return [effects.Drain(value)]
+        if isinstance(value, Class):
+            return [value, *effects.methods(self, value, None)]
+        if isinstance(value, Instance) and ENTRY in value.slots:
+            return [entry for entry in options(value.slots[ENTRY]) if entry is not MISSING]
+        if isinstance(value, Instance):
+            held = [
+                each
+                for slot in (*value.slots.values(), *contents(unwrap(value)))
+                for each in options(slot)
+                if isinstance(each, (Function, Bound))
+            ]
+            return [*effects.methods(self, value.cls, value), *held]
+        return [] if isinstance(value, (Module, Native)) else [value]
+
+    def exhaust(self, value: Value) -> None:
+        for option in options(value):
+            if isinstance(option, Generator):
+                option.drain(self.it)
+            elif isinstance(option, Instance) and self.special(option, "__enter__") is not None:
+                self.enter(option).leave(None)
+
+    def forget_effects(self, function: Function, arguments: Arguments, unknown: Unknown) -> None:
+        self._passing_over.forget(function, arguments, unknown)
+
+    def may_matter(self, function: Function, arguments: Arguments) -> bool:
+        return self._passing_over.may_matter(function, arguments)

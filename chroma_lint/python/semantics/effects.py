@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.values import MISSING, Arguments, Function, Obj, Value
 from chroma_lint.python.semantics import attributes
+from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, Descriptor, Instance, Modelled
-
-if TYPE_CHECKING:
-    from chroma_lint.python.semantics.language import Python
 
 _CALLED_IMPLICITLY = ("__call__", "__enter__", "__aenter__", "__iter__")
 

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine.exceptions import LIBRARY_ERROR, OUTAGE, Clause, Context, as_object, guarded
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.values import FALSE, MISSING, NONE, Obj, Unknown, Value, current
 from chroma_lint.python.semantics import attributes, classes
+from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, Instance, Modelled
-
-if TYPE_CHECKING:
-    from chroma_lint.python.semantics.language import Python
 
 _BROAD = ("Exception", "BaseException")
 _NEVER_FROM_LIBRARIES = frozenset(

@@ -5,18 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.joins import bounded
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import Arguments, Cause, Const, Items, Origin, Unknown, Value, current, string
+from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Model, unwrap
 from chroma_lint.results import Place
-
-if TYPE_CHECKING:
-    from chroma_lint.python.semantics.language import Python
 
 MAX_DEPTH = 20
 MAX_VALUES = 20_000

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.values import MISSING, Items, Value, current, options, string
 from chroma_lint.python.semantics.finder import Location
 from chroma_lint.results import Trace
-
-if TYPE_CHECKING:
-    from chroma_lint.engine.interpreter import Interpreter
-    from chroma_lint.python.semantics.importing import Imports
+from chroma_lint.system.process import Process
 
 
 class ImportObserver:
@@ -38,11 +35,11 @@ class ImportObserver:
 class ModuleTable(Table):
     """`sys.modules`."""
 
-    __slots__ = ("imports", "read")
+    __slots__ = ("observer", "read")
 
-    def __init__(self, imports: Imports) -> None:
+    def __init__(self, observer: Callable[[], ImportObserver]) -> None:
         Table.__init__(self)
-        self.imports = imports
+        self.observer = observer
         self.read: set[str] = set()
 
     def load(self, it: Interpreter, key: Value) -> Value:
@@ -55,23 +52,23 @@ class ModuleTable(Table):
     def store(self, it: Interpreter, key: Value, value: Value) -> None:
         """An entry whose name isn't known is only reported: taken for any module, it would blur them all."""
         if value is not MISSING:
-            self.imports.observer.written(key, value)
+            self.observer().written(key, value)
         if string(key) is not None:
             self.keys[string(key)] = key
             it.heap.write(self, string(key), value)
 
     def open_up(self, it: Interpreter, value: Value, *, overwrites: bool = True) -> None:
-        self.imports.observer.written(it.unknown("the names come from a mapping that isn't known"), value)
+        self.observer().written(it.unknown("the names come from a mapping that isn't known"), value)
 
 
 class SearchPath(Seq):
     """`sys.path` or `sys.meta_path`, which remembers who added each entry."""
 
-    __slots__ = ("_directories", "added", "asking", "imports")
+    __slots__ = ("_directories", "added", "asking", "process")
 
-    def __init__(self, imports: Imports, items: Items) -> None:
+    def __init__(self, process: Process, items: Items) -> None:
         Seq.__init__(self, "list", items)
-        self.imports = imports
+        self.process = process
         self.added: dict[Value, Trace] = {}
         self.asking: set[Value] = set()
         self._directories: tuple[tuple[Items, Value] | None, list[str]] = (None, [])
@@ -85,7 +82,7 @@ class SearchPath(Seq):
         Seq.replace(self, it, items)
 
     def directories(self, resolve: Callable[[Items], list[str]]) -> list[str]:
-        state = (self.items, self.imports.py.process.directory)
+        state = (self.items, self.process.directory)
         if self._directories[0] != state:
             self._directories = (state, resolve(self.items))
         return self._directories[1]

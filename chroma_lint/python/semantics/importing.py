@@ -22,6 +22,7 @@ from chroma_lint.engine.values import (
     Choice,
     Const,
     Items,
+    Marker,
     Module,
     Obj,
     Unknown,
@@ -32,7 +33,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.python.semantics import attributes, errors, stars
+from chroma_lint.python.semantics import stars
 from chroma_lint.python.semantics.finder import Finder, Location
 from chroma_lint.python.semantics.import_state import ImportObserver, ModuleTable, SearchPath
 from chroma_lint.python.semantics.library import is_standard
@@ -47,6 +48,8 @@ MAX_NESTED_RUNS = 3
 _NEVER_SHADOWED = frozenset(
     {"abc", "collections", "enum", "functools", "io", "json", "logging", "os", "re", "sys", "time", "types", "typing"}
 )
+_NAMESPACE = Marker("NAMESPACE")
+"""The slot that marks a package without an `__init__.py`."""
 _INSTALLED = Const(machine.INSTALLED)
 
 
@@ -56,9 +59,9 @@ class Imports:
         self.it = py.it
         self.finder: Finder = py.process.codebase.shared(Finder)
         self.observer = ImportObserver()
-        self.modules = ModuleTable(self)
-        self.path = SearchPath(self, Items((_INSTALLED,)))
-        self.meta_path = SearchPath(self, Items((_INSTALLED,)))
+        self.modules = ModuleTable(lambda: self.observer)
+        self.path = SearchPath(py.process, Items((_INSTALLED,)))
+        self.meta_path = SearchPath(py.process, Items((_INSTALLED,)))
         self.loaded: set[str] = set()
         """The files that have run, on any path."""
         self._running: list[str] = []
@@ -227,7 +230,7 @@ class Imports:
             return module
         if _has_file(parent):
             return self._missing(name, [f"{directory}/{last}.py" for directory in self._directories(parent)])
-        if isinstance(parent, Module) and "%namespace" in parent.slots:
+        if isinstance(parent, Module) and _NAMESPACE in parent.slots:
             candidates = [f"{directory}/{last}.py" for directory in self._directories(parent)]
             is_ours = any(map(self.py.process.codebase.project.is_ignored, candidates))
             return self._missing(name, candidates) if is_ours else self._third_party(name)
@@ -340,7 +343,7 @@ class Imports:
     def _missing(self, name: str, candidates: list[str]) -> Value:
         """A module of the project's own that has no file here."""
         ignored = next(filter(self.py.process.codebase.project.is_ignored, candidates), None)
-        if ignored is None and errors.is_handled(self.py, self.py.error("ModuleNotFoundError"), by_name=False):
+        if ignored is None and self.py.is_handled(self.py.error("ModuleNotFoundError"), by_name=False):
             raise Raised(self.py.error("ModuleNotFoundError"))
         self.py.may_fail("ModuleNotFoundError")
         remedy = f'Map it to a committed template: module-aliases = {{ "{name}" = "path/to/template.py" }}.'
@@ -356,7 +359,7 @@ class Imports:
         if location.file is not None:
             module.slots["__file__"] = Const(machine.absolute(location.file))
         else:
-            module.slots["%namespace"] = NONE
+            module.slots[_NAMESPACE] = NONE
         if location.directory is not None:
             portions = [location.directory]
             if location.file is None and "." not in name:
@@ -380,26 +383,33 @@ class Imports:
     def execute(self, module: Module) -> None:
         if not module.path or self._running.count(module.path) >= MAX_NESTED_RUNS:
             return
-        it, codebase = self.it, self.py.process.codebase
         self.loaded.add(module.path)
+        wanted, self._wanted = self._wanted, ""
+        self._running.append(module.path)
+        try:
+            needs_third_party = self.run_body(module)
+        finally:
+            self._wanted = wanted
+            self._running.pop()
+        if needs_third_party:
+            self._third_party_imports += 1
+            self.py.may_fail("ModuleNotFoundError")
+
+    def run_body(self, module: Module) -> bool:
+        """Runs a file's statements in a module, and says whether they imported a third-party package."""
+        it, codebase = self.it, self.py.process.codebase
         unit = codebase.unit(module.path)
         if unit is None:
             error = codebase.unreadable[module.path]
             it.unreadable(module.path, error)
             unknown = it.give_up(f"{module.path} can't be analysed: {error.reason}", it.reach.at(module.path, 0))
             stars.add_sources(self.py, module, [unknown])
-            return
-        doubt, imports, wanted, self._wanted = it.doubt, self._third_party_imports, self._wanted, ""
-        self._running.append(module.path)
-        try:
-            with it.detached():
-                it.doubt = doubt
-                activate(it, Frame(module, None, it.frame, len(it.heap.trail)), unit.body)
-        finally:
-            self._wanted = wanted
-            self._running.pop()
-        if self._third_party_imports > imports:
-            self.py.may_fail("ModuleNotFoundError")
+            return False
+        doubt, imports = it.doubt, self._third_party_imports
+        with it.detached():
+            it.doubt = doubt
+            activate(it, Frame(module, None, it.frame, len(it.heap.trail)), unit.body)
+        return self._third_party_imports > imports
 
     def member(self, module: Value, name: str, member: str) -> Value:
         def submodule() -> Value:
@@ -418,11 +428,11 @@ class Imports:
             and self.find_in(self._directories(module), member)
         ):
             return submodule()
-        found = attributes.lookup(self.py, module, member)
+        found = self.py.lookup(module, member)
         return submodule() if found is MISSING else present(found)
 
     def missing_attribute(self, module: Module, name: str) -> Value:
-        if "%namespace" in module.slots and not self.find_in(self._directories(module), name) and name[:2] != "__":
+        if _NAMESPACE in module.slots and not self.find_in(self._directories(module), name) and name[:2] != "__":
             # A directory that merely shares its name with an installed package.
             return self.py.library.attribute(self._external(module.name), name)
         return stars.find(self.py, module, name)
@@ -430,7 +440,7 @@ class Imports:
 
 def is_on_disk(module: Value) -> bool:
     """A file of the project's, or a directory without an `__init__.py`."""
-    return isinstance(module, Module) and (bool(module.path) or "%namespace" in module.slots)
+    return isinstance(module, Module) and (bool(module.path) or _NAMESPACE in module.slots)
 
 
 def _has_file(module: Value) -> bool:

@@ -15,12 +15,25 @@ from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Frame
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.narrowing import doubt_of
-from chroma_lint.engine.values import MISSING, Arguments, Bound, Cause, Const, Function, Module, Unknown, Value, options
+from chroma_lint.engine.values import (
+    MISSING,
+    Arguments,
+    Bound,
+    Cause,
+    Const,
+    Function,
+    Marker,
+    Module,
+    Unknown,
+    Value,
+    options,
+)
 from chroma_lint.python.semantics.objects import Class, External, Instance, Model
 
 if TYPE_CHECKING:
     from chroma_lint.python.semantics.language import Python
 
+_AS_DATA = Marker("AS_DATA")
 _ONLY_LOOKS = frozenset({"dis", "inspect", "pprint", "pydoc", "typing"})
 _NEVER_RAISES = frozenset(
     {"builtins", "datetime", "hashlib", "logging", "math", "random", "threading", "time", "typing", "uuid", "warnings"}
@@ -135,7 +148,7 @@ class Library:
     def as_data(self, value: External) -> Value:
         """A library's object where it is used as a plain value."""
         cause = Cause(f"{value.name} belongs to a library", self.py.it.place())
-        return value.remember("%data", lambda: Unknown(cause, doubtful=not is_standard(value.name)))
+        return value.remember(_AS_DATA, lambda: Unknown(cause, doubtful=not is_standard(value.name)))
 
 
 def _is_function(value: Value) -> bool:

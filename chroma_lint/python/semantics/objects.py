@@ -16,6 +16,7 @@ from chroma_lint.engine.values import (
     Fields,
     Function,
     Items,
+    Marker,
     Obj,
     Scope,
     Text,
@@ -67,7 +68,7 @@ class Class(Obj):
         self._targets: int | None = None
         self._constructing = 0
 
-    def find(self, name: str, after: Class | None = None) -> Value:
+    def find(self, name: str | Marker, after: Class | None = None) -> Value:
         """The attribute as the class stores it. It may be, or include, MISSING."""
         classes = self.mro if after is None else self.mro[self.mro.index(after) + 1 :]
         found: list[Value] = []
@@ -138,12 +139,16 @@ class ClassScope(Scope):
         return f"_{self.name.lstrip('_')}{name}" if is_private else name
 
 
-PAYLOAD = "%payload"
+PAYLOAD = Marker("PAYLOAD")
 """The slot in which an instance of a subclass of str, dict or list keeps that value."""
-KEY = "%key"
+KEY = Marker("KEY")
 """The slot of an instance that is hashed by its contents: a tuple of them."""
-ENTRY = "%entry"
+ENTRY = Marker("ENTRY")
 """The slot in which a model's instance, such as a web application, keeps all that a library may call of it."""
+SPEC = Marker("SPEC")
+"""The slot of a mock that holds the class which it passes for."""
+SUBCLASS = Marker("SUBCLASS")
+"""A class has a slot `(SUBCLASS, other)` for each class that derives from it."""
 
 
 class Instance(Obj):

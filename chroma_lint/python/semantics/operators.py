@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.containers import Seq, Table, reach_of
@@ -42,10 +42,8 @@ from chroma_lint.python.semantics.comparisons import (
     overloaded,
 )
 from chroma_lint.python.semantics.host import NotConstant, pure, to_host
+from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, External, Modelled, Subscripted, unwrap
-
-if TYPE_CHECKING:
-    from chroma_lint.python.semantics.language import Python
 
 _ARITHMETIC: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
     "+": ("add", host.add),

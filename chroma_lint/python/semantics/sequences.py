@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from chroma_lint.engine.containers import Seq, is_vague, key_of
 from chroma_lint.engine.joins import concatenate
 from chroma_lint.engine.values import Items
-
-if TYPE_CHECKING:
-    from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.language import Python
 
 SETS = ("set", "frozenset", "keys")
 

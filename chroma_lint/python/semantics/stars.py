@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import OTHERS
 from chroma_lint.engine.joins import fresh
-from chroma_lint.engine.values import MISSING, NONE, Items, Module, Unknown, Value, options, string
-from chroma_lint.python.semantics import attributes
+from chroma_lint.engine.values import MISSING, NONE, Items, Marker, Module, Unknown, Value, options, string
 from chroma_lint.python.semantics.objects import AttributeTable, External
 
 if TYPE_CHECKING:
     from chroma_lint.python.semantics.language import Python
 
-_SOURCES = "%stars"
+_SOURCES = Marker("SOURCES")
 
 
 def import_all(py: Python, spelt: str) -> None:
@@ -52,7 +51,7 @@ def find(py: Python, module: Module, name: str) -> Value:
     """A global that may have come from such a source, or through `globals()`. MISSING if it can't have."""
     if name.startswith("__"):
         return MISSING
-    found = [attributes.lookup(py, option, name) for source in _sources(py, module) for option in options(source)]
+    found = [py.lookup(option, name) for source in _sources(py, module) for option in options(source)]
     modelled = [value for value in found if not isinstance(value, External) or value.name in py.library.functions]
     found = [value for value in modelled or found if value is not MISSING]
     return found[-1] if found else fresh(module.slots.get(OTHERS, MISSING))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq, Table
@@ -16,6 +15,7 @@ from chroma_lint.engine.values import (
     Const,
     Function,
     Items,
+    Marker,
     Text,
     Unknown,
     Value,
@@ -25,11 +25,11 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.python.semantics import attributes
 from chroma_lint.python.semantics.host import compute
+from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, Descriptor, External, Modelled, Subscripted, key_for, unwrap
 from chroma_lint.system.process import Environment
 
-if TYPE_CHECKING:
-    from chroma_lint.python.semantics.language import Python
+_ITEM = Marker("ITEM")
 
 
 def get_item(py: Python, target: Value, key: Value) -> Value:
@@ -127,7 +127,7 @@ def set_item(py: Python, target: Value, key: Value, value: Value) -> None:
         name = string(key) or "?"
         attributes.plain_put(py, container, name if name.isupper() else f"[{name}]", value)
     elif isinstance(container, Modelled):
-        it.heap.write(container, ("%item", key.identity()), value)
+        it.heap.write(container, (_ITEM, key.identity()), value)
 
 
 def _set_element(py: Python, sequence: Seq, key: Value, value: Value) -> None:

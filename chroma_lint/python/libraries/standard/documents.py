@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from chroma_lint.engine import strings
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Raised
-from chroma_lint.engine.values import Arguments, Const, Unknown, Value, string
+from chroma_lint.engine.values import Arguments, Const, Marker, Unknown, Value, string
 from chroma_lint.project import data_files
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.python.libraries.standard.copying import deep_copy
@@ -25,7 +25,7 @@ _READERS: dict[str, Callable[[bytes], object]] = {
     "yaml": data_files.read_yaml,
     "ini": data_files.read_ini,
 }
-_WRITTEN_FROM = "%document"
+_WRITTEN_FROM = Marker("WRITTEN_FROM")
 
 
 @lru_cache(maxsize=64)

@@ -17,6 +17,7 @@ from chroma_lint.engine.values import (
     Const,
     Function,
     Items,
+    Marker,
     Native,
     Unknown,
     Value,
@@ -30,7 +31,7 @@ from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import KEY, Class, Descriptor, Instance, Model, Subscripted
 
 MAX_NESTING = 6
-_OPTIONS = "%dataclass"
+_OPTIONS = Marker("OPTIONS")
 _SWITCHES = {"init": TRUE, "eq": TRUE, "frozen": FALSE, "kw_only": FALSE}
 
 
@@ -58,14 +59,14 @@ def _dataclass(py: Python, arguments: Arguments) -> Value:
     def declare(cls: Value) -> Value:
         if not isinstance(cls, Class):
             return cls
-        added: dict[str, Value] = {_OPTIONS: _Options(switches)}
+        added: dict[str | Marker, Value] = {_OPTIONS: _Options(switches)}
         for name in ("__match_args__", "__dataclass_fields__", "__eq__"):
             if name not in cls.slots and (name != "__eq__" or "eq" in switches):
                 added[name] = py.library.value(f"dataclasses.{name}")
         if "init" in switches and "__init__" not in cls.slots:
             added["__init__"] = py.it.apply(py.library.value("dataclasses._initialiser"), cls)
-        for name, value in added.items():
-            py.it.heap.write(cls, name, value)
+        for slot, value in added.items():
+            py.it.heap.write(cls, slot, value)
         return cls
 
     decorator = Native("dataclass", lambda given: py.it.each(given.get(0), declare))

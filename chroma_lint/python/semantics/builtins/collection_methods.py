@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.joins import concatenate, fresh, join, may_be_missing, or_else, present
@@ -13,11 +13,9 @@ from chroma_lint.engine.narrowing import negate
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Const, Items, Text, Value, integer, is_none, string
 from chroma_lint.python.semantics import comparisons, operators, sequences, subscripts
 from chroma_lint.python.semantics.host import NotConstant, pure, to_host
+from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Model, key_for, unwrap
 from chroma_lint.system.process import Environment
-
-if TYPE_CHECKING:
-    from chroma_lint.python.semantics.language import Python
 
 MAX_SHUFFLED = 4
 Collection = TypeVar("Collection", Seq, Table)

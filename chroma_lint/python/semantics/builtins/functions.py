@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from functools import partial
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.generators import Generator
@@ -32,10 +31,8 @@ from chroma_lint.engine.values import (
 from chroma_lint.python.semantics import attributes, classes, comparisons, operators
 from chroma_lint.python.semantics.builtins import collection_methods
 from chroma_lint.python.semantics.host import NotConstant, pure
+from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import AttributeTable, Class, External, Instance, Model, Modelled, unwrap
-
-if TYPE_CHECKING:
-    from chroma_lint.python.semantics.language import Python
 
 MAX_RANGE = 32
 MAX_DIGITS = 20

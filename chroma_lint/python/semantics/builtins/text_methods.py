@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from functools import partial
 from string import Formatter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq
@@ -14,11 +14,9 @@ from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import Arguments, Const, Items, Text, Unknown, Value, string
 from chroma_lint.python.semantics.host import NotConstant, compute, to_host
+from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Model, unwrap
 from chroma_lint.python.semantics.operators import format_value
-
-if TYPE_CHECKING:
-    from chroma_lint.python.semantics.language import Python
 
 _KEEP_HOLES = ("lower", "upper", "casefold", "strip", "lstrip", "rstrip", "replace", "removeprefix", "removesuffix")
 _PADDING = ("center", "expandtabs", "ljust", "rjust", "zfill")

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import builtins as host_builtins
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq, Table
@@ -32,8 +31,10 @@ from chroma_lint.engine.values import (
 from chroma_lint.python.semantics import attributes, classes, sequences
 from chroma_lint.python.semantics.builtins import collection_methods, functions, text_methods
 from chroma_lint.python.semantics.host import compute, to_host
+from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
     ALWAYS,
+    SUBCLASS,
     Class,
     ClassScope,
     Descriptor,
@@ -45,15 +46,12 @@ from chroma_lint.python.semantics.objects import (
     unwrap,
 )
 
-if TYPE_CHECKING:
-    from chroma_lint.python.semantics.language import Python
-
 _FROM_SITE = ("exit", "quit", "help")
 _HIDDEN = frozenset({"function", "module", "NoneType", "generator", "iterator", "keys", "ellipsis"})
 MAX_DIGITS = 100
 
 
-class Builtins:
+class BuiltinTable:
     def __init__(self, py: Python) -> None:
         self.py = py
         self.module = py.library.external("builtins")
@@ -110,9 +108,6 @@ class Builtins:
             return self.cls(value.kind)
         return self.cls(next((name for kind, name in _KINDS if isinstance(value, kind)), "object"))
 
-    def table_items(self, table: Table, pick: Callable[[Value, Value], Value]) -> Items:
-        return collection_methods.table_items(self.py, table, pick)
-
     def merge(self, table: Table, source: Value) -> None:
         collection_methods.merge(self.py, table, source)
 
@@ -158,7 +153,7 @@ def _object_getattribute(py: Python, arguments: Arguments) -> Value:
 def _subclasses(py: Python, arguments: Arguments) -> Value:
     cls = arguments.get(0)
     slots = cls.slots if isinstance(cls, Class) else {}
-    return py.list(*(key[1] for key in slots if isinstance(key, tuple) and key[0] == "%subclass"))
+    return py.list(*(key[1] for key in slots if isinstance(key, tuple) and key[0] is SUBCLASS))
 
 
 def _mro(py: Python, arguments: Arguments) -> Value:
