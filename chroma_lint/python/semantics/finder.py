@@ -3,18 +3,13 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.project.dependencies import dependency_modules
 
 _PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
-_REQUIREMENTS = re.compile(r"(requirements|constraints)[^/]*\.(txt|in)$|(^|/)requirements/[^/]*\.(txt|in)$")
-_REQUIREMENT = re.compile(rb"""(?:^[ \t]*|["'])([A-Za-z][\w.-]*)(?=\s*(?:[\[<>=!~;@#"']|$))""", re.M)
-_DEPENDENCY_LISTS = re.compile(
-    rb"(?:dependencies|requires?|install_requires|extras_require|dependency-groups)\]?\s*=?\s*(.*?)(?:\n\s*\n|\Z)", re.S
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,17 +83,7 @@ class Finder:
     @cached_property
     def dependencies(self) -> frozenset[str]:
         """The names of declared dependencies, spelt as modules."""
-        names: set[bytes] = set()
-        own: set[bytes] = set()
-        for path in self.codebase.project.files:
-            if _REQUIREMENTS.search(path):
-                names.update(_REQUIREMENT.findall(self.codebase.content(path)))
-            elif posixpath.basename(path) in _PACKAGING_FILES:
-                content = self.codebase.content(path)
-                own.update(re.findall(rb"""\bname\s*=\s*["']?([\w.-]+)""", content)[:1])
-                for block in _DEPENDENCY_LISTS.findall(content):
-                    names.update(_REQUIREMENT.findall(block))
-        return frozenset(name.decode().lower().replace("-", "_") for name in names - own)
+        return dependency_modules(self.codebase.project)
 
     @cached_property
     def _source_directories(self) -> frozenset[str]:
