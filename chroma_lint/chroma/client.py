@@ -20,7 +20,8 @@ from chroma_lint.chroma.events import (
 )
 from chroma_lint.engine.exceptions import LIBRARY_ERROR, OUTAGE
 from chroma_lint.engine.joins import or_else
-from chroma_lint.engine.values import MISSING, TRUE, Const, Obj, Value, options
+from chroma_lint.engine.spelling import spell
+from chroma_lint.engine.values import MISSING, TRUE, Const, Marker, Obj, Value, options
 from chroma_lint.project.constructors import Constructor
 from chroma_lint.results import Access
 from chroma_lint.system.process import Process
@@ -33,7 +34,7 @@ _ACCESS: tuple[tuple[Access, re.Pattern[str]], ...] = (
 _MAY_BE_REFUSED = re.compile(r"(get|create|delete)_?(collection|database|tenant)$", re.I)
 """These fail where the thing is missing, or is there already."""
 _SEVERITY: tuple[Access, ...] = ("connects", "reads", "writes", "deletes")
-_DATABASES = "%databases"
+_DATABASES = Marker("DATABASES")
 _MOCKED = Target(stores.MOCK, Const("*"), Const("*"))
 
 
@@ -47,12 +48,13 @@ class _State(Value):
 class Client(Obj):
     """The part of a client that is the same in every language. An admin client's connection is no event."""
 
-    __slots__ = ("kind", "process")
+    __slots__ = ("kind", "process", "resets")
 
-    def __init__(self, process: Process, connection: Connection, kind: str) -> None:
+    def __init__(self, process: Process, connection: Connection, kind: str, resets: tuple[str, ...] = ()) -> None:
         Obj.__init__(self)
         self.process = process
         self.kind = kind
+        self.resets = resets
         self.slots["state"] = _State(connection)
 
     @property
@@ -75,6 +77,8 @@ class Client(Obj):
             # A message says only what is sure to follow from building the client.
             if self.process.it.doubt in (None, connection.doubt):
                 connection.access = max(connection.access, access, key=_SEVERITY.index)
+        if method in self.resets:
+            self.reset()
         self.process.it.may_raise(OUTAGE if _MAY_BE_REFUSED.match(method) else _failure(self.targets))
 
     def switch(self, call: str, tenant: Value = MISSING, database: Value = MISSING) -> None:
@@ -118,7 +122,7 @@ class Client(Obj):
         is_local = all(target.store.kind not in ("server", "disposable") for target in self.targets)
         self.check_name("database", name, length_only=is_local)
         for target in self._named(name, tenant):
-            self.process.events.append(CreatedDatabase(stores.spell(target.database)))
+            self.process.events.append(CreatedDatabase(spell(target.database)))
             self.process.it.heap.write(self.process, (_DATABASES, *_database_key(target)), TRUE)
 
     def check_name(self, kind: Literal["collection", "database"], name: Value, *, length_only: bool = False) -> None:
@@ -127,7 +131,7 @@ class Client(Obj):
         is_expected = any(c.expects or self.process.is_test_code(c.frame.module.path) for c in it.catchers)
         is_mocked = all(target.store.kind == "mock" for target in self.targets)
         if faults[0] is not None and all(faults) and not is_expected and not is_mocked and it.doubt is None:
-            spelt = stores.spell(options(name)[0])
+            spelt = spell(options(name)[0])
             self.process.events.append(
                 RejectedName(kind, spelt, faults[0], it.place(), it.entry, it.trace(f"names the {kind}"))
             )
@@ -135,7 +139,7 @@ class Client(Obj):
     def require_database(self) -> None:
         """Notes each database that the client needs now and that nothing has created."""
         process = self.process
-        created = [key[1:] for key in process.slots if isinstance(key, tuple) and key[0] == _DATABASES]
+        created = [key[1:] for key in process.slots if isinstance(key, tuple) and key[0] is _DATABASES]
         for connection in self.connections:
             for target in connection.targets:
                 if connection.doubt is None and not any(_same_database(_database_key(target), key) for key in created):
@@ -153,7 +157,7 @@ def ensure_every_database(process: Process) -> None:
 def _database_key(target: Target) -> tuple[str, str, str]:
     store = target.store
     where = "server" if store.kind in ("server", "disposable") else store.path or store.label
-    return where, stores.spell(target.tenant), stores.spell(target.database)
+    return where, spell(target.tenant), spell(target.database)
 
 
 def _same_database(one: tuple[object, ...], other: tuple[object, ...]) -> bool:
@@ -181,7 +185,7 @@ def connect(
     if constructor.returns != "admin":
         process.events.append(connection)
     it.may_raise(_failure(targets))
-    return Client(process, connection, constructor.returns)
+    return Client(process, connection, constructor.returns, constructor.resets)
 
 
 def _failure(targets: Sequence[Target]) -> Value:

@@ -5,8 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import Cause, Origin, Value
 from chroma_lint.results import Access, Place, StoreKind, Trace
+
+Namespace = tuple[str, str]
 
 
 class Store(NamedTuple):
@@ -17,6 +20,8 @@ class Store(NamedTuple):
     """Why the kind is unknown."""
     path: str = ""
     """The directory or host on the imagined machine."""
+    looks_throwaway: bool = False
+    """A fixed directory such as /tmp/db, tests/output or test_db. It is throwaway unless production opens it."""
 
 
 class Target(NamedTuple):
@@ -29,6 +34,10 @@ class Target(NamedTuple):
     """What a reader might not expect, such as an argument that is ignored."""
     is_rejected: bool = False
     """Chroma refuses the name, so no client comes about."""
+
+    @property
+    def namespace(self) -> Namespace:
+        return spell(self.tenant), spell(self.database)
 
 
 @dataclass(eq=False)

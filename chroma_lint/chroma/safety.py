@@ -2,57 +2,77 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from fnmatch import fnmatchcase
 from typing import Literal
 
 from chroma_lint.chroma import names
-from chroma_lint.chroma.events import Store, Target
-from chroma_lint.chroma.stores import spell
+from chroma_lint.chroma.events import Connection, Destruction, Namespace, Store, Target
+from chroma_lint.chroma.production import NOTHING, Production
 from chroma_lint.engine.strings import may_equal
 from chroma_lint.engine.values import Cause, Const, Origin, Text, Unknown, Value, string
 from chroma_lint.project.settings import Settings
 from chroma_lint.results import Destination
+from chroma_lint.system.files import Removal
 
 Safety = Literal["isolated", "default", "shared", "unknown"]
-Namespace = tuple[str, str]
 _THROWAWAY = ("memory", "temp", "disposable")
 
 
-def is_real(store: Store, settings: Settings) -> bool | None:
+def is_real(store: Store, settings: Settings, production: Production = NOTHING) -> bool | None:
     if store.kind == "mock":
         return False
     if settings.require_namespace:
         return True
+    if store.looks_throwaway:
+        return store.path in production.directories
     return None if store.kind == "unknown" else store.kind not in _THROWAWAY
 
 
 def namespace_of(target: Target) -> Namespace:
-    return spell(target.tenant), spell(target.database)
+    return target.namespace
 
 
-def is_for_tests(target: Target, settings: Settings) -> bool:
-    return names.is_test_namespace(*namespace_of(target), settings.test_names)
+def is_for_tests(target: Target, settings: Settings, production: Production = NOTHING) -> bool:
+    if not names.is_test_namespace(*target.namespace, settings.test_names):
+        return False
+    return _is_listed(target, settings) or target.namespace not in production.namespaces
 
 
-def is_named(target: Target, settings: Settings) -> bool:
-    """Whether it is a real store in a namespace that is neither the default nor one for tests."""
+def _is_listed(target: Target, settings: Settings) -> bool:
+    """Whether the project says that the namespace is its tests'."""
+    is_matched = any(fnmatchcase(name, pattern) for name in target.namespace for pattern in settings.test_names)
+    return is_matched and not names.is_default(*target.namespace)
+
+
+def needs_production(event: object, settings: Settings) -> bool:
+    """Whether the judgement of an event may depend on what production opens."""
+    if isinstance(event, Removal):
+        return True
+    targets = event.targets if isinstance(event, (Connection, Destruction)) else ()
+    return any(_needs_production(target, settings) for target in targets)
+
+
+def _needs_production(target: Target, settings: Settings) -> bool:
+    if target.store.looks_throwaway:
+        return True
     if target.is_rejected or is_real(target.store, settings) is False:
         return False
-    return _is_default(target) is False and not is_for_tests(target, settings)
+    return _is_default(target) is False and not _is_listed(target, settings)
 
 
-def safety_of(target: Target, settings: Settings, productions: Collection[Namespace] = ()) -> Safety:
-    real, default = is_real(target.store, settings), _is_default(target)
+def safety_of(target: Target, settings: Settings, production: Production = NOTHING) -> Safety:
+    real, default = is_real(target.store, settings, production), _is_default(target)
     if real is False or target.is_rejected:
         return "isolated"
     if default is not False:
-        return "default" if default and real else "unknown"
-    if is_for_tests(target, settings):
+        is_same_directory = not target.store.looks_throwaway or "*" not in target.store.path
+        return "default" if default and real and (is_same_directory or settings.require_namespace) else "unknown"
+    if is_for_tests(target, settings, production):
         return "isolated"
-    if namespace_of(target) in productions:
-        return "shared" if real and "*" not in "".join(namespace_of(target)) else "unknown"
+    if target.namespace in production.namespaces:
+        return "shared" if real and "*" not in "".join(target.namespace) else "unknown"
     may_be_shared = any(
-        _may_be(target.tenant, tenant) and _may_be(target.database, name) for tenant, name in productions
+        _may_be(target.tenant, tenant) and _may_be(target.database, name) for tenant, name in production.namespaces
     )
     return "unknown" if may_be_shared else "isolated"
 
@@ -77,7 +97,7 @@ def cause_in(target: Target) -> tuple[str, Cause] | None:
 
 
 def destination_of(target: Target) -> Destination:
-    return Destination(target.store.kind, target.store.label, *namespace_of(target))
+    return Destination(target.store.kind, target.store.label, *target.namespace)
 
 
 def describe_store(store: Store) -> str:
@@ -100,7 +120,7 @@ def describe(target: Target, here: str = "") -> str:
     )
     remark = f"; {target.remark}" if target.remark else ""
     store = f"{describe_store(target.store)}{_source(target.store.origin, here)}"
-    return f"{'/'.join(namespace_of(target))}{_source(name_origin, here)} {store}{remark}"
+    return f"{'/'.join(target.namespace)}{_source(name_origin, here)} {store}{remark}"
 
 
 def _source(origin: Origin | None, here: str) -> str:
@@ -111,11 +131,12 @@ def _source(origin: Origin | None, here: str) -> str:
     return f" ({origin.note}, {origin.path}:{origin.line})" if origin.note else f" (from {origin.path}:{origin.line})"
 
 
-def why_isolated(target: Target, settings: Settings) -> str:
+def why_isolated(target: Target, settings: Settings, production: Production) -> str:
     if target.store.kind == "mock":
         return "a mock stands in for it"
     if target.is_rejected:
         return "Chroma refuses its empty name, so no client comes about"
-    if is_real(target.store, settings) is False:
-        return f"it keeps its data {describe_store(target.store)}"
-    return f"it uses the namespace {'/'.join(namespace_of(target))}"
+    if is_real(target.store, settings, production) is False:
+        remark = ", which production never opens" if target.store.looks_throwaway else ""
+        return f"it keeps its data {describe_store(target.store)}{remark}"
+    return f"it uses the namespace {'/'.join(target.namespace)}"

@@ -2,30 +2,24 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from fnmatch import fnmatchcase
 
 from chroma_lint.chroma.events import Store
+from chroma_lint.chroma.names import is_test_name
+from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.strings import origin_of
 from chroma_lint.engine.values import Cause, Const, Text, Unknown, Value, options
 from chroma_lint.system import machine
 from chroma_lint.system.process import Process
+from chroma_lint.system.stand_ins import CONTAINER_HOST, CONTAINER_PORT, MOCK_TEXT
 
 MEMORY = Store("memory", "memory")
 MOCK = Store("mock", "a mock")
-MOCK_TEXT = "/%mock/<MagicMock>"
-"""What a mock turns into where a string is wanted."""
-CONTAINER_HOST = "%container"
-"""The host of a server that the run itself starts and throws away."""
-CONTAINER_PORT = "65536"
-"""Its port: no real one, but still a number."""
 
+_RANDOM_SOURCE = re.compile(r"comes from (uuid\.uuid[14]|random\.|secrets\.|os\.getpid|time\.time)")
 _URL = re.compile(r"(?:\w+://)?([^/:]*)(?::([^/]*))?")
-
-
-def spell(value: Value) -> str:
-    """A string as a person would write it, with `*` for what isn't known."""
-    return str(value.value) if isinstance(value, Const) else repr(value) if isinstance(value, Text) else "*"
 
 
 def cause_of(process: Process, value: Value) -> Cause:
@@ -41,12 +35,23 @@ def _directory(process: Process, path: Value) -> Store:
     label, origin = machine.describe(spell(path)), origin_of([path])
     if MOCK_TEXT in spell(path):
         return MOCK
-    if machine.is_temporary(path):
+    if machine.is_fresh(path) or (machine.is_temporary(path) and _has_random_part(path)):
         return Store("temp", label, origin, path=spell(path))
     start = machine.known_start(path)
     if not isinstance(path, Const) and (not start or machine.TEMP.startswith(start)):
         return Store("unknown", label, origin, cause_of(process, path))
-    return Store("directory", label, origin, path=spell(path))
+    return Store("directory", label, origin, path=spell(path), looks_throwaway=_looks_throwaway(process, path))
+
+
+def _has_random_part(path: Value) -> bool:
+    holes = [part for part in path.parts if isinstance(part, Unknown)] if isinstance(path, Text) else []
+    return any(_RANDOM_SOURCE.search(hole.cause.reason) for hole in holes)
+
+
+def _looks_throwaway(process: Process, path: Value) -> bool:
+    inside = machine.in_project(spell(path))
+    is_among_tests = bool(inside) and process.is_test_code(f"{inside}/")
+    return is_among_tests or machine.is_temporary(path) or is_test_name(posixpath.basename(spell(path)))
 
 
 def servers(process: Process, host: Value, port: Value) -> list[Store]:

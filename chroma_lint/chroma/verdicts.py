@@ -6,17 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from chroma_lint.chroma.events import Connection, Delegation, Target
-from chroma_lint.chroma.safety import (
-    Namespace,
-    Safety,
-    cause_in,
-    describe,
-    is_named,
-    is_real,
-    namespace_of,
-    safety_of,
-    why_isolated,
-)
+from chroma_lint.chroma.production import Production
+from chroma_lint.chroma.safety import Safety, cause_in, describe, safety_of, why_isolated
 from chroma_lint.engine.interpreter import Gap
 from chroma_lint.engine.values import Cause
 from chroma_lint.project.settings import Settings
@@ -58,11 +49,11 @@ class Judgement:
     trace: Trace = ()
 
 
-def judge_way(connection: Connection, settings: Settings, productions: Collection[Namespace] = ()) -> Way:
-    judged = [(safety_of(target, settings, productions), target) for target in connection.targets]
+def judge_way(connection: Connection, settings: Settings, production: Production) -> Way:
+    judged = [(safety_of(target, settings, production), target) for target in connection.targets]
     safety, target = min(judged, key=lambda pair: ("default", "shared", "unknown", "isolated").index(pair[0]))
     if safety == "isolated":
-        reasons = dict.fromkeys(why_isolated(each, settings) for each in connection.targets)
+        reasons = dict.fromkeys(why_isolated(each, settings, production) for each in connection.targets)
         return Way(connection, "proven", safety, target, ", or ".join(reasons))
     where = describe(target, str(connection.site))
     is_certain = all(each in ("default", "shared") for each, _ in judged)
@@ -72,7 +63,7 @@ def judge_way(connection: Connection, settings: Settings, productions: Collectio
     if unknown is not None and (safety == "unknown" or connection.doubt is None):
         part, cause = unknown
         return Way(connection, "unproven", "unknown", target, f"{part} isn't known: {_spell(cause)}", cause)
-    fallback = Cause("its name may be one that production uses", connection.site)
+    fallback = Cause("production may use the same name", connection.site)
     cause = (connection.doubt if is_certain else connection.choice or connection.doubt) or fallback
     return Way(connection, "unproven", "unknown", target, f"it may open {where}: {_spell(cause)}", cause)
 
@@ -83,21 +74,13 @@ def _spell(cause: Cause) -> str:
 
 def judge_ways(runs: Runs, survey: Survey) -> dict[Place, list[Way]]:
     settings = survey.codebase.settings
-    in_tests = runs.events(Connection, in_suites=True)
-    needs_production = any(is_named(target, settings) for each in in_tests for target in each.targets)
-    productions = _namespaces(survey.production, settings) if needs_production else frozenset()
+    production = survey.production_for(runs.events(Connection))
     ways: dict[Place, list[Way]] = {}
-    for connection in in_tests:
-        ways.setdefault(connection.site, []).append(judge_way(connection, settings, productions))
+    for connection in runs.events(Connection, in_suites=True):
+        ways.setdefault(connection.site, []).append(judge_way(connection, settings, production))
     for connection in Runs(programs=runs.programs).events(Connection):
-        ways.setdefault(connection.site, []).append(judge_way(connection, settings))
+        ways.setdefault(connection.site, []).append(judge_way(connection, settings, production.as_seen_by_itself()))
     return {place: sorted(found, key=lambda way: way.rank) for place, found in ways.items()}
-
-
-def _namespaces(runs: Runs, settings: Settings) -> frozenset[Namespace]:
-    targets = (target for connection in runs.events(Connection) for target in connection.targets)
-    found = (namespace_of(target) for target in targets if is_real(target.store, settings) is not False)
-    return frozenset(namespace for namespace in found if namespace != ("default_tenant", "*"))
 
 
 def judge_sites(survey: Survey) -> list[Judgement]:
@@ -165,9 +148,8 @@ def _safe_by_itself(survey: Survey, site: Site) -> str | None:
         return None
     settings, runs = survey.codebase.settings, survey.by_itself(site.place)
     connections = [each for each in runs.events(Connection) if each.site == site.place]
-    is_shared = any(is_named(target, settings) for each in connections for target in each.targets)
-    productions = _namespaces(survey.production, settings) if is_shared else frozenset()
-    ways = [judge_way(each, settings, productions) for each in connections]
+    production = survey.production_for(connections)
+    ways = [judge_way(each, settings, production) for each in connections]
     return _summarise(way.reason for way in ways) if ways and all(way.verdict == "proven" for way in ways) else None
 
 

@@ -46,3 +46,5 @@ class Constructor:
     stores: tuple[StoreRule, ...] = field(default=(StoreRule("server"),))
     returns: Literal["client", "admin", "wrapper"] = "client"
     access: Literal["connects", "writes"] = "connects"
+    resets: tuple[str, ...] = ()
+    """The methods of a wrapper that call its client's `reset()`."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from chroma_lint.chroma.events import Connection
@@ -16,6 +17,7 @@ from chroma_lint.proof.run import Run
 from chroma_lint.results import Place
 
 _MAKERS = ("__init__", "__new__", "__post_init__", "constructor")
+_NAME_ENTRY_POINTS = ("pyproject.toml", "setup.cfg", "setup.py", "Procfile", "Dockerfile")
 
 
 def run_programs(run: Run, ecosystem: Ecosystem, paths: Sequence[str]) -> None:
@@ -38,6 +40,28 @@ def run_programs(run: Run, ecosystem: Ecosystem, paths: Sequence[str]) -> None:
         _call_each(
             driver, program, path, [each for each in roots.perhaps_uncalled(path) if _is_unexplored(driver, path, each)]
         )
+
+
+def called_only_by_tests(run: Run, entries: Collection[str]) -> Iterator[str]:
+    """Those of production's entry points that are functions which tests use, and nothing else does."""
+    codebase, loads = run.codebase, run.reach.loads
+    roots = _Roots(run, frozenset(path for path in codebase.files if not run.is_test_code(path)))
+    manifests = [codebase.content(path) for path in codebase.project.files if path.endswith(_NAME_ENTRY_POINTS)]
+    for path in sorted({entry.partition("() in ")[2] for entry in entries} - {""}):
+        units = filter(None, map(codebase.unit, filter(run.is_test_code, sorted(loads.above([path])))))
+        in_tests = {name for unit in units for definition in unit.outline for name in definition.mentions}
+        for definition, _ in run.reach.definitions(path):
+            if definition.kind not in ("function", "method") or _entry_name(path, definition) not in entries:
+                continue
+            name = definition.owner or definition.defines[0]
+            # A decorator such as `@app.get` hands the function to a framework, and `app.cli:main` to a launcher.
+            is_handed_out = len(definition.defines) > 1 or any(f":{name}".encode() in text for text in manifests)
+            if name in in_tests and not is_handed_out and not roots.is_used(path, definition):
+                yield _entry_name(path, definition)
+
+
+def _entry_name(path: str, definition: Definition) -> str:
+    return f"{'.'.join(filter(None, (definition.owner, definition.defines[0])))}() in {path}"
 
 
 def run_by_itself(run: Run, ecosystem: Ecosystem, place: Place) -> None:
@@ -79,10 +103,9 @@ def _call_each(
             doubt or Cause("nothing calls the function, so its arguments may be anything", place, remedy),
             doubtful=doubt is not None,
         )
-        name = ".".join(filter(None, (definition.owner, definition.defines[0])))
         with driver.apart():
             driver.step(
-                f"{name}() in {path}",
+                _entry_name(path, definition),
                 (),
                 reach.at(path, definition.first_line),
                 partial(program.call, module, definition, argument),
@@ -111,6 +134,11 @@ class _Roots:
 
     def uncalled(self, path: str) -> list[Definition]:
         return [each for each in self._functions(path) if not self._users(path, each)]
+
+    def is_used(self, path: str, definition: Definition) -> bool:
+        """Whether other code names it, or the class that it lies in."""
+        whole = replace(definition, defines=(definition.owner,), owner=None) if definition.owner else definition
+        return any(user.owner is None or user.owner != definition.owner for _, user in self._users(path, whole))
 
     def perhaps_uncalled(self, path: str) -> list[Definition]:
         """Those that are only referred to, or whose callers may mean another method of that name."""

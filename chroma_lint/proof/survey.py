@@ -8,12 +8,13 @@ from functools import cached_property
 from typing import TypeVar
 
 from chroma_lint.chroma.events import Connection
-from chroma_lint.chroma.safety import is_named, safety_of
+from chroma_lint.chroma.production import NOTHING, Production, production_of
+from chroma_lint.chroma.safety import needs_production, safety_of
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.interpreter import Gap
 from chroma_lint.proof.ecosystem import Ecosystem
 from chroma_lint.proof.loads import LoadGraph
-from chroma_lint.proof.programs import run_by_itself, run_programs
+from chroma_lint.proof.programs import called_only_by_tests, run_by_itself, run_programs
 from chroma_lint.proof.reach import SITES, ReachGraph
 from chroma_lint.proof.run import LONG_RUN, Run
 from chroma_lint.results import Place, Verdict, World
@@ -141,6 +142,18 @@ class Survey:
     def production(self) -> Runs:
         return self.production_with(None)
 
+    def production_for(self, events: Iterable[object]) -> Production:
+        """What production opens, if that matters to any of the events."""
+        is_needed = any(needs_production(event, self.codebase.settings) for event in events)
+        return self._opened_by_production if is_needed else NOTHING
+
+    @cached_property
+    def _opened_by_production(self) -> Production:
+        connections = self.production.events(Connection)
+        entries = {connection.entry for connection in connections}
+        for_tests = {entry for run in self.production for entry in called_only_by_tests(run, entries)}
+        return production_of(connections, self.codebase.settings, for_tests)
+
     def production_with(self, flag: str | None) -> Runs:
         return self._run(Circumstances("production", flag), SITES)
 
@@ -173,8 +186,8 @@ class Survey:
             safeties = {safety_of(target, self.codebase.settings) for target in connection.targets}
             # Production is run only to see where it goes, so there any sure visit counts towards settling a site.
             is_leak = (safeties == {"default"} or circumstances.world == "production") and connection.doubt is None
-            is_named_so = any(is_named(target, self.codebase.settings) for target in connection.targets)
-            return "violation" if is_leak else "proven" if safeties == {"isolated"} and not is_named_so else "unproven"
+            is_safe = safeties == {"isolated"} and not needs_production(connection, self.codebase.settings)
+            return "violation" if is_leak else "proven" if is_safe else "unproven"
 
         is_test_code = self.ecosystem.is_test_code
         reach = self._production_reach if circumstances.world == "production" else self.reach

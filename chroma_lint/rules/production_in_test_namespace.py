@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from chroma_lint.chroma.events import Connection
-from chroma_lint.chroma.safety import Namespace, describe, is_for_tests, is_real, namespace_of
+from chroma_lint.chroma.events import Connection, Namespace
+from chroma_lint.chroma.safety import describe, is_for_tests, is_real
 from chroma_lint.proof.survey import Runs
 from chroma_lint.results import Finding, Place
 from chroma_lint.rules.evidence import Evidence
@@ -37,4 +37,4 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _namespaces(runs: Runs, place: Place) -> set[Namespace]:
-    return {namespace_of(target) for each in runs.events(Connection) if each.site == place for target in each.targets}
+    return {target.namespace for each in runs.events(Connection) if each.site == place for target in each.targets}

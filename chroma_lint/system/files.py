@@ -3,18 +3,56 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 from chroma_lint.engine.joins import join, may_be_missing, or_else
 from chroma_lint.engine.narrowing import either, lift
-from chroma_lint.engine.values import FALSE, MISSING, TRUE, Cause, Const, Items, Marker, Origin, Unknown, Value, string
+from chroma_lint.engine.spelling import spell
+from chroma_lint.engine.values import (
+    FALSE,
+    MISSING,
+    TRUE,
+    Bound,
+    Cause,
+    Choice,
+    Const,
+    Function,
+    Items,
+    Marker,
+    Module,
+    Obj,
+    Origin,
+    Text,
+    Unknown,
+    Value,
+    string,
+)
 from chroma_lint.project.data_files import read_text
 from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.results import Place, Trace
 from chroma_lint.system import machine
 from chroma_lint.system.process import AMBIENT, Process
 
 DIRECTORY = Marker("DIRECTORY")
+_HANDED_OUT = Marker("HANDED_OUT")
 MAX_TEXT_BYTES = 300_000
 _CONFIGURATION = re.compile(r"(\.(json|ya?ml|toml|ini|cfg|conf|env|properties)|/\.env[\w.]*|rc)$")
+_SAYS_IT_IS_ABSENT = re.compile(r"(?i)no[nt][-_/]?exist|not[-_/]?(found|there|real)|no[-_/]such|missing|invalid|/fake")
+
+
+@dataclass(frozen=True)
+class Removal:
+    """Something that the run didn't make is deleted. The path is absolute, with `*` for what isn't known."""
+
+    path: str
+    is_recursive: bool
+    is_pattern: bool
+    """A shell expands its `*` to every name that fits."""
+    place: Place
+    entry: str
+    trace: Trace
+    doubt: Cause | None
 
 
 def read(process: Process, path: Value) -> Value:
@@ -54,13 +92,54 @@ def _on_disk(process: Process, path: str) -> Value:
 
 
 def write(process: Process, path: Value, content: Value) -> None:
-    """Writing MISSING deletes the file, and DIRECTORY makes one."""
+    """Writing DIRECTORY makes one."""
 
     def store(option: Value) -> None:
         if (known := string(option)) is not None:
             process.it.heap.write(process.files, known, content)
 
     process.it.for_each(process.resolve(path), store)
+
+
+def remove(process: Process, path: Value, *, recursive: bool, is_pattern: bool = False) -> None:
+    """Deletes a file, or with `recursive` a directory and all that is in it."""
+    it = process.it
+
+    def remove_one(option: Value) -> None:
+        spelt = spell(option)
+        if spelt.startswith("/") and not machine.is_fresh(option):
+            trace = it.trace(f"deletes {machine.describe(spelt)}")
+            process.events.append(Removal(spelt, recursive, is_pattern, it.place(), it.entry, trace, it.doubt))
+        if string(option) is not None:
+            below = [name for name in process.files.slots if recursive and str(name).startswith(f"{spelt}/")]
+            for name in (spelt, *below):
+                it.heap.write(process.files, name, MISSING)
+
+    it.for_each(process.resolve(path), remove_one)
+
+
+def hand_out(process: Process, values: Iterable[Value]) -> None:
+    """Code that isn't followed gets these values, and may write in each new temporary directory that they name."""
+    pending, seen = list(values), set()
+    while pending:
+        value = pending.pop()
+        if isinstance(value, (Const, Text)):
+            for name in machine.fresh_names(spell(value)):
+                process.it.heap.write(process.files, (_HANDED_OUT, name), TRUE)
+        elif value not in seen and not isinstance(value, Module):
+            seen.add(value)
+            pending += _parts_of(value)
+
+
+def _parts_of(value: Value) -> list[Value]:
+    if isinstance(value, Choice):
+        return list(value.options)
+    if isinstance(value, Items):
+        return list(value.all())
+    if isinstance(value, Bound):
+        return [value.function, value.receiver]
+    held = value.slots.values() if isinstance(value, Obj) else ()
+    return [*held, *getattr(value, "components", ()), *([value.closure] if isinstance(value, Function) else [])]
 
 
 def exists(process: Process, path: Value, *, directory: bool | None = None) -> Value:
@@ -87,7 +166,9 @@ def _exists(process: Process, path: Value, directory: bool | None) -> Value:
 
 
 def _is_made_up(process: Process, path: Value, known: str) -> bool:
-    """Whether a test spells out an absolute path that nothing in the run has created."""
+    """Whether a test spells out a path like /no/such/file, which nothing in the run has created."""
+    if not _SAYS_IT_IS_ABSENT.search(known):
+        return False
     origin = path.origin if isinstance(path, Const) else None
     if origin is None or known.startswith("/%") or machine.is_temporary(path) or not process.is_test_code(origin.path):
         return False

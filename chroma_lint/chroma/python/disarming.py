@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from chroma_lint.chroma.events import Target
-from chroma_lint.engine.values import MISSING, NONE, Value, options
+from chroma_lint.engine.values import MISSING, NONE, Marker, Value, options
 from chroma_lint.project.constructors import Constructor
 from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.semantics.language import Python
@@ -16,7 +16,7 @@ _BY_STORE = ("langchain_chroma", "llama_index", "haystack_integrations")
 """These call the factory of `chromadb` that fits the store."""
 _IMPORT_WHEN_BUILT = ("langchain", "langchain_community", "langchain_classic")
 """These always call `chromadb.Client`, as mem0 does."""
-_SEEN = "%chromadb"
+_SEEN = Marker("CHROMADB")
 
 
 def note_import(py: Python, name: str) -> None:

@@ -21,6 +21,7 @@ from chroma_lint.engine.values import (
     Arguments,
     Cause,
     Const,
+    Marker,
     Native,
     Obj,
     Unknown,
@@ -37,7 +38,8 @@ from chroma_lint.python.semantics.objects import External, Model, Modelled, unwr
 
 NAMED_CLIENT = Constructor(("ChromaClient",), tenant="tenant", database="database", empty_name="default")
 """Any class of that name."""
-_CAPTURED = "%captured"
+_CAPTURED = Marker("CAPTURED")
+_CONFIGURED = Marker("CONFIGURED")
 _CREATES_COLLECTION = ("create_collection", "get_or_create_collection")
 
 
@@ -91,11 +93,11 @@ def note_import(py: Python, name: str) -> None:
 
 
 def _get_settings(py: Python, arguments: Arguments) -> Value:
-    return or_else(py.library.external("chromadb").slots.get("%configured", MISSING), lambda: capture_settings(py))
+    return or_else(py.library.external("chromadb").slots.get(_CONFIGURED, MISSING), lambda: capture_settings(py))
 
 
 def _configure(py: Python, arguments: Arguments) -> Value:
-    py.it.heap.write(py.library.external("chromadb"), "%configured", _new_settings(py, arguments))
+    py.it.heap.write(py.library.external("chromadb"), _CONFIGURED, _new_settings(py, arguments))
     return NONE
 
 

@@ -225,7 +225,9 @@ class Census:
         given = dict(zip(described.parameters, positional, strict=False))
         given.update((each.keyword, each) for each in call.arguments if each.keyword)
         passed = {key for key, each in given.items() if not isinstance(each.value, ir.Constant) and not each.spread}
-        clients = [rule.when for rule in described.stores if rule.kind == "client" and passed.issuperset(rule.when)]
+        # A rule without a condition is for what is left, such as another provider, unless it is the only one.
+        rules = [rule for rule in described.stores if rule.kind == "client" and (rule.when or not described.stores[1:])]
+        clients = [rule.when for rule in rules if passed.issuperset(rule.when)]
         has_fallback = any(rule.at in given or rule.settings in given for rule in described.stores)
         return any(not has_fallback or all(self._is_made(path, given[key].value) for key in keys) for keys in clients)
 

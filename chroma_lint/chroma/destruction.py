@@ -1,0 +1,58 @@
+"""Whether something that a test destroys is production's."""
+
+from __future__ import annotations
+
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from chroma_lint.chroma.events import Destruction
+from chroma_lint.chroma.production import Production
+from chroma_lint.chroma.safety import describe_store, is_for_tests, is_real
+from chroma_lint.project.settings import Settings
+from chroma_lint.system import machine
+from chroma_lint.system.files import Removal
+
+_DATA_FILES = ("chroma.sqlite3", "*")
+"""The file that holds every record, and one whose name isn't known."""
+
+
+class Harm(NamedTuple):
+    message: str
+    remedy: str
+
+
+def harm_of(event: Destruction | Removal, settings: Settings, production: Production) -> Harm | None:
+    if isinstance(event, Removal):
+        return _harm_on_disk(event, production)
+    verb = "calls" if event.doubt is None else "may call"
+    for target in event.targets:
+        if not is_real(target.store, settings, production):
+            continue
+        store, namespace = describe_store(target.store), "/".join(target.namespace)
+        if event.call == "reset":
+            message = f"{event.entry} {verb} reset(), which wipes every tenant and database {store}"
+            return Harm(message, "Delete the test database or its collections instead.")
+        if not is_for_tests(target, settings, production) and "*" not in namespace:
+            why = "production uses" if target.namespace in production.namespaces else "is no test namespace"
+            message = f"{event.entry} {verb} {event.call}() on {namespace} {store}, which {why}"
+            return Harm(message, "Delete only the tests' own databases. If this is one, list it in `test-names`.")
+    return None
+
+
+def _harm_on_disk(removal: Removal, production: Production) -> Harm | None:
+    directory = next((path for path in sorted(production.directories) if _removes(removal, path)), None)
+    if directory is None:
+        return None
+    removed, store = machine.describe(removal.path), machine.describe(directory)
+    what = "which holds production's store" if removed == store else f"and with it production's store in {store}"
+    message = f"{removal.entry} {'deletes' if removal.doubt is None else 'may delete'} {removed} from disk, {what}"
+    return Harm(message, "Point the code at a temporary directory in this test, or mock the call that deletes.")
+
+
+def _removes(removal: Removal, directory: str) -> bool:
+    holders = [directory, *map(str, PurePosixPath(directory).parents)] if removal.is_recursive else []
+    paths = [*holders, *(f"{directory}/{name}" for name in _DATA_FILES)]
+    if not removal.is_pattern:
+        return removal.path in paths
+    return any(path.count("/") == removal.path.count("/") and fnmatchcase(path, removal.path) for path in paths)

@@ -1,0 +1,52 @@
+"""What production opens. A name or a directory that looks like the tests' own is theirs only if it isn't in here."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+
+from chroma_lint.chroma import names
+from chroma_lint.chroma.events import Connection, Namespace, Target
+from chroma_lint.project.settings import Settings
+
+
+@dataclass(frozen=True)
+class Production:
+    namespaces: frozenset[Namespace] = frozenset()
+    """On real stores."""
+    directories: frozenset[str] = frozenset()
+    """Paths of the imagined machine, with `*` for what isn't known."""
+
+    def __or__(self, other: Production) -> Production:
+        return Production(self.namespaces | other.namespaces, self.directories | other.directories)
+
+    def as_seen_by_itself(self) -> Production:
+        """For entry points that are no tests: they are production, and so share a namespace with nobody."""
+        return replace(self, namespaces=frozenset())
+
+
+NOTHING = Production()
+
+
+def production_of(
+    connections: Iterable[Connection], settings: Settings, called_only_by_tests: Collection[str] = ()
+) -> Production:
+    """From the production world's events. What looks like the tests' own doesn't count for those entry points."""
+    namespaces: set[Namespace] = set()
+    directories: set[str] = set()
+    for connection in connections:
+        is_for_tests = connection.entry in called_only_by_tests
+        for target in connection.targets:
+            store = target.store
+            if target.is_rejected or store.kind == "mock" or (is_for_tests and store.looks_throwaway):
+                continue
+            if store.kind == "directory" and not (is_for_tests and _has_test_name(target)):
+                directories.add(store.path)
+            is_kept = settings.require_namespace or store.kind not in ("memory", "temp", "disposable")
+            if is_kept and not (is_for_tests and _has_test_name(target)):
+                namespaces.add(target.namespace)
+    return Production(frozenset(namespaces - {(names.DEFAULT_TENANT, "*")}), frozenset(directories))
+
+
+def _has_test_name(target: Target) -> bool:
+    return names.is_test_namespace(*target.namespace)

@@ -1,0 +1,10 @@
+"""Values in words."""
+
+from __future__ import annotations
+
+from chroma_lint.engine.values import Const, Text, Value
+
+
+def spell(value: Value) -> str:
+    """A string as a person would write it, with `*` for what isn't known."""
+    return str(value.value) if isinstance(value, Const) else repr(value) if isinstance(value, Text) else "*"
