@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from chroma_lint.chroma.stores import spell
 from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import Arguments, Value, options
 from chroma_lint.javascript.libraries.paths import path_in
 from chroma_lint.javascript.libraries.settings import Setting

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from chroma_lint.chroma.stores import CONTAINER_HOST, CONTAINER_PORT
 from chroma_lint.engine.values import MISSING, Const, Native, Value
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import Model, Modelled
+from chroma_lint.system.stand_ins import CONTAINER_HOST, CONTAINER_PORT
 
 _ANSWERS: dict[str, Value] = {
     "getHost": Const(CONTAINER_HOST),

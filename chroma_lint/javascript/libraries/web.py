@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from chroma_lint.chroma.stores import spell
 from chroma_lint.engine import libraries
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.flow import Raised, fork
+from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import (
     MISSING,
     Arguments,

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from chroma_lint.chroma.stores import spell
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.narrowing import negate
+from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Native, Unknown, Value, options, string
 from chroma_lint.javascript.libraries.assertions import Expect
 from chroma_lint.javascript.libraries.settings import Setting

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from chroma_lint.chroma.stores import MOCK_TEXT
 from chroma_lint.engine.containers import Seq, reach_of
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.joins import concatenate, fresh, join, or_else, present
@@ -31,6 +30,7 @@ from chroma_lint.python.semantics import attributes, classes, operators
 from chroma_lint.python.semantics.binding import keyword_table
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import SPEC, Class, External, Instance, Model, Modelled
+from chroma_lint.system.stand_ins import MOCK_TEXT
 
 _KINDS = ("MagicMock", "Mock", "AsyncMock", "NonCallableMock", "NonCallableMagicMock", "PropertyMock")
 _MAGIC = re.compile(r"__(a?enter|a?exit|(get|set|del)item|a?iter|next|len|contains|bool|str|fspath)__")

@@ -9,12 +9,12 @@ from fnmatch import fnmatchcase
 from typing import Literal
 
 from chroma_lint.chroma.python import objects as chroma
-from chroma_lint.chroma.stores import spell
 from chroma_lint.engine import ir
 from chroma_lint.engine.exceptions import Clause, guarded
 from chroma_lint.engine.flow import Jump, Raised
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join
+from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.strings import origin_of
 from chroma_lint.engine.values import (
     MISSING,

@@ -7,11 +7,11 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from chroma_lint.chroma.stores import spell
 from chroma_lint.engine.calls import activate
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.flow import Frame
 from chroma_lint.engine.libraries import callbacks_in, may_call
+from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import (
     MISSING,
     NONE,

@@ -8,8 +8,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from chroma_lint.chroma.stores import spell
 from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import Const, Value, options, string
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.system import files

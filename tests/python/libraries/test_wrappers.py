@@ -4,7 +4,7 @@ from unittest import mock
 import pytest
 
 from chroma_lint.chroma.events import Connection
-from chroma_lint.chroma.stores import spell
+from chroma_lint.engine.spelling import spell
 from tests.support.interpreting import interpret, run_for_real
 
 DEFAULT = "default_tenant/default_database"
