@@ -11,6 +11,7 @@ from chroma_lint.engine.values import Value
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
+from chroma_lint.proof.stub_events import StubEvent
 from chroma_lint.results import Place
 
 
@@ -72,6 +73,9 @@ class Ecosystem(Protocol):
 
     def run_suites(self, run: Run) -> None:
         """Runs every suite, each process through a driver of its own."""
+
+    def stub_events(self, flag_word: str) -> Sequence[StubEvent]:
+        """What one whole run of each suite, in the runner's default order, does with stubs."""
 
     def program(self, driver: Driver) -> Program:
         """Sets the language up in a driver's new process."""

@@ -44,3 +44,16 @@ class GuardOutcome:
     entry: str
     only_if_missing: bool = False
     """Where the package is installed, the guard finds the real one."""
+
+
+@dataclass(frozen=True)
+class UnreadFile:
+    """The run loads a file that it can't follow, and that may hold a stub or a guard."""
+
+    path: str
+    reason: str
+    line: int
+    trace: Trace
+
+
+StubEvent = StubLeftBehind | GuardOutcome | UnreadFile

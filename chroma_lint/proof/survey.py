@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
@@ -17,6 +17,7 @@ from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.proof.programs import called_only_by_tests, run_by_itself, run_programs
 from chroma_lint.proof.reach import SITES, ReachGraph
 from chroma_lint.proof.run import LONG_RUN, Run
+from chroma_lint.proof.stub_events import StubEvent
 from chroma_lint.results import Place, Verdict, World
 from chroma_lint.system.process import TRUE_WORDS, Circumstances, FlagUse
 
@@ -103,6 +104,10 @@ class Survey:
             self.flag_word = word
             return self._run(Circumstances("flagged", word))
         return runs
+
+    @cached_property
+    def stub_events(self) -> Sequence[StubEvent]:
+        return self.ecosystem.stub_events(self.flagged.accepted_word)
 
     def in_any_environment(self, wanted: int) -> Runs:
         for run in (run for run in self.flagged.suites if run.steps > 3 * LONG_RUN):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.proof.outlines import load_name
+from chroma_lint.proof.stub_events import UnreadFile
 from chroma_lint.proof.survey import Survey
 from chroma_lint.results import Place, Step, Trace
 
@@ -23,20 +24,24 @@ class Unread:
 def unread_files(survey: Survey) -> Iterator[Unread]:
     codebase, ecosystem = survey.codebase, survey.ecosystem
     loaded = {path: trace for run in survey.flagged for path, (_, trace) in run.unreadable.items()}
+    for_stubs = {event.path: event for event in survey.stub_events if isinstance(event, UnreadFile)}
     errors = {
+        **{path: Unreadable(event.reason, event.line) for path, event in for_stubs.items()},
         **{path: error for run in survey.flagged for path, (error, _) in run.unreadable.items()},
         **codebase.unreadable,
     }
     sources = frozenset(survey.sources)
     for path, error in sorted(errors.items()):
         if path not in sources:
-            if survey.flagged.suites and _configures(path):
+            if (survey.flagged.suites or survey.stub_events) and _configures(path):
                 yield Unread(path, error, "it configures the tests")
         elif ecosystem.may_hold_site(path) or not codebase.content(path):
             if survey.all_code or path in survey.loads.below(ecosystem.test_files()):
                 yield Unread(path, error, "it may build a client", loaded.get(path) or _imports_of(survey, path))
         elif path in loaded and (loaded[path] or survey.reach.at(path) or not _is_leaf(path)):
             yield Unread(path, error, "the tests load it", loaded[path] or _imports_of(survey, path))
+        elif path in for_stubs:
+            yield Unread(path, error, "the tests load it", for_stubs[path].trace or _imports_of(survey, path))
 
 
 def _imports_of(survey: Survey, path: str) -> Trace:

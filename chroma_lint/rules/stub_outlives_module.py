@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from chroma_lint.proof.stub_events import GuardOutcome, StubLeftBehind
 from chroma_lint.results import Finding, Step
 from chroma_lint.rules.evidence import Evidence
-from chroma_lint.rules.stubs import is_allowed
+from chroma_lint.rules.stubs import events, is_allowed
 
 _REMEDY = "Install the stub with monkeypatch.setitem or patch.dict, for the tests that need it."
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
-    unaffected = [each.guard for each in evidence.tests.events(GuardOutcome) if each.outcome == "unaffected"]
-    for event in evidence.tests.events(StubLeftBehind):
+    unaffected = [each.guard for each in events(evidence, GuardOutcome) if each.outcome == "unaffected"]
+    for event in events(evidence, StubLeftBehind):
         stub = event.stub
         guards = list(dict.fromkeys(guard for guard in unaffected if guard.name == stub.name))
         if guards:

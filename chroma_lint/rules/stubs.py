@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import TypeVar
 
 from chroma_lint.proof.stub_events import GuardOutcome, Stub
 from chroma_lint.results import Finding, Step
 from chroma_lint.rules.evidence import Evidence
+
+Event = TypeVar("Event")
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,17 @@ class Defeat:
         return Finding(code, self.stub.place, message, remedy, (*self.stub.trace, *guards), self.stub.name)
 
 
+def events(evidence: Evidence, kind: type[Event]) -> list[Event]:
+    return [event for event in evidence.survey.stub_events if isinstance(event, kind)]
+
+
 def is_allowed(evidence: Evidence, name: str) -> bool:
     return any(fnmatchcase(name, each) or fnmatchcase(name, f"{each}.*") for each in evidence.settings.allowed_stubs)
 
 
 def defeats(evidence: Evidence, wanted: Callable[[GuardOutcome], bool]) -> Iterator[Defeat]:
     groups: dict[object, tuple[Stub, dict[object, GuardOutcome]]] = {}
-    for outcome in evidence.tests.events(GuardOutcome):
+    for outcome in events(evidence, GuardOutcome):
         stub = outcome.stub
         if stub is not None and wanted(outcome) and not is_allowed(evidence, stub.name):
             groups.setdefault((stub.place, stub.name), (stub, {}))[1].setdefault(outcome.guard.place, outcome)

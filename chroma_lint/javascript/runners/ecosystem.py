@@ -17,6 +17,7 @@ from chroma_lint.proof.ecosystem import Phrases, Program
 from chroma_lint.proof.reach import DESTRUCTION, FLAG_WRITE, SITES
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
+from chroma_lint.proof.stub_events import StubEvent
 from chroma_lint.results import Place
 
 _ADMINISTERS = re.compile(
@@ -122,6 +123,9 @@ class JavaScriptEcosystem:
             return False
         meant = {(suite.launch, path) for suite in self._suites.deliberate for path in suite.files}
         return any((suite.launch, path) not in meant for suite in self._suites.plain for path in suite.files)
+
+    def stub_events(self, flag_word: str) -> Sequence[StubEvent]:
+        return ()
 
     def program(self, driver: Driver) -> Program:
         return JavaScriptProgram(driver)

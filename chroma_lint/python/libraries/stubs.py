@@ -31,7 +31,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.proof.stub_events import Guard, GuardOutcome, Stub, StubLeftBehind
+from chroma_lint.proof.stub_events import Guard, GuardOutcome, Stub, StubEvent, StubLeftBehind
 from chroma_lint.python.libraries import imports
 from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.libraries.optional_packages import OptionalPackages
@@ -78,7 +78,7 @@ class Encounter(Influence):
     def report(self, outcome: Outcome) -> None:
         is_conditional = any(self.watch.stub_in(self.guard.name, option) is None for option in options(self.module))
         if outcome not in self.settled and not (outcome == "skips" and is_conditional):
-            self.watch.py.process.events.append(
+            self.watch.events.append(
                 GuardOutcome(self.guard, outcome, self.stub, self.watch.py.it.entry, is_conditional)
             )
         self.settled.add(outcome)
@@ -87,6 +87,7 @@ class Encounter(Influence):
 class StubWatch(ImportObserver):
     def __init__(self, py: Python) -> None:
         self.py = py
+        self.events: list[StubEvent] = []
         self.loading = ""
         """The test module or conftest that the runner is loading."""
         self.skips_stubs = False
@@ -178,7 +179,7 @@ class StubWatch(ImportObserver):
         self._last_blocker = self.stub_in(name.rpartition(".")[0], parent)
         if self._last_blocker is not None and self._skips_on_error():
             guard = Guard("import", name, self.py.it.place())
-            self.py.process.events.append(GuardOutcome(guard, "skips", self._last_blocker, self.py.it.entry))
+            self.events.append(GuardOutcome(guard, "skips", self._last_blocker, self.py.it.entry))
 
     def _skips_on_error(self) -> bool:
         return any(mentions_skip(clause.body) for catcher in self.py.it.catchers[-1:] for clause in catcher.clauses)
@@ -216,7 +217,7 @@ class StubWatch(ImportObserver):
             unnamed = (key[1] for key in self.py.imports.modules.slots if isinstance(key, tuple))
             stubs = [stub for stub in unnamed if fnmatchcase(guard.name, stub.name)]
             events = [GuardOutcome(guard, "unsure", stub, it.entry) for stub in stubs]
-            self.py.process.events += events or [GuardOutcome(guard, "unaffected", None, it.entry)]
+            self.events += events or [GuardOutcome(guard, "unaffected", None, it.entry)]
         return None
 
     # The guards.
@@ -233,7 +234,7 @@ class StubWatch(ImportObserver):
 
         def skip(_: Value) -> None:
             if self._last_blocker is not None and not loaded:
-                py.process.events.append(GuardOutcome(guard, "skips", self._last_blocker, py.it.entry))
+                self.events.append(GuardOutcome(guard, "skips", self._last_blocker, py.it.entry))
             raise self._skip()
 
         guarded(py.it, lambda: loaded.append(py.imports.load(name)), [Clause(py.builtins.cls("ImportError"), skip)])
@@ -378,11 +379,11 @@ class StubWatch(ImportObserver):
         for stub, is_unconditional in self.installed().items():
             if stub not in before:
                 is_dependency = stub.name.partition(".")[0].lower() in self.py.imports.finder.dependencies
-                self.py.process.events.append(StubLeftBehind(stub, by_test_module, is_unconditional and is_dependency))
+                self.events.append(StubLeftBehind(stub, by_test_module, is_unconditional and is_dependency))
 
     def note_left_by_tests(self) -> None:
         left = (stub for stub in self.installed() if stub in self._written_in_tests)
-        self.py.process.events += [StubLeftBehind(s, not s.place.path.endswith("conftest.py"), False) for s in left]
+        self.events += [StubLeftBehind(s, not s.place.path.endswith("conftest.py"), False) for s in left]
 
 
 def _names_in(node: ir.Node) -> Iterator[str]:

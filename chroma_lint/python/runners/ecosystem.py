@@ -9,11 +9,13 @@ from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.ecosystem import Phrases, Program
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
+from chroma_lint.proof.stub_events import StubEvent
 from chroma_lint.python.index.census import Census
 from chroma_lint.python.index.landmarks import landmarks
 from chroma_lint.python.runners.discovery import Discovery
 from chroma_lint.python.runners.program import PythonProgram
 from chroma_lint.python.runners.schedule import Schedule
+from chroma_lint.python.runners.stub_run import run_stub_suites
 from chroma_lint.results import Place
 
 
@@ -54,6 +56,9 @@ class PythonEcosystem:
         for suite in sorted(self._discovery.suites, key=lambda suite: min(map(run.reach.distance, suite.modules))):
             if run.is_worth_running(run.reach.within(self._discovery.files_of(suite))):
                 Schedule(run, suite, self._discovery).go()
+
+    def stub_events(self, flag_word: str) -> Sequence[StubEvent]:
+        return run_stub_suites(self.codebase, self._discovery, flag_word)
 
     def program(self, driver: Driver) -> Program:
         return PythonProgram(driver)

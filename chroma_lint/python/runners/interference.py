@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.values import MISSING, NARROWED, Value, options
-from chroma_lint.proof.stub_events import GuardOutcome, StubLeftBehind
 from chroma_lint.python.index.landmarks import settings_assigned
 from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.runners.session import Session, Test
@@ -37,7 +36,7 @@ class Interference:
     def note(self, names: Sequence[str], changes: dict[Cell, Value], events: Sequence[object] = ()) -> None:
         """`names` ends with the file that was loaded, or that holds the test."""
         process, path = self.session.driver.process, names[-1]
-        if any(not isinstance(event, (GuardOutcome, StubLeftBehind)) for event in events):
+        if events:
             self.connects.update(names)
         if any(self._is_move(cell, changes[cell], path) for cell in changed(changes)):
             self.moves.update(names)

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import islice
 
 from chroma_lint.chroma.events import Connection
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.values import MISSING, Value
 from chroma_lint.proof.driver import Driver, Ending
-from chroma_lint.proof.reach import DESTRUCTION, GUARD, SITES, STUB
+from chroma_lint.proof.reach import DESTRUCTION, SITES
 from chroma_lint.proof.run import SITE_FUEL, Run
-from chroma_lint.proof.stub_events import GuardOutcome, StubLeftBehind
 from chroma_lint.python.runners.discovery import Discovery, Suite
 from chroma_lint.python.runners.execution import run_test
 from chroma_lint.python.runners.hoisting import lasting_imports
@@ -21,12 +19,9 @@ from chroma_lint.python.runners.selection import ALONE, Selection
 from chroma_lint.python.runners.session import Session, Test
 from chroma_lint.python.semantics.objects import External
 
-_STUBS = GUARD | STUB
 _HARMLESS = {"sys", "pytest", "logging", "warnings", "unittest", "asyncio"}
-MAX_WRITERS = 60
-"""The test modules with stubs but no guards that a whole run takes in."""
 ORDER_FUEL = 150_000
-"""After this many steps, a whole run goes on only with the tests that have guards."""
+"""After this many steps, a whole run goes on only with the tests that move or follow a move."""
 PAIR_FUEL = 40_000
 MAX_SECONDS = 20
 SMALL_SUITE = 40
@@ -46,27 +41,18 @@ class Schedule:
         if not self.session.start():
             return
         self._reachable = self._targets([*self.suite.conftests, *self.suite.modules])
-        events = self.driver.process.events
         if self.run.sites or self._reachable & DESTRUCTION:
             self._each_alone()
             if not self._seeks_sites or self.run.steps > SITE_FUEL // 2:
                 self.seen = Interference(self.session)
             self._racing = self.seen.racing_imports(self.suite.modules)
-            _forget_stubs(events, 0)
-        seeks_more = bool(self.seen.moves or self._racing) or self.run.has_spare_fuel
-        if self._seeks_stubs or seeks_more:
-            with self.driver.apart(), self.run.fresh_allowance(-1 if seeks_more else _STUBS):
+        if self.seen.moves or self._racing or self.run.has_spare_fuel:
+            with self.driver.apart(), self.run.fresh_allowance(-1):
                 self._whole_run()
 
     @property
     def _seeks_sites(self) -> bool:
         return self.run.has_spare_fuel or bool(self._reachable & self.run.wanted & (SITES | DESTRUCTION))
-
-    @property
-    def _seeks_stubs(self) -> bool:
-        """A stub that meets no guard matters to CHR104 alone."""
-        lists_every_stub = "CHR104" in self.run.codebase.settings.enable
-        return bool(self._reachable & self.run.wanted & (_STUBS if lists_every_stub else GUARD))
 
     def _each_alone(self) -> None:
         groups: dict[tuple[str, ...], list[str]] = {}
@@ -160,15 +146,7 @@ class Schedule:
         moves, connects = self.seen.moves, self.seen.connects
         has_moved = not moves.isdisjoint([*suite.modules, *suite.conftests])
         matter = self._racing | (moves | connects if has_moved and connects else set())
-        marked = [path for path in suite.modules if self.run.reach.at(path) & self.run.wanted & _STUBS]
-        guarded = {path for path in marked if self.run.reach.at(path) & GUARD}
-        writers = [path for path in marked if path not in guarded]
-        writers.sort(key=lambda path: not self.run.reach.on_load(path) & STUB)
-        needed = {*matter, *guarded, *writers[:MAX_WRITERS]}
-        chosen = [path for path in suite.modules if is_small or path in needed]
-        for conftest in (path for path in suite.conftests if self._targets([path]) & self.run.wanted & _STUBS):
-            below = (path for path in suite.modules if path.startswith(conftest.removesuffix("conftest.py")))
-            chosen += [path for path in islice(below, 1) if path not in chosen]
+        chosen = [path for path in suite.modules if is_small or path in matter]
         if not chosen or not session.begin(suite.startup):
             return
         tests: list[Test] = []
@@ -178,10 +156,7 @@ class Schedule:
                 continue
             self.run.progress(path)
             if path not in suite.conftests:
-                # In a large suite, what a library might call back during collection costs more than it can tell.
-                allowance = self.run.fresh_allowance(-1 if is_small or matter else 0, fuel=0)
-                with allowance, session.stubs.optional.collecting(path):
-                    tests += session.collect(path)
+                tests += session.collect(path)
             elif not session.load_conftest(path):
                 failed.append(path.removesuffix("conftest.py"))
         if not session.end_collection():
@@ -189,40 +164,28 @@ class Schedule:
         with self.driver.apart():
             self._in_order(tests, is_small=is_small)
             session.finish()
-        count = len(self.driver.process.events)
         self._in_pairs(tests)
-        _forget_stubs(self.driver.process.events, count)
 
     def _in_order(self, tests: Sequence[Test], *, is_small: bool) -> None:
         last_of = {test.item.module: test for test in tests}
-        stubs, previous, until = self.session.stubs, None, self.run.steps + ORDER_FUEL
+        until = self.run.steps + ORDER_FUEL
         moves = self.seen.moves
         has_moved = not moves.isdisjoint([*self.suite.modules, *self.suite.conftests])
         for test in tests:
             item = test.item
-            targets = (test.targets if item.module is previous else test.all_targets) & self.run.wanted
             has_fuel = self.run.steps < until
-            is_guarded = targets & GUARD or any(mark.name == "skipif" for mark in item.marks)
-            is_guarded = is_guarded and (has_fuel or item.module is not previous or self._spells_guard(test))
-            is_guarded = (is_guarded and stubs.may_meet_one()) or stubs.has_open_guards((item.module.path,))
             follows_move = (has_moved or item.module.path in self._racing) and item.name in self.seen.connects
             has_moved = has_moved or item.name in self.seen.moves
-            matters = (targets & STUB and has_fuel) or is_guarded or follows_move or item.name in moves
+            matters = follows_move or item.name in moves
             matters = matters or (has_fuel and self._imports_early(test))
             if matters or (is_small and self.run.has_spare_fuel):
                 is_last = test is last_of[item.module]
                 last_in = "session" if test is tests[-1] else "module" if is_last else "function"
-                with stubs.optional.testing():
-                    run_test(self.session, test, last_in)
-            previous = item.module
+                run_test(self.session, test, last_in)
 
     def _imports_early(self, test: Test) -> bool:
         place = test.item.place
         return place.path in self._racing and "import " in self.run.codebase.text_around(place.path, place.line)
-
-    def _spells_guard(self, test: Test) -> bool:
-        place = test.item.place
-        return bool(test.targets & GUARD) and "kip" in self.run.codebase.text_around(place.path, place.line)
 
     def _in_pairs(self, tests: Sequence[Test]) -> None:
         """Each test that leaves something behind, followed by each that may then reach a site."""
@@ -239,8 +202,3 @@ class Schedule:
                 for second in (test for test in seconds[:MAX_SECONDS] if test is not first and self.run.steps < until):
                     with self.driver.apart():
                         run_test(self.session, second)
-
-
-def _forget_stubs(events: list[object], since: int) -> None:
-    """Stubs are judged by the whole run in pytest's own order only."""
-    events[since:] = [event for event in events[since:] if not isinstance(event, (GuardOutcome, StubLeftBehind))]

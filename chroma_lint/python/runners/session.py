@@ -25,7 +25,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.proof.driver import Driver, Ending
-from chroma_lint.proof.reach import GUARD, SITES
+from chroma_lint.proof.reach import SITES
 from chroma_lint.python.index.landmarks import variables_set
 from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.libraries.stubs import StubWatch
@@ -313,8 +313,7 @@ class Session:
         py = self.py
         outer = [*self.shared_fixtures(module.path), *fixtures_in(py, module)]
         hooks = [*self.plugins, *self._loaded(self.discovery.conftests_of(module.path, self.config))]
-        guards = reduce(or_, (self._hook_targets(each, "pytest_collection_modifyitems") for each in hooks), 0) & GUARD
-        automatic = reduce(or_, map(self.reach.on_load, self._packages_above(module.path)), guards)
+        automatic = reduce(or_, map(self.reach.on_load, self._packages_above(module.path)), 0)
         views: dict[tuple[Class, ...], tuple[Visible, int]] = {}
         for item in list(items_in(py, self.config, module)):
             if item.classes not in views:
