@@ -21,7 +21,7 @@ from chroma_lint.chroma.events import (
 from chroma_lint.engine.exceptions import LIBRARY_ERROR, OUTAGE
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.spelling import spell
-from chroma_lint.engine.values import MISSING, TRUE, Const, Marker, Obj, Value, options
+from chroma_lint.engine.values import MISSING, TRUE, Cause, Const, Marker, Obj, Value, options
 from chroma_lint.project.constructors import Constructor
 from chroma_lint.results import Access
 from chroma_lint.system.process import Process
@@ -103,6 +103,9 @@ class Client(Obj):
 
     def delete_database(self, name: Value, tenant: Value) -> None:
         self._destroy("delete_database", self._named(name, tenant))
+
+    def delete_own_database(self) -> None:
+        self._destroy("delete_database", self.targets)
 
     def _named(self, name: Value, tenant: Value) -> tuple[Target, ...]:
         it = self.process.it
@@ -186,6 +189,14 @@ def connect(
         process.events.append(connection)
     it.may_raise(_failure(targets))
     return Client(process, connection, constructor.returns, constructor.resets)
+
+
+def connect_to(process: Process, name: str, targets: tuple[Target, ...], doubt: Cause | None = None) -> Client:
+    """Like `connect`, for a call that no constructor describes."""
+    connection = _connection(process, name, targets)
+    connection.doubt = connection.doubt or doubt
+    process.events.append(connection)
+    return Client(process, connection, "wrapper")
 
 
 def _failure(targets: Sequence[Target]) -> Value:

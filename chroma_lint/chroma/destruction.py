@@ -13,8 +13,8 @@ from chroma_lint.project.settings import Settings
 from chroma_lint.system import machine
 from chroma_lint.system.files import Removal
 
-_DATA_FILES = ("chroma.sqlite3", "*")
-"""The file that holds every record, and one whose name isn't known."""
+_DATA_FILE = "chroma.sqlite3"
+"""It holds every record."""
 
 
 class Harm(NamedTuple):
@@ -52,7 +52,7 @@ def _harm_on_disk(removal: Removal, production: Production) -> Harm | None:
 
 def _removes(removal: Removal, directory: str) -> bool:
     holders = [directory, *map(str, PurePosixPath(directory).parents)] if removal.is_recursive else []
-    paths = [*holders, *(f"{directory}/{name}" for name in _DATA_FILES)]
+    paths = [*holders, f"{directory}/{_DATA_FILE}"]
     if not removal.is_pattern:
-        return removal.path in paths
+        return removal.path in paths and "*" not in removal.path
     return any(path.count("/") == removal.path.count("/") and fnmatchcase(path, removal.path) for path in paths)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
+from chroma_lint.chroma.dependents import chroma_dependencies
 from chroma_lint.project.tree import SOURCE_SUFFIXES
 from chroma_lint.report.outcome import Outcome
 from chroma_lint.report.style import Style, counted, printable, width
@@ -77,11 +78,21 @@ def summary(outcomes: Sequence[Outcome]) -> list[str]:
     lines = [f"{headline}{f' ({besides})' if besides else ''}. {site_summary(outcomes)}"]
     if not any(path.endswith(SOURCE_SUFFIXES) and o.scope.covers(path) for o in outcomes for path in o.project.files):
         lines.append("The given paths hold no Python, JavaScript or TypeScript file to check.")
+    for outcome in (each for each in outcomes if not each.sites and each.scope.covers("")):
+        if packages := chroma_dependencies(outcome.project):
+            lines.append(
+                f"{_project_name(outcome)} depends on {', '.join(packages)}, but no call was found that builds a client"
+                ", so nothing is proven. If a library builds it, describe that call in the `constructors` setting."
+            )
     if errors := sum(outcome.internal_errors for outcome in outcomes):
         lines.append(
             f"chroma-lint met {counted(errors, 'internal error')} and treated each as a gap. Please report it."
         )
     return lines
+
+
+def _project_name(outcome: Outcome) -> str:
+    return "The project" if outcome.shown("") == "." else outcome.shown("")
 
 
 def site_summary(outcomes: Sequence[Outcome]) -> str:

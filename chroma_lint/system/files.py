@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from chroma_lint.engine.joins import join, may_be_missing, or_else
 from chroma_lint.engine.narrowing import either, lift
 from chroma_lint.engine.spelling import spell
+from chroma_lint.engine.strings import concatenate, parts_of, through
 from chroma_lint.engine.values import (
     FALSE,
     MISSING,
     TRUE,
-    Bound,
     Cause,
-    Choice,
     Const,
-    Function,
     Items,
     Marker,
-    Module,
-    Obj,
     Origin,
-    Text,
     Unknown,
     Value,
     string,
@@ -32,10 +28,11 @@ from chroma_lint.project.data_files import read_text
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Place, Trace
 from chroma_lint.system import machine
+from chroma_lint.system.home import home
 from chroma_lint.system.process import AMBIENT, Process
 
 DIRECTORY = Marker("DIRECTORY")
-_HANDED_OUT = Marker("HANDED_OUT")
+LISTED_NAME = "it is the name of a file on disk"
 MAX_TEXT_BYTES = 300_000
 _CONFIGURATION = re.compile(r"(\.(json|ya?ml|toml|ini|cfg|conf|env|properties)|/\.env[\w.]*|rc)$")
 _SAYS_IT_IS_ABSENT = re.compile(r"(?i)no[nt][-_/]?exist|not[-_/]?(found|there|real)|no[-_/]such|missing|invalid|/fake")
@@ -48,7 +45,7 @@ class Removal:
     path: str
     is_recursive: bool
     is_pattern: bool
-    """A shell expands its `*` to every name that fits."""
+    """Its `*` stands for every name that fits, as in a shell or in a loop over a directory's listing."""
     place: Place
     entry: str
     trace: Trace
@@ -109,7 +106,9 @@ def remove(process: Process, path: Value, *, recursive: bool, is_pattern: bool =
         spelt = spell(option)
         if spelt.startswith("/") and not machine.is_fresh(option):
             trace = it.trace(f"deletes {machine.describe(spelt)}")
-            process.events.append(Removal(spelt, recursive, is_pattern, it.place(), it.entry, trace, it.doubt))
+            holes = [part for part in parts_of(option) if isinstance(part, Unknown)]
+            takes_all = all(hole.cause.reason == LISTED_NAME for hole in holes) if holes else is_pattern
+            process.events.append(Removal(spelt, recursive, takes_all, it.place(), it.entry, trace, it.doubt))
         if string(option) is not None:
             below = [name for name in process.files.slots if recursive and str(name).startswith(f"{spelt}/")]
             for name in (spelt, *below):
@@ -118,28 +117,20 @@ def remove(process: Process, path: Value, *, recursive: bool, is_pattern: bool =
     it.for_each(process.resolve(path), remove_one)
 
 
-def hand_out(process: Process, values: Iterable[Value]) -> None:
-    """Code that isn't followed gets these values, and may write in each new temporary directory that they name."""
-    pending, seen = list(values), set()
-    while pending:
-        value = pending.pop()
-        if isinstance(value, (Const, Text)):
-            for name in machine.fresh_names(spell(value)):
-                process.it.heap.write(process.files, (_HANDED_OUT, name), TRUE)
-        elif value not in seen and not isinstance(value, Module):
-            seen.add(value)
-            pending += _parts_of(value)
-
-
-def _parts_of(value: Value) -> list[Value]:
-    if isinstance(value, Choice):
-        return list(value.options)
-    if isinstance(value, Items):
-        return list(value.all())
-    if isinstance(value, Bound):
-        return [value.function, value.receiver]
-    held = value.slots.values() if isinstance(value, Obj) else ()
-    return [*held, *getattr(value, "components", ()), *([value.closure] if isinstance(value, Function) else [])]
+def run_removal(process: Process, words: Sequence[Value], directories: Iterable[Value], *, in_shell: bool) -> None:
+    """Does what a command deletes, if it is `rm` or its like. It starts where the directories lead in turn."""
+    program = posixpath.basename(spell(words[0]))
+    if program not in ("rm", "rimraf", "unlink"):
+        return
+    switches = [spell(word) for word in words[1:] if spell(word).startswith("-")]
+    recursive = program == "rimraf" or any(re.match(r"-\w*[rR]|--recursive", switch) for switch in switches)
+    base = process.directory
+    for directory in directories:
+        base = lift(process.it, machine.resolve, directory, base)
+    for word in (word for word in words[1:] if spell(word) not in ("", *switches)):
+        if in_shell and (spell(word) + "/").startswith("~/"):
+            word = concatenate(process.it, [home(process), through(lambda text: text[1:], word)])
+        remove(process, lift(process.it, machine.resolve, word, base), recursive=recursive, is_pattern=in_shell)
 
 
 def exists(process: Process, path: Value, *, directory: bool | None = None) -> Value:
@@ -161,8 +152,13 @@ def _exists(process: Process, path: Value, directory: bool | None) -> Value:
         return either()
     if _CONFIGURATION.search(known) and not directory:
         found = _on_disk(process, known)
-        return Const(False, process.it.origin()._replace(influence=AMBIENT)) if found is MISSING else either(found)
-    return FALSE if _is_made_up(process, path, known) else either()
+        return _absent_here(process) if found is MISSING else either(found)
+    return _absent_here(process) if _is_made_up(process, path, known) else either()
+
+
+def _absent_here(process: Process) -> Value:
+    """False, but no reason for a test to be skipped on every machine."""
+    return Const(False, process.it.origin()._replace(influence=AMBIENT))
 
 
 def _is_made_up(process: Process, path: Value, known: str) -> bool:
@@ -180,4 +176,4 @@ def listing(process: Process, path: Value) -> Items:
     inside = machine.in_project(string(process.resolve(path)) or "")
     if inside is not None and process.codebase.is_directory(inside):
         return Items(tuple(map(Const, process.codebase.listing[process.codebase.follow(inside)])))
-    return Items((), process.it.unknown("it is the name of a file on disk"))
+    return Items((), process.it.unknown(LISTED_NAME))

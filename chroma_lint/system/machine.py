@@ -46,11 +46,6 @@ def is_fresh(path: Value) -> bool:
     return is_temporary(path) and _FRESH_NAME.search(known_start(path)) is not None
 
 
-def fresh_names(text: str) -> list[str]:
-    """The names of this run's temporary directories that a text holds."""
-    return _FRESH_NAME.findall(text)
-
-
 def resolve(path: Value, directory: Value) -> Value:
     """The path made absolute and normal. One that starts with an unknown part stays as it is."""
     if not known_start(path) and not isinstance(path, Const):

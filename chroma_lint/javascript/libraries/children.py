@@ -9,11 +9,13 @@ from functools import partial
 
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.spelling import spell
-from chroma_lint.engine.values import Arguments, Value, options
+from chroma_lint.engine.values import Arguments, Const, Value, options, string
+from chroma_lint.javascript.libraries.commands import simple_commands
 from chroma_lint.javascript.libraries.paths import path_in
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import Model, argument, is_function
+from chroma_lint.system import files
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,18 @@ def _spawn(start: Starter, name: str, js: JavaScript, arguments: Arguments) -> V
         words = _words(js, argument(arguments, 1))
         lines = [_line("node", [each, *words]) if is_script else _line(each, words) for each in programs]
     for line in lines:
+        _remove_files(js, line, given["cwd"], is_literal=string(argument(arguments, 0)) == line.strip())
         start(Child(line, given["cwd"], given["env"], extends_environment=name.startswith(("execa", "tinyexec"))))
     return _finish(js, name, arguments)
+
+
+def _remove_files(js: JavaScript, line: str, directory: Setting, *, is_literal: bool) -> None:
+    """Only in a literal line is a `*` the shell's, rather than something that isn't known."""
+    directories = [] if directory.is_absent else [js.it.to_text(directory.value)]
+    for words in simple_commands(line):
+        if words[0] == "cd":
+            directories += map(Const, words[1:2])
+        files.run_removal(js.process, [Const(word) for word in words], directories, in_shell=is_literal)
 
 
 def _connect_to_server(start: Starter, js: JavaScript, arguments: Arguments) -> Value:

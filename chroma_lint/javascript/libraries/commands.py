@@ -44,7 +44,7 @@ def commands_in(line: str, scripts: Mapping[str, str]) -> list[Command]:
     """What a shell line or script starts. `scripts` are those that `npm run` can name."""
     found: list[Command] = []
     directory, exported = "", dict[str, str]()
-    for words in _simple_commands(line):
+    for words in simple_commands(line):
         if words[0] == "cd" and len(words) > 1:
             directory = posixpath.join(directory, words[1])
         elif words[0] in ("export", "set"):
@@ -87,7 +87,7 @@ def _within(
     )
 
 
-def _simple_commands(text: str) -> Iterator[list[str]]:
+def simple_commands(text: str) -> Iterator[list[str]]:
     for line in text.replace("\\\n", " ").splitlines():
         lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|")
         lexer.whitespace_split = True

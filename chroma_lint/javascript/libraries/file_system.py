@@ -87,6 +87,17 @@ def _store(content: Callable[[JavaScript, Arguments], Value], index: int = 0) ->
     return model
 
 
+def _remove(js: JavaScript, arguments: Arguments) -> Value:
+    recursive = Setting.given(js, arguments, 1)["recursive"].is_on
+    files.remove(js.process, path_in(js, arguments), recursive=recursive)
+    return UNDEFINED
+
+
+def _remove_tree(js: JavaScript, arguments: Arguments) -> Value:
+    files.remove(js.process, path_in(js, arguments), recursive=True)
+    return UNDEFINED
+
+
 def _temporary(js: JavaScript, arguments: Arguments) -> Value:
     path = js.process.fresh_directory()
     files.write(js.process, path, files.DIRECTORY)
@@ -125,11 +136,14 @@ _OPERATIONS: dict[str, Model] = {
     "appendFile": _store(lambda js, _: js.it.unknown("it is read from a file that was appended to", doubtful=True)),
     "copyFile": _store(lambda js, given: files.read(js.process, path_in(js, given)), 1),
     **dict.fromkeys(("mkdir", "ensureDir", "mkdirp"), _store(lambda js, _: files.DIRECTORY)),
-    **dict.fromkeys(("rm", "unlink", "rmdir", "remove"), _store(lambda js, _: MISSING)),
+    **dict.fromkeys(("rm", "unlink", "rmdir"), _remove),
+    **dict.fromkeys(("remove", "emptyDir"), _remove_tree),
 }
 FUNCTIONS: dict[str, Model] = {
     **{f"fs.{name}Sync": model for name, model in _OPERATIONS.items()},
     **{f"fs.promises.{name}": partial(_promised, model) for name, model in _OPERATIONS.items()},
     **{f"fs.{name}": partial(_with_callback, model) for name, model in _OPERATIONS.items()},
+    **dict.fromkeys(("rimraf", "rimraf.rimraf"), partial(_with_callback, _remove_tree)),
+    **dict.fromkeys(("rimraf.sync", "rimraf.rimrafSync", "rimraf.rimraf.sync"), _remove_tree),
 }
 ALIASES = {"fs/promises": "fs.promises", "fs-extra": "fs", "fs-extra/esm": "fs", "graceful-fs": "fs"}

@@ -14,6 +14,7 @@ from chroma_lint.javascript.semantics.builtins.support import pure
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import Model, Modelled, Object, argument, is_undefined
 from chroma_lint.system import machine
+from chroma_lint.system.home import home
 
 _FILE = "file://"
 _URL_PARTS = ("hostname", "host", "port", "protocol", "pathname", "origin", "search", "hash", "username", "password")
@@ -138,7 +139,7 @@ FUNCTIONS: dict[str, Model] = {
     "url.URL": _make_url,
     "globalThis.URL": _make_url,
     "os.tmpdir": lambda js, _: Const(machine.TEMP),
-    "os.homedir": lambda js, _: js.process.variable(Const("HOME"), Const(machine.HOME)),
+    "os.homedir": lambda js, _: home(js.process),
 }
 VALUES: dict[str, Callable[[JavaScript], Value]] = {
     "path.sep": lambda js: Const("/"),

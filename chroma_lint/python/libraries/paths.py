@@ -29,6 +29,7 @@ from chroma_lint.engine.values import (
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Model, Modelled, unwrap
 from chroma_lint.system import files, machine
+from chroma_lint.system.home import home
 
 PathFunction = Callable[[Python, Value], Value]
 MAX_MATCHES = 200
@@ -85,7 +86,7 @@ def expanduser(py: Python, path: Value) -> Value:
     if start != "~" and not start.startswith("~/"):
         return path
     rest = strings.through(lambda text: text[1:], path)
-    return strings.concatenate(py.it, [py.process.variable(Const("HOME"), Const(machine.HOME)), rest])
+    return strings.concatenate(py.it, [home(py.process), rest])
 
 
 def _expandvars(py: Python, path: Value) -> Value:
@@ -123,8 +124,8 @@ def _change_directory(py: Python, path: Value) -> Value:
     return NONE
 
 
-def _remove(py: Python, path: Value) -> Value:
-    files.write(py.process, path, MISSING)
+def _remove(py: Python, path: Value, *, recursive: bool = False) -> Value:
+    files.remove(py.process, path, recursive=recursive)
     return NONE
 
 
@@ -222,9 +223,15 @@ def _matches(py: Python, directory: Value, pattern: str | None) -> Items:
             pending += children if step == "**" else []
             is_open = is_open or names.rest is not None
             if len(found) > MAX_MATCHES:
-                return Items((), py.it.unknown("it is the name of a file on disk"))
+                return Items((), _listed_name(py, pattern))
     known = tuple(Const(path) for path in found if path)
-    return Items(known, py.it.unknown("it is the name of a file on disk") if is_open else None)
+    return Items(known, _listed_name(py, pattern) if is_open else None)
+
+
+def _listed_name(py: Python, pattern: str | None) -> Value:
+    """Any name that fits: `*.log` gives one that ends so."""
+    pieces = re.split(r"(\*\*/|[*?]|\[[^]]*\])+", pattern or "*")
+    return strings.from_parts(py.it.unknown(files.LISTED_NAME) if odd % 2 else each for odd, each in enumerate(pieces))
 
 
 def _matching(prefix: str) -> Model:
@@ -299,7 +306,8 @@ FUNCTIONS: dict[str, Model] = {
     "os.chdir": _with_effects(_change_directory),
     "os.listdir": _with_effects(lambda py, path: Seq("list", files.listing(py.process, path))),
     **dict.fromkeys(("os.mkdir", "os.makedirs"), _with_effects(_make_directory)),
-    **dict.fromkeys(("os.remove", "os.unlink", "os.rmdir", "shutil.rmtree"), _with_effects(_remove)),
+    **dict.fromkeys(("os.remove", "os.unlink", "os.rmdir"), _with_effects(_remove)),
+    "shutil.rmtree": _with_effects(partial(_remove, recursive=True)),
     **dict.fromkeys(("glob.glob", "glob.iglob"), _glob),
     "os.path.join": _join,
     "os.path.dirname": _over_text(dirname),

@@ -69,6 +69,9 @@ def models(parent: Driver, start: Starter) -> dict[str, Model]:
 def _spawn(parent: Driver, start: Starter, py: Python, arguments: Arguments) -> Value:
     for line in options(arguments.get(0, "args")):
         for command in commands_in(py, line):
+            start_in = [py.it.to_text(given)] if not is_none(given := arguments.keywords.get("cwd", NONE)) else []
+            in_shell = not isinstance(line, Seq) or command.words[0] not in line.items.known
+            files.run_removal(py.process, command.words, [*start_in, *command.directories], in_shell=in_shell)
             if _may_be_ours(py, spell(command.words[0])):
                 _run_child(parent, start, command, arguments)
     return py.it.unknown("it comes from a child process", truth=True)

@@ -1,0 +1,29 @@
+"""The net for libraries that have no model: one whose name says `chroma` may open a store."""
+
+from __future__ import annotations
+
+from chroma_lint.chroma import client
+from chroma_lint.chroma.events import Store, Target
+from chroma_lint.chroma.names import says_chroma
+from chroma_lint.engine.values import Cause, Unknown
+from chroma_lint.system.process import Process
+
+_OTHER_MEANINGS = frozenset(
+    {"@types/chroma-js", "chroma-js", "colorjs.io", "culori", "d3", "d3-color", "@material/material-color-utilities"}
+    | {"coloraide", "colour", "essentia", "librosa", "madmom", "materialyoucolor", "pyAudioAnalysis", "torchaudio"}
+)
+"""Packages in which chroma is a property of a colour or of a sound."""
+
+
+def may_open_store(name: str) -> bool:
+    """For a dotted name, or a package's specifier and its members."""
+    is_homonym = any(name == package or name.startswith((f"{package}.", f"{package}/")) for package in _OTHER_MEANINGS)
+    return not is_homonym and says_chroma(name)
+
+
+def note_call(process: Process, name: str) -> client.Client:
+    """Notes that the current call may build a client, of which nothing is known."""
+    remedy = "Describe it in the `constructors` setting, hand it a client, or mock it."
+    cause = Cause(f"chroma-lint has no model of {name}, which may open a store", process.it.place(), remedy)
+    target = Target(Store("unknown", "*", cause=cause), Unknown(cause), Unknown(cause))
+    return client.connect_to(process, name, (target,), cause)
