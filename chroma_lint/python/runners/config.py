@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import posixpath
-import re
 import shlex
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.project.data_files import read_ini, read_toml
@@ -19,7 +18,6 @@ _DEFAULTS = {
     "python_functions": ["test"],
     "norecursedirs": ["*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv", "{arch}"],
 }
-_PLUGIN_TABLE = re.compile(rb"""^\[[\w."'-]+\.["']?pytest11["']?\]([^\[]*)""", re.M)
 _ISOLATING_OPTIONS = ("--chroma-isolate", "--chroma-real", "--chroma-record")
 
 
@@ -30,6 +28,7 @@ class Config:
     """Empty where there is no configuration."""
     options: dict[str, Any] = field(default_factory=dict)
     environment: dict[str, Any] = field(default_factory=dict)
+    runner: Literal["pytest", "unittest", "django"] = "pytest"
     """pytest-env's own table."""
 
     def words(self, name: str) -> list[str]:
@@ -67,6 +66,12 @@ class Config:
                 found.append(word[len(option) :].removeprefix("="))
         return found
 
+    def has_option(self, option: str) -> bool:
+        return option in self.words("addopts")
+
+    def allows_plugin(self, name: str) -> bool:
+        return f"no:{name}" not in self.arguments("-p")
+
     @property
     def given_options(self) -> dict[str, str]:
         """Each option in `addopts`, with the word that may be its value."""
@@ -97,13 +102,6 @@ def read_config(codebase: Codebase, directory: str) -> Config | None:
                 overrides = (word.partition("=") for o in ("-o", "--override-ini") for word in config.arguments(o))
                 return replace(config, options={**options, **{name: value for name, _, value in overrides}})
     return None
-
-
-def installed_plugins(codebase: Codebase, config: Config) -> list[str]:
-    """The modules that the project's own `pytest11` entry points name. The project is taken to be installed."""
-    path = posixpath.join(config.directory, "pyproject.toml")
-    table = _PLUGIN_TABLE.search(codebase.content(path)) if path in codebase.files else None
-    return re.findall(r"""=\s*["']([\w.]+)["']""", table[1].decode(errors="replace")) if table else []
 
 
 def _tables(name: str, content: bytes) -> tuple[object, object]:

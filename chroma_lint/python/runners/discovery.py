@@ -12,7 +12,8 @@ from functools import cached_property
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.project.patterns import Patterns
 from chroma_lint.python.index.loads import PythonLoads
-from chroma_lint.python.runners.config import CONFIG_FILES, Config, installed_plugins, read_config
+from chroma_lint.python.runners.config import CONFIG_FILES, Config, read_config
+from chroma_lint.python.runners.plugins import installed_plugins
 
 _TEST_DIRECTORY = re.compile(r"(^|/)(tests?|__tests__|[\w.]+[-_]tests?|tests?[-_][\w.-]+)/")
 _NOT_A_SUITE = re.compile(r"(^|/)(scripts?|examples?|tools?|docs?|samples?|demos?|archived?|templates?)/")

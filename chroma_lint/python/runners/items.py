@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from itertools import islice, product
 
 from chroma_lint.engine.containers import Seq, Table
-from chroma_lint.engine.joins import fresh, join
-from chroma_lint.engine.values import FALSE, MISSING, NONE, Const, Function, Module, Obj, Value, options, string
+from chroma_lint.engine.values import MISSING, NONE, Const, Function, Module, Obj, Value, options, string
 from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.runners.config import Config
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, Descriptor, Instance
 from chroma_lint.results import Place
 
-MAX_CASES = 32
-"""Past this many, the rest of a test's parameters run as one case that may hold any of them."""
 INHERITED = "test_*"
 SCOPES = ("session", "package", "module", "class", "function")
 
@@ -57,6 +53,8 @@ class Item:
     marks: tuple[Mark, ...]
     parameters: dict[str, Value] = field(default_factory=dict)
     fixture_parameters: dict[str, Value] = field(default_factory=dict)
+    is_opaque: bool = False
+    """It runs code that no function of it shows, such as a doctest's examples, so it may reach anything."""
 
     @property
     def suffix(self) -> str:
@@ -66,7 +64,7 @@ class Item:
         return f"[{'-'.join(ids)}]" if ids else ""
 
 
-def _is_pytests(value: Value, kind: str) -> bool:
+def is_pytests(value: Value, kind: str) -> bool:
     return (
         isinstance(value, Instance)
         and value.cls.name == kind
@@ -85,7 +83,7 @@ def fixtures_in(py: Python, holder: Obj) -> list[Fixture]:
     found = []
     for name, value in members(holder):
         inner = value.slots.get("__func__", value) if isinstance(value, Descriptor) else value
-        if isinstance(inner, Instance) and _is_pytests(inner, "Fixture"):
+        if isinstance(inner, Instance) and is_pytests(inner, "Fixture"):
             slots, scope = inner.slots, string(inner.slots["scope"])
             autouse = py.it.truth(slots["autouse"]) is not False
             is_method = isinstance(holder, Class) and getattr(value, "kind", "") != "staticmethod"
@@ -108,7 +106,7 @@ def marks_in(listed: Value) -> tuple[Mark, ...]:
     for option in options(listed):
         for mark in option.items.all() if isinstance(option, Seq) else [option]:
             for each in options(mark):
-                if isinstance(each, Instance) and _is_pytests(each, "Mark"):
+                if isinstance(each, Instance) and is_pytests(each, "Mark"):
                     arguments = each.slots["args"]
                     known = arguments.items.known if isinstance(arguments, Seq) else ()
                     found.append(Mark(string(each.slots["name"]) or "", each, known))
@@ -141,7 +139,7 @@ def items_in(py: Python, config: Config, module: Module, classes: tuple[Class, .
         elif _is_named(name, ["test", "runTest"] if in_case else config.words("python_functions")):
             callee = value.slots.get("__func__", value) if isinstance(value, Descriptor) else value
             function = underlying_function(py, callee)[0]
-            if function is not None and not _is_pytests(callee, "Fixture") and _says_test(py, callee) is not False:
+            if function is not None and not is_pytests(callee, "Fixture") and _says_test(py, callee) is not False:
                 marks = tuple(mark for owner in (callee, *reversed(classes), module) for mark in _marks_of(owner))
                 title = "::".join([module.path, *(cls.name for cls in classes), name])
                 yield Item(title, _place_of(function, module), module, classes, name, callee, marks)
@@ -187,71 +185,5 @@ def _is_named(name: str, patterns: Sequence[str]) -> bool:
     return any(name.startswith(pattern) or fnmatchcase(name, pattern) for pattern in patterns)
 
 
-Case = tuple[dict[str, Value], dict[str, Value], tuple[Mark, ...]]
-
-
-def cases_of(py: Python, item: Item, marks: Sequence[Mark], fixtures: Sequence[Fixture]) -> list[Item]:
-    """The item once for each combination of its parameters and those of its fixtures."""
-    axes = [_axis(py, mark) for mark in marks if mark.name == "parametrize"]
-    named = {name for axis in axes for direct, indirect, _ in axis[:1] for name in (*direct, *indirect)}
-    for fixture in fixtures:
-        if fixture.name not in named and py.it.truth(fixture.params) is not False:
-            rows = _rows(py, fixture.params, 1)
-            axes.append([({}, {fixture.name: values[0]}, own) for values, own in rows])
-    if not axes:
-        return [item]
-    combinations = list(islice(product(*axes), MAX_CASES + 1))
-    if len(combinations) > MAX_CASES:
-        # Each value of each axis still runs by itself once, so that no plain leak turns into a doubt.
-        longest = min(max(map(len, axes)), MAX_CASES * 4)
-        combinations = [tuple(axis[index % len(axis)] for axis in axes) for index in range(longest)]
-        combinations.append(tuple(_any_of(axis) for axis in axes))
-    return [
-        replace(
-            item,
-            parameters={name: value for case in combination for name, value in case[0].items()},
-            fixture_parameters={name: value for case in combination for name, value in case[1].items()},
-            marks=(*item.marks, *(mark for case in combination for mark in case[2])),
-        )
-        for combination in combinations
-    ]
-
-
-def _any_of(axis: Sequence[Case]) -> Case:
-    direct = {name: join(case[0][name] for case in axis) for name in axis[0][0]}
-    indirect = {name: join(case[1][name] for case in axis) for name in axis[0][1]}
-    return direct, indirect, ()
-
-
-def _axis(py: Python, mark: Mark) -> list[Case]:
-    spelt, indirect = mark.get(0, "argnames"), mark.get(2, "indirect", FALSE)
-    text = string(spelt)
-    names = [name.strip() for name in text.split(",") if name.strip()] if text else texts_in(py, spelt)
-    handed_on = texts_in(py, indirect) if isinstance(indirect, Seq) else names if py.it.truth(indirect) else []
-    rows = _rows(py, mark.get(1, "argvalues"), len(names), is_bare=text is not None and len(names) == 1)
-    return [
-        (
-            {name: value for name, value in zip(names, values, strict=False) if name not in handed_on},
-            {name: value for name, value in zip(names, values, strict=False) if name in handed_on},
-            own,
-        )
-        for values, own in rows
-    ]
-
-
 def texts_in(py: Python, listed: Value) -> list[str]:
     return [text for each in py.it.iterate(listed).known if (text := string(each))]
-
-
-def _rows(py: Python, listed: Value, width: int, *, is_bare: bool = True) -> list[tuple[list[Value], tuple[Mark, ...]]]:
-    rows = []
-    for row in py.it.iterate(listed).all():
-        is_set = isinstance(row, Instance) and _is_pytests(row, "ParameterSet")
-        marks = marks_in(row.slots["marks"]) if isinstance(row, Instance) and is_set else ()
-        whole = row.slots["values"] if isinstance(row, Instance) and is_set else row
-        if is_bare and not is_set:
-            rows.append(([row], marks))
-        else:
-            items = py.it.iterate(whole)
-            rows.append(([*items.known, *(fresh(items.rest or py.data(whole)) for _ in range(width))][:width], marks))
-    return rows

@@ -30,14 +30,15 @@ from chroma_lint.python.index.landmarks import variables_set
 from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.libraries.stubs import StubWatch
 from chroma_lint.python.runners.children import run_as_main
-from chroma_lint.python.runners.config import installed_plugins
 from chroma_lint.python.runners.discovery import Discovery, Suite, packages_above
-from chroma_lint.python.runners.environment import prepare_environment
 from chroma_lint.python.runners.fixtures import Lifetimes, Visible, argument_names
 from chroma_lint.python.runners.hooks import Hooks
 from chroma_lint.python.runners.interpreter import add_to_path, import_file, start_python
-from chroma_lint.python.runners.items import Fixture, Item, Mark, cases_of, fixtures_in, items_in, marks_in, members
+from chroma_lint.python.runners.items import Fixture, Item, Mark, fixtures_in, items_in, marks_in, members
+from chroma_lint.python.runners.parameters import cases_of
 from chroma_lint.python.runners.planted import note_planted
+from chroma_lint.python.runners.plugins import installed_plugins
+from chroma_lint.python.runners.startup import start_runner
 from chroma_lint.python.semantics.attributes import KEEPER
 from chroma_lint.python.semantics.finder import Location
 from chroma_lint.python.semantics.host import from_host
@@ -94,11 +95,7 @@ class Session:
 
     def _start(self) -> None:
         py, config = self.py, self.config
-        prepare_environment(py.process, config)
-        for directory in reversed(config.paths("pythonpath")):
-            add_to_path(py, directory)
-        py.imports.load("pytest")
-        py.it.set_attribute(py.library.external("sys"), "argv", from_host(["pytest"]))
+        start_runner(py, config)
         described = (machine.absolute(config.directory), config.options, config.given_options)
         self.hooks.config = py.it.apply(
             py.library.value("pytest.Config"), *map(from_host, described), Native("register", self._register)
@@ -321,6 +318,7 @@ class Session:
                 views[item.classes] = visible, self._support_targets(item)
             visible, targets = views[item.classes]
             names = self.requested(item)
+            targets |= SITES if item.is_opaque else 0
             targets |= self.targets_of_call(item.function) | self.targets_of_fixtures(visible.closure(names))
             fixtures = visible.closure([*visible.autouse, *names])
             if any(map(self._asks_by_name, (item.function, *(f.function for f in visible.closure(names))))):

@@ -1,0 +1,30 @@
+"""Syntax trees, for what a runner's files declare without running."""
+
+from __future__ import annotations
+
+import ast
+
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.python.syntax.parsing import parsing
+from chroma_lint.python.syntax.text import decode
+
+
+def syntax_tree(codebase: Codebase, path: str) -> ast.Module:
+    """Empty for a file that doesn't parse, which whoever loads it reports."""
+    try:
+        return parse(decode(codebase.content(path)))
+    except Unreadable:
+        return parse("")
+
+
+def parse(text: str) -> ast.Module:
+    try:
+        with parsing():
+            return ast.parse(text)
+    except (SyntaxError, ValueError, Unreadable):
+        return ast.Module([], [])
+
+
+def strings_in(tree: ast.AST) -> list[str]:
+    return [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
