@@ -12,7 +12,8 @@ from chroma_lint.project.config import settings_file, shown
 from chroma_lint.project.memo import remember
 from chroma_lint.project.scope import Scope, find_scopes
 from chroma_lint.project.tree import Project
-from chroma_lint.report.baseline import load_baseline, match_baseline, write_baseline
+from chroma_lint.report.at_tests import in_view
+from chroma_lint.report.baseline import load_baseline, match_baseline, record
 from chroma_lint.report.noqa import files_with_noqa, is_silenced, unused_noqas
 from chroma_lint.report.outcome import Outcome
 from chroma_lint.report.selection import Choice, select_rules
@@ -57,14 +58,22 @@ def check_scope(scope: Scope, options: Options) -> Outcome:
     evidence = _gather(project, options)
     sources = Sources(project)
 
+    def is_heard(place: Place, code: str) -> bool:
+        return not is_silenced(sources[place.path], place.line, code)
+
+    def placed_for_paths(finding: Finding) -> list[Finding]:
+        return in_view(finding, lambda place: scope.covers(place.path) and is_heard(place, finding.code)) or [finding]
+
     found = sorted([*evidence.analysis.findings, *_unlisted(project)], key=_order)
-    silenced: list[Finding] = []
-    heard: list[Finding] = []
-    for finding in found:
-        quiet = is_silenced(sources[finding.place.path], finding.place.line, finding.code)
-        (silenced if quiet else heard).append(finding)
+    heard = [finding for finding in found if is_heard(finding.place, finding.code)]
     matched = match_baseline(baseline, heard, sources, selection.on)
-    standing = [*matched.new, *matched.stale, *unused_noqas(sources, evidence.files_with_noqa, found, selection.on)]
+    silenced = [finding for finding in (*found, *matched.new) if not is_heard(finding.place, finding.code)]
+    new = (finding for finding in matched.new if is_heard(finding.place, finding.code))
+    standing = [
+        *(placed for finding in new for placed in placed_for_paths(finding)),
+        *matched.stale,
+        *unused_noqas(sources, evidence.files_with_noqa, found, selection.on),
+    ]
 
     def asked(findings: list[Finding], *, covered: bool = True) -> tuple[Finding, ...]:
         chosen = (finding for finding in findings if finding.code in selection.reported)
@@ -80,6 +89,7 @@ def check_scope(scope: Scope, options: Options) -> Outcome:
         silenced=asked(silenced),
         baselined=asked(matched.admitted),
         elsewhere=asked(standing, covered=False),
+        unsilenced=tuple(heard),
         internal_errors=evidence.analysis.internal_errors,
         tests_checked=evidence.analysis.tests_checked,
     )
@@ -87,13 +97,7 @@ def check_scope(scope: Scope, options: Options) -> Outcome:
 
 def record_baseline(outcome: Outcome) -> int:
     """Writes the outcome's findings to its baseline, and returns how many they are."""
-    findings = [finding for finding in (*outcome.findings, *outcome.baselined) if finding.code != "CHR902"]
-    write_baseline(
-        outcome.baseline,
-        [outcome.baseline.identify(finding, outcome.sources) for finding in findings],
-        judged=lambda path, code: outcome.scope.covers(path) and code in outcome.selection.reported,
-    )
-    return len(findings)
+    return record(outcome.baseline, outcome.unsilenced, outcome.sources, outcome.scope, outcome.selection.reported)
 
 
 def file_concerned(finding: Finding) -> str:

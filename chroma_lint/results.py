@@ -12,8 +12,6 @@ Access = Literal["deletes", "writes", "reads", "connects"]
 
 WORLDS: tuple[World, ...] = ("flagged", "bare", "production")
 HARMFUL: tuple[Access, ...] = ("deletes", "writes")
-ABOUT_A_VERDICT = ("CHR001", "CHR002", "CHR003")
-"""The findings that stand for a site's verdict, and so are about that site's visits."""
 
 
 def severity(access: Access) -> int:
@@ -49,7 +47,7 @@ class Finding:
     subject: str = ""
     """What tells findings with one code and place apart, such as a stubbed module's name."""
     visits: tuple[Visit, ...] = ()
-    """The tests that it is about, besides those among its site's visits."""
+    """The tests that it is about, the most telling first."""
     origin: Place | None = None
     """For a finding that is reported at a test, the call or stub that it is about."""
 
@@ -73,12 +71,14 @@ class Visit:
     verdict: Verdict
     reason: str
     trace: Trace
-    test: Place | None = None
-    """Where the way starts in the entry point: a call, an import, or its definition."""
+    places: tuple[Place, ...] = ()
+    """In a finding: the first step of the trace in each file of the tests, starting with the entry point's own."""
     access: Access = "connects"
     """What this test itself does there. A write or a deletion is at the end of the trace."""
-    importing: str = ""
-    """The file whose import makes that change, whichever test imports it."""
+    common: str = ""
+    """Names a change that is the same whichever test causes it, such as `importing app/store.py`."""
+    is_test: bool = True
+    """False for an entry point of production, under `all-code` or in a project without tests."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,17 +19,19 @@ class Change:
     trace: Trace
     """It ends at the call that changes the data."""
     doubt: Cause | None
-    importing: str
+    common: str
     """As in `Visit`."""
 
 
-def note_change(process: Process, connection: Connection, access: Access, call: str) -> None:
+def note_change(
+    process: Process, connection: Connection, access: Access, call: str, creates: str | None = None
+) -> None:
+    """`creates` is the name of the collection, if the call only makes sure that it exists."""
     if access in HARMFUL and any(target.store.kind != "mock" for target in connection.targets):
         it = process.it
         trace, doubt = it.trace(f"calls {call}()"), it.doubt or connection.doubt
-        process.events.append(
-            Change(connection.site, connection.targets, access, it.entry, trace, doubt, _importing(process))
-        )
+        common = f"creating the collection {creates}" if creates else _importing(process)
+        process.events.append(Change(connection.site, connection.targets, access, it.entry, trace, doubt, common))
 
 
 def _importing(process: Process) -> str:
@@ -38,5 +40,5 @@ def _importing(process: Process) -> str:
     if body is None or body.module.name == "__main__":
         return ""
     is_test_file = body is frames[-1] and process.is_test_code(body.module.path)
-    is_started_by_test = process.it.in_test and (body.caller is None or body.caller.caller is None)
-    return "" if is_test_file or is_started_by_test else body.module.path
+    is_child_process = process.it.in_test and (body.caller is None or body.caller.caller is None)
+    return "" if is_test_file or is_child_process else f"importing {body.module.path}"

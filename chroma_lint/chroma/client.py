@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Literal
 
 from chroma_lint.chroma import naming, stores
+from chroma_lint.chroma.changes import note_change
 from chroma_lint.chroma.construction import DEFAULTS, Construction, Given
 from chroma_lint.chroma.events import (
     Connection,
@@ -21,7 +22,7 @@ from chroma_lint.chroma.events import (
 from chroma_lint.engine.exceptions import LIBRARY_ERROR, OUTAGE
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.spelling import spell
-from chroma_lint.engine.values import MISSING, TRUE, Cause, Const, Marker, Obj, Value, options
+from chroma_lint.engine.values import MISSING, TRUE, Cause, Const, Marker, Obj, Value, options, string
 from chroma_lint.project.constructors import Constructor
 from chroma_lint.results import Access
 from chroma_lint.system.process import Process
@@ -71,9 +72,11 @@ class Client(Obj):
         handle.slots.update(self.slots)
         return handle
 
-    def used(self, method: str) -> None:
+    def used(self, method: str, creates: Value = MISSING) -> None:
+        """`creates` names the collection, if all that the method does is to create one."""
         access = next((access for access, pattern in _ACCESS if pattern.match(method)), _SEVERITY[0])
         for connection in self.connections:
+            note_change(self.process, connection, access, method, string(creates))
             # A message says only what is sure to follow from building the client.
             if self.process.it.doubt in (None, connection.doubt):
                 connection.access = max(connection.access, access, key=_SEVERITY.index)
@@ -187,6 +190,7 @@ def connect(
     connection.doubt, connection.choice, connection.access = doubt, construction.choice, constructor.access
     if constructor.returns != "admin":
         process.events.append(connection)
+        note_change(process, connection, constructor.access, short_name(name))
     it.may_raise(_failure(targets))
     return Client(process, connection, constructor.returns, constructor.resets)
 

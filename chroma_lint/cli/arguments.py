@@ -86,7 +86,9 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
 
 def _add_check(parser: argparse.ArgumentParser) -> None:
     _add_paths(parser)
-    parser.add_argument("--format", choices=("text", "json", "sarif", "github"), default="text", help="default: text")
+    formats = ("text", "concise", "json", "sarif", "github")
+    parser.add_argument("--format", choices=formats, default="text", help="default: text")
+    parser.add_argument("--full-traces", action="store_true", help="show every step of a long trace")
     for option, purpose in (
         ("--select", "report only these rules: codes, starts of codes or names, with commas between"),
         ("--ignore", "don't report these rules"),

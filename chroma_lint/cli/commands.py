@@ -22,7 +22,7 @@ from chroma_lint.report.sarif import render_sarif
 from chroma_lint.report.selection import Choice
 from chroma_lint.report.sites import render_sites
 from chroma_lint.report.style import counted
-from chroma_lint.report.text import render_text
+from chroma_lint.report.text import render_concise, render_text
 
 
 def run_check(arguments: Namespace) -> int:
@@ -46,7 +46,7 @@ def run_check(arguments: Namespace) -> int:
     if arguments.write_baseline:
         _write_baselines(outcomes)
         return 0
-    sys.stdout.write(_render(outcomes, arguments.format))
+    sys.stdout.write(_render(outcomes, arguments))
     if arguments.format == "github" and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
         with open(summary, "a", encoding="utf-8") as file:
             file.write(render_job_summary(outcomes))
@@ -72,10 +72,12 @@ def check_with_progress(paths: Sequence[Path], options: Options) -> list[Outcome
         return check(paths or [Path()], replace(options, progress=progress))
 
 
-def _render(outcomes: Sequence[Outcome], format_name: str) -> str:
-    if format_name == "text":
-        return render_text(outcomes, output_style())
-    return {"json": render_json, "sarif": render_sarif, "github": render_annotations}[format_name](outcomes)
+def _render(outcomes: Sequence[Outcome], arguments: Namespace) -> str:
+    if arguments.format == "text":
+        return render_text(outcomes, replace(output_style(), full_traces=arguments.full_traces))
+    if arguments.format == "concise":
+        return render_concise(outcomes, output_style())
+    return {"json": render_json, "sarif": render_sarif, "github": render_annotations}[arguments.format](outcomes)
 
 
 def _write_baselines(outcomes: Sequence[Outcome]) -> None:

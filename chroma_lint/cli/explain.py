@@ -23,7 +23,7 @@ _PLACE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?:?", re.DOTALL)
 
 
 def run_explain(arguments: Namespace) -> int:
-    topic, style = arguments.topic, output_style()
+    topic, style = arguments.topic, replace(output_style(), full_traces=True)
     if topic is None:
         sys.stdout.write(_rule_list(style))
     elif code_of(topic) in RULES:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -15,9 +16,9 @@ _REDRAW_SECONDS = 0.1
 
 
 def output_style() -> Style:
-    if os.environ.get("NO_COLOR"):
-        return Style(colour=False)
-    return Style(colour=os.environ.get("FORCE_COLOR", "") not in ("", "0") or _is_terminal(sys.stdout.isatty()))
+    is_watched = _is_terminal(sys.stdout.isatty())
+    colour = not os.environ.get("NO_COLOR") and (is_watched or os.environ.get("FORCE_COLOR", "") not in ("", "0"))
+    return Style(colour, shutil.get_terminal_size().columns if is_watched else None)
 
 
 def tell(line: str) -> None:

@@ -29,6 +29,7 @@ from chroma_lint.engine.values import (
     Module,
     Native,
     Origin,
+    Scope,
     Text,
     Unknown,
     Value,
@@ -281,7 +282,7 @@ class Interpreter:
         steps: list[Step] = []
         action = last_note
         for frame in self.frames():
-            name = frame.module.path if frame.function is None else frame.function.node.name
+            name = frame.module.path if frame.function is None else _name_of(frame.function)
             steps.append(Step(place_in(frame), f"{name} {action}"))
             action = f"imports {name}" if frame.function is None else f"calls {name}()"
         return (*self.entry_trace, *reversed(steps))
@@ -311,6 +312,13 @@ class Interpreter:
         owner = next(self.frames(), frame)
         line = owner.node.line if owner.function is not None else 0
         return self.give_up(reason, self.reach.at(owner.module.path, line), remedy)
+
+
+def _name_of(function: Function) -> str:
+    """`Store.connect` for a method."""
+    home = function.home
+    owner = getattr(home, "name", "") if isinstance(home, Scope) and home.parent is function.closure else ""
+    return f"{owner}.{function.node.name}" if owner else function.node.name
 
 
 def place_in(frame: Frame) -> Place:

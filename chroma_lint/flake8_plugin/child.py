@@ -7,11 +7,16 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
+from typing import IO
 
-Reports = dict[str, list[tuple[int, int, str]]]
-"""For every file that flake8 checks, the line, column and text of each report."""
+Reports = dict[str, list[tuple[str, int, int, str, str]]]
+"""For every file that flake8 checks, each report's code, line, column from 0, text and line of source."""
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from chroma_lint.flake8_plugin.child import serve; serve()"
 
@@ -27,6 +32,8 @@ class Request:
     """The first files, which may carry a report about a file that flake8 hides."""
     codes: list[str]
     buffers: dict[str, str]
+    disable_noqa: bool
+    jobs: int | None
 
 
 @dataclass(frozen=True)
@@ -36,25 +43,39 @@ class Answer:
     """Whole lines of output for the findings that no file can carry."""
 
 
-def run_in_child(request: Request) -> Answer:
-    if not request.files:
-        return Answer({}, [])
+@contextmanager
+def in_child(request: Request) -> Iterator[Callable[[], Answer]]:
+    """Starts the check, and gives a function that waits for its answer."""
+    if not request.files or not request.codes:
+        yield lambda: Answer({}, [])
+        return
     # Without the working directory, where a project's own yaml.py would be run in place of the library.
     search_path = [entry for entry in sys.path if os.path.abspath(entry) != os.getcwd()]
     search_path.append(str(Path(__file__).parents[2]))
-    try:
-        done = subprocess.run(
-            [sys.executable, "-c", _START, *search_path],
-            input=json.dumps(asdict(request)).encode(),
-            capture_output=True,
-            check=False,
-        )
-    except OSError as error:
-        return _failed(request, f"it couldn't be started: {error}")
-    if done.returncode == 0 and done.stdout:
-        return Answer(**json.loads(done.stdout.splitlines()[-1]))
-    last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-    return _failed(request, last_words or f"it ended with status {done.returncode}")
+    with ExitStack() as stack:
+        try:
+            # Files, because flake8's forked workers would hold a pipe open.
+            given, out, err = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
+            given.write(json.dumps(asdict(request)).encode())
+            given.seek(0)
+            child = subprocess.Popen([sys.executable, "-c", _START, *search_path], stdin=given, stdout=out, stderr=err)
+        except OSError as error:
+            wait = partial(_failed, request, f"it couldn't be started: {error}")
+        else:
+            stack.enter_context(child)
+            stack.callback(child.terminate)
+            wait = partial(_answer, request, child, out, err)
+        yield wait
+
+
+def _answer(request: Request, child: subprocess.Popen[bytes], out: IO[bytes], err: IO[bytes]) -> Answer:
+    status = child.wait()
+    out.seek(0)
+    if status == 0 and (lines := out.readlines()):
+        return Answer(**json.loads(lines[-1]))
+    err.seek(0)
+    last_words = err.read().decode(errors="replace").strip().rpartition("\n")[2]
+    return _failed(request, last_words or f"it ended with status {status}")
 
 
 def serve() -> None:

@@ -24,11 +24,12 @@ from chroma_lint.project.scope import Scope, find_scopes
 from chroma_lint.project.tables import CannotCheck
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES, Project
 from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.report.at_tests import in_view
 from chroma_lint.report.noqa import file_directives, noqa_at
 from chroma_lint.report.outcome import Outcome
 from chroma_lint.report.sources import PythonFile
 from chroma_lint.report.style import printable
-from chroma_lint.results import Finding
+from chroma_lint.results import Finding, Place
 
 _UNNAMED_BUFFER = "stdin.py"
 
@@ -38,7 +39,7 @@ def answer(request: Request) -> Answer:
     try:
         for scope in _scopes(request, placer):
             if placer.checks_any_of(scope.project):
-                placer.add(check_scope(scope, Options()))
+                placer.add(check_scope(scope, Options(jobs=request.jobs)))
     except CannotCheck as error:
         placer.fail(f"nothing was checked: {error}")
     return placer.answer
@@ -61,11 +62,15 @@ class Placer:
 
     def add(self, outcome: Outcome) -> None:
         project = outcome.project
-        for finding in outcome.silenced:  # flake8 drops these by itself, unless it is told --disable-noqa.
-            if file := self._name(project, finding.place.path):
-                self._report(file, finding.place.line, finding.place.column, finding.code, _text(finding))
+        if self._request.disable_noqa:
+            for finding in outcome.silenced:
+                self._report_at(project, finding)
         for finding in outcome.findings:
-            if finding.code in self._request.codes and not file_concerned(finding).endswith(JAVASCRIPT_SUFFIXES):
+            if finding.code not in self._request.codes:
+                continue
+            if file_concerned(finding).endswith(JAVASCRIPT_SUFFIXES):
+                self._place_at_tests(project, finding)
+            else:
                 self._place(outcome, finding)
         for finding in outcome.elsewhere:
             if finding.code == "CHR901" and finding.place.path.endswith(".py"):
@@ -84,12 +89,25 @@ class Placer:
             self._report(file, place.line, place.column, finding.code, _text(finding))
             return
         if file is None and finding.code != "CHR901" and file_concerned(finding) == place.path:
-            return  # flake8 was told to leave this file out.
+            self._place_at_tests(project, finding)  # flake8 was told to leave this file out.
+            return
         nearby = [(own, place.line, 1)] if (own := self._name(project, file_concerned(finding))) else []
         spots = [*nearby, *self._along_trace(project, finding), *((host, 1, 1) for host in self._request.hosts)]
         if not self._move(finding.code, _moved_text(outcome, finding), spots):
             line = f"{outcome.shown(place.path)}:{place.line}:{place.column}: {finding.code} {_text(finding)}"
             self.answer.unplaced.append(printable(line))
+
+    def _place_at_tests(self, project: Project, finding: Finding) -> None:
+        def is_shown(place: Place) -> bool:
+            file = self._name(project, place.path)
+            return file is not None and self._shows(file, place.line, finding.code)
+
+        for moved in in_view(finding, is_shown):
+            self._report_at(project, moved)
+
+    def _report_at(self, project: Project, finding: Finding) -> None:
+        if file := self._name(project, finding.place.path):
+            self._report(file, finding.place.line, finding.place.column, finding.code, _text(finding))
 
     def _along_trace(self, project: Project, finding: Finding) -> list[tuple[str, int, int]]:
         places = (step.place for step in reversed(finding.trace))
@@ -107,7 +125,10 @@ class Placer:
         return False
 
     def _report(self, file: str, line: int, column: int, code: str, text: str) -> None:
-        self.answer.reports[file].append((line, column, printable(f"{code} {text}")))
+        source = self._source(file)
+        report = code, line, column - 1, printable(text), (source.line(line) if source else "") + "\n"
+        if report not in self.answer.reports[file]:
+            self.answer.reports[file].append(report)
 
     def _name(self, project: Project, path: str) -> str | None:
         return self._names.get(os.path.normpath(os.path.join(project.root, path)))

@@ -1,11 +1,11 @@
-"""The baseline: findings that a team has put off. Each entry admits exactly one."""
+"""The baseline: findings that a team has put off. Each entry admits one, with the harm that its tests did."""
 
 from __future__ import annotations
 
 import json
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Set
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 
@@ -13,24 +13,34 @@ from chroma_lint.project.config import shown
 from chroma_lint.project.data_files import read_json, read_text
 from chroma_lint.project.discovery import find_root, shared_directories
 from chroma_lint.project.disk import read_file, write_atomically
-from chroma_lint.project.scope import is_within
+from chroma_lint.project.scope import Scope, is_within
 from chroma_lint.project.tables import CannotCheck
 from chroma_lint.project.tree import Project
 from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.report.at_tests import at_test
+from chroma_lint.report.harm import Harm, harms_of, not_admitted
 from chroma_lint.report.identity import Identity, identify
 from chroma_lint.report.sources import Sources
-from chroma_lint.results import Finding, Place
+from chroma_lint.results import HARMFUL, Finding, Place, Visit
 
 DEFAULT_NAME = "chroma-lint-baseline.json"
-VERSION = 1
+VERSION = 2
 
-_ENTRY_KEYS = {field.name for field in fields(Identity)}
+_IDENTITY_KEYS = {field.name for field in fields(Identity)}
+_ABOUT_DATA = ("CHR001", "CHR002", "CHR003", "CHR005", "CHR006")
+"""The findings behind which a test can write or delete."""
+_FURTHER_HARM = (
+    "The baseline doesn't admit this. Point the test at a temporary directory, or mock the client. "
+    "To accept the harm, run `chroma-lint check --write-baseline`."
+)
 
 
 @dataclass(frozen=True)
 class Entry:
     identity: Identity
-    line: int
+    admits: tuple[Harm, ...] | None
+    """None admits whatever any test does, as every entry of version 1 did."""
+    line: int = 1
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,10 @@ class Baseline:
         elsewhere = any(is_within(path, subproject) for subproject in self.project.subprojects)
         return path if entry.identity.path.startswith(self.prefix) and not elsewhere else None
 
+    @property
+    def admits_any_test(self) -> bool:
+        return any(entry.admits is None and entry.identity.code in _ABOUT_DATA for entry in self.entries)
+
     def identify(self, finding: Finding, sources: Sources) -> Identity:
         return identify(finding, sources, self.prefix + finding.place.path)
 
@@ -54,6 +68,7 @@ class Baseline:
 @dataclass(frozen=True)
 class Matched:
     new: list[Finding]
+    """Also one at each test that does more harm than an entry admits."""
     admitted: list[Finding]
     stale: list[Finding]
     """A CHR902 for each entry that is left over. Its subject is the path of the entry's file."""
@@ -76,13 +91,16 @@ def match_baseline(baseline: Baseline, findings: list[Finding], sources: Sources
     for entry in baseline.entries:
         if entry.identity.code in on and baseline.own_path(entry) is not None:
             spare.setdefault(entry.identity.key, []).append(entry)
+    admits = _admits_by_key(baseline.entries)
     new, admitted = [], []
     for finding in findings:
-        entries = spare.get(baseline.identify(finding, sources).key) if spare else None
-        if entries:
+        key = baseline.identify(finding, sources).key if spare else ()
+        if entries := spare.get(key):
             entries.pop(0)
             admitted.append(finding)
-        elif entries is None:
+            if (harms := admits[key]) is not None:
+                new += _further_harm(finding, harms, sources)
+        elif key not in spare:
             new.append(finding)
         else:
             twin = " (the baseline holds fewer such calls than there are here; any of them may be the new one)"
@@ -90,16 +108,67 @@ def match_baseline(baseline: Baseline, findings: list[Finding], sources: Sources
     return Matched(new, admitted, [_stale(baseline, entry) for entries in spare.values() for entry in entries])
 
 
-def write_baseline(baseline: Baseline, identities: Iterable[Identity], judged: Callable[[str, str], bool]) -> None:
-    """Replaces the entries whose path and code this run has judged, and keeps all others."""
+def _admits_by_key(entries: Iterable[Entry]) -> dict[tuple[str, ...], set[Harm] | None]:
+    """Identical calls in one function can't be told apart, so their entries admit each other's tests."""
+    admits: dict[tuple[str, ...], set[Harm] | None] = {}
+    for entry in entries:
+        earlier = admits.get(entry.identity.key, set())
+        admits[entry.identity.key] = None if earlier is None or entry.admits is None else earlier.union(entry.admits)
+    return admits
+
+
+def _further_harm(finding: Finding, admitted: Iterable[Harm], sources: Sources) -> list[Finding]:
+    harms = harms_of(finding, sources)
+    further: dict[Place, Finding] = {}
+    told: set[str] = set()
+    for harm in not_admitted(harms, admitted, sources):
+        visits = harms[harm]
+        if visits[0].entry not in told:
+            told.add(visits[0].entry)
+            narrowed = replace(finding, visits=tuple(visits), remedy=_FURTHER_HARM)
+            further.setdefault(visits[0].places[0], at_test(narrowed, visits[0], visits[0].places[0]))
+    return list(further.values())
+
+
+def record(baseline: Baseline, findings: Iterable[Finding], sources: Sources, scope: Scope, codes: Set[str]) -> int:
+    """Rewrites what the scope and the codes cover, keeps the rest, and returns how many findings that were."""
     # Read again: another project may share the file.
     current = read_entries(baseline.file) if os.path.lexists(baseline.file) else ()
     kept = [
-        entry.identity
+        entry
         for entry in current
-        if (path := baseline.own_path(entry)) is None or not judged(path, entry.identity.code)
+        if (path := baseline.own_path(entry)) is None or not scope.covers(path) or entry.identity.code not in codes
     ]
-    rows = [{key: text for key, text in asdict(identity).items() if text} for identity in sorted([*kept, *identities])]
+    written = []
+    for finding in (finding for finding in findings if finding.code in codes):
+        identity, harms = baseline.identify(finding, sources), harms_of(finding, sources)
+        if scope.covers(finding.place.path):
+            written.append(Entry(identity, tuple(harms)))
+        elif _is_about(scope, finding.visits):
+            old = next((entry for entry in kept if entry.identity.key == identity.key), None)
+            if old is not None and old.admits is None:
+                continue
+            admits = {harm.by: harm for harm in old.admits or ()} if old else {}
+            admits |= {harm.by: harm for harm, visits in harms.items() if _is_about(scope, visits)}
+            written.append(Entry(identity, tuple(admits.values())))
+            kept = [entry for entry in kept if entry is not old]
+    _write(baseline, [*kept, *written])
+    return len(written)
+
+
+def _is_about(scope: Scope, visits: Iterable[Visit]) -> bool:
+    return any(scope.covers(place.path) for visit in visits for place in visit.places)
+
+
+def _row(entry: Entry) -> dict[str, object]:
+    row: dict[str, object] = {key: text for key, text in asdict(entry.identity).items() if text}
+    if entry.admits is not None and entry.identity.code in _ABOUT_DATA:
+        row["admits"] = {harm.by: f"{harm.access} {harm.calls}".strip() for harm in sorted(entry.admits)}
+    return row
+
+
+def _write(baseline: Baseline, entries: Iterable[Entry]) -> None:
+    rows = [_row(entry) for entry in sorted(entries, key=lambda entry: entry.identity)]
     text = json.dumps({"version": VERSION, "findings": rows}, indent=2, ensure_ascii=False) + "\n"
     try:
         baseline.file.parent.mkdir(parents=True, exist_ok=True)
@@ -117,24 +186,40 @@ def read_entries(file: Path) -> tuple[Entry, ...]:
     version = document.get("version") if isinstance(document, dict) else None
     if type(version) is int and version > VERSION:
         raise CannotCheck(
-            f"{shown(file)}: this baseline has version {version}, and this chroma-lint reads version {VERSION}. "
+            f"{shown(file)}: this baseline has version {version}, and this chroma-lint reads up to {VERSION}. "
             "Upgrade chroma-lint."
         )
-    if version != VERSION or not isinstance(document.get("findings"), list):
+    if version not in (1, VERSION) or not isinstance(document.get("findings"), list):
         raise _damaged(file, "it needs a `version` and a list of `findings`")
     text = read_text(data)
     lines = [number for number, line in enumerate(text.split("\n"), 1) for _ in re.findall(r'"path"\s*:', line)]
     entries = []
     for index, row in enumerate(document["findings"]):
-        has_keys = isinstance(row, dict) and {"path", "code"} <= row.keys() <= _ENTRY_KEYS
-        if not has_keys or not all(isinstance(value, str) for value in row.values()):
-            raise _damaged(file, f"entry {index + 1} needs a `path` and a `code`, and may have only {_optional_keys()}")
-        entries.append(Entry(Identity(**row), lines[index] if index < len(lines) else 1))
+        try:
+            entries.append(_entry(row, lines[index] if index < len(lines) else 1))
+        except ValueError as error:
+            raise _damaged(file, f"entry {index + 1} {error}") from error
     return tuple(entries)
 
 
-def _optional_keys() -> str:
-    return ", ".join(f"`{key}`" for key in sorted(_ENTRY_KEYS - {"path", "code"})) + " besides, all strings"
+def _entry(row: object, line: int) -> Entry:
+    texts = dict(row) if isinstance(row, dict) else {}
+    admits = texts.pop("admits", None)
+    if not {"path", "code"} <= texts.keys() <= _IDENTITY_KEYS or not all(isinstance(t, str) for t in texts.values()):
+        raise ValueError("needs a `path` and a `code`, and may have a `scope`, `source` and `subject`, all strings")
+    if admits is None:
+        return Entry(Identity(**texts), None, line)
+    if not isinstance(admits, dict):
+        raise ValueError("needs an object of tests in `admits`")
+    return Entry(Identity(**texts), tuple(_harm(by, text) for by, text in admits.items()), line)
+
+
+def _harm(by: str, text: object) -> Harm:
+    word, _, calls = str(text).partition(" ")
+    for access in HARMFUL:
+        if access == word:
+            return Harm(by, access, calls)
+    raise ValueError(f"must say `writes` or `deletes` for {by}")
 
 
 def _damaged(file: Path, reason: str) -> CannotCheck:

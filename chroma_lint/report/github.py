@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import starmap
 
+from chroma_lint.report.at_tests import at_its_tests
 from chroma_lint.report.outcome import Outcome
 from chroma_lint.report.style import Style, printable
 from chroma_lint.report.text import render_finding, summary
@@ -17,8 +19,16 @@ _SUMMARY_CHARACTERS = 200_000
 
 
 def render_annotations(outcomes: Sequence[Outcome]) -> str:
-    lines = [_annotation(outcome, finding) for outcome in outcomes for finding in outcome.findings]
-    return "\n".join([*lines, *summary(outcomes)]) + "\n"
+    """A finding's tests are annotated too, since a pull request shows only the files that it changes."""
+    found = [(outcome, finding) for outcome in outcomes for finding in outcome.findings]
+    at_tests = [(outcome, moved) for outcome, finding in found for moved in _in_other_files(finding)]
+    return "\n".join([*starmap(_annotation, found + at_tests), *summary(outcomes)]) + "\n"
+
+
+def _in_other_files(finding: Finding) -> list[Finding]:
+    own = finding.place.path
+    is_at_test = finding.origin is not None or (finding.visits and finding.visits[0].places[0].path == own)
+    return [] if is_at_test else at_its_tests(finding, lambda place: place.path != own)
 
 
 def render_job_summary(outcomes: Sequence[Outcome]) -> str:
@@ -31,7 +41,7 @@ def render_job_summary(outcomes: Sequence[Outcome]) -> str:
         parts.append("\n".join(["| Rule | Findings | Meaning |", "|---|--:|---|", *rows]))
     room = _SUMMARY_CHARACTERS
     for number, (outcome, finding) in enumerate(found):
-        block = _fenced(render_finding(outcome, finding, Style()))
+        block = _fenced(render_finding(outcome, finding, Style(full_traces=True)))
         room -= len(block)
         if room < 0:
             parts.append(f"The log has {len(found) - number} more.")

@@ -41,6 +41,12 @@ def _finding(outcome: Outcome, finding: Finding) -> dict[str, object]:
         "message": finding.message,
         "remedy": finding.remedy,
         "subject": finding.subject,
+        "origin": _place(outcome, finding.origin) if finding.origin else None,
+        "tests": [
+            {"name": visit.entry, **_place(outcome, visit.places[0]), "access": visit.access}
+            for visit in finding.visits
+            if visit.entry
+        ],
         "trace": [{**_place(outcome, step.place), "note": step.note} for step in finding.trace],
     }
 

@@ -71,11 +71,12 @@ def noqa_at(source: SourceFile, line: int) -> Noqa | None:
 def unused_noqas(
     sources: Sources, paths: Iterable[str], findings: Iterable[Finding], on: Collection[str]
 ) -> Iterator[Finding]:
-    """Judges the comments in these files against the findings of the rules that are on."""
+    """Judges the comments in these files against the findings of the rules that are on, and their tests."""
     codes_at: dict[tuple[str, int], set[str]] = {}
     unread = set()
     for finding in findings:
-        codes_at.setdefault((finding.place.path, finding.place.line), set()).add(finding.code)
+        for place in (finding.place, *(place for visit in finding.visits for place in visit.places)):
+            codes_at.setdefault((place.path, place.line), set()).add(finding.code)
         if finding.code == "CHR901":
             unread.add(finding.place.path)
     for path in paths:

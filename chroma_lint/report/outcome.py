@@ -31,6 +31,8 @@ class Outcome:
     baselined: tuple[Finding, ...] = ()
     elsewhere: tuple[Finding, ...] = ()
     """The ones that would be reported if the paths covered them."""
+    unsilenced: tuple[Finding, ...] = ()
+    """The whole project's findings that no `noqa` covers, each at its own place: what a baseline is written from."""
     internal_errors: int = 0
     tests_checked: int = 0
 

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from chroma_lint import __version__
+from chroma_lint.report.at_tests import at_its_tests
 from chroma_lint.report.identity import identify
 from chroma_lint.report.outcome import Outcome
 from chroma_lint.report.style import printable
@@ -19,6 +20,7 @@ from chroma_lint.rules.catalog import RULES, Rule
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _MAX_STEPS = 1000
+_MAX_LOCATIONS = 100
 
 
 def render_sarif(outcomes: Sequence[Outcome]) -> str:
@@ -56,6 +58,10 @@ def _result(outcome: Outcome, finding: Finding, fingerprint: str) -> dict[str, o
         "locations": [_location(outcome, finding.place)],
         "partialFingerprints": {"chromaLint/v1": fingerprint},
     }
+    if tests := at_its_tests(finding, lambda place: place != finding.place)[:_MAX_LOCATIONS]:
+        result["relatedLocations"] = [
+            {**_location(outcome, test.place), "message": _message(test.message)} for test in tests
+        ]
     if finding.trace:
         steps = [
             {"location": {**_location(outcome, step.place), "message": _message(step.note)}}

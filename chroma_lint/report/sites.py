@@ -39,7 +39,7 @@ def render_proof(outcome: Outcome, site: SiteReport, style: Style) -> str:
             lines += ["", f"{style(finding.code, 'red')}{state} {style(finding.message)}"]
             if all(finding.trace != visit.trace for visit in site.visits):
                 lines += trace_lines(outcome, finding.trace, style, indent=4)
-            lines.append(f"  {style('remedy:', 'bold')} {style(finding.remedy)}")
+            lines.append(style.paragraph(finding.remedy, "remedy:"))
     return "\n".join(lines) + "\n"
 
 

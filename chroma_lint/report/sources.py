@@ -9,6 +9,7 @@ import io
 import re
 import tokenize
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -52,6 +53,11 @@ class SourceFile:
     def scope(self, line: int, column: int) -> str:
         """The names of the classes and functions around a place, joined by dots."""
         return ""
+
+    def has_test(self, names: Sequence[str]) -> bool:
+        """Whether the file may hold the test with this title, inside the groups with these."""
+        words = (match[0] for match in self._word.finditer("".join(self.lines)))
+        return {word[1:-1].replace("\\", "") for word in words if word[0] in "'\"`"}.issuperset(names)
 
     def expression(self, line: int, column: int) -> str:
         """The chain of names, calls and subscripts that starts at a place, on one line and without comments."""
@@ -99,6 +105,10 @@ class PythonFile(SourceFile):
                     around.append((statement[0].start[1], token.string))
                 statement.append(token)
         return ".".join(name for _, name in around)
+
+    def has_test(self, names: Sequence[str]) -> bool:
+        ends = (token.end for token in self._tokens if [token.string] == list(names[-1:]))
+        return not names or any(self.scope(*end) == ".".join(names) for end in ends)
 
     @cached_property
     def _tokens(self) -> list[tokenize.TokenInfo]:

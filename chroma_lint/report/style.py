@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 import unicodedata
 from dataclasses import dataclass
 
@@ -27,7 +28,18 @@ def counted(number: int, noun: str) -> str:
 @dataclass(frozen=True)
 class Style:
     colour: bool = False
+    columns: int | None = None
+    """The terminal's width. Without one, no line is broken."""
+    full_traces: bool = False
 
     def __call__(self, text: str, look: str | None = None) -> str:
         text = printable(text)
         return f"\x1b[{_CODES[look]}m{text}\x1b[0m" if self.colour and look and text else text
+
+    def paragraph(self, text: str, label: str) -> str:
+        """Indented, and broken between words."""
+        whole = f"{label} {printable(text)}"
+        lines = [whole]
+        if self.columns:
+            lines = textwrap.wrap(whole, max(self.columns - 4, 40), break_long_words=False, break_on_hyphens=False)
+        return "  " + self(label, "bold") + "\n    ".join(lines).removeprefix(label)

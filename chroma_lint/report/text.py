@@ -11,25 +11,36 @@ from chroma_lint.project.tree import SOURCE_SUFFIXES
 from chroma_lint.report.outcome import Outcome
 from chroma_lint.report.style import Style, counted, printable, width
 from chroma_lint.results import Finding, Place, Trace, Verdict
+from chroma_lint.rules.catalog import RULES
 
 _EXCERPT_COLUMNS = 140
+_TRACE_ENDS = 3
+"""The steps that a folded trace keeps at each end."""
 
 
 def render_text(outcomes: Sequence[Outcome], style: Style) -> str:
     blocks = [render_finding(outcome, finding, style) for outcome in outcomes for finding in outcome.findings]
-    headline, *details = summary(outcomes)
-    return "\n\n".join([*blocks, "\n".join([style(headline, "red" if blocks else "green"), *details])]) + "\n"
+    return "\n\n".join([*blocks, _styled_summary(outcomes, style)]) + "\n"
+
+
+def render_concise(outcomes: Sequence[Outcome], style: Style) -> str:
+    lines = [_line(outcome, finding, finding.message, style) for outcome in outcomes for finding in outcome.findings]
+    return "\n".join([*lines, _styled_summary(outcomes, style)]) + "\n"
 
 
 def render_finding(outcome: Outcome, finding: Finding, style: Style) -> str:
-    where = f"{location(outcome, finding.place)}:{finding.place.column}:"
-    lines = [f"{style(where, 'bold')} {style(finding.code, 'red')} {style(finding.message)}"]
-    lines += excerpt(outcome, finding.place, style)
+    lines = [_line(outcome, finding, RULES[finding.code].summary.removesuffix("."), style)]
+    lines += [*excerpt(outcome, finding.place, style), style.paragraph(finding.message, "why:")]
     if finding.trace:
         lines += [f"  {style('trace:', 'bold')}", *trace_lines(outcome, finding.trace, style, indent=4)]
     if finding.remedy:
-        lines.append(f"  {style('remedy:', 'bold')} {style(finding.remedy)}")
+        lines.append(style.paragraph(finding.remedy, "remedy:"))
     return "\n".join(lines)
+
+
+def _line(outcome: Outcome, finding: Finding, text: str, style: Style) -> str:
+    where = f"{location(outcome, finding.place)}:{finding.place.column}:"
+    return f"{style(where, 'bold')} {style(finding.code, 'red')} {style(text)}"
 
 
 def location(outcome: Outcome, place: Place) -> str:
@@ -59,10 +70,19 @@ def excerpt(outcome: Outcome, place: Place, style: Style) -> list[str]:
 
 
 def trace_lines(outcome: Outcome, trace: Trace, style: Style, indent: int) -> Iterator[str]:
-    places = [printable(location(outcome, step.place)) for step in trace]
+    hidden = 0 if style.full_traces or len(trace) <= 2 * _TRACE_ENDS + 2 else len(trace) - 2 * _TRACE_ENDS
+    steps = (*trace[:_TRACE_ENDS], *trace[_TRACE_ENDS + hidden :])
+    places = [printable(location(outcome, step.place)) for step in steps]
     widest = max(map(width, places), default=0)
-    for place, step in zip(places, trace, strict=True):
+    for number, (place, step) in enumerate(zip(places, steps, strict=True)):
+        if hidden and number == _TRACE_ENDS:
+            yield " " * indent + style(f"... {hidden} more steps, which --full-traces shows", "dim")
         yield f"{' ' * indent}{style(place, 'cyan')}{' ' * (widest - width(place))}  {style(step.note)}"
+
+
+def _styled_summary(outcomes: Sequence[Outcome], style: Style) -> str:
+    headline, *details = summary(outcomes)
+    return "\n".join([style(headline, "red" if any(outcome.findings for outcome in outcomes) else "green"), *details])
 
 
 def summary(outcomes: Sequence[Outcome]) -> list[str]:
@@ -84,9 +104,11 @@ def summary(outcomes: Sequence[Outcome]) -> list[str]:
                 f"{_project_name(outcome)} depends on {', '.join(packages)}, but no call was found that builds a client"
                 ", so nothing is proven. If a library builds it, describe that call in the `constructors` setting."
             )
+    if any(outcome.baseline.admits_any_test for outcome in outcomes):
+        lines.append("The baseline lists no tests, so it admits new ones too. `--write-baseline` upgrades it.")
     if errors := sum(outcome.internal_errors for outcome in outcomes):
         lines.append(
-            f"chroma-lint met {counted(errors, 'internal error')} and treated each as a gap. Please report it."
+            f"chroma-lint met {counted(errors, 'internal error')} and left what lies behind unproven. Please report it."
         )
     return lines
 
@@ -103,6 +125,7 @@ def site_summary(outcomes: Sequence[Outcome]) -> str:
         if verdicts[verdict]
     ]
     projects = f" in {len(outcomes)} projects" if len(outcomes) > 1 else ""
-    sites = f"{counted(verdicts.total(), 'site')}{projects}: {', '.join(parts)}." if parts else f"No sites{projects}."
+    where = projects if all(outcome.scope.covers("") for outcome in outcomes) else " in the given paths"
+    sites = f"{counted(verdicts.total(), 'site')}{where}: {', '.join(parts)}." if parts else f"No sites{where}."
     tests = sum(outcome.tests_checked for outcome in outcomes)
     return f"{sites} {counted(tests, 'test')} checked." if tests else sites

@@ -23,6 +23,7 @@ from chroma_lint.rules import (
 )
 from chroma_lint.rules.catalog import OPT_IN
 from chroma_lint.rules.evidence import Evidence
+from chroma_lint.rules.tests_concerned import with_their_tests
 
 _CHECKS: dict[str, Callable[[Evidence], Iterable[Finding]]] = {
     "CHR001": default_namespace.check,
@@ -43,9 +44,10 @@ _CHECKS: dict[str, Callable[[Evidence], Iterable[Finding]]] = {
 
 
 def apply_rules(evidence: Evidence) -> list[Finding]:
-    return [
+    findings = [
         finding
         for code, check in _CHECKS.items()
         if code not in OPT_IN or code in evidence.settings.enable
         for finding in check(evidence)
     ]
+    return with_their_tests(findings, evidence)

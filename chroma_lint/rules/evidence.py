@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+from chroma_lint.chroma.changes import Change
 from chroma_lint.chroma.verdicts import Judgement, Way, judge_sites, judge_ways
 from chroma_lint.project.settings import Settings
 from chroma_lint.proof.survey import Runs, Survey
 from chroma_lint.proof.unread import Unread, unread_files
-from chroma_lint.results import Place
+from chroma_lint.results import Place, World
 
 
 @dataclass
@@ -36,6 +37,18 @@ class Evidence:
     @cached_property
     def judgements(self) -> list[Judgement]:
         return judge_sites(self.survey)
+
+    @cached_property
+    def ways(self) -> dict[Place, list[Way]]:
+        return {judged.site.place: judged.ways for judged in self.judgements}
+
+    def changes(self, world: World, site: Place) -> list[Change]:
+        """What the suites write and delete through the site's clients."""
+        runs = Runs([run for run in self.survey.finished.suites if run.circumstances.world == world])
+        return [change for change in runs.events(Change) if change.site == site]
+
+    def is_test_code(self, path: str) -> bool:
+        return self.survey.ecosystem.is_test_code(path)
 
     @property
     def tests(self) -> Runs:

@@ -44,4 +44,4 @@ def _early_read(evidence: Evidence, connection: Connection) -> tuple[str, Trace]
 
 def _follows(write: Trace, reader: str) -> bool:
     """Whether a run can make the write after the read: any write follows an import, and only its own a test."""
-    return "::" not in reader or reader.rpartition("::")[2] in write[0].note.split()
+    return "::" not in reader or reader.rpartition("::")[2] in write[0].note.replace(".", " ").split()

@@ -1,14 +1,15 @@
-"""Which tests a finding is about, so that it can be reported at them too."""
+"""Which tests a finding is about, so that it can be reported at them, and a baseline can list them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from chroma_lint.chroma.events import Destruction
-from chroma_lint.chroma.visits import changes_by_site, visits_to
-from chroma_lint.results import ABOUT_A_VERDICT, Finding, Verdict, Visit
+from chroma_lint.chroma.visits import telling_first, visits_to
+from chroma_lint.results import Finding, Place, Trace, Visit
 from chroma_lint.rules.evidence import Evidence
+from chroma_lint.system.files import Removal
 
 
 def with_their_tests(findings: Iterable[Finding], evidence: Evidence) -> list[Finding]:
@@ -16,36 +17,46 @@ def with_their_tests(findings: Iterable[Finding], evidence: Evidence) -> list[Fi
     groups: dict[object, list[Finding]] = {}
     for finding in findings:
         groups.setdefault((finding.code, finding.place, finding.subject), []).append(finding)
-    return [replace(group[0], visits=tuple(_visits(group, evidence))) for group in groups.values()]
+    merged = []
+    for group in groups.values():
+        visits = sorted(_visits(group, evidence), key=lambda visit: (telling_first(visit), visit.entry))
+        placed = (replace(visit, places=_places(visit.trace, evidence.is_test_code)) for visit in visits)
+        merged.append(replace(group[0], visits=tuple(visit for visit in placed if visit.places)))
+    return merged
 
 
-def _visits(group: Sequence[Finding], evidence: Evidence) -> Iterator[Visit]:
+def _visits(group: Sequence[Finding], evidence: Evidence) -> list[Visit]:
     code, place = group[0].code, group[0].place
-    if code == "CHR005":
-        changes = changes_by_site(evidence.survey.bare).get(place, ())
-        yield from visits_to(evidence.bare_ways.get(place, ()), changes)
-    elif code == "CHR006":
-        yield from _destructions(group, evidence)
-    elif code in ABOUT_A_VERDICT:  # The site's own visits have the rest.
-        yield from _along_traces(group, evidence)[:1]
-    else:
-        yield from _along_traces(group, evidence)
+    if code == "CHR006":
+        return _destructions(group, evidence)
+    visits = []
+    if code in ("CHR001", "CHR002", "CHR003"):
+        ways = [way for way in evidence.ways.get(place, ()) if way.verdict != "proven"]
+        if code == "CHR001":
+            ways = [way for way in ways if way.safety != "shared"]
+        elif code == "CHR003" and ways[0].safety == "default":
+            ways = [way for way in ways if way.safety == "shared"]
+        visits = visits_to(ways, evidence.changes("flagged", place))
+    elif code == "CHR005":
+        ways = [way for way in evidence.bare_ways.get(place, ()) if way.verdict != "proven"]
+        visits = visits_to(ways, evidence.changes("bare", place))
+    return visits or [Visit("", (), "unproven", finding.message, finding.trace) for finding in group]
 
 
-def _destructions(group: Sequence[Finding], evidence: Evidence) -> Iterator[Visit]:
-    reported = {finding.trace for finding in group}
-    for event in evidence.tests.events(Destruction):
-        if event.trace in reported:
-            verdict: Verdict = "violation" if event.doubt is None else "unproven"
-            yield Visit(event.entry, (), verdict, "", event.trace, event.trace[0].place, "deletes")
+def _destructions(group: Sequence[Finding], evidence: Evidence) -> list[Visit]:
+    messages = {finding.trace: finding.message for finding in group}
+    events: list[Destruction | Removal] = [*evidence.tests.events(Destruction), *evidence.tests.events(Removal)]
+    visits = (
+        Visit(event.entry, (), "unproven" if event.doubt else "violation", message, event.trace, access="deletes")
+        for event in events
+        if (message := messages.get(event.trace))
+    )
+    return list(dict.fromkeys(visits))
 
 
-def _along_traces(group: Sequence[Finding], evidence: Evidence) -> list[Visit]:
-    """A visit for each file of the tests that a trace passes through."""
-    is_test_code = evidence.survey.ecosystem.is_test_code
-    visits: dict[str, Visit] = {}
-    for finding in group:
-        for place in (step.place for step in finding.trace):
-            if place.path not in visits and is_test_code(place.path):
-                visits[place.path] = Visit(place.path, (), "unproven", "", finding.trace, place)
-    return list(visits.values())
+def _places(trace: Trace, is_test_code: Callable[[str], bool]) -> tuple[Place, ...]:
+    firsts: dict[str, Place] = {}
+    for step in trace:
+        if is_test_code(step.place.path):
+            firsts.setdefault(step.place.path, step.place)
+    return tuple(firsts.values())

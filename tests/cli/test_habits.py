@@ -82,7 +82,7 @@ def test_a_check_that_cannot_be_done_exits_with_2(here, arguments, message):
 def test_paths_limit_the_report_but_not_the_analysis(here):
     write(here, {**LEAK, "unreached.py": STORE, "store_two.py": ""})
     assert reported("store.py") == reported("unreached.py", "--no-cache", "store.py", ".") == ["store.py:5: CHR001"]
-    assert reported("unreached.py") == reported("test_store.py") == []
+    assert reported("unreached.py") == []
     assert reported("unreached.py", "--all-code") == ["unreached.py:5: CHR001"]
 
 

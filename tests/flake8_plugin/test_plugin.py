@@ -15,14 +15,14 @@ WATCHED_FLAKE8 = """
 import multiprocessing, os, subprocess, sys
 from flake8.main.cli import main
 
-run = subprocess.run
+start = subprocess.Popen
 
 def watched(arguments, **options):
     with open(os.environ["STARTED"], "a") as log:
         log.write("x")
-    return run([sys.executable, "-c", os.environ["INSTEAD"]] if os.environ["INSTEAD"] else arguments, **options)
+    return start([sys.executable, "-c", os.environ["INSTEAD"]] if os.environ["INSTEAD"] else arguments, **options)
 
-subprocess.run = watched
+subprocess.Popen = watched
 if __name__ == "__main__":
     multiprocessing.set_start_method(sys.argv[1])
     sys.exit(main(sys.argv[2:]))
@@ -159,6 +159,40 @@ def test_a_buffer_is_laid_over_its_file(here):
     latin1 = ("# coding: latin-1\né = 1\n" + STORE).encode("latin-1")
     assert places(flake8("--stdin-display-name=store.py", "-", stdin=latin1)) == ["store.py:7: CHR001"]
     assert places(flake8()) == []
+
+
+def test_a_changed_test_shows_the_client_that_it_exposes(here):
+    write(here, LEAK)
+    assert places(flake8("test_store.py")) == places(flake8("--exclude=store.py")) == ["test_store.py:5: CHR001"]
+    assert places(flake8("test_store.py", "store.py")) == ["store.py:5: CHR001"]
+    assert places(flake8("--stdin-display-name=test_new.py", "-", stdin="\n" + TEST)) == ["test_new.py:6: CHR001"]
+
+
+def test_flake8s_own_checks_do_not_wait_for_the_analysis(here):
+    """The stand-in for the analysis ends only when another plugin has been asked about both files."""
+    plugin = "def note(tree, filename):\n    open(filename + '.seen', 'w').close()\n    return []\n"
+    config = "[flake8:local-plugins]\nextension = X = noting:note\npaths = .\n"
+    write(here, {"a.py": "", "b.py": "", "noting.py": plugin, ".flake8": config})
+    waiting = """
+import os, sys, time
+for _ in range(6000):
+    if os.path.exists("a.py.seen") and os.path.exists("b.py.seen"):
+        sys.exit("both were seen")
+    time.sleep(0.01)
+"""
+    run, _ = watched(here, "spawn", "--select=CHR", "-j1", "a.py", "b.py", instead=waiting)
+    assert "both were seen" in run.out
+
+
+def test_a_program_may_check_a_file_without_flake8s_manager(here):
+    write(here, LEAK)
+    script = """
+from flake8.checker import FileChecker
+from flake8.options.parse_args import parse_args
+plugins, options = parse_args([])
+print(FileChecker(filename="store.py", plugins=plugins.checkers, options=options).run_checks()[1])
+"""
+    assert process(sys.executable, "-c", script).out.startswith("[('CHR001', 5, 11, ")
 
 
 def test_a_buffer_needs_no_file(here):

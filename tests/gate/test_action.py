@@ -57,7 +57,7 @@ def test_the_steps_install_annotate_summarise_and_fail(here, checkout):
 @pytest.mark.parametrize(
     ("inputs", "status"),
     [
-        ({"paths": "test_store.py\nunreached.py\n", "sarif-file": "a.sarif"}, 0),
+        ({"paths": "unreached.py\n./unreached.py\n", "sarif-file": "a.sarif"}, 0),
         ({"paths": "unreached.py", "all-code": "true"}, 1),
         ({"ignore": "CHR001"}, 0),
         ({"select": "CHR101, CHR103", "enable": "CHR103"}, 0),

@@ -7,7 +7,7 @@ from tests.support.command import LEAK, STORE, command, git, reported, write
 
 FILE = "chroma-lint-baseline.json"
 CALL = 'chromadb.PersistentClient("data")'
-ENTRY = {"path": "store.py", "code": "CHR001", "scope": "connect", "source": CALL}
+ENTRY = {"path": "store.py", "code": "CHR001", "scope": "connect", "source": CALL, "admits": {}}
 
 
 def record(*arguments):
@@ -27,7 +27,7 @@ def baselined(here):
 
 
 def test_the_file_is_versioned_and_readable(baselined):
-    assert json.loads((baselined / FILE).read_text()) == {"version": 1, "findings": [ENTRY]}
+    assert json.loads((baselined / FILE).read_text()) == {"version": 2, "findings": [ENTRY]}
     assert command("check").out == "No findings (1 in the baseline). 1 site: 1 violation.\n"
     before = (baselined / FILE).read_bytes()
     record()
@@ -117,7 +117,9 @@ def test_projects_can_share_a_file(here):
         ("<<<<<<< HEAD\n{}", "invalid JSON"),
         ("[]", "needs a `version`"),
         ('{"version": 1}', "needs a `version` and a list"),
-        ('{"version": 2, "findings": []}', "has version 2"),
+        ('{"version": 3, "findings": []}', "has version 3"),
+        ('{"version": 2, "findings": [{"code": "CHR001", "path": "a", "admits": []}]}', "needs an object of tests"),
+        ('{"version": 2, "findings": [{"code": "CHR001", "path": "a", "admits": {"t": 1}}]}', "must say `writes`"),
         ('{"version": 1, "findings": [{"code": "CHR001"}]}', "entry 1 needs a `path`"),
         ('{"version": 1, "findings": [{"code": 1, "path": "a"}]}', "entry 1 needs a `path`"),
     ],

@@ -8,6 +8,7 @@ from urllib.parse import unquote, unquote_to_bytes
 import jsonschema
 import pytest
 
+from chroma_lint.report.style import Style
 from chroma_lint.results import Destination, Finding, Place, SiteReport, Step, Visit
 from tests.support.command import LEAK, STORE, command, git, write
 
@@ -52,9 +53,10 @@ def sarif_schema():
 
 def test_text(leak):
     assert command("check").out.splitlines() == [
-        "store.py:5:12: CHR001 it leaks",
+        "store.py:5:12: CHR001 A test reaches production's default namespace",
         '  5 |     return chromadb.PersistentClient("data")',
         "    |            ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^",
+        "  why: it leaks",
         "  trace:",
         "    test_store.py:5  test_connect calls connect()",
         "    store.py:5       builds the client",
@@ -62,6 +64,29 @@ def test_text(leak):
         "",
         "1 finding. 1 site: 1 violation.",
     ]
+
+
+def test_concise(leak):
+    assert command("check", "--format=concise").out.splitlines() == [
+        "store.py:5:12: CHR001 it leaks",
+        "1 finding. 1 site: 1 violation.",
+    ]
+
+
+def test_a_long_trace_is_folded_unless_asked_for(here, analysis_finds):
+    write(here, LEAK)
+    analysis_finds(replace(FINDING, trace=tuple(Step(SITE, f"step {number}") for number in range(20))))
+    folded = command("check").out
+    assert re.findall(r"step (\d+)", folded) == ["0", "1", "2", "17", "18", "19"]
+    assert "step 2\n    ... 14 more steps, which --full-traces shows\n" in folded
+    assert len(re.findall(r"step \d", command("check", "--full-traces").out)) == 20
+
+
+def test_lines_are_broken_between_words_only_on_a_terminal():
+    text = "a-b/c.py::test " * 8
+    assert Style().paragraph(text, "remedy:") == f"  remedy: {text}"
+    lines = Style(columns=50).paragraph(text, "remedy:").splitlines()
+    assert (max(map(len, lines)), " ".join(lines).split()) == (48, ["remedy:", *text.split()])
 
 
 @pytest.mark.parametrize(
@@ -86,9 +111,9 @@ def test_the_summary_tells_what_a_clean_exit_leaves_out(here, analysis_finds):
     run = command("check", "empty")
     assert run.status == 0
     assert run.out.splitlines() == [
-        "No findings (1 outside the given paths). No sites.",
+        "No findings (1 outside the given paths). No sites in the given paths.",
         "The given paths hold no Python, JavaScript or TypeScript file to check.",
-        "chroma-lint met 2 internal errors and treated each as a gap. Please report it.",
+        "chroma-lint met 2 internal errors and left what lies behind unproven. Please report it.",
     ]
 
 
@@ -201,7 +226,9 @@ def test_a_long_summary_is_cut_to_what_github_accepts(here, analysis_finds, monk
     assert re.search(rb"The log has \d+ more\.\n$", summary)
 
 
-@pytest.mark.parametrize("arguments", [["check"], ["sites"], ["explain", f"./{ODD}.py:1"]])
+@pytest.mark.parametrize(
+    "arguments", [["check"], ["check", "--format=concise"], ["sites"], ["explain", f"./{ODD}.py:1"]]
+)
 def test_odd_text_cannot_act_on_a_terminal_or_a_log(odd_text, arguments):
     lines = command(*arguments).out.split("\n")
     assert any("\\x1b[2J\\u202e" in line for line in lines)

@@ -106,11 +106,12 @@ class ClientObject(Modelled):
     def _call(self, js: JavaScript, method: str, arguments: Arguments) -> Value:
         if method == "asRetriever":
             return self
+        given = Setting.given(js, arguments, 0)
         with _real_handlers(js):
-            result = self._act(js, method, Setting.given(js, arguments, 0))
+            result = self._act(js, method, given)
 
         def send() -> Value:
-            self.client.used(method)
+            self.client.used(method, given["name"].or_missing if method in _CREATES_COLLECTION else MISSING)
             handed = Arguments(libraries.callbacks_in(js.it, arguments.values()))
             unknown = libraries.call_library(js.it, method, handed)
             return unknown if result is None else result

@@ -200,8 +200,8 @@ class ClientObject(Modelled):
 
     def _call(self, py: Python, method: str, arguments: Arguments) -> Value:
         client = self.client
-        client.used(method)
         name = unwrap(arguments.get(0, "name"))
+        client.used(method, name if method in _CREATES_COLLECTION else MISSING)
         if client.kind in ("wrapper", "collection"):
             if method == "modify":
                 client.check_name("collection", name)
