@@ -14,6 +14,7 @@ from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.interpreter import Gap
 from chroma_lint.proof.ecosystem import Ecosystem
 from chroma_lint.proof.loads import LoadGraph
+from chroma_lint.proof.production_files import ProductionFiles
 from chroma_lint.proof.programs import called_only_by_tests, run_by_itself, run_programs
 from chroma_lint.proof.reach import SITES, ReachGraph
 from chroma_lint.proof.run import LONG_RUN, Run
@@ -74,6 +75,7 @@ class Survey:
         self.sources = codebase.sources(ecosystem.language)
         self.sites = ecosystem.census()
         self.loads = LoadGraph(self.sources, ecosystem.loads)
+        self.production_files = ProductionFiles(codebase, self.loads, ecosystem.language, ecosystem.is_test_code)
         self._landmarks = list(ecosystem.landmarks(self.sites))
         self.flag_word = TRUE_WORDS[0]
         self.left_to_local_proof: set[Place] = set()
@@ -179,9 +181,9 @@ class Survey:
     def production_names_flag(self) -> bool:
         """Whether any file that production may run on the way to a site spells the flag."""
         holders = {site.place.path for site in self.sites}
-        near = (path for path in self.sources if not self.ecosystem.is_test_code(path))
         flags = [flag.encode() for flag in self.codebase.settings.flags]
-        return bool(holders) and any(flag in self.codebase.content(path) for path in near for flag in flags)
+        naming = (path for path in self.sources if any(flag in self.codebase.content(path) for flag in flags))
+        return bool(holders) and any(map(self.production_files.is_entry_point, naming))
 
     def _new(self, circumstances: Circumstances, wanted: int) -> Run:
         def progress(path: str) -> None:
@@ -223,7 +225,7 @@ class Survey:
         if self.sites and (world == "production" or (world == "flagged" and self.all_code)):
             runs.programs.append(self._new(circumstances, wanted))
             tests = frozenset(self.ecosystem.test_files())
-            is_left_out = self.ecosystem.is_test_code if world == "production" else tests.__contains__
-            run_programs(runs.programs[0], self.ecosystem, [path for path in self.sources if not is_left_out(path)])
+            is_entry = self.production_files.is_entry_point if world == "production" else lambda path: path not in tests
+            run_programs(runs.programs[0], self.ecosystem, list(filter(is_entry, self.sources)))
         self.finished += runs
         return runs
