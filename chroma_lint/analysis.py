@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from chroma_lint.chroma.python.plugin import ChromaInPython
 from chroma_lint.chroma.reports import site_reports
 from chroma_lint.engine.codebase import Codebase, FrontEnd, Store
 from chroma_lint.engine.deep_stack import on_deep_stack
@@ -11,6 +12,7 @@ from chroma_lint.javascript.syntax.front_end import FRONT_ENDS
 from chroma_lint.project.tree import Project
 from chroma_lint.proof.ecosystem import Ecosystem
 from chroma_lint.proof.survey import Survey
+from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.runners.ecosystem import PythonEcosystem
 from chroma_lint.python.syntax.read import read
 from chroma_lint.python.syntax.scan import scan
@@ -53,7 +55,9 @@ def _analyse(project: Project, all_worlds: bool, store: Store | None, progress: 
 
 
 def codebase_of(project: Project, store: Store | None) -> Codebase:
-    return Codebase(project, {".py": FrontEnd("python", scan, read), **FRONT_ENDS}, store)
+    codebase = Codebase(project, {".py": FrontEnd("python", scan, read), **FRONT_ENDS}, store)
+    codebase.provide(PythonPlugin, ChromaInPython(codebase))
+    return codebase
 
 
 def ecosystems_of(codebase: Codebase) -> list[Ecosystem]:

@@ -65,6 +65,10 @@ class Codebase:
             self._shared[kind] = kind(self)
         return cast(Shared, self._shared[kind])
 
+    def provide(self, kind: Callable[[Codebase], Shared], helper: Shared) -> None:
+        """Has `shared(kind)` give this helper, which is how a higher layer plugs into a lower one."""
+        self._shared[kind] = helper
+
     @cached_property
     def listing(self) -> dict[str, list[str]]:
         """Each directory, with the sorted names in it. The root is the empty string."""

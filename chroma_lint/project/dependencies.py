@@ -6,7 +6,7 @@ import ast
 import posixpath
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -50,7 +50,7 @@ _SETUP_LISTS = ("install_requires", "extras_require", "setup_requires", "tests_r
 @dataclass(frozen=True)
 class _Manifest:
     requirements: list[Requirement]
-    own_names: list[object]
+    own_names: Sequence[object]
 
 
 def dependency_modules(project: Project) -> frozenset[str]:

@@ -13,7 +13,7 @@ from pathlib import Path
 from textwrap import dedent
 from unittest import mock
 
-from chroma_lint.chroma.python import objects as chroma
+from chroma_lint.chroma.python import plugin as chroma
 from chroma_lint.engine import strings
 from chroma_lint.engine.codebase import Codebase, FrontEnd
 from chroma_lint.engine.containers import Seq, Table
@@ -24,6 +24,7 @@ from chroma_lint.engine.values import MISSING, Const, Native, Text, Unknown, cur
 from chroma_lint.project.settings import Settings
 from chroma_lint.project.tree import Project
 from chroma_lint.python.libraries import registry
+from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.semantics.dispatch import PythonSemantics
 from chroma_lint.python.semantics.finder import Location
 from chroma_lint.python.semantics.language import Python
@@ -93,10 +94,11 @@ def interpret(source, files=None, *, any_environment=False, flag=None, reach=Non
     it = Interpreter(reach or EverythingMatters())
     it.fuel_limit, it.in_test, it.assertions_fail = FUEL, True, True
     codebase = _Codebase(project, {".py": FrontEnd("python", scan, read)})
-    py = PythonSemantics(
-        it, Process(it, codebase, Circumstances("flagged", flag, any_environment), ""), registry.models()
-    )
-    py.library.functions.update(chroma.constructor_models(py))
+    plugin = chroma.ChromaInPython(codebase)
+    codebase.provide(PythonPlugin, plugin)
+    process = Process(it, codebase, Circumstances("flagged", flag, any_environment), "")
+    py = PythonSemantics(it, process, plugin.models(registry.models()))
+    plugin.install(py)
     py.builtins.module.slots["maybe"] = Native("maybe", lambda _: either())
     py.builtins.module.slots["hidden"] = Native("hidden", lambda _: it.unknown("it is hidden"))
     py.builtins.module.slots.update({name: Native(name, run) for name, run in (natives or {}).items()})

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.proof.reach import GUARD, STUB
+from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.semantics.finder import Finder
 from chroma_lint.results import Place
 
@@ -40,7 +41,7 @@ def stubs_and_guards(codebase: Codebase, is_test_code: Callable[[str], bool]) ->
     names = {
         (step.removesuffix(".py"), bool(_IMITATES.search(path))) for path in imitations for step in path.split("/")[1:]
     }
-    dependencies = codebase.shared(Finder).dependencies | {"chromadb"}
+    dependencies = codebase.shared(Finder).dependencies | codebase.shared(PythonPlugin).packages
     imitated = {name.encode() for name, is_marked in names if is_marked or name.lower() in dependencies}
     # A guard that doesn't spell its name may be for any dependency, or for any name in its file.
     unspelt = [path for path, found in guards.items() if any(not name or name[:1] == b"%" for name, _ in found)]

@@ -5,11 +5,10 @@ from __future__ import annotations
 from functools import cache
 from pathlib import Path
 
-from chroma_lint.chroma.python import objects as chroma
 from chroma_lint.python.libraries import imports, mock, paths, primitives, standard, third_party
 from chroma_lint.python.semantics.library import Models
 
-_CODED = (chroma, imports, mock, paths, primitives, standard, third_party)
+_CODED = (imports, mock, paths, primitives, standard, third_party)
 _SOURCES = Path(__file__).parent / "sources"
 _ALIASES = {
     "mock": "unittest.mock",

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Literal
 
-from chroma_lint.chroma.python import objects as chroma
 from chroma_lint.engine import ir
 from chroma_lint.engine.exceptions import Clause, guarded
 from chroma_lint.engine.flow import Jump, Raised
@@ -35,6 +34,7 @@ from chroma_lint.proof.stub_events import Guard, GuardOutcome, Stub, StubEvent, 
 from chroma_lint.python.libraries import imports
 from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.libraries.optional_packages import OptionalPackages
+from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.semantics import attributes, errors
 from chroma_lint.python.semantics.finder import Location
 from chroma_lint.python.semantics.import_state import ImportObserver
@@ -141,7 +141,7 @@ class StubWatch(ImportObserver):
         return isinstance(module, (Mock, Module, Instance, Class))
 
     def _dependencies(self) -> frozenset[str]:
-        return self.py.imports.finder.dependencies | {"chromadb"}
+        return self.py.imports.finder.dependencies | self.py.process.codebase.shared(PythonPlugin).packages
 
     def _is_run_by_test_code(self) -> bool:
         for frame in self.py.it.frames():
@@ -186,7 +186,7 @@ class StubWatch(ImportObserver):
 
     def imported(self, name: str, module: Value) -> None:
         py = self.py
-        chroma.note_import(py, name)
+        py.process.codebase.shared(PythonPlugin).note_import(py, name)
         if not py.it.catchers or not errors.is_handled(py, py.error("ModuleNotFoundError"), by_name=False):
             return
         guard = Guard("import", name, py.it.place())
@@ -239,7 +239,7 @@ class StubWatch(ImportObserver):
 
         guarded(py.it, lambda: loaded.append(py.imports.load(name)), [Clause(py.builtins.cls("ImportError"), skip)])
         module = loaded[0]
-        chroma.note_import(py, name)
+        py.process.codebase.shared(PythonPlugin).note_import(py, name)
         encounter = self._meet(guard, module)
         if encounter is None:
             return module

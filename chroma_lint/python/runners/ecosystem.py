@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.proof.driver import Driver
-from chroma_lint.proof.ecosystem import Phrases, Program
+from chroma_lint.proof.ecosystem import Program
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
 from chroma_lint.proof.stub_events import StubEvent
-from chroma_lint.python.index.census import Census
 from chroma_lint.python.index.landmarks import landmarks
+from chroma_lint.python.index.loads import PythonLoads
+from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.runners.discovery import Discovery
 from chroma_lint.python.runners.program import PythonProgram
 from chroma_lint.python.runners.schedule import Schedule
@@ -22,26 +23,21 @@ from chroma_lint.results import Place
 class PythonEcosystem:
     language = "python"
     depends_on_launch = False
-    phrases = Phrases(
-        test_database='database="unit_test" if os.getenv("{flag}") else "default_database"',
-        other_cures="give it a directory from tmp_path, or mock it",
-        set_flag='put os.environ["{flag}"] = "true" at the top of the outermost conftest.py, above the imports',
-        create_database="AdminClient(settings).create_database(name, tenant), or set chroma_isolate = true for pytest",
-    )
 
     def __init__(self, codebase: Codebase) -> None:
         self.codebase = codebase
-        self._census = Census(codebase)
+        self._plugin = codebase.shared(PythonPlugin)
+        self.phrases = self._plugin.phrases
         self._discovery = Discovery(codebase)
 
     def loads(self, path: str) -> Iterable[str]:
-        return self._census.graph.loaded_by(path)
+        return self.codebase.shared(PythonLoads)(path)
 
     def census(self) -> Sequence[Site]:
-        return self._census.sites
+        return self._plugin.census()
 
     def may_hold_site(self, path: str) -> bool:
-        return self._census.may_hold_site(path)
+        return self._plugin.may_hold_site(path)
 
     def landmarks(self, sites: Sequence[Site]) -> Iterable[tuple[Place, int]]:
         return landmarks(self.codebase, self.is_test_code, has_sites=bool(sites))

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from chroma_lint.chroma.client import ensure_every_database
 from chroma_lint.engine import strings
 from chroma_lint.engine.values import MISSING, Const, Origin, Value
 from chroma_lint.project.data_files import read_dotenv
 from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.runners.config import Config
 from chroma_lint.system import machine
 from chroma_lint.system.process import Process
@@ -31,7 +31,7 @@ def prepare_environment(process: Process, config: Config) -> None:
             _set(
                 process, flag, Const(str(config.options.get("chroma_flag_value", process.circumstances.flag or "true")))
             )
-        ensure_every_database(process)
+        process.codebase.shared(PythonPlugin).note_isolation(process)
 
 
 def _parse_line(line: str) -> tuple[str, dict[str, Any]]:

@@ -5,9 +5,9 @@ from textwrap import dedent
 
 import pytest
 
+from chroma_lint.chroma.python.census import Census
 from chroma_lint.engine.codebase import Codebase, FrontEnd
 from chroma_lint.project.discovery import load_root
-from chroma_lint.python.index.census import Census
 from chroma_lint.python.syntax.read import read
 from chroma_lint.python.syntax.scan import scan
 from tests.support.command import write

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from chroma_lint.chroma.construction import constructors_for
+from chroma_lint.chroma.python.symbols import NAMED_CLIENT, STAR_IMPORT, Symbols, alternatives, head_of, last_name
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.source import Definition
@@ -16,7 +17,6 @@ from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.proof.reach import ReachGraph
 from chroma_lint.proof.sites import Site
 from chroma_lint.python.index.loads import PythonLoads
-from chroma_lint.python.index.symbols import NAMED_CLIENT, STAR_IMPORT, Symbols, alternatives, head_of, last_name
 from chroma_lint.python.semantics.finder import Finder
 from chroma_lint.results import Place
 

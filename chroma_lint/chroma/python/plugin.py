@@ -1,0 +1,74 @@
+"""Plugs Chroma into Python's analysis."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from chroma_lint.chroma import settings
+from chroma_lint.chroma.client import ensure_every_database
+from chroma_lint.chroma.python import exports, objects, watching
+from chroma_lint.chroma.python.census import Census, library_constructors
+from chroma_lint.proof.driver import Driver
+from chroma_lint.proof.ecosystem import Phrases
+from chroma_lint.proof.sites import Site
+from chroma_lint.python.plugin import PythonPlugin
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.library import Models
+from chroma_lint.system.process import Process
+
+_SOURCES = {file.stem: file for file in sorted((Path(__file__).parent / "sources").glob("*.py"))}
+
+
+class ChromaInPython(PythonPlugin):
+    phrases = Phrases(
+        test_database='database="unit_test" if os.getenv("{flag}") else "default_database"',
+        other_cures="give it a directory from tmp_path, or mock it",
+        set_flag='put os.environ["{flag}"] = "true" at the top of the outermost conftest.py, above the imports',
+        create_database="AdminClient(settings).create_database(name, tenant), or set chroma_isolate = true for pytest",
+    )
+    packages = frozenset({"chromadb"})
+    own_variables = frozenset(settings.DEFAULTS)
+
+    @cached_property
+    def _census(self) -> Census:
+        return Census(self.codebase)
+
+    def census(self) -> Sequence[Site]:
+        return self._census.sites
+
+    def may_hold_site(self, path: str) -> bool:
+        return self._census.may_hold_site(path)
+
+    def models(self, general: Models) -> Models:
+        return replace(
+            general,
+            functions={**general.functions, **objects.FUNCTIONS},
+            values={**general.values, **objects.VALUES},
+            sources={**general.sources, **_SOURCES},
+            aliases={**general.aliases, **exports.ALIASES},
+        )
+
+    def install(self, py: Python) -> None:
+        constructors = objects.constructor_models(py)
+        py.library.functions.update(constructors)
+        own = {name for each in self.codebase.settings.constructors for name in each.names}
+        foreign = (name for name in self.codebase.shared(library_constructors) if name not in own)
+        py.library.packages -= {name.partition(".")[0] for name in constructors}
+        py.library.packages |= {name.partition(".")[0] for name in foreign}
+
+    def watch_sites(self, py: Python, driver: Driver) -> None:
+        for site in driver.run.sites:
+            if site.place.column:
+                driver.it.watched_lines.add(site.place.line)
+                driver.it.watched[site.place] = partial(watching.at_site, driver, py, site)
+            else:
+                py.library.external(site.constructor).targets |= driver.run.reach.site_bits[site.place]
+
+    def note_import(self, py: Python, name: str) -> None:
+        objects.note_import(py, name)
+
+    def note_isolation(self, process: Process) -> None:
+        ensure_every_database(process)

@@ -1,0 +1,71 @@
+"""What happens when a run gets to a call that the census has listed."""
+
+from __future__ import annotations
+
+from chroma_lint.chroma import client
+from chroma_lint.chroma.python import objects
+from chroma_lint.chroma.python.census import library_constructors
+from chroma_lint.chroma.python.symbols import last_name
+from chroma_lint.engine import ir
+from chroma_lint.engine.values import (
+    Arguments,
+    Function,
+    Unknown,
+    Value,
+    options,
+    string,
+)
+from chroma_lint.proof.driver import Driver
+from chroma_lint.proof.sites import Site
+from chroma_lint.python.libraries.mock import Mock
+from chroma_lint.python.libraries.primitives import underlying_function
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.objects import Class, External
+
+
+def at_site(driver: Driver, py: Python, site: Site, callee: Value, arguments: Arguments) -> Value:
+    node = py.it.frame.node
+    if isinstance(node, ir.Call) and last_name(node.callee) != site.spelling:
+        return py.it.call(callee, arguments)
+    if not site.is_call:
+        return _at_lookup(driver, py, site, callee, arguments)
+    return py.it.each(callee, lambda option: _call_at_site(driver, py, site, option, arguments))
+
+
+def _call_at_site(driver: Driver, py: Python, site: Site, callee: Value, arguments: Arguments) -> Value:
+    described = py.process.codebase.shared(library_constructors).get(site.constructor)
+    constructor = described or objects.NAMED_CLIENT
+    if isinstance(callee, Unknown):
+        # The census knows what is called here, although the run lost track of it.
+        return objects.construct(site.constructor, constructor, py, arguments)
+    function, bound = underlying_function(py, callee)
+    is_own = described is None or described in py.process.codebase.settings.constructors
+    if is_own and isinstance(callee, (Class, Function)) and not _is_fake(driver, callee, function):
+        objects.construct(site.constructor, constructor, py, _by_name(function, bound, arguments))
+    elif isinstance(callee, Mock) or (not isinstance(callee, External) and _is_fake(driver, callee, function)):
+        client.note_mock(py.process, site.constructor)
+    return py.it.call(callee, arguments)
+
+
+def _is_fake(driver: Driver, callee: Value, function: Function | None) -> bool:
+    """Whether a test put it in the constructor's place."""
+    if isinstance(callee, Class) and (callee.foreign or callee.name == "ChromaClient"):
+        return False
+    return function is None or driver.run.is_test_code(function.closure.module.path)
+
+
+def _by_name(function: Function | None, bound: int, arguments: Arguments) -> Arguments:
+    """The arguments under the names of the project's own parameters, with its defaults."""
+    if function is None:
+        return arguments
+    names = [each.name for each in function.node.parameters[bound:] if each.kind in ("positional", "either")]
+    keywords = {**function.defaults, **dict(zip(names, arguments.positional, strict=False)), **arguments.keywords}
+    return Arguments([], keywords, None, arguments.more_keywords or arguments.more_positional)
+
+
+def _at_lookup(driver: Driver, py: Python, site: Site, callee: Value, arguments: Arguments) -> Value:
+    """`getattr(chromadb, name)`."""
+    if any(string(option) is None for option in options(arguments.get(1))):
+        reason = "a constructor is picked by a name that isn't known"
+        py.it.give_up(reason, driver.run.reach.site_bits[site.place], "Spell the constructors out.")
+    return py.it.call(callee, arguments)
