@@ -92,6 +92,7 @@ def check_scope(scope: Scope, options: Options) -> Outcome:
         unsilenced=tuple(heard),
         internal_errors=evidence.analysis.internal_errors,
         tests_checked=evidence.analysis.tests_checked,
+        analysis=evidence.analysis,
     )
 
 

@@ -50,6 +50,9 @@ class Finding:
     """The tests that it is about, the most telling first."""
     origin: Place | None = None
     """For a finding that is reported at a test, the call or stub that it is about."""
+    leaks: tuple[Leak, ...] = ()
+    starts: tuple[SuiteStart, ...] = ()
+    """How the suites that leak are started."""
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -60,6 +63,40 @@ class Destination:
     store: str
     tenant: str
     database: str
+
+
+class Spot(NamedTuple):
+    """A place that a remedy may edit."""
+
+    place: Place
+    is_tests: bool
+    """Only the tests run this file."""
+    variable: str = ""
+    """The environment variable that would override the value which is written here."""
+
+
+class Leak(NamedTuple):
+    """One way to production's data."""
+
+    entry: str
+    test: Spot | None
+    site: Spot
+    destination: Destination
+    store_source: Spot | None
+    database_source: Spot | None
+    trace: Trace
+
+
+class SuiteStart(NamedTuple):
+    """One way in which tests are started."""
+
+    runner: str
+    directory: str
+    set_up: str | None
+    """The conftest or the configuration that comes before them. A conftest need not exist yet."""
+    tests: tuple[str, ...]
+    is_plain: bool = True
+    """It takes no script and no option."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,8 +27,14 @@ class ProductionFiles:
         return not self._is_test_code(path) or self._adopted.get(path, False)
 
     def belongs_to_tests(self, path: str) -> bool:
-        """Whether nothing shows that production runs it."""
-        return self._is_test_code(path) and path not in self._adopted
+        """Whether only tests run it. A name such as `ab_test.py` or `testing/` doesn't show that."""
+        if not self._is_test_code(path) or path not in self._loads or path in self._adopted:
+            return False
+        unit = self._codebase.unit(path)
+        is_script = unit is None or any(
+            "__name__" in each.mentions for each in unit.outline if each.kind == "statement"
+        )
+        return self._declares_tests(path) or (_IN_A_SUITE.search(path) is not None and not is_script)
 
     @cached_property
     def _adopted(self) -> dict[str, bool]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from chroma_lint.project.config import shown
@@ -13,7 +13,7 @@ from chroma_lint.project.tree import Project
 from chroma_lint.report.baseline import Baseline
 from chroma_lint.report.selection import Selection
 from chroma_lint.report.sources import Sources
-from chroma_lint.results import Finding, SiteReport
+from chroma_lint.results import Analysis, Finding, SiteReport
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Outcome:
     """The whole project's findings that no `noqa` covers, each at its own place: what a baseline is written from."""
     internal_errors: int = 0
     tests_checked: int = 0
+    analysis: Analysis = field(default=Analysis((), ()), repr=False)
+    """Of the whole project, whatever the paths."""
 
     @property
     def project(self) -> Project:
