@@ -36,6 +36,32 @@ inputs:
 runs:
   using: composite
   steps:
+    - name: Find the default branch's cache
+      id: find
+      shell: bash
+      env:
+        PYTHON: ${{ inputs.python }}
+        USE: ${{ github.job }} ${{ inputs.working-directory }} ${{ inputs.paths }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+        TOKEN: ${{ github.token }}
+      run: '"$PYTHON" -I "$GITHUB_ACTION_PATH/scripts/action_cache.py" find'
+
+    - name: Restore the cache
+      if: steps.find.outputs.key != ''
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/chroma-lint-cache
+        key: ${{ steps.find.outputs.key }}
+
+    - name: Verify the cache
+      if: steps.find.outputs.key != ''
+      shell: bash
+      env:
+        PYTHON: ${{ inputs.python }}
+        USE: ${{ github.job }} ${{ inputs.working-directory }} ${{ inputs.paths }}
+        KEY: ${{ steps.find.outputs.key }}
+      run: '"$PYTHON" -I "$GITHUB_ACTION_PATH/scripts/action_cache.py" verify'
+
     - name: Install chroma-lint
       id: install
       shell: bash
@@ -85,3 +111,22 @@ runs:
           mv -- "$RUNNER_TEMP/chroma-lint.sarif" "$SARIF_FILE"
         fi
         exit "$status"
+
+    - name: Name the new cache
+      id: seal
+      if: >-
+        !cancelled() && github.event_name == 'push'
+        && github.ref == format('refs/heads/{0}', github.event.repository.default_branch)
+      shell: bash
+      env:
+        PYTHON: ${{ inputs.python }}
+        USE: ${{ github.job }} ${{ inputs.working-directory }} ${{ inputs.paths }}
+        KEY: ${{ steps.find.outputs.key }}
+      run: '"$PYTHON" -I "$GITHUB_ACTION_PATH/scripts/action_cache.py" seal'
+
+    - name: Save the cache
+      if: ${{ !cancelled() && steps.seal.outputs.key != '' }}
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/chroma-lint-cache
+        key: ${{ steps.seal.outputs.key }}

@@ -3,6 +3,13 @@ import shutil
 import pytest
 
 from tests.support.command import REPOSITORY, git
+from tests.support.workflow import serving
+
+
+@pytest.fixture
+def github(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("github")) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")
@@ -10,6 +17,7 @@ def checkout(tmp_path_factory):
     """A git repository with chroma-lint as it is in the working tree, on the branch `main`."""
     root = tmp_path_factory.mktemp("checkout")
     shutil.copytree(REPOSITORY / "chroma_lint", root / "chroma_lint", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(REPOSITORY / "scripts", root / "scripts")
     for name in ("pyproject.toml", "README.md", "action.yml", ".pre-commit-hooks.yaml", ".gitignore"):
         shutil.copy(REPOSITORY / name, root)
     for license_file in REPOSITORY.glob("LICENSE*"):

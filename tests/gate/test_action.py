@@ -2,51 +2,21 @@ import json
 import os
 import re
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
 
 from tests.support.command import LEAK, REPOSITORY, STORE, git, process, write
 from tests.support.manual import blocks
+from tests.support.workflow import ACTION, MAIN, PULL_REQUEST, run_action
 
-ACTION = yaml.safe_load((REPOSITORY / "action.yml").read_text())
-INSTALL, CHECK = ACTION["runs"]["steps"]
-
-
-def run_step(step, workspace, inputs, *, action_path=REPOSITORY, command=None):
-    """Runs a step as GitHub's runner does, in a workspace whose parent serves as the runner's temp directory."""
-    temp = workspace.parent
-    given = {name: inputs.get(name, spec["default"]) for name, spec in ACTION["inputs"].items()}
-    context = {f"inputs.{name}": value for name, value in given.items()}
-    context["runner.temp"] = str(temp)
-    context["steps.install.outputs.command"] = command or str(Path(sys.executable).with_name("chroma-lint"))
-
-    def expand(text):
-        return re.sub(r"\$\{\{ (\S+) \}\}", lambda match: context[match[1]], text)
-
-    write(temp, {"step.sh": expand(step["run"])})
-    return process(
-        *("bash", "--noprofile", "--norc", "-eo", "pipefail", temp / "step.sh"),
-        cwd=workspace / expand(step.get("working-directory", ".")),
-        **{name: expand(value) for name, value in step["env"].items()},
-        RUNNER_TEMP=temp,
-        GITHUB_WORKSPACE=workspace,
-        GITHUB_ACTION_PATH=action_path,
-        GITHUB_OUTPUT=temp / "output",
-        GITHUB_STEP_SUMMARY=temp / "summary.md",
-    )
+STEPS = ACTION["runs"]["steps"]
 
 
-def test_the_steps_install_annotate_summarise_and_fail(here, checkout):
+def test_the_steps_install_annotate_summarise_and_fail(here, github, checkout):
     write(here / "service", {**LEAK, "chroma-lint.toml": ""})
     write(here, {"venv.py": "raise SystemExit('imported')", "pip/__init__.py": "raise SystemExit('imported')"})
-    install = run_step(INSTALL, here, {"python": sys.executable}, action_path=checkout)
-    assert install.status == 0, install.err
-    command = (here.parent / "output").read_text().strip().removeprefix("command=")
-
-    run = run_step(CHECK, here, {"working-directory": "service", "sarif-file": "out/a.sarif"}, command=command)
+    run = run_action(github, here, {"working-directory": "service", "sarif-file": "out/a.sarif"}, install_from=checkout)
     assert run.status == 1, run.err
     assert run.out.startswith("::error file=service/store.py,line=5,col=12,")
     assert (here.parent / "summary.md").read_text().count("## chroma-lint") == 1
@@ -66,20 +36,70 @@ def test_the_steps_install_annotate_summarise_and_fail(here, checkout):
         ({"paths": "--help"}, 2),
     ],
 )
-def test_inputs(here, inputs, status):
+def test_inputs(here, github, inputs, status):
     write(here, {**LEAK, "unreached.py": STORE})
-    assert run_step(CHECK, here, inputs).status == status
+    assert run_action(github, here, inputs).status == status
     assert (here / "a.sarif").exists() == ("sarif-file" in inputs and status == 0)
 
 
-def test_inputs_reach_the_shell_as_data(here):
+def test_inputs_reach_the_shell_as_data(here, github):
     name = "- $(touch ran) `touch ran`; \"*' "
     write(here / name, LEAK)
-    run = run_step(CHECK, here, {"paths": name, "sarif-file": f"{name}/{name}"})
+    run = run_action(github, here, {"paths": name, "sarif-file": f"{name}/{name}"})
     assert run.status == 1, run.err
     assert os.listdir(here) == [name]
     assert (here / name / name).exists()
-    assert not any("${{" in step["run"] for step in (INSTALL, CHECK))
+    assert not any("${{" in step.get("run", "") for step in STEPS)
+
+
+def cache_at_the_check(github, here, before_restoring=lambda: None):
+    """The names in the cache when a pull request's check starts."""
+    names = set()
+
+    def before(step):
+        if step["name"] == "Restore the cache":
+            before_restoring()
+        elif step["name"] == "Run chroma-lint":
+            names.update(path.name for path in (here.parent / "chroma-lint-cache").rglob("*"))
+
+    assert run_action(github, here, before=before).status == 1
+    return names
+
+
+def test_a_pull_request_starts_from_the_default_branchs_cache_and_saves_none(here, github):
+    write(here, LEAK)
+    assert cache_at_the_check(github, here) == set()
+    run_action(github, here, ref="refs/heads/other")
+    assert github.caches == []
+    assert run_action(github, here, ref=MAIN).status == 1
+    (saved,) = github.caches
+    assert cache_at_the_check(github, here) == {path.name for path in saved.directory.rglob("*")} != set()
+    run_action(github, here, ref=MAIN)
+    assert github.caches == [saved], "nothing has changed"
+
+
+@pytest.mark.parametrize("how", ["in the runner's directory", "same key", "longer key", "at the last moment"])
+def test_no_cache_that_a_pull_request_supplies_is_used(here, github, how):
+    run_action(github, write(here, LEAK), ref=MAIN)
+    key = github.caches[0].key
+    supplied = write(here.parent / "chroma-lint-cache", {"supplied.entry": ""})
+
+    def supply(key=key):
+        github.save(PULL_REQUEST, key, write(here.parent / "supplied", {"supplied.entry": ""}))
+
+    if how.endswith("key"):
+        supply(key + "x" * (how == "longer key"))
+    assert (supplied / "supplied.entry").exists()
+    names = cache_at_the_check(github, here, supply if how == "at the last moment" else lambda: None)
+    assert "supplied.entry" not in names
+    assert bool(names) == (how == "in the runner's directory")
+
+
+def test_without_the_permission_the_check_runs_cold_and_says_why(here, github):
+    github.may_list = False
+    run = run_action(github, write(here, LEAK))
+    assert run.status == 1
+    assert "needs the permission `actions: read`" in run.out
 
 
 def test_actionlint_accepts_the_action_and_the_manuals_workflows(here):
@@ -87,7 +107,7 @@ def test_actionlint_accepts_the_action_and_the_manuals_workflows(here):
         pytest.skip("needs actionlint on PATH, and uses shellcheck if that is there too")
     # actionlint reads only workflows, so the action's steps are checked as those of a reusable one.
     inputs = {name: {"type": "string", "default": spec["default"]} for name, spec in ACTION["inputs"].items()}
-    job = {"runs-on": "ubuntu-latest", "steps": [INSTALL, CHECK]}
+    job = {"runs-on": "ubuntu-latest", "steps": STEPS}
     workflows = [yaml.safe_dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}})]
     for page in ("adoption.md", "gate.md"):
         workflows += [
