@@ -78,7 +78,7 @@ class Client(Obj):
         for connection in self.connections:
             note_change(self.process, connection, access, method, string(creates))
             # A message says only what is sure to follow from building the client.
-            if self.process.it.doubt in (None, connection.doubt):
+            if self.process.deciding_doubt() in (None, connection.doubt):
                 connection.access = max(connection.access, access, key=_SEVERITY.index)
         if method in self.resets:
             self.reset()
@@ -185,7 +185,7 @@ def connect(
         process.events.append(Delegation(it.place()))
         return None
     targets = (_MOCKED,) if is_mocked(targets) else targets
-    doubt = it.doubt or (construction.choice if construction.may_delegate else None)
+    doubt = process.deciding_doubt() or (construction.choice if construction.may_delegate else None)
     connection = _connection(process, name, targets)
     connection.doubt, connection.choice, connection.access = doubt, construction.choice, constructor.access
     if constructor.returns != "admin":
@@ -215,7 +215,8 @@ def note_mock(process: Process, name: str) -> None:
 
 def _connection(process: Process, name: str, targets: tuple[Target, ...]) -> Connection:
     it = process.it
-    return Connection(it.place(), name, targets, it.entry, it.trace(f"calls {short_name(name)}()"), it.doubt)
+    trace, doubt = it.trace(f"calls {short_name(name)}()"), process.deciding_doubt()
+    return Connection(it.place(), name, targets, it.entry, trace, doubt, needs=process.needed_variables())
 
 
 def short_name(dotted: str) -> str:

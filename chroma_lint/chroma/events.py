@@ -53,6 +53,8 @@ class Connection:
     choice: Cause | None = None
     """What picks among several targets."""
     access: Access = "connects"
+    needs: tuple[str, ...] = ()
+    """As `Process.needed_variables`."""
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from chroma_lint.chroma.reports import shown_place
 from chroma_lint.results import Finding
 from chroma_lint.rules.evidence import Evidence
-from chroma_lint.rules.wording import call_name
+from chroma_lint.rules.wording import call_name, who_gets_there
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     for judged in evidence.judgements:
         if judged.verdict == "unproven":
             ways = [way for way in judged.ways if way.verdict == "unproven"]
-            entry = f"; {ways[0].connection.entry} gets there" if ways else ""
+            entry = f"; {who_gets_there(ways[0].connection)}" if ways else ""
             message = f"{call_name(judged.site.constructor)} can't be proved isolated: {judged.reason}{entry}"
             general = f"Make it safe for every caller: pass {evidence.phrase('test_database')}."
             remedy = judged.cause.remedy if judged.cause is not None else ""

@@ -17,6 +17,13 @@ def call_name(constructor: str) -> str:
     return f"{short_name(constructor)}()"
 
 
+def who_gets_there(connection: Connection) -> str:
+    if connection.needs:
+        verb = "is" if len(connection.needs) == 1 else "are"
+        return f"{connection.entry} gets there if {' and '.join(connection.needs)} {verb} set"
+    return f"{connection.entry} {'gets' if connection.doubt is None else 'may get'} there"
+
+
 def who_and_what(connection: Connection) -> str:
     """`tests/test_a.py::test_b gets there and writes there`."""
     is_file = "::" not in connection.entry and " " not in connection.entry

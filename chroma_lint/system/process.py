@@ -199,7 +199,7 @@ class Process(Obj):
         self.read_on_import: dict[str, set[str]] = {}
         """For each variable, the files that were being loaded when it was read."""
         self.read_ambient = False
-        self._inherited: dict[str, Value] = {}
+        self._inherited: dict[str, Choice] = {}
         self._temp_names = 0
         it.literal_bound = self._literal_bound
 
@@ -261,6 +261,18 @@ class Process(Obj):
             choice = self._inherited[name] = Choice((MISSING, value), value.cause, value.cause.place)
             value.born = choice.born = self.born
         return self._inherited[name]
+
+    def needed_variables(self) -> tuple[str, ...]:
+        """Those that nothing in the project sets, and that have to be set for the current path to be taken."""
+        return tuple(name for name, value in self._inherited.items() if MISSING not in options(value))
+
+    def deciding_doubt(self) -> Cause | None:
+        """Why the current path may not exist. Of the variables on the way, it names one that has to be set."""
+        doubt = self.it.doubt
+        if doubt is None or all(variable.doubt != doubt for variable in self._inherited.values()):
+            return doubt
+        needed = [self._inherited[name].doubt for name in self.needed_variables()]
+        return needed[-1] if needed and doubt not in needed else doubt
 
     def anything(self, name: str) -> Unknown:
         remedy = f"Set {name} in the suite, or refuse values that are not for tests before connecting."
