@@ -30,11 +30,11 @@ _ONLY_LOOKS = re.compile(r"expect|mocked|spyOn|any|instanceOf|to[A-Z]\w*|log")
 
 
 class Census:
-    def __init__(self, codebase: Codebase, loads: JavaScriptLoads) -> None:
+    def __init__(self, codebase: Codebase, loads: JavaScriptLoads, graph: LoadGraph) -> None:
         self._codebase = codebase
         self._loads = loads
         self._sources = codebase.sources("javascript")
-        self.graph = LoadGraph(self._sources, loads)
+        self.graph = graph
         described = constructors_for(codebase.settings.constructors, "javascript")
         self._constructors = {name for name, each in described.items() if each.returns != "admin"}
         self._packages = {re.sub(r"\.[A-Za-z_$][\w$.]*$", "", name) for name in self._constructors}

@@ -7,29 +7,41 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from itertools import pairwise
 
-NODES = frozenset({"node", "nodejs", "tsx", "ts-node", "ts-node-esm", "babel-node", "vite-node", "bun", "esno", "jiti"})
+NODES = frozenset(
+    {"node", "nodejs", "tsx", "ts-node", "ts-node-esm", "babel-node", "vite-node", "bun", "esno", "jiti", "nodemon"}
+)
 RUNNERS = frozenset({"vitest", "jest", "playwright", "mocha"})
-PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn"})
-PRELOADS = ("--require", "-r", "--import")
+PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
+OTHER = "other"
+"""Any program that isn't known."""
+PRELOADS = ("--require", "-r", "--import", "--preload")
 ENV_FILES = ("--env-file", "--env-file-if-exists")
 
-_SPELLINGS = {"_mocha": "mocha", "ts-mocha": "mocha", "react-scripts": "jest"}
+_SPELLINGS = {"_mocha": "mocha", "ts-mocha": "mocha"}
+_RUN_SCRIPTS = frozenset({"run-s", "run-p", "npm-run-all", "concurrently", "start-server-and-test", "start-test"})
+"""Each of their operands is a script's name, or a line of its own."""
+_RUN_NO_CODE = frozenset(
+    {"eslint", "prettier", "biome", "oxlint", "standard", "xo", "tsc", "tsup", "esbuild", "swc", "babel", "ncc"}
+    | {"echo", "cat", "chmod", "cp", "ls", "mkdir", "mv", "rimraf", "rm", "touch", "grep", "git"}
+)
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _TAKES_VALUE = re.compile(
     r"-[cregjtuRCP]|--(config|require|import|file|spec|ignore|exclude|extension|env-file(-if-exists)?|root|rootDir|dir"
     r"|(experimental-)?loader|timeout|slow|retries|reporter(-options?)?|ui|grep|jobs|project|mode|conditions|eval|tsconfig"
-    r"|setupFiles(AfterEnv)?|globalSetup|test-(reporter(-destination)?|name-pattern|concurrency|timeout|global-setup))"
+    r"|test(Match|Regex|PathIgnorePatterns|Environment)|roots|preset|projects|workspace|environment|env|preload|watch-path"
+    r"|setupFiles(AfterEnv)?|global(Setup|Teardown)|test-(reporter(-destination)?|name-pattern|concurrency|timeout|global-setup))"
 )
 
 
 @dataclass(frozen=True)
 class Command:
-    """One start of Node or of a test runner."""
+    """One start of a program."""
 
     program: str
-    """`node`, or one of RUNNERS."""
+    """`node`, `bun` for its test runner, one of RUNNERS, or OTHER, whose operands are all the line's words."""
     directory: str = ""
     """Where it starts, relative to where the line does."""
     options: tuple[tuple[str, str], ...] = ()
@@ -50,28 +62,58 @@ def commands_in(line: str, scripts: Mapping[str, str]) -> list[Command]:
         elif words[0] in ("export", "set"):
             exported.update(_assignments(words))
         else:
-            found += [_within(command, directory, exported) for command in commands_of(words, scripts)]
+            found += [_within(command, directory, exported) for command in _commands_of(words, scripts)]
     return found
 
 
-def commands_of(words: Sequence[str], scripts: Mapping[str, str]) -> list[Command]:
+def commands_of_script(name: str, scripts: Mapping[str, str], passed: Sequence[str] = ()) -> list[Command]:
+    """What `npm run` starts for a name: its `pre` script, itself, and its `post` script."""
+    lines = {f"pre{name}": "", name: shlex.join(passed), f"post{name}": ""}
+    others = {key: line for key, line in scripts.items() if key not in lines}
+    return [
+        command
+        for key, rest in lines.items()
+        if key in scripts
+        for command in commands_in(f"{scripts[key]} {rest}", others)
+    ]
+
+
+def _commands_of(words: Sequence[str], scripts: Mapping[str, str]) -> list[Command]:
     """Whatever comes before the program, such as `npx`, `cross-env` or `c8`, is taken to pass the rest on."""
     for index, word in enumerate(words):
-        name, before, rest = _program_name(word), words[:index], list(words[index + 1 :])
-        script = next((each for each in rest if each not in ("run", "run-script") and each[:1] != "-"), "")
-        if name in PACKAGE_MANAGERS and script in scripts:
-            passed = shlex.join(each for each in rest[rest.index(script) + 1 :] if each != "--")
-            others = {key: line for key, line in scripts.items() if key != script}
-            inner = commands_in(f"{scripts[script]} {passed}", others)
-        elif name in NODES and not any(_program_name(each) in RUNNERS for each in rest if "node_modules" in each):
-            inner = [_parse("node", [each for each in rest if each not in ("run", "watch")])]
-        elif name in RUNNERS:
-            inner = [_parse(name, rest)]
-        else:
-            continue
-        files = tuple(("--env-file", file) for file in _dotenv_files(before))
-        return [_within(command, "", _assignments(before), files) for command in inner]
-    return []
+        name, before = _program_name(word), words[:index]
+        if name in _RUN_NO_CODE:
+            return []
+        if (inner := _started_by(name, words[index + 1 :], scripts)) is not None:
+            files = tuple(("--env-file", file) for file in _dotenv_files(before))
+            return [_within(command, "", _assignments(before), files) for command in inner]
+    return [Command(OTHER, operands=tuple(words))]
+
+
+def _started_by(name: str, rest: Sequence[str], scripts: Mapping[str, str]) -> list[Command] | None:
+    """None for a word that names no known program."""
+    script = next((each for each in rest if each not in ("run", "run-script") and each[:1] != "-"), "")
+    if name == "bun" and "test" in rest[:1]:
+        return [_parse("bun", rest[1:])]
+    if name in PACKAGE_MANAGERS and script in scripts:
+        return commands_of_script(script, scripts, [each for each in rest[rest.index(script) + 1 :] if each != "--"])
+    if name in _RUN_SCRIPTS:
+        return [command for each in rest if each[:1] != "-" for command in _scripts_or_line(each, scripts)]
+    if name in ("sh", "bash") and "-c" in rest[:1]:
+        return commands_in(" ".join(rest[1:2]), scripts)
+    if name in ("react-scripts", "craco", "react-app-rewired"):
+        return [_parse("jest", ["--preset", "react-scripts", *rest[1:]])] if "test" in rest[:1] else []
+    if name in NODES and not any(_program_name(each) in RUNNERS for each in rest if "node_modules" in each):
+        return [_parse("node", [each for each in rest if each not in ("run", "watch")])]
+    return [_parse(name, rest)] if name in RUNNERS else None
+
+
+def _scripts_or_line(word: str, scripts: Mapping[str, str]) -> list[Command]:
+    pattern = re.sub(r"^(npm|pnpm|yarn):", "", word)
+    named = [name for name in scripts if fnmatchcase(name, pattern)]
+    if not named:
+        return commands_in(word, scripts)
+    return [command for name in named for command in commands_of_script(name, scripts)]
 
 
 def _within(

@@ -12,7 +12,15 @@ from chroma_lint.javascript.libraries.module_mocks import ACTUAL, AUTOMATIC, BOT
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.semantics import keyed
 from chroma_lint.javascript.semantics.interface import JavaScript
-from chroma_lint.javascript.semantics.objects import UNDEFINED, Modelled, Object, argument, is_function, is_undefined
+from chroma_lint.javascript.semantics.objects import (
+    UNDEFINED,
+    Builtin,
+    Modelled,
+    Object,
+    argument,
+    is_function,
+    is_undefined,
+)
 
 Method = Callable[[Arguments], Value | None]
 """One that gives None gives the object that it belongs to."""
@@ -166,6 +174,23 @@ class Mocking:
             **dict.fromkeys(("restoreAll", "reset"), lambda _: mocks.restore_all()),
         }
         return Api(methods, {"timers": Api({})})
+
+    def bun(self) -> dict[str, Value]:
+        """What `bun:test` has of its own."""
+        js, common = self.js, self._common()
+
+        def module(arguments: Arguments) -> Value:
+            self.modules.replace(argument(arguments, 0), argument(arguments, 1))
+            return UNDEFINED
+
+        def native(name: str) -> Builtin:
+            return js.native(name, lambda given: common[name](given) or UNDEFINED)
+
+        mock = native("fn")
+        mock.slots.update(module=Native("module", module), restore=native("restoreAllMocks"))
+        mock.slots.update(clearAllMocks=native("clearAllMocks"))
+        idle = {name: Native(name, lambda _: UNDEFINED) for name in ("setDefaultTimeout", "setSystemTime")}
+        return {"mock": mock, "spyOn": native("spyOn"), **idle}
 
     def sinon(self) -> Api:
         js, mocks = self.js, Mocks(self.js)

@@ -31,6 +31,8 @@ class ModuleMocks:
         """The directories whose `__mocks__` stand for packages."""
         self.mocks_packages_unasked = False
         self.mocks_everything = False
+        self.reaches_libraries = False
+        """A package's mock also takes its place inside other packages, as under Jest."""
         self.factories = Obj()
         self._made = Obj()
         self._making: list[tuple[Resolution, Value | None]] = []
@@ -52,6 +54,16 @@ class ModuleMocks:
                 self.js.it.heap.write(self._made, resolution, MISSING)
             for way in ways:
                 self.js.it.heap.write(self.factories, (resolution, way), factory)
+
+    def replace(self, specifier: Value, factory: Value) -> None:
+        """Bun's way: those that have imported the module already see the new exports too."""
+        js = self.js
+        self.register(specifier, factory)
+        for found in self.resolutions(specifier):
+            if found.kind == "package" or js.modules.registry.slots.get(found.name, MISSING) is not MISSING:
+                real = js.modules.load(found)
+                for name, value in js.entries(self._exports(found, factory)):
+                    js.put(real, name, value)
 
     def provide(self, specifier: Value, exports: Value) -> None:
         self.register(specifier, _giving(exports))
@@ -140,6 +152,17 @@ class ModuleMocks:
             for table, old in zip(tables, saved, strict=True):
                 for key in {**table.slots, **old}:
                     heap.write(table, key, old.get(key, MISSING))
+
+    @contextmanager
+    def outside_the_tests(self) -> Iterator[None]:
+        """For modules that the runner loads for itself, to which no mock applies."""
+        saved = self.mocks_packages_unasked, self.mocks_everything
+        self.mocks_packages_unasked = self.mocks_everything = False
+        try:
+            with self.isolated(keeps_mocks=False):
+                yield
+        finally:
+            self.mocks_packages_unasked, self.mocks_everything = saved
 
     def load_with(self, specifier: Value, stand_ins: Value) -> Value:
         """What proxyquire and esmock do: a fresh copy of a module, some of whose imports are replaced."""

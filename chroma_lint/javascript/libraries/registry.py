@@ -19,6 +19,7 @@ _ALIASES = {
         "runner-configuration.defineConfig",
     ),
     "next/jest.js": "next/jest",
+    "jest-environment-jsdom": "jest-environment-node",
     "eventemitter3": "events",
 }
 

@@ -15,6 +15,7 @@ from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Nativ
 from chroma_lint.javascript.libraries.assertions import Expect
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.runners.fixtures import Fixtures
+from chroma_lint.javascript.runners.launches import SCRIPT
 from chroma_lint.javascript.runners.skips import Skips
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Modelled, Object, argument, is_function
@@ -30,9 +31,10 @@ HOOKS = {
     "setup": "beforeEach",
     "teardown": "afterEach",
 }
-GROUPS, TESTS = ("describe", "suite", "context"), ("test", "it", "specify")
+GROUPS, TESTS = ("describe", "suite", "context"), ("test", "it", "specify", "bench")
 _SKIPS = ("skip", "fixme", "todo")
-MAX_ROWS = 50
+_UNKNOWN_ROW = 32
+"""A row that isn't known fills this many parameters, which is more than a test has."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,12 @@ class Callback:
     doubt: Cause | None = None
     is_conditional: bool = False
     """Only some of the paths through its group declare it."""
+    is_meant_to_fail: bool = False
+
+    @property
+    def is_placeholder(self) -> bool:
+        """It does nothing, but its group's `beforeAll` and `afterAll` hooks run for its sake."""
+        return self.function is UNDEFINED
 
 
 @dataclass(eq=False)
@@ -71,15 +79,15 @@ class Group:
 
 
 class Collector:
-    def __init__(self, js: JavaScript, skips: Skips, context: Value, *, defers_groups: bool) -> None:
+    def __init__(self, js: JavaScript, skips: Skips, context: Value, runner: str) -> None:
         self.js = js
+        self.runner = runner
         self.skips = skips
         self.context = context
         """`this`, in a group's body."""
         self.group = Group()
         self.run_now: Callable[[Group], None] | None = None
         """While a test runs: runs what it declares."""
-        self._defers_groups = defers_groups
         self._deferred: list[Callable[[], None]] = []
 
     def finish(self) -> None:
@@ -103,7 +111,14 @@ class Collector:
     def add_hook(self, kind: str, fixtures: Fixtures, arguments: Arguments) -> Value:
         if (function := _function_in(arguments)) is not None:
             self.group.hooks.setdefault(kind, []).append(self.callback(function, kind, fixtures))
+            if self.runner in ("node", SCRIPT):  # Node runs a group's hooks even if it has no test.
+                self.add_placeholder()
         return UNDEFINED
+
+    def add_placeholder(self) -> None:
+        members = (member for member in self.group.members if isinstance(member, Callback))
+        if self.run_now is None and not any(test.is_placeholder for test in members):
+            self.group.members.append(self.callback(UNDEFINED, "the test", Fixtures()))
 
     def add_test(self, test: Callback) -> None:
         if self.run_now is None:
@@ -111,8 +126,8 @@ class Collector:
         else:
             self.run_now(Group(members=[test]))
 
-    def add_group(self, body: Callback) -> None:
-        js, group = self.js, Group(body.title, self.group)
+    def add_group(self, body: Callback, *, is_skipped: bool = False) -> None:
+        js, group = self.js, Group(body.title, self.group, is_skipped=is_skipped)
         self.group.members.append(group)
 
         def fill() -> None:
@@ -122,7 +137,7 @@ class Collector:
                 js.wait(js.apply(body.function, *body.row or (self.context,), this=self.context))
             js.it.doubt = doubt
 
-        if self._defers_groups:
+        if self.runner == "vitest":
             self._deferred.append(fill)
         else:
             fill()
@@ -149,6 +164,7 @@ class Variant:
     fixtures: Fixtures = field(default_factory=Fixtures)
     skip_word: str | None = None
     is_skipped: bool = False
+    is_meant_to_fail: bool = False
     rows: tuple[tuple[Value, ...], ...] = ((),)
 
 
@@ -177,18 +193,22 @@ class Declarer(Modelled):
             return Native(name, partial(collector.add_hook, HOOKS[name], variant.fixtures))
         if name in (*GROUPS, *TESTS):
             return self._but(replace(variant, declares_group=name in GROUPS))
+        if name == "todo" and collector.runner in ("node", SCRIPT):
+            return self  # Node runs it, and only ignores its failure.
+        if name in ("fails", "failing", "fail"):
+            return self._but(replace(variant, is_meant_to_fail=True))
         if name in _SKIPS:
             return self._but(replace(variant, skip_word=name))
-        if name in ("each", "for", "skipIf", "runIf", "extend", "use", "scoped", "step", "info"):
+        if name in ("each", "for", "skipIf", "todoIf", "runIf", "if", "extend", "use", "scoped", "step", "info"):
             return Native(name, partial(self._method, js, name))
         return Expect() if name == "expect" else self
 
     def _method(self, js: JavaScript, name: str, arguments: Arguments) -> Value:
         variant, first = self.variant, argument(arguments, 0)
         if name in ("each", "for"):
-            return self._but(replace(variant, rows=tuple(_rows(js, arguments, spreads=name == "each"))[:MAX_ROWS]))
-        if name in ("skipIf", "runIf"):
-            holds = self.collector.skips.holds(js.it, first if name == "skipIf" else negate(js.it, first))
+            return self._but(replace(variant, rows=tuple(_rows(js, arguments, spreads=name == "each"))))
+        if name in ("skipIf", "todoIf", "runIf", "if"):
+            holds = self.collector.skips.holds(js.it, negate(js.it, first) if name in ("runIf", "if") else first)
             return self._but(replace(variant, is_skipped=variant.is_skipped or holds))
         if name == "extend":
             return self._but(replace(variant, fixtures=variant.fixtures.extended(js, first)))
@@ -201,18 +221,26 @@ class Declarer(Modelled):
     def call(self, js: JavaScript, arguments: Arguments) -> Value:
         collector, variant = self.collector, self.variant
         function, title = _function_in(arguments), argument(arguments, 0)
+        is_pending = function is None or variant.is_skipped or variant.skip_word
+        if collector.runner == "mocha" and is_pending and not variant.declares_group:
+            collector.add_placeholder()
         if function is None or (variant.skip_word and function is title):
             if variant.skip_word and function is None and string(title) is None:
                 collector.skip(title if arguments.positional else None)
             return UNDEFINED
-        if variant.is_skipped or self._is_skipped(js, arguments):
+        is_skipped = variant.is_skipped or self._is_skipped(js, arguments)
+        # Every runner but Node's calls the body of a skipped group, to learn what is in it.
+        if is_skipped and (not variant.declares_group or collector.runner in ("node", SCRIPT)):
             return UNDEFINED
         name = spell(options(js.it.to_text(title))[0]) if function is not title else ""
         declared = collector.callback(
             function, "describe" if variant.declares_group else "the test", variant.fixtures, name
         )
         for row in variant.rows:
-            (collector.add_group if variant.declares_group else collector.add_test)(replace(declared, row=row))
+            if variant.declares_group:
+                collector.add_group(replace(declared, row=row), is_skipped=is_skipped)
+            else:
+                collector.add_test(replace(declared, row=row, is_meant_to_fail=variant.is_meant_to_fail))
         return js.promise(UNDEFINED)
 
     def _is_skipped(self, js: JavaScript, arguments: Arguments) -> bool:
@@ -222,6 +250,21 @@ class Declarer(Modelled):
         given = [Setting(js, each)["skip"] for each in arguments.positional[1:] if type(each) is Object]
         skips.note_passed(js.it, unless=any(each.is_on for each in given))
         return any(skips.holds(js.it, each.value) for each in given if not each.is_absent)
+
+
+def declare_exported(collector: Collector, exports: Value) -> None:
+    """Mocha's `exports` interface: an object is a group, and a function a test or a hook."""
+    js = collector.js
+    for name, value in js.entries(exports):
+        if name in HOOKS:
+            collector.add_hook(HOOKS[name], Fixtures(), Arguments([value]))
+        elif type(value) is Object:
+            collector.group.members.append(group := Group(name, collector.group))
+            with collector.inside(group):
+                declare_exported(collector, value)
+        elif isinstance(value, Function):
+            place = Place(value.closure.module.path, value.node.line)
+            collector.add_test(replace(collector.callback(value, "the test", Fixtures(), name), place=place))
 
 
 def _spells(node: ir.Node, word: str) -> bool:
@@ -241,7 +284,7 @@ def _rows(js: JavaScript, arguments: Arguments, *, spreads: bool) -> Iterator[tu
         return
     for row in (option for each in js.it.iterate(table).all() for option in options(each)):
         if isinstance(row, Unknown) and spreads:
-            yield tuple(row.derived() for _ in range(4))
+            yield tuple(row.derived() for _ in range(_UNKNOWN_ROW))
         else:
             yield row.items.all() if isinstance(row, Seq) and spreads else (row,)
 

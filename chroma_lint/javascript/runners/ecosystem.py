@@ -8,7 +8,6 @@ from functools import cache, cached_property
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.javascript.index.census import Census
-from chroma_lint.javascript.index.loads import JavaScriptLoads
 from chroma_lint.javascript.runners.program import JavaScriptProgram
 from chroma_lint.javascript.runners.session import Session
 from chroma_lint.javascript.runners.suites import Suites
@@ -40,8 +39,8 @@ class JavaScriptEcosystem:
 
     def __init__(self, codebase: Codebase) -> None:
         self.codebase = codebase
-        self._suites = Suites(codebase)
-        self._census = Census(codebase, JavaScriptLoads(codebase, lambda: self._suites.aliases))
+        self._suites = Suites(codebase, lambda: {site.place.path for site in self.census()})
+        self._census = Census(codebase, self._suites.loads, self._suites.graph)
         self._passed: set[Place] = set()
 
     def loads(self, path: str) -> Iterable[str]:
@@ -96,8 +95,10 @@ class JavaScriptEcosystem:
     @cached_property
     def _test_files(self) -> Sequence[str]:
         suites = self._suites
-        if not self.census() and not self._administration:
+        if not self.census() and not self._administration and suites.evident:
             return suites.evident  # it only matters whether there are any
+        if not suites.exist:
+            return ()
         launches = {suite.launch for suite in (*suites.deliberate, *suites.plain)}
         return sorted(set(suites.files).union(*map(suites.support_of, launches)))
 

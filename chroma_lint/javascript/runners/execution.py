@@ -14,6 +14,7 @@ from chroma_lint.javascript.libraries.assertions import Assert, Expect
 from chroma_lint.javascript.libraries.mock_functions import Mocks
 from chroma_lint.javascript.runners.declarations import Callback, Collector, Declarer, Group, Variant
 from chroma_lint.javascript.runners.fixtures import Fixtures, with_fixtures
+from chroma_lint.javascript.runners.launches import SCRIPT
 from chroma_lint.javascript.runners.node import Node
 from chroma_lint.javascript.runners.skips import Skips
 from chroma_lint.javascript.semantics.interface import JavaScript
@@ -60,7 +61,7 @@ class Context(Modelled):
     def _skip(self, arguments: Arguments) -> Value:
         execution = self.execution
         # Node's `t.skip()` only marks the test.
-        if execution.runner != "node":
+        if execution.runner not in ("node", SCRIPT):
             execution.collector.skips.skip_now(execution.js.it, next(iter(arguments.positional), None))
         return UNDEFINED
 
@@ -72,7 +73,7 @@ class Execution:
     def __init__(self, node: Node, runner: str, skips: Skips) -> None:
         self.node, self.js, self.driver, self.runner = node, node.js, node.driver, runner
         self.context = Context(self)
-        self.collector = Collector(self.js, skips, self.context, defers_groups=runner == "vitest")
+        self.collector = Collector(self.js, skips, self.context, runner)
         self.own_mocks = Mocks(self.js)
         """Those that end with the running test."""
         self.before_each: Callable[[], None] = lambda: None
@@ -156,6 +157,8 @@ class Execution:
 
     def _run_test(self, group: Group, test: Callback) -> Ending:
         def action() -> None:
+            if test.is_placeholder:
+                return
             self.js.it.doubt = test.doubt
             self.before_each()
             hooks = self._hooks(group, "beforeEach", "afterEach")
@@ -199,7 +202,7 @@ class Execution:
                 result = self._call_hook(hook)
                 if self.runner == "vitest":
                     self.defer(result)
-            with self.collector.inside(Group()):
+            with self.collector.inside(Group()), suppress(Raised) if test.is_meant_to_fail else nullcontext():
                 self._call(test)
         except Raised:
             self._tear_down(group, test)

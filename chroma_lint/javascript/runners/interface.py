@@ -13,18 +13,17 @@ from chroma_lint.javascript.runners.launches import PACKAGES
 from chroma_lint.javascript.semantics.objects import argument
 
 _PLAYWRIGHTS_OWN = ("devices", "chromium", "firefox", "webkit", "request", "selectors")
+_GLOBALS_OF_OTHERS = {"jest": ("vi", "vitest"), "vitest": ("jest",), "mocha": ("jest", "vi", "vitest"), "bun": ()}
+"""For each runner that makes its names global: those that it doesn't have."""
 
 
-def install(execution: Execution, provided: Value) -> None:
-    """Gives a process the runner's globals and packages."""
+def install(execution: Execution, provided: Value) -> Value:
+    """Gives a process the runner's globals and packages, and gives what those export."""
     node, js = execution.node, execution.js
     with js.it.heap.timeless():
         names = {**declarers(execution.collector), "expect": Expect()}
         names |= {"jest": node.mocking.jest(), **dict.fromkeys(("vi", "vitest"), node.mocking.vi())}
-        if execution.runner in ("jest", "vitest", "mocha"):
-            foreign = {"jest": ("vi", "vitest"), "vitest": ("jest",), "mocha": ("jest", "vi", "vitest")}[
-                execution.runner
-            ]
+        if (foreign := _GLOBALS_OF_OTHERS.get(execution.runner)) is not None:
             js.globals.slots.update((name, value) for name, value in names.items() if name not in foreign)
         names |= {
             "assert": Assert(),
@@ -35,9 +34,12 @@ def install(execution: Execution, provided: Value) -> None:
             "mergeTests": Native("mergeTests", lambda given: _merged(execution, given.positional)),
             **{name: js.it.unknown("it belongs to Playwright", truth=True) for name in _PLAYWRIGHTS_OWN},
         }
+        if execution.runner == "bun":
+            names |= node.mocking.bun()
         exports = Declarer(execution.collector, Variant(declares_group=False))
         exports.slots.update(names.items())
     node.packages.update(dict.fromkeys(PACKAGES, lambda: exports))
+    return exports
 
 
 def _merged(execution: Execution, tests: Sequence[Value]) -> Value:

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.javascript.libraries.commands import Command, commands_in
+from chroma_lint.javascript.libraries.commands import OTHER, Command, commands_in, commands_of_script
 from chroma_lint.javascript.semantics.resolution import Resolver
-from chroma_lint.javascript.semantics.resolution.manifests import directories_above, inside
+from chroma_lint.javascript.semantics.resolution.manifests import Package, directories_above, inside
 
-_SCRIPT = ("ts", "mts", "cts", "js", "mjs", "cjs")
+SCRIPT = "script"
+"""Stands for the runner where Node runs a file as it is."""
+_ENDINGS = ("ts", "mts", "cts", "js", "mjs", "cjs")
 DEFAULT_CONFIGS = {
-    "vitest": [f"{name}.{end}" for name in ("vitest.workspace", "vitest.config", "vite.config") for end in _SCRIPT],
-    "jest": [*(f"jest.config.{end}" for end in (*_SCRIPT, "json")), "package.json"],
-    "playwright": [f"playwright.config.{end}" for end in _SCRIPT],
+    "vitest": [f"{name}.{end}" for name in ("vitest.workspace", "vitest.config", "vite.config") for end in _ENDINGS],
+    "jest": [*(f"jest.config.{end}" for end in (*_ENDINGS, "json")), "package.json"],
+    "playwright": [f"playwright.config.{end}" for end in _ENDINGS],
     "mocha": [*(f".mocharc.{end}" for end in ("cjs", "js", "mjs", "yaml", "yml", "jsonc", "json")), "package.json"],
     "node": [],
+    "bun": ["bunfig.toml"],
+    SCRIPT: [],
 }
 """The files that each runner looks for by itself, best first."""
 
@@ -28,7 +31,7 @@ PACKAGES = {
     "jest": "jest",
     "@jest/globals": "jest",
     "ts-jest": "jest",
-    "bun:test": "jest",
+    "bun:test": "bun",
     "@playwright/test": "playwright",
     "playwright/test": "playwright",
     "mocha": "mocha",
@@ -36,6 +39,7 @@ PACKAGES = {
 }
 """The runner that an import or a dependency points to."""
 
+_NAMED_FOR_TESTS = re.compile(r"(?:^|^pre|^post|[:_-])(?:tests?|e2e|specs?)(?:$|[:_-])")
 _CONFIG = re.compile(
     r"(vitest|jest|playwright)([.-][\w.-]+)?[.-]config([.-][\w.-]+)?\.([cm]?[jt]s|json)|\.(mocha)rc\..+"
 )
@@ -48,9 +52,24 @@ class Launch:
     """The working directory."""
     config: str | None
     command: Command
+    doubt: str = ""
+    """Why it may never happen, said of one of its files."""
+    calls_exports: bool = False
+    """Whatever loads the files may also call what they export."""
 
     def __str__(self) -> str:
         return self.config or self.runner
+
+
+@dataclass(frozen=True)
+class Start:
+    """A command that is part of running the tests, and that starts no known runner."""
+
+    directory: str
+    command: Command
+    script: str
+    is_sure: bool
+    """`npm test` runs it, or a script that also starts a runner does. Otherwise only the script's name says "test"."""
 
 
 def configured_runner(path: str) -> str | None:
@@ -104,17 +123,55 @@ class Launches:
 
     @cached_property
     def _scripted(self) -> dict[str, Launch]:
-        launches = (self._launch(home, command) for home, command in self._commands())
+        commands = (
+            (package.directory, command)
+            for package in self._manifests.packages.values()
+            for name in package.scripts
+            for command in self._commands_of(package, name)
+        )
+        launches = (self._launch(home, command) for home, command in commands if _runs_tests(command))
         return {repr(launch): launch for launch in launches}
 
-    def _commands(self) -> Iterator[tuple[str, Command]]:
+    @cached_property
+    def starts(self) -> list[Start]:
+        found: dict[str, Start] = {}
         for package in self._manifests.packages.values():
-            for line in package.scripts.values():
-                found = commands_in(line, package.scripts)
-                for script in re.findall(r"[\w./-]+\.sh\b", line):
-                    if self._codebase.is_file(path := inside(package.directory, script)):
-                        found += commands_in(self._codebase.content(path).decode(errors="replace"), package.scripts)
-                yield from ((package.directory, command) for command in found if _runs_tests(command))
+            for name in package.scripts:
+                commands = self._commands_of(package, name)
+                is_sure = name == "test" or (bool(_NAMED_FOR_TESTS.search(name)) and any(map(_runs_tests, commands)))
+                for command in commands if is_sure or _NAMED_FOR_TESTS.search(name) else ():
+                    directory = inside(package.directory, command.directory)
+                    key = repr((directory, command))
+                    if (
+                        command.program in ("node", OTHER)
+                        and not _runs_tests(command)
+                        and (is_sure or key not in found)
+                    ):
+                        found[key] = Start(directory, command, name, is_sure)
+        return list(found.values())
+
+    @cached_property
+    def other_starts(self) -> list[Start]:
+        """What the other scripts have Node run."""
+        return [
+            Start(inside(package.directory, command.directory), command, name, is_sure=True)
+            for package in self._manifests.packages.values()
+            for name in package.scripts
+            if not _NAMED_FOR_TESTS.search(name)
+            for command in self._commands_of(package, name)
+            if command.program == "node"
+        ]
+
+    def _commands_of(self, package: Package, script: str) -> list[Command]:
+        """With those of the shell scripts that it starts."""
+        found, read = commands_of_script(script, package.scripts), set[str]()
+        for command in found:  # which grows
+            for word in command.operands if command.program == OTHER else ():
+                path = inside(inside(package.directory, command.directory), word)
+                if word.endswith((".sh", ".bash")) and path not in read and self._codebase.is_file(path):
+                    read.add(path)
+                    found += commands_in(self._codebase.content(path).decode(errors="replace"), package.scripts)
+        return found
 
     def _launch(self, home: str, command: Command) -> Launch:
         runner, directory = command.program, inside(home, command.directory)
@@ -122,20 +179,31 @@ class Launches:
         for root in command.values("--root", "-r") if runner == "vitest" else ():
             directory = inside(directory, root)
         config = self._default_config(runner, directory)
-        for named in command.values("--config", *(() if runner in ("mocha", "node") else ("-c",))):
+        for named in command.values("--config", "--workspace", *(() if runner in ("mocha", "node") else ("-c",))):
             path = inside(directory, named)
             config = path if self._codebase.is_file(path) else self._default_config(runner, path) or config
         # The other runners' operands only pick among the files that the configuration names.
         operands = command.operands if runner in ("mocha", "node") else ()
+        operands = ("bench",) if runner == "vitest" and "bench" in command.operands[:1] else operands
         options = tuple(option for option in command.options if _MATTERS.fullmatch(option[0]))
+        implied = self._implied_options(runner, directory)
+        options = tuple(option for option in options if option not in implied)
         variables = {key: text for key, text in command.variables.items() if key not in self._codebase.settings.flags}
         if config == self._default_config(runner, directory) and not (operands or options or variables):
             return self._plain_in(runner, directory)
-        return Launch(runner, directory, config, Command(runner, "", options, operands, variables))
+        return Launch(runner, directory, config, Command(runner, "", (*implied, *options), operands, variables))
 
     def _plain_in(self, runner: str, directory: str) -> Launch:
-        launch = Launch(runner, directory, self._default_config(runner, directory), Command(runner))
+        command = Command(runner, options=self._implied_options(runner, directory))
+        launch = Launch(runner, directory, self._default_config(runner, directory), command)
         return self._plain.setdefault((runner, directory), launch)
+
+    def _implied_options(self, runner: str, directory: str) -> tuple[tuple[str, str], ...]:
+        """Create React App has no other way to start Jest than its own."""
+        package = self._manifests.packages.get(directory)
+        is_react_app = runner == "jest" and package is not None and "react-scripts" in package.dependencies
+        is_configured = self._default_config(runner, directory) not in (None, inside(directory, "package.json"))
+        return (("--preset", "react-scripts"),) if is_react_app and not is_configured else ()
 
     def _default_config(self, runner: str, directory: str) -> str | None:
         for name in DEFAULT_CONFIGS[runner]:
@@ -157,11 +225,12 @@ class Launches:
 
 _MATTERS = re.compile(
     r"-r|--(require|import|file|spec|ignore|exclude|extension|recursive|env-file(-if-exists)?|mode"
-    r"|setupFiles(AfterEnv)?|globalSetup|test-global-setup)"
+    r"|setupFiles(AfterEnv)?|global(Setup|Teardown)|test-global-setup|test(Match|Regex|PathIgnorePatterns|Environment)"
+    r"|roots|rootDir|dir|preset|projects|env|environment|ui|preload|reporter)"
 )
 
 
 def _runs_tests(command: Command) -> bool:
     if command.program == "node":
         return bool(command.values("--test"))
-    return command.program != "playwright" or command.operands[:1] == ("test",)
+    return command.program != OTHER and (command.program != "playwright" or command.operands[:1] == ("test",))

@@ -37,7 +37,7 @@ from chroma_lint.javascript.libraries.node_process import NODE
 from chroma_lint.javascript.runners.skips import SKIPPED
 from chroma_lint.javascript.semantics.environment import Variables
 from chroma_lint.javascript.semantics.language import Semantics
-from chroma_lint.javascript.semantics.objects import Class, External, Object, base_of, is_undefined
+from chroma_lint.javascript.semantics.objects import UNDEFINED, Class, External, Object, base_of, is_undefined
 from chroma_lint.javascript.semantics.resolution import Resolution, Resolver
 from chroma_lint.javascript.semantics.resolution.manifests import inside
 from chroma_lint.project.constructors import Constructor
@@ -59,8 +59,8 @@ class Node:
         self.codebase = driver.process.codebase
         self.js = js = Semantics(driver.it, driver.process, registry.models())
         self.mocking = mocking = Mocking(js)
-        self.mocks_reach_libraries = False
-        """A mock of chromadb also takes its place inside the wrappers, as under Jest."""
+        self.in_source_tests: dict[str, Value] = {}
+        """`import.meta.vitest`, for the file that is being run."""
         self.packages: dict[str, Callable[[], Value]] = {
             **schemas.PACKAGES,
             "sinon": mocking.sinon,
@@ -134,6 +134,7 @@ class Node:
     def _extend_meta(self, meta: Object, path: str) -> None:
         it = self.js.it
         reason = "import.meta.glob() isn't followed"
+        meta.slots["vitest"] = self.in_source_tests.get(path, UNDEFINED)
         meta.slots["glob"] = Native("glob", lambda _: it.give_up(reason, it.reach.at(path, it.place().line)))
 
     def _watch(self, site: Site, callee: Value, arguments: Arguments) -> Value:
@@ -155,7 +156,7 @@ class Node:
         js, process = self.js, self.js.process
         constructor = self._constructors.get(site.constructor, chroma.NAMED_CLIENT)
         is_wrapper = constructor.returns == "wrapper"
-        if is_wrapper and self.mocks_reach_libraries and self.mocking.modules.is_mocked(_CHROMADB):
+        if is_wrapper and self.mocking.modules.reaches_libraries and self.mocking.modules.is_mocked(_CHROMADB):
             client.note_mock(process, site.constructor)
             return js.it.unknown("it is built on a mock", truth=True)
         if isinstance(callee, Unknown) and (current := self._mocked_constructor(site)) is not None:

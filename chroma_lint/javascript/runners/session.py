@@ -3,26 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 
+from chroma_lint.engine import libraries
 from chroma_lint.engine.values import Cause, Const, Unknown, Value, options
 from chroma_lint.javascript.libraries.children import Child
 from chroma_lint.javascript.libraries.mock_apis import Api
 from chroma_lint.javascript.libraries.settings import Setting
-from chroma_lint.javascript.runners.configuration import Lane, lanes_of, load_configuration
+from chroma_lint.javascript.runners.configuration import files as configuration_files
+from chroma_lint.javascript.runners.configuration import lanes_of
+from chroma_lint.javascript.runners.configuration.lanes import Lane
 from chroma_lint.javascript.runners.execution import Execution
 from chroma_lint.javascript.runners.interface import install
 from chroma_lint.javascript.runners.launches import Launch
 from chroma_lint.javascript.runners.node import Node
+from chroma_lint.javascript.runners.sandbox import call, set_variables, step
 from chroma_lint.javascript.runners.skips import Skips
-from chroma_lint.javascript.runners.worker import Worker, call, set_variables, step
+from chroma_lint.javascript.runners.worker import Worker
 from chroma_lint.javascript.semantics.objects import UNDEFINED, argument
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.run import Run
 from chroma_lint.results import Place
 from chroma_lint.system import machine
 
-_EARLY_VARIABLES = {"vitest": {"VITEST": "true", "TEST": "true", "NODE_ENV": "test"}, "jest": {"NODE_ENV": "test"}}
+_EARLY_VARIABLES = {
+    "vitest": {"VITEST": "true", "TEST": "true", "NODE_ENV": "test"},
+    "jest": {"NODE_ENV": "test"},
+    "bun": {"NODE_ENV": "test"},
+}
 """Those that a runner sets before it reads its configuration."""
 
 
@@ -47,7 +56,7 @@ class Session:
         def read() -> None:
             set_variables(self.main, _EARLY_VARIABLES.get(launch.runner, {}), launch)
             self.main.apply_options(launch.command)
-            config = load_configuration(self.main, launch)
+            config = configuration_files.load(js, launch.config, launch)
             unknown = next((each for each in options(config.value) if isinstance(each, Unknown)), None)
             if unknown is not None:
                 reason = f"the configuration in {launch} isn't known: {unknown.cause.reason}"
@@ -59,7 +68,9 @@ class Session:
         self.has_started = ending.raised is None
         if ending.gave_up:
             self.doubt = Cause(f"the configuration in {launch} can't be read", Place(str(launch), 1))
-        return lanes or lanes_of(Setting(js, UNDEFINED), launch)
+        found = lanes or lanes_of(Setting(js, UNDEFINED), launch)
+        is_known = self.doubt is None and self.has_started and not js.process.read_ambient
+        return [replace(lane, is_known=lane.is_known and is_known) for lane in found]
 
     def go(self, files: Sequence[str], support: int, done: set[Hashable]) -> None:
         """Takes the most promising file first. `support` is what the files that aren't tests may reach."""
@@ -67,9 +78,9 @@ class Session:
         lanes = self.configure()
         if not self.has_started or step(self.main, self.launch, self._targets, partial(self._set_up, lanes)).raised:
             return
-        strays = {path for path in files if not any(lane.takes(path) for lane in lanes)}
+        given = {path for path in files if not any(lane.takes(path) for lane in lanes)}
         for lane in lanes:
-            taken = [path for path in files if lane.takes(path) or (lane is lanes[0] and path in strays)]
+            taken = [path for path in files if lane.takes(path) or (lane is lanes[0] and path in given)]
             if taken:
                 Worker(self, lane).go(taken, support, done)
         step(self.main, self.launch, support, partial(self._tear_down, lanes))
@@ -80,6 +91,8 @@ class Session:
         project = Api({"provide": lambda given: js.it.set_item(self.provided, argument(given, 0), argument(given, 1))})
         for lane in lanes:
             js.modules.aliases = lane.aliases
+            cause = Cause(f"{self.launch.runner} may call what its configuration holds", Place(str(self.launch), 1))
+            libraries.may_call(js.it, libraries.callbacks_in(js.it, [lane.options]), cause)
             for server in lane.servers:
                 for line in server["command"].texts:
                     directory = server["cwd"] | Setting(js, Const(machine.absolute(lane.root)))

@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.javascript.libraries.commands import commands_in
-from chroma_lint.javascript.runners.configuration import Lane
-from chroma_lint.javascript.runners.launches import PACKAGES, Launch, Launches, configured_runner
+from chroma_lint.javascript.index.loads import JavaScriptLoads
+from chroma_lint.javascript.libraries.commands import Command, commands_in
+from chroma_lint.javascript.runners import scripts
+from chroma_lint.javascript.runners.configuration.lanes import Lane
+from chroma_lint.javascript.runners.launches import PACKAGES, SCRIPT, Launch, Launches, configured_runner
+from chroma_lint.javascript.runners.looks import (
+    DECLARES_TESTS,
+    IN_TESTS,
+    NAMED_AS_TEST,
+    NAMED_LIKE_TEST,
+    ONLY_LOADED_BY_OTHERS,
+    SET_UP,
+    UNMODELLED_RUNNERS,
+)
 from chroma_lint.javascript.runners.session import Session
 from chroma_lint.javascript.semantics.resolution import SOURCE_SUFFIXES, Alias, Resolver
 from chroma_lint.javascript.semantics.resolution.manifests import directories_above, inside
@@ -18,12 +29,11 @@ from chroma_lint.project.patterns import Patterns
 from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.proof.reach import ReachGraph
 from chroma_lint.proof.run import Run
+from chroma_lint.system import machine
 from chroma_lint.system.process import TRUE_WORDS, Circumstances
 
-_NAMED_AS_TEST = re.compile(r"(?:[._-](?:test|spec)|(?:^|/)tests?)\.[cm]?[jt]sx?$")
-_IN_TESTS = re.compile(r"(?:^|/)(?:tests?|specs?|e2e|__tests__|__mocks__|__fixtures__|test-?utils?|testing)/")
-_SET_UP = re.compile(r"(?:^|/)(?:(?:jest|vitest|mocha|test)[._-]?setup|setup[._-]?tests?)[\w.-]*$", re.I)
-_DECLARES_TESTS = re.compile(rb"""(?:^|\n)\s*(?:await\s+)?(?:describe|it|test|suite)(?:\.\w+)*\s*\(\s*["'`]""")
+_CHOSEN_ENVIRONMENT = re.compile(rb"@(?:jest|vitest)-environment\s+(\S+)")
+_UNCLAIMED = "looks like test code, and no test runner that chroma-lint knows either runs it or rules it out"
 
 
 @dataclass(frozen=True)
@@ -33,18 +43,30 @@ class Suite:
 
 
 class Suites:
-    def __init__(self, codebase: Codebase) -> None:
+    def __init__(self, codebase: Codebase, site_holders: Callable[[], Collection[str]]) -> None:
         self._codebase = codebase
+        self._site_holders = site_holders
         self._launches = Launches(codebase)
+        self._resolver = codebase.shared(Resolver)
         self._sources = [path for path in codebase.sources("javascript") if not re.search(r"\.d\.[cm]?ts$", path)]
         self._extra = Patterns(codebase.settings.tests)
         self._lanes: dict[Launch, list[Lane]] = {}
         self._imported: dict[str, str | None] = {}
+        self.loads = JavaScriptLoads(codebase, lambda: self.aliases)
+        self.graph = LoadGraph(codebase.sources("javascript"), self.loads)
 
     @cached_property
     def evident(self) -> list[str]:
-        """The tests that can be told without running a configuration."""
+        """The files that are tests by their looks."""
         return list(filter(self._is_test, self._sources))
+
+    @cached_property
+    def exist(self) -> bool:
+        """Whether the project has tests, and not merely code that looks like them."""
+        if self.evident or any(files for launch, files in self._scripts.items() if not launch.doubt):
+            return True
+        looks = (path for path in self._sources if IN_TESTS.search(path) or NAMED_LIKE_TEST.search(path))
+        return any(map(self._has_unmodelled_runner, looks)) or any(self._taken.values())
 
     @cached_property
     def files(self) -> list[str]:
@@ -52,20 +74,102 @@ class Suites:
 
     @cached_property
     def deliberate(self) -> list[Suite]:
-        """As the scripts and configurations run them. A test that none of those takes is run plainly."""
+        """As the scripts and configurations run them, and then what may run besides."""
+        found = [*self._sure.items(), *self._scripts.items(), *self._unclaimed.items()]
+        return [Suite(launch, files) for launch, files in found if files]
+
+    @cached_property
+    def _sure(self) -> dict[Launch, list[str]]:
+        """A test that no script or configuration takes is run plainly, if it can be."""
         found = dict(self._taken)
-        taken = {path for files in found.values() for path in files}
+        taken = {path for files in (*found.values(), *self._scripts.values()) for path in files}
         for path, launch in self._plain_launches.items():
-            if path not in taken:
+            if path not in taken and self._runs_if_asked(launch, path):
                 found[launch] = sorted([*found.get(launch, ()), path])
-        return [Suite(launch, files) for launch, files in found.items() if files]
+        return found
+
+    def _runs_if_asked(self, launch: Launch, path: str) -> bool:
+        if self._extra.covers(path) or any(lane.takes(path) for lane in self.lanes(launch)):
+            return True
+        if launch.runner in ("mocha", "node"):  # They run any file that they are handed.
+            return DECLARES_TESTS.search(self._codebase.content(path)) is not None or not self._runners_for(path)
+        return not self._runners_for(path)
+
+    @cached_property
+    def _scripts(self) -> dict[Launch, list[str]]:
+        return dict(pair for start in self._launches.starts for pair in scripts.launches_of(self._codebase, start))
+
+    @cached_property
+    def _unclaimed(self) -> dict[Launch, list[str]]:
+        """What can get to a site, and may run although no suite is known to load it."""
+        if not (holders := self._site_holders()):
+            return {}
+        may_matter = self.graph.above(holders)
+        support = {path for launch in self._configured for path in self.support_of(launch)}
+        entries = support.union(*self._sure.values(), *self._scripts.values())
+        found: dict[Launch, list[str]] = {}
+        for launch in self._configured:
+            doubt = f"is named in the configuration of {launch.runner}, which may load it"
+            files = sorted(may_matter.intersection(self._named_by(launch)) - entries)
+            found[Launch(SCRIPT, launch.directory, None, Command("node"), doubt, calls_exports=True)] = files
+        loaded = self.graph.below(entries.union(*found.values()))
+        doubted: dict[tuple[Launch, bool], list[str]] = {}
+        for path in sorted(may_matter - entries):
+            if (path in self._plain_launches or path not in loaded) and self._may_run(path):
+                doubted.setdefault((self._launch_for(path), self._has_unmodelled_runner(path)), []).append(path)
+        for (launch, calls_exports), files in doubted.items():
+            found[replace(launch, doubt=_UNCLAIMED, calls_exports=calls_exports)] = files
+        return found
+
+    def _launch_for(self, path: str) -> Launch:
+        is_declaring = DECLARES_TESTS.search(self._codebase.content(path)) is not None
+        return self._launches.plain(self._runner_of(path) if is_declaring else SCRIPT, path)
+
+    def _may_run(self, path: str) -> bool:
+        if ONLY_LOADED_BY_OTHERS.search(path) or path.endswith(".d.ts"):
+            return False
+        is_declaring = DECLARES_TESTS.search(self._codebase.content(path)) is not None
+        imports_runner = any(name in UNMODELLED_RUNNERS for name in self._codebase.scan(path).imports)
+        is_among_tests = is_declaring or NAMED_AS_TEST.search(path) or IN_TESTS.search(path)
+        if not (is_among_tests or imports_runner or NAMED_LIKE_TEST.search(path) or SET_UP.search(path)):
+            return False
+        launches = [self._launches.plain(runner, path) for runner in self._runners_for(path)]
+        lanes = [lane for launch in launches for lane in self.lanes(launch)]
+        if imports_runner or not lanes or self._has_unmodelled_runner(path) or not all(each.is_known for each in lanes):
+            return True
+        # A name alone, such as scripts/test-search.js, is ruled out by any runner that doesn't take it.
+        return bool(is_among_tests) and not all(lane.rules_out(path) for lane in lanes)
+
+    def _runners_for(self, path: str) -> list[str]:
+        """Those that are set up for a file, in its own package."""
+        found: list[str] = []
+        for directory in directories_above(path):
+            found += self._launches.runners_in(directory)
+            if directory in self._resolver.manifests.packages:
+                break
+        imported = self._runner_imported_by(path)
+        return [runner for runner in dict.fromkeys(found) if imported in (None, runner)]
+
+    def _has_unmodelled_runner(self, path: str) -> bool:
+        packages = self._resolver.manifests.around(path)
+        return any(not UNMODELLED_RUNNERS.isdisjoint(package.dependencies) for package in packages)
+
+    def _named_by(self, launch: Launch) -> Iterator[str]:
+        """Reporters, transforms and the like, and the environments that test files choose for themselves."""
+        tests = (self._codebase.content(path) for path in self._sure.get(launch, ()))
+        chosen = [name.decode(errors="replace") for content in tests for name in _CHOSEN_ENVIRONMENT.findall(content)]
+        for lane in self.lanes(launch):
+            for text in (*lane.named, *chosen):
+                found = self._resolver.named(text.replace("<rootDir>", machine.absolute(lane.root)), lane.root)
+                if found.kind == "source" and (text.endswith(SOURCE_SUFFIXES) or "/" in text):
+                    yield found.name
 
     @cached_property
     def plain(self) -> list[Suite]:
         """As the runners run them with no script and no option."""
         found: dict[Launch, list[str]] = {}
         runners = {path: launch.runner for launch, files in self._taken.items() for path in files}
-        for path in self.files:
+        for path in sorted({path for files in self._sure.values() for path in files}):
             launch = self._launches.plain(runners[path], path) if path in runners else self._plain_launches[path]
             if path not in runners or any(lane.takes(path) for lane in self.lanes(launch)):
                 found.setdefault(launch, []).append(path)
@@ -77,8 +181,11 @@ class Suites:
         homes = {(each.runner, each.directory) for each in launches if each.config is not None}
 
         def takes(launch: Launch, path: str) -> bool:
-            if not any(lane.takes(path) for lane in self.lanes(launch)):
+            lanes = self.lanes(launch)
+            if not any(lane.takes(path) for lane in lanes):
                 return False
+            if any(lane.global_setup for lane in lanes) and any(it.is_named_project and it.takes(path) for it in lanes):
+                return True
             # A package that has a configuration of its own is run with that.
             home = next((each for each in directories_above(path) if (launch.runner, each) in homes), "")
             return len(home) <= len(launch.directory) and self._runner_imported_by(path) in (None, launch.runner)
@@ -95,15 +202,15 @@ class Suites:
         return found
 
     def _is_test(self, path: str) -> bool:
-        if _NAMED_AS_TEST.search(path) or "__tests__/" in path or self._extra.covers(path):
+        if NAMED_AS_TEST.search(path) or "__tests__/" in path or self._extra.covers(path):
             return "__mocks__/" not in path
-        return bool(_IN_TESTS.search(path)) and _DECLARES_TESTS.search(self._codebase.content(path)) is not None
+        return bool(IN_TESTS.search(path)) and DECLARES_TESTS.search(self._codebase.content(path)) is not None
 
     def _runner_of(self, path: str) -> str:
         if (imported := self._runner_imported_by(path)) is not None:
             return imported
         set_up = (runner for directory in directories_above(path) for runner in self._launches.runners_in(directory))
-        with_globals = next((runner for runner in set_up if runner in ("jest", "vitest", "mocha")), None)
+        with_globals = next((runner for runner in set_up if runner in ("jest", "vitest", "mocha", "bun")), None)
         content = self._codebase.content(path)
         guess = (
             "vitest" if b"vi." in content else "mocha" if re.search(rb"chai|\b(before|after)\(", content) else "jest"
@@ -144,7 +251,7 @@ class Suites:
         resolver = self._codebase.shared(Resolver)
         yield from [launch.config] if launch.config and launch.config.endswith(SOURCE_SUFFIXES) else ()
         for lane in self.lanes(launch):
-            named = (*lane.global_setup, *lane.global_teardown, *lane.setup_files)
+            named = (*lane.global_setup, *lane.global_teardown, *lane.set_up_for_each_file)
             found = (resolver.named(specifier, lane.root, lane.aliases) for specifier in named)
             yield from (each.name for each in found if each.kind == "source")
 
@@ -162,9 +269,15 @@ class Suites:
                     yield from (each.name for each in found if each.kind == "source")
 
     def is_test_code(self, path: str) -> bool:
-        by_name = any(pattern.search(path) for pattern in (_NAMED_AS_TEST, _IN_TESTS, _SET_UP))
+        by_name = any(pattern.search(path) for pattern in (NAMED_AS_TEST, IN_TESTS, SET_UP))
         return by_name or configured_runner(path) is not None or path in self._test_code
 
     @cached_property
     def _test_code(self) -> frozenset[str]:
-        return frozenset(self.files).union(*map(self.support_of, self._configured))
+        """Not a source file with tests inside, nor a script that is also started for another purpose."""
+        lanes = [lane for launch in self._configured for lane in self.lanes(launch)]
+        in_source = {path for lane in lanes for path in lane.in_source}
+        started = {path for launch, files in self._scripts.items() if not launch.doubt for path in files}
+        for start in self._launches.other_starts if started else ():
+            started -= {path for _, files in scripts.launches_of(self._codebase, start) for path in files}
+        return frozenset(started.union(*self._sure.values(), *map(self.support_of, self._configured)) - in_source)

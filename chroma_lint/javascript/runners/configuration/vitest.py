@@ -1,0 +1,106 @@
+"""Vitest's configuration."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from chroma_lint.engine.values import Const, string
+from chroma_lint.javascript.libraries.settings import Setting
+from chroma_lint.javascript.runners.configuration import patterns
+from chroma_lint.javascript.runners.configuration.files import (
+    are_known,
+    directory_in,
+    evaluated,
+    home_of,
+    load,
+    projects_named,
+    switches_in,
+)
+from chroma_lint.javascript.runners.configuration.lanes import Lane
+from chroma_lint.javascript.runners.launches import DEFAULT_CONFIGS, Launch
+from chroma_lint.javascript.semantics.resolution import Alias, Resolver
+from chroma_lint.javascript.semantics.resolution.manifests import inside
+
+_BENCHMARKS = f"**/*.{{bench,benchmark}}.{patterns.SCRIPT_ENDING}"
+
+
+def lanes(config: Setting, launch: Launch) -> Iterator[Lane]:
+    js, is_workspace = config.js, "workspace" in posixpath.basename(launch.config or "")
+    projects = config if is_workspace else config["test"]["projects"] | config["test"]["workspace"]
+    if is_workspace:
+        usual = (inside(home_of(launch), name) for name in DEFAULT_CONFIGS["vitest"] if "workspace" not in name)
+        config = load(js, next(filter(js.process.codebase.is_file, usual), None), launch)
+    whole = _lane(config, launch, launch.directory)
+    if projects.is_absent:
+        yield whole
+        return
+    yield replace(whole, include=(), in_source=(), lists_every_test=True, is_known=are_known(projects))
+    for directory, path in projects_named(js, whole.root, projects.texts, "vitest"):
+        own = load(js, path, launch)
+        for inner in _inline_projects(own, own["test"]["projects"], launch) or [own]:
+            yield replace(_lane(inner, launch, directory), is_named_project=True)
+    for own in _inline_projects(config, projects, launch):
+        lane = _lane(own, launch, whole.root)
+        yield replace(lane, global_setup=[each for each in lane.global_setup if each not in whole.global_setup])
+
+
+def _inline_projects(config: Setting, projects: Setting, launch: Launch) -> list[Setting]:
+    js, found = config.js, []
+    for project in projects.elements:
+        if project.text is None and are_known(project):
+            own = evaluated(project, launch)
+            base = config if own["extends"].is_on else None
+            if (name := own["extends"].text) is not None:
+                file = js.process.codebase.shared(Resolver).named(name, home_of(launch))
+                base = load(js, file.name, launch) if file.kind == "source" else None
+            merge = js.library.value("runner-configuration.mergeConfig")
+            found.append(own if base is None else Setting(js, js.apply(merge, base.value, own.value)))
+    return found
+
+
+def _lane(config: Setting, launch: Launch, directory: str) -> Lane:
+    test, command, codebase = config["test"], launch.command, config.js.process.codebase
+    root = directory_in(directory, test["root"] | config["root"])
+    base = directory_in(root, next(iter(command.values("--dir")), test["dir"]))
+    is_benchmark = "bench" in command.operands
+    files = test["benchmark"] if is_benchmark else test
+    include = files["include"].texts or [_BENCHMARKS if is_benchmark else patterns.BY_SUFFIX]
+    exclude = [*patterns.trees(base, files["exclude"].texts), *patterns.negated(base, include)]
+    sources = Lane(root, patterns.globs(base, files["includeSource"].texts), exclude)
+    in_source = [path for path in codebase.sources("javascript") if sources.include and sources.takes(path)]
+    return Lane(
+        root,
+        patterns.globs(base, include),
+        exclude,
+        lists_every_test=not files["include"].is_absent,
+        is_known=are_known(
+            config, test, files["include"], test["setupFiles"], test["globalSetup"], test["environment"]
+        ),
+        in_source=[path for path in in_source if b"import.meta.vitest" in codebase.content(path)],  # as Vitest does
+        variables={name: each.value for name, each in test["env"].entries if not each.is_absent},
+        global_setup=test["globalSetup"].texts,
+        setup_files=test["setupFiles"].texts,
+        environment=next(iter(command.values("--environment")), test["environment"].text),
+        aliases=tuple(_aliases(test["alias"], config["resolve"]["alias"])),
+        mock_roots=[root],
+        switches=switches_in(test, "mockReset", "restoreMocks", "unstubEnvs")
+        | ({"shared"} if test["isolate"].is_off else set()),
+        options=config.value,
+    )
+
+
+def _aliases(*tables: Setting) -> Iterator[Alias]:
+    for table in tables:
+        listed = [(each["find"], each["replacement"]) for each in table.elements if not each["replacement"].is_absent]
+        for find, target in listed or [(Setting(table.js, Const(name)), each) for name, each in table.entries]:
+            name = string(find.value)
+            pattern = (
+                patterns.expression(find)
+                if name is None
+                else re.compile(f"^{re.escape(name)}{'' if name.endswith('/') else '(?=/|$)'}")
+            )
+            if pattern is not None and target.text is not None:
+                yield Alias(pattern, (patterns.template(target.text),))

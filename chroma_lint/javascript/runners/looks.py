@@ -1,0 +1,22 @@
+"""What looks like a test, its set-up or its runner, whatever any configuration says."""
+
+from __future__ import annotations
+
+import re
+
+NAMED_AS_TEST = re.compile(r"(?:[._-](?:test|spec)|(?:^|/)tests?)\.[cm]?[jt]sx?$")
+NAMED_LIKE_TEST = re.compile(
+    r"(?:(?:^|/)tests?[._-][^/]*|[._-](?:e2e|cy|steps?|bench|benchmark)|[a-z](?:Tests?|Spec))\.[cm]?[jt]sx?$"
+)
+IN_TESTS = re.compile(
+    r"(?:^|/)(?:tests?|specs?|e2e|__tests__|__mocks__|__fixtures__|test-?utils?|testing|cypress|step[_-]definitions)/"
+)
+ONLY_LOADED_BY_OTHERS = re.compile(r"(?:^|/)(?:__mocks__|mocks|_*fixtures_*|test-?data)/")
+SET_UP = re.compile(r"(?:^|/)(?:(?:jest|vitest|mocha|test)[._-]?setup|setup[._-]?tests?)[\w.-]*$", re.I)
+DECLARES_TESTS = re.compile(rb"""(?:^|[\n;])\s*(?:await\s+)?(?:describe|it|test|suite|bench)(?:\.\w+)*\s*\(\s*["'`]""")
+UNMODELLED_RUNNERS = frozenset(
+    {"ava", "tap", "tape", "uvu", "jasmine", "qunit", "karma", "cypress", "nightwatch", "testcafe", "codeceptjs"}
+    | {"@cucumber/cucumber", "cucumber", "playwright-bdd", "@hapi/lab", "@japa/runner", "@wdio/cli", "borp", "poku"}
+    | {"@web/test-runner", "@rstest/core", "nodeunit", "zora", "k6"}
+)
+"""Their packages."""

@@ -1,0 +1,195 @@
+"""The process in which test files run: its variables, its environment, its set-up files, and how a file is loaded."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Protocol
+
+from chroma_lint.engine import libraries
+from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Function, Origin, Unknown, Value
+from chroma_lint.javascript.libraries import dotenv
+from chroma_lint.javascript.libraries.module_mocks import BOTH, REQUIRE
+from chroma_lint.javascript.libraries.settings import Setting
+from chroma_lint.javascript.runners.configuration import files
+from chroma_lint.javascript.runners.configuration.lanes import Lane
+from chroma_lint.javascript.runners.declarations import HOOKS, declare_exported
+from chroma_lint.javascript.runners.execution import Execution
+from chroma_lint.javascript.runners.fixtures import Fixtures
+from chroma_lint.javascript.runners.interface import install
+from chroma_lint.javascript.runners.launches import SCRIPT, Launch
+from chroma_lint.javascript.runners.node import Node
+from chroma_lint.javascript.runners.skips import Skips
+from chroma_lint.javascript.semantics.objects import UNDEFINED, BoundFunction, External, is_function
+from chroma_lint.javascript.semantics.resolution import Resolver
+from chroma_lint.javascript.semantics.resolution.manifests import inside
+from chroma_lint.proof.driver import Driver, Ending
+from chroma_lint.proof.run import Run
+from chroma_lint.results import Place, Step
+from chroma_lint.system import machine
+
+_WORKER_VARIABLES = {
+    "vitest": {"VITEST_POOL_ID": "1", "VITEST_WORKER_ID": "1"},
+    "jest": {"JEST_WORKER_ID": "1"},
+    "playwright": {"TEST_WORKER_INDEX": "0", "TEST_PARALLEL_INDEX": "0"},
+    "node": {"NODE_TEST_CONTEXT": "child-v8"},
+}
+
+
+class Parent(Protocol):
+    """The process that starts the workers."""
+
+    run: Run
+    launch: Launch
+    skips: Skips
+    main: Node
+    doubt: Cause | None
+    provided: Value
+
+
+class Sandbox:
+    def __init__(self, parent: Parent, lane: Lane) -> None:
+        self.parent, self.lane, self.launch = parent, lane, parent.launch
+        self.node = Node(Driver(parent.run, parent.launch.directory))
+        self.js = self.node.js
+        self.execution = Execution(self.node, self.launch.runner, parent.skips)
+        self.execution.before_each = self._before_each
+        self.teardowns: list[Callable[[], object]] = []
+        """What is called when the loaded files' tests have run."""
+        self._runner_exports: Value = UNDEFINED
+
+    def start(self) -> None:
+        js, node, lane, runner = self.js, self.node, self.lane, self.launch.runner
+        node.inherit(self.parent.main)
+        set_variables(node, _WORKER_VARIABLES.get(runner, {}), self.launch)
+        if runner == "vitest":
+            set_variables(node, {"MODE": files.mode_of(self.launch)}, self.launch)
+            self._load_variables(dotenv.files_for_mode(files.mode_of(self.launch)), prefix="VITE_")
+        elif runner == "bun" or "react-scripts" in self.launch.command.values("--preset"):
+            self._load_variables([name for name in dotenv.files_for_mode("test") if name != ".env.local"])
+        for name, value in lane.variables.items():
+            js.put(js.environment, name, value)
+        js.modules.aliases = lane.aliases
+        modules = node.mocking.modules
+        modules.roots, modules.mocks_everything = list(lane.mock_roots), "automock" in lane.switches
+        modules.mocks_packages_unasked = runner == "jest"
+        modules.reaches_libraries = runner in ("jest", "bun")
+        node.mocking.mocks.resets_to_first = runner == "vitest"
+        self._runner_exports = install(self.execution, self.parent.provided)
+        if runner == "playwright":
+            files.load(js, self.launch.config, self.launch)
+
+    def _load_variables(self, names: list[str], prefix: str = "") -> None:
+        for name in names:
+            dotenv.load(self.js, Const(machine.absolute(inside(self.lane.root, name))), prefix=prefix)
+
+    def load_set_up(self, path: str) -> None:
+        """What comes before a test file, or before the first of those that share the process."""
+        js, runner = self.js, self.launch.runner
+        js.it.doubt, self.teardowns = self._doubt_about(path), []
+        self.node.mocking.jest_ways = (REQUIRE,) if self._is_native_esm(path) else BOTH
+        self._enter_environment()
+        for specifier in self.lane.setup_files:
+            exports = Setting(js, self.node.preload(specifier, self.lane.root))
+            if runner == "jest" and isinstance(exports.value, Function):
+                call(exports)
+            if runner == "mocha" and not isinstance(exports.value, (External, Unknown)):
+                self._add_root_hooks(exports)
+        js.settle()
+
+    def _is_native_esm(self, path: str) -> bool:
+        resolver = self.node.codebase.shared(Resolver)
+        scripts = (line for package in resolver.manifests.around(path) for line in package.scripts.values())
+        return resolver.is_esm(path) and any("experimental-vm-modules" in line for line in scripts)
+
+    def _add_root_hooks(self, exports: Setting) -> None:
+        call(exports["mochaGlobalSetup"])
+        self.teardowns.append(lambda: call(exports["mochaGlobalTeardown"]))
+        hooks = exports["mochaHooks"]
+        for name, given in (Setting(self.js, call(hooks)) | hooks).entries:
+            for hook in given.elements if name in HOOKS else ():
+                self.execution.collector.add_hook(HOOKS[name], Fixtures(), Arguments([hook.value]))
+
+    def _enter_environment(self) -> None:
+        """Only one of the project's own can get to its code."""
+        js, lane = self.js, self.lane
+        found = lane.environment and self.node.codebase.shared(Resolver).named(lane.environment, lane.root)
+        if not found or found.kind != "source":
+            return
+        with self.node.mocking.modules.outside_the_tests():
+            exports = Setting(js, js.modules.load(found))
+            if self.launch.runner == "jest":
+                self._enter_jest_environment((exports["default"] | exports).value)
+            else:
+                made = Setting(js, call(exports["default"]["setup"], js.globals, js.object()))
+                self.teardowns.append(lambda: call(made["teardown"], js.globals))
+
+    def _enter_jest_environment(self, cls: Value) -> None:
+        """It runs outside the sandbox, so that what it writes to its own `process.env` doesn't get to the tests."""
+        js, variables = self.js, self.js.process.environment
+        before, given = dict(variables.slots), js.it.unknown("Jest chooses this argument", truth=True)
+        made = Setting(js, js.construct(cls, given, given))
+
+        def invoke(name: str) -> None:
+            js.wait(js.apply(made[name].value, this=made.value))
+
+        invoke("setup")
+        if not made["handleTestEvent"].is_absent:
+            cause = Cause("Jest calls it for each event", js.it.place())
+            libraries.may_call(js.it, [BoundFunction(made["handleTestEvent"].value, made.value)], cause)
+        for key in {**variables.slots, **before}:
+            js.it.heap.write(variables, key, before.get(key, MISSING))
+        for name, value in made["global"].entries:
+            if name not in ("process", "global"):
+                js.put(js.globals, name, value.value)
+        for name, value in made["global"]["process"]["env"].entries:
+            js.put(js.environment, name, value.value)
+        self.teardowns.append(lambda: invoke("teardown"))
+
+    def _doubt_about(self, path: str) -> Cause | None:
+        remedy = "If it never runs with the tests, leave it out with the runner's options or with `exclude`."
+        return Cause(f"{path} {self.launch.doubt}", Place(path, 1), remedy) if self.launch.doubt else self.parent.doubt
+
+    def load(self, path: str) -> None:
+        js, collector, launch = self.js, self.execution.collector, self.launch
+        js.it.doubt = doubt = self._doubt_about(path)
+        self.node.in_source_tests = {path: self._runner_exports}
+        if launch.runner == SCRIPT:
+            exports = self.node.run_script(path, [Const(word) for word in launch.command.operands])
+        else:
+            exports = js.modules.load_file(path, as_main=launch.runner == "node")
+        if "exports" in self.lane.switches:
+            declare_exported(collector, exports)
+        if launch.calls_exports and doubt is not None:
+            libraries.may_call(js.it, libraries.callbacks_in(js.it, [exports]), doubt)
+        collector.finish()
+        js.settle()
+
+    def _before_each(self) -> None:
+        mocking, switches = self.node.mocking, self.lane.switches
+        if "resetModules" in switches:
+            mocking.reset_modules()
+        if switches & {"resetMocks", "mockReset"}:
+            mocking.mocks.reset_all()
+        if "restoreMocks" in switches:
+            mocking.mocks.restore_all()
+        if "unstubEnvs" in switches:
+            mocking.unstub_variables()
+
+
+def step(node: Node, launch: Launch, targets: int, action: Callable[[], object], entry: str | None = None) -> Ending:
+    """Something that the runner does outside any test file."""
+    trace = (Step(Place(launch.config, 1), f"{launch.runner} starts"),) if launch.config else ()
+    return node.step(entry or str(launch), trace, targets, action, is_whole=False)
+
+
+def set_variables(node: Node, variables: dict[str, str], launch: Launch) -> None:
+    for name, text in variables.items():
+        origin = Origin(launch.config, 1, f"{launch.runner} sets {name}") if launch.config else None
+        node.js.process.environment.put(node.js.it, Const(name), Const(text, origin))
+
+
+def call(function: Setting, *arguments: Value) -> Value:
+    js = function.js
+    return js.wait(
+        js.it.each(function.value, lambda each: js.apply(each, *arguments) if is_function(each) else UNDEFINED)
+    )
