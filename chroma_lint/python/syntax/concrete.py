@@ -5,41 +5,24 @@ from __future__ import annotations
 import ast
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
 
 import libcst as cst
-from libcst._nodes.internal import CodegenState
-from libcst.native import parse_module  # type: ignore[import-not-found,unused-ignore]
 
 from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.python.syntax.offsets import Mismatch, start_offsets
 
 Place = tuple[int, int]
 _Placed = ast.stmt | ast.expr | ast.ExceptHandler | ast.pattern
 
-REJECTED = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, SyntaxError)
-_NO_CONTEXT = nullcontext()
-
-
-class _Recorder(CodegenState):
-    """Notes the token at which each node starts, at a sixth of the cost of libcst's `PositionProvider`."""
-
-    def __init__(self, module: cst.Module) -> None:
-        super().__init__(module.default_indent, module.default_newline)
-        self.starts: dict[cst.CSTNode, int] = {}
-
-    def record_syntactic_position(self, node: cst.CSTNode, **_: Any) -> Any:
-        self.starts[node] = len(self.tokens)
-        return _NO_CONTEXT
+REJECTED = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, SyntaxError, Mismatch)
 
 
 @dataclass(frozen=True, slots=True)
 class Parsed:
     module: cst.Module
     starts: Mapping[cst.CSTNode, int]
-    token_offsets: Sequence[int]
     line_offsets: Sequence[int]
     line_numbers: Sequence[int]
     moved: Mapping[Place, Place] | None
@@ -47,7 +30,7 @@ class Parsed:
 
     def place(self, node: cst.CSTNode) -> Place:
         """The line and column of a statement or an expression, inside its own parentheses."""
-        offset = self.token_offsets[self.starts[node]]
+        offset = self.starts[node]
         row = bisect_right(self.line_offsets, offset)
         column = offset - self.line_offsets[row - 1]
         if self.moved is not None:
@@ -60,37 +43,26 @@ class Parsed:
 
 def parse(text: str, line_numbers: Sequence[int]) -> Parsed:
     """Raises one of `REJECTED`."""
-    return _locate(parse_module(text), line_numbers, None)
+    return _locate(text, line_numbers, None)
 
 
 def parse_valid(text: str, line_numbers: Sequence[int]) -> Parsed:
-    """Parses text that Python accepts. What libcst rejects or reprints wrongly, it gets in a plainer spelling."""
+    """Parses text that Python accepts. What libcst rejects, it gets in a plainer spelling."""
     try:
-        return _locate(parse_module(text), line_numbers, None, expected=text)
-    except (*REJECTED, _Reprinted):
+        return _locate(text, line_numbers, None)
+    except REJECTED:
         pass
     try:
         plain, moved = _respell(text)
-        return _locate(parse_module(plain), line_numbers, moved)
+        return _locate(plain, line_numbers, moved)
     except (*REJECTED, ValueError):
         raise Unreadable("libcst can't parse this code, though Python can", line_numbers[0]) from None
 
 
-class _Reprinted(Exception):
-    """The tree does not print as the text that it came from, so places counted in it would be wrong."""
-
-
-def _locate(
-    module: cst.Module, line_numbers: Sequence[int], moved: Mapping[Place, Place] | None, expected: str | None = None
-) -> Parsed:
-    recorder = _Recorder(module)
-    module._codegen(recorder)
-    text = "".join(recorder.tokens)
-    if expected is not None and text.rstrip() != expected.rstrip():
-        raise _Reprinted
-    token_offsets = list(accumulate(map(len, recorder.tokens), initial=0))
+def _locate(text: str, line_numbers: Sequence[int], moved: Mapping[Place, Place] | None) -> Parsed:
+    module = cst.parse_module(text)
     line_offsets = list(accumulate([len(line) + 1 for line in text.split("\n")], initial=0))
-    return Parsed(module, recorder.starts, token_offsets, line_offsets, line_numbers, moved)
+    return Parsed(module, start_offsets(module, text), line_offsets, line_numbers, moved)
 
 
 def _respell(text: str) -> tuple[str, dict[Place, Place]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any, Literal
 
 import libcst as cst
@@ -72,8 +73,13 @@ def parameters(scope: Scope, node: cst.Parameters) -> tuple[ir.Parameter, ...]:
     )
 
 
-def operator_token(node: Any) -> str:
-    return str(node._get_token())
+def operator_token(node: cst.CSTNode) -> str:
+    return _token_of(type(node))
+
+
+@cache
+def _token_of(operator: type[cst.CSTNode]) -> str:
+    return cst.Module(()).code_for_node(operator()).strip()
 
 
 def _name(scope: Scope, node: cst.Name) -> ir.Expression:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from chroma_lint.engine.source import Scan
+from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.python.syntax.text import encoding_of
 
 # Every pattern that searches a whole file starts with a literal, which is many times faster than a class or `\b`.
@@ -67,9 +68,8 @@ def scan(data: bytes) -> Scan:
 
 
 def _normalise(data: bytes) -> bytes:
-    encoding = encoding_of(data)
-    if encoding != "utf-8":
-        with suppress(LookupError, UnicodeError):  # the reader reports it, if the file matters
+    with suppress(Unreadable, LookupError, UnicodeError):  # the reader reports it, if the file matters
+        if (encoding := encoding_of(data)) != "utf-8":
             data = data.decode(encoding, "replace").encode(errors="replace")
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

@@ -4,29 +4,24 @@ from __future__ import annotations
 
 import codecs
 import re
+import tokenize
 
 from chroma_lint.project.unreadable import Unreadable
 
 MAX_BYTES = 5_000_000
 
-_COOKIE = re.compile(rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)")
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
 _LEADING_FORM_FEED = re.compile(r"^[ \t\f]*\f", re.MULTILINE)
-# Python ignores an editor's suffix on these, as in `utf-8-unix`.
-_FAMILIES = ("utf-8", "latin-1", "iso-8859-1", "iso-latin-1")
 
 
 def encoding_of(data: bytes) -> str:
-    """The encoding that a byte-order mark or a coding comment declares, or else UTF-8."""
-    if data.startswith(codecs.BOM_UTF8):
-        return "utf-8-sig"
-    cookie = _COOKIE.match(data)
-    if cookie is None:
-        return "utf-8"
-    name = cookie[1].decode("ascii")
-    for family in _FAMILIES:
-        if f"{name.lower().replace('_', '-')}-".startswith(f"{family}-"):
-            return "utf-8" if family == "utf-8" else "latin-1"
-    return name
+    """The encoding that a byte-order mark or a coding comment declares, or else UTF-8. Raises `Unreadable`."""
+    lines = (match[0] for match in _LINE.finditer(data))
+    try:
+        # Bad bytes are replaced, because `decode` says more about them.
+        return tokenize.detect_encoding((line.decode(errors="replace").encode() for line in lines).__next__)[0]
+    except SyntaxError as error:
+        raise Unreadable(f"it declares an encoding that Python rejects ({error.msg})") from None
 
 
 def decode(data: bytes) -> str:

@@ -62,7 +62,7 @@ def test_a_file_without_code(data):
     [
         (b"x = 1\nprint 'a'\n", "syntax error", 2),
         (b"x = 1\ry = '\xff'\n", "not valid utf-8", 2),
-        (b"# coding: klingon\n", "unknown encoding 'klingon'", 1),
+        (b"# coding: klingon\n", "unknown encoding: klingon", 1),
         (b"# coding: rot13\n", "unknown encoding 'rot13'", 1),
         ("x = 1".encode("utf-16"), "UTF-16", 1),
         (b"\n\n'\0'", "null byte", 3),
