@@ -15,6 +15,7 @@ MAX_VISITS = 200
 
 def site_reports(survey: Survey, judgements: Sequence[Judgement], worlds: Sequence[World]) -> list[SiteReport]:
     destinations = {world: _destinations(survey, world) for world in worlds} if judgements else {}
+    in_suites = set(survey.finished.events(Connection, in_suites=True))
     return [
         SiteReport(
             shown_place(each),
@@ -22,7 +23,7 @@ def site_reports(survey: Survey, judgements: Sequence[Judgement], worlds: Sequen
             each.verdict,
             each.reason,
             {world: tuple(sorted(found.get(each.site.place, ()))) for world, found in destinations.items()},
-            _visits(each),
+            _visits(each, in_suites),
             each.ways[0].connection.access if each.ways else None,
         )
         for each in judgements
@@ -41,11 +42,13 @@ def _destinations(survey: Survey, world: World) -> dict[Place, set[Destination]]
     return found
 
 
-def _visits(judgement: Judgement) -> tuple[Visit, ...]:
+def _visits(judgement: Judgement, in_suites: set[Connection]) -> tuple[Visit, ...]:
     visits: dict[object, Visit] = {}
     for way in judgement.ways:
         connection = way.connection
         destinations = tuple(sorted(set(map(destination_of, connection.targets))))
-        visit = Visit(connection.entry, destinations, way.verdict, way.reason, connection.trace)
+        visit = Visit(
+            connection.entry, destinations, way.verdict, way.reason, connection.trace, is_test=connection in in_suites
+        )
         visits.setdefault((connection.entry, destinations, way.verdict), visit)
     return tuple(visits.values())[:MAX_VISITS]

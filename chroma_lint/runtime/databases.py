@@ -35,6 +35,10 @@ def ensure_database(admin: Any, tenant: str, database: str) -> None:
         _attempt(lambda: admin.create_database(database, tenant=tenant), tolerate=_EXISTS)
 
 
+def holds_collections(backend: Any, tenant: str, database: str) -> bool:
+    return bool(_attempt(lambda: backend.count_collections(tenant=tenant, database=database), tolerate=_MISSING))
+
+
 def drop_database(admin: Any, connect: Callable[[], Any], tenant: str, database: str) -> None:
     """Collections go first: dropping only the database leaves their segments in the store."""
     client = _attempt(connect, tolerate=_MISSING)

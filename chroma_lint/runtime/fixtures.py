@@ -10,6 +10,9 @@ import pytest
 
 from chroma_lint.chroma.names import DEFAULT_TENANT
 from chroma_lint.runtime.databases import collection_names, directory_settings, drop_collection, drop_database
+from chroma_lint.runtime.policy import Policy
+
+POLICY = pytest.StashKey[Policy]()
 
 
 @pytest.fixture(scope="session")
@@ -21,10 +24,12 @@ def chroma_client_settings(tmp_path_factory: pytest.TempPathFactory) -> Any:
 
 
 @pytest.fixture
-def chroma_client(chroma_client_settings: Any) -> Iterator[Any]:
+def chroma_client(chroma_client_settings: Any, pytestconfig: pytest.Config) -> Iterator[Any]:
     """A client on a fresh database of its own, which is dropped after the test."""
     chromadb = pytest.importorskip("chromadb")
     database = f"test-{uuid.uuid4().hex}"
+    policy = pytestconfig.stash[POLICY]
+    policy.own(policy.store_of(chroma_client_settings), DEFAULT_TENANT, database)
     # The test may close or move its client, so cleaning up has one of its own.
     cleaner, client = (chromadb.Client(chroma_client_settings, DEFAULT_TENANT, database) for _ in range(2))
     admin = chromadb.AdminClient(chroma_client_settings)

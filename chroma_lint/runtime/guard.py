@@ -1,84 +1,91 @@
-"""Decides what tests may do to a store, and remembers what it refused."""
+"""Refuses what tests may not do to a store, and writes down what it refused."""
 
 from __future__ import annotations
 
 import os
 import sys
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from chroma_lint.results import Place
+from chroma_lint.runtime.journal import Topic
 from chroma_lint.runtime.places import own_stack
-from chroma_lint.runtime.stores import Policy, Store
+from chroma_lint.runtime.policy import Policy
+from chroma_lint.runtime.stores import Store
 
 LIVE_MARKER = "chroma_live"
+
+HoldsData = Callable[[], bool] | None
 
 
 class IsolationError(RuntimeError):
     """A test tried to reach data that isn't the tests' own."""
 
 
-@dataclass(frozen=True)
-class Connection:
-    """A client that was built, or was moved to another namespace."""
-
-    built_at: tuple[Place, ...]
-    test: str
-    store: Store
-    tenant: str
-    database: str
-    isolated: bool
-
-
 @dataclass
 class Guard:
     policy: Policy
-    live: int = 0
-    """How many marked tests, or teardowns of their fixtures, are running."""
-    connections: dict[Connection, None] = field(default_factory=dict)
-    _refusals: list[str] = field(default_factory=list)
+    pytest_pid: int
+    is_live_throughout: bool = False
+    """For a child that a live test module started as it was imported."""
+    _noted: set[str] = field(default_factory=set)
 
-    def connect(self, action: str, store: Store, tenant: str, database: str, built_at: tuple[Place, ...]) -> None:
-        test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" (")[0]
-        isolated = self.is_isolated(store, tenant, database)
-        self.connections[Connection(built_at, test, store, tenant, database, isolated)] = None
-        self.use(action, store, tenant, database)
-
-    def use(self, action: str, store: Store, tenant: str, database: str) -> None:
+    def connect(
+        self, action: str, store: Store, tenant: str, database: str, built_at: tuple[Place, ...], holds_data: HoldsData
+    ) -> None:
+        """A client is built, or is moved to another namespace."""
         __tracebackhide__ = True
-        if not self.is_isolated(store, tenant, database):
-            flag = next(iter(self.policy.settings.flags), "the flag")
-            remedy = f'pass a test database, such as database="app_test", when {flag} is on'
-            if not self.policy.settings.require_namespace:
-                remedy += ", or use a temp directory"
-            self._refuse(f"{action} {tenant}/{database} in {store}, which is no test namespace", remedy)
+        isolated = self.policy.objection(store, tenant, database, holds_data) is None
+        connection = {
+            "built_at": tuple(map(str, built_at)),
+            "test": os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" (")[0],
+            "kind": store.kind,
+            "store": store.location,
+            "tenant": tenant,
+            "database": database,
+            "isolated": isolated,
+        }
+        if holds_data is not None or not isolated:
+            self.note_once("connection", connection)
+        self.use(action, store, tenant, database, holds_data)
+
+    def use(self, action: str, store: Store, tenant: str, database: str, holds_data: HoldsData) -> None:
+        __tracebackhide__ = True
+        if (objection := self.policy.objection(store, tenant, database, holds_data)) is None:
+            return
+        remedy = f'pass a test database, such as database="app_test", when {self.policy.ground.flag} is on'
+        if not self.policy.ground.require_namespace:
+            remedy += ", or use a temp directory"
+        if self.policy.has_test_name(tenant, database):
+            remedy += ". If only tests use this one, add it to `test-names`"
+        self._refuse(f"{action} {tenant}/{database} in {store}, {objection}", remedy)
 
     def reset(self, store: Store) -> None:
         __tracebackhide__ = True
         if self.policy.is_real(store):
             self._refuse(f"reset() would wipe every database in {store}", "delete the test's own collections instead")
 
-    def is_isolated(self, store: Store, tenant: str, database: str) -> bool:
-        return not self.policy.is_real(store) or self.policy.is_test_namespace(tenant, database)
-
-    def take_refusals(self) -> list[str]:
-        taken = self._refusals[:]
-        del self._refusals[: len(taken)]  # Another thread may have added one meanwhile.
-        return list(dict.fromkeys(taken))
+    def note_once(self, topic: Topic, entry: object) -> None:
+        if repr(entry) not in self._noted:
+            self._noted.add(repr(entry))
+            self.policy.journal.write(topic, entry)
 
     def _refuse(self, problem: str, remedy: str) -> None:
         __tracebackhide__ = True
-        if self.live or _inside_live_module():
+        if self.is_live_throughout or self.policy.journal.is_live() or inside_live_module():
             return
         stack = own_stack(self.policy.root)
         lines = [f"{stack[0]}: {problem}" if stack else problem]
         lines += [f"  called from {place}" for place in stack[1:]]
+        if os.getpid() != self.pytest_pid:
+            lines.append("  in a child process")
         lines.append(f"  Remedy: {remedy}. If this is meant, mark the test @pytest.mark.{LIVE_MARKER}.")
-        self._refusals.append("\n".join(lines))
+        self.policy.journal.write("refusal", "\n".join(lines))
         raise IsolationError("\n".join(lines))
 
 
-def _inside_live_module() -> bool:
+def inside_live_module() -> bool:
     """Whether a test module is being imported that has already marked all its tests."""
     for frame, _ in traceback.walk_stack(sys._getframe()):
         marks = frame.f_globals.get("pytestmark", ()) if frame.f_code.co_name == "<module>" else ()

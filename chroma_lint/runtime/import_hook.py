@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, cast
 
-import pytest
-
 Callbacks = Mapping[str, Callable[[ModuleType], None]]
 
 
-def after_import(callbacks: Callbacks, patches: pytest.MonkeyPatch) -> None:
+def after_import(callbacks: Callbacks, undo: ExitStack) -> None:
     """Also for a second import: `patch.dict(sys.modules)` forgets what was imported inside it."""
-    patches.setattr(sys, "meta_path", [_Finder(callbacks), *sys.meta_path])
+    finder = _Finder(callbacks)
+    sys.meta_path.insert(0, finder)
+    undo.callback(_remove, finder)
     for name, callback in callbacks.items():
         if type(module := sys.modules.get(name)) is ModuleType:
             callback(module)
+
+
+def _remove(finder: _Finder) -> None:
+    with suppress(ValueError):
+        sys.meta_path.remove(finder)
 
 
 class _Finder:

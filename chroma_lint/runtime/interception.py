@@ -11,24 +11,23 @@ import inspect
 import os
 import tempfile
 from collections.abc import Callable
-from functools import partial, wraps
+from contextlib import ExitStack
+from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import pytest
-from filelock import FileLock
-
 from chroma_lint.chroma.names import DEFAULT_DATABASE, DEFAULT_TENANT
-from chroma_lint.runtime.databases import HTTP_API, ensure_database
+from chroma_lint.runtime.databases import HTTP_API, ensure_database, holds_collections
 from chroma_lint.runtime.guard import Guard
 from chroma_lint.runtime.import_hook import after_import
+from chroma_lint.runtime.patching import Around, surround
 from chroma_lint.runtime.places import own_stack
 from chroma_lint.runtime.stores import Store
+from chroma_lint.runtime.turns import take_turns
 
-Around = Callable[..., Any]
-"""Takes the guard, the original function and its arguments."""
-
+_is_guards_own_request = ContextVar("is_guards_own_request", default=False)
 _CLIENTS = {"chromadb.api.client": "Client", "chromadb.api.async_client": "AsyncClient"}
 _BACKENDS = {
     "chromadb.api.rust": "RustBindingsAPI",
@@ -38,20 +37,20 @@ _BACKENDS = {
 }
 
 
-def intercept(guard: Guard, patches: pytest.MonkeyPatch) -> None:
+def intercept(guard: Guard, undo: ExitStack) -> None:
     def patch(name: str, plan: Callable[[type], dict[str, Around]], module: ModuleType) -> None:
         # A stand-in has the same names and reaches no store.
         if not _is_chromadb(module):
             return
         if isinstance(owner := getattr(module, name, None), type):
             for method, around in plan(owner).items():
-                if method in vars(owner):
-                    patches.setattr(owner, method, _wrap(vars(owner)[method], partial(around, guard)))
+                surround(owner, method, partial(around, guard), undo)
 
     clients = {module: partial(patch, name, _client_plan) for module, name in _CLIENTS.items()}
     backends = {module: partial(patch, name, _backend_plan) for module, name in _BACKENDS.items()}
     system = {"chromadb.config": partial(patch, "System", lambda _: {"start": _take_turns})}
-    after_import({**clients, **backends, **system}, patches)
+    after_import({**clients, **backends, **system}, undo)
+    surround(tempfile, "mkdtemp", partial(note_temp_directory, guard), undo)
 
 
 def _is_chromadb(module: ModuleType) -> bool:
@@ -59,22 +58,10 @@ def _is_chromadb(module: ModuleType) -> bool:
     return any(parent.name == "chromadb" and (parent / "telemetry").is_dir() for parent in parents)
 
 
-def _wrap(method: Any, around: Around) -> Any:
-    if isinstance(method, classmethod):
-        return classmethod(_wrap(method.__func__, around))
-
-    @wraps(method)
-    def guarded(*args: Any, **kwargs: Any) -> Any:
-        __tracebackhide__ = True
-        return around(method, *args, **kwargs)
-
-    @wraps(method)
-    async def guarded_async(*args: Any, **kwargs: Any) -> Any:
-        __tracebackhide__ = True
-        return await around(method, *args, **kwargs)
-
-    # Autospecced mocks tell the two kinds apart.
-    return guarded_async if inspect.iscoroutinefunction(method) else guarded
+def note_temp_directory(guard: Guard, make: Any, *args: Any, **kwargs: Any) -> Any:
+    directory = make(*args, **kwargs)
+    guard.note_once("temp directory", os.path.realpath(os.fsdecode(directory)))
+    return directory
 
 
 def _client_plan(_: type) -> dict[str, Around]:
@@ -97,7 +84,9 @@ def _build(guard: Guard, build: Any, *args: Any, **kwargs: Any) -> Any:
     settings, tenant, database = given["settings"], given["tenant"], given["database"]
     login_decides = getattr(settings, "chroma_overwrite_singleton_tenant_database_access_from_auth", False)
     if tenant and database and not (login_decides and (tenant == DEFAULT_TENANT or database == DEFAULT_DATABASE)):
-        guard.connect("a client for", guard.policy.store_of(settings), tenant, database, own_stack(guard.policy.root))
+        guard.connect(
+            "a client for", guard.policy.store_of(settings), tenant, database, own_stack(guard.policy.root), None
+        )
     return build(*args, **kwargs)
 
 
@@ -106,8 +95,7 @@ def _take_turns(guard: Guard, start: Any, system: Any) -> None:
     if guard.policy.store_of(system.settings).kind not in ("directory", "temp"):
         start(system)
         return
-    user = os.getuid() if hasattr(os, "getuid") else "user"
-    with FileLock(Path(tempfile.gettempdir(), f"chroma-lint-{user}.lock")):
+    with take_turns("setting up a directory"):
         start(system)
 
 
@@ -117,19 +105,32 @@ def _enter_namespace(guard: Guard, validate: Any, client: Any, tenant: str, data
     moved = "_chroma_lint_built_at" in vars(client)
     built_at = vars(client).setdefault("_chroma_lint_built_at", own_stack(guard.policy.root))
     action = "a client moved to" if moved else "a client for"
-    guard.connect(action, _store(guard, client._server), tenant, database, built_at)
-    if guard.policy.is_test_namespace(tenant, database):
-        admin = _blocking_admin(client) if inspect.iscoroutinefunction(validate) else client._server
-        ensure_database(admin, tenant, database)
+    # Up to chromadb 0.5.15, a new client has only its admin's connection at this point.
+    backend = vars(client).get("_server") or client._admin_client._server
+    guard.connect(
+        action, _store(guard, backend), tenant, database, built_at, partial(_holds_data, backend, tenant, database)
+    )
+    if guard.policy.has_test_name(tenant, database):
+        ensure_database(_blocking(backend), tenant, database)
     return validate(client, tenant, database)
 
 
-def _blocking_admin(async_client: Any) -> Any:
+def _holds_data(backend: Any, tenant: str, database: str) -> bool:
+    token = _is_guards_own_request.set(True)
+    try:
+        return holds_collections(_blocking(backend), tenant, database)
+    finally:
+        _is_guards_own_request.reset(token)
+
+
+def _blocking(backend: Any) -> Any:
+    if not inspect.iscoroutinefunction(backend.heartbeat):
+        return backend
     from chromadb.api.client import AdminClient
 
-    settings = copy.deepcopy(async_client.get_settings())
+    settings = copy.deepcopy(backend.get_settings())
     settings.chroma_api_impl = HTTP_API
-    return AdminClient(settings)
+    return AdminClient(settings)._server
 
 
 def _open(guard: Guard, initialise: Any, backend: Any, system: Any) -> None:
@@ -140,9 +141,8 @@ def _open(guard: Guard, initialise: Any, backend: Any, system: Any) -> None:
 
 def _request(guard: Guard, send: Any, backend: Any, *args: Any, **kwargs: Any) -> Any:
     __tracebackhide__ = True
-    if "tenant" in kwargs and "database" in kwargs:
-        action = f"{send.__name__.lstrip('_')}() on"
-        guard.use(action, _store(guard, backend), kwargs["tenant"], kwargs["database"])
+    if "tenant" in kwargs and "database" in kwargs and not _is_guards_own_request.get():
+        _use(guard, f"{send.__name__.lstrip('_')}() on", backend, kwargs["tenant"], kwargs["database"])
     return send(backend, *args, **kwargs)
 
 
@@ -155,8 +155,13 @@ def _reset(guard: Guard, reset: Any, backend: Any) -> Any:
 def _delete_database(guard: Guard, delete: Any, backend: Any, *args: Any, **kwargs: Any) -> Any:
     __tracebackhide__ = True
     given = _arguments(delete, (backend, *args), kwargs)
-    guard.use("delete_database() on", _store(guard, backend), given["tenant"], given["name"])
+    _use(guard, "delete_database() on", backend, given["tenant"], given["name"])
     return delete(backend, *args, **kwargs)
+
+
+def _use(guard: Guard, action: str, backend: Any, tenant: str, database: str) -> None:
+    __tracebackhide__ = True
+    guard.use(action, _store(guard, backend), tenant, database, partial(_holds_data, backend, tenant, database))
 
 
 def _store(guard: Guard, backend: Any) -> Store:

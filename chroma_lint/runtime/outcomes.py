@@ -7,39 +7,42 @@ from typing import Any
 
 import pytest
 
-from chroma_lint.runtime.guard import LIVE_MARKER, Guard, IsolationError
+from chroma_lint.runtime.guard import LIVE_MARKER, IsolationError
+from chroma_lint.runtime.journal import OwnJournal
 
 _HEADING = "chroma-lint refused"
 _WORKER_KEY = "chroma_lint_refusals"
 
 
 class Outcomes:
-    def __init__(self, guard: Guard) -> None:
-        self.guard = guard
+    def __init__(self, journal: OwnJournal) -> None:
+        self.journal = journal
+        self.live = 0
+        """How many marked tests, or teardowns of their fixtures, are running."""
         self.outside_tests: list[str] = []
         self.live_teardowns: set[object] = set()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         live = item.get_closest_marker(LIVE_MARKER) is not None
-        self.guard.live += live
+        self._count_live(live)
         try:
             return (yield)
         finally:
-            self.guard.live -= live
+            self._count_live(-live)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
         """A fixture that a live test set up may clean up, even if that happens after a later test."""
         value = yield
-        if self.guard.live:
+        if self.live:
             fixturedef.addfinalizer(lambda: self._start_live_teardown(fixturedef))
         return value
 
     def pytest_fixture_post_finalizer(self, fixturedef: pytest.FixtureDef[Any]) -> None:
         if fixturedef in self.live_teardowns:
             self.live_teardowns.remove(fixturedef)
-            self.guard.live -= 1
+            self._count_live(-1)
 
     # Outermost, so that neither xfail nor a skip has the last word.
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -62,7 +65,7 @@ class Outcomes:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        self.outside_tests += self.guard.take_refusals()
+        self.outside_tests += self.journal.take_refusals()
         getattr(session.config, "workeroutput", {})[_WORKER_KEY] = self.outside_tests
         if self.outside_tests and session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
@@ -74,10 +77,15 @@ class Outcomes:
 
     def _start_live_teardown(self, fixturedef: object) -> None:
         self.live_teardowns.add(fixturedef)
-        self.guard.live += 1
+        self._count_live(1)
+
+    def _count_live(self, change: int) -> None:
+        if change:
+            self.live += change
+            self.journal.set_live(self.live > 0)
 
     def _blame(self, report: pytest.TestReport | pytest.CollectReport, raised: bool) -> None:
-        refusals = "\n".join(self.guard.take_refusals())
+        refusals = "\n".join(self.journal.take_refusals())
         if not refusals:
             return
         if report.failed and not raised:

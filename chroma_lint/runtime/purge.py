@@ -2,38 +2,19 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
-from chroma_lint.chroma.names import DEFAULT_DATABASE, DEFAULT_TENANT, is_test_namespace
-from chroma_lint.runtime.databases import PAGE_SIZE, collection_names, drop_collection, drop_database, pages
-from chroma_lint.runtime.purge_target import CannotPurge, Target, describe
-
-DEFAULT_PATTERNS = ("test-*", "test_*")
-
-_CHARACTER_SET = re.compile(r"\[!?\]?[^\]]*\]")
+from chroma_lint.runtime.databases import PAGE_SIZE, drop_collection, drop_database
+from chroma_lint.runtime.purge_choice import Choice, Chooser
+from chroma_lint.runtime.purge_target import Target, describe
 
 
 @dataclass(frozen=True)
-class Selection:
-    collection_patterns: tuple[str, ...]
-    test_names: tuple[str, ...]
+class Item:
+    """A database, or a collection in one."""
 
-    def __post_init__(self) -> None:
-        for pattern in self.collection_patterns:
-            if _is_too_wide(pattern):
-                raise CannotPurge(f"refusing the pattern {pattern!r}: with no letter or digit, it may match everything")
-        for pattern in self.test_names:
-            if _is_too_wide(pattern) or fnmatchcase(DEFAULT_TENANT, pattern) or fnmatchcase(DEFAULT_DATABASE, pattern):
-                raise CannotPurge(f"refusing {pattern!r} in test-names: it matches production's names too")
-
-
-@dataclass(frozen=True)
-class Leftover:
     tenant: str
     database: str
     collection: str | None = None
@@ -47,56 +28,40 @@ class Leftover:
         return f"{self.kind} " + "/".join(name if name.isprintable() else repr(name) for name in names)
 
 
-def find_leftovers(
-    target: Target, tenants: Sequence[str], selection: Selection, progress: Callable[[str], None]
-) -> tuple[list[Leftover], list[str]]:
-    """The leftovers, and a line for each database that couldn't be read.
+@dataclass
+class Plan:
+    dropped: dict[Item, Choice] = field(default_factory=dict)
+    kept: dict[Item, Choice] = field(default_factory=dict)
+    """What looks like test data, and stays."""
+    unread: list[str] = field(default_factory=list)
+    """A line for each database that couldn't be listed."""
 
-    Listing ends before dropping starts, because a delete shifts the pages that follow it.
-    """
-    leftovers, unread = [], []
-    for database in [database for tenant in tenants for database in _databases(target, tenant)]:
-        if is_test_namespace(database.tenant, database.database, selection.test_names):
-            leftovers.append(database)
+    def add(self, item: Item, choice: Choice | None) -> None:
+        if choice is not None:
+            (self.dropped if choice.drop else self.kept)[item] = choice
+
+
+def plan_purge(target: Target, tenants: Sequence[str], chooser: Chooser, progress: Callable[[str], None]) -> Plan:
+    """Listing ends before dropping starts, because a delete shifts the pages that follow it."""
+    plan = Plan()
+    for database in [Item(tenant, name) for tenant in tenants for name in target.databases(tenant)]:
+        plan.add(database, chooser.database(database.tenant, database.database))
+        if database in plan.dropped:
             continue
+        progress(f"reading {database}")
         try:
-            leftovers += list(_leaked_collections(target, database, selection, progress))
+            for count, name in enumerate(target.collections(database.tenant, database.database), 1):
+                plan.add(Item(database.tenant, database.database, name), chooser.collection(name))
+                if count % PAGE_SIZE == 0:
+                    progress(f"{count:,} collections read")
         except Exception as error:
-            unread.append(f"could not list {database}: {describe(error)}")
-    return leftovers, unread
+            plan.unread.append(f"could not list {database}: {describe(error)}")
+    return plan
 
 
-def drop(target: Target, leftover: Leftover) -> None:
-    connect = partial(target.client, leftover.tenant, leftover.database)
-    if leftover.collection is None:
-        drop_database(target.admin, connect, leftover.tenant, leftover.database)
+def drop(target: Target, item: Item) -> None:
+    connect = partial(target.client, item.tenant, item.database)
+    if item.collection is None:
+        drop_database(target.admin, connect, item.tenant, item.database)
     else:
-        drop_collection(connect(), leftover.collection)
-
-
-def _databases(target: Target, tenant: str) -> list[Leftover]:
-    def page(limit: int, offset: int) -> Any:
-        return target.admin.list_databases(limit, offset, tenant=tenant)
-
-    try:
-        # The listing of a mistyped tenant is merely empty.
-        target.admin.get_tenant(tenant)
-        names = dict.fromkeys(database["name"] for database in pages(page))
-    except Exception as error:
-        raise CannotPurge(f"can't list the tenant {tenant!r} in {target.label}: {describe(error)}") from None
-    return [Leftover(tenant, name) for name in names]
-
-
-def _leaked_collections(
-    target: Target, database: Leftover, selection: Selection, progress: Callable[[str], None]
-) -> Iterator[Leftover]:
-    progress(f"reading {database}")
-    for count, name in enumerate(collection_names(target.client(database.tenant, database.database)), 1):
-        if any(fnmatchcase(name, pattern) for pattern in selection.collection_patterns):
-            yield Leftover(database.tenant, database.database, name)
-        if count % PAGE_SIZE == 0:
-            progress(f"{count:,} collections read")
-
-
-def _is_too_wide(pattern: str) -> bool:
-    return not any(character.isalnum() for character in _CHARACTER_SET.sub("", pattern))
+        drop_collection(connect(), item.collection)

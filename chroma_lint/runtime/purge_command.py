@@ -5,15 +5,20 @@ from __future__ import annotations
 import argparse
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
-from chroma_lint.chroma.names import DEFAULT_TENANT
+from chroma_lint.chroma.names import DEFAULT_DATABASE, DEFAULT_TENANT
 from chroma_lint.project.config import load_settings
-from chroma_lint.project.discovery import find_root
+from chroma_lint.project.discovery import find_root, shared_directories
 from chroma_lint.project.tables import CannotCheck
-from chroma_lint.runtime.purge import DEFAULT_PATTERNS, Leftover, Selection, drop, find_leftovers
-from chroma_lint.runtime.purge_target import CannotPurge, Target, describe, open_directory, open_server
+from chroma_lint.runtime.ownership import Ownership
+from chroma_lint.runtime.ownership_analysis import analyse_ownership
+from chroma_lint.runtime.purge import Item, Plan, drop, plan_purge
+from chroma_lint.runtime.purge_choice import Chooser, Named, options_for_many
+from chroma_lint.runtime.purge_directory import open_directory
+from chroma_lint.runtime.purge_server import open_server
+from chroma_lint.runtime.purge_target import CannotPurge, Target, describe
 
 _PROGRESS_EVERY = 100
 _INTERRUPTED = 130
@@ -32,19 +37,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"a tenant to look in; repeat it for more (default: {DEFAULT_TENANT})",
     )
     parser.add_argument(
+        "--database",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a database to drop, or a glob; repeat it for more",
+    )
+    parser.add_argument(
         "--pattern",
         action="append",
+        default=[],
         metavar="GLOB",
-        help=f"names of leaked collections; repeat it for more (default: {' and '.join(DEFAULT_PATTERNS)})",
+        help="collections to drop, such as 'test-*'; repeat it for more",
     )
     parser.add_argument("--yes", action="store_true", help="drop them; without this, only list them")
 
 
 def run(args: argparse.Namespace) -> int:
     try:
-        test_names = load_settings(find_root(Path.cwd())).test_names
-        selection = Selection(tuple(args.pattern or DEFAULT_PATTERNS), test_names)
-        return _purge(_open(args), list(dict.fromkeys(args.tenant or [DEFAULT_TENANT])), selection, args.yes)
+        root = find_root(Path.cwd())
+        named = Named(tuple(args.database), tuple(args.pattern), load_settings(root).test_names)
+        tenants = list(dict.fromkeys(args.tenant or [DEFAULT_TENANT]))
+        if DEFAULT_DATABASE in named.databases and DEFAULT_TENANT in tenants:
+            raise CannotPurge(
+                f"refusing to drop {DEFAULT_TENANT}/{DEFAULT_DATABASE}. Name its collections with --pattern."
+            )
+        target = _open(args)
+        plan = plan_purge(target, tenants, Chooser(named, lambda: _analyse(root), target.is_store_of), _tell)
+        return _carry_out(plan, target, args.yes)
     except (CannotPurge, CannotCheck) as error:
         _tell(f"chroma-lint: {error}")
         return 2
@@ -63,40 +83,56 @@ def _open(args: argparse.Namespace) -> Target:
     return open_server(args.host, args.port, args.ssl)
 
 
-def _purge(target: Target, tenants: Sequence[str], selection: Selection, confirmed: bool) -> int:
-    leftovers, unread = find_leftovers(target, tenants, selection, _tell)
-    for problem in unread:
+def _analyse(root: Path) -> Ownership:
+    if root in shared_directories():  # A home directory is no project, and takes long to search.
+        return Ownership()
+    _tell(f"looking for the tests' own databases in {root}")
+    ownership = analyse_ownership(root)
+    if ownership.problem:
+        raise CannotPurge(ownership.problem)
+    return ownership
+
+
+def _carry_out(plan: Plan, target: Target, confirmed: bool) -> int:
+    for problem in plan.unread:
         _tell(problem)
-    if not leftovers:
+    for item, choice in plan.kept.items():
+        print(f"kept {item}: {choice.reason}; {choice.option} would drop it")
+    failed = False
+    if not plan.dropped:
         print(f"Nothing to drop in {target.label}.")
-    elif not confirmed:
-        for leftover in leftovers:
-            print(f"would drop {leftover}")
-        print(f"Would drop {_tally(leftovers)} in {target.label}. Nothing was changed: add --yes to drop them.")
-    elif not _drop_all(target, leftovers):
-        return 1
-    return 1 if unread else 0
+    elif confirmed:
+        failed = not _drop_all(plan, target)
+    else:
+        for item, choice in plan.dropped.items():
+            print(f"would drop {item}: {choice.reason}")
+        print(f"Would drop {_tally(plan.dropped)} in {target.label}. Nothing was changed: add --yes to drop them.")
+    if plan.kept:
+        print(f"Kept {_tally(plan.kept)} with names like test data.")
+    for option, count in options_for_many(item.collection for item in plan.kept if item.collection).items():
+        print(f"{option} would drop {count:,} of them.")
+    return 1 if failed or plan.unread else 0
 
 
-def _drop_all(target: Target, leftovers: Sequence[Leftover]) -> bool:
+def _drop_all(plan: Plan, target: Target) -> bool:
     dropped = []
-    for done, leftover in enumerate(leftovers, 1):
+    for done, (item, choice) in enumerate(plan.dropped.items(), 1):
         try:
-            drop(target, leftover)
+            drop(target, item)
         except Exception as error:
-            _tell(f"could not drop {leftover}: {describe(error)}")
+            _tell(f"could not drop {item}: {describe(error)}")
         else:
-            dropped.append(leftover)
-            print(f"dropped {leftover}", flush=True)
+            dropped.append(item)
+            print(f"dropped {item}: {choice.reason}", flush=True)
         if done % _PROGRESS_EVERY == 0:
-            _tell(f"{done:,} of {len(leftovers):,} done")
-    failed = len(leftovers) - len(dropped)
+            _tell(f"{done:,} of {len(plan.dropped):,} done")
+    failed = len(plan.dropped) - len(dropped)
     print(f"Dropped {_tally(dropped)} in {target.label}." + (f" {failed:,} could not be dropped." if failed else ""))
     return not failed
 
 
-def _tally(leftovers: Sequence[Leftover]) -> str:
-    counts = Counter(leftover.kind for leftover in leftovers)
+def _tally(items: Iterable[Item]) -> str:
+    counts = Counter(item.kind for item in items)
     return " and ".join(f"{counts[kind]:,} {kind}{'s' * (counts[kind] != 1)}" for kind in ("database", "collection"))
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import pytest
 
 from chroma_lint.chroma.names import is_default
-from chroma_lint.runtime.guard import Connection, Guard
+from chroma_lint.runtime.policy import Policy
 
 _WORKER_KEY = "chroma_lint_clients"
 
@@ -22,8 +22,8 @@ Client = dict[str, Any]
 
 
 class Recording:
-    def __init__(self, guard: Guard, file: str) -> None:
-        self.guard = guard
+    def __init__(self, policy: Policy, file: str) -> None:
+        self.policy = policy
         self.file = Path(file).absolute()
         if not self.file.parent.is_dir() or self.file.is_dir():
             raise pytest.UsageError(f"--chroma-record: can't write a file at {file!r}")
@@ -40,7 +40,7 @@ class Recording:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        self.clients += map(_as_json, self.guard.connections)
+        self.clients += self.policy.journal.read("connection")
         if hasattr(session.config, "workeroutput"):
             session.config.workeroutput[_WORKER_KEY] = self.clients
         elif not self._conclude() and session.exitstatus == pytest.ExitCode.OK:
@@ -55,7 +55,7 @@ class Recording:
         """Whether the record was written and bears the verdicts out."""
         clients = [json.loads(text) for text in sorted({json.dumps(client) for client in self.clients})]
         try:
-            verdicts = _static_verdicts(self.guard.policy.root, self.environment)
+            verdicts = _static_verdicts(self.policy.root, self.environment)
         except RuntimeError as error:
             self.summary, agreed = [f"The verdicts could not be had: {error}"], False
         else:
@@ -93,18 +93,6 @@ def summarise(clients: list[Client], verdicts: Mapping[str, str]) -> list[str]:
         *sorted(lines),
         f"Sites: {len(verdicts)}. Built in this run: {len(built)}. Contradicted: {len(contradicted)}.",
     ]
-
-
-def _as_json(connection: Connection) -> Client:
-    return {
-        "built_at": [str(place) for place in connection.built_at],
-        "test": connection.test,
-        "kind": connection.store.kind,
-        "store": connection.store.location,
-        "tenant": connection.tenant,
-        "database": connection.database,
-        "isolated": connection.isolated,
-    }
 
 
 def _static_verdicts(root: Path, environment: Mapping[str, str]) -> dict[str, str]:

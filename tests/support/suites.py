@@ -26,6 +26,7 @@ def write_files(root, files):
 
 def clean_environment(**more):
     inherited = {name: value for name, value in os.environ.items() if not name.upper().startswith(_NOT_INHERITED)}
+    inherited["CHROMA_LINT_CACHE_DIR"] = os.environ["CHROMA_LINT_CACHE_DIR"]
     # The other plugins of the development environment take most of a small run's time.
     return {**inherited, "ANONYMIZED_TELEMETRY": "False", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **more}
 
