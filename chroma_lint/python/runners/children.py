@@ -23,14 +23,14 @@ from chroma_lint.engine.values import (
     Text,
     Value,
     is_none,
-    options,
     string,
 )
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.reach import SITES
 from chroma_lint.python.index.commands import Commands
 from chroma_lint.python.libraries.imports import locate_file
-from chroma_lint.python.runners.shell import Command, commands_in
+from chroma_lint.python.runners.other_programs import note_other_program
+from chroma_lint.python.runners.shell import Command, commands_in, for_each_line
 from chroma_lint.python.semantics.finder import Location
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Model
@@ -50,30 +50,51 @@ _TAKE_A_COMMAND = (
     "asyncio.create_subprocess_shell",
     "pexpect.spawn",
     "pexpect.run",
+    "anyio.run_process",
+    "anyio.open_process",
+    "psutil.Popen",
+    "trio.run_process",
 )
+_TAKE_WORDS = {"asyncio.create_subprocess_exec": 0, "os.execl": 1, "os.execlp": 1, "os.spawnl": 2, "os.spawnlp": 2}
+"""With the number of arguments before the first word."""
+_TAKE_A_LIST = {
+    **{f"os.{name}": 1 for name in ("execv", "execve", "execvp", "execvpe", "posix_spawn", "posix_spawnp")},
+    **{f"os.{name}": 2 for name in ("spawnv", "spawnve", "spawnvp", "spawnvpe")},
+}
+"""With the position of the list. The environment follows it."""
 _PYTHON = re.compile(r"(.*/)?python[\d.]*(\.exe)?$")
 _SERVERS = ("uvicorn", "gunicorn", "hypercorn", "daphne")
 
 
 def models(parent: Driver, start: Starter) -> dict[str, Model]:
-    found: dict[str, Model] = {name: partial(_spawn, parent, start) for name in _TAKE_A_COMMAND}
-    found["asyncio.create_subprocess_exec"] = lambda py, arguments: _spawn(
-        parent,
-        start,
-        py,
-        Arguments([Seq("list", Items(tuple(arguments.positional), arguments.more_positional))], arguments.keywords),
-    )
-    return found
+    spawn = partial(_spawn, parent, start)
+
+    def spread(skipped: int, py: Python, arguments: Arguments) -> Value:
+        words = Seq("list", Items(tuple(arguments.positional[skipped:]), arguments.more_positional))
+        return spawn(py, Arguments([words], arguments.keywords))
+
+    def listed(index: int, py: Python, arguments: Arguments) -> Value:
+        return spawn(py, Arguments([arguments.get(index)], {"env": arguments.get(index + 1, "env", NONE)}))
+
+    return {
+        **dict.fromkeys(_TAKE_A_COMMAND, spawn),
+        **{name: partial(spread, skipped) for name, skipped in _TAKE_WORDS.items()},
+        **{name: partial(listed, index) for name, index in _TAKE_A_LIST.items()},
+    }
 
 
 def _spawn(parent: Driver, start: Starter, py: Python, arguments: Arguments) -> Value:
-    for line in options(arguments.get(0, "args")):
-        for command in commands_in(py, line):
-            start_in = [py.it.to_text(given)] if not is_none(given := arguments.keywords.get("cwd", NONE)) else []
+    def run_line(line: Value) -> None:
+        start_in = [py.it.to_text(given)] if not is_none(given := arguments.keywords.get("cwd", NONE)) else []
+        for command in commands_in(py, line, start_in):
             in_shell = not isinstance(line, Seq) or command.words[0] not in line.items.known
-            files.run_removal(py.process, command.words, [*start_in, *command.directories], in_shell=in_shell)
+            files.run_removal(py.process, command.words, command.directories, in_shell=in_shell)
             if _may_be_ours(py, spell(command.words[0])):
                 _run_child(parent, start, command, arguments)
+            else:
+                note_other_program(py, command.words)
+
+    for_each_line(py, arguments.get(0, "args", arguments.keywords.get("command", MISSING)), run_line)
     return py.it.unknown("it comes from a child process", truth=True)
 
 
@@ -86,7 +107,10 @@ def _script(py: Python, program: str) -> str | None:
 
 
 def _run_child(parent: Driver, start: Starter, command: Command, arguments: Arguments) -> None:
-    if parent.generation >= MAX_GENERATIONS or not parent.run.wanted & SITES:
+    if not parent.run.wanted & SITES:
+        return
+    if parent.generation >= MAX_GENERATIONS:
+        parent.it.give_up("child processes start one another too deeply to follow", SITES)
         return
     it, child = parent.it, Driver(parent.run)
     child.generation = parent.generation + 1
@@ -104,7 +128,7 @@ def _run_child(parent: Driver, start: Starter, command: Command, arguments: Argu
             py.it.set_attribute(
                 py.library.external("sys"), "stdin", py.it.apply(py.library.value("io.StringIO"), given)
             )
-        _run_command(py, command.words)
+        _run_command(py, command.words, given)
 
     with child.apart():
         child.step(it.entry, trace, parent.run.reach.at(it.place().path, it.place().line), run, in_test=it.in_test)
@@ -114,8 +138,6 @@ def _inherit(parent: Driver, child: Driver, arguments: Arguments) -> None:
     it, process = child.it, child.process
     process.files.slots.update(parent.process.files.slots)
     process.slots.update(parent.process.slots)
-    if not is_none(directory := arguments.keywords.get("cwd", NONE)):
-        process.change_directory(parent.it.to_text(directory))
 
     def adopt(given: Value) -> None:
         source = parent.process.environment if is_none(given) else given
@@ -129,16 +151,19 @@ def _inherit(parent: Driver, child: Driver, arguments: Arguments) -> None:
     it.for_each(arguments.keywords.get("env", NONE), adopt)
 
 
-def _run_command(py: Python, words: Sequence[Value]) -> None:
+def _run_command(py: Python, words: Sequence[Value], standard_input: Value) -> None:
     program, *rest = words
     name = spell(program)
     for entry in reversed((string(py.process.environment.peek("PYTHONPATH")) or "").split(":")):
         if entry:
             _put_on_path(py, py.process.resolve(Const(entry)))
     if _PYTHON.match(name):
-        while rest and spell(rest[0]).startswith("-") and spell(rest[0]) not in ("-m", "-c"):
+        while rest and spell(rest[0]).startswith("-") and spell(rest[0]) not in ("-m", "-c", "-"):
             rest = rest[2 if spell(rest[0]) in ("-W", "-X") else 1 :]
-        if not rest:
+        if not rest or spell(rest[0]) == "-":
+            if not any(spell(word) in ("-V", "--version", "-h", "--help") for word in words):
+                _put_on_path(py, py.process.directory)
+                _run_text(py, [standard_input if string(standard_input) else py.data()])
             return
         program, *rest = rest
         name = spell(program)
@@ -181,6 +206,8 @@ def _run_module(py: Python, words: Sequence[Value]) -> None:
         if package:
             py.imports.load(package)
         run_as_main(py, location, package)
+    else:
+        note_other_program(py, words)
 
 
 def run_as_main(py: Python, location: Location, package: str) -> Module:
@@ -205,9 +232,15 @@ def _run_text(py: Python, words: Sequence[Value]) -> None:
 
 def _serve(py: Python, words: Sequence[Value]) -> None:
     _put_on_path(py, py.process.directory)
-    target = next((word for word in words if re.fullmatch(r"[A-Za-z_][\w.]*:[A-Za-z_]\w*", spell(word))), MISSING)
+    target = next(
+        (word for word in words if re.fullmatch(r"[A-Za-z_][\w.]*:[A-Za-z_]\w*(\(\))?", spell(word))), MISSING
+    )
     if target is not MISSING:
-        application = py.it.apply(py.library.value("_model.resolve"), target)
+        application = py.it.apply(py.library.value("_model.resolve"), Const(spell(target).removesuffix("()")))
+        if spell(target).endswith("()") or any(spell(word) == "--factory" for word in words):
+            application = py.it.apply(application)
         may_call(
             py.it, callbacks_in(py.it, [application]), Cause("a server in a child process may call it", py.it.place())
         )
+    else:
+        note_other_program(py, [Const("a server"), *words])

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import posixpath
+import re
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -12,12 +14,16 @@ from chroma_lint.project.data_files import read_ini, read_toml
 from chroma_lint.project.unreadable import Unreadable
 
 CONFIG_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+MANAGE = "manage.py"
+Runner = Literal["pytest", "unittest", "django"]
 _DEFAULTS = {
     "python_files": ["test_*.py", "*_test.py"],
     "python_classes": ["Test"],
     "python_functions": ["test"],
     "norecursedirs": ["*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv", "{arch}"],
 }
+_SWITCH = re.compile(r"-[qvsxl]+|-[rpWkmno].+|--(strict|no|disable|doctest-modules|pyargs|verbose|quiet)[\w-]*|--.*=.*")
+"""Options that certainly don't take the next word as their value."""
 _ISOLATING_OPTIONS = ("--chroma-isolate", "--chroma-real", "--chroma-record")
 
 
@@ -27,9 +33,9 @@ class Config:
     path: str = ""
     """Empty where there is no configuration."""
     options: dict[str, Any] = field(default_factory=dict)
-    environment: dict[str, Any] = field(default_factory=dict)
-    runner: Literal["pytest", "unittest", "django"] = "pytest"
-    """pytest-env's own table."""
+    runner: Runner = "pytest"
+    doctest_modules: frozenset[str] = frozenset()
+    """The modules that are collected only for the examples in their docstrings."""
 
     def words(self, name: str) -> list[str]:
         value = self.options.get(name, _DEFAULTS.get(name, []))
@@ -69,6 +75,14 @@ class Config:
     def has_option(self, option: str) -> bool:
         return option in self.words("addopts")
 
+    @property
+    def operands(self) -> list[str]:
+        """The tests that `addopts` names, or else `testpaths`."""
+        words = self.words("addopts")
+        pairs = zip(["", *words], words, strict=False)
+        named = [word for before, word in pairs if word[:1] != "-" and (before[:1] != "-" or _SWITCH.fullmatch(before))]
+        return [word.partition("::")[0] for word in named] or self.words("testpaths")
+
     def allows_plugin(self, name: str) -> bool:
         return f"no:{name}" not in self.arguments("-p")
 
@@ -93,26 +107,31 @@ def read_config(codebase: Codebase, directory: str) -> Config | None:
         path = posixpath.join(directory, name)
         if path in codebase.files and (name.lstrip(".").startswith("pytest") or b"pytest" in codebase.content(path)):
             try:
-                options, environment = _tables(name, codebase.content(path))
+                options = _options(name, codebase.content(path))
             except Unreadable as error:
                 codebase.unreadable[path] = error
                 continue
             if isinstance(options, dict):
-                config = Config(directory, path, options, environment if isinstance(environment, dict) else {})
+                config = Config(directory, path, options)
                 overrides = (word.partition("=") for o in ("-o", "--override-ini") for word in config.arguments(o))
                 return replace(config, options={**options, **{name: value for name, _, value in overrides}})
     return None
 
 
-def _tables(name: str, content: bytes) -> tuple[object, object]:
+def _options(name: str, content: bytes) -> object:
     if not name.endswith(".toml"):
         section = read_ini(content).get("tool:pytest" if name == "setup.cfg" else "pytest")
-        return section if section is not None or "pytest" not in name else {}, None
+        return section if section is not None or "pytest" not in name else {}
     document = read_toml(content)
     if name != "pyproject.toml":
-        return document.get("pytest", {}), document.get("pytest_env")
+        return document.get("pytest", {})
     tools = document.get("tool")
-    if not isinstance(tools, dict):
-        return None, None
-    table = tools.get("pytest", {} if "pytest_env" in tools else None)
-    return table.get("ini_options", table) if isinstance(table, dict) else None, tools.get("pytest_env")
+    table = tools.get("pytest") if isinstance(tools, dict) else None
+    return table.get("ini_options", table) if isinstance(table, dict) else None
+
+
+def parents(path: str) -> Iterator[str]:
+    """The directories around a path, innermost first. The root is the empty string."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path

@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.project.patterns import Patterns
+from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.python.index.loads import PythonLoads
-from chroma_lint.python.runners.config import CONFIG_FILES, Config, read_config
-from chroma_lint.python.runners.plugins import installed_plugins
+from chroma_lint.python.runners import unclaimed
+from chroma_lint.python.runners.config import CONFIG_FILES, MANAGE, Config, parents, read_config
+from chroma_lint.python.runners.doctests import doctests_in
+from chroma_lint.python.runners.layout import (
+    has_test_definitions,
+    is_among_examples,
+    is_in_test_directory,
+    is_test_support,
+)
+from chroma_lint.python.runners.plugins import installed_plugins, listed_plugins, star_imports
+from chroma_lint.python.runners.unclaimed import Unclaimed
+from chroma_lint.python.semantics.finder import Finder
 
-_TEST_DIRECTORY = re.compile(r"(^|/)(tests?|__tests__|[\w.]+[-_]tests?|tests?[-_][\w.-]+)/")
-_NOT_A_SUITE = re.compile(r"(^|/)(scripts?|examples?|tools?|docs?|samples?|demos?|archived?|templates?)/")
 _RUN_BY_NAME = ("test.py", "tests.py")
-_PLUGIN_LIST = re.compile(rb"pytest_plugins\b[^\n\[(]*(?:\[[^\]]*|\([^)]*)?")
-_STAR_IMPORT = re.compile(rb"from ([\w.]+) import \*")
-_FIXTURE = re.compile(rb"@(pytest\w*\.)?fixture\b")
-_NAMED_FOR_PYTEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
-_TEST_SUPPORT = re.compile(r"(^|/)(conftest|testing|test_?(utils|helpers|support))(\.py$|/)")
+_UNITTEST_FILES = "test*.py"
+_DOCTESTS = "--doctest-modules"
 
 
 @dataclass
@@ -34,10 +39,16 @@ class Suite:
     """Those that a whole run loads."""
     startup: list[str] = field(default_factory=list)
     """The conftests that it loads before collection."""
-    support: list[str] = field(default_factory=list)
-    """The plugins, and the other files that a conftest may take fixtures from."""
+    plugins: list[str] = field(default_factory=list)
+    """With the other files that a conftest may take fixtures from."""
+    also_loaded: list[str] = field(default_factory=list)
+    """What the runner loads although no test imports it, such as the packages around the tests."""
     starts: list[str] = field(default_factory=list)
     """Where collection starts."""
+
+    @property
+    def support(self) -> list[str]:
+        return [*self.plugins, *self.also_loaded]
 
     def position(self, path: str) -> tuple[int, list[str]]:
         """The key for the order of collection."""
@@ -49,90 +60,189 @@ class Discovery:
     def __init__(self, codebase: Codebase) -> None:
         self.codebase = codebase
         self._configs: dict[str, Config | None] = {}
+        self._start_paths: dict[str, list[str]] = {}
         self._extra_tests = Patterns(codebase.settings.tests)
 
     @cached_property
     def suites(self) -> list[Suite]:
-        suites: dict[tuple[str, str], Suite] = {}
-        sources = sorted(self.codebase.sources("python"), key=collection_order)
-        for path in sources:
-            config = self._config_for(path)
-            if (group := self._group(config, path)) is not None:
-                suites.setdefault((config.directory, group), Suite(config)).modules.append(path)
-        conftests = [path for path in sources if posixpath.basename(path) == "conftest.py"]
-        for (_, group), suite in suites.items():
-            config = suite.config
-            needed = {path for module in suite.modules for path in self.conftests_of(module, config)}
-            if group:
-                suite.startup = self.conftests_of(suite.modules[0], config)[:1]
-            else:
-                needed.update(p for p in conftests if self._config_for(p) == config and self._is_walked(config, p))
-                suite.startup = list(dict.fromkeys(self._startup(config)))
-            suite.conftests = [path for path in conftests if path in needed or path in suite.startup]
-            suite.starts = [] if group else self._starts(config)
-            suite.support = list(dict.fromkeys(self._support(suite)))
+        suites: dict[tuple[str, str, str], Suite] = {}
+        for path, group in self._groups.items():
+            config = self._runner_for(path, group)
+            key = config.directory, config.runner, group if config.runner == "pytest" else ""
+            suites.setdefault(key, Suite(config)).modules.append(path)
+        for (_, runner, group), suite in suites.items():
+            self._complete(suite, is_default_run=runner == "pytest" and not group)
         return list(suites.values())
 
     @cached_property
+    def _sources(self) -> list[str]:
+        return sorted(self.codebase.sources("python"), key=collection_order)
+
+    @cached_property
+    def _groups(self) -> dict[str, str]:
+        """Every file that a runner collects, with what has to be named to run it: nothing, for a plain `pytest`."""
+        groups = {path: self._group(self._config_for(path), path) for path in self._sources}
+        left = [path for path, group in groups.items() if group is None and self._is_for_unittest(path)]
+        if left:
+            # A module of shared cases runs with the tests that import it.
+            imported = self._loaded_by([path for path, group in groups.items() if group is not None])
+            groups.update({path: path for path in left if path not in imported})
+        return {
+            path: group or "" for path, group in groups.items() if group is not None or self._is_doctest_module(path)
+        }
+
+    def _complete(self, suite: Suite, *, is_default_run: bool) -> None:
+        config = suite.config
+        conftests = [path for path in self._sources if posixpath.basename(path) == "conftest.py"]
+        needed = {path for module in suite.modules for path in self.conftests_of(module, config)}
+        if is_default_run:
+            walked = (p for p in conftests if self._config_for(p) == config and self._is_walked(config, p))
+            needed.update(path for conftest in walked for path in self.conftests_of(conftest, config))
+            suite.starts = self._starts(config)
+            suite.startup = list(dict.fromkeys(self._startup(config)))
+        else:
+            suite.startup = self.conftests_of(suite.modules[0], config)[:1]
+        suite.conftests = [path for path in conftests if path in needed or path in suite.startup]
+        suite.plugins = list(dict.fromkeys(self._plugins(suite)))
+        suite.also_loaded = list(dict.fromkeys(self._also_loaded(suite)))
+        if is_default_run and config.has_option(_DOCTESTS):
+            others = (path for path in suite.modules if self._group(config, path) != "")
+            suite.config = replace(config, doctest_modules=frozenset(others))
+
+    @cached_property
+    def unclaimed(self) -> list[Unclaimed]:
+        codebase = self.codebase
+        claimed = {path for suite in self.suites for path in self.files_of(suite)}
+        found = list(unclaimed.of_other_runners(codebase))
+        found += (code for suite in self.suites for code in self._text_doctests(suite.config))
+        # Without any tests, all code is checked by itself, which says more than that it may run.
+        if self.suites or found:
+            others = [path for path in self._sources if path not in claimed and not self._is_ruled_out(path)]
+            if suspects := list(unclaimed.looking_like_tests(codebase, others)):
+                imported = self._loaded_by(sorted(claimed))
+                found += (code for code in suspects if code.path not in imported)
+            found += unclaimed.named_by_configuration(codebase)
+            if runner := unclaimed.doctest_runner(codebase, [*sorted(claimed), *(code.path for code in found)]):
+                followed = {p for suite in self.suites for p in suite.modules if suite.config.has_option(_DOCTESTS)}
+                paths = [path for path in unclaimed.documents(codebase) if path not in followed]
+                found += unclaimed.with_examples(codebase, paths, f"it has examples, and {runner} runs doctests")
+        return [code for code in found if code.names is not None or code.path not in self._groups]
+
+    def _is_ruled_out(self, path: str) -> bool:
+        """Whether it has the name of one of pytest's tests, which the configuration leaves out."""
+        config = self._config_for(path)
+        return self._is_named_as_test(config, path) or self._is_never_entered(path)
+
+    def _text_doctests(self, config: Config) -> Iterator[Unclaimed]:
+        globs, starts = config.arguments("--doctest-glob") or ["test*.txt"], self._starts(config)
+        if config.runner == "pytest" and config.allows_plugin("doctest"):
+            texts = (path for path in self.codebase.project.files if not path.endswith(".py"))
+            named = (path for path in texts if path in starts or any(_matches(path, glob) for glob in globs))
+            walked = [path for path in named if self._is_walked(config, path)]
+            yield from unclaimed.with_examples(self.codebase, walked, "pytest runs its examples as a doctest")
+
+    def _loaded_by(self, paths: list[str]) -> set[str]:
+        return LoadGraph(self._sources, self.codebase.shared(PythonLoads)).below(paths)
+
+    @cached_property
     def test_files(self) -> list[str]:
-        return list(dict.fromkeys(path for suite in self.suites for path in self.files_of(suite)))
+        """All that a runner may load by itself."""
+        paths = [path for suite in self.suites for path in self.files_of(suite)]
+        paths += (path for code in self.unclaimed for path in (code.path, *code.imports) if path.endswith(".py"))
+        return [path for path in dict.fromkeys(paths) if not self.codebase.settings.all_code or self.is_test_code(path)]
 
     def files_of(self, suite: Suite) -> list[str]:
         return [*suite.conftests, *suite.modules, *suite.support]
 
     @cached_property
-    def _test_file_set(self) -> frozenset[str]:
-        return frozenset(self.test_files)
+    def _test_code(self) -> frozenset[str]:
+        paths = {code.path for code in self.unclaimed if code.is_test_code}
+        for suite in self.suites:
+            paths.update({*suite.conftests, *suite.modules, *suite.plugins} - suite.config.doctest_modules)
+        return frozenset(paths)
 
     def is_test_code(self, path: str) -> bool:
-        return path in self._test_file_set or bool(_TEST_DIRECTORY.search(path) or _TEST_SUPPORT.search(path))
+        return path in self._test_code or is_in_test_directory(path) or is_test_support(path)
 
     def conftests_of(self, path: str, config: Config) -> list[str]:
         """Those that apply to a file, outermost first."""
-        directories = [directory for directory in _parents(path) if len(directory) >= len(config.directory)]
+        if config.runner != "pytest" or config.has_option("--noconftest"):
+            return []
+        top = config.within(next(iter(config.arguments("--confcutdir")), ""))
+        directories = [directory for directory in parents(path) if len(directory) >= len(top) or top.startswith("..")]
         found = (posixpath.join(directory, "conftest.py") for directory in reversed(directories))
         return [conftest for conftest in found if conftest in self.codebase.files]
 
-    def _support(self, suite: Suite) -> Iterator[str]:
+    def _plugins(self, suite: Suite) -> Iterator[str]:
         loads = self.codebase.shared(PythonLoads)
         for name in (*suite.config.arguments("-p"), *installed_plugins(self.codebase, suite.config)):
             yield from loads.module(name, "")
         for path in suite.conftests:
-            content = self.codebase.content(path)
-            if listed := _PLUGIN_LIST.search(content):
-                names = re.findall(r"""["']([\w.]+)["']""", listed[0].decode(errors="replace"))
-                yield from (found for name in names for found in loads.module(name, ""))
-                if re.search(rb"\bfor\b|[+*]|glob", listed[0]):
-                    yield from self._fixture_files
-            for name in _STAR_IMPORT.findall(content):
-                yield from (found for found in loads.module(name.decode(), path) if found in self._fixture_files)
+            names, computes_others = listed_plugins(self.codebase, path)
+            yield from (found for name in names for found in loads.module(name, ""))
+            if computes_others:
+                yield from filter(self._defines_fixtures, self._sources)
+            for name in star_imports(self.codebase, path):
+                yield from filter(self._defines_fixtures, loads.module(name, path))
 
-    @cached_property
-    def _fixture_files(self) -> list[str]:
-        """Those that define fixtures, other than conftests and test modules."""
-        others = (path for path in self.codebase.sources("python") if not _NAMED_FOR_PYTEST.search(path))
-        return [path for path in others if _FIXTURE.search(self.codebase.content(path))]
+    def _defines_fixtures(self, path: str) -> bool:
+        """Conftests and test modules don't count."""
+        if path in self._groups or posixpath.basename(path) == "conftest.py":
+            return False
+        unit = self.codebase.unit(path) if self.codebase.spells(path, b"fixture") else None
+        return unit is not None and any(each.kind == "function" and "fixture" in each.mentions for each in unit.outline)
+
+    def _also_loaded(self, suite: Suite) -> Iterator[str]:
+        config, loads = suite.config, self.codebase.shared(PythonLoads)
+        for directory in dict.fromkeys(directory for path in suite.modules for directory in parents(path)):
+            package = posixpath.join(directory, "__init__.py")
+            if len(directory) >= len(config.directory) and package in self.codebase.files:
+                yield from [package] if self.codebase.content(package) else []
+        if config.runner == "django":
+            yield config.within(MANAGE)
+        for name in (*config.arguments("--ds"), *config.words("DJANGO_SETTINGS_MODULE")):
+            yield from loads.imported(name, config.path)
+        for path in suite.modules if config.has_option(_DOCTESTS) else ():
+            names = (name for doctest in doctests_in(self.codebase, path) for name in doctest.imports)
+            yield from (file for name in names for file in loads.imported(name, path))
+
+    def _runner_for(self, path: str, group: str) -> Config:
+        """pytest, unless nothing says that the file is pytest's and another runner finds it."""
+        config = self._config_for(path)
+        is_configured = bool(config.path) or "pytest" in self.codebase.shared(Finder).dependencies
+        is_pytests = self._is_named_as_test(config, path) or path in self._starts(config)
+        if (is_configured and (is_pytests or not group)) or not _matches(path, _UNITTEST_FILES):
+            return config
+        if self.conftests_of(path, config) or "pytest" in self.codebase.scan(path).imports:
+            return config
+        for directory in parents(path):
+            manage = posixpath.join(directory, MANAGE)
+            if manage in self.codebase.files and self.codebase.spells(manage, b"DJANGO_SETTINGS_MODULE"):
+                return Config(directory, runner="django")
+        if is_pytests or posixpath.basename(path) in _RUN_BY_NAME or self._extra_tests.covers(path):
+            return config
+        return Config(config.directory, options={"pythonpath": config.words("pythonpath")}, runner="unittest")
 
     def _config_for(self, path: str) -> Config:
-        for directory in _parents(path):
+        for directory in parents(path):
             if directory not in self._configs:
                 has_file = any(name in CONFIG_FILES for name in self.codebase.listing.get(directory, ()))
                 self._configs[directory] = read_config(self.codebase, directory) if has_file else None
             if (config := self._configs[directory]) is not None:
                 return config
-        packaged = (d for d in _parents(path) if {"pyproject.toml", "setup.py"}.intersection(self.codebase.listing[d]))
+        packaged = (d for d in parents(path) if {"pyproject.toml", "setup.py"}.intersection(self.codebase.listing[d]))
         return Config(next(packaged, ""))
 
     def _group(self, config: Config, path: str) -> str | None:
         """Empty for a file that a plain `pytest` collects; else what has to be named to run it; None if no test."""
         name = posixpath.basename(path)
-        is_named_so = any(_matches(path, pattern) for pattern in config.words("python_files"))
-        if is_named_so and name != "conftest.py" and self._is_walked(config, path):
+        is_named_so = self._is_named_as_test(config, path)
+        if (is_named_so or path in self._starts(config)) and name != "conftest.py" and self._is_walked(config, path):
             return ""
         relative = path[len(config.directory) :].lstrip("/")
         if self._extra_tests.covers(path) and name not in ("conftest.py", "__init__.py"):
             return posixpath.dirname(path) or "."
-        if _NOT_A_SUITE.search(relative):
+        if is_among_examples(relative):
             return None
         if name in _RUN_BY_NAME:
             is_library = (
@@ -141,17 +251,34 @@ class Discovery:
             is_settings = posixpath.basename(posixpath.dirname(path)) in ("settings", "config")
             return None if (is_library or is_settings) and not self._uses_a_runner(path) else path
         # A list of test paths may be stale, and a suite may be left out of the default run only.
-        if is_named_so and not self._is_never_entered(config, path):
-            in_tests = _TEST_DIRECTORY.search(relative)
-            if in_tests or self._uses_a_runner(path):
-                return posixpath.dirname(path) or "."
+        if is_named_so and not self._is_never_entered(path):
+            is_test = is_in_test_directory(relative) or self._uses_a_runner(path)
+            return (posixpath.dirname(path) or ".") if is_test else None
         return None
+
+    def _is_named_as_test(self, config: Config, path: str) -> bool:
+        return any(_matches(path, pattern) for pattern in config.words("python_files"))
+
+    def _is_for_unittest(self, path: str) -> bool:
+        """Whether `unittest discover` or Django finds tests in it."""
+        if not _matches(path, _UNITTEST_FILES) or is_among_examples(path) or self._is_never_entered(path):
+            return False
+        unit = self.codebase.unit(path)
+        derives = unit is not None and any(each.kind == "class" and len(each.mentions) > 2 for each in unit.outline)
+        return derives and has_test_definitions(self.codebase, path) and not self._is_ruled_out(path)
+
+    def _is_doctest_module(self, path: str) -> bool:
+        config, name = self._config_for(path), posixpath.basename(path)
+        if not config.has_option(_DOCTESTS) or name in ("__main__.py", "conftest.py"):
+            return False
+        is_installer = name == "setup.py" and any(self.codebase.spells(path, w) for w in (b"setuptools", b"distutils"))
+        return not is_installer and self._is_walked(config, path)
 
     def _uses_a_runner(self, path: str) -> bool:
         imports = self.codebase.scan(path).imports
         return any(name in ("pytest", "unittest", "django.test") for name in imports)
 
-    def _is_never_entered(self, config: Config, path: str) -> bool:
+    def _is_never_entered(self, path: str) -> bool:
         return any(name.startswith(".") or name in ("build", "dist") for name in path.split("/")[:-1])
 
     def _is_walked(self, config: Config, path: str) -> bool:
@@ -162,38 +289,41 @@ class Discovery:
             return False
         for start in self._starts(config):
             if not start or f"{path}/".startswith(f"{start}/"):
-                entered = [directory for directory in _parents(path) if len(directory) > len(start)]
+                entered = [directory for directory in parents(path) if len(directory) > len(start)]
                 if not any(_matches(d, pattern) for d in entered for pattern in config.words("norecursedirs")):
                     return True
         return False
 
     def _starts(self, config: Config) -> list[str]:
-        found: list[str] = []
-        for pattern in config.paths("testpaths"):
-            if any(letter in pattern for letter in "*?["):
-                found += [path for path in self.codebase.listing if fnmatchcase(path, pattern)]
-            elif self.codebase.is_directory(pattern) or self.codebase.is_file(pattern):
-                found.append(self.codebase.follow(pattern))
-        return found or [config.directory]
+        if config.directory not in self._start_paths:
+            found = [path for operand in config.operands for path in self._paths_named(config, operand)]
+            self._start_paths[config.directory] = found or [config.directory]
+        return self._start_paths[config.directory]
+
+    def _paths_named(self, config: Config, operand: str) -> list[str]:
+        codebase, pattern = self.codebase, config.within(operand)
+        if any(letter in pattern for letter in "*?["):
+            spellings = (pattern, pattern.replace("**/", ""))
+            depth = None if "**" in pattern else pattern.count("/")
+            paths = (path for path in (*codebase.listing, *codebase.project.files) if depth in (None, path.count("/")))
+            return sorted(path for path in paths if any(fnmatchcase(path, spelling) for spelling in spellings))
+        if codebase.is_directory(pattern) or codebase.is_file(pattern):
+            return [codebase.follow(pattern)]
+        modules = codebase.shared(PythonLoads).module(operand, config.path) if config.has_option("--pyargs") else ()
+        return [path.removesuffix("/__init__.py") for path in modules]
 
     def _startup(self, config: Config) -> Iterator[str]:
         for start in self._starts(config):
             yield from self.conftests_of(posixpath.join(start, "conftest.py"), config)
             for name in self.codebase.listing.get(start, ()):
                 path = posixpath.join(start, name, "conftest.py")
-                if name.startswith("test") and path in self.codebase.files:
+                if name.startswith("test") and path in self.conftests_of(path, config):
                     yield path
 
 
 def collection_order(path: str) -> list[str]:
     """Files and directories are sorted together, and a conftest loads as its directory is entered."""
     return ["" if name == "conftest.py" else name for name in path.split("/")]
-
-
-def _parents(path: str) -> Iterator[str]:
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
 
 
 def _matches(path: str, pattern: str) -> bool:

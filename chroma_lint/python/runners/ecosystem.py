@@ -17,6 +17,7 @@ from chroma_lint.python.runners.discovery import Discovery
 from chroma_lint.python.runners.program import PythonProgram
 from chroma_lint.python.runners.schedule import Schedule
 from chroma_lint.python.runners.stub_run import run_stub_suites
+from chroma_lint.python.runners.unclaimed import note_unclaimed
 from chroma_lint.results import Place
 
 
@@ -52,6 +53,7 @@ class PythonEcosystem:
         for suite in sorted(self._discovery.suites, key=lambda suite: min(map(run.reach.distance, suite.modules))):
             if run.is_worth_running(run.reach.within(self._discovery.files_of(suite))):
                 Schedule(run, suite, self._discovery).go()
+        note_unclaimed(run, self._discovery.unclaimed)
 
     def stub_events(self, flag_word: str) -> Sequence[StubEvent]:
         return run_stub_suites(self.codebase, self._discovery, flag_word)

@@ -2,32 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import takewhile
 
+from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.values import (
-    FALSE,
     MISSING,
     NONE,
     TRUE,
     Arguments,
+    Bound,
+    Cause,
     Const,
+    Function,
     Native,
     Unknown,
     Value,
     options,
     string,
 )
+from chroma_lint.project.dependencies import allowed_versions
 from chroma_lint.proof.driver import Ending
 from chroma_lint.python.libraries.primitives import underlying_function
+from chroma_lint.python.runners.doctests import run_examples
 from chroma_lint.python.runners.fixtures import Requests
-from chroma_lint.python.runners.items import INHERITED, SCOPES, is_unittest_case, marks_in, texts_in
+from chroma_lint.python.runners.items import (
+    INHERITED,
+    SCOPES,
+    Mark,
+    is_unittest_case,
+    marks_in,
+    marks_of,
+    members,
+    texts_in,
+)
 from chroma_lint.python.runners.session import Session, Test
 from chroma_lint.python.semantics import attributes
 from chroma_lint.python.semantics.host import from_host
+from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.semantics.objects import Instance
 from chroma_lint.results import Step
 from chroma_lint.system import machine
@@ -55,7 +71,8 @@ def _run_test(session: Session, test: Test, ends: str) -> Ending:
 
     def run() -> None:
         session.lifetimes.move_to(item)
-        session.py.process.environment.put(session.it, _CURRENT_TEST, Const(f"{item.name} (call)"))
+        if session.config.runner == "pytest":
+            session.py.process.environment.put(session.it, _CURRENT_TEST, Const(f"{item.name} (call)"))
         session.import_outer_packages(item.module.path)
         execution.run()
 
@@ -69,11 +86,22 @@ def _run_test(session: Session, test: Test, ends: str) -> Ending:
     return ending
 
 
+def _calls_nose_methods(codebase: Codebase) -> bool:
+    """pytest did until version 8."""
+    limits = (limit for versions in allowed_versions(codebase.project, "pytest") for limit in versions)
+    ceilings = (limit for limit in limits if limit.operator in ("==", "~=", "<", "<="))
+    return any(
+        limit.version.partition(".")[0] in "34567" or (limit.operator == "<" and "8.0" not in limit)
+        for limit in ceilings
+    )
+
+
 class _Execution:
     def __init__(self, session: Session, test: Test) -> None:
         self.session, self.test, self.item = session, test, test.item
         self.py, self.it = session.py, session.it
         self.node: Value = NONE
+        self.skipped_at: set[str] = set()
 
     def run(self) -> None:
         session, item, it = self.session, self.item, self.it
@@ -81,8 +109,8 @@ class _Execution:
         names = list(dict.fromkeys([*(fixture.name for fixture in self.test.fixtures), *session.requested(item)]))
         self.node = node = self._node(instance, names)
         session.hooks.call(self.test.hooks, "pytest_collection_modifyitems", items=self.py.list(node))
-        if self._is_skipped():
-            raise Raised(it.apply(self.py.library.value("unittest.SkipTest")))
+        self.skipped_at = set(self._skips())
+        self._skip_if_due("start")
         shared = {name: it.get_attribute(node, name) for name in _SHARED_WITH_REQUESTS}
         requests = Requests(item, self.test.visible, session.lifetimes, {**shared, "node": node})
         holders = [*self.test.hooks, *session.hooks.objects]
@@ -105,6 +133,7 @@ class _Execution:
         return NONE
 
     def _set_up_all(self, requests: Requests, instance: Value, declared: list[str]) -> None:
+        self._set_up_packages()
         # A hook may have added names at either end.
         names = texts_in(self.py, self.it.get_attribute(self.node, "fixturenames"))
         for name in takewhile(lambda name: name not in declared, names):
@@ -125,6 +154,7 @@ class _Execution:
         def call(_: Arguments) -> Value:
             if is_case:
                 self.session.lifetimes.add_finalizer("function", partial(self._call, instance, "doCleanups"))
+                self._call_overrides(instance)
                 self._pairs("function", instance, _CASE_METHODS)
             callee = it.get_attribute(instance, item.attribute) if item.classes else item.function
             if item.place.path == item.module.path:
@@ -134,7 +164,14 @@ class _Execution:
 
         if item.attribute == INHERITED:
             return
+        if item.doctest is not None:
+            shared = self.py.as_table(requests.value("doctest_namespace")).entries()
+            names = {name: value for key, value in shared if (name := string(key))}
+            names["getfixture"] = it.get_attribute(requests.value("request"), "getfixturevalue")
+            run_examples(self.py, item.module, item.doctest, names)
+            return
         arguments = requests.arguments(self.session.parameters_of(item))
+        self._skip_if_due("call")
         if (function := underlying_function(self.py, item.function)[0]) is not None:
             self.session.stubs.judge_branches(function)
         is_case = bool(item.classes) and is_unittest_case(self.py, item.classes[-1])
@@ -148,19 +185,35 @@ class _Execution:
         else:
             call(arguments)
 
-    def _is_skipped(self) -> bool:
-        """Only a skip that holds on every machine counts."""
-        skipped = False
+    def _skips(self) -> Iterator[str]:
+        """When each skip takes effect. Only one that holds on every machine counts."""
         for mark in marks_in(self.it.get_attribute(self.node, "own_markers")):
             if mark.name == "skipif":
                 condition = mark.get(0, "condition", TRUE)
-                truth, origin = self.it.truth(condition), self.it.influence_on(condition)
-                is_certain = string(condition) is None and (origin is None or origin.influence is not AMBIENT)
-                skips = bool(truth) and is_certain
+                skips = self._always_holds(condition)
                 self.session.stubs.judge_condition(condition, mark.instance, self.item.module, skips=skips)
-                skipped = skipped or skips
-            skipped = skipped or mark.name == "skip" or (mark.name == "xfail" and mark.get(9, "run", TRUE) is FALSE)
-        return skipped
+                yield from [self._moment_of(mark)] if skips else []
+            elif mark.name == "xfail":
+                holds_back = self.it.truth(mark.get(None, "run", TRUE)) is False
+                yield from ["start"] if holds_back and self._always_holds(mark.get(0, "condition", TRUE)) else []
+            elif mark.name == "skip":
+                yield "start"
+
+    def _always_holds(self, condition: Value) -> bool:
+        origin = self.it.influence_on(condition)
+        is_certain = string(condition) is None and (origin is None or origin.influence is not AMBIENT)
+        return is_certain and bool(self.it.truth(condition))
+
+    def _moment_of(self, mark: Mark) -> str:
+        """unittest's decorators take effect late: the set-up of whatever is around them still runs."""
+        if mark.get(None, "of_unittest") is MISSING:
+            return "start"
+        is_of_function = any(own.instance is mark.instance for own in marks_of(self.item.function))
+        return "call" if is_of_function else "class"
+
+    def _skip_if_due(self, moment: str) -> None:
+        if moment in self.skipped_at:
+            raise Raised(self.it.apply(self.py.library.value("unittest.SkipTest")))
 
     def _instance(self) -> Value:
         if not self.item.classes:
@@ -201,24 +254,56 @@ class _Execution:
 
     def _set_up(self, scope: str, instance: Value) -> None:
         item, done = self.item, self.session.lifetimes.values[scope]
+        self._skip_if_due(scope)
         key = ("set-up", item.module, item.classes if scope != "module" else ())
-        if key in done.slots or scope in ("session", "package"):
+        if key in done.slots or scope in ("session", "package") or item.doctest is not None:
             return
         self.it.heap.write(done, key, TRUE)
         if scope == "module":
-            if self.py.process.codebase.spells(item.module.path, b"Module"):
-                cleanups = self.py.library.value("unittest.doModuleCleanups")
-                self.session.lifetimes.add_finalizer(scope, partial(self.it.apply, cleanups))
-            self._pairs(scope, item.module, _MODULE_METHODS, item.module)
+            cleanups = self.py.library.value("unittest.doModuleCleanups")
+            self.session.lifetimes.add_finalizer(scope, partial(self.it.apply, cleanups))
+            self._pairs(scope, item.module, (*_MODULE_METHODS, *self._nose_methods()), item.module)
         elif scope == "class" and item.classes:
             cls = item.classes[-1]
             if is_unittest_case(self.py, cls):
                 self.session.lifetimes.add_finalizer(scope, partial(self._class_cleanups, cls))
             self._pairs(scope, cls, _CLASS_METHODS, cls)
         elif scope == "function" and item.classes:
-            self._pairs(scope, instance, (("setup_method", "teardown_method"),), item.function)
+            self._pairs(scope, instance, (("setup_method", "teardown_method"), *self._nose_methods()), item.function)
         elif scope == "function":
             self._pairs(scope, item.module, (("setup_function", "teardown_function"),), item.function)
+
+    def _set_up_packages(self) -> None:
+        lifetimes = self.session.lifetimes
+        for package in sorted(self.py.imports.from_files(), key=lambda module: len(module.path)):
+            directory, key = package.path.removesuffix("__init__.py"), ("set-up", package)
+            is_around = directory != package.path and self.item.module.path.startswith(directory)
+            has_methods = any(name in package.slots for pair in _MODULE_METHODS for name in pair)
+            if is_around and has_methods and key not in lifetimes.values["package"].slots:
+                self.it.heap.write(lifetimes.values["package"], key, TRUE)
+                lifetimes.keep_within("package", directory)
+                self._pairs("package", package, _MODULE_METHODS, package)
+
+    def _nose_methods(self) -> tuple[tuple[str, str], ...]:
+        return (("setup", "teardown"),) if self.py.process.codebase.shared(_calls_nose_methods) else ()
+
+    def _call_overrides(self, instance: Value) -> None:
+        """A library's test case may call any method that the tests' own code doesn't."""
+        if not isinstance(instance, Instance) or all(
+            is_standard(getattr(base, "name", "")) for base in instance.cls.foreign
+        ):
+            return
+        known = {name for pair in (*_CASE_METHODS, *_CLASS_METHODS) for name in pair}
+        methods = {name: value for name, value in members(instance.cls) if isinstance(value, Function)}
+        paths = {method.closure.module.path for method in methods.values() if not method.closure.module.is_model}
+        units = filter(None, map(self.py.process.codebase.unit, sorted(paths)))
+        known.update(name for unit in units for each in unit.outline for name in each.mentions - set(each.defines[:1]))
+        overrides = [
+            Bound(method, instance)
+            for name, method in methods.items()
+            if name not in known and not name.startswith("test")
+        ]
+        may_call(self.it, overrides, Cause("the library's test case may call it", self.item.place))
 
     def _class_cleanups(self, cls: Value) -> None:
         self.it.apply(self.it.get_attribute(self.py.library.value("unittest.TestCase"), "doCleanups"), cls)

@@ -6,10 +6,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from chroma_lint.engine.containers import Seq, Table
-from chroma_lint.engine.values import MISSING, NONE, Const, Function, Module, Obj, Value, options, string
+from chroma_lint.engine.containers import OTHERS, Seq, Table, reach_of
+from chroma_lint.engine.libraries import callbacks_in
+from chroma_lint.engine.values import (
+    MISSING,
+    NONE,
+    Cause,
+    Const,
+    Function,
+    Module,
+    Obj,
+    Unknown,
+    Value,
+    options,
+    string,
+)
+from chroma_lint.proof.reach import SITES
 from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.runners.config import Config
+from chroma_lint.python.runners.doctests import Doctest, doctests_in
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, Descriptor, Instance
 from chroma_lint.results import Place
@@ -34,8 +49,8 @@ class Mark:
     instance: Instance
     arguments: tuple[Value, ...]
 
-    def get(self, index: int, keyword: str, default: Value = MISSING) -> Value:
-        if index < len(self.arguments):
+    def get(self, index: int | None, keyword: str, default: Value = MISSING) -> Value:
+        if index is not None and index < len(self.arguments):
             return self.arguments[index]
         keywords = self.instance.slots.get("kwargs")
         return keywords.slots.get(keyword, default) if isinstance(keywords, Table) else default
@@ -53,8 +68,12 @@ class Item:
     marks: tuple[Mark, ...]
     parameters: dict[str, Value] = field(default_factory=dict)
     fixture_parameters: dict[str, Value] = field(default_factory=dict)
-    is_opaque: bool = False
-    """It runs code that no function of it shows, such as a doctest's examples, so it may reach anything."""
+    doctest: Doctest | None = None
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether it runs code that no function of it shows, so that it may reach anything."""
+        return self.doctest is not None
 
     @property
     def suffix(self) -> str:
@@ -84,21 +103,24 @@ def fixtures_in(py: Python, holder: Obj) -> list[Fixture]:
     for name, value in members(holder):
         inner = value.slots.get("__func__", value) if isinstance(value, Descriptor) else value
         if isinstance(inner, Instance) and is_pytests(inner, "Fixture"):
-            slots, scope = inner.slots, string(inner.slots["scope"])
+            slots = inner.slots
             autouse = py.it.truth(slots["autouse"]) is not False
             is_method = isinstance(holder, Class) and getattr(value, "kind", "") != "staticmethod"
             chosen = string(slots["name"]) or name
-            found.append(
-                Fixture(
-                    chosen,
-                    slots["__wrapped__"],
-                    scope if scope and scope in SCOPES else "function",
-                    autouse,
-                    slots["params"],
-                    is_method,
-                )
-            )
+            scope = _scope_of(py, inner, chosen)
+            found.append(Fixture(chosen, slots["__wrapped__"], scope, autouse, slots["params"], is_method))
     return sorted(found, key=lambda fixture: fixture.name)
+
+
+def _scope_of(py: Python, fixture: Instance, name: str) -> str:
+    """Of several that it may have, the widest: that is set up first, before a test's other fixtures protect it."""
+    given = fixture.slots["scope"]
+    if string(given) is None:
+        given = py.it.apply(py.it.get_attribute(fixture, "_choose_scope"), Const(name))
+    possible = {string(option) for option in options(given)}
+    if len(possible) > 1 or None in possible:
+        py.it.give_up(f"the scope of the fixture {name} isn't known", reach_of(fixture.slots["__wrapped__"]) & SITES)
+    return next((scope for scope in SCOPES if scope in possible), "function")
 
 
 def marks_in(listed: Value) -> tuple[Mark, ...]:
@@ -113,38 +135,72 @@ def marks_in(listed: Value) -> tuple[Mark, ...]:
     return tuple(found)
 
 
-def _marks_of(holder: Value) -> tuple[Mark, ...]:
+def marks_of(holder: Value) -> tuple[Mark, ...]:
     owners = holder.mro if isinstance(holder, Class) else [holder] if isinstance(holder, Obj) else []
     return tuple(mark for owner in owners for mark in marks_in(owner.slots.get("pytestmark", MISSING)))
 
 
 def is_unittest_case(py: Python, cls: Class) -> bool:
-    foreign = (getattr(base, "name", "") for base in cls.foreign)
-    return py.library.value("unittest.TestCase") in cls.mro or any(name.endswith("TestCase") for name in foreign)
+    """A library's class may be one, whatever it is called. Its standard suites for pytest end in `Tests`."""
+    foreign = [getattr(base, "name", "") for base in cls.foreign]
+    may_be = (name for name in foreign if "Test" in name.rpartition(".")[2] and not name.endswith("Tests"))
+    return py.library.value("unittest.TestCase") in cls.mro or any(may_be)
 
 
-def items_in(py: Python, config: Config, module: Module, classes: tuple[Class, ...] = ()) -> Iterator[Item]:
+def items_in(py: Python, config: Config, module: Module) -> Iterator[Item]:
+    if config.has_option("--doctest-modules"):
+        for doctest in doctests_in(py.process.codebase, module.path):
+            name = ".".join(filter(None, (module.name, doctest.name)))
+            yield Item(
+                f"{module.path}::{name}", Place(module.path, doctest.line), module, (), name, NONE, (), doctest=doctest
+            )
+    if module.path not in config.doctest_modules:
+        yield from _items_in(py, config, module, ())
+
+
+def _items_in(py: Python, config: Config, module: Module, classes: tuple[Class, ...]) -> Iterator[Item]:
     holder: Obj = classes[-1] if classes else module
     if _says_test(py, holder) is False or (classes and _is_abstract(py, classes[-1])):
         return
     in_case = bool(classes) and is_unittest_case(py, classes[-1])
-    listed = list(members(holder))
-    for name, value in sorted(listed, key=lambda member: member[0]) if in_case else listed:
+    listed = sorted(members(holder), key=lambda member: member[0]) if in_case else list(members(holder))
+    prefixes = config.words("python_functions")
+    if in_case:
+        prefixes = ["test"] if any(name.startswith("test") for name, _ in listed) else ["runTest"]
+    for name, value in listed:
+        callee = value.slots.get("__func__", value) if isinstance(value, Descriptor) else value
         if isinstance(value, Class):
-            is_named_so = _is_named(name, config.words("python_classes")) or _says_test(py, value)
-            is_named_so = is_named_so and value.own("__init__") is MISSING
-            is_model = not value.is_builtin and value.born < 0
-            if (is_named_so or is_unittest_case(py, value)) and value not in classes and not is_model:
-                yield from items_in(py, config, module, (*classes, value))
-        elif _is_named(name, ["test", "runTest"] if in_case else config.words("python_functions")):
-            callee = value.slots.get("__func__", value) if isinstance(value, Descriptor) else value
+            if value not in classes and _is_test_class(py, config, name, value):
+                yield from _items_in(py, config, module, (*classes, value))
+        elif isinstance(value, Unknown):
+            if _is_named(name, [*prefixes, *config.words("python_classes")]):
+                _give_up(py, module, f"{name} may be a test that a library made", value)
+        elif _is_named(name, prefixes) or (not in_case and _says_test(py, callee)):
             function = underlying_function(py, callee)[0]
             if function is not None and not is_pytests(callee, "Fixture") and _says_test(py, callee) is not False:
-                marks = tuple(mark for owner in (callee, *reversed(classes), module) for mark in _marks_of(owner))
+                marks = tuple(mark for owner in (callee, *reversed(classes), module) for mark in marks_of(owner))
                 title = "::".join([module.path, *(cls.name for cls in classes), name])
                 yield Item(title, _place_of(function, module), module, classes, name, callee, marks)
+        elif name.startswith("describe_") or name == "load_tests":
+            _give_up(py, module, f"{name} makes tests in a way that isn't followed", value)
+    if OTHERS in holder.slots:
+        _give_up(py, module, "tests are made under names that aren't known", holder.slots[OTHERS])
     if classes and not in_case and any(getattr(base, "name", "").endswith("Tests") for base in classes[-1].foreign):
         yield _inherited_tests(py, module, classes)
+
+
+def _is_test_class(py: Python, config: Config, name: str, cls: Class) -> bool:
+    if not cls.is_builtin and cls.born < 0:  # a model's own
+        return False
+    is_named_so = _is_named(name, config.words("python_classes")) or bool(_says_test(py, cls))
+    return (is_named_so and cls.own("__init__") is MISSING) or is_unittest_case(py, cls)
+
+
+def _give_up(py: Python, module: Module, reason: str, value: Value) -> None:
+    targets = 0
+    for held in callbacks_in(py.it, [value]):
+        targets |= reach_of(held)
+    py.it.note_gap(Cause(reason, Place(module.path, 1)), targets & SITES)
 
 
 def _inherited_tests(py: Python, module: Module, classes: tuple[Class, ...]) -> Item:
@@ -154,7 +210,7 @@ def _inherited_tests(py: Python, module: Module, classes: tuple[Class, ...]) -> 
     function = underlying_function(py, own[0].function)[0] if own else None
     place = Place(module.path, 1) if function is None else _place_of(function, module)
     title = "::".join([module.path, *(each.name for each in classes), INHERITED])
-    return Item(title, place, module, classes, INHERITED, NONE, (usage, *_marks_of(cls), *_marks_of(module)))
+    return Item(title, place, module, classes, INHERITED, NONE, (usage, *marks_of(cls), *marks_of(module)))
 
 
 def _says_test(py: Python, holder: Value) -> bool | None:
@@ -164,15 +220,17 @@ def _says_test(py: Python, holder: Value) -> bool | None:
 
 
 def _is_abstract(py: Python, cls: Class) -> bool:
-    """The decorator leaves no mark on a function, so this reads the source."""
+    """The interpreter drops `ABC` from a class's bases, so the outline has to say who derives from it."""
+    names = {base.name for base in cls.mro}
     for _, value in members(cls):
-        inner = value.slots.get("fget", value) if isinstance(value, Descriptor) else value
-        if isinstance(inner, Function) and not (home := inner.closure.module).is_model:
-            codebase = py.process.codebase
-            if codebase.spells(home.path, b"ABC"):
-                header = codebase.text_around(home.path, inner.node.line).partition("def ")[0]
-                if "abstractmethod" in header:
-                    return True
+        method = value.slots.get("fget", value) if isinstance(value, Descriptor) else value
+        if isinstance(method, Function) and "__isabstractmethod__" in method.slots:
+            unit = py.process.codebase.unit(method.closure.module.path)
+            headers = (
+                (each for each in unit.outline if each.kind == "class" and each.defines[0] in names) if unit else ()
+            )
+            if any(header.mentions & {"ABC", "ABCMeta"} for header in headers):
+                return True
     return False
 
 

@@ -5,22 +5,25 @@ from __future__ import annotations
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.spelling import spell
-from chroma_lint.engine.values import Const, Value, options, string
+from chroma_lint.engine.values import MISSING, Const, Items, Text, Value, options, string
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.system import files
 
-MAX_NESTED_SHELLS = 3
-_SHELLS = ("sh", "bash", "zsh", "dash")
+MAX_CHOICES = 4
+"""A further word of a command that has several possible values is unknown."""
+_SHELLS = ("sh", "bash", "zsh", "dash", "source", ".")
 _LAUNCHERS = frozenset(
     {"uv", "poetry", "pipenv", "pdm", "hatch", "run", "env", "coverage", "nohup", "exec", "timeout", "time", "nice"}
     | {"export", "if", "then", "else", "do"}
 )
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.S)
+_RULE = re.compile(r"^([\w. -]+):(?!=)(.*)\n((?:\t.*\n?|\n)*)", re.M)
+_MAKE_VARIABLE = re.compile(r"^(\w+) *[:?]?= *(.*)", re.M)
 _VARIABLE = re.compile(r"\$\{?(\w+)(?::?-([^}]*))?\}?")
 
 
@@ -29,19 +32,37 @@ class Command:
     words: Sequence[Value]
     variables: dict[str, Value]
     directories: tuple[Value, ...]
-    """Each `cd` before it."""
+    """Where the line starts, and each `cd` before it."""
 
 
-def commands_in(py: Python, line: Value) -> Iterator[Command]:
+def for_each_line(py: Python, given: Value, action: Callable[[Value], None]) -> None:
+    """Acts on each line that a value may be, on a path of its own. No word of a list is then a choice."""
+
+    def settle(settled: list[Value], words: Sequence[Value], choices: int) -> None:
+        index = next((index for index, word in enumerate(words) if len(options(word)) > 1), None)
+        if index is None:
+            action(Seq("list", Items((*settled, *(options(word)[0] for word in words)))))
+        else:
+            word = words[index] if choices < MAX_CHOICES else py.data(words[index])
+            before = [*settled, *(options(each)[0] for each in words[:index])]
+            py.it.for_each(word, lambda option: settle([*before, option], words[index + 1 :], choices + 1))
+
+    def act(line: Value) -> None:
+        if isinstance(line, Seq):
+            settle([], [py.it.to_text(word) for word in line.items.all()], 0)
+        else:
+            py.it.for_each(py.it.to_text(line), action)
+
+    py.it.for_each(given, act)
+
+
+def commands_in(py: Python, line: Value, directories: Sequence[Value]) -> Iterator[Command]:
     """`line` is a list of words or a shell's text. Every command is taken to run, whatever decides that."""
-    if isinstance(line, Seq):
-        parsed = [[options(py.it.to_text(word))[0] for word in line.items.all()]]
-    else:
-        parsed = _parse(py, py.it.to_text(line))
-    return _flatten(py, parsed, Command((), {}, ()), 0)
+    parsed = [list(line.items.known)] if isinstance(line, Seq) else _parse(py, line)
+    return _flatten(py, parsed, Command((), {}, tuple(directories)), frozenset())
 
 
-def _flatten(py: Python, parsed: list[list[Value]], outer: Command, depth: int) -> Iterator[Command]:
+def _flatten(py: Python, parsed: list[list[Value]], outer: Command, running: frozenset[str]) -> Iterator[Command]:
     exported, directories = dict(outer.variables), outer.directories
     for spelt in parsed:
         variables = dict(exported)
@@ -54,10 +75,10 @@ def _flatten(py: Python, parsed: list[list[Value]], outer: Command, depth: int) 
             exported = variables
         elif spell(words[0]) == "cd":
             directories += tuple(word for word in words[1:2] if not set("$`*") & set(spell(word)))
-        elif (script := _shell_script(py, words)) is None:
+        elif (script := _shell_script(py, words, directories)) is None:
             yield Command(words, variables, directories)
-        elif depth < MAX_NESTED_SHELLS:
-            yield from _flatten(py, _parse(py, script[0]), Command(script[1], variables, directories), depth + 1)
+        elif (text := spell(script[0])) not in running:
+            yield from _flatten(py, _parse(py, script[0]), Command(script[1], variables, directories), running | {text})
 
 
 def _expand(word: Value, variables: dict[str, Value], arguments: Sequence[Value]) -> Sequence[Value]:
@@ -71,9 +92,13 @@ def _expand(word: Value, variables: dict[str, Value], arguments: Sequence[Value]
     return [Const(_VARIABLE.sub(lambda m: spell(variables[m[1]]) if m[1] in variables else m[2] or m[0], text))]
 
 
-def _shell_script(py: Python, words: Sequence[Value]) -> tuple[Value, Sequence[Value]] | None:
+def _shell_script(
+    py: Python, words: Sequence[Value], directories: Sequence[Value]
+) -> tuple[Value, Sequence[Value]] | None:
     """The text that a shell is asked to run, and its arguments."""
     program = posixpath.basename(spell(words[0]))
+    if program == "make":
+        return _recipes(string(_read(py, Const("Makefile"), directories)) or "", [*map(spell, words[1:])]), ()
     if program in _SHELLS:
         switches = [spell(word) for word in words[1:] if spell(word).startswith("-")]
         words = words[1 + len(switches) :]
@@ -81,8 +106,25 @@ def _shell_script(py: Python, words: Sequence[Value]) -> tuple[Value, Sequence[V
             return words[0], words[2:]
     elif not program.endswith(".sh"):
         return None
-    text = files.read(py.process, words[0]) if words else Const("")
-    return Const(string(text) or ""), words[1:]
+    text = _read(py, words[0], directories) if words else MISSING
+    return (text if isinstance(text, (Const, Text)) else py.data(text)), words[1:]
+
+
+def _read(py: Python, path: Value, directories: Sequence[Value]) -> Value:
+    for directory in reversed(directories):
+        path = Const(posixpath.join(spell(directory), spell(path))) if string(path) and string(directory) else path
+    return files.read(py.process, path)
+
+
+def _recipes(makefile: str, goals: Sequence[str]) -> Value:
+    """The commands that make runs for the goals and their prerequisites."""
+    rules = {name: rule for rule in _RULE.finditer(makefile) for name in rule[1].split()}
+    variables = dict(_MAKE_VARIABLE.findall(makefile))
+    wanted = [goal for goal in goals if goal in rules] or [name for name in rules if name[0] != "."][:1]
+    for name in wanted:
+        wanted += [needed for needed in rules[name][2].split() if needed in rules and needed not in wanted]
+    text = "".join(re.sub(r"(?m)^\t[@-]*", "", rules[name][3]) for name in reversed(wanted))
+    return Const(re.sub(r"\$\((\w+)\)", lambda use: variables.get(use[1], ""), text))
 
 
 def _parse(py: Python, text: Value) -> list[list[Value]]:

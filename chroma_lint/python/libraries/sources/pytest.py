@@ -77,6 +77,9 @@ class Fixture:
         self.autouse = autouse
         self.name = name
 
+    def _choose_scope(self, name):
+        return self.scope(fixture_name=name, config=Config._current) if callable(self.scope) else self.scope
+
 
 def fixture(function=None, *, scope="function", params=None, autouse=False, name=None, **options):
     if function is None:
@@ -207,6 +210,7 @@ class Config(_Open):
     """Also stands for the parser and its groups, which declare the options."""
 
     def __init__(self, rootpath, ini, given, register):
+        Config._current = self
         self.rootpath = self.rootdir = Path(rootpath)
         self.option = _Open()
         self._ini = ini
@@ -310,6 +314,18 @@ class Metafunc(_Open):
         self.marks.append(Mark("parametrize", args, kwargs))
 
 
+class Pytester(_Open):
+    def __getattr__(self, name):
+        if name.startswith(("make", "inline_runsource")):
+            return self._write_code
+        return _model.unknown("it belongs to pytest")
+
+    def _write_code(self, *sources, **files):
+        for source in (*sources, *files.values()):
+            exec(source)
+        return Path(_model.fresh_path())
+
+
 class TempPathFactory:
     def mktemp(self, basename="", numbered=True):
         return Path(_model.fresh_path())
@@ -332,6 +348,30 @@ def benchmark():
     run.extra_info = {}
     run.stats = _model.unknown("it is measured")
     return run
+
+
+@fixture
+def subtests():
+    return _Open(test=unittest.TestCase().subTest)
+
+
+@fixture(scope="session")
+def doctest_namespace():
+    return {}
+
+
+@fixture
+def pytester(monkeypatch):
+    path = Path(_model.fresh_path())
+    monkeypatch.chdir(path)
+    monkeypatch.setenv("HOME", path)
+    monkeypatch.setenv("USERPROFILE", path)
+    return Pytester(path=path, tmpdir=path, monkeypatch=monkeypatch)
+
+
+@fixture
+def testdir(pytester):
+    return pytester
 
 
 @fixture

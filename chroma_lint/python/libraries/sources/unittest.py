@@ -34,6 +34,16 @@ def _anything(*args, **keywords):
     return contextlib.nullcontext(_model.unknown("it records what happened"))
 
 
+class _SubTest:
+    """A failure or a skip inside it ends only that part of the test."""
+
+    def __enter__(self):
+        pass
+
+    def __exit__(self, *error):
+        return True
+
+
 class TestCase:
     def __init__(self, methodName="runTest"):
         self._testMethodName = methodName
@@ -98,7 +108,8 @@ class TestCase:
     def assertIn(self, member, container, msg=None):
         assert member in container
 
-    subTest = _anything
+    def subTest(self, *args, **keywords):
+        return _SubTest()
 
     def __getattr__(self, name):
         if name.startswith("assert"):
@@ -116,7 +127,7 @@ doModuleCleanups = _module.doCleanups
 def skipIf(condition, reason=None):
     import pytest
 
-    return pytest.mark.skipif(condition)
+    return pytest.mark.skipif(condition, of_unittest=True)
 
 
 def skipUnless(condition, reason=None):

@@ -154,6 +154,32 @@ def receiver(signal, **options):
     return decorator
 
 
+class DiscoverRunner:
+    """The tests themselves are run from outside, in the state that `_begin` is called in."""
+
+    _has_started = False
+
+    def __init__(self, *arguments, **options):
+        DiscoverRunner._has_started = True
+
+    def run_tests(self, test_labels, *arguments, **options):
+        self.setup_test_environment()
+        suite = self.build_suite(test_labels)
+        self.setup_databases()
+        return self.run_suite(suite)
+
+    def run_suite(self, suite, **options):
+        return self._begin()
+
+    def _begin(self, *arguments, **options):
+        return _model.unknown("it belongs to Django")
+
+    setup_test_environment = build_suite = setup_databases = _begin
+
+    def __getattr__(self, name):
+        return _model.unknown("it belongs to Django")
+
+
 class BaseCommand:
     def __init__(self, *arguments, **options):
         self.stdout = self.stderr = self.style = _model.unknown("it belongs to Django")
@@ -170,6 +196,10 @@ def call_command(command_name, *args, **options):
         module = f"{package}.management.commands.{command_name}"
         if not _model.is_known(command_name) or _django.is_in_project(module):
             return _run(importlib.import_module(module).Command(), args, options)
+    if command_name == "test":
+        name = getattr(settings, "TEST_RUNNER", "")
+        is_own = _django.is_in_project(name.rpartition(".")[0])
+        (_model.resolve(name) if is_own else DiscoverRunner)().run_tests([])
     if command_name == "runserver":
         _django_web.Client()._run_anything()
 

@@ -1,0 +1,4 @@
+def abstractmethod(function):
+    if callable(function):
+        function.__isabstractmethod__ = True
+    return function
