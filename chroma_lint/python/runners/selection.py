@@ -63,7 +63,7 @@ class Selection:
             self._covered_modules.add(self._kind_of_module(test.item.module.path))
 
     def _targets_of_module(self, path: str) -> int:
-        targets = self.run.reach.at(path)
+        targets = SITES if path in self.session.config.doctest_modules else self.run.reach.at(path)
         for name, bits in self._by_name.items():
             targets |= bits if self.run.codebase.spells(path, name) else 0
         return targets & ALONE
