@@ -18,6 +18,7 @@ from chroma_lint.python.semantics.language import Python
 from chroma_lint.system import machine
 from chroma_lint.system.process import Process
 
+_DJANGO_SETTINGS = "DJANGO_SETTINGS_MODULE"
 _TABLE = "pytest_env"
 _TABLE_SETTINGS = ("env_files", "env_files_skip_if_set", "merge_nested")
 
@@ -32,10 +33,9 @@ def prepare_environment(py: Python, config: Config) -> None:
         _run_pytest_dotenv(py, config)
     if config.allows_plugin("env"):
         _run_pytest_env(py, config, loads_files=not has_dotenv)
-    if given := config.arguments("--ds"):
-        _set(process, "DJANGO_SETTINGS_MODULE", Const(given[0]))
-    elif given := config.words("DJANGO_SETTINGS_MODULE"):
-        _set(process, "DJANGO_SETTINGS_MODULE", Const(given[0]), keeps=True)
+    is_set = process.environment.peek(_DJANGO_SETTINGS) is not MISSING
+    if given := config.arguments("--ds") or ([] if is_set else config.words(_DJANGO_SETTINGS)):
+        _set(process, _DJANGO_SETTINGS, Const(given[0]))
     if config.isolates:
         word = str(config.options.get("chroma_flag_value", process.circumstances.flag or "true"))
         for flag in process.flags:
