@@ -14,7 +14,7 @@ def github(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def checkout(tmp_path_factory):
-    """A git repository with chroma-lint as it is in the working tree, on the branch `main`."""
+    """A git repository with chroma-lint as it is in the working tree, on the branch `main` and tagged `COMMIT`."""
     root = tmp_path_factory.mktemp("checkout")
     shutil.copytree(REPOSITORY / "chroma_lint", root / "chroma_lint", ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copytree(REPOSITORY / "scripts", root / "scripts")
@@ -25,4 +25,5 @@ def checkout(tmp_path_factory):
     git(root, "init", "--initial-branch=main")
     git(root, "add", ".")
     git(root, "commit", "--message=chroma-lint")
+    git(root, "tag", "COMMIT")
     return root

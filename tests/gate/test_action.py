@@ -2,6 +2,7 @@ import json
 import os
 import re
 import shutil
+import textwrap
 
 import pytest
 import yaml
@@ -109,10 +110,8 @@ def test_actionlint_accepts_the_action_and_the_manuals_workflows(here):
     inputs = {name: {"type": "string", "default": spec["default"]} for name, spec in ACTION["inputs"].items()}
     job = {"runs-on": "ubuntu-latest", "steps": STEPS}
     workflows = [yaml.safe_dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}})]
-    for page in ("adoption.md", "gate.md"):
-        workflows += [
-            re.sub(r"OWNER/chroma-lint@\w+", "./", text) for text in blocks(page, "yaml") if "runs-on" in text
-        ]
+    _, plain, scanning = (re.sub(r"OWNER/chroma-lint@\w+", "./", text) for text in blocks("adoption.md", "yaml"))
+    workflows += [plain, plain + textwrap.indent(scanning, " " * 6)]
     git(write(here, {f".github/workflows/{number}.yml": text for number, text in enumerate(workflows)}), "init")
     shutil.copy(REPOSITORY / "action.yml", here)
     run = process("actionlint")

@@ -1,12 +1,9 @@
-import os
-import shlex
+import re
 import sys
-from pathlib import Path
-
-import yaml
 
 from tests.support.command import LEAK, STORE, git, process, write
-from tests.support.manual import blocks
+from tests.support.manual import URL, Reader, blocks
+from tests.support.workflow import run_action
 
 MOCKED = """
     import pytest
@@ -15,24 +12,18 @@ MOCKED = """
     def no_chroma(monkeypatch):
         monkeypatch.setattr("chromadb.PersistentClient", lambda path: None)
 """
-JAVASCRIPT_LEAK = """
-    import { test } from "node:test";
-    import { ChromaClient } from "chromadb";
-
-    test("connects", () => new ChromaClient({ host: "db" }));
-"""
+SHARED = 'import chromadb\n\nclient = chromadb.HttpClient("db")\nnotes = client.get_or_create_collection("notes")\n'
+HOOK, WORKFLOW, _ = blocks("adoption.md", "yaml")
 
 
-def test_the_guide_with_real_commits(here, checkout, monkeypatch):
-    """One test, because pre-commit takes a while to build the hook's environment."""
-    monkeypatch.setenv("PRE_COMMIT_HOME", str(here.parent / "pre-commit"))
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-    guide = [line for block in blocks("adoption.md", "sh") for line in block.splitlines()]
+def a_test(name, body):
+    return {f"notes/{name}.py": f"import shared\n\n\ndef {name}():\n    {body}\n"}
 
-    def follow(line):
-        assert line in guide
-        program, *arguments = shlex.split(line)
-        return process(Path(sys.executable).with_name(program), *arguments)
+
+def test_the_guide_from_the_first_check_to_a_refused_pull_request(here, checkout, github, monkeypatch):
+    """One test, because the environments take a while to build."""
+    reader = Reader("adoption.md", checkout, here.parent, monkeypatch)
+    flake8 = "flake8 --require-plugins=chroma-lint --select=CHR,E9"
 
     def commit():
         git(here, "add", "--all")
@@ -40,38 +31,57 @@ def test_the_guide_with_real_commits(here, checkout, monkeypatch):
         assert "chroma-lint..." in run.err, run.err
         return run
 
-    git(write(here, {**LEAK, ".gitignore": "__pycache__/\ndata/\n"}), "init")
-    config = yaml.safe_load(blocks("adoption.md", "yaml")[0])
-    config["repos"][0].update(repo=str(checkout), rev=git(checkout, "rev-parse", "HEAD").out.strip())
-    write(here, {".pre-commit-config.yaml": yaml.safe_dump(config)})
-    assert follow("pre-commit install").status == 0
+    git(
+        write(here, {**LEAK, ".gitignore": "__pycache__/\ndata/\n", "pytest.ini": "[pytest]\npythonpath = .\n"}), "init"
+    )
+    install = reader.types(f"pip install git+{URL}@COMMIT")
+    assert install.status == 0, install.err
+    assert reader.types("chroma-lint check").status == reader.types(flake8).status == 1
+    write(here, {".pre-commit-config.yaml": HOOK, ".github/workflows/chroma-lint.yml": WORKFLOW})
+    assert reader.types("pre-commit install").status == 0
+    assert "store.py:5:12: CHR001" in commit().err
 
-    assert follow("chroma-lint check").status == 1
-    refused = commit()
-    assert refused.status == 1
-    assert "store.py:5:12: CHR001" in refused.err
-
-    assert follow("chroma-lint check --diff").out.startswith("--- ")
-    assert follow("chroma-lint check --fix").status == 0
-    assert "default_database" in follow("chroma-lint sites").out
+    assert reader.types("chroma-lint check --diff").out.startswith("--- ")
+    assert reader.types("chroma-lint check --fix").status == 0
+    assert "default_database" in reader.types("chroma-lint sites").out
     assert "1 passed" in process(sys.executable, "-m", "pytest", "-q", PYTEST_DISABLE_PLUGIN_AUTOLOAD=1).out
     assert commit().status == 0
 
-    write(here, {"web/package.json": '{"scripts": {"test": "node --test"}}', "web/a.test.mjs": JAVASCRIPT_LEAK})
+    write(here, {"shared.py": SHARED, **a_test("test_add", 'shared.notes.add(ids=["1"])')})
     assert commit().status == 1
-    assert follow("chroma-lint check --write-baseline").status == 0
-    assert commit().status == 0
+    assert reader.types("chroma-lint check --write-baseline").status == 0
+    assert reader.types("git add chroma-lint-baseline.json").status == 0
+    write(here, a_test("test_count", "shared.notes.count()"))
+    assert commit().status == reader.types(flake8).status == run_action(github, here).status == 0
+
+    write(here, a_test("test_wipe", 'shared.client.delete_collection("notes")'))
+    changed_file_only = process(*flake8.split(), "notes/test_wipe.py")
+    for run in (commit(), reader.types(flake8), changed_file_only, action := run_action(github, here)):
+        assert run.status == 1
+        assert re.search(r"notes/test_wipe\.py:5:(5:)? CHR001", run.out + run.err)
+    assert "::error file=notes/test_wipe.py,line=5," in action.out
+    (here / "notes/test_wipe.py").unlink()
 
     write(here, {"archive.py": STORE})
     assert commit().status == 0, "no test reaches it yet"
     write(here, {"old/test_archive.py": "import archive\n\n\ndef test_connect():\n    archive.connect()\n"})
-    write(here, {"pytest.ini": "[pytest]\npythonpath = .\n"})
     assert "archive.py:5:12: CHR001" in commit().err, "a new test exposes a file that the commit doesn't touch"
-
     write(here, {"old/conftest.py": MOCKED})
     assert commit().status == 0
     (here / "old/conftest.py").unlink()
     assert "archive.py:5:12: CHR001" in commit().err, "so does a commit that only deletes"
+
     assert git(here, "rev-list", "--count", "HEAD").out == "4\n"
     assert not list((here.parent / "pre-commit").glob("*/py_env*/lib/*/site-packages/chromadb"))
     assert list((here.parent / "pre-commit").glob("*/py_env*/lib/*/site-packages/libcst"))
+    assert reader.untyped == set()
+
+
+def test_ruff_keeps_the_comments_once_it_is_told(here):
+    def keeps(settings):
+        write(here, {"store.py": "x = 1  # noqa: CHR001\n", "pyproject.toml": settings})
+        process(sys.executable, "-m", "ruff", "check", "--select", "RUF", "--fix", "--no-cache")
+        return "CHR001" in (here / "store.py").read_text()
+
+    assert keeps(blocks("adoption.md", "toml")[0])
+    assert not keeps("[tool.ruff]\n")
