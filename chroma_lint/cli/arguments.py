@@ -23,15 +23,15 @@ examples:
   chroma-lint check app/                 analyse the whole project, report on app/
   chroma-lint check --diff               show the fixes that can be proved safe
   chroma-lint check --write-baseline     accept today's findings, and fail only on new ones
-  chroma-lint check --enable CHR103 --format json
+  chroma-lint check --enable CHR104 --format json
 
 exit status: 0 clean, 1 findings, 2 the check couldn't be done"""
 
 _SITES_EXAMPLES = """\
-worlds:
-  flagged       the tests, with the flag on from the start
-  bare          the tests, started without the flag
-  production    everything but the tests, with the flag off
+columns:
+  tests, flag on      the tests, with UNIT_TEST_MODE (or your own flag) on from the start
+  tests, plain run    the tests, started without it
+  production          everything but the tests, with the flag off
 
 examples:
   chroma-lint sites

@@ -1,4 +1,4 @@
-"""Sites for a person at a terminal: all of them in each world, or the proof for one."""
+"""Sites for a person at a terminal: where each points in tests and in production, or the proof for one."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from chroma_lint.report.text import excerpt, location, site_summary, trace_lines
 from chroma_lint.results import WORLDS, Destination, SiteReport, Visit
 
 _VERDICT_LOOKS = {"violation": "red", "unproven": "yellow", "proven": "green", "unreached": "dim"}
+_HEADINGS = {"flagged": "tests, flag on", "bare": "tests, plain run", "production": "production"}
 _LABELS = ("store", "tenant", "database")
 
 
@@ -67,13 +68,13 @@ def _visit(outcome: Outcome, visit: Visit, style: Style) -> Iterator[str]:
 def _worlds(site: SiteReport, style: Style) -> Iterator[str]:
     """A column for each world, and three rows for each place where the client may point."""
     columns = [
-        [world, *([cell for found in site.worlds[world] for cell in _cells(found)] or ["not reached"])]
+        [_HEADINGS[world], *([cell for found in site.worlds[world] for cell in _cells(found)] or ["not reached"])]
         for world in WORLDS
         if world in site.worlds
     ]
     if not any(site.worlds.values()):
         if columns:
-            yield "  No world reaches it."
+            yield "  Neither the tests nor production get there."
         return
     depth = max(map(len, columns)) // len(_LABELS)
     columns.insert(0, ["", *_LABELS, *("or store", *_LABELS[1:]) * (depth - 1)])

@@ -10,10 +10,11 @@ from chroma_lint.chroma.dependents import chroma_dependencies
 from chroma_lint.project.tree import SOURCE_SUFFIXES
 from chroma_lint.report.outcome import Outcome
 from chroma_lint.report.style import Style, counted, printable, width
-from chroma_lint.results import Finding, Place, Trace, Verdict
+from chroma_lint.results import HARMFUL, Finding, Place, Trace, Verdict
 from chroma_lint.rules.catalog import RULES
 
 _EXCERPT_COLUMNS = 140
+_NAMED_TESTS = 3
 _TRACE_ENDS = 3
 """The steps that a folded trace keeps at each end."""
 
@@ -31,11 +32,28 @@ def render_concise(outcomes: Sequence[Outcome], style: Style) -> str:
 def render_finding(outcome: Outcome, finding: Finding, style: Style) -> str:
     lines = [_line(outcome, finding, RULES[finding.code].summary.removesuffix("."), style)]
     lines += [*excerpt(outcome, finding.place, style), style.paragraph(finding.message, "why:")]
+    if tests := _tests(finding):
+        lines.append(style.paragraph(tests, "tests:"))
     if finding.trace:
         lines += [f"  {style('trace:', 'bold')}", *trace_lines(outcome, finding.trace, style, indent=4)]
     if finding.remedy:
         lines.append(style.paragraph(finding.remedy, "remedy:"))
     return "\n".join(lines)
+
+
+def _tests(finding: Finding) -> str:
+    """Nothing where the message has named the only one."""
+    entries = {visit.entry for visit in finding.visits}
+    if len(entries) < 2:
+        return ""
+    harms: dict[str, str] = {}
+    for visit in finding.visits:
+        if visit.access in HARMFUL and not visit.common:
+            harms.setdefault(visit.entry, f"{visit.entry} {visit.access}")
+    named = list(harms.values())[:_NAMED_TESTS]
+    if others := len(harms) - len(named):
+        named.append(f"and {others} more {'does' if others == 1 else 'do'} harm")
+    return f"{len(entries)} get there{'; ' if named else ''}{', '.join(named)}"
 
 
 def _line(outcome: Outcome, finding: Finding, text: str, style: Style) -> str:

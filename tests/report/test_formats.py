@@ -73,6 +73,14 @@ def test_concise(leak):
     ]
 
 
+def test_the_tests_that_do_harm_are_named(here, analysis_finds):
+    write(here, LEAK)
+    accesses = ["deletes", "writes", "writes", "writes", "writes", "reads"]
+    visits = [replace(VISIT, entry=f"t{number}", access=access) for number, access in enumerate(accesses)]
+    analysis_finds(replace(FINDING, visits=tuple(visits)))
+    assert "\n  tests: 6 get there; t0 deletes, t1 writes, t2 writes, and 2 more do harm\n" in command("check").out
+
+
 def test_a_long_trace_is_folded_unless_asked_for(here, analysis_finds):
     write(here, LEAK)
     analysis_finds(replace(FINDING, trace=tuple(Step(SITE, f"step {number}") for number in range(20))))
@@ -134,10 +142,10 @@ def test_sites_shows_the_worlds_side_by_side(leak):
     assert run.out.splitlines() == [
         "store.py:5: violation chromadb.PersistentClient",
         "  because: a test reaches it",
-        "            flagged           bare         production",
-        "  store     directory data    not reached  directory data",
-        "  tenant    default_tenant                 default_tenant",
-        "  database  default_database               default_database",
+        "            tests, flag on    tests, plain run  production",
+        "  store     directory data    not reached       directory data",
+        "  tenant    default_tenant                      default_tenant",
+        "  database  default_database                    default_database",
         "  or store  directory data",
         "  tenant    default_tenant",
         "  database  unit_test",
