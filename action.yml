@@ -44,7 +44,7 @@ runs:
         USE: ${{ github.job }} ${{ inputs.working-directory }} ${{ inputs.paths }}
         DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         TOKEN: ${{ github.token }}
-      run: '"$PYTHON" -I "$GITHUB_ACTION_PATH/scripts/action_cache.py" find'
+      run: '"$PYTHON" -I "$GITHUB_ACTION_PATH/action/cache.py" find'
 
     - name: Restore the cache
       if: steps.find.outputs.key != ''
@@ -60,7 +60,7 @@ runs:
         PYTHON: ${{ inputs.python }}
         USE: ${{ github.job }} ${{ inputs.working-directory }} ${{ inputs.paths }}
         KEY: ${{ steps.find.outputs.key }}
-      run: '"$PYTHON" -I "$GITHUB_ACTION_PATH/scripts/action_cache.py" verify'
+      run: '"$PYTHON" -I "$GITHUB_ACTION_PATH/action/cache.py" verify'
 
     - name: Install chroma-lint
       id: install
@@ -122,7 +122,7 @@ runs:
         PYTHON: ${{ inputs.python }}
         USE: ${{ github.job }} ${{ inputs.working-directory }} ${{ inputs.paths }}
         KEY: ${{ steps.find.outputs.key }}
-      run: '"$PYTHON" -I "$GITHUB_ACTION_PATH/scripts/action_cache.py" seal'
+      run: '"$PYTHON" -I "$GITHUB_ACTION_PATH/action/cache.py" seal'
 
     - name: Save the cache
       if: ${{ !cancelled() && steps.seal.outputs.key != '' }}

@@ -95,7 +95,8 @@ def trace_lines(outcome: Outcome, trace: Trace, style: Style, indent: int) -> It
     for number, (place, step) in enumerate(zip(places, steps, strict=True)):
         if hidden and number == _TRACE_ENDS:
             yield " " * indent + style(f"... {hidden} more steps, which --full-traces shows", "dim")
-        yield f"{' ' * indent}{style(place, 'cyan')}{' ' * (widest - width(place))}  {style(step.note)}"
+        note = step.note.removeprefix(f"{step.place.path} ")  # The first column has just named the file.
+        yield f"{' ' * indent}{style(place, 'cyan')}{' ' * (widest - width(place))}  {style(note)}"
 
 
 def _styled_summary(outcomes: Sequence[Outcome], style: Style) -> str:
