@@ -1,3 +1,5 @@
+from importlib.util import find_spec
+
 import pytest
 
 from tests.support.interpreting import interpret, run_for_real
@@ -5,10 +7,14 @@ from tests.support.interpreting import interpret, run_for_real
 
 @pytest.fixture
 def agrees(tmp_path):
-    """Checks that the analysis gives a snippet exactly the result that the real library does, which is `expected`."""
+    """Checks that the analysis gives a snippet exactly the result that the real library does, which is `expected`.
 
-    def check(source, expected, files=None):
-        assert run_for_real(source, tmp_path, files) == expected
+    A `heavy` library is no dependency of the tests: it is run only where someone has installed it.
+    """
+
+    def check(source, expected, files=None, *, heavy=None):
+        if heavy is None or find_spec(heavy):
+            assert run_for_real(source, tmp_path, files) == expected
         run = interpret(source, files)
         assert run.reveal() == expected
         return run

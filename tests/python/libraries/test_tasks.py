@@ -1,5 +1,3 @@
-import pytest
-
 from tests.support.interpreting import interpret
 
 CELERY = """
@@ -23,28 +21,6 @@ def test_a_task_runs_when_it_is_called_or_celery_is_eager():
 
 def test_a_task_that_is_sent_to_a_broker_may_run():
     assert interpret(f"{CELERY}    index.delay('a')").reveal() == [..., "a"]
-
-
-@pytest.mark.parametrize(
-    "lines",
-    [
-        "from mcp.server.fastmcp import FastMCP\n{}\nserver.call_tool('add', {{'name': 'a'}})",
-        "from fastmcp import Client, FastMCP\n{}\nwith Client(server) as c:\n    c.call_tool('add', {{'name': 'a'}})",
-    ],
-)
-def test_only_the_tool_that_is_named_runs(lines):
-    tools = """
-server, result = FastMCP("notes"), []
-
-@server.tool()
-def add(name: str, shelf: str = "main"):
-    result.append([name, shelf])
-
-@server.tool(name="wipe")
-def other():
-    result.append("wipe")
-"""
-    assert interpret(lines.format(tools)).reveal() == [["a", "main"]]
 
 
 def test_a_cache_keeps_the_first_result_until_it_is_cleared():

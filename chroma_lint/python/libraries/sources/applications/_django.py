@@ -148,7 +148,7 @@ model_signal = ModelSignal()
 def receiver(signal, **options):
     def decorator(function):
         for each in signal if _model.is_known(signal) and isinstance(signal, (list, tuple)) else [signal]:
-            each.connect(function)
+            each.connect(function, **options)
         return function
 
     return decorator

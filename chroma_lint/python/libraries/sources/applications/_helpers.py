@@ -4,6 +4,7 @@ import functools
 import sys
 
 import _model
+import _omegaconf
 import _web
 import yaml
 
@@ -69,7 +70,7 @@ def Fire(component=None, *arguments, **options):
 
 
 def instantiate(config, *args, **overrides):
-    keywords = {**config, **overrides}
+    keywords = {**_omegaconf.OmegaConf.to_container(config, resolve=True), **overrides}
     target = keywords.pop("_target_")
     target = _model.resolve(target) if isinstance(target, str) else target
     is_partial = keywords.pop("_partial_", False)

@@ -1,4 +1,4 @@
-"""The fixtures of pytest-django and pytest-flask."""
+"""The fixtures of pytest-django, pytest-flask and pytest-aiohttp."""
 
 import _django
 import _django_web
@@ -40,3 +40,21 @@ def client(request):
 
 admin_client = pytest.fixture(client.__wrapped__, name="admin_client")
 async_client = pytest.fixture(client.__wrapped__, name="async_client")
+
+
+def _started(kind):
+    import _aiohttp
+
+    started = []
+
+    def start(application, **options):
+        started.append(getattr(_aiohttp, kind)(application, **options).start_server())
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.close()
+
+
+aiohttp_client = pytest.fixture(lambda: _started("TestClient"), name="aiohttp_client")
+aiohttp_server = pytest.fixture(lambda: _started("TestServer"), name="aiohttp_server")
