@@ -19,7 +19,8 @@ def test_a_request_goes_through_start_up_middleware_and_one_route(agrees):
 
         @routes.post(r"/notes/{name:\\w+}")
         async def add(request):
-            result.append([request.match_info["name"], request.query["shelf"], await request.json(), request.app[STORE]])
+            body = await request.json()
+            result.append([request.match_info["name"], request.query["shelf"], body, request.app[STORE]])
             return web.Response()
 
         async def wipe(request):

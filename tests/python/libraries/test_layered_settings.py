@@ -7,7 +7,8 @@ def test_omegaconf_interpolates_after_merging(agrees):
         from omegaconf import OmegaConf
         os.environ["SHELF"] = "top"
         OmegaConf.register_new_resolver("shout", lambda word: word.upper(), replace=True)
-        config = OmegaConf.merge(OmegaConf.load("base.yaml"), {"root": "/tmp"}, OmegaConf.from_dotlist(["store.port=2"]))
+        overrides = OmegaConf.from_dotlist(["store.port=2"])
+        config = OmegaConf.merge(OmegaConf.load("base.yaml"), {"root": "/tmp"}, overrides)
         result = [config.store.path, config["store"].get("port"), config.store.other, config.get("absent", "fallback")]
         config.store.name = "changed"
         OmegaConf.update(config, "root", "/srv")
@@ -83,7 +84,7 @@ def test_dynaconf_layers_environments_variables_and_assignments(agrees):
             validators=[Validator("shelf", default="top")],
         )
         os.environ["SHOP_SERVER__PORT"] = "2"
-        result = [settings.path, settings.server.port, settings["SERVER"]["host"], settings.SHELF, settings.get("no", 0)]
+        result = [settings.path, settings.server.port, settings["SERVER"]["host"], settings.SHELF, settings("no", 0)]
         testing = settings.from_env("testing")
         result += [testing.path, testing.get("server.host")]
         os.environ["SHOP_ROOT"] = "too late"
