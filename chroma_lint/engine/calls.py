@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import reach_of
-from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, resume_at
-from chroma_lint.engine.joins import is_number, join
+from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, leaving, meet, value_of
+from chroma_lint.engine.joins import is_number
 from chroma_lint.engine.values import Arguments, Choice, Function, Open, Scope, Unknown, Value, current
 from chroma_lint.project.unreadable import Unreadable
 
@@ -113,7 +113,7 @@ def _invoke(it: Interpreter, function: Function, arguments: Arguments) -> Value:
 
 
 def result_of(it: Interpreter, ends: Sequence[Jump]) -> Value:
-    return ends[0].value if len(ends) == 1 else join([end.value for end in ends], it.exit_doubt, it.place())
+    return ends[0].value if len(ends) == 1 else value_of(ends, it.doubt, it.place())
 
 
 def activate(it: Interpreter, frame: Frame, body: ir.Body | ir.Statements) -> list[Jump]:
@@ -150,15 +150,10 @@ def activate(it: Interpreter, frame: Frame, body: ir.Body | ir.Statements) -> li
             jump = Jump("return", it.language.nothing)
         if not frame.exits:
             return [jump]
-        ends = [waiting.jump for waiting in frame.exits]
-        states = [waiting.state for waiting in frame.exits]
         if jump is not DEAD:
-            jump.value = current(jump.value)
-            ends.append(jump)
-            states.append(heap.capture(frame.start, frame.elsewhere))
-        it.exit_doubt = it.doubt = it.doubt if it.doubt is not doubt else None
-        resume_at(it, states)
-        return ends
+            frame.exits.append(leaving(it, jump, frame.start))
+        meet(it, frame.exits, doubt)
+        return [waiting.jump for waiting in frame.exits]
     finally:
         it.depth -= 1
         it.frame, it.doubt, it.uncertainty = caller, doubt, uncertainty

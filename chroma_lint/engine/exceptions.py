@@ -8,16 +8,19 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir
-from chroma_lint.engine.flow import DEAD, Branch, Exit, Frame, Jump, Raised, fork, resume_at, take_exits
+from chroma_lint.engine.flow import DEAD, Branch, Exit, Frame, Jump, Raised, fork, meet, take_exits
 from chroma_lint.engine.heap import Snapshot
 from chroma_lint.engine.joins import join
-from chroma_lint.engine.values import Cause, Marker, Value, options
+from chroma_lint.engine.state_summary import StateSummary
+from chroma_lint.engine.values import Cause, Marker, Unknown, Value, options
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
 LIBRARY_ERROR = Marker("LIBRARY_ERROR")
-"""Whatever a call that isn't modelled might raise."""
+"""An ordinary error that a call which isn't modelled might raise."""
+ANY_ERROR = Marker("ANY_ERROR")
+"""Whatever a library that nothing is known about might raise."""
 OUTAGE = Marker("OUTAGE")
 """A failure that does happen on some machines, such as a server being down."""
 MAX_STATES = 24
@@ -40,8 +43,8 @@ class Raising:
     states: list[Snapshot]
     doubt: Cause | None
     """Set if none of them is sure to exist."""
-    overflowed: bool = False
-    """Later paths were left out. The state at the end of the body stands for them."""
+    further: StateSummary | None = None
+    """Stands for the paths that there was no room for."""
 
 
 @dataclass(slots=True, eq=False)
@@ -57,8 +60,8 @@ class Catcher:
 
     def note(self, it: Interpreter, exception: Value) -> None:
         raising = self._raising(it, exception, it.doubt)
-        if self._room() <= 0 or (isinstance(exception, Marker) and len(raising.states) >= MAX_LIBRARY_STATES):
-            raising.overflowed = True
+        if self._room(raising) <= 0:
+            self._summary(it, raising).add_present()
             return
         raising.states.append(it.heap.capture(self.position, it.frame.elsewhere))
         it.heap.floor = it.heap.barrier
@@ -66,23 +69,30 @@ class Catcher:
     def adopt(self, it: Interpreter, inner: Raising, position: int) -> None:
         """Takes over what a `try` inside this one, which began at `position`, didn't catch."""
         raising = self._raising(it, inner.exception, inner.doubt)
-        room = self._room()
-        if isinstance(inner.exception, Marker):
-            room = min(room, MAX_LIBRARY_STATES - len(raising.states))
-        raising.overflowed = raising.overflowed or len(inner.states) > room
-        if room > 0:
-            raising.states += it.heap.rebase(inner.states[:room], position, self.position)
-            it.heap.mark()
-            it.heap.floor = it.heap.barrier
+        room, states = max(self._room(raising), 0), it.heap.rebase(inner.states, position, self.position)
+        raising.states += states[:room]
+        for state in states[room:]:
+            self._summary(it, raising).add(state)
+        it.heap.mark()
+        it.heap.floor = it.heap.barrier
 
-    def _room(self) -> int:
-        return MAX_STATES - sum(len(raising.states) for raising in self.raised.values())
+    def _summary(self, it: Interpreter, raising: Raising) -> StateSummary:
+        if raising.further is None:
+            raising.further = StateSummary(it.heap, self.position)
+        return raising.further
+
+    def _room(self, raising: Raising) -> int:
+        """How many more states are kept apart."""
+        room = MAX_STATES - sum(len(other.states) for other in self.raised.values())
+        is_vague = isinstance(raising.exception, (Marker, Unknown))
+        return min(room, MAX_LIBRARY_STATES - len(raising.states)) if is_vague else room
 
     def _raising(self, it: Interpreter, exception: Value, doubt: Cause | None) -> Raising:
         raising = self.raised.setdefault(it.language.exception_kind(exception), Raising(exception, [], doubt))
         raising.doubt = doubt and raising.doubt
-        if not raising.overflowed:
-            raising.exception = join([raising.exception, exception])
+        if len(options(raising.exception)) >= MAX_STATES:
+            exception = it.unknown("it is one of many exceptions", doubtful=True, truth=True)
+        raising.exception = join([raising.exception, exception])
         return raising
 
 
@@ -114,16 +124,16 @@ def _watch(it: Interpreter, catcher: Catcher | None, body: Branch) -> tuple[Jump
         if catcher is not None and catcher.raised:
             # The paths that raised come back to life, and with them what they allocated.
             frame.elsewhere, heap.floor = elsewhere, floor
-            overflowed = [raising for raising in catcher.raised.values() if raising.overflowed]
-            last = [heap.capture(catcher.position)] if overflowed else []
-            for raising in overflowed:
-                raising.states += last
+            for raising in catcher.raised.values():
+                if raising.further is not None:
+                    raising.states += raising.further.snapshots()
+                    raising.further = None
 
 
 def guarded(
     it: Interpreter, body: Branch, clauses: Sequence[Clause], otherwise: Branch | None = None, *, expects: bool = False
 ) -> Jump | None:
-    catcher = Catcher(clauses, it.frame, it.heap.mark(), expects)
+    catcher, doubt = Catcher(clauses, it.frame, it.heap.mark(), expects), it.doubt
     jump, certain = _watch(it, catcher, body)
     caught: dict[int, list[Raising]] = {}
     branches: list[Branch] = []
@@ -133,7 +143,8 @@ def guarded(
         if uncaught := [each.exception for each in raisings if not _dispatch(it, clauses, each, caught)]:
             branches.append(partial(_raise, join(uncaught)))
     elif jump is not DEAD:
-        branches.append(otherwise if jump is None and otherwise else lambda: jump)
+        branches.append(partial(_under_doubt, it, it.doubt, otherwise if jump is None and otherwise else lambda: jump))
+    it.doubt = doubt
     for raising in catcher.raised.values():
         if not _dispatch(it, clauses, raising, caught) and it.catchers:
             it.catchers[-1].adopt(it, raising, catcher.position)
@@ -161,7 +172,7 @@ def _resume_raising(it: Interpreter, catcher: Catcher, raisings: Sequence[Raisin
     states = dict.fromkeys(state for each in raisings for state in each.states)
     it.heap.become(catcher.position, list(states), None, it.place())
     it.steps += it.heap.take_steps()
-    if it.doubt is None and all(each.doubt or each.exception is LIBRARY_ERROR for each in raisings):
+    if it.doubt is None and all(each.doubt or each.exception in (LIBRARY_ERROR, ANY_ERROR) for each in raisings):
         it.doubt = raisings[0].doubt or Cause("it is reached only if a library call raises an error", it.place())
     return join(each.exception for each in raisings)
 
@@ -189,7 +200,7 @@ def protected(it: Interpreter, body: Branch, cleanup: Callable[[Value | None], J
     A path that raises while another goes on is followed through the cleanup only if a `try` further out waits for it.
     """
     frame = it.frame
-    since, scope = len(frame.exits), frame.scope
+    since, scope, doubt = len(frame.exits), frame.scope, it.doubt
     catcher = replace(it.catchers[-1], position=it.heap.mark(), raised={}) if it.catchers else None
 
     def finish(jump: Jump | None) -> Jump | None:
@@ -199,9 +210,7 @@ def protected(it: Interpreter, body: Branch, cleanup: Callable[[Value | None], J
         return outcome if isinstance(outcome, Jump) else jump
 
     def finish_exits(group: list[Exit]) -> Jump | None:
-        resume_at(it, [each.state for each in group])
-        value = join([each.jump.value for each in group], it.doubt, it.place())
-        return finish(Jump(group[0].jump.kind, value, group[0].jump.label))
+        return finish(Jump(group[0].jump.kind, meet(it, group, doubt), group[0].jump.label))
 
     def unwind(exception: Value) -> Jump | None:
         outcome = cleanup(exception)
@@ -223,10 +232,17 @@ def protected(it: Interpreter, body: Branch, cleanup: Callable[[Value | None], J
         groups.setdefault((each.jump.kind, each.jump.label), []).append(each)
     branches: list[Branch] = [partial(finish_exits, group) for group in groups.values()]
     if certain is not None or jump is not DEAD:
-        branches.append(partial(finish, jump) if certain is None else partial(unwind, certain))
+        last = partial(finish, jump) if certain is None else partial(unwind, certain)
+        branches.append(partial(_under_doubt, it, it.doubt, last))
     if catcher is not None and catcher.raised:
         branches.append(partial(unwind_aside, catcher))
+    it.doubt = doubt
     return fork(it, branches) if branches else DEAD
+
+
+def _under_doubt(it: Interpreter, doubt: Cause | None, branch: Branch) -> Jump | None:
+    it.doubt = doubt
+    return branch()
 
 
 def _needs_cleanup(jump: Jump) -> bool:

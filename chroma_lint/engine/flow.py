@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Literal
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.heap import Snapshot, Span
-from chroma_lint.engine.joins import join
-from chroma_lint.engine.values import NONE, Cause, Clock, Function, Origin, Scope, Value, current
+from chroma_lint.engine.joins import join, join_paths, note_unsure
+from chroma_lint.engine.values import MISSING, NONE, Cause, Choice, Clock, Function, Origin, Scope, Value, current
+from chroma_lint.results import Place
 
 if TYPE_CHECKING:
     from chroma_lint.engine.containers import Seq
@@ -24,6 +25,8 @@ class Jump:
     value: Value = NONE
     label: str | None = None
     statement: ir.Statement | None = None
+    doubt: Cause | None = None
+    """Why the path that ends so may not exist, once it waits among the exits."""
 
 
 DEAD = Jump("dead")
@@ -95,10 +98,15 @@ _NOWHERE = ir.Node(1)
 
 def park(it: Interpreter, jump: Jump) -> None:
     frame = it.frame
-    jump.value = current(jump.value)
     position = frame.landings.get(jump.kind, frame.start) if jump.label is None else frame.start
-    frame.exits.append(Exit(jump, it.heap.capture(position, frame.elsewhere)))
+    frame.exits.append(leaving(it, jump, position))
     it.uncertainty += 1
+
+
+def leaving(it: Interpreter, jump: Jump, position: int) -> Exit:
+    """The present path, as one that ends in the jump."""
+    jump.value, jump.doubt = current(jump.value), it.doubt
+    return Exit(jump, it.heap.capture(position, it.frame.elsewhere))
 
 
 def fork(it: Interpreter, branches: Sequence[Branch], doubt: Cause | None = None) -> Jump | None:
@@ -109,6 +117,7 @@ def fork(it: Interpreter, branches: Sequence[Branch], doubt: Cause | None = None
     outer_doubt, outer_elsewhere, node, scope = it.doubt, frame.elsewhere, frame.node, frame.scope
     exits_before = len(frame.exits)
     alive: list[Snapshot] = []
+    own_doubts: list[Cause | None] = []
     raised: list[tuple[Value, Snapshot]] = []
     spans: list[Span] = []
     dead_spans: list[Span] = []
@@ -128,6 +137,7 @@ def fork(it: Interpreter, branches: Sequence[Branch], doubt: Cause | None = None
             it.may_raise(error.value)
         if jump is None:
             alive.append(heap.capture(position, frame.elsewhere))
+            own_doubts.append(None if it.doubt is (outer_doubt or doubt) else it.doubt)
         elif jump is not DEAD:
             park(it, jump)
         spans.append((began, Clock.now - 1))
@@ -140,8 +150,9 @@ def fork(it: Interpreter, branches: Sequence[Branch], doubt: Cause | None = None
     # What follows an early exit depends on the condition as much as the exit does.
     it.doubt = outer_doubt or (doubt if len(frame.exits) > exits_before else None)
     if alive:
+        it.doubt = it.doubt or _shared(own_doubts)
         if any(state.cells for state in alive):
-            heap.become(position, alive, doubt, it.place())
+            _become(it, alive, own_doubts, doubt)
         return None
     if len(frame.exits) > exits_before or not raised:
         return DEAD
@@ -151,13 +162,35 @@ def fork(it: Interpreter, branches: Sequence[Branch], doubt: Cause | None = None
 
 
 def fork_values(it: Interpreter, branches: Sequence[Callable[[], Value]], doubt: Cause | None = None) -> Value:
-    results: list[Value] = []
+    results: list[tuple[Value, Cause | None]] = []
+    common = it.doubt or doubt
 
     def keeping(branch: Callable[[], Value]) -> Branch:
-        return lambda: results.append(current(branch()))
+        return lambda: results.append((current(branch()), None if it.doubt is common else it.doubt))
 
     fork(it, [keeping(branch) for branch in branches], doubt)
-    return join(results, doubt, it.place())
+    return join_paths(results, doubt, it.place())
+
+
+def _shared(doubts: Sequence[Cause | None]) -> Cause | None:
+    """A doubt, if there is one about every path."""
+    return doubts[0] if all(doubts) else None
+
+
+def _become(it: Interpreter, states: Sequence[Snapshot], doubts: Sequence[Cause | None], doubt: Cause | None) -> None:
+    """Joins the states. What only those with a doubt of their own hold is marked as unsure."""
+    heap, position, clock = it.heap, states[0].position, Clock.now
+    if not any(doubts) or all(doubts):
+        heap.become(position, states, doubt or _shared(doubts), it.place())
+        return
+    base = heap.before(position)
+    old = {cell: base.get(cell) or cell[0].slots.get(cell[1], MISSING) for state in states for cell in state.cells}
+    heap.become(position, states, doubt, it.place())
+    for cell, before in old.items():
+        joined = cell[0].slots.get(cell[1])
+        if type(joined) is Choice and joined.born >= clock:
+            paths = zip(states, doubts, strict=True)
+            note_unsure(joined, [(state.cells.get(cell, before), doubt) for state, doubt in paths])
 
 
 def attempt(it: Interpreter, body: Branch, exits_before: int) -> Jump | None:
@@ -179,11 +212,26 @@ def take_exits(it: Interpreter, since: int, wanted: Callable[[Jump], bool]) -> l
     return taken
 
 
-def resume_at(it: Interpreter, states: Sequence[Snapshot]) -> None:
-    frame = it.frame
-    it.heap.become(states[0].position, states, it.doubt, it.place())
+def meet(it: Interpreter, paths: Sequence[Exit], doubt: Cause | None) -> Value:
+    """Goes on from the join of the paths, and gives their value. `doubt` is the one that held before they split."""
+    states, jumps = [path.state for path in paths], [path.jump for path in paths]
+    doubts = _own_doubts(jumps, doubt)
+    _become(it, states, doubts, None)
     it.steps += it.heap.take_steps()
-    frame.elsewhere = common_spans([state.elsewhere for state in states])
+    it.frame.elsewhere = common_spans([state.elsewhere for state in states])
+    it.doubt = doubt or _shared(doubts)
+    return value_of(jumps, doubt, it.place())
+
+
+def value_of(jumps: Sequence[Jump], doubt: Cause | None, place: Place) -> Value:
+    doubts = _own_doubts(jumps, doubt)
+    if (shared := _shared(doubts)) is not None:
+        return join([jump.value for jump in jumps], shared, place)
+    return join_paths([(jump.value, own) for jump, own in zip(jumps, doubts, strict=True)], None, place)
+
+
+def _own_doubts(jumps: Sequence[Jump], outer: Cause | None) -> list[Cause | None]:
+    return [None if jump.doubt is outer else jump.doubt for jump in jumps]
 
 
 def common_spans(paths: Sequence[tuple[Span, ...]]) -> tuple[Span, ...]:
@@ -191,15 +239,19 @@ def common_spans(paths: Sequence[tuple[Span, ...]]) -> tuple[Span, ...]:
     return tuple(span for span in paths[0] if span in shared)
 
 
-def rejoin(it: Interpreter, jump: Jump | None, since: int, lands_here: Callable[[Jump], bool]) -> Jump | None:
-    """Merges the paths that jumped to this point with the one that ended in `jump`."""
+def rejoin(
+    it: Interpreter, jump: Jump | None, since: int, lands_here: Callable[[Jump], bool], doubt: Cause | None
+) -> Jump | None:
+    """Merges the paths that jumped to this point with the one that ended in `jump`. `doubt` held before they split."""
     arrives = jump is None or lands_here(jump)
-    states = [waiting.state for waiting in take_exits(it, since, lands_here)] if len(it.frame.exits) > since else []
-    if not states:
+    paths = take_exits(it, since, lands_here) if len(it.frame.exits) > since else []
+    if not paths:
         return None if arrives else jump
     if arrives:
-        states.append(it.heap.capture(states[0].position, it.frame.elsewhere))
+        paths.append(leaving(it, Jump("break"), paths[0].state.position))
     elif jump is not None and jump is not DEAD:
         park(it, jump)
-    resume_at(it, states)
+    meet(it, paths, doubt)
+    if len(it.frame.exits) == since:
+        it.doubt = doubt  # Every path is here again.
     return None

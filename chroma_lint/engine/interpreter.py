@@ -15,7 +15,7 @@ from chroma_lint.engine.flow import Frame, Jump, fork_values
 from chroma_lint.engine.heap import Heap
 from chroma_lint.engine.joins import join_items
 from chroma_lint.engine.language import Language, Reach
-from chroma_lint.engine.narrowing import BOOLEANS, narrow, relate
+from chroma_lint.engine.narrowing import BOOLEANS, relate, take
 from chroma_lint.engine.statements import RUNNERS
 from chroma_lint.engine.values import (
     NONE,
@@ -75,8 +75,6 @@ class Interpreter:
 
         self.doubt: Cause | None = None
         """Why the current path may not exist."""
-        self.exit_doubt: Cause | None = None
-        """The doubt that decided among the exits of the last function to return."""
         self.uncertainty = 0
         """How many undecided conditions the current path depends on."""
         self.influenced: dict[Value, Origin] = {}
@@ -169,7 +167,7 @@ class Interpreter:
         outcomes: list[Value] = []
 
         def path(option: Value) -> Value:
-            narrow(self, choice, option)
+            take(self, choice, option)
             outcomes.append(current(action(current(option))))
             return outcomes[-1]
 

@@ -15,6 +15,7 @@ from chroma_lint.engine.values import (
     Unknown,
     Value,
     current,
+    options,
     string,
 )
 from chroma_lint.results import Place
@@ -37,10 +38,12 @@ def join(values: Iterable[Value], doubt: Cause | None = None, place: Place | Non
     if type(first) is Items:
         return join_items([value for value in given if isinstance(value, Items)], doubt, place)
     flat: list[Value] = []
+    has_unsure = False
     for value in given:
         if type(value) is Choice:
             doubt, place = doubt or value.doubt, place or value.place
             flat += value.options
+            has_unsure = has_unsure or value.unsure is not None
         else:
             flat.append(value)
     distinct: dict[Hashable, Value] = {}
@@ -55,7 +58,48 @@ def join(values: Iterable[Value], doubt: Cause | None = None, place: Place | Non
     found = [*distinct.values()] if unknown is None else [*distinct.values(), unknown]
     if len(found) > MAX_NUMBERS:
         found = _widen(found, place or NOWHERE)
-    return found[0] if len(found) == 1 else Choice(tuple(found), doubt, place)
+    if len(found) == 1:
+        return found[0]
+    choice = Choice(tuple(found), doubt, place)
+    if has_unsure:
+        note_unsure(choice, [(value, None) for value in given])
+    return choice
+
+
+def kind_of(option: Value) -> Hashable:
+    """The same before and after a join, which makes one unknown of many."""
+    return Unknown if type(option) is Unknown else option.identity()
+
+
+def note_unsure(joined: Choice, given: Iterable[tuple[Value, Cause | None]]) -> None:
+    """Takes the values that were joined, each with the doubt about its path."""
+    sure: set[Hashable] = set()
+    unsure: dict[Hashable, Cause] = {}
+    for value, path_doubt in given:
+        known = (value.unsure if type(value) is Choice else None) or {}
+        for kind in map(kind_of, value.options if type(value) is Choice else (value,)):
+            if (doubt := path_doubt or known.get(kind)) is None:
+                sure.add(kind)
+            else:
+                unsure.setdefault(kind, doubt)
+    joined.unsure = {kind: doubt for kind, doubt in unsure.items() if kind not in sure} or None
+
+
+def join_paths(given: Sequence[tuple[Value, Cause | None]], doubt: Cause | None, place: Place | None) -> Value:
+    """Like `join`, for values that each come with the doubt about their own path."""
+    values = [value for value, _ in given]
+    joined = join(values, doubt, place)
+    if type(joined) is Choice and joined not in values and any(path_doubt for _, path_doubt in given):
+        note_unsure(joined, given)
+    return joined
+
+
+def doubt_if(subject: Value, narrowed: Value) -> Cause | None:
+    """Why the subject may never be what it is narrowed to."""
+    if type(subject) is not Choice or subject.unsure is None:
+        return None
+    doubts = [subject.unsure.get(kind_of(option)) for option in options(narrowed)]
+    return doubts[0] if all(doubts) else None
 
 
 def _join_unknowns(one: Unknown, other: Unknown) -> Unknown:
@@ -125,7 +169,9 @@ def fresh(value: Value) -> Value:
     if type(value) is Unknown:
         return value.derived(value.truth)
     if type(value) is Choice:
-        return Choice(tuple(map(fresh, value.options)), value.doubt, value.place)
+        copied = Choice(tuple(map(fresh, value.options)), value.doubt, value.place)
+        copied.unsure = value.unsure
+        return copied
     return value
 
 

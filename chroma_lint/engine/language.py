@@ -64,13 +64,21 @@ class Language(Protocol):
         """Equal for exceptions that the same handlers catch."""
 
     def catches(self, exception: Value, clause: Value) -> bool | None:
-        """`exception` may be LIBRARY_ERROR or OUTAGE."""
+        """`exception` may be LIBRARY_ERROR, ANY_ERROR or OUTAGE."""
 
     def is_callback(self, value: Value) -> bool:
         """Whether a library could run the project's code through this value."""
 
     def entry_points(self, value: Value) -> Sequence[Value]:
         """What a library that is handed the value may call: the function itself, or an object's methods."""
+
+    def is_meant_for_libraries(self, entry_point: Value) -> bool:
+        """Whether a library is likely to call the method for its effects, even if it gets to no target."""
+
+    def named_code(self, values: Sequence[Value]) -> Sequence[Value]:
+        """Callbacks for the project's code that the strings among the values name."""
+
+    def is_test_code(self, path: str) -> bool: ...
 
     def exhaust(self, value: Value) -> None:
         """Runs whatever a call's result has left to run, as a generator has."""

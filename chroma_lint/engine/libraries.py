@@ -1,35 +1,62 @@
 """Calls into code that isn't modelled.
 
-A library calls only what it is handed. What it is handed now it may call now; what it keeps, it may call whenever
-a test uses the same library object again.
+A library gets only to what it is handed. Whatever its function is called, it may call that now, keep it and call it
+whenever the same library object is used again, change it, and raise.
 """
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir
+from chroma_lint.engine.callbacks import call_each
 from chroma_lint.engine.containers import Seq, Table, contents, reach_of
-from chroma_lint.engine.exceptions import LIBRARY_ERROR
-from chroma_lint.engine.flow import Raised, fork
-from chroma_lint.engine.values import Arguments, Cause, Items, Obj, Unknown, Value, options
+from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR
+from chroma_lint.engine.joins import fresh, join
+from chroma_lint.engine.narrowing import doubt_of
+from chroma_lint.engine.values import (
+    Arguments,
+    Cause,
+    Const,
+    Function,
+    Items,
+    Obj,
+    Scope,
+    Text,
+    Unknown,
+    Value,
+    options,
+)
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
-_ONLY_REGISTERS = re.compile(r"(add|include|register|mount|set|on|use|config)([_A-Z]|ure$|$)")
-_ONLY_LOOKS = re.compile(r"(debug|info|warn|warning|error|exception|critical|log|trace|print|assert\w*|to[A-Z]\w*)$")
-_MUTATES = re.compile(r"merge|update|apply|fill|populate|patch|override|assign|extend|inject|defaults", re.I)
-_MAX_NESTING = 3
+
+@dataclass(frozen=True, slots=True)
+class Conduct:
+    """The little that is known about a library that has no model."""
+
+    only_reads: bool
+    """It changes no data that it is handed, loads no code by name, and raises only ordinary errors."""
+    computes: bool
+    """Its answers may follow from its arguments alone, rather than from a server, a disk or a clock."""
+
+
+ANYTHING = Conduct(only_reads=False, computes=True)
+CALCULATOR = Conduct(only_reads=True, computes=True)
+SERVICE = Conduct(only_reads=True, computes=False)
 
 
 class Keeper(Obj):
     """The project's functions and objects that one library object holds."""
 
-    __slots__ = ()
+    __slots__ = ("conduct",)
+
+    def __init__(self, conduct: Conduct = ANYTHING) -> None:
+        Obj.__init__(self)
+        self.conduct = conduct
 
     def reach(self) -> int:
         targets = 0
@@ -41,47 +68,6 @@ class Keeper(Obj):
 def keep(it: Interpreter, keeper: Obj, values: Iterable[Value]) -> None:
     for value in values:
         it.heap.write(keeper, value.identity(), value)
-
-
-def callbacks_in(it: Interpreter, values: Iterable[Value], depth: int = 0) -> list[Value]:
-    """Those of the values, or of their contents, through which a library could run the project's code."""
-    found: list[Value] = []
-    for value in values:
-        for option in options(value):
-            if isinstance(option, (Seq, Table)) and not it.language.is_callback(option):
-                found += callbacks_in(it, contents(option), depth + 1) if depth < _MAX_NESTING else []
-            elif isinstance(option, Unknown):
-                found += [option.keeper] if option.keeper is not None else []
-            elif it.language.is_callback(option):
-                found.append(option)
-    return found
-
-
-def call_library(it: Interpreter, name: str, arguments: Arguments, callee: Unknown | None = None) -> Value:
-    """`callee` is the unknown value that is called, unless it is a library's own function."""
-    cause = callee.cause if callee is not None else Cause(f"it comes from {name}(), which isn't modelled", it.place())
-    keeper = (callee.keeper if callee is not None else None) or Keeper()
-    method = _method_name(it) or name
-    if _ONLY_LOOKS.match(method):
-        return Unknown(cause)
-    handed = callbacks_in(it, arguments.values())
-    keep(it, keeper, handed)
-    if it.decorating is not it.frame.node:
-        uses_kept = (it.in_test or not handed) and not _ONLY_REGISTERS.match(method)
-        candidates = kept(keeper) if uses_kept else [value for value in handed if not isinstance(value, Keeper)]
-        if candidates:
-            may_call(it, candidates, Cause(f"it is handed to {method}(), which may call it", it.place()))
-        if _may_mutate(it, method):
-            _disturb(it, arguments, cause)
-    it.may_raise(LIBRARY_ERROR)
-    doubtful, lost = (callee.doubt is not None, callee.lost) if callee is not None else (False, False)
-    is_instance = arguments.construct or (callee is None and method[:1].isupper())
-    return Unknown(cause, doubtful=doubtful, lost=lost, keeper=keeper, truth=True if is_instance else None)
-
-
-def _method_name(it: Interpreter) -> str | None:
-    node = it.frame.node
-    return node.callee.name if isinstance(node, ir.Call) and isinstance(node.callee, (ir.Attribute, ir.Name)) else None
 
 
 def kept(keeper: Obj) -> list[Value]:
@@ -98,43 +84,138 @@ def kept(keeper: Obj) -> list[Value]:
     return found
 
 
-def _may_mutate(it: Interpreter, method: str) -> bool:
-    """A call whose result is used is taken to be made for that result, unless its name says otherwise."""
-    statement = it.frame.statement
-    is_discarded = isinstance(statement, ir.Evaluate) and statement.value is it.frame.node
-    return bool(_MUTATES.search(method)) or (is_discarded and not _ONLY_REGISTERS.match(method))
+def _within(it: Interpreter, values: Iterable[Value]) -> Iterator[Value]:
+    """Each option of the values, and all that the containers among them hold, at any depth."""
+    pending, seen = list(values), set()
+    for value in pending:
+        for option in options(value):
+            if option not in seen:
+                seen.add(option)
+                yield option
+                if isinstance(option, (Seq, Table)) and not it.language.is_callback(option):
+                    pending += contents(option)
+    it.steps += len(pending) // 16
 
 
-def _disturb(it: Interpreter, arguments: Arguments, cause: Cause) -> None:
-    """A library may change the containers that it is handed."""
-    for value in arguments.positional:
-        if type(value) is Table:
-            value.open_up(it, Unknown(cause))
-        elif type(value) is Seq and value.kind != "tuple" and value.items.rest is None:
-            value.extend(it, Items((), Unknown(cause)))
+def callbacks_in(it: Interpreter, values: Iterable[Value]) -> list[Value]:
+    """Those of the values, or of their contents, through which a library could run the project's code."""
+    found: list[Value] = []
+    for value in _within(it, values):
+        if isinstance(value, Unknown):
+            found += [value.keeper] if value.keeper is not None else []
+        elif it.language.is_callback(value):
+            found.append(value)
+    return found
 
 
 def may_call(it: Interpreter, candidates: Iterable[Value], cause: Cause) -> None:
-    """Runs each callback that could reach a target, with unknown arguments, on a path that may not exist."""
-    for candidate in candidates:
-        it.steps += 1  # A library may keep thousands, and each is searched.
-        if not reach_of(candidate) & it.wanted:
-            continue
-        for callback in it.language.entry_points(candidate):
-            if reach_of(callback) & it.wanted and callback.identity() not in it.called_back:
-                it.called_back.add(callback.identity())
-                fork(it, [partial(_call_back, it, callback, cause), lambda: None], cause)
+    """Runs the callbacks with unknown arguments, each on a path that may not exist."""
+    _call_and_keep(it, Keeper(), list(candidates), [], cause)
 
 
-def _call_back(it: Interpreter, callback: Value, cause: Cause) -> None:
-    unknown = Unknown(Cause("a library chooses this argument", cause.place), doubtful=True)
-    catchers, it.catchers = it.catchers, []
-    try:
-        it.language.exhaust(it.call(callback, Arguments(more_positional=unknown, more_keywords=unknown)))
-    except Raised:
-        pass
-    finally:
-        it.catchers = catchers
+def _call_and_keep(it: Interpreter, keeper: Obj, candidates: list[Value], data: list[Value], cause: Cause) -> None:
+    """The library gets what the callbacks return, and what they store in the arguments that it makes up."""
+    stored = Keeper(SERVICE)
+    made_up = Unknown(Cause("a library chooses this argument", cause.place), doubtful=True, keeper=stored)
+    results = call_each(it, candidates, join([made_up, *data], made_up.doubt), cause)
+    keep(it, keeper, [*callbacks_in(it, results), *kept(stored)])
+
+
+def call_library(
+    it: Interpreter,
+    name: str,
+    arguments: Arguments,
+    callee: Unknown | None = None,
+    *,
+    conduct: Conduct = ANYTHING,
+    registry: Obj | None = None,
+) -> Value:
+    """`callee` is the unknown value that is called, unless it is a library's own function.
+
+    `registry` holds what the library keeps for itself: all that it gets in a call whose result is dropped.
+    """
+    cause = callee.cause if callee is not None else Cause(f"it comes from {name}(), which isn't modelled", it.place())
+    keeper = (callee.keeper if callee is not None else None) or Keeper(conduct)
+    conduct = keeper.conduct if isinstance(keeper, Keeper) else conduct
+    method, given = _method_name(it) or name, list(_within(it, arguments.values()))
+    handed = callbacks_in(it, arguments.values())
+    keep(it, keeper, handed if conduct.only_reads else [*handed, *it.language.named_code(given)])
+    if registry is not None and _is_result_dropped(it):
+        keep(it, registry, kept(keeper))
+    if registry is not None and it.in_test and it.decorating is None:
+        keep(it, keeper, [registry])
+    if it.decorating is it.frame.node:
+        # `@library.on("start")` hands the function to the library itself.
+        keeper = keeper if registry is None else registry
+    else:
+        _use(it, keeper, method, given)
+        if not conduct.only_reads:
+            changed = Cause(f"it is handed to {method}(), which may change it", it.place())
+            _disturb(it, arguments, given, Unknown(changed, doubtful=True, keeper=keeper))
+    it.may_raise(LIBRARY_ERROR if conduct.only_reads else ANY_ERROR)
+    doubt = callee.doubt if callee is not None else None
+    if doubt is None and conduct.computes:
+        doubt = doubt_of(*given) or (cause if any(is_test_data(it, value) for value in given) else None)
+    is_instance = arguments.construct or (callee is None and method[:1].isupper())
+    lost = callee is not None and callee.lost
+    return Unknown(doubt or cause, doubtful=doubt is not None, lost=lost, keeper=keeper, truth=is_instance or None)
+
+
+def is_test_data(it: Interpreter, value: Value) -> bool:
+    """Whether a test spells it out. What is computed from it is fixed, even where the analysis can't compute it."""
+    origin = value.origin if isinstance(value, (Const, Text)) else None
+    return origin is not None and it.language.is_test_code(origin.path)
+
+
+def _use(it: Interpreter, keeper: Obj, method: str, given: list[Value]) -> None:
+    candidates = kept(keeper)
+    if not candidates:
+        return
+    cause = Cause(f"it is handed to {method}(), which may call it", it.place())
+    if not it.in_test:
+        # While modules load, what was kept earlier is asked only whether it gets to a target.
+        candidates = [value for value in candidates if value in given or reach_of(value) & it.wanted]
+    # The library may pass on to a function whatever else it was handed.
+    has_function = any(isinstance(value, Function) or not isinstance(value, Obj) for value in candidates)
+    data = [value for value in given if has_function and _has_state(it, value)]
+    _call_and_keep(it, keeper, candidates, data, cause)
+    if it.catchers:
+        # It may let any error of theirs through.
+        doubt, it.doubt = it.doubt, it.doubt or Cause(f"it is reached only if {method}() raises an error", it.place())
+        it.may_raise(Unknown(cause, doubtful=True, lost=True, truth=True))
+        it.doubt = doubt
+
+
+def _has_state(it: Interpreter, value: Value) -> bool:
+    if isinstance(value, (Seq, Table)):
+        return not isinstance(value, Seq) or value.kind != "tuple"
+    return isinstance(value, Obj) and not isinstance(value, (Function, Scope)) and it.language.is_callback(value)
+
+
+def _method_name(it: Interpreter) -> str | None:
+    node = it.frame.node
+    return node.callee.name if isinstance(node, ir.Call) and isinstance(node.callee, (ir.Attribute, ir.Name)) else None
+
+
+def _is_result_dropped(it: Interpreter) -> bool:
+    statement = it.frame.statement
+    return isinstance(statement, ir.Evaluate) and statement.value is it.frame.node
+
+
+def _disturb(it: Interpreter, arguments: Arguments, given: list[Value], unknown: Unknown) -> None:
+    """A library may change any container that it is handed, and an object's data if it is called for its effect."""
+    for value in given:
+        if type(value) is Table:
+            value.open_up(it, unknown.derived())
+        elif type(value) is Seq and value.kind in ("list", "set"):
+            known = tuple(join([element, unknown.derived()], unknown.doubt) for element in value.items.known)
+            value.replace(it, Items(known, join([*map(fresh, value.items.all()), unknown.derived()], unknown.doubt)))
+    if _is_result_dropped(it):
+        for value in (option for argument in arguments.values() for option in options(argument)):
+            if isinstance(value, Obj) and not value.is_container and _has_state(it, value):
+                for name, held in list(value.slots.items()):
+                    if isinstance(name, str) and not name.startswith("_") and isinstance(held, (Const, Text)):
+                        it.heap.write(value, name, join([held, unknown.derived()], unknown.doubt))
 
 
 def call_unknown(it: Interpreter, callee: Unknown, arguments: Arguments) -> Value:
@@ -142,4 +223,5 @@ def call_unknown(it: Interpreter, callee: Unknown, arguments: Arguments) -> Valu
     if callee.lost and name is not None:
         it.called_by_name.add(name)
         it.note_gap(callee.cause, it.reach.named(name))
-    return call_library(it, name or "a library", arguments, callee)
+    # A value that is neither a library's nor the project's is plain data, whose methods only read.
+    return call_library(it, name or "a library", arguments, callee, conduct=ANYTHING if callee.lost else SERVICE)

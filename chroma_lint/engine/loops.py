@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+import itertools
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import ITEMS, Seq
-from chroma_lint.engine.flow import DEAD, Branch, Jump, attempt, common_spans, fork, rejoin, resume_at, take_exits
+from chroma_lint.engine.flow import DEAD, Branch, Jump, attempt, common_spans, fork, meet, rejoin, take_exits
 from chroma_lint.engine.generators import Generator, remaining_name
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.joins import fresh, is_number, join, present
@@ -39,7 +40,6 @@ if TYPE_CHECKING:
 MAX_WHILE_ROUNDS = 200
 MAX_WHILE_STEPS = 5000
 MAX_UNCERTAIN_ROUNDS = 2
-MIN_CARE = 100
 MAX_SUMMARY_ROUNDS = 8
 WIDENING_ROUND = 3
 _ANYTHING = (Unknown, None)
@@ -164,9 +164,9 @@ def _towards(it: Interpreter, kind: str, label: str | None, body: Branch) -> Jum
 
 
 def _round(it: Interpreter, body: ir.Statements, label: str | None) -> Jump | None:
-    since = len(it.frame.exits)
+    since, doubt = len(it.frame.exits), it.doubt
     jump = _towards(it, "continue", label, partial(it.run, body))
-    return rejoin(it, jump, since, lambda jump: jump.kind == "continue" and jump.label in (None, label))
+    return rejoin(it, jump, since, lambda jump: jump.kind == "continue" and jump.label in (None, label), doubt)
 
 
 def _leave(it: Interpreter, rounds: Branch, since: int, node: ir.While | ir.ForEach) -> Jump | None:
@@ -179,30 +179,41 @@ def _leave(it: Interpreter, rounds: Branch, since: int, node: ir.While | ir.ForE
     if jump is None and node.otherwise:
         # A `break` in the else clause leaves the loop around this one, so this loop's own wait aside meanwhile.
         waiting = take_exits(it, since, breaks)
-        branches: list[Branch] = [partial(it.run, node.otherwise)]
-        branches += [partial(resume_at, it, [each.state for each in waiting])] if waiting else []
+        last_doubt, it.doubt = it.doubt, doubt
+
+        def run_else() -> Jump | None:
+            it.doubt = last_doubt
+            return it.run(node.otherwise)
+
+        def resume() -> None:
+            meet(it, waiting, doubt)
+
+        branches: list[Branch] = [run_else, resume] if waiting else [run_else]
         it.frame.elsewhere = common_spans([it.frame.elsewhere, *(each.state.elsewhere for each in waiting)])
-        jump = fork(it, branches, it.doubt)
+        jump = fork(it, branches)
     else:
-        jump = rejoin(it, jump, since, breaks)
+        jump = rejoin(it, jump, since, breaks, doubt)
     if len(it.frame.exits) == since:
         it.doubt = doubt
     return jump
 
 
 def _summarise(it: Interpreter, optional_round: Branch) -> Jump | None:
-    """Stands for any number of rounds: repeats one while it brings new values, and widens those that keep changing."""
+    """Stands for any number of rounds: repeats one until it brings no new value, and widens what keeps changing."""
     heap = it.heap
     carried: set[Cell] = set()
-    had_new_input = False
-    for count in range(1, (MAX_SUMMARY_ROUNDS if it.deadline is None and it.budget() > MIN_CARE else 1) + 1):
+    given_up: set[Cell] = set()
+    had_new_input, began = False, Clock.now
+    for count in itertools.count(1):
         position, clock = heap.mark(), Clock.now
+        began = clock if count <= MAX_SUMMARY_ROUNDS else began
         if (jump := optional_round()) is not None:
             return jump
         news_by_cell = {
             (obj, key): news
             for (obj, key), old in heap.before(position).items()
-            if obj.born < clock and key is not NARROWED and (old is not MISSING or not isinstance(obj, Scope))
+            if obj.born < began and key is not NARROWED and (old is not MISSING or _is_new_cell(obj, key, count))
+            if (obj, key) not in given_up
             if (news := _news(old, obj.slots.get(key, MISSING)))
         }
         for (obj, key), news in news_by_cell.items():
@@ -215,9 +226,27 @@ def _summarise(it: Interpreter, optional_round: Branch) -> Jump | None:
         replaces = had_new_input and not carried.isdisjoint(news_by_cell)
         if not (moving or replaces or (count == 1 and news_by_cell)):
             break
+        if count >= MAX_SUMMARY_ROUNDS:
+            _give_up_on(it, news_by_cell)
+            given_up.update(news_by_cell)
         carried = carried if count > 1 else {cell for cell in news_by_cell if cell[1] is not ITEMS}
         had_new_input = any(key is not ITEMS for _, key in moving)
     return None
+
+
+def _is_new_cell(obj: Obj, key: Hashable, count: int) -> bool:
+    """Every round may store under an unknown key of its own, which stands for those of the later rounds too."""
+    return not isinstance(obj, Scope) and count <= (MAX_SUMMARY_ROUNDS if isinstance(key, str) else 1)
+
+
+def _give_up_on(it: Interpreter, cells: Iterable[Cell]) -> None:
+    """What still changes after many rounds may hold anything from now on."""
+    for obj, key in cells:
+        value = obj.slots.get(key, MISSING)
+        is_object = any(isinstance(part, (Obj, Bound)) and type(part) is not Unknown for part in _parts(value))
+        it.heap.write(
+            obj, key, _widened(value, it.unknown("it keeps changing in a loop", doubtful=True, lost=is_object))
+        )
 
 
 def _news(old: Value, value: Value) -> list[Value]:

@@ -8,7 +8,7 @@ from math import prod
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine.flow import Raised
-from chroma_lint.engine.joins import join
+from chroma_lint.engine.joins import doubt_if, join, join_paths
 from chroma_lint.engine.values import (
     ABSENT,
     FALSE,
@@ -78,7 +78,13 @@ def _with_truth(it: Interpreter, value: Value, truth: bool) -> Value:
 
 def assume(it: Interpreter, value: Value, truth: bool) -> None:
     for subject, narrowed in implications(it, value, truth):
-        narrow(it, subject, narrowed)
+        take(it, subject, narrowed)
+
+
+def take(it: Interpreter, subject: Open, narrowed: Value) -> None:
+    """Goes on along the path on which the subject is so."""
+    it.doubt = it.doubt or doubt_if(subject, narrowed)
+    narrow(it, subject, narrowed)
 
 
 def or_assuming(it: Interpreter, given: Sequence[tuple[Open, Value]], value: Value, truth: bool) -> Implications:
@@ -86,8 +92,9 @@ def or_assuming(it: Interpreter, given: Sequence[tuple[Open, Value]], value: Val
     subjects = [(subject, narrowed) for subject, narrowed in given if getattr(subject, "options", None) is not BOOLEANS]
     if not subjects:
         return ()
-    position = it.heap.mark()
+    position, doubt = it.heap.mark(), it.doubt
     assume(it, value, truth)
+    it.doubt = doubt
     found = [(subject, narrowed, current(subject)) for subject, narrowed in subjects]
     it.heap.rewind(position)
     return tuple((subject, join([one, other], subject.doubt)) for subject, one, other in found if other is not subject)
@@ -153,17 +160,20 @@ def lift(it: Interpreter, operation: Callable[..., Value], *operands: Value) -> 
     if combinations > MAX_COMBINATIONS:
         return it.unknown("it has too many possible values", doubtful=doubt is not None)
     results: list[Value] = []
+    doubts: list[Cause | None] = []
     raised: list[Value] = []
+    has_unsure = any(choice.unsure for choice in choices)
     for combination in product(*alternatives):
         try:
             results.append(operation(*combination))
+            doubts.append(next(filter(None, map(doubt_if, operands, combination)), None) if has_unsure else None)
         except Raised as error:
             raised.append(error.value)
     if not results:
         raise Raised(join(raised))
     for exception in raised:
         it.may_raise(exception)
-    joined = join(results, doubt, choices[0].place)
+    joined = join_paths(list(zip(results, doubts, strict=True)), doubt, choices[0].place)
     if len(choices) == 1 and not raised and type(joined) is Choice and joined not in results:
         relate(it, joined, choices[0], results)
     return joined

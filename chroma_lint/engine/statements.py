@@ -119,20 +119,22 @@ def _assert(it: Interpreter, node: ir.Assert) -> None:
             doubt, it.doubt = it.doubt, it.doubt or Cause("it is reached only if an assertion fails", it.place())
             it.may_raise(it.language.assertion_error())
             it.doubt = doubt
+        doubt = it.doubt
         assume(it, test, True)
+        it.doubt = doubt  # Tests pass.
     elif not truth and it.assertions_fail:
         raise Raised(it.language.assertion_error())
 
 
 def _nested(it: Interpreter, node: ir.Nested) -> Jump | None:
     frame = it.frame
-    outer, since = frame.scope, len(frame.exits)
+    outer, since, doubt = frame.scope, len(frame.exits), it.doubt
     frame.scope = Scope(outer)
     try:
         if node.label is None:
             return it.run(node.body)
         jump = attempt(it, lambda: it.run(node.body), since)
-        return rejoin(it, jump, since, lambda jump: jump.kind == "break" and jump.label == node.label)
+        return rejoin(it, jump, since, lambda jump: jump.kind == "break" and jump.label == node.label, doubt)
     finally:
         frame.scope = outer
 

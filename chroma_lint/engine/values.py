@@ -195,7 +195,7 @@ class Unknown(Open):
 class Choice(Open):
     """One of several values. Build it with `join`."""
 
-    __slots__ = ("options", "place", "source")
+    __slots__ = ("options", "place", "source", "unsure")
 
     def __init__(self, options: tuple[Value, ...], doubt: Cause | None = None, place: Place | None = None) -> None:
         self.born = Clock.now
@@ -206,6 +206,8 @@ class Choice(Open):
         self.place = place
         self.source: tuple[Choice, Sequence[Value]] | None = None
         """The choice that this one was worked out from, and what each of its options gave."""
+        self.unsure: dict[Hashable, Cause] | None = None
+        """The options that only a path which may not exist gives, by `joins.kind_of`, each with the doubt."""
 
     def __repr__(self) -> str:
         return " | ".join(map(repr, self.options))

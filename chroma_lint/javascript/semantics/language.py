@@ -272,6 +272,15 @@ class Semantics:
     def entry_points(self, value: Value) -> Sequence[Value]:
         return effects.entry_points(self, value)
 
+    def is_meant_for_libraries(self, entry_point: Value) -> bool:
+        return False
+
+    def named_code(self, values: Sequence[Value]) -> Sequence[Value]:
+        return ()
+
+    def is_test_code(self, path: str) -> bool:
+        return self.process.is_test_code(path)
+
     def exhaust(self, value: Value) -> None:
         for option in options(value):
             if isinstance(option, Generator):

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.python.index.commands import Commands
-from chroma_lint.python.semantics.finder import Finder
+from chroma_lint.python.semantics.finder import Finder, declared_entry_points
 
 _RUNS_FILES = re.compile(
     rb"subprocess|runpy|spec_from_file|SourceFileLoader|load_source|os\.system|exec\(|pexpect|sys\.executable|AppTest"
@@ -18,6 +18,7 @@ _RUNS_FILES = re.compile(
 ENTERS_BY_URL = re.compile(rb"client\b|Client\(|call_command|\.objects\b|\.save\(")
 _DJANGO_ENTRY = re.compile(r"(^|/)(urls|apps|signals|middleware)\.py$|/management/commands/")
 _FILE_NAME = re.compile(r"\.(json\w?|ya?ml|toml|ini|cfg|txt|md|log|db|csv|html|js|ts|sh|env)$")
+_READ_ENTRY_POINTS = frozenset({"importlib.metadata", "importlib_metadata", "pkg_resources"})
 _IS_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
 
 
@@ -39,6 +40,9 @@ class PythonLoads:
             yield from (each for each in around if each in self.codebase.files and self.codebase.content(each))
         for name in self.codebase.shared(Commands).modules_run_by(path):
             yield from self.imported(name, path)
+        for entry in self.codebase.shared(declared_entry_points):
+            if entry.group in scan.strings or not _READ_ENTRY_POINTS.isdisjoint(scan.imports):
+                yield from self.imported(entry.target.partition(":")[0], path)
         if self.enters_by_url(path) or (path.endswith("models.py") and b"django" in self.codebase.content(path)):
             yield from self._django_entries
         content = self.codebase.content(path) if scan.strings else b""

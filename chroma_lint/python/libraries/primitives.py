@@ -32,7 +32,9 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.python.libraries.paths import fspath
-from chroma_lint.python.semantics import attributes
+from chroma_lint.python.semantics import attributes, named_code
+from chroma_lint.python.semantics.finder import declared_entry_points
+from chroma_lint.python.semantics.host import from_host
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, External, Instance, Model, Subscripted, unwrap
 from chroma_lint.system import files, machine
@@ -98,16 +100,15 @@ def _resolve(py: Python, arguments: Arguments) -> Value:
 
     def resolve(dotted: Value) -> Value:
         known = string(unwrap(dotted))
-        if known is None:
-            return py.imports.load_computed(dotted)
-        name, *steps = known.replace(":", ".").split(".")
-        found = py.imports.load(name)
-        for step in steps:
-            name = f"{name}.{step}"
-            found = py.it.each(found, partial(py.imports.child, name=name, last=step))
-        return found
+        return py.imports.load_computed(dotted) if known is None else named_code.resolve(py, known)
 
     return py.it.each(arguments.get(0), resolve)
+
+
+def _entry_points(py: Python, arguments: Arguments) -> Value:
+    """The name, target and group of each that the project declares."""
+    declared = py.process.codebase.shared(declared_entry_points)
+    return from_host([(entry.name, entry.target, entry.group) for entry in declared])
 
 
 def _apart(py: Python, arguments: Arguments) -> Value:
@@ -272,6 +273,7 @@ FUNCTIONS: dict[str, Model] = {
     "_model.save_attribute": _save_attribute,
     "_model.save_items": _save_items,
     "_model.resolve": _resolve,
+    "_model.entry_points": _entry_points,
     "_model.has_signature": _has_signature,
     "_model.parameters": _parameters,
     "_model.apart": _apart,

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from chroma_lint.python.libraries import imports, mock, paths, primitives, standard, third_party
+from chroma_lint.python.libraries.conduct import CONDUCTS
 from chroma_lint.python.semantics.library import Models
 
 _CODED = (imports, mock, paths, primitives, standard, third_party)
@@ -19,6 +20,8 @@ _ALIASES = {
     "_pytest.outcomes": "pytest",
     "unittest.case": "unittest",
     "pytest_asyncio.fixture": "pytest.fixture",
+    "importlib_metadata": "importlib.metadata",
+    **{f"pkg_resources.{name}": f"importlib.metadata.{name}" for name in ("iter_entry_points", "load_entry_point")},
     "importlib.machinery": "importlib.util",
 }
 
@@ -30,4 +33,5 @@ def models() -> Models:
         values={name: value for module in _CODED for name, value in getattr(module, "VALUES", {}).items()},
         sources={file.stem: file for file in sorted(_SOURCES.rglob("*.py"))},
         aliases={**_ALIASES, **standard.ALIASES, **third_party.ALIASES},
+        conducts=CONDUCTS,
     )

@@ -279,7 +279,7 @@ def get(py: Python, target: Value, name: str) -> Value:
     if found is not MISSING and not (found.is_open and may_be_missing(found)):
         return found
     if found is not MISSING:
-        py.may_fail("AttributeError")
+        py.may_fail("AttributeError", found)
         return present(found)
     if name in py.process.flags:
         return py.process.flag_as_name(name)

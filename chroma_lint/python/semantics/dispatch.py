@@ -39,6 +39,7 @@ from chroma_lint.python.semantics import (
     coroutines,
     effects,
     errors,
+    named_code,
     operators,
     sequences,
     stars,
@@ -252,7 +253,8 @@ class PythonSemantics(Python):
         if isinstance(decorator, External) and decorator.name not in self.library.functions:
             if is_standard(decorator.name) and not _LISTENS.search(decorator.name):
                 return target
-            decorator = Unknown(Cause(f"it is handed to {decorator.name}", self.it.place()))
+            cause = Cause(f"it is handed to {decorator.name}", self.it.place())
+            decorator = Unknown(cause, keeper=self.library.registry_of(decorator))
         if not isinstance(decorator, Unknown):
             return self.it.apply(decorator, target)
         if decorator.keeper is not None:
@@ -340,7 +342,18 @@ class PythonSemantics(Python):
                 if isinstance(each, (Function, Bound))
             ]
             return [*effects.methods(self, value.cls, value), *held]
-        return [] if isinstance(value, (Module, Native)) else [value]
+        if isinstance(value, Module):
+            return [entry for member in effects.members(value) for entry in self.entry_points(member)]
+        return [] if isinstance(value, Native) else [value]
+
+    def is_meant_for_libraries(self, entry_point: Value) -> bool:
+        return effects.is_meant_for_libraries(self, entry_point)
+
+    def named_code(self, values: Sequence[Value]) -> Sequence[Value]:
+        return named_code.named_by(self, values)
+
+    def is_test_code(self, path: str) -> bool:
+        return self.process.is_test_code(path)
 
     def exhaust(self, value: Value) -> None:
         for option in options(value):

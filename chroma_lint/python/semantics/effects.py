@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from chroma_lint.engine.generators import Generator
-from chroma_lint.engine.values import MISSING, Arguments, Function, Obj, Value
+from chroma_lint.engine.values import MISSING, Arguments, Bound, Function, Module, Obj, Value, options, string
 from chroma_lint.python.semantics import attributes
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, Descriptor, Instance, Modelled
@@ -41,6 +41,31 @@ def methods(py: Python, cls: Class, instance: Instance | None) -> list[Value]:
         and (instance is not None or cls.foreign or cls.find(attributes.KEEPER) is not MISSING)
         and (name in _CALLED_IMPLICITLY or not _is_of_a_model(value))
     ]
+
+
+def members(module: Module) -> list[Value]:
+    """The functions and classes that a module defines for others, or that a package gathers from its own modules."""
+    found = [member for name, held in module.slots.items() if str(name)[0] != "_" for member in options(held)]
+    return [member for member in found if f"{_home_of(member)}.".startswith(f"{module.name}.")]
+
+
+def _home_of(member: Value) -> str | None:
+    if isinstance(member, Instance):
+        member = member.slots.get("__wrapped__", member.cls)
+    if isinstance(member, Function):
+        return string(member.slots.get("__module__", MISSING)) or member.closure.module.name
+    return string(member.slots.get("__module__", MISSING)) if isinstance(member, Class) else None
+
+
+def is_meant_for_libraries(py: Python, entry_point: Value) -> bool:
+    """It is how the object is called, a library's decorator marks it, or it changes the process."""
+    function = entry_point.function if isinstance(entry_point, Bound) else entry_point
+    if not isinstance(function, Function):
+        return False
+    if function.node.name == "__call__" or attributes.KEEPER in function.slots:
+        return True
+    module = function.closure.module
+    return not module.is_model and py.it.reach.alters_process(module.path, function.node.line)
 
 
 def _is_of_a_model(member: Value) -> bool:

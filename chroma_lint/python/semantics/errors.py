@@ -4,31 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from chroma_lint.engine.exceptions import LIBRARY_ERROR, OUTAGE, Clause, Context, as_object, guarded
+from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR, Clause, Context, as_object, guarded
 from chroma_lint.engine.flow import Raised
-from chroma_lint.engine.values import FALSE, MISSING, NONE, Obj, Unknown, Value, current
+from chroma_lint.engine.values import FALSE, MISSING, NONE, Marker, Obj, Unknown, Value, current
 from chroma_lint.python.semantics import attributes, classes
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, Instance, Modelled
 
 _BROAD = ("Exception", "BaseException")
-_NEVER_FROM_LIBRARIES = frozenset(
-    {
-        "ImportError",
-        "ModuleNotFoundError",
-        "KeyboardInterrupt",
-        "SystemExit",
-        "GeneratorExit",
-        "NameError",
-        "StopIteration",
-        "AttributeError",
-    }
-)
+_INTERRUPTIONS = frozenset({"KeyboardInterrupt", "GeneratorExit"})
+_NO_ORDINARY_ERRORS = _INTERRUPTIONS | {
+    *("ImportError", "ModuleNotFoundError", "SystemExit", "NameError", "StopIteration", "AttributeError")
+}
 
 
 def catches(py: Python, exception: Value, clause: Value) -> bool | None:
     wanted = classes.alternatives(py, clause)
-    if exception is not LIBRARY_ERROR and exception is not OUTAGE and not isinstance(exception, Unknown):
+    if not isinstance(exception, (Marker, Unknown)):
         if not isinstance(exception, Instance):
             return None
         answer = classes.is_instance(py, exception, clause)
@@ -38,9 +30,8 @@ def catches(py: Python, exception: Value, clause: Value) -> bool | None:
         return True
     if isinstance(exception, Unknown) and exception.lost:
         return None
-    possible = (
-        not isinstance(cls, Class) or (cls.is_builtin and cls.name not in _NEVER_FROM_LIBRARIES) for cls in wanted
-    )
+    never = _INTERRUPTIONS if exception is ANY_ERROR else _NO_ORDINARY_ERRORS
+    possible = (not isinstance(cls, Class) or (cls.is_builtin and cls.name not in never) for cls in wanted)
     return None if any(possible) else False
 
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.project.dependencies import dependency_modules
+from chroma_lint.project.entry_points import EntryPoint, entry_points
 
 _PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
@@ -18,6 +20,10 @@ class Location:
 
     file: str | None
     directory: str | None
+
+
+def declared_entry_points(codebase: Codebase) -> list[EntryPoint]:
+    return entry_points(codebase.project)
 
 
 class Finder:
@@ -52,22 +58,57 @@ class Finder:
 
     def anywhere(self, name: str, importer: str) -> Location | None:
         """The nearest module that a dotted name could mean, from any directory that is no package."""
+        return next((found for root, found in self._fits(name, importer) if not self._is_package(root)), None)
+
+    def root_of(self, name: str, importer: str) -> str | None:
+        """The directory that a dotted name is most likely imported from.
+
+        A package is one only if nothing speaks for another meaning: its `__init__.py` may be a stray one.
+        """
+        roots = sorted((root for root, _ in self._fits(name, importer)), key=self._is_package)
+        likely = (root for root in roots if not self._is_package(root) or self._is_stray_package(root, name, importer))
+        return next(likely, None)
+
+    def look_alikes(self, name: str, importer: str) -> list[str]:
+        """The files that a name which isn't resolved may mean: all of a package, or a module."""
+        package = name.partition(".")[0]
+        paths: list[str] = []
+        for root, found in self._fits(name, importer):
+            is_own_package = not self._is_package(root) and (found.directory is not None or name != package)
+            if is_own_package or package.lower() not in self.dependencies:
+                inside = f"{found.directory}/"
+                paths += [p for p in self.codebase.sources("python") if p == found.file or p.startswith(inside)]
+        # app/redis.py, which says `import redis`, is about the library of that name.
+        return [] if any(self._wraps(path, name) for path in paths) else paths
+
+    def _wraps(self, path: str, name: str) -> bool:
+        is_namesake = path.endswith(f"/{name}.py") and path in self.codebase.files
+        return is_namesake and name in self.codebase.scan(path).imports
+
+    def _fits(self, name: str, importer: str) -> Iterator[tuple[str, Location]]:
+        """Each directory from which a dotted name leads to a file, nearest first."""
         first, *rest = name.split(".")
-        for parent in sorted(self._parents.get(first, ()), key=lambda parent: -_shared_depth(parent, importer)):
-            location = self.in_directory(parent, first)
+        for root in sorted(self._parents.get(first, ()), key=lambda root: -_shared_depth(root, importer)):
+            location = self.in_directory(root, first)
             for part in rest:
                 location = self.in_directory(location.directory, part) if location and location.directory else None
             if location is not None and location.file is not None:
-                return location
-        return None
+                yield root, location
 
-    def parent_of(self, name: str, importer: str) -> str | None:
-        """The directory from which `anywhere` finds the name."""
-        location = self.anywhere(name, importer)
-        if location is None:
-            return None
-        path = location.directory or (location.file or "").removesuffix(".py")
-        return "/".join(path.split("/")[: -len(name.split("."))])
+    def _is_package(self, directory: str) -> bool:
+        is_importable = bool(directory) and "-" not in posixpath.basename(directory)
+        return is_importable and self.codebase.is_file(f"{directory}/__init__.py")
+
+    def _is_stray_package(self, root: str, name: str, importer: str) -> bool:
+        """Whether the name is best read as one inside that package, which no file there imports by its own name."""
+        if self._is_package(posixpath.dirname(root)):
+            return False
+        if "." in name:
+            return True
+        own = posixpath.basename(root)
+        inside = [path for path in self.codebase.sources("python") if path.startswith(f"{root}/")]
+        imported = (each for path in (importer, *inside) if path for each in self.codebase.scan(path).imports)
+        return not self._wraps(f"{root}/{name}.py", name) and own not in (n.partition(".")[0] for n in imported)
 
     def package_name(self, path: str) -> tuple[str, str]:
         """The directory above a file's outermost package, and the file's dotted name from there."""
@@ -106,13 +147,8 @@ class Finder:
     def _parents(self) -> dict[str, list[str]]:
         parents: dict[str, list[str]] = {}
         for directory in ("", *sorted(self._source_directories)):
-            if (
-                not directory
-                or not self.codebase.is_file(f"{directory}/__init__.py")
-                or "-" in directory.rpartition("/")[2]
-            ):
-                for name in self.codebase.listing[directory]:
-                    parents.setdefault(name.removesuffix(".py"), []).append(directory)
+            for name in self.codebase.listing[directory]:
+                parents.setdefault(name.removesuffix(".py"), []).append(directory)
         return parents
 
 

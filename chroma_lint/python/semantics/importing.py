@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -80,7 +81,17 @@ class Imports:
         else:
             module = self.load(name)
         self.observer.imported(name, module)
+        self._note_if_ours(name, module)
         return module if member is None else self.it.each(module, lambda option: self.member(option, name, member))
+
+    @contextmanager
+    def looking_for(self, dotted: str) -> Iterator[None]:
+        """The whole name helps to choose among the directories that have its first part."""
+        outer, self._wanted = self._wanted, dotted
+        try:
+            yield
+        finally:
+            self._wanted = outer
 
     def absolute(self, spelt: str, package: Value) -> str:
         name = spelt.lstrip(".")
@@ -114,6 +125,7 @@ class Imports:
             if (known := string(self.it.to_text(option))) is not None:
                 module = self.load(absolute := self.absolute(known, package))
                 self.observer.imported(absolute, module)
+                self._note_if_ours(absolute, module)
                 return module
             prefix = machine.known_start(option)
             parent = self.absolute(prefix, package).rpartition(".")[0] if prefix.strip(".") else string(package)
@@ -153,9 +165,8 @@ class Imports:
     def locate_runnable(self, name: str, *, as_main: bool = True) -> Location | None:
         """Where a dotted name leads, without importing it. For `-m`, a package means its `__main__`."""
         first, *rest = name.split(".")
-        outer, self._wanted = self._wanted, name
-        location = self.locate(first)
-        self._wanted = outer
+        with self.looking_for(name):
+            location = self.locate(first)
         for part in rest:
             location = (
                 self.finder.in_directory(location.directory, part)
@@ -199,6 +210,15 @@ class Imports:
 
         return self.it.each(arguments.get(0, "name"), load_one)
 
+    def _note_if_ours(self, name: str, module: Value) -> None:
+        """A name that was taken for a library's may mean a file of the project, with another `sys.path`."""
+        package = name.partition(".")[0]
+        if isinstance(module, External) and not is_standard(name) and package not in self.py.library.packages:
+            for path in self.finder.look_alikes(name, self.it.place().path):
+                remedy = "If it does, add the directory that it is imported from to `source-roots`."
+                cause = Cause(f"the import of {name} isn't resolved, but may mean {path}", self.it.place(), remedy)
+                self.it.note_gap(cause, self.it.reach.at(path, 0))
+
     def _known(self, name: str, module: Value) -> Value:
         return self._not_found(name) if is_none(module) else module
 
@@ -209,11 +229,8 @@ class Imports:
         parent_name, _, last = name.rpartition(".")
         if not parent_name:
             return self._served(name) or self._load_top(name)
-        outer, self._wanted = self._wanted, self._wanted if self._wanted.startswith(name) else name
-        try:
+        with self.looking_for(self._wanted if self._wanted.startswith(name) else name):
             parent = self.load(parent_name)
-        finally:
-            self._wanted = outer
         if not may_be_missing(current(self.modules.slots.get(name, MISSING))):
             return self.load(name)
         return self._served(name) or self.it.each(parent, lambda option: self._load_child(option, name, last))
@@ -271,7 +288,7 @@ class Imports:
         if name.lower() in self.finder.dependencies:
             return None
         wanted = self._wanted if self._wanted.partition(".")[0] == name else name
-        parent = self.finder.parent_of(wanted, importer)
+        parent = self.finder.root_of(wanted, importer)
         guess = None if parent is None else self.finder.in_directory(parent, name)
         if guess is not None and not importer.startswith(f"{parent}/") and self.observer.is_stand_in(name, guess):
             # Until something puts it on the path, the name means the package that it imitates.

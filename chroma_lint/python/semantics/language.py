@@ -8,9 +8,10 @@ from typing import Protocol
 
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.interpreter import Interpreter
+from chroma_lint.engine.joins import doubt_if
 from chroma_lint.engine.language import Language
 from chroma_lint.engine.narrowing import doubt_of
-from chroma_lint.engine.values import NONE, Cause, Const, Items, Text, Unknown, Value, options
+from chroma_lint.engine.values import MISSING, NONE, Cause, Const, Items, Text, Unknown, Value, current, options
 from chroma_lint.python.semantics.importing import Imports
 from chroma_lint.python.semantics.library import Library
 from chroma_lint.python.semantics.objects import Class, External, Instance, unwrap
@@ -106,6 +107,14 @@ class Python(Language):
         error.slots["args"] = self.tuple(self.it.unknown("it describes an error", truth=True))
         return error
 
-    def may_fail(self, kind: str) -> None:
-        if self.it.catchers:
-            self.it.may_raise(self.error(kind))
+    def may_fail(self, kind: str, subject: Value | None = None) -> None:
+        """Another path raises. Only a `subject` that may be absent, or a package that may be, makes it a sure one."""
+        it = self.it
+        if it.catchers:
+            outer = it.doubt
+            if subject is not None:
+                it.doubt = outer or doubt_of(subject) or doubt_if(current(subject), MISSING)
+            elif kind != "ModuleNotFoundError":
+                it.doubt = outer or Cause(f"it is reached only if this raises {kind}", it.place())
+            it.may_raise(self.error(kind))
+            it.doubt = outer

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine import libraries
 from chroma_lint.engine.calls import activate
-from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.containers import Seq, Table, reach_of
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Frame
 from chroma_lint.engine.joins import or_else
@@ -24,6 +24,7 @@ from chroma_lint.engine.values import (
     Function,
     Marker,
     Module,
+    Obj,
     Unknown,
     Value,
     options,
@@ -34,7 +35,9 @@ if TYPE_CHECKING:
     from chroma_lint.python.semantics.language import Python
 
 _AS_DATA = Marker("AS_DATA")
+_REGISTRY = Marker("REGISTRY")
 _ONLY_LOOKS = frozenset({"dis", "inspect", "pprint", "pydoc", "typing"})
+_LOADS_BY_NAME = ("logging.config.",)
 _NEVER_RAISES = frozenset(
     {"builtins", "datetime", "hashlib", "logging", "math", "random", "threading", "time", "typing", "uuid", "warnings"}
 )
@@ -53,6 +56,8 @@ class Models:
     """Modules that are described in Python source, which the engine interprets."""
     aliases: Mapping[str, str]
     """Other names for the same object."""
+    conducts: Mapping[str, libraries.Conduct]
+    """By package, for its functions that have no model."""
 
 
 def is_standard(name: str) -> bool:
@@ -127,23 +132,42 @@ class Library:
         model = self.functions.get(callee.name) or self.functions.get(f"*.{callee.name.rpartition('.')[2]}")
         if model is not None and (result := model(self.py, arguments)) is not MISSING:
             return result
-        it = self.py.it
-        if not is_standard(callee.name):
-            return libraries.call_library(it, callee.name, arguments)
-        # The standard library calls the functions that it is handed, but no object's methods.
         package = callee.name.partition(".")[0]
-        every = [option for value in arguments.values() for option in options(value)]
-        handed = [] if package in _ONLY_LOOKS else list(filter(_is_function, every))
-        called = libraries.call_library(it, callee.name, Arguments(handed)) if handed else None
+        if is_standard(package) and not callee.name.startswith(_LOADS_BY_NAME):
+            return self._call_standard(callee.name, arguments, self.models.conducts.get(package, libraries.SERVICE))
+        conduct = self.models.conducts.get(package, libraries.ANYTHING)
+        registry = self.registry_of(callee)
+        return libraries.call_library(self.py.it, callee.name, arguments, conduct=conduct, registry=registry)
+
+    def registry_of(self, member: External) -> Obj | None:
+        """What a package keeps for itself, rather than in an object that it gives back."""
+        package = member.name.partition(".")[0]
+        if is_standard(package) or package in self.models.conducts or package in self.packages:
+            return None
+        registry = self.external(package).remember(_REGISTRY, libraries.Keeper)
+        return registry if isinstance(registry, Obj) else None
+
+    def _call_standard(self, name: str, arguments: Arguments, conduct: libraries.Conduct) -> Value:
+        """The standard library calls the functions that it is handed, but no object's methods."""
+        it, package = self.py.it, name.partition(".")[0]
+        callbacks = libraries.callbacks_in(it, arguments.values())
+        handed = [] if package in _ONLY_LOOKS else list(filter(_is_function, callbacks))
+        keeper: Obj | None = libraries.Keeper(conduct)
+        if handed:
+            containers = [value for value in arguments.values() if isinstance(value, (Seq, Table))]
+            called = libraries.call_library(it, name, Arguments([*handed, *containers]), conduct=conduct)
+            keeper = called.keeper if isinstance(called, Unknown) else keeper
         if package not in _NEVER_RAISES:
             it.may_raise(LIBRARY_ERROR)
-        doubt = doubt_of(*arguments.values())
-        cause = doubt or Cause(f"it comes from {callee.name}()", it.place())
-        keeper = called.keeper if isinstance(called, Unknown) else libraries.Keeper()
+        every = [option for value in arguments.values() for option in options(value)]
+        cause = Cause(f"it comes from {name}()", it.place())
+        is_fixed = conduct.computes and bool(every) and not any(isinstance(value, Unknown) for value in every)
+        doubt = doubt_of(*arguments.values()) or (cause if is_fixed else None)
         # It may give back what it was handed.
         given = [option for option in every if option not in handed]
         lost = any(value.lost if type(value) is Unknown else reach_of(value) & it.wanted for value in given)
-        return Unknown(cause, doubtful=doubt is not None, lost=lost, keeper=keeper)
+        is_instance = name.rpartition(".")[2][:1].isupper()
+        return Unknown(doubt or cause, doubtful=doubt is not None, lost=lost, keeper=keeper, truth=is_instance or None)
 
     def as_data(self, value: External) -> Value:
         """A library's object where it is used as a plain value."""

@@ -65,7 +65,7 @@ def entry(py: Python, target: Value, table: Table, key: Value) -> Value:
     if (fallback := py.special(target, "__missing__")) is not None:
         return py.it.each(found, lambda option: py.it.apply(fallback, key) if option is MISSING else option)
     if found is not MISSING:
-        py.may_fail("KeyError")
+        py.may_fail("KeyError", found)
         return present(found)
     failed = py.fail(
         "KeyError", f"there is no entry {key!r}" if strings.is_text(key) else "there is no such entry", certain=True

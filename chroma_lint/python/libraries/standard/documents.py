@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from chroma_lint.engine import strings
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Raised
-from chroma_lint.engine.values import Arguments, Const, Marker, Unknown, Value, string
+from chroma_lint.engine.values import Arguments, Const, Marker, Text, Unknown, Value, string
 from chroma_lint.project import data_files
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.python.libraries.standard.copying import deep_copy
@@ -41,6 +41,8 @@ def _parse(py: Python, arguments: Arguments) -> Value:
         if isinstance(text, Unknown) and (data := text.attributes().made.get(_WRITTEN_FROM)) is not None:
             return deep_copy(py, data)
         result: Value = py.data(text)
+        if isinstance(text, Text):
+            result = py.it.unknown("it is parsed from a text that is known only in part", doubtful=True)
         is_bad = False
         if (known := string(unwrap(text))) is not None:
             try:

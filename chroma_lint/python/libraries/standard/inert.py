@@ -9,6 +9,8 @@ from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Model, Modelled
 
 _LOGS = ("debug", "info", "warning", "warn", "error", "exception", "critical", "fatal", "log", "setLevel")
+_OF_OTHER_LOGGERS = ("success", "trace", "msg")
+_DERIVE = ("bind", "new", "opt", "patch", "getChild")
 _LOG = Native("log", lambda arguments: NONE)
 _NEVER_EMPTY = {
     "uuid": ("uuid1", "uuid3", "uuid4", "uuid5"),
@@ -28,7 +30,9 @@ class Logger(Modelled):
     def attribute(self, py: Python, name: str) -> Value:
         if name in self.slots:
             return Modelled.attribute(self, py, name)
-        return _LOG if name in _LOGS else py.it.unknown("it belongs to a logger")
+        if name in _DERIVE:
+            return Native(name, lambda arguments: self)
+        return _LOG if name in (*_LOGS, *_OF_OTHER_LOGGERS) else py.it.unknown("it belongs to a logger")
 
 
 def _nothing(py: Python, arguments: Arguments) -> Value:
@@ -44,7 +48,9 @@ def _never_empty(name: str, py: Python, arguments: Arguments) -> Value:
 
 _NAMES = [f"{module}.{name}" for module, names in _NEVER_EMPTY.items() for name in names]
 FUNCTIONS: dict[str, Model] = {
-    "logging.getLogger": lambda py, arguments: Logger(),
+    **dict.fromkeys(("logging.getLogger", "structlog.get_logger", "structlog.getLogger"), lambda py, _: Logger()),
+    **{f"loguru.logger.{name}": _nothing for name in (*_LOGS, *_OF_OTHER_LOGGERS)},
+    **{f"loguru.logger.{name}": lambda py, _: Logger() for name in _DERIVE},
     **{f"logging.{name}": _nothing for name in (*_LOGS, "basicConfig", "disable")},
     **{f"warnings.{name}": _nothing for name in ("warn", "filterwarnings", "simplefilter")},
     "time.sleep": _nothing,

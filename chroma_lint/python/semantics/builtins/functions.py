@@ -165,7 +165,7 @@ def or_stop(py: Python, found: Value) -> Value:
         return found
     if found is MISSING:
         return py.fail("StopIteration", "the iterator is at its end", certain=True)
-    py.may_fail("StopIteration")
+    py.may_fail("StopIteration", found)
     return present(found)
 
 

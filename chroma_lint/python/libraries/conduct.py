@@ -1,0 +1,30 @@
+"""What is known about packages that have no model. Any other may do anything with what it is handed."""
+
+from __future__ import annotations
+
+from chroma_lint.engine.libraries import CALCULATOR, SERVICE, Conduct
+
+_SERVICES = """
+    aiofiles aiohttp aiosqlite anthropic asyncpg azure boto3 botocore cohere docker elasticsearch fastembed google groq
+    httpx huggingface_hub keyring litellm minio mistralai motor neo4j ollama openai pinecone posthog prometheus_client
+    psutil psycopg psycopg2 pymongo pymysql qdrant_client redis requests sentence_transformers sentry_sdk slack_sdk
+    supabase torch transformers urllib3 voyageai weaviate websockets
+    colorama rich streamlit tabulate termcolor tqdm opentelemetry matplotlib plotly
+    aiocache backoff cachetools deprecated diskcache langfuse langsmith limits logfire ratelimit retry slowapi tenacity
+    freezegun loguru responses respx structlog time_machine
+"""
+_CALCULATORS = """
+    PIL PyPDF2 bs4 dateutil docx fitz frontmatter jinja2 jsonschema jwt lxml markdown nltk numpy packaging pandas
+    pdfplumber pymupdf pypdf pytest pytz rank_bm25 rapidfuzz regex scipy sklearn slugify spacy tiktoken
+    langchain_text_splitters
+"""
+_STANDARD_CALCULATORS = """
+    array ast base64 binascii bisect bz2 calendar codecs colorsys csv datetime decimal difflib email fnmatch fractions
+    gzip hashlib heapq hmac html ipaddress itertools json keyword lzma math mimetypes numbers operator pickle plistlib
+    pprint re reprlib shlex statistics string struct textwrap tokenize unicodedata xml zlib
+"""
+
+CONDUCTS: dict[str, Conduct] = {
+    **dict.fromkeys(_SERVICES.split(), SERVICE),
+    **dict.fromkeys((_CALCULATORS + _STANDARD_CALCULATORS).split(), CALCULATOR),
+}
