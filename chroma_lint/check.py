@@ -14,6 +14,7 @@ from chroma_lint.project.scope import Scope, find_scopes
 from chroma_lint.project.tree import Project
 from chroma_lint.report.at_tests import in_view
 from chroma_lint.report.baseline import load_baseline, match_baseline, record
+from chroma_lint.report.nesting import as_outer_project, is_inner, with_inner_code, without_repeats
 from chroma_lint.report.noqa import files_with_noqa, is_silenced, unused_noqas
 from chroma_lint.report.outcome import Outcome
 from chroma_lint.report.selection import Choice, select_rules
@@ -48,7 +49,7 @@ class Evidence:
 
 def check(paths: Iterable[Path], options: Options) -> list[Outcome]:
     """Checks every project that holds a path or lies beneath one. Raises `CannotCheck`."""
-    return [check_scope(scope, options) for scope in find_scopes(paths)]
+    return without_repeats([check_scope(scope, options) for scope in find_scopes(paths)])
 
 
 def check_scope(scope: Scope, options: Options) -> Outcome:
@@ -113,17 +114,20 @@ def _with_options(project: Project, options: Options) -> Project:
 
 
 def _gather(project: Project, options: Options) -> Evidence:
-    store = options.store(project)
+    store, project = options.store(project), with_inner_code(project)
+
+    def own_files_with_noqa() -> tuple[str, ...]:
+        return tuple(path for path in files_with_noqa(project) if not is_inner(project, path))
 
     def compute() -> Evidence:
         if not may_have_findings(project):
-            return Evidence(Analysis((), ()), files_with_noqa(project))
+            return Evidence(Analysis((), ()), own_files_with_noqa())
         from chroma_lint.analysis import analyse  # Slow to import, and a cached run does without.
 
         analysis = analyse(
             project, all_worlds=options.all_worlds, store=store, progress=options.progress, jobs=options.jobs
         )
-        return Evidence(analysis, files_with_noqa(project))
+        return Evidence(as_outer_project(project, analysis), own_files_with_noqa())
 
     if store is None:
         return compute()

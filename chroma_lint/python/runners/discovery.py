@@ -76,7 +76,8 @@ class Discovery:
 
     @cached_property
     def _sources(self) -> list[str]:
-        return sorted(self.codebase.sources("python"), key=collection_order)
+        inner = tuple(f"{directory}/" for directory in self.codebase.project.subprojects)
+        return sorted((p for p in self.codebase.sources("python") if not p.startswith(inner)), key=collection_order)
 
     @cached_property
     def _groups(self) -> dict[str, str]:
