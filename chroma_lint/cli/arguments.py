@@ -8,6 +8,7 @@ from pathlib import Path
 from chroma_lint import __version__
 from chroma_lint.cli.commands import run_check, run_sites
 from chroma_lint.cli.explain import run_explain
+from chroma_lint.cli.server import run_server
 
 _EXAMPLES = """\
 examples:
@@ -67,7 +68,8 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
     _add_check(command("check", "report leaks into production, and stubs that make a skip guard lie", _CHECK_EXAMPLES))
     _add_sites(command("sites", "list every client with its verdict, store and namespace", _SITES_EXAMPLES))
     _add_explain(command("explain", "print a rule's page, or the proof for one site", _EXPLAIN_EXAMPLES))
-    purge = command("purge", "delete the test databases that runs have left in a store")
+    _add_server(command("server", "run a language server for an editor, on standard input and output"))
+    purge = command("purge", "delete the test data that runs have left in a store")
     if argv[:1] == ["purge"]:
         from chroma_lint.runtime import purge_command
 
@@ -114,6 +116,11 @@ def _add_explain(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("topic", nargs="?", metavar="CODE|FILE:LINE", help="a rule's code or name, or a site's place")
     _add_analysis(parser)
     parser.set_defaults(run=run_explain)
+
+
+def _add_server(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--stdio", action="store_true", help="the default; some editors pass it")
+    parser.set_defaults(run=run_server)
 
 
 def _add_paths(parser: argparse.ArgumentParser) -> None:

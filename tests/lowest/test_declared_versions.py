@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from tests.support.command import LEAK, command, process, reported, write
+from benchmarks.editor_client import editor_on
+from tests.support.command import LEAK, STORE, command, process, reported, write
 from tests.support.suites import run_suite
 
 SUITE = """\
@@ -59,6 +60,14 @@ def test_a_vitest_project(here, suffix):
 def test_the_fix(here):
     write(here, LEAK)
     assert (command("check", "--fix").status, reported()) == (0, [])
+
+
+def test_the_language_server(here):
+    with editor_on(write(here, LEAK)) as editor:
+        (diagnostic,) = editor.edit("store.py", STORE)
+        params = {"textDocument": {"uri": editor.uri("store.py")}, "range": diagnostic["range"]}
+        actions = editor.request("textDocument/codeAction", {**params, "context": {"diagnostics": [diagnostic]}})
+    assert [action["title"].split()[:2] for action in actions] == [["Fix", "CHR001"], ["Silence", "CHR001"]]
 
 
 def test_flake8(here):

@@ -1,0 +1,67 @@
+"""All that is known, or being worked out, about one snapshot. The next edit discards it."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Coroutine
+from functools import partial
+from typing import Any, TypeVar
+
+from chroma_lint.editor.diagnostics import FindingKey
+from chroma_lint.editor.edits import Fix
+from chroma_lint.editor.jobs import Report, check_projects, prove_fix
+from chroma_lint.editor.processes import JobFailed, in_own_process
+from chroma_lint.editor.snapshot import Snapshot
+
+Result = TypeVar("Result")
+
+PAUSE_SECONDS = 0.1
+"""A further key within this time saves starting an analysis."""
+
+
+class State:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._tasks: list[asyncio.Task[Any]] = []
+        self._fixes: dict[FindingKey, asyncio.Task[Fix]] = {}
+        self._all_worlds: asyncio.Task[Report] | None = None
+        self.report = self.start(self._check(all_worlds=False, pause=PAUSE_SECONDS))
+
+    def start(self, work: Coroutine[Any, Any, Result]) -> asyncio.Task[Result]:
+        task = asyncio.ensure_future(work)
+        self._tasks.append(task)
+        return task
+
+    def discard(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    def report_of_all_worlds(self) -> asyncio.Task[Report]:
+        """Only a hover needs it, so diagnostics don't wait for it."""
+        self._all_worlds = self._all_worlds or self.start(self._check(all_worlds=True))
+        return self._all_worlds
+
+    def fix(self, finding: FindingKey) -> asyncio.Task[Fix]:
+        if finding not in self._fixes:
+            self._fixes[finding] = self.start(self._prove(finding))
+        return self._fixes[finding]
+
+    async def _check(self, *, all_worlds: bool, pause: float = 0) -> Report:
+        await asyncio.sleep(pause)
+        try:
+            return await in_own_process(partial(check_projects, self.snapshot, all_worlds))
+        except (JobFailed, OSError, EOFError) as error:
+            problem = f"internal error, so nothing was checked: {error}. `chroma-lint check` may say more."
+            return Report(problems=dict.fromkeys(self.snapshot.subjects(), problem))
+
+    async def _prove(self, finding: FindingKey) -> Fix:
+        try:
+            return await in_own_process(partial(prove_fix, self.snapshot, finding))
+        except (JobFailed, OSError, EOFError) as error:
+            return Fix(notes=(f"internal error: {error}",))
+
+
+async def result_of(task: asyncio.Task[Result], seconds: float | None) -> Result | None:
+    """None if it takes longer, or if an edit overtakes it. The task goes on for those who ask later."""
+    await asyncio.wait([task], timeout=seconds)
+    return task.result() if task.done() and not task.cancelled() else None
