@@ -53,6 +53,8 @@ class Finding:
     leaks: tuple[Leak, ...] = ()
     starts: tuple[SuiteStart, ...] = ()
     """How the suites that leak are started."""
+    shared_cause: Place | None = None
+    """The line that findings about several subjects may have in common, such as a helper that installs many stubs."""
 
 
 @dataclass(frozen=True, slots=True, order=True)

@@ -7,13 +7,16 @@ from __future__ import annotations
 
 import re
 
+from chroma_lint.project.dependencies import dependency_modules
 from chroma_lint.project.tree import SOURCE_SUFFIXES, Project
 from chroma_lint.project.unreadable import Unreadable
 
-CLIENT_WORDS = ("chroma", "mem0", "crewai", "persistentclient", "ephemeralclient")
+CLIENT_WORDS = (
+    *("chroma", "mem0", "crewai", "embedchain", "autogen", "persistentclient", "ephemeralclient"),
+    *("/tenants", "/databases/", "api/v1/collections"),
+)
 """In lower case. Every built-in constructor's name holds one."""
 
-_GUARD_WORDS = (b"skip", b"collect_ignore")
 _ONLY_READS = re.compile(
     rb"in sys\.modules|sys\.modules(?:\.(?:get|pop|items|keys|values|copy)\(|\[[^][\n]*\] *(?:[.)]|\r?\n))"
 )
@@ -26,8 +29,6 @@ def may_have_findings(project: Project) -> bool:
     own = (name for constructor in project.settings.constructors for name in constructor.names)
     # The last part of a name, since a relative import doesn't spell the first.
     words = [word.lower().encode() for word in (*CLIENT_WORDS, *(name.rpartition(".")[2] for name in own))]
-    has_guard = "CHR104" in project.settings.enable  # This rule needs none.
-    has_write = False
     for path in project.files:
         if not path.endswith(SOURCE_SUFFIXES):
             continue
@@ -37,12 +38,9 @@ def may_have_findings(project: Project) -> bool:
             return True
         if b"\0" in text or any(word in text for word in words):  # UTF-16 would hide every word.
             return True
-        if path.endswith(".py"):
-            has_guard = has_guard or any(word in text for word in _GUARD_WORDS)
-            has_write = has_write or _may_write_a_stub(text)
-        if has_guard and has_write:
+        if path.endswith(".py") and _may_write_a_stub(text):
             return True
-    return bool(project.settings.module_aliases) or (has_guard and _may_hold_a_stand_in(project))
+    return bool(project.settings.module_aliases) or _may_hold_a_stand_in(project)
 
 
 def _may_write_a_stub(text: bytes) -> bool:
@@ -52,10 +50,7 @@ def _may_write_a_stub(text: bytes) -> bool:
 
 
 def _may_hold_a_stand_in(project: Project) -> bool:
-    from chroma_lint.engine.codebase import Codebase
-    from chroma_lint.python.semantics.finder import Finder
-
-    dependencies = Finder(Codebase(project, {})).dependencies | {"chromadb"}
+    dependencies = dependency_modules(project) | {"chromadb"}
     for path in project.files:
         if path.endswith(".py"):
             *directories, name = path.removesuffix(".py").lower().split("/")

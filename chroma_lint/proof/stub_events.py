@@ -17,14 +17,33 @@ class Stub:
     """The line that a person would edit."""
     trace: Trace
     """It ends at the write."""
+    test_module: str = ""
+    """The one that installed it. Empty for a conftest's or a plugin's."""
+
+    @property
+    def key(self) -> tuple[Place, str]:
+        """Equal for the stubs that one finding is about."""
+        return self.place, self.name
 
 
 @dataclass(frozen=True)
 class StubLeftBehind:
     stub: Stub
-    by_test_module: bool
-    hides_dependency: bool
-    """It stands in the way of a declared dependency even where that is installed."""
+    harm: Literal["stays", "hides", "none"]
+    """With every package installed, it `stays` after its test module, or a conftest's `hides` a dependency."""
+
+
+@dataclass(frozen=True)
+class StubReceived:
+    """With every package installed, an import gets a stub that another test module left behind."""
+
+    stub: Stub
+    receiver: str
+    """The test module or conftest that didn't ask for it."""
+    trace: Trace
+    """From there to the import."""
+    failure: str = ""
+    """What the stub lacks, if that makes the import fail."""
 
 
 @dataclass(frozen=True)
@@ -36,12 +55,13 @@ class Guard:
 
 @dataclass(frozen=True)
 class GuardOutcome:
-    """`unaffected` has no stub. `unsure`: a stub of unknown name came first."""
+    """`unaffected` has no stub. `unsure`: a stub of unknown name came first. `skips`: also where it is installed."""
 
     guard: Guard
     outcome: Literal["unaffected", "fooled", "crashes", "skips", "unsure"]
     stub: Stub | None
     entry: str
+    """A test's id, or the file that is loaded."""
     only_if_missing: bool = False
     """Where the package is installed, the guard finds the real one."""
 
@@ -56,4 +76,4 @@ class UnreadFile:
     trace: Trace
 
 
-StubEvent = StubLeftBehind | GuardOutcome | UnreadFile
+StubEvent = StubLeftBehind | StubReceived | GuardOutcome | UnreadFile

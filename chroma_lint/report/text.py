@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
 from chroma_lint.chroma.dependents import chroma_dependencies
@@ -20,8 +20,19 @@ _TRACE_ENDS = 3
 
 
 def render_text(outcomes: Sequence[Outcome], style: Style) -> str:
-    blocks = [render_finding(outcome, finding, style) for outcome in outcomes for finding in outcome.findings]
+    blocks = [
+        render_finding(outcome, first, style, others) for outcome in outcomes for first, *others in _by_cause(outcome)
+    ]
     return "\n\n".join([*blocks, _styled_summary(outcomes, style)]) + "\n"
+
+
+def _by_cause(outcome: Outcome) -> Iterable[list[Finding]]:
+    """The stubs that one file installs through one line are one thing to edit."""
+    groups: dict[object, list[Finding]] = {}
+    for index, finding in enumerate(outcome.findings):
+        cause = (finding.code, finding.place.path, finding.shared_cause) if finding.shared_cause else index
+        groups.setdefault(cause, []).append(finding)
+    return groups.values()
 
 
 def render_concise(outcomes: Sequence[Outcome], style: Style) -> str:
@@ -29,11 +40,14 @@ def render_concise(outcomes: Sequence[Outcome], style: Style) -> str:
     return "\n".join([*lines, _styled_summary(outcomes, style)]) + "\n"
 
 
-def render_finding(outcome: Outcome, finding: Finding, style: Style) -> str:
+def render_finding(outcome: Outcome, finding: Finding, style: Style, alike: Sequence[Finding] = ()) -> str:
     lines = [_line(outcome, finding, RULES[finding.code].summary.removesuffix("."), style)]
     lines += [*excerpt(outcome, finding.place, style), style.paragraph(finding.message, "why:")]
     if tests := _tests(finding):
         lines.append(style.paragraph(tests, "tests:"))
+    if alike:
+        named = (each.subject + f" (line {each.place.line})" * (each.place != finding.place) for each in alike)
+        lines.append(style.paragraph(f"{finding.subject}, {', '.join(named)}", f"{len(alike) + 1} modules:"))
     if finding.trace:
         lines += [f"  {style('trace:', 'bold')}", *trace_lines(outcome, finding.trace, style, indent=4)]
     if finding.remedy:

@@ -18,6 +18,7 @@ from chroma_lint.rules import (
     stub_fools_guard,
     stub_of_unknown_name,
     stub_outlives_module,
+    stub_reaches_other_tests,
     stub_shadows_importorskip,
     unproven_isolation,
 )
@@ -39,6 +40,7 @@ _CHECKS: dict[str, Callable[[Evidence], Iterable[Finding]]] = {
     "CHR103": guard_always_skips.check,
     "CHR104": stub_outlives_module.check,
     "CHR105": stub_of_unknown_name.check,
+    "CHR106": stub_reaches_other_tests.check,
     "CHR901": not_analysed.check,
 }
 

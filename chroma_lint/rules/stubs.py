@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import TypeVar
 
-from chroma_lint.proof.stub_events import GuardOutcome, Stub
+from chroma_lint.proof.stub_events import GuardOutcome, Stub, StubReceived
 from chroma_lint.results import Finding, Step
 from chroma_lint.rules.evidence import Evidence
 
@@ -37,7 +37,12 @@ class Defeat:
 
     def finding(self, code: str, message: str, remedy: str, note: str) -> Finding:
         guards = (Step(outcome.guard.place, f"the guard for {outcome.guard.name} {note}") for outcome in self.outcomes)
-        return Finding(code, self.stub.place, message, remedy, (*self.stub.trace, *guards), self.stub.name)
+        return finding(code, self.stub, message, remedy, guards)
+
+
+def finding(code: str, stub: Stub, message: str, remedy: str, effects: Iterable[Step]) -> Finding:
+    trace = (*stub.trace, *effects)
+    return Finding(code, stub.place, message, remedy, trace, stub.name, shared_cause=stub.trace[-1].place)
 
 
 def events(evidence: Evidence, kind: type[Event]) -> list[Event]:
@@ -53,5 +58,16 @@ def defeats(evidence: Evidence, wanted: Callable[[GuardOutcome], bool]) -> Itera
     for outcome in events(evidence, GuardOutcome):
         stub = outcome.stub
         if stub is not None and wanted(outcome) and not is_allowed(evidence, stub.name):
-            groups.setdefault((stub.place, stub.name), (stub, {}))[1].setdefault(outcome.guard.place, outcome)
+            groups.setdefault(stub.key, (stub, {}))[1].setdefault(outcome.guard.place, outcome)
     return (Defeat(stub, list(outcomes.values())) for stub, outcomes in groups.values())
+
+
+def receptions(evidence: Evidence) -> dict[object, list[StubReceived]]:
+    """For each stub, the files that get it without asking, a failed import first. A guard's finding says more."""
+    defeated = (each for each in events(evidence, GuardOutcome) if each.outcome != "unsure")
+    guarded = {(each.stub.key, each.entry.partition("::")[0]) for each in defeated if each.stub is not None}
+    found: dict[object, dict[str, StubReceived]] = {}
+    for event in sorted(events(evidence, StubReceived), key=lambda event: not event.failure):
+        if (event.stub.key, event.receiver) not in guarded and not is_allowed(evidence, event.stub.name):
+            found.setdefault(event.stub.key, {}).setdefault(event.receiver, event)
+    return {key: list(by_file.values()) for key, by_file in found.items()}

@@ -97,8 +97,8 @@ def test_the_python_surface(here):
 
 
 def test_selecting_an_opt_in_rule_says_that_it_is_off(here):
-    assert "add --enable CHR103" in command("check", "--select=CHR103").err
-    assert command("check", "--select=CHR103", "--enable=CHR103").err == ""
+    assert "add --enable CHR104" in command("check", "--select=CHR104").err
+    assert command("check", "--select=CHR104", "--enable=CHR104").err == ""
 
 
 def test_sites_says_when_some_may_be_missing(here):

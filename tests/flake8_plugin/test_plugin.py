@@ -98,7 +98,7 @@ def test_noqa_is_read_alike(here):
         ("x = '# noqa: CHR001'", ""),
         ("x = 1  # noqa: CHR999", "CHR902"),
         ("x = 1  # noqa: CHR001, CHR902", ""),
-        ("x = 1  # noqa: CHR103", ""),
+        ("x = 1  # noqa: CHR104", ""),
     ]
     write(here, {"a.py": "".join(f"{line}\n" for line, _ in lines)})
     expected = [f"a.py:{number}: {code}" for number, (_, codes) in enumerate(lines, 1) for code in codes.split()]

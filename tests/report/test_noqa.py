@@ -33,7 +33,7 @@ def test_javascript(here, code, expected):
     ],
 )
 def test_selection_does_not_make_a_used_comment_unused(here, arguments, expected):
-    write(here, {"a.py": f"import chromadb\n{CALL}\n# noqa: CHR001\n# noqa: CHR103\n{CALL}  # noqa: CHR001\n"})
+    write(here, {"a.py": f"import chromadb\n{CALL}\n# noqa: CHR001\n# noqa: CHR104\n{CALL}  # noqa: CHR001\n"})
     assert reported(*arguments) == expected
 
 

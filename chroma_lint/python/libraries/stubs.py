@@ -1,20 +1,21 @@
-"""Stubs, and the skip guards that meet them."""
+"""Skip guards, and what comes of it when one meets a stub."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
+from itertools import takewhile
 from typing import Literal
+
+from packaging.version import InvalidVersion, Version
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.exceptions import Clause, guarded
 from chroma_lint.engine.flow import Jump, Raised
-from chroma_lint.engine.interpreter import Interpreter
+from chroma_lint.engine.interpreter import Interpreter, place_in
 from chroma_lint.engine.joins import join
-from chroma_lint.engine.spelling import spell
-from chroma_lint.engine.strings import origin_of
+from chroma_lint.engine.narrowing import assume
 from chroma_lint.engine.values import (
     MISSING,
     NONE,
@@ -30,22 +31,19 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.proof.stub_events import Guard, GuardOutcome, Stub, StubEvent, StubLeftBehind
+from chroma_lint.proof.stub_events import Guard, GuardOutcome, Stub, StubEvent
 from chroma_lint.python.libraries import imports
 from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.libraries.optional_packages import OptionalPackages
+from chroma_lint.python.libraries.stub_registry import StubRegistry
 from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.semantics import attributes, errors
-from chroma_lint.python.semantics.finder import Location
-from chroma_lint.python.semantics.import_state import ImportObserver
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import Class, External, Instance
-from chroma_lint.results import Place, Step, Trace
+from chroma_lint.python.semantics.objects import Instance
+from chroma_lint.results import Place
 from chroma_lint.system.process import mentions_skip
 
 Outcome = Literal["unaffected", "fooled", "crashes", "skips", "unsure"]
-_STAND_IN_DIRECTORY = re.compile(r"(^|[/_.-])(stub|fake|mock|shim)s?([/_.-]|$)")
-_UNNAMED = "%unnamed"
 
 
 @dataclass(eq=False)
@@ -76,29 +74,34 @@ class Encounter(Influence):
             self.watch.await_test(replace(self, owner=self.watch.owner), self.module)
 
     def report(self, outcome: Outcome) -> None:
-        is_conditional = any(self.watch.stub_in(self.guard.name, option) is None for option in options(self.module))
-        if outcome not in self.settled and not (outcome == "skips" and is_conditional):
+        """Whether a stub makes a guard skip is left to a run in which every package is installed."""
+        if outcome not in self.settled and outcome != "skips":
+            is_conditional = any(self.watch.stub_in(self.guard.name, each) is None for each in options(self.module))
             self.watch.events.append(
                 GuardOutcome(self.guard, outcome, self.stub, self.watch.py.it.entry, is_conditional)
             )
         self.settled.add(outcome)
 
 
-class StubWatch(ImportObserver):
+class StubWatch(StubRegistry):
     def __init__(self, py: Python) -> None:
-        self.py = py
+        super().__init__(py)
         self.events: list[StubEvent] = []
         self.loading = ""
         """The test module or conftest that the runner is loading."""
+        self.has_skipped = False
+        """Whether the last test or file to end was skipped."""
+        self.heeds_hooks = False
+        """A skip mark that a hook adds for certain counts, although it may depend on the machine."""
         self.skips_stubs = False
         """A plugin makes `importorskip` skip on a stub."""
-        self._stubs: dict[tuple[str, Value], Stub] = {}
+        self.is_guard: Callable[[Sequence[Place]], bool] = lambda places: False
+        """Whether a look for a module, at the end of these calls, decides a skip."""
+        self._excused: set[Encounter] = set()
+        """The running test has a mark that skips wherever these guards got their stubs."""
         self._state = Obj()
-        self._written_in_tests: set[Stub] = set()
         self._conditions: dict[Value, list[Encounter]] = {}
-        self._last_blocker: Stub | None = None
         self.optional = OptionalPackages(py)
-        py.imports.observer = self
         py.library.functions["_model.note_skip"] = self._note_skip
         py.library.functions["_model.note_condition"] = self._note_condition
         py.library.functions["pytest.importorskip"] = self._importorskip
@@ -109,77 +112,7 @@ class StubWatch(ImportObserver):
     def owner(self) -> str:
         return "" if self.py.it.in_test else self.loading
 
-    def stub_in(self, name: str, module: Value) -> Stub | None:
-        return self._stubs.get((name, module))
-
-    def _first_stub(self, name: str, module: Value) -> Stub | None:
-        return next(filter(None, (self.stub_in(name, option) for option in options(module))), None)
-
     # What the import system reports.
-
-    def written(self, name: Value, module: Value) -> None:
-        made_up = [option for option in options(module) if self._is_made_up(spell(name), option)]
-        if not made_up or not self._is_run_by_test_code():
-            return
-        trace = self.py.it.trace(f"puts a stub of {spell(name)} into sys.modules")
-        stub = Stub(spell(name), self._place_to_edit(name, trace), trace)
-        if self.py.it.in_test:
-            self._written_in_tests.add(stub)
-        for option in made_up:
-            # Putting back what was there is no new stub.
-            self._stubs.setdefault((stub.name, option), stub)
-        if string(name) is None:
-            self.py.it.heap.write(self.py.imports.modules, (_UNNAMED, stub), NONE)
-
-    def _is_made_up(self, name: str, module: Value) -> bool:
-        if isinstance(module, Module) and (module.path or "%namespace" in module.slots):
-            is_own_name = module.path.removesuffix(".py").removesuffix("/__init__").endswith(name.rpartition(".")[2])
-            is_imitation = (
-                self.py.process.is_test_code(module.path) and not is_own_name and name in self._dependencies()
-            )
-            return is_imitation or bool(_STAND_IN_DIRECTORY.search(module.path.removesuffix(".py")))
-        return isinstance(module, (Mock, Module, Instance, Class))
-
-    def _dependencies(self) -> frozenset[str]:
-        return self.py.imports.finder.dependencies | self.py.process.codebase.shared(PythonPlugin).packages
-
-    def _is_run_by_test_code(self) -> bool:
-        for frame in self.py.it.frames():
-            if self.py.process.is_test_code(frame.module.path):
-                return True
-            if frame.function is None:
-                break
-        return False
-
-    def _place_to_edit(self, name: Value, trace: Trace) -> Place:
-        """The statement that spells out the name, if it is on the way to the write; else the write."""
-        origin, write = origin_of([name]), trace[-1].place
-        if origin is not None and (origin.path == write.path or origin.path.endswith("conftest.py")):
-            for frame in self.py.it.frames():
-                if frame.module.path == origin.path and origin.line in (frame.node.line, frame.statement.line):
-                    return next(
-                        (step.place for step in reversed(trace) if step.place[:2] == (origin.path, frame.node.line)),
-                        write,
-                    )
-        return write
-
-    def is_stand_in(self, name: str, location: Location) -> bool:
-        path = location.directory or location.file or ""
-        in_stub_directory = _STAND_IN_DIRECTORY.search(path.rpartition("/")[0].rpartition("/")[2])
-        return bool(in_stub_directory) or (name.lower() in self._dependencies() and self.py.process.is_test_code(path))
-
-    def served(self, name: str, module: Value, entry: Value) -> None:
-        trace = self.py.imports.path.added.get(entry, self.py.imports.meta_path.added.get(entry))
-        if trace == () and isinstance(module, Module):
-            trace = (Step(Place(module.path, 1), f"pytest puts the directory of this {name} on sys.path"),)
-        if trace and (entry in self.py.imports.path.added or self._is_made_up(name, module)):
-            self._stubs[name, module] = Stub(name, trace[-1].place, trace)
-
-    def blocked(self, name: str, parent: Value) -> None:
-        self._last_blocker = self.stub_in(name.rpartition(".")[0], parent)
-        if self._last_blocker is not None and self._skips_on_error():
-            guard = Guard("import", name, self.py.it.place())
-            self.events.append(GuardOutcome(guard, "skips", self._last_blocker, self.py.it.entry))
 
     def _skips_on_error(self) -> bool:
         return any(mentions_skip(clause.body) for catcher in self.py.it.catchers[-1:] for clause in catcher.clauses)
@@ -199,6 +132,11 @@ class StubWatch(ImportObserver):
             if skips_at_once:
                 encounter.decides_skip(skips=False)
 
+    def decides_skip(self) -> bool:
+        frames = list(self.py.it.frames())
+        calls = len(list(takewhile(lambda frame: frame.function is not None, frames)))
+        return self.is_guard([place_in(frame) for frame in reversed(frames[: calls + 1])])
+
     def _follow(self, encounter: Encounter, result: Value) -> None:
         """Marks what the guard's result decides, to see whether that is a skip."""
         it = self.py.it
@@ -208,16 +146,16 @@ class StubWatch(ImportObserver):
             it.influenced[option] = origin
 
     def _meet(self, guard: Guard, module: Value, *, is_guard: bool = True) -> Encounter | None:
-        stub, it = self._first_stub(guard.name, module), self.py.it
+        stub, it = self.first_stub(guard.name, module), self.py.it
         if is_guard:
             self.optional.note_guard(guard.name)
         if stub is not None and not self.optional.is_vouched_for(guard.name, module):
             return Encounter(self, guard, stub, module, self.owner)
-        if is_guard:
-            unnamed = (key[1] for key in self.py.imports.modules.slots if isinstance(key, tuple))
-            stubs = [stub for stub in unnamed if fnmatchcase(guard.name, stub.name)]
-            events = [GuardOutcome(guard, "unsure", stub, it.entry) for stub in stubs]
-            self.events += events or [GuardOutcome(guard, "unaffected", None, it.entry)]
+        if is_guard and (guard.kind != "find_spec" or self.decides_skip()):
+            events = [GuardOutcome(guard, "unsure", stub, it.entry) for stub in self.unnamed(guard.name)]
+            self.events += events
+            if not events and not self.has_ever_stubbed(guard.name):
+                self.events.append(GuardOutcome(guard, "unaffected", None, it.entry))
         return None
 
     # The guards.
@@ -229,15 +167,15 @@ class StubWatch(ImportObserver):
         py, name = self.py, string(spelt)
         if name is None:
             return py.imports.load_computed(spelt)
-        guard, self._last_blocker = Guard("importorskip", name, py.it.place()), None
+        guard = Guard("importorskip", name, py.it.place())
         loaded: list[Value] = []
 
         def skip(_: Value) -> None:
-            if self._last_blocker is not None and not loaded:
-                self.events.append(GuardOutcome(guard, "skips", self._last_blocker, py.it.entry))
             raise self._skip()
 
-        guarded(py.it, lambda: loaded.append(py.imports.load(name)), [Clause(py.builtins.cls("ImportError"), skip)])
+        expected = arguments.get(None, "exc_type", NONE)
+        expected = py.builtins.cls("ModuleNotFoundError") if is_none(expected) else expected
+        guarded(py.it, lambda: loaded.append(py.imports.load(name)), [Clause(expected, skip)])
         module = loaded[0]
         py.process.codebase.shared(PythonPlugin).note_import(py, name)
         encounter = self._meet(guard, module)
@@ -271,7 +209,7 @@ class StubWatch(ImportObserver):
         if self.skips_stubs or version is MISSING or isinstance(version, Mock):
             return True
         found, wanted = string(version), string(minimum)
-        return found is not None and wanted is not None and _release(found) < _release(wanted)
+        return found is not None and wanted is not None and _is_older(found, wanted)
 
     def _skip(self) -> Raised:
         return Raised(self.py.it.apply(self.py.library.value("unittest.SkipTest")))
@@ -295,8 +233,7 @@ class StubWatch(ImportObserver):
         if crashes and errors.is_handled(py, py.error("ValueError"), by_name=False):
             raise Raised(py.error("ValueError"))
         encounter.outcome = "crashes" if crashes else "fooled"
-        source = py.process.codebase.content(encounter.guard.place.path)
-        if crashes and b"skip" in source and b"sys.modules" not in source:
+        if crashes and self.decides_skip():
             # The error comes before any branch could show that it is a guard.
             encounter.report("crashes")
         return answer
@@ -332,6 +269,15 @@ class StubWatch(ImportObserver):
         for encounter in dict.fromkeys((*self._behind((condition, *named)), *operands)):
             if not self.is_superseded(encounter, module.path):
                 encounter.decides_skip(skips=skips)
+        it = self.py.it
+        if self._state.slots and it.truth(condition) is None:
+            position = it.heap.mark()
+            assume(it, condition, False)
+            self._excused.update(each for each, held in self._waiting() if not self.first_stub(each.guard.name, held))
+            it.heap.rewind(position)
+
+    def _waiting(self) -> list[tuple[Encounter, Value]]:
+        return [(each, module) for each, module in self._state.slots.items() if isinstance(each, Encounter)]
 
     def judge_branches(self, test: Function) -> None:
         """Finds the guards among the operands of an `if` that skips, at the top of a test or of its module."""
@@ -343,15 +289,6 @@ class StubWatch(ImportObserver):
                     if not self.is_superseded(encounter, module.path):
                         encounter.decides_skip(skips=False)
 
-    def may_meet_one(self) -> bool:
-        """Whether a guard that runs now could meet a stub."""
-        imports = self.py.imports
-        added = (spell(entry) for entry in imports.path.items.all())
-        has_stand_ins = any(
-            _STAND_IN_DIRECTORY.search(entry) or self.py.process.is_test_code(f"{entry}/x") for entry in added
-        )
-        return bool(self._stubs) or has_stand_ins or len(imports.meta_path.items.all()) > 1
-
     def has_open_guards(self, owners: tuple[str, ...]) -> bool:
         """Whether a guard in one of the test modules, or in a conftest above one, has yet to meet a test."""
         waiting = (each for each in self._state.slots if isinstance(each, Encounter) and "fooled" not in each.settled)
@@ -361,29 +298,14 @@ class StubWatch(ImportObserver):
         """A test has ended, or a module was skipped: the guards before it let it go on, or not."""
         for encounter, module in list(self._state.slots.items()):
             if isinstance(encounter, Encounter) and (encounter.owner in owners or not encounter.owner):
-                if skipped:
+                if skipped or encounter in self._excused:
                     encounter.report("skips")
-                elif not encounter.is_detected or self._first_stub(encounter.guard.name, module):
+                elif not encounter.is_detected or self.first_stub(encounter.guard.name, module):
                     encounter.report("fooled")
                 if not encounter.owner:
                     self.py.it.heap.write(self._state, encounter, MISSING)
-
-    def installed(self) -> dict[Stub, bool]:
-        """The stubs that are in `sys.modules` now, each with whether it is there on every path."""
-        slots = self.py.imports.modules.slots
-        names = {name for name, _ in self._stubs if name in slots}
-        found = ((self._first_stub(name, slots[name]), options(slots[name])) for name in sorted(names))
-        return {stub: not any(isinstance(each, External) for each in held) for stub, held in found if stub is not None}
-
-    def note_left_behind(self, before: dict[Stub, bool], *, by_test_module: bool) -> None:
-        for stub, is_unconditional in self.installed().items():
-            if stub not in before:
-                is_dependency = stub.name.partition(".")[0].lower() in self.py.imports.finder.dependencies
-                self.events.append(StubLeftBehind(stub, by_test_module, is_unconditional and is_dependency))
-
-    def note_left_by_tests(self) -> None:
-        left = (stub for stub in self.installed() if stub in self._written_in_tests)
-        self.events += [StubLeftBehind(s, not s.place.path.endswith("conftest.py"), False) for s in left]
+        self._excused.clear()
+        self.has_skipped = skipped
 
 
 def _names_in(node: ir.Node) -> Iterator[str]:
@@ -393,5 +315,8 @@ def _names_in(node: ir.Node) -> Iterator[str]:
         yield from _names_in(child)
 
 
-def _release(version: str) -> list[int]:
-    return [*map(int, re.findall(r"\d{1,9}", version)), 0, 0, 0, 0][:4]
+def _is_older(found: str, wanted: str) -> bool:
+    try:
+        return Version(found) < Version(wanted)
+    except InvalidVersion:  # pytest raises it too, so the test doesn't go on.
+        return True

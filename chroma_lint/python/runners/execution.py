@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import takewhile
 
@@ -125,7 +126,9 @@ class _Execution:
     def tear_down(self, widest: str) -> None:
         end = partial(self.session.lifetimes.end, widest)
         if self.node is not NONE:
-            self.py.unless_raised(lambda: self._around("pytest_runtest_teardown", end), "BaseException")
+            # As in a test, only an error that is certain ends it early.
+            with suppress(Raised):
+                self._around("pytest_runtest_teardown", end)
         end()
 
     def _around(self, name: str, action: Callable[[], object]) -> Value:
@@ -250,7 +253,8 @@ class _Execution:
     def _follows_flag(self, _: Arguments) -> Value:
         """Whether the flag, and nothing that is in doubt, led the calling hook here."""
         origin = next(self.it.frames()).influence
-        return Const(origin is not None and origin.influence is FLAG and not self.it.uncertainty)
+        is_decided = self.session.stubs.heeds_hooks or (origin is not None and origin.influence is FLAG)
+        return Const(is_decided and not self.it.uncertainty)
 
     def _set_up(self, scope: str, instance: Value) -> None:
         item, done = self.item, self.session.lifetimes.values[scope]

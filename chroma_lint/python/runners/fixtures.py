@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Bound, Const, Items, Native, Obj, Value, options, string
@@ -97,7 +99,8 @@ class Lifetimes:
             if finalizers:
                 self._finalizers[scope].replace(it, Items())
             for finalizer in reversed(finalizers):
-                self.py.unless_raised(partial(it.apply, finalizer), "BaseException")
+                with suppress(Raised):
+                    it.apply(finalizer)
             for key in list(self.values[scope].slots):
                 it.heap.write(self.values[scope], key, MISSING)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from contextlib import suppress
 
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.flow import Raised
@@ -81,7 +81,8 @@ class Hooks:
     def _resume(self, results: Sequence[Value]) -> None:
         for wrapper in reversed(results):
             if isinstance(wrapper, Generator):
-                self.py.unless_raised(partial(wrapper.step, self.py.it))
+                with suppress(Raised):
+                    wrapper.step(self.py.it)
 
     def _rank(self, hook: Value) -> tuple[bool, ...]:
         wrapper, old_wrapper, first, last = (

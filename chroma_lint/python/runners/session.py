@@ -140,7 +140,6 @@ class Session:
         modules = [*self.plugins, *self._loaded(self.suite.conftests)]
         targets, entry = self.reach.within(module.path for module in modules), self.suite.modules[0]
         self._step(entry, "the last test ends", 0, partial(self.lifetimes.end, "session"), is_whole=False)
-        self.stubs.note_left_by_tests()
         others = {
             name
             for holder in (*modules, *self.hooks.objects)
@@ -164,7 +163,7 @@ class Session:
 
         if path in self._conftests.slots:
             return True
-        if self._load(path, load, by_test_module=False).raised is not None:
+        if self._load(path, load).raised is not None:
             return False
         return not configure or self.run_hooks(self._loaded([path]), ("pytest_addoption", "pytest_configure"))
 
@@ -190,12 +189,11 @@ class Session:
         root = self.py.imports.finder.package_name(path)[0]
         return packages_above(self.driver.run.codebase, root, self.config.directory)
 
-    def _load(self, path: str, action: Callable[[], object], *, by_test_module: bool) -> Ending:
-        self.stubs.loading, before = path, self.stubs.installed()
+    def _load(self, path: str, action: Callable[[], object]) -> Ending:
+        self.stubs.loading = path
         ending = self.driver.step(path, (), self.reach.at(path), action)
         if self.is_skip(ending):
             self.stubs.settle((path,), skipped=True)
-        self.stubs.note_left_behind(before, by_test_module=by_test_module)
         return ending
 
     def is_skip(self, ending: Ending) -> bool:
@@ -216,12 +214,11 @@ class Session:
                     path = (
                         holder.path if isinstance(holder, Module) else (self.suite.conftests or self.suite.modules)[0]
                     )
-                    self.stubs.loading, before = path, self.stubs.installed()
+                    self.stubs.loading = path
                     # These two hold the tests inside their wrappers.
                     is_open = name in ("pytest_cmdline_main", "pytest_runtestloop")
                     action = partial(self.hooks.start if is_open else self.hooks.call, [holder], name)
                     ending = self.driver.step(path, (), self.reach.at(path), action)
-                    self.stubs.note_left_behind(before, by_test_module=False)
                     if ending.raised is not None:
                         return False
         return True
@@ -263,7 +260,7 @@ class Session:
             if not tests and posixpath.basename(path) in ("test.py", "tests.py"):
                 run_as_main(self.py, Location(path, None), "")
 
-        self._load(path, load, by_test_module=True)
+        self._load(path, load)
         return tests
 
     def _give_up_steps(self, module: Module) -> None:

@@ -15,8 +15,9 @@ from chroma_lint.system.process import Process
 class ImportObserver:
     """Sees what happens to the import system. This one ignores it all."""
 
-    def written(self, name: Value, module: Value) -> None:
-        """Code stores into `sys.modules`."""
+    def written(self, name: Value, module: Value) -> bool:
+        """Code stores into `sys.modules`. False undoes that."""
+        return True
 
     def imported(self, name: str, module: Value) -> None:
         """An import gives this module."""
@@ -51,9 +52,7 @@ class ModuleTable(Table):
 
     def store(self, it: Interpreter, key: Value, value: Value) -> None:
         """An entry whose name isn't known is only reported: taken for any module, it would blur them all."""
-        if value is not MISSING:
-            self.observer().written(key, value)
-        if string(key) is not None:
+        if (value is MISSING or self.observer().written(key, value)) and string(key) is not None:
             self.keys[string(key)] = key
             it.heap.write(self, string(key), value)
 
@@ -64,12 +63,13 @@ class ModuleTable(Table):
 class SearchPath(Seq):
     """`sys.path` or `sys.meta_path`, which remembers who added each entry."""
 
-    __slots__ = ("_directories", "added", "asking", "process")
+    __slots__ = ("_directories", "added", "asking", "note_added", "process")
 
     def __init__(self, process: Process, items: Items) -> None:
         Seq.__init__(self, "list", items)
         self.process = process
         self.added: dict[Value, Trace] = {}
+        self.note_added: Callable[[Value], None] = lambda entry: None
         self.asking: set[Value] = set()
         self._directories: tuple[tuple[Items, Value] | None, list[str]] = (None, [])
 
@@ -79,6 +79,7 @@ class SearchPath(Seq):
             for option in options(entry):
                 if option not in old:
                     self.added[option] = it.trace("adds it to the import system")
+                    self.note_added(option)
         Seq.replace(self, it, items)
 
     def directories(self, resolve: Callable[[Items], list[str]]) -> list[str]:

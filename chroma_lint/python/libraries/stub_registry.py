@@ -1,0 +1,148 @@
+"""Which of the things that a run puts into the import system are stubs, and who put them there."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection
+from fnmatch import fnmatchcase
+
+from chroma_lint.engine.spelling import spell
+from chroma_lint.engine.strings import origin_of
+from chroma_lint.engine.values import MISSING, NONE, Module, Value, options, string
+from chroma_lint.proof.stub_events import Stub
+from chroma_lint.python.libraries.mock import Mock
+from chroma_lint.python.plugin import PythonPlugin
+from chroma_lint.python.semantics.finder import Location
+from chroma_lint.python.semantics.import_state import ImportObserver
+from chroma_lint.python.semantics.importing import is_on_disk
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.objects import Class, Instance
+from chroma_lint.results import Place, Step, Trace
+
+_NAMED_FOR_STUBS = re.compile(r"(^|[/_.-])(stub|fake|mock|shim)s?([/_.-]|$)")
+_UNNAMED = "%unnamed"
+
+
+def is_named_for_stubs(path: str) -> bool:
+    return bool(_NAMED_FOR_STUBS.search(path))
+
+
+class StubRegistry(ImportObserver):
+    def __init__(self, py: Python) -> None:
+        self.py = py
+        self.test_modules: Collection[str] = ()
+        self.test_module = ""
+        """The one that is being collected, or whose test is running."""
+        self.admits: Callable[[Stub], bool] = lambda stub: True
+        """A stub that isn't admitted is never installed, to show what the suite does without it."""
+        self._stubs: dict[tuple[str, Value], Stub] = {}
+        self._added_by: dict[Value, str] = {}
+        py.imports.observer = self
+        py.imports.path.note_added = py.imports.meta_path.note_added = self._note_added
+
+    @property
+    def has_seen_a_stub(self) -> bool:
+        return bool(self._stubs)
+
+    def has_ever_stubbed(self, name: str) -> bool:
+        return any(name == stubbed for stubbed, _ in self._stubs)
+
+    def stub_in(self, name: str, module: Value) -> Stub | None:
+        return self._stubs.get((name, module))
+
+    def first_stub(self, name: str, module: Value) -> Stub | None:
+        return next(filter(None, (self.stub_in(name, option) for option in options(module))), None)
+
+    def certain_stub(self, name: str) -> Stub | None:
+        """The stub that `sys.modules` holds under the name, if it holds one on every path."""
+        stubs = [self.stub_in(name, each) for each in options(self.py.imports.modules.slots.get(name, MISSING))]
+        return stubs[0] if all(stubs) else None
+
+    def installed(self) -> list[Stub]:
+        """The stubs that are in `sys.modules` now, on any path."""
+        slots = self.py.imports.modules.slots
+        names = sorted({name for name, _ in self._stubs if name in slots})
+        return [stub for name in names if (stub := self.first_stub(name, slots[name]))]
+
+    def unnamed(self, name: str) -> list[Stub]:
+        """The stubs whose names aren't known, and may be this one."""
+        stubs = (key[1] for key in self.py.imports.modules.slots if isinstance(key, tuple))
+        return [stub for stub in stubs if fnmatchcase(name, stub.name)]
+
+    def written(self, name: Value, module: Value) -> bool:
+        spelt = spell(name)
+        made_up = [option for option in options(module) if self._is_made_up(spelt, option)]
+        # Putting back what was there is no new stub.
+        new = [option for option in made_up if self.stub_in(spelt, option) is None]
+        if not new or not self._is_run_by_test_code():
+            return True
+        trace = self.py.it.trace(f"puts a stub of {spelt} into sys.modules")
+        stub = Stub(spelt, self._place_to_edit(name, trace), trace, self._writer(spelt))
+        if not self.admits(stub):
+            return False
+        self._stubs.update({(spelt, option): stub for option in new})
+        if string(name) is None:
+            self.py.it.heap.write(self.py.imports.modules, (_UNNAMED, stub), NONE)
+        return True
+
+    def _is_made_up(self, name: str, module: Value) -> bool:
+        if isinstance(module, Module) and is_on_disk(module):
+            path = module.path.removesuffix(".py").removesuffix("/__init__")
+            beyond_name = f"/{path}".removesuffix("/" + name.replace(".", "/"))
+            is_imitation = self.py.process.is_test_code(module.path) and not path.endswith(name.rpartition(".")[2])
+            return (is_imitation and name in self._dependencies()) or is_named_for_stubs(beyond_name)
+        return isinstance(module, (Mock, Module, Instance, Class))
+
+    def _dependencies(self) -> frozenset[str]:
+        return self.py.imports.finder.dependencies | self.py.process.codebase.shared(PythonPlugin).packages
+
+    def _is_run_by_test_code(self) -> bool:
+        for frame in self.py.it.frames():
+            if self.py.process.is_test_code(frame.module.path):
+                return True
+            if frame.function is None:
+                break
+        return False
+
+    def _writer(self, name: str = "") -> str:
+        """The test module that is at work. Empty for the suite's own set-up, and for what takes its stubs' place."""
+        steps = name.split(".")
+        replaced = (self.certain_stub(".".join(steps[: count + 1])) for count in range(len(steps)))
+        frames = list(self.py.it.frames())
+        if not frames or any(stub is not None and not stub.test_module for stub in replaced):
+            return ""
+        is_inherited = frames[-1].function is not None and frames[-1].function.home is not None
+        is_inherited = is_inherited and self.py.it.in_test and not frames[-1].module.path.endswith("conftest.py")
+        return self.test_module if frames[-1].module.path in self.test_modules or is_inherited else ""
+
+    def _place_to_edit(self, name: Value, trace: Trace) -> Place:
+        """The statement that spells out the name, if it is on the way to the write; else the write."""
+        origin, write = origin_of([name]), trace[-1].place
+        if origin is not None and self.py.process.is_test_code(origin.path):
+            for frame in self.py.it.frames():
+                if frame.module.path == origin.path and origin.line in (frame.node.line, frame.statement.line):
+                    return next(
+                        (step.place for step in reversed(trace) if step.place[:2] == (origin.path, frame.node.line)),
+                        write,
+                    )
+        return write
+
+    def _note_added(self, entry: Value) -> None:
+        self._added_by[entry] = self._writer()
+
+    def is_stand_in(self, name: str, location: Location) -> bool:
+        path = location.directory or location.file or ""
+        in_stub_directory = is_named_for_stubs(path.rpartition("/")[0].rpartition("/")[2])
+        return in_stub_directory or (name.lower() in self._dependencies() and self.py.process.is_test_code(path))
+
+    def served(self, name: str, module: Value, entry: Value) -> None:
+        imports = self.py.imports
+        trace = imports.path.added.get(entry, imports.meta_path.added.get(entry))
+        if trace == () and isinstance(module, Module):
+            trace = (Step(Place(module.path, 1), f"pytest puts the directory of this {name} on sys.path"),)
+        if trace and (entry in imports.path.added or self._is_made_up(name, module)):
+            self._stubs[name, module] = Stub(name, trace[-1].place, trace, self._added_by.get(entry, ""))
+
+    def is_admitted(self, name: str, module: Value) -> bool:
+        stub = self.first_stub(name, module)
+        return stub is None or self.admits(stub)

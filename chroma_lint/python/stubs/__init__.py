@@ -1,0 +1,1 @@
+"""What a suite does with stubs: which code to follow, the runs, and what they watch."""

@@ -1,0 +1,230 @@
+"""Which files and tests bear on stubs, judged from syntax trees. The rest are reduced to their imports."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property, reduce
+from operator import or_
+
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.python.libraries.stub_registry import is_named_for_stubs
+from chroma_lint.python.plugin import PythonPlugin
+from chroma_lint.python.runners.discovery import Discovery, Suite
+from chroma_lint.python.semantics.finder import Finder
+from chroma_lint.python.semantics.library import is_standard
+from chroma_lint.python.stubs.graph import PartGraph, any_file, closure
+from chroma_lint.python.stubs.parts import CHANGES, Effect, Part
+from chroma_lint.results import Place
+
+STUBBING = Effect.WRITES | Effect.PATCHES | Effect.EXTENDS_PATH
+_TABLES = (b"modules", b"meta_path")
+"""A file can't name the import system's tables without one of these, so only such files are parsed at first."""
+
+
+class StubFacts:
+    def __init__(self, codebase: Codebase, discovery: Discovery) -> None:
+        self.codebase, self.discovery = codebase, discovery
+        self.graph = PartGraph(codebase)
+        self._is_test_code = discovery.is_test_code
+        self._test_modules = {path for suite in discovery.suites for path in suite.modules}
+        self._own_effects: dict[Part, Effect] = {}
+        self._effects: dict[Part, Effect] = {}
+        self._helpers: dict[Part, list[Part]] = {}
+        self._conditions: set[Part] = set()
+
+    @cached_property
+    def has_stubs(self) -> bool:
+        """Whether test code may install one."""
+        if self.has_stand_ins:
+            return True
+        suspects = sorted(self._may_write, key=lambda path: not self._is_test_code(path))
+        for path in suspects if self._test_modules else ():
+            writers = [part for part in self.graph.parts(path) if part.effects & (Effect.WRITES | Effect.PATCHES)]
+            if self._is_test_code(path) and (writers or self.graph.imports_only(path) is None):
+                return True
+            names = {name for part in writers if part.kind == "function" for name in part.binds}
+            if any(name.encode() in self.codebase.content(test) for name in names for test in self._test_code):
+                return True
+        return False
+
+    @cached_property
+    def _test_code(self) -> list[str]:
+        return list(filter(self._is_test_code, self.codebase.sources("python")))
+
+    @cached_property
+    def _may_write(self) -> set[str]:
+        contents = ((path, self.codebase.content(path)) for path in self.codebase.sources("python"))
+        return {path for path, content in contents if b"sys" in content and any(word in content for word in _TABLES)}
+
+    @cached_property
+    def has_stand_ins(self) -> bool:
+        dependencies = self.codebase.shared(Finder).dependencies | self.codebase.shared(PythonPlugin).packages
+        for path in self.codebase.sources("python"):
+            steps = path.removesuffix(".py").split("/")
+            for depth in range(1, len(steps)):
+                has_its_name = steps[depth].lower() in dependencies
+                if is_named_for_stubs(steps[depth - 1]) or (
+                    has_its_name and self._is_test_code("/".join(steps[:depth]) + "/")
+                ):
+                    return True
+        return False
+
+    # What a part may do.
+
+    def effects(self, part: Part | None) -> Effect:
+        """By itself or through the tests' helpers. Here `SKIPS` means a skip that a stub may decide."""
+        if part is None:
+            return Effect.NONE
+        if part not in self._effects:
+            self._effects[part] = reduce(or_, map(self._own, closure([part], self._helpers_of)))
+        return self._effects[part]
+
+    def effects_in(self, path: str) -> Effect:
+        if not self.graph.parts(path) and self.graph.imports_only(path) is None:
+            is_suspect = path in self._may_write or b"kip" in self.codebase.content(path)
+            return ~Effect.NONE if is_suspect else Effect.NONE
+        return reduce(or_, map(self.effects, self.graph.parts(path)), Effect.NONE)
+
+    def _own(self, part: Part) -> Effect:
+        if part not in self._own_effects:
+            effects = part.effects if self.has_stand_ins else part.effects & ~Effect.EXTENDS_PATH
+            if effects & Effect.SKIPS and not self._is_guard(part):
+                effects &= ~Effect.SKIPS
+            self._own_effects[part] = effects
+        return self._own_effects[part]
+
+    def _is_guard(self, part: Part) -> bool:
+        conditions = self._inputs(part, part.skip_inputs)
+        self._conditions.update(conditions)
+        neighbours = self.graph.parts(part.path)
+        if part.kind == "statement" or any(each.effects & Effect.PROBES for each in (*neighbours, *conditions)):
+            return True
+        imports = (imported for each in neighbours for imported in each.imports)
+        asked = (each.module for each in imports if each.bound in part.skip_inputs)
+        return any(name != "pytest" and not is_standard(name) for name in asked)
+
+    def _inputs(self, part: Part, chains: Iterable[str]) -> list[Part]:
+        named_by = self.graph.named_by
+        return closure(named_by(part, chains, any_file), lambda each: named_by(each, each.uses, any_file))
+
+    def _helpers_of(self, part: Part) -> list[Part]:
+        if part not in self._helpers:
+            found = [*self.graph.named_by(part, part.uses, self._may_help), *self._fixtures_of(part)]
+            self._helpers[part] = [*found, *self.graph.loaded_by(part, self._is_test_code)]
+        return self._helpers[part]
+
+    def _may_help(self, path: str) -> bool:
+        return self._is_test_code(path) or path in self._may_write or self.codebase.spells(path, b"importorskip")
+
+    def _fixtures_of(self, part: Part) -> Iterator[Part]:
+        if part.words and self._is_test_code(part.path):
+            words = sorted(filter(str.isidentifier, part.words))
+            yield from self.graph.named_by(part, words, self._is_test_code)
+            yield from (fixture for word in words for fixture in self._shared_fixtures.get(word, ()))
+
+    @cached_property
+    def _shared_fixtures(self) -> dict[str, list[Part]]:
+        found: dict[str, list[Part]] = {}
+        for path in (path for path in self._test_code if path not in self._test_modules):
+            for part in self.graph.parts(path):
+                if part.kind == "function" and any(use.endswith("fixture") for use in part.uses):
+                    for name in part.binds | (part.words if "name" in part.words else set()):
+                        found.setdefault(name, []).append(part)
+        return found
+
+    def decides_skip(self, places: Sequence[Place]) -> bool:
+        """Whether a look for a module is a guard. `places` lead to it from a test or a statement, outermost first."""
+        parts = [self.graph.part_at(place.path, place.line) for place in places]
+        in_condition = (place.line in part.skip_lines for place, part in zip(places, parts, strict=True) if part)
+        return any(in_condition) or any(part in self._conditions for part in parts[:1])
+
+    # What to follow.
+
+    def is_support(self, path: str) -> bool:
+        """Whether a file is always followed, if it is loaded."""
+        if path in self._test_modules:
+            return False
+        if self._is_test_code(path) or is_named_for_stubs(path):
+            return True
+        on_load = (part for part in self.graph.parts(path) if part.kind != "function")
+        return path in self._may_write and any(self.effects(part) & Effect.WRITES for part in on_load)
+
+    def files_around(self, suite: Suite) -> list[str]:
+        """A suite's files, and the packages that pytest imports on the way to them."""
+        files = self.discovery.files_of(suite)
+        above = (f"{path[:index]}/__init__.py" for path in files for index, letter in enumerate(path) if letter == "/")
+        return [*files, *filter(self.codebase.is_file, filter(self._is_test_code, dict.fromkeys(above)))]
+
+    @property
+    def files_with_conditions(self) -> set[str]:
+        """Those that hold a guard or what decides one, as far as the suites have been looked at."""
+        guards = (part for part, effects in self._own_effects.items() if effects & Effect.SKIPS)
+        return {part.path for part in (*guards, *self._conditions)} - self._test_modules
+
+    def files_to_follow(self, suite: Suite) -> set[str]:
+        shared = [path for path in self.files_around(suite) if path not in self._test_modules]
+        modules = [path for path in suite.modules if self.effects_in(path) & (CHANGES | Effect.SKIPS)]
+        modules += [path for path in suite.modules if self.codebase.spells(path, b"pytest_plugins")]
+        modules += [module for path in shared for module in self._witnesses(suite, path)]
+        followed = closure([*shared, *modules], self._test_code_imported_by)
+        return {*followed, *(other.path for path in followed for other in self._values_needed_by(path))}
+
+    def _witnesses(self, suite: Suite, holder: str) -> Iterator[str]:
+        """Modules that show what the hooks and automatic fixtures of a conftest or plugin do: one of each kind."""
+        parts = [part for part in self.graph.parts(holder) if self.effects(part) & (CHANGES | Effect.SKIPS)]
+        if not parts and self.graph.imports_only(holder) is not None:
+            return
+        directory = "" if holder in suite.support else holder[: holder.rfind("/") + 1]
+        used = closure((part for part in parts if part.kind == "function"), self._helpers_of)
+        words = {word for part in used for word in part.words if word}
+        kinds: set[frozenset[str]] = set()
+        for path in (path for path in suite.modules if path.startswith(directory)):
+            uses = (use.rpartition("mark.") for part in self.graph.parts(path) for use in part.uses)
+            marks = {name for _, is_mark, name in uses if is_mark}
+            kind = frozenset(words & {*marks, *path.removesuffix(".py").split("/")})
+            if kind not in kinds:
+                kinds.add(kind)
+                yield path
+
+    def _test_code_imported_by(self, path: str) -> Iterator[str]:
+        imports = (imported for part in self.graph.parts(path) for imported in part.imports)
+        return filter(
+            self._is_test_code, (each for imported in imports for each in self.graph.files_of(imported, path))
+        )
+
+    def _values_needed_by(self, path: str) -> Iterator[Part]:
+        for part in self.graph.parts(path):
+            if self.effects(part) & (CHANGES | Effect.SKIPS):
+                yield from self._inputs(part, part.stub_inputs | part.skip_inputs)
+                # A helper may be handed a constant of the application's.
+                if part.kind == "statement" or not part.effects & (CHANGES | Effect.SKIPS):
+                    named = self.graph.named_by(part, part.uses, any_file)
+                    yield from (each for each in named if each.kind == "statement" or self.effects(each) & CHANGES)
+
+    def late_importers(self, suite: Suite, names: Collection[str], files: Collection[str]) -> set[Part]:
+        """The functions and statements that may lead to an import of these modules or files by way of a call."""
+        users: dict[Part, list[Part]] = {}
+
+        def reached_from(part: Part) -> list[Part]:
+            reached = [*self.graph.named_by(part, part.uses, any_file), *self.graph.loaded_by(part, any_file)]
+            reached += self._fixtures_of(part)
+            for each in reached:
+                users.setdefault(each, []).append(part)
+            return reached
+
+        def imports_one(part: Part) -> bool:
+            spelt = (f"{each.module}.{each.member}." for each in part.imports)
+            loaded = (path for each in part.imports for path in self.graph.files_of(each, part.path))
+            return any(name.startswith(prefixes) for name in spelt) or any(path in files for path in loaded)
+
+        prefixes = tuple(f"{name}." for name in names)
+        tests = (part for path in self.discovery.files_of(suite) for part in self.graph.parts(path))
+        importers = closure(filter(imports_one, closure(tests, reached_from)), lambda part: users.get(part, ()))
+        return {part for part in importers if part.kind != "import"}
+
+    def asks_for(self, path: str, name: str) -> bool:
+        """Whether a test file has a stub of that module or its package in mind, by itself or through its helpers."""
+        parts = self.graph.parts(path)
+        used = closure((part for part in parts if self.effects(part) & STUBBING), self._helpers_of)
+        words = {word for part in used for text in part.words for word in text.replace(",", " ").split()}
+        return any(f"{name}.".startswith(f"{word}.") or word.startswith(f"{name}.") for word in words)

@@ -1,0 +1,116 @@
+"""Which parts of the project a part may use or load, by the names in it. It errs towards more."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.python.index.loads import PythonLoads
+from chroma_lint.python.stubs.imports_only import ImportsOnly, imports_only
+from chroma_lint.python.stubs.parts import Import, Part, parts_of
+from chroma_lint.python.stubs.trees import tree_of
+
+Node = TypeVar("Node", bound=Hashable)
+Filter = Callable[[str], bool]
+
+
+def closure(start: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]) -> list[Node]:
+    """The nearest first."""
+    found = list(dict.fromkeys(start))
+    seen = set(found)
+    for node in found:
+        for neighbour in neighbours(node):
+            if neighbour not in seen:
+                seen.add(neighbour)
+                found.append(neighbour)
+    return found
+
+
+def any_file(path: str) -> bool:
+    return True
+
+
+class PartGraph:
+    """A file is parsed when it is first asked about. `enters` says which files a search may go into."""
+
+    def __init__(self, codebase: Codebase) -> None:
+        self.codebase = codebase
+        self._loads = codebase.shared(PythonLoads)
+        self._imports_only: dict[str, ImportsOnly | None] = {}
+        self._parts: dict[str, list[Part]] = {}
+        self._binders: dict[str, dict[str, list[Part]]] = {}
+
+    def imports_only(self, path: str) -> ImportsOnly | None:
+        """None if Python's own parser can't read the file."""
+        if path not in self._imports_only:
+            tree = tree_of(self.codebase.content(path))
+            self._imports_only[path] = imports_only(tree) if tree else None
+        return self._imports_only[path]
+
+    def parts(self, path: str) -> Sequence[Part]:
+        if path not in self._parts:
+            tree = tree_of(self.codebase.content(path))
+            self._imports_only.setdefault(path, imports_only(tree) if tree else None)
+            self._parts[path] = parts_of(tree, path) if tree else []
+        return self._parts[path]
+
+    def part_at(self, path: str, line: int) -> Part | None:
+        return next((part for part in reversed(self.parts(path)) if part.first_line <= line <= part.last_line), None)
+
+    def files_of(self, imported: Import, importer: str) -> tuple[str, ...]:
+        """The project's files that an import may load."""
+        return self._loads.imported(_joined(imported.module, imported.member or ""), importer)
+
+    def loaded_by(self, part: Part, enters: Filter) -> Iterator[Part]:
+        """What its imports may run."""
+        paths = dict.fromkeys(path for imported in part.imports for path in self.files_of(imported, part.path))
+        return (each for path in filter(enters, paths) for each in self.parts(path) if each.kind != "function")
+
+    def named_by(self, part: Part, chains: Iterable[str], enters: Filter) -> Iterator[Part]:
+        """What these names may mean in the part. A class brings all its methods."""
+        seen: set[tuple[str, str]] = set()
+        for chain in sorted(chains):
+            if part.kind == "function":
+                yield from self._through(part, chain, enters, seen)
+            yield from self._resolve(part.path, chain, enters, seen)
+
+    def _resolve(self, path: str, chain: str, enters: Filter, seen: set[tuple[str, str]]) -> Iterator[Part]:
+        if not chain or (path, chain) in seen or not enters(path):
+            return
+        seen.add((path, chain))
+        binders = self._binders_in(path)
+        for part in (*binders.get(chain.partition(".")[0], ()), *binders.get("*", ())):
+            if part.kind == "class":
+                yield from (each for each in self.parts(path) if each.owner == part.owner)
+            elif part.kind != "import":
+                yield part
+            if part.kind in ("import", "statement"):
+                yield from self._through(part, chain, enters, seen)
+
+    def _through(self, part: Part, chain: str, enters: Filter, seen: set[tuple[str, str]]) -> Iterator[Part]:
+        """What a name may mean if one of the part's imports binds it."""
+        for module, member, bound in part.imports:
+            if member == "*":
+                rest = chain
+            elif bound and f"{chain}.".startswith(f"{bound}."):
+                rest = _joined(member or "", chain[len(bound) + 1 :])
+            else:
+                continue
+            while rest:
+                for path in self._loads.module(module, part.path):
+                    yield from self._resolve(path, rest, enters, seen)
+                step, _, rest = rest.partition(".")
+                module = _joined(module, step)
+
+    def _binders_in(self, path: str) -> dict[str, list[Part]]:
+        if path not in self._binders:
+            binders = self._binders[path] = {}
+            for part in self.parts(path):
+                for name in part.binds if not part.owner or part.kind == "class" else ():
+                    binders.setdefault(name, []).append(part)
+        return self._binders[path]
+
+
+def _joined(first: str, second: str) -> str:
+    return f"{first}.{second}" if first and second and not first.endswith(".") else first + second

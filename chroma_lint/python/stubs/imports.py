@@ -1,0 +1,69 @@
+"""The import system of a run for stubs: most files only import, and the packages may all be installed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Protocol
+
+from chroma_lint.engine import ir
+from chroma_lint.engine.calls import activate
+from chroma_lint.engine.flow import Frame
+from chroma_lint.engine.values import MISSING, Const, Module, Value, string
+from chroma_lint.python.semantics.import_state import SearchPath
+from chroma_lint.python.semantics.importing import Imports
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.system import machine
+
+
+class Watch(Protocol):
+    def abridged(self, module: Module) -> ir.Statements | None:
+        """A file is about to run. Any statements given here run in its place."""
+
+    def lacks(self, name: str, member: str) -> None:
+        """`from name import member` finds no such member."""
+
+    def is_admitted(self, name: str, module: Value) -> bool: ...
+
+
+class AbridgedImports(Imports):
+    """Any third-party package may be missing."""
+
+    def __init__(self, py: Python, watch: Watch) -> None:
+        super().__init__(py)
+        self.watch = watch
+
+    def run_body(self, module: Module) -> bool:
+        statements = self.watch.abridged(module)
+        if statements is None:
+            return super().run_body(module)
+        it, doubt, imports = self.it, self.it.doubt, self._third_party_imports
+        with it.detached():
+            it.doubt = doubt
+            activate(it, Frame(module, None, it.frame, len(it.heap.trail)), statements)
+        return self._third_party_imports > imports
+
+
+class InstalledImports(AbridgedImports):
+    """None is missing."""
+
+    def is_always_installed(self, name: str) -> bool:
+        return True
+
+    def member(self, module: Value, name: str, member: str) -> Value:
+        is_submodule = f"{name}.{member}" in self.modules.slots or self._directories(module)
+        if not is_submodule and self.py.lookup(module, member) is MISSING:
+            self.watch.lacks(name, member)
+        return super().member(module, name, member)
+
+    def _third_party(self, name: str) -> Value:
+        return self._register(name, self._external(name))
+
+    def _before_or_after_installed(
+        self, entries: SearchPath, entry: Value, name: str, serve: Callable[[], Value]
+    ) -> Value:
+        listed = entries.items.all()
+        earlier = listed[: listed.index(entry)] if entry in listed else ()
+        if any(type(each) is Const and string(each) == machine.INSTALLED for each in earlier):
+            return self._third_party(name)
+        module = serve()
+        return module if self.watch.is_admitted(name, module) else self._third_party(name)

@@ -1,0 +1,269 @@
+"""A file cut into its functions, methods and top-level statements, with what each does to the import system."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Flag, auto
+from typing import Literal, NamedTuple
+
+from chroma_lint.python.stubs.imports_only import bound_names
+from chroma_lint.python.stubs.trees import dotted, source_of
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_SKIPS = frozenset(
+    {"skip", "skipif", "skipIf", "skipUnless", "skipTest", "SkipTest", "Skipped", "xfail", "pytest_ignore_collect"}
+    | {"collect_ignore", "collect_ignore_glob"}
+)
+_LOOKS_FOR_A_MODULE = frozenset({"find_spec", "find_loader", "importorskip"})
+_IMPORTS_BY_NAME = frozenset({"import_module", "__import__", "importorskip", "reload"})
+_READING_METHODS = frozenset({"get", "keys", "values", "items", "copy", "index", "count"})
+_READING_FUNCTIONS = frozenset({"list", "tuple", "set", "dict", "sorted", "len", "frozenset"})
+_LONGEST_NAME = 200
+
+
+class Effect(Flag):
+    NONE = 0
+    WRITES = auto()
+    """It may add to `sys.modules` or `sys.meta_path`, for good."""
+    PATCHES = auto()
+    """It changes them with `monkeypatch`, `mocker` or a `patch.dict` block, which undo that."""
+    REMOVES = auto()
+    EXTENDS_PATH = auto()
+    PROBES = auto()
+    """It asks whether a module is there."""
+    SKIPS = auto()
+    IMPORTS = auto()
+
+
+CHANGES = Effect.WRITES | Effect.PATCHES | Effect.REMOVES | Effect.EXTENDS_PATH
+
+
+class Import(NamedTuple):
+    module: str
+    member: str | None
+    bound: str
+    """Empty for a module that is imported by a call."""
+
+
+@dataclass(eq=False)
+class Part:
+    path: str
+    kind: Literal["function", "class", "import", "statement"]
+    """A class stands for all of it but its methods."""
+    first_line: int
+    last_line: int
+    binds: frozenset[str]
+    owner: str = ""
+    """The class that it is, or lies in."""
+    effects: Effect = Effect.NONE
+    uses: set[str] = field(default_factory=set)
+    """Names, each with the attributes that follow it."""
+    words: set[str] = field(default_factory=set)
+    """Its short strings, parameters and keywords: what may name a module, a mark or a fixture."""
+    imports: list[Import] = field(default_factory=list)
+    stub_inputs: frozenset[str] = frozenset()
+    """Those of `uses` that decide what it writes to the import system."""
+    skip_inputs: frozenset[str] = frozenset()
+    """Those that decide whether it skips."""
+    skip_lines: frozenset[int] = frozenset()
+    """The lines that do."""
+
+
+def parts_of(tree: ast.Module, path: str) -> list[Part]:
+    """A definition inside a top-level block comes after the statement that holds it."""
+    cutter = _Cutter(path)
+    cutter.cut(tree.body, "")
+    spellings = _Spellings(imported for part, _ in cutter.found for imported in part.imports)
+    for part, nodes in cutter.found:
+        spellings.note_effects(part, nodes)
+    return [part for part, _ in cutter.found]
+
+
+class _Cutter:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.found: list[tuple[Part, list[ast.AST]]] = []
+
+    def cut(self, statements: Sequence[ast.stmt], owner: str) -> None:
+        for node in statements:
+            first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+            part = Part(self.path, "statement", first, node.end_lineno or first, frozenset(bound_names([node])), owner)
+            if isinstance(node, _FUNCTIONS):
+                part.kind = "function"
+            elif isinstance(node, ast.ClassDef):
+                part.kind, part.owner = "class", owner or node.name
+            elif isinstance(node, (ast.Import, ast.ImportFrom)):
+                part.kind = "import"
+            nodes, inside = _walk(part, node)
+            self.found.append((part, nodes))
+            self.cut(inside, part.owner)
+
+
+def _walk(part: Part, root: ast.stmt) -> tuple[list[ast.AST], list[ast.stmt]]:
+    """Notes what a part names. Gives its nodes, parents first, and the definitions that are parts of their own."""
+    nodes: list[ast.AST] = [root]
+    inside: list[ast.stmt] = []
+    is_whole = part.kind == "function"
+    for node in nodes:
+        if type(node) is ast.Name:
+            part.uses.add(node.id)
+        elif type(node) is ast.Constant:
+            if type(node.value) is str and len(node.value) < _LONGEST_NAME:
+                part.words.add(node.value)
+        elif not is_whole and node is not root and isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
+            inside.append(node)
+        else:
+            if type(node) is ast.Attribute:
+                part.uses.add(dotted(node))
+            elif isinstance(node, (ast.arg, ast.keyword)):
+                part.words.add(node.arg or "")
+            elif isinstance(node, (ast.Import, ast.ImportFrom, ast.Call)):
+                part.imports += _imports(node)
+            nodes += ast.iter_child_nodes(node)
+    return nodes, inside
+
+
+def _imports(node: ast.Import | ast.ImportFrom | ast.Call) -> list[Import]:
+    if isinstance(node, ast.Import):
+        return [Import(alias.name, None, alias.asname or alias.name) for alias in node.names]
+    if isinstance(node, ast.ImportFrom):
+        return [Import(source_of(node), alias.name, alias.asname or alias.name) for alias in node.names]
+    name = node.args[0].value if node.args and isinstance(node.args[0], ast.Constant) else None
+    is_import = isinstance(name, str) and dotted(node.func).rpartition(".")[2] in _IMPORTS_BY_NAME
+    return [Import(str(name), None, "")] if is_import else []
+
+
+class _Spellings:
+    """What one file calls the parts of the import system and the ways to skip."""
+
+    def __init__(self, imports: Iterable[Import]) -> None:
+        self._originals = {each.bound: each for each in imports if each.bound}
+
+    def meaning(self, chain: str) -> str:
+        """The last step of a chain, under its original name. One of `sys` has `sys.` before it."""
+        holder, dot, last = chain.rpartition(".")
+        imported = self._originals.get(holder if dot else last)
+        if not dot:
+            if imported is None or imported.member is None:
+                return last
+            return f"sys.{imported.member}" if imported.module == "sys" else imported.member
+        is_sys = holder.rpartition(".")[2] == "sys" or (imported is not None and imported[:2] == ("sys", None))
+        return f"sys.{last}" if is_sys or (not holder and last == "modules") else last
+
+    def note_effects(self, part: Part, nodes: list[ast.AST]) -> None:
+        meanings = {*map(self.meaning, part.uses), *(part.binds & _SKIPS), *(part.words & {"sys.modules", "sys.path"})}
+        if part.imports or not meanings.isdisjoint(_IMPORTS_BY_NAME):
+            part.effects |= Effect.IMPORTS
+            if "suppress" in meanings or any(type(node) is ast.Try for node in nodes):
+                part.effects |= Effect.PROBES
+        if not meanings.isdisjoint(_LOOKS_FOR_A_MODULE):
+            part.effects |= Effect.PROBES
+        changes_imports = not meanings.isdisjoint({"sys.modules", "sys.meta_path", "sys.path", "syspath_prepend"})
+        skips = "importorskip" in meanings or not meanings.isdisjoint(_SKIPS)
+        if part.kind != "import" and (changes_imports or skips):
+            _Examination(self, part, nodes).note()
+
+
+class _Examination:
+    """A closer look at a part that names the import system, or skips."""
+
+    def __init__(self, spellings: _Spellings, part: Part, nodes: list[ast.AST]) -> None:
+        self.spellings, self.part, self.nodes = spellings, part, nodes
+        self.parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+        self.sources: dict[str, list[ast.AST]] = {}
+        """For each variable, the statements that give it a value."""
+        for node in nodes:
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                self.sources.setdefault(node.id, []).append(node)
+            elif isinstance(node, ast.alias):
+                self.sources.setdefault(node.asname or node.name.partition(".")[0], []).append(node)
+
+    def note(self) -> None:
+        part, writes, skips = self.part, [], []
+        for node in self.nodes:
+            meaning = self._meaning(node)
+            if meaning in ("sys.modules", "sys.meta_path"):
+                effect = self._use_of(node)
+                part.effects |= effect
+                writes += [node] if effect & CHANGES else []
+            elif meaning == "syspath_prepend" or (meaning == "sys.path" and self._use_of(node) & CHANGES):
+                part.effects |= Effect.EXTENDS_PATH
+            elif meaning == "importorskip" or meaning in _SKIPS:
+                skips.append(node)
+        if "pytest_ignore_collect" in part.binds:
+            skips += [node for node in self.nodes if isinstance(node, ast.Return)]
+        deciding = self._deciding(skips)
+        part.effects |= Effect.SKIPS if skips else Effect.NONE
+        part.stub_inputs = _chains(self._deciding(writes))
+        conditions = (node.value for node in deciding if isinstance(node, ast.Constant))
+        words = {word for text in conditions if isinstance(text, str) for word in text.split() if word.isidentifier()}
+        part.skip_inputs = _chains(deciding) | words
+        part.skip_lines = frozenset(node.lineno for node in deciding if isinstance(node, (ast.expr, ast.stmt)))
+
+    def _meaning(self, node: ast.AST) -> str:
+        if isinstance(node, ast.Constant):
+            is_argument = isinstance(self.parents[node], (ast.Call, ast.keyword))
+            return str(node.value) if is_argument and node.value in ("sys.modules", "sys.path") else ""
+        return self.spellings.meaning(dotted(node)) if isinstance(node, (ast.Name, ast.Attribute)) else ""
+
+    def _use_of(self, table: ast.AST) -> Effect:
+        """Any use that isn't known to do less may write."""
+        parent = self.parents[table]
+        if isinstance(parent, ast.Subscript) and not isinstance(parent.ctx, ast.Store):
+            return Effect.REMOVES if isinstance(parent.ctx, ast.Del) else Effect.PROBES
+        if isinstance(parent, (ast.Compare, ast.For, ast.comprehension)):
+            return Effect.PROBES
+        if isinstance(parent, ast.Attribute) and parent.attr in (*_READING_METHODS, "pop", "remove", "clear"):
+            return Effect.PROBES if parent.attr in _READING_METHODS else Effect.REMOVES
+        if not isinstance(parent, ast.Call):
+            return Effect.WRITES
+        callee, around = dotted(parent.func), self.parents[parent]
+        if callee in _READING_FUNCTIONS:
+            return Effect.PROBES
+        is_block = callee.endswith("patch.dict") and isinstance(around, (ast.withitem, *_FUNCTIONS, ast.ClassDef))
+        is_fixtures = callee in ("monkeypatch.setitem", "monkeypatch.delitem", "mocker.patch.dict")
+        is_fixtures = is_fixtures and callee.partition(".")[0] not in self.sources and self.part.kind == "function"
+        return Effect.PATCHES if is_block or is_fixtures else Effect.WRITES
+
+    def _deciding(self, starts: Iterable[ast.AST]) -> set[ast.AST]:
+        """The nodes that decide whether these run and with what, through the part's own variables."""
+        found: set[ast.AST] = set()
+        pending, seen = list(starts), set()
+        while pending:
+            for root in self._around(pending.pop()):
+                for node in () if root in found else ast.walk(root):
+                    found.add(node)
+                    if isinstance(node, ast.Name) and node.id not in seen:
+                        seen.add(node.id)
+                        pending += self.sources.get(node.id, ())
+        return found
+
+    def _around(self, node: ast.AST) -> Iterator[ast.AST]:
+        """The statement or clause that holds a node, and the conditions under which that runs."""
+        while (parent := self.parents.get(node)) is not None:
+            has_block = isinstance(parent, ast.ExceptHandler) or isinstance(getattr(parent, "body", None), list)
+            if has_block and not any(isinstance(getattr(node, name, None), list) for name in ("body", "cases")):
+                yield node
+            if isinstance(parent, (ast.If, ast.While)):
+                yield parent.test
+            elif isinstance(parent, (ast.For, ast.AsyncFor)):
+                yield parent.iter
+            elif isinstance(parent, ast.Try) and node not in parent.body and node not in parent.finalbody:
+                yield from parent.body
+            if has_block and isinstance(node, ast.stmt):
+                earlier = (each for each in ast.iter_child_nodes(parent) if getattr(each, "lineno", 0) < node.lineno)
+                yield from (each for each in earlier if _leaves_early(each))
+            node = parent
+        if not isinstance(getattr(node, "body", None), list):
+            yield node
+
+
+def _leaves_early(node: ast.AST) -> bool:
+    exits = (ast.Return, ast.Continue, ast.Break)
+    return isinstance(node, (ast.If, ast.Try)) and any(isinstance(each, exits) for each in ast.walk(node))
+
+
+def _chains(nodes: Iterable[ast.AST]) -> frozenset[str]:
+    return frozenset(dotted(node) for node in nodes if isinstance(node, (ast.Name, ast.Attribute)))

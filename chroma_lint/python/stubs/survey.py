@@ -1,0 +1,152 @@
+"""The runs of each suite that the rules about stubs need, and what they show."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.proof.driver import Driver
+from chroma_lint.proof.stub_events import Guard, GuardOutcome, Stub, StubEvent, StubLeftBehind, UnreadFile
+from chroma_lint.python.runners import children
+from chroma_lint.python.runners.discovery import Discovery, Suite
+from chroma_lint.python.runners.interpreter import start_python
+from chroma_lint.python.runners.session import Session
+from chroma_lint.python.semantics.finder import Finder
+from chroma_lint.python.stubs.facts import STUBBING, StubFacts
+from chroma_lint.python.stubs.parts import Effect, Part
+from chroma_lint.python.stubs.unlimited import unlimited_run
+from chroma_lint.python.stubs.watches import GuardWatch, InstalledWatch, Meeting
+from chroma_lint.python.stubs.whole_run import WholeRun
+from chroma_lint.results import Place
+
+
+def stub_events(codebase: Codebase, discovery: Discovery, flag_word: str) -> list[StubEvent]:
+    facts = StubFacts(codebase, discovery)
+    suites = discovery.suites if facts.has_stubs else ()
+    return [event for suite in suites for event in _SuiteSurvey(facts, suite, flag_word).events()]
+
+
+class _SuiteSurvey:
+    def __init__(self, facts: StubFacts, suite: Suite, flag_word: str) -> None:
+        self.facts, self.suite, self.flag_word = facts, suite, flag_word
+        self.settings = facts.codebase.settings
+        self.followed = facts.files_to_follow(suite)
+        self._unread: dict[str, UnreadFile] = {}
+
+    def events(self) -> Iterator[StubEvent]:
+        effects = {path: self.facts.effects_in(path) for path in self.facts.files_around(self.suite)}
+        if not self.facts.has_stand_ins and not any(found & STUBBING for found in effects.values()):
+            return
+        meets_guard = False
+        if any(found & Effect.SKIPS for found in effects.values()):
+            session = self._session()
+            run = self._finish(WholeRun(session, GuardWatch(session.py, self.facts, self.followed)), self.suite.modules)
+            yield from run.watch.events
+            yield from (StubLeftBehind(stub, "none") for stub in run.left_behind)
+            meets_guard = run.watch.has_seen_a_stub
+        may_leak = any(effects[path] & STUBBING for path in self.suite.modules)
+        if meets_guard or may_leak or "CHR104" in self.settings.enable:
+            yield from self._with_everything_installed()
+        yield from self._unread.values()
+
+    def _session(self) -> Session:
+        run = unlimited_run(self.facts.codebase, self.facts.discovery.is_test_code, self.flag_word)
+        session = Session(Driver(run, self.suite.config.directory), self.suite, self.facts.discovery)
+        # A child process has an import system of its own, so it isn't followed.
+        for name in children.models(session.driver, start_python):
+            del session.py.library.functions[name]
+        return session
+
+    def _finish(self, run: WholeRun, modules: Sequence[str]) -> WholeRun:
+        run.go(modules)
+        for path, (error, trace) in run.session.driver.run.unreadable.items():
+            if trace[1:] or path in self.followed:
+                self._unread.setdefault(path, UnreadFile(path, error.reason, error.line, trace))
+        return run
+
+    def _installed(
+        self, modules: Sequence[str], admits: Callable[[Stub], bool] = lambda stub: True, late: Collection[Part] = ()
+    ) -> tuple[WholeRun, InstalledWatch]:
+        session = self._session()
+        watch = InstalledWatch(session.py, self.facts, self.followed | {part.path for part in late})
+        watch.admits = admits
+        return self._finish(WholeRun(session, watch, late), modules), watch
+
+    def _with_everything_installed(self) -> Iterator[StubEvent]:
+        run, watch = self._installed(self.suite.modules)
+        dependencies = self.facts.codebase.shared(Finder).dependencies
+        for stub in (stub for stub, is_certain in run.left_behind.items() if is_certain):
+            if stub.test_module or stub.name.partition(".")[0].lower() in dependencies:
+                yield StubLeftBehind(stub, "stays" if stub.test_module else "hides")
+        yield from self._lost_tests(run, watch)
+        yield from watch.received.values()
+        received = {key for key, _ in watch.received}
+        if late := self._late_importers(run, watch, received):
+            later = self._installed(self.suite.modules, late=late)[1].received
+            yield from (event for (key, _), event in later.items() if key not in received)
+
+    def _late_importers(self, run: WholeRun, watch: InstalledWatch, received: Collection[object]) -> set[Part]:
+        """The code through which a call may still get to a stub that no import at the top of a file has got."""
+
+        def is_open(stub: Stub) -> bool:
+            return bool(stub.test_module) and stub.key not in received and "*" not in stub.name
+
+        names = {stub.name for stub, is_certain in run.left_behind.items() if is_certain and is_open(stub)}
+        loaded = set(watch.py.imports.modules.slots.values())
+        holders = {
+            module.path for module, held in watch.holders.items() if module in loaded and any(map(is_open, held))
+        }
+        holders -= set(self.suite.modules)
+        return self.facts.late_importers(self.suite, names, holders) if names or holders else set()
+
+    # Tests that never run.
+
+    def _lost_tests(self, run: WholeRun, watch: InstalledWatch) -> Iterator[GuardOutcome]:
+        """A test that skips with the stubs and runs without them is blamed on one that makes it skip by itself."""
+        suspects = {name: self._suspects(name, stubs, watch.meetings) for name, stubs in run.skipped.items()}
+        suspects = {name: meetings for name, meetings in suspects.items() if meetings}
+        went_on = self._installed(self._in_order(suspects), lambda stub: False)[0].went_on if suspects else set()
+        skips_with: dict[object, Collection[str]] = {}
+
+        def is_enough(stub: Stub, name: str) -> bool:
+            if stub.key not in skips_with:
+                named = [each for each in suspects if each in went_on and stub.key in suspects[each]]
+                modules = self._in_order([*named, stub.test_module])
+                skips_with[stub.key] = self._installed(modules, lambda each: each.key == stub.key)[0].skipped
+            return name in skips_with[stub.key]
+
+        for name in (name for name in suspects if name in went_on):
+            first, *others = meetings = list(suspects[name].values())
+            is_plain = not others or (
+                first.fails and first.guard.kind == "importorskip" and name.startswith(first.entry)
+            )
+            blamed = first if is_plain else next((each for each in meetings if is_enough(each.stub, name)), first)
+            yield GuardOutcome(blamed.guard, "skips", blamed.stub, name)
+
+    def _in_order(self, names: Collection[str]) -> list[str]:
+        paths = {name.partition("::")[0] for name in names}
+        return [path for path in self.suite.modules if path in paths]
+
+    def _suspects(self, name: str, installed: Sequence[Stub], meetings: Sequence[Meeting]) -> dict[object, Meeting]:
+        """The stubs that may have made a test or a file skip, the likeliest first."""
+        path = name.partition("::")[0]
+        entries = (name.partition("[")[0], path)
+        near = [each for each in reversed(meetings) if each.entry in entries]
+        near.sort(key=lambda each: (entries.index(each.entry), not each.fails))
+        # A flag may have been set by a file that was loaded earlier.
+        conditions = self.facts.files_with_conditions
+        far = (each for each in meetings if each.is_tried and each.guard.place.path in conditions)
+        by_name = (
+            Meeting(stub, Guard("import", stub.name, Place(part.path, min(part.skip_lines))), path, False, False)
+            for stub in installed
+            for part in self.facts.graph.parts(path)
+            if part.skip_lines
+            and part.effects & Effect.PROBES
+            and any(fnmatchcase(word, stub.name) for word in part.words)
+            if "sys.modules" in part.skip_inputs
+        )
+        found: dict[object, Meeting] = {}
+        for meeting in (*near, *far, *by_name):
+            found.setdefault(meeting.stub.key, meeting)
+        return found

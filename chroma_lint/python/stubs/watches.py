@@ -1,0 +1,177 @@
+"""What the two kinds of whole run look out for."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from chroma_lint.engine import ir
+from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.interpreter import place_in
+from chroma_lint.engine.values import MISSING, Arguments, Cause, Module, Unknown, Value, options, string
+from chroma_lint.proof.stub_events import Guard, Stub, StubReceived
+from chroma_lint.python.libraries.stubs import StubWatch
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.stubs.facts import StubFacts
+from chroma_lint.python.stubs.imports import AbridgedImports, InstalledImports
+from chroma_lint.results import Place, Trace
+
+_SET_BY_PYTHON = frozenset({"__name__", "__path__", "__file__", "__package__", "__spec__"})
+
+
+class GuardWatch(StubWatch):
+    """For a run in which any package may be missing. Of a file that isn't followed, only the imports run."""
+
+    _IMPORTS = AbridgedImports
+
+    def __init__(self, py: Python, facts: StubFacts, followed: Collection[str]) -> None:
+        """Nothing has been imported yet."""
+        py.imports = self._IMPORTS(py, self)
+        super().__init__(py)
+        self.facts, self.followed = facts, followed
+        self.is_guard = facts.decides_skip
+
+    def abridged(self, module: Module) -> ir.Statements | None:
+        path = module.path
+        is_followed = path in self.followed or self.facts.is_support(path)
+        reduced = None if is_followed else self.facts.graph.imports_only(path)
+        if reduced is None:
+            return None
+        cause = Cause("nothing in this file bears on stubs", Place(path, 1))
+        for name in (name for name in reduced.names if name not in _SET_BY_PYTHON):
+            self.py.it.heap.write(module, name, Unknown(cause, doubtful=True))
+        return reduced.statements
+
+    def lacks(self, name: str, member: str) -> None:
+        """Here the usual rule holds: it fails only if a handler waits for that."""
+
+
+@dataclass(frozen=True)
+class Meeting:
+    """Code looked for a module and met a stub, which may be why a test skips."""
+
+    stub: Stub
+    guard: Guard
+    entry: str
+    fails: bool
+    is_tried: bool
+    """The code is prepared for the module to be missing."""
+
+
+class InstalledWatch(GuardWatch):
+    """For a run in which every package is installed. There an import that a stub breaks fails for certain."""
+
+    _IMPORTS = InstalledImports
+
+    def __init__(self, py: Python, facts: StubFacts, followed: Collection[str]) -> None:
+        super().__init__(py, facts, followed)
+        self.heeds_hooks = True
+        self.receiver = ""
+        """The test module or conftest for which code is running, if what that code gets is to count."""
+        self.meetings: list[Meeting] = []
+        self.received: dict[tuple[object, str], StubReceived] = {}
+        self.holders: dict[Module, dict[Stub, Trace]] = {}
+        """The modules that got a test module's stubs as they loaded, and keep them for whoever imports them next."""
+        self._in_importorskip = 0
+
+    def abridged(self, module: Module) -> ir.Statements | None:
+        self.holders.pop(module, None)
+        return super().abridged(module)
+
+    def imported(self, name: str, module: Value) -> None:
+        if (stub := self.certain_stub(name)) is not None and not self._leads_to_real_files(module):
+            self._note_meeting(stub, "import", name)
+            self._receive(stub, f"gets the stub of {name}")
+        self._receive_held(name)
+
+    def _leads_to_real_files(self, module: Value) -> bool:
+        """Whether it is a bare package that only spares the real one's `__init__.py`."""
+        path = self.py.lookup(options(module)[0], "__path__") if isinstance(options(module)[0], Module) else MISSING
+        return isinstance(path, Unknown) or (isinstance(path, Seq) and bool(path.items.all()))
+
+    def _receive_held(self, name: str) -> None:
+        while name and self.holders:
+            module = self.py.imports.modules.slots.get(name, MISSING)
+            for stub, trace in list(self.holders.get(module, {}).items()) if isinstance(module, Module) else ():
+                self._receive(stub, f"imports {name}, which is already loaded", trace)
+            name = name.rpartition(".")[0]
+
+    def blocked(self, name: str, parent: Value) -> None:
+        package = name.rpartition(".")[0]
+        path = self.py.lookup(parent, "__path__")
+        is_known = path is MISSING or (isinstance(path, Seq) and all(map(string, path.items.all())))
+        if is_known and not self.unnamed(name):
+            self._fail(package, "ModuleNotFoundError", f"has no submodule {name.rpartition('.')[2]}")
+
+    def lacks(self, name: str, member: str) -> None:
+        if not self.unnamed(f"{name}.{member}"):
+            self._fail(name, "ImportError", f"has no {member}")
+
+    def _fail(self, name: str, error: str, failure: str) -> None:
+        if (stub := self.certain_stub(name)) is not None:
+            self._note_meeting(stub, "import", name, fails=True)
+            self._receive(stub, f"gets the stub of {name}, which {failure}", failure=failure)
+            raise Raised(self.py.error(error))
+
+    def _receive(self, stub: Stub, note: str, rest: Trace = (), failure: str = "") -> None:
+        it = self.py.it
+        if not stub.test_module or it.doubt is not None:
+            return
+        frames = list(it.frames())
+        takers = [
+            (depth, frame.module)
+            for depth, frame in enumerate(frames, 1)
+            if frame.function is None and not failure and stub not in self.holders.get(frame.module, ())
+        ]
+        earlier = self.received.get((stub.key, self.receiver))
+        is_news = self.receiver not in ("", stub.test_module) and (earlier is None or (failure and not earlier.failure))
+        if takers or is_news:
+            trace = it.trace(note)
+            for depth, module in takers:
+                self.holders.setdefault(module, {})[stub] = (*trace[-depth:], *rest)
+            if is_news and not self.facts.asks_for(self.receiver, stub.name):
+                self.received[stub.key, self.receiver] = StubReceived(stub, self.receiver, (*trace, *rest), failure)
+
+    def _note_meeting(
+        self, stub: Stub, kind: Literal["importorskip", "find_spec", "import"], name: str, *, fails: bool = False
+    ) -> None:
+        it = self.py.it
+        frames = list(it.frames())
+        is_tried = kind != "import" or any(catcher.clauses for catcher in it.catchers)
+        in_tests = [frame for frame in frames if self.py.process.is_test_code(frame.module.path)]
+        if frames and (fails or is_tried or frames[:1] == in_tests[:1]):
+            # A failure leaves the modules that were loading, and a try-import is where it stands.
+            frame = in_tests[0] if fails and in_tests and not is_tried else frames[0]
+            guard = Guard("importorskip" if self._in_importorskip else kind, name, place_in(frame))
+            self.meetings.append(Meeting(stub, guard, it.entry, fails, is_tried or fails))
+
+    def _import_or_skip(self, spelt: Value, arguments: Arguments) -> Value:
+        name = string(spelt) or ""
+        self._in_importorskip += 1
+        try:
+            module = super()._import_or_skip(spelt, arguments)
+        except Raised:
+            stub = self.certain_stub(name)
+            if stub is not None and not self._plays_an_old_release(name):
+                self._note_meeting(stub, "importorskip", name, fails=True)
+            raise
+        finally:
+            self._in_importorskip -= 1
+        if (stub := self.certain_stub(name)) is not None:
+            self._note_meeting(stub, "importorskip", name)
+        self._receive_held(name)
+        return module
+
+    def _plays_an_old_release(self, name: str) -> bool:
+        """A stub that states a version, of a package that the project doesn't declare, hides no newer one."""
+        version = self.py.lookup(options(self.py.imports.modules.slots[name])[0], "__version__")
+        return string(version) is not None and name.partition(".")[0].lower() not in self.py.imports.finder.dependencies
+
+    def _spec_of(self, spelt: Value) -> Value:
+        name = string(spelt) or ""
+        if (stub := self.certain_stub(name)) is None:
+            return super()._spec_of(spelt)
+        self._note_meeting(stub, "find_spec", name)
+        return super()._spec_of(spelt)

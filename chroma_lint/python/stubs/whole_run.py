@@ -1,0 +1,180 @@
+"""One run of a suite in pytest's order, in which only the tests that bear on stubs are followed."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial, reduce
+from itertools import groupby
+from operator import or_
+
+from chroma_lint.engine.values import Obj, Value
+from chroma_lint.proof.stub_events import Stub
+from chroma_lint.python.libraries.primitives import underlying_function
+from chroma_lint.python.runners.execution import run_test
+from chroma_lint.python.runners.items import members
+from chroma_lint.python.runners.session import Session, Test
+from chroma_lint.python.stubs.parts import CHANGES, Effect, Part
+from chroma_lint.python.stubs.watches import GuardWatch, InstalledWatch
+from chroma_lint.results import Place, Step
+
+_LASTING = Effect.WRITES | Effect.REMOVES | Effect.EXTENDS_PATH | Effect.SKIPS
+
+
+class WholeRun:
+    def __init__(self, session: Session, watch: GuardWatch, late_importers: Collection[Part] = ()) -> None:
+        """The session is fresh. A test among `late_importers` runs because it may get a stub."""
+        self.session, self.watch, self.facts, self.late_importers = session, watch, watch.facts, late_importers
+        watch.skips_stubs = session.stubs.skips_stubs and not isinstance(watch, InstalledWatch)
+        watch.test_modules = frozenset(session.suite.modules)
+        session.stubs = watch
+        self.skipped: dict[str, list[Stub]] = {}
+        """The tests and files that skip for certain, each with the stubs that were there."""
+        self.went_on: set[str] = set()
+        """The tests that didn't, and their files."""
+        self.left_behind: dict[Stub, bool] = {}
+        """The stubs that outlast a file's loading or its tests, each with whether it does so on every path."""
+
+    def go(self, modules: Sequence[str]) -> WholeRun:
+        session = self.session
+        if session.start() and session.begin(session.suite.startup):
+            self._note_left_behind()
+            collected = self._collect(modules)
+            if session.end_collection():
+                followed = [path for path in collected if path in self.watch.followed]
+                for path, tests in collected.items():
+                    self._run_module(path, tests)
+                    if path in followed[-1:]:
+                        break
+                session.finish()
+        return self
+
+    @contextmanager
+    def _working_for(self, path: str, *, counts: bool = True) -> Iterator[None]:
+        self.watch.test_module = path if path in self.watch.test_modules else ""
+        if isinstance(self.watch, InstalledWatch):
+            self.watch.receiver = path if counts else ""
+        yield
+        self.watch.test_module = ""
+        if isinstance(self.watch, InstalledWatch):
+            self.watch.receiver = ""
+
+    def _note_left_behind(self, test_module: str = "") -> None:
+        for stub in self.watch.installed():
+            if stub.test_module == test_module:
+                self.left_behind[stub] = self.left_behind.get(stub) or self.watch.certain_stub(stub.name) is not None
+
+    def _collect(self, modules: Sequence[str]) -> dict[str, list[Test]]:
+        session, suite = self.session, self.session.suite
+        collected: dict[str, list[Test]] = {}
+        lost: dict[str, bool] = {}
+        for path in sorted([*suite.conftests, *modules], key=suite.position):
+            reasons = [skips for directory, skips in lost.items() if path.startswith(directory)]
+            if reasons or session.is_ignored(path):
+                if all(reasons) and path in self.watch.followed and path not in suite.conftests:
+                    self.skipped[path] = self.watch.installed()
+                continue
+            self.watch.has_skipped = False
+            if path in suite.conftests:
+                with self._working_for(path):
+                    if not session.load_conftest(path):
+                        lost[path.removesuffix("conftest.py")] = self.watch.has_skipped
+                self._note_left_behind()
+                continue
+            with self._working_for(path), self.watch.optional.collecting(path):
+                tests = session.collect(path)
+            if self.watch.has_skipped:
+                self.skipped[path] = self.watch.installed()
+            elif tests or path not in self.watch.followed:
+                collected[path] = tests if path in self.watch.followed else []
+            if path in self.watch.followed:
+                self._note_left_behind(path)
+        return collected
+
+    def _run_module(self, path: str, tests: Sequence[Test]) -> None:
+        session, kinds = self.session, set()
+        if not tests:
+            self._only_import(path, (part for part in self.facts.graph.parts(path) if part.kind == "function"))
+            return
+        for _, grouped in groupby(tests, key=lambda test: test.item.classes):
+            neighbours = list(grouped)
+            support = self._support_of(neighbours[0])
+            for test in neighbours:
+                own = self._part_of(test.item.function)
+                around = [*support, *filter(None, (self._part_of(fixture.function) for fixture in test.fixtures))]
+                kind = self._kind(test, around)
+                if kind not in kinds or self._matters(own, around) or self._awaits_test(path):
+                    kinds.add(kind)
+                    self._run(test)
+                elif own is not None:
+                    self._only_import(path, [own])
+        with self._working_for(path):
+            end = partial(session.lifetimes.end, "module")
+            session.driver.step(path, (Step(Place(path, 1), "its last test ends"),), 0, end, is_whole=False)
+        self._note_left_behind(path)
+
+    def _run(self, test: Test) -> None:
+        item = test.item
+        with self._working_for(item.module.path), self.watch.optional.testing():
+            ending = run_test(self.session, test, "function")
+        if self.session.is_skip(ending):
+            self.skipped.setdefault(item.name + item.suffix, self.watch.installed())
+        else:
+            self.went_on.update((item.name + item.suffix, item.module.path))
+
+    def _only_import(self, path: str, tests: Iterable[Part]) -> None:
+        """What a test imports stays loaded, and so keeps a later `setdefault` from installing its stub."""
+        py = self.session.py
+        names = {
+            each.module: part
+            for part in tests
+            if not self.facts.effects(part) & (Effect.PROBES | Effect.PATCHES)
+            for each in part.imports
+            if not each.module.startswith(".") and each.module not in py.imports.modules.slots
+        }
+        for name, part in names.items():
+            load = partial(py.unless_raised, partial(py.imports.load, name), "BaseException")
+            with self._working_for(path, counts=False):
+                trace = (Step(Place(path, part.first_line), f"a test imports {name}"),)
+                self.session.driver.step(path, trace, 0, load, is_whole=False)
+
+    def _awaits_test(self, path: str) -> bool:
+        return not isinstance(self.watch, InstalledWatch) and self.watch.has_open_guards((path,))
+
+    def _matters(self, own: Part | None, around: Sequence[Part]) -> bool:
+        effects = self.facts.effects(own)
+        if own is None or effects & _LASTING:
+            return True
+        if not isinstance(self.watch, InstalledWatch):
+            return False
+        # A module that is first imported under a stub keeps it.
+        nearby = reduce(or_, map(self.facts.effects, around), effects)
+        is_late = any(part in self.late_importers for part in (own, *around))
+        return is_late or bool(nearby & Effect.PATCHES and effects & Effect.IMPORTS)
+
+    def _kind(self, test: Test, around: Sequence[Part]) -> Hashable:
+        """Equal for tests that do nothing to the import system themselves, and whose set-up and marks are alike."""
+        marks = (mark.instance if mark.name == "skipif" else mark.name for mark in test.item.marks)
+        relevant = (part for part in around if self.facts.effects(part) & (CHANGES | Effect.SKIPS))
+        given = (value.identity() for value in test.item.fixture_parameters.values())
+        return frozenset((*marks, *relevant, *given))
+
+    def _support_of(self, test: Test) -> list[Part]:
+        """The set-up functions of a test's module, and the other members of its classes."""
+        item, found = test.item, []
+        for holder in (item.module, *item.classes):
+            for name, value in members(holder):
+                is_helper = holder is not item.module and not name.startswith("test")
+                if is_helper or name.lower().startswith(("setup", "teardown")):
+                    found.append(self._part_of(value.slots.get("__func__", value) if isinstance(value, Obj) else value))
+        names = {cls.name for cls in item.classes}
+        found += [
+            part for part in self.facts.graph.parts(item.module.path) if part.kind == "class" and part.binds & names
+        ]
+        return list(filter(None, found))
+
+    def _part_of(self, callee: Value) -> Part | None:
+        function = underlying_function(self.session.py, callee)[0]
+        if function is None or function.closure.module.is_model:
+            return None
+        return self.facts.graph.part_at(function.closure.module.path, function.node.line)
