@@ -58,6 +58,10 @@ def _is_known(py: Python, arguments: Arguments) -> Value:
     return lift(py.it, lambda value: decide(not isinstance(value, (Unknown, Text, External))), arguments.get(0))
 
 
+def _never_empty(py: Python, arguments: Arguments) -> Value:
+    return lift(py.it, lambda value: value.derived(True) if isinstance(value, Unknown) else value, arguments.get(0))
+
+
 def _action(run: Callable[[], object]) -> Native:
     def call(_: Arguments) -> Value:
         run()
@@ -267,6 +271,7 @@ FUNCTIONS: dict[str, Model] = {
     "_model.unknown": _unknown,
     "_model.derived": lambda py, arguments: py.data(*arguments.values()),
     "_model.is_known": _is_known,
+    "_model.never_empty": _never_empty,
     "_model.is_true": lambda py, arguments: decide(py.it.truth(arguments.get(0)) is True),
     "_model.by_default": _by_default,
     "_model.maybe": lambda py, arguments: either(*arguments.values()),

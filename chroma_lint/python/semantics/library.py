@@ -57,7 +57,7 @@ class Models:
     aliases: Mapping[str, str]
     """Other names for the same object."""
     conducts: Mapping[str, libraries.Conduct]
-    """By package, for its functions that have no model."""
+    """By package or by function, for those that have no model."""
 
 
 def is_standard(name: str) -> bool:
@@ -133,10 +133,10 @@ class Library:
         if model is not None and (result := model(self.py, arguments)) is not MISSING:
             return result
         package = callee.name.partition(".")[0]
+        conduct = self.models.conducts.get(callee.name) or self.models.conducts.get(package)
         if is_standard(package) and not callee.name.startswith(_LOADS_BY_NAME):
-            return self._call_standard(callee.name, arguments, self.models.conducts.get(package, libraries.SERVICE))
-        conduct = self.models.conducts.get(package, libraries.ANYTHING)
-        registry = self.registry_of(callee)
+            return self._call_standard(callee.name, arguments, conduct or libraries.SERVICE)
+        conduct, registry = conduct or libraries.ANYTHING, self.registry_of(callee)
         return libraries.call_library(self.py.it, callee.name, arguments, conduct=conduct, registry=registry)
 
     def registry_of(self, member: External) -> Obj | None:

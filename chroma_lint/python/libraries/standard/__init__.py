@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from chroma_lint.engine.values import Value
-from chroma_lint.python.libraries.standard import copying, documents, inert, patterns, records, text
+from chroma_lint.python.libraries.standard import calculations, copying, documents, inert, patterns, records, text
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Model
 
 FUNCTIONS: dict[str, Model] = {
     name: model
-    for module in (copying, documents, inert, patterns, records, text)
+    for module in (calculations, copying, documents, inert, patterns, records, text)
     for name, model in module.FUNCTIONS.items()
 }
-VALUES: dict[str, Callable[[Python], Value]] = {**patterns.VALUES, **text.VALUES}
+VALUES: dict[str, Callable[[Python], Value]] = {**calculations.VALUES, **patterns.VALUES, **text.VALUES}
 ALIASES = {
     "typing_extensions": "typing",
     "simplejson": "json",

@@ -13,7 +13,7 @@ _OF_OTHER_LOGGERS = ("success", "trace", "msg")
 _DERIVE = ("bind", "new", "opt", "patch", "getChild")
 _LOG = Native("log", lambda arguments: NONE)
 _NEVER_EMPTY = {
-    "uuid": ("uuid1", "uuid3", "uuid4", "uuid5"),
+    "uuid": ("uuid1", "uuid4"),
     "secrets": ("token_hex", "token_urlsafe", "token_bytes"),
     "time": ("time", "time_ns", "monotonic", "perf_counter", "strftime"),
     "os": ("getpid", "urandom"),

@@ -11,6 +11,7 @@ from functools import partial
 from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.narrowing import either, lift
 from chroma_lint.engine.values import (
+    FALSE,
     MISSING,
     NONE,
     TRUE,
@@ -117,12 +118,16 @@ class Pattern(Modelled):
 
     def _estimate(self, py: Python, name: str, text: Value, given: dict[str, Value]) -> Value:
         source = string(self.source)
+        fixed = [py.it.unknown("a pattern is too slow to be run", doubtful=True)] if string(text) is not None else []
         if name in ("match", "fullmatch", "search"):
-            found: Value = either(text, self.source)
+            found: Value = either(text, self.source, *fixed)
             if source is not None and integer(self.flags) == 0:
                 guess = strings.matches(text, source, anchored=name != "search")
-                found = found if name == "fullmatch" and guess is TRUE else guess
-            match = py.data(text).derived(truth=True)
+                is_guess_better = (
+                    guess is FALSE or (guess is TRUE and name != "fullmatch") or (guess.is_open and not fixed)
+                )
+                found = guess if is_guess_better else found
+            match = py.data(text, *fixed).derived(truth=True)
             return lift(py.it, lambda outcome: match if py.it.truth(outcome) else NONE, found)
         replacement = given.get("repl", NONE)
         if isinstance(text, Text) and given.get("count") is MISSING and _ONE_CHARACTER.fullmatch(source or ""):
@@ -134,7 +139,7 @@ class Pattern(Modelled):
             return strings.concatenate(py.it, parts)
         cause = Cause("it is handed to re.sub(), which may call it", py.it.place())
         libraries.may_call(py.it, libraries.callbacks_in(py.it, [replacement]), cause)
-        return py.data(text, self.source, replacement)
+        return py.data(text, self.source, replacement, *fixed)
 
 
 def _substitute(py: Python, text: Value, matches: list[re.Match[str]], replacement: Value) -> Value:

@@ -30,7 +30,7 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.python.semantics import attributes, classes, sequences
 from chroma_lint.python.semantics.builtins import collection_methods, functions, text_methods
-from chroma_lint.python.semantics.host import compute, to_host
+from chroma_lint.python.semantics.host import HostValue, compute, to_host
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
     ALWAYS,
@@ -194,6 +194,8 @@ def _number(convert: type[int] | type[float]) -> Model:
             if (method := py.special(value, f"__{convert.__name__}__")) is not None:
                 return py.it.apply(method)
             value = unwrap(value)
+            if isinstance(value, HostValue):
+                return compute(py, convert, Arguments(), value)
             if not isinstance(value, Const) or len(string(value) or "") > MAX_DIGITS:
                 py.may_fail("ValueError")
                 return py.data(value)
