@@ -63,6 +63,11 @@ def codebase_of(project: Project, store: Store | None) -> Codebase:
 def ecosystems_of(codebase: Codebase) -> list[Ecosystem]:
     if not codebase.sources("javascript"):
         return [PythonEcosystem(codebase)]
-    from chroma_lint.javascript.runners.ecosystem import JavaScriptEcosystem  # slow to import
+    # These are slow to import.
+    from chroma_lint.chroma.javascript.plugin import ChromaInJavaScript
+    from chroma_lint.javascript.plugin import JavaScriptPlugin
+    from chroma_lint.javascript.runners.ecosystem import JavaScriptEcosystem
 
+    plugin: JavaScriptPlugin = ChromaInJavaScript(codebase)
+    codebase.provide(JavaScriptPlugin, plugin)
     return [PythonEcosystem(codebase), JavaScriptEcosystem(codebase)]

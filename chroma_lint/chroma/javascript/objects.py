@@ -30,7 +30,7 @@ NAMED_CLIENT = Constructor(
 _CREATES_COLLECTION = ("createCollection", "getOrCreateCollection")
 _GIVES_COLLECTION = (*_CREATES_COLLECTION, "getCollection", "getCollectionById", "ensureCollection")
 _METHOD = re.compile(
-    r"(add|as|count|create|delete|ensure|fork|get|heartbeat|invoke|list|max|modify|peek|query|reset|search|similarity"
+    r"(add|as|count|create|delete|describe|ensure|fork|get|heartbeat|history|hybrid|invoke|list|max|modify|peek|query|reset|search|similarity"
     r"|supports|update|upsert|version)([A-Z]|$)"
 )
 _NO_TENANT = Const("{tenant}")
@@ -164,7 +164,7 @@ def construct(name: str, constructor: Constructor, js: JavaScript, arguments: Ar
                 wrapper.client.check_name("collection", given.argument("options.collectionName"))
                 if constructor.access == "writes":
                     wrapper.client.require_database()
-    return js.promise(made) if ".from" in name else made
+    return js.promise(made) if "Chroma.from" in name else made
 
 
 def _wrap(js: JavaScript, name: str, handed: Value) -> Value:

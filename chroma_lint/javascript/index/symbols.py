@@ -1,25 +1,34 @@
 """Which library object or project file a JavaScript expression may stand for, whatever the order of execution.
 
-A symbol is a library's dotted name, `file:PATH` for what a file exports, or `own:PATH` for that file's class named
-`ChromaClient`. Blocks count as part of their function, which errs towards more symbols.
+A symbol is a library's dotted name, `file:PATH` for what a file exports, or `own:PATH` for that file's class of the
+name that is looked for. Blocks count as part of their function, which errs towards more symbols.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 
 from chroma_lint.engine import ir
 from chroma_lint.javascript.semantics.resolution import Resolution
-from chroma_lint.javascript.syntax.invented import DYNAMIC_IMPORT, Invented
+from chroma_lint.javascript.syntax.invented import DYNAMIC_IMPORT
 from chroma_lint.project.unreadable import Unreadable
 
-NAMED_CLIENT = "ChromaClient"
 FILE, OWN = "file:", "own:"
-WHOLE, STAR = Invented("%whole"), Invented("%star")
-"""Among exports: what `module.exports` is set to, and the modules of `export *`."""
-Exports = dict[str, set[str]]
-_MAX_DOTS = 4
+
+
+class Unnamed(Enum):
+    """The exports that have no name."""
+
+    WHOLE = "what `module.exports` is set to"
+    STAR = "the modules of `export *`"
+
+
+WHOLE, STAR = Unnamed.WHOLE, Unnamed.STAR
+Exports = dict[str | Unnamed, set[str]]
+_LONGEST_NAME = 4
+"""In dots. It ends the names that `node = node.parent` makes up."""
 _SAME_MODULE = ("default", "catch", "bind")
 _LOADERS = ("require", DYNAMIC_IMPORT, "requireActual", "importActual")
 
@@ -56,12 +65,14 @@ class FileSymbols:
         resolve: Callable[[str], Iterable[Resolution]],
         exports_by_file: Mapping[str, Exports],
         guesses: Mapping[str, str],
+        class_name: str,
     ) -> None:
         """`guesses` gives the symbol for a name that can't be traced, as that of a parameter's property can't."""
         self.path = path
         self._resolve = resolve
         self._exports_by_file = exports_by_file
         self._guesses = guesses
+        self._class_name = class_name
         self.unlowered: list[int] = []
         """The lines of the functions that can't be read."""
         self._assigned: set[str] = set()
@@ -119,7 +130,10 @@ class FileSymbols:
             elif last_name(target) == "exports":
                 yield export(WHOLE, set()), self.of(value, scope)
                 for entry in value.entries if isinstance(value, ir.Mapping) else ():
-                    yield export(str(getattr(entry.key, "value", STAR)), set()), self.of(entry.value, scope)
+                    yield (
+                        export(str(entry.key.value) if isinstance(entry.key, ir.Constant) else STAR, set()),
+                        self.of(entry.value, scope),
+                    )
 
     def of(self, node: ir.Node, scope: Scope) -> set[str]:
         if isinstance(node, ir.Name):
@@ -167,7 +181,7 @@ class FileSymbols:
         """A subclass without a constructor of its own is another name for its base."""
         bases = {each for base in node.bases for each in self.of(base.value, scope)}
         inherited = set() if any(member.role == "constructor" for member in node.members) else bases
-        return inherited | ({OWN + self.path} if node.name == NAMED_CLIENT else set())
+        return inherited | ({OWN + self.path} if node.name == self._class_name else set())
 
     def member(self, holders: Iterable[str], name: str, seen: frozenset[str] = frozenset()) -> set[str]:
         found: set[str] = set()
@@ -179,7 +193,7 @@ class FileSymbols:
                 found |= {holder} if name == "default" and name not in exports else set()
             elif name == "default":
                 found.add(holder)
-            elif not holder.startswith(OWN) and holder.count(".") < _MAX_DOTS:
+            elif not holder.startswith(OWN) and holder.count(".") < _LONGEST_NAME:
                 found.add(f"{holder}.{name}")
         return found
 

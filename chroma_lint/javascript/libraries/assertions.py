@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import partial
-from itertools import takewhile
 
-from chroma_lint.chroma.events import MissingDatabase, RejectedName
 from chroma_lint.engine.exceptions import Clause, guarded
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.narrowing import assume, negate
 from chroma_lint.engine.values import MISSING, Arguments, Const, Native, Text, Unknown, Value, options
+from chroma_lint.javascript.plugin import JavaScriptPlugin
 from chroma_lint.javascript.semantics.builtins.regexps import RegExp
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Model, Modelled, Object, argument, is_function
@@ -58,10 +57,7 @@ def _run(js: JavaScript, subject: Value) -> Value:
 def _expect_failure(js: JavaScript, subject: Value) -> None:
     if not any(map(is_function, options(subject))):
         # The call that is meant to fail has already been made.
-        events = js.process.events
-        recent = takewhile(lambda event: isinstance(event, (RejectedName, MissingDatabase)), reversed(events))
-        for event in [each for each in recent if isinstance(each, RejectedName) and each.entry == js.it.entry][:1]:
-            events.remove(event)
+        js.process.codebase.shared(JavaScriptPlugin).note_expected_failure(js.process)
 
     def body() -> None:
         _run(js, subject)

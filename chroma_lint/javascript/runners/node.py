@@ -1,4 +1,4 @@
-"""A Node process: the language, its library models, the watchers of the sites, and the children that it starts."""
+"""A Node process: the language, its library models, and the children that it starts."""
 
 from __future__ import annotations
 
@@ -6,50 +6,38 @@ import posixpath
 import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
-from functools import partial, reduce
+from functools import partial
 
-from chroma_lint.chroma import client
-from chroma_lint.chroma.construction import constructors_for
-from chroma_lint.chroma.events import Connection, Delegation
-from chroma_lint.chroma.javascript import objects as chroma
-from chroma_lint.engine import ir
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.values import (
     MISSING,
-    Arguments,
     Cause,
     Const,
-    Function,
     Items,
     Native,
     Text,
     Unknown,
     Value,
-    options,
     string,
 )
-from chroma_lint.javascript.index.symbols import last_name
 from chroma_lint.javascript.libraries import children, dotenv, registry, schemas
 from chroma_lint.javascript.libraries.commands import ENV_FILES, PRELOADS, Command, commands_in
 from chroma_lint.javascript.libraries.mock_apis import Mocking
-from chroma_lint.javascript.libraries.module_mocks import IMPORT
 from chroma_lint.javascript.libraries.node_process import NODE
+from chroma_lint.javascript.plugin import JavaScriptPlugin
 from chroma_lint.javascript.runners.skips import SKIPPED
 from chroma_lint.javascript.semantics.environment import Variables
 from chroma_lint.javascript.semantics.language import Semantics
-from chroma_lint.javascript.semantics.objects import UNDEFINED, Class, External, Object, base_of, is_undefined
+from chroma_lint.javascript.semantics.objects import UNDEFINED, Object, base_of, is_undefined
 from chroma_lint.javascript.semantics.resolution import Resolution, Resolver
 from chroma_lint.javascript.semantics.resolution.manifests import inside
-from chroma_lint.project.constructors import Constructor
 from chroma_lint.proof.driver import Driver, Ending
 from chroma_lint.proof.reach import SITES
-from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place, Trace
 from chroma_lint.system import machine
 
 MAX_GENERATIONS = 3
 MAX_CANDIDATES = 40
-_CHROMADB = Resolution("package", "chromadb")
 _SCRIPT = re.compile(r"\S+\.[cm]?[jt]s(\s|$)")
 
 
@@ -69,14 +57,11 @@ class Node:
         }
         """Those whose exports are made in code."""
         self._made: dict[str, Value] = {}
-        self._constructors = constructors_for(self.codebase.settings.constructors, "javascript")
-        js.library.functions.update({**chroma.constructor_models(js), **children.models(self.spawn)})
+        js.library.functions.update(children.models(self.spawn))
         js.modules.intercept, js.modules.candidates = self._intercept, self._candidates
         js.modules.extend_meta = self._extend_meta
         js.modules.keeps_unused_imports = self.codebase.shared(Resolver).keeps_unused_imports
-        for site in driver.run.sites:
-            driver.it.watched_lines.add(site.place.line)
-            driver.it.watched[site.place] = partial(self._watch, site)
+        self.codebase.shared(JavaScriptPlugin).install(js, mocking.modules, driver)
 
     def step(
         self,
@@ -136,64 +121,6 @@ class Node:
         reason = "import.meta.glob() isn't followed"
         meta.slots["vitest"] = self.in_source_tests.get(path, UNDEFINED)
         meta.slots["glob"] = Native("glob", lambda _: it.give_up(reason, it.reach.at(path, it.place().line)))
-
-    def _watch(self, site: Site, callee: Value, arguments: Arguments) -> Value:
-        it = self.js.it
-        if not isinstance(call := it.frame.node, ir.Call) or last_name(call.callee) != site.spelling:
-            return it.call(callee, arguments)
-        if not site.is_call:
-            return self._at_reference(site, callee, arguments)
-        return it.each(callee, lambda option: self._call_at_site(site, option, arguments))
-
-    def _at_reference(self, site: Site, callee: Value, arguments: Arguments) -> Value:
-        it = self.js.it
-        if any(isinstance(each, (Unknown, External)) for each in options(callee)):
-            bit = self.driver.run.reach.site_bits[site.place]
-            it.give_up("a library is handed the constructor", bit, "Hand it a function that builds the client.")
-        return it.call(callee, arguments)
-
-    def _call_at_site(self, site: Site, callee: Value, arguments: Arguments) -> Value:
-        js, process = self.js, self.js.process
-        constructor = self._constructors.get(site.constructor, chroma.NAMED_CLIENT)
-        is_wrapper = constructor.returns == "wrapper"
-        if is_wrapper and self.mocking.modules.reaches_libraries and self.mocking.modules.is_mocked(_CHROMADB):
-            client.note_mock(process, site.constructor)
-            return js.it.unknown("it is built on a mock", truth=True)
-        if isinstance(callee, Unknown) and (current := self._mocked_constructor(site)) is not None:
-            return js.it.each(current, lambda each: self._call_known(site, constructor, each, arguments))
-        return self._call_known(site, constructor, callee, arguments)
-
-    def _mocked_constructor(self, site: Site) -> Value | None:
-        """What importing the site's constructor would give now, if its package is mocked."""
-        package, *names = site.constructor.split(".")
-        exports = (
-            self.mocking.modules.intercept(self.js.modules.resolve(package, site.place.path), IMPORT) if names else None
-        )
-        return exports and reduce(self.js.get, names, exports)
-
-    def _call_known(self, site: Site, constructor: Constructor, callee: Value, arguments: Arguments) -> Value:
-        js, process = self.js, self.js.process
-        if isinstance(callee, Unknown) or (isinstance(callee, External) and not js.library.is_modelled(callee)):
-            # The census knows what is called here, although the run lost track of it.
-            return chroma.construct(site.constructor, constructor, js, arguments)
-        count = len(process.events)
-        try:
-            return js.it.call(callee, arguments)
-        finally:
-            built = [event.site for event in process.events[count:] if isinstance(event, (Connection, Delegation))]
-            if site.place not in built and not isinstance(callee, External):
-                if not built and constructor is chroma.NAMED_CLIENT and self._is_production_code(callee):
-                    chroma.construct(site.constructor, constructor, js, arguments)
-                else:
-                    client.note_mock(process, site.constructor)
-
-    def _is_production_code(self, callee: Value) -> bool:
-        members = [callee]
-        if isinstance(callee, Class):
-            prototype = callee.slots["prototype"]
-            members = [*callee.held(), *(prototype.held() if isinstance(prototype, Object) else ())]
-        homes = [each.closure.module.path for each in members if isinstance(each, Function)]
-        return not any(map(self.driver.run.is_test_code, homes)) and isinstance(callee, (Class, Function))
 
     def preload(self, specifier: str, directory: str) -> Value:
         """Loads a module that a command line or a configuration names."""

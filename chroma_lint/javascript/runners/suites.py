@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.javascript.index.loads import JavaScriptLoads
 from chroma_lint.javascript.libraries.commands import Command, commands_in
+from chroma_lint.javascript.plugin import JavaScriptPlugin
 from chroma_lint.javascript.runners import scripts
 from chroma_lint.javascript.runners.configuration.lanes import Lane
 from chroma_lint.javascript.runners.launches import PACKAGES, SCRIPT, Launch, Launches, configured_runner
@@ -43,9 +44,8 @@ class Suite:
 
 
 class Suites:
-    def __init__(self, codebase: Codebase, site_holders: Callable[[], Collection[str]]) -> None:
+    def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
-        self._site_holders = site_holders
         self._launches = Launches(codebase)
         self._resolver = codebase.shared(Resolver)
         self._sources = [path for path in codebase.sources("javascript") if not re.search(r"\.d\.[cm]?ts$", path)]
@@ -102,7 +102,7 @@ class Suites:
     @cached_property
     def _unclaimed(self) -> dict[Launch, list[str]]:
         """What can get to a site, and may run although no suite is known to load it."""
-        if not (holders := self._site_holders()):
+        if not (holders := {site.place.path for site in self._codebase.shared(JavaScriptPlugin).census()}):
             return {}
         may_matter = self.graph.above(holders)
         support = {path for launch in self._configured for path in self.support_of(launch)}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -52,6 +53,12 @@ def match_pattern(patterns: Mapping[str, Any], name: str) -> tuple[Any, str] | N
     return None
 
 
+def published_name(specifier: str) -> str:
+    """`pkg/sub` for `npm:pkg@3/sub` and `https://esm.sh/pkg@3/sub`."""
+    bare = re.sub(r"^(npm:/?|jsr:|https://(esm\.sh|esm\.run|cdn\.skypack\.dev|cdn\.jsdelivr\.net/npm)/)", "", specifier)
+    return re.sub(r"(?<=\w)@[^/]*|/\+esm$", "", bare) if bare != specifier else specifier
+
+
 @dataclass(frozen=True)
 class Package:
     directory: str
@@ -60,6 +67,12 @@ class Package:
     @cached_property
     def dependencies(self) -> dict[str, str]:
         return {name: str(version) for key in _DEPENDENCY_KEYS for name, version in table_at(self.data, key).items()}
+
+    @cached_property
+    def renamed(self) -> dict[str, str]:
+        """The real name of each dependency that is declared as `"name": "npm:real@1"`."""
+        versions = self.dependencies.items()
+        return {name: published_name(version) for name, version in versions if version.startswith("npm:")}
 
     @property
     def scripts(self) -> dict[str, str]:

@@ -8,7 +8,13 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.javascript.semantics.resolution.manifests import Manifests, inside, match_pattern, split_package
+from chroma_lint.javascript.semantics.resolution.manifests import (
+    Manifests,
+    inside,
+    match_pattern,
+    published_name,
+    split_package,
+)
 from chroma_lint.system import machine
 
 SOURCE_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".mts", ".cjs", ".cts")
@@ -99,6 +105,11 @@ class Resolver:
     def _bare(self, specifier: str, importer: str) -> Resolution:
         manifests, settings = self.manifests, self._codebase.settings
         name, subpath = split_package(specifier)
+        real = next((each.renamed[name] for each in manifests.around(importer) if name in each.renamed), None)
+        if real is not None or published_name(specifier) != specifier:
+            return Resolution(
+                "package", published_name(specifier) if real is None else specifier.replace(name, real, 1)
+            )
         condition = "import" if self.is_esm(importer) else "require"
         if specifier in settings.module_aliases:
             return self._at(inside("", settings.module_aliases[specifier]))

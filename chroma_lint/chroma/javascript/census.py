@@ -1,4 +1,4 @@
-"""Every place in JavaScript code that calls a constructor, or hands one on."""
+"""Every place in JavaScript code that may open a store, or hands a constructor on."""
 
 from __future__ import annotations
 
@@ -8,12 +8,14 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from chroma_lint.chroma.construction import constructors_for
+from chroma_lint.chroma.javascript import request_census
+from chroma_lint.chroma.names import says_chroma
+from chroma_lint.chroma.requests import PATH_WORDS
+from chroma_lint.chroma.unmodelled import may_open_store
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.javascript.index.loads import JavaScriptLoads
 from chroma_lint.javascript.index.symbols import (
     FILE,
-    NAMED_CLIENT,
     OWN,
     Exports,
     FileSymbols,
@@ -21,36 +23,62 @@ from chroma_lint.javascript.index.symbols import (
     last_name,
     passed_on,
 )
+from chroma_lint.javascript.runners.suites import Suites
+from chroma_lint.javascript.semantics.resolution import Resolver, is_built_in
 from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.proof.reach import ReachGraph
 from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
 
+NAMED_CLIENT = "ChromaClient"
+_OPENS_NO_STORE = re.compile(
+    r"(chromadb(-client|-default-embed)?|@chroma-core|@testcontainers/chromadb|@traceloop|chroma(-highlight|-sass)?"
+    r"|@lifeomic/chroma-react)([./]|$)|.*(Error|EmbeddingFunction|Translator|Ref|\.imports|\.mock\w*|\.prototype\..*)$"
+)
+"""Packages that are modelled or have to do with colours, and members that are no clients."""
+_ADMINISTERS = ("reset", "deleteDatabase", "createDatabase")
 _ONLY_LOOKS = re.compile(r"expect|mocked|spyOn|any|instanceOf|to[A-Z]\w*|log")
 
 
 class Census:
-    def __init__(self, codebase: Codebase, loads: JavaScriptLoads, graph: LoadGraph) -> None:
+    def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
-        self._loads = loads
+        self._loads, self.graph = codebase.shared(Suites).loads, codebase.shared(Suites).graph
         self._sources = codebase.sources("javascript")
-        self.graph = graph
         described = constructors_for(codebase.settings.constructors, "javascript")
-        self._constructors = {name for name, each in described.items() if each.returns != "admin"}
+        own = {name for each in codebase.settings.constructors for name in each.names}
+        is_spoken_of = any(map(self._speaks_of_chroma, self._sources))
+        self._constructors = {
+            name for name, each in described.items() if each.returns != "admin" and (is_spoken_of or name in own)
+        }
         self._packages = {re.sub(r"\.[A-Za-z_$][\w$.]*$", "", name) for name in self._constructors}
+        manifests = codebase.shared(Resolver).manifests.packages.values()
+        renamed = {name: real for package in manifests for name, real in package.renamed.items()}
+        self._spellings = {**{name: name for name in self._packages}, **renamed}
         self._exports: dict[str, Exports] = {}
+        self._files: dict[str, FileSymbols | None] = {}
+        self._guesses = {NAMED_CLIENT: NAMED_CLIENT}
 
     def may_hold_site(self, path: str) -> bool:
-        return NAMED_CLIENT.encode() in self._codebase.content(path) or bool(self._packages_in(path))
+        if NAMED_CLIENT.encode() in self._codebase.content(path) or self._packages_in(path):
+            return True
+        specifiers = self._codebase.scan(path).imports if self._speaks_of_chroma(path) else ()
+        return any(_is_unmodelled(name) for name in specifiers if not name.startswith((".", "/", "@/", "~", "#")))
+
+    def _speaks_of_chroma(self, path: str) -> bool:
+        return b"chroma" in self._codebase.content(path).lower()
 
     def _packages_in(self, path: str) -> set[str]:
-        content = self._codebase.content(path)
-        named = (package for package in self._packages if package.encode() in content)
-        return {each for each in named if re.search(rb"""["'`]%s["'`]""" % re.escape(each.encode()), content)}
+        """Also as in `npm:chromadb@3` and `https://esm.sh/chromadb`."""
+        content, spellings = self._codebase.content(path), self._spellings
+        named = (name for name, real in spellings.items() if real in self._packages and name.encode() in content)
+        return {
+            spellings[name] for name in named if re.search(rb"""["'`:/]%s["'`@?]""" % re.escape(name.encode()), content)
+        }
 
     @cached_property
     def sites(self) -> list[Site]:
-        every = (site for file in self._examine() for site in self._sites_in(file))
+        every = [*(site for file in self._examine() for site in self._sites_in(file)), *self._requests()]
         found = {site.place: site for site in sorted(every, key=lambda site: site.is_call)}
         known = [site for site in found.values() if not site.constructor.startswith(OWN)]
         own = [site for site in found.values() if site.constructor.startswith(OWN) and site.is_call]
@@ -61,26 +89,72 @@ class Census:
     def _examine(self) -> list[FileSymbols]:
         """The files that name a constructor or its package, and those that get one from them."""
         used = {package for path in self._sources for package in self._packages_in(path)}
-        guesses = {NAMED_CLIENT: NAMED_CLIENT}
-        for name in sorted(self._constructors, key=len, reverse=True):
+        guesses = self._guesses
+        for name in sorted(self._constructors, key=lambda name: (len(name), name), reverse=True):
             package, _, word = name.rpartition(".")
             guesses |= {word: name} if package in used else {}
         words = re.compile("|".join(rf"{re.escape(word)}\b" for word in guesses).encode())
-        pending = [path for path in self._sources if self.may_hold_site(path) or (used and self._says(path, words))]
-        files: dict[str, FileSymbols] = {}
+        pending = [
+            path
+            for path in self._sources
+            if self.may_hold_site(path) or (used and self._says(path, words)) or self._imports_a_name_with_chroma(path)
+        ]
+        examined: dict[str, FileSymbols] = {}
         while pending:
             path = pending.pop()
-            if path not in files and (unit := self._codebase.unit(path)) is not None:
-                resolve = partial(self._loads.resolutions, importer=path)
-                files[path] = FileSymbols(path, unit.body, resolve, self._exports, guesses)
-            if path in files:
-                files[path].settle()
-                kept = {name: set(filter(self._matters, each)) for name, each in files[path].exports.items()}
+            if (file := self._file(path)) is not None:
+                examined[path] = file
+                file.settle()
+                kept = {name: set(filter(self._matters, each)) for name, each in file.exports.items()}
                 exports = {name: symbols for name, symbols in kept.items() if symbols}
                 if exports != self._exports.get(path, {}):
                     self._exports[path] = exports
                     pending += self.graph.loaders_of(path)
-        return list(files.values())
+        return list(examined.values())
+
+    def _file(self, path: str) -> FileSymbols | None:
+        if path not in self._files:
+            unit, resolve = self._codebase.unit(path), partial(self._loads.resolutions, importer=path)
+            self._files[path] = None
+            if unit is not None:
+                self._files[path] = FileSymbols(path, unit.body, resolve, self._exports, self._guesses, NAMED_CLIENT)
+        return self._files[path]
+
+    def _imports_a_name_with_chroma(self, path: str) -> bool:
+        """It may, if it has such a word and loads any package."""
+        unit = self._codebase.unit(path) if self._speaks_of_chroma(path) else None
+        if unit is None or not any(says_chroma(word) for each in unit.outline for word in each.mentions):
+            return False
+        found = (each for name in self._codebase.scan(path).imports for each in self._loads.resolutions(name, path))
+        return any(each.kind == "package" and not is_built_in(each.name) for each in found)
+
+    def _requests(self) -> Iterator[Site]:
+        """In the files that spell the path, those that use them, and those that any of these uses."""
+        contents = ((path, self._codebase.content(path)) for path in self._sources)
+        likely = [
+            path for path, text in contents if b"database" in text and any(w.encode() in text for w in PATH_WORDS)
+        ]
+        spelling = {path for path in likely if (file := self._file(path)) and request_census.spells_path(file)}
+        users = spelling.union(*map(self.graph.loaders_of, spelling))
+        near = users.union(*map(self.graph.loaded_by, users))
+        return request_census.Flows(list(filter(None, map(self._file, sorted(near))))).requests()
+
+    @cached_property
+    def administration(self) -> list[Place]:
+        """The calls that may reset a server, or create or delete a database."""
+        holders = list(filter(self.may_hold_site, self._sources))
+        users = {*holders, *(user for holder in holders for user in self.graph.loaders_of(holder))}
+        near = (path for path in sorted(self.graph.above(holders)) if path in users or self._speaks_of_chroma(path))
+        likely = (
+            path for path in near if any(f".{name}".encode() in self._codebase.content(path) for name in _ADMINISTERS)
+        )
+        return [
+            Place(file.path, call.line)
+            for file in filter(None, map(self._file, likely))
+            for use in file.uses
+            if isinstance(call := use.node, ir.Call) and isinstance(call.callee, ir.Attribute)
+            if call.callee.name in _ADMINISTERS and bool(call.arguments) != (call.callee.name == "reset")
+        ]
 
     def _says(self, path: str, words: re.Pattern[bytes]) -> bool:
         return words.search(self._codebase.content(path)) is not None
@@ -93,7 +167,7 @@ class Census:
     def _constructor_among(self, symbols: set[str]) -> str | None:
         named = {NAMED_CLIENT for symbol in symbols if symbol.rpartition(".")[2] == NAMED_CLIENT}
         own = {symbol for symbol in symbols if symbol.startswith(OWN)}
-        return min(symbols & self._constructors or named or own, default=None)
+        return min(symbols & self._constructors or named or own or filter(_is_unmodelled, symbols), default=None)
 
     def _sites_in(self, file: FileSymbols) -> Iterator[Site]:
         for line in file.unlowered:
@@ -117,6 +191,10 @@ class Census:
         graph = LoadGraph(sorted(below), self.graph.loaded_by)
         reach = ReachGraph(self._codebase, graph, [site for site in known if site.place.path in below], ())
         return any(NAMED_CLIENT in (each.owner, *each.defines[:1]) for each, _ in reach.definitions(path))
+
+
+def _is_unmodelled(symbol: str) -> bool:
+    return not symbol.startswith((FILE, OWN)) and may_open_store(symbol) and not _OPENS_NO_STORE.match(symbol)
 
 
 def _escapes(use: Use) -> bool:

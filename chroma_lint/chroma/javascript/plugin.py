@@ -1,0 +1,60 @@
+"""Plugs Chroma into JavaScript's analysis."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from itertools import takewhile
+
+from chroma_lint.chroma.changes import Change
+from chroma_lint.chroma.events import MissingDatabase, RejectedName
+from chroma_lint.chroma.javascript import http_clients, objects
+from chroma_lint.chroma.javascript.census import Census
+from chroma_lint.chroma.javascript.watching import Watcher
+from chroma_lint.javascript.libraries.module_mocks import ModuleMocks
+from chroma_lint.javascript.plugin import JavaScriptPlugin
+from chroma_lint.javascript.semantics.language import Semantics
+from chroma_lint.proof.driver import Driver
+from chroma_lint.proof.ecosystem import Phrases
+from chroma_lint.proof.sites import Site
+from chroma_lint.results import Place
+from chroma_lint.system.process import Process
+
+
+class ChromaInJavaScript(JavaScriptPlugin):
+    phrases = Phrases(
+        test_database='database: process.env.{flag} === "true" ? "unit_test" : "default_database"',
+        other_cures="start a throwaway server for the tests, or mock chromadb",
+        set_flag=(
+            'set it in the runner\'s default configuration, or put process.env.{flag} = "true" in a set-up file'
+            " that loads first"
+        ),
+        create_database="await new AdminClient({host, port, ssl}).createDatabase({name, tenant})",
+    )
+
+    @cached_property
+    def _census(self) -> Census:
+        return Census(self.codebase)
+
+    def census(self) -> Sequence[Site]:
+        return self._census.sites
+
+    def may_hold_site(self, path: str) -> bool:
+        return self._census.may_hold_site(path)
+
+    def administration(self) -> Sequence[Place]:
+        return self._census.administration
+
+    def install(self, js: Semantics, mocks: ModuleMocks, driver: Driver) -> None:
+        js.library.functions.update({**objects.constructor_models(js), **http_clients.FUNCTIONS})
+        watcher = Watcher(js, mocks, driver)
+        for site in driver.run.sites:
+            driver.it.watched_lines.add(site.place.line)
+            driver.it.watched[site.place] = partial(watcher.at_site, site)
+
+    def note_expected_failure(self, process: Process) -> None:
+        of_one_call = (RejectedName, MissingDatabase, Change)
+        recent = takewhile(lambda event: isinstance(event, of_one_call), reversed(process.events))
+        rejected = (event for event in recent if isinstance(event, RejectedName) and event.entry == process.it.entry)
+        if (last := next(rejected, None)) is not None:
+            process.events.remove(last)
