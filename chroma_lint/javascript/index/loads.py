@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
@@ -15,6 +15,8 @@ from chroma_lint.javascript.semantics.resolution.manifests import inside
 _STARTS_PROCESSES = re.compile(rb"child_process|execa|worker_threads|cross-spawn|shelljs|tinyexec|StdioClientTransport")
 _LOADS_BY_NAME = re.compile(rb"proxyquire|esmock|rewire|[mM]ock(Module|FromModule)?\(|mock\.module\(")
 _LISTS_FILES = re.compile(rb"readdir|glob|__dirname|import\.meta")
+_KNOWS_ITS_PLACE = re.compile(rb"__dirname|import\.meta\.(dirname|url)")
+_START_OF_PATH = re.compile(rb"""["'`}]([\w./-]{1,300})(?=["'`*])""")
 _QUOTED = re.compile(rb"""["'`]([\w@~#./:-]{1,300})["'`]""")
 _PREFIX = re.compile(
     rb"""(?:import|require|glob)\s*\(\s*(?:/\*.*?\*/\s*)*["'`](\.[\w./-]*/)[\w.-]*(?:\$\{|\*|["']\s*\+)""", re.S
@@ -54,6 +56,8 @@ class JavaScriptLoads:
             yield from self._scripts(path, content)
         if scan.loads_by_computed_name:
             yield from self._computed(path)
+        elif _KNOWS_ITS_PLACE.search(content):
+            yield from self._below(self._directories_beside(path))
 
     def _ending_in(self, text: str) -> list[str]:
         """A path may be put together from pieces."""
@@ -76,8 +80,17 @@ class JavaScriptLoads:
         # A way up that names no directory says nothing.
         directories = {inside(base, each) for each in spelt if each.strip("./") for base in (home, "")}
         directories = set(filter(codebase.is_directory, directories)) or {home}
+        return self._below(directories)
+
+    def _directories_beside(self, path: str) -> set[str]:
+        """Those that the file may hand to a library, as in `autoload({ dir: join(__dirname, "routes") })`."""
+        spelt = (name.decode().strip("/") for name in _START_OF_PATH.findall(self._codebase.content(path)))
+        found = {inside(posixpath.dirname(path), name) for name in spelt if name.strip("./")}
+        return set(filter(self._codebase.is_directory, found)) - self._resolver.manifests.packages.keys()
+
+    def _below(self, directories: Collection[str]) -> Iterator[str]:
         starts = tuple(f"{directory}/" if directory else "" for directory in directories)
-        return (each for each in codebase.sources("javascript") if each.startswith(starts))
+        return (each for each in (self._codebase.sources("javascript") if starts else ()) if each.startswith(starts))
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:

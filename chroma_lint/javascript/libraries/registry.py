@@ -5,10 +5,21 @@ from __future__ import annotations
 from functools import cache
 from pathlib import Path
 
-from chroma_lint.javascript.libraries import assertions, containers, dotenv, file_system, mcp, node_process, paths, web
+from chroma_lint.javascript.libraries import (
+    assertions,
+    containers,
+    dotenv,
+    file_system,
+    mcp,
+    node_process,
+    paths,
+    primitives,
+    web,
+)
+from chroma_lint.javascript.libraries.named_files import note_handed_paths
 from chroma_lint.javascript.semantics.library import Models
 
-_CODED = (assertions, containers, dotenv, file_system, mcp, node_process, paths, web)
+_CODED = (assertions, containers, dotenv, file_system, mcp, node_process, paths, primitives, web)
 _SOURCES = Path(__file__).parent / "sources"
 """A `+` in a file's name stands for a slash in its module's."""
 _HELPERS = ("mergeConfig", "defineConfig", "configDefaults", "defaultInclude", "defaultExclude")
@@ -20,6 +31,7 @@ _ALIASES = {
     ),
     "next/jest.js": "next/jest",
     "jest-environment-jsdom": "jest-environment-node",
+    "fastify-autoload": "@fastify/autoload",
     "eventemitter3": "events",
 }
 
@@ -30,5 +42,6 @@ def models() -> Models:
         functions={name: model for module in _CODED for name, model in getattr(module, "FUNCTIONS", {}).items()},
         values={name: value for module in _CODED for name, value in getattr(module, "VALUES", {}).items()},
         sources={file.stem.replace("+", "/"): file for file in sorted(_SOURCES.glob("*.js"))},
+        note_unmodelled_call=note_handed_paths,
         aliases={**_ALIASES, **{name: to for each in _CODED for name, to in getattr(each, "ALIASES", {}).items()}},
     )

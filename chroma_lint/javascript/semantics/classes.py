@@ -14,20 +14,24 @@ from chroma_lint.engine.values import (
     Cause,
     Const,
     Function,
+    Items,
     Native,
     Obj,
     Scope,
     Unknown,
     Value,
     current,
+    string,
 )
 from chroma_lint.javascript.semantics import calling, keyed, properties
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     BASE,
+    DECORATED_BY_LIBRARIES,
     KEEPER,
     NULL,
     PROTO,
+    TYPES,
     UNDEFINED,
     Class,
     External,
@@ -118,19 +122,21 @@ def make_class(js: JavaScript, node: ir.Class) -> Value:
             cls.constructor, cls.fields = (
                 (function, cls.fields) if role == "constructor" else (cls.constructor, function)
             )
-        elif role == "decorator":
-            decorators.append((holder, it.evaluate(entry.key), entry.value))
+        elif role.startswith("decorator"):
+            decorators.append((holder, it.evaluate(entry.key), entry.value, role.partition(" of parameter ")[2]))
         else:
             function = make_function(js, entry.value, static if is_static else shared)
             _add(js, holder, it.evaluate(entry.key), function, role, hide=True)
     with _within(js, static):
         it.run(node.body)
-    for holder, key, decorator in decorators:
-        _decorate_member(js, cls, holder, key, decorator)
+    for holder, key, decorator, parameter in decorators:
+        _decorate_member(js, cls, holder, key, decorator, int(parameter) if parameter else None)
     return cls
 
 
-def _decorate_member(js: JavaScript, cls: Class, holder: Object, key: Value, node: ir.Expression) -> None:
+def _decorate_member(
+    js: JavaScript, cls: Class, holder: Object, key: Value, node: ir.Expression, parameter: int | None
+) -> None:
     """As TypeScript's experimental decorators work."""
     it = js.it
     outer, it.decorating = it.decorating, node
@@ -139,7 +145,11 @@ def _decorate_member(js: JavaScript, cls: Class, holder: Object, key: Value, nod
     finally:
         it.decorating = outer
     if isinstance(decorator, (Unknown, External)):
-        decorate(js, decorator, cls)
+        _keep_for_library(js, decorator, cls, key if parameter is None else None)
+        return
+    if parameter is not None:
+        is_constructor = string(key) == "constructor"
+        js.apply(decorator, *((cls, UNDEFINED) if is_constructor else (holder, key)), Const(parameter))
         return
     statics = js.realm.find("Object")
     descriptor = js.apply(js.get(statics, "getOwnPropertyDescriptor"), holder, key)
@@ -150,24 +160,33 @@ def _decorate_member(js: JavaScript, cls: Class, holder: Object, key: Value, nod
 
 def decorate(js: JavaScript, decorator: Value, target: Value) -> Value:
     """A library's decorator is taken to keep the class, and to let whoever gets the class use what it was handed."""
-    it = js.it
-    if isinstance(decorator, External) and not js.library.is_modelled(decorator):
+    if isinstance(decorator, Unknown) or (isinstance(decorator, External) and not js.library.is_modelled(decorator)):
+        _keep_for_library(js, decorator, target, NULL)
         return target
-    if not isinstance(decorator, Unknown):
-        return lift(it, lambda result: result if is_object(result) else target, js.apply(decorator, target))
-    if decorator.keeper is not None and decorator.keeper.slots:
-        note_needs(js, target, decorator.keeper)
-    return target
+    return lift(js.it, lambda result: result if is_object(result) else target, js.apply(decorator, target))
 
 
-def note_needs(js: JavaScript, cls: Value, *needs: Value) -> Value:
-    """A library that is handed the class may also use these, as an injector does with the types of its members."""
-    kept = [need for need in needs if isinstance(need, (Class, libraries.Keeper))]
-    if kept and isinstance(cls, Obj):
+def _keep_for_library(js: JavaScript, decorator: Unknown | External, cls: Value, member: Value | None) -> None:
+    if isinstance(decorator, Unknown) and decorator.keeper is not None and decorator.keeper.slots:
+        _note_needs(js, cls, decorator.keeper)
+    if member is not None and isinstance(cls, Obj):
+        known = cls.slots.get(DECORATED_BY_LIBRARIES)
+        names = known.items.known if isinstance(known, Seq) else ()
+        js.it.heap.write(cls, DECORATED_BY_LIBRARIES, Seq("array", Items((*names, member))))
+
+
+def note_types(js: JavaScript, cls: Value, types: Value) -> Value:
+    assert isinstance(cls, Obj)
+    js.it.heap.write(cls, TYPES, types)
+    return UNDEFINED
+
+
+def _note_needs(js: JavaScript, cls: Value, needs: Obj) -> None:
+    """A library that is handed the class may also use what its decorators were handed."""
+    if isinstance(cls, Obj):
         keeper = cls.slots.setdefault(KEEPER, libraries.Keeper())
         assert isinstance(keeper, Obj)
-        libraries.keep(js.it, keeper, kept)
-    return UNDEFINED
+        libraries.keep(js.it, keeper, [needs])
 
 
 def construct(js: JavaScript, callee: Class | Function, arguments: Arguments) -> Value:

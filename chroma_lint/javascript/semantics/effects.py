@@ -19,7 +19,6 @@ from chroma_lint.javascript.semantics.objects import (
     Object,
     Proxy,
     is_function,
-    nesting_inside,
 )
 from chroma_lint.javascript.syntax.invented import is_private_key
 
@@ -53,13 +52,13 @@ def is_callback(value: Value) -> bool:
 
 
 def entry_points(js: JavaScript, value: Value) -> list[Value]:
-    """The functions in a value, at some depth, each with its object. Private methods and accessors don't count."""
+    """The functions in a value, at any depth, each with its object. Private methods and accessors don't count."""
     found: list[Value] = []
     seen: set[Value] = set()
-    pending = [(value, 0)]
-    for held, depth in pending:
+    pending = [value]
+    for held in pending:  # which grows
         for each in options(held):
-            if each in seen or (inside := nesting_inside(each, depth)) is None:
+            if each in seen:
                 continue
             seen.add(each)
             js.it.steps += 1
@@ -69,7 +68,7 @@ def entry_points(js: JavaScript, value: Value) -> list[Value]:
                 found.append(each)
             elif isinstance(each, Generator):
                 found.append(_Method(js.realm.prototype_slots("Iterator")["toArray"], each, (each.function,)))
-            pending += [(inner, inside) for inner in _inside(js, each, found)]
+            pending += _inside(js, each, found)
     return found
 
 

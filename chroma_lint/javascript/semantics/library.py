@@ -48,6 +48,7 @@ class Models:
     """Modules that are described in JavaScript source, which the engine interprets."""
     aliases: Mapping[str, str]
     """Other names for the same object."""
+    note_unmodelled_call: Callable[[JavaScript, str, Arguments], None] = lambda js, name, arguments: None
 
 
 class Library:
@@ -150,6 +151,7 @@ class Library:
             return UNDEFINED
         if _STANDARD.match(name):
             return self.call_standard(name, arguments)
+        self.models.note_unmodelled_call(js, name, arguments)
         result = libraries.call_library(it, name, self.plain(arguments))
         if _MERGES.search(name) and len(arguments.positional) > 1:
             self._disturb(arguments.positional[0], js.it.unknown(f"{name}() may change it", doubtful=True))
@@ -174,12 +176,14 @@ class Library:
         made = Unknown(cause, doubtful=doubt is not None, keeper=keeper or libraries.Keeper(), truth=truth)
         return of_kind(made, _KINDS[name]) if name in _KINDS else made
 
-    def _disturb(self, target: Value, unknown: Unknown, depth: int = 3) -> None:
-        for option in options(target):
-            if type(option) is Object and depth:
-                for held in option.held():
-                    self._disturb(held, unknown, depth - 1)
-                keyed.put_any(self.js, option, unknown.derived(), unknown.derived())
+    def _disturb(self, target: Value, unknown: Unknown) -> None:
+        """Any property of a plain object, and of those inside it, may now hold anything."""
+        pending, seen = list(options(target)), set[Value]()
+        for each in pending:  # which grows
+            if type(each) is Object and each not in seen:
+                seen.add(each)
+                pending += [inner for held in each.held() for inner in options(held)]
+                keyed.put_any(self.js, each, unknown.derived(), unknown.derived())
 
     def store_in(self, target: Unknown, value: Value) -> None:
         """A library's object may call what is stored in it."""

@@ -37,7 +37,6 @@ Model = Callable[["JavaScript", Arguments], Value]
 """A function that is modelled in code."""
 ALWAYS = -(10**13)
 """The birth of what exists before any run."""
-_MAX_NESTING = 3
 _LARGE = 200
 
 
@@ -59,6 +58,10 @@ PROTO = Marker("PROTO")
 """The slot of a function's or array's prototype, where that isn't the usual one."""
 KEEPER = Marker("KEEPER")
 """The slot of what a library's decorator was handed."""
+TYPES = Marker("TYPES")
+"""The slot of the types that TypeScript records for a decorated class: `{parameters: [...], fields: {...}}`."""
+DECORATED_BY_LIBRARIES = Marker("DECORATED_BY_LIBRARIES")
+"""The slot of the names of a class's members that have a library's decorator. `null` stands for the class itself."""
 TRAITS = Marker("TRAITS")
 UNFINISHED = Marker("UNFINISHED")
 """The slot of what a module's later variables hold, where its body could not be followed to the end."""
@@ -125,23 +128,23 @@ class Object(Obj):
         return list(self.slots.values())
 
     def reach(self) -> int:
-        """Through its methods, and what it holds a few objects deep. A large one is searched ever more rarely."""
+        """Through its methods, and all that it holds. A large one is searched ever more rarely."""
         traits = self.slots.get(TRAITS)
         if isinstance(traits, Traits) and traits.searches:
             traits.searches += 1
             if traits.searches.bit_count() > 1:
                 return traits.found
         targets, seen = 0, set[Value]()
-        pending: list[tuple[Value, int]] = [(self, 0)]
-        for value, depth in pending:
+        pending: list[Value] = [self]
+        for value in pending:  # which grows
             if type(value) is Function:
                 targets |= value.targets
             elif value not in seen and type(value) is not Intrinsic:
                 seen.add(value)
                 if type(value) is Object and "constructor" in value.slots:
                     targets |= _reach_of_prototype(value)
-                elif (inside := nesting_inside(value, depth)) is not None:
-                    pending += [(each, inside) for each in _held_by(value) if type(each) is not Const]
+                else:
+                    pending += [each for each in _held_by(value) if type(each) is not Const]
         if len(pending) > _LARGE:
             traits = traits_of(self)
             traits.searches, traits.found = traits.searches or 1, targets
@@ -149,15 +152,6 @@ class Object(Obj):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__.lower()}>"
-
-
-def nesting_inside(value: Value, depth: int) -> int | None:
-    """None where code is taken to look no deeper. An injector looks afresh into each class that it is led to."""
-    if type(value) is Class and KEEPER in value.slots:
-        return 0
-    if type(value) is not Object:
-        return depth
-    return depth + 1 if depth < _MAX_NESTING else None
 
 
 def _reach_of_prototype(holder: Value | None) -> int:
@@ -280,7 +274,7 @@ class BoundFunction(Modelled):
         self.first = first
 
     def held(self) -> list[Value]:
-        return [self.function, *self.first]
+        return [self.function, self.this, *self.first]
 
     def call(self, js: JavaScript, arguments: Arguments) -> Value:
         bound = arguments.after(*self.first)

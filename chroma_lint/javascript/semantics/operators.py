@@ -198,7 +198,7 @@ OPERATORS: dict[str, Callable[..., Value]] = {
     "define": _define,
     "keys": _keys,
     "dispose": lambda js, resource: js.it.each(resource, partial(_dispose, js)),
-    "needs": classes.note_needs,
+    "types": classes.note_types,
     "unknown": lambda js, reason: js.it.unknown(string(reason) or "", doubtful=True, lost=True),
     "regexp": lambda js, pattern, flags: js.construct(js.realm.find("RegExp"), pattern, flags),
     "super": lambda js, home, this: Super(home, this),

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from tree_sitter import Node
 
 from chroma_lint.engine import ir
@@ -57,10 +55,15 @@ def lower(context: Context, node: Node) -> ir.Expression:
                 members.append(
                     ir.Entry(context.line, patterns.key(context, key), context.expression(first(decorator)), role)
                 )
+            for index, parameter in enumerate(_parameters_of(part)):
+                role = "static " * is_static + f"decorator of parameter {index}"
+                for decorator in (each for each in parameter.named_children if each.type == "decorator"):
+                    made = context.expression(first(decorator))
+                    members.append(ir.Entry(context.line, patterns.key(context, key), made, role))
         decorators = []
-    if context.source.is_typed and (names := _injected(context, node, nodes)):
-        needs = (context.operation("declared", context.constant(name)) for name in names)
-        statics.append(context.evaluate(context.operation("needs", context.name("this"), *needs)))
+    has_decorators = any("decorator" in member.role for member in members) or _decorators_of(node)
+    if context.source.is_typed and has_decorators:
+        statics.append(context.evaluate(context.operation("types", context.name("this"), _types(context, nodes))))
     if fields:
         outer = context.inner()
         body = lazily(lambda: _fields(outer.inner(), fields))
@@ -75,14 +78,37 @@ def decorated(context: Context, node: Node, value: ir.Expression) -> ir.Expressi
     return value
 
 
-def _injected(context: Context, node: Node, members: list[Node]) -> list[str]:
-    """The classes that a decorated class names in its constructor's parameters and in its decorated fields."""
-    start = node.parent.start_byte if node.parent and node.parent.type == "export_statement" else node.start_byte
-    headers = [part for part in members if part.type in FIELDS and part.child_by_field_name("decorator")]
-    if headers or b"@" in context.source.data[start : field(node, "body").start_byte]:
-        methods = (part for part in members if part.type == "method_definition")
-        headers += [field(part, "parameters") for part in methods if context.text(field(part, "name")) == "constructor"]
-    return list(dict.fromkeys(name for part in headers for name in re.findall(r"\b[A-Z][\w$]*", context.text(part))))
+def _decorators_of(node: Node) -> list[Node]:
+    is_exported = node.parent is not None and node.parent.type == "export_statement"
+    holders = [node, node.parent] if node.parent and is_exported else [node]
+    return [decorator for holder in holders for decorator in holder.children_by_field_name("decorator")]
+
+
+def _parameters_of(member: Node) -> list[Node]:
+    return parts(field(member, "parameters")) if member.type == "method_definition" else []
+
+
+def _types(context: Context, members: list[Node]) -> ir.Expression:
+    """What `emitDecoratorMetadata` records: the types of the constructor's parameters and of the decorated fields."""
+    line, entries, fields = context.line, [], []
+    for member in members:
+        name = (key := member_name(member)) and patterns.key_name(context.source, key)
+        if member.type == "method_definition" and name == "constructor":
+            types = tuple(ir.Argument(line, _type_of(context, each)) for each in _parameters_of(member))
+            entries.append(ir.Entry(line, context.constant("parameters"), ir.Sequence(line, "array", types)))
+        elif member.type in FIELDS and name and member.child_by_field_name("decorator"):
+            fields.append(ir.Entry(line, context.constant(name), _type_of(context, member)))
+    return ir.Mapping(line, (*entries, ir.Entry(line, context.constant("fields"), ir.Mapping(line, tuple(fields)))))
+
+
+def _type_of(context: Context, declaration: Node) -> ir.Expression:
+    """The value of `Store` for `store: Store<Note> | undefined`."""
+    node = declaration.child_by_field_name("type")
+    while node is not None and node.type in ("type_annotation", "generic_type", "union_type"):
+        node = first(node)
+    if node is None or node.type != "type_identifier":
+        return context.undefined()
+    return context.operation("declared", context.constant(context.text(node)))
 
 
 def _bases(context: Context, node: Node) -> tuple[ir.Argument, ...]:

@@ -2,7 +2,8 @@
 
 In a file of `scenarios/`, `== TITLE: OUTCOME` starts a project and `-- PATH` one of its files. The outcome is a
 verdict, or `bypass` for CHR005. `(not run)` after it keeps the project from the real runners. A file is named for the
-runner that its projects use. A project that has no site of its own gets the store that it mentions.
+runner that its projects use. A project that has no site of its own gets the store that it mentions. Files that
+stand before the first project go to each project that imports one of them.
 """
 
 import json
@@ -53,14 +54,20 @@ def _complete(runner, files):
     return {**stores, **files, "package.json": json.dumps(manifest)}
 
 
+def _files_in(text):
+    heading, *parts = re.split(r"^-- (.*)\n", text, flags=re.M)
+    return heading, dict(zip(parts[::2], parts[1::2], strict=True))
+
+
 def _read(file):
-    for block in re.split(r"^== ", file.read_text(), flags=re.M)[1:]:
-        heading, *parts = re.split(r"^-- (.*)\n", block, flags=re.M)
+    preamble, *blocks = re.split(r"^== ", file.read_text(), flags=re.M)
+    _, common = _files_in(preamble)
+    for block in blocks:
+        heading, files = _files_in(block)
         title, outcome, remark = re.fullmatch(r"(.*): (\w+)( \(not run\))?\s*", heading).groups()
         runner = file.stem.partition("-")[0]
-        yield Scenario(
-            runner, title, outcome, not remark, _complete(runner, dict(zip(parts[::2], parts[1::2], strict=True)))
-        )
+        is_mentioned = any(f'"./{Path(path).stem}"' in text for path in common for text in files.values())
+        yield Scenario(runner, title, outcome, not remark, _complete(runner, (common if is_mentioned else {}) | files))
 
 
 SCENARIOS = [each for file in sorted(Path(__file__).with_name("scenarios").glob("*.txt")) for each in _read(file)]

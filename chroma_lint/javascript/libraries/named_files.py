@@ -1,0 +1,61 @@
+"""The project's scripts that a library is handed by their paths, as a pool of workers or a loader of plugins is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.spelling import spell
+from chroma_lint.engine.values import Arguments, Cause, Const, Text, Value, options
+from chroma_lint.javascript.libraries.paths import Url
+from chroma_lint.javascript.semantics.interface import JavaScript
+from chroma_lint.javascript.semantics.objects import Object
+from chroma_lint.system import machine
+
+_ONLY_READ = re.compile(
+    r"(express|serve-static|@fastify/static|@nestjs/serve-static|multer|glob|fast-glob|globby|tinyglobby|minimatch|ignore"
+    r"|chokidar|simple-git|archiver|tar|typescript|ts-morph|tree-sitter|eslint|prettier|esbuild|winston|pathe|upath"
+    r"|swagger-jsdoc|vite|vitest|@vitejs|vite-tsconfig-paths|@playwright|ts-jest|next/jest)([./]|$)"
+)
+"""Packages that are known to run no file whose path they are handed."""
+
+
+def note_handed_paths(js: JavaScript, name: str, arguments: Arguments) -> None:
+    if _ONLY_READ.match(name):
+        return
+    for path in _paths_in(js, arguments.positional):
+        if scripts := _scripts_at(js, path):
+            cause = Cause(f"{name}() is handed {path}, and may load it", js.it.place())
+            js.it.note_gap(cause, js.it.reach.within(scripts))
+
+
+def _paths_in(js: JavaScript, values: Sequence[Value]) -> Iterator[str]:
+    pending, seen = [option for value in values for option in options(value)], set[Value]()
+    for value in pending:  # which grows
+        if isinstance(value, (Const, Text, Url)):
+            text = spell(options(js.it.to_text(value))[0]).removeprefix("file://")
+            if text.startswith(("/", "./", "../")) and (
+                path := machine.in_project(spell(js.process.resolve(Const(text))))
+            ):
+                yield path
+        elif value not in seen and (type(value) is Seq or (type(value) is Object and value.proto is None)):
+            seen.add(value)
+            pending += [
+                each
+                for held in (value.items.all() if isinstance(value, Seq) else value.held())
+                for each in options(held)
+            ]
+
+
+def _scripts_at(js: JavaScript, path: str) -> list[str]:
+    codebase = js.process.codebase
+    if "*" in path:
+        pattern = re.sub(r"\{[^}]*\}", "*", path).replace("**/", "*")
+        return [each for each in codebase.sources("javascript") if fnmatchcase(each, pattern)]
+    if codebase.is_directory(path):
+        is_package = codebase.is_file(f"{path}/package.json")  # It is handed over as a working directory.
+        return [] if is_package else [each for each in codebase.sources("javascript") if each.startswith(f"{path}/")]
+    found = js.modules.resolve(machine.absolute(path), "")
+    return [found.name] if found.kind == "source" else []
