@@ -71,7 +71,7 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
     _add_server(command("server", "run a language server for an editor, on standard input and output"))
     purge = command("purge", "delete the test data that runs have left in a store")
     if argv[:1] == ["purge"]:
-        from chroma_lint.runtime import purge_command
+        from chroma_lint.runtime.purge import command as purge_command
 
         purge_command.add_arguments(purge)
         purge.set_defaults(run=purge_command.run)

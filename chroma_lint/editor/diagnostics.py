@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from chroma_lint.editor.snapshot import Snapshot
+from chroma_lint.editor.snapshot import EditorSnapshot
 from chroma_lint.project.tree import SOURCE_SUFFIXES
 from chroma_lint.report.at_tests import at_its_tests, in_view
 from chroma_lint.report.noqa import is_silenced
@@ -40,7 +40,7 @@ class Notice:
     finding: FindingKey | None = None
 
 
-def notices(outcome: Outcome, snapshot: Snapshot) -> Iterator[Notice]:
+def notices(outcome: Outcome, snapshot: EditorSnapshot) -> Iterator[Notice]:
     root = outcome.project.root
     open_paths = [file.relative_to(root).as_posix() for file in snapshot.open_files if file.is_relative_to(root)]
 
@@ -62,7 +62,7 @@ def failure(uri: str, message: str) -> Notice:
     return Notice(uri, types.Diagnostic(first_line, message, types.DiagnosticSeverity.Error, source=SOURCE))
 
 
-def range_of(place: Place, outcome: Outcome, snapshot: Snapshot) -> types.Range:
+def range_of(place: Place, outcome: Outcome, snapshot: EditorSnapshot) -> types.Range:
     """The call that starts at the place, or else the rest of its line."""
     source = outcome.sources[place.path]
     line = source.line(place.line).rstrip()
@@ -72,7 +72,7 @@ def range_of(place: Place, outcome: Outcome, snapshot: Snapshot) -> types.Range:
     return types.Range(snapshot.position(place.line, line[:start]), snapshot.position(place.line, line[:end]))
 
 
-def _diagnostic(finding: Finding, outcome: Outcome, snapshot: Snapshot) -> types.Diagnostic:
+def _diagnostic(finding: Finding, outcome: Outcome, snapshot: EditorSnapshot) -> types.Diagnostic:
     def location(place: Place) -> types.Location:
         return types.Location(snapshot.uri_of(outcome.project.root / place.path), range_of(place, outcome, snapshot))
 

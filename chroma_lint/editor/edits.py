@@ -11,21 +11,21 @@ from pathlib import Path
 from lsprotocol import types
 
 from chroma_lint.editor.diagnostics import FindingKey
-from chroma_lint.editor.snapshot import Snapshot, as_saved, as_shown, saved_bytes
+from chroma_lint.editor.snapshot import EditorSnapshot, as_saved, as_shown, saved_bytes
 from chroma_lint.project.tree import SOURCE_SUFFIXES
 from chroma_lint.report.noqa import noqa_at
 from chroma_lint.report.sources import JavaScriptFile, PythonFile
 
 
 @dataclass(frozen=True)
-class Fix:
+class FileChanges:
     changes: tuple[types.TextDocumentEdit | types.CreateFile, ...] = ()
     notes: tuple[str, ...] = ()
     """What is left for the user to do, or why there are no changes."""
 
 
 def changes_for(
-    contents: Mapping[Path, str], snapshot: Snapshot
+    contents: Mapping[Path, str], snapshot: EditorSnapshot
 ) -> tuple[types.TextDocumentEdit | types.CreateFile, ...]:
     """Each names the version that it was made for, so an editor refuses it after further typing."""
     changes: list[types.TextDocumentEdit | types.CreateFile] = []
@@ -38,18 +38,18 @@ def changes_for(
     return tuple(changes)
 
 
-def noqa_for(finding: FindingKey, snapshot: Snapshot) -> Fix:
+def noqa_for(finding: FindingKey, snapshot: EditorSnapshot) -> FileChanges:
     """Without changes where no comment fits, as in a JavaScript template that goes on in the next line."""
     path, code, file = finding.place.path, finding.code, finding.root / finding.place.path
     text = _text_of(file, snapshot)
     if text is None or not path.endswith(SOURCE_SUFFIXES) or code == "CHR902":
-        return Fix()
+        return FileChanges()
     kind = PythonFile if path.endswith(".py") else JavaScriptFile
     source, lines = kind(as_saved(path, text), path), _lines(text)
     noqa = noqa_at(source, finding.place.line)
     number = noqa.place.line if noqa else source.joined_lines(finding.place.line)[-1]
     if number > len(lines):
-        return Fix()
+        return FileChanges()
     line = lines[number - 1]
     if noqa and noqa.codes:
         end = line.index(noqa.codes[-1], noqa.place.column) + len(noqa.codes[-1])
@@ -60,18 +60,18 @@ def noqa_for(finding: FindingKey, snapshot: Snapshot) -> Fix:
     edited = kind(as_saved(path, "".join(lines)), path)
     added = noqa_at(edited, finding.place.line)
     if added is None or not added.silences(code) or not edited.is_comment(added.place.line, added.place.column):
-        return Fix()
-    return Fix(changes_for({file: "".join(lines)}, snapshot))
+        return FileChanges()
+    return FileChanges(changes_for({file: "".join(lines)}, snapshot))
 
 
-def _text_of(file: Path, snapshot: Snapshot) -> str | None:
+def _text_of(file: Path, snapshot: EditorSnapshot) -> str | None:
     if file in snapshot.open_files:
         return snapshot.open_files[file].text.removeprefix("\ufeff")
     data = saved_bytes(file)
     return None if data is None else as_shown(file.name, data)
 
 
-def _differences(before: str, after: str, snapshot: Snapshot) -> list[types.TextEdit]:
+def _differences(before: str, after: str, snapshot: EditorSnapshot) -> list[types.TextEdit]:
     old, new = _lines(before), _lines(after)
 
     def start_of(index: int) -> types.Position:

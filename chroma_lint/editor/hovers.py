@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from lsprotocol import types
 
 from chroma_lint.editor.diagnostics import range_of
-from chroma_lint.editor.snapshot import Snapshot
+from chroma_lint.editor.snapshot import EditorSnapshot
 from chroma_lint.report.outcome import Outcome
 from chroma_lint.report.style import printable
 from chroma_lint.results import WORLDS, Destination, SiteReport
@@ -27,7 +27,7 @@ class SiteHover:
         return uri == self.uri and self.range.start <= position <= self.range.end
 
 
-def hovers(outcome: Outcome, snapshot: Snapshot) -> Iterator[SiteHover]:
+def hovers(outcome: Outcome, snapshot: EditorSnapshot) -> Iterator[SiteHover]:
     for site in outcome.sites:
         if buffer := snapshot.open_files.get(outcome.project.root / site.place.path):
             markdown = _markdown(site, outcome.project.settings.flags[0])

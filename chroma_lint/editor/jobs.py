@@ -8,9 +8,9 @@ from pathlib import Path
 
 from chroma_lint.check import Options, check_scope
 from chroma_lint.editor.diagnostics import FindingKey, Notice, notices
-from chroma_lint.editor.edits import Fix, changes_for
+from chroma_lint.editor.edits import FileChanges, changes_for
 from chroma_lint.editor.hovers import SiteHover, hovers
-from chroma_lint.editor.snapshot import Snapshot, as_shown, root_of
+from chroma_lint.editor.snapshot import EditorSnapshot, as_shown, root_of
 from chroma_lint.editor.watching import Stamp, code_of, settings_above, stamps
 from chroma_lint.project.tables import CannotCheck
 
@@ -27,7 +27,7 @@ class Report:
     """What the report depends on, as it was on disk."""
 
 
-def check_projects(snapshot: Snapshot, all_worlds: bool = False) -> Report:
+def check_projects(snapshot: EditorSnapshot, all_worlds: bool = False) -> Report:
     report = Report()
     projects: dict[Path, list[Path]] = {}
     for subject in snapshot.subjects():
@@ -46,7 +46,7 @@ def check_projects(snapshot: Snapshot, all_worlds: bool = False) -> Report:
     return report
 
 
-def prove_fix(snapshot: Snapshot, key: FindingKey) -> Fix:
+def prove_fix(snapshot: EditorSnapshot, key: FindingKey) -> FileChanges:
     from chroma_lint.fixes.plan import plan_fixes  # Slow to import, and the server itself does without.
 
     os.chdir(key.root)
@@ -56,12 +56,12 @@ def prove_fix(snapshot: Snapshot, key: FindingKey) -> Fix:
     )
     plan = plan_fixes(outcome.project, wanted, _ALL_WORLDS.store(outcome.project))
     if not plan.fixed:
-        return Fix(notes=tuple(reason for _, reason in plan.declined))
+        return FileChanges(notes=tuple(reason for _, reason in plan.declined))
     contents = {key.root / path: as_shown(path, data) for path, data in plan.edits.items()}
-    return Fix(changes_for(contents, snapshot), plan.notes)
+    return FileChanges(changes_for(contents, snapshot), plan.notes)
 
 
-def _check(root: Path, snapshot: Snapshot, options: Options, report: Report) -> str | None:
+def _check(root: Path, snapshot: EditorSnapshot, options: Options, report: Report) -> str | None:
     os.chdir(root)  # Messages name files from here.
     scope = snapshot.scope_of(root)
     baseline = [root / name] if (name := scope.project.settings.baseline) else []

@@ -14,8 +14,8 @@ from pygls.lsp.server import LanguageServer
 from chroma_lint import __version__
 from chroma_lint.editor.diagnostics import SOURCE, failure
 from chroma_lint.editor.jobs import Report
-from chroma_lint.editor.snapshot import Buffer, Snapshot
-from chroma_lint.editor.state import State, result_of
+from chroma_lint.editor.revision import Revision, result_of
+from chroma_lint.editor.snapshot import Buffer, EditorSnapshot
 from chroma_lint.editor.watching import has_changed
 
 _QUIET_SECONDS = 1.0
@@ -29,7 +29,7 @@ class Server(LanguageServer):
     def __init__(self) -> None:
         # pygls would apply an incremental change at the wrong line after a form feed.
         super().__init__(SOURCE, __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full)
-        self.state: State | None = None
+        self.revision: Revision | None = None
         self.last_report = Report()
         self.checked: frozenset[str] = frozenset()
         """The files that were open for the last report."""
@@ -38,27 +38,27 @@ class Server(LanguageServer):
 
     def refresh(self) -> None:
         """Something has changed: ends what was being worked out, and starts again."""
-        if self.state is not None:
-            self.state.discard()
+        if self.revision is not None:
+            self.revision.discard()
         if not self.is_shut_down:
-            self.state = State(self._snapshot())
-            self.state.start(self._follow(self.state))
+            self.revision = Revision(self._snapshot())
+            self.revision.start(self._follow(self.revision))
 
     def tell(self, message: str, kind: types.MessageType) -> None:
         self.window_show_message(types.ShowMessageParams(kind, f"{SOURCE}: {message}"))
 
-    def _snapshot(self) -> Snapshot:
+    def _snapshot(self) -> EditorSnapshot:
         workspace = self.workspace
         buffers = (Buffer(each.uri, each.version, each.source) for each in workspace.text_documents.values())
         folders = [folder.uri for folder in workspace.folders.values()] or filter(None, [workspace.root_uri])
-        return Snapshot(tuple(buffers), tuple(folders), workspace.position_encoding or "utf-16")
+        return EditorSnapshot(tuple(buffers), tuple(folders), workspace.position_encoding or "utf-16")
 
-    async def _follow(self, state: State) -> None:
-        if await result_of(state.report, _QUIET_SECONDS) is None:
+    async def _follow(self, revision: Revision) -> None:
+        if await result_of(revision.report, _QUIET_SECONDS) is None:
             with self._shown_as_busy():
-                await state.report
-        report = await state.report
-        self._publish(report, state.snapshot)
+                await revision.report
+        report = await revision.report
+        self._publish(report, revision.snapshot)
         cost = 0.0
         while True:
             await asyncio.sleep(max(_LOOK_EVERY_SECONDS, cost * _IDLE_TIME_PER_LOOK))
@@ -67,7 +67,7 @@ class Server(LanguageServer):
                 return self.refresh()
             cost = time.process_time() - start
 
-    def _publish(self, report: Report, snapshot: Snapshot) -> None:
+    def _publish(self, report: Report, snapshot: EditorSnapshot) -> None:
         open_files = snapshot.open_files
         failures = [failure(open_files[file].uri, why) for file, why in report.problems.items() if file in open_files]
         current: dict[str, list[types.Diagnostic]] = {}

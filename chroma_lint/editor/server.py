@@ -11,7 +11,7 @@ from lsprotocol import types
 from chroma_lint.editor.actions import SHOW_NOTES, actions_for, resolve
 from chroma_lint.editor.jobs import Report
 from chroma_lint.editor.publishing import Server
-from chroma_lint.editor.state import result_of
+from chroma_lint.editor.revision import result_of
 
 _CHANGES = (
     types.INITIALIZED,
@@ -51,25 +51,25 @@ def _shut_down(ls: Server, _: None) -> None:
 
 
 async def _hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
-    uri, state = params.text_document.uri, ls.state
-    if state is None or (report := await result_of(state.report, _patience(ls, uri))) is None:
+    uri, revision = params.text_document.uri, ls.revision
+    if revision is None or (report := await result_of(revision.report, _patience(ls, uri))) is None:
         return None
     if not any(site.is_at(uri, params.position) for site in report.hovers):
         return None
-    fuller = await result_of(state.report_of_all_worlds(), _WAIT_SECONDS) or Report()
+    fuller = await result_of(revision.report_of_all_worlds(), _WAIT_SECONDS) or Report()
     site = [site for site in (*report.hovers, *fuller.hovers) if site.is_at(uri, params.position)][-1]
     return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, site.markdown), site.range)
 
 
 async def _code_actions(ls: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
-    uri, state, kinds = params.text_document.uri, ls.state, params.context.only
+    uri, revision, kinds = params.text_document.uri, ls.revision, params.context.only
     if kinds and types.CodeActionKind.QuickFix not in kinds:
         return []
-    if state is None or (report := await result_of(state.report, _patience(ls, uri))) is None:
+    if revision is None or (report := await result_of(revision.report, _patience(ls, uri))) is None:
         return []
     lines = range(params.range.start.line, params.range.end.line + 1)
     notices = [each for each in report.notices if each.uri == uri and each.diagnostic.range.start.line in lines]
-    return await actions_for(ls, state, notices)
+    return await actions_for(ls, revision, notices)
 
 
 async def _resolve(ls: Server, action: types.CodeAction) -> types.CodeAction:

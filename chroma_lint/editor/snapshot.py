@@ -28,7 +28,7 @@ class Buffer:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class EditorSnapshot:
     buffers: tuple[Buffer, ...]
     folders: tuple[str, ...]
     """The URIs of the workspace's folders."""

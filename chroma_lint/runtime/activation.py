@@ -25,8 +25,8 @@ from chroma_lint.runtime.interception import note_temp_directory
 from chroma_lint.runtime.journal import OwnJournal
 from chroma_lint.runtime.outcomes import Outcomes
 from chroma_lint.runtime.patching import surround
-from chroma_lint.runtime.policy import Ground, Policy
-from chroma_lint.runtime.real_lane import RealLane
+from chroma_lint.runtime.policy import GuardSettings, Policy
+from chroma_lint.runtime.real_chromadb import RealChromadb
 from chroma_lint.runtime.recording import Recording
 
 _WORDS_FOR_ON = ("true", "1", "yes", "on")
@@ -51,16 +51,16 @@ def activate(config: pytest.Config) -> None:
     journal = OwnJournal(
         undo.enter_context(tempfile.TemporaryDirectory(prefix="chroma-lint-", ignore_cleanup_errors=True)), undo
     )
-    policy = config.stash[fixtures.POLICY] = Policy(_ground(root, settings), journal)
+    policy = config.stash[fixtures.POLICY] = Policy(_guard_settings(root, settings), journal)
     guard = Guard(policy, os.getpid())
     guard_this_process(guard, undo)
     surround(pytest.TempPathFactory, "getbasetemp", partial(note_temp_directory, guard), undo)
-    lane = RealLane(root, _import_timeout(config), patches) if options.chroma_real else None
+    real_chromadb = RealChromadb(root, _import_timeout(config), patches) if options.chroma_real else None
     parts = {
         "outcomes": Outcomes(journal),
         "fixtures": fixtures,
-        "honest-skip": HonestSkip(root, settings.allowed_stubs, lane, patches),
-        "real-lane": lane,
+        "honest-skip": HonestSkip(root, settings.allowed_stubs, real_chromadb, patches),
+        "real-chromadb": real_chromadb,
         "recording": Recording(policy, options.chroma_record) if options.chroma_record else None,
     }
     for name, part in parts.items():
@@ -68,9 +68,9 @@ def activate(config: pytest.Config) -> None:
             config.pluginmanager.register(part, f"chroma-lint-{name}")
 
 
-def _ground(root: Path, settings: Settings) -> Ground:
+def _guard_settings(root: Path, settings: Settings) -> GuardSettings:
     inherited = ((name, value) for name, value in os.environ.items() if name != VARIABLE)
-    return Ground(
+    return GuardSettings(
         root=str(root),
         flag=settings.flags[0],
         test_names=settings.test_names,

@@ -22,7 +22,7 @@ from chroma_lint.runtime.import_hook import after_import
 from chroma_lint.runtime.interception import intercept
 from chroma_lint.runtime.journal import Journal
 from chroma_lint.runtime.patching import surround
-from chroma_lint.runtime.policy import Ground, Policy
+from chroma_lint.runtime.policy import GuardSettings, Policy
 
 VARIABLE = "CHROMA_LINT_GUARD"
 STARTUP = str(Path(__file__).with_name("startup"))
@@ -53,7 +53,7 @@ def inherit_guard() -> None:
     if _inherited or not os.environ.get(VARIABLE):
         return
     handed = loads(os.environ[VARIABLE])
-    policy = Policy(Ground(**handed["ground"]), Journal(handed["journal"]))
+    policy = Policy(GuardSettings(**handed["settings"]), Journal(handed["journal"]))
     _inherited.append(ExitStack())
     guard_this_process(Guard(policy, handed["pytest"], handed["live"]), _inherited[0])
 
@@ -66,7 +66,7 @@ def drop_inherited_guard() -> None:
 
 def _additions(guard: Guard, python_path: str | None) -> dict[str, str]:
     handed = {
-        "ground": asdict(guard.policy.ground),
+        "settings": asdict(guard.policy.settings),
         "journal": guard.policy.journal.directory,
         "pytest": guard.pytest_pid,
         "live": guard.is_live_throughout or inside_live_module(),

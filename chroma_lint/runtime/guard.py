@@ -12,7 +12,7 @@ from chroma_lint.results import Place
 from chroma_lint.runtime.journal import Topic
 from chroma_lint.runtime.places import own_stack
 from chroma_lint.runtime.policy import Policy
-from chroma_lint.runtime.stores import Store
+from chroma_lint.runtime.stores import OpenedStore
 
 LIVE_MARKER = "chroma_live"
 
@@ -32,7 +32,13 @@ class Guard:
     _noted: set[str] = field(default_factory=set)
 
     def connect(
-        self, action: str, store: Store, tenant: str, database: str, built_at: tuple[Place, ...], holds_data: HoldsData
+        self,
+        action: str,
+        store: OpenedStore,
+        tenant: str,
+        database: str,
+        built_at: tuple[Place, ...],
+        holds_data: HoldsData,
     ) -> None:
         """A client is built, or is moved to another namespace."""
         __tracebackhide__ = True
@@ -50,18 +56,18 @@ class Guard:
             self.note_once("connection", connection)
         self.use(action, store, tenant, database, holds_data)
 
-    def use(self, action: str, store: Store, tenant: str, database: str, holds_data: HoldsData) -> None:
+    def use(self, action: str, store: OpenedStore, tenant: str, database: str, holds_data: HoldsData) -> None:
         __tracebackhide__ = True
         if (objection := self.policy.objection(store, tenant, database, holds_data)) is None:
             return
-        remedy = f'pass a test database, such as database="app_test", when {self.policy.ground.flag} is on'
-        if not self.policy.ground.require_namespace:
+        remedy = f'pass a test database, such as database="app_test", when {self.policy.settings.flag} is on'
+        if not self.policy.settings.require_namespace:
             remedy += ", or use a temp directory"
         if self.policy.has_test_name(tenant, database):
             remedy += ". If only tests use this one, add it to `test-names`"
         self._refuse(f"{action} {tenant}/{database} in {store}, {objection}", remedy)
 
-    def reset(self, store: Store) -> None:
+    def reset(self, store: OpenedStore) -> None:
         __tracebackhide__ = True
         if self.policy.is_real(store):
             self._refuse(f"reset() would wipe every database in {store}", "delete the test's own collections instead")

@@ -10,12 +10,14 @@ from typing import Any
 
 import pytest
 
-from chroma_lint.runtime.real_lane import RealLane, is_chromadb
+from chroma_lint.runtime.real_chromadb import RealChromadb, is_chromadb
 from chroma_lint.runtime.stubs import is_stub, origins
 
 
 class HonestSkip:
-    def __init__(self, root: Path, allowed: tuple[str, ...], lane: RealLane | None, patches: pytest.MonkeyPatch):
+    def __init__(
+        self, root: Path, allowed: tuple[str, ...], real_chromadb: RealChromadb | None, patches: pytest.MonkeyPatch
+    ):
         self.root = root
         self.allowed = allowed
         self.plugins: list[object] = []
@@ -25,8 +27,8 @@ class HonestSkip:
         @wraps(original)
         def importorskip(modname: str, *args: Any, **kwargs: Any) -> Any:
             __tracebackhide__ = True
-            if lane is not None and is_chromadb(modname):
-                lane.restore()
+            if real_chromadb is not None and is_chromadb(modname):
+                real_chromadb.restore()
                 try:
                     return original(modname, *args, **kwargs)
                 except pytest.skip.Exception as skipped:

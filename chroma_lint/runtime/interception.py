@@ -24,7 +24,7 @@ from chroma_lint.runtime.guard import Guard
 from chroma_lint.runtime.import_hook import after_import
 from chroma_lint.runtime.patching import Around, surround
 from chroma_lint.runtime.places import own_stack
-from chroma_lint.runtime.stores import Store
+from chroma_lint.runtime.stores import OpenedStore
 from chroma_lint.runtime.turns import take_turns
 
 _is_guards_own_request = ContextVar("is_guards_own_request", default=False)
@@ -164,7 +164,7 @@ def _use(guard: Guard, action: str, backend: Any, tenant: str, database: str) ->
     guard.use(action, _store(guard, backend), tenant, database, partial(_holds_data, backend, tenant, database))
 
 
-def _store(guard: Guard, backend: Any) -> Store:
+def _store(guard: Guard, backend: Any) -> OpenedStore:
     return vars(backend).get("_chroma_lint_store") or guard.policy.store_of(backend._system.settings)
 
 

@@ -68,5 +68,6 @@ def _use(outcome: Outcome, site: SiteReport, root: Path, destination: Destinatio
 
 
 def _is_partial(outcome: Outcome) -> bool:
-    findings = (*outcome.findings, *outcome.silenced, *outcome.baselined)
-    return bool(outcome.internal_errors) or any(finding.code == "CHR901" for finding in findings)
+    is_unread = any(finding.code == "CHR901" for finding in outcome.analysis.findings)
+    goes_anywhere = any(site.verdict == "unproven" and not any(site.worlds.values()) for site in outcome.sites)
+    return bool(outcome.internal_errors) or is_unread or goes_anywhere

@@ -17,7 +17,10 @@ def surround(owner: Any, name: str, around: Around, undo: ExitStack) -> None:
     if name in vars(owner):
         original = vars(owner)[name]
         undo.callback(setattr, owner, name, original)
-        setattr(owner, name, _wrap(original, around))
+        wrapper = _wrap(original, around)
+        if inspect.ismodule(owner):
+            wrapper.__module__ = owner.__name__  # pickle would look for `os.system` in `posix`.
+        setattr(owner, name, wrapper)
 
 
 def _wrap(method: Any, around: Around) -> Any:

@@ -17,7 +17,7 @@ from typing import Any
 from chroma_lint.chroma.names import is_default, is_test_name, is_test_namespace
 from chroma_lint.runtime.journal import Journal
 from chroma_lint.runtime.ownership import Ownership, Use, naming
-from chroma_lint.runtime.stores import Store, store_in
+from chroma_lint.runtime.stores import OpenedStore, store_in
 
 # The working directory leaves the import path, so that no file of the project's can run.
 _ANALYSE = (
@@ -26,7 +26,7 @@ _ANALYSE = (
 
 
 @dataclass(frozen=True)
-class Ground:
+class GuardSettings:
     """What pytest's process knows when it starts, and hands to its children as JSON."""
 
     root: str
@@ -44,26 +44,28 @@ class Ground:
 
 @dataclass
 class Policy:
-    ground: Ground
+    settings: GuardSettings
     journal: Journal
 
     def __post_init__(self) -> None:
-        self.root = Path(self.ground.root)
-        self._allowed: set[tuple[Store, str, str]] = set()
+        self.root = Path(self.settings.root)
+        self._allowed: set[tuple[OpenedStore, str, str]] = set()
 
-    def store_of(self, chroma_settings: Any) -> Store:
-        store = store_in(chroma_settings, self.ground.disposable_hosts)
-        return Store("temp", store.location) if store.kind == "directory" and self._is_fresh(store) else store
+    def store_of(self, chroma_settings: Any) -> OpenedStore:
+        store = store_in(chroma_settings, self.settings.disposable_hosts)
+        return OpenedStore("temp", store.location) if store.kind == "directory" and self._is_fresh(store) else store
 
-    def is_real(self, store: Store) -> bool:
-        if self.ground.require_namespace or store.kind == "server":
+    def is_real(self, store: OpenedStore) -> bool:
+        if self.settings.require_namespace or store.kind == "server":
             return True
         return store.kind == "directory" and not self._is_tests_directory(Path(store.location))
 
     def has_test_name(self, tenant: str, database: str) -> bool:
-        return is_test_namespace(tenant, database, self.ground.test_names)
+        return is_test_namespace(tenant, database, self.settings.test_names)
 
-    def objection(self, store: Store, tenant: str, database: str, holds_data: Callable[[], bool] | None) -> str | None:
+    def objection(
+        self, store: OpenedStore, tenant: str, database: str, holds_data: Callable[[], bool] | None
+    ) -> str | None:
         """Why tests may not be there. `holds_data` is None while there is no connection to ask yet."""
         key = (store, tenant, database)
         if key in self._allowed or self._is_listed(tenant, database) or not self.is_real(store):
@@ -86,18 +88,18 @@ class Policy:
         self._allowed.add(key)
         return None
 
-    def own(self, store: Store, tenant: str, database: str) -> None:
+    def own(self, store: OpenedStore, tenant: str, database: str) -> None:
         """Tells every process of this run that the database is the tests'."""
         self.journal.write("own database", [store.location, tenant, database])
 
-    def _is_own(self, store: Store, tenant: str, database: str) -> bool:
+    def _is_own(self, store: OpenedStore, tenant: str, database: str) -> bool:
         return [store.location, tenant, database] in self.journal.read("own database")
 
     def _is_listed(self, tenant: str, database: str) -> bool:
-        is_matched = any(fnmatchcase(name, glob) for name in (tenant, database) for glob in self.ground.test_names)
+        is_matched = any(fnmatchcase(name, glob) for name in (tenant, database) for glob in self.settings.test_names)
         return is_matched and not is_default(tenant, database)
 
-    def _is_fresh(self, store: Store) -> bool:
+    def _is_fresh(self, store: OpenedStore) -> bool:
         """Whether it lies in a directory from `tmp_path` or `mkdtemp`."""
         directory = Path(store.location)
         made = set(self.journal.read("temp directory"))
@@ -105,7 +107,7 @@ class Policy:
         return any(str(each) in made and not self.root.is_relative_to(each) for each in (directory, *directory.parents))
 
     def _is_in_temp(self, directory: Path) -> bool:
-        is_temporary = any(directory.is_relative_to(root) for root in self.ground.temp_roots)
+        is_temporary = any(directory.is_relative_to(root) for root in self.settings.temp_roots)
         return is_temporary and not directory.is_relative_to(self.root)
 
     def _is_tests_directory(self, directory: Path) -> bool:
@@ -120,12 +122,14 @@ class Policy:
         # In a test namespace, tests may be in any directory.
         is_shown = any(_keeps_default_database(use, directory) for use in ownership.tests)
         if any(_keeps_default_database(use, directory) for use in ownership.undecided):
-            return self._adopt((Store("directory", str(directory)), "", ""), (directory / "chroma.sqlite3").exists)
+            return self._adopt(
+                (OpenedStore("directory", str(directory)), "", ""), (directory / "chroma.sqlite3").exists
+            )
         return is_temporary or is_shown
 
-    def _adopt(self, key: tuple[Store, str, str], holds_data: Callable[[], bool]) -> bool:
+    def _adopt(self, key: tuple[OpenedStore, str, str], holds_data: Callable[[], bool]) -> bool:
         """A database or directory that tests once found empty is theirs."""
-        marker = Path(self.ground.adoptions, hashlib.sha256(ascii(key).encode()).hexdigest()[:32])
+        marker = Path(self.settings.adoptions, hashlib.sha256(ascii(key).encode()).hexdigest()[:32])
         if holds_data():  # Asked first, because another worker may adopt and fill it meanwhile.
             return marker.exists() or self._is_own(*key)
         self.own(*key)
@@ -136,8 +140,8 @@ class Policy:
 
     @cached_property
     def _ownership(self) -> Ownership:
-        command = [self.ground.python, "-c", _ANALYSE, self.ground.root]
-        environment = {**os.environ, **self.ground.environment}
+        command = [self.settings.python, "-c", _ANALYSE, self.settings.root]
+        environment = {**os.environ, **self.settings.environment}
         try:
             with Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, env=environment) as analysis:
                 answer, complaint = analysis.communicate()

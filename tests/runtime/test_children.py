@@ -63,6 +63,7 @@ REFUSED = {
     "posix_spawn": "os.waitpid(os.posix_spawn(PYTHON, WORKER, {}), 0)",
     "fork": "in_process('fork')",
     "spawn": "with mock.patch.dict(os.environ, clear=True): in_process('spawn')",
+    "system_in_a_pool": "with multiprocessing.Pool(1) as pool: pool.map(os.system, [f'{PYTHON} worker.py'])",
     "forkserver": "in_process('forkserver')",
 }
 ALLOWED = {

@@ -5,7 +5,7 @@ from pathlib import Path
 from tests.support.node import link_node_modules
 from tests.support.suites import clean_environment, write_files
 
-PAGE = Path(__file__).parents[2] / "docs/pytest-plugin.md"
+PAGE = Path(__file__).parents[2] / "docs/javascript.md"
 USE = """
     import { connect } from "./chroma.mjs";
     const clients = await Promise.all(Array.from({ length: 8 }, connect));
@@ -15,7 +15,9 @@ USE = """
 
 
 def test_the_documented_recipe(tmp_path, server, production_is_unchanged):
-    (recipe,) = re.findall(r"```js\n(.*?)```", PAGE.read_text(), re.DOTALL)
+    recipe, *_ = re.findall(
+        r"```js\n(.*?)```", PAGE.read_text().partition("## Creating the test database")[2], re.DOTALL
+    )
     link_node_modules(write_files(tmp_path, {"chroma.mjs": recipe, "use.mjs": USE}))
 
     def run(**flag):

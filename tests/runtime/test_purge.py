@@ -11,7 +11,8 @@ import chromadb
 import pytest
 from chromadb.api.client import AdminClient, Client
 
-from chroma_lint.runtime import databases, purge_command
+from chroma_lint.runtime import databases
+from chroma_lint.runtime.purge import command as purge_command
 from tests.support.chroma_server import free_port
 from tests.support.command import write
 

@@ -93,7 +93,7 @@ def test_the_stubbed_contract_suite_skips(tmp_path):
     assert "installed at tests/conftest.py:5" in run.output
 
 
-def test_the_real_lane_keeps_stubs_out(tmp_path):
+def test_chroma_real_keeps_stubs_out(tmp_path):
     conftest = """
         import sys, types, pytest
         from unittest.mock import MagicMock
@@ -146,7 +146,7 @@ def test_the_real_lane_keeps_stubs_out(tmp_path):
         ("", 60, "leads to a stand-in"),
     ],
 )
-def test_the_real_lane_fails_rather_than_skips(tmp_path, source, timeout, complaint):
+def test_chroma_real_fails_rather_than_skips(tmp_path, source, timeout, complaint):
     files = {
         "stubs/chromadb/__init__.py": source,
         "pytest.ini": f"[pytest]\npythonpath = stubs\nchroma_import_timeout = {timeout}",

@@ -14,11 +14,11 @@ from chroma_lint.project.discovery import find_root, shared_directories
 from chroma_lint.project.tables import CannotCheck
 from chroma_lint.runtime.ownership import Ownership
 from chroma_lint.runtime.ownership_analysis import analyse_ownership
-from chroma_lint.runtime.purge import Item, Plan, drop, plan_purge
-from chroma_lint.runtime.purge_choice import Chooser, Named, options_for_many
-from chroma_lint.runtime.purge_directory import open_directory
-from chroma_lint.runtime.purge_server import open_server
-from chroma_lint.runtime.purge_target import CannotPurge, Target, describe
+from chroma_lint.runtime.purge.decisions import Decider, Named, options_for_many
+from chroma_lint.runtime.purge.directory import open_directory
+from chroma_lint.runtime.purge.plan import Item, PurgePlan, drop, plan_purge
+from chroma_lint.runtime.purge.server import open_server
+from chroma_lint.runtime.purge.target import CannotPurge, PurgeTarget, describe
 
 _PROGRESS_EVERY = 100
 _INTERRUPTED = 130
@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
                 f"refusing to drop {DEFAULT_TENANT}/{DEFAULT_DATABASE}. Name its collections with --pattern."
             )
         target = _open(args)
-        plan = plan_purge(target, tenants, Chooser(named, lambda: _analyse(root), target.is_store_of), _tell)
+        plan = plan_purge(target, tenants, Decider(named, lambda: _analyse(root), target.is_store_of), _tell)
         return _carry_out(plan, target, args.yes)
     except (CannotPurge, CannotCheck) as error:
         _tell(f"chroma-lint: {error}")
@@ -73,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
         return _INTERRUPTED
 
 
-def _open(args: argparse.Namespace) -> Target:
+def _open(args: argparse.Namespace) -> PurgeTarget:
     if args.path is not None:
         if args.port is not None or args.ssl:
             raise CannotPurge("--port and --ssl go with --host, not with --path")
@@ -93,19 +93,19 @@ def _analyse(root: Path) -> Ownership:
     return ownership
 
 
-def _carry_out(plan: Plan, target: Target, confirmed: bool) -> int:
+def _carry_out(plan: PurgePlan, target: PurgeTarget, confirmed: bool) -> int:
     for problem in plan.unread:
         _tell(problem)
-    for item, choice in plan.kept.items():
-        print(f"kept {item}: {choice.reason}; {choice.option} would drop it")
+    for item, decision in plan.kept.items():
+        print(f"kept {item}: {decision.reason}; {decision.option} would drop it")
     failed = False
     if not plan.dropped:
         print(f"Nothing to drop in {target.label}.")
     elif confirmed:
         failed = not _drop_all(plan, target)
     else:
-        for item, choice in plan.dropped.items():
-            print(f"would drop {item}: {choice.reason}")
+        for item, decision in plan.dropped.items():
+            print(f"would drop {item}: {decision.reason}")
         print(f"Would drop {_tally(plan.dropped)} in {target.label}. Nothing was changed: add --yes to drop them.")
     if plan.kept:
         print(f"Kept {_tally(plan.kept)} with names like test data.")
@@ -114,16 +114,16 @@ def _carry_out(plan: Plan, target: Target, confirmed: bool) -> int:
     return 1 if failed or plan.unread else 0
 
 
-def _drop_all(plan: Plan, target: Target) -> bool:
+def _drop_all(plan: PurgePlan, target: PurgeTarget) -> bool:
     dropped = []
-    for done, (item, choice) in enumerate(plan.dropped.items(), 1):
+    for done, (item, decision) in enumerate(plan.dropped.items(), 1):
         try:
             drop(target, item)
         except Exception as error:
             _tell(f"could not drop {item}: {describe(error)}")
         else:
             dropped.append(item)
-            print(f"dropped {item}: {choice.reason}", flush=True)
+            print(f"dropped {item}: {decision.reason}", flush=True)
         if done % _PROGRESS_EVERY == 0:
             _tell(f"{done:,} of {len(plan.dropped):,} done")
     failed = len(plan.dropped) - len(dropped)

@@ -12,7 +12,7 @@ from packaging.version import InvalidVersion, Version
 
 from chroma_lint.runtime.databases import HTTP_API, collection_names, pages
 from chroma_lint.runtime.ownership import Use, fill
-from chroma_lint.runtime.purge_target import OLDEST_CHROMA, CannotPurge, Target, describe, import_chromadb
+from chroma_lint.runtime.purge.target import OLDEST_CHROMA, CannotPurge, PurgeTarget, describe, import_chromadb
 
 PROBE_SECONDS = 15.0
 
@@ -20,7 +20,7 @@ _TOKEN_HEADERS = {"CHROMA_API_KEY": ("X-Chroma-Token", ""), "CHROMA_AUTH_TOKEN":
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
-class Server(Target):
+class ServerTarget(PurgeTarget):
     def databases(self, tenant: str) -> list[str]:
         def page(limit: int, offset: int) -> Any:
             return self.admin.list_databases(limit, offset, tenant=tenant)
@@ -43,7 +43,7 @@ class Server(Target):
         return use.kind == "server" and any(fill(theirs, spelling) is not None for spelling in spellings)
 
 
-def open_server(host: str, port: int, ssl: bool) -> Server:
+def open_server(host: str, port: int, ssl: bool) -> ServerTarget:
     url = _url(host, port, ssl)
     headers = _token_headers()
     chromadb = import_chromadb()
@@ -68,7 +68,7 @@ def open_server(host: str, port: int, ssl: bool) -> Server:
         )
     if status != 200:
         raise CannotPurge(f"{url} answered HTTP {status}: it is down, is not Chroma, or is older than {OLDEST_CHROMA}")
-    return Server(url, settings)
+    return ServerTarget(url, settings)
 
 
 def _version(url: str, settings: Any) -> Version | None:

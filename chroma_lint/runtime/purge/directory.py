@@ -15,12 +15,12 @@ from typing import Any
 
 from chroma_lint.runtime.databases import directory_settings
 from chroma_lint.runtime.ownership import Use
-from chroma_lint.runtime.purge_target import CannotPurge, Target, describe, import_chromadb
+from chroma_lint.runtime.purge.target import CannotPurge, PurgeTarget, describe, import_chromadb
 
 _MIGRATIONS = "select dir, version from migrations order by dir, version"
 
 
-class Directory(Target):
+class DirectoryTarget(PurgeTarget):
     def databases(self, tenant: str) -> list[str]:
         if not _rows(self.label, "select id from tenants where id = ?", tenant):
             raise CannotPurge(f"can't list the tenant {tenant!r} in {self.label}: there is no such tenant")
@@ -37,7 +37,7 @@ class Directory(Target):
         return use.opens(Path(self.label).resolve())
 
 
-def open_directory(path: str) -> Directory:
+def open_directory(path: str) -> DirectoryTarget:
     if not os.path.isdir(path):
         raise CannotPurge(f"{path!r} is not a directory")
     migrations = _rows(path, _MIGRATIONS)
@@ -48,12 +48,12 @@ def open_directory(path: str) -> Directory:
             "Use the release that wrote the store."
         )
     settings = directory_settings(os.path.abspath(path), migrations="validate", anonymized_telemetry=False)
-    return Directory(path, settings)
+    return DirectoryTarget(path, settings)
 
 
 def _migrations_of_a_new_store(chromadb: Any) -> list[Any]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as directory:
-        system = chromadb.config.System(directory_settings(directory, anonymized_telemetry=False))
+        system = chromadb.config.System(directory_settings(directory, migrations="apply", anonymized_telemetry=False))
         system.instance(chromadb.api.ServerAPI)
         system.start()
         system.stop()

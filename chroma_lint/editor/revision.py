@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any, TypeVar
 
 from chroma_lint.editor.diagnostics import FindingKey
-from chroma_lint.editor.edits import Fix
+from chroma_lint.editor.edits import FileChanges
 from chroma_lint.editor.jobs import Report, check_projects, prove_fix
-from chroma_lint.editor.processes import JobFailed, in_own_process
-from chroma_lint.editor.snapshot import Snapshot
+from chroma_lint.editor.processes import in_own_process
+from chroma_lint.editor.snapshot import EditorSnapshot
 
 Result = TypeVar("Result")
 
@@ -19,11 +19,11 @@ PAUSE_SECONDS = 0.1
 """A further key within this time saves starting an analysis."""
 
 
-class State:
-    def __init__(self, snapshot: Snapshot) -> None:
+class Revision:
+    def __init__(self, snapshot: EditorSnapshot) -> None:
         self.snapshot = snapshot
         self._tasks: list[asyncio.Task[Any]] = []
-        self._fixes: dict[FindingKey, asyncio.Task[Fix]] = {}
+        self._fixes: dict[FindingKey, asyncio.Task[FileChanges]] = {}
         self._all_worlds: asyncio.Task[Report] | None = None
         self.report = self.start(self._check(all_worlds=False, pause=PAUSE_SECONDS))
 
@@ -41,7 +41,7 @@ class State:
         self._all_worlds = self._all_worlds or self.start(self._check(all_worlds=True))
         return self._all_worlds
 
-    def fix(self, finding: FindingKey) -> asyncio.Task[Fix]:
+    def fix(self, finding: FindingKey) -> asyncio.Task[FileChanges]:
         if finding not in self._fixes:
             self._fixes[finding] = self.start(self._prove(finding))
         return self._fixes[finding]
@@ -50,15 +50,15 @@ class State:
         await asyncio.sleep(pause)
         try:
             return await in_own_process(partial(check_projects, self.snapshot, all_worlds))
-        except (JobFailed, OSError, EOFError) as error:
+        except Exception as error:
             problem = f"internal error, so nothing was checked: {error}. `chroma-lint check` may say more."
             return Report(problems=dict.fromkeys(self.snapshot.subjects(), problem))
 
-    async def _prove(self, finding: FindingKey) -> Fix:
+    async def _prove(self, finding: FindingKey) -> FileChanges:
         try:
             return await in_own_process(partial(prove_fix, self.snapshot, finding))
-        except (JobFailed, OSError, EOFError) as error:
-            return Fix(notes=(f"internal error: {error}",))
+        except Exception as error:
+            return FileChanges(notes=(f"internal error: {error}",))
 
 
 async def result_of(task: asyncio.Task[Result], seconds: float | None) -> Result | None:

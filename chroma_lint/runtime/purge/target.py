@@ -20,7 +20,7 @@ class CannotPurge(Exception):
     """Nothing was dropped. The message says why."""
 
 
-class Target(ABC):
+class PurgeTarget(ABC):
     def __init__(self, label: str, settings: Any) -> None:
         self.label = label
         self._settings = settings

@@ -20,7 +20,7 @@ def is_chromadb(module_name: str) -> bool:
     return module_name.partition(".")[0] == "chromadb"
 
 
-class RealLane:
+class RealChromadb:
     def __init__(self, root: Path, timeout: float, patches: pytest.MonkeyPatch) -> None:
         self.root = root
         self.collecting = True

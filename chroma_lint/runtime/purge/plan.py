@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from chroma_lint.runtime.databases import PAGE_SIZE, drop_collection, drop_database
-from chroma_lint.runtime.purge_choice import Choice, Chooser
-from chroma_lint.runtime.purge_target import Target, describe
+from chroma_lint.runtime.purge.decisions import Decider, Decision
+from chroma_lint.runtime.purge.target import PurgeTarget, describe
 
 
 @dataclass(frozen=True)
@@ -29,29 +29,31 @@ class Item:
 
 
 @dataclass
-class Plan:
-    dropped: dict[Item, Choice] = field(default_factory=dict)
-    kept: dict[Item, Choice] = field(default_factory=dict)
+class PurgePlan:
+    dropped: dict[Item, Decision] = field(default_factory=dict)
+    kept: dict[Item, Decision] = field(default_factory=dict)
     """What looks like test data, and stays."""
     unread: list[str] = field(default_factory=list)
     """A line for each database that couldn't be listed."""
 
-    def add(self, item: Item, choice: Choice | None) -> None:
-        if choice is not None:
-            (self.dropped if choice.drop else self.kept)[item] = choice
+    def add(self, item: Item, decision: Decision | None) -> None:
+        if decision is not None:
+            (self.dropped if decision.drop else self.kept)[item] = decision
 
 
-def plan_purge(target: Target, tenants: Sequence[str], chooser: Chooser, progress: Callable[[str], None]) -> Plan:
+def plan_purge(
+    target: PurgeTarget, tenants: Sequence[str], decider: Decider, progress: Callable[[str], None]
+) -> PurgePlan:
     """Listing ends before dropping starts, because a delete shifts the pages that follow it."""
-    plan = Plan()
+    plan = PurgePlan()
     for database in [Item(tenant, name) for tenant in tenants for name in target.databases(tenant)]:
-        plan.add(database, chooser.database(database.tenant, database.database))
+        plan.add(database, decider.database(database.tenant, database.database))
         if database in plan.dropped:
             continue
         progress(f"reading {database}")
         try:
             for count, name in enumerate(target.collections(database.tenant, database.database), 1):
-                plan.add(Item(database.tenant, database.database, name), chooser.collection(name))
+                plan.add(Item(database.tenant, database.database, name), decider.collection(name))
                 if count % PAGE_SIZE == 0:
                     progress(f"{count:,} collections read")
         except Exception as error:
@@ -59,7 +61,7 @@ def plan_purge(target: Target, tenants: Sequence[str], chooser: Chooser, progres
     return plan
 
 
-def drop(target: Target, item: Item) -> None:
+def drop(target: PurgeTarget, item: Item) -> None:
     connect = partial(target.client, item.tenant, item.database)
     if item.collection is None:
         drop_database(target.admin, connect, item.tenant, item.database)

@@ -11,7 +11,7 @@ from functools import cached_property
 
 from chroma_lint.chroma.names import DEFAULT_DATABASE, DEFAULT_TENANT, is_default, is_test_name, is_test_namespace
 from chroma_lint.runtime.ownership import Ownership, Use, fill
-from chroma_lint.runtime.purge_target import CannotPurge
+from chroma_lint.runtime.purge.target import CannotPurge
 
 _CHARACTER_SET = re.compile(r"\[!?\]?[^\]]*\]")
 _RANDOM_ID = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{8,}([-_][0-9a-f]{4,})*")
@@ -19,7 +19,7 @@ _LEADING_TEST_WORD = re.compile(r"test(s|ing)?[-_.]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Choice:
+class Decision:
     drop: bool
     reason: str
     option: str = ""
@@ -44,7 +44,7 @@ class Named:
 
 
 @dataclass
-class Chooser:
+class Decider:
     named: Named
     analyse: Callable[[], Ownership]
     is_this_store: Callable[[Use], bool]
@@ -53,12 +53,12 @@ class Chooser:
     def _ownership(self) -> Ownership:
         return self.analyse()
 
-    def database(self, tenant: str, database: str) -> Choice | None:
+    def database(self, tenant: str, database: str) -> Decision | None:
         """None for one that is plainly no test data."""
         if is_default(tenant, database):
             return None
         if database in self.named.databases:
-            return Choice(True, "named by --database")
+            return Decision(True, "named by --database")
         option = _option("--database", _literally(database))
         listed = _first_match(self.named.test_names, database) or _first_match(self.named.test_names, tenant)
         pattern = _first_match(self.named.databases, database)
@@ -67,45 +67,47 @@ class Chooser:
         ownership = self._ownership
         for use in ownership.production if listed else (*ownership.production, *ownership.undecided):
             if (use.tenant, use.database) == (tenant, database):
-                return Choice(False, f"production opens it at {use.place}", option)
+                return Decision(False, f"production opens it at {use.place}", option)
         if pattern:
-            return Choice(True, f"matches {_option('--database', pattern)}")
+            return Decision(True, f"matches {_option('--database', pattern)}")
         if listed:
-            return Choice(True, f"matches {listed!r} in test-names")
+            return Decision(True, f"matches {listed!r} in test-names")
         return self._by_evidence(tenant, database, option)
 
-    def collection(self, name: str) -> Choice | None:
+    def collection(self, name: str) -> Decision | None:
         if pattern := _first_match(self.named.collections, name):
-            return Choice(True, f"matches {_option('--pattern', pattern)}")
+            return Decision(True, f"matches {_option('--pattern', pattern)}")
         if not is_test_name(name):
             return None
-        return Choice(False, "only its name looks like test data", _option("--pattern", _literally(name)))
+        return Decision(False, "only its name looks like test data", _option("--pattern", _literally(name)))
 
-    def _by_evidence(self, tenant: str, database: str, option: str) -> Choice:
+    def _by_evidence(self, tenant: str, database: str, option: str) -> Decision:
         ownership = self._ownership
         uses = [use for use in ownership.tests if use.names(tenant, database)]
         if not uses:
-            return Choice(False, "only its name looks like test data", option)
-        choices = [self._by_use(use, tenant, database, option) for use in uses]
-        choice = next((choice for choice in choices if choice.drop), choices[0])
+            return Decision(False, "only its name looks like test data", option)
+        decisions = [self._by_use(use, tenant, database, option) for use in uses]
+        decision = next((decision for decision in decisions if decision.drop), decisions[0])
         rival = next(
             (use for use in (*ownership.production, *ownership.undecided) if use.may_name(tenant, database)), None
         )
-        if choice.drop and rival is not None:
-            return Choice(False, f"tests open it, but so may production at {rival.place}", option)
-        if choice.drop and ownership.is_partial:
-            return Choice(False, "tests open it, but so may code that `chroma-lint check` can't analyse", option)
-        return choice
+        if decision.drop and rival is not None:
+            return Decision(False, f"tests open it, but so may production at {rival.place}", option)
+        if decision.drop and ownership.is_partial:
+            return Decision(False, "tests open it, but so may code that `chroma-lint check` can't analyse", option)
+        return decision
 
-    def _by_use(self, use: Use, tenant: str, database: str, option: str) -> Choice:
+    def _by_use(self, use: Use, tenant: str, database: str, option: str) -> Decision:
         if not self.is_this_store(use):
-            return Choice(False, f"tests open that name at {use.place}, but in {use.store}", option)
+            return Decision(False, f"tests open that name at {use.place}, but in {use.store}", option)
         if use.only_reads:
-            return Choice(False, f"tests only read it, at {use.place}", option)
+            return Decision(False, f"tests only read it, at {use.place}", option)
         unknown_parts = (*(fill(use.tenant, tenant) or ()), *(fill(use.database, database) or ()))
         if not all(map(_RANDOM_ID.fullmatch, unknown_parts)):
-            return Choice(False, f"tests open names like {use.database} at {use.place}, but maybe not this one", option)
-        return Choice(True, f"tests open it at {use.place}, and production doesn't")
+            return Decision(
+                False, f"tests open names like {use.database} at {use.place}, but maybe not this one", option
+            )
+        return Decision(True, f"tests open it at {use.place}, and production doesn't")
 
 
 def options_for_many(collections: Iterable[str]) -> dict[str, int]:

@@ -1,0 +1,1 @@
+"""`chroma-lint purge`: drops what tests left behind in a store."""
