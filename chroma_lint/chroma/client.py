@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Literal
 
-from chroma_lint.chroma import naming, stores
+from chroma_lint.chroma import rejected_names, stores
 from chroma_lint.chroma.changes import note_change
 from chroma_lint.chroma.construction import DEFAULTS, Construction, Given
 from chroma_lint.chroma.events import (
@@ -23,7 +24,7 @@ from chroma_lint.engine.exceptions import LIBRARY_ERROR, OUTAGE
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import MISSING, TRUE, Cause, Const, Marker, Obj, Value, options, string
-from chroma_lint.project.constructors import Constructor
+from chroma_lint.project.constructors import Constructor, StoreRule
 from chroma_lint.results import Access
 from chroma_lint.system.process import Process
 
@@ -133,7 +134,7 @@ class Client(Obj):
 
     def check_name(self, kind: Literal["collection", "database"], name: Value, *, length_only: bool = False) -> None:
         it = self.process.it
-        faults = [naming.fault_in(option, length_only=length_only) for option in options(name)]
+        faults = [rejected_names.fault_in(option, length_only=length_only) for option in options(name)]
         is_expected = any(c.expects or self.process.is_test_code(c.frame.module.path) for c in it.catchers)
         is_mocked = all(target.store.kind == "mock" for target in self.targets)
         if faults[0] is not None and all(faults) and not is_expected and not is_mocked and it.doubt is None:
@@ -175,7 +176,7 @@ def connect(
     name: str,
     constructor: Constructor,
     given: Given,
-    is_mocked: Callable[[Sequence[Target]], bool] = lambda targets: False,
+    is_mocked: Callable[[Sequence[StoreRule]], bool] = lambda rules: False,
 ) -> Client | None:
     """Builds a client at the current place. None for a wrapper that is handed one."""
     it = process.it
@@ -184,7 +185,7 @@ def connect(
     if not targets:
         process.events.append(Delegation(it.place()))
         return None
-    targets = (_MOCKED,) if is_mocked(targets) else targets
+    targets = (_MOCKED,) if is_mocked(construction.rules) else targets
     doubt = process.deciding_doubt() or (construction.choice if construction.may_delegate else None)
     connection = _connection(process, name, targets)
     connection.doubt, connection.choice, connection.access = doubt, construction.choice, constructor.access
@@ -201,6 +202,18 @@ def connect_to(process: Process, name: str, targets: tuple[Target, ...], doubt: 
     connection.doubt = connection.doubt or doubt
     process.events.append(connection)
     return Client(process, connection, "wrapper")
+
+
+@contextmanager
+def built_through(process: Process, name: str) -> Iterator[None]:
+    """The clients that a library's model builds inside go by the name of what the project called."""
+    count = len(process.events)
+    try:
+        yield
+    finally:
+        for event in process.events[count:]:
+            if isinstance(event, Connection) and event.site == process.it.place():
+                event.constructor, event.trace = name, process.it.trace(f"calls {short_name(name)}()")
 
 
 def _failure(targets: Sequence[Target]) -> Value:

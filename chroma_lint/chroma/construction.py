@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from importlib import resources
@@ -11,9 +12,22 @@ from chroma_lint.chroma import settings, stores
 from chroma_lint.chroma.events import Store, Target
 from chroma_lint.chroma.names import DEFAULT_DATABASE, DEFAULT_TENANT
 from chroma_lint.engine.joins import join, or_else
-from chroma_lint.engine.narrowing import doubt_of
+from chroma_lint.engine.narrowing import doubt_of, either
 from chroma_lint.engine.strings import equals
-from chroma_lint.engine.values import MISSING, NONE, TRUE, Cause, Choice, Const, Value, is_none, options, string
+from chroma_lint.engine.values import (
+    MISSING,
+    NONE,
+    TRUE,
+    Cause,
+    Choice,
+    Const,
+    Unknown,
+    Value,
+    boolean,
+    is_none,
+    options,
+    string,
+)
 from chroma_lint.project.config import parse_constructors
 from chroma_lint.project.constructors import Constructor, StoreRule
 from chroma_lint.project.data_files import read_toml
@@ -29,10 +43,10 @@ class Given(Protocol):
     def argument(self, path: str | None) -> Value:
         """What is passed at a dotted path. It is, or includes, MISSING where nothing is."""
 
-    def settings(self, path: str | None, *, captured: bool) -> dict[str, Value] | None:
+    def settings(self, path: str | None, *, at_import: bool) -> dict[str, Value] | None:
         """Chroma's settings as passed at a path, or else as they are by default. None where a language has none.
 
-        `captured` asks for the defaults of the moment when chromadb was imported.
+        `at_import` asks for the defaults of the moment when chromadb was imported.
         """
 
     def change_settings(self, path: str | None, fields: dict[str, Value]) -> None:
@@ -63,6 +77,8 @@ class Construction:
         self.choice: Cause | None = None
         """What picks among several targets."""
         self.may_delegate = False
+        self.rules: list[StoreRule] = []
+        """Those that gave a target."""
 
     def targets(self) -> tuple[Target, ...]:
         found: list[Target] = []
@@ -71,6 +87,7 @@ class Construction:
             if holds is not False and rule.kind == "client":
                 self.may_delegate = True
             elif holds is not False:
+                self.rules.append(rule)
                 names = list(self._namespaces(rule))
                 found += [target._replace(store=store) for store in self._stores(rule) for target in names]
             if holds:
@@ -90,20 +107,23 @@ class Construction:
     def _holds(self, rule: StoreRule) -> bool | None:
         answers = []
         for condition in rule.when:
-            path, _, wanted = condition.partition("=")
+            path, operator, wanted = (*re.split("(!?=)", condition, maxsplit=1), "", "")[:3]
             value = self._read(path)
-            test = (
-                join(
-                    equals(o, Const(wanted)) if string(o) is None else Const(string(o) == wanted)
-                    for o in options(value)
-                )
-                if wanted
-                else value
-            )
+            test = join(self._compare(option, operator, wanted) for option in options(value)) if operator else value
             answers.append(self.process.it.truth(test))
             if answers[-1] is None and self.choice is None:
                 self.choice = doubt_of(value) or stores.cause_of(self.process, value)
         return False if False in answers else None if None in answers else True
+
+    def _compare(self, value: Value, operator: str, wanted: str) -> Value:
+        if wanted != "None":
+            same = equals(value, Const(wanted)) if string(value) is None else Const(string(value) == wanted)
+        elif isinstance(value, Unknown) and not value.truth:
+            same = either(value)
+        else:
+            same = boolean(is_none(value) or (value is MISSING and operator == "!="))
+        is_same = self.process.it.truth(same)
+        return same if is_same is None else boolean(is_same == (operator == "="))
 
     def _stores(self, rule: StoreRule) -> list[Store]:
         process, given = self.process, self.given
@@ -121,9 +141,9 @@ class Construction:
             in_memory: dict[str, Value] = {"is_persistent": Const(False), "chroma_db_impl": NONE}
             forced = on_disk if rule.kind == "directory" else in_memory
             given.change_settings(rule.settings, forced)
-        is_captured = rule.kind == "settings" and self.constructor.returns != "wrapper"
-        fields = None if rule.local_only else given.settings(rule.settings, captured=is_captured)
-        fields = {**(fields or settings.DEFAULTS), **({} if rule.kind == "settings" else forced)}
+        at_import = rule.kind == "settings" and self.constructor.returns in ("client", "admin")
+        fields = None if rule.local_only else given.settings(rule.settings, at_import=at_import)
+        fields = {**(fields or settings.DEFAULT_FIELDS), **({} if rule.kind == "settings" else forced)}
         return self._by_settings(fields)
 
     def _by_settings(self, fields: dict[str, Value]) -> list[Store]:

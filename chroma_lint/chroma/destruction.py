@@ -17,14 +17,14 @@ _DATA_FILE = "chroma.sqlite3"
 """It holds every record."""
 
 
-class Harm(NamedTuple):
+class Damage(NamedTuple):
     message: str
     remedy: str
 
 
-def harm_of(event: Destruction | Removal, settings: Settings, production: Production) -> Harm | None:
+def damage_of(event: Destruction | Removal, settings: Settings, production: Production) -> Damage | None:
     if isinstance(event, Removal):
-        return _harm_on_disk(event, production)
+        return _damage_on_disk(event, production)
     verb = "calls" if event.doubt is None else "may call"
     for target in event.targets:
         if not is_real(target.store, settings, production):
@@ -32,22 +32,22 @@ def harm_of(event: Destruction | Removal, settings: Settings, production: Produc
         store, namespace = describe_store(target.store), "/".join(target.namespace)
         if event.call == "reset":
             message = f"{event.entry} {verb} reset(), which wipes every tenant and database {store}"
-            return Harm(message, "Delete the test database or its collections instead.")
+            return Damage(message, "Delete the test database or its collections instead.")
         if not is_for_tests(target, settings, production) and "*" not in namespace:
             why = "production uses" if target.namespace in production.namespaces else "is no test namespace"
             message = f"{event.entry} {verb} {event.call}() on {namespace} {store}, which {why}"
-            return Harm(message, "Delete only the tests' own databases. If this is one, list it in `test-names`.")
+            return Damage(message, "Delete only the tests' own databases. If this is one, list it in `test-names`.")
     return None
 
 
-def _harm_on_disk(removal: Removal, production: Production) -> Harm | None:
+def _damage_on_disk(removal: Removal, production: Production) -> Damage | None:
     directory = next((path for path in sorted(production.directories) if _removes(removal, path)), None)
     if directory is None:
         return None
     removed, store = machine.describe(removal.path), machine.describe(directory)
     what = "which holds production's store" if removed == store else f"and with it production's store in {store}"
     message = f"{removal.entry} {'deletes' if removal.doubt is None else 'may delete'} {removed} from disk, {what}"
-    return Harm(message, "Point the code at a temporary directory in this test, or mock the call that deletes.")
+    return Damage(message, "Point the code at a temporary directory in this test, or mock the call that deletes.")
 
 
 def _removes(removal: Removal, directory: str) -> bool:

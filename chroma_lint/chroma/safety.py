@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Literal
 
 from chroma_lint.chroma import names
-from chroma_lint.chroma.events import Connection, Destruction, Namespace, Store, Target
+from chroma_lint.chroma.events import Connection, Destruction, Store, Target
 from chroma_lint.chroma.production import NOTHING, Production
 from chroma_lint.engine.strings import may_equal
 from chroma_lint.engine.values import Cause, Const, Origin, Text, Unknown, Value, string
@@ -26,10 +26,6 @@ def is_real(store: Store, settings: Settings, production: Production = NOTHING) 
     if store.looks_throwaway:
         return store.path in production.directories
     return None if store.kind == "unknown" else store.kind not in _THROWAWAY
-
-
-def namespace_of(target: Target) -> Namespace:
-    return target.namespace
 
 
 def is_for_tests(target: Target, settings: Settings, production: Production = NOTHING) -> bool:

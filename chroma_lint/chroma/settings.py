@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from chroma_lint.engine.joins import or_default
 from chroma_lint.engine.narrowing import lift
-from chroma_lint.engine.values import FALSE, MISSING, NONE, Const, Origin, Value, boolean, string
+from chroma_lint.engine.values import FALSE, NONE, Const, Origin, Value, boolean, string
 from chroma_lint.project.data_files import read_dotenv
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.system import files
 from chroma_lint.system.process import Process
 
+DOTENV = ".env"
 SERVER_API = "chromadb.api.fastapi.FastAPI"
-DEFAULTS: dict[str, Value] = {
+DEFAULT_FIELDS: dict[str, Value] = {
     "chroma_api_impl": Const("chromadb.api.rust.RustBindingsAPI"),
     "chroma_db_impl": NONE,
     "chroma_server_host": NONE,
@@ -22,33 +23,41 @@ DEFAULTS: dict[str, Value] = {
 
 
 def from_environment(process: Process) -> dict[str, Value]:
-    """What `Settings()` holds now. These variables count as unset unless the project sets them."""
+    """What `Settings()` holds now."""
     saved = _dotenv(process)
-    spellings = {name.lower(): name for name in process.environment.slots if isinstance(name, str)}
-    fields = {}
-    for name, default in DEFAULTS.items():
-        found = process.environment.peek(spellings.get(name, name.upper()))
-        fields[name] = or_default(found, saved.get(name, default))
-    fields["is_persistent"] = lift(process.it, as_boolean, fields["is_persistent"])
-    return fields
+    fields = {
+        name: or_default(variable(process, name), saved.get(name, usual)) for name, usual in DEFAULT_FIELDS.items()
+    }
+    return {**fields, "is_persistent": lift(process.it, _as_boolean, fields["is_persistent"])}
 
 
-def as_boolean(value: Value) -> Value:
+def variable(process: Process, field: str) -> Value:
+    """The variable for a field, in any letter case. It is MISSING unless the project sets it."""
+    spellings = (name for name in process.environment.slots if isinstance(name, str) and name.lower() == field)
+    return process.environment.peek(next(spellings, field.upper()))
+
+
+def _as_boolean(value: Value) -> Value:
     text = string(value)
     return value if text is None else boolean(text.lower() in ("1", "true", "yes", "on", "t", "y"))
 
 
-def _dotenv(process: Process) -> dict[str, Value]:
+def dotenv_text(process: Process) -> Const | None:
+    """None unless the project has that file, or the run has written it."""
     was_ambient = process.read_ambient
-    text = files.read(process, Const(".env"))
+    text = files.read(process, Const(DOTENV))
     process.read_ambient = was_ambient
-    if text is MISSING or not isinstance(text, Const):
+    return text if isinstance(text, Const) else None
+
+
+def _dotenv(process: Process) -> dict[str, Value]:
+    if (text := dotenv_text(process)) is None:
         return {}
     try:
         entries = read_dotenv(str(text.value).encode())
     except Unreadable:
         return {}
-    origin = Origin(text.origin.path, 1, "the file .env") if text.origin else None
+    origin = Origin(text.origin.path, 1, f"the file {DOTENV}") if text.origin else None
     return {name.lower(): Const(value, origin) for name, value in entries.items() if value is not None}
 
 

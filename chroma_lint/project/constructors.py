@@ -17,7 +17,10 @@ class StoreRule:
     kind: Literal["memory", "directory", "server", "cloud", "settings", "client"]
     """`settings` leaves the choice to Chroma's settings; `client` means that it is handed a client and is no site."""
     when: tuple[str, ...] = ()
-    """Paths of arguments that must all be given and true. `path=text` asks for that value."""
+    """Paths of arguments that must all be given and true. `path=text` asks for that value.
+
+    `path=None` asks for a null, and `path!=None` for anything else, even an empty string.
+    """
     at: str | None = None
     """The path of the argument that holds the directory or the host."""
     default: str | None = None
@@ -30,6 +33,8 @@ class StoreRule:
     ignores_namespace: bool = False
     """The tenant and database are accepted, but never reach the client."""
     fixed_database: str | None = None
+    factory: str | None = None
+    """In place of the constructor's, for this store."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,13 @@ class Constructor:
     empty_name: Literal["error", "default", "environment"] = "error"
     """What a null or empty tenant or database means."""
     stores: tuple[StoreRule, ...] = field(default=(StoreRule("server"),))
-    returns: Literal["client", "admin", "wrapper"] = "client"
+    returns: Literal["client", "admin", "wrapper", "other"] = "client"
+    """A `wrapper` stands for its store, so that its methods read and write there. Of an `other` nothing is known."""
     access: Literal["connects", "writes"] = "connects"
     resets: tuple[str, ...] = ()
     """The methods of a wrapper that call its client's `reset()`."""
+    factory: str | None = None
+    """The function of chromadb that a wrapper calls, as the wrapper's module names it. A mock of it mocks the wrapper.
+
+    A module, such as `chromadb`, stands for its function that fits the kind of store.
+    """

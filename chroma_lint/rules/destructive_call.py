@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from chroma_lint.chroma.destruction import harm_of
+from chroma_lint.chroma.destruction import damage_of
 from chroma_lint.chroma.events import Destruction
 from chroma_lint.chroma.production import Production
 from chroma_lint.chroma.served import served_directories
@@ -19,5 +19,5 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     if any(isinstance(event, Removal) for event in events):
         production |= Production(directories=served_directories(evidence.survey.codebase.project))
     for event in sorted(events, key=lambda event: event.doubt is not None):
-        if (harm := harm_of(event, evidence.settings, production)) is not None:
-            yield Finding("CHR006", event.place, harm.message, harm.remedy, event.trace)
+        if (damage := damage_of(event, evidence.settings, production)) is not None:
+            yield Finding("CHR006", event.place, damage.message, damage.remedy, event.trace)

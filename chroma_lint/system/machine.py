@@ -55,6 +55,7 @@ def resolve(path: Value, directory: Value) -> Value:
 
 def describe(path: str) -> str:
     """A path of the imagined machine as a person would write it."""
+    path = re.sub(r"(?<!/%outside)/%project", "/<project>", path)  # Its name, inside another path.
     for root, short in ((ROOT, "."), (HOME, "~"), (posixpath.dirname(ROOT), "..")):
         if path == root or path.startswith(root + "/"):
             return short + path[len(root) :]

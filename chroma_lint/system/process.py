@@ -30,6 +30,7 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.results import Trace, World
 from chroma_lint.system import machine
+from chroma_lint.system.templates import what_the_template_says
 
 _UNSET = Marker("UNSET")
 _EMPTIED = Marker("EMPTIED")
@@ -277,6 +278,8 @@ class Process(Obj):
     def anything(self, name: str) -> Unknown:
         remedy = f"Set {name} in the suite, or refuse values that are not for tests before connecting."
         reason = f"the environment variable {name} may hold anything"
+        if example := what_the_template_says(self.codebase, name, self.it.place().path):
+            reason = f"{reason}, and {example}"
         return Unknown(Cause(reason, self.it.place(), remedy), doubtful=True)
 
     def flag_as_name(self, name: str) -> Value:

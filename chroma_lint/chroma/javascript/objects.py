@@ -55,7 +55,7 @@ class CallArguments:
             found = found[step]
         return found.or_missing
 
-    def settings(self, path: str | None, *, captured: bool) -> None:
+    def settings(self, path: str | None, *, at_import: bool) -> None:
         return None
 
     def change_settings(self, path: str | None, fields: dict[str, Value]) -> None:

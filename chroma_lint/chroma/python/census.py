@@ -8,7 +8,18 @@ from dataclasses import replace
 from functools import cached_property
 
 from chroma_lint.chroma.construction import constructors_for
-from chroma_lint.chroma.python.symbols import NAMED_CLIENT, STAR_IMPORT, Symbols, alternatives, head_of, last_name
+from chroma_lint.chroma.python.openers import OPENERS
+from chroma_lint.chroma.python.requests import request_sites
+from chroma_lint.chroma.python.symbols import (
+    NAMED_CLIENT,
+    STAR_IMPORT,
+    Symbols,
+    alternatives,
+    class_of,
+    head_of,
+    last_name,
+)
+from chroma_lint.chroma.python.unmodelled import unmodelled_names
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.source import Definition
@@ -27,7 +38,9 @@ _TAKE_A_TYPE = ("isinstance", "issubclass", "cast", "hasattr", "create_autospec"
 
 def library_constructors(codebase: Codebase) -> dict[str, Constructor]:
     """By name. A library's description doesn't apply in its own repository, where the code can be followed."""
-    described = constructors_for(codebase.settings.constructors, "python")
+    described = {name: Constructor((name,), returns="other") for name in sorted(codebase.shared(unmodelled_names))}
+    described |= {name: opener.constructor for name, opener in OPENERS.items()}
+    described |= constructors_for(codebase.settings.constructors, "python")
     finder = codebase.shared(Finder)
     roots = {name.partition(".")[0] for name in described} - {"chromadb"}
     own = {
@@ -78,10 +91,25 @@ class Census:
         known = [site for site in found if site.constructor in self.constructors]
         followed = {name for name in {site.constructor for site in found} if self._builds_client(name, known)}
         named = [site for site in found if site.constructor not in {*self.constructors, *followed}]
-        return sorted(
-            [*known, *(replace(site, constructor=NAMED_CLIENT) for site in named if site.is_call)],
-            key=lambda site: site.place,
-        )
+        sites = [*known, *(replace(site, constructor=NAMED_CLIENT) for site in named if site.is_call)]
+        others = [*self._on_instances(known), *request_sites(self.codebase, self.graph)]
+        return sorted({site.place: site for site in (*others, *sites)}.values(), key=lambda site: site.place)
+
+    def _on_instances(self, known: Sequence[Site]) -> Iterator[Site]:
+        """Calls such as `store.from_texts()`, which build a second store if `store` is a wrapper."""
+        classes = {class_of(site.constructor) for site in known}
+        methods = {name.rpartition(".")[2]: name for name in self.constructors if name.rpartition(".")[0] in classes}
+        for path in self.codebase.sources("python") if methods else ():
+            spelt = [word for word in methods if f".{word}".encode() in self.codebase.content(path)]
+            for node, _ in self.symbols.nodes(path, spelt) if spelt else ():
+                if (
+                    isinstance(node, ir.Call)
+                    and isinstance(callee := node.callee, ir.Attribute)
+                    and callee.name in spelt
+                ):
+                    is_class = (last_name(callee.target) or "")[:1].isupper() and not self._is_made(path, callee.target)
+                    if not is_class:
+                        yield Site(Place(path, node.line, node.column), methods[callee.name], False, callee.name)
 
     def _search(self) -> dict[str, set[str]]:
         """The files that may name a constructor, each with the words by which it may."""
@@ -170,13 +198,14 @@ class Census:
             if isinstance(node, ir.Call):
                 place = Place(path, node.line, node.column)
                 if name := self._called(path, node.callee, ancestors, words):
-                    if not self._is_handed_a_client(path, name, node):
+                    if not self._is_handed_a_client(path, name, node) and self._may_open(name, node):
                         yield Site(place, name, spelling=last_name(node.callee))
                 elif self._picks_by_computed_name(path, node):
                     yield Site(place, "chromadb.Client", is_call=False, spelling="getattr")
             if isinstance(node, (ir.Name, ir.Attribute, ir.Call)) and _spells(node, words):
                 name = self._constructor(self.symbols.of(path, node)) if _escapes(node, ancestors, called) else None
-                yield from [Site(Place(path, node.line, 0), name, is_call=False)] if name else []
+                if name and not (name in OPENERS and OPENERS[name].keywords):
+                    yield Site(Place(path, node.line, 0), name, is_call=False)
             elif isinstance(node, ir.Constant) and (dotted := str(node.value).replace(":", ".")) in self.constructors:
                 may_be_loaded = b"patch" not in self.codebase.content(path)
                 yield from [Site(Place(path, node.line, 0), dotted, is_call=False)] if may_be_loaded else []
@@ -230,6 +259,11 @@ class Census:
         clients = [rule.when for rule in rules if passed.issuperset(rule.when)]
         has_fallback = any(rule.at in given or rule.settings in given for rule in described.stores)
         return any(not has_fallback or all(self._is_made(path, given[key].value) for key in keys) for keys in clients)
+
+    def _may_open(self, name: str, call: ir.Call) -> bool:
+        is_off = [isinstance(each.value, ir.Constant) and not each.value.value for each in call.arguments]
+        passed = {each.keyword or each.spread for each, off in zip(call.arguments, is_off, strict=True) if not off}
+        return name not in OPENERS or OPENERS[name].may_open(self.codebase, None if "**" in passed else passed)
 
     def _is_made(self, path: str, value: ir.Node) -> bool:
         """Whether it is the result of a call, or a name that the file binds to nothing else."""

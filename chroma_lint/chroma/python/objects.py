@@ -1,4 +1,4 @@
-"""Chroma's clients, wrappers and settings as Python objects."""
+"""Chroma's clients and wrappers as Python objects."""
 
 from __future__ import annotations
 
@@ -6,25 +6,20 @@ from collections.abc import Callable
 from functools import partial
 
 from chroma_lint.chroma import client as clients
-from chroma_lint.chroma import settings
 from chroma_lint.chroma.construction import DEFAULTS, constructors_for
-from chroma_lint.chroma.events import Store
-from chroma_lint.chroma.python import disarming
+from chroma_lint.chroma.python import disarming, settings
+from chroma_lint.chroma.python.symbols import class_of
 from chroma_lint.engine import libraries
 from chroma_lint.engine.containers import Table
-from chroma_lint.engine.joins import fresh, join, or_default, or_else
+from chroma_lint.engine.joins import fresh, join, or_else
 from chroma_lint.engine.narrowing import doubt_of, lift
 from chroma_lint.engine.values import (
     MISSING,
-    NONE,
-    TRUE,
     Arguments,
     Cause,
     Const,
-    Marker,
     Native,
     Obj,
-    Unknown,
     Value,
     current,
     is_none,
@@ -36,75 +31,9 @@ from chroma_lint.python.semantics import attributes
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import External, Model, Modelled, unwrap
 
-NAMED_CLIENT = Constructor(("ChromaClient",), tenant="tenant", database="database", empty_name="default")
+ANY_CHROMA_CLIENT = Constructor(("ChromaClient",), tenant="tenant", database="database", empty_name="default")
 """Any class of that name."""
-_CAPTURED = Marker("CAPTURED")
-_CONFIGURED = Marker("CONFIGURED")
 _CREATES_COLLECTION = ("create_collection", "get_or_create_collection")
-
-
-class Settings(Modelled):
-    __slots__ = ()
-    type_names = ("chromadb.config.Settings", "chromadb.Settings")
-
-    def __init__(self, fields: dict[str, Value]) -> None:
-        Obj.__init__(self)
-        self.slots.update(fields.items())
-
-    def attribute(self, py: Python, name: str) -> Value:
-        if name in ("copy", "model_copy"):
-            return Native(name, partial(self._copy, py))
-        return current(self.slots.get(name) or py.it.unknown(f"the setting {name} isn't modelled"))
-
-    def _copy(self, py: Python, arguments: Arguments) -> Value:
-        changes = Arguments()
-        py.spread_keywords(arguments.keywords.get("update", Table()), changes)
-        return _settings_over(py, {str(name): value for name, value in self.slots.items()}, changes)
-
-
-def _settings_over(py: Python, fields: dict[str, Value], arguments: Arguments) -> Settings:
-    if (more := arguments.more_keywords) is not None:
-        fields = {name: join([value, fresh(more)], doubt_of(more)) for name, value in fields.items()}
-    for name, value in arguments.keywords.items():
-        fields[name] = or_default(value, fields.get(name, NONE))
-    fields["is_persistent"] = lift(py.it, settings.as_boolean, fields["is_persistent"])
-    return Settings(fields)
-
-
-def _new_settings(py: Python, arguments: Arguments) -> Settings:
-    return _settings_over(py, settings.from_environment(py.process), arguments)
-
-
-def capture_settings(py: Python) -> Value:
-    """The settings that a bare `Client()` uses: those of the moment when chromadb was first imported."""
-    module = py.library.external("chromadb")
-    found = or_else(module.slots.get(_CAPTURED, MISSING), lambda: _new_settings(py, Arguments()))
-    if found is not module.slots.get(_CAPTURED):
-        py.it.heap.write(module, _CAPTURED, found)
-    return found
-
-
-def note_import(py: Python, name: str) -> None:
-    """Libraries that look at the process when they are first imported."""
-    if name.partition(".")[0] == "chromadb":
-        capture_settings(py)
-    else:
-        disarming.note_import(py, name)
-
-
-def _get_settings(py: Python, arguments: Arguments) -> Value:
-    return or_else(py.library.external("chromadb").slots.get(_CONFIGURED, MISSING), lambda: capture_settings(py))
-
-
-def _configure(py: Python, arguments: Arguments) -> Value:
-    py.it.heap.write(py.library.external("chromadb"), _CONFIGURED, _new_settings(py, arguments))
-    return NONE
-
-
-def _system(py: Python, arguments: Arguments) -> Value:
-    system = py.it.unknown("it belongs to Chroma's System", truth=True)
-    system.attributes().slots["settings"] = arguments.get(0, "settings")
-    return system
 
 
 class CallArguments:
@@ -136,25 +65,13 @@ class CallArguments:
             return table.get(self.py.it, Const(name))
         return MISSING if holder is MISSING or is_none(holder) else attributes.lookup(self.py, holder, name)
 
-    def settings(self, path: str | None, *, captured: bool) -> dict[str, Value]:
+    def settings(self, path: str | None, *, at_import: bool) -> dict[str, Value]:
         given = self.argument(path)
-        candidates = [self._fields(option, captured=captured) for option in options(given)]
-        return {name: join([fields[name] for fields in candidates], doubt_of(given)) for name in settings.DEFAULTS}
-
-    def _fields(self, given: Value, *, captured: bool) -> dict[str, Value]:
-        py = self.py
-        if isinstance(given, Unknown):
-            return {name: given.derived() for name in settings.DEFAULTS}
-        if isinstance(given, Table):
-            spread = Arguments()
-            py.spread_keywords(given, spread)
-            given = _new_settings(py, spread)
-        elif not isinstance(given, Settings):
-            given = capture_settings(py) if captured else _new_settings(py, Arguments())
-        return {name: py.it.get_attribute(given, name) for name in settings.DEFAULTS}
+        candidates = [settings.fields_of(self.py, option, at_import=at_import) for option in options(given)]
+        return {name: join([fields[name] for fields in candidates], doubt_of(given)) for name in candidates[0]}
 
     def change_settings(self, path: str | None, fields: dict[str, Value]) -> None:
-        if isinstance(given := self.argument(path), Settings):
+        if isinstance(given := self.argument(path), Obj) and settings.is_settings(self.py, given):
             for name, value in fields.items():
                 self.py.it.heap.write(given, name, value)
 
@@ -162,12 +79,14 @@ class CallArguments:
 class ClientObject(Modelled):
     """A client, an admin client, a wrapper or a collection."""
 
-    __slots__ = ("client",)
+    __slots__ = ("client", "made_by")
     type_names = ("chromadb.api.ClientAPI",)
     maybe_types = ("chromadb.", "langchain", "llama_index.")
 
-    def __init__(self, client: clients.Client) -> None:
+    def __init__(self, client: clients.Client, made_by: str = "") -> None:
+        """`made_by` is the dotted name of a wrapper's constructor."""
         Obj.__init__(self)
+        self.made_by = made_by
         self.client = client
 
     def attribute(self, py: Python, name: str) -> Value:
@@ -178,8 +97,11 @@ class ClientObject(Modelled):
             return join(getattr(target, name) for target in self.client.targets)
         if name in ("_client", "client", "_admin_client", "_collection", "collection"):
             return self if "client" in name and self.client.kind == "client" else self._part(name)
+        # A class method, such as `from_texts`, builds a second store even when it is called on the first.
+        if self.made_by and f"{class_of(self.made_by)}.{name}" in py.library.functions:
+            return py.it.get_attribute(py.library.external(class_of(self.made_by)), name)
         if name in ("_system", "_server"):
-            return _system(py, Arguments([self._settings(py)]))
+            return settings.system(py, Arguments([self._settings(py)]))
         if name.startswith("_") or name in ("name", "metadata", "id", "embeddings", "max_batch_size"):
             return MISSING if name.startswith("__") else py.it.unknown(f"it is the {name} of one of Chroma's objects")
         return Native(name, partial(self._call, py, name))
@@ -196,7 +118,7 @@ class ClientObject(Modelled):
             py.it.heap.write(self, name, value)
 
     def _settings(self, py: Python) -> Value:
-        return join(Settings(_settings_for(target.store)) for target in self.client.targets)
+        return settings.of_stores(py, (target.store for target in self.client.targets))
 
     def _call(self, py: Python, method: str, arguments: Arguments) -> Value:
         client = self.client
@@ -235,21 +157,13 @@ class ClientObject(Modelled):
         return py.it.unknown(f"it comes from Chroma's {method}()")
 
 
-def _settings_for(store: Store) -> dict[str, Value]:
-    if store.kind in ("server", "disposable"):
-        host = {"chroma_api_impl": Const(settings.SERVER_API), "chroma_server_host": Const(store.path)}
-        return {**settings.DEFAULTS, **host}
-    if store.kind == "unknown" and store.cause is not None:
-        return {name: Unknown(store.cause) for name in settings.DEFAULTS}
-    on_disk = {"is_persistent": TRUE, "persist_directory": Const(store.path)}
-    return {**settings.DEFAULTS, **({} if store.kind == "memory" else on_disk)}
-
-
 def construct(name: str, constructor: Constructor, py: Python, arguments: Arguments) -> Value:
     given = CallArguments(py, constructor.parameters, arguments)
     client = clients.connect(
         py.process, name, constructor, given, partial(disarming.is_disarmed, py, name, constructor)
     )
+    if constructor.returns == "other":
+        return libraries.call_library(py.it, name, arguments)
     if client is None:
         handed = (option for value in arguments.values() for option in options(value))
         inner = next((value.client.frozen() for value in handed if isinstance(value, ClientObject)), None)
@@ -262,22 +176,13 @@ def construct(name: str, constructor: Constructor, py: Python, arguments: Argume
         client.require_database()
     if constructor.returns == "wrapper":
         client.check_name("collection", given.argument("collection_name"))
-    return ClientObject(client)
+    return ClientObject(client, name if constructor.returns == "wrapper" else "")
 
 
 def constructor_models(py: Python) -> dict[str, Model]:
     described = constructors_for(py.process.codebase.settings.constructors, "python")
     models: dict[str, Model] = {name: partial(construct, name, each) for name, each in described.items()}
-    return {**models, "*.ChromaClient": partial(construct, "ChromaClient", NAMED_CLIENT)}
-
-
-FUNCTIONS: dict[str, Model] = {
-    "chromadb.config.Settings": _new_settings,
-    "chromadb.Settings": _new_settings,
-    "chromadb.config.System": _system,
-    "chromadb.get_settings": _get_settings,
-    "chromadb.configure": _configure,
-}
+    return {**models, "*.ChromaClient": partial(construct, "ChromaClient", ANY_CHROMA_CLIENT)}
 
 
 def _default(part: str, py: Python) -> Value:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from chroma_lint.chroma import settings
 from chroma_lint.chroma.client import ensure_every_database
-from chroma_lint.chroma.python import exports, objects, watching
+from chroma_lint.chroma.python import disarming, exports, objects, openers, settings, unmodelled, watching
 from chroma_lint.chroma.python.census import Census, library_constructors
+from chroma_lint.chroma.settings import DEFAULT_FIELDS
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.ecosystem import Phrases
 from chroma_lint.proof.sites import Site
@@ -30,7 +30,7 @@ class ChromaInPython(PythonPlugin):
         create_database="AdminClient(settings).create_database(name, tenant), or set chroma_isolate = true for pytest",
     )
     packages = frozenset({"chromadb"})
-    own_variables = frozenset(settings.DEFAULTS)
+    own_variables = frozenset(DEFAULT_FIELDS)
 
     @cached_property
     def _census(self) -> Census:
@@ -45,17 +45,20 @@ class ChromaInPython(PythonPlugin):
     def models(self, general: Models) -> Models:
         return replace(
             general,
-            functions={**general.functions, **objects.FUNCTIONS},
+            functions={**general.functions, **settings.FUNCTIONS},
             values={**general.values, **objects.VALUES},
             sources={**general.sources, **_SOURCES},
             aliases={**general.aliases, **exports.ALIASES},
         )
 
     def install(self, py: Python) -> None:
-        constructors = objects.constructor_models(py)
-        py.library.functions.update(constructors)
+        constructors = {**openers.FUNCTIONS, **objects.constructor_models(py)}
+        unknown = {name: partial(unmodelled.call, name) for name in self.codebase.shared(unmodelled.unmodelled_names)}
+        py.library.functions.update(unknown | constructors)
         own = {name for each in self.codebase.settings.constructors for name in each.names}
-        foreign = (name for name in self.codebase.shared(library_constructors) if name not in own)
+        foreign = (
+            name for name in self.codebase.shared(library_constructors) if name not in own and name not in unknown
+        )
         py.library.packages -= {name.partition(".")[0] for name in constructors}
         py.library.packages |= {name.partition(".")[0] for name in foreign}
 
@@ -68,7 +71,13 @@ class ChromaInPython(PythonPlugin):
                 py.library.external(site.constructor).targets |= driver.run.reach.site_bits[site.place]
 
     def note_import(self, py: Python, name: str) -> None:
-        objects.note_import(py, name)
+        package = name.partition(".")[0]
+        if package == "chromadb":
+            settings.capture(py)
+        else:
+            disarming.note_import(py, name)
+        if package in ("crewai", "crewai_tools"):
+            py.it.apply(py.library.value("_crewai.note_import"))
 
     def note_isolation(self, process: Process) -> None:
         ensure_every_database(process)

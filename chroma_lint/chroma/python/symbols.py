@@ -43,15 +43,16 @@ class Symbols:
         self._words: dict[str, set[str]] = {}
         self._resolving: set[tuple[str, str]] = set()
 
-    def nodes(self, path: str, words: Collection[str]) -> Iterator[tuple[ir.Node, tuple[ir.Node, ...]]]:
+    def nodes(self, path: str, words: Collection[str] | None) -> Iterator[tuple[ir.Node, tuple[ir.Node, ...]]]:
         """Each node with its classes and its two nearest ancestors, among which a choice of values doesn't count.
 
-        Functions that mention none of the words aren't lowered, and annotations are left out.
+        Functions that mention none of the words aren't lowered, and annotations are left out. None stands for any word.
         """
         unit = self.codebase.unit(path)
         if unit is None:
             return
-        spans = [(each.first_line, each.last_line) for each in unit.outline if not each.mentions.isdisjoint(words)]
+        wanted = (each for each in unit.outline if words is None or not each.mentions.isdisjoint(words))
+        spans = [(each.first_line, each.last_line) for each in wanted]
         pending: list[tuple[ir.Node, tuple[ir.Node, ...]]] = [(node, ()) for node in self._lower(path, unit.body)]
         while pending:
             node, ancestors = pending.pop()
@@ -195,6 +196,12 @@ def head_of(constructor: str) -> str:
     """The word that any use of a constructor has to spell somewhere: its own name, or its class's."""
     *_, owner, name = ["", *constructor.split(".")]
     return owner if owner[:1].isupper() else name
+
+
+def class_of(constructor: str) -> str:
+    """The dotted name without a method's."""
+    owner = constructor.rpartition(".")[0]
+    return owner if owner.rpartition(".")[2][:1].isupper() else constructor
 
 
 def alternatives(node: ir.Node) -> tuple[ir.Node, ...]:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from chroma_lint.chroma import client
 from chroma_lint.chroma.python import objects
 from chroma_lint.chroma.python.census import library_constructors
+from chroma_lint.chroma.python.requests import at_request
 from chroma_lint.chroma.python.symbols import last_name
+from chroma_lint.chroma.requests import REQUEST
 from chroma_lint.engine import ir
 from chroma_lint.engine.values import (
     Arguments,
@@ -28,16 +30,25 @@ def at_site(driver: Driver, py: Python, site: Site, callee: Value, arguments: Ar
     if isinstance(node, ir.Call) and last_name(node.callee) != site.spelling:
         return py.it.call(callee, arguments)
     if not site.is_call:
-        return _at_lookup(driver, py, site, callee, arguments)
-    return py.it.each(callee, lambda option: _call_at_site(driver, py, site, option, arguments))
+        return (
+            _at_lookup(driver, py, site, callee, arguments)
+            if site.spelling == "getattr"
+            else py.it.call(callee, arguments)
+        )
+    watcher = at_request if site.constructor == REQUEST else _call_at_site
+    return py.it.each(callee, lambda option: watcher(driver, py, site, option, arguments))
 
 
 def _call_at_site(driver: Driver, py: Python, site: Site, callee: Value, arguments: Arguments) -> Value:
     described = py.process.codebase.shared(library_constructors).get(site.constructor)
-    constructor = described or objects.NAMED_CLIENT
+    constructor = described or objects.ANY_CHROMA_CLIENT
     if isinstance(callee, Unknown):
         # The census knows what is called here, although the run lost track of it.
-        return objects.construct(site.constructor, constructor, py, arguments)
+        if described is None:
+            return objects.construct(site.constructor, constructor, py, arguments)
+        return _call_constructor(py, site, arguments)
+    if isinstance(callee, External) and callee.name.endswith(".__init__"):
+        return _call_constructor(py, site, arguments.with_positional(arguments.positional[1:]))
     function, bound = underlying_function(py, callee)
     is_own = described is None or described in py.process.codebase.settings.constructors
     if is_own and isinstance(callee, (Class, Function)) and not _is_fake(driver, callee, function):
@@ -45,6 +56,10 @@ def _call_at_site(driver: Driver, py: Python, site: Site, callee: Value, argumen
     elif isinstance(callee, Mock) or (not isinstance(callee, External) and _is_fake(driver, callee, function)):
         client.note_mock(py.process, site.constructor)
     return py.it.call(callee, arguments)
+
+
+def _call_constructor(py: Python, site: Site, arguments: Arguments) -> Value:
+    return py.library.call(py.library.external(site.constructor), arguments)
 
 
 def _is_fake(driver: Driver, callee: Value, function: Function | None) -> bool:

@@ -204,7 +204,7 @@ PROJECTS = {
             httpx.Client()
             httpx.AsyncClient.create()
             HttpClient()
-            Chroma.from_texts([])
+            Chroma.from_texts([])  # site
             Memory()
         """,
         "own.py": "class PersistentClient:\n    pass",

@@ -30,7 +30,8 @@ def observed(source, directory):
         if "fastapi" in settings.chroma_api_impl:
             store = f"{settings.chroma_server_host}:{settings.chroma_server_http_port}"
         else:
-            store = "./" + posixpath.normpath(settings.persist_directory) if settings.is_persistent else "memory"
+            store = f"./{posixpath.normpath(settings.persist_directory)}".removesuffix("/.")
+            store = store if settings.is_persistent else "memory"
         found.append((store, f"{tenant}/{database}"))
         return mock.MagicMock()
 
@@ -58,6 +59,7 @@ LLAMA_INDEX = "from llama_index.vector_stores.chroma import ChromaVectorStore\n"
             "default_tenant/d",
         ),
         (LANGCHAIN + "asyncio.run(Chroma.afrom_texts(['a'], None, persist_directory='data'))", "./data", DEFAULT),
+        (LANGCHAIN + "Chroma(persist_directory='')", ".", DEFAULT),
         (LANGCHAIN + "class Own(Chroma): pass\nOwn(persist_directory='data')", "./data", DEFAULT),
         (LANGCHAIN + "class Own(Chroma): pass\nOwn.from_texts(['a'], persist_directory='data')", "./data", DEFAULT),
         (
@@ -74,6 +76,42 @@ def test_against_the_real_package(tmp_path, source, store, namespace):
     with mock.patch("chromadb.utils.batch_utils.create_batches", return_value=[]):
         assert observed(source, tmp_path) == [(store, namespace)]
     assert modelled(source) == [(store, namespace)]
+
+
+def test_from_texts_on_an_instance_builds_a_second_store(tmp_path):
+    source = LANGCHAIN + "Chroma().from_texts(['a'], None, persist_directory='data')"
+    with mock.patch("chromadb.utils.batch_utils.create_batches", return_value=[]):
+        assert observed(source, tmp_path) == modelled(source) == [("memory", DEFAULT), ("./data", DEFAULT)]
+
+
+OWN_SETTINGS = "class Own(Settings):\n    is_persistent: bool = True\n    persist_directory: str = 'own'\n"
+WRITE = "open({!r}, 'w').write('IS_PERSISTENT=1\\npersist_directory=saved')\n".format
+
+
+@pytest.mark.parametrize(
+    ("source", "settings", "store"),
+    [
+        (OWN_SETTINGS, "Own()", "./own"),
+        (OWN_SETTINGS + "os.environ['Is_Persistent'] = 'no'", "Own()", "memory"),
+        (
+            OWN_SETTINGS + "    model_config = {'env_prefix': 'MY_'}\nos.environ['MY_IS_PERSISTENT'] = '0'",
+            "Own()",
+            "memory",
+        ),
+        (WRITE(".env"), "Settings()", "./saved"),
+        (WRITE(".env"), "Settings(_env_file=None)", "memory"),
+        (WRITE("other.env"), "Settings(_env_file='other.env')", "./saved"),
+        ("", "Settings(IS_PERSISTENT='yes', Persist_Directory='data')", "./data"),
+        ("", "Settings.model_validate({'is_persistent': True})", "./chroma"),
+        ("", "Settings(**Settings(is_persistent=True).model_dump())", "./chroma"),
+        ("", "Settings().model_copy(update={'is_persistent': True})", "./chroma"),
+        ("first = Settings(is_persistent=True)\ncopy.deepcopy(first).is_persistent = False", "first", "./chroma"),
+        ("first = Settings()\ncopy.copy(first).is_persistent = True", "first", "memory"),
+    ],
+)
+def test_settings_against_the_real_package(tmp_path, source, settings, store):
+    source = f"import copy, os\n{source}\nchromadb.Client({settings})"
+    assert observed(source, tmp_path) == modelled(source) == [(store, DEFAULT)]
 
 
 COMMUNITY = "from langchain_community.vectorstores import Chroma\n"
@@ -109,7 +147,7 @@ def mem0(**config):
         (MEM0 + f"Memory.from_config({mem0(api_key='k', tenant='t')})", "api.trychroma.com", "t/mem0"),
         (MEM0 + f"Memory(MemoryConfig(**{mem0(host='far.invalid', port=9)}))", "far.invalid:9", DEFAULT),
         ("from mem0.vector_stores.chroma import ChromaDB\nChromaDB('notes')", "./db", DEFAULT),
-        (CREWAI + "set_rag_config(ChromaDBConfig())", "~/.local/share/crewai", DEFAULT),
+        (CREWAI + "set_rag_config(ChromaDBConfig())", "~/.local/share/<project>", DEFAULT),
         (CREWAI + "set_rag_config(ChromaDBConfig(database='d', settings=Settings()))", "./chroma", "default_tenant/d"),
         (AGNO + "ChromaDb('notes', path='data')", "memory", DEFAULT),
         (AGNO + "ChromaDb('notes', persistent_client=True, database='d')", "./tmp/chromadb", "default_tenant/d"),

@@ -1,0 +1,15 @@
+"""The parts of AutoGen 0.2 that pick a store by its name."""
+
+import autogen
+
+
+def create_vector_db(db_type, **options):
+    if db_type.lower() in ("chroma", "chromadb"):
+        return autogen.agentchat.contrib.vectordb.chromadb.ChromaVectorDB(**options)
+    return None
+
+
+def retrieving_agent(name=None, human_input_mode=None, is_termination_msg=None, retrieve_config=None, **options):
+    config = retrieve_config or {}
+    store = config.get("vector_db", "chroma")
+    return [create_vector_db(store, **config.get("db_config", {}))] if isinstance(store, str) else None

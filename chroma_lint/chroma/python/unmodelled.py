@@ -1,0 +1,114 @@
+"""The names of libraries that say `chroma` and have no model, and what calling one does."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+
+from chroma_lint.chroma import unmodelled
+from chroma_lint.chroma.construction import constructors_for
+from chroma_lint.chroma.events import Delegation
+from chroma_lint.chroma.python import exports, openers
+from chroma_lint.chroma.python.objects import ClientObject
+from chroma_lint.chroma.python.symbols import NAMED_CLIENT, Symbols
+from chroma_lint.engine import ir
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.containers import Table
+from chroma_lint.engine.values import MISSING, Arguments, Value, options, string
+from chroma_lint.python.index.loads import PythonLoads
+from chroma_lint.python.libraries.mock import Mock
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.library import is_standard
+from chroma_lint.python.semantics.objects import Instance
+
+_OPEN_NOTHING = (
+    "autogen_ext.memory.chromadb",
+    "chroma_lint",
+    "chromadb",
+    "crewai.rag.chromadb",
+    "haystack_integrations.components.retrievers.chroma",
+    "haystack_integrations.document_stores.chroma.errors",
+    "haystack_integrations.document_stores.chroma.filters",
+    "haystack_integrations.document_stores.chroma.utils",
+    "langchain.retrievers.self_query.chroma",
+    "langchain_chroma.vectorstores.cosine_similarity",
+    "langchain_chroma.vectorstores.maximal_marginal_relevance",
+    "langchain_classic.retrievers.self_query.chroma",
+    "langchain_community.query_constructors.chroma",
+    "opentelemetry",
+    "testcontainers",
+    "vanna.integrations.chromadb.create_sentence_transformer_embedding_function",
+)
+"""Read from their source. What opens a store among these names and their members is a constructor."""
+_MAY_CALL_MEMBER = re.compile(rb"(?i)\b(\w+)(?:\.\w+)*\.\w*chroma[\w.]*\s*[(),]")
+_HOLDS_A_CLIENT = ("client", "collection", "store")
+
+
+def unmodelled_names(codebase: Codebase) -> frozenset[str]:
+    """The dotted names that the project imports or calls."""
+    known = {*constructors_for(codebase.settings.constructors, "python"), *openers.OPENERS, *exports.ALIASES}
+    speaking = (path for path in codebase.sources("python") if b"chroma" in codebase.content(path).lower())
+    return frozenset(name for path in speaking for name in _names_in(codebase, path, known))
+
+
+def _names_in(codebase: Codebase, path: str, known: Collection[str]) -> Iterator[str]:
+    loads, content = codebase.shared(PythonLoads), codebase.content(path)
+    imports = [name for name in codebase.scan(path).imports if name[0] != "." and not is_standard(name)]
+    imports = [name for name in imports if not _opens_nothing(name) and not loads.imported(name, path)]
+    # These two tests only spare files the parser. Its tree decides.
+    heads = {head.decode() for head in _MAY_CALL_MEMBER.findall(content)} if imports else set()
+    has_member = any(head in name.split(".") or f"as {head}".encode() in content for head in heads for name in imports)
+    if has_member or any(map(unmodelled.may_open_store, imports)):
+        roots = {name.partition(".")[0] for name in imports}
+        for name in _used_in(codebase, path):
+            is_new = name not in known and not _opens_nothing(name) and NAMED_CLIENT not in name.split(".")
+            if is_new and name.partition(".")[0] in roots and unmodelled.may_open_store(name):
+                yield name
+
+
+def _opens_nothing(name: str) -> bool:
+    return any(f"{name}.".startswith(f"{each}.") for each in _OPEN_NOTHING)
+
+
+def _used_in(codebase: Codebase, path: str) -> Iterator[str]:
+    """What a file calls or derives from through its imports, and the classes that it may pass on to others."""
+    nodes = [node for node, _ in Symbols(codebase, ()).nodes(path, None)]
+    imported: dict[str, set[str]] = {}
+    for node in nodes:
+        if isinstance(node, ir.Assign) and isinstance(node.target, ir.Name) and isinstance(node.value, ir.Import):
+            imported.setdefault(node.target.name, set()).add(
+                ".".join(filter(None, (node.value.module, node.value.member)))
+            )
+            member = node.value.member or ""
+            if member[:1].isupper() and not member.isupper():
+                yield f"{node.value.module}.{member}"
+    used = [node.callee for node in nodes if isinstance(node, ir.Call)]
+    used += [base.value for node in nodes if isinstance(node, ir.Class) for base in node.bases]
+    for expression in used:
+        members: list[str] = []
+        while isinstance(expression, ir.Attribute):
+            members, expression = [expression.name, *members], expression.target
+        if isinstance(expression, ir.Name) and "__init__" not in members:
+            yield from (".".join([start, *members]) for start in imported.get(expression.name, ()))
+
+
+def call(name: str, py: Python, arguments: Arguments) -> Value:
+    """The result is that of any call into a library."""
+    if _is_handed_a_client(arguments):
+        py.process.events.append(Delegation(py.it.place()))
+    else:
+        unmodelled.note_call(py.process, name)
+    return MISSING
+
+
+def _is_handed_a_client(arguments: Arguments) -> bool:
+    """A mock counts under a client's name."""
+    named = [("", value) for value in arguments.positional] + list(arguments.keywords.items())
+    tables = [value for _, value in named if isinstance(value, Table)]
+    named += [(string(key) or "", value) for table in tables for key, value in table.entries()]
+    return any(all(_is_client(name, option) for option in options(value)) for name, value in named)
+
+
+def _is_client(name: str, value: Value) -> bool:
+    is_stand_in = isinstance(value, (Mock, Instance)) and name.endswith(_HOLDS_A_CLIENT)
+    return is_stand_in or isinstance(value, ClientObject)
