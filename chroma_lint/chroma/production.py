@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from chroma_lint.chroma import names
-from chroma_lint.chroma.events import Connection, Namespace, Target
+from chroma_lint.chroma.events import Connection, Namespace, Store, Target
 from chroma_lint.project.settings import Settings
+from chroma_lint.system import machine
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def production_of(
         is_for_tests = connection.entry in called_only_by_tests
         for target in connection.targets:
             store = target.store
-            if target.is_rejected or store.kind == "mock" or (is_for_tests and store.looks_throwaway):
+            if target.is_rejected or store.kind == "mock" or (is_for_tests and _is_made_for_tests(store)):
                 continue
             if store.kind == "directory" and not (is_for_tests and _has_test_name(target)):
                 directories.add(store.path)
@@ -50,3 +51,8 @@ def production_of(
 
 def _has_test_name(target: Target) -> bool:
     return names.is_test_namespace(*target.namespace)
+
+
+def _is_made_for_tests(store: Store) -> bool:
+    """Lying under /tmp isn't enough: a library's users open its default directory too."""
+    return store.looks_throwaway and (names.is_test_name(store.path) or machine.in_project(store.path) is not None)

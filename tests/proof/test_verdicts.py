@@ -145,7 +145,7 @@ OTHERS = {
     "a gap in front of a site that is safe for any caller": (
         "proven",
         {
-            "store.py": "import chromadb\n\ndef connect(host):\n    chromadb.HttpClient(host, database='test_db')\n",
+            "store.py": "import chromadb\n\ndef connect(host):\n    chromadb.EphemeralClient(database=host)\n",
             **a_test("import store, plugins", "eval(plugins.code())"),
         },
     ),
@@ -166,7 +166,7 @@ WITHOUT_TESTS = {
     "a function that nothing calls": ("violation", FUNCTION),
     "a method that nothing calls": ("violation", CLASS),
     "a main block": ("violation", "import chromadb\n\nif __name__ == '__main__':\n    chromadb.HttpClient()\n"),
-    "only a safe caller": ("proven", FUNCTION + "\ndef main():\n    connect('/tmp/scratch')\n"),
+    "only a safe caller": ("proven", FUNCTION + "\nimport tempfile\ndef main():\n    connect(tempfile.mkdtemp())\n"),
     "a function in a table": ("violation", FUNCTION + "\nCOMMANDS = {'connect': connect}\n"),
     "functions that call each other": (
         "violation",

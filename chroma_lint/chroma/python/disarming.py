@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from chroma_lint.chroma.python.symbols import class_of
 from chroma_lint.engine.values import MISSING, NONE, Marker, Value, options
 from chroma_lint.project.constructors import Constructor, StoreRule
-from chroma_lint.python.libraries.mock import Mock
+from chroma_lint.python.libraries.mock import WRAPS, Mock
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import External
 
@@ -93,6 +93,6 @@ def _is_fake(value: Value) -> bool:
         each is MISSING
         or each is NONE
         or isinstance(each, External)
-        or (isinstance(each, Mock) and "%wraps" in each.slots)
+        or (isinstance(each, Mock) and WRAPS in each.slots)
         for each in options(value)
     )

@@ -19,7 +19,7 @@ NAMED_CLIENT = "ChromaClient"
 Meanings = frozenset[str]
 _NOTHING: Meanings = frozenset()
 STAR_IMPORT = re.compile(rb"import\s*\*")
-_IMPORTERS = ("import_module", "importorskip", "__import__")
+IMPORTERS = ("import_module", "importorskip", "__import__")
 
 
 class Symbols:
@@ -145,7 +145,7 @@ class Symbols:
         name = last_name(call.callee)
         texts = [each.value.value if isinstance(each.value, ir.Constant) else None for each in call.arguments]
         # Any function that is given a library's name may be the project's own importer.
-        if texts and isinstance(texts[0], str) and (name in _IMPORTERS or texts[0] in self.on_the_way):
+        if texts and isinstance(texts[0], str) and (name in IMPORTERS or texts[0] in self.on_the_way):
             return self.module(path, texts[0])
         if name == "getattr" and len(texts) > 1 and isinstance(texts[1], str):
             return self.member(self.of(path, call.arguments[0].value), texts[1])

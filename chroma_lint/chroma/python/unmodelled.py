@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import re
 from collections.abc import Collection, Iterator
 
@@ -10,7 +11,7 @@ from chroma_lint.chroma.construction import constructors_for
 from chroma_lint.chroma.events import Delegation
 from chroma_lint.chroma.python import exports, openers
 from chroma_lint.chroma.python.objects import ClientObject
-from chroma_lint.chroma.python.symbols import NAMED_CLIENT, Symbols
+from chroma_lint.chroma.python.symbols import IMPORTERS, NAMED_CLIENT, Symbols, class_of, last_name
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.containers import Table
@@ -53,7 +54,9 @@ def unmodelled_names(codebase: Codebase) -> frozenset[str]:
 
 def _names_in(codebase: Codebase, path: str, known: Collection[str]) -> Iterator[str]:
     loads, content = codebase.shared(PythonLoads), codebase.content(path)
-    imports = [name for name in codebase.scan(path).imports if name[0] != "." and not is_standard(name)]
+    scan = codebase.scan(path)
+    named = [*scan.imports, *(scan.strings if any(each.encode() in content for each in IMPORTERS) else ())]
+    imports = [name for name in named if name[0] != "." and not is_standard(name)]
     imports = [name for name in imports if not _opens_nothing(name) and not loads.imported(name, path)]
     # These two tests only spare files the parser. Its tree decides.
     heads = {head.decode() for head in _MAY_CALL_MEMBER.findall(content)} if imports else set()
@@ -71,30 +74,45 @@ def _opens_nothing(name: str) -> bool:
 
 
 def _used_in(codebase: Codebase, path: str) -> Iterator[str]:
-    """What a file calls or derives from through its imports, and the classes that it may pass on to others."""
+    """What a file calls or derives from through its imports, and what it imports and so may pass on to others."""
     nodes = [node for node, _ in Symbols(codebase, ()).nodes(path, None)]
-    imported: dict[str, set[str]] = {}
+    bound: dict[str, list[ir.Node]] = {}
     for node in nodes:
-        if isinstance(node, ir.Assign) and isinstance(node.target, ir.Name) and isinstance(node.value, ir.Import):
-            imported.setdefault(node.target.name, set()).add(
-                ".".join(filter(None, (node.value.module, node.value.member)))
-            )
-            member = node.value.member or ""
-            if member[:1].isupper() and not member.isupper():
-                yield f"{node.value.module}.{member}"
+        if isinstance(node, ir.Assign) and isinstance(node.target, ir.Name):
+            bound.setdefault(node.target.name, []).append(node.value)
+        elif isinstance(node, ir.Parameter):
+            bound.setdefault(node.name, [])
+        elif isinstance(node, ir.Import) and node.member and not node.member.isupper():
+            is_no_module = node.member[0].isupper() or unmodelled.may_open_store(node.module)
+            yield from [f"{node.module}.{node.member}"] if is_no_module else []
+    stars = [node.module for node in nodes if isinstance(node, ir.ImportAll)]
     used = [node.callee for node in nodes if isinstance(node, ir.Call)]
     used += [base.value for node in nodes if isinstance(node, ir.Class) for base in node.bases]
     for expression in used:
         members: list[str] = []
         while isinstance(expression, ir.Attribute):
             members, expression = [expression.name, *members], expression.target
-        if isinstance(expression, ir.Name) and "__init__" not in members:
-            yield from (".".join([start, *members]) for start in imported.get(expression.name, ()))
+        starts = [_imported_by(expression)]
+        if isinstance(expression, ir.Name) and expression.name in bound:
+            starts = list(map(_imported_by, bound[expression.name]))
+        elif isinstance(expression, ir.Name) and not hasattr(builtins, expression.name):
+            starts = [f"{module}.{expression.name}" for module in stars]
+        yield from (".".join([start, *members]) for start in starts if start and "__init__" not in members)
+
+
+def _imported_by(node: ir.Node) -> str:
+    if isinstance(node, ir.Import):
+        return f"{node.module}.{node.member}" if node.member else node.module
+    if isinstance(node, ir.Call) and last_name(node.callee) in IMPORTERS and node.arguments:
+        return str(name.value) if isinstance(name := node.arguments[0].value, ir.Constant) else ""
+    return ""
 
 
 def call(name: str, py: Python, arguments: Arguments) -> Value:
     """The result is that of any call into a library."""
-    if _is_handed_a_client(arguments):
+    receiver, owner = arguments.get(0), py.library.external(class_of(name))
+    is_method_of_store = isinstance(receiver, Instance) and owner in receiver.cls.foreign
+    if is_method_of_store or _is_handed_a_client(arguments):
         py.process.events.append(Delegation(py.it.place()))
     else:
         unmodelled.note_call(py.process, name)

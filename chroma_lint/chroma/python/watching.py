@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from chroma_lint.chroma import client
+from chroma_lint.chroma.events import Connection
 from chroma_lint.chroma.python import objects
 from chroma_lint.chroma.python.census import library_constructors
 from chroma_lint.chroma.python.requests import at_request
@@ -10,6 +13,7 @@ from chroma_lint.chroma.python.symbols import last_name
 from chroma_lint.chroma.requests import REQUEST
 from chroma_lint.engine import ir
 from chroma_lint.engine.values import (
+    MISSING,
     Arguments,
     Function,
     Unknown,
@@ -22,7 +26,9 @@ from chroma_lint.proof.sites import Site
 from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import Class, External
+from chroma_lint.python.semantics.objects import Class, External, Instance
+
+_PARTS_OF_WRAPPERS = {"_client": "client", "chroma_client": "client", "_collection": "collection"}
 
 
 def at_site(driver: Driver, py: Python, site: Site, callee: Value, arguments: Arguments) -> Value:
@@ -36,7 +42,26 @@ def at_site(driver: Driver, py: Python, site: Site, callee: Value, arguments: Ar
             else py.it.call(callee, arguments)
         )
     watcher = at_request if site.constructor == REQUEST else _call_at_site
-    return py.it.each(callee, lambda option: watcher(driver, py, site, option, arguments))
+    count = len(py.process.events)
+    result = py.it.each(callee, lambda option: watcher(driver, py, site, option, arguments))
+    _equip_subclass(
+        py, site, _being_initialised(py) if site.spelling == "__init__" else result, py.process.events[count:]
+    )
+    return result
+
+
+def _being_initialised(py: Python) -> Value:
+    frame = py.it.frame
+    parameters = frame.function.node.parameters if frame.function is not None else ()
+    return frame.scope.slots.get(parameters[0].name, MISSING) if parameters else MISSING
+
+
+def _equip_subclass(py: Python, site: Site, instance: Value, events: Sequence[object]) -> None:
+    """An instance of a wrapper's subclass holds the wrapper's client, as in `self._client.reset()`."""
+    built = [event for event in events if isinstance(event, Connection) and event.site == site.place]
+    if isinstance(instance, Instance) and instance.cls.foreign and len(built) == 1:
+        for name, kind in _PARTS_OF_WRAPPERS.items():
+            py.it.heap.write(instance, name, objects.ClientObject(client.Client(py.process, built[0], kind)))
 
 
 def _call_at_site(driver: Driver, py: Python, site: Site, callee: Value, arguments: Arguments) -> Value:
