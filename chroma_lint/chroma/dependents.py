@@ -12,18 +12,19 @@ from chroma_lint.project.dependencies import dependency_modules
 from chroma_lint.project.tree import Project
 from chroma_lint.project.unreadable import Unreadable
 
-_OPEN_IT_BY_DEFAULT = frozenset({"embedchain"})
+_WRAPPERS = frozenset({"crewai", "crewai-tools", "embedchain", "mem0ai", "praisonaiagents", "vanna"})
+"""These can open Chroma although neither their names nor the code that uses them need say so."""
 _NOT_THE_DATABASE = frozenset({"chroma-lint", "chroma-js", "@types/chroma-js"})
 
 
 def chroma_dependencies(project: Project) -> tuple[str, ...]:
-    """The declared dependencies that are Chroma, or a wrapper that is made for it."""
+    """The declared dependencies that are Chroma, or a wrapper around it."""
     declared = {*(name.replace("_", "-") for name in dependency_modules(project)), *_node_packages(project)}
     return tuple(sorted(filter(_leads_to_chroma, declared - _NOT_THE_DATABASE)))
 
 
 def _leads_to_chroma(package: str) -> bool:
-    return package in _OPEN_IT_BY_DEFAULT or says_chroma(package)
+    return package in _WRAPPERS or says_chroma(package)
 
 
 def _node_packages(project: Project) -> Iterator[str]:
