@@ -21,7 +21,7 @@ _FACTORIES = {
     "cloud": "CloudClient",
     "settings": "Client",
 }
-_IMPORT_WHEN_BUILT = ("camel", "langchain", "langchain_community", "langchain_classic", "mem0")
+_IMPORT_WHEN_BUILT = ("camel", "chonkie", "langchain", "langchain_community", "langchain_classic", "mem0")
 _IMPORT_AT_ONCE = ("crewai", "embedchain")
 """Importing any part of these imports chromadb. Of other libraries, only the modules that name it do."""
 _SEEN = Marker("CHROMADB")

@@ -35,6 +35,7 @@ ARGUMENTS = {
     "ChromaStore": "persist_directory='data'",
     "ChromaCollection": "persist_directory='data'",
     "ChromaMemoryStore": "persist_directory='data'",
+    "ChromaHandshake": "path='data'",
     "ChromadbRM": "'notes', 'data'",
     "ChromaStorage": "3, client_type='persistent'",
     "create_vector_db": "'chroma'",
