@@ -281,7 +281,10 @@ class Interpreter:
         action = last_note
         for frame in self.frames():
             name = frame.module.path if frame.function is None else _name_of(frame.function)
-            steps.append(Step(place_in(frame), f"{name} {action}"))
+            place = place_in(frame)
+            if steps and self.doubt is not None and self.doubt.place[:2] == place[:2]:
+                action = action.replace("calls ", "may call ", 1)
+            steps.append(Step(place, f"{name} {action}"))
             action = f"imports {name}" if frame.function is None else f"calls {name}()"
         return (*self.entry_trace, *reversed(steps))
 
@@ -314,8 +317,9 @@ class Interpreter:
 
 def _name_of(function: Function) -> str:
     """`Store.connect` for a method."""
-    home = function.home
-    owner = getattr(home, "name", "") if isinstance(home, Scope) and home.parent is function.closure else ""
+    home, owner = function.home, function.node.owner
+    if isinstance(home, Scope) and home.parent is function.closure:
+        owner = getattr(home, "name", "")
     return f"{owner}.{function.node.name}" if owner else function.node.name
 
 

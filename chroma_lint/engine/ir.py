@@ -177,6 +177,7 @@ class Function(Expression):
     is_generator: bool = False
     is_async: bool = False
     style: str = ""  # for the language: an arrow function, a method
+    owner: str = ""  # for traces: a method's class, where the function's scope doesn't tell
 
 
 @dataclass(slots=True, eq=False)

@@ -123,6 +123,8 @@ def _method(context: Context, node: Node, owner: str, is_static: bool, *, is_der
         return ir.Entry(context.line, None, function, "constructor")
     entry = functions.method(context, node)
     entry.role = "static " * is_static + entry.role
+    if isinstance(entry.value, ir.Function) and owner != patterns.ANONYMOUS:
+        entry.value.owner = owner
     return entry
 
 
