@@ -17,7 +17,7 @@ from chroma_lint.runtime.policy import Policy
 
 _WORKER_KEY = "chroma_lint_clients"
 
-Client = dict[str, Any]
+RecordedClient = dict[str, Any]
 """One entry of the record, as JSON."""
 
 
@@ -31,7 +31,7 @@ class Recording:
             # `--chroma-record tests/test_app.py` must not overwrite the test.
             raise pytest.UsageError(f"--chroma-record: {file!r} exists and is no .json file")
         self.environment = dict(os.environ)
-        self.clients: list[Client] = []
+        self.clients: list[RecordedClient] = []
         self.summary: list[str] = []
 
     @pytest.hookimpl(optionalhook=True)
@@ -71,7 +71,7 @@ class Recording:
         return agreed
 
 
-def judge(client: Client, verdicts: Mapping[str, str]) -> Client:
+def judge(client: RecordedClient, verdicts: Mapping[str, str]) -> RecordedClient:
     """Adds the client's site, which is the innermost call that is one, and how it stands with that site's verdict."""
     site = next((place for place in client["built_at"] if place in verdicts), None)
     verdict = verdicts.get(site or "")
@@ -80,7 +80,7 @@ def judge(client: Client, verdicts: Mapping[str, str]) -> Client:
     return {**client, "site": site, "verdict": verdict, "contradicts": contradicts}
 
 
-def summarise(clients: list[Client], verdicts: Mapping[str, str]) -> list[str]:
+def summarise(clients: list[RecordedClient], verdicts: Mapping[str, str]) -> list[str]:
     lines = set()
     for client in clients:
         place = client["site"] or next(iter(client["built_at"]), "library code")
