@@ -71,7 +71,7 @@ class Instance(Modelled):
     def __init__(self, js: JavaScript, arguments: Arguments) -> None:
         Object.__init__(self)
         given = Setting.given(js, arguments, 0)
-        self.rest = libraries.call_library(js.it, "create", arguments)
+        self.rest = libraries.call_library(js.it, "create", arguments, conduct=libraries.SERVICE)
         """It stands for all else, and keeps the interceptors and hooks."""
         defaults = js.it.unknown("it is a default of an HTTP client", truth=True)
         js.put(defaults, "baseURL", (given["baseURL"] | given["prefixUrl"]).value)

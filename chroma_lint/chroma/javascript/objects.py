@@ -113,7 +113,7 @@ class ClientObject(Modelled):
         def send() -> Value:
             self.client.used(method, given["name"].or_missing if method in _CREATES_COLLECTION else MISSING)
             handed = Arguments(libraries.callbacks_in(js.it, arguments.values()))
-            unknown = libraries.call_library(js.it, method, handed)
+            unknown = libraries.call_library(js.it, method, handed, conduct=libraries.SERVICE)
             return unknown if result is None else result
 
         return js.jobs.capture(send)

@@ -15,8 +15,8 @@ from chroma_lint.javascript.semantics.objects import Object
 from chroma_lint.system import machine
 
 _ONLY_READ = re.compile(
-    r"(express|serve-static|@fastify/static|@nestjs/serve-static|multer|glob|fast-glob|globby|tinyglobby|minimatch|ignore"
-    r"|chokidar|simple-git|archiver|tar|typescript|ts-morph|tree-sitter|eslint|prettier|esbuild|winston|pathe|upath"
+    r"(serve-static|@fastify/static|glob|fast-glob|globby|tinyglobby|ignore"
+    r"|chokidar|simple-git|archiver|tar|typescript|ts-morph|tree-sitter|eslint|prettier|esbuild|pathe|upath"
     r"|swagger-jsdoc|vite|vitest|@vitejs|vite-tsconfig-paths|@playwright|ts-jest|next/jest)([./]|$)"
 )
 """Packages that are known to run no file whose path they are handed."""

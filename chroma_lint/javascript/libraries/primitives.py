@@ -35,7 +35,9 @@ def _may_call(js: JavaScript, arguments: Arguments) -> Value:
 
 def _library(js: JavaScript, arguments: Arguments) -> Value:
     """`$library(reason, ...kept)`: an object of a library's, which holds the values and may call them when used."""
-    libraries.keep(js.it, keeper := libraries.Keeper(), libraries.callbacks_in(js.it, arguments.positional[1:]))
+    libraries.keep(
+        js.it, keeper := libraries.Keeper(libraries.SERVICE), libraries.callbacks_in(js.it, arguments.positional[1:])
+    )
     return Unknown(_cause(js, arguments), doubtful=True, truth=True, keeper=keeper)
 
 

@@ -16,6 +16,7 @@ from chroma_lint.javascript.libraries import (
     primitives,
     web,
 )
+from chroma_lint.javascript.libraries.conducts import conduct_of
 from chroma_lint.javascript.libraries.named_files import note_handed_paths
 from chroma_lint.javascript.semantics.library import Models
 
@@ -42,6 +43,7 @@ def models() -> Models:
         functions={name: model for module in _CODED for name, model in getattr(module, "FUNCTIONS", {}).items()},
         values={name: value for module in _CODED for name, value in getattr(module, "VALUES", {}).items()},
         sources={file.stem.replace("+", "/"): file for file in sorted(_SOURCES.glob("*.js"))},
+        conduct_of=conduct_of,
         note_unmodelled_call=note_handed_paths,
         aliases={**_ALIASES, **{name: to for each in _CODED for name, to in getattr(each, "ALIASES", {}).items()}},
     )

@@ -42,6 +42,7 @@ PACKAGES = {
 _NAMED_FOR_TESTS = re.compile(r"(?:^|^pre|^post|[:_-])(?:tests?|e2e|specs?)(?:$|[:_-])")
 _CONFIG = re.compile(
     r"(vitest|jest|playwright)([.-][\w.-]+)?[.-]config([.-][\w.-]+)?\.([cm]?[jt]s|json)|\.(mocha)rc\..+"
+    r"|(jest)[.-][\w.-]+\.json"
 )
 
 
@@ -75,7 +76,7 @@ class Start:
 def configured_runner(path: str) -> str | None:
     """The runner whose configuration a file is, by its name."""
     match = _CONFIG.fullmatch(posixpath.basename(path))
-    return match and (match[1] or match[5])
+    return match and (match[1] or match[5] or match[6])
 
 
 class Launches:

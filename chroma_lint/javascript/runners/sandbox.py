@@ -19,7 +19,14 @@ from chroma_lint.javascript.runners.interface import install
 from chroma_lint.javascript.runners.launches import SCRIPT, Launch
 from chroma_lint.javascript.runners.node import Node
 from chroma_lint.javascript.runners.skips import Skips
-from chroma_lint.javascript.semantics.objects import UNDEFINED, BoundFunction, External, is_function
+from chroma_lint.javascript.semantics.objects import (
+    DECORATED_BY_LIBRARIES,
+    UNDEFINED,
+    BoundFunction,
+    Class,
+    External,
+    is_function,
+)
 from chroma_lint.javascript.semantics.resolution import Resolver
 from chroma_lint.javascript.semantics.resolution.manifests import inside
 from chroma_lint.proof.driver import Driver, Ending
@@ -161,8 +168,17 @@ class Sandbox:
             declare_exported(collector, exports)
         if launch.calls_exports and doubt is not None:
             libraries.may_call(js.it, libraries.callbacks_in(js.it, [exports]), doubt)
+        self._hand_over_test_classes(path)
         collector.finish()
         js.settle()
+
+    def _hand_over_test_classes(self, path: str) -> None:
+        """A library's decorators, such as `@suite` and `@test`, may make tests of a class's methods."""
+        scope = record.scope if (record := self.js.modules.latest.get(path)) else None
+        held = [each for each in scope.slots.values() if isinstance(each, Class)] if scope else []
+        marked = [each for each in held if DECORATED_BY_LIBRARIES in each.slots]
+        cause = Cause("a library's decorator may make a test of it", Place(path, 1))
+        libraries.may_call(self.js.it, marked, cause)
 
     def _before_each(self) -> None:
         mocking, switches = self.node.mocking, self.lane.switches

@@ -10,6 +10,7 @@ from chroma_lint.engine.codebase import Codebase
 from chroma_lint.javascript.libraries.commands import OTHER, PRELOADS
 from chroma_lint.javascript.runners.configuration import patterns
 from chroma_lint.javascript.runners.launches import SCRIPT, Launch, Start
+from chroma_lint.javascript.runners.looks import NAMED_AS_TEST
 from chroma_lint.javascript.semantics.resolution import SOURCE_SUFFIXES, Resolver
 from chroma_lint.system import machine
 
@@ -22,7 +23,8 @@ def launches_of(codebase: Codebase, start: Start) -> Iterator[tuple[Launch, list
     code = command.values("-e", "--eval")
     if command.program != OTHER and command.operands and not code:
         found = resolver.named(command.operands[0], start.directory)
-        doubt = "" if start.is_sure else f"is run by the script {start.script}, which may or may not be a test"
+        is_sure = start.is_sure or NAMED_AS_TEST.search(found.name)
+        doubt = "" if is_sure else f"is run by the script {start.script}, which may or may not be a test"
         if found.kind == "source":
             yield replace(launch, doubt=doubt), [found.name]
             return

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.javascript.index.loads import JavaScriptLoads
@@ -66,7 +67,8 @@ class Suites:
         if self.evident or any(files for launch, files in self._scripts.items() if not launch.doubt):
             return True
         looks = (path for path in self._sources if IN_TESTS.search(path) or NAMED_LIKE_TEST.search(path))
-        return any(map(self._has_unmodelled_runner, looks)) or any(self._taken.values())
+        steps = (path for path in self._sources if not UNMODELLED_RUNNERS.isdisjoint(self._codebase.scan(path).imports))
+        return any(map(self._has_unmodelled_runner, chain(looks, steps))) or any(self._taken.values())
 
     @cached_property
     def files(self) -> list[str]:
@@ -89,7 +91,7 @@ class Suites:
         return found
 
     def _runs_if_asked(self, launch: Launch, path: str) -> bool:
-        if self._extra.covers(path) or any(lane.takes(path) for lane in self.lanes(launch)):
+        if self._extra.covers(path) or self._takes(launch, path):
             return True
         if launch.runner in ("mocha", "node"):  # They run any file that they are handed.
             return DECLARES_TESTS.search(self._codebase.content(path)) is not None or not self._runners_for(path)
@@ -137,6 +139,8 @@ class Suites:
         lanes = [lane for launch in launches for lane in self.lanes(launch)]
         if imports_runner or not lanes or self._has_unmodelled_runner(path) or not all(each.is_known for each in lanes):
             return True
+        if is_declaring and not all(self._sure.get(launch) for launch in launches):
+            return True  # A configuration that takes no file at all has been misread.
         # A name alone, such as scripts/test-search.js, is ruled out by any runner that doesn't take it.
         return bool(is_among_tests) and not all(lane.rules_out(path) for lane in lanes)
 
@@ -171,26 +175,36 @@ class Suites:
         runners = {path: launch.runner for launch, files in self._taken.items() for path in files}
         for path in sorted({path for files in self._sure.values() for path in files}):
             launch = self._launches.plain(runners[path], path) if path in runners else self._plain_launches[path]
-            if path not in runners or any(lane.takes(path) for lane in self.lanes(launch)):
+            if path not in runners or self._takes(launch, path):
                 found.setdefault(launch, []).append(path)
         return [Suite(launch, files) for launch, files in found.items()]
 
     @cached_property
     def _taken(self) -> dict[Launch, list[str]]:
-        launches = self._launches.deliberate
-        homes = {(each.runner, each.directory) for each in launches if each.config is not None}
+        found = {
+            launch: {path for path in self._sources if self._takes(launch, path)}
+            for launch in self._launches.deliberate
+        }
+        configured = [launch for launch in found if launch.config is not None]
 
-        def takes(launch: Launch, path: str) -> bool:
+        def is_left_to_another(launch: Launch, path: str) -> bool:
+            """A package that has a configuration of its own is run with that, unless the outer one adds to it."""
             lanes = self.lanes(launch)
-            if not any(lane.takes(path) for lane in lanes):
-                return False
             if any(lane.global_setup for lane in lanes) and any(it.is_named_project and it.takes(path) for it in lanes):
-                return True
-            # A package that has a configuration of its own is run with that.
-            home = next((each for each in directories_above(path) if (launch.runner, each) in homes), "")
-            return len(home) <= len(launch.directory) and self._runner_imported_by(path) in (None, launch.runner)
+                return False
+            inner = (each for each in configured if len(each.directory) > len(launch.directory))
+            return any(each.runner == launch.runner and path in found[each] for each in inner)
 
-        return {launch: [path for path in self._sources if takes(launch, path)] for launch in launches}
+        return {
+            launch: sorted(path for path in files if not is_left_to_another(launch, path))
+            for launch, files in found.items()
+        }
+
+    def _takes(self, launch: Launch, path: str) -> bool:
+        """The file itself, or what it is compiled to."""
+        names = [path, *(self._resolver.outputs_of(path) if self._is_test(path) else ())]
+        is_taken = any(lane.takes(name) for lane in self.lanes(launch) for name in names)
+        return is_taken and self._runner_imported_by(path) in (None, launch.runner)
 
     @cached_property
     def _plain_launches(self) -> dict[str, Launch]:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from chroma_lint.engine import libraries
-from chroma_lint.engine.joins import or_else
+from chroma_lint.engine.containers import OTHERS
+from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.narrowing import doubt_of
-from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Unknown, Value, options
-from chroma_lint.javascript.semantics import environment, keyed, properties
+from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Text, Unknown, Value, options
+from chroma_lint.javascript.semantics import environment, properties
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     PAYLOAD,
@@ -23,6 +24,7 @@ from chroma_lint.javascript.semantics.objects import (
     Symbol,
     is_function,
     of_kind,
+    traits_of,
 )
 
 _STANDARD = re.compile(
@@ -30,7 +32,6 @@ _STANDARD = re.compile(
     r"|perf_hooks|process|querystring|readline|stream|timers|tls|tty|url|util|v8|zlib)(?:[./]|$)"
 )
 _NEVER_THROWS = re.compile(r"(?:globalThis\.(?!fetch)|crypto|os|path|perf_hooks|process|util)")
-_MERGES = re.compile(r"(?:merge|assign|extend|defaults|override|populate)\w*$|\.(?:set|unset|update)$", re.IGNORECASE)
 _KINDS = {"globalThis.Date.now": "number", "globalThis.performance.now": "number"}
 _OF_ANY_FUNCTION = ("apply", "bind", "call")
 
@@ -48,6 +49,7 @@ class Models:
     """Modules that are described in JavaScript source, which the engine interprets."""
     aliases: Mapping[str, str]
     """Other names for the same object."""
+    conduct_of: Callable[[str], libraries.Conduct] = lambda name: libraries.ANYTHING
     note_unmodelled_call: Callable[[JavaScript, str, Arguments], None] = lambda js, name, arguments: None
 
 
@@ -151,10 +153,12 @@ class Library:
             return UNDEFINED
         if _STANDARD.match(name):
             return self.call_standard(name, arguments)
-        self.models.note_unmodelled_call(js, name, arguments)
-        result = libraries.call_library(it, name, self.plain(arguments))
-        if _MERGES.search(name) and len(arguments.positional) > 1:
-            self._disturb(arguments.positional[0], js.it.unknown(f"{name}() may change it", doubtful=True))
+        conduct = self.models.conduct_of(name)
+        if not conduct.only_reads:
+            self.models.note_unmodelled_call(js, name, arguments)
+        result = libraries.call_library(it, name, self.plain(arguments), conduct=conduct)
+        if not conduct.only_reads and it.decorating is None:
+            self._disturb(arguments.positional, it.unknown(f"{name}() may change it", doubtful=True))
         return result
 
     def call_standard(self, name: str, arguments: Arguments) -> Value:
@@ -168,22 +172,34 @@ class Library:
         ]
         keeper = None
         if any(map(is_function, handed)) or not _NEVER_THROWS.match(name):
-            result = libraries.call_library(it, name, Arguments(handed))
+            result = libraries.call_library(it, name, Arguments(handed), conduct=libraries.SERVICE)
             keeper = result.keeper if isinstance(result, Unknown) else None
         doubt = doubt_of(*arguments.positional)
         cause = doubt or Cause(f"it comes from {name.removeprefix('globalThis.')}()", it.place())
         truth = arguments.construct or name in _KINDS or None
-        made = Unknown(cause, doubtful=doubt is not None, keeper=keeper or libraries.Keeper(), truth=truth)
+        made = Unknown(
+            cause, doubtful=doubt is not None, keeper=keeper or libraries.Keeper(libraries.SERVICE), truth=truth
+        )
         return of_kind(made, _KINDS[name]) if name in _KINDS else made
 
-    def _disturb(self, target: Value, unknown: Unknown) -> None:
+    def _disturb(self, handed: Sequence[Value], unknown: Unknown) -> None:
         """Any property of a plain object, and of those inside it, may now hold anything."""
-        pending, seen = list(options(target)), set[Value]()
+        pending, seen = [option for value in handed for option in options(value)], set[Value]()
         for each in pending:  # which grows
-            if type(each) is Object and each not in seen:
+            if type(each) is Object and each.proto is None and each not in seen:
                 seen.add(each)
                 pending += [inner for held in each.held() for inner in options(held)]
-                keyed.put_any(self.js, each, unknown.derived(), unknown.derived())
+                self._disturb_data(each, unknown)
+
+    def _disturb_data(self, target: Object, unknown: Unknown) -> None:
+        """Its functions and objects are taken to stay where they are."""
+        heap, fixed = self.js.it.heap, traits_of(target).fixed
+        for key, held in list(target.slots.items()):
+            is_data = all(isinstance(option, (Const, Text)) for option in options(held))
+            if isinstance(key, str) and is_data and key not in fixed:
+                heap.write(target, key, join([held, unknown.derived()], unknown.doubt))
+        if OTHERS not in target.slots:
+            heap.write(target, OTHERS, unknown.derived())
 
     def store_in(self, target: Unknown, value: Value) -> None:
         """A library's object may call what is stored in it."""

@@ -192,6 +192,20 @@ class Resolver:
             if home in self.manifests.packages and not self._codebase.is_directory(stem[: match.end()]):
                 yield from (inside(inside(home, "src"), rest), inside(home, rest))
 
+    def outputs_of(self, path: str) -> list[str]:
+        """Where a TypeScript file may be compiled to."""
+        stem, suffix = posixpath.splitext(path)
+        if suffix not in (".ts", ".tsx", ".mts", ".cts"):
+            return []
+        homes = [package.directory for package in self.manifests.around(path)[:1]] or [""]
+        outputs = {each.output for each in self.manifests.compilations(path) if each.output}
+        rest = posixpath.relpath(stem, homes[0] or ".") + suffix.replace("tsx", "ts").replace("t", "j")
+        return [
+            inside(output, name)
+            for output in sorted(outputs or {inside(homes[0], "dist"), inside(homes[0], "build")})
+            for name in dict.fromkeys((rest, rest.removeprefix("src/")))
+        ]
+
     def _alias_remedy(self, path: str) -> str:
         directory, name = posixpath.split(path)
         stem = name.partition(".")[0]

@@ -1,0 +1,28 @@
+"""The little that is known about common packages that have no model. Any other may change what it is handed."""
+
+from __future__ import annotations
+
+from chroma_lint.engine.libraries import ANYTHING, CALCULATOR, SERVICE, Conduct
+from chroma_lint.javascript.semantics.resolution.manifests import split_package
+
+_LOGGERS = "bunyan consola debug log4js loglevel morgan ora pino pino-http tslog winston @opentelemetry @sentry"
+_CLIENTS = (
+    "ai axios cohere-ai cross-fetch got groq-sdk ioredis ky langchain mongodb mongoose mysql2 needle node-fetch "
+    "nodemailer ofetch ollama openai pg redis sqlite3 better-sqlite3 superagent undici ws @ai-sdk @anthropic-ai "
+    "@aws-sdk @azure @chroma-core @google @google-cloud @huggingface @langchain @mistralai @octokit @pinecone-database "
+    "@prisma @qdrant @supabase @xenova chromadb chromadb-client"
+)
+_SERVERS = "body-parser compression cookie-parser cors express express-rate-limit helmet multer react @nestjs"
+_CALCULATORS = (
+    "bcrypt bcryptjs chalk cheerio date-fns dayjs js-yaml jsonwebtoken marked mime minimatch moment picocolors semver "
+    "uuid validator yaml"
+)
+_CONDUCTS = {
+    **dict.fromkeys(f"{_LOGGERS} {_CLIENTS} {_SERVERS}".split(), SERVICE),
+    **dict.fromkeys(_CALCULATORS.split(), CALCULATOR),
+}
+
+
+def conduct_of(dotted: str) -> Conduct:
+    package = split_package(dotted)[0].partition(".")[0]
+    return _CONDUCTS.get(package) or _CONDUCTS.get(package.partition("/")[0], ANYTHING)
