@@ -136,11 +136,13 @@ class Discovery:
 
     def _text_doctests(self, config: Config) -> Iterator[Unclaimed]:
         globs, starts = config.arguments("--doctest-glob") or ["test*.txt"], self._starts(config)
+        if any(option.startswith(("--nbmake", "--nbval")) for option in config.given_options):
+            globs = [*globs, "*.ipynb"]
         if config.runner == "pytest" and config.allows_plugin("doctest"):
             texts = (path for path in self.codebase.project.files if not path.endswith(".py"))
             named = (path for path in texts if path in starts or any(_matches(path, glob) for glob in globs))
             walked = [path for path in named if self._is_walked(config, path)]
-            yield from unclaimed.with_examples(self.codebase, walked, "pytest runs its examples as a doctest")
+            yield from unclaimed.with_examples(self.codebase, walked, "pytest runs the code in it")
 
     def _loaded_by(self, paths: list[str]) -> set[str]:
         return LoadGraph(self._sources, self.codebase.shared(PythonLoads)).below(paths)

@@ -1,9 +1,10 @@
-"""The examples in docstrings and text files."""
+"""The examples in docstrings and text files, and the cells of notebooks."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,6 +12,8 @@ from chroma_lint.engine.calls import activate
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.flow import Frame
 from chroma_lint.engine.values import NONE, Module, Value
+from chroma_lint.project.data_files import read_json
+from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.python.runners.syntax_trees import parse, syntax_tree
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.syntax.read import read
@@ -43,11 +46,22 @@ class Doctest:
 
 
 def doctests_in(codebase: Codebase, path: str) -> list[Doctest]:
+    if path.endswith(".ipynb"):
+        return list(_cells(codebase.content(path)))
     if not codebase.spells(path, PROMPT):
         return []
     if not path.endswith(".py"):
         return list(_parse(path, 1, codebase.content(path).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")))
     return list(_in_definition(syntax_tree(codebase, path), ()))
+
+
+def _cells(notebook: bytes) -> Iterator[Doctest]:
+    """Without IPython's own lines."""
+    with suppress(Unreadable, LookupError, TypeError):
+        for cell in read_json(notebook)["cells"]:
+            if cell["cell_type"] == "code":
+                lines = "".join(cell["source"]).splitlines()
+                yield Doctest("", 1, "\n".join(line for line in lines if line.lstrip()[:1] not in ("%", "!")))
 
 
 def _in_definition(

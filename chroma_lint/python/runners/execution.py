@@ -10,6 +10,7 @@ from itertools import takewhile
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.joins import join
 from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.values import (
     MISSING,
@@ -32,6 +33,7 @@ from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.runners.doctests import run_examples
 from chroma_lint.python.runners.fixtures import Requests
 from chroma_lint.python.runners.items import (
+    CASE,
     INHERITED,
     SCOPES,
     Mark,
@@ -173,7 +175,7 @@ class _Execution:
             names["getfixture"] = it.get_attribute(requests.value("request"), "getfixturevalue")
             run_examples(self.py, item.module, item.doctest, names)
             return
-        arguments = requests.arguments(self.session.parameters_of(item))
+        arguments = requests.arguments([CASE] if CASE in item.parameters else self.session.parameters_of(item))
         self._skip_if_due("call")
         if (function := underlying_function(self.py, item.function)[0]) is not None:
             self.session.stubs.judge_branches(function)
@@ -193,13 +195,13 @@ class _Execution:
         for mark in marks_in(self.it.get_attribute(self.node, "own_markers")):
             if mark.name == "skipif":
                 condition = mark.get(0, "condition", TRUE)
-                skips = self._always_holds(condition)
+                skips = mark.is_certain and self._always_holds(condition)
                 self.session.stubs.judge_condition(condition, mark.instance, self.item.module, skips=skips)
                 yield from [self._moment_of(mark)] if skips else []
-            elif mark.name == "xfail":
+            elif mark.name == "xfail" and mark.is_certain:
                 holds_back = self.it.truth(mark.get(None, "run", TRUE)) is False
                 yield from ["start"] if holds_back and self._always_holds(mark.get(0, "condition", TRUE)) else []
-            elif mark.name == "skip":
+            elif mark.name == "skip" and mark.is_certain:
                 yield "start"
 
     def _always_holds(self, condition: Value) -> bool:
@@ -236,7 +238,7 @@ class _Execution:
         return self.it.apply(
             self.py.library.value("pytest.Node"),
             **{name: from_host(value) for name, value in described.items()},
-            own_markers=self.py.list(*(mark.instance for mark in item.marks)),
+            own_markers=self.py.list(*map(self._as_value, item.marks)),
             config=self.session.hooks.config,
             module=item.module,
             function=item.function,
@@ -245,6 +247,12 @@ class _Execution:
             addfinalizer=Native("addfinalizer", self._add_finalizer),
             _follows_flag=Native("follows_flag", self._follows_flag),
         )
+
+    def _as_value(self, mark: Mark) -> Value:
+        if mark.is_certain:
+            return mark.instance
+        cause = Cause(f"whether the test has the mark {mark.name} can't be decided", self.item.place)
+        return join([mark.instance, self.it.apply(self.py.library.value("pytest.Mark"), Const(""))], cause)
 
     def _add_finalizer(self, arguments: Arguments) -> Value:
         self.session.lifetimes.add_finalizer("function", partial(self.it.apply, arguments.get(0, "fin")))

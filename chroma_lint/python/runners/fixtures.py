@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from chroma_lint.engine.containers import Seq
-from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.flow import Raised, fork_values
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Bound, Const, Items, Native, Obj, Value, options, string
@@ -55,7 +55,7 @@ class Visible:
                     found.append(fixture)
                     needs = argument_names(self.py, fixture.function, is_method=fixture.is_method)
                     pending += needs
-                    if name not in needs:
+                    if name not in needs and fixture.doubt is None:
                         break
         return sorted(found, key=lambda fixture: SCOPES.index(fixture.scope))
 
@@ -125,13 +125,20 @@ class Requests:
             return self._request(asker)
         if name in self.item.parameters:
             return self._unless_lazy(self.item.parameters[name])
-        fixture = next(
-            (each for each in reversed(self.visible.by_name.get(name, ())) if each not in self._running), None
-        )
-        if fixture is None:
+        return self._innermost(name, [each for each in self.visible.by_name.get(name, ()) if each not in self._running])
+
+    def _innermost(self, name: str, definitions: Sequence[Fixture]) -> Value:
+        if not definitions:
             return self.py.it.unknown(f"{name} comes from a plugin or a decorator that isn't modelled", doubtful=True)
+        *outer, fixture = definitions
+        if fixture.doubt is None or not (outer or fixture.autouse):
+            return self._cached(fixture)
+        branches = [partial(self._cached, fixture), partial(self._innermost, name, outer)]
+        return fork_values(self.py.it, branches, fixture.doubt)
+
+    def _cached(self, fixture: Fixture) -> Value:
         cache = self.lifetimes.values[fixture.scope]
-        parameter = self.item.fixture_parameters.get(name)
+        parameter = self.item.fixture_parameters.get(fixture.name)
         key = (fixture.function, parameter and parameter.identity())
         value = or_else(cache.slots.get(key, MISSING), lambda: self._set_up(fixture))
         self.py.it.heap.write(cache, key, value)

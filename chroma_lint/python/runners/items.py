@@ -14,10 +14,12 @@ from chroma_lint.engine.values import (
     Cause,
     Const,
     Function,
+    Items,
     Module,
     Obj,
     Unknown,
     Value,
+    current,
     options,
     string,
 )
@@ -30,6 +32,8 @@ from chroma_lint.python.semantics.objects import Class, Descriptor, Instance
 from chroma_lint.results import Place
 
 INHERITED = "test_*"
+CASE = "_case"
+"""The parameter through which the models of parameterized, ddt and absl hand a test its arguments."""
 SCOPES = ("session", "package", "module", "class", "function")
 
 
@@ -41,6 +45,8 @@ class Fixture:
     autouse: bool
     params: Value
     is_method: bool
+    doubt: Cause | None = None
+    """Why it may not exist, or not be automatic."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,8 @@ class Mark:
     name: str
     instance: Instance
     arguments: tuple[Value, ...]
+    is_certain: bool = True
+    """False if it is put there on some paths only."""
 
     def get(self, index: int | None, keyword: str, default: Value = MISSING) -> Value:
         if index is not None and index < len(self.arguments):
@@ -104,12 +112,27 @@ def fixtures_in(py: Python, holder: Obj) -> list[Fixture]:
         inner = value.slots.get("__func__", value) if isinstance(value, Descriptor) else value
         if isinstance(inner, Instance) and is_pytests(inner, "Fixture"):
             slots = inner.slots
-            autouse = py.it.truth(slots["autouse"]) is not False
+            autouse = py.it.truth(slots["autouse"])
             is_method = isinstance(holder, Class) and getattr(value, "kind", "") != "staticmethod"
             chosen = string(slots["name"]) or name
             scope = _scope_of(py, inner, chosen)
-            found.append(Fixture(chosen, slots["__wrapped__"], scope, autouse, slots["params"], is_method))
+            function, doubt = (
+                slots["__wrapped__"],
+                _doubt_about(py, holder, name, value, is_decided=autouse is not None),
+            )
+            found.append(Fixture(chosen, function, scope, autouse is not False, slots["params"], is_method, doubt))
     return sorted(found, key=lambda fixture: fixture.name)
+
+
+def _doubt_about(py: Python, holder: Obj, name: str, fixture: Value, *, is_decided: bool) -> Cause | None:
+    """Of a name's several definitions, the first stands for the paths that have none of the others."""
+    possible = options(holder.find(name) if isinstance(holder, Class) else holder.slots[name])
+    is_last_resort = fixture is possible[0] and all(is_pytests(each, "Fixture") for each in possible[1:])
+    if is_decided and is_last_resort:
+        return None
+    function = underlying_function(py, fixture)[0]
+    place = py.it.place() if function is None else Place(function.closure.module.path, function.node.line)
+    return Cause(f"whether the fixture {name} applies depends on a condition that can't be decided", place)
 
 
 def _scope_of(py: Python, fixture: Instance, name: str) -> str:
@@ -124,14 +147,20 @@ def _scope_of(py: Python, fixture: Instance, name: str) -> str:
 
 
 def marks_in(listed: Value) -> tuple[Mark, ...]:
-    found = []
+    possible: dict[Instance, None] = {}
+    certain: list[set[Value]] = []
     for option in options(listed):
-        for mark in option.items.all() if isinstance(option, Seq) else [option]:
-            for each in options(mark):
-                if isinstance(each, Instance) and is_pytests(each, "Mark"):
-                    arguments = each.slots["args"]
-                    known = arguments.items.known if isinstance(arguments, Seq) else ()
-                    found.append(Mark(string(each.slots["name"]) or "", each, known))
+        items = option.items if isinstance(option, Seq) else Items((option,))
+        every = (each for mark in items.all() for each in options(mark))
+        possible.update(
+            dict.fromkeys(each for each in every if isinstance(each, Instance) and is_pytests(each, "Mark"))
+        )
+        certain.append({current(mark) for mark in items.known})
+    found = []
+    for each in possible:
+        arguments = each.slots["args"]
+        known = arguments.items.known if isinstance(arguments, Seq) else ()
+        found.append(Mark(string(each.slots["name"]) or "", each, known, all(each in marks for marks in certain)))
     return tuple(found)
 
 
@@ -179,14 +208,39 @@ def _items_in(py: Python, config: Config, module: Module, classes: tuple[Class, 
             function = underlying_function(py, callee)[0]
             if function is not None and not is_pytests(callee, "Fixture") and _says_test(py, callee) is not False:
                 marks = tuple(mark for owner in (callee, *reversed(classes), module) for mark in marks_of(owner))
+                marks += tuple(_fixtures_of_plugins(py, function, classes, marks))
                 title = "::".join([module.path, *(cls.name for cls in classes), name])
                 yield Item(title, _place_of(function, module), module, classes, name, callee, marks)
-        elif name.startswith("describe_") or name == "load_tests":
+        elif _makes_tests(py, module, name):
             _give_up(py, module, f"{name} makes tests in a way that isn't followed", value)
     if OTHERS in holder.slots:
         _give_up(py, module, "tests are made under names that aren't known", holder.slots[OTHERS])
     if classes and not in_case and any(getattr(base, "name", "").endswith("Tests") for base in classes[-1].foreign):
         yield _inherited_tests(py, module, classes)
+
+
+def _makes_tests(py: Python, module: Module, name: str) -> bool:
+    """For pytest-describe, pytest-cases or unittest's loader."""
+    has_cases = module.path.endswith("_cases.py") or "pytest_cases" in py.process.codebase.scan(module.path).imports
+    return name.startswith("describe_") or name == "load_tests" or (name.startswith("case_") and has_cases)
+
+
+def _fixtures_of_plugins(
+    py: Python, function: Function, classes: tuple[Class, ...], marks: Sequence[Mark]
+) -> Iterator[Mark]:
+    """The fixtures that plugins ask for on a test's behalf, and that a project may override."""
+    if function.node.is_async:
+        yield _using(py, ["event_loop_policy", "event_loop", "anyio_backend"])
+    is_djangos = bool(classes) and classes[-1].find("_overridden") is not MISSING
+    if is_djangos or any(mark.name == "django_db" for mark in marks):
+        yield _using(py, ["django_db_setup"])
+
+
+def _using(py: Python, fixtures: Sequence[str]) -> Mark:
+    names = tuple(map(Const, fixtures))
+    instance = py.it.apply(py.library.value("pytest.Mark"), Const("usefixtures"), py.tuple(*names))
+    assert isinstance(instance, Instance)
+    return Mark("usefixtures", instance, names)
 
 
 def _is_test_class(py: Python, config: Config, name: str, cls: Class) -> bool:
@@ -206,7 +260,7 @@ def _give_up(py: Python, module: Module, reason: str, value: Value) -> None:
 def _inherited_tests(py: Python, module: Module, classes: tuple[Class, ...]) -> Item:
     """A library's standard suite can't be seen. One test stands for it, and asks for every fixture of the class."""
     own, cls = fixtures_in(py, classes[-1]), classes[-1]
-    usage = Mark("usefixtures", Instance(py.builtins.cls("object")), tuple(Const(fixture.name) for fixture in own))
+    usage = _using(py, [fixture.name for fixture in own])
     function = underlying_function(py, own[0].function)[0] if own else None
     place = Place(module.path, 1) if function is None else _place_of(function, module)
     title = "::".join([module.path, *(each.name for each in classes), INHERITED])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import posixpath
 import re
 from collections.abc import Collection, Iterator
@@ -42,7 +43,7 @@ class Unclaimed:
     is_test_code: bool = True
     imports: tuple[str, ...] = ()
     names: frozenset[str] | None = None
-    """Where only examples in the file may run: the names in them, with the files that they load in `imports`."""
+    """Where only parts of the file may run: the names in them, with the files that they load in `imports`."""
 
 
 def note_unclaimed(run: Run, unclaimed: Collection[Unclaimed]) -> None:
@@ -74,6 +75,8 @@ def of_other_runners(codebase: Codebase) -> Iterator[Unclaimed]:
         if is_step or (name == "environment.py" and posixpath.join(directory, "steps") in codebase.listing):
             if is_step or directory in features:
                 yield Unclaimed(path, "it belongs to the steps of a feature file")
+        elif _imported(codebase, path, ["pytest_bdd"]):
+            yield from _steps(codebase, path)
         elif not is_among_examples(path) and (runners := _imported(codebase, path, _OTHER_RUNNERS)):
             yield Unclaimed(path, f"it is written for {runners[0]}, which chroma-lint has no model of")
     for path in codebase.project.files:
@@ -82,6 +85,20 @@ def of_other_runners(codebase: Codebase) -> Iterator[Unclaimed]:
             named = [words[1] for words in lines if len(words) > 1 and words[0] in ("Library", "Variables")]
             for library in (file for name in named for file in _files_named(codebase, name, path, is_module=True)):
                 yield Unclaimed(library, f"{path} takes its keywords from it", is_in_test_directory(library))
+
+
+def _steps(codebase: Codebase, path: str) -> Iterator[Unclaimed]:
+    """Feature files aren't read, so any step of pytest-bdd may run, with the fixtures that it asks for."""
+    functions = (node for node in ast.walk(syntax_tree(codebase, path)) if isinstance(node, ast.FunctionDef))
+    steps = [node for node in functions if any(map(_declares_step, node.decorator_list))]
+    names = {name for step in steps for name in (step.name, *(each.arg for each in step.args.args))}
+    if steps:
+        yield Unclaimed(path, "it holds steps of pytest-bdd", names=frozenset(names))
+
+
+def _declares_step(decorator: ast.expr) -> bool:
+    callee = decorator.func if isinstance(decorator, ast.Call) else decorator
+    return getattr(callee, "id", getattr(callee, "attr", "")) in ("given", "when", "then", "step")
 
 
 def looking_like_tests(codebase: Codebase, paths: Collection[str]) -> Iterator[Unclaimed]:

@@ -132,6 +132,14 @@ class TestCase(unittest.TestCase):
         return override_settings(**options)
 
 
+class LiveServerTestCase(TestCase):
+    @property
+    def live_server_url(self):
+        """Whatever is given the address may send anything there."""
+        self.client._run_anything()
+        return _model.unknown("it is the address of a test server", truth=True)
+
+
 class ModelSignal:
     """The ORM isn't followed, so a receiver may run from the moment when it is connected."""
 

@@ -1,4 +1,4 @@
-"""Small libraries that stand between a test and its values: tqdm, parameterized, Fire, Hydra and ruamel.yaml."""
+"""Small libraries that stand between a test and its values: tqdm, Fire, Hydra and ruamel.yaml."""
 
 import functools
 import sys
@@ -29,35 +29,6 @@ class tqdm(_web.Open):
 
 def track(sequence, *arguments, **options):
     return sequence
-
-
-class param:
-    def __init__(self, *args, **kwargs):
-        self.args, self.kwargs = args, kwargs
-
-
-class parameterized:
-    """The cases run one after the other, as one test."""
-
-    def __init__(self, input, *arguments, **options):
-        self._cases = input
-
-    def __call__(self, test):
-        @functools.wraps(test)
-        def run_all(*own, **fixtures):
-            for case in self._cases() if callable(self._cases) else self._cases:
-                if not isinstance(case, param):
-                    case = param(*case) if isinstance(case, (tuple, list)) else param(case)
-                try:
-                    test(*own, *case.args, **case.kwargs)
-                except Exception:
-                    pass
-
-        return run_all
-
-    @classmethod
-    def expand(cls, input, *arguments, **options):
-        return cls(input)
 
 
 def Fire(component=None, *arguments, **options):

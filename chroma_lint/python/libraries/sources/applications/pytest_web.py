@@ -1,4 +1,4 @@
-"""The fixtures of pytest-django, pytest-flask and pytest-aiohttp."""
+"""The fixtures of pytest-django, pytest-flask, pytest-aiohttp and Celery."""
 
 import _django
 import _django_web
@@ -38,6 +38,30 @@ def client(request):
     return request.getfixturevalue("app").test_client()
 
 
+@pytest.fixture
+def live_server(request, django_db_setup):
+    """A browser or a plain request may send anything to it."""
+    is_djangos = _django.settings_module() is not None
+    server = _django_web.Client() if is_djangos else request.getfixturevalue("app").test_client()
+    server._run_anything()
+    yield _model.unknown("it is a test server", truth=True)
+    server._run_anything()
+
+
+@pytest.fixture
+def db(django_db_setup):
+    pass
+
+
+@pytest.fixture
+def celery_app(celery_config, celery_parameters, celery_includes, celery_worker_parameters):
+    return _model.unknown("it belongs to Celery", truth=True)
+
+
+transactional_db = pytest.fixture(db.__wrapped__, name="transactional_db")
+celery_worker = pytest.fixture(celery_app.__wrapped__, name="celery_worker")
+celery_session_app = pytest.fixture(celery_app.__wrapped__, scope="session", name="celery_session_app")
+celery_session_worker = pytest.fixture(celery_app.__wrapped__, scope="session", name="celery_session_worker")
 admin_client = pytest.fixture(client.__wrapped__, name="admin_client")
 async_client = pytest.fixture(client.__wrapped__, name="async_client")
 
