@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,14 +10,15 @@ from chroma_lint.engine import ir
 from chroma_lint.engine.calls import activate
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.exceptions import leave_name
-from chroma_lint.engine.flow import Frame, Raised
-from chroma_lint.engine.joins import join
-from chroma_lint.engine.values import MISSING, Arguments, Function, Items, Marker, Native, Obj, Scope, Value
+from chroma_lint.engine.flow import Frame, Jump, Raised
+from chroma_lint.engine.joins import join, or_default
+from chroma_lint.engine.values import MISSING, NONE, Arguments, Function, Items, Marker, Native, Obj, Scope, Value
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
 _STOP = Marker("STOP")
+_RESULT = Marker("RESULT")
 _RECEIVE = "%receive"
 
 
@@ -44,6 +45,15 @@ class Generator(Obj):
         self.function = function
         self.scope = scope
 
+    @property
+    def result(self) -> Value:
+        """What it returned."""
+        return or_default(self.slots.get(_RESULT, MISSING), NONE)
+
+    def _note_result(self, it: Interpreter, ends: Sequence[Jump]) -> None:
+        if returned := [end.value for end in ends if end.kind == "return"]:
+            it.heap.write(self, _RESULT, join(returned))
+
     def reach(self) -> int:
         return self.function.reach()
 
@@ -56,6 +66,7 @@ class Generator(Obj):
             frame = Frame(self.scope, self.function, it.frame, len(it.heap.trail))
             frame.suspends = True
             ends = activate(it, frame, self._resume(it, stop, sent, thrown))
+            self._note_result(it, ends)
             stops = [_Stop(end.statement) if end.kind == "yield" else _ENDED for end in ends]
             it.heap.write(self, _STOP, join(stops))
             return join(end.value if end.kind == "yield" else MISSING for end in ends)
@@ -68,7 +79,7 @@ class Generator(Obj):
         def run(stop: Value) -> None:
             frame = Frame(self.scope, self.function, it.frame, len(it.heap.trail))
             frame.collected = collected
-            activate(it, frame, self._resume(it, stop, None, None))
+            self._note_result(it, activate(it, frame, self._resume(it, stop, None, None)))
 
         it.for_each(self.slots.get(_STOP, MISSING), run)
         return collected.items

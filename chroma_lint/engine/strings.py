@@ -34,7 +34,9 @@ def parts_of(value: Value) -> tuple[str | Unknown, ...]:
 def origin_of(values: Iterable[Value]) -> Origin | None:
     """The most telling origin among the values: the first with a note, else the first."""
     origins = [value.origin for value in values if isinstance(value, (Const, Text)) and value.origin is not None]
-    return next((origin for origin in origins if origin.note), origins[0] if origins else None)
+    found = next((origin for origin in origins if origin.note), origins[0] if origins else None)
+    # A subclass says something about one value, which doesn't hold for those that are made from it.
+    return found if found is None or type(found) is Origin else Origin(*found) if found.path else None
 
 
 def from_parts(parts: Iterable[str | Unknown], origin: Origin | None = None) -> Value:

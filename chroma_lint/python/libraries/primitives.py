@@ -58,6 +58,19 @@ def _is_known(py: Python, arguments: Arguments) -> Value:
     return lift(py.it, lambda value: decide(not isinstance(value, (Unknown, Text, External))), arguments.get(0))
 
 
+def _defines(py: Python, arguments: Arguments) -> Value:
+    """`defines(value, name)`: whether the value's class has that method written in Python."""
+    name = string(arguments.get(1)) or ""
+    return lift(
+        py.it, lambda each: decide(type(each) is Instance and each.cls.own(name) is not MISSING), arguments.get(0)
+    )
+
+
+def _is_iterator(py: Python, value: Value) -> bool:
+    is_listed = isinstance(value, Seq) and value.kind == "iterator" and value.items.rest is None
+    return is_listed or isinstance(value, Generator) or py.special(value, "__next__") is not None
+
+
 def _never_empty(py: Python, arguments: Arguments) -> Value:
     return lift(py.it, lambda value: value.derived(True) if isinstance(value, Unknown) else value, arguments.get(0))
 
@@ -250,9 +263,12 @@ def _kind_check(*kinds: type, test: Callable[[Value], bool] = lambda value: True
     return lambda py, arguments: lift(py.it, lambda value: check(py, value), arguments.get(0))
 
 
-def _is_async(value: Value) -> bool:
-    function = value.function if isinstance(value, Bound) else value
-    return isinstance(function, Function) and function.node.is_async and not function.node.is_generator
+def _is_of_kind(value: Value, *, yields: bool, awaits: bool) -> bool:
+    function = value.function if isinstance(value, (Bound, Generator)) else value
+    return isinstance(function, Function) and (function.node.is_generator, function.node.is_async) == (yields, awaits)
+
+
+_is_async = partial(_is_of_kind, yields=False, awaits=True)
 
 
 def _constant(value: object) -> Callable[[Python], Value]:
@@ -271,6 +287,8 @@ FUNCTIONS: dict[str, Model] = {
     "_model.unknown": _unknown,
     "_model.derived": lambda py, arguments: py.data(*arguments.values()),
     "_model.is_known": _is_known,
+    "_model.defines": _defines,
+    "_model.is_iterator": lambda py, arguments: decide(_is_iterator(py, arguments.get(0))),
     "_model.never_empty": _never_empty,
     "_model.is_true": lambda py, arguments: decide(py.it.truth(arguments.get(0)) is True),
     "_model.by_default": _by_default,
@@ -295,7 +313,12 @@ FUNCTIONS: dict[str, Model] = {
     "inspect.ismodule": _kind_check(Module),
     "inspect.isfunction": _kind_check(Function),
     "inspect.ismethod": _kind_check(Bound),
-    "inspect.isgenerator": _kind_check(Generator),
+    "inspect.isroutine": _kind_check(Function, Bound, Native),
+    "inspect.isbuiltin": _kind_check(Native),
+    "inspect.isgenerator": _kind_check(Generator, test=partial(_is_of_kind, yields=True, awaits=False)),
+    "inspect.isasyncgen": _kind_check(Generator, test=partial(_is_of_kind, yields=True, awaits=True)),
+    "inspect.isgeneratorfunction": _kind_check(Function, Bound, test=partial(_is_of_kind, yields=True, awaits=False)),
+    "inspect.isasyncgenfunction": _kind_check(Function, Bound, test=partial(_is_of_kind, yields=True, awaits=True)),
     "inspect.iscoroutinefunction": _kind_check(Function, Bound, test=_is_async),
     "asyncio.iscoroutinefunction": _kind_check(Function, Bound, test=_is_async),
 }
@@ -318,6 +341,10 @@ VALUES: dict[str, Callable[[Python], Value]] = {
     "typing.TYPE_CHECKING": _constant(False),
     "types.ModuleType": _builtin("module"),
     "types.FunctionType": _builtin("function"),
+    "types.GeneratorType": _builtin("generator"),
+    **{
+        f"{module}.SEEK_{name}": _constant(n) for module in ("os", "io") for n, name in enumerate(("SET", "CUR", "END"))
+    },
     "types.NoneType": _builtin("NoneType"),
     # Spelt in capitals, but no constant.
     "abc.ABC": lambda py: py.library.external("abc.ABC"),

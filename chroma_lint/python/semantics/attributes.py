@@ -12,6 +12,7 @@ from chroma_lint.engine.values import (
     FALSE,
     MISSING,
     NONE,
+    Arguments,
     Bound,
     Cause,
     Choice,
@@ -29,8 +30,10 @@ from chroma_lint.python.semantics import binding
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
     PAYLOAD,
+    VIRTUAL,
     AttributeTable,
     Class,
+    ClassScope,
     Descriptor,
     External,
     Instance,
@@ -223,6 +226,8 @@ def _of_class(py: Python, cls: Class, name: str) -> Value:
             return AttributeTable(cls)
         if name in ("__mro__", "__bases__"):
             return py.tuple(*(cls.mro if name == "__mro__" else cls.bases))
+        if name == "__base__":
+            return cls.bases[0] if cls.bases else NONE
         metaclass = py.builtins.class_of(cls)
         if name == "__class__":
             return metaclass
@@ -251,8 +256,11 @@ def _of_super(py: Python, target: Super, name: str) -> Value:
 
 
 def _function_fallback(py: Python, function: Function, name: str) -> Value:
-    if name in ("__name__", "__qualname__"):
+    if name == "__name__":
         return Const(function.node.name)
+    if name == "__qualname__":
+        owner = f"{function.home.name}." if isinstance(function.home, ClassScope) else ""
+        return Const(f"{owner}{'' if function.closure.parent is None else '<locals>.'}{function.node.name}")
     if name == "__module__":
         return Const(function.closure.module.name)
     if name == "__dict__":
@@ -286,6 +294,8 @@ def get(py: Python, target: Value, name: str) -> Value:
     if name == "__await__":
         # A coroutine has run by now, and its result stands for it.
         return Native(name, lambda _: target)
+    if name == "register" and type(target) is Class:
+        return Native(name, partial(_register, py, target))
     cls = target.cls if type(target) is Instance else target
     if type(cls) is Class and cls.find(KEEPER) is not MISSING:
         keeper = libraries.Keeper()
@@ -294,6 +304,13 @@ def get(py: Python, target: Value, name: str) -> Value:
         return Unknown(cause, doubtful=True, lost=True, keeper=keeper)
     is_object = isinstance(target, (Instance, Module, Class, Function))
     return py.fail("AttributeError", f"the attribute {name} wasn't found", lost=is_object)
+
+
+def _register(py: Python, abstract: Class, arguments: Arguments) -> Value:
+    """`ABCMeta.register`."""
+    for base in abstract.mro[:-1]:
+        py.it.heap.write(base, (VIRTUAL, arguments.get(0)), NONE)
+    return arguments.get(0)
 
 
 def get_computed(py: Python, target: Value, name: Value) -> Value:

@@ -35,7 +35,9 @@ from chroma_lint.python.semantics.objects import (
     PAYLOAD,
     SPEC,
     SUBCLASS,
+    VIRTUAL,
     AttributeTable,
+    BytesOrigin,
     Class,
     ClassScope,
     Descriptor,
@@ -54,6 +56,7 @@ _COMPOUND = (Seq, Subscripted, Choice)
 _IMPLEMENTATIONS = {
     "Mapping": "collections._Mapping",
     "MutableMapping": "collections._MutableMapping",
+    **{name: f"_abstract.{name}" for name in ("Iterator", "Sequence", "MutableSequence", "Set", "MutableSet")},
     "Dict": "builtins.dict",
     "List": "builtins.list",
 }
@@ -63,16 +66,21 @@ _DEFINING_METHODS = {
     "Iterable": "__iter__",
     "Iterator": "__next__",
     "Sized": "__len__",
+    "Container": "__contains__",
+    "Collection": "__len__ __iter__ __contains__",
     "Callable": "__call__",
 }
-_SEQUENCES = ("str", "list", "tuple")
+_SEQUENCES = ("str", "bytes", "list", "tuple")
 _ABSTRACT_TYPES = {
     "Mapping": ("dict",),
     "MutableMapping": ("dict",),
     "Dict": ("dict",),
     "List": ("list",),
     "Sequence": _SEQUENCES,
-    "Set": ("set",),
+    "MutableSequence": ("list",),
+    "Set": ("set", "frozenset", "keys"),
+    "MutableSet": ("set",),
+    "Generator": ("generator",),
     "Iterable": (*_SEQUENCES, "dict", "set"),
     "Collection": (*_SEQUENCES, "dict", "set"),
     "Sized": (*_SEQUENCES, "dict", "set"),
@@ -117,6 +125,9 @@ def _define(py: Python, node: ir.Class, header: Arguments) -> Value:
     inherited = (base.metaclass for base in bases if isinstance(base, Class) and base.metaclass)
     metaclass = keywords.pop("metaclass", None) or max(inherited, key=lambda each: len(each.mro), default=None)
     if isinstance(metaclass, Function) or (isinstance(metaclass, Class) and not metaclass.is_builtin):
+        if isinstance(metaclass, Class) and metaclass.own("__prepare__") is not MISSING:
+            prepare = attributes.get(py, metaclass, "__prepare__")
+            it.call(prepare, Arguments([Const(node.name), py.tuple(*bases)], keywords))
         return it.call(metaclass, Arguments([Const(node.name), py.tuple(*bases), namespace], keywords))
     return build_class(py, node.name, bases, namespace, None, keywords)
 
@@ -241,6 +252,10 @@ def _is_instance(py: Python, value: Value, wanted: Value) -> bool | None:
         return False if _is_projects(wanted) or _is_mock_type(wanted) else None
     if isinstance(value, Modelled):
         return _is_modelled_instance(py, value, wanted)
+    if isinstance(value, Const) and isinstance(value.origin, BytesOrigin):
+        return is_subclass(py, py.builtins.cls("bytes"), wanted)
+    if isinstance(wanted, Function) and wanted is py.library.value("types.MethodType"):
+        return isinstance(value, Bound)
     return is_subclass(py, py.builtins.class_of(value), wanted)
 
 
@@ -260,7 +275,12 @@ def is_subclass(py: Python, cls: Value, wanted: Value) -> bool | None:
     if not isinstance(cls, Class):
         return True if cls is wanted else False if isinstance(cls, External) and _is_projects(wanted) else None
     if isinstance(wanted, Class):
-        return wanted in cls.mro or (None if wanted.is_builtin and cls.foreign and wanted.name != "str" else False)
+        is_registered = any((VIRTUAL, base) in wanted.slots for base in cls.mro)
+        return (
+            wanted in cls.mro
+            or is_registered
+            or (None if wanted.is_builtin and cls.foreign and wanted.name != "str" else False)
+        )
     if not isinstance(wanted, External):
         return None
     if wanted in cls.foreign:
@@ -276,8 +296,10 @@ def _is_abstract_subclass(cls: Class, name: str) -> bool | None:
     if any(base.is_builtin and base.name in _ABSTRACT_TYPES.get(name, ()) for base in cls.mro):
         return True
     if name in _DEFINING_METHODS and not cls.foreign:
-        return cls.find(_DEFINING_METHODS[name]) is not MISSING
-    return False if cls.is_builtin and name in _ABSTRACT_TYPES else None
+        return all(cls.find(method) is not MISSING for method in _DEFINING_METHODS[name].split())
+    if name in _IMPLEMENTATIONS and any(base.name == name and base.born < 0 for base in cls.mro):
+        return True
+    return False if not cls.foreign and name in _ABSTRACT_TYPES else None
 
 
 def alternatives(py: Python, wanted: Value) -> list[Value]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from chroma_lint.engine import strings
-from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.containers import Seq, Table, contents
 from chroma_lint.engine.joins import join, may_be_missing
 from chroma_lint.engine.narrowing import decide, doubt_of, either, lift, to_boolean
 from chroma_lint.engine.values import (
@@ -23,12 +23,13 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.python.semantics import attributes, classes
+from chroma_lint.python.semantics.hashing import as_key
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import External, Instance, Modelled, key_for, unwrap
 from chroma_lint.python.semantics.sequences import SETS
 from chroma_lint.system.process import Environment
 
-MAX_DEPTH = 3
+MAX_DEPTH = 6
 MAX_COMPARED = 256
 
 
@@ -81,11 +82,18 @@ def _equal(py: Python, depth: int, left: Value, right: Value) -> Value:
         if isinstance(library, External) and isinstance(left, External) != isinstance(right, External):
             return FALSE if library.is_imported else either(py.library.as_data(library))
     if isinstance(left, Seq) and isinstance(right, Seq):
-        return decide(_equal_sequences(py, left, right, depth))
+        return decide(_equal_sequences(py, left, right, depth), *_doubts(py, left, right))
     if isinstance(left, Table) and isinstance(right, Table):
-        return decide(_equal_tables(py, left, right, depth))
+        return decide(_equal_tables(py, left, right, depth), *_doubts(py, left, right))
     is_record = isinstance(left, Instance) and isinstance(right, Instance) and left.cls.foreign
     return either() if is_record else FALSE
+
+
+def _doubts(py: Python, *containers: Value) -> list[Value]:
+    """What an undecided comparison hangs on: the open values in the containers, or else the analysis's own limits."""
+    held = [value for container in containers for value in contents(container)]
+    is_open = any(value.is_open or type(value) not in (Const, Seq, Table) for value in held)
+    return held if is_open else [py.it.unknown("the values are too large to compare", doubtful=True)]
 
 
 def _equal_sequences(py: Python, left: Seq, right: Seq, depth: int) -> bool | None:
@@ -110,7 +118,7 @@ def _equal_tables(py: Python, left: Table, right: Table, depth: int) -> bool | N
 
 
 def _all_equal(py: Python, pairs: list[tuple[Value, Value]], depth: int) -> bool | None:
-    if depth >= MAX_DEPTH or len(pairs) > MAX_COMPARED >> 2 * depth:
+    if depth >= MAX_DEPTH or len(pairs) > MAX_COMPARED >> depth:
         return None
     return _all(py.it.truth(equal(py, one, other, depth + 1)) for one, other in pairs)
 
@@ -123,7 +131,7 @@ def _all(answers: Iterable[bool | None]) -> bool | None:
 def is_subset(py: Python, members: Value, container: Value) -> Value:
     items, others = py.it.iterate(members), py.it.iterate(container)
     if len(items.known) * len(others.known) > MAX_COMPARED:
-        return either()
+        return either(py.it.unknown("the sets are too large to compare", doubtful=True))
     answers = [py.it.truth(contains(py, member, Seq("list", others))) for member in items.known]
     return decide(_all([*answers, *([] if items.rest is None else [None])]))
 
@@ -156,6 +164,8 @@ def _contains(py: Python, element: Value, container: Value) -> Value:
     if (method := py.special(container, "__contains__")) is not None:
         return to_boolean(it, it.apply(method, element))
     container = unwrap(container)
+    if isinstance(container, Table) or (isinstance(container, Seq) and container.kind in SETS):
+        as_key(py, element)
     if isinstance(container, Table):
         return lift(it, lambda key: _has_key(py, container, key_for(container, key)), element)
     if strings.is_text(container) or isinstance(container, Unknown):
@@ -212,6 +222,9 @@ def _find(py: Python, element: Value, items: Items) -> bool | None:
 
 
 def instance_check(py: Python, value: Value, cls: Value) -> Value:
+    if (hook := py.special(cls, "__instancecheck__")) is not None:
+        return to_boolean(py.it, py.it.apply(hook, value))
+
     def check(option: Value) -> Value:
         answer = classes.is_instance(py, option, cls)
         return either(option) if answer is None else Const(answer, py.it.influence_on(option))

@@ -55,7 +55,7 @@ def wait_for(py: Python, awaited: Value) -> Value:
         result = py.it.apply(method)
         if isinstance(result, Generator):
             result.drain(py.it)
-            return py.it.unknown("it is the result of __await__", doubtful=True, lost=True)
+            return result.result
         return result
 
     is_plain = not any(isinstance(option, Failed) or _is_awaitable(option) for option in options(awaited))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 from chroma_lint.engine import ir, libraries
 from chroma_lint.engine.calls import invoke
-from chroma_lint.engine.containers import Seq, Table, contents
+from chroma_lint.engine.containers import Seq, Table, contents, reach_of
 from chroma_lint.engine.exceptions import Context
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.generators import Generator
@@ -58,6 +58,7 @@ from chroma_lint.python.semantics.objects import (
     External,
     Instance,
     Modelled,
+    lacks_protocols,
     unwrap,
 )
 from chroma_lint.python.semantics.passing_over import PassingOver
@@ -131,6 +132,11 @@ class PythonSemantics(Python):
             return value if type(value.value) is str else Const(str(value.value), value.origin)
         if isinstance(value, (Text, Unknown)):
             return value
+        if (
+            isinstance(method := self.special(value, "__format__"), Bound)
+            and reach_of(method.function) & self.it.wanted
+        ):
+            libraries.may_call(self.it, [method], Cause("an f-string would call it", self.it.place()))
         if (method := self.special(value, "__str__")) is not None:
             return self.it.to_text(self.it.apply(method))
         if unwrap(value) is not value:
@@ -144,7 +150,11 @@ class PythonSemantics(Python):
         if isinstance(value, Modelled) and (text := value.text(self)) is not MISSING:
             return text
         if isinstance(value, Class):
-            return Const(f"<class '{string(value.slots.get('__module__', NONE)) or 'builtins'}.{value.name}'>")
+            return Const(
+                f"<class '{string(value.slots.get('__module__', NONE)) or 'builtins'}.{value.name}'>".replace(
+                    "builtins.", ""
+                )
+            )
         return self.library.as_data(value) if isinstance(value, External) else self.data(value)
 
     def iterate(self, value: Value) -> Items:
@@ -167,8 +177,12 @@ class PythonSemantics(Python):
             return self.it.iterate(self.it.apply(self.library.value("builtins._indexing"), value))
         if isinstance(value, Modelled) and (items := value.items(self)) is not None:
             return items
-        if (text := string(value)) is not None and len(text) <= MAX_CHARACTERS:
-            return Items(tuple(map(Const, text)))
+        if (text := string(value)) is not None:
+            if len(text) <= MAX_CHARACTERS:
+                return Items(tuple(map(Const, text)))
+            return Items((Const(text[0]),), self.it.unknown("the text is too long to go through", doubtful=True))
+        if lacks_protocols(value):
+            return Items((), self.fail("TypeError", "it can't be iterated over"))
         return Items((), self.data(value))
 
     def global_name(self, name: str) -> Value:
@@ -206,7 +220,7 @@ class PythonSemantics(Python):
         return operators.operate(self, operator, operands)
 
     def make_sequence(self, kind: str, items: Items) -> Value:
-        return sequences.make(kind, items)
+        return sequences.make(self, kind, items)
 
     def make_mapping(self, node: ir.Mapping) -> Value:
         it, table = self.it, Table()

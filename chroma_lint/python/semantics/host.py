@@ -74,7 +74,7 @@ class HostValue(Modelled):
         self.type_names = tuple(f"{cls.__module__.strip('_')}.{cls.__name__}" for cls in type(value).__mro__)
 
     def identity(self) -> Hashable:
-        return (type(self.value), repr(self.value))
+        return (HostValue, repr(self.value))
 
     def as_key(self) -> Value:
         return Const(self.value)

@@ -18,6 +18,7 @@ from chroma_lint.engine.values import (
     Items,
     Marker,
     Obj,
+    Origin,
     Scope,
     Text,
     Value,
@@ -147,6 +148,8 @@ ENTRY = Marker("ENTRY")
 """The slot in which a model's instance, such as a web application, keeps all that a library may call of it."""
 SPEC = Marker("SPEC")
 """The slot of a mock that holds the class which it passes for."""
+VIRTUAL = Marker("VIRTUAL")
+"""An abstract class has a slot `(VIRTUAL, other)` for each class that was registered with it."""
 SUBCLASS = Marker("SUBCLASS")
 """A class has a slot `(SUBCLASS, other)` for each class that derives from it."""
 
@@ -210,6 +213,26 @@ def _outline(value: Value, depth: int) -> Hashable:
 def unwrap(value: Value) -> Value:
     """The built-in value behind an instance of a subclass of str, dict or list."""
     return current(value.slots[PAYLOAD]) if type(value) is Instance and PAYLOAD in value.slots else value
+
+
+class BytesOrigin(Origin):
+    """Bytes are taken for the text that they encode. Only a literal and what `encode()` gives are known as bytes."""
+
+    __slots__ = ()
+
+
+def marked_as_bytes(text: Value, *, is_bytes: bool) -> Value:
+    if type(text) is not Const or text.origin is None:
+        return Const(text.value, BytesOrigin("", 0)) if is_bytes and type(text) is Const else text
+    return Const(text.value, (BytesOrigin if is_bytes else Origin)(*text.origin))
+
+
+def lacks_protocols(value: Value) -> bool:
+    """Whether it is a number, None, a function or an object that can do only what the project's code defines."""
+    if type(value) is Instance:
+        is_all_ours = all(cls.is_builtin or cls.born >= 0 for cls in value.cls.mro)  # A model may leave methods out.
+        return is_all_ours and not value.cls.foreign and PAYLOAD not in value.slots
+    return type(value) in (Function, Bound) or (type(value) is Const and string(value) is None)
 
 
 def key_for(table: Table, key: Value) -> Value:

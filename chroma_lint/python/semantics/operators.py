@@ -10,7 +10,8 @@ from functools import partial
 from typing import Any
 
 from chroma_lint.engine import libraries, strings
-from chroma_lint.engine.containers import Seq, Table, reach_of
+from chroma_lint.engine.containers import Seq, Table, contents, reach_of
+from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import concatenate, join
 from chroma_lint.engine.narrowing import either, lift, negate
 from chroma_lint.engine.values import (
@@ -18,6 +19,7 @@ from chroma_lint.engine.values import (
     MISSING,
     NONE,
     Arguments,
+    Bound,
     Cause,
     Const,
     Items,
@@ -28,6 +30,7 @@ from chroma_lint.engine.values import (
     Value,
     boolean,
     integer,
+    options,
     string,
 )
 from chroma_lint.python.semantics import attributes, coroutines, sequences
@@ -43,7 +46,16 @@ from chroma_lint.python.semantics.comparisons import (
 )
 from chroma_lint.python.semantics.host import NotConstant, pure, to_host
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import Class, External, Modelled, Subscripted, unwrap
+from chroma_lint.python.semantics.objects import (
+    Class,
+    External,
+    Instance,
+    Model,
+    Modelled,
+    Subscripted,
+    marked_as_bytes,
+    unwrap,
+)
 
 _ARITHMETIC: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
     "+": ("add", host.add),
@@ -67,7 +79,7 @@ _ARITHMETIC: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
 _ORDERINGS = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 """Each with its mirror image."""
 _PLAIN = (Const, Text, Unknown, Seq)
-MAX_REPEATED = 16
+MAX_REPEATED = 32
 _MAX_INTEGER = 2**64
 _HUGE_WIDTH = re.compile(r"\d{4}")
 _PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?([-#0 +\d.]*)([a-z%])")
@@ -152,10 +164,20 @@ def _order(py: Python, operator: str, left: Value, right: Value) -> Value:
     if isinstance(left, Seq) and isinstance(right, Seq):
         if left.kind in sequences.SETS and operator in ("<=", ">="):
             return is_subset(py, *((left, right) if operator == "<=" else (right, left)))
+        if left.kind not in sequences.SETS and (deciding := _first_difference(py, left, right)) is not None:
+            return operate(py, operator, deciding)
         with suppress(NotConstant, TypeError):
             if left.kind not in sequences.SETS:
                 return boolean(_ARITHMETIC[operator][1](to_host(left), to_host(right)))
     return either(left, right)
+
+
+def _first_difference(py: Python, left: Seq, right: Seq) -> tuple[Value, Value] | None:
+    """The elements that decide the order of two sequences: the first that may differ, if they surely do."""
+    for pair in zip(left.items.known, right.items.known, strict=False):
+        if (same := py.it.truth(equal(py, *pair))) is not True:
+            return pair if same is False else None
+    return None
 
 
 def _is_too_large(operator: str, left: Any, right: Any) -> bool:
@@ -182,7 +204,7 @@ def _on_containers(py: Python, operator: str, left: Value, right: Value) -> Valu
     if operator == "^":
         return operate(py, "|", [operate(py, "-", pair) for pair in ((left, right), (right, left))])
     if operator in ("+", "|"):
-        return sequences.make(kind, concatenate(left.items, py.it.iterate(right)))
+        return sequences.make(py, kind, concatenate(left.items, py.it.iterate(right)))
     count = integer(right)
     if (
         operator == "*"
@@ -220,6 +242,8 @@ def _percent_format(py: Python, template: str, left: Value, right: Value) -> Val
 def _percent_field(py: Python, flags: str, kind: str, value: Value) -> Value:
     if kind in "sd" and not flags:
         return py.it.to_text(value)
+    if kind == "r" and not flags:
+        return py.it.each(value, partial(represent, py))
     return py.data(value) if _HUGE_WIDTH.search(flags) else pure(f"%{flags}{kind}".__mod__)(py, Arguments([value]))
 
 
@@ -227,9 +251,15 @@ def represent(py: Python, value: Value) -> Value:
     """`repr()`. `value` is no Choice."""
     if (method := py.special(value, "__repr__")) is not None:
         return py.it.to_text(py.it.apply(method))
+    if isinstance(value, Instance) and py.builtins.cls("BaseException") in value.cls.mro:
+        return py.it.apply(py.library.value("builtins._describe"), value)
     if isinstance(value, (Const, Table)) or (isinstance(value, Seq) and value.kind in ("list", "tuple")):
         with suppress(NotConstant):
             return Const(repr(to_host(value)))
+    shown = (py.special(held, "__repr__") for held in libraries.callbacks_in(py.it, contents(unwrap(value))))
+    for method in filter(None, shown):
+        if reach_of(method.function if isinstance(method, Bound) else method) & py.it.wanted:
+            py.it.apply(method)
     return py.to_text(value) if isinstance(value, (Modelled, Class)) else py.data(value)
 
 
@@ -244,6 +274,8 @@ def format_value(py: Python, value: Value, conversion: Value, spec: Value) -> Va
         value = py.it.each(value, partial(represent, py))
     elif string(conversion) == "s":
         value = py.it.to_text(value)
+    elif (method := py.special(value, "__format__")) is not None:
+        return py.it.to_text(py.it.apply(method, spec))
     known_spec = string(spec)
     if known_spec in ("", "s"):
         return py.it.to_text(value)
@@ -251,8 +283,33 @@ def format_value(py: Python, value: Value, conversion: Value, spec: Value) -> Va
     return pure(format)(py, Arguments([value, spec])) if is_modest else py.data(value)
 
 
+def overloadable(name: str, otherwise: Model) -> Model:
+    """A function that first asks its argument's special method of that name."""
+
+    def run(py: Python, arguments: Arguments) -> Value:
+        def for_one(value: Value) -> Value:
+            method, rest = py.special(value, f"__{name}__"), arguments.positional[1:]
+            if method is None:
+                return otherwise(py, arguments.with_positional([value, *rest]))
+            return py.it.call(method, arguments.with_positional(rest))
+
+        has_object = any(isinstance(option, (Instance, Class)) for option in options(arguments.get(0)))
+        return py.it.each(arguments.get(0), for_one) if has_object else otherwise(py, arguments)
+
+    return run
+
+
 def _unary(compute: Callable[[Any], Any]) -> Callable[[Python, Value], Value]:
-    return lambda py, operand: pure(compute)(py, Arguments([operand]))
+    return lambda py, operand: overloadable(compute.__name__, pure(compute))(py, Arguments([operand]))
+
+
+def _returned(py: Python, source: Value) -> Value:
+    """The value of `yield from source`."""
+    return py.it.each(source, lambda option: option.result if isinstance(option, Generator) else py.data(option))
+
+
+def _as_bytes(py: Python, text: Value) -> Value:
+    return marked_as_bytes(text, is_bytes=True)
 
 
 def _not_equal(py: Python, left: Value, right: Value) -> Value:
@@ -292,7 +349,8 @@ _SPECIAL: dict[str, Callable[..., Value]] = {
     "await": coroutines.wait_for,
     "slice": lambda py, *bounds: Seq("slice", Items(bounds)),
     "format": format_value,
-    "bytes": lambda py, text: text,
+    "bytes": _as_bytes,
+    "returned": _returned,
     "ellipsis": lambda py: Const(...),
     "number": lambda py: py.data(),
     "append": _append,

@@ -24,9 +24,19 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.python.semantics import attributes
+from chroma_lint.python.semantics.hashing import as_key
 from chroma_lint.python.semantics.host import compute
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import Class, Descriptor, External, Modelled, Subscripted, key_for, unwrap
+from chroma_lint.python.semantics.objects import (
+    Class,
+    Descriptor,
+    External,
+    Modelled,
+    Subscripted,
+    key_for,
+    lacks_protocols,
+    unwrap,
+)
 from chroma_lint.system.process import Environment
 
 _ITEM = Marker("ITEM")
@@ -42,6 +52,8 @@ def get_item(py: Python, target: Value, key: Value) -> Value:
     if isinstance(container, Table):
         return entry(py, target, container, key)
     if isinstance(container, Seq) or strings.is_text(container):
+        if (as_index := py.special(key, "__index__")) is not None:
+            key = it.apply(as_index)
         return lift(it, lambda index: _element(py, container, unwrap(index)), key)
     if isinstance(container, Unknown) and isinstance(key, Seq) and key.kind == "slice":
         return _slice(py, container, key.items.known)
@@ -55,11 +67,11 @@ def get_item(py: Python, target: Value, key: Value) -> Value:
     if isinstance(target, Unknown) and (name := string(key)) is not None:
         py.may_fail("KeyError")
         return attributes.lookup(py, target, name if name.isupper() else f"[{name}]")
-    return py.fail("TypeError", f"{target!r} has no items") if isinstance(target, Const) else py.data(target)
+    return py.fail("TypeError", f"{target!r} has no items") if lacks_protocols(target) else py.data(target)
 
 
 def entry(py: Python, target: Value, table: Table, key: Value) -> Value:
-    found = table.get(py.it, key_for(table, key))
+    found = table.get(py.it, key_for(table, as_key(py, key)))
     if not may_be_missing(found):
         return found
     if (fallback := py.special(target, "__missing__")) is not None:
@@ -76,6 +88,8 @@ def entry(py: Python, target: Value, table: Table, key: Value) -> Value:
 def _element(py: Python, container: Value, index: Value) -> Value:
     if isinstance(index, Seq) and index.kind == "slice":
         return _slice(py, container, index.items.known)
+    if strings.is_text(index):
+        return py.fail("TypeError", "the index is no number")
     if isinstance(container, Seq):
         found = container.at(integer(index))
         if integer(index) is None and isinstance(found, Choice):
@@ -120,7 +134,10 @@ def set_item(py: Python, target: Value, key: Value, value: Value) -> None:
         return
     container = unwrap(target)
     if isinstance(container, Table):
-        container.put(it, key_for(container, key), value)
+        key = key_for(container, as_key(py, key))
+        if value is MISSING and it.catchers and type(container) is Table and container.get(it, key) is MISSING:
+            py.fail("KeyError", "there is no such entry")
+        container.put(it, key, value)
     elif isinstance(container, Seq):
         _set_element(py, container, key, value)
     elif isinstance(container, Unknown):

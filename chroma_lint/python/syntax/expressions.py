@@ -287,9 +287,10 @@ def _yield(scope: Scope, node: cst.Yield) -> ir.Expression:
     line = scope.line
     if not isinstance(node.value, cst.From):
         return ir.Yield(line, optional(scope, node.value))
-    item = scope.temporary("item")
-    loop = ir.ForEach(line, item, expression(scope, node.value.item), (ir.Evaluate(line, ir.Yield(line, item)),))
-    return ir.Block(line, (loop,), scope.constant(None))
+    item, source = scope.temporary("item"), scope.temporary("source")
+    elements = ir.Bind(line, source, expression(scope, node.value.item))
+    loop = ir.ForEach(line, item, elements, (ir.Evaluate(line, ir.Yield(line, item)),))
+    return ir.Block(line, (loop,), scope.operation("returned", source))
 
 
 def _walrus(scope: Scope, node: cst.NamedExpr) -> ir.Expression:

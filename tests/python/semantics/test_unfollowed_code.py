@@ -26,6 +26,10 @@ def outcome(source):
         "import asyncio\nasyncio.get_event_loop().call_later(1, Job().run)",
         "import asyncio\nasyncio.get_event_loop().add_signal_handler(2, Job().run)",
         "import sched\nsched.scheduler().enter(1, 1, Job().run)",
+        "import pickle\npickle.loads(pickle.dumps(Job())).run()",
+        "import itertools\nfor _, jobs in itertools.groupby([Job()]): next(jobs).run()",
+        "class Shown:\n    __format__ = Job.run\nf'{Shown()}'",
+        "import logging\nclass Shown:\n    __str__ = Job.run\nlogging.info('%s', Shown())",
         "import random\nrandom.choice([Job(), Job()]).run()",
         "import re\nre.sub(hidden(''), Job().run, 'text')",
         "import re\nre.subn('t', Job().run, 'text')",
@@ -56,8 +60,7 @@ def test_a_callback_is_run(source):
 @pytest.mark.parametrize(
     "source",
     [
-        "import itertools\nfor _, jobs in itertools.groupby([Job()]): next(jobs).run()",
-        "import pickle\npickle.loads(pickle.dumps(Job())).run()",
+        "import pickle\npickle.loads(hidden('')).run()",
         "class Other: pass\nthing = Other()\nthing.__class__ = Job\nthing.run()",
         "eval('Job().run()')",
         "import inspect\ninspect.getclosurevars(Job().run).nonlocals['job'].run()",

@@ -1,5 +1,7 @@
 from io import open
 
+import _model
+
 
 def any(values):
     for value in values:
@@ -24,6 +26,8 @@ def filter(function, values):
 
 
 def reversed(values):
+    if _model.defines(values, "__reversed__"):
+        return values.__reversed__()
     found = list(values)
     found.reverse()
     return iter(found)
@@ -78,6 +82,10 @@ def _indexing(sequence):
             return
         yield element
         index += 1
+
+
+def _describe(error):
+    return f"{type(error).__name__}({', '.join([repr(each) for each in error.args])})"
 
 
 def _print(*values, sep=" ", end="\n", file, flush=False):

@@ -116,3 +116,35 @@ def reduce(function, values, *initial):
     for value in values[1:]:
         result = function(result, value)
     return result
+
+
+def cmp_to_key(compare):
+    class Key:
+        def __init__(self, obj):
+            self.obj = obj
+
+        def __lt__(self, other):
+            return compare(self.obj, other.obj) < 0
+
+    return Key
+
+
+def total_ordering(cls):
+    def is_less(self, other):
+        if "__lt__" in given:
+            return self.__lt__(other)
+        if "__le__" in given:
+            return self.__le__(other) and self != other
+        return not self.__ge__(other) if "__ge__" in given else not self.__gt__(other) and self != other
+
+    derived = {
+        "__lt__": is_less,
+        "__le__": lambda self, other: is_less(self, other) or self == other,
+        "__gt__": lambda self, other: not is_less(self, other) and self != other,
+        "__ge__": lambda self, other: not is_less(self, other),
+    }
+    given = [name for name in derived if hasattr(cls, name)]
+    for name, method in derived.items():
+        if given and name not in given:
+            setattr(cls, name, method)
+    return cls

@@ -1,5 +1,7 @@
 """The functions that tell kinds of object apart are modelled in code."""
 
+import collections
+
 import _model
 
 
@@ -57,7 +59,7 @@ class Signature:
     def replace(self, *, parameters=None, **options):
         return self if parameters is None else Signature(parameters)
 
-    def bind(self, /, *args, **keywords):
+    def bind_partial(self, /, *args, **keywords):
         args, arguments = list(args), {}
         for name, parameter in self.parameters.items():
             if parameter.kind == "*":
@@ -70,7 +72,12 @@ class Signature:
                 arguments[name] = keywords.pop(name)
         return BoundArguments(self, arguments)
 
-    bind_partial = bind
+    def bind(self, /, *args, **keywords):
+        bound = self.bind_partial(*args, **keywords)
+        for name, parameter in self.parameters.items():
+            if parameter.default is _Empty and name not in bound.arguments:
+                _model.fail("TypeError", "an argument is missing")
+        return bound
 
 
 def signature(function, **options):
@@ -91,3 +98,38 @@ def unwrap(function):
     while _model.is_known(function) and hasattr(function, "__wrapped__"):
         function = function.__wrapped__
     return function
+
+
+def getmro(cls):
+    return cls.__mro__
+
+
+def getattr_static(owner, name, *default):
+    classes = owner.__mro__ if isinstance(owner, type) else (owner, *type(owner).__mro__)
+    for holder in classes:
+        if name in vars(holder):
+            return vars(holder)[name]
+    return getattr(owner, name, *default)
+
+
+def getfullargspec(function):
+    if not _model.has_signature(function):
+        return signature(function)
+    parameters = list(signature(getattr(function, "__func__", function)).parameters.values())
+
+    def names(*kinds):
+        return [each.name for each in parameters if each.kind in kinds]
+
+    defaults = {each.name: each.default for each in parameters if each.default is not _Empty}
+    return FullArgSpec(
+        names("positional", "either"),
+        next(iter(names("*")), None),
+        next(iter(names("**")), None),
+        tuple([defaults[name] for name in names("positional", "either") if name in defaults]) or None,
+        names("keyword"),
+        {name: defaults[name] for name in names("keyword") if name in defaults} or None,
+        {each.name: each.annotation for each in parameters if each.annotation is not _Empty},
+    )
+
+
+FullArgSpec = collections.namedtuple("FullArgSpec", "args varargs varkw defaults kwonlyargs kwonlydefaults annotations")

@@ -4,50 +4,85 @@ import _model
 
 
 class _File:
-    def __init__(self, name, text):
+    """`_before` and `_after` are its text on either side of the position."""
+
+    def __init__(self, name, text, written=""):
         self.name = name
-        self._text = text
+        self.closed = False
+        self._before, self._after = written, text
 
     def __enter__(self):
         return self
 
     def __exit__(self, *error):
+        self.close()
         return False
 
     def __iter__(self):
-        return iter(self.readlines())
+        return iter(self._after.splitlines(True))
+
+    def __next__(self):
+        return self.readline() or _model.fail("StopIteration", "the file is at its end")
+
+    def _advance(self, text, rest):
+        self._before, self._after = self._before + text, rest
+        return text
 
     def read(self, size=None):
-        return self._text
+        if size is None or size == -1:
+            return self._advance(self._after, "")
+        return self._advance(self._after[:size], self._after[size:])
 
-    getvalue = read
+    def getvalue(self):
+        return self._before + self._after
 
     def readlines(self):
-        return self._text.splitlines(True)
+        return self.read().splitlines(True)
 
     def readline(self):
-        line, end, self._text = self._text.partition("\n")
-        return line + end
+        line, end, rest = self._after.partition("\n")
+        return self._advance(line + end, rest)
+
+    def tell(self):
+        return len(self._before)
+
+    def seek(self, offset, whence=0):
+        text = self.getvalue()
+        if offset == 0 and whence != 1:
+            self._before, self._after = (text, "") if whence else ("", text)
+        else:
+            position = offset + (0, self.tell(), len(text))[whence]
+            self._before, self._after = text[:position], text[position:]
+        return self.tell()
+
+    def truncate(self, size=None):
+        self._before, self._after = self._before if size is None else self.getvalue()[:size], ""
+        self._save()
+
+    def write(self, text):
+        self._advance(text, self._after and self._after[len(text) :])
+        self._save()
+        return len(text)
+
+    def _save(self):
+        if self.name is not None:
+            _model.write_file(self.name, self.getvalue())
 
     def writelines(self, lines):
         self.write("".join(lines))
 
     def close(self):
+        self.closed = True
+
+    def flush(self):
         pass
-
-    flush = close
-
-    def write(self, text):
-        self._text = self._text + text
-        if self.name is not None:
-            _model.write_file(self.name, self._text)
 
     def __getattr__(self, name):
         return _model.unknown("it belongs to an open file")
 
 
-def StringIO(text=""):
-    return _File(None, text)
+def StringIO(initial_value="", newline=None):
+    return _File(None, initial_value)
 
 
 BytesIO = StringIO
@@ -59,7 +94,9 @@ def open(file, mode="r", *arguments, **options):
         _model.write_file(file, "")
         return _File(file, "")
     if "a" in mode:
-        return _File(file, _model.read_file(file) or "")
+        written = _model.read_file(file) or ""
+        _model.write_file(file, written)
+        return _File(file, "", written)
     return _File(file, _read(file))
 
 
@@ -75,7 +112,7 @@ def _write(path, text, *arguments, **options):
 
 
 def _touch(path, *arguments, **options):
-    _model.write_file(path, "")
+    _model.write_file(path, _model.read_file(path) or "")
 
 
 def _make_directory(path, name=None, *arguments, **options):

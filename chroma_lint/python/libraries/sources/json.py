@@ -24,10 +24,34 @@ def load(fp, **options):
     return loads(fp.read(), **options)
 
 
-def dumps(obj, *arguments, default=None, **options):
-    if default is not None:
+def _plain(value, default):
+    if not _model.is_known(value):
         _model.may_call("it is handed to json.dumps(), which may call it", default)
-    return _model.to_json(obj)
+        return value
+    if isinstance(value, dict):
+        return {key: _plain(entry, default) for key, entry in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_plain(each, default) for each in value]
+    return value if value is None or isinstance(value, (str, int, float)) else _plain(default(value), default)
+
+
+class JSONEncoder:
+    def __init__(self, *, default=None, **options):
+        self._options = options
+        if default is not None:
+            self.default = default
+
+    def default(self, o):
+        return _model.fail("TypeError", "it can't be written as JSON")
+
+    def encode(self, o):
+        return _model.to_json(_plain(o, self.default), **getattr(self, "_options", {}))
+
+
+def dumps(obj, *, default=None, cls=None, **options):
+    if cls is not None:
+        return cls(default=default, **options).encode(obj)
+    return _model.to_json(obj if default is None else _plain(obj, default), **options)
 
 
 def dump(obj, fp, **options):

@@ -46,3 +46,22 @@ is_ = lambda a, b: a is b
 is_not = lambda a, b: a is not b
 not_ = lambda a: not a
 truth = bool
+floordiv = lambda a, b: a // b
+mod = lambda a, b: a % b
+pow = lambda a, b: a**b
+xor = lambda a, b: a ^ b
+neg = lambda a: -a
+invert = lambda a: ~a
+index = lambda a: a if isinstance(a, int) else a.__index__()
+
+
+def iadd(a, b):
+    a += b
+    return a
+
+
+iconcat = iadd
+
+
+def delitem(target, key):
+    del target[key]

@@ -45,3 +45,11 @@ class _TypedDictType(type):
 
 class TypedDict(metaclass=_TypedDictType):
     pass
+
+
+def get_origin(hint):
+    return getattr(hint, "__origin__", None)
+
+
+def get_args(hint):
+    return getattr(hint, "__args__", ())

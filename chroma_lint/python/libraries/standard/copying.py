@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Callable
 from functools import partial
 
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.narrowing import lift
-from chroma_lint.engine.values import Arguments, Clock, Items, Obj, Value, current
+from chroma_lint.engine.values import Arguments, Clock, Items, Native, Obj, Value, current
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import PAYLOAD, Instance, Model, Modelled
 
 MAX_COPIES = 2000
+_PROTOCOL = ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__")
 
 
 def _clone(value: Value) -> Value:
@@ -25,16 +27,27 @@ def _clone(value: Value) -> Value:
     return clone
 
 
+def _says_how(py: Python, value: Value) -> bool:
+    return type(value) is Instance and any(py.special(value, name) is not None for name in _PROTOCOL)
+
+
+def _rebuild(py: Python, value: Value, copy_part: Callable[[Value], Value]) -> Value:
+    copier = Native("copy", lambda arguments: copy_part(arguments.get(0)))
+    return py.it.apply(py.library.value("pickle._rebuild"), value, copier)
+
+
 def _shallow(py: Python, value: Value) -> Value:
     if (method := py.special(value, "__copy__")) is not None:
         return py.it.apply(method)
+    if _says_how(py, value):
+        return _rebuild(py, value, lambda part: part)
     clone = _clone(value)
     if isinstance(clone, Instance) and PAYLOAD in clone.slots:
         clone.slots[PAYLOAD] = _clone(clone.slots[PAYLOAD])
     return clone
 
 
-def deep_copy(py: Python, root: Value) -> Value:
+def deep_copy(py: Python, root: Value, *, as_pickle: bool = False) -> Value:
     copies: dict[Value, Value] = {}
     unfilled: list[Obj] = []
 
@@ -49,19 +62,25 @@ def deep_copy(py: Python, root: Value) -> Value:
             return value
         if value not in copies and len(copies) >= MAX_COPIES:
             return py.it.unknown("it is too large to copy", doubtful=True, lost=True)
-        if value not in copies and (method := py.special(value, "__deepcopy__")) is not None:
+        if value not in copies and not as_pickle and (method := py.special(value, "__deepcopy__")) is not None:
             copies[value] = py.it.apply(method, Table())
+        elif value not in copies and _says_how(py, value):
+            copies[value] = value  # For a part that leads back to it.
+            copies[value] = _rebuild(py, value, complete)
         elif value not in copies:
             clone = copies[value] = _clone(value)
             unfilled.extend([clone] if clone is not value and isinstance(clone, Obj) else [])
         return copies[value]
 
-    result = copy_of(root)
-    while unfilled:
-        clone = unfilled.pop()
-        for slot, held in list(clone.slots.items()):
-            py.it.heap.write(clone, slot, copy_of(held))
-    return result
+    def complete(value: Value) -> Value:
+        waiting, result = len(unfilled), copy_of(value)
+        while len(unfilled) > waiting:
+            clone = unfilled.pop()
+            for slot, held in list(clone.slots.items()):
+                py.it.heap.write(clone, slot, copy_of(held))
+        return result
+
+    return complete(root)
 
 
 def _copy(py: Python, arguments: Arguments) -> Value:

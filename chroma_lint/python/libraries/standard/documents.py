@@ -1,21 +1,24 @@
-"""Reading and writing JSON, TOML, YAML and INI text, for the source models of those modules."""
+"""Reading and writing JSON, TOML, YAML, INI, CSV and pickles, for the source models of those modules."""
 
 from __future__ import annotations
 
+import csv
 import json
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
+from typing import Any
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import Arguments, Const, Marker, Text, Unknown, Value, string
 from chroma_lint.project import data_files
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.python.libraries.standard.copying import deep_copy
 from chroma_lint.python.semantics import errors
-from chroma_lint.python.semantics.host import NotConstant, from_host, to_host
+from chroma_lint.python.semantics.host import NotConstant, from_host, pure, to_host
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Model, unwrap
 
@@ -25,6 +28,8 @@ _READERS: dict[str, Callable[[bytes], object]] = {
     "yaml": data_files.read_yaml,
     "ini": data_files.read_ini,
 }
+_PICKLED = Marker("PICKLED")
+_LAYOUT = ("indent", "sort_keys", "separators", "ensure_ascii")
 _WRITTEN_FROM = Marker("WRITTEN_FROM")
 
 
@@ -62,17 +67,41 @@ def _parse(py: Python, arguments: Arguments) -> Value:
 
 
 def _serialise(py: Python, arguments: Arguments, *, as_json: bool) -> Value:
-    """Text that `parse` turns into the same data again. Only JSON's is spelt out, and without regard to layout."""
+    """Text that `parse` turns into the same data again. Only JSON's is spelt out."""
     data = arguments.get(0)
     with suppress(NotConstant, TypeError, ValueError):
         if as_json:
-            return Const(json.dumps(to_host(data)), py.it.origin())
+            layout = {name: to_host(value) for name, value in arguments.keywords.items() if name in _LAYOUT}
+            if layout.get("indent") in (None, *range(9)):
+                return Const(json.dumps(to_host(data), **layout), py.it.origin())
     text = py.data(data).derived(truth=True)
     text.attributes().made[_WRITTEN_FROM] = deep_copy(py, data)
     return text
 
 
+def _pickle(py: Python, arguments: Arguments) -> Value:
+    text = py.it.unknown("it is a pickle", truth=True)
+    text.attributes().made[_PICKLED] = deep_copy(py, arguments.get(0), as_pickle=True)
+    return text
+
+
+def _unpickle(py: Python, text: Value) -> Value:
+    if isinstance(text, Unknown) and (data := text.attributes().made.get(_PICKLED)) is not None:
+        return deep_copy(py, data, as_pickle=True)
+    return py.it.unknown("it is read from a pickle", doubtful=doubt_of(text) is not None, lost=True)
+
+
+def _csv_rows(lines: list[str], dialect: str, **options: Any) -> list[list[str]]:
+    try:
+        return list(csv.reader(lines, dialect, **options))
+    except csv.Error as error:
+        raise NotConstant from error
+
+
 FUNCTIONS: dict[str, Model] = {
+    "_model.pickle": _pickle,
+    "_model.unpickle": lambda py, arguments: py.it.each(arguments.get(0), partial(_unpickle, py)),
+    "_model.csv_rows": pure(_csv_rows),
     "_model.parse": _parse,
     "_model.serialise": partial(_serialise, as_json=False),
     "_model.to_json": partial(_serialise, as_json=True),

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from functools import partial
 
-from chroma_lint.engine.values import NONE, Arguments, Native, Value
+from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.libraries import may_call
+from chroma_lint.engine.values import NONE, Arguments, Bound, Cause, Native, Value, options
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import Model, Modelled
+from chroma_lint.python.semantics.objects import Instance, Model, Modelled
 
 _LOGS = ("debug", "info", "warning", "warn", "error", "exception", "critical", "fatal", "log", "setLevel")
 _OF_OTHER_LOGGERS = ("success", "trace", "msg")
 _DERIVE = ("bind", "new", "opt", "patch", "getChild")
-_LOG = Native("log", lambda arguments: NONE)
 _NEVER_EMPTY = {
     "uuid": ("uuid1", "uuid4"),
     "secrets": ("token_hex", "token_urlsafe", "token_bytes"),
@@ -32,7 +33,19 @@ class Logger(Modelled):
             return Modelled.attribute(self, py, name)
         if name in _DERIVE:
             return Native(name, lambda arguments: self)
-        return _LOG if name in (*_LOGS, *_OF_OTHER_LOGGERS) else py.it.unknown("it belongs to a logger")
+        if name in (*_LOGS, *_OF_OTHER_LOGGERS):
+            return Native(name, partial(_log, py))
+        return py.it.unknown("it belongs to a logger")
+
+
+def _log(py: Python, arguments: Arguments) -> Value:
+    """The message is put together only if some handler wants it."""
+    for value in (option for argument in arguments.positional for option in options(argument)):
+        if isinstance(value, Instance) and reach_of(value) & py.it.wanted:
+            methods = (py.special(value, name) for name in ("__str__", "__repr__"))
+            shown = [each for each in methods if isinstance(each, Bound) and reach_of(each.function) & py.it.wanted]
+            may_call(py.it, shown, Cause("a logger may turn it into text", py.it.place()))
+    return NONE
 
 
 def _nothing(py: Python, arguments: Arguments) -> Value:
@@ -49,9 +62,9 @@ def _never_empty(name: str, py: Python, arguments: Arguments) -> Value:
 _NAMES = [f"{module}.{name}" for module, names in _NEVER_EMPTY.items() for name in names]
 FUNCTIONS: dict[str, Model] = {
     **dict.fromkeys(("logging.getLogger", "structlog.get_logger", "structlog.getLogger"), lambda py, _: Logger()),
-    **{f"loguru.logger.{name}": _nothing for name in (*_LOGS, *_OF_OTHER_LOGGERS)},
+    **{f"loguru.logger.{name}": _log for name in (*_LOGS, *_OF_OTHER_LOGGERS)},
     **{f"loguru.logger.{name}": lambda py, _: Logger() for name in _DERIVE},
-    **{f"logging.{name}": _nothing for name in (*_LOGS, "basicConfig", "disable")},
+    **{f"logging.{name}": _log for name in (*_LOGS, "basicConfig", "disable")},
     **{f"warnings.{name}": _nothing for name in ("warn", "filterwarnings", "simplefilter")},
     "time.sleep": _nothing,
     **{name: partial(_never_empty, name) for name in _NAMES},

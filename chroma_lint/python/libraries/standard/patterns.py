@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import warnings
 from collections.abc import Callable
@@ -35,8 +36,9 @@ MAX_MATCHES = 200
 MAX_REPLACEMENT = 1000
 _ATOM = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?(?:P?<\w+>|[:=!]|<[=!])", re.S)
 _ONE_CHARACTER = re.compile(r"(?:\[(?:\\.|[^\]\\])+\]|\\[sSwWdD.-]|[\w /-])\+?")
+_SEPARATED = re.compile(r"\((?:\?:)?(\\\W|[-_/,:])(?![?*{])(?:\[[^\]]*\]|\\.|[^()|\[\\])*\)[*+{]")
 _FLAGS = ("I", "IGNORECASE", "M", "MULTILINE", "S", "DOTALL", "X", "VERBOSE", "A", "ASCII", "U", "UNICODE")
-_OF_A_MATCH = ("group", "groups", "groupdict", "start", "end", "span")
+_OF_A_MATCH = ("group", "groups", "groupdict", "start", "end", "span", "expand")
 _PARAMETERS = {
     **dict.fromkeys(("match", "fullmatch", "search", "findall", "finditer"), ("string",)),
     "split": ("string", "maxsplit"),
@@ -45,14 +47,19 @@ _PARAMETERS = {
 
 
 def _is_quick(pattern: str, text: str) -> bool:
-    """Whether a bound on the backtracking is small. A repeated group has none."""
+    """Whether a bound on the backtracking is small. It counts the ways to share the text out among the repeats."""
     shape = _ATOM.sub(lambda atom: "(" if atom[0][0] == "(" else ".", pattern)
-    if re.search(r"\)\s*[*+{]|#", shape) or len(shape) > MAX_MATCHES:
+    if "#" in shape or len(shape) > MAX_MATCHES:
         return False
     literal = re.match(r"(?:\\(\W)|([\w%@<]))(?![?*{])", pattern)
     starts = text.count(literal[1] or literal[2]) if literal and "|" not in shape else len(text)
     repeats, choices = sum(map(shape.count, "*+{")), sum(map(shape.count, "?|"))
-    return bool(max(starts, 1) * (len(text) + 1) ** repeats * 2**choices <= MAX_WORK)
+    if repeated := re.findall(r"\)\s*[*+{]", shape):
+        # `(\.\w+)*` goes round once for each dot at most.
+        separators = [found[1][-1] for found in _SEPARATED.finditer(pattern)]
+        rounds = 1 + (sum(map(text.count, separators)) if len(separators) == len(repeated) else len(text))
+        repeats, choices = repeats * rounds, choices * rounds
+    return choices < 64 and max(starts, 1) * math.comb(len(text) + repeats, repeats) * 2**choices <= MAX_WORK
 
 
 class Match(Modelled):
@@ -64,6 +71,8 @@ class Match(Modelled):
         self.match = match
 
     def attribute(self, py: Python, name: str) -> Value:
+        if name in ("string", "lastindex", "lastgroup", "pos", "endpos"):
+            return Const(getattr(self.match, name))
         return Native(name, partial(pure(getattr(self.match, name)), py)) if name in _OF_A_MATCH else py.data()
 
     def item(self, py: Python, key: Value) -> Value:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import fnmatch
+import inspect
 import shlex
 import string
 import textwrap
@@ -60,7 +61,9 @@ FUNCTIONS: dict[str, Model] = {
     **{f"urllib.parse.{name}": pure(getattr(parse, name)) for name in _OF_URLS},
     **{f"shlex.{name}": pure(getattr(shlex, name)) for name in ("split", "quote", "join")},
     **dict.fromkeys(("fnmatch.fnmatch", "fnmatch.fnmatchcase"), pure(_fits)),
-    "textwrap.dedent": pure(textwrap.dedent),
+    **{f"textwrap.{name}": pure(getattr(textwrap, name)) for name in ("dedent", "indent", "shorten", "fill", "wrap")},
+    "inspect.cleandoc": pure(inspect.cleandoc),
+    "string.capwords": pure(string.capwords),
     "ast.literal_eval": pure(_literal),
     "_model.url_parts": pure(_url_parts),
 }

@@ -4,17 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cmp_to_key, partial
 from typing import Any, TypeVar
 
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.joins import concatenate, fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import negate
-from chroma_lint.engine.values import MISSING, NONE, Arguments, Const, Items, Text, Value, integer, is_none, string
+from chroma_lint.engine.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Const,
+    Items,
+    Text,
+    Value,
+    integer,
+    is_none,
+    options,
+    string,
+)
 from chroma_lint.python.semantics import comparisons, operators, sequences, subscripts
+from chroma_lint.python.semantics.hashing import as_key
 from chroma_lint.python.semantics.host import NotConstant, pure, to_host
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import Model, key_for, unwrap
+from chroma_lint.python.semantics.objects import Instance, Model, key_for, unwrap
 from chroma_lint.system.process import Environment
 
 MAX_SHUFFLED = 4
@@ -112,7 +125,25 @@ def sort(py: Python, items: Items, arguments: Arguments) -> Items:
             ranks = [_rank(py, each) for each in keys]
             order = sorted(range(len(keys)), key=ranks.__getitem__, reverse=is_reversed)
             return Items(tuple(items.known[index] for index in order))
+    if any(isinstance(option, (Instance, Seq)) for each in keys for option in options(each)):
+        order = _compared(py, keys * 2 if len(keys) == 1 and items.rest is not None else keys, bool(is_reversed))
+        if items.rest is None and is_reversed is not None and len(order) == len(keys):
+            return Items(tuple(items.known[index] for index in order))
     return shuffled(items) if len(items.known) <= MAX_SHUFFLED else Items((), join(items.all()))
+
+
+def _compared(py: Python, keys: list[Value], is_reversed: bool) -> list[int]:
+    """The order that the keys' own `<` gives. It is empty if a comparison can't be decided."""
+
+    def compare(one: int, other: int) -> int:
+        if (is_less := py.it.truth(py.operate("<", [keys[one], keys[other]]))) is None:
+            raise NotConstant
+        return -is_less
+
+    try:
+        return sorted(range(len(keys)), key=cmp_to_key(compare), reverse=is_reversed)
+    except NotConstant:
+        return []
 
 
 def _rank(py: Python, key: Value) -> Any:
@@ -120,6 +151,8 @@ def _rank(py: Python, key: Value) -> Any:
     inner = unwrap(key)
     if isinstance(inner, Seq) and inner.items.rest is None:
         return [each.value if isinstance(each, Const) else object() for each in inner.items.known]
+    if py.special(key, "__lt__") is not None:
+        raise NotConstant
     return to_host(py.to_text(key) if hasattr(key, "components") else key)
 
 
@@ -133,7 +166,7 @@ def _combine(operator: str, *, in_place: bool = False) -> Model:
     def combine(py: Python, members: Seq, arguments: Arguments) -> Value | None:
         result: Value = Seq(members.kind, members.items)
         for other in arguments.positional:
-            result = operators.operate(py, operator, [result, sequences.make("set", py.it.iterate(other))])
+            result = operators.operate(py, operator, [result, sequences.make(py, "set", py.it.iterate(other))])
         if in_place:
             members.replace(py.it, py.it.iterate(result))
         return None if in_place else result
@@ -154,13 +187,13 @@ def _get(py: Python, table: Table, arguments: Arguments) -> Value:
     key, default = arguments.get(0, "key"), arguments.get(1, "default", NONE)
     if isinstance(table, Environment):
         return py.it.each(key, lambda name: py.process.variable(unwrap(name), default, table))
-    return or_else(table.get(py.it, key_for(table, key)), lambda: default)
+    return or_else(table.get(py.it, key_for(table, as_key(py, key))), lambda: default)
 
 
 def _pop_entry(py: Python, table: Table, arguments: Arguments) -> Value:
     key = arguments.get(0)
     found = _get(py, table, arguments) if len(arguments.positional) > 1 else subscripts.get_item(py, table, key)
-    subscripts.set_item(py, table, key, MISSING)
+    table.put(py.it, key_for(table, key), MISSING)
     return found
 
 
@@ -174,7 +207,7 @@ def _setdefault(py: Python, table: Table, arguments: Arguments) -> Value:
         table.put(py.it, key, default)
         return default
 
-    return py.it.each(arguments.get(0), lambda key: for_key(key_for(table, key)))
+    return py.it.each(arguments.get(0), lambda key: for_key(key_for(table, as_key(py, key))))
 
 
 def merge(py: Python, table: Table, source: Value) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.containers import Seq, reach_of
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import decide, lift
@@ -30,9 +30,19 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.python.semantics import attributes, classes, comparisons, operators
 from chroma_lint.python.semantics.builtins import collection_methods
+from chroma_lint.python.semantics.hashing import hash_of
 from chroma_lint.python.semantics.host import NotConstant, pure
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import AttributeTable, Class, External, Instance, Model, Modelled, unwrap
+from chroma_lint.python.semantics.objects import (
+    AttributeTable,
+    Class,
+    External,
+    Instance,
+    Model,
+    Modelled,
+    lacks_protocols,
+    unwrap,
+)
 
 MAX_RANGE = 32
 MAX_DIGITS = 20
@@ -54,8 +64,8 @@ def _getattr(py: Python, arguments: Arguments) -> Value:
         found = attributes.lookup(py, target, known)
         if found is MISSING and known in py.process.flags:
             return py.process.flag_as_name(known)
-        if isinstance(target, External) and py.it.truth(comparisons.has_attribute(py, target, name)) is False:
-            return default
+        if isinstance(target, External) and not (exists := py.it.truth(comparisons.has_attribute(py, target, name))):
+            return default if exists is False else join([or_else(found, lambda: default), default])
         return or_else(found, lambda: default)
 
     return py.it.each(arguments.get(0), lambda target: py.it.each(arguments.get(1), lambda name: get(target, name)))
@@ -75,6 +85,8 @@ def _setattr(py: Python, arguments: Arguments) -> Value:
 
 
 def _issubclass(py: Python, arguments: Arguments) -> Value:
+    if (hook := py.special(arguments.get(1), "__subclasscheck__")) is not None:
+        return py.it.apply(hook, arguments.get(0))
     return lift(py.it, lambda cls: decide(classes.is_subclass(py, cls, arguments.get(1)), cls), arguments.get(0))
 
 
@@ -98,6 +110,8 @@ def _len(py: Python, arguments: Arguments) -> Value:
             return py.it.apply(method)
         if isinstance(value, Modelled) and (found := value.length(py)) is not MISSING:
             return found
+        if lacks_protocols(value):
+            return py.fail("TypeError", "it has no length")
         return collection_methods.length(py, unwrap(value))
 
     return py.it.each(arguments.get(0), length)
@@ -109,7 +123,7 @@ def _range(py: Python, arguments: Arguments) -> Value:
         return Seq("list", Items((), py.data(*arguments.positional)))
     numbers = range(*bounds)
     if numbers[MAX_RANGE:]:
-        return Seq("list", Items((Const(numbers[0]),), py.data()))
+        return Seq("list", Items((Const(numbers[0]),), py.it.unknown("the range is too long to list", doubtful=True)))
     return Seq("list", Items(tuple(map(Const, numbers))))
 
 
@@ -138,6 +152,8 @@ def _iter(py: Python, arguments: Arguments) -> Value:
         return Seq("iterator", Items((), py.it.apply(source)))
     if (method := py.special(source, "__iter__")) is not None:
         return py.it.apply(method)
+    if py.special(source, "__next__") is not None:
+        return source
     is_iterator = isinstance(source, Generator) or (isinstance(source, Seq) and source.kind == "iterator")
     return source if is_iterator else Seq("iterator", py.it.iterate(source))
 
@@ -220,7 +236,12 @@ def _exec(py: Python, arguments: Arguments) -> Value:
 
 def _print(py: Python, arguments: Arguments) -> Value:
     is_followed = isinstance(arguments.keywords.get("file"), Instance)
-    return py.it.call(py.library.value("builtins._print"), arguments) if is_followed else NONE
+    if is_followed:
+        return py.it.call(py.library.value("builtins._print"), arguments)
+    for value in arguments.positional:
+        if reach_of(value) & py.it.wanted:
+            py.it.to_text(value)
+    return NONE
 
 
 def _modest_round(number: float, digits: int | None = None) -> float:
@@ -249,13 +270,15 @@ FUNCTIONS: dict[str, Model] = {
     "vars": _vars,
     "locals": _vars,
     "globals": lambda py, arguments: AttributeTable(py.it.frame.module),
-    "dir": _dir,
+    "dir": operators.overloadable("dir", _dir),
+    "hash": lambda py, arguments: py.it.each(arguments.get(0), partial(hash_of, py)),
     "eval": run_text,
     "exec": _exec,
     "repr": lambda py, arguments: py.it.each(arguments.get(0), partial(operators.represent, py)),
     "pow": lambda py, a: py.data(*a.values()) if len(a.values()) != 2 else py.operate("**", a.values()),
-    "round": pure(_modest_round),
-    **{function.__name__: pure(function) for function in (abs, bin, chr, divmod, hex, oct, ord)},
+    "round": operators.overloadable("round", pure(_modest_round)),
+    **{function.__name__: operators.overloadable(function.__name__, pure(function)) for function in (abs, divmod)},
+    **{function.__name__: pure(function) for function in (ascii, bin, chr, hex, oct, ord)},
     "print": _print,
     "__import__": lambda py, arguments: py.imports.dunder_import(arguments),
 }

@@ -13,14 +13,14 @@ from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import Arguments, Const, Items, Text, Unknown, Value, string
-from chroma_lint.python.semantics.host import NotConstant, compute, to_host
+from chroma_lint.python.semantics.builtins.collection_methods import length
+from chroma_lint.python.semantics.host import NotConstant, compute, pure, to_host
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import Model, unwrap
+from chroma_lint.python.semantics.objects import Model, marked_as_bytes, unwrap
 from chroma_lint.python.semantics.operators import format_value
 
 _KEEP_HOLES = ("lower", "upper", "casefold", "strip", "lstrip", "rstrip", "replace", "removeprefix", "removesuffix")
 _PADDING = ("center", "expandtabs", "ljust", "rjust", "zfill")
-_NOT_PURE = ("encode", "format", "format_map", "join", "maketrans", "translate")
 
 
 def _pure(name: str, py: Python, arguments: Arguments) -> Value:
@@ -96,17 +96,18 @@ def _same(py: Python, arguments: Arguments) -> Value:
     return unwrap(arguments.get(0))
 
 
-def _unmodelled(py: Python, arguments: Arguments) -> Value:
-    return py.data(*arguments.values())
-
-
 METHODS: dict[str, Model] = {
-    **{name: _unmodelled if name in _NOT_PURE else partial(_pure, name) for name in dir(str) if name[0] != "_"},
+    **{name: partial(_pure, name) for name in dir(str) if name[0] != "_"},
     "join": _join,
     "format": _format,
     "format_map": _format_map,
-    "encode": _same,
-    "decode": _same,
+    "encode": lambda py, arguments: marked_as_bytes(_same(py, arguments), is_bytes=True),
+    "decode": lambda py, arguments: marked_as_bytes(_same(py, arguments), is_bytes=False),
+    "maketrans": pure(str.maketrans),
+    "translate": pure(str.translate),
+    "__len__": lambda py, arguments: length(py, unwrap(arguments.get(0))),
+    "__getitem__": lambda py, arguments: py.it.get_item(unwrap(arguments.get(0)), arguments.get(1)),
+    "__contains__": lambda py, arguments: py.operate("in", [arguments.get(1), unwrap(arguments.get(0))]),
     "__str__": _same,
     "__iter__": _characters,
 }

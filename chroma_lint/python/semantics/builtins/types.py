@@ -11,7 +11,7 @@ from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import join, or_else
-from chroma_lint.engine.narrowing import lift, to_boolean
+from chroma_lint.engine.narrowing import decide, lift, to_boolean
 from chroma_lint.engine.values import (
     FALSE,
     MISSING,
@@ -28,9 +28,9 @@ from chroma_lint.engine.values import (
     Value,
     string,
 )
-from chroma_lint.python.semantics import attributes, classes, sequences
+from chroma_lint.python.semantics import attributes, classes, operators, sequences
 from chroma_lint.python.semantics.builtins import collection_methods, functions, text_methods
-from chroma_lint.python.semantics.host import HostValue, compute, to_host
+from chroma_lint.python.semantics.host import HostValue, compute, pure, to_host
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
     ALWAYS,
@@ -43,6 +43,8 @@ from chroma_lint.python.semantics.objects import (
     Model,
     Modelled,
     Super,
+    lacks_protocols,
+    marked_as_bytes,
     unwrap,
 )
 
@@ -122,6 +124,7 @@ _KINDS = (
 _METHOD_KINDS = {
     "__new__": "staticmethod",
     "fromkeys": "staticmethod",
+    "maketrans": "staticmethod",
     "__init_subclass__": "classmethod",
     "__subclasses__": "classmethod",
 }
@@ -196,6 +199,8 @@ def _number(convert: type[int] | type[float]) -> Model:
             value = unwrap(value)
             if isinstance(value, HostValue):
                 return compute(py, convert, Arguments(), value)
+            if value.is_container or (isinstance(value, Instance) and lacks_protocols(value)):
+                return py.fail("TypeError", "it is no number")
             if not isinstance(value, Const) or len(string(value) or "") > MAX_DIGITS:
                 py.may_fail("ValueError")
                 return py.data(value)
@@ -214,7 +219,7 @@ def _number(convert: type[int] | type[float]) -> Model:
 
 def _sequence(kind: str) -> Model:
     def construct(py: Python, arguments: Arguments) -> Value:
-        return sequences.make(kind, py.it.iterate(arguments.get(0)) if arguments.positional else Items())
+        return sequences.make(py, kind, sequences.use_up(py, arguments.get(0)) if arguments.positional else Items())
 
     return construct
 
@@ -309,7 +314,7 @@ def _str(py: Python, arguments: Arguments) -> Value:
 
 def _as_text(py: Python, arguments: Arguments) -> Value:
     value = arguments.get(0, default=Const(""))
-    return value if strings.is_text(value) else py.data(value)
+    return marked_as_bytes(value, is_bytes=True) if strings.is_text(value) else py.data(value)
 
 
 def _slice_bounds(*bounds: Value) -> tuple[Value, ...]:
@@ -341,12 +346,20 @@ _EXCEPTION: dict[str, Model] = {
     "with_traceback": lambda py, arguments: arguments.get(0),
     "add_note": _nothing,
 }
-_NUMBER: dict[str, Model] = dict.fromkeys(("bit_length", "is_integer", "to_bytes", "hex"), _unknown)
+_CHECKS: dict[str, Model] = {
+    "__instancecheck__": lambda py, a: lift(py.it, lambda x: decide(classes.is_instance(py, x, a.get(0)), x), a.get(1)),
+    "__subclasscheck__": lambda py, a: lift(py.it, lambda x: decide(classes.is_subclass(py, x, a.get(0)), x), a.get(1)),
+}
+_NUMBER: dict[str, Model] = {
+    "bit_length": pure(lambda number: number.bit_length()),
+    "is_integer": pure(lambda number: float(number).is_integer()),
+    **dict.fromkeys(("to_bytes", "from_bytes", "hex", "as_integer_ratio"), _unknown),
+}
 _CLASSES: dict[str, tuple[Model | None, Mapping[str, Model]]] = {
     "object": (None, _OBJECT),
-    "type": (_type, {"__new__": _type_new, "__call__": _type_call, "__init__": _nothing, "mro": _mro}),
+    "type": (_type, {"__new__": _type_new, "__call__": _type_call, "__init__": _nothing, "mro": _mro, **_CHECKS}),
     "str": (_str, text_methods.METHODS),
-    "bytes": (_as_text, {}),
+    "bytes": (operators.overloadable("bytes", _as_text), {"fromhex": _unknown}),
     "int": (_number(int), _NUMBER),
     "float": (_number(float), _NUMBER),
     "bool": (lambda py, arguments: to_boolean(py.it, arguments.get(0, default=FALSE)), {}),

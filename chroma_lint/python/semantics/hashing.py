@@ -1,0 +1,39 @@
+"""`hash()`, and the `__hash__` methods that dicts and sets call."""
+
+from __future__ import annotations
+
+from chroma_lint.engine.containers import Seq, is_vague, key_of
+from chroma_lint.engine.values import Marker, Unknown, Value, is_none, options
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.objects import KEY, Instance
+
+_HASH_OF = Marker("HASH_OF")
+"""Among the fields of a hash: what was hashed."""
+
+
+def as_key(py: Python, key: Value) -> Value:
+    """Runs the `__hash__` of a key. An object whose method says `hash(x)` counts as `x` among keys from then on."""
+    pending = list(options(key))
+    for value in pending:
+        if type(value) is Seq and value.kind == "tuple":
+            pending += [option for element in value.items.all() for option in options(element) if option not in pending]
+        elif type(value) is Instance and (method := py.special(value, "__hash__")) and not is_none(method):
+            result = py.it.apply(method)
+            hashed = result.attributes().made.get(_HASH_OF) if isinstance(result, Unknown) else None
+            if hashed is not None and py.special(value, "__eq__") is not None:
+                py.it.heap.write(value, KEY, hashed.as_key())
+    return key
+
+
+def hash_of(py: Python, value: Value) -> Value:
+    """`value` is no Choice. Equal values get the very same unknown."""
+    if value.is_container and not (isinstance(value, Seq) and value.kind in ("tuple", "frozenset", "iterator")):
+        return py.fail("TypeError", "it can't be hashed")
+    key = as_key(py, value).as_key()
+
+    def make() -> Value:
+        result = py.data(value).derived()
+        result.attributes().made[_HASH_OF] = key
+        return result
+
+    return make() if is_vague(key) else py.builtins.module.remember((_HASH_OF, key_of(key)), make)
