@@ -269,7 +269,7 @@ def run_try(it: Interpreter, node: ir.Try) -> Jump | None:
 
 def leave_name(node: ir.With) -> str:
     """The variable in which a suspended generator keeps the context that it has entered."""
-    return f"%context{id(node)}"
+    return ir.invented(f"context{id(node)}")
 
 
 def run_with(it: Interpreter, node: ir.With) -> Jump | None:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _STOP = Marker("STOP")
 _RESULT = Marker("RESULT")
-_RECEIVE = "%receive"
+_RECEIVE = ir.invented("receive")
 
 
 class _Stop(Value):
@@ -102,7 +102,7 @@ class Generator(Obj):
 
 def remaining_name(node: ir.ForEach) -> str:
     """The variable in which a suspended generator keeps what a loop has yet to visit."""
-    return f"%remaining{id(node.target)}"
+    return ir.invented(f"remaining{id(node.target)}")
 
 
 def _after(body: ir.Statements, stop: ir.Statement) -> ir.Statements | None:
@@ -149,4 +149,4 @@ def _finish_round(loop: ir.While | ir.ForEach, rest: ir.Statements) -> ir.Statem
     else:
         later = (replace(loop, iterable=ir.Name(line, remaining_name(loop))),)
     once = ir.Sequence(line, "tuple", (ir.Argument(line, ir.Constant(line, None)),))
-    return ir.ForEach(line, ir.Name(line, "%once"), once, rest, later, loop.label)
+    return ir.ForEach(line, ir.Name(line, ir.invented("once")), once, rest, later, loop.label)

@@ -2,14 +2,26 @@
 
 Nodes hold only strings, numbers, tuples and other nodes, except for a function's lazy `Body`. Lines and columns
 start at 1 and columns count characters. Only statements, calls, imports and definitions have an exact line;
-any other node may carry the line of the statement around it. Names that lowering invents start with `%`.
+any other node may carry the line of the statement around it. Names that lowering invents come from `invented`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeGuard
+
+_INVENTED = "%"
+
+
+def invented(name: str) -> str:
+    """The name of a variable that no source can spell."""
+    return _INVENTED + name
+
+
+def is_spelt(key: object) -> TypeGuard[str]:
+    """Whether a slot's key is a name that source code can spell, and so see among an object's attributes."""
+    return isinstance(key, str) and not key.startswith(_INVENTED)
 
 
 @dataclass(slots=True, eq=False)

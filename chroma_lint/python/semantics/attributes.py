@@ -6,6 +6,7 @@ from functools import partial
 
 from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.containers import OTHERS, Table, reach_of
+from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import (
@@ -320,10 +321,8 @@ def get_computed(py: Python, target: Value, name: Value) -> Value:
     owners += [base for base in cls.mro if not base.is_builtin] if isinstance(cls, Class) else []
     if not owners:
         return join([MISSING, target.derived() if isinstance(target, Unknown) else py.data(name)])
-    names = dict.fromkeys(key for owner in owners for key in owner.slots if isinstance(key, str))
-    fitting = [
-        key for key in names if not key.startswith(("%", "__")) and strings.equals(name, Const(key)) is not FALSE
-    ]
+    names = dict.fromkeys(key for owner in owners for key in owner.slots if is_spelt(key))
+    fitting = [key for key in names if not key.startswith("__") and strings.equals(name, Const(key)) is not FALSE]
     doubt = Cause("the attribute's name is computed", py.it.place(), "Spell the name out, or look it up in a dict.")
     return py.it.each(join([MISSING, *map(Const, fitting)], doubt), lambda key: _lookup_or_missing(py, target, key))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.values import MISSING, Arguments, Bound, Function, Module, Obj, Value, options, string
 from chroma_lint.python.semantics import attributes
 from chroma_lint.python.semantics.language import Python
@@ -45,7 +46,9 @@ def methods(py: Python, cls: Class, instance: Instance | None) -> list[Value]:
 
 def members(module: Module) -> list[Value]:
     """The functions and classes that a module defines for others, or that a package gathers from its own modules."""
-    found = [member for name, held in module.slots.items() if str(name)[0] != "_" for member in options(held)]
+    found = [
+        member for name, held in module.slots.items() if is_spelt(name) and name[0] != "_" for member in options(held)
+    ]
     return [member for member in found if f"{_home_of(member)}.".startswith(f"{module.name}.")]
 
 

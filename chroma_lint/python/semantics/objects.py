@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import OTHERS, Seq, Table, contents, reach_of
+from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.values import (
     MISSING,
@@ -346,11 +347,7 @@ class AttributeTable(Table):
 
     def _as_table(self) -> Table:
         table = Table()
-        table.slots = {
-            name: value
-            for name, value in self.owner.slots.items()
-            if name is OTHERS or (isinstance(name, str) and not name.startswith("%"))
-        }
+        table.slots = {name: value for name, value in self.owner.slots.items() if name is OTHERS or is_spelt(name)}
         table.keys = {name: Const(name) for name in table.slots if name is not OTHERS}
         return table
 

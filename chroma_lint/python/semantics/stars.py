@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import OTHERS
+from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import fresh
 from chroma_lint.engine.values import MISSING, NONE, Items, Marker, Module, Unknown, Value, options, string
 from chroma_lint.python.semantics.objects import AttributeTable, External
@@ -27,7 +28,7 @@ def _copy_names(py: Python, source: Value) -> None:
         listed = it.iterate(source.slots["__all__"]) if "__all__" in source.slots else Items((), NONE)
         names = [name for item in listed.known if (name := string(item))]
         if listed.rest is not None:
-            names += [name for name in source.slots if isinstance(name, str) and name[0] not in "_%"]
+            names += [name for name in source.slots if is_spelt(name) and name[0] != "_"]
         for name in names:
             it.heap.write(module, name, py.imports.member(source, source.name, name))
         unlisted = _sources(py, source)

@@ -48,7 +48,8 @@ LOWERINGS = {
     "[Field(x, int), x = 1, Field(y, str)])",
     "def f():\n  global a\n  import a\n  def g():\n    nonlocal b\n    b = b": "f = Function(f, [], "
     "[global:a = Import(a), g = Function(g, [], [enclosing:b = enclosing:b])])",
-    "def f():\n  yield from a": "f = Function(f, [], [Block([ForEach(%1, Bind(%2, a), [Yield(%1)])], (returned %2))], True)",
+    "def f():\n  yield from a": "f = Function(f, [], "
+    "[Block([ForEach(%1, Bind(%2, a), [Yield(%1)])], (returned %2))], True)",
     "async def f():\n  async with a as b, c:\n    await d": "f = Function(f, [], "
     "[With(a, b, [With(c, None, [(await d)])])], False, True)",
     "if a: b()\nelif c: d()\nelse: e()": "If(a, [b()], [If(c, [d()], [e()])])",

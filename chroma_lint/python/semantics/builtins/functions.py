@@ -7,6 +7,7 @@ from functools import partial
 
 from chroma_lint.engine.containers import Seq, reach_of
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import decide, lift
 from chroma_lint.engine.values import (
@@ -198,7 +199,7 @@ def _dir(py: Python, arguments: Arguments) -> Value:
     cls = target.cls if isinstance(target, Instance) else target
     owners: list[Obj] = [target] if isinstance(target, (Instance, Module)) else []
     owners += [base for base in cls.mro if not base.is_builtin] if isinstance(cls, Class) else []
-    names = sorted({name for owner in owners for name in owner.slots if isinstance(name, str) and name[0] != "%"})
+    names = sorted({name for owner in owners for name in owner.slots if is_spelt(name)})
     return Seq("list", Items(tuple(map(Const, names)), None if owners else py.data(target)))
 
 
