@@ -31,6 +31,7 @@ def run_check(arguments: Namespace) -> int:
     options = replace(
         analysis_options(arguments),
         choice=Choice(tuple(arguments.select), tuple(arguments.ignore), tuple(arguments.enable)),
+        all_worlds=arguments.fix or arguments.diff,  # A fix is proved against production's world.
         baseline=arguments.baseline,
         baseline_may_be_missing=arguments.write_baseline,
     )
@@ -41,8 +42,8 @@ def run_check(arguments: Namespace) -> int:
     if arguments.diff:
         print_fixes(outcomes, options)
         return _status(outcomes)
-    if arguments.fix and apply_fixes(outcomes, options):
-        outcomes = check_with_progress(arguments.paths, options)
+    if arguments.fix:
+        outcomes = apply_fixes(outcomes, options) or check_with_progress(arguments.paths, options)
     if arguments.write_baseline:
         _write_baselines(outcomes)
         return 0

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from chroma_lint.check import Options
@@ -30,9 +30,9 @@ class Edit:
     after: bytes
 
 
-def apply_fixes(outcomes: Sequence[Outcome], options: Options) -> bool:
-    """Writes all the edits or none, and says whether any file changed."""
-    edits, fixed, remarks = _plan(outcomes, options)
+def apply_fixes(outcomes: Sequence[Outcome], options: Options) -> list[Outcome] | None:
+    """Writes all the edits or none. Returns the outcomes after them, unless that takes another check."""
+    edits, fixed, remarks, after = _plan(outcomes, options)
     written: list[Edit] = []
     try:
         for edit in edits:
@@ -49,13 +49,14 @@ def apply_fixes(outcomes: Sequence[Outcome], options: Options) -> bool:
     files = f": {', '.join(shown(edit.file) for edit in edits)}" if edits else ""
     for line in (f"Fixed {counted(fixed, 'finding')}{files}.", *remarks):
         tell(line)
-    return bool(edits)
+    # The tests of one project may reach into another.
+    return None if edits and outcomes[1:] else after
 
 
 def print_fixes(outcomes: Sequence[Outcome], options: Options) -> None:
     from chroma_lint.report.diff import unified_diff
 
-    edits, fixed, remarks = _plan(outcomes, options)
+    edits, fixed, remarks, _ = _plan(outcomes, options)
     patch = b"".join(unified_diff(shown(edit.file), edit.before, edit.after) for edit in edits)
     if sys.stdout.isatty():
         style = output_style()
@@ -69,21 +70,21 @@ def print_fixes(outcomes: Sequence[Outcome], options: Options) -> None:
         tell(remark)
 
 
-def _plan(outcomes: Sequence[Outcome], options: Options) -> tuple[list[Edit], int, list[str]]:
-    """The edits, how many findings they fix, and what the user still has to know."""
+def _plan(outcomes: Sequence[Outcome], options: Options) -> tuple[list[Edit], int, list[str], list[Outcome]]:
+    """The edits, how many findings they fix, what the user still has to know, and the outcomes after them."""
     from chroma_lint.fixes.plan import plan_fixes
 
     edits: list[Edit] = []
-    fixed, remarks = 0, []
+    fixed, remarks, after = 0, [], []
     for outcome in outcomes:
-        if outcome.findings:
-            with progress_line() as progress:
-                plan = plan_fixes(outcome.project, outcome.findings, options.store(outcome.project), progress)
-            edits += _edits(outcome, plan.edits)
-            fixed += len(plan.fixed)
-            remarks += [f"Not fixed: {location(outcome, f.place)}: {f.code}: {why}" for f, why in plan.declined]
-            remarks += [f"Note: {note}" for note in plan.notes]
-    return edits, fixed, remarks
+        with progress_line() as progress:
+            plan = plan_fixes(outcome, replace(options, progress=progress))
+        edits += _edits(outcome, plan.edits)
+        fixed += len(plan.fixed)
+        remarks += [f"Not fixed: {location(outcome, f.place)}: {f.code}: {why}" for f, why in plan.declined]
+        remarks += [f"Note: {note}" for note in plan.notes]
+        after.append(plan.outcome)
+    return edits, fixed, remarks, after
 
 
 def _edits(outcome: Outcome, contents: dict[str, bytes]) -> Iterator[Edit]:

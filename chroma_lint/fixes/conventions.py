@@ -8,16 +8,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count
 
+from chroma_lint.chroma.recipes import TEST_DATABASE
 from chroma_lint.project.tree import Project
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import SiteReport
 
-_MAY_SET_THE_FLAG = re.compile(r"(?:\.(?:py|ini|toml|cfg|ya?ml|sh|env)|(?:^|/)(?:Makefile|justfile|\.env[\w.]*))$")
+_MAY_SET_THE_FLAG = re.compile(
+    r"(?:\.(?:py|ini|toml|cfg|ya?ml|sh|env|[cm]?[jt]s)|(?:^|/)(?:Makefile|justfile|package\.json|\.env[\w.]*))$"
+)
 _WORDS_FOR_ON = frozenset({"1", "true", "yes", "y", "on", "enabled"})
 _WIDTH = re.compile(r"^\s*(?:max-)?line[-_]length\s*=\s*(\d{2,3})\b", re.MULTILINE)
 _STYLE_FILES = ("pyproject.toml", "ruff.toml", ".ruff.toml", ".flake8", "setup.cfg", "tox.ini")
 _DEFAULT_WIDTH = 88
-_DATABASE = "unit_test"
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Conventions:
     """What new code should take for on: `word`, and each word for on that the project sets."""
     width: int
     own_packages: frozenset[str]
-    database: str = _DATABASE
+    database: str = TEST_DATABASE
     """The test database, under a name that production doesn't use."""
 
 
@@ -51,8 +53,12 @@ def find_conventions(project: Project, sites: Iterable[SiteReport], accepted: st
     modules = [path.removesuffix(".py") for path in project.files if path.endswith(".py")]
     own = frozenset(part for module in modules for part in module.split("/"))
     taken = {each.database for site in sites for each in site.worlds["production"]}
-    database = next(name for name in chain([_DATABASE], (f"{_DATABASE}_{n}" for n in count(2))) if name not in taken)
+    database = next(name for name in numbered(TEST_DATABASE) if name not in taken)
     return Conventions(flag, word, tuple(sorted({word, *written})), width, own, database)
+
+
+def numbered(name: str) -> Iterator[str]:
+    return chain([name], (f"{name}_{number}" for number in count(2)))
 
 
 def _words_written(flag: str, lines: list[str]) -> list[str]:

@@ -1,61 +1,97 @@
-"""Compares the analysis of an edited project with that of the original."""
+"""Compares the analysis of an edited project with that of the project before."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
-from chroma_lint.results import Analysis, Finding, Place, SiteReport
+from chroma_lint.results import Analysis, Finding, Leak, Place, SiteReport
 
 # A site by its file and its position among that file's sites. Edits move lines, but add and reorder no site.
 SiteKey = tuple[str, int]
+ABOUT_A_CLIENT = ("CHR001", "CHR005")
+_MADE_BY_A_TEST = ("memory", "temp", "disposable")
+
+
+class Fault(NamedTuple):
+    """What a finding is about, in terms that an edit leaves alone."""
+
+    code: str
+    """Empty for a client that leaks, since curing its CHR001 may leave a CHR005."""
+    where: SiteKey | str
+    subject: str
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Snapshot:
     sites: dict[SiteKey, SiteReport]
     keys: dict[Place, SiteKey]
     findings: tuple[Finding, ...]
-    flag_word: str
 
-    def at(self, key: SiteKey, code: str) -> Finding | None:
-        return next((each for each in self.findings if each.code == code and self.keys.get(each.place) == key), None)
+    def fault_of(self, finding: Finding) -> Fault:
+        place = finding.origin or finding.place
+        code = "" if finding.code in ABOUT_A_CLIENT else finding.code
+        return Fault(code, self.keys.get(place, place.path), finding.subject)
 
-    def identity(self, finding: Finding) -> tuple[object, ...]:
-        return finding.code, self.keys.get(finding.place, finding.place.path), finding.subject
+    def findings_of(self, fault: Fault) -> list[Finding]:
+        return [finding for finding in self.findings if self.fault_of(finding) == fault]
 
 
-def index(analysis: Analysis) -> Evidence:
+def snapshot_of(analysis: Analysis) -> Snapshot:
     ordered = sorted(analysis.sites, key=lambda site: site.place)
     sites = {
         (path, position): site
         for path, group in groupby(ordered, key=lambda site: site.place.path)
         for position, site in enumerate(group)
     }
-    return Evidence(sites, {site.place: key for key, site in sites.items()}, analysis.findings, analysis.flag_word)
+    return Snapshot(sites, {site.place: key for key, site in sites.items()}, analysis.findings)
 
 
-def objection(before: Evidence, after: Evidence, cured: Iterable[SiteKey], unheeded: Collection[str]) -> str | None:
-    """Why the edit must not be kept, if there is a reason. New findings with `unheeded` codes are none."""
+def shortfall(before: Snapshot, after: Snapshot, finding: Finding, leaks: Collection[Leak]) -> str | None:
+    """Why an edit didn't do what it was meant to do for that finding, if it didn't."""
+    fault = before.fault_of(finding)
+    remaining = after.findings_of(fault)
+    if fault.code or isinstance(fault.where, str):
+        return "the finding would remain after the edit" if len(remaining) >= len(before.findings_of(fault)) else None
+    if (site := after.sites.get(fault.where)) is None:
+        return None
+    meant = {(leak.entry, leak.destination) for leak in leaks}
+    if finding.code == "CHR005" and site.verdict == "violation":
+        return "with the flag as the suite would set it, the tests would still reach production's data"
+    for leak in (leak for each in remaining if each.code == finding.code for leak in each.leaks):
+        if (leak.entry, leak.destination) in meant:
+            if finding.code == "CHR005":
+                return "setting the flag at the start of the suite would not be enough for a plain test run"
+            return f"after the edit, {leak.entry} would still reach production's data: {site.reason}"
+    if site.verdict not in ("proven", "violation"):
+        return f"after the edit the site would be {site.verdict}: {site.reason}"
+    return None
+
+
+def side_effect(before: Snapshot, after: Snapshot) -> str | None:
+    """What else the edits would change for the worse, if anything."""
     if before.sites.keys() != after.sites.keys():
         return "the edit would change which calls build a client"
-    for key in cured:
-        site = after.sites[key]
-        if after.at(key, "CHR005"):
-            return "setting the flag at the start of the suite would not be enough for a plain test run"
-        if site.verdict == "violation":
-            way = next((visit.entry for visit in site.visits if visit.verdict == "violation"), "a test")
-            return f"after the edit, {way} would still reach production's data: {site.reason}"
-        if site.verdict != "proven" and site.verdict != before.sites[key].verdict:
-            return f"after the edit the site would be {site.verdict}: {site.reason}"
-    known = Counter(map(before.identity, before.findings))
-    for finding in after.findings:
-        known[after.identity(finding)] -= 1
-        if known[after.identity(finding)] < 0 and finding.code not in unheeded:
-            return f"the edit would bring a new {finding.code} in {finding.place.path}: {finding.message}"
     for key, site in before.sites.items():
-        if set(site.worlds["production"]) != set(after.sites[key].worlds["production"]):
+        now = after.sites[key]
+        if set(site.worlds["production"]) != set(now.worlds["production"]):
             return f"the edit can't be shown to leave production's client at {site.place} where it is"
+        if site.verdict in ("proven", "violation") and now.verdict == "unreached":
+            return f"after the edit no test would get to {site.place}, so the suite may be broken"
+        if site.place.path.endswith(".py") and _own_stores(now) - _own_stores(site):
+            return f"some tests give the client at {site.place} a store of their own, which would lack the database"
+    known = Counter(map(before.fault_of, before.findings))
+    for finding in after.findings:
+        known[after.fault_of(finding)] -= 1
+        if known[after.fault_of(finding)] < 0:
+            return f"the edit would bring a new {finding.code} in {finding.place.path}: {finding.message}"
     return None
+
+
+def _own_stores(site: SiteReport) -> set[str]:
+    """The databases that it needs in stores which start empty."""
+    needed = {each.database for each in site.worlds["flagged"] if each.kind in _MADE_BY_A_TEST}
+    return needed - {"default_database", "*"}

@@ -19,17 +19,17 @@ def small_statements(body: Sequence[Statement]) -> Iterator[cst.BaseSmallStateme
 def imports(body: Sequence[Statement], name: str) -> bool:
     """Whether these statements bind the module to its own name."""
     return any(
-        alias.evaluated_name.partition(".")[0] == name and alias.asname is None
+        name in (alias.evaluated_name, alias.evaluated_name.partition(".")[0]) and not alias.asname
         for statement in small_statements(body)
         if isinstance(statement, cst.Import)
         for alias in statement.names
     )
 
 
-def end_of_imports(body: Sequence[Statement], may_pass: Callable[[str], bool]) -> int:
+def end_of_imports(body: Sequence[Statement], may_pass: Callable[[str], bool] = lambda package: True) -> int:
     """The index after the docstring and the leading imports of packages that `may_pass`. A relative one is ""."""
     index = 1 if body and _is_docstring(body[0]) else 0
-    while index < len(body) and (packages := _packages(body[index])) and all(map(may_pass, packages)):
+    while index < len(body) and (names := packages(body[index])) and all(map(may_pass, names)):
         index += 1
     return index
 
@@ -40,16 +40,16 @@ def with_import(module: str, body: Sequence[Statement], before: int) -> list[Sta
         return list(body)
     start = end_of_imports(body, lambda package: package == "__future__")
     end = end_of_imports(body[:before], lambda package: package in sys.stdlib_module_names)
-    index = start
-    while index < end and isinstance(next(small_statements(body[index:])), cst.Import):
-        if _packages(body[index])[0] > module:
-            break
-        index += 1
+    plain = [at for at in range(start, end) if isinstance(next(small_statements(body[at:])), cst.Import)]
+    index = max((at + 1 for at in plain if packages(body[at])[0] < module), default=plain[0] if plain else start)
     line = cst.parse_statement(f"import {module}")
     if index > start:
         return [*body[:index], line, *body[index:]]
+    if index == len(body):
+        return [*body, spaced(line, 1 if index else 0)]
     gap = 0 if index < end else 2 if isinstance(body[index], (cst.FunctionDef, cst.ClassDef)) else 1
-    return [*body[:index], spaced(line, 1 if index else 0), spaced(body[index], gap), *body[index + 1 :]]
+    above = min(_blank_lines(body[index]), 1) if index else 0
+    return [*body[:index], spaced(line, above), spaced(body[index], gap), *body[index + 1 :]]
 
 
 def insert(body: Sequence[Statement], index: int, new: Sequence[Statement], gap: int) -> list[Statement]:
@@ -74,7 +74,7 @@ def _is_docstring(statement: Statement) -> bool:
     return isinstance(first, cst.Expr) and isinstance(first.value, (cst.SimpleString, cst.ConcatenatedString))
 
 
-def _packages(statement: Statement) -> list[str]:
+def packages(statement: Statement) -> list[str]:
     """Empty unless the line holds nothing but imports."""
     names = []
     for each in small_statements([statement]):

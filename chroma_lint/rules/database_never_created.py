@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from chroma_lint.chroma.events import CreatedDatabase, MissingDatabase
-from chroma_lint.chroma.safety import describe, is_for_tests
+from chroma_lint.chroma.safety import describe, destination_of, is_for_tests
 from chroma_lint.results import Finding
+from chroma_lint.rules import remedies
 from chroma_lint.rules.evidence import Evidence
 
 
@@ -18,5 +19,5 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if is_for_tests(target, evidence.settings) and target.store.kind != "mock" and not is_created_on_error:
             where = describe(target, str(event.site))
             message = f"nothing creates {where} before {event.entry} needs it, and Chroma never does"
-            remedy = f"Create it first: {evidence.phrase('create_database')}."
+            remedy = remedies.for_missing_database(evidence, destination_of(target), target.namespace[1])
             yield Finding("CHR007", event.site, message, remedy, event.trace)

@@ -6,17 +6,25 @@ from collections.abc import Iterator
 
 from chroma_lint.chroma.safety import describe
 from chroma_lint.results import Finding
+from chroma_lint.rules import remedies
 from chroma_lint.rules.evidence import Evidence
+from chroma_lint.rules.leaks import leaks_among, starts_for
 from chroma_lint.rules.wording import call_name, who_and_what
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     for judged in evidence.judgements:
         if judged.verdict == "violation" and (way := judged.ways[0]).safety == "default":
-            place, call = judged.site.place, call_name(judged.site.constructor)
-            message = f"{call} opens {describe(way.target, str(place))}: {who_and_what(way.connection)}"
+            place, constructor = judged.site.place, judged.site.constructor
+            message = (
+                f"{call_name(constructor)} opens {describe(way.target, str(place))}: {who_and_what(way.connection)}"
+            )
+            leaks = leaks_among((each for each in judged.ways if each.safety == "default"), evidence)
+            starts = starts_for(leaks, place, evidence)
             if "ignored" in way.target.remark:
                 remedy = "Build a client in a test database yourself, and hand it to this wrapper."
+            elif way.target.remark:
+                remedy = "Name a test database there, and a tenant that isn't empty."
             else:
-                remedy = f"Pass {evidence.phrase('test_database')}; or {evidence.phrase('other_cures')}."
-            yield Finding("CHR001", place, message, remedy, way.connection.trace)
+                remedy = remedies.for_leak(evidence, constructor, leaks[0], starts, can_be_fixed=True)
+            yield Finding("CHR001", place, message, remedy, way.connection.trace, leaks=leaks, starts=starts)

@@ -27,13 +27,6 @@ class Evidence:
     def flag(self) -> str:
         return self.settings.flags[0] if self.settings.flags else "the flag"
 
-    def phrase(self, name: str) -> str:
-        return (
-            str(getattr(self.survey.ecosystem.phrases, name))
-            .replace("{flag}", self.flag)
-            .replace('"true"', f'"{self.survey.flag_word}"')
-        )
-
     @cached_property
     def judgements(self) -> list[Judgement]:
         return judge_sites(self.survey)

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from chroma_lint.chroma.events import Connection
 from chroma_lint.chroma.safety import describe
 from chroma_lint.results import Finding, Trace
+from chroma_lint.rules import remedies
 from chroma_lint.rules.evidence import Evidence
+from chroma_lint.rules.leaks import leaks_among, starts_for
 from chroma_lint.rules.wording import call_name, who_and_what
 
 
@@ -29,9 +31,11 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             why = f"{write[-1].place} sets {flag}, but not for {reader}" if write else f"the suite never sets {flag}"
         call, where = call_name(connection.constructor), describe(way.target, str(place))
         message = f"in a plain test run {why}, so {call} opens {where}: {who_and_what(connection)}"
-        remedy = f"Set the flag in the suite: {evidence.phrase('set_flag')}."
+        leaks = leaks_among(evidence.bare_ways[place], evidence)
+        starts = starts_for(leaks, place, evidence)
+        remedy = remedies.for_bypass(evidence, leaks, starts)
         extra = [step for step in (*read[-1:], *write[-1:]) if step not in connection.trace]
-        yield Finding("CHR005", place, message, remedy, (*extra, *connection.trace))
+        yield Finding("CHR005", place, message, remedy, (*extra, *connection.trace), leaks=leaks, starts=starts)
 
 
 def _early_read(evidence: Evidence, connection: Connection) -> tuple[str, Trace]:

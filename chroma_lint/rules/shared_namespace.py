@@ -6,7 +6,9 @@ from collections.abc import Iterator
 
 from chroma_lint.chroma.safety import describe
 from chroma_lint.results import Finding
+from chroma_lint.rules import remedies
 from chroma_lint.rules.evidence import Evidence
+from chroma_lint.rules.leaks import leaks_among, starts_for
 from chroma_lint.rules.wording import call_name, who_and_what
 
 
@@ -17,5 +19,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             place, call = judged.site.place, call_name(judged.site.constructor)
             where = describe(way.target, str(place))
             message = f"{call} opens {where}, which production uses too: {who_and_what(way.connection)}"
-            remedy = f"Pick a test database under {evidence.flag}. If this is one, list it in `test-names`."
+            leaks = leaks_among([way], evidence)
+            cure = remedies.for_leak(evidence, judged.site.constructor, leaks[0], starts_for(leaks, place, evidence))
+            remedy = f"{cure} If the database is only for tests, list it in `test-names` instead."
             yield Finding("CHR003", place, message, remedy, way.connection.trace)

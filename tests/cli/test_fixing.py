@@ -1,8 +1,8 @@
 import os
-from types import SimpleNamespace
 
 import pytest
 
+from chroma_lint.fixes.plan import FixPlan
 from chroma_lint.report.diff import unified_diff
 from tests.support.command import LEAK, STORE, command, git, reported, write
 
@@ -16,9 +16,9 @@ def planned(here, monkeypatch):
     """Makes `--fix` want these edits, after doing something else in the meantime."""
 
     def set_plan(edits, meanwhile=lambda: None):
-        def plan_fixes(project, findings, store, progress):
+        def plan_fixes(outcome, options):
             meanwhile()
-            return SimpleNamespace(edits=edits, fixed=(), declined=((findings[0], "why"),), notes=("one step",))
+            return FixPlan(edits, (), ((outcome.findings[0], "why"),), ("one step",), outcome)
 
         monkeypatch.setattr("chroma_lint.fixes.plan.plan_fixes", plan_fixes)
 

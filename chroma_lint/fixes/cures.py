@@ -1,0 +1,36 @@
+"""The cures for each finding, in the order in which they are tried: those that leave production's code alone first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from chroma_lint.fixes.edits import Proposal
+from chroma_lint.fixes.javascript import client, flag
+from chroma_lint.fixes.python import databases, directories
+from chroma_lint.fixes.python.directories import for_each_leak
+from chroma_lint.fixes.workspace import Workspace
+from chroma_lint.results import Finding
+
+Cure = Callable[[Workspace, Finding], Proposal]
+"""Proposes no edits where it doesn't apply, and raises `NoFix` where it would but can't."""
+
+_PYTHON: dict[str, Sequence[Cure]] = {
+    "CHR001": (
+        for_each_leak(directories.set_variable),
+        for_each_leak(directories.replace_in_test),
+        for_each_leak(directories.pass_from_test),
+        for_each_leak(directories.pass_at_site),
+        for_each_leak(directories.override_constant),
+        databases.set_variable,
+        for_each_leak(directories.read_variable_at_source),
+        for_each_leak(directories.read_variable_at_site),
+        databases.change_argument,
+    ),
+    "CHR005": (databases.set_flag,),
+}
+_JAVASCRIPT: dict[str, Sequence[Cure]] = {"CHR001": (client.give_test_database,), "CHR005": (flag.set_flag,)}
+
+
+def cures_for(finding: Finding) -> Sequence[Cure]:
+    place = finding.origin or finding.place
+    return (_PYTHON if place.path.endswith(".py") else _JAVASCRIPT).get(finding.code, ())

@@ -1,0 +1,1 @@
+"""The edits for a JavaScript client or suite."""

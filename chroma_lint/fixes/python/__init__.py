@@ -1,0 +1,1 @@
+"""The edits for a Python client or suite."""

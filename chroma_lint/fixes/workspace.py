@@ -1,0 +1,48 @@
+"""The project as the edits so far have left it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from chroma_lint.fixes.conventions import Conventions
+from chroma_lint.fixes.document import Document, open_document
+from chroma_lint.fixes.proof import Snapshot
+from chroma_lint.project.tree import Project
+from chroma_lint.results import Finding, Leak, SiteReport
+
+
+@dataclass
+class Workspace:
+    project: Project
+    snapshot: Snapshot
+    conventions: Conventions
+    _documents: dict[str, Document] = field(default_factory=dict)
+
+    def content(self, path: str) -> bytes:
+        """Empty for a file that doesn't exist."""
+        return self.project.read(path) if self.exists(path) else b""
+
+    def exists(self, path: str) -> bool:
+        return path in self._files
+
+    def document(self, path: str) -> Document:
+        """Always the same one, since an edit points at its nodes."""
+        if path not in self._documents:
+            self._documents[path] = open_document(path, self.content(path))
+        return self._documents[path]
+
+    def site_of(self, finding: Finding) -> SiteReport:
+        return self.snapshot.sites[self.snapshot.keys[finding.place]]
+
+    def spells(self, word: str, suffixes: tuple[str, ...]) -> bool:
+        """Whether any file of those kinds has the word."""
+        return any(word.encode() in self.content(path) for path in self.project.files if path.endswith(suffixes))
+
+    @cached_property
+    def leaks(self) -> list[Leak]:
+        return [leak for finding in self.snapshot.findings if finding.code == "CHR001" for leak in finding.leaks]
+
+    @cached_property
+    def _files(self) -> frozenset[str]:
+        return frozenset(self.project.files)

@@ -1,0 +1,155 @@
+"""The remedy that suits a leak. What stands between backticks can be pasted as it is."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Sequence
+
+from chroma_lint.chroma import recipes
+from chroma_lint.chroma.construction import constructors_for
+from chroma_lint.chroma.recipes import TEST_DATABASE, TEST_DIRECTORY_VARIABLE, quoted
+from chroma_lint.project.constructors import Constructor
+from chroma_lint.results import Destination, Leak, Place, SuiteStart
+from chroma_lint.rules.evidence import Evidence
+
+_FIX = " `--fix` can do this."
+_COMMANDS = {
+    "pytest": "pytest",
+    "unittest": "python -m unittest",
+    "playwright": "npx playwright test",
+    "node": "node --test",
+    "bun": "bun test",
+}
+_NEW_CONFIGS = {
+    "vitest": "vitest.config.mjs",
+    "playwright": "playwright.config.mjs",
+    "jest": "jest.config.cjs",
+    "mocha": ".mocharc.cjs",
+}
+SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
+
+
+def for_leak(
+    evidence: Evidence, name: str, leak: Leak, starts: Sequence[SuiteStart], *, can_be_fixed: bool = False
+) -> str:
+    """`name` is the constructor's."""
+    language = evidence.survey.ecosystem.language
+    constructor = constructors_for(evidence.settings.constructors, language).get(name)
+    fix = _FIX if can_be_fixed else ""
+    if leak.destination.kind == "directory" and leak.test and not evidence.settings.require_namespace:
+        if remedy := _temp_directory(evidence, constructor, leak, starts):
+            return remedy + fix
+        if constructor and not recipes.takes_database(constructor):
+            return "Give it a directory from `tempfile.mkdtemp()` in the tests, or mock it."
+    if constructor and not recipes.takes_database(constructor):
+        return "This wrapper takes no database. Build a client in a test database yourself, and hand it over."
+    argument = constructor.database if constructor and constructor.database else "database"
+    if "." in argument.removeprefix("options."):
+        return _test_database(evidence, leak, starts, inside=argument.split(".")[-2])
+    return _test_database(evidence, leak, starts) + fix
+
+
+def _temp_directory(
+    evidence: Evidence, constructor: Constructor | None, leak: Leak, starts: Sequence[SuiteStart]
+) -> str | None:
+    source = leak.store_source
+    if source and source.variable:
+        return f"Put {_temp_variable(source.variable)} {_early(evidence, starts)}."
+    if leak.site.is_tests or (source and source.is_tests):
+        where = f"at {source.place}" if source and source.is_tests else "here"
+        has_fixtures = "::" in leak.entry and all(start.runner == "pytest" for start in starts)
+        how = "`str(tmp_path)`, from pytest's fixture" if has_fixtures else "`tempfile.mkdtemp()`"
+        return f"Give it a temp directory {where}: {how}."
+    if constructor is None or (parameter := recipes.directory_parameter(constructor)) is None:
+        return None
+    setting = f"put {_temp_variable(TEST_DIRECTORY_VARIABLE)} {_early(evidence, starts)}"
+    if source and (literal := _as_written(evidence, source.place, leak.destination.store)):
+        override = f'os.getenv("{TEST_DIRECTORY_VARIABLE}", {literal})'
+        return f"Replace `{literal}` at {source.place} with `{override}`, and {setting}."
+    return f'Pass `{parameter}=os.getenv("{TEST_DIRECTORY_VARIABLE}") or` today\'s directory, and {setting}.'
+
+
+def _as_written(evidence: Evidence, place: Place, directory: str) -> str | None:
+    """The literal that names the directory, if that line has one."""
+    line = b"".join(evidence.survey.codebase.content(place.path).splitlines()[place.line - 1 : place.line])
+    spellings = (f"{quote}{name}{quote}" for name in (directory, directory.removeprefix("./")) for quote in "\"'")
+    return next((spelling for spelling in spellings if spelling.encode(errors="replace") in line), None)
+
+
+def _temp_variable(name: str) -> str:
+    return f"`{recipes.set_variable('python', name, 'tempfile.mkdtemp()')}`"
+
+
+def _test_database(evidence: Evidence, leak: Leak, starts: Sequence[SuiteStart], inside: str = "") -> str:
+    language, source = evidence.survey.ecosystem.language, leak.database_source
+    within = f" in `{inside}`" if inside else ""
+    if source and source.variable and leak.test:
+        setting = recipes.set_variable(language, source.variable, quoted(TEST_DATABASE))
+        first = f"Put `{setting}` {_early(evidence, starts)}."
+    elif leak.site.is_tests:
+        first = f"Pass `database{'=' if language == 'python' else ': '}{quoted(TEST_DATABASE)}`{within}."
+    else:
+        argument = recipes.database_by_flag(
+            language, evidence.flag, evidence.survey.flag_word, leak.destination.database
+        )
+        first = f"Pass `{argument}`{within}, and put {_set_flag(evidence)} {_early(evidence, starts)}."
+    return f"{first} {for_missing_database(evidence, leak.destination, TEST_DATABASE)}"
+
+
+def for_missing_database(evidence: Evidence, destination: Destination, name: str) -> str:
+    language = evidence.survey.ecosystem.language
+    when = "from the suite's set-up" if language == "python" else "before its first use"
+    if code := recipes.create_database(language, destination, name):
+        return f"Create the database {when}: `{code}`."
+    other = ", or run `pytest --chroma-isolate`" if language == "python" else ""
+    return f"Create the database {when}, with an AdminClient on the same store{other}."
+
+
+def for_bypass(evidence: Evidence, leaks: Sequence[Leak], starts: Sequence[SuiteStart]) -> str:
+    test = next((leak.test.place.path for leak in leaks if leak.test), "")
+    plain = [start for start in starts if start.is_plain and test in start.tests][:1]
+    commands = [
+        f"`{_COMMANDS.get(start.runner, f'npx {start.runner}')}`{f' in {start.directory}' if start.directory else ''}"
+        for start in plain
+    ]
+    who = f"{commands[0]} runs without {evidence.flag}. " if commands else ""
+    return f"{who}Put {_set_flag(evidence)} {_early(evidence, plain)}.{_FIX}"
+
+
+def for_any_caller(evidence: Evidence) -> str:
+    argument = recipes.database_by_flag(evidence.survey.ecosystem.language, evidence.flag, evidence.survey.flag_word)
+    return (
+        f"Make it safe for every caller: pass `{argument}`, with production's own database last. "
+        "The suite must set the flag and create the database: see `chroma-lint explain CHR001`."
+    )
+
+
+def new_config(start: SuiteStart) -> str | None:
+    """The file that a runner which has no configuration would load by itself."""
+    name = _NEW_CONFIGS.get(start.runner) if start.set_up is None else None
+    return name and posixpath.join(start.directory, name)
+
+
+def _set_flag(evidence: Evidence) -> str:
+    setting = recipes.set_variable(evidence.survey.ecosystem.language, evidence.flag, quoted(evidence.survey.flag_word))
+    return f"`{setting}`"
+
+
+def _early(evidence: Evidence, starts: Sequence[SuiteStart]) -> str:
+    """Where a statement runs before the project's code is imported."""
+    files = evidence.survey.codebase.files
+    places = list(dict.fromkeys(_early_in(start, start.set_up in files) for start in starts))
+    return " and ".join(places[:3]) + (", and so on" if places[3:] else "") or "in the tests' set-up"
+
+
+def _early_in(start: SuiteStart, exists: bool) -> str:
+    path = start.set_up or ""
+    if path.endswith(".py"):
+        return f"in {path}, above the imports of your own code" if exists else f"in a new {path}"
+    if path.endswith(SCRIPT_SUFFIXES) and not posixpath.basename(path).startswith("vite.config"):
+        return f"in {path}"
+    if new := new_config(start):
+        return f"in a new {new} (with `{'module.exports = {};' if new.endswith('.cjs') else 'export default {};'}`)"
+    if path and start.runner in ("vitest", "jest", "mocha"):
+        return f"in a file that {path} lists under `{'require' if start.runner == 'mocha' else 'setupFiles'}`"
+    return f"in a file that {start.tests[0]}{' and its like import' if start.tests[1:] else ' imports'} first"
