@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from chroma_lint.check import Options, check_scope
@@ -54,7 +54,7 @@ def prove_fix(snapshot: EditorSnapshot, key: FindingKey) -> FileChanges:
     wanted = tuple(
         each for each in outcome.findings if FindingKey(key.root, each.code, each.place, each.subject) == key
     )
-    plan = plan_fixes(outcome.project, wanted, _ALL_WORLDS.store(outcome.project))
+    plan = plan_fixes(replace(outcome, findings=wanted), _ALL_WORLDS)
     if not plan.fixed:
         return FileChanges(notes=tuple(reason for _, reason in plan.declined))
     contents = {key.root / path: as_shown(path, data) for path, data in plan.edits.items()}

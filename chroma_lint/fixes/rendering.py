@@ -73,7 +73,7 @@ def _with_settings(
     document: Document, body: list[top_level.Statement], edits: Sequence[Edit], own: frozenset[str], comment: str
 ) -> list[top_level.Statement]:
     early = [f'os.environ["{edit.name}"] = "{edit.value}"' for edit in _only(SetVariable, edits)]
-    late, redirects = [], _only(Redirect, edits)
+    late, redirects = list[str](), _only(Redirect, edits)
     for directory in dict.fromkeys(edit.directory for edit in redirects):
         same = [edit for edit in redirects if edit.directory == directory]
         targets = (f"{each.module}.{each.target}" if each.module else f'os.environ["{each.target}"]' for each in same)

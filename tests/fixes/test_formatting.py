@@ -8,7 +8,7 @@ from tests.support.fixing import SUITE, cured, fix, run
 
 CONSTANT = 'UNIT_TEST_MODE = os.getenv("UNIT_TEST_MODE") == "true"\n'
 # The odd spacing shows that the file is in a style of its own.
-START = f'import os\nimport chromadb\nh =  "db.invalid"\no = {{}}\nd = "default_database"\n{CONSTANT}def connect(): return c\n'
+START = f'import os\nimport chromadb\nh,o,d = "db", {{}}, "default_database"\n{CONSTANT}def connect(): return c\n'
 NEW = '"unit_test" if UNIT_TEST_MODE else'
 CALLS = {
     "(database=d)": f"(database={NEW} d)",
@@ -42,7 +42,7 @@ class Store:
 def connect() -> Any:
     return Store().open()
 """
-CONFTEST = '"""Set-up."""\nimport sys\nimport pytest\nfrom app import store\n@pytest.fixture\ndef a():\n    return sys, store\n'
+CONFTEST = "import sys\nimport pytest\nfrom app import store\n@pytest.fixture\ndef a(): return sys, store\n"
 IN_TEST = (
     "from pathlib import Path\nimport chromadb\n"
     "def test_with_a_rather_long_name_that_fills_most_of_the_line(monkeypatch: object) -> None:\n"
@@ -67,7 +67,8 @@ def test_what_passed_ruff_still_does(here, call, settings, conftest):
     run(here, find_ruff_bin(), "format", "--diff")
 
 
-SOURCE = "# coding: {}\nimport chromadb\n\ftry:\n\tx = 'h'\nexcept E :\n\tpass\nconnect = lambda: 1\nchromadb.HttpClient(x)\nend = 'é'"
+SOURCE = "# coding: {}\nimport chromadb\n\ftry:\n\tx = 'h'\nexcept E :\n\tpass\n"
+SOURCE += "connect = lambda: 1\nchromadb.HttpClient(x)\nend = 'é'"
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])

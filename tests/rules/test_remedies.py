@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from chroma_lint.rules.catalog import RULES
 from tests.support.chroma_server import chroma_server
 from tests.support.command import write
 from tests.support.fixing import SUITE, codes, findings, python, run
@@ -129,4 +130,17 @@ def test_javascript(here, server):
     assert codes(here) == []
     link_node_modules(here)
     run(here, "node_modules/.bin/playwright", "test")
+    assert (server.contents(), server.contents("unit_test")) == ({}, {"notes": []})
+
+
+def test_the_recipes_for_a_server_on_the_rules_page(here, server):
+    page = RULES["CHR001"].page.partition("## Remedies")[2].replace("8000", str(server.port))
+    store, set_up, script = re.findall(r"```\w+\n(.*?)```", page.replace("localhost", server.host), re.S)
+    paste(here, SUITE | {"app/store.py": f"{store}connect = lambda: client\n", "tests/conftest.py": set_up})
+    assert python(here, *SHOW, UNIT_TEST_MODE="false") == "default_database\n"
+
+    server.admin().delete_database("unit_test")
+    write(here, {"use.mjs": f'{script}await client.createCollection({{ name: "notes", embeddingFunction: null }});'})
+    link_node_modules(here)
+    run(here, "node", "use.mjs", UNIT_TEST_MODE="true")
     assert (server.contents(), server.contents("unit_test")) == ({}, {"notes": []})

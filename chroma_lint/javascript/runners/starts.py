@@ -10,7 +10,7 @@ from chroma_lint.results import SuiteStart
 
 
 def starts_of(codebase: Codebase, tests: Iterable[str], site: str) -> list[SuiteStart]:
-    suites = codebase.shared(_claimed_suites)
+    suites = codebase.shared(Suites)
     concerned = suites.graph.above([site]).union(tests)
     plain = [suite.launch for suite in suites.plain]
     starts: dict[object, SuiteStart] = {}
@@ -20,7 +20,3 @@ def starts_of(codebase: Codebase, tests: Iterable[str], site: str) -> list[Suite
             start = SuiteStart(launch.runner, launch.directory, launch.config, files, launch in plain)
             starts.setdefault(start[:-1], start)
     return list(starts.values())
-
-
-def _claimed_suites(codebase: Codebase) -> Suites:
-    return Suites(codebase, lambda: ())

@@ -95,7 +95,7 @@ def test_other_options(here, server, options):
 
 def test_only_the_flag_is_missing(here, server):
     server.admin().create_database("notes_test")
-    switch = 'PORT, database: process.env.UNIT_TEST_MODE === "1" ? "notes_test" : undefined'
+    switch = 'PORT, database: process.env.UNIT_TEST_MODE === "true" ? "notes_test" : undefined'
     edited = cured(here, on(server, importing("vitest") | {"src/store.js": MODULE.replace("PORT", switch)}))
     assert list(edited) == ["vitest.config.mjs"]
     link_node_modules(here)
@@ -131,7 +131,10 @@ def test_typescript_and_a_test_that_mocks_the_client(here, server):
 
 
 def test_the_files_own_style_is_kept(here):
-    store = "\ufeffimport {ChromaClient} from 'chromadb' // é\r\n\r\nexport function add() {\r\n\treturn new ChromaClient()\r\n}\r\n"
+    store = (
+        "\ufeffimport {ChromaClient} from 'chromadb' // é\r\n\r\n"
+        "export function add() {\r\n\treturn new ChromaClient()\r\n}\r\n"
+    )
     edited = cured(here, importing("vitest") | {"src/store.js": store})
     assert edited["src/store.js"] == store.replace(
         "é\r\n", "é\r\nimport {withTestDatabase} from './withTestDatabase.js'\r\n"

@@ -104,7 +104,7 @@ def test_production_stays_whatever_its_file_is_called(here, server, way):
 
 
 def test_the_flag_is_never_set_in_a_file_that_production_loads(here):
-    checks = "import unittest\n\nfrom app import store\n\n\nclass T(unittest.TestCase):\n    def test_a(self):\n        pass\n"
+    checks = "import unittest\nimport app.store\nclass T(unittest.TestCase):\n    def test_a(self): pass\n"
     store = project("chromadb.HttpClient()")["app/store.py"]
     write(here, {"app/store.py": store, "app/tests.py": checks, "main.py": "from app import tests\n"})
     assert fix(here).edits == {}

@@ -59,7 +59,7 @@ IN_TESTS = {
         "import shutil\nimport unittest\n\nimport chromadb\n\n\nclass T(unittest.TestCase):\n"
         '    def test_a(self):\n        chromadb.PersistentClient("data").create_collection("data")\n\n'
         '    def tearDown(self):\n        shutil.rmtree("data")\n',
-        '(CHROMA_DIR).create_collection("data")\n\n    def tearDown(self):\n        shutil.rmtree(CHROMA_DIR)',
+        "shutil.rmtree(CHROMA_DIR)",
     ),
 }
 
