@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, reduce
 from operator import or_
 
@@ -13,12 +13,14 @@ from chroma_lint.python.runners.discovery import Discovery, Suite
 from chroma_lint.python.semantics.finder import Finder
 from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.stubs.graph import PartGraph, any_file, closure
-from chroma_lint.python.stubs.parts import CHANGES, Effect, Part
+from chroma_lint.python.stubs.parts import CHANGES, Effect, Import, Part
 from chroma_lint.results import Place
 
 STUBBING = Effect.WRITES | Effect.PATCHES | Effect.EXTENDS_PATH
 _TABLES = (b"modules", b"meta_path")
 """A file can't name the import system's tables without one of these, so only such files are parsed at first."""
+_APPLICATION_CALLS = 2
+"""How many calls deep into the application a stub's name or a skip's condition is traced. Beyond, it is unknown."""
 
 
 class StubFacts:
@@ -95,17 +97,34 @@ class StubFacts:
 
     def _is_guard(self, part: Part) -> bool:
         conditions = self._inputs(part, part.skip_inputs)
-        self._conditions.update(conditions)
         neighbours = self.graph.parts(part.path)
-        if part.kind == "statement" or any(each.effects & Effect.PROBES for each in (*neighbours, *conditions)):
-            return True
-        imports = (imported for each in neighbours for imported in each.imports)
-        asked = (each.module for each in imports if each.bound in part.skip_inputs)
-        return any(name != "pytest" and not is_standard(name) for name in asked)
+        if any(name.startswith(("self.", "cls.")) for name in part.skip_inputs):
+            conditions += [each for each in neighbours if each.owner == part.owner]
+        asked = (each.module for other in neighbours for each in other.imports if each.bound in part.skip_inputs)
+        is_guard = any(each.effects & Effect.PROBES for each in (part, *conditions)) or any(
+            map(self._is_foreign, asked)
+        )
+        if is_guard:
+            self._conditions.update(conditions)
+        # A module that skips as a whole doesn't import what follows.
+        return is_guard or part.kind == "statement"
 
-    def _inputs(self, part: Part, chains: Iterable[str]) -> list[Part]:
-        named_by = self.graph.named_by
-        return closure(named_by(part, chains, any_file), lambda each: named_by(each, each.uses, any_file))
+    def _is_foreign(self, module: str) -> bool:
+        is_own = module.startswith(".") or self.graph.files_of(Import(module, None, ""), "")
+        return module != "pytest" and not is_standard(module) and not is_own
+
+    def _inputs(self, part: Part, chains: Collection[str]) -> list[Part]:
+        """What these names may get their values from."""
+
+        def further(source: tuple[Part, int]) -> Iterator[tuple[Part, int]]:
+            user, calls = source
+            for each in self.graph.named_by(user, user.uses if user is not part or calls else chains, any_file):
+                is_call = each.kind == "function" and not self._is_test_code(each.path)
+                if calls + is_call <= _APPLICATION_CALLS:
+                    yield each, calls + is_call
+
+        fixtures = ((fixture, 0) for name in sorted(chains) for fixture in self._shared_fixtures.get(name, ()))
+        return list(dict.fromkeys(each for each, _ in closure([(part, 0), *fixtures], further)[1:]))
 
     def _helpers_of(self, part: Part) -> list[Part]:
         if part not in self._helpers:
@@ -195,7 +214,8 @@ class StubFacts:
     def _values_needed_by(self, path: str) -> Iterator[Part]:
         for part in self.graph.parts(path):
             if self.effects(part) & (CHANGES | Effect.SKIPS):
-                yield from self._inputs(part, part.stub_inputs | part.skip_inputs)
+                yield from self._inputs(part, part.stub_inputs)
+                yield from self._inputs(part, part.skip_inputs) if self._own(part) & Effect.SKIPS else ()
                 # A helper may be handed a constant of the application's.
                 if part.kind == "statement" or not part.effects & (CHANGES | Effect.SKIPS):
                     named = self.graph.named_by(part, part.uses, any_file)
