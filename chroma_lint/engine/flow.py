@@ -8,8 +8,20 @@ from typing import TYPE_CHECKING, Literal
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.heap import Snapshot, Span
-from chroma_lint.engine.joins import join, join_paths, note_unsure
-from chroma_lint.engine.values import MISSING, NONE, Cause, Choice, Clock, Function, Origin, Scope, Value, current
+from chroma_lint.engine.joins import join, join_paths, note_unsure, with_unsure_rest
+from chroma_lint.engine.values import (
+    MISSING,
+    NONE,
+    Cause,
+    Choice,
+    Clock,
+    Function,
+    Items,
+    Origin,
+    Scope,
+    Value,
+    current,
+)
 from chroma_lint.results import Place
 
 if TYPE_CHECKING:
@@ -188,9 +200,11 @@ def _become(it: Interpreter, states: Sequence[Snapshot], doubts: Sequence[Cause 
     heap.become(position, states, doubt, it.place())
     for cell, before in old.items():
         joined = cell[0].slots.get(cell[1])
+        given = [(state.cells.get(cell, before), doubt) for state, doubt in zip(states, doubts, strict=True)]
         if type(joined) is Choice and joined.born >= clock:
-            paths = zip(states, doubts, strict=True)
-            note_unsure(joined, [(state.cells.get(cell, before), doubt) for state, doubt in paths])
+            note_unsure(joined, given)
+        elif type(joined) is Items and joined.rest is not None:
+            heap.write(*cell, with_unsure_rest(joined, given))
 
 
 def attempt(it: Interpreter, body: Branch, exits_before: int) -> Jump | None:

@@ -58,12 +58,12 @@ def join(values: Iterable[Value], doubt: Cause | None = None, place: Place | Non
     found = [*distinct.values()] if unknown is None else [*distinct.values(), unknown]
     if len(found) > MAX_NUMBERS:
         found = _widen(found, place or NOWHERE)
-    if len(found) == 1:
+    if len(found) == 1 and not has_unsure:
         return found[0]
     choice = Choice(tuple(found), doubt, place)
     if has_unsure:
         note_unsure(choice, [(value, None) for value in given])
-    return choice
+    return choice if len(found) > 1 or choice.unsure else found[0]
 
 
 def kind_of(option: Value) -> Hashable:
@@ -83,6 +83,15 @@ def note_unsure(joined: Choice, given: Iterable[tuple[Value, Cause | None]]) -> 
             else:
                 unsure.setdefault(kind, doubt)
     joined.unsure = {kind: doubt for kind, doubt in unsure.items() if kind not in sure} or None
+
+
+def with_unsure_rest(joined: Items, given: Iterable[tuple[Value, Cause | None]]) -> Items:
+    """The join of sequences, marked if only paths that may not exist have more than its known elements."""
+    assert joined.rest is not None
+    rest = Choice(options(joined.rest), getattr(joined.rest, "doubt", None))
+    tails = [(items.all()[len(joined.known) :], doubt) for items, doubt in given if type(items) is Items]
+    note_unsure(rest, [(element, doubt) for tail, doubt in tails for element in tail])
+    return Items(joined.known, rest) if rest.unsure else joined
 
 
 def join_paths(given: Sequence[tuple[Value, Cause | None]], doubt: Cause | None, place: Place | None) -> Value:

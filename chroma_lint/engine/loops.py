@@ -12,7 +12,7 @@ from chroma_lint.engine.containers import ITEMS, Seq
 from chroma_lint.engine.flow import DEAD, Branch, Jump, attempt, common_spans, fork, meet, rejoin, take_exits
 from chroma_lint.engine.generators import Generator, remaining_name
 from chroma_lint.engine.heap import Cell
-from chroma_lint.engine.joins import fresh, is_number, join, present
+from chroma_lint.engine.joins import doubt_if, fresh, is_number, join, present
 from chroma_lint.engine.narrowing import assume, doubt_of, lift, to_boolean
 from chroma_lint.engine.strings import is_text
 from chroma_lint.engine.values import (
@@ -69,7 +69,11 @@ def run_for_each(it: Interpreter, node: ir.ForEach) -> Jump | None:
 
     def visit_any(start: int) -> Jump | None:
         later = _from(items(), start)
-        return visit(fresh(join(later)), start - 1) if later else None
+        if not later:
+            return None
+        element = fresh(join(later))
+        it.doubt = it.doubt or doubt_if(element, element)
+        return visit(element, start - 1)
 
     def rounds() -> Jump | None:
         index, began = 0, it.steps

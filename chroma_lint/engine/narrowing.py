@@ -19,6 +19,8 @@ from chroma_lint.engine.values import (
     Choice,
     Const,
     Implications,
+    Items,
+    Obj,
     Open,
     Text,
     Unknown,
@@ -61,8 +63,16 @@ def decide(answer: bool | None, *operands: Value) -> Value:
 def implications(it: Interpreter, value: Value, truth: bool) -> Implications:
     """What follows from the value being true, or false."""
     if not isinstance(value, Open):
-        return ()
+        rest = unsure_rest(value) if truth else None
+        return () if rest is None else ((rest, rest),)
     return ((value, _with_truth(it, value, truth)), *(value.if_true if truth else value.if_false))
+
+
+def unsure_rest(sequence: Value) -> Choice | None:
+    """The elements of a sequence that has any only on paths which may not exist."""
+    items = next(iter(sequence.slots.values()), None) if sequence.is_container and isinstance(sequence, Obj) else None
+    rest = items.rest if type(items) is Items and not items.known else None
+    return rest if type(rest) is Choice and doubt_if(rest, rest) else None
 
 
 def _with_truth(it: Interpreter, value: Value, truth: bool) -> Value:
@@ -158,7 +168,7 @@ def lift(it: Interpreter, operation: Callable[..., Value], *operands: Value) -> 
     combinations = prod(map(len, alternatives))
     it.steps += min(combinations, MAX_COMBINATIONS) // 4
     if combinations > MAX_COMBINATIONS:
-        return it.unknown("it has too many possible values", doubtful=doubt is not None)
+        return it.unknown("it has too many possible values", doubtful=True, lost=_has_objects(alternatives))
     results: list[Value] = []
     doubts: list[Cause | None] = []
     raised: list[Value] = []
@@ -177,6 +187,10 @@ def lift(it: Interpreter, operation: Callable[..., Value], *operands: Value) -> 
     if len(choices) == 1 and not raised and type(joined) is Choice and joined not in results:
         relate(it, joined, choices[0], results)
     return joined
+
+
+def _has_objects(alternatives: Sequence[Sequence[Value]]) -> bool:
+    return any(isinstance(each, Obj) and each.reach() for listed in alternatives for each in listed)
 
 
 def relate(it: Interpreter, result: Choice, subject: Choice, outcomes: Sequence[Value]) -> None:

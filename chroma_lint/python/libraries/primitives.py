@@ -40,7 +40,6 @@ from chroma_lint.python.semantics.objects import Class, External, Instance, Mode
 from chroma_lint.system import files, machine
 from chroma_lint.system.process import AMBIENT
 
-MAX_COPIED_FILES = 200
 PYTHON = "/%installed/bin/python"
 
 
@@ -209,7 +208,8 @@ def _copy_tree(py: Python, arguments: Arguments) -> Value:
     source, target = (string(py.process.resolve(fspath(py, path))) for path in arguments.positional)
     if source is not None and target is not None:
         paths = [*map(machine.absolute, py.process.codebase.project.files), *map(str, py.process.files.slots)]
-        for path in [path for path in paths if path.startswith(f"{source}/")][:MAX_COPIED_FILES]:
+        for path in [path for path in paths if path.startswith(f"{source}/")]:
+            py.it.steps += 1
             files.write(py.process, Const(target + path.removeprefix(source)), files.read(py.process, Const(path)))
     return NONE
 
@@ -337,7 +337,7 @@ VALUES: dict[str, Callable[[Python], Value]] = {
     "sys.argv": lambda py: Seq("list", Items((Const("program"),), py.it.unknown("it is given on the command line"))),
     "sys.executable": _constant(PYTHON),
     "sys.prefix": _constant(machine.INSTALLED),
-    **{name: _machine_fact(name) for name in ("sys.platform", "sys.version", "sys.version_info", "os.name")},
+    **{name: _machine_fact(name) for name in ("sys.platform", "sys.version", "os.name")},
     "typing.TYPE_CHECKING": _constant(False),
     "types.ModuleType": _builtin("module"),
     "types.FunctionType": _builtin("function"),

@@ -332,6 +332,10 @@ class Subscripted(Modelled):
         self.origin = self.slots["__origin__"] = origin
         self.slots["__args__"] = arguments
 
+    def attribute(self, py: Python, name: str) -> Value:
+        is_own = name in self.slots or name.startswith("__")
+        return Modelled.attribute(self, py, name) if is_own else py.lookup(self.origin, name)
+
     def call(self, py: Python, arguments: Arguments) -> Value:
         return py.it.call(self.origin, arguments)
 

@@ -17,6 +17,7 @@ FUNCTIONS: dict[str, Model] = {
 VALUES: dict[str, Callable[[Python], Value]] = {**calculations.VALUES, **patterns.VALUES, **text.VALUES}
 ALIASES = {
     "typing_extensions": "typing",
+    "backports.zoneinfo": "zoneinfo",
     "simplejson": "json",
     "ujson": "json",
     "orjson": "json",
