@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir
@@ -57,6 +58,11 @@ class Generator(Obj):
     def reach(self) -> int:
         return self.function.reach()
 
+    def must_be_stepped(self, it: Interpreter) -> bool:
+        """Whether it may matter that a loop's body runs between its yields, and it can be stopped at each of them."""
+        can_stop, has_effects = _manner(self.function.node)
+        return can_stop and (has_effects or bool(self.function.reach() & it.wanted))
+
     def step(self, it: Interpreter, sent: Value | None = None, *, thrown: Value | None = None) -> Value:
         """Runs to the next yield and gives its value, or MISSING at the end. What is sent is unknown by default."""
 
@@ -98,6 +104,31 @@ class Generator(Obj):
             return node.body
         statement = stop.statement
         return ir.Body(lambda: (statement and _after(node.body.statements(), statement)) or ())
+
+
+@lru_cache(maxsize=4096)
+def _manner(function: ir.Function) -> tuple[bool, bool]:
+    """Whether it can be stepped, and whether the body may raise or change what others see."""
+    nodes: list[ir.Node] = list(function.body.statements())
+    for node in nodes:
+        nodes += () if isinstance(node, (ir.Function, ir.Class)) else ir.children(node)
+    values = [node.value for node in nodes if isinstance(node, (ir.Evaluate, ir.Assign, ir.Return))]
+    blocks = {node.value for node in nodes if isinstance(node, ir.Evaluate)}
+    nested = (node for node in nodes if isinstance(node, ir.Block) and node not in blocks)
+    can_stop = all(node in values for node in nodes if isinstance(node, ir.Yield)) and not any(map(_yields, nested))
+    stores = (node.target for node in nodes if isinstance(node, (ir.Assign, ir.Delete)))
+    has_effects = (
+        any(isinstance(node, (ir.With, ir.Raise)) or (isinstance(node, ir.Try) and node.cleanup) for node in nodes)
+        or any(isinstance(value, ir.Call) for value in blocks)
+        or any(isinstance(to, (ir.Attribute, ir.Index)) or getattr(to, "binding", "local") != "local" for to in stores)
+    )
+    # Every step of a recursive generator would go down through all of its levels.
+    is_recursive = any(isinstance(node, (ir.Name, ir.Attribute)) and node.name == function.name for node in nodes)
+    return can_stop and not is_recursive, has_effects
+
+
+def _yields(node: ir.Node) -> bool:
+    return isinstance(node, ir.Yield) or any(map(_yields, ir.children(node)))
 
 
 def remaining_name(node: ir.ForEach) -> str:

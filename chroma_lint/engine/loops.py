@@ -48,7 +48,7 @@ _OPEN_ENDED = Marker("OPEN_ENDED")
 
 def run_for_each(it: Interpreter, node: ir.ForEach) -> Jump | None:
     iterable, frame = it.evaluate(node.iterable), it.frame
-    if frame.suspends and isinstance(iterable, Generator):
+    if isinstance(iterable, Generator) and (frame.suspends or iterable.must_be_stepped(it)):
         return _delegate(it, node, iterable)
     first = it.iterate(iterable)
     since = len(frame.exits)
@@ -93,7 +93,7 @@ def _from(items: Items, start: int) -> tuple[Value, ...]:
 
 
 def _delegate(it: Interpreter, node: ir.ForEach, source: Generator) -> Jump | None:
-    """A generator that is being stepped steps the one that it loops over, so that both stay suspended."""
+    """Steps the generator once for each round. A generator that is itself being stepped then stays suspended too."""
     it.heap.write(it.frame.scope, remaining_name(node), source)
     element = Obj()
 

@@ -293,6 +293,7 @@ _METHODS: dict[str, Model] = {
     **dict.fromkeys(("iterdir", "glob"), _matching("")),
     "rglob": _matching("**/"),
     "open": _through_open("open"),
+    **dict.fromkeys(("rename", "replace"), _through_open("_rename")),
     "touch": _through_open("_touch"),
     **dict.fromkeys(("read_text", "read_bytes", "read"), _through_open("_read")),
     **dict.fromkeys(("write_text", "write_bytes", "write"), _through_open("_write")),

@@ -55,7 +55,10 @@ def lookup(py: Python, target: Value, name: str) -> Value:
     if type(target) is Instance:
         if target.cls.intercepts_reads:
             return _ask(py, bind(py, target.cls.find("__getattribute__"), target, target.cls), name)
-        found = plain_lookup(py, target, name)
+        if target.cls.own("__getattr__") is not MISSING and _is_computed(target, name):
+            found = py.unless_raised(partial(plain_lookup, py, target, name), "AttributeError")
+        else:
+            found = plain_lookup(py, target, name)
         return (
             or_else(found, partial(_instance_fallback, py, target, name))
             if found.is_open or found is MISSING
@@ -87,6 +90,21 @@ def lookup(py: Python, target: Value, name: str) -> Value:
         py.process.note_comparison(target, [Const("1")], equal=False)
     cls = py.builtins.class_of(target)
     return cls if name == "__class__" else bind(py, cls.find(name), target, cls)
+
+
+def find(py: Python, target: Value, name: str) -> Value:
+    """Like `lookup`, but a property that raises AttributeError counts as absent, as it does for `hasattr`."""
+    if type(target) is Instance and _is_computed(target, name):
+        return py.unless_raised(partial(lookup, py, target, name), "AttributeError")
+    return lookup(py, target, name)
+
+
+def _is_computed(target: Instance, name: str) -> bool:
+    """Whether reading the attribute runs a getter of the project's."""
+    declared = target.cls.find(name)
+    getter = declared.slots.get("fget") if type(declared) is Descriptor else None
+    getter = declared.cls.own("__get__") if type(declared) is Instance else getter
+    return type(getter) is Function and not getter.closure.module.is_model
 
 
 def plain_lookup(py: Python, target: Instance, name: str) -> Value:
@@ -133,7 +151,9 @@ def bind(py: Python, declared: Value, instance: Value | None, cls: Class) -> Val
 def _is_data_descriptor(declared: Value) -> bool:
     if type(declared) is Descriptor:
         return declared.kind == "property"
-    return type(declared) is Instance and declared.cls.own("__set__") is not MISSING
+    return type(declared) is Instance and (
+        declared.cls.own("__set__") is not MISSING or declared.cls.own("__delete__") is not MISSING
+    )
 
 
 def is_stored_elsewhere(target: Instance, name: str) -> bool:
@@ -334,8 +354,9 @@ def _lookup_or_missing(py: Python, target: Value, key: Value) -> Value:
 
 def put(py: Python, target: Value, name: str, value: Value) -> None:
     """Putting MISSING deletes."""
-    if type(target) is Instance:
-        hook = target.cls.own("__delattr__" if value is MISSING else "__setattr__")
+    cls = target.cls if type(target) is Instance else target.metaclass if type(target) is Class else None
+    if cls is not None:
+        hook = cls.own("__delattr__" if value is MISSING else "__setattr__")
         if hook is not MISSING:
             py.it.apply(hook, target, Const(name), *([] if value is MISSING else [value]))
             return
@@ -350,6 +371,8 @@ def _put_through(py: Python, descriptor: Value, target: Instance, value: Value) 
         hook = py.special(descriptor, "__delete__" if deletes else "__set__")
     if hook is not None:
         py.it.apply(hook, target, *([] if deletes else [value]))
+    else:
+        py.fail("AttributeError", "the attribute can't be changed")
 
 
 def plain_put(py: Python, target: Value, name: str, value: Value) -> None:

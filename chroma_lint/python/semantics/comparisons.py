@@ -237,7 +237,7 @@ def has_attribute(py: Python, value: Value, name: Value) -> Value:
         known = string(name)
         if known is None or isinstance(option, Unknown):
             return either(option, name)
-        found = attributes.lookup(py, option, known)
+        found = attributes.find(py, option, known)
         if isinstance(option, External) and known not in option.slots and isinstance(found, External):
             is_known = found.name in py.library.functions or known in ("__path__", "__spec__")
             return TRUE if is_known else FALSE if known.startswith("_") else either()

@@ -199,7 +199,7 @@ def _on_containers(py: Python, operator: str, left: Value, right: Value) -> Valu
     if isinstance(right, Seq) and operator == "+" and not isinstance(left, Seq):
         return Seq(right.kind, concatenate(py.it.iterate(left), right.items))
     if not isinstance(left, Seq):
-        return None
+        return _on_containers(py, operator, right, left) if operator == "*" and isinstance(right, Seq) else None
     kind = "set" if left.kind == "keys" else left.kind
     if operator == "^":
         return operate(py, "|", [operate(py, "-", pair) for pair in ((left, right), (right, left))])

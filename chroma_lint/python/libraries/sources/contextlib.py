@@ -1,5 +1,8 @@
 import functools
+import io
 import os
+
+import _model
 
 
 class ContextDecorator:
@@ -89,7 +92,20 @@ class closing(nullcontext):
         return False
 
 
-aclosing = redirect_stdout = redirect_stderr = nullcontext
+class aclosing(nullcontext):
+    def __exit__(self, *error):
+        self._value.aclose()
+        return False
+
+
+class redirect_stdout(nullcontext):
+    def __init__(self, new_target):
+        self._value = new_target
+        if isinstance(new_target, io._File):
+            new_target.write(_model.unknown("it is printed", doubtful=True))
+
+
+redirect_stderr = redirect_stdout
 
 
 class chdir:

@@ -6,7 +6,7 @@ import _model
 def update_wrapper(wrapper, wrapped, *arguments, **options):
     if _model.is_known(wrapped):
         public = [name for name in vars(wrapped) if name[0] != "_"] if inspect.isfunction(wrapped) else []
-        for name in ("pytestmark", "patchings", "__name__", "__module__", *public):
+        for name in ("pytestmark", "patchings", "__name__", "__qualname__", "__module__", *public):
             if hasattr(wrapped, name):
                 setattr(wrapper, name, getattr(wrapped, name))
     wrapper.__wrapped__ = wrapped

@@ -1,4 +1,5 @@
 import os
+import pathlib
 
 import _model
 
@@ -109,6 +110,11 @@ def _read(path, *arguments, **options):
 
 def _write(path, text, *arguments, **options):
     _model.write_file(path, text)
+
+
+def _rename(path, target):
+    os.rename(path, target)
+    return pathlib.Path(target)
 
 
 def _touch(path, *arguments, **options):

@@ -11,7 +11,9 @@ mktemp = mkdtemp
 
 
 def mkstemp(suffix=None, prefix=None, dir=None, text=False):
-    return _model.unknown("it is a file descriptor"), _model.fresh_path() + (suffix or "")
+    path = _model.fresh_path() + (suffix or "")
+    _model.write_file(path, _model.unknown("it is written through a file descriptor", doubtful=True))
+    return _model.unknown("it is a file descriptor"), path
 
 
 def gettempdir():
@@ -33,7 +35,7 @@ class TemporaryDirectory:
 
 
 def NamedTemporaryFile(mode="w+b", *arguments, suffix=None, **options):
-    return io._File(_model.fresh_path() + (suffix or ""), "")
+    return io.open(_model.fresh_path() + (suffix or ""), "w")
 
 
 TemporaryFile = SpooledTemporaryFile = NamedTemporaryFile

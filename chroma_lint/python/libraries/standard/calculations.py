@@ -24,6 +24,7 @@ from chroma_lint.engine.values import Arguments, Const, Unknown, Value, options
 from chroma_lint.python.semantics.host import HostValue, NotConstant, from_host, pure
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Model
+from chroma_lint.python.semantics.operators import overloadable
 
 MAX_EXPONENT = 100
 _MODULES = {
@@ -34,7 +35,7 @@ _FUNCTIONS = {
     "calendar": "isleap monthrange weekday timegm",
     "html": "escape unescape",
     "keyword": "iskeyword",
-    "math": "ceil floor trunc fabs sqrt log log2 log10 exp isclose isfinite isinf isnan gcd fsum copysign fmod",
+    "math": "fabs sqrt log log2 log10 exp isclose isfinite isinf isnan gcd fsum copysign fmod",
     "unicodedata": "normalize category combining east_asian_width",
 }
 _MAKE_OBJECTS = {
@@ -116,6 +117,7 @@ FUNCTIONS: dict[str, Model] = {
     **{name: pure(function) for name, function in _each(_FUNCTIONS).items()},
     **{name: _making_object(function) for name, function in _each(_MAKE_OBJECTS).items()},
     **{name: pure(partial(_with_bytes, function)) for name, function in _each(_OF_BYTES).items()},
+    **{f"math.{name}": overloadable(name, pure(getattr(math, name))) for name in ("ceil", "floor", "trunc")},
     "datetime.timedelta": pure(datetime.timedelta),
     "datetime.datetime.fromtimestamp": _from_timestamp,
     "decimal.Decimal": pure(partial(_modest, decimal.Decimal)),

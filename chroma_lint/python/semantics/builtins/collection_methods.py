@@ -25,7 +25,7 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.python.semantics import comparisons, operators, sequences, subscripts
 from chroma_lint.python.semantics.hashing import as_key
-from chroma_lint.python.semantics.host import NotConstant, pure, to_host
+from chroma_lint.python.semantics.host import NotConstant, to_host
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Instance, Model, key_for, unwrap
 from chroma_lint.system.process import Environment
@@ -162,6 +162,13 @@ def _index(py: Python, sequence: Seq, arguments: Arguments) -> Value:
     return Const(index) if is_there else py.data()
 
 
+def _count(py: Python, sequence: Seq, arguments: Arguments) -> Value:
+    items = sequence.items
+    answers = [comparisons.equal(py, element, arguments.get(0)) for element in items.all()]
+    truths = list(map(py.it.truth, answers))
+    return py.data(*answers) if None in truths or items.rest is not None else Const(truths.count(True))
+
+
 def _combine(operator: str, *, in_place: bool = False) -> Model:
     def combine(py: Python, members: Seq, arguments: Arguments) -> Value | None:
         result: Value = Seq(members.kind, members.items)
@@ -296,7 +303,7 @@ TUPLE_METHODS: dict[str, Model] = {
     **_SHARED,
     "__getitem__": _get_item,
     "index": _on(Seq, _index),
-    "count": pure(lambda elements, wanted: elements.count(wanted)),
+    "count": _on(Seq, _count),
 }
 LIST_METHODS: dict[str, Model] = {
     **TUPLE_METHODS,

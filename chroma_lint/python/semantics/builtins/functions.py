@@ -62,7 +62,7 @@ def _getattr(py: Python, arguments: Arguments) -> Value:
             return or_else(found, lambda: default)
         if default is MISSING:
             return attributes.get(py, target, known)
-        found = attributes.lookup(py, target, known)
+        found = attributes.find(py, target, known)
         if found is MISSING and known in py.process.flags:
             return py.process.flag_as_name(known)
         if isinstance(target, External) and not (exists := py.it.truth(comparisons.has_attribute(py, target, name))):
@@ -119,7 +119,8 @@ def _len(py: Python, arguments: Arguments) -> Value:
 
 
 def _range(py: Python, arguments: Arguments) -> Value:
-    bounds = [bound for value in arguments.positional if (bound := integer(value)) is not None]
+    given = [py.it.apply(method) if (method := py.special(v, "__index__")) else v for v in arguments.positional]
+    bounds = [bound for value in given if (bound := integer(unwrap(value))) is not None]
     if not bounds or len(bounds) != len(arguments.positional) or len(bounds) > 3 or bounds[2:] == [0]:
         return Seq("list", Items((), py.data(*arguments.positional)))
     numbers = range(*bounds)

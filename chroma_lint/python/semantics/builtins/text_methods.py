@@ -16,7 +16,7 @@ from chroma_lint.engine.values import Arguments, Const, Items, Text, Unknown, Va
 from chroma_lint.python.semantics.builtins.collection_methods import length
 from chroma_lint.python.semantics.host import NotConstant, compute, pure, to_host
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import Model, marked_as_bytes, unwrap
+from chroma_lint.python.semantics.objects import Instance, Model, marked_as_bytes, unwrap
 from chroma_lint.python.semantics.operators import format_value
 
 _KEEP_HOLES = ("lower", "upper", "casefold", "strip", "lstrip", "rstrip", "replace", "removeprefix", "removesuffix")
@@ -84,7 +84,11 @@ def _format(py: Python, arguments: Arguments) -> Value:
 
 def _format_map(py: Python, arguments: Arguments) -> Value:
     spread = Arguments([arguments.get(0)])
-    py.spread_keywords(arguments.get(1), spread)
+    template, mapping = string(unwrap(arguments.get(0))), arguments.get(1)
+    if template is None or not isinstance(mapping, Instance):
+        py.spread_keywords(mapping, spread)
+    else:
+        spread.keywords = {name: py.it.get_item(mapping, Const(name)) for name in re.findall(r"(?<!{){(\w+)", template)}
     return _format(py, spread)
 
 
