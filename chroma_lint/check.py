@@ -40,7 +40,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Gathered:
     """Everything that takes a look at all the files."""
 
     analysis: Analysis
@@ -56,7 +56,7 @@ def check_scope(scope: Scope, options: Options) -> Outcome:
     selection = select_rules(scope.project.settings, _settings_name(scope.project), options.choice)
     project = _with_options(scope.project, options)
     baseline = load_baseline(project, options.baseline, may_be_missing=options.baseline_may_be_missing)
-    evidence = _gather(project, options)
+    gathered = _gather(project, options)
     sources = Sources(project)
 
     def is_heard(place: Place, code: str) -> bool:
@@ -65,7 +65,7 @@ def check_scope(scope: Scope, options: Options) -> Outcome:
     def placed_for_paths(finding: Finding) -> list[Finding]:
         return in_view(finding, lambda place: scope.covers(place.path) and is_heard(place, finding.code)) or [finding]
 
-    found = sorted([*evidence.analysis.findings, *_unlisted(project)], key=_order)
+    found = sorted([*gathered.analysis.findings, *_unlisted(project)], key=_order)
     heard = [finding for finding in found if is_heard(finding.place, finding.code)]
     matched = match_baseline(baseline, heard, sources, selection.on)
     silenced = [finding for finding in (*found, *matched.new) if not is_heard(finding.place, finding.code)]
@@ -73,7 +73,7 @@ def check_scope(scope: Scope, options: Options) -> Outcome:
     standing = [
         *(placed for finding in new for placed in placed_for_paths(finding)),
         *matched.stale,
-        *unused_noqas(sources, evidence.files_with_noqa, found, selection.on),
+        *unused_noqas(sources, gathered.files_with_noqa, found, selection.on),
     ]
 
     def asked(findings: list[Finding], *, covered: bool = True) -> tuple[Finding, ...]:
@@ -85,15 +85,15 @@ def check_scope(scope: Scope, options: Options) -> Outcome:
         sources,
         selection,
         baseline,
-        sites=tuple(sorted((s for s in evidence.analysis.sites if scope.covers(s.place.path)), key=lambda s: s.place)),
+        sites=tuple(sorted((s for s in gathered.analysis.sites if scope.covers(s.place.path)), key=lambda s: s.place)),
         findings=asked(standing),
         silenced=asked(silenced),
         baselined=asked(matched.admitted),
         elsewhere=asked(standing, covered=False),
         unsilenced=tuple(heard),
-        internal_errors=evidence.analysis.internal_errors,
-        tests_checked=evidence.analysis.tests_checked,
-        analysis=evidence.analysis,
+        internal_errors=gathered.analysis.internal_errors,
+        tests_checked=gathered.analysis.tests_checked,
+        analysis=gathered.analysis,
     )
 
 
@@ -113,25 +113,25 @@ def _with_options(project: Project, options: Options) -> Project:
     return replace(project, settings=replace(project.settings, enable=enable, all_code=all_code))
 
 
-def _gather(project: Project, options: Options) -> Evidence:
+def _gather(project: Project, options: Options) -> Gathered:
     store, project = options.store(project), with_inner_code(project)
 
     def own_files_with_noqa() -> tuple[str, ...]:
         return tuple(path for path in files_with_noqa(project) if not is_inner(project, path))
 
-    def compute() -> Evidence:
+    def compute() -> Gathered:
         if not may_have_findings(project):
-            return Evidence(Analysis((), ()), own_files_with_noqa())
+            return Gathered(Analysis((), ()), own_files_with_noqa())
         from chroma_lint.analysis import analyse  # Slow to import, and a cached run does without.
 
         analysis = analyse(
             project, all_worlds=options.all_worlds, store=store, progress=options.progress, jobs=options.jobs
         )
-        return Evidence(as_outer_project(project, analysis), own_files_with_noqa())
+        return Gathered(as_outer_project(project, analysis), own_files_with_noqa())
 
     if store is None:
         return compute()
-    return remember(store, project, f"evidence, all worlds: {options.all_worlds}", Evidence, compute)
+    return remember(store, project, f"gathered, all worlds: {options.all_worlds}", Gathered, compute)
 
 
 def _unlisted(project: Project) -> list[Finding]:

@@ -10,7 +10,7 @@ from typing import Literal
 
 from chroma_lint.chroma import rejected_names, stores
 from chroma_lint.chroma.changes import note_change
-from chroma_lint.chroma.construction import DEFAULTS, Construction, Given
+from chroma_lint.chroma.construction import DEFAULT_NAMES, Construction, Given
 from chroma_lint.chroma.events import (
     Connection,
     CreatedDatabase,
@@ -116,7 +116,7 @@ class Client(Obj):
         return tuple(
             Target(old.store, each_tenant, database)
             for old in self.targets
-            for each_tenant in options(it.to_text(or_else(tenant, lambda: DEFAULTS["tenant"])))
+            for each_tenant in options(it.to_text(or_else(tenant, lambda: DEFAULT_NAMES["tenant"])))
             for database in options(it.to_text(name))
         )
 

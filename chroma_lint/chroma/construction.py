@@ -33,7 +33,7 @@ from chroma_lint.project.constructors import Constructor, StoreRule
 from chroma_lint.project.data_files import read_toml
 from chroma_lint.system.process import Process
 
-DEFAULTS = {"tenant": Const(DEFAULT_TENANT), "database": Const(DEFAULT_DATABASE)}
+DEFAULT_NAMES = {"tenant": Const(DEFAULT_TENANT), "database": Const(DEFAULT_DATABASE)}
 MAX_TARGETS = 200
 
 
@@ -171,7 +171,7 @@ class Construction:
         if rule.ignores_namespace:
             passed = " and ".join(part for part, value in given.items() if value is not MISSING and not is_none(value))
             remark = f"the {passed} argument is accepted but ignored here" if passed else ""
-            yield Target(stores.MEMORY, DEFAULTS["tenant"], DEFAULTS["database"], remark)
+            yield Target(stores.MEMORY, DEFAULT_NAMES["tenant"], DEFAULT_NAMES["database"], remark)
             return
         if rule.fixed_database is not None:
             given["database"] = Const(rule.fixed_database)
@@ -188,7 +188,7 @@ class Construction:
                 variable = self.process.environment.peek(f"CHROMA_{part.upper()}")
                 yield from (each if each is not MISSING and string(each) != "" else NONE for each in options(variable))
             elif option is MISSING or (is_empty and policy == "default"):
-                yield DEFAULTS[part]
+                yield DEFAULT_NAMES[part]
             else:
                 yield from [NONE] if is_empty else options(self.process.it.to_text(option))
 
@@ -201,9 +201,9 @@ class Construction:
         if self.constructor.language == "javascript" and (tenant is not NONE or database is not NONE):
             empty, dropped = ("tenant", "database") if tenant is NONE else ("database", "tenant")
             remark = f"an empty {empty} makes the client discard the {dropped} too"
-            return Target(stores.MEMORY, DEFAULTS["tenant"], DEFAULTS["database"], remark)
+            return Target(stores.MEMORY, DEFAULT_NAMES["tenant"], DEFAULT_NAMES["database"], remark)
         return Target(
             stores.MEMORY,
-            DEFAULTS["tenant"] if tenant is NONE else tenant,
-            DEFAULTS["database"] if database is NONE else database,
+            DEFAULT_NAMES["tenant"] if tenant is NONE else tenant,
+            DEFAULT_NAMES["database"] if database is NONE else database,
         )

@@ -71,9 +71,10 @@ def _match(url: str) -> re.Match[str] | None:
 
 def _targets(process: Process, urls: Iterable[Value]) -> Iterator[Target]:
     for url in urls:
-        server, tenant, database = (
-            strings.through(partial(_part, name), url) for name in ("server", "tenant", "database")
-        )
+        # The URL's origin says where its server came from, which needn't hold for the names.
+        anonymous = strings.from_parts(strings.parts_of(url))
+        server = strings.through(partial(_part, "server"), url)
+        tenant, database = (strings.through(partial(_part, name), anonymous) for name in ("tenant", "database"))
         yield from (Target(store, tenant, database) for store in stores.servers(process, server, Const("")))
 
 

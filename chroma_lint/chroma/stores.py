@@ -70,6 +70,8 @@ def _server(process: Process, host: Value, port: str) -> Store:
     assert parts is not None
     name, port = parts[1] or "*", parts[2] or port
     label = name if port in ("", "None") else f"{name}:{port}"
+    if parts[2] == "0":
+        return Store("disposable", f"{label}, where none can listen", origin, path=label)
     patterns = [pattern.lower() for pattern in process.codebase.settings.disposable_hosts]
     if "*" not in name and any(fnmatchcase(each.lower(), pattern) for each in (name, label) for pattern in patterns):
         return Store("disposable", label, origin, path=label)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from chroma_lint.chroma import client as clients
-from chroma_lint.chroma.construction import DEFAULTS, constructors_for
+from chroma_lint.chroma.construction import DEFAULT_NAMES, constructors_for
 from chroma_lint.engine import libraries
 from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.narrowing import lift
@@ -85,7 +85,7 @@ class ClientObject(Modelled):
         return Native(name, lambda _: self._part("collection")) if name == "collection" else MISSING
 
     def _is_namespace(self, name: str) -> bool:
-        return name.lstrip("_") in DEFAULTS and self.client.kind == "client"
+        return name.lstrip("_") in DEFAULT_NAMES and self.client.kind == "client"
 
     def _part(self, kind: str) -> ClientObject:
         part = self.client.frozen()
@@ -99,7 +99,7 @@ class ClientObject(Modelled):
 
         def assign(new: Value) -> None:
             is_empty = new is MISSING or is_nullish(new) or string(new) == ""
-            self.client.switch(f"the assignment to {name}", **(DEFAULTS if is_empty else {name.lstrip("_"): new}))
+            self.client.switch(f"the assignment to {name}", **(DEFAULT_NAMES if is_empty else {name.lstrip("_"): new}))
 
         js.it.for_each(value, assign)
 

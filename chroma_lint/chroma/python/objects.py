@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from chroma_lint.chroma import client as clients
-from chroma_lint.chroma.construction import DEFAULTS, constructors_for
+from chroma_lint.chroma.construction import DEFAULT_NAMES, constructors_for
 from chroma_lint.chroma.python import disarming, settings
 from chroma_lint.chroma.python.symbols import class_of
 from chroma_lint.engine import libraries
@@ -131,7 +131,7 @@ class ClientObject(Modelled):
             return self if method in ("as_retriever", "asRetriever") else result
         if method == "set_tenant":
             client.switch(
-                "set_tenant()", arguments.get(0, "tenant"), arguments.get(1, "database", DEFAULTS["database"])
+                "set_tenant()", arguments.get(0, "tenant"), arguments.get(1, "database", DEFAULT_NAMES["database"])
             )
         elif method == "set_database":
             client.switch("set_database()", database=arguments.get(0, "database"))
@@ -186,11 +186,11 @@ def constructor_models(py: Python) -> dict[str, Model]:
 
 
 def _default(part: str, py: Python) -> Value:
-    return DEFAULTS[part]
+    return DEFAULT_NAMES[part]
 
 
 VALUES: dict[str, Callable[[Python], Value]] = {
     f"{module}.DEFAULT_{part.upper()}": partial(_default, part)
     for module in ("chromadb", "chromadb.config", "chromadb.api", "chromadb.api.client")
-    for part in DEFAULTS
+    for part in DEFAULT_NAMES
 }
