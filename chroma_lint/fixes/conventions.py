@@ -71,6 +71,11 @@ def _words_written(flag: str, lines: list[str]) -> list[str]:
     return [word for word in written if word.lower() in _WORDS_FOR_ON]
 
 
+def texts_of(project: Project, suffixes: tuple[str, ...]) -> Iterator[str]:
+    """Of the files of those kinds that can be read."""
+    return _texts(project, [path for path in project.files if path.endswith(suffixes)])
+
+
 def _texts(project: Project, paths: list[str]) -> Iterator[str]:
     for path in paths:
         with suppress(Unreadable):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property
 from typing import TypeVar
@@ -32,7 +32,8 @@ class Document:
     parsed: Parsed
     lines: list[str]
     quote: str
-    is_annotated: bool
+    new_names: dict[str, str] = field(default_factory=dict)
+    """Those that edits have reserved, by what each is for."""
 
     @property
     def module(self) -> cst.Module:
@@ -116,8 +117,7 @@ def open_document(path: str, data: bytes) -> Document:
     except REJECTED:
         raise NoFix(f"{path} has syntax that libcst can't rewrite") from None
     quotes = Counter(node.quote for node in parsed.starts if isinstance(node, cst.SimpleString))
-    is_annotated = any(isinstance(node, cst.FunctionDef) and node.returns for node in parsed.starts)
-    return Document(path, data, parsed, lines, "'" if quotes["'"] > quotes['"'] else '"', is_annotated)
+    return Document(path, data, parsed, lines, "'" if quotes["'"] > quotes['"'] else '"')
 
 
 def nodes_in(node: cst.CSTNode) -> Iterator[cst.CSTNode]:

@@ -37,6 +37,8 @@ def tidy(workspace: Workspace, path: str, edited: bytes) -> bytes:
     for rule in _IMPORT_RULES:
         if ruff.run(before, "check", f"--select={rule}", "--no-fix") is not None:
             code = ruff.run(code, "check", f"--select={rule}", "--fix") or code
+    if "--isolated" not in ruff.options and ruff.run(before, "check", "--no-fix") is not None:
+        code = ruff.run(code, "check", "--fix", "--no-unsafe-fixes", "--exit-zero") or code
     if ruff.run(before, *_FORMAT) == before:
         code = ruff.run(code, *_FORMAT) or code
     else:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from chroma_lint.results import Analysis, Finding, Leak, Place, SiteReport
+from chroma_lint.results import Analysis, Destination, Finding, Leak, Place, SiteReport
 
 # A site by its file and its position among that file's sites. Edits move lines, but add and reorder no site.
 SiteKey = tuple[str, int]
@@ -66,9 +66,17 @@ def shortfall(before: Snapshot, after: Snapshot, finding: Finding, leaks: Collec
             if finding.code == "CHR005":
                 return "setting the flag at the start of the suite would not be enough for a plain test run"
             return f"after the edit, {leak.entry} would still reach production's data: {site.reason}"
+    if any(
+        each.kind == "temp" and each.store.startswith("./") for each in _new_destinations(before, after, fault.where)
+    ):
+        return "the tests' temp directory would lie inside the project"
     if site.verdict not in ("proven", "violation"):
         return f"after the edit the site would be {site.verdict}: {site.reason}"
     return None
+
+
+def _new_destinations(before: Snapshot, after: Snapshot, key: SiteKey) -> set[Destination]:
+    return set(after.sites[key].worlds["flagged"]) - set(before.sites[key].worlds["flagged"])
 
 
 def side_effect(before: Snapshot, after: Snapshot) -> str | None:

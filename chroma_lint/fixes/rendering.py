@@ -64,9 +64,29 @@ def _edit_python(document: Document, edits: Sequence[Edit], own: frozenset[str])
     for edit in _only(Define, edits):
         body = top_level.insert(body, top_level.end_of_imports(body), document.statements(edit.code), gap=1)
     for module in sorted({edit.module for edit in _only(Import, edits)}):
-        body = top_level.with_import(module, body, before=top_level.end_of_imports(body))
+        _refuse_if_shadowed(document, module, _only(Replace, edits))
+        body = top_level.with_import(module, body, before=_first_use(body, module))
     header = () if is_new else document.module.header
     return document.save(document.module.with_changes(header=header, body=body, has_trailing_newline=True))
+
+
+def _first_use(body: list[top_level.Statement], module: str) -> int:
+    def is_use(node: cst.CSTNode) -> bool:
+        return isinstance(node, cst.Attribute) and isinstance(node.value, cst.Name) and node.value.value == module
+
+    uses = (at for at, each in enumerate(body) if not top_level.packages(each) and any(map(is_use, nodes_in(each))))
+    return next(uses, len(body))
+
+
+def _refuse_if_shadowed(document: Document, module: str, edits: Sequence[Replace]) -> None:
+    """A name that a function binds is its own, even on the lines above."""
+    for node, parent in document.parents.items():
+        if isinstance(node, cst.Name) and node.value == module:
+            is_bound = isinstance(parent, (cst.Param, cst.AssignTarget, cst.AsName, cst.For))
+            function = document.function_around(node) if isinstance(parent, cst.ImportAlias) else None
+            inside = (edit.old for edit in edits if function and function in document.around(edit.old))
+            if is_bound or any(document.parsed.line(old) < document.parsed.line(node) for old in inside):
+                raise NoFix(f"the edit needs the module {module}, and {document.path} binds that name in another way")
 
 
 def _with_settings(

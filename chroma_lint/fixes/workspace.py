@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from chroma_lint.fixes.conventions import Conventions
+from chroma_lint.fixes.conventions import Conventions, texts_of
 from chroma_lint.fixes.document import Document, open_document
 from chroma_lint.fixes.proof import Snapshot
 from chroma_lint.project.tree import Project
@@ -37,7 +37,7 @@ class Workspace:
 
     def spells(self, word: str, suffixes: tuple[str, ...]) -> bool:
         """Whether any file of those kinds has the word."""
-        return any(word.encode() in self.content(path) for path in self.project.files if path.endswith(suffixes))
+        return any(word in text for text in texts_of(self.project, suffixes))
 
     @cached_property
     def leaks(self) -> list[Leak]:

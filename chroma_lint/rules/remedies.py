@@ -36,17 +36,22 @@ def for_leak(
     language = evidence.survey.ecosystem.language
     constructor = constructors_for(evidence.settings.constructors, language).get(name)
     fix = _FIX if can_be_fixed else ""
+    has_database = recipes.takes_database(constructor) if constructor else name.endswith("ChromaClient")
     if leak.destination.kind == "directory" and leak.test and not evidence.settings.require_namespace:
         if remedy := _temp_directory(evidence, constructor, leak, starts):
             return remedy + fix
-        if constructor and not recipes.takes_database(constructor):
+        if not has_database:
             return "Give it a directory from `tempfile.mkdtemp()` in the tests, or mock it."
-    if constructor and not recipes.takes_database(constructor):
+    if not has_database and constructor:
         return "This wrapper takes no database. Build a client in a test database yourself, and hand it over."
+    if not has_database:
+        creation = for_missing_database(evidence, leak.destination, TEST_DATABASE)
+        return f"Mock the call, or have it name the database {TEST_DATABASE} in the tests. {creation}"
     argument = constructor.database if constructor and constructor.database else "database"
     if "." in argument.removeprefix("options."):
         return _test_database(evidence, leak, starts, inside=argument.split(".")[-2])
-    return _test_database(evidence, leak, starts) + fix
+    is_fixable = language == "python" or name == "chromadb.ChromaClient"
+    return _test_database(evidence, leak, starts) + (fix if is_fixable else "")
 
 
 def _temp_directory(
@@ -60,12 +65,16 @@ def _temp_directory(
         has_fixtures = "::" in leak.entry and all(start.runner == "pytest" for start in starts)
         how = "`str(tmp_path)`, from pytest's fixture" if has_fixtures else "`tempfile.mkdtemp()`"
         return f"Give it a temp directory {where}: {how}."
-    if constructor is None or (parameter := recipes.directory_parameter(constructor)) is None:
-        return None
     setting = f"put {_temp_variable(TEST_DIRECTORY_VARIABLE)} {_early(evidence, starts)}"
-    if source and (literal := _as_written(evidence, source.place, leak.destination.store)):
+    if (
+        source
+        and source.place.path.endswith(".py")
+        and (literal := _as_written(evidence, source.place, leak.destination.store))
+    ):
         override = f'os.getenv("{TEST_DIRECTORY_VARIABLE}", {literal})'
         return f"Replace `{literal}` at {source.place} with `{override}`, and {setting}."
+    if constructor is None or (parameter := recipes.directory_parameter(constructor)) is None:
+        return None
     return f'Pass `{parameter}=os.getenv("{TEST_DIRECTORY_VARIABLE}") or` today\'s directory, and {setting}.'
 
 

@@ -114,6 +114,7 @@ def test_one_hopeless_site_does_not_hold_up_the_others(tmp_path):
     [
         (store('chromadb.HttpClient().set_tenant("default_tenant")'), "still reach"),
         (store() | {"app/__init__.py": SETS_FLAG.format("true")}, "production"),
+        (store("chromadb.HttpClient()\n    import os"), "binds that name"),
         (store("chromadb.HttpClient(**{}, **{})"), "several mappings"),
         (store("f'{chromadb.HttpClient()}'"), "f-string"),
         (
@@ -125,7 +126,14 @@ def test_one_hopeless_site_does_not_hold_up_the_others(tmp_path):
             "would lack the database",
         ),
     ],
-    ids=["switched-back", "production-sets-the-flag", "mappings", "f-string", "a-server-of-the-tests-own"],
+    ids=[
+        "switched-back",
+        "production-sets-the-flag",
+        "a-local-os",
+        "mappings",
+        "f-string",
+        "a-server-of-the-tests-own",
+    ],
 )
 def test_an_edit_that_fails_its_proof_is_declined(tmp_path, files, reason):
     write(tmp_path, SUITE | files)

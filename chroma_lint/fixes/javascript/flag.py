@@ -17,7 +17,7 @@ from chroma_lint.project.data_files import read_jsonc
 from chroma_lint.results import Finding, SuiteStart
 from chroma_lint.rules.remedies import SCRIPT_SUFFIXES, new_config
 
-_COMMENT = "// Keep the tests out of the Chroma data of production."
+_COMMENT = "// Keep the tests away from the real Chroma data."
 _SET_UP_LISTS = {"jest": "setupFiles", "mocha": "require"}
 _SET_UP_FILE = "set-test-mode"
 

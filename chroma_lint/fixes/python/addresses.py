@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from chroma_lint.chroma import recipes
-from chroma_lint.fixes.document import Document, nodes_in
+from chroma_lint.fixes.document import Document, NoFix, nodes_in
 from chroma_lint.fixes.python.calls import arguments_of, call_at, called_name
 from chroma_lint.fixes.python.signatures import signature_of
 from chroma_lint.fixes.workspace import Workspace
@@ -19,7 +19,10 @@ _MAX_STEPS = 5
 
 def admin_client_for(workspace: Workspace, finding: Finding, destination: Destination) -> tuple[str | None, str]:
     """The code for an admin client, if there is any, and what the user has to know about it."""
-    signature = signature_of(workspace.project, workspace.site_of(finding))
+    try:
+        signature = signature_of(workspace.project, workspace.site_of(finding))
+    except NoFix:  # The flag can be set all the same.
+        return None, ""
     if signature.name == "CloudClient" or destination.store.startswith("api.trychroma.com") or not signature.package:
         return None, ""
     document = workspace.document(finding.place.path)

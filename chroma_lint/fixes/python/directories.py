@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 import sys
 from collections.abc import Callable, Iterator
 
@@ -10,17 +11,19 @@ import libcst as cst
 
 from chroma_lint.chroma.recipes import TEST_DIRECTORY_VARIABLE
 from chroma_lint.fixes import top_level
-from chroma_lint.fixes.conventions import numbered
+from chroma_lint.fixes.conventions import numbered, texts_of
 from chroma_lint.fixes.document import Document, nodes_in
-from chroma_lint.fixes.edits import Edit, Import, Proposal, Redirect, Replace
+from chroma_lint.fixes.edits import Define, Edit, Import, Proposal, Redirect, Replace
 from chroma_lint.fixes.python.calls import arguments_of, call_at, called_name, keyword, with_argument
 from chroma_lint.fixes.python.signatures import signature_of
-from chroma_lint.fixes.python.temp_values import temp_directory_for
+from chroma_lint.fixes.python.temp_values import temp_directory_for, unused_name
 from chroma_lint.fixes.workspace import Workspace
-from chroma_lint.project.data_files import read_dotenv
 from chroma_lint.results import Finding, Leak
+from chroma_lint.rules.leaks import is_spelling_of
 
 _TAKE_A_PATH = ("Path", "abspath", "exists", "isdir", "listdir", "makedirs", "rmtree")
+_READ_OF_VARIABLE = re.compile(rf"""getenv\(\s*["']({TEST_DIRECTORY_VARIABLE}\w*)["'],\s*([^)]*)""")
+_STRING = re.compile(r"""["']([^"']+)["']""")
 LeakCure = Callable[[Workspace, Finding, Leak], list[Edit]]
 
 
@@ -41,34 +44,35 @@ def replace_in_test(workspace: Workspace, finding: Finding, leak: Leak) -> list[
     if found is None or not (leak.store_source and leak.store_source.is_tests) or _is_shared(workspace, leak):
         return []
     document, literal = found
-    uses = [node for node in nodes_in(document.module) if _names_the_same(document, node, literal)]
-    temp = temp_directory_for(document, uses)
+    strings = (node for node in nodes_in(document.module) if isinstance(node, cst.SimpleString))
+    uses = [node for node in strings if _names_the_same(document, node, literal)]
+    temp = temp_directory_for(document, uses, leak.destination.store)
     edits = list(temp.edits)
     for node in uses:
-        parent = document.parents[node]
-        if isinstance(parent, cst.BinaryOperation) and isinstance(parent.operator, cst.Divide):
+        whole, call = _whole_path(document, node), _call_taking(document, node)
+        if isinstance(whole, cst.BinaryOperation):
             start = temp.code if temp.is_path else f"pathlib.Path({temp.code})"
             edits += [] if temp.is_path else [Import(document.path, "pathlib")]
-            edits.append(Replace(document.path, parent.left, document.expression(start)))
-        elif (call := _call_taking(document, node)) and called_name(call) == "join" and call.args[1:]:
-            edits.append(Replace(document.path, call.args[0].value, document.expression(temp.code)))
+            edits.append(Replace(document.path, whole.left, document.expression(start)))
+        elif isinstance(whole, cst.Call):
+            joined = whole.with_changes(args=[cst.Arg(document.expression(temp.code)), whole.args[-1]])
+            edits.append(Replace(document.path, whole, joined))
         else:
-            takes_any_path = call is not None and called_name(call) in (*_TAKE_A_PATH, "str")
-            edits.append(
-                Replace(document.path, node, document.expression(temp.code if takes_any_path else temp.as_string))
-            )
+            code = temp.code if call and called_name(call) in (*_TAKE_A_PATH, "str") else temp.as_string
+            edits.append(Replace(document.path, node, document.expression(code)))
     return edits
 
 
 def set_variable(workspace: Workspace, finding: Finding, leak: Leak) -> list[Edit]:
     """The code already reads the directory from a variable."""
     source = leak.store_source
-    if source and posixpath.basename(source.place.path).startswith(".env"):
-        entries = read_dotenv(workspace.content(source.place.path)).items()
-        names = [name for name, value in entries if value and _is_directory_of(leak, value)]
-    else:
-        names = [source.variable] if source and source.variable and _literal(workspace, leak) else []
-    return [edit for name in names for edit in _redirect_variable(finding, leak, name)]
+    if source is None or not source.variable:
+        return []
+    if source.place.path.endswith(".py"):
+        found = _literal(workspace, leak)
+        if found is None or source.variable in found[0].code(_whole_path(*found)):
+            return []  # The variable names a directory further up.
+    return _redirect_variable(workspace, finding, leak, source.variable)
 
 
 def pass_from_test(workspace: Workspace, finding: Finding, leak: Leak) -> list[Edit]:
@@ -88,7 +92,7 @@ def pass_from_test(workspace: Workspace, finding: Finding, leak: Leak) -> list[E
         if name in parameters and _leaves_out(call, parameters, name):
             alike = (node for node in nodes_in(document.module) if isinstance(node, cst.Call))
             calls = [each for each in alike if each.func.deep_equals(call.func) and _leaves_out(each, parameters, name)]
-            temp = temp_directory_for(document, calls)
+            temp = temp_directory_for(document, calls, leak.destination.store)
             value = document.expression(f'{{"{key}": {temp.as_string}}}' if key else temp.as_string)
             return [*temp.edits, *(with_argument(document, each, keyword(name, value)) for each in calls)]
     return []
@@ -128,7 +132,7 @@ def pass_at_site(workspace: Workspace, finding: Finding, leak: Leak) -> list[Edi
     document = workspace.document(finding.place.path)
     call = call_at(document, finding.place, signature.name)
     arguments = dict(arguments_of(call, signature.parameters))
-    temp = temp_directory_for(document, [call])
+    temp = temp_directory_for(document, [call], leak.destination.store)
     value = document.expression(temp.as_string)
     if signature.directory in arguments:
         return [*temp.edits, Replace(document.path, arguments[signature.directory], value)]
@@ -140,7 +144,21 @@ def pass_at_site(workspace: Workspace, finding: Finding, leak: Leak) -> list[Edi
 def read_variable_at_source(workspace: Workspace, finding: Finding, leak: Leak) -> list[Edit]:
     """Where the directory is written down, so that tests which pass their own keep it, and other uses follow."""
     found = _literal(workspace, leak)
-    return [] if found is None else _read_variable(workspace, finding, leak, *found)
+    if found is None:
+        return []
+    document, whole = found[0], _whole_path(*found)
+    is_default = any(isinstance(node, cst.Param) for node in document.around(whole)) or (
+        document.function_around(whole) is None
+        and any(isinstance(node, cst.ClassDef) for node in document.around(whole))
+    )
+    if is_default and whole is found[1]:  # Linters dislike a call in a default.
+        name, constant = _variable_for(workspace, leak), unused_name(document, "CHROMA_DIR", leak.destination.store)
+        definition = Define(document.path, f'{constant} = os.getenv("{name}", {document.code(whole)})')
+        edits = [Import(document.path, "os"), definition, Replace(document.path, whole, cst.Name(constant))]
+        return [*edits, *_redirect_variable(workspace, finding, leak, name)]
+    if not isinstance(whole, cst.BinaryOperation):
+        return _read_variable(workspace, finding, leak, document, whole)
+    return _read_variable(workspace, finding, leak, document, whole, "Path({})") if document.count("Path") else []
 
 
 def read_variable_at_site(workspace: Workspace, finding: Finding, leak: Leak) -> list[Edit]:
@@ -157,30 +175,39 @@ def read_variable_at_site(workspace: Workspace, finding: Finding, leak: Leak) ->
         return _read_variable(workspace, finding, leak, document, arguments[signature.directory])
     if not signature.default_directory or {"", "*", "**"}.intersection(arguments):
         return []
-    name = _new_variable(workspace, leak)
+    name = _variable_for(workspace, leak)
     value = document.expression(f'os.getenv("{name}", "{signature.default_directory}")')
     argument = with_argument(document, call, keyword(signature.directory, value))
-    return [Import(document.path, "os"), argument, *_redirect_variable(finding, leak, name)]
+    return [Import(document.path, "os"), argument, *_redirect_variable(workspace, finding, leak, name)]
 
 
 def _read_variable(
-    workspace: Workspace, finding: Finding, leak: Leak, document: Document, old: cst.BaseExpression
+    workspace: Workspace, finding: Finding, leak: Leak, document: Document, old: cst.BaseExpression, form: str = "{}"
 ) -> list[Edit]:
-    name = _new_variable(workspace, leak)
-    new = Replace(document.path, old, document.expression(f'os.getenv("{name}", OLD)', OLD=old))
-    return [Import(document.path, "os"), new, *_redirect_variable(finding, leak, name)]
+    name = _variable_for(workspace, leak)
+    new = Replace(document.path, old, document.expression(form.format(f'os.getenv("{name}", OLD)'), OLD=old))
+    return [Import(document.path, "os"), new, *_redirect_variable(workspace, finding, leak, name)]
 
 
-def _new_variable(workspace: Workspace, leak: Leak) -> str:
-    """One for each directory."""
+def _variable_for(workspace: Workspace, leak: Leak) -> str:
+    """One for each directory: the one that an earlier fix gave it, or else a new one."""
+    names, taken = numbered(TEST_DIRECTORY_VARIABLE), set()
+    for code in texts_of(workspace.project, (".py",)):
+        for name, rest in _READ_OF_VARIABLE.findall(code):
+            taken.add(name)
+            if any(is_spelling_of(text, leak.destination.store) for text in _STRING.findall(rest)[-1:]):
+                return str(name)
     directories = sorted({each.destination.store for each in workspace.leaks if each.destination.kind == "directory"})
-    free = (name for name in numbered(TEST_DIRECTORY_VARIABLE) if not workspace.spells(f'{name}"', (".py",)))
-    return dict(zip(directories, free, strict=False))[leak.destination.store]
+    return dict(zip(directories, (name for name in names if name not in taken), strict=False))[leak.destination.store]
 
 
-def _redirect_variable(finding: Finding, leak: Leak, name: str) -> list[Edit]:
+def _redirect_variable(workspace: Workspace, finding: Finding, leak: Leak, name: str) -> list[Edit]:
     set_up = _set_up(finding, leak)
-    return [Import(set_up, "os"), Import(set_up, "tempfile"), Redirect(set_up, leak.destination.store, name)]
+    is_set = name.startswith(TEST_DIRECTORY_VARIABLE) and re.search(
+        rf"\b{name}.\] =".encode(), workspace.content(set_up)
+    )
+    redirect = Redirect(set_up, leak.destination.store, name)
+    return [] if is_set else [Import(set_up, "os"), Import(set_up, "tempfile"), redirect]
 
 
 def _set_up(finding: Finding, leak: Leak) -> str:
@@ -210,17 +237,20 @@ def _literal(workspace: Workspace, leak: Leak) -> tuple[Document, cst.SimpleStri
     if source is None or not source.place.path.endswith(".py"):
         return None
     document = workspace.document(source.place.path)
-    for literal in reversed(document.nodes_on(source.place.line, cst.SimpleString)):
+    for literal in sorted(document.nodes_on(source.place.line, cst.SimpleString), key=document.parsed.place):
         value = literal.evaluated_value
         is_whole = not isinstance(document.parents[literal], (cst.ConcatenatedString, cst.FormattedStringExpression))
-        if isinstance(value, str) and value and is_whole and _is_directory_of(leak, value):
+        if isinstance(value, str) and value and is_whole and is_spelling_of(value, leak.destination.store):
             return document, literal
     return None
 
 
-def _is_directory_of(leak: Leak, value: str) -> bool:
-    name = posixpath.normpath(value).removeprefix("../")
-    return f"/{leak.destination.store}".endswith(f"/{name.lstrip('/')}")
+def _whole_path(document: Document, literal: cst.SimpleString) -> cst.BaseExpression:
+    """The `/` or the `join()` that the string ends, or else the string."""
+    parent, call = document.parents[literal], _call_taking(document, literal)
+    if isinstance(parent, cst.BinaryOperation) and isinstance(parent.operator, cst.Divide) and parent.right is literal:
+        return parent
+    return call if call and called_name(call) == "join" and call.args[1:] else literal
 
 
 def _call_taking(document: Document, node: cst.CSTNode) -> cst.Call | None:
@@ -228,9 +258,9 @@ def _call_taking(document: Document, node: cst.CSTNode) -> cst.Call | None:
     return call if isinstance(call, cst.Call) else None
 
 
-def _names_the_same(document: Document, node: cst.CSTNode, literal: cst.SimpleString) -> bool:
+def _names_the_same(document: Document, node: cst.SimpleString, literal: cst.SimpleString) -> bool:
     """An equal string may as well be a key, or the name of a collection."""
-    if not isinstance(node, cst.SimpleString) or node.evaluated_value != literal.evaluated_value:
+    if node.evaluated_value != literal.evaluated_value:
         return False
     call, model = _call_taking(document, node), _call_taking(document, literal)
     if call is None or node is literal:

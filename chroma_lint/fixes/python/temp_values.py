@@ -25,8 +25,8 @@ class TempDirectory(NamedTuple):
         return f"str({self.code})" if self.is_path else self.code
 
 
-def temp_directory_for(document: Document, nodes: Sequence[cst.CSTNode]) -> TempDirectory:
-    """The places used one directory before, so within a test they still get one."""
+def temp_directory_for(document: Document, nodes: Sequence[cst.CSTNode], directory: str) -> TempDirectory:
+    """The places used that one directory before, so within a test they still get one."""
     functions = [document.function_around(node) for node in nodes]
     if all(function and _gets_fixtures(document, function) for function in functions):
         edits = (edit for function in dict.fromkeys(functions) if function for edit in _ask(document, function))
@@ -34,8 +34,16 @@ def temp_directory_for(document: Document, nodes: Sequence[cst.CSTNode]) -> Temp
     tempfile = Import(document.path, "tempfile")
     if functions == [None]:
         return TempDirectory(_MAKE, False, (tempfile,))
-    name = next(name for name in numbered("CHROMA_DIR") if not document.count(name))
+    name = unused_name(document, "CHROMA_DIR", directory)
     return TempDirectory(name, False, (tempfile, Define(document.path, f"{name} = {_MAKE}")))
+
+
+def unused_name(document: Document, stem: str, owner: str) -> str:
+    """The same for one owner, and another for the next, however many edits the file gets at once."""
+    if owner not in document.new_names:
+        taken = document.new_names.values()
+        document.new_names[owner] = next(name for name in numbered(stem) if not (name in taken or document.count(name)))
+    return document.new_names[owner]
 
 
 def _gets_fixtures(document: Document, function: cst.FunctionDef) -> bool:

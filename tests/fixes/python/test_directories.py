@@ -9,6 +9,10 @@ TEST = "from app import store\n\n\ndef test_connect():\n    assert store.connect
 IN_TEST = "import chromadb\n\n\n{}def test_a({}):\n    assert chromadb.PersistentClient({})\n"
 MAKE = 'tempfile.mkdtemp(prefix="chroma-")'
 CONFIG = "from app.config import PATH\n"
+SETTINGS = (
+    "from pathlib import Path\n\nfrom pydantic_settings import BaseSettings\n\n\nclass Settings(BaseSettings):\n"
+    '    model_config = dict(env_prefix="app_")\n    store: Path = Path("data")\n\n\n'
+)
 # The files, and for each file that the fix may edit, a text that it must then have.
 PROJECTS = {
     "the test passes it": (
@@ -31,6 +35,21 @@ PROJECTS = {
         {"app/store.py": "import os\n\n" + STORE.format("", 'os.getenv("STORE", "data")')},
         {"tests/conftest.py": f'os.environ["STORE"] = {MAKE}'},
     ),
+    "a variable or else": (
+        {"app/store.py": "import os\n\n" + STORE.format("", 'os.getenv("STORE") or "data"')},
+        {"tests/conftest.py": f'os.environ["STORE"] = {MAKE}'},
+    ),
+    "a path among pydantic's settings": (
+        {"app/store.py": SETTINGS + STORE.format("", "str(Settings().store)")},
+        {"tests/conftest.py": f'os.environ["APP_STORE"] = {MAKE}'},
+    ),
+    "a default that the test can't pass": (
+        {
+            "app/store.py": STORE.format('path="data"', "path").replace("connect", "_open")
+            + "connect = lambda: _open()\n"
+        },
+        {"app/store.py": "def _open(path=CHROMA_DIR)", "tests/conftest.py": '["CHROMA_TEST_DIR"]'},
+    ),
     "a constant": (
         {"app/config.py": 'PATH = "data"\n', "app/store.py": CONFIG + STORE.format("", "PATH")},
         {"tests/conftest.py": f"import app.config\n\napp.config.PATH = {MAKE}\n"},
@@ -40,7 +59,7 @@ PROJECTS = {
         {"app/store.py": '(os.getenv("CHROMA_TEST_DIR", "data"))', "tests/conftest.py": '["CHROMA_TEST_DIR"]'},
     ),
     "below a variable that moves other data too": (
-        {"app/store.py": "import os\n\n" + STORE.format("", 'os.path.join(os.getenv("TOP", "."), f"{\'data\'}")')},
+        {"app/store.py": "import os\n\n" + STORE.format("", 'os.path.join(os.getenv("TOP", "."), "data")')},
         {"app/store.py": '"CHROMA_TEST_DIR"', "tests/conftest.py": '["CHROMA_TEST_DIR"]'},
     ),
 }
@@ -120,3 +139,14 @@ def test_a_wrapper_without_a_database(here):
 def test_two_directories_stay_two(here):
     store = STORE.format("", '"data"').replace("return", 'chromadb.PersistentClient("more")\n    return')
     assert cured(here, SUITE | {"app/store.py": store})["tests/conftest.py"].count(MAKE) == 2
+
+
+def test_a_later_client_on_the_same_directory_joins_the_first(here):
+    cured(here, SUITE | {"app/store.py": STORE.format("", '"data"')})
+    later = {
+        "app/more.py": STORE.format("", '"./data"'),
+        "tests/test_more.py": TEST.replace("store", "more").format(""),
+    }
+    edited = cured(here, later)
+    assert list(edited) == ["app/more.py"]
+    assert '"CHROMA_TEST_DIR"' in edited["app/more.py"]
