@@ -53,8 +53,25 @@ class Finding:
     leaks: tuple[Leak, ...] = ()
     starts: tuple[SuiteStart, ...] = ()
     """How the suites that leak are started."""
-    shared_cause: Place | None = None
-    """The line that findings about several subjects may have in common, such as a helper that installs many stubs."""
+    stubbing: Stubbing | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Stubbing:
+    """How the stub of a finding gets there."""
+
+    write: Place
+    """Findings about several modules may have it in common, as when a helper installs them all."""
+    is_entry: bool
+    """It is written to `sys.modules`, not served from `sys.path` or by a finder."""
+    test_module: str
+    """The one that installs it. Empty for a conftest's or a plugin's."""
+    on_import_of: str
+    """The file whose loading or hook installs it. Empty for a test or a fixture."""
+    left_with_it: tuple[str, ...]
+    """The names of all the stubs that its test module leaves behind."""
+    guards: tuple[Place, ...] = ()
+    only_if_missing: bool = False
 
 
 @dataclass(frozen=True, slots=True, order=True)

@@ -8,6 +8,7 @@ from chroma_lint.fixes.edits import Proposal
 from chroma_lint.fixes.javascript import client, flag
 from chroma_lint.fixes.python import databases, directories
 from chroma_lint.fixes.python.directories import for_each_leak
+from chroma_lint.fixes.stubs.cures import keep_to_its_module, look_past_the_stub
 from chroma_lint.fixes.workspace import Workspace
 from chroma_lint.results import Finding
 
@@ -27,6 +28,9 @@ _PYTHON: dict[str, Sequence[Cure]] = {
         databases.change_argument,
     ),
     "CHR005": (databases.set_flag,),
+    "CHR101": (keep_to_its_module, look_past_the_stub),
+    "CHR102": (keep_to_its_module, look_past_the_stub),
+    "CHR106": (keep_to_its_module,),
 }
 _JAVASCRIPT: dict[str, Sequence[Cure]] = {"CHR001": (client.give_test_database,), "CHR005": (flag.set_flag,)}
 

@@ -19,6 +19,10 @@ class Stub:
     """It ends at the write."""
     test_module: str = ""
     """The one that installed it. Empty for a conftest's or a plugin's."""
+    on_import_of: str = ""
+    """The file whose loading or hook installed it. Empty for a test or a fixture."""
+    is_entry: bool = True
+    """It is written to `sys.modules`, not served from `sys.path` or by a finder."""
 
     @property
     def key(self) -> tuple[Place, str]:

@@ -30,7 +30,7 @@ def _by_cause(outcome: Outcome) -> Iterable[list[Finding]]:
     """The stubs that one file installs through one line are one thing to edit."""
     groups: dict[object, list[Finding]] = {}
     for index, finding in enumerate(outcome.findings):
-        cause = (finding.code, finding.place.path, finding.shared_cause) if finding.shared_cause else index
+        cause = (finding.code, finding.place.path, finding.stubbing.write) if finding.stubbing else index
         groups.setdefault(cause, []).append(finding)
     return groups.values()
 

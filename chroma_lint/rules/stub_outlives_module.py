@@ -25,7 +25,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if (guards or event.harm != "none") and stub.key not in received and not is_allowed(evidence, stub.name):
             harm = f"would shadow the guard at {guards[0].place} in another order of collection" if guards else ""
             steps = (Step(guard.place, f"the guard for {guard.name} runs first") for guard in guards)
-            yield finding("CHR104", stub, f"this stub of {stub.name} {harm or _HARMS[event.harm]}", _REMEDY, steps)
+            yield finding(
+                evidence, "CHR104", stub, f"this stub of {stub.name} {harm or _HARMS[event.harm]}", _REMEDY, steps
+            )
 
 
 def _may_come_after(guard: Guard, stub: Stub) -> bool:

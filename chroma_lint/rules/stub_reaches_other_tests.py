@@ -29,4 +29,4 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             f"and {first.receiver}{more} gets it {way} the import at {at}: {effect}"
         )
         rest = (each.trace[0]._replace(note=f"{each.receiver} gets it too") for each in others)
-        yield finding("CHR106", stub, message, _REMEDY, (*first.trace, *rest))
+        yield finding(evidence, "CHR106", stub, message, _REMEDY, (*first.trace, *rest))

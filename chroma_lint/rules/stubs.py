@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import TypeVar
 
-from chroma_lint.proof.stub_events import GuardOutcome, Stub, StubReceived
-from chroma_lint.results import Finding, Step
+from chroma_lint.proof.stub_events import GuardOutcome, Stub, StubLeftBehind, StubReceived
+from chroma_lint.results import Finding, Step, Stubbing
 from chroma_lint.rules.evidence import Evidence
 
 Event = TypeVar("Event")
@@ -18,6 +18,7 @@ Event = TypeVar("Event")
 class Defeat:
     """A stub, and what it did to each guard that met it."""
 
+    evidence: Evidence
     stub: Stub
     outcomes: Sequence[GuardOutcome]
 
@@ -37,12 +38,17 @@ class Defeat:
 
     def finding(self, code: str, message: str, remedy: str, note: str) -> Finding:
         guards = (Step(outcome.guard.place, f"the guard for {outcome.guard.name} {note}") for outcome in self.outcomes)
-        return finding(code, self.stub, message, remedy, guards)
+        found = finding(self.evidence, code, self.stub, message, remedy, guards)
+        places = tuple(outcome.guard.place for outcome in self.outcomes)
+        stubbing = found.stubbing and replace(found.stubbing, guards=places, only_if_missing=bool(self.when))
+        return replace(found, stubbing=stubbing)
 
 
-def finding(code: str, stub: Stub, message: str, remedy: str, effects: Iterable[Step]) -> Finding:
-    trace = (*stub.trace, *effects)
-    return Finding(code, stub.place, message, remedy, trace, stub.name, shared_cause=stub.trace[-1].place)
+def finding(evidence: Evidence, code: str, stub: Stub, message: str, remedy: str, effects: Iterable[Step]) -> Finding:
+    left = (each.stub for each in events(evidence, StubLeftBehind) if each.harm == "stays")
+    names = sorted({stub.name, *(each.name for each in left if each.test_module == stub.test_module)})
+    stubbing = Stubbing(stub.trace[-1].place, stub.is_entry, stub.test_module, stub.on_import_of, tuple(names))
+    return Finding(code, stub.place, message, remedy, (*stub.trace, *effects), stub.name, stubbing=stubbing)
 
 
 def events(evidence: Evidence, kind: type[Event]) -> list[Event]:
@@ -59,7 +65,7 @@ def defeats(evidence: Evidence, wanted: Callable[[GuardOutcome], bool]) -> Itera
         stub = outcome.stub
         if stub is not None and wanted(outcome) and not is_allowed(evidence, stub.name):
             groups.setdefault(stub.key, (stub, {}))[1].setdefault(outcome.guard.place, outcome)
-    return (Defeat(stub, list(outcomes.values())) for stub, outcomes in groups.values())
+    return (Defeat(evidence, stub, list(outcomes.values())) for stub, outcomes in groups.values())
 
 
 def receptions(evidence: Evidence) -> dict[object, list[StubReceived]]:

@@ -41,8 +41,8 @@ class StubRegistry(ImportObserver):
         py.imports.path.note_added = py.imports.meta_path.note_added = self._note_added
 
     @property
-    def has_seen_a_stub(self) -> bool:
-        return bool(self._stubs)
+    def ever_installed(self) -> Collection[Stub]:
+        return self._stubs.values()
 
     def has_ever_stubbed(self, name: str) -> bool:
         return any(name == stubbed for stubbed, _ in self._stubs)
@@ -77,7 +77,7 @@ class StubRegistry(ImportObserver):
         if not new or not self._is_run_by_test_code():
             return True
         trace = self.py.it.trace(f"puts a stub of {spelt} into sys.modules")
-        stub = Stub(spelt, self._place_to_edit(name, trace), trace, self._writer(spelt))
+        stub = Stub(spelt, self._place_to_edit(name, trace), trace, self._writer(spelt), self._loading())
         if not self.admits(stub):
             return False
         self._stubs.update({(spelt, option): stub for option in new})
@@ -115,6 +115,11 @@ class StubRegistry(ImportObserver):
         is_inherited = is_inherited and self.py.it.in_test and not frames[-1].module.path.endswith("conftest.py")
         return self.test_module if frames[-1].module.path in self.test_modules or is_inherited else ""
 
+    def _loading(self) -> str:
+        frames = list(self.py.it.frames())
+        loading = (frame.module.path for frame in frames if frame.function is None)
+        return next(loading, "" if self.py.it.in_test else frames[-1].module.path)
+
     def _place_to_edit(self, name: Value, trace: Trace) -> Place:
         """The statement that spells out the name, if it is on the way to the write; else the write."""
         origin, write = origin_of([name]), trace[-1].place
@@ -141,7 +146,9 @@ class StubRegistry(ImportObserver):
         if trace == () and isinstance(module, Module):
             trace = (Step(Place(module.path, 1), f"pytest puts the directory of this {name} on sys.path"),)
         if trace and (entry in imports.path.added or self._is_made_up(name, module)):
-            self._stubs[name, module] = Stub(name, trace[-1].place, trace, self._added_by.get(entry, ""))
+            self._stubs[name, module] = Stub(
+                name, trace[-1].place, trace, self._added_by.get(entry, ""), is_entry=False
+            )
 
     def is_admitted(self, name: str, module: Value) -> bool:
         stub = self.first_stub(name, module)

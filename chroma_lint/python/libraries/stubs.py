@@ -15,7 +15,6 @@ from chroma_lint.engine.exceptions import Clause, guarded
 from chroma_lint.engine.flow import Jump, Raised
 from chroma_lint.engine.interpreter import Interpreter, place_in
 from chroma_lint.engine.joins import join
-from chroma_lint.engine.narrowing import assume
 from chroma_lint.engine.values import (
     MISSING,
     NONE,
@@ -31,7 +30,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.proof.stub_events import Guard, GuardOutcome, Stub, StubEvent
+from chroma_lint.proof.stub_events import Guard, GuardOutcome, Stub
 from chroma_lint.python.libraries import imports
 from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.libraries.optional_packages import OptionalPackages
@@ -86,7 +85,7 @@ class Encounter(Influence):
 class StubWatch(StubRegistry):
     def __init__(self, py: Python) -> None:
         super().__init__(py)
-        self.events: list[StubEvent] = []
+        self.events: list[GuardOutcome] = []
         self.loading = ""
         """The test module or conftest that the runner is loading."""
         self.has_skipped = False
@@ -97,8 +96,6 @@ class StubWatch(StubRegistry):
         """A plugin makes `importorskip` skip on a stub."""
         self.is_guard: Callable[[Sequence[Place]], bool] = lambda places: False
         """Whether a look for a module, at the end of these calls, decides a skip."""
-        self._excused: set[Encounter] = set()
-        """The running test has a mark that skips wherever these guards got their stubs."""
         self._state = Obj()
         self._conditions: dict[Value, list[Encounter]] = {}
         self.optional = OptionalPackages(py)
@@ -269,15 +266,6 @@ class StubWatch(StubRegistry):
         for encounter in dict.fromkeys((*self._behind((condition, *named)), *operands)):
             if not self.is_superseded(encounter, module.path):
                 encounter.decides_skip(skips=skips)
-        it = self.py.it
-        if self._state.slots and it.truth(condition) is None:
-            position = it.heap.mark()
-            assume(it, condition, False)
-            self._excused.update(each for each, held in self._waiting() if not self.first_stub(each.guard.name, held))
-            it.heap.rewind(position)
-
-    def _waiting(self) -> list[tuple[Encounter, Value]]:
-        return [(each, module) for each, module in self._state.slots.items() if isinstance(each, Encounter)]
 
     def judge_branches(self, test: Function) -> None:
         """Finds the guards among the operands of an `if` that skips, at the top of a test or of its module."""
@@ -298,13 +286,12 @@ class StubWatch(StubRegistry):
         """A test has ended, or a module was skipped: the guards before it let it go on, or not."""
         for encounter, module in list(self._state.slots.items()):
             if isinstance(encounter, Encounter) and (encounter.owner in owners or not encounter.owner):
-                if skipped or encounter in self._excused:
+                if skipped:
                     encounter.report("skips")
                 elif not encounter.is_detected or self.first_stub(encounter.guard.name, module):
                     encounter.report("fooled")
                 if not encounter.owner:
                     self.py.it.heap.write(self._state, encounter, MISSING)
-        self._excused.clear()
         self.has_skipped = skipped
 
 

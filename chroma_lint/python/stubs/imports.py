@@ -7,11 +7,13 @@ from typing import Protocol
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.calls import activate
-from chroma_lint.engine.flow import Frame
-from chroma_lint.engine.values import MISSING, Const, Module, Value, string
+from chroma_lint.engine.flow import Frame, Raised
+from chroma_lint.engine.values import MISSING, Const, Module, Value, current, string
+from chroma_lint.proof.stub_events import Stub
 from chroma_lint.python.semantics.import_state import SearchPath
 from chroma_lint.python.semantics.importing import Imports
 from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.objects import External
 from chroma_lint.system import machine
 
 
@@ -22,6 +24,7 @@ class Watch(Protocol):
     def lacks(self, name: str, member: str) -> None:
         """`from name import member` finds no such member."""
 
+    def certain_stub(self, name: str) -> Stub | None: ...
     def is_admitted(self, name: str, module: Value) -> bool: ...
 
 
@@ -42,12 +45,23 @@ class AbridgedImports(Imports):
             activate(it, Frame(module, None, it.frame, len(it.heap.trail)), statements)
         return self._third_party_imports > imports
 
+    def member(self, module: Value, name: str, member: str) -> Value:
+        """A submodule that comes this way is imported too."""
+        full = f"{name}.{member}"
+        is_stubbed = isinstance(module, External) and self.watch.certain_stub(full) is not None
+        found = self.load(full) if is_stubbed else super().member(module, name, member)
+        if found is current(self.modules.slots.get(full, MISSING)):
+            self.observer.imported(full, found)
+        return found
+
 
 class InstalledImports(AbridgedImports):
-    """None is missing."""
+    """None is missing, or just one."""
+
+    missing = ""
 
     def is_always_installed(self, name: str) -> bool:
-        return True
+        return name.partition(".")[0] != self.missing
 
     def member(self, module: Value, name: str, member: str) -> Value:
         is_submodule = f"{name}.{member}" in self.modules.slots or self._directories(module)
@@ -56,13 +70,15 @@ class InstalledImports(AbridgedImports):
         return super().member(module, name, member)
 
     def _third_party(self, name: str) -> Value:
+        if not self.is_always_installed(name):
+            raise Raised(self.py.error("ModuleNotFoundError"))
         return self._register(name, self._external(name))
 
     def _before_or_after_installed(
         self, entries: SearchPath, entry: Value, name: str, serve: Callable[[], Value]
     ) -> Value:
         listed = entries.items.all()
-        earlier = listed[: listed.index(entry)] if entry in listed else ()
+        earlier = listed[: listed.index(entry)] if entry in listed and self.is_always_installed(name) else ()
         if any(type(each) is Const and string(each) == machine.INSTALLED for each in earlier):
             return self._third_party(name)
         module = serve()

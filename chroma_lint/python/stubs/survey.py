@@ -38,16 +38,19 @@ class _SuiteSurvey:
         effects = {path: self.facts.effects_in(path) for path in self.facts.files_around(self.suite)}
         if not self.facts.has_stand_ins and not any(found & STUBBING for found in effects.values()):
             return
-        meets_guard = False
+        outcomes: list[GuardOutcome] = []
+        has_stubs = any(effects[path] & STUBBING for path in self.suite.modules) or "CHR104" in self.settings.enable
         if any(found & Effect.SKIPS for found in effects.values()):
             session = self._session()
             run = self._finish(WholeRun(session, GuardWatch(session.py, self.facts, self.followed)), self.suite.modules)
-            yield from run.watch.events
             yield from (StubLeftBehind(stub, "none") for stub in run.left_behind)
-            meets_guard = run.watch.has_seen_a_stub
-        may_leak = any(effects[path] & STUBBING for path in self.suite.modules)
-        if meets_guard or may_leak or "CHR104" in self.settings.enable:
-            yield from self._with_everything_installed()
+            outcomes, has_stubs = run.watch.events, has_stubs or bool(run.watch.ever_installed)
+        if has_stubs:
+            run, watch = self._installed(self.suite.modules)
+            yield from self._unless_refuted(outcomes, watch)
+            yield from self._with_everything_installed(run, watch)
+        else:
+            yield from outcomes
         yield from self._unread.values()
 
     def _session(self) -> Session:
@@ -66,15 +69,33 @@ class _SuiteSurvey:
         return run
 
     def _installed(
-        self, modules: Sequence[str], admits: Callable[[Stub], bool] = lambda stub: True, late: Collection[Part] = ()
+        self,
+        modules: Sequence[str],
+        admits: Callable[[Stub], bool] = lambda stub: True,
+        late: Collection[Part] = (),
+        missing: str = "",
     ) -> tuple[WholeRun, InstalledWatch]:
         session = self._session()
-        watch = InstalledWatch(session.py, self.facts, self.followed | {part.path for part in late})
+        watch = InstalledWatch(session.py, self.facts, self.followed | {part.path for part in late}, missing)
         watch.admits = admits
         return self._finish(WholeRun(session, watch, late), modules), watch
 
-    def _with_everything_installed(self) -> Iterator[StubEvent]:
-        run, watch = self._installed(self.suite.modules)
+    def _unless_refuted(self, outcomes: Sequence[GuardOutcome], installed: InstalledWatch) -> Iterator[GuardOutcome]:
+        """The first run blurs the machines that have a package with those that don't, so each kind is run apart."""
+        doubtful: dict[str, list[tuple[Stub, GuardOutcome]]] = {}
+        defeated = _defeats(installed)
+        for each in outcomes:
+            if each.stub is not None and each.only_if_missing and (each.guard, each.stub.key) not in defeated:
+                doubtful.setdefault(each.stub.name.partition(".")[0], []).append((each.stub, each))
+            else:
+                yield each
+        for package, pairs in doubtful.items():
+            modules = self._in_order([name for stub, each in pairs for name in (stub.test_module, each.entry)])
+            watch = self._installed(modules, missing=package)[1]
+            written, defeated = {stub.key for stub in watch.ever_installed}, _defeats(watch)
+            yield from (each for stub, each in pairs if stub.key not in written or (each.guard, stub.key) in defeated)
+
+    def _with_everything_installed(self, run: WholeRun, watch: InstalledWatch) -> Iterator[StubEvent]:
         dependencies = self.facts.codebase.shared(Finder).dependencies
         for stub in (stub for stub, is_certain in run.left_behind.items() if is_certain):
             if stub.test_module or stub.name.partition(".")[0].lower() in dependencies:
@@ -150,3 +171,7 @@ class _SuiteSurvey:
         for meeting in (*near, *far, *by_name):
             found.setdefault(meeting.stub.key, meeting)
         return found
+
+
+def _defeats(watch: GuardWatch) -> set[tuple[Guard, object]]:
+    return {(each.guard, each.stub.key) for each in watch.events if each.stub is not None}

@@ -10,7 +10,7 @@ from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.interpreter import place_in
-from chroma_lint.engine.values import MISSING, Arguments, Cause, Module, Unknown, Value, options, string
+from chroma_lint.engine.values import MISSING, NONE, Arguments, Cause, Module, Unknown, Value, options, string
 from chroma_lint.proof.stub_events import Guard, Stub, StubReceived
 from chroma_lint.python.libraries.stubs import StubWatch
 from chroma_lint.python.semantics.language import Python
@@ -65,8 +65,11 @@ class InstalledWatch(GuardWatch):
 
     _IMPORTS = InstalledImports
 
-    def __init__(self, py: Python, facts: StubFacts, followed: Collection[str]) -> None:
+    def __init__(self, py: Python, facts: StubFacts, followed: Collection[str], missing: str = "") -> None:
+        """`missing` names the one package that isn't."""
         super().__init__(py, facts, followed)
+        assert isinstance(py.imports, InstalledImports)
+        py.imports.missing = missing
         self.heeds_hooks = True
         self.receiver = ""
         """The test module or conftest for which code is running, if what that code gets is to count."""
@@ -85,6 +88,7 @@ class InstalledWatch(GuardWatch):
             self._note_meeting(stub, "import", name)
             self._receive(stub, f"gets the stub of {name}")
         self._receive_held(name)
+        super().imported(name, module)
 
     def _leads_to_real_files(self, module: Value) -> bool:
         """Whether it is a bare package that only spares the real one's `__init__.py`."""
@@ -168,6 +172,10 @@ class InstalledWatch(GuardWatch):
         """A stub that states a version, of a package that the project doesn't declare, hides no newer one."""
         version = self.py.lookup(options(self.py.imports.modules.slots[name])[0], "__version__")
         return string(version) is not None and name.partition(".")[0].lower() not in self.py.imports.finder.dependencies
+
+    def _real_spec(self, name: Value, module: Value) -> Value:
+        is_missing = module is MISSING and not self.py.imports.is_always_installed(string(name) or "?")
+        return NONE if is_missing else super()._real_spec(name, module)
 
     def _spec_of(self, spelt: Value) -> Value:
         name = string(spelt) or ""

@@ -103,7 +103,7 @@ class WholeRun:
                 own = self._part_of(test.item.function)
                 around = [*support, *filter(None, (self._part_of(fixture.function) for fixture in test.fixtures))]
                 kind = self._kind(test, around)
-                if kind not in kinds or self._matters(own, around) or self._awaits_test(path):
+                if kind not in kinds or self._matters(own, around) or self.watch.has_open_guards((path,)):
                     kinds.add(kind)
                     self._run(test)
                 elif own is not None:
@@ -137,9 +137,6 @@ class WholeRun:
             with self._working_for(path, counts=False):
                 trace = (Step(Place(path, part.first_line), f"a test imports {name}"),)
                 self.session.driver.step(path, trace, 0, load, is_whole=False)
-
-    def _awaits_test(self, path: str) -> bool:
-        return not isinstance(self.watch, InstalledWatch) and self.watch.has_open_guards((path,))
 
     def _matters(self, own: Part | None, around: Sequence[Part]) -> bool:
         effects = self.facts.effects(own)
