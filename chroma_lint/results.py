@@ -116,6 +116,8 @@ class SuiteStart(NamedTuple):
     tests: tuple[str, ...]
     is_plain: bool = True
     """It takes no script and no option."""
+    shared: tuple[str, ...] = ()
+    """Those of the tests that production may run too."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterable
 from functools import cache
+from itertools import filterfalse
 
 from chroma_lint.chroma.safety import destination_of
 from chroma_lint.chroma.verdicts import Way
@@ -63,7 +64,10 @@ def is_spelling_of(text: str, directory: str) -> bool:
 def starts_for(leaks: Iterable[Leak], site: Place, evidence: Evidence) -> tuple[SuiteStart, ...]:
     codebase, tests = evidence.survey.codebase, dict.fromkeys(leak.test.place.path for leak in leaks if leak.test)
     if not tests or evidence.survey.ecosystem.language == "python":
-        return tuple(set_up_files.starts_of(codebase, tests))
-    from chroma_lint.javascript.runners.starts import starts_of  # slow to import
+        starts = set_up_files.starts_of(codebase, tests)
+    else:
+        from chroma_lint.javascript.runners.starts import starts_of  # slow to import
 
-    return tuple(starts_of(codebase, tests, site.path))
+        starts = starts_of(codebase, tests, site.path)
+    is_own = evidence.survey.production_files.belongs_to_tests
+    return tuple(start._replace(shared=tuple(filterfalse(is_own, start.tests))) for start in starts)

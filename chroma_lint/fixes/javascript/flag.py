@@ -8,6 +8,7 @@ import re
 from tree_sitter import Node
 
 from chroma_lint.chroma import recipes
+from chroma_lint.fixes.document import NoFix
 from chroma_lint.fixes.edits import Edit, Proposal, Splice, Write
 from chroma_lint.fixes.javascript.script import Script, nodes_in
 from chroma_lint.fixes.workspace import Workspace
@@ -106,6 +107,8 @@ def _in_json(workspace: Workspace, start: SuiteStart, path: str) -> list[Edit]:
 
 def _in_each_test(workspace: Workspace, start: SuiteStart) -> list[Edit]:
     """Imports run before a module's own statements, so the flag needs a module."""
+    if start.shared:
+        raise NoFix(f"the flag would be set in {start.shared[0]}, which production loads too")
     tests = [Script(workspace, path) for path in start.tests]
     directory = posixpath.commonpath([posixpath.dirname(test.path) for test in tests])
     edits: list[Edit] = []

@@ -62,7 +62,7 @@ def set_flag(workspace: Workspace, finding: Finding) -> Proposal:
 
 
 def _set_up_files(finding: Finding) -> list[str]:
-    of_production = {leak.test.place.path for leak in finding.leaks if leak.test and not leak.test.is_tests}
+    of_production = {path for start in finding.starts for path in start.shared}
     paths = [start.set_up for start in finding.starts if start.set_up and start.set_up.endswith(".py")]
     if shared := of_production.intersection(paths):
         raise NoFix(f"the tests' set-up would go in {min(shared)}, which production loads too")

@@ -150,3 +150,9 @@ def test_a_wrapper_is_declined(here):
     write(here, importing("vitest") | {"src/store.js": store})
     assert "hand it over" in fix(here).declined[0][1]
     assert codes(here) == ["CHR001"]
+
+
+def test_the_flag_is_never_set_in_a_file_that_production_loads(here):
+    write(here, importing("node:test") | {"src/store.js": MODULE.replace("PORT", "1")})
+    write(here, {"src/index.js": 'import "../test/a.test.js";\n'})
+    assert "production loads" in fix(here).declined[0][1]
