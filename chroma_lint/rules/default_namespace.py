@@ -16,9 +16,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     for judged in evidence.judgements:
         if judged.verdict == "violation" and (way := judged.ways[0]).safety == "default":
             place, constructor = judged.site.place, judged.site.constructor
-            message = (
-                f"{call_name(constructor)} opens {describe(way.target, str(place))}: {who_and_what(way.connection)}"
-            )
+            who = who_and_what(way.connection, evidence.changes("flagged", place))
+            message = f"{call_name(constructor)} opens {describe(way.target, str(place))}: {who}"
             leaks = leaks_among((each for each in judged.ways if each.safety == "default"), evidence)
             starts = starts_for(leaks, place, evidence)
             if "ignored" in way.target.remark:

@@ -30,7 +30,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         else:
             why = f"{write[-1].place} sets {flag}, but not for {reader}" if write else f"the suite never sets {flag}"
         call, where = call_name(connection.constructor), describe(way.target, str(place))
-        message = f"in a plain test run {why}, so {call} opens {where}: {who_and_what(connection)}"
+        who = who_and_what(connection, evidence.changes("bare", place))
+        message = f"in a plain test run {why}, so {call} opens {where}: {who}"
         leaks = leaks_among(evidence.bare_ways[place], evidence)
         starts = starts_for(leaks, place, evidence)
         remedy = remedies.for_bypass(evidence, leaks, starts)

@@ -18,7 +18,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if (way := next(shared, None)) is not None:
             place, call = judged.site.place, call_name(judged.site.constructor)
             where = describe(way.target, str(place))
-            message = f"{call} opens {where}, which production uses too: {who_and_what(way.connection)}"
+            who = who_and_what(way.connection, evidence.changes("flagged", place))
+            message = f"{call} opens {where}, which production uses too: {who}"
             leaks = leaks_among([way], evidence)
             cure = remedies.for_leak(evidence, judged.site.constructor, leaks[0], starts_for(leaks, place, evidence))
             remedy = f"{cure} If the database is only for tests, list it in `test-names` instead."

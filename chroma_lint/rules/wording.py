@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
+from chroma_lint.chroma.changes import Change
 from chroma_lint.chroma.client import short_name
 from chroma_lint.chroma.events import Connection
+from chroma_lint.chroma.safety import destination_of
+from chroma_lint.results import severity
 
 _ACCESS = {
     "deletes": "deletes data there",
@@ -17,20 +22,29 @@ def call_name(constructor: str) -> str:
     return f"{short_name(constructor)}()"
 
 
-def _who(connection: Connection) -> str:
-    is_file = "::" not in connection.entry and " " not in connection.entry
-    return f"loading {connection.entry}" if is_file else connection.entry
+def _who(entry: str) -> str:
+    is_file = "::" not in entry and " " not in entry
+    return f"loading {entry}" if is_file else entry
 
 
 def who_gets_there(connection: Connection) -> str:
     if connection.needs:
         verb = "is" if len(connection.needs) == 1 else "are"
-        return f"{_who(connection)} gets there if {' and '.join(connection.needs)} {verb} set"
-    return f"{_who(connection)} {'gets' if connection.doubt is None else 'may get'} there"
+        return f"{_who(connection.entry)} gets there if {' and '.join(connection.needs)} {verb} set"
+    return f"{_who(connection.entry)} {'gets' if connection.doubt is None else 'may get'} there"
 
 
-def who_and_what(connection: Connection) -> str:
-    """`tests/test_a.py::test_b gets there and writes there`."""
-    if _who(connection) != connection.entry:
-        return f"{_who(connection)} builds it, and the run {_ACCESS[connection.access]}"
-    return f"{connection.entry} builds it and {_ACCESS[connection.access]}"
+def who_and_what(connection: Connection, changes: Iterable[Change]) -> str:
+    """`tests/test_a.py::test_b builds it and writes there`. A shared client's worst user may be another test."""
+    sure = (change for change in changes if change.doubt is None and _same_place(change, connection))
+    worst = max(sure, key=lambda change: (severity(change.access), change.entry == connection.entry), default=None)
+    builder = _who(connection.entry)
+    if worst is not None and worst.entry != connection.entry:
+        return f"{builder} builds it, and {_who(worst.entry)} {_ACCESS[worst.access]}"
+    if worst is None and builder != connection.entry:
+        return f"{builder} builds it, and the run {_ACCESS[connection.access]}"
+    return f"{builder} builds it and {_ACCESS[worst.access if worst else connection.access]}"
+
+
+def _same_place(change: Change, connection: Connection) -> bool:
+    return set(map(destination_of, change.targets)) == set(map(destination_of, connection.targets))

@@ -17,7 +17,8 @@ def checkout(tmp_path_factory):
     """A git repository with chroma-lint as it is in the working tree, on the branch `main` and tagged `COMMIT`."""
     root = tmp_path_factory.mktemp("checkout")
     shutil.copytree(REPOSITORY / "chroma_lint", root / "chroma_lint", ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copytree(REPOSITORY / "action", root / "action")
+    for name in ("action", "fixtures/default-database"):
+        shutil.copytree(REPOSITORY / name, root / name)
     for name in ("pyproject.toml", "README.md", "action.yml", ".pre-commit-hooks.yaml", ".gitignore"):
         shutil.copy(REPOSITORY / name, root)
     for license_file in REPOSITORY.glob("LICENSE*"):
