@@ -46,4 +46,4 @@ def test_a_request_goes_through_start_up_middleware_and_one_route(agrees):
 
         asyncio.run(main())
     """
-    agrees(source, [["started", "data"], ["a", "top", [1], "data"], "healthy", "closed"], heavy="aiohttp")
+    agrees(source, [["started", "data"], ["a", "top", [1], "data"], "healthy", "closed"])

@@ -92,7 +92,7 @@ def test_dynaconf_layers_environments_variables_and_assignments(agrees):
         result += [settings.root, settings.server.port]
     """
     expected = ["data/index", 2, "live", "top", 0, "/tmp/index", "local", "data", 3]
-    agrees(source, expected, {"config/settings.toml": SETTINGS}, heavy="dynaconf")
+    agrees(source, expected, {"config/settings.toml": SETTINGS})
 
 
 def test_dynaconf_is_switched_by_a_variable_or_by_the_suite(agrees):
@@ -105,7 +105,7 @@ def test_dynaconf_is_switched_by_a_variable_or_by_the_suite(agrees):
         os.environ["ENV_FOR_DYNACONF"] = "testing"
         result.append(second.root)
     """
-    agrees(source, ["/tmp", "/tmp"], {"settings.toml": SETTINGS}, heavy="dynaconf")
+    agrees(source, ["/tmp", "/tmp"], {"settings.toml": SETTINGS})
 
 
 def test_what_dynaconf_computes_with_a_template_is_unknown():

@@ -146,7 +146,7 @@ def test_no_job_runs_until_the_scheduler_starts(agrees):
     done.wait()
     scheduler.shutdown()
     """
-    agrees(SCHEDULER + source, [["first", "second"], "at once"], heavy="apscheduler")
+    agrees(SCHEDULER + source, [["first", "second"], "at once"])
 
 
 def test_a_job_with_a_trigger_may_run():
