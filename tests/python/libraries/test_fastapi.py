@@ -350,3 +350,22 @@ def test_uploads_have_their_names(agrees):
     assert interpret(UPLOADS).reveal() == expected
     if find_spec("python_multipart"):
         agrees(UPLOADS, expected)
+
+
+def test_an_asynchronous_dependency_yields_its_value(agrees):
+    source = """
+        from fastapi import Depends, FastAPI
+        from fastapi.testclient import TestClient
+        app, result = FastAPI(), []
+
+        async def path():
+            yield "data"
+            result.append("closed")
+
+        @app.get("/")
+        def read(given=Depends(path)):
+            result.append(given)
+
+        TestClient(app).get("/")
+    """
+    agrees(source, ["data", "closed"])

@@ -330,7 +330,7 @@ class Flask(Blueprint):
 
 
 def _respond(response):
-    if _model.is_known(response) and inspect.isgenerator(response):
+    if _model.is_known(response) and (inspect.isgenerator(response) or inspect.isasyncgen(response)):
         list(response)
 
 

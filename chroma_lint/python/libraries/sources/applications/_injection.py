@@ -38,9 +38,13 @@ File = _taken_from("file")
 Cookie = _taken_from("elsewhere")
 
 
+def is_generator(value):
+    return _model.is_known(value) and (inspect.isgenerator(value) or inspect.isasyncgen(value))
+
+
 def enter(value, stack, is_manager=False):
     """What a function that yields gives. The rest of it runs when the stack is closed."""
-    if _model.is_known(value) and inspect.isgenerator(value):
+    if is_generator(value):
         stack.callback(next, value, None)
         return next(value, None)
     return stack.enter_context(value) if is_manager else value

@@ -1,7 +1,6 @@
 """MCP servers and their clients, in the official SDK and in FastMCP."""
 
 import contextlib
-import inspect
 import os
 import subprocess
 import sys
@@ -178,7 +177,7 @@ class Lifespan:
 
     def __call__(self, server):
         made = self._function(server)
-        return contextlib.contextmanager(lambda: made)() if inspect.isgenerator(made) else made
+        return contextlib.contextmanager(lambda: made)() if _injection.is_generator(made) else made
 
     def __or__(self, other):
         return combine_lifespans(self, other)
