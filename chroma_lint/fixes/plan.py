@@ -120,6 +120,9 @@ class _Planner:
             self.reasons[fault] = "the tests get there in too many different ways"
             return None
         for finding in state.workspace.snapshot.findings_of(fault)[:1]:
+            if not state.workspace.exists(finding.place.path):
+                self.reasons[fault] = "the file belongs to a project with settings of its own"
+                return None
             for cure in (cure for cure in cures_for(finding) if (fault, cure) not in self._failed):
                 proposal, reason = _guarded(partial(cure, state.workspace, finding))
                 if proposal is None:

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
+from chroma_lint.chroma.recipes import TEST_DATABASE
 from chroma_lint.results import Analysis, Destination, Finding, Leak, Place, SiteReport
 
 # A site by its file and its position among that file's sites. Edits move lines, but add and reorder no site.
 SiteKey = tuple[str, int]
 ABOUT_A_CLIENT = ("CHR001", "CHR005")
-_MADE_BY_A_TEST = ("memory", "temp", "disposable")
+_MADE_BY_A_TEST = frozenset({"memory", "temp", "disposable"})
 
 
 class Fault(NamedTuple):
@@ -70,7 +71,7 @@ def shortfall(before: Snapshot, after: Snapshot, finding: Finding, leaks: Collec
         each.kind == "temp" and each.store.startswith("./") for each in _new_destinations(before, after, fault.where)
     ):
         return "the tests' temp directory would lie inside the project"
-    if site.verdict not in ("proven", "violation"):
+    if site.verdict not in ("proven", "violation", before.sites[fault.where].verdict):
         return f"after the edit the site would be {site.verdict}: {site.reason}"
     return None
 
@@ -89,7 +90,7 @@ def side_effect(before: Snapshot, after: Snapshot) -> str | None:
             return f"the edit can't be shown to leave production's client at {site.place} where it is"
         if site.verdict in ("proven", "violation") and now.verdict == "unreached":
             return f"after the edit no test would get to {site.place}, so the suite may be broken"
-        if site.place.path.endswith(".py") and _own_stores(now) - _own_stores(site):
+        if site.place.path.endswith(".py") and _lacks_its_database(before, after, key):
             return f"some tests give the client at {site.place} a store of their own, which would lack the database"
     known = Counter(map(before.fault_of, before.findings))
     for finding in after.findings:
@@ -99,7 +100,9 @@ def side_effect(before: Snapshot, after: Snapshot) -> str | None:
     return None
 
 
-def _own_stores(site: SiteReport) -> set[str]:
-    """The databases that it needs in stores which start empty."""
-    needed = {each.database for each in site.worlds["flagged"] if each.kind in _MADE_BY_A_TEST}
-    return needed - {"default_database", "*"}
+def _lacks_its_database(before: Snapshot, after: Snapshot, key: SiteKey) -> bool:
+    """Whether the site now needs a database in a store that starts empty. A suite can prepare the one in memory."""
+    leaks = (leak for finding in before.findings_of(Fault("", key, "")) for leak in finding.leaks)
+    prepared = {"memory"}.intersection(leak.destination.kind for leak in leaks)
+    new = _new_destinations(before, after, key)
+    return any(each.kind in _MADE_BY_A_TEST - prepared and each.database.startswith(TEST_DATABASE) for each in new)

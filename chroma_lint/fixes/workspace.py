@@ -35,6 +35,12 @@ class Workspace:
     def site_of(self, finding: Finding) -> SiteReport:
         return self.snapshot.sites[self.snapshot.keys[finding.place]]
 
+    def notes_on_mocks(self, finding: Finding) -> tuple[str, ...]:
+        """For a fix that adds a database to the site's arguments."""
+        if all(each.kind != "mock" for each in self.site_of(finding).worlds["flagged"]):
+            return ()
+        return ("Some tests mock this client. Those that check its arguments must now expect a database.",)
+
     def spells(self, word: str, suffixes: tuple[str, ...]) -> bool:
         """Whether any file of those kinds has the word."""
         return any(word in text for text in texts_of(self.project, suffixes))

@@ -12,7 +12,7 @@ from chroma_lint.project.deployment import Started, may_name, started_by_launche
 from chroma_lint.proof.loads import LoadGraph
 
 _RUNNERS = frozenset({"pytest", "unittest", "node:test", "vitest", "jest", "mocha"})
-_DECLARING_CALLS = frozenset({"describe", "it", "test"})
+_DECLARING_CALLS = frozenset({"describe", "it", "test", "beforeAll", "beforeEach", "afterAll", "afterEach"})
 _IN_A_SUITE = re.compile(r"(?:^|/)(?:tests?|specs?|e2e|__tests__|__mocks__)/")
 _PACKAGE_FILES = ("__init__", "index")
 

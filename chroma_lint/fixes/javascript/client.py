@@ -24,12 +24,12 @@ _CLIENT = "chromadb.ChromaClient"
 
 def give_test_database(workspace: Workspace, finding: Finding) -> Proposal:
     if (constructor := workspace.site_of(finding).constructor) != _CLIENT:
-        raise NoFix(f"{constructor} isn't chromadb's ChromaClient; build one, hand it over, and run --fix again")
+        raise NoFix(f"only chromadb's ChromaClient has a fix, not {constructor}; if that takes one, hand it over")
     script = Script(workspace, finding.place.path)
     in_tests = finding.leaks[0].site.is_tests
     name = "inTestDatabase" if in_tests else "withTestDatabase"
     edits: list[Edit] = [_wrap(script, _call_of(script, finding), name)]
-    notes = []
+    notes = list(workspace.notes_on_mocks(finding))
     if not any(
         script.text(node) == name for node in script.nodes("identifier", "shorthand_property_identifier_pattern")
     ):

@@ -8,6 +8,7 @@ import re
 from tree_sitter import Node
 
 from chroma_lint.chroma import recipes
+from chroma_lint.chroma.names import DEFAULT_DATABASE
 from chroma_lint.fixes.document import NoFix
 from chroma_lint.fixes.edits import Edit, Proposal, Splice, Write
 from chroma_lint.fixes.javascript.script import Script, nodes_in
@@ -24,7 +25,8 @@ _SET_UP_FILE = "set-test-mode"
 
 
 def set_flag(workspace: Workspace, finding: Finding) -> Proposal:
-    names = sorted({each.database for each in workspace.site_of(finding).worlds["flagged"] if each.kind == "server"})
+    reached = workspace.site_of(finding).worlds["flagged"]
+    names = sorted({each.database for each in reached if each.kind == "server"} - {DEFAULT_DATABASE})
     is_created = not names or workspace.spells("createDatabase", SCRIPT_SUFFIXES)
     note = f"Chroma never creates a database by itself. Make sure that the server has {' and '.join(map(repr, names))}."
     edits = flag_edits(workspace, finding, even_if_named=True)
@@ -108,7 +110,7 @@ def _in_json(workspace: Workspace, start: SuiteStart, path: str) -> list[Edit]:
 def _in_each_test(workspace: Workspace, start: SuiteStart) -> list[Edit]:
     """Imports run before a module's own statements, so the flag needs a module."""
     if start.shared:
-        raise NoFix(f"the flag would be set in {start.shared[0]}, which production loads too")
+        raise NoFix(f"the flag would be set in {start.shared[0]}, which production may run too")
     tests = [Script(workspace, path) for path in start.tests]
     directory = posixpath.commonpath([posixpath.dirname(test.path) for test in tests])
     edits: list[Edit] = []

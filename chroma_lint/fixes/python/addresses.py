@@ -33,6 +33,8 @@ def admin_client_for(workspace: Workspace, finding: Finding, destination: Destin
     is_whole = known == copied and not {"", "*", "**"}.intersection(arguments) and "host" in signature.parameters
     if destination.kind == "server" and is_whole and not document.count("load_dotenv"):
         return recipes.admin_client(_SERVER_DEFAULTS | known, settings), ""
+    if destination.kind == "memory" and signature.has_plain_default and not arguments.keys() - {"tenant", "database"}:
+        return recipes.admin_client({}), ""
     if (address := recipes.address_of(destination)) is None:
         return None, ""
     if destination.kind == "directory":

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import libcst as cst
 
 from chroma_lint.chroma import recipes
@@ -46,17 +48,18 @@ def change_argument(workspace: Workspace, finding: Finding) -> Proposal:
     spares = any(is_test_name(each.database, workspace.project.settings.test_names) for each in reached)
     edits.append(_database_argument(workspace, call, finding, condition, spares))
     creation, notes = _creation(workspace, finding, conventions.database)
-    if any(each.kind == "mock" for each in reached):
-        notes += ("Some tests mock this client. Those that check its arguments must now expect a database.",)
+    notes += workspace.notes_on_mocks(finding)
     return Proposal((*edits, *creation), finding.leaks, notes)
 
 
 def set_flag(workspace: Workspace, finding: Finding) -> Proposal:
     edits, notes = _flag_setting(workspace, finding), list[str]()
-    if not workspace.spells("create_database", (".py",)):
-        for destination in workspace.site_of(finding).worlds["flagged"]:
-            if destination.kind in ("directory", "server") and destination.database != DEFAULT_DATABASE:
-                creation, more = _creation(workspace, finding, destination.database, [destination])
+    # With the flag on, the tests may get to another call than this one.
+    sites = [site for site in workspace.snapshot.sites.values() if site.place.path == finding.place.path]
+    for site in () if workspace.spells("create_database", (".py",)) else sites:
+        for each in sorted(set(site.worlds["flagged"]) - set(site.worlds["bare"])):
+            if each.kind in ("directory", "server") and each.database != DEFAULT_DATABASE:
+                creation, more = _creation(workspace, replace(finding, place=site.place), each.database, [each])
                 edits, notes = [*edits, *creation], [*notes, *more]
     return Proposal(tuple(edits), finding.leaks, tuple(notes))
 
@@ -65,7 +68,7 @@ def _set_up_files(finding: Finding) -> list[str]:
     of_production = {path for start in finding.starts for path in start.shared}
     paths = [start.set_up for start in finding.starts if start.set_up and start.set_up.endswith(".py")]
     if shared := of_production.intersection(paths):
-        raise NoFix(f"the tests' set-up would go in {min(shared)}, which production loads too")
+        raise NoFix(f"the tests' set-up would go in {min(shared)}, which production may run too")
     return paths
 
 

@@ -37,9 +37,7 @@ def signature_of(project: Project, site: SiteReport) -> Signature:
     if name == _OWN_CLASS and not (constructor and constructor.parameters):
         return Signature(name, _own_parameters(project), "database")
     if constructor is None:
-        raise NoFix(
-            f"the arguments of {site.constructor} aren't known; describe it under `constructors` if it is a client"
-        )
+        raise NoFix(f"{site.constructor} has no argument for a directory or a database that --fix knows")
     database = constructor.database if recipes.takes_database(constructor) else None
     directory = recipes.directory_parameter(constructor)
     default = next((rule.default for rule in constructor.stores if directory and rule.at == directory), None)

@@ -15,7 +15,9 @@ def starts_of(codebase: Codebase, tests: Iterable[str], site: str) -> list[Suite
     plain = [suite.launch for suite in suites.plain]
     starts: dict[object, SuiteStart] = {}
     for suite in (*suites.plain, *suites.deliberate):
-        launch, files = suite.launch, tuple(sorted(concerned.intersection(suite.files)))
+        launch = suite.launch
+        loaded = [path for path in (*suites.support_of(launch), *suite.files) if path != launch.config]
+        files = tuple(sorted(concerned.intersection(loaded)))
         if files and not launch.doubt:
             start = SuiteStart(launch.runner, launch.directory, launch.config, files, launch in plain)
             starts.setdefault(start[:-1], start)

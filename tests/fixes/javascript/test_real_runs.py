@@ -49,6 +49,12 @@ PROJECTS = {
         [JEST],
         ["package.json", "set-test-mode.cjs"],
     ),
+    "jest with a set-up file that connects": (
+        requiring("jest", jest={"setupFilesAfterEnv": ["./test/setup.js"]})
+        | {"test/setup.js": REQUIRING.replace('test("adds", ', "beforeAll("), "test/a.test.js": 'it("a", () => {});'},
+        [JEST],
+        ["package.json", "set-test-mode.cjs"],
+    ),
     "mocha": (requiring("mocha"), [MOCHA], [".mocharc.cjs"]),
     "node": (
         importing("node:test"),
@@ -155,4 +161,4 @@ def test_a_wrapper_is_declined(here):
 def test_the_flag_is_never_set_in_a_file_that_production_loads(here):
     write(here, importing("node:test") | {"src/store.js": MODULE.replace("PORT", "1")})
     write(here, {"src/index.js": 'import "../test/a.test.js";\n'})
-    assert "production loads" in fix(here).declined[0][1]
+    assert "production may run" in fix(here).declined[0][1]

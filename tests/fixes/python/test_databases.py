@@ -74,6 +74,18 @@ def test_a_directory_gets_a_database_where_the_project_requires_one(here):
     assert "database: unit_test" in python(here, "-m", "pytest", "-qs")
 
 
+def test_the_flag_may_lead_to_another_call(here, server):
+    call = 'chromadb.HttpClient("127.0.0.1", PORT{})'
+    either = f"""{call.format(', database="notes_test"')} if os.getenv("UNIT_TEST_MODE") else {call.format("")}"""
+    assert list(cured(here, project(either, server.port))) == ["tests/conftest.py"]
+    assert "database: notes_test" in python(here, "-m", "pytest", "-qs")
+
+
+def test_memory_gets_a_database_where_the_project_requires_one(here):
+    cured(here, project("chromadb.EphemeralClient()") | {"chroma-lint.toml": "require-namespace = true\n"})
+    assert "database: unit_test" in python(here, "-m", "pytest", "-qs")
+
+
 def test_a_client_in_a_test_needs_no_flag(here, server):
     test = f'import chromadb\n\n\ndef test_a():\n    chromadb.HttpClient("127.0.0.1", {server.port})\n'
     assert "UNIT_TEST_MODE" not in "".join(cured(here, {"tests/test_a.py": test}).values())
