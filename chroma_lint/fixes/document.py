@@ -39,6 +39,10 @@ class Document:
     def module(self) -> cst.Module:
         return self.parsed.module
 
+    @property
+    def is_annotated(self) -> bool:
+        return any(isinstance(node, cst.FunctionDef) and node.returns for node in self.parsed.starts)
+
     def code(self, node: cst.CSTNode) -> str:
         return self.module.code_for_node(node)
 

@@ -154,7 +154,7 @@ def read_variable_at_source(workspace: Workspace, finding: Finding, leak: Leak) 
     if is_default and whole is found[1]:  # Linters dislike a call in a default.
         name, constant = _variable_for(workspace, leak), unused_name(document, "CHROMA_DIR", leak.destination.store)
         definition = Define(document.path, f'{constant} = os.getenv("{name}", {document.code(whole)})')
-        edits = [Import(document.path, "os"), definition, Replace(document.path, whole, cst.Name(constant))]
+        edits: list[Edit] = [Import(document.path, "os"), definition, Replace(document.path, whole, cst.Name(constant))]
         return [*edits, *_redirect_variable(workspace, finding, leak, name)]
     if not isinstance(whole, cst.BinaryOperation):
         return _read_variable(workspace, finding, leak, document, whole)
