@@ -280,9 +280,12 @@ class Imports:
         location = self.finder.aliased(name) or self.find_in(self._search_directories(), name)
         if location is not None and location.file is not None:
             return location
-        if (is_standard(name) and name != "test") or name in self.py.library.packages:
+        if is_standard(name) and name != "test":
             return None
         installed = self.find_in(self.finder.roots_for(importer), name)
+        if name in self.py.library.packages:
+            # The project may be that very library, or hold a fork of it.
+            return installed if installed and installed.file and installed.directory else None
         if installed is not None and installed.file is not None:
             return installed
         if name.lower() in self.finder.dependencies:
