@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 
 from chroma_lint.fixes.edits import Proposal
 from chroma_lint.fixes.javascript import client, flag
-from chroma_lint.fixes.python import databases, directories
-from chroma_lint.fixes.python.directories import for_each_leak
+from chroma_lint.fixes.python import databases
+from chroma_lint.fixes.python.directories import constants, in_tests, variables
+from chroma_lint.fixes.python.directories.leaks import for_each_leak
 from chroma_lint.fixes.stubs.cures import keep_to_its_module, look_past_the_stub
 from chroma_lint.fixes.workspace import Workspace
 from chroma_lint.results import Finding
@@ -17,14 +18,14 @@ Cure = Callable[[Workspace, Finding], Proposal]
 
 _PYTHON: dict[str, Sequence[Cure]] = {
     "CHR001": (
-        for_each_leak(directories.set_variable),
-        for_each_leak(directories.replace_in_test),
-        for_each_leak(directories.pass_from_test),
-        for_each_leak(directories.pass_at_site),
-        for_each_leak(directories.override_constant),
+        for_each_leak(variables.set_variable),
+        for_each_leak(in_tests.replace_in_test),
+        for_each_leak(in_tests.pass_from_test),
+        for_each_leak(in_tests.pass_at_site),
+        for_each_leak(constants.override_constant),
         databases.set_variable,
-        for_each_leak(directories.read_variable_at_source),
-        for_each_leak(directories.read_variable_at_site),
+        for_each_leak(variables.read_variable_at_source),
+        for_each_leak(variables.read_variable_at_site),
         databases.change_argument,
     ),
     "CHR005": (databases.set_flag,),

@@ -1,0 +1,1 @@
+"""Cures for a client on a real directory: the tests get a temp directory, which needs no database to be created."""
