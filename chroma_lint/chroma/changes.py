@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from chroma_lint.chroma.events import Connection, Target
 from chroma_lint.engine.values import Cause
 from chroma_lint.results import HARMFUL, Access, Place, Trace
 from chroma_lint.system.process import Process
+
+_DATA = "(_?(texts?|documents?|docs?|nodes?|vectors?|embeddings?|collection|index|ref_doc|batch|many|all))?"
+_THROUGH_A_LIBRARY: tuple[tuple[Access, re.Pattern[str]], ...] = (
+    ("deletes", re.compile(f"a?(delete|reset|clear|drop|remove|wipe|purge|rebuild){_DATA}", re.I)),
+    (
+        "writes",
+        re.compile(f"a?((add|upsert|update|insert|write|ingest|(re)?index){_DATA}|from_?(texts|documents))", re.I),
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,14 @@ def note_change(
         trace, doubt = it.trace(f"calls {call}()"), it.doubt or connection.doubt
         common = f"creating the collection {creates}" if creates else _importing(process)
         process.events.append(Change(connection.site, connection.targets, access, it.entry, trace, doubt, common))
+
+
+def note_change_by_library(process: Process, connections: Iterable[Connection], method: str) -> None:
+    """A library without a model holds the client. All that tells what it does there is the name of the call."""
+    for access, pattern in _THROUGH_A_LIBRARY:
+        for connection in connections if pattern.fullmatch(method) else ():
+            doubt = connection.doubt or Cause(f"{method}() has no model", process.it.place())
+            note_change(process, replace(connection, doubt=doubt), access, method)
 
 
 def _importing(process: Process) -> str:

@@ -22,6 +22,7 @@ from chroma_lint.engine.values import (
     Const,
     Function,
     Items,
+    Native,
     Obj,
     Scope,
     Text,
@@ -140,6 +141,8 @@ def call_library(
     method, given = _method_name(it) or name, list(_within(it, arguments.values()))
     handed = callbacks_in(it, arguments.values())
     keep(it, keeper, handed if conduct.only_reads else [*handed, *it.language.named_code(given)])
+    if not conduct.only_reads:
+        _hand_resources_over(it, keeper, given)
     if registry is not None and _is_result_dropped(it):
         keep(it, registry, kept(keeper))
     if registry is not None and it.in_test and it.decorating is None:
@@ -167,8 +170,19 @@ def is_test_data(it: Interpreter, value: Value) -> bool:
     return origin is not None and it.language.is_test_code(origin.path)
 
 
+def _hand_resources_over(it: Interpreter, keeper: Obj, given: list[Value]) -> None:
+    keep(it, keeper, (value for value in given if value.is_resource))
+    for value in given:
+        if type(value) is Native and value.resource is not None:
+            value.resource.used_by_library(value.name)
+
+
 def _use(it: Interpreter, keeper: Obj, method: str, given: list[Value]) -> None:
-    candidates = kept(keeper)
+    candidates = []
+    for value in kept(keeper):
+        value.used_by_library(method)
+        if not value.is_resource or it.language.is_callback(value):
+            candidates.append(value)
     if not candidates:
         return
     cause = Cause(f"it is handed to {method}(), which may call it", it.place())

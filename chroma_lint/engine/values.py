@@ -44,6 +44,11 @@ class Value:
     """It is an `Open`. Hot paths ask this, which is quicker than asking for the class."""
     is_container = False
     """Its truth may change with its contents."""
+    is_resource = False
+    """It stands for something outside the process, which a library that holds it may act on."""
+
+    def used_by_library(self, method: str) -> None:
+        """For a resource: a library object that holds it gets this call."""
 
     def identity(self) -> Hashable:
         """Equal for two values that are interchangeable."""
@@ -352,9 +357,11 @@ class Arguments:
 class Native(Value):
     """A function that is modelled in code."""
 
-    __slots__ = ("name", "run")
+    __slots__ = ("name", "resource", "run")
 
-    def __init__(self, name: str, run: Callable[[Arguments], Value]) -> None:
+    def __init__(self, name: str, run: Callable[[Arguments], Value], resource: Value | None = None) -> None:
+        self.resource = resource
+        """What it is a method of."""
         self.name = name
         self.run = run
 

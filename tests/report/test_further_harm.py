@@ -63,6 +63,10 @@ def test_only_harm_is_listed(adopted):
         'store.notes.delete(ids=["1"])',
         'store.client.get_or_create_collection("scratch")',
         'store.client.get_collection("notes").upsert(ids=["1"])',
+        '[each.delete(ids=["1"]) for each in store.client.list_collections()]',
+        '"notes" in store.client.list_collections() and store.notes.delete(ids=["1"])',
+        'import vendor; vendor.retry(store.client.delete_collection, "notes")',
+        'import vendor; vendor.Index(store.notes).as_writer().insert("a")',
     ],
 )
 def test_a_further_test_that_writes_or_deletes_is_a_finding(adopted, body):
@@ -76,7 +80,13 @@ def test_a_further_test_that_writes_or_deletes_is_a_finding(adopted, body):
 
 
 @pytest.mark.parametrize(
-    "body", ["pass", "store.notes.count()", 'store.client.get_or_create_collection("notes").query(query_texts=["a"])']
+    "body",
+    [
+        "pass",
+        "store.notes.count()",
+        'import vendor; vendor.create_agent(store.notes).ask("a")',
+        'store.client.get_or_create_collection("notes").query(query_texts=["a"])',
+    ],
 )
 def test_one_that_only_imports_or_reads_is_none(adopted, body):
     write(adopted, {"test_new.py": a_test(body)})
@@ -188,6 +198,9 @@ def test_javascript(here):
     write(here, tests("wipes the notes"))
     assert reported() == []
     write(here, tests("wipes", "wipes again"))
+    assert reported() == ["a.test.mjs:4: CHR001"]
+    empties = 'test("empties", async () => { for (const each of await client.listCollections()) each.delete({}); });'
+    write(here, {"a.test.mjs": tests("wipes")["a.test.mjs"] + empties})
     assert reported() == ["a.test.mjs:4: CHR001"]
 
 

@@ -8,11 +8,13 @@ from contextlib import contextmanager
 from functools import partial
 
 from chroma_lint.chroma import client as clients
+from chroma_lint.chroma.changes import note_change_by_library
 from chroma_lint.chroma.construction import DEFAULT_NAMES, constructors_for
 from chroma_lint.engine import libraries
+from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.narrowing import lift
-from chroma_lint.engine.values import MISSING, Arguments, Const, Native, Value, options, string
+from chroma_lint.engine.values import MISSING, Arguments, Const, Items, Native, Value, options, string
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import Model, Modelled, Object, base_of, is_nullish
@@ -66,10 +68,14 @@ class ClientObject(Modelled):
     """A client, an admin client, a wrapper or a collection."""
 
     __slots__ = ("client",)
+    is_resource = True
 
     def __init__(self, client: clients.Client) -> None:
         Object.__init__(self)
         self.client = client
+
+    def used_by_library(self, method: str) -> None:
+        note_change_by_library(self.client.process, self.client.connections, method)
 
     def attribute(self, js: JavaScript, name: str) -> Value:
         if name in self.slots or name == "then" or name in js.realm.prototype_slots("Object"):
@@ -79,7 +85,7 @@ class ClientObject(Modelled):
         if name in ("index", "collection") and self.client.kind == "wrapper":
             return self._part("client" if name == "index" else "collection")
         if _METHOD.match(name):
-            return Native(name, partial(self._call, js, name))
+            return Native(name, partial(self._call, js, name), self)
         if name in ("id", "name", "metadata", "configuration", "embeddings", "collectionName", "url", "apiClient"):
             return js.it.unknown(f"it is the {name} of one of Chroma's objects")
         return Native(name, lambda _: self._part("collection")) if name == "collection" else MISSING
@@ -130,6 +136,9 @@ class ClientObject(Modelled):
             client.check_name("collection", given["name"].value)
         if method in _GIVES_COLLECTION or client.kind == "wrapper":
             client.require_database()
+        if method == "listCollections":
+            name = js.it.unknown("it comes from Chroma's listCollections()")  # Older versions list only names.
+            return Seq("array", Items((), join([self._part("collection"), name])))
         if method not in _GIVES_COLLECTION:
             return None
         collection = self._part("collection")

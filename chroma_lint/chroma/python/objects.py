@@ -6,11 +6,12 @@ from collections.abc import Callable
 from functools import partial
 
 from chroma_lint.chroma import client as clients
+from chroma_lint.chroma.changes import note_change_by_library
 from chroma_lint.chroma.construction import DEFAULT_NAMES, constructors_for
 from chroma_lint.chroma.python import disarming, settings
 from chroma_lint.chroma.python.symbols import class_of
 from chroma_lint.engine import libraries
-from chroma_lint.engine.containers import Table
+from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.joins import fresh, join, or_else
 from chroma_lint.engine.narrowing import doubt_of, lift
 from chroma_lint.engine.values import (
@@ -18,6 +19,7 @@ from chroma_lint.engine.values import (
     Arguments,
     Cause,
     Const,
+    Items,
     Native,
     Obj,
     Value,
@@ -80,6 +82,7 @@ class ClientObject(Modelled):
     """A client, an admin client, a wrapper or a collection."""
 
     __slots__ = ("client", "made_by")
+    is_resource = True
     type_names = ("chromadb.api.ClientAPI",)
     maybe_types = ("chromadb.", "langchain", "llama_index.")
 
@@ -88,6 +91,9 @@ class ClientObject(Modelled):
         Obj.__init__(self)
         self.made_by = made_by
         self.client = client
+
+    def used_by_library(self, method: str) -> None:
+        note_change_by_library(self.client.process, self.client.connections, method)
 
     def attribute(self, py: Python, name: str) -> Value:
         return or_else(self.slots.get(name, MISSING), lambda: self._built_in(py, name))
@@ -104,7 +110,7 @@ class ClientObject(Modelled):
             return settings.system(py, Arguments([self._settings(py)]))
         if name.startswith("_") or name in ("name", "metadata", "id", "embeddings", "max_batch_size"):
             return MISSING if name.startswith("__") else py.it.unknown(f"it is the {name} of one of Chroma's objects")
-        return Native(name, partial(self._call, py, name))
+        return Native(name, partial(self._call, py, name), self)
 
     def _part(self, name: str) -> Value:
         part = self.client.frozen()
@@ -141,9 +147,12 @@ class ClientObject(Modelled):
             client.delete_database(name, arguments.get(1, "tenant"))
         elif method == "create_database":
             client.create_database(name, arguments.get(1, "tenant"))
+        elif method == "list_collections":
+            name = py.it.unknown("it comes from Chroma's list_collections()")  # Version 0.6 lists only names.
+            return Seq("list", Items((), join([self._part("collection"), name])))
         elif method == "get_settings":
             return self._settings(py)
-        elif method in (*_CREATES_COLLECTION, "get_collection"):
+        elif method in (*_CREATES_COLLECTION, "get_collection", "get_collection_by_id"):
             if method in _CREATES_COLLECTION:
                 client.check_name("collection", name)
             embedders = [py.special(each, "__call__") for each in options(arguments.get(None, "embedding_function"))]
