@@ -33,6 +33,7 @@ class StubFacts:
         self._effects: dict[Part, Effect] = {}
         self._helpers: dict[Part, list[Part]] = {}
         self._conditions: set[Part] = set()
+        self._needed: set[Part] = set()
 
     @cached_property
     def has_stubs(self) -> bool:
@@ -120,7 +121,7 @@ class StubFacts:
             user, calls = source
             for each in self.graph.named_by(user, user.uses if user is not part or calls else chains, any_file):
                 is_call = each.kind == "function" and not self._is_test_code(each.path)
-                if calls + is_call <= _APPLICATION_CALLS:
+                if calls + is_call <= _APPLICATION_CALLS and (not calls or self._is_test_code_or_plain(each)):
                     yield each, calls + is_call
 
         fixtures = ((fixture, 0) for name in sorted(chains) for fixture in self._shared_fixtures.get(name, ()))
@@ -128,9 +129,14 @@ class StubFacts:
 
     def _helpers_of(self, part: Part) -> list[Part]:
         if part not in self._helpers:
-            found = [*self.graph.named_by(part, part.uses, self._may_help), *self._fixtures_of(part)]
+            named = self.graph.named_by(part, part.uses, self._may_help)
+            found = [*filter(self._is_test_code_or_plain, named), *self._fixtures_of(part)]
             self._helpers[part] = [*found, *self.graph.loaded_by(part, self._is_test_code)]
         return self._helpers[part]
+
+    def _is_test_code_or_plain(self, part: Part) -> bool:
+        """Of the application's methods only those count that touch the import system themselves."""
+        return not part.owner or self._is_test_code(part.path) or bool(part.effects & (CHANGES | Effect.PROBES))
 
     def _may_help(self, path: str) -> bool:
         return self._is_test_code(path) or path in self._may_write or self.codebase.spells(path, b"importorskip")
@@ -186,7 +192,12 @@ class StubFacts:
         modules += [path for path in suite.modules if self.codebase.spells(path, b"pytest_plugins")]
         modules += [module for path in shared for module in self._witnesses(suite, path)]
         followed = closure([*shared, *modules], self._test_code_imported_by)
-        return {*followed, *(other.path for path in followed for other in self._values_needed_by(path))}
+        self._needed.update(needed := [part for path in followed for part in self._values_needed_by(path)])
+        return {*followed, *(part.path for part in needed)}
+
+    def is_needed(self, part: Part) -> bool:
+        """Whether a function changes the import system, is a guard, or gives a value to one that does or is."""
+        return part in self._needed or bool(self.effects(part) & (CHANGES | Effect.SKIPS))
 
     def _witnesses(self, suite: Suite, holder: str) -> Iterator[str]:
         """Modules that show what the hooks and automatic fixtures of a conftest or plugin do: one of each kind."""
@@ -219,7 +230,10 @@ class StubFacts:
                 # A helper may be handed a constant of the application's.
                 if part.kind == "statement" or not part.effects & (CHANGES | Effect.SKIPS):
                     named = self.graph.named_by(part, part.uses, any_file)
-                    yield from (each for each in named if each.kind == "statement" or self.effects(each) & CHANGES)
+                    yield from (each for each in named if each.kind == "statement")
+                helpers = (each for each in closure([part], self._helpers_of) if not self._is_test_code(each.path))
+                for helper in (each for each in helpers if self.effects(each) & (CHANGES | Effect.SKIPS)):
+                    yield from (helper, *self._inputs(helper, helper.stub_inputs | helper.skip_inputs))
 
     def late_importers(self, suite: Suite, names: Collection[str], files: Collection[str]) -> set[Part]:
         """The functions and statements that may lead to an import of these modules or files by way of a call."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import TypeVar
 
 from chroma_lint.engine.codebase import Codebase
@@ -56,7 +58,9 @@ class PartGraph:
         return self._parts[path]
 
     def part_at(self, path: str, line: int) -> Part | None:
-        return next((part for part in reversed(self.parts(path)) if part.first_line <= line <= part.last_line), None)
+        parts = self.parts(path)
+        earlier = range(bisect_right(parts, line, key=attrgetter("first_line")) - 1, -1, -1)
+        return next((parts[index] for index in earlier if parts[index].last_line >= line), None)
 
     def files_of(self, imported: Import, importer: str) -> tuple[str, ...]:
         """The project's files that an import may load."""

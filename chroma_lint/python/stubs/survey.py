@@ -77,8 +77,8 @@ class _SuiteSurvey:
     ) -> tuple[WholeRun, InstalledWatch]:
         session = self._session()
         watch = InstalledWatch(session.py, self.facts, self.followed | {part.path for part in late}, missing)
-        watch.admits = admits
-        return self._finish(WholeRun(session, watch, late), modules), watch
+        watch.admits, watch.late_importers = admits, late
+        return self._finish(WholeRun(session, watch), modules), watch
 
     def _unless_refuted(self, outcomes: Sequence[GuardOutcome], installed: InstalledWatch) -> Iterator[GuardOutcome]:
         """The first run blurs the machines that have a package with those that don't, so each kind is run apart."""

@@ -10,12 +10,13 @@ from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.interpreter import place_in
-from chroma_lint.engine.values import MISSING, NONE, Arguments, Cause, Module, Unknown, Value, options, string
+from chroma_lint.engine.values import MISSING, NONE, Arguments, Cause, Function, Module, Unknown, Value, options, string
 from chroma_lint.proof.stub_events import Guard, Stub, StubReceived
 from chroma_lint.python.libraries.stubs import StubWatch
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.stubs.facts import StubFacts
 from chroma_lint.python.stubs.imports import AbridgedImports, InstalledImports
+from chroma_lint.python.stubs.parts import Part
 from chroma_lint.results import Place, Trace
 
 _SET_BY_PYTHON = frozenset({"__name__", "__path__", "__file__", "__package__", "__spec__"})
@@ -32,6 +33,23 @@ class GuardWatch(StubWatch):
         super().__init__(py)
         self.facts, self.followed = facts, followed
         self.is_guard = facts.decides_skip
+        self.late_importers: Collection[Part] = ()
+        """The code that is followed because it may get a stub."""
+        py.entry_points = lambda value: ()
+        call = py.call
+        py.call = lambda callee, arguments: (
+            (type(callee) is Function and self._passes_over(callee)) or call(callee, arguments)
+        )
+
+    def _passes_over(self, function: Function) -> Value | None:
+        """The result of a call that can't bear on stubs."""
+        it, home = self.py.it, function.closure.module
+        if home.is_model or (it.doubt is None and self.py.process.is_test_code(home.path)) or it.decorating:
+            return None
+        part = self.facts.graph.part_at(home.path, function.node.line)
+        if part is None or part in self.late_importers or self.facts.is_needed(part):
+            return None
+        return it.unknown("nothing in this function bears on stubs", doubtful=True)
 
     def abridged(self, module: Module) -> ir.Statements | None:
         path = module.path

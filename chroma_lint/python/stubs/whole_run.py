@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from functools import partial, reduce
 from itertools import groupby
 from operator import or_
+from posixpath import basename
 
-from chroma_lint.engine.values import Obj, Value
+from chroma_lint.engine.values import Const, Obj, Value
 from chroma_lint.proof.stub_events import Stub
 from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.runners.execution import run_test
@@ -17,14 +18,16 @@ from chroma_lint.python.runners.session import Session, Test
 from chroma_lint.python.stubs.parts import CHANGES, Effect, Part
 from chroma_lint.python.stubs.watches import GuardWatch, InstalledWatch
 from chroma_lint.results import Place, Step
+from chroma_lint.system import machine
 
 _LASTING = Effect.WRITES | Effect.REMOVES | Effect.EXTENDS_PATH | Effect.SKIPS
+_COLLECTION_HOOKS = frozenset({"pytest_collectstart", "pytest_make_collect_report", "pytest_collectreport"})
 
 
 class WholeRun:
-    def __init__(self, session: Session, watch: GuardWatch, late_importers: Collection[Part] = ()) -> None:
-        """The session is fresh. A test among `late_importers` runs because it may get a stub."""
-        self.session, self.watch, self.facts, self.late_importers = session, watch, watch.facts, late_importers
+    def __init__(self, session: Session, watch: GuardWatch) -> None:
+        """The session is fresh."""
+        self.session, self.watch, self.facts = session, watch, watch.facts
         watch.skips_stubs = session.stubs.skips_stubs and not isinstance(watch, InstalledWatch)
         watch.test_modules = frozenset(session.suite.modules)
         session.stubs = watch
@@ -82,7 +85,7 @@ class WholeRun:
                 self._note_left_behind()
                 continue
             with self._working_for(path), self.watch.optional.collecting(path):
-                tests = session.collect(path)
+                tests = self._collect_with_hooks(path)
             if self.watch.has_skipped:
                 self.skipped[path] = self.watch.installed()
             elif tests or path not in self.watch.followed:
@@ -90,6 +93,40 @@ class WholeRun:
             if path in self.watch.followed:
                 self._note_left_behind(path)
         return collected
+
+    def _collect_with_hooks(self, path: str) -> list[Test]:
+        """Some suites take each module's stubs away again in a hook."""
+        session, it = self.session, self.session.it
+        holders = [
+            *session.plugins,
+            *session._loaded(session.discovery.conftests_of(path, session.config)),
+            *session.hooks.objects,
+        ]
+        if all(_COLLECTION_HOOKS.isdisjoint(session.hooks.names_in(holder)) for holder in holders):
+            return session.collect(path)
+        node, wrappers = it.unknown("it belongs to pytest", truth=True), list[Value]()
+        trace = (Step(Place(path, 1), "pytest collects it"),)
+
+        def start() -> None:
+            file = it.apply(session.py.library.value("pathlib.Path"), Const(machine.absolute(path)))
+            for name, value in {
+                "nodeid": Const(path),
+                "name": Const(basename(path)),
+                "path": file,
+                "fspath": file,
+            }.items():
+                it.set_attribute(node, name, value)
+            session.hooks.call(holders, "pytest_collectstart", collector=node)
+            wrappers.extend(session.hooks.start(holders, "pytest_make_collect_report", collector=node))
+
+        def end() -> None:
+            session.hooks._resume(wrappers)
+            session.hooks.call(holders, "pytest_collectreport", report=node)
+
+        session.driver.step(path, trace, 0, start, is_whole=False)
+        tests = session.collect(path)
+        session.driver.step(path, trace, 0, end, is_whole=False)
+        return tests
 
     def _run_module(self, path: str, tests: Sequence[Test]) -> None:
         session, kinds = self.session, set()
@@ -146,7 +183,7 @@ class WholeRun:
             return False
         # A module that is first imported under a stub keeps it.
         nearby = reduce(or_, map(self.facts.effects, around), effects)
-        is_late = any(part in self.late_importers for part in (own, *around))
+        is_late = any(part in self.watch.late_importers for part in (own, *around))
         return is_late or bool(nearby & Effect.PATCHES and effects & Effect.IMPORTS)
 
     def _kind(self, test: Test, around: Sequence[Part]) -> Hashable:
