@@ -34,6 +34,7 @@ class StubFacts:
         self._helpers: dict[Part, list[Part]] = {}
         self._conditions: set[Part] = set()
         self._needed: set[Part] = set()
+        self._stubbing_words: dict[str, set[str]] = {}
 
     @cached_property
     def has_stubs(self) -> bool:
@@ -235,21 +236,27 @@ class StubFacts:
                 for helper in (each for each in helpers if self.effects(each) & (CHANGES | Effect.SKIPS)):
                     yield from (helper, *self._inputs(helper, helper.stub_inputs | helper.skip_inputs))
 
-    def late_importers(self, suite: Suite, names: Collection[str], files: Collection[str]) -> set[Part]:
-        """The functions and statements that may lead to an import of these modules or files by way of a call."""
+    def late_importers(
+        self, suite: Suite, names: Collection[str], files: Collection[str], loaded: Collection[str]
+    ) -> set[Part]:
+        """The code that may lead to an import of these modules or files by way of a call or a condition.
+
+        Importing one of the `loaded` files runs nothing new.
+        """
         users: dict[Part, list[Part]] = {}
 
         def reached_from(part: Part) -> list[Part]:
-            reached = [*self.graph.named_by(part, part.uses, any_file), *self.graph.loaded_by(part, any_file)]
-            reached += self._fixtures_of(part)
-            for each in reached:
+            reached = [*self.graph.named_by(part, part.uses, any_file), *self._fixtures_of(part)]
+            imported = list(self.graph.loaded_by(part, any_file))
+            calls = (each for each in reached if each.kind == "function")
+            for each in (*calls, *(each for each in imported if each.path not in loaded)):
                 users.setdefault(each, []).append(part)
-            return reached
+            return reached + imported
 
         def imports_one(part: Part) -> bool:
             spelt = (f"{each.module}.{each.member}." for each in part.imports)
-            loaded = (path for each in part.imports for path in self.graph.files_of(each, part.path))
-            return any(name.startswith(prefixes) for name in spelt) or any(path in files for path in loaded)
+            paths = (path for each in part.imports for path in self.graph.files_of(each, part.path))
+            return any(name.startswith(prefixes) for name in spelt) or any(path in files for path in paths)
 
         prefixes = tuple(f"{name}." for name in names)
         tests = (part for path in self.discovery.files_of(suite) for part in self.graph.parts(path))
@@ -258,7 +265,9 @@ class StubFacts:
 
     def asks_for(self, path: str, name: str) -> bool:
         """Whether a test file has a stub of that module or its package in mind, by itself or through its helpers."""
-        parts = self.graph.parts(path)
-        used = closure((part for part in parts if self.effects(part) & STUBBING), self._helpers_of)
-        words = {word for part in used for text in part.words for word in text.replace(",", " ").split()}
+        if path not in self._stubbing_words:
+            used = closure((part for part in self.graph.parts(path) if self.effects(part) & STUBBING), self._helpers_of)
+            texts = (text.replace(",", " ") for part in used for text in part.words)
+            self._stubbing_words[path] = {word for text in texts for word in text.split()}
+        words = self._stubbing_words[path]
         return any(f"{name}.".startswith(f"{word}.") or word.startswith(f"{name}.") for word in words)

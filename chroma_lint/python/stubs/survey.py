@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.values import Module
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.stub_events import Guard, GuardOutcome, Stub, StubEvent, StubLeftBehind, UnreadFile
 from chroma_lint.python.runners import children
@@ -109,17 +110,11 @@ class _SuiteSurvey:
 
     def _late_importers(self, run: WholeRun, watch: InstalledWatch, received: Collection[object]) -> set[Part]:
         """The code through which a call may still get to a stub that no import at the top of a file has got."""
-
-        def is_open(stub: Stub) -> bool:
-            return bool(stub.test_module) and stub.key not in received and "*" not in stub.name
-
-        names = {stub.name for stub, is_certain in run.left_behind.items() if is_certain and is_open(stub)}
-        loaded = set(watch.py.imports.modules.slots.values())
-        holders = {
-            module.path for module, held in watch.holders.items() if module in loaded and any(map(is_open, held))
-        }
-        holders -= set(self.suite.modules)
-        return self.facts.late_importers(self.suite, names, holders) if names or holders else set()
+        open_ones = [(stub, holder) for stub, holder in run.passed_by if stub.key not in received]
+        names, holders = {stub.name for stub, holder in open_ones if not holder}, {holder for _, holder in open_ones}
+        modules = watch.py.imports.modules.slots.values()
+        loaded = {module.path for module in modules if isinstance(module, Module)}
+        return self.facts.late_importers(self.suite, names, holders, loaded) if open_ones else set()
 
     # Tests that never run.
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
 from chroma_lint.engine import ir
@@ -100,6 +101,18 @@ class InstalledWatch(GuardWatch):
     def abridged(self, module: Module) -> ir.Statements | None:
         self.holders.pop(module, None)
         return super().abridged(module)
+
+    def within_reach(self) -> Iterator[tuple[Stub, str]]:
+        """The test modules' stubs that no file has got yet and one could get now, each with its holder's file."""
+        received, loaded = {key for key, _ in self.received}, set(self.py.imports.modules.slots.values())
+        entries = ((stub, "") for stub in self.installed() if stub.test_module and self.certain_stub(stub.name))
+        holders = (module for module in self.holders if module in loaded and module.path not in self.test_modules)
+        held = ((stub, module.path) for module in holders for stub in self.holders[module])
+        return (pair for pair in chain(entries, held) if pair[0].key not in received)
+
+    def could_receive(self, path: str) -> bool:
+        stubs = (stub for stub, _ in self.within_reach())
+        return any(stub.test_module != path and not self.facts.asks_for(path, stub.name) for stub in stubs)
 
     def imported(self, name: str, module: Value) -> None:
         if (stub := self.certain_stub(name)) is not None and not self._leads_to_real_files(module):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial, reduce
 from itertools import groupby
@@ -35,6 +35,8 @@ class WholeRun:
         """The tests and files that skip for certain, each with the stubs that were there."""
         self.went_on: set[str] = set()
         """The tests that didn't, and their files."""
+        self.passed_by: set[tuple[Stub, str]] = set()
+        """The stubs that were within reach of another module's tests, each with its holder's file."""
         self.left_behind: dict[Stub, bool] = {}
         """The stubs that outlast a file's loading or its tests, each with whether it does so on every path."""
 
@@ -44,13 +46,19 @@ class WholeRun:
             self._note_left_behind()
             collected = self._collect(modules)
             if session.end_collection():
-                followed = [path for path in collected if path in self.watch.followed]
+                to_come = {path for path in collected if path in self.watch.followed}
                 for path, tests in collected.items():
-                    self._run_module(path, tests)
-                    if path in followed[-1:]:
-                        break
+                    within_reach = set(self._within_reach(path))
+                    if to_come or within_reach:
+                        self._run_module(path, tests)
+                        self.passed_by.update(within_reach, self._within_reach(path))
+                    to_come.discard(path)
                 session.finish()
         return self
+
+    def _within_reach(self, path: str) -> Iterator[tuple[Stub, str]]:
+        pairs = self.watch.within_reach() if isinstance(self.watch, InstalledWatch) else ()
+        return (pair for pair in pairs if pair[0].test_module != path)
 
     @contextmanager
     def _working_for(self, path: str, *, counts: bool = True) -> Iterator[None]:
@@ -140,7 +148,7 @@ class WholeRun:
                 own = self._part_of(test.item.function)
                 around = [*support, *filter(None, (self._part_of(fixture.function) for fixture in test.fixtures))]
                 kind = self._kind(test, around)
-                if kind not in kinds or self._matters(own, around) or self.watch.has_open_guards((path,)):
+                if kind not in kinds or self._matters(path, own, around) or self.watch.has_open_guards((path,)):
                     kinds.add(kind)
                     self._run(test)
                 elif own is not None:
@@ -175,7 +183,7 @@ class WholeRun:
                 trace = (Step(Place(path, part.first_line), f"a test imports {name}"),)
                 self.session.driver.step(path, trace, 0, load, is_whole=False)
 
-    def _matters(self, own: Part | None, around: Sequence[Part]) -> bool:
+    def _matters(self, path: str, own: Part | None, around: Sequence[Part]) -> bool:
         effects = self.facts.effects(own)
         if own is None or effects & _LASTING:
             return True
@@ -183,7 +191,7 @@ class WholeRun:
             return False
         # A module that is first imported under a stub keeps it.
         nearby = reduce(or_, map(self.facts.effects, around), effects)
-        is_late = any(part in self.watch.late_importers for part in (own, *around))
+        is_late = any(part in self.watch.late_importers for part in (own, *around)) and self.watch.could_receive(path)
         return is_late or bool(nearby & Effect.PATCHES and effects & Effect.IMPORTS)
 
     def _kind(self, test: Test, around: Sequence[Part]) -> Hashable:
