@@ -36,6 +36,8 @@ class StubRegistry(ImportObserver):
         self.admits: Callable[[Stub], bool] = lambda stub: True
         """A stub that isn't admitted is never installed, to show what the suite does without it."""
         self._stubs: dict[tuple[str, Value], Stub] = {}
+        self._fallbacks: set[tuple[str, Value]] = set()
+        """What the application made up and installed by itself."""
         self._added_by: dict[Value, str] = {}
         py.imports.observer = self
         py.imports.path.note_added = py.imports.meta_path.note_added = self._note_added
@@ -73,8 +75,9 @@ class StubRegistry(ImportObserver):
         spelt = spell(name)
         made_up = [option for option in options(module) if self._is_made_up(spelt, option)]
         # Putting back what was there is no new stub.
-        new = [option for option in made_up if self.stub_in(spelt, option) is None]
+        new = [each for each in made_up if self.stub_in(spelt, each) is None and (spelt, each) not in self._fallbacks]
         if not new or not self._is_run_by_test_code():
+            self._fallbacks.update((spelt, each) for each in new)
             return True
         trace = self.py.it.trace(f"puts a stub of {spelt} into sys.modules")
         stub = Stub(spelt, self._place_to_edit(name, trace), trace, self._writer(spelt), self._loading())

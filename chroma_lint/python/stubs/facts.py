@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, reduce
 from operator import or_
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.proof.stub_events import Stub
 from chroma_lint.python.libraries.stub_registry import is_named_for_stubs
 from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.runners.discovery import Discovery, Suite
@@ -34,6 +35,7 @@ class StubFacts:
         self._helpers: dict[Part, list[Part]] = {}
         self._conditions: set[Part] = set()
         self._needed: set[Part] = set()
+        self._users: tuple[Suite, dict[Part, list[Part]], dict[Part, list[Part]]] | None = None
         self._stubbing_words: dict[str, set[str]] = {}
 
     @cached_property
@@ -243,15 +245,10 @@ class StubFacts:
 
         Importing one of the `loaded` files runs nothing new.
         """
-        users: dict[Part, list[Part]] = {}
+        uses, loads = self._users_in(suite)
 
-        def reached_from(part: Part) -> list[Part]:
-            reached = [*self.graph.named_by(part, part.uses, any_file), *self._fixtures_of(part)]
-            imported = list(self.graph.loaded_by(part, any_file))
-            calls = (each for each in reached if each.kind == "function")
-            for each in (*calls, *(each for each in imported if each.path not in loaded)):
-                users.setdefault(each, []).append(part)
-            return reached + imported
+        def users(part: Part) -> Iterable[Part]:
+            return (*uses[part], *(loads.get(part, ()) if part.path not in loaded else ()))
 
         def imports_one(part: Part) -> bool:
             spelt = (f"{each.module}.{each.member}." for each in part.imports)
@@ -259,9 +256,33 @@ class StubFacts:
             return any(name.startswith(prefixes) for name in spelt) or any(path in files for path in paths)
 
         prefixes = tuple(f"{name}." for name in names)
-        tests = (part for path in self.discovery.files_of(suite) for part in self.graph.parts(path))
-        importers = closure(filter(imports_one, closure(tests, reached_from)), lambda part: users.get(part, ()))
-        return {part for part in importers if part.kind != "import"}
+        return {part for part in closure(filter(imports_one, uses), users) if part.kind != "import"}
+
+    def _users_in(self, suite: Suite) -> tuple[dict[Part, list[Part]], dict[Part, list[Part]]]:
+        """For each part that a suite may get to: those that may call it, and those that may load it."""
+        if self._users is None or self._users[0] is not suite:
+            calls: dict[Part, list[Part]] = {}
+            loads: dict[Part, list[Part]] = {}
+
+            def reached_from(part: Part) -> list[Part]:
+                named = [*self.graph.named_by(part, part.uses, any_file), *self._fixtures_of(part)]
+                imported = list(self.graph.loaded_by(part, any_file))
+                for each in (each for each in named if each.kind == "function"):
+                    calls.setdefault(each, []).append(part)
+                for each in imported:
+                    loads.setdefault(each, []).append(part)
+                return named + imported
+
+            tests = (part for path in self.discovery.files_of(suite) for part in self.graph.parts(path))
+            self._users = suite, {part: calls.setdefault(part, []) for part in closure(tests, reached_from)}, loads
+        return self._users[1:]
+
+    def may_yield(self, stub: Stub) -> bool:
+        """Whether it may go in only if the module isn't loaded yet."""
+        parts = filter(None, (self.graph.part_at(step.place.path, step.place.line) for step in stub.trace))
+        return any(
+            part.effects & Effect.PROBES or any(use.endswith(".setdefault") for use in part.uses) for part in parts
+        )
 
     def asks_for(self, path: str, name: str) -> bool:
         """Whether a test file has a stub of that module or its package in mind, by itself or through its helpers."""

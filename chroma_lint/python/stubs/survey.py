@@ -47,9 +47,9 @@ class _SuiteSurvey:
             yield from (StubLeftBehind(stub, "none") for stub in run.left_behind)
             outcomes, has_stubs = run.watch.events, has_stubs or bool(run.watch.ever_installed)
         if has_stubs:
-            run, watch = self._installed(self.suite.modules)
+            run, watch = self._with_everything_installed()
             yield from self._unless_refuted(outcomes, watch)
-            yield from self._with_everything_installed(run, watch)
+            yield from (*self._left_behind(run), *self._lost_tests(run, watch), *watch.received.values())
         else:
             yield from outcomes
         yield from self._unread.values()
@@ -96,25 +96,27 @@ class _SuiteSurvey:
             written, defeated = {stub.key for stub in watch.ever_installed}, _defeats(watch)
             yield from (each for stub, each in pairs if stub.key not in written or (each.guard, stub.key) in defeated)
 
-    def _with_everything_installed(self, run: WholeRun, watch: InstalledWatch) -> Iterator[StubEvent]:
+    def _with_everything_installed(self) -> tuple[WholeRun, InstalledWatch]:
+        """A second run follows the calls that may import what the first found left behind."""
+        run, watch = self._installed(self.suite.modules)
+        modules = watch.py.imports.modules.slots.values()
+        loaded = {module.path for module in modules if isinstance(module, Module)}
+        received = {key for key, _ in watch.received}
+        passed_by = [(stub, holder) for stub, holder in run.passed_by if stub.key not in received]
+        names, holders = {stub.name for stub, holder in passed_by if not holder}, {holder for _, holder in passed_by}
+        late = self.facts.late_importers(self.suite, names, holders, loaded) if passed_by else set()
+        # Such a call, made as the application loads, may also take the place before a `setdefault` does.
+        if yielding := {stub.name for stub in run.left_behind if stub.test_module and self.facts.may_yield(stub)}:
+            early = self.facts.late_importers(self.suite, yielding, (), loaded)
+            if any(part.kind == "statement" and not self.facts.discovery.is_test_code(part.path) for part in early):
+                late |= early
+        return self._installed(self.suite.modules, late=late) if late else (run, watch)
+
+    def _left_behind(self, run: WholeRun) -> Iterator[StubLeftBehind]:
         dependencies = self.facts.codebase.shared(Finder).dependencies
         for stub in (stub for stub, is_certain in run.left_behind.items() if is_certain):
             if stub.test_module or stub.name.partition(".")[0].lower() in dependencies:
                 yield StubLeftBehind(stub, "stays" if stub.test_module else "hides")
-        yield from self._lost_tests(run, watch)
-        yield from watch.received.values()
-        received = {key for key, _ in watch.received}
-        if late := self._late_importers(run, watch, received):
-            later = self._installed(self.suite.modules, late=late)[1].received
-            yield from (event for (key, _), event in later.items() if key not in received)
-
-    def _late_importers(self, run: WholeRun, watch: InstalledWatch, received: Collection[object]) -> set[Part]:
-        """The code through which a call may still get to a stub that no import at the top of a file has got."""
-        open_ones = [(stub, holder) for stub, holder in run.passed_by if stub.key not in received]
-        names, holders = {stub.name for stub, holder in open_ones if not holder}, {holder for _, holder in open_ones}
-        modules = watch.py.imports.modules.slots.values()
-        loaded = {module.path for module in modules if isinstance(module, Module)}
-        return self.facts.late_importers(self.suite, names, holders, loaded) if open_ones else set()
 
     # Tests that never run.
 
