@@ -18,26 +18,20 @@ from pathlib import Path
 
 from chroma_lint.analysis import codebase_of, ecosystems_of
 from chroma_lint.engine.deep_stack import on_deep_stack
+from chroma_lint.engine.effort import EXACT, Effort
 from chroma_lint.engine.values import Cause, Unknown, Value
 from chroma_lint.project.discovery import load_root
 from chroma_lint.project.tree import Project
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.ecosystem import Ecosystem
-from chroma_lint.proof.loads import LoadGraph
-from chroma_lint.proof.reach import LANDMARKS, ReachGraph
+from chroma_lint.proof.reach import BlindGraph
 from chroma_lint.proof.run import Run
 from chroma_lint.results import Place
 from chroma_lint.system.process import Circumstances
 
-LOAD_FUEL, CALL_FUEL = 5000, 300
-_SITE = LANDMARKS + 1
+_LOAD, _CALL = replace(EXACT, fuel=2500), replace(EXACT, fuel=150)
 _SOURCE = re.compile(r"\.(py|[cm]?[jt]s|[jt]sx)$")
 _TOKEN = re.compile(rb"""\w+|"[^"\n]*"|'[^'\n]*'|[^\w\s]""")
-
-
-class _EverythingMatters(ReachGraph):
-    def at(self, path: str, line: int = 0) -> int:
-        return _SITE
 
 
 @dataclass
@@ -53,7 +47,7 @@ class Tally:
 def sweep(project: Project, paths: Sequence[str], tally: Tally) -> None:
     """Each file runs in a process of its own. A run's own limits don't apply."""
     codebase = codebase_of(project, None)
-    reach = _EverythingMatters(codebase, LoadGraph((), lambda path: ()), (), ())
+    reach = BlindGraph(lambda path: True)
     for ecosystem in ecosystems_of(codebase):
         for path in sorted(set(paths).intersection(codebase.sources(ecosystem.language))):
             run = Run(codebase, reach, (), Circumstances("flagged", "true", any_environment=True), lambda path: False)
@@ -61,18 +55,18 @@ def sweep(project: Project, paths: Sequence[str], tally: Tally) -> None:
             tally.files += 1
             tally.unreadable += path in codebase.unreadable or path in run.unreadable
             tally.steps += run.steps
-            for gap in (gap for gap in run.gaps if gap.is_internal_error):
+            for gap in (gap for gap in run.draft.gaps.values() if gap.is_internal_error):
                 tally.errors[gap.cause.reason] += 1
                 tally.examples.setdefault(gap.cause.reason, gap.cause.place if gap.cause.place.path else Place(path, 1))
 
 
 def _run_file(driver: Driver, ecosystem: Ecosystem, path: str) -> int:
     program, loaded = ecosystem.program(driver), list[Value]()
-    driver.run.entry_fuel = LOAD_FUEL
+    driver.run.effort = Effort(_LOAD, _LOAD)
     driver.step(path, (), 0, lambda: loaded.append(program.load(path, as_main=False)))
     unit = driver.run.codebase.unit(path)
     functions = [each for each in unit.outline if each.kind in ("function", "method")] if unit and loaded else []
-    driver.run.entry_fuel = CALL_FUEL
+    driver.run.effort = Effort(_CALL, _CALL)
     for definition in functions:
         argument = Unknown(Cause("any caller may pass anything", Place(path, definition.first_line)), doubtful=True)
         with driver.apart():

@@ -11,7 +11,7 @@ from chroma_lint.project.cache import Store, store_for
 from chroma_lint.project.config import settings_file, shown
 from chroma_lint.project.memo import remember
 from chroma_lint.project.scope import Scope, find_scopes
-from chroma_lint.project.tree import Project
+from chroma_lint.project.tree import SOURCE_SUFFIXES, Project
 from chroma_lint.report.at_tests import in_view
 from chroma_lint.report.baseline import load_baseline, match_baseline, record
 from chroma_lint.report.nesting import as_outer_project, is_inner, with_inner_code, without_repeats
@@ -28,6 +28,8 @@ class Options:
     choice: Choice = field(default_factory=Choice)
     all_code: bool = False
     all_worlds: bool = False
+    every_test: bool = False
+    """Lists all the tests that get to a site, also where one has already shown that it leaks."""
     use_cache: bool = True
     jobs: int | None = None
     """How many processes may work at once. None: one for each core."""
@@ -56,7 +58,7 @@ def check_scope(scope: Scope, options: Options) -> Outcome:
     selection = select_rules(scope.project.settings, _settings_name(scope.project), options.choice)
     project = _with_options(scope.project, options)
     baseline = load_baseline(project, options.baseline, may_be_missing=options.baseline_may_be_missing)
-    gathered = _gather(project, options)
+    gathered = _gather(project, options, _asked_for(scope, options, has_baseline=bool(baseline.entries)))
     sources = Sources(project)
 
     def is_heard(place: Place, code: str) -> bool:
@@ -113,7 +115,16 @@ def _with_options(project: Project, options: Options) -> Project:
     return replace(project, settings=replace(project.settings, enable=enable, all_code=all_code))
 
 
-def _gather(project: Project, options: Options) -> Gathered:
+def _asked_for(scope: Scope, options: Options, *, has_baseline: bool) -> tuple[str, ...] | None:
+    """The files whose tests a finding may have to stand at. None for all."""
+    if options.every_test or has_baseline:
+        return None
+    sources = [path for path in scope.project.files if path.endswith(SOURCE_SUFFIXES)]
+    covered = tuple(filter(scope.covers, sources))
+    return covered if len(covered) < len(sources) else ()
+
+
+def _gather(project: Project, options: Options, asked_for: tuple[str, ...] | None) -> Gathered:
     store, project = options.store(project), with_inner_code(project)
 
     def own_files_with_noqa() -> tuple[str, ...]:
@@ -125,13 +136,18 @@ def _gather(project: Project, options: Options) -> Gathered:
         from chroma_lint.analysis import analyse  # Slow to import, and a cached run does without.
 
         analysis = analyse(
-            project, all_worlds=options.all_worlds, store=store, progress=options.progress, jobs=options.jobs
+            project,
+            all_worlds=options.all_worlds,
+            asked_for=asked_for and frozenset(asked_for),
+            store=store,
+            progress=options.progress,
+            jobs=options.jobs,
         )
         return Gathered(as_outer_project(project, analysis), own_files_with_noqa())
 
     if store is None:
         return compute()
-    return remember(store, project, f"gathered, all worlds: {options.all_worlds}", Gathered, compute)
+    return remember(store, project, f"gathered {options.all_worlds} {asked_for}", Gathered, compute)
 
 
 def _unlisted(project: Project) -> list[Finding]:

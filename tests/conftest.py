@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from chroma_lint.proof import run as runs
+from tests.support.skipping import skip_eagerly
 
 # What a developer's shell, a git hook or a CI job may have set, and would change what the command does.
 _OUTSIDE_INFLUENCES = ("NO_COLOR", "FORCE_COLOR", "GITHUB_STEP_SUMMARY", "GITHUB_WORKSPACE", "CHROMA_LINT_DEBUG")
@@ -30,7 +30,7 @@ def here(tmp_path, monkeypatch):
 
 @pytest.fixture(params=["small", "large"])
 def any_size(request, monkeypatch):
-    """Runs a small project as it is, and with the short cuts that a large one gets."""
+    """Runs a small project as it is, and with every call skipped that could be in a large one."""
     monkeypatch.setenv("CHROMA_LINT_DEBUG", "1")
     if request.param == "large":
-        monkeypatch.setattr(runs, "SPARE_FUEL", 0)
+        skip_eagerly(monkeypatch)

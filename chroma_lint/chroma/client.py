@@ -36,6 +36,11 @@ _ACCESS: tuple[tuple[Access, re.Pattern[str]], ...] = (
 _MAY_BE_REFUSED = re.compile(r"(get|create|delete)_?(collection|database|tenant)$", re.I)
 """These fail where the thing is missing, or is there already."""
 _SEVERITY: tuple[Access, ...] = ("connects", "reads", "writes", "deletes")
+_HARMLESS_STORES = frozenset({"mock", "memory", "temp"})
+_WATCHED_METHODS = (
+    *("create_collection", "get_or_create_collection", "set_database", "set_tenant"),
+    *("createCollection", "getOrCreateCollection"),
+)
 _DATABASES = Marker("DATABASES")
 _MOCKED = Target(stores.MOCK, Const("*"), Const("*"))
 
@@ -66,6 +71,11 @@ class Client(Obj):
     @property
     def targets(self) -> tuple[Target, ...]:
         return tuple(target for connection in self.connections for target in connection.targets)
+
+    def is_watched(self, uses: Callable[[str], bool]) -> bool:
+        """Any use of a real store may change it. On any other, only a few methods matter."""
+        kinds = {target.store.kind for target in self.targets}
+        return not kinds <= _HARMLESS_STORES or (kinds != {"mock"} and any(map(uses, _WATCHED_METHODS)))
 
     def frozen(self) -> Client:
         """A collection's handle, which keeps its database when the client is pointed elsewhere."""

@@ -6,11 +6,9 @@ from collections.abc import Sequence
 
 from chroma_lint.chroma.events import Connection
 from chroma_lint.chroma.safety import destination_of
+from chroma_lint.chroma.survey import Survey
 from chroma_lint.chroma.verdicts import Judgement
-from chroma_lint.proof.survey import Survey
 from chroma_lint.results import Destination, Place, SiteReport, Visit, World
-
-MAX_VISITS = 200
 
 
 def site_reports(survey: Survey, judgements: Sequence[Judgement], worlds: Sequence[World]) -> list[SiteReport]:
@@ -25,6 +23,8 @@ def site_reports(survey: Survey, judgements: Sequence[Judgement], worlds: Sequen
             {world: tuple(sorted(found.get(each.site.place, ()))) for world, found in destinations.items()},
             _visits(each, in_suites),
             each.ways[0].connection.access if each.ways else None,
+            each.ledger.rows,
+            each.ledger.candidates,
         )
         for each in judgements
     ]
@@ -51,4 +51,4 @@ def _visits(judgement: Judgement, in_suites: set[Connection]) -> tuple[Visit, ..
             connection.entry, destinations, way.verdict, way.reason, connection.trace, is_test=connection in in_suites
         )
         visits.setdefault((connection.entry, destinations, way.verdict), visit)
-    return tuple(visits.values())[:MAX_VISITS]
+    return tuple(visits.values())

@@ -8,7 +8,7 @@ from dataclasses import replace
 from chroma_lint.chroma.changes import Change
 from chroma_lint.chroma.events import Target
 from chroma_lint.chroma.safety import destination_of
-from chroma_lint.chroma.verdicts import Way
+from chroma_lint.chroma.ways import Way
 from chroma_lint.results import HARMFUL, Destination, Visit, severity
 
 

@@ -201,7 +201,8 @@ class Table(Obj):
 
     def copy(self) -> Table:
         copied = self.blank()
-        copied.slots, copied.keys, copied.vague = dict(self.slots), dict(self.keys), self.vague
+        copied.slots.update(self.slots.items())
+        copied.keys, copied.vague = dict(self.keys), self.vague
         return copied
 
     def restore(self, it: Interpreter, saved: Table) -> None:

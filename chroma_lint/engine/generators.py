@@ -97,7 +97,6 @@ class Generator(Obj):
             return sent or it.unknown("it is sent into a generator")
 
         node = self.function.node
-        it.executed.add(node)
         it.heap.write(self, _STOP, _ENDED)
         it.heap.write(self.scope, _RECEIVE, Native("receive", receive))
         if not isinstance(stop, _Stop):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import repeat
 
 from chroma_lint.engine.joins import join
+from chroma_lint.engine.journal import LIBRARIES, Maker, SharedSlots, journal
 from chroma_lint.engine.values import (
     ABSENT,
     MISSING,
@@ -29,6 +30,9 @@ Span = tuple[int, int]
 WORK_PER_STEP = 40
 JOIN_WORK = 3
 _LONG_AGO = -(10**12)
+OF_LIBRARIES = Maker(LIBRARIES)
+_peek = dict.get
+"""Reads a slot without a note in the journal."""
 
 
 @dataclass(slots=True, eq=False)
@@ -51,7 +55,7 @@ class Snapshot:
 class Heap:
     """Writes to objects older than `barrier` are recorded. Younger ones can't be seen from another path."""
 
-    __slots__ = ("barrier", "floor", "lazily_made", "trail", "work")
+    __slots__ = ("barrier", "floor", "kept", "lazily_made", "trail", "work")
 
     def __init__(self) -> None:
         self.work = 0
@@ -60,12 +64,18 @@ class Heap:
         self.barrier = 0
         self.floor = _LONG_AGO
         """The barrier stays above this while a handler waits for a state that was captured in a deeper frame."""
+        self.kept = _LONG_AGO
+        """And above this for the sake of objects that will be used again, once their changes are undone."""
         self.trail: list[tuple[Obj, Hashable, Value]] = []
 
     def write(self, obj: Obj, key: Hashable, value: Value) -> None:
         slots = obj.slots
         if obj.born < self.barrier:
-            self.trail.append((obj, key, slots.get(key, MISSING)))
+            self.trail.append((obj, key, _peek(slots, key, MISSING)))
+        if type(slots) is SharedSlots and (journal.maker is None or journal.maker.home != slots.maker.home):
+            old = _peek(slots, key, MISSING)
+            if old is not MISSING or not value.is_module:  # Binding a module's name is what any import does.
+                journal.writes.setdefault((slots, key), old)
         if value is MISSING:
             slots.pop(key, None)
         else:
@@ -80,13 +90,14 @@ class Heap:
     @contextmanager
     def timeless(self) -> Iterator[None]:
         """What is built in here exists on every path, as if it had been there from the start."""
-        saved = Clock.now, self.barrier, self.floor, self.trail
-        Clock.now = self.barrier = self.floor = _LONG_AGO
+        saved = Clock.now, self.barrier, self.floor, self.kept, self.trail
+        Clock.now = self.barrier = self.floor = self.kept = _LONG_AGO
         self.trail = []
         try:
-            yield
+            with journal.making(OF_LIBRARIES), journal.page(carried_over=False):
+                yield
         finally:
-            Clock.now, self.barrier, self.floor, self.trail = saved
+            Clock.now, self.barrier, self.floor, self.kept, self.trail = saved
 
     def rewind(self, position: int) -> None:
         trail = self.trail
@@ -190,7 +201,7 @@ class Heap:
 
     def close(self, position: int, barrier: int) -> None:
         """Forgets what only the forks since `position` needed. All of them have ended."""
-        self.barrier = barrier = max(barrier, self.floor)
+        self.barrier = barrier = max(barrier, self.floor, self.kept)
         if len(self.trail) > position:
             self.work += len(self.trail) - position
             first: dict[Cell, tuple[Obj, Hashable, Value]] = {}

@@ -9,13 +9,16 @@ from dataclasses import dataclass
 from functools import partial
 
 from chroma_lint.engine import calls, ir, libraries, statements
+from chroma_lint.engine.effort import CUT_SHORT, EXACT, Budget, Effort
 from chroma_lint.engine.exceptions import Catcher
 from chroma_lint.engine.expressions import EVALUATORS
 from chroma_lint.engine.flow import Frame, Jump, fork_values
 from chroma_lint.engine.heap import Heap
 from chroma_lint.engine.joins import join_items
+from chroma_lint.engine.journal import BOOKKEEPING, Maker, journal
 from chroma_lint.engine.language import Language, Reach
 from chroma_lint.engine.narrowing import BOOLEANS, relate, take
+from chroma_lint.engine.skipping import Skip
 from chroma_lint.engine.statements import RUNNERS
 from chroma_lint.engine.values import (
     NONE,
@@ -28,19 +31,18 @@ from chroma_lint.engine.values import (
     Items,
     Module,
     Native,
+    Obj,
     Origin,
     Scope,
     Text,
     Unknown,
     Value,
     current,
+    options,
 )
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Place, Step, Trace
 
-SIDE_BUDGET = 3000
-LOOP_SHARE = 8
-"""A loop that has taken this many budgets is summed up."""
 _INTERNAL_ERROR = "chroma-lint had an internal error"
 
 
@@ -87,28 +89,35 @@ class Interpreter:
         self.fuel_limit = 0
         self.wanted = -1
         """The targets that are still worth looking for, as bits."""
-        self.deadline: int | None = None
-        """Inside code that can reach no wanted target: the step after which further such calls are passed over."""
-        self.side_budget = SIDE_BUDGET
-        self.budget: Callable[[], int] = lambda: SIDE_BUDGET
-        """Gives the steps for the next such call."""
-        self.history: dict[Hashable, calls.History] = {}
-        self.costly: set[ir.Function] = set()
-        self.live = 0
-        """The targets of the functions that have run and of the objects that were made, so far."""
+        self.effort = Effort(EXACT, EXACT)
+        self.budget, self.began = EXACT, 0
+        """Of the running entry point or module, which began at that step."""
+        self.skipped: dict[Cause, Skip] = {}
+        """The calls that this entry point skipped, by the cause that their results carry."""
+        self.perhaps_loaded: dict[str, tuple[Cause, Hashable]] = {}
+        """The modules that those may have loaded, each with the surroundings at the time."""
+        self.surroundings: Callable[[], Hashable] = lambda: None
+        """Changes with the environment and the working directory."""
+        with journal.making(Maker(BOOKKEEPING)):
+            self.modules = Obj()
+            """The project's modules that have been loaded, by path."""
 
         self.entry = ""
         self.entry_trace: Trace = ()
+        self.entry_targets = 0
         self.in_test = False
         self.watched: dict[Place, Callable[[Value, Arguments], Value]] = {}
         """Calls that are made by a watcher, which is handed the callee."""
         self.watched_lines: set[int] = set()
         self.literal_bound: Callable[[str, Value], Value] = lambda name, value: value
         """Gives the value of a constant that is declared with a literal."""
+        self.forget_environment: Callable[[Unknown], None] = lambda unknown: None
+        self.forget_files: Callable[[Unknown], None] = lambda unknown: None
+        """Makes unknown what a skipped call may have written to disk."""
         self.gaps: dict[tuple[Cause, int], Gap] = {}
+        self.gaps_met = 0
+        """It also counts those that reach nothing, and those that were known."""
         self.unreadable: Callable[[str, Unreadable], None] = lambda path, error: None
-        self.executed: set[ir.Function] = set()
-        self.called_by_name: set[str] = set()
         self.called_back: set[Hashable] = set()
 
     def evaluate(self, node: ir.Expression) -> Value:
@@ -213,6 +222,9 @@ class Interpreter:
 
     def set_attribute(self, target: Value, name: str, value: Value) -> None:
         if target.is_open:
+            for option in options(target):
+                if type(option) is Unknown and option.cause in self.skipped:
+                    self.skipped[option.cause].note_use(self, None)
             self.for_each(target, lambda option: self.language.set_attribute(option, name, value))
         else:
             self.language.set_attribute(target, name, value)
@@ -230,13 +242,39 @@ class Interpreter:
 
     @contextmanager
     def detached(self) -> Iterator[None]:
-        """Runs code that the current path's handlers, doubts and budget don't apply to."""
-        saved = self.catchers, self.doubt, self.deadline, self.decorating
-        self.catchers, self.doubt, self.deadline, self.decorating = [], None, None, None
+        """Runs code that the current path's handlers and doubts don't apply to."""
+        saved = self.catchers, self.doubt, self.decorating
+        self.catchers, self.doubt, self.decorating = [], None, None
         try:
             yield
         finally:
-            self.catchers, self.doubt, self.deadline, self.decorating = saved
+            self.catchers, self.doubt, self.decorating = saved
+
+    @contextmanager
+    def loading(self, module: Module) -> Iterator[None]:
+        """A module's body has fuel of its own, so that it goes the same way whoever imports it."""
+        if dict.get(self.modules.slots, module.path) is not module:
+            self.heap.write(self.modules, module.path, module)
+        spent = self.steps, self.heap.work, self.fuel_limit, self.budget, self.began
+        entry = self.effort, self.wanted, self.called_back, self.in_test
+        self.effort, self.wanted = Effort(self.effort.entry, self.effort.module), -1
+        self.called_back, self.in_test = set(), False
+        self.refuel(self.effort.module)
+        try:
+            yield
+        finally:
+            self.steps, self.heap.work, self.fuel_limit, self.budget, self.began = spent
+            self.effort, self.wanted, self.called_back, self.in_test = entry
+
+    def refuel(self, budget: Budget) -> None:
+        self.budget, self.began, self.heap.work = budget, self.steps, 0
+        self.fuel_limit = self.steps + 2 * budget.fuel
+
+    def note_import(self, path: str) -> None:
+        """A skipped call may have loaded the module already, and it may have found other things then."""
+        cause, surroundings = self.perhaps_loaded.pop(path, (None, None))
+        if cause is not None and surroundings != self.surroundings():
+            self.note_gap(cause, self.wanted)
 
     def may_raise(self, exception: Value) -> None:
         """Notes that another path raises here, while this one goes on."""
@@ -249,11 +287,12 @@ class Interpreter:
             return value.origin if value.origin is not None and value.origin.influence is not None else None
         return self.influenced.get(value) if self.influenced else None
 
-    def is_short_of_fuel(self, loop_began: int | None = None) -> bool:
+    def is_short_of_fuel(self, loop_began: int) -> bool:
         """Never in a model, whose loops set objects up and lose their meaning when they are summed up."""
-        is_late = self.deadline is not None and self.steps > self.deadline + self.side_budget
-        is_late = is_late or (loop_began is not None and self.steps - loop_began > LOOP_SHARE * self.budget())
-        return is_late and not self.frame.module.is_model
+        if self.steps - loop_began <= self.budget.loop or self.frame.module.is_model:
+            return False
+        journal.notes.add(CUT_SHORT)
+        return True
 
     def frames(self) -> Iterator[Frame]:
         """The frames of the project's own code, innermost first."""
@@ -292,6 +331,7 @@ class Interpreter:
         return Unknown(Cause(reason, self.place()), doubtful=doubtful, lost=lost, truth=truth)
 
     def note_gap(self, cause: Cause, targets: int) -> None:
+        self.gaps_met += 1
         if (cause, targets) not in self.gaps and (targets or cause.reason.startswith(_INTERNAL_ERROR)):
             self.gaps[cause, targets] = Gap(cause, targets, self.entry, self.trace("can't be followed from here"))
 

@@ -6,7 +6,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from chroma_lint.engine import ir
-from chroma_lint.engine.values import Arguments, Function, Items, Scope, Unknown, Value
+from chroma_lint.engine.footprint import Footprint
+from chroma_lint.engine.values import Arguments, Function, Items, Obj, Scope, Value
 
 if TYPE_CHECKING:
     from chroma_lint.engine.exceptions import Context
@@ -83,30 +84,34 @@ class Language(Protocol):
     def exhaust(self, value: Value) -> None:
         """Runs whatever a call's result has left to run, as a generator has."""
 
-    def forget_effects(self, function: Function, arguments: Arguments, unknown: Unknown) -> None:
-        """Makes unknown what a call that was passed over might have written."""
+    def is_the_projects(self, obj: Obj) -> bool:
+        """Whether it is a class or an instance whose members only the project's code uses, and by name."""
 
-    def may_matter(self, function: Function, arguments: Arguments) -> bool:
-        """Whether a call that names no wanted target may get to one through a value, or change the environment."""
+    def is_built_in(self, obj: Obj) -> bool:
+        """Whether it is a class or a namespace of the language or of a model, which holds nothing of the project's."""
 
 
 class Reach(Protocol):
-    """The coarse graph: which targets some code may get to, as bits."""
+    """What code may do, judged from its syntax. Targets are bits."""
+
+    @property
+    def anywhere(self) -> int:
+        """The targets of a module that is loaded by a computed name."""
 
     def at(self, path: str, line: int) -> int:
-        """From the definition around that line; for line 0, from anywhere in the file."""
+        """The targets of the definition around that line; for line 0, of the whole file."""
 
     def within(self, paths: Iterable[str]) -> int:
-        """From anywhere in those files."""
+        """The targets of those files."""
 
     def named(self, name: str) -> int:
-        """From any function or method of that name."""
+        """The targets of any function or method of that name."""
 
-    def runs(self, path: str, line: int) -> int:
-        """The part of `at` that takes no method of an object that the definition doesn't name."""
+    def footprint(self, path: str, line: int) -> Footprint:
+        """Of the definition around that line, and of all that it names."""
 
-    def through_methods(self, path: str, line: int) -> int:
-        """From any method that the definition around that line names, whatever its class."""
+    def on_load(self, path: str) -> Footprint:
+        """Of a file's own top-level statements."""
 
-    def alters_process(self, path: str, line: int) -> bool:
-        """Whether that definition may change the environment, the import system or what others have bound."""
+    def assigns_own(self, path: str, line: int) -> bool:
+        """Whether the method around that line assigns attributes of its own object."""

@@ -234,8 +234,9 @@ def _disturb(it: Interpreter, arguments: Arguments, given: list[Value], unknown:
 
 def call_unknown(it: Interpreter, callee: Unknown, arguments: Arguments) -> Value:
     name = _method_name(it)
+    if callee.cause in it.skipped:
+        it.skipped[callee.cause].note_use(it, name)
     if callee.lost and name is not None:
-        it.called_by_name.add(name)
         it.note_gap(callee.cause, it.reach.named(name))
     # A value that is neither a library's nor the project's is plain data, whose methods only read.
     return call_library(it, name or "a library", arguments, callee, conduct=ANYTHING if callee.lost else SERVICE)

@@ -140,7 +140,11 @@ def _repeat(
             truth = it.truth(latest.slots["test"])
             if truth is False:
                 return None
-            if truth is None or uncertain >= MAX_UNCERTAIN_ROUNDS or (count and it.is_short_of_fuel()):
+            if (
+                truth is None
+                or uncertain >= MAX_UNCERTAIN_ROUNDS
+                or (count and it.is_short_of_fuel(last_step - MAX_WHILE_STEPS))
+            ):
                 break
             if count >= MAX_UNCERTAIN_ROUNDS and it.steps > last_step:
                 break

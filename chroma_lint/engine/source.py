@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from chroma_lint.engine import ir
 
@@ -18,6 +18,58 @@ class Scan:
     strings: tuple[str, ...]
     """String literals that look like a dotted module name or the path of a script."""
     loads_by_computed_name: bool
+
+
+def names(text: str) -> frozenset[str]:
+    """For a list that is spelt with spaces between."""
+    return frozenset(text.split())
+
+
+class Import(NamedTuple):
+    bound: str
+    """The variable that it sets. Empty if it sets none, or none that is known; `*` for all that the module has."""
+    module: str
+    """As the source spells it."""
+    member: str | None = None
+
+
+OWN_OBJECT = "(self)"
+"""Stands for `self` or `this` among the names."""
+
+
+class Facts(NamedTuple):
+    """What a definition's own syntax shows. Each errs towards too much."""
+
+    variables: frozenset[str] = frozenset()
+    """Those that it uses, apart from its own locals."""
+    attributes: frozenset[str] = frozenset()
+    calls: frozenset[str] = frozenset()
+    """The last name before each parenthesis."""
+    stores: frozenset[str] = frozenset()
+    """The attributes and outer variables that it assigns, and OWN_OBJECT if a method assigns its own object's."""
+    rebinds: frozenset[str] = frozenset()
+    """The globals that it assigns, or whose attributes it assigns."""
+    exposes: frozenset[str] = frozenset()
+    """Variables and attributes whose values it changes, or lets out to code that may: `a` for `a.pop()` and `f(a)`."""
+    opens: frozenset[str] = frozenset()
+    """Those whose elements it exposes: `a` for `f(a[0])`."""
+    strings: frozenset[str] = frozenset()
+    """Literals that may be a dotted name or a path."""
+    imports: tuple[Import, ...] = ()
+    computes_names: bool = False
+    """It reads or writes an attribute by a computed name."""
+    computes_imports: bool = False
+    """It loads a module by a computed name, or runs code from a string."""
+    is_decorated: bool = False
+    header_end: int = 0
+    """The last line of a function's parameters, if their defaults are worked out when it is defined."""
+    tests: int = 0
+    """How many tests it declares by a call, as `it(...)` does."""
+    sees_own_module: bool = False
+    """It may use or assign any global of its file."""
+
+
+NO_FACTS = Facts()
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +88,11 @@ class Definition:
     """Every name, attribute and word of a short string in it. Comments and docstrings don't count."""
     owner: str | None = None
     """The class that it lies in."""
-    computes_names: bool = False
-    """It looks up an attribute, global or module by a computed name, or runs code from a string."""
+    facts: Facts = NO_FACTS
+
+    @property
+    def is_main_block(self) -> bool:
+        return self.kind == "statement" and "__name__" in self.facts.variables and "__main__" in self.mentions
 
 
 @dataclass(frozen=True, slots=True)

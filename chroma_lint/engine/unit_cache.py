@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any
 
 from chroma_lint.engine import ir, ir_codec
-from chroma_lint.engine.source import Definition, Unit
+from chroma_lint.engine.source import Definition, Facts, Import, Unit
 from chroma_lint.project.unreadable import Unreadable
 
 UnitRecord = dict[str, Any]
@@ -23,6 +23,7 @@ UnitRecord = dict[str, Any]
 _MODULE = "m"
 # Words and names hold no line feed.
 _SEPARATOR = "\n"
+_NO_WORDS = frozenset[str]()
 
 
 def restore(record: UnitRecord | None, read_source: Callable[[], Unit]) -> tuple[Unit, Callable[[], UnitRecord | None]]:
@@ -57,6 +58,7 @@ class _CachedUnit:
     def snapshot(self) -> UnitRecord | None:
         if not self._changed:
             return None
+        self._changed = False
         return {"outline": [_row(definition) for definition in self.outline], "bodies": dict(self._bodies)}
 
     def _statements(self, address: str) -> ir.Statements:
@@ -90,12 +92,22 @@ class _CachedUnit:
 
 def _row(definition: Definition) -> list[Any]:
     place = (definition.kind, definition.first_line, definition.last_line)
-    mentions = _SEPARATOR.join(sorted(definition.mentions))
-    return [*place, list(definition.defines), mentions, definition.owner, definition.computes_names]
+    facts = [_joined(each) if isinstance(each, frozenset) else each for each in definition.facts]
+    return [*place, list(definition.defines), _joined(definition.mentions), definition.owner, facts]
 
 
 def _definition(
-    kind: Any, first_line: int, last_line: int, defines: list[str], mentions: str, owner: str | None, computes: bool
+    kind: Any, first_line: int, last_line: int, defines: list[str], mentions: str, owner: str | None, row: list[Any]
 ) -> Definition:
-    words = frozenset(map(sys.intern, mentions.split(_SEPARATOR)) if mentions else ())
-    return Definition(kind, first_line, last_line, tuple(defines), words, owner, computes)
+    fields: list[Any] = [_split(each) if isinstance(each, str) else each for each in row]
+    facts = Facts(*fields)
+    facts = facts._replace(imports=tuple([Import(*each) for each in facts.imports]))
+    return Definition(kind, first_line, last_line, tuple(defines), _split(mentions), owner, facts)
+
+
+def _joined(words: frozenset[str]) -> str:
+    return _SEPARATOR.join(sorted(words))
+
+
+def _split(text: str) -> frozenset[str]:
+    return frozenset(map(sys.intern, text.split(_SEPARATOR))) if text else _NO_WORDS

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from chroma_lint.engine import ir
+from chroma_lint.engine.journal import Maker, journal, maker_of, new_slots
 from chroma_lint.results import Place
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ class Value:
 
     def used_by_library(self, method: str) -> None:
         """For a resource: a library object that holds it gets this call."""
+
+    is_module = False
 
     def identity(self) -> Hashable:
         """Equal for two values that are interchangeable."""
@@ -103,15 +106,29 @@ class Clock:
 class Obj(Value):
     """Anything with state. Write its slots through the heap, so that a branch can be undone."""
 
-    __slots__ = ("born", "slots")
+    __slots__ = ("__weakref__", "born", "slots")
+    is_visible = True
+    """False for the analysis's own objects, which no program can hold."""
 
     def __init__(self) -> None:
         self.born = Clock.now
-        self.slots: dict[Hashable, Value] = {}
+        self.slots: dict[Hashable, Value] = {} if journal.maker is None else new_slots(self, journal.maker)
 
     def reach(self) -> int:
         """The targets that code which is handed this object could get to, as bits."""
         return 0
+
+    def inherits_from(self) -> Sequence[Obj]:
+        """The classes or prototypes that supply its other members."""
+        return ()
+
+    def holds_state(self) -> bool:
+        """False for code, and for what can't be changed."""
+        return True
+
+    def is_watched(self, uses: Callable[[str], bool]) -> bool:
+        """Whether code that holds this object has to be followed. `uses` says which attributes that code names."""
+        return False
 
 
 NARROWED = Marker("NARROWED")
@@ -139,15 +156,17 @@ class Fields(Obj):
 
     __slots__ = ("made",)
 
-    def __init__(self, born: int) -> None:
+    def __init__(self, born: int, maker: Maker | None, kind: str = "") -> None:
+        """`born` and `maker` are those of the value."""
         self.born = born
-        self.slots = {}
+        self.slots = {} if maker is None else new_slots(self, maker, kind)
         self.made: dict[Hashable, Value] = {}
 
     def remember(self, key: Hashable, make: Callable[[], Value]) -> Value:
         """The same value on every path, as if it had been there from the start."""
         if key not in self.made:
-            value = self.made[key] = make()
+            with journal.making(maker_of(self.slots)):
+                value = self.made[key] = make()
             if isinstance(value, Obj):
                 value.born = min(value.born, self.born)
         return self.made[key]
@@ -168,7 +187,7 @@ class Unknown(Open):
         keeper: Obj | None = None,
     ) -> None:
         self.born = Clock.now
-        self.slots = {}
+        self.slots = {} if journal.maker is None else new_slots(self, journal.maker)
         self.doubt = cause if doubtful else None
         self.if_true = self.if_false = ()
         self.cause = cause
@@ -180,7 +199,7 @@ class Unknown(Open):
 
     def attributes(self) -> Fields:
         if self.fields is None:
-            self.fields = Fields(self.born)
+            self.fields = Fields(self.born, maker_of(self.slots))
         return self.fields
 
     def derived(self, truth: bool | None = None) -> Unknown:
@@ -204,7 +223,7 @@ class Choice(Open):
 
     def __init__(self, options: tuple[Value, ...], doubt: Cause | None = None, place: Place | None = None) -> None:
         self.born = Clock.now
-        self.slots = {}
+        self.slots = {} if journal.maker is None else new_slots(self, journal.maker)
         self.doubt = doubt
         self.if_true = self.if_false = ()
         self.options = options
@@ -269,6 +288,8 @@ class Link(Value):
 
 
 class Scope(Obj):
+    """Most end with their call, so one is shared only once a function closes over it."""
+
     __slots__ = ("module", "parent")
 
     def __init__(self, parent: Scope) -> None:
@@ -282,6 +303,7 @@ class Module(Scope):
     """`is_model` marks source that describes a library: traces leave it out."""
 
     __slots__ = ("is_model", "literals", "name", "path")
+    is_module = True
 
     def __init__(self, name: str, path: str, *, is_model: bool = False) -> None:
         Obj.__init__(self)
@@ -298,17 +320,30 @@ class Module(Scope):
 
 
 class Function(Obj):
-    __slots__ = ("closure", "defaults", "home", "node", "targets")
+    __slots__ = ("_reach", "closure", "defaults", "home", "node")
 
-    def __init__(self, node: ir.Function, closure: Scope, targets: int) -> None:
-        self.born = Clock.now
-        self.slots = {}
+    def __init__(self, node: ir.Function, closure: Scope, reach: Callable[[str, int], int]) -> None:
+        """`reach` gives the targets of the definition around a line of a file."""
+        Obj.__init__(self)
         self.node = node
         self.closure = closure
-        self.targets = targets
+        self._reach = reach
         self.defaults: dict[str, Value] = {}
         self.home: Obj | None = None
         """The class or object that it was defined in."""
+        scope: Scope | None = closure
+        while journal.maker is not None and scope is not None and type(scope.slots) is dict:
+            variables, scope.slots = scope.slots, new_slots(scope, journal.maker)
+            scope.slots.update(variables)
+            scope = scope.parent
+
+    def holds_state(self) -> bool:
+        return False
+
+    @property
+    def targets(self) -> int:
+        module = self.closure.module
+        return 0 if module.is_model else self._reach(module.path, self.node.line)
 
     def reach(self) -> int:
         targets = self.targets

@@ -8,7 +8,6 @@ from chroma_lint.engine.codebase import Codebase
 from chroma_lint.javascript.libraries.module_mocks import ModuleMocks
 from chroma_lint.javascript.semantics.language import Semantics
 from chroma_lint.proof.driver import Driver
-from chroma_lint.proof.ecosystem import Phrases
 from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
 from chroma_lint.system.process import Process
@@ -16,8 +15,6 @@ from chroma_lint.system.process import Process
 
 class JavaScriptPlugin:
     """This one looks for nothing. `codebase.shared(JavaScriptPlugin)` gives the one that the analysis provides."""
-
-    phrases = Phrases("", "", "", "")
 
     def __init__(self, codebase: Codebase) -> None:
         self.codebase = codebase

@@ -3,43 +3,35 @@
 from __future__ import annotations
 
 import dataclasses
-import hashlib
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from functools import cache
 from types import UnionType
 from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 from chroma_lint.project.cache import Store
+from chroma_lint.project.inputs import Inputs
 from chroma_lint.project.tree import Project
-from chroma_lint.project.unreadable import Unreadable
 
 T = TypeVar("T")
+KEPT_STATES = 4
+"""So that going back to a branch finds its result."""
 
 
 def remember(store: Store, project: Project, name: str, kind: type[T], compute: Callable[[], T]) -> T:
     """`kind` is built from dataclasses, named tuples, tuples, dicts and JSON's scalars."""
-    key = repr((name, str(project.root), project.settings, sorted(project.overlay)))
-    listing = hashlib.sha256(repr((project.files, project.links, project.unlisted)).encode()).hexdigest()
-    entry = store.get(key)
-    if isinstance(entry, dict) and entry["listing"] == listing and _answers_stand(project, entry):
-        project.digests.update(entry["digests"])
-        remembered: T = _decoder(cast(Hashable, kind))(entry["result"])
-        return remembered
+    inputs, probe = Inputs(project), dataclasses.replace(project)
+    key = repr((name, inputs.surroundings(), sorted(project.overlay)))
+    entries = store.get(key)
+    entries = entries if isinstance(entries, list) else []
+    for entry in entries:
+        # A probe, since what an outdated entry asks for is nothing that the next result depends on.
+        if Inputs(probe).still_hold(entry["answers"]):
+            inputs.adopt(entry["answers"])
+            remembered: T = _decoder(cast(Hashable, kind))(entry["result"])
+            return remembered
     result = compute()
-    answers = {"digests": project.digests, "ignored": project.ignore_answers}
-    store.put(key, {"listing": listing, **answers, "result": _encode(result)})
+    store.put(key, [{"answers": inputs.answers(), "result": _encode(result)}, *entries[: KEPT_STATES - 1]])
     return result
-
-
-def _answers_stand(project: Project, entry: dict[str, Any]) -> bool:
-    probe = dataclasses.replace(project)  # Its own record of reads starts empty.
-    for path, digest in entry["digests"].items():
-        with suppress(Unreadable):
-            probe.read(path)
-        if probe.digests[path] != digest:
-            return False
-    return all(probe.is_ignored(path) == answer for path, answer in entry["ignored"].items())
 
 
 def _encode(value: Any) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+from bisect import bisect_left
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,6 +35,13 @@ class Project:
     digests: dict[str, str] = field(default_factory=dict, init=False, repr=False, compare=False)
     """What `read` first answered for each path: a hash, or why it failed. A cached analysis depends on these."""
     ignore_answers: dict[str, bool] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    listed: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
+    """The starts of the paths that code has looked for on the disk."""
+
+    def files_from(self, prefix: str) -> tuple[str, ...]:
+        """Those whose paths start so."""
+        return self.files[bisect_left(self.files, prefix) : bisect_left(self.files, prefix + "\U0010ffff")]
 
     def read(self, path: str) -> bytes:
         try:

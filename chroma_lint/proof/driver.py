@@ -1,28 +1,27 @@
-"""Running entry points: the fuel that each gets, the state that it starts from, and what is kept of it."""
+"""Running entry points in one process: the fuel that each gets, and the state that it starts from."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from typing import TypeVar
 
+from chroma_lint.engine.effort import BRIEF, CUT_SHORT, OUT_OF_FUEL, QUICK
 from chroma_lint.engine.flow import Frame, Raised
+from chroma_lint.engine.heap import OF_LIBRARIES
 from chroma_lint.engine.interpreter import Interpreter, OutOfFuel
+from chroma_lint.engine.journal import journal
 from chroma_lint.engine.values import Cause, Module, Value
 from chroma_lint.project.unreadable import Unreadable
-from chroma_lint.proof.reach import GUARD, SITES
-from chroma_lint.proof.run import Run
-from chroma_lint.results import Place, Step, Trace
+from chroma_lint.proof.reach import DESTRUCTION, SITES
+from chroma_lint.proof.run import Draft, Run
+from chroma_lint.results import Trace
 from chroma_lint.system.process import Process
 
-Result = TypeVar("Result")
-BRISK_FUEL = 30_000
-CAREFUL_FUEL = 20_000
-"""An entry point grows less careful each time that it has taken this many steps."""
-BRISK, LOADING, THOROUGH = 30, 400, 3000
-"""The steps for each call that can reach no target: in a test's first try, outside tests, and otherwise."""
+MAX_TRIES = 12
+"""How often a test is run again with further functions followed. After that, a careful job follows them all."""
+_OUTSIDE = Module("", "", is_model=True)
 
 
 @dataclass(frozen=True)
@@ -37,18 +36,22 @@ class Ending:
 class Driver:
     """A new process of a run. The caller sets its language up."""
 
-    def __init__(self, run: Run, directory: str = "") -> None:
-        run.drivers.append(self)
+    def __init__(self, run: Run, directory: str = "", parent: Driver | None = None) -> None:
         self.run = run
-        self.generation = 0
+        self.generation: int = parent.generation + 1 if parent else 0
         """How many parent processes it has."""
         self.it = Interpreter(run.reach)
-        self.process = Process(self.it, run.codebase, run.circumstances, directory)
+        with nullcontext() if parent else journal.making(OF_LIBRARIES):
+            self.process = Process(self.it, run.codebase, run.circumstances, directory)
         self.process.is_test_code = run.is_test_code
         self.it.wanted = run.wanted
         self.it.assertions_fail = run.circumstances.world != "flagged"
         self.it.unreadable = self._note_unreadable
-        self.it.fuel_limit = run.entry_fuel
+        self.it.refuel(run.effort.entry)
+        self._write_into(run.draft)
+
+    def _write_into(self, draft: Draft) -> None:
+        self.process.events, self.process.flag_use, self.it.gaps = draft.events, draft.flag_use, draft.gaps
 
     def step(
         self,
@@ -66,38 +69,24 @@ class Driver:
         to the first frame; it needs one if the action can fail outside the project's code. `is_whole` is false for
         an afterthought, such as a test's tear-down.
         """
-        it, began, events, gaps = self.it, self.it.steps, len(self.process.events), len(self.it.gaps)
+        run, it = self.run, self.it
+        self._write_into(run.draft)
         it.entry, it.entry_trace, it.in_test = entry, trace, in_test
-        it.frame = root = Frame(Module("", "", is_model=True), None, None, len(it.heap.trail))
-        it.doubt, it.deadline, it.decorating, it.uncertainty, it.catchers = None, None, None, 0, []
-        it.called_back, it.history, it.wanted = set(), {}, self.run.wanted
-        spare_until = began + self.run.spare_fuel
-        careful_until = max(spare_until, began + (CAREFUL_FUEL if in_test else 0))
-
-        def budget() -> int:
-            if self.run.is_brisk or it.steps > careful_until + CAREFUL_FUEL:
-                return BRISK
-            return THOROUGH if it.steps < careful_until else LOADING
-
-        it.budget = budget
-        it.side_budget = it.budget()
-        it.fuel_limit = began + (BRISK_FUEL if self.run.is_brisk else self.run.entry_fuel)
+        it.frame = root = Frame(_OUTSIDE, None, None, len(it.heap.trail))
+        it.doubt, it.decorating, it.uncertainty, it.catchers = None, None, 0, []
+        it.called_back, it.wanted, it.effort, it.entry_targets = set(), run.wanted, run.effort, targets & SITES
+        it.refuel(run.budget or run.effort.module)
+        began = it.steps
         raised, failure = None, None
         try:
-            if self.run.steps > self.run.limit:
-                raise OutOfFuel
             action()
             if is_whole:
-                self.run.finished.add(entry)
+                run.draft.finished[entry] = None
         except Raised as error:
             raised = error.value
         except OutOfFuel:
+            journal.notes.update((OUT_OF_FUEL, CUT_SHORT))
             failure = f"{entry} takes too many steps to follow", "Split it, or mock what it doesn't test."
-            if self.run.steps > self.run.limit:
-                failure = "the suite is too large to follow every test that may get there", ""
-                if targets & GUARD and not trace and not self.run.wanted & SITES:
-                    self.run.unreadable[entry] = Unreadable("the suite is too large to follow as far as its guards"), ()
-                it.entry_trace = trace or (Step(Place(entry, 1), "this file wasn't run"),)
         except Unreadable as error:
             failure = f"{entry} can't be analysed: {error.reason}", ""
         except Exception as error:
@@ -109,44 +98,65 @@ class Driver:
             )
         it.frame, it.catchers = root, []
         if failure is not None:
-            it.note_gap(Cause(failure[0], it.place(), failure[1]), targets & self.run.wanted & SITES)
-        self.run.steps += it.steps - began
-        if not self.run.is_brisk:
-            self.run.note_progress(self.process.events[events:], [targets for _, targets in list(it.gaps)[gaps:]])
+            it.note_gap(Cause(failure[0], it.place(), failure[1]), it.entry_targets & run.wanted)
+        run.steps += it.steps - began
         return Ending(raised, failure is not None)
 
-    def briskly(self, test: Callable[[], Result]) -> Result:
-        """Runs a test's steps. When fuel is short it passes over most of what can reach no target, and starts again
-        with more care only if that leaves anything in doubt."""
-        if self.run.has_spare_fuel or self.run.is_brisk:
-            return test()
-        run, it, events = self.run, self.it, self.process.events
-        position, count, children, gaps = it.heap.mark(), len(events), len(run.drivers), dict(it.gaps)
-        run.is_brisk = True
-        try:
-            result = test()
-        finally:
-            run.is_brisk = False
-        new_events = [*events[count:], *(event for child in run.drivers[children:] for event in child.process.events)]
-        new_gaps = [key for key in it.gaps if key not in gaps]
-        new_gaps += [key for child in run.drivers[children:] for key in child.it.gaps]
-        if not run.deserves_care(new_events, [targets for _, targets in new_gaps]):
-            run.note_progress(new_events, ())
-            return result
-        it.heap.rewind(position)
-        del events[count:], run.drivers[children:]
-        it.gaps = gaps
-        return test()
+    def record(self, name: str, targets: int, test: Callable[[], object]) -> Draft:
+        """Runs a test's steps, whose effects stay, for a record of its own.
+
+        Where a verdict hangs on a call that was skipped, it undoes them and starts again with that function followed.
+        """
+        run, it = self.run, self.it
+        # To see what a test destroys through a client, it has to be followed to the client.
+        run.wanted = -1 if targets & DESTRUCTION else run.unsettled
+        undecided = run.unsettled & ~run.hopeless
+        run.budget = (
+            BRIEF
+            if targets & run.hopeless and not targets & undecided & SITES and run.effort.entry is QUICK
+            else run.effort.entry
+        )
+        for tries_left in reversed(range(MAX_TRIES)):
+            state, it.skipped, it.perhaps_loaded = self._save(), {}, {}
+            with run.recording(name, targets) as draft:
+                test()
+            found = (pair for event in draft.events for pair in run.doubts_in(event))
+            doubts = [cause for place, cause in found if run.reach.site_bits.get(place, -1) & undecided]
+            doubts += [cause for cause, reached in draft.gaps if reached & SITES & undecided]
+            blamed = {it.skipped[cause].function for cause in doubts if cause in it.skipped} - run.effort.needed
+            if not blamed or not tries_left or OUT_OF_FUEL in draft.notes:
+                break
+            run.effort.needed.update(blamed)
+            self._restore(state)
+        run.wanted, run.budget = -1, None
+        return draft
 
     @contextmanager
     def apart(self) -> Iterator[int]:
         """Undoes whatever happens inside. It gives the position in the trail, for `Heap.before`."""
-        position, live = self.it.heap.mark(), self.it.live
+        state = self._save()
         try:
-            yield position
+            yield state[0]
         finally:
-            self.it.heap.rewind(position)
-            self.it.live = live
+            self._restore(state)
+
+    def perhaps(self, action: Callable[[], object], doubt: Cause) -> None:
+        """Goes on from the join of the states with and without the action."""
+        heap = self.it.heap
+        position = heap.mark()
+        without = heap.capture(position)
+        action()
+        heap.become(position, [without, heap.capture(position)], doubt, doubt.place)
+
+    def _save(self) -> tuple[int, int, int, int]:
+        process, heap = self.process, self.it.heap
+        return heap.mark(), heap.kept, process.fresh_names, process.replays.in_use()
+
+    def _restore(self, state: tuple[int, int, int, int]) -> None:
+        process, heap = self.process, self.it.heap
+        position, heap.kept, process.fresh_names, replays = state
+        heap.rewind(position)
+        process.replays.release(replays)
 
     def _note_unreadable(self, path: str, error: Unreadable) -> None:
         self.run.unreadable.setdefault(path, (error, self.it.trace(f"loads {path}")))

@@ -3,29 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 from chroma_lint.engine.source import Definition
 from chroma_lint.engine.values import Value
 from chroma_lint.proof.driver import Driver
+from chroma_lint.proof.linker import Linker
+from chroma_lint.proof.records import Job
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
 from chroma_lint.proof.stub_events import StubEvent
-from chroma_lint.results import Place
-
-
-@dataclass(frozen=True)
-class Phrases:
-    """Pieces of remedies, in the language's own terms. `{flag}` stands for the flag's name."""
-
-    test_database: str
-    """An argument that picks a test database under the flag."""
-    other_cures: str
-    """The other ways to isolate a client."""
-    set_flag: str
-    """How and where a suite sets the flag in time."""
-    create_database: str
+from chroma_lint.results import World
 
 
 class Program(Protocol):
@@ -44,7 +32,9 @@ class Program(Protocol):
 
 class Ecosystem(Protocol):
     language: str
-    phrases: Phrases
+    linker: Linker
+    can_replay: bool
+    """Whether one process can serve many jobs, with the set-up that they have in common replayed."""
 
     @property
     def depends_on_launch(self) -> bool:
@@ -59,20 +49,23 @@ class Ecosystem(Protocol):
     def may_hold_site(self, path: str) -> bool:
         """By the look of its bytes, for a file that doesn't parse."""
 
-    def landmarks(self, sites: Sequence[Site]) -> Iterable[tuple[Place, int]]:
-        """Places other than sites that runs must visit, each with its bit from `index.reach`.
-
-        With neither sites nor landmarks, no suite is run.
-        """
-
     def is_test_code(self, path: str) -> bool:
         """Whether a file belongs to the tests: a test, or their set-up, helpers and mocks."""
 
     def test_files(self) -> Sequence[str]:
         """The files that the runners load by themselves. None if the language has no tests here."""
 
-    def run_suites(self, run: Run) -> None:
-        """Runs every suite, each process through a driver of its own."""
+    def test_jobs(self, world: World) -> list[Job]:
+        """Together they run every test of every suite, and stand for the test-like code that no runner claims."""
+
+    def run_tests(self, run: Run, job: Job) -> int:
+        """Does one of those jobs, or one that is made from it. Gives the number of tests in its files."""
+
+    def must_run(self, job: Job) -> bool:
+        """Whether its files may hold tests that their own footprint says nothing of, as examples in a docstring are."""
+
+    def count_tests(self, job: Job) -> int:
+        """By the look of its files, which need not run."""
 
     def stub_events(self, flag_word: str) -> Sequence[StubEvent]:
         """What one whole run of each suite, in the runner's default order, does with stubs."""

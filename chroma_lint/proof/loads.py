@@ -36,6 +36,15 @@ class LoadGraph:
         """The files, and all that may load them."""
         return _closure(paths, self.loaders_of)
 
+    def distances(self, paths: Iterable[str]) -> dict[str, int]:
+        """For each file that may load one of these: in how many steps."""
+        found = dict.fromkeys(paths, 0)
+        for path in (pending := list(found)):
+            news = [loader for loader in self.loaders_of(path) if loader not in found]
+            found.update(dict.fromkeys(news, found[path] + 1))
+            pending += news
+        return found
+
     @cached_property
     def _loaders(self) -> dict[str, list[str]]:
         loaders: dict[str, list[str]] = {}

@@ -1,151 +1,150 @@
-"""One search for targets: what it has found, what it still looks for, and how much fuel it has left."""
+"""The processes that one worker keeps for one set of circumstances, and the records that they make for a job."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import reduce
-from operator import or_
-from typing import TYPE_CHECKING
+from typing import Any, TypeVar
 
-from chroma_lint.chroma.events import Connection, Destruction
+from chroma_lint.engine import effects
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.engine.interpreter import Gap
+from chroma_lint.engine.effects import Write
+from chroma_lint.engine.effort import CUT_SHORT, EXACT, OUT_OF_FUEL, Budget, Effort
+from chroma_lint.engine.interpreter import Gap as OpenGap
+from chroma_lint.engine.journal import SharedCell, journal
+from chroma_lint.engine.values import Cause, Value
 from chroma_lint.project.unreadable import Unreadable
-from chroma_lint.proof.reach import DESTRUCTION, ReachGraph
+from chroma_lint.proof.reach import ReachGraph
+from chroma_lint.proof.records import Gap, Record, Report
 from chroma_lint.proof.sites import Site
-from chroma_lint.results import Place, Trace, Verdict
-from chroma_lint.system.process import Circumstances
+from chroma_lint.results import Place, Trace
+from chroma_lint.system.process import READ_AMBIENT, Circumstances, FlagUse
 
-if TYPE_CHECKING:
-    from chroma_lint.proof.driver import Driver
-
-ENTRY_FUEL = 300_000
-SPARE_FUEL = 20_000
-"""While a run has taken fewer steps, it also does what the reach graph calls needless, and shares no state."""
-LONG_RUN = 100_000
-"""Past this many steps one leak settles a site, and so does a proof that it is safe for any caller."""
-SITE_FUEL = 700_000
-"""Past this many, a site that a great many tests reach is given up, to leave fuel for the others."""
-MANY_VISITS = 40
-RUN_FUEL = 1_300_000
-"""Past this many, whatever is left is a gap."""
-ENOUGH_LEAKS = 3
-MAX_SECOND_TRIES = 4
+Kept = TypeVar("Kept")
 
 
 @dataclass
+class Draft:
+    """A record while it is being made."""
+
+    name: str
+    targets: int
+    events: list[object] = field(default_factory=list)
+    gaps: dict[tuple[Cause, int], OpenGap] = field(default_factory=dict)
+    finished: dict[str, None] = field(default_factory=dict)
+    flag_use: FlagUse = field(default_factory=FlagUse)
+    writes: dict[Write, None] = field(default_factory=dict)
+    reads: set[SharedCell] = field(default_factory=set)
+    notes: set[Hashable] = field(default_factory=set)
+    written: dict[SharedCell, Value] = field(default_factory=dict)
+
+
 class Run:
-    """All the processes of one ecosystem under one set of circumstances."""
+    def __init__(
+        self,
+        codebase: Codebase,
+        reach: ReachGraph,
+        sites: Sequence[Site],
+        circumstances: Circumstances,
+        is_test_code: Callable[[str], bool],
+        doubts_in: Callable[[object], Iterable[tuple[Place, Cause]]] = lambda event: (),
+    ) -> None:
+        """`doubts_in` gives what stands in the way of a verdict on an event."""
+        self.codebase, self.reach, self.sites = codebase, reach, sites
+        self.circumstances, self.is_test_code, self.doubts_in = circumstances, is_test_code, doubts_in
+        self._kept: dict[Hashable, Any] = {}
+        self.begin(Effort(EXACT, EXACT))
 
-    codebase: Codebase
-    reach: ReachGraph
-    sites: Sequence[Site]
-    circumstances: Circumstances
-    is_test_code: Callable[[str], bool]
-    wanted: int = -1
-    """The targets to look for."""
-    verdict: Callable[[Connection], Verdict] = lambda connection: "unproven"
-    """Says which sites are settled, and which tests deserve a closer look."""
-    progress: Callable[[str], None] = lambda text: None
+    def begin(self, effort: Effort) -> None:
+        """Starts a job."""
+        journal.clear()
+        self.effort, self.steps = effort, 0
+        self.budget: Budget | None = None
+        """Of the running test. Any other step is set-up, and has a module's."""
+        self.draft = Draft("", 0)
+        self.hopeless = 0
+        self.unsettled = -1
+        """A test that can reach none of these targets need not run."""
+        self.wanted = -1
+        """The targets that the running test is followed to."""
+        self.drafts: list[Draft] = []
+        self._classified: set[SharedCell] = set()
+        self._data_read: set[tuple[str, bool]] = set()
+        self.loaded_for_all: set[str] = set()
+        """The modules that every test of the job finds loaded, whichever files are collected."""
+        self.unreadable: dict[str, tuple[Unreadable, Trace]] = {}
 
-    safe_anyway: Callable[[int], int] = lambda wanted: 0
-    """Those of some sites that are safe whoever calls them."""
-
-    drivers: list[Driver] = field(default_factory=list)
-    finished: set[str] = field(default_factory=set)
-    """The entry points that ran to their end."""
-    unreadable: dict[str, tuple[Unreadable, Trace]] = field(default_factory=dict)
-    steps: int = 0
-    limit: int = field(default_factory=lambda: RUN_FUEL)
-    is_brisk: bool = False
-    entry_fuel: int = field(default_factory=lambda: ENTRY_FUEL)
-    abandoned: set[Place] = field(default_factory=set)
-    """Sites that the run stopped looking for although they weren't settled."""
-    behind_gaps: int = 0
-    visits: Counter[Place] = field(default_factory=Counter)
-    doubts: Counter[Place] = field(default_factory=Counter)
-    leaks: Counter[Place] = field(default_factory=Counter)
-
-    @property
-    def spare_fuel(self) -> int:
-        return SPARE_FUEL - self.steps
-
-    @property
-    def has_spare_fuel(self) -> bool:
-        return self.spare_fuel > 0
-
-    def is_worth_running(self, targets: int) -> bool:
-        return bool(targets & self.wanted) or self.has_spare_fuel
+    def kept(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        """Something that later jobs use too. Each has to leave it as it found it."""
+        if key not in self._kept:
+            self._kept[key] = make()
+        kept: Kept = self._kept[key]
+        return kept
 
     @contextmanager
-    def fresh_allowance(self, targets: int, fuel: int = SITE_FUEL) -> Iterator[None]:
-        """For work on these targets alone, which the search for sites must not starve."""
-        limit, self.limit = self.limit, max(self.limit, self.steps + fuel if fuel else 0)
-        others, self.wanted = self.wanted & ~targets, self.wanted & targets
+    def recording(self, name: str, targets: int) -> Iterator[Draft]:
+        """What happens inside goes into a draft of its own, which the caller may `keep`."""
+        outer, draft = self.draft, Draft(name, targets)
+        self.draft = draft
         try:
-            yield
+            with journal.page(carried_over=False):
+                # It goes on from a state that a skipped call had a part in.
+                journal.notes.update([CUT_SHORT] if journal.has_note(CUT_SHORT) else ())
+                yield draft
+                draft.reads, draft.notes, draft.written = journal.reads, journal.notes, journal.writes
         finally:
-            self.limit, self.wanted = limit, self.wanted | others
+            self.draft = outer
 
-    def deserves_care(self, events: Sequence[object], gaps: Sequence[int]) -> bool:
-        """Whether what a brisk try found has to be confirmed, or may be cleared, by a careful one."""
-        leaking, doubted = self._trouble(events, gaps)
-        # A site that care has left unproven many times stays so, and further care would only cost time.
-        return (
-            any(self.leaks[place] < ENOUGH_LEAKS and self._is_wanted(place) for place in leaking)
-            or any(self.doubts[place] < MAX_SECOND_TRIES and self._is_wanted(place) for place in doubted)
-            or any(isinstance(event, Destruction) and self.wanted & DESTRUCTION for event in events if _is_real(event))
+    def keep(self, draft: Draft) -> None:
+        self.drafts.append(draft)
+
+    def note_writes(
+        self,
+        skipped: Container[Cause],
+        is_lasting: Callable[[SharedCell, Value, Value], bool] = lambda cell, old, new: True,
+    ) -> None:
+        """Takes what the current draft has changed so far to outlast it."""
+        self.draft.writes.update(dict.fromkeys(effects.lasting_writes(self.reach.places, is_lasting, skipped)))
+        news = journal.reads - self._classified
+        self._classified |= news
+        self._data_read.update(effects.data_read(news))
+
+    def report(self) -> Report:
+        numbers = {
+            cell: effects.cell_number(*cell)
+            for cell in set[SharedCell]().union(*(draft.reads for draft in self.drafts))
+            if effects.is_of_the_program(cell)
+        }
+        cells = sorted(set(numbers.values()))
+        positions = {number: position for position, number in enumerate(cells)}
+        bits = {cell: 1 << positions[number] for cell, number in numbers.items()}
+        data = self._data_read
+        records = [self._record(draft, sum({bits.get(cell, 0) for cell in draft.reads})) for draft in self.drafts]
+        return Report(
+            tuple(records),
+            cells=tuple(cells),
+            data_read=tuple(sorted({name for name, _ in data})),
+            objects_read=tuple(sorted(name for name, can_change in data if can_change)),
+            steps=self.steps,
         )
 
-    def _abandon(self, place: Place) -> None:
-        self.abandoned.add(place)
-        self.wanted &= ~self.reach.site_bits.get(place, 0)
-
-    def _is_wanted(self, place: Place) -> bool:
-        return bool(self.wanted & self.reach.site_bits.get(place, -1))
-
-    def _trouble(self, events: Sequence[object], gaps: Sequence[int]) -> tuple[set[Place], set[Place]]:
-        """The sites that leak, and those in doubt."""
-        verdicts = {(each.site, self.verdict(each)) for each in events if isinstance(each, Connection)}
-        doubted = {place for targets in gaps for place, bit in self.reach.site_bits.items() if bit & targets}
-        doubted.update(place for place, verdict in verdicts if verdict == "unproven")
-        return {place for place, verdict in verdicts if verdict == "violation"}, doubted
-
-    def note_progress(self, events: Sequence[object], gaps: Sequence[int]) -> None:
-        """Stops looking for the sites that are settled."""
-        leaking, doubted = self._trouble(events, gaps)
-        self.leaks.update(leaking)
-        self.doubts.update(doubted)
-        self.visits.update({event.site for event in events if isinstance(event, Connection)})
-        for place, count in self.visits.items() if self.steps > SITE_FUEL else ():
-            if count >= MANY_VISITS and self._is_wanted(place) and not self.is_test_code(place.path):
-                self._abandon(place)
-        for place, count in () if self.has_spare_fuel else self.leaks.items():
-            if count >= ENOUGH_LEAKS or self.steps > LONG_RUN:
-                self.wanted &= ~self.reach.site_bits.get(place, 0)
-        self.behind_gaps |= reduce(or_, gaps, 0)
-        if self.steps > LONG_RUN:
-            for place, count in self.doubts.items():
-                # It stays unproven, and the search for a plain leak has had its share.
-                is_lost = count >= MAX_SECOND_TRIES or self.behind_gaps & self.reach.site_bits.get(place, 0)
-                if is_lost and (self.circumstances.any_environment or self.steps > SITE_FUEL // 2):
-                    self._abandon(place)
-            safe_anyway, self.safe_anyway = self.safe_anyway, lambda wanted: 0
-            self.wanted &= ~safe_anyway(self.wanted)
-        if self.steps > 3 * LONG_RUN and (self.leaks or self.abandoned):
-            self.wanted &= ~DESTRUCTION
-
-    @property
-    def events(self) -> list[object]:
-        return [event for driver in self.drivers for event in driver.process.events]
-
-    @property
-    def gaps(self) -> list[Gap]:
-        return [gap for driver in self.drivers for gap in driver.it.gaps.values()]
-
-
-def _is_real(event: object) -> bool:
-    return any(target.store.kind in ("directory", "server") for target in getattr(event, "targets", ()))
+    def _record(self, draft: Draft, reads: int) -> Record:
+        places = self.reach.places
+        gaps = [
+            Gap(each.cause, tuple(places(each.targets)), each.entry, each.trace, each.is_internal_error)
+            for each in draft.gaps.values()
+        ]
+        return Record(
+            draft.name,
+            tuple(places(draft.targets)),
+            tuple(draft.events),
+            tuple(gap for gap in gaps if gap.sites or gap.is_internal_error),
+            tuple(draft.finished),
+            draft.flag_use.with_notes(draft.notes),
+            READ_AMBIENT in draft.notes,
+            CUT_SHORT in draft.notes,
+            OUT_OF_FUEL in draft.notes,
+            f"{reads:x}",
+            tuple(sorted(draft.writes)),
+        )

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.proof.driver import Driver
-from chroma_lint.proof.ecosystem import Phrases
 from chroma_lint.proof.sites import Site
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.library import Models
@@ -16,7 +15,6 @@ from chroma_lint.system.process import Process
 class PythonPlugin:
     """This one looks for nothing. `codebase.shared(PythonPlugin)` gives the one that the analysis provides."""
 
-    phrases = Phrases("", "", "", "")
     packages: frozenset[str] = frozenset()
     """Those that count as dependencies, even where the project doesn't declare them."""
     own_variables: frozenset[str] = frozenset()

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from chroma_lint.chroma.changes import Change
-from chroma_lint.chroma.verdicts import Judgement, Way, judge_sites, judge_ways
+from chroma_lint.chroma.survey import Survey
+from chroma_lint.chroma.unread import Unread, unread_files
+from chroma_lint.chroma.verdicts import Judgement, judge_sites, judge_ways
+from chroma_lint.chroma.ways import Way
 from chroma_lint.project.settings import Settings
-from chroma_lint.proof.survey import Runs, Survey
-from chroma_lint.proof.unread import Unread, unread_files
+from chroma_lint.proof.outcomes import Runs
 from chroma_lint.results import Place, World
 
 
@@ -37,7 +39,7 @@ class Evidence:
 
     def changes(self, world: World, site: Place) -> list[Change]:
         """What the suites write and delete through the site's clients."""
-        runs = Runs([run for run in self.survey.finished.suites if run.circumstances.world == world])
+        runs = Runs([run for run in self.survey.finished.suites if run.job.circumstances.world == world])
         return [change for change in runs.events(Change) if change.site == site]
 
     def is_test_code(self, path: str) -> bool:

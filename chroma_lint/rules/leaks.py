@@ -8,7 +8,7 @@ from functools import cache
 from itertools import filterfalse
 
 from chroma_lint.chroma.safety import destination_of
-from chroma_lint.chroma.verdicts import Way
+from chroma_lint.chroma.ways import Way
 from chroma_lint.engine.values import Origin
 from chroma_lint.project.data_files import read_dotenv
 from chroma_lint.python.index.variables import variable_overriding

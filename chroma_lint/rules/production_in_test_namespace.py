@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from chroma_lint.chroma.events import Connection, Namespace
 from chroma_lint.chroma.safety import describe, is_for_tests, is_real
-from chroma_lint.proof.survey import Runs
+from chroma_lint.proof.outcomes import Runs
 from chroma_lint.results import Finding, Place
 from chroma_lint.rules.evidence import Evidence
 from chroma_lint.rules.wording import call_name

@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from chroma_lint.engine.joins import join, may_be_missing, or_else
-from chroma_lint.engine.narrowing import either, lift
+from chroma_lint.engine.containers import OTHERS
+from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
+from chroma_lint.engine.narrowing import doubt_of, either, lift
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.strings import concatenate, parts_of, through
 from chroma_lint.engine.values import (
@@ -25,6 +26,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.project.data_files import read_text
+from chroma_lint.project.inputs import is_document
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Place, Trace
 from chroma_lint.system import machine
@@ -61,11 +63,21 @@ def _read(process: Process, path: Value) -> Value:
     known = string(path)
     if known is None:
         return join([MISSING, process.it.unknown("it is read from a file whose path isn't known")])
-    return or_else(process.files.slots.get(known, MISSING), lambda: _on_disk(process, known))
+    found = or_else(process.files.slots.get(known, MISSING), lambda: _on_disk(process, known))
+    skipped = process.files.slots.get(OTHERS)
+    return found if skipped is None else join([found, fresh(present(skipped))], doubt_of(skipped))
+
+
+def _in_project(process: Process, path: str) -> str | None:
+    """A cached result then depends on which files there are at that path."""
+    inside = machine.in_project(path)
+    if inside is not None and (is_document(inside) or process.codebase.is_directory(inside)):
+        process.codebase.project.listed.add(inside)
+    return inside
 
 
 def _on_disk(process: Process, path: str) -> Value:
-    codebase, inside = process.codebase, machine.in_project(path)
+    codebase, inside = process.codebase, _in_project(process, path)
     if inside is not None and codebase.is_file(inside):
         inside = codebase.follow(inside)
         try:
@@ -142,14 +154,14 @@ def _exists(process: Process, path: Value, directory: bool | None) -> Value:
     known = string(path)
     if known is None:
         return either(path)
-    inside = machine.in_project(known)
+    inside = _in_project(process, known)
     written = process.files.slots.get(known, MISSING)
     if not may_be_missing(written):
         return TRUE if directory in (None, written is DIRECTORY) else FALSE
     if inside is not None and (process.codebase.is_file(inside) or process.codebase.is_directory(inside)):
         return TRUE if directory in (None, process.codebase.is_directory(inside)) else FALSE
-    if written is not MISSING:
-        return either()
+    if written is not MISSING or OTHERS in process.files.slots:
+        return either(process.files.slots.get(OTHERS, written))
     if _CONFIGURATION.search(known) and not directory:
         found = _on_disk(process, known)
         return _absent_here(process) if found is MISSING else either(found)
@@ -173,7 +185,7 @@ def _is_made_up(process: Process, path: Value, known: str) -> bool:
 
 def listing(process: Process, path: Value) -> Items:
     """The names in a directory."""
-    inside = machine.in_project(string(process.resolve(path)) or "")
+    inside = _in_project(process, string(process.resolve(path)) or "")
     if inside is not None and process.codebase.is_directory(inside):
         return Items(tuple(map(Const, process.codebase.listing[process.codebase.follow(inside)])))
     return Items((), process.it.unknown(LISTED_NAME))

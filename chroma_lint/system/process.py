@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from chroma_lint.engine import ir, strings
 from chroma_lint.engine.codebase import Codebase
@@ -12,7 +13,9 @@ from chroma_lint.engine.containers import OTHERS, Table
 from chroma_lint.engine.flow import Jump
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join, or_else
+from chroma_lint.engine.journal import journal
 from chroma_lint.engine.narrowing import lift
+from chroma_lint.engine.replay import Replays
 from chroma_lint.engine.values import (
     MISSING,
     TRUE,
@@ -81,6 +84,16 @@ class FlagInfluence(Influence):
 AMBIENT, FLAG = Ambient(), FlagInfluence()
 
 
+READ_AMBIENT, _READ_FLAG = "read a variable or a file that nothing sets", "read the flag"
+"""Notes in the journal."""
+
+
+class _Accepted(NamedTuple):
+    """The journal's note of a comparison of the flag."""
+
+    words: frozenset[str]
+
+
 @dataclass
 class FlagUse:
     """How a run used the flag."""
@@ -91,6 +104,10 @@ class FlagUse:
     writes: list[Trace] = field(default_factory=list)
     accepted: list[frozenset[str]] = field(default_factory=list)
     """For each comparison of its value, the words for "on" that would pass."""
+
+    def with_notes(self, notes: Collection[Hashable]) -> FlagUse:
+        accepted = sorted((note.words for note in notes if type(note) is _Accepted), key=sorted)
+        return replace(self, was_read=_READ_FLAG in notes, accepted=accepted)
 
     def best_word(self) -> str:
         return next((word for word in TRUE_WORDS if all(word in words for words in self.accepted)), TRUE_WORDS[0])
@@ -112,7 +129,6 @@ class Environment(Table):
         name = string(key)
         if name is None:
             return join([MISSING, it.unknown("the name of the environment variable isn't known", doubtful=True)])
-        self.process.note_read(name)
         found = or_else(Table.load(self, it, key), lambda: self._inherited(name))
         if _UNSET in options(found):
             found = lift(it, lambda option: MISSING if option is _UNSET else option, found)
@@ -122,8 +138,11 @@ class Environment(Table):
 
     def peek(self, name: str) -> Value:
         """A variable that counts as unset unless the project sets it. It may be, or include, MISSING."""
-        self.process.note_read(name)
         return join(MISSING if option is _UNSET else option for option in options(self.slots.get(name, MISSING)))
+
+    def is_unset(self, value: Value) -> bool:
+        """Whether a slot that holds this counts as unset."""
+        return value is MISSING or value is _UNSET
 
     def is_inherited(self, name: str) -> bool:
         return name not in self.slots and _EMPTIED not in self.slots and OTHERS not in self.slots
@@ -134,7 +153,7 @@ class Environment(Table):
     def store(self, it: Interpreter, key: Value, value: Value) -> None:
         name = string(key)
         if name in self.process.flags and value is not MISSING and self is self.process.environment:
-            self.process.flag_use.writes.append(it.trace(f"sets {name}"))
+            self.process.note_flag_write(str(name))
         Table.store(self, it, key, join(_UNSET if option is MISSING else option for option in options(value)))
 
     def clear(self, it: Interpreter) -> None:
@@ -150,7 +169,7 @@ class Environment(Table):
         if self.process.circumstances.any_environment and _EMPTIED not in self.slots:
             self.process.read_ambient = True
             return self.process.it.unknown("it comes from the environment, which may hold anything", doubtful=True)
-        self.process.read_ambient = self.process.read_ambient or _EMPTIED not in self.slots
+        self.process.read_ambient = _EMPTIED not in self.slots
         return Table.others(self)
 
     def update(self, it: Interpreter, source: Table) -> None:
@@ -164,8 +183,8 @@ class Environment(Table):
 
 class Process(Obj):
     __slots__ = (
+        "_flag_traces",
         "_inherited",
-        "_temp_names",
         "circumstances",
         "codebase",
         "environment",
@@ -173,11 +192,13 @@ class Process(Obj):
         "files",
         "flag_use",
         "flags",
+        "fresh_names",
         "is_test_code",
         "it",
-        "read_ambient",
-        "read_on_import",
+        "replays",
     )
+
+    is_visible = False
 
     def __init__(self, it: Interpreter, codebase: Codebase, circumstances: Circumstances, directory: str) -> None:
         """`directory` is the working directory, relative to the project."""
@@ -197,12 +218,34 @@ class Process(Obj):
         self.is_test_code: Callable[[str], bool] = lambda path: False
         self.events: list[object] = []
         self.flag_use = FlagUse()
-        self.read_on_import: dict[str, set[str]] = {}
-        """For each variable, the files that were being loaded when it was read."""
-        self.read_ambient = False
+        self.replays = Replays(it, self._happenings)
         self._inherited: dict[str, Choice] = {}
-        self._temp_names = 0
+        self.fresh_names = self._flag_traces = 0
         it.literal_bound = self._literal_bound
+        it.forget_environment = self._forget_environment
+        it.forget_files, it.surroundings = self._forget_files, self._surroundings
+
+    @property
+    def read_ambient(self) -> bool:
+        return journal.has_note(READ_AMBIENT)
+
+    @read_ambient.setter
+    def read_ambient(self, has_read: bool) -> None:
+        journal.notes.update([READ_AMBIENT] if has_read else ())
+
+    def _happenings(self) -> Hashable:
+        return len(self.events), self.it.gaps_met, self.fresh_names, self._flag_traces
+
+    def _surroundings(self) -> Hashable:
+        variables = dict.items(self.environment.slots)
+        return self.directory.identity(), frozenset((name, value.identity()) for name, value in variables)
+
+    def _forget_environment(self, unknown: Unknown) -> None:
+        self.environment.open_up(self.it, unknown.derived())
+        self.it.heap.write(self, "directory", join([self.directory, unknown.derived()], unknown.cause))
+
+    def _forget_files(self, unknown: Unknown) -> None:
+        self.it.heap.write(self.files, OTHERS, unknown)
 
     @property
     def directory(self) -> Value:
@@ -216,9 +259,9 @@ class Process(Obj):
 
     def fresh_directory(self, parent: Value | None = None) -> Value:
         """The path of a new temporary file or directory."""
-        self._temp_names += 1
+        self.fresh_names += 1
         base = Const(machine.TEMP) if parent is None or string(parent) is None else self.resolve(parent)
-        name = Const(f"/%temp{self._temp_names}", self.it.origin("a temporary directory"))
+        name = Const(f"/%temp{self.fresh_names}", self.it.origin("a temporary directory"))
         if parent is not None and not all(map(machine.is_temporary, options(base))):
             # A directory of its own is a throwaway store wherever it is made.
             base = Const(machine.TEMP)
@@ -238,10 +281,6 @@ class Process(Obj):
             return self.it.each(found, lambda option: default if option is MISSING else option)
         return or_else(found, lambda: default)
 
-    def note_read(self, name: str) -> None:
-        loading = (frame.module.path for frame in self.it.frames() if frame.function is None)
-        self.read_on_import.setdefault(name, set()).update(loading)
-
     def influence_of(self, name: str, environment: Environment) -> Influence | None:
         if name in self.flags:
             return FLAG
@@ -258,8 +297,9 @@ class Process(Obj):
         if not self.circumstances.any_environment:
             return MISSING
         if name not in self._inherited:
-            value = self.anything(name)
-            choice = self._inherited[name] = Choice((MISSING, value), value.cause, value.cause.place)
+            with self.it.heap.timeless():
+                value = self.anything(name)
+                choice = self._inherited[name] = Choice((MISSING, value), value.cause, value.cause.place)
             value.born = choice.born = self.born
         return self._inherited[name]
 
@@ -284,14 +324,20 @@ class Process(Obj):
 
     def flag_as_name(self, name: str) -> Value:
         """The flag where it is a name or an attribute that can't be resolved."""
-        self.flag_use.was_read = True
+        journal.notes.add(_READ_FLAG)
         if self.circumstances.flag is None and self.environment.peek(name) is MISSING:
             self.note_flag_read(name, MISSING)
             return Const(False, self.it.origin(f"the flag {name}"))
         return Const(True, self.it.origin(f"the flag {name}"))
 
+    def note_flag_write(self, name: str) -> None:
+        if self.circumstances.world != "flagged":
+            self._flag_traces += 1
+            self.flag_use.writes.append(self.it.trace(f"sets {name}"))
+
     def note_flag_read(self, name: str, found: Value) -> None:
-        self.flag_use.was_read = True
+        journal.notes.add(_READ_FLAG)
+        self._flag_traces += found is MISSING
         if found is MISSING and self.it.entry not in self.flag_use.early_reads:
             self.flag_use.early_reads[self.it.entry] = self.it.trace(f"reads {name}, which is unset")
 
@@ -300,12 +346,12 @@ class Process(Obj):
         if isinstance(value, Const) and value.origin is not None and value.origin.influence is FLAG:
             words = {word for word in map(string, candidates) if word is not None and word in TRUE_WORDS}
             if words and string(value):
-                self.flag_use.accepted.append(frozenset({*words, self.circumstances.flag or ""} if equal else words))
+                journal.notes.add(_Accepted(frozenset({*words, self.circumstances.flag or ""} if equal else words)))
 
     def _literal_bound(self, name: str, literal: Value) -> Value:
         if name not in self.flags or not isinstance(literal, Const):
             return literal
-        self.flag_use.was_read = True
+        journal.notes.add(_READ_FLAG)
         origin = self.it.origin(f"the flag {name}")
         if self.circumstances.world == "bare":
             return Const(literal.value, origin)

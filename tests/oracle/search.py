@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import hypothesis
+import pytest
 
 from chroma_lint.project.discovery import load_root
-from chroma_lint.proof import run
 from tests.oracle import judge
 from tests.oracle.generator import generate, recipes, simpler, unusual_choices
 from tests.oracle.runs import Observation, fork_server, observe
+from tests.support.skipping import skip_eagerly
 from tests.support.suites import write_files
 
 
@@ -127,10 +128,10 @@ def main():
     parser.add_argument("--projects", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--save", type=Path, metavar="DIR", help="shrink what disagrees, and write it here")
-    parser.add_argument("--large", action="store_true", help="take the short cuts that a large suite gets")
+    parser.add_argument("--large", action="store_true", help="skip every call that could be skipped in a large suite")
     options = parser.parse_args()
     if options.large:
-        run.SPARE_FUEL = 0
+        skip_eagerly(pytest.MonkeyPatch())
     start = time.monotonic()
     with fork_server() as server:
         totals = search(server, options.seed, options.projects, options.save)

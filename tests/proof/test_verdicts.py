@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from chroma_lint.proof import run as runs
+from chroma_lint.engine.effort import Budget
+from chroma_lint.proof import bench
 from tests.support.command import command, reported, write
 
 FUNCTION = "import chromadb\n\ndef connect(path='data'):\n    return chromadb.PersistentClient(path)\n"
@@ -182,17 +183,17 @@ def test_without_tests_all_code_counts(verdict, source, here, any_size):
     assert site["verdict"] == verdict, site["reason"]
 
 
-@pytest.mark.parametrize(("limit", "steps"), [("ENTRY_FUEL", 300), ("RUN_FUEL", 0)])
-def test_spent_fuel_is_never_a_pass(limit, steps, here, monkeypatch):
+@pytest.mark.parametrize("fuel", [0, 100, 300])
+def test_spent_fuel_is_never_a_pass(fuel, here, monkeypatch):
     body = "total = 1\n    " * 500 + "store.connect()"
     files = {"store.py": FUNCTION, **a_test("import store", body)}
-    monkeypatch.setattr(runs, "SPARE_FUEL", 0)
-    monkeypatch.setattr(runs, limit, steps)
+    for name in ("QUICK", "CAREFUL"):
+        monkeypatch.setattr(bench, name, Budget(0, fuel, fuel))
 
     site = site_of(here, files)
 
     assert site["verdict"] == "unproven"
-    assert "too many steps" in site["reason"] or "too large" in site["reason"]
+    assert "too many steps" in site["reason"]
 
 
 def test_a_database_is_deleted_in_a_project_without_sites(here, any_size):

@@ -23,6 +23,7 @@ from chroma_lint.engine.narrowing import either
 from chroma_lint.engine.values import MISSING, Const, Native, Text, Unknown, current, options
 from chroma_lint.project.settings import Settings
 from chroma_lint.project.tree import Project
+from chroma_lint.proof.reach import BlindGraph
 from chroma_lint.python.libraries import registry
 from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.semantics.dispatch import PythonSemantics
@@ -38,26 +39,6 @@ FUEL = 400_000
 MAIN = "main.py"
 _MODELS = {}
 """Model sources, which take longer to lower than a snippet takes to run."""
-
-
-class EverythingMatters:
-    def runs(self, path, line):
-        return self.at(path, line)
-
-    def within(self, paths):
-        return int(any(paths))
-
-    def through_methods(self, path, line):
-        return 0
-
-    def alters_process(self, path, line):
-        return False
-
-    def at(self, path, line):
-        return 1
-
-    def named(self, name):
-        return 1
 
 
 class _Codebase(Codebase):
@@ -87,11 +68,11 @@ class Interpreted:
         return [gap.cause.reason for gap in self.py.it.gaps.values()]
 
 
-def interpret(source, files=None, *, any_environment=False, flag=None, reach=None, natives=None):
+def interpret(source, files=None, *, any_environment=False, flag=None, natives=None):
     """Runs `source` as main.py, beside `files`. It lets `Raised` and `OutOfFuel` through."""
     overlay = {path: dedent(text).encode() for path, text in {**(files or {}), MAIN: source}.items()}
     project = Project(Path(os.devnull), Settings(), tuple(sorted(overlay)), overlay=overlay)
-    it = Interpreter(reach or EverythingMatters())
+    it = Interpreter(BlindGraph(lambda path: True))
     it.fuel_limit, it.in_test, it.assertions_fail = FUEL, True, True
     codebase = _Codebase(project, {".py": FrontEnd("python", scan, read)})
     plugin = chroma.ChromaInPython(codebase)

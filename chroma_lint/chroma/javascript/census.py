@@ -14,6 +14,7 @@ from chroma_lint.chroma.requests import PATH_WORDS
 from chroma_lint.chroma.unmodelled import may_open_store
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.javascript.index.linker import JavaScriptLinker
 from chroma_lint.javascript.index.symbols import (
     FILE,
     OWN,
@@ -25,7 +26,6 @@ from chroma_lint.javascript.index.symbols import (
 )
 from chroma_lint.javascript.runners.suites import Suites
 from chroma_lint.javascript.semantics.resolution import Resolver, is_built_in
-from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.proof.reach import ReachGraph
 from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
@@ -187,9 +187,7 @@ class Census:
     def _builds_client(self, symbol: str, known: list[Site]) -> bool:
         """Whether the project's own `ChromaClient` leads to a known constructor."""
         path = symbol.removeprefix(OWN)
-        below = self.graph.below([path])
-        graph = LoadGraph(sorted(below), self.graph.loaded_by)
-        reach = ReachGraph(self._codebase, graph, [site for site in known if site.place.path in below], ())
+        reach = ReachGraph(self._codebase, JavaScriptLinker(self._codebase, self._loads), known)
         return any(NAMED_CLIENT in (each.owner, *each.defines[:1]) for each, _ in reach.definitions(path))
 
 

@@ -15,23 +15,12 @@ from chroma_lint.javascript.libraries.module_mocks import ModuleMocks
 from chroma_lint.javascript.plugin import JavaScriptPlugin
 from chroma_lint.javascript.semantics.language import Semantics
 from chroma_lint.proof.driver import Driver
-from chroma_lint.proof.ecosystem import Phrases
 from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
 from chroma_lint.system.process import Process
 
 
 class ChromaInJavaScript(JavaScriptPlugin):
-    phrases = Phrases(
-        test_database='database: process.env.{flag} === "true" ? "unit_test" : "default_database"',
-        other_cures="start a throwaway server for the tests, or mock chromadb",
-        set_flag=(
-            'set it in the runner\'s default configuration, or put process.env.{flag} = "true" in a set-up file'
-            " that loads first"
-        ),
-        create_database="await new AdminClient({host, port, ssl}).createDatabase({name, tenant})",
-    )
-
     @cached_property
     def _census(self) -> Census:
         return Census(self.codebase)

@@ -43,8 +43,10 @@ class Watcher:
 
     def _at_reference(self, site: Site, callee: Value, arguments: Arguments) -> Value:
         it = self.js.it
+        bit = self.driver.run.reach.site_bits[site.place]
+        for handed in (each for value in arguments.values() for each in options(value) if isinstance(each, External)):
+            handed.targets |= bit
         if any(isinstance(each, (Unknown, External)) for each in options(callee)):
-            bit = self.driver.run.reach.site_bits[site.place]
             it.give_up("a library is handed the constructor", bit, "Hand it a function that builds the client.")
         return it.call(callee, arguments)
 

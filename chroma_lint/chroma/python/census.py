@@ -27,6 +27,7 @@ from chroma_lint.project.constructors import Constructor
 from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.proof.reach import ReachGraph
 from chroma_lint.proof.sites import Site
+from chroma_lint.python.index.linker import PythonLinker
 from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.semantics.finder import Finder
 from chroma_lint.results import Place
@@ -281,9 +282,7 @@ class Census:
         path = meaning.partition("@")[2]
         if not path:
             return False
-        below = self.graph.below([path])
-        graph = LoadGraph(sorted(below), self.graph.loaded_by)
-        reach = ReachGraph(self.codebase, graph, [site for site in known if site.place.path in below], ())
+        reach = ReachGraph(self.codebase, self.codebase.shared(PythonLinker), known)
         return any(NAMED_CLIENT in (each.owner, *each.defines[:1]) for each, _ in reach.definitions(path))
 
 

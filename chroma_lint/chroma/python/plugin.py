@@ -12,7 +12,6 @@ from chroma_lint.chroma.python import disarming, exports, objects, openers, sett
 from chroma_lint.chroma.python.census import Census, library_constructors
 from chroma_lint.chroma.settings import DEFAULT_FIELDS
 from chroma_lint.proof.driver import Driver
-from chroma_lint.proof.ecosystem import Phrases
 from chroma_lint.proof.sites import Site
 from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.semantics.language import Python
@@ -23,12 +22,6 @@ _SOURCES = {file.stem: file for file in sorted((Path(__file__).parent / "sources
 
 
 class ChromaInPython(PythonPlugin):
-    phrases = Phrases(
-        test_database='database="unit_test" if os.getenv("{flag}") else "default_database"',
-        other_cures="give it a directory from tmp_path, or mock it",
-        set_flag='put os.environ["{flag}"] = "true" at the top of the outermost conftest.py, above the imports',
-        create_database="AdminClient(settings).create_database(name, tenant), or set chroma_isolate = true for pytest",
-    )
     packages = frozenset({"chromadb"})
     own_variables = frozenset(DEFAULT_FIELDS)
 

@@ -3,34 +3,37 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.javascript.index.linker import JavaScriptLinker
 from chroma_lint.javascript.plugin import JavaScriptPlugin
+from chroma_lint.javascript.runners.launches import Launch
 from chroma_lint.javascript.runners.program import JavaScriptProgram
 from chroma_lint.javascript.runners.session import Session
 from chroma_lint.javascript.runners.suites import Suites
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.ecosystem import Program
-from chroma_lint.proof.reach import DESTRUCTION, FLAG_WRITE, SITES
+from chroma_lint.proof.linker import Linker
+from chroma_lint.proof.records import SET_UP, Job
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
 from chroma_lint.proof.stub_events import StubEvent
-from chroma_lint.results import Place
+from chroma_lint.results import World
 
 _GLOBAL = re.compile(rb"\b(?:global|globalThis|this)\b")
 
 
 class JavaScriptEcosystem:
     language = "javascript"
+    can_replay = False
 
     def __init__(self, codebase: Codebase) -> None:
         self.codebase = codebase
         self._suites = codebase.shared(Suites)
         self._plugin = codebase.shared(JavaScriptPlugin)
-        self.phrases = self._plugin.phrases
-        self._passed: set[Place] = set()
+        self.linker: Linker = JavaScriptLinker(codebase, self._suites.loads, self.is_test_code)
 
     def loads(self, path: str) -> Iterable[str]:
         return (*self._suites.graph.loaded_by(path), *self._loaded_for.get(path, ()))
@@ -52,18 +55,6 @@ class JavaScriptEcosystem:
     def may_hold_site(self, path: str) -> bool:
         return self._plugin.may_hold_site(path)
 
-    def landmarks(self, sites: Sequence[Site]) -> Iterator[tuple[Place, int]]:
-        """The calls that administer databases, and where a test that may go on to a site names the flag."""
-        yield from ((place, DESTRUCTION) for place in self._plugin.administration())
-        flags = re.compile("|".join(map(re.escape, self.codebase.settings.flags)).encode())
-        hot = self._suites.graph.above({site.place.path for site in sites}) if sites else ()
-        for path in filter(self.is_test_code, sorted(hot)):
-            yield from self._marks(path, flags, FLAG_WRITE)
-
-    def _marks(self, path: str, pattern: re.Pattern[bytes], bit: int) -> Iterator[tuple[Place, int]]:
-        content = self.codebase.content(path)
-        return ((Place(path, content.count(b"\n", 0, match.start()) + 1), bit) for match in pattern.finditer(content))
-
     def is_test_code(self, path: str) -> bool:
         return self._suites.is_test_code(path)
 
@@ -80,20 +71,32 @@ class JavaScriptEcosystem:
         launches = {suite.launch for suite in (*suites.deliberate, *suites.plain)}
         return sorted(set(suites.files).union(*map(suites.support_of, launches)))
 
-    def run_suites(self, run: Run) -> None:
-        suites, done = self._suites, set[Hashable]()
+    def test_jobs(self, world: World) -> list[Job]:
+        suites, jobs = self._suites, []
+        for suite in suites.plain if world == "bare" else suites.deliberate:
+            launch = suite.launch
+            support = (*suites.support_of(launch), *suites.servers_of(launch))
+            is_shared = any("shared" in lane.switches for lane in suites.lanes(launch))
+            batches = [tuple(sorted(suite.files))] if is_shared else [(path,) for path in sorted(suite.files)]
+            jobs += [Job("tests", files, support, repr(launch)) for files in batches if files]
+        return jobs
 
-        @cache
-        def promise(path: str) -> tuple[bool, int]:
-            """Those that may reach a site come first, the cheapest before the others."""
-            is_hot = bool(run.reach.at(path) & SITES)
-            return not is_hot, len(run.reach.loads.below([path])) if is_hot else 0
+    def run_tests(self, run: Run, job: Job) -> int:
+        support = run.reach.within(job.support)
+        with run.recording(SET_UP, support | run.reach.within(job.files)) as set_up:
+            run.keep(set_up)
+            return Session(run, self._launches[job.suite], job.passed).go(job.files, support)
 
-        chosen = suites.plain if run.circumstances.world == "bare" else suites.deliberate
-        for suite in sorted(chosen, key=lambda suite: min(map(promise, suite.files))):
-            support = run.reach.within([*suites.support_of(suite.launch), *suites.servers_of(suite.launch)])
-            if run.is_worth_running(support | run.reach.within(suite.files)):
-                Session(run, suite.launch, self._passed).go(sorted(suite.files, key=promise), support, done)
+    def must_run(self, job: Job) -> bool:
+        return False
+
+    def count_tests(self, job: Job) -> int:
+        units = filter(None, map(self.codebase.unit, job.files))
+        return sum(definition.facts.tests for unit in units for definition in unit.outline)
+
+    @cached_property
+    def _launches(self) -> dict[str, Launch]:
+        return {repr(suite.launch): suite.launch for suite in (*self._suites.deliberate, *self._suites.plain)}
 
     @cached_property
     def depends_on_launch(self) -> bool:

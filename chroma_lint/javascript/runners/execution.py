@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext, suppress
 from functools import partial
 
 from chroma_lint.engine.containers import Seq, reach_of
 from chroma_lint.engine.flow import Raised, fork
+from chroma_lint.engine.journal import Maker, journal
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Items, Native, Value
 from chroma_lint.javascript.libraries.assertions import Assert, Expect
 from chroma_lint.javascript.libraries.mock_functions import Mocks
@@ -20,6 +21,7 @@ from chroma_lint.javascript.runners.skips import Skips
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Modelled, Object, argument, is_function
 from chroma_lint.proof.driver import Ending
+from chroma_lint.proof.records import IN_ORDER
 from chroma_lint.results import Step
 
 _THE_RUNNERS_OWN = re.compile(
@@ -27,7 +29,6 @@ _THE_RUNNERS_OWN = re.compile(
     r"|(worker|parallel)Index|project|output(Dir|Path)|timeout|slow|retries|retry|diagnostic|plan|todo|attach|annotat\w+"
     r"|setTimeout|status|provide|onTestFailed"
 )
-_SETS_VARIABLES = re.compile(r"delete process\.env|process\.env\S*\s*=[^=]|stubEnv")
 
 
 class Context(Modelled):
@@ -79,34 +80,16 @@ class Execution:
         self.before_each: Callable[[], None] = lambda: None
         """What the configuration has the runner do."""
         self._cleanups = Seq("array", Items())
+        self._positions: dict[int, int] = {}
         self._leaves_changes = False
-        """Some test leaves a variable changed or a mock undone. When fuel is short, nothing else counts."""
+        """Some test leaves shared state changed."""
 
     def run(self, root: Group) -> None:
-        tests = [test for group, test in root.tests() if self._is_worth_running(group, test)]
-        every = [test for _, test in root.tests()]
-        # Some test has to run for the hooks' sake.
-        chosen = [test for test in every if test in tests or self._may_set_variables(test)] if tests else every[:1]
-        self._leaves_changes, events, count = False, self.js.process.events, len(self.js.process.events)
+        self._leaves_changes = False
         with self.driver.apart():
-            self._run_group(root, chosen, self._alone)
-        if len(chosen) > 1 and ((self._leaves_changes and len(events) > count) or self.driver.run.has_spare_fuel):
-            self._run_group(root, chosen, nullcontext)
-
-    def _may_set_variables(self, test: Callback) -> bool:
-        return _SETS_VARIABLES.search(self.node.codebase.text_around(test.place.path, test.place.line)) is not None
-
-    @contextmanager
-    def _alone(self) -> Iterator[None]:
-        with self.driver.apart() as position:
-            yield
-            mocking, heap = self.node.mocking, self.js.it.heap
-            shared = (self.js.process.environment, mocking.modules.factories)
-            self._leaves_changes = self._leaves_changes or any(
-                (obj in shared or (obj is mocking.mocks.patches and old is not MISSING))
-                and obj.slots.get(key, MISSING).identity() != old.identity()
-                for (obj, key), old in heap.before(position).items()
-            )
+            self._run_group(root, in_order=False)
+        if self._leaves_changes and len(list(root.tests())) > 1:
+            self._run_group(root, in_order=True)
 
     def _hooks(self, group: Group, *kinds: str) -> list[Callback]:
         return [hook for each in group.lineage for kind in kinds for hook in each.hooks.get(kind, ())]
@@ -114,32 +97,42 @@ class Execution:
     def _targets(self, group: Group, test: Callback) -> int:
         return _reach([test, *self._hooks(group, "beforeEach", "afterEach", "beforeAll", "afterAll")])
 
-    def _is_worth_running(self, group: Group, test: Callback) -> bool:
-        return self.driver.run.is_worth_running(self._targets(group, test))
-
-    def _run_group(
-        self, group: Group, chosen: Sequence[Callback], each: Callable[[], AbstractContextManager[object]]
-    ) -> None:
-        if not any(test in chosen for _, test in group.tests()):
+    def _run_group(self, group: Group, *, in_order: bool) -> None:
+        if next(iter(group.tests()), None) is None:
             return
         cleanups: list[Value] = []
-        if all(self._run_hook(group, hook, cleanups).raised is None for hook in group.hooks.get("beforeAll", ())):
-            for member in group.members:
-                with each():
-                    if isinstance(member, Group):
-                        self._run_group(member, chosen, each)
-                    elif member in chosen and self._is_still_wanted(group, member, chosen):
-                        self.driver.briskly(partial(self._run_test, group, member))
-                        if each is not nullcontext:
-                            self._leave(group.lineage)
-        if each is nullcontext:
+        with journal.making(Maker("a beforeAll hook")):
+            has_started = all(
+                self._run_hook(group, hook, cleanups).raised is None for hook in group.hooks.get("beforeAll", ())
+            )
+        for member in group.members if has_started else ():
+            with nullcontext() if in_order else self.driver.apart():
+                if isinstance(member, Group):
+                    with journal.page(carried_over=True):
+                        self._run_group(member, in_order=in_order)
+                        self._leaves_changes |= bool(member.hooks.get("beforeAll") and journal.writes)
+                else:
+                    self._record(group, member, in_order=in_order)
+        if in_order:
             self._leave([group])
         for hook, cleanup in zip(group.hooks.get("beforeAll", ()), cleanups, strict=False):
             if self.runner == "vitest" and is_function(cleanup):
                 self._run_hook(group, Callback(cleanup, hook.place, Fixtures()), [])
 
-    def _is_still_wanted(self, group: Group, test: Callback, chosen: Sequence[Callback]) -> bool:
-        return test is chosen[0] or self._is_worth_running(group, test) or self._may_set_variables(test)
+    def _record(self, group: Group, test: Callback, *, in_order: bool) -> None:
+        def run() -> None:
+            self._run_test(group, test)
+            if not in_order:
+                self.driver.run.note_writes(self.js.it.skipped)
+                self._leave(group.lineage)
+
+        run_so_far = self.driver.run
+        position = self._positions.setdefault(id(test), len(self._positions))
+        name = f"{self._name(group, test)} ({position}){IN_ORDER if in_order else ''}"
+        draft = self.driver.record(name, self._targets(group, test), run)
+        run_so_far.keep(draft)
+        self._leaves_changes |= any(write.kind != "module" for write in draft.writes)
+        journal.writes.update(draft.written if in_order else {})
 
     def _leave(self, groups: Sequence[Group]) -> None:
         for group in reversed(groups):

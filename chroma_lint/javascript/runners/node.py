@@ -5,10 +5,13 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from fnmatch import fnmatchcase
 from functools import partial
 
 from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.heap import OF_LIBRARIES
+from chroma_lint.engine.journal import journal
 from chroma_lint.engine.values import (
     MISSING,
     Cause,
@@ -43,6 +46,10 @@ _SCRIPT = re.compile(r"\S+\.[cm]?[jt]s(\s|$)")
 
 class Node:
     def __init__(self, driver: Driver) -> None:
+        with nullcontext() if driver.generation else journal.making(OF_LIBRARIES):
+            self._start(driver)
+
+    def _start(self, driver: Driver) -> None:
         self.driver = driver
         self.codebase = driver.process.codebase
         self.js = js = Semantics(driver.it, driver.process, registry.models())
@@ -158,8 +165,7 @@ class Node:
             each for each in commands_in(line, packages[0].scripts if packages else {}) if each.program == "node"
         ]
         for command in commands if parent.generation < MAX_GENERATIONS else ():
-            driver = Driver(parent.run)
-            driver.generation = parent.generation + 1
+            driver = Driver(parent.run, parent=parent)
             place, trace = js.it.place(), js.it.trace("starts a child process")
             action = partial(Node(driver)._run_as_child, self, child, command, directory)
             with driver.apart():

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
 from chroma_lint.engine import libraries
+from chroma_lint.engine.effort import EXACT
 from chroma_lint.engine.values import Cause, Const, Unknown, Value, options
 from chroma_lint.javascript.libraries.children import Child
 from chroma_lint.javascript.libraries.mock_apis import Api
@@ -36,9 +37,9 @@ _EARLY_VARIABLES = {
 
 
 class Session:
-    def __init__(self, run: Run, launch: Launch, passed: set[Place] | None = None) -> None:
+    def __init__(self, run: Run, launch: Launch, passed: Collection[Place] = ()) -> None:
         self.run, self.launch = run, launch
-        self.skips = Skips(run.circumstances, set() if passed is None else passed)
+        self.skips = Skips(run, passed)
         self.main = Node(Driver(run, launch.directory))
         self.has_started = False
         self.doubt: Cause | None = None
@@ -64,7 +65,9 @@ class Session:
             else:
                 lanes.extend(lanes_of(config, launch))
 
+        self.run.budget = EXACT  # All else hangs on the configuration.
         ending = step(self.main, launch, self._targets, read)
+        self.run.budget = None
         self.has_started = ending.raised is None
         if ending.gave_up:
             self.doubt = Cause(f"the configuration in {launch} can't be read", Place(str(launch), 1))
@@ -72,18 +75,20 @@ class Session:
         is_known = self.doubt is None and self.has_started and not js.process.read_ambient
         return [replace(lane, is_known=lane.is_known and is_known) for lane in found]
 
-    def go(self, files: Sequence[str], support: int, done: set[Hashable]) -> None:
-        """Takes the most promising file first. `support` is what the files that aren't tests may reach."""
+    def go(self, files: Sequence[str], support: int) -> int:
+        """Gives the number of tests. `support` is what the files that aren't tests may reach."""
         self._targets = support | self.run.reach.within(files)
         lanes = self.configure()
         if not self.has_started or step(self.main, self.launch, self._targets, partial(self._set_up, lanes)).raised:
-            return
+            return 0
+        tests = 0
         given = {path for path in files if not any(lane.takes(path) for lane in lanes)}
         for lane in lanes:
             taken = [path for path in files if lane.takes(path) or (lane is lanes[0] and path in given)]
             if taken:
-                Worker(self, lane).go(taken, support, done)
+                tests += Worker(self, lane).go(taken, support)
         step(self.main, self.launch, support, partial(self._tear_down, lanes))
+        return tests
 
     def _set_up(self, lanes: Sequence[Lane]) -> None:
         js = self.main.js

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from chroma_lint.engine import ir
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.values import Marker, Origin, Value
+from chroma_lint.proof.records import SkipPassed
+from chroma_lint.proof.run import Run
 from chroma_lint.results import Place
-from chroma_lint.system.process import FLAG, Circumstances
+from chroma_lint.system.process import FLAG
 
 SKIPPED = Marker("SKIPPED")
 
 
 class Skips:
-    def __init__(self, circumstances: Circumstances, passed: set[Place]) -> None:
-        """`passed` holds the places that didn't skip with the flag on, and is shared with later runs."""
-        self._circumstances = circumstances
-        self._passed = passed
+    def __init__(self, run: Run, passed: Collection[Place]) -> None:
+        """`passed` holds the places that didn't skip with the flag on."""
+        self._run, self._circumstances, self._passed = run, run.circumstances, passed
 
     def note_passed(self, it: Interpreter, *, unless: bool = False) -> None:
         if self._circumstances.world == "flagged" and not self._circumstances.any_environment and not unless:
-            self._passed.add(it.place())
+            self._run.draft.events.append(SkipPassed(it.place()))
 
     def holds_where_chosen(self, it: Interpreter) -> bool:
         """Whether the flag's absence is what makes this place skip."""

@@ -29,7 +29,7 @@ from chroma_lint.javascript.semantics.resolution import SOURCE_SUFFIXES, Alias, 
 from chroma_lint.javascript.semantics.resolution.manifests import directories_above, inside
 from chroma_lint.project.patterns import Patterns
 from chroma_lint.proof.loads import LoadGraph
-from chroma_lint.proof.reach import ReachGraph
+from chroma_lint.proof.reach import BlindGraph
 from chroma_lint.proof.run import Run
 from chroma_lint.system import machine
 from chroma_lint.system.process import TRUE_WORDS, Circumstances
@@ -246,9 +246,10 @@ class Suites:
     def lanes(self, launch: Launch) -> list[Lane]:
         """As the configuration comes out with the flag on. One that can't be run leaves the runner's defaults."""
         if launch not in self._lanes:
-            nothing = ReachGraph(self._codebase, LoadGraph((), lambda path: ()), (), ())
+            nothing = BlindGraph()
             run = Run(self._codebase, nothing, (), Circumstances("flagged", TRUE_WORDS[0]), lambda path: True)
-            self._lanes[launch] = Session(run, launch).configure()
+            with run.recording("the configuration", 0):
+                self._lanes[launch] = Session(run, launch).configure()
         return self._lanes[launch]
 
     @cached_property

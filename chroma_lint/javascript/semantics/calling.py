@@ -10,11 +10,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from chroma_lint.engine import skipping
 from chroma_lint.engine.calls import invoke
-from chroma_lint.engine.containers import Seq, reach_of
+from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.interpreter import Interpreter
-from chroma_lint.engine.values import Arguments, Cause, Clock, Function, Scope, Unknown, Value
-from chroma_lint.javascript.semantics import passing_over
+from chroma_lint.engine.values import Arguments, Clock, Function, Scope, Value
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, argument, arguments_from, this_of
 from chroma_lint.javascript.syntax.invented import TARGET
@@ -52,19 +52,7 @@ class Branching:
 def run(js: JavaScript, function: Function, arguments: Arguments) -> Value:
     if function.closure.module.is_model or js.branching.allows_a_call():
         return invoke(js.it, function, arguments)
-    return _give_up(js, function, arguments)
-
-
-def _give_up(js: JavaScript, function: Function, arguments: Arguments) -> Value:
-    it = js.it
-    targets = function.targets | (it.reach.through_methods(function.closure.module.path, function.node.line) & it.live)
-    for value in (*arguments.values(), this_of(arguments)):
-        targets |= reach_of(value)
-    cause = Cause(f"{function.node.name}() is called on too many undecided paths to follow", it.place())
-    it.note_gap(cause, targets)
-    result = Unknown(cause, doubtful=True, lost=bool(targets & it.wanted))
-    passing_over.forget(js, function, arguments, result)
-    return result
+    return skipping.give_up(js.it, function, arguments, "is called on too many undecided paths to follow")
 
 
 def bind(function: Function, arguments: Arguments, scope: Scope) -> None:

@@ -63,8 +63,7 @@ def _scope(parent: Scope, variables: dict[str, Value]) -> Scope:
 
 def make_function(js: JavaScript, node: ir.Expression, scope: Scope) -> Function:
     assert isinstance(node, ir.Function)
-    module = scope.module
-    function = Function(node, scope, 0 if module.is_model else js.it.reach.at(module.path, node.line))
+    function = Function(node, scope, js.it.reach.at)
     if node.style == "named":
         function.closure = _scope(scope, {node.name: function})
     return function
@@ -116,9 +115,6 @@ def make_class(js: JavaScript, node: ir.Class) -> Value:
         if entry.key is None:
             function = make_function(js, entry.value, shared)
             function.home = cls
-            if role == "fields" and not shared.module.is_model and it.reach.at(shared.module.path, 0):
-                for statement in function.node.body.statements():  # each field is a definition of its own
-                    function.targets |= it.reach.at(shared.module.path, statement.line)
             cls.constructor, cls.fields = (
                 (function, cls.fields) if role == "constructor" else (cls.constructor, function)
             )
@@ -194,8 +190,6 @@ def construct(js: JavaScript, callee: Class | Function, arguments: Arguments) ->
     target = arguments.keywords.get(TARGET, callee)
     passed = Arguments(arguments.positional, {TARGET: target}, arguments.more_positional, construct=True)
     function = callee.constructor if isinstance(callee, Class) else callee
-    if target is callee:
-        it.live |= callee.reach() if isinstance(callee, Class) else callee.targets
     if (
         isinstance(callee, Class)
         and callee.proto is not None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from functools import partial
 
-from chroma_lint.engine import strings
+from chroma_lint.engine import skipping, strings
 from chroma_lint.engine.containers import OTHERS, Seq, reach_of
 from chroma_lint.engine.joins import MAX_OPTIONS, fresh, join, may_be_missing, present
 from chroma_lint.engine.narrowing import doubt_of, either, lift, to_boolean
@@ -142,10 +142,8 @@ def _thinned(js: JavaScript, found: list[Value]) -> list[Value]:
     it.steps += objects * 5
 
     def matters(value: Value) -> bool:
-        if isinstance(value, Function):
-            place = (value.closure.module.path, value.node.line)
-            if it.reach.alters_process(*place) or it.reach.through_methods(*place) & it.live & it.wanted:
-                return True
+        if isinstance(value, Function) and skipping.may_matter(it, [value]):
+            return True
         return not is_object(value) or isinstance(value, External) or bool(reach_of(value) & it.wanted)
 
     kept = list(filter(matters, found))

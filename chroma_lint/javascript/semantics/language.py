@@ -17,6 +17,7 @@ from chroma_lint.engine.values import (
     Const,
     Function,
     Items,
+    Obj,
     Scope,
     Text,
     Unknown,
@@ -32,7 +33,6 @@ from chroma_lint.javascript.semantics import (
     errors,
     iteration,
     keyed,
-    passing_over,
     properties,
 )
 from chroma_lint.javascript.semantics.builtins.realm import Realm
@@ -44,8 +44,10 @@ from chroma_lint.javascript.semantics.objects import (
     Builtin,
     Class,
     External,
+    Intrinsic,
     Key,
     Modelled,
+    Namespace,
     Object,
     Proxy,
     arguments_from,
@@ -71,7 +73,6 @@ class Semantics:
         self.it = it
         self.process = process
         it.language = self
-        self._lookahead = passing_over.Lookahead(self)
         self.branching = calling.Branching(it)
         self.library = Library(self, models)
         self.realm = Realm(self)
@@ -286,11 +287,11 @@ class Semantics:
             if isinstance(option, Generator):
                 option.drain(self.it)
 
-    def forget_effects(self, function: Function, arguments: Arguments, unknown: Unknown) -> None:
-        passing_over.forget(self, function, arguments, unknown)
+    def is_the_projects(self, obj: Obj) -> bool:
+        return type(obj) in (Object, Class, Namespace)
 
-    def may_matter(self, function: Function, arguments: Arguments) -> bool:
-        return self._lookahead.may_matter(function, arguments)
+    def is_built_in(self, obj: Obj) -> bool:
+        return isinstance(obj, (Intrinsic, Builtin))
 
     # Lowering never gives the nodes that need these.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from chroma_lint.engine.calls import activate
 from chroma_lint.engine.containers import OTHERS
 from chroma_lint.engine.flow import Frame, Raised, fork_values
 from chroma_lint.engine.joins import join, may_be_missing, present
+from chroma_lint.engine.journal import Maker, journal
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.source import Unit
 from chroma_lint.engine.values import (
@@ -55,8 +56,6 @@ from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.system import machine
 
 _RECORD, _META = Marker("RECORD"), Marker("META")
-LOADING_BUDGET = 20_000
-"""The steps for each call of a module's that can reach no target. Such calls build the classes that others extend."""
 
 
 class Record(Object):
@@ -201,7 +200,8 @@ class Modules:
             elif (unit := codebase.unit(path)) is None:
                 raise codebase.unreadable[path]
             else:
-                self._run(record, Module(path, path), unit)
+                with journal.making(Maker(path)):
+                    self._run(record, Module(path, path), unit)
         except Unreadable as error:
             it.unreadable(path, error)
             record.slots["exports"] = it.give_up(f"{path} can't be analysed: {error.reason}", it.reach.at(path, 0))
@@ -212,13 +212,13 @@ class Modules:
         module.slots.update({_RECORD: record, "module": record, "exports": record.exports, "this": record.exports})
         module.slots.update(__filename=Const(location), __dirname=Const(posixpath.dirname(location)))
         module.slots["require"] = self.require_from(module.path, is_model=module.is_model)
-        budgets, record.scope = (it.deadline, it.side_budget, it.budget), module
-        it.deadline, it.budget = None, lambda: LOADING_BUDGET
-        try:
-            with nullcontext() if module.is_model else self.js.branching.anew(own_budget=True):
-                ends = activate(it, Frame(module, None, it.frame, len(it.heap.trail)), unit.body)
-        finally:
-            it.deadline, it.side_budget, it.budget = budgets
+        record.scope = module
+        with ExitStack() as stack:
+            if not module.is_model:
+                it.note_import(module.path)
+                stack.enter_context(it.loading(module))
+                stack.enter_context(self.js.branching.anew(own_budget=True))
+            ends = activate(it, Frame(module, None, it.frame, len(it.heap.trail)), unit.body)
         if isinstance(unfinished := ends[0].value, Unknown) and unfinished.lost:
             it.heap.write(module, UNFINISHED, unfinished)
             if isinstance(record.exports, Object):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import contents
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.heap import OF_LIBRARIES
 from chroma_lint.engine.joins import fresh, join
 from chroma_lint.engine.libraries import Keeper
 from chroma_lint.engine.values import (
@@ -14,7 +15,6 @@ from chroma_lint.engine.values import (
     NONE,
     Arguments,
     Choice,
-    Clock,
     Const,
     Fields,
     Function,
@@ -120,12 +120,19 @@ class Object(Obj):
     is_callable = False
 
     def __init__(self, proto: Value | None = None) -> None:
-        self.born = Clock.now
-        self.slots = {}
+        Obj.__init__(self)
         self.proto = proto
 
     def held(self) -> list[Value]:
         return list(self.slots.values())
+
+    def inherits_from(self) -> list[Obj]:
+        chain: list[Obj] = []
+        holder = self.proto
+        while isinstance(holder, Object) and holder not in chain:
+            chain.append(holder)
+            holder = holder.proto
+        return chain
 
     def reach(self) -> int:
         """Through its methods, and all that it holds. A large one is searched ever more rarely."""
@@ -335,12 +342,17 @@ class Namespace(Object):
 class External(Fields):
     """Something of a library's, known by its dotted name. Tests can patch its properties."""
 
-    __slots__ = ("is_imported", "name")
+    __slots__ = ("is_imported", "name", "targets")
 
     def __init__(self, name: str) -> None:
-        Fields.__init__(self, ALWAYS)
+        Fields.__init__(self, ALWAYS, OF_LIBRARIES, name)
         self.name = name
         self.is_imported = False
+        self.targets = 0
+        """What calling it gets to, where it is one of the things that the analysis looks for."""
+
+    def reach(self) -> int:
+        return self.targets
 
     def __repr__(self) -> str:
         return f"<external {self.name}>"

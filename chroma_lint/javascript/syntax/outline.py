@@ -6,45 +6,32 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby, pairwise
 from typing import Literal
 
 from tree_sitter import Node
 
-from chroma_lint.engine.source import Definition
+from chroma_lint.engine.source import Definition, Facts, Import
 from chroma_lint.javascript.syntax import blocks, classes, functions, modules, patterns
+from chroma_lint.javascript.syntax.facts import facts_of
 from chroma_lint.javascript.syntax.invented import private_key
 from chroma_lint.javascript.syntax.parsing import TYPES, Source, bare, field, first, keywords, line_of, parts
 
 Kind = Literal["function", "method", "class", "import", "statement"]
 _WORD = re.compile(r"[\w$]+")
-_PRIVATE = re.compile(r"#[\w$]+")
 _DOTTED = re.compile(r"[\w$]+(?:\s*\.\s*[\w$]+)*")
-_READS_DEFAULT = re.compile(r"""[.'"]default\b|\bdefault\s*(?::\s*[\w$]+\s*[,}]|as\b)|\bimport\s*\(""")
-_COMPUTES = re.compile(
-    r"""\b(?:eval|Function)\s*\(|\b(?:require|import)\s*\((?!\s*(['"])[^'"]*\1\s*[,)])|\](?:\?\.)?\("""
-)
-_LOADS = re.compile(r"""(?:await\s+)?(?:require|import)\s*\(\s*['"][^'"]*['"]\s*\)[\w$.]*""")
 _VARIABLES = ("lexical_declaration", "variable_declaration")
 _METHODS = ("method_definition", *functions.EXPRESSIONS)
-_MAX_ON_A_LINE = 30
 
 
 def outline(source: Source) -> tuple[Definition, ...]:
     reader = _Reader(source)
-    found = [each for node in parts(source.root) for each in reader.definitions(node)]
-    # A namespace that is passed around, or indexed, gives away every name in it.
-    found = [
-        each if reader.escaping.isdisjoint(each.mentions) else replace(each, computes_names=True) for each in found
-    ]
-    return tuple(_tie_shared_lines(found))
+    return tuple(each for node in parts(source.root) for each in reader.definitions(node))
 
 
 class _Reader:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.code = source.without_comments()
-        self.escaping: set[str] = set()
 
     def definitions(self, node: Node) -> Iterator[Definition]:
         source, inner = self.source, blocks.declaration_in(node)
@@ -79,16 +66,11 @@ class _Reader:
         names = [each.ours for each in found] + ["*"] * ("*" in keywords(node))
         if modules.specifier_of(self.source, node) is None:
             return self._definition("statement", node, names)
-        self.escaping.update(each.ours for each in found if each.theirs is None and self._escapes(each.ours, node))
+        module = modules.specifier_of(self.source, node) or ""
+        imports = [Import(each.ours, module, each.theirs) for each in found]
+        imports += [Import("*", module, "*")] * ("*" in keywords(node))
         definition = self._definition("import", node, names)
-        return replace(definition, mentions=definition.mentions | {"import"})
-
-    def _escapes(self, name: str, node: Node) -> bool:
-        word = re.escape(name.encode())
-        uses = re.finditer(rb"%s(?<![\w$./-]%s)(?![\w$.'\"/-])" % (word, word), self.code)
-        return node.type == "export_statement" or any(
-            not node.start_byte <= use.start() < node.end_byte for use in uses
-        )
+        return replace(definition, facts=Facts(imports=tuple(imports or [Import("(nothing)", module)])))
 
     def _assignment(self, node: Node, assignment: Node) -> Iterator[Definition]:
         left, value = bare(field(assignment, "left")), bare(field(assignment, "right"))
@@ -104,15 +86,32 @@ class _Reader:
     def _valued(self, node: Node, names: list[str], value: Node) -> Iterator[Definition]:
         is_class = value.type in (*blocks.CLASSES, "class")
         if names and (is_class or value.type in (*blocks.FUNCTIONS, *functions.EXPRESSIONS)):
+            first_name = frozenset(names[:1])
             for alias in names[1:]:
-                yield Definition("function", line_of(node), line_of(node), (alias,), frozenset(names[:1]))
+                yield Definition(
+                    "function", line_of(node), line_of(node), (alias,), first_name, None, Facts(first_name)
+                )
             yield from (
                 self._class(node, names[:1], value) if is_class else [self._definition("function", node, names[:1])]
             )
-        elif names and _LOADS.fullmatch(self._text(value)):
-            yield self._definition("import", node, names)
+        elif names and (found := self._required(node, value)):
+            yield replace(self._definition("import", node, names), facts=Facts(imports=found))
         else:
             yield from self._statement(node, names, value)
+
+    def _required(self, node: Node, value: Node) -> tuple[Import, ...]:
+        """What `const a = require("x")` or `const {a, b: c} = require("x")` binds. Nothing for any other form."""
+        facts = (
+            facts_of(self.source, [value]) if value.type == "call_expression" and node.type in _VARIABLES else Facts()
+        )
+        if facts.calls != {"require"} or facts.attributes or len(facts.imports) != 1:
+            return ()
+        target, module = field(first(node), "name"), facts.imports[0].module
+        if target.type == "identifier":
+            return (Import(self.source.text(target), module),)
+        if any(part.type != "shorthand_property_identifier_pattern" for part in parts(target)):
+            return ()
+        return tuple(Import(name, module, name) for name in map(self.source.text, parts(target)))
 
     def _statement(self, node: Node, names: list[str], value: Node) -> Iterator[Definition]:
         """The functions in an object that it stores, also by way of a call, are methods."""
@@ -134,7 +133,9 @@ class _Reader:
     def _class(self, node: Node, names: list[str], value: Node) -> Iterator[Definition]:
         body, own_name = field(value, "body"), value.child_by_field_name("name")
         words = self._words(self.code[node.start_byte : body.start_byte].decode(errors="replace"))
-        yield Definition("class", line_of(node), line_of(body), tuple(names), words | {names[0]})
+        header = [part for part in (*node.children, *value.children) if part.type in ("decorator", "class_heritage")]
+        facts = facts_of(self.source, header)
+        yield Definition("class", line_of(node), line_of(body), tuple(names), words | {names[0]}, None, facts)
         spelt = self.source.text(own_name) if own_name else patterns.ANONYMOUS
         for part in parts(body):
             key, given = self._key(part), part.child_by_field_name("value")
@@ -142,9 +143,8 @@ class _Reader:
                 given is not None and bare(given).type in functions.EXPRESSIONS
             )
             defines = [private_key(spelt, key) if key.startswith("#") else key] if key else []
-            member = self._definition("method" if is_method and key else "statement", part, defines, names[0])
-            private = {private_key(spelt, name) for name in _PRIVATE.findall(self._text(part))}
-            yield replace(member, mentions=member.mentions | private) if private else member
+            facts = facts_of(self.source, [part], spelt, is_constructor=key == "constructor")
+            yield self._definition("method" if is_method and key else "statement", part, defines, names[0], facts)
 
     def _key(self, member: Node) -> str | None:
         name = member.child_by_field_name("key") or classes.member_name(member)
@@ -182,39 +182,14 @@ class _Reader:
         return self.code[node.start_byte : min(node.end_byte, node.start_byte + limit)].decode(errors="replace")
 
     def _words(self, text: str) -> frozenset[str]:
-        """`default` and `module` stand for what other files export, so they count only where that is read."""
         found = set(_WORD.findall(text))
         if "$" in text:
             found.update(re.findall(r"\w+", text))
-        found.difference_update(("default", "module"))
-        if "import" in found and _COMPUTES.search(text):
-            found.add("require")  # the word by which the reach graph knows a load
-        if "require" in found:
-            found.add("module")
-        if _READS_DEFAULT.search(text):
-            found.update(("default", "module"))
         return frozenset(map(sys.intern, found))
 
-    def _definition(self, kind: Kind, node: Node, names: list[str], owner: str | None = None) -> Definition:
-        text, defines = self._text(node), tuple(dict.fromkeys(names))
-        computes = _COMPUTES.search(text) is not None
-        return Definition(kind, line_of(node), node.end_point[0] + 1, defines, self._words(text), owner, computes)
-
-
-def _tie_shared_lines(definitions: list[Definition]) -> list[Definition]:
-    """A line can't tell definitions apart, and means the last, so each mentions the next. A crowd becomes one."""
-    tied: list[Definition] = []
-    for line, grouped in groupby(definitions, lambda each: each.first_line):
-        group = list(grouped)
-        if len(group) > _MAX_ON_A_LINE:
-            names = tuple(dict.fromkeys(name for each in group for name in each.defines))
-            words = frozenset[str]().union(*(each.mentions for each in group))
-            last, computes = max(each.last_line for each in group), any(each.computes_names for each in group)
-            group = [Definition("statement", line, last, names, words, None, computes)]
-        tied += group
-    for before, index in pairwise(range(len(tied))):
-        earlier, later = tied[before], tied[index]
-        if later.first_line in (earlier.first_line, earlier.last_line):
-            tied[index] = later = replace(later, defines=later.defines or (f"line {later.first_line}",))
-            tied[before] = replace(earlier, mentions=earlier.mentions | {later.defines[0]})
-    return tied
+    def _definition(
+        self, kind: Kind, node: Node, names: list[str], owner: str | None = None, facts: Facts | None = None
+    ) -> Definition:
+        words, defines = self._words(self._text(node)), tuple(dict.fromkeys(names))
+        facts = facts or (Facts() if kind == "import" else facts_of(self.source, [node]))
+        return Definition(kind, line_of(node), node.end_point[0] + 1, defines, words, owner, facts)

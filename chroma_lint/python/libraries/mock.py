@@ -8,6 +8,7 @@ from functools import partial
 from chroma_lint.engine.containers import Seq, reach_of
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.joins import concatenate, fresh, join, or_else, present
+from chroma_lint.engine.journal import maker_of
 from chroma_lint.engine.narrowing import either
 from chroma_lint.engine.values import (
     FALSE,
@@ -68,7 +69,7 @@ class Mock(Modelled):
 
     def __init__(self, kind: str = "MagicMock") -> None:
         Obj.__init__(self)
-        self.children = Fields(self.born)
+        self.children = Fields(self.born, maker_of(self.slots))
         self.type_names = tuple(f"unittest.mock.{name}" for name in (kind, "Mock", "NonCallableMock", "Base"))
 
     def _child(self, name: str) -> Value:

@@ -112,8 +112,7 @@ def _run_child(parent: Driver, start: Starter, command: Command, arguments: Argu
     if parent.generation >= MAX_GENERATIONS:
         parent.it.give_up("child processes start one another too deeply to follow", SITES)
         return
-    it, child = parent.it, Driver(parent.run)
-    child.generation = parent.generation + 1
+    it, child = parent.it, Driver(parent.run, parent=parent)
     py = start(child)
     trace = it.trace("starts a child process")
 

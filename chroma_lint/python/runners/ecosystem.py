@@ -3,33 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.ecosystem import Program
+from chroma_lint.proof.linker import Linker
+from chroma_lint.proof.records import Job
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
 from chroma_lint.proof.stub_events import StubEvent
-from chroma_lint.python.index.landmarks import landmarks
+from chroma_lint.python.index.linker import PythonLinker
 from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.plugin import PythonPlugin
-from chroma_lint.python.runners.discovery import Discovery
+from chroma_lint.python.runners.config import parents
+from chroma_lint.python.runners.discovery import Discovery, Suite
 from chroma_lint.python.runners.program import PythonProgram
-from chroma_lint.python.runners.schedule import Schedule
-from chroma_lint.python.runners.stub_run import run_stub_suites
-from chroma_lint.python.runners.unclaimed import note_unclaimed
-from chroma_lint.results import Place
+from chroma_lint.python.runners.schedule import run_job
+from chroma_lint.python.runners.unclaimed import Unclaimed, note_unclaimed
+from chroma_lint.python.stubs.survey import stub_events
+from chroma_lint.results import World
 
 
 class PythonEcosystem:
     language = "python"
     depends_on_launch = False
+    can_replay = True
 
     def __init__(self, codebase: Codebase) -> None:
         self.codebase = codebase
         self._plugin = codebase.shared(PythonPlugin)
-        self.phrases = self._plugin.phrases
         self._discovery = Discovery(codebase)
+        self.linker: Linker = PythonLinker(codebase, self.is_test_code)
 
     def loads(self, path: str) -> Iterable[str]:
         return self.codebase.shared(PythonLoads)(path)
@@ -40,23 +46,61 @@ class PythonEcosystem:
     def may_hold_site(self, path: str) -> bool:
         return self._plugin.may_hold_site(path)
 
-    def landmarks(self, sites: Sequence[Site]) -> Iterable[tuple[Place, int]]:
-        return landmarks(self.codebase, self.is_test_code, has_sites=bool(sites))
-
     def is_test_code(self, path: str) -> bool:
         return self._discovery.is_test_code(path)
 
     def test_files(self) -> Sequence[str]:
         return self._discovery.test_files
 
-    def run_suites(self, run: Run) -> None:
-        for suite in sorted(self._discovery.suites, key=lambda suite: min(map(run.reach.distance, suite.modules))):
-            if run.is_worth_running(run.reach.within(self._discovery.files_of(suite))):
-                Schedule(run, suite, self._discovery).go()
-        note_unclaimed(run, self._discovery.unclaimed)
+    def test_jobs(self, world: World) -> list[Job]:
+        jobs = []
+        for key, suite in self._suites.items():
+            chains = {path: self._discovery.conftests_of(path, suite.config) for path in suite.modules}
+            served = {conftest for chain in chains.values() for conftest in chain}
+            lone = (conftest for conftest in suite.conftests if conftest not in served)
+            chains.update((conftest, self._discovery.conftests_of(conftest, suite.config)) for conftest in lone)
+            for path, chain in chains.items():
+                packages = (f"{directory}/__init__.py" for directory in parents(path))
+                support = (*chain, *suite.support, *filter(self.codebase.is_file, packages))
+                jobs.append(Job("tests", (path,), tuple(dict.fromkeys(support)), key, can_be_ordered=True))
+        return [*jobs, *(Job("tests", (each.path,), each.imports, key) for key, each in self._unclaimed.items())]
+
+    def run_tests(self, run: Run, job: Job) -> int:
+        if job.suite in self._unclaimed:
+            note_unclaimed(run, self._unclaimed[job.suite])
+            return 0
+        return run_job(run, job, self._suites[job.suite], self._discovery)
+
+    def must_run(self, job: Job) -> bool:
+        suite = self._suites.get(job.suite)
+        return (
+            suite is None
+            or job.files[0] in suite.config.doctest_modules
+            or not job.files[0].endswith(".py")
+            or self.codebase.spells(job.files[0], b">>>")
+        )
+
+    def count_tests(self, job: Job) -> int:
+        unit = self.codebase.unit(job.files[0])
+        return sum(
+            each.kind in ("function", "method") and each.defines[0].startswith("test")
+            for each in (unit.outline if unit else ())
+        )
+
+    @cached_property
+    def _suites(self) -> dict[str, Suite]:
+        """Each under a key that changes with its configuration."""
+        suites = self._discovery.suites
+        described = ((each.config, sorted(each.config.doctest_modules), each.startup, each.starts) for each in suites)
+        keys = (repr((replace(config, doctest_modules=frozenset()), *more)) for config, *more in described)
+        return {f"{position} {key}": suite for position, (key, suite) in enumerate(zip(keys, suites, strict=True))}
+
+    @cached_property
+    def _unclaimed(self) -> dict[str, Unclaimed]:
+        return {repr((each.path, each.why, sorted(each.names or ()))): each for each in self._discovery.unclaimed}
 
     def stub_events(self, flag_word: str) -> Sequence[StubEvent]:
-        return run_stub_suites(self.codebase, self._discovery, flag_word)
+        return stub_events(self.codebase, self._discovery, flag_word)
 
     def program(self, driver: Driver) -> Program:
         return PythonProgram(driver)

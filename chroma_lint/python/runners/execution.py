@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -21,6 +22,7 @@ from chroma_lint.engine.values import (
     Cause,
     Const,
     Function,
+    Module,
     Native,
     Unknown,
     Value,
@@ -30,8 +32,9 @@ from chroma_lint.engine.values import (
 from chroma_lint.project.dependencies import allowed_versions
 from chroma_lint.proof.driver import Ending
 from chroma_lint.python.libraries.primitives import underlying_function
+from chroma_lint.python.runners.config import parents
 from chroma_lint.python.runners.doctests import run_examples
-from chroma_lint.python.runners.fixtures import Requests
+from chroma_lint.python.runners.fixtures import Requests, made_for
 from chroma_lint.python.runners.items import (
     CASE,
     INHERITED,
@@ -63,10 +66,6 @@ _CASE_METHODS = (("setUp", "tearDown"), ("asyncSetUp", "asyncTearDown"))
 
 def run_test(session: Session, test: Test, ends: str = "session") -> Ending:
     """`ends` is the widest scope that is torn down afterwards."""
-    return session.driver.briskly(partial(_run_test, session, test, ends))
-
-
-def _run_test(session: Session, test: Test, ends: str) -> Ending:
     item = test.item
     trace = (Step(item.place, f"the test {item.attribute} runs"),)
     owners = (item.module.path, *(module.path for module in test.hooks))
@@ -75,7 +74,7 @@ def _run_test(session: Session, test: Test, ends: str) -> Ending:
     def run() -> None:
         session.lifetimes.move_to(item)
         if session.config.runner == "pytest":
-            session.py.process.environment.put(session.it, _CURRENT_TEST, Const(f"{item.name} (call)"))
+            session.py.process.environment.put(session.it, _CURRENT_TEST, session.current_test)
         session.import_outer_packages(item.module.path)
         execution.run()
 
@@ -87,6 +86,15 @@ def _run_test(session: Session, test: Test, ends: str) -> Ending:
     session.stubs.settle(owners, skipped=session.is_skip(ending))
     session.driver.step(item.name, trace, test.all_targets, tear_down, in_test=True, is_whole=False)
     return ending
+
+
+def end_scopes(session: Session, test: Test, widest: str) -> None:
+    """After a test that only tore its own fixtures down."""
+    trace, end = (
+        (Step(test.item.place, f"the test {test.item.attribute} runs"),),
+        partial(session.lifetimes.end, widest),
+    )
+    session.driver.step(test.item.name, trace, test.all_targets, end, in_test=True, is_whole=False)
 
 
 def _calls_nose_methods(codebase: Codebase) -> bool:
@@ -121,7 +129,6 @@ class _Execution:
             if isinstance(wrapper, Generator):
                 session.lifetimes.add_finalizer("function", partial(wrapper.step, it))
         self._around("pytest_runtest_setup", partial(self._set_up_all, requests, instance, names))
-        session.note_set_up(self.test)
         call = partial(self._call_test, requests, instance)
         self._around("pytest_runtest_call", partial(self._around, "pytest_pyfunc_call", call))
 
@@ -162,6 +169,7 @@ class _Execution:
                 self._call_overrides(instance)
                 self._pairs("function", instance, _CASE_METHODS)
             callee = it.get_attribute(instance, item.attribute) if item.classes else item.function
+            it.entry_targets &= ~self.session.sites_of_set_up(self.test)
             if item.place.path == item.module.path:
                 it.entry_trace = ()
             self.py.exhaust(it.call(callee, arguments))
@@ -287,7 +295,12 @@ class _Execution:
 
     def _set_up_packages(self) -> None:
         lifetimes = self.session.lifetimes
-        for package in sorted(self.py.imports.from_files(), key=lambda module: len(module.path)):
+        around = (
+            self.it.modules.slots.get(posixpath.join(each, "__init__.py")) for each in parents(self.item.module.path)
+        )
+        for package in sorted(
+            (each for each in around if isinstance(each, Module)), key=lambda module: len(module.path)
+        ):
             directory, key = package.path.removesuffix("__init__.py"), ("set-up", package)
             is_around = directory != package.path and self.item.module.path.startswith(directory)
             has_methods = any(name in package.slots for pair in _MODULE_METHODS for name in pair)
@@ -322,7 +335,8 @@ class _Execution:
 
     def _pairs(self, scope: str, holder: Value, pairs: tuple[tuple[str, str], ...], subject: Value = NONE) -> None:
         for before, after in pairs:
-            self._call(holder, before, subject)
+            with made_for(scope, before):
+                self._call(holder, before, subject)
             self.session.lifetimes.add_finalizer(scope, partial(self._call, holder, after, subject))
 
     def _call(self, holder: Value, name: str, subject: Value = NONE) -> None:

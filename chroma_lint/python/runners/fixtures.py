@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.flow import Raised, fork_values
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import or_else
+from chroma_lint.engine.journal import Maker, journal
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Bound, Const, Items, Native, Obj, Value, options, string
 from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.runners.items import SCOPES, Fixture, Item
@@ -30,6 +31,11 @@ def argument_names(py: Python, callee: Value, *, is_method: bool) -> list[str]:
         bound += bool(py.it.truth(py.it.get_attribute(patcher, "passes_argument")))
     parameters = function.node.parameters[bound + is_method :]
     return [each.name for each in parameters if each.default is None and each.kind not in ("*", "**")]
+
+
+def made_for(scope: str, name: str) -> AbstractContextManager[None]:
+    """What a set-up of a wider scope makes is shared with later tests."""
+    return nullcontext() if scope == "function" else journal.making(Maker(f"the set-up {name}"))
 
 
 class Visible:
@@ -165,7 +171,8 @@ class Requests:
         trace = it.entry_trace
         it.entry_trace = (Step(self.item.place, f"{self.item.attribute} uses the fixture {fixture.name}"),)
         try:
-            return it.each(it.call(callee, arguments), partial(self._first_value, fixture))
+            with made_for(fixture.scope, fixture.name):
+                return it.each(it.call(callee, arguments), partial(self._first_value, fixture))
         finally:
             it.entry_trace = trace
 

@@ -25,6 +25,9 @@ class Hooks:
         self._objects = Seq("list", Items())
         self._spelt: dict[Obj, dict[str, list[str]]] = {}
 
+    def forget_holders(self) -> None:
+        self._spelt.clear()
+
     def register(self, plugin: Value) -> None:
         """`pluginmanager.register`, for an object."""
         self._objects.extend(self.py.it, Items((plugin,)))

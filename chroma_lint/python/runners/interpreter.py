@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import posixpath
+from contextlib import nullcontext
 
+from chroma_lint.engine.heap import OF_LIBRARIES
+from chroma_lint.engine.journal import journal
 from chroma_lint.engine.values import (
     MISSING,
     Const,
@@ -24,6 +27,11 @@ from chroma_lint.system import machine
 
 
 def start_python(driver: Driver) -> Python:
+    with nullcontext() if driver.generation else journal.making(OF_LIBRARIES):
+        return _start_python(driver)
+
+
+def _start_python(driver: Driver) -> Python:
     plugin = driver.process.codebase.shared(PythonPlugin)
     py = PythonSemantics(driver.it, driver.process, plugin.models(registry.models()))
     py.library.functions.update(children.models(driver, start_python))

@@ -20,6 +20,7 @@ from chroma_lint.results import Place
 class PythonProgram:
     def __init__(self, driver: Driver) -> None:
         self.py = py = start_python(driver)
+        py.process.replays.is_on = True
         given = Unknown(Cause("it comes from the command line", Place("", 0)))
         py.it.set_attribute(py.library.external("sys"), "argv", Seq("list", Items((Const("program"),), given)))
 

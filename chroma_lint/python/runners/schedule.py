@@ -1,204 +1,137 @@
-"""The orders in which a suite is run: each test first and alone, all in pytest's order, and one after another."""
+"""One job of a Python suite: a file is collected, and each of its tests that may matter runs from that state."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 
-from chroma_lint.chroma.events import Connection
-from chroma_lint.engine.heap import Cell
-from chroma_lint.engine.values import MISSING, Value
-from chroma_lint.proof.driver import Driver, Ending
-from chroma_lint.proof.reach import DESTRUCTION, SITES
-from chroma_lint.proof.run import SITE_FUEL, Run
+from chroma_lint.engine.footprint import Footprint, Trait
+from chroma_lint.engine.inspection import WHOLE, Inspection
+from chroma_lint.engine.journal import Maker, SharedCell, journal
+from chroma_lint.engine.values import Cause, Value
+from chroma_lint.proof.driver import Driver
+from chroma_lint.proof.reach import DESTRUCTION
+from chroma_lint.proof.records import SET_UP, Job
+from chroma_lint.proof.run import Run
+from chroma_lint.python.runners.config import parents
 from chroma_lint.python.runners.discovery import Discovery, Suite
-from chroma_lint.python.runners.execution import run_test
-from chroma_lint.python.runners.hoisting import lasting_imports
-from chroma_lint.python.runners.interference import Interference, changed
-from chroma_lint.python.runners.planted import note_planted
-from chroma_lint.python.runners.selection import ALONE, Selection
+from chroma_lint.python.runners.execution import end_scopes, run_test
 from chroma_lint.python.runners.session import Session, Test
-from chroma_lint.python.semantics.objects import External
-
-_HARMLESS = {"sys", "pytest", "logging", "warnings", "unittest", "asyncio"}
-ORDER_FUEL = 150_000
-"""After this many steps, a whole run goes on only with the tests that move or follow a move."""
-PAIR_FUEL = 40_000
-MAX_SECONDS = 20
-SMALL_SUITE = 40
-"""A whole run of up to this many modules leaves none out."""
 
 
-class Schedule:
-    def __init__(self, run: Run, suite: Suite, discovery: Discovery) -> None:
-        self.run, self.suite, self.discovery = run, suite, discovery
-        self.session = Session(Driver(run, suite.config.directory), suite, discovery)
-        self.driver = self.session.driver
-        self._reachable = 0
-        self._racing: set[str] = set()
-        self.seen = Interference(self.session)
+def run_job(run: Run, job: Job, suite: Suite, discovery: Discovery) -> int:
+    """Gives the number of the file's tests."""
+    session = run.kept(job.suite, lambda: Session(Driver(run, suite.config.directory), suite, discovery))
+    session.start_afresh()
+    session.py.process.replays.is_on = True
+    with session.driver.apart(), run.recording(SET_UP, 0) as set_up:
+        run.keep(set_up)
+        return _Schedule(session, job).go()
 
-    def go(self) -> None:
-        if not self.session.start():
-            return
-        self._reachable = self._targets([*self.suite.conftests, *self.suite.modules])
-        if self.run.sites or self._reachable & DESTRUCTION:
-            self._each_alone()
-            if not self._seeks_sites or self.run.steps > SITE_FUEL // 2:
-                self.seen = Interference(self.session)
-            self._racing = self.seen.racing_imports(self.suite.modules)
-        if self.seen.moves or self._racing or self.run.has_spare_fuel:
-            with self.driver.apart(), self.run.fresh_allowance(-1):
-                self._whole_run()
 
-    @property
-    def _seeks_sites(self) -> bool:
-        return self.run.has_spare_fuel or bool(self._reachable & self.run.wanted & (SITES | DESTRUCTION))
+class _Schedule:
+    def __init__(self, session: Session, job: Job) -> None:
+        self.session, self.job, self.driver, self.run = session, job, session.driver, session.driver.run
+        self.path = job.files[0]
+        self._imported: set[Hashable] = set()
+        """The names in `sys.modules` before the collection, or before the tests."""
 
-    def _each_alone(self) -> None:
-        groups: dict[tuple[str, ...], list[str]] = {}
-        for path in self.suite.modules:
-            groups.setdefault(tuple(self.discovery.conftests_of(path, self.suite.config)), []).append(path)
-        for conftest in self.suite.conftests:
-            chain = tuple(self.discovery.conftests_of(conftest, self.suite.config))
-            if not any(conftest in other for other in groups):
-                groups[chain] = []
-        distance = self.run.reach.distance
-        for conftests, modules in sorted(groups.items(), key=lambda group: min(map(distance, [*group[0], *group[1]]))):
-            if self._seeks_sites and self.run.is_worth_running(self._targets([*conftests, *modules]) & ALONE):
+    @cached_property
+    def _of_packages(self) -> Footprint:
+        """pytest imports some of the packages around a test only when the test runs."""
+        packages = (f"{directory}/__init__.py" for directory in parents(self.path))
+        return self.run.reach.on_loads(path for path in packages if path not in self.session.it.modules.slots)
+
+    def go(self) -> int:
+        session, run, reach = self.session, self.run, self.run.reach
+        with journal.making(Maker("the runner")):
+            collected = self._collect()
+        run.draft.targets = reach.with_loads(reach.on_loads([self.path, *self.job.support])).targets
+        run.note_writes(self.session.it.skipped, self._is_lasting)
+        self._imported = set(dict.keys(session.py.imports.modules.slots))
+        if collected is None:
+            return 0
+        for earlier in self.job.order.before:
+            if (test := collected.get(earlier.path, {}).get(earlier.name)) is not None:
+                self._run_earlier(test)
+        tests = collected.get(self.path, {})
+        for name, test in tests.items():
+            if (targets := self._worth_running(name, test)) is not None:
                 with self.driver.apart():
-                    self._group_alone(conftests, modules)
-
-    def _targets(self, paths: Sequence[str]) -> int:
-        return self.run.reach.within((*paths, *self.suite.support, *(plugin.path for plugin in self.session.plugins)))
-
-    def _group_alone(self, conftests: Sequence[str], modules: Sequence[str]) -> None:
-        session, heap = self.session, self.driver.it.heap
-        position = heap.mark()
-        if not session.begin(conftests):
-            return
-        for path in (path for path in conftests if path not in self.suite.startup):
-            self.seen.note([path], heap.before(position))
-        if self._targets(conftests) & self.run.wanted & SITES:
-            note_planted(session.py, self.run.reach)
-        start, loaded = heap.mark(), self._loaded()
-        selection = Selection(session, conftests, modules)
-        for path in selection.ranked_modules():
-            if self._seeks_sites and not session.is_ignored(path):
-                if self.seen.is_spoilt_for(path, self._loaded() - loaded):
-                    heap.rewind(start)
-                self._module_alone(path, selection)
+                    run.keep(self.driver.record(name, targets, partial(self._run, replace(test, all_targets=targets))))
         session.finish()
+        return len(tests)
 
-    def _loaded(self) -> set[str]:
-        return {module.path for module in self.session.py.imports.from_files()}
+    def _collect(self) -> dict[str, dict[str, Test]] | None:
+        """Each file's tests by name, or None if the run ends before them."""
+        session, order = self.session, self.job.order
+        paths = sorted({self.path, *(each.path for each in order.before)}, key=session.suite.position)
+        chains = (session.discovery.conftests_of(path, session.config) for path in paths)
+        if not session.start() or not session.begin(list(dict.fromkeys(each for chain in chains for each in chain))):
+            return None
+        self.run.loaded_for_all = set(map(str, dict.keys(session.it.modules.slots)))
+        self._imported = set(dict.keys(session.py.imports.modules.slots))
+        modules = (path for path in paths if path not in session.suite.conftests and not session.is_ignored(path))
+        collected = {path: dict(_by_name(session.collect(path))) for path in modules}
+        return collected if session.end_collection() else None
 
-    def _module_alone(self, path: str, selection: Selection) -> None:
-        heap, events = self.driver.it.heap, self.driver.process.events
-        self.run.progress(path)
-        position, count = heap.mark(), len(events)
-        tests = self.session.collect(path)
-        changes = heap.before(position)
-        self.seen.note([path], changes, events[count:])
-        alters_others = self._alters_others(path, changes)
-        for test in selection.tests_among(tests) if self.session.end_collection() else ():
-            if not self.session.is_skip(self._test_alone(test)):
-                selection.note_run(test)
-        # Loading the application again for every module is exact, but too slow for a large suite.
-        if self.run.has_spare_fuel or alters_others:
-            heap.rewind(position)
-
-    def _test_alone(self, test: Test) -> Ending:
-        events = self.driver.process.events
-        with self.driver.apart() as position:
-            count = len(events)
-            ending = run_test(self.session, test)
-            changes = self.driver.it.heap.before(position)
-            self.seen.note_test(test, changes, events[count:])
-            steps = (step for event in events[count:] for step in getattr(event, "trace", ()))
-            is_wanted = self.run.wanted & self._sites_in(events[count:])
-            built_on_import = is_wanted and any(" imports " in step.note for step in steps)
-            lasting = [] if self.run.has_spare_fuel or built_on_import else lasting_imports(self.session, test, changes)
-        if lasting:
-            self.session.import_for_good(test, lasting)
-        return ending
-
-    def _sites_in(self, events: Sequence[object]) -> int:
-        return sum({self.run.reach.site_bits.get(e.site, 0) for e in events if isinstance(e, Connection)})
-
-    def _alters_others(self, path: str, changes: dict[Cell, Value]) -> bool:
-        """Whether loading a test module may have changed what the next one finds."""
-        py, unit = self.session.py, self.run.codebase.unit(path)
-        if any(isinstance(obj, External) and not str(key).startswith("%") for obj, key in changed(changes)):
-            return True
-        outline = unit.outline if unit else ()
-        imported = {name for each in outline if each.kind == "import" for name in each.defines} - _HARMLESS
-        statements = [each for each in outline if each.kind == "statement" and each.owner is None]
-        stubs = self.session.stubs.installed()
-        return (
-            any(not imported.isdisjoint(each.defines) for each in statements)
-            or any(step.place.path == path for stub in stubs for step in stub.trace)
-            or any(obj is py.imports.modules and old is not MISSING for (obj, _), old in changes.items())
+    def _worth_running(self, name: str, test: Test) -> int | None:
+        """The test's targets, if it has to run."""
+        job, it = self.job, self.session.it
+        if name in job.left_out or (job.only is not None and name not in job.only):
+            return None
+        it.effort, it.wanted = self.run.effort, self.run.unsettled
+        with journal.only_looking():
+            inspection = Inspection(it, self._of_packages, [(each, WHOLE) for each in self.session.code_of(test)])
+            inspection.finish()
+        # The bases and decorators of its class belong to the file's own statements.
+        traits = inspection.footprint.traits | self.run.reach.on_load(self.path).traits & Trait.LOADS_ANYTHING
+        targets = inspection.targets | (
+            self.run.reach.anywhere if traits & Trait.LOADS_ANYTHING or test.item.is_opaque else 0
         )
+        targets |= DESTRUCTION if inspection.is_watched else 0
+        if job.watched is not None and (traits & Trait.LASTS or inspection.changes_watched_state):
+            return targets
+        is_wanted = targets & self.run.unsettled
+        return targets if job.watched is None and (is_wanted or job.only is not None or job.runs_all) else None
 
-    def _whole_run(self) -> None:
-        session, suite = self.session, self.suite
-        is_small = len(suite.modules) <= SMALL_SUITE and self.run.has_spare_fuel
-        moves, connects = self.seen.moves, self.seen.connects
-        has_moved = not moves.isdisjoint([*suite.modules, *suite.conftests])
-        matter = self._racing | (moves | connects if has_moved and connects else set())
-        chosen = [path for path in suite.modules if is_small or path in matter]
-        if not chosen or not session.begin(suite.startup):
-            return
-        tests: list[Test] = []
-        failed: list[str] = []
-        for path in sorted([*suite.conftests, *chosen], key=suite.position):
-            if path.startswith(tuple(failed)) or session.is_ignored(path):
-                continue
-            self.run.progress(path)
-            if path not in suite.conftests:
-                tests += session.collect(path)
-            elif not session.load_conftest(path):
-                failed.append(path.removesuffix("conftest.py"))
-        if not session.end_collection():
-            return
-        with self.driver.apart():
-            self._in_order(tests, is_small=is_small)
-            session.finish()
-        self._in_pairs(tests)
+    def _run(self, test: Test) -> None:
+        run_test(self.session, test, "function")
+        self.run.note_writes(self.session.it.skipped, self._is_lasting)
+        end_scopes(self.session, test, "package")
+        self.run.note_writes(self.session.it.skipped, self._is_lasting)
+        end_scopes(self.session, test, "session")
 
-    def _in_order(self, tests: Sequence[Test], *, is_small: bool) -> None:
-        last_of = {test.item.module: test for test in tests}
-        until = self.run.steps + ORDER_FUEL
-        moves = self.seen.moves
-        has_moved = not moves.isdisjoint([*self.suite.modules, *self.suite.conftests])
-        for test in tests:
-            item = test.item
-            has_fuel = self.run.steps < until
-            follows_move = (has_moved or item.module.path in self._racing) and item.name in self.seen.connects
-            has_moved = has_moved or item.name in self.seen.moves
-            matters = follows_move or item.name in moves
-            matters = matters or (has_fuel and self._imports_early(test))
-            if matters or (is_small and self.run.has_spare_fuel):
-                is_last = test is last_of[item.module]
-                last_in = "session" if test is tests[-1] else "module" if is_last else "function"
-                run_test(self.session, test, last_in)
+    def _run_earlier(self, test: Test) -> None:
+        """What it does itself is on record from its own job."""
+        ends = "function" if test.item.module.path == self.path else "package"
 
-    def _imports_early(self, test: Test) -> bool:
-        place = test.item.place
-        return place.path in self._racing and "import " in self.run.codebase.text_around(place.path, place.line)
+        def run() -> None:
+            draft = self.driver.record(SET_UP, 0, partial(run_test, self.session, test, ends))
+            journal.writes.update(draft.written)
+            journal.notes |= draft.notes
 
-    def _in_pairs(self, tests: Sequence[Test]) -> None:
-        """Each test that leaves something behind, followed by each that may then reach a site."""
-        firsts = [test for test in tests if test.item.name in self.seen.leaves_state]
-        seconds = [test for test in tests if test.all_targets & SITES]
-        firsts.sort(key=lambda test: test.item.name not in self.seen.moves)
-        seconds.sort(key=lambda test: test.item.name not in self.seen.connects)
-        is_small, until = self.run.has_spare_fuel, self.run.steps + PAIR_FUEL
-        for first in (
-            test for test in firsts if (is_small or test.item.name in self.seen.moves) and self.run.steps < until
-        ):
-            with self.driver.apart():
-                run_test(self.session, first, "module")
-                for second in (test for test in seconds[:MAX_SECONDS] if test is not first and self.run.steps < until):
-                    with self.driver.apart():
-                        run_test(self.session, second)
+        if self.job.order.is_certain:
+            run()
+        else:
+            remedy = "Have each test undo what it changes, with monkeypatch or a fixture."
+            self.driver.perhaps(
+                run, Cause(f"{test.item.name} may run first, and leaves a change behind", test.item.place, remedy)
+            )
+
+    def _is_lasting(self, cell: SharedCell, old: Value, new: Value) -> bool:
+        (slots, key), imports, process = cell, self.session.py.imports, self.driver.process
+        if slots is imports.modules.slots:
+            return key in self._imported
+        if slots is process.environment.slots:
+            return not (process.environment.is_unset(old) and process.environment.is_unset(new))
+        return slots is not imports.path.slots and not (slots is process.files.slots and "%temp" in str(key))
+
+
+def _by_name(tests: Sequence[Test]) -> Iterator[tuple[str, Test]]:
+    seen: dict[str, int] = {}
+    for test in tests:
+        name = test.item.name + test.item.suffix
+        count = seen[name] = seen.get(name, 0) + 1
+        yield name if count == 1 else f"{name} ({count})", test

@@ -10,6 +10,8 @@ from functools import partial, reduce
 from operator import or_
 
 from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.footprint import Trait
+from chroma_lint.engine.journal import BOOKKEEPING, Maker, journal
 from chroma_lint.engine.values import (
     MISSING,
     NONE,
@@ -20,23 +22,23 @@ from chroma_lint.engine.values import (
     Module,
     Native,
     Obj,
+    Text,
     Value,
     options,
     string,
 )
 from chroma_lint.proof.driver import Driver, Ending
 from chroma_lint.proof.reach import SITES
-from chroma_lint.python.index.landmarks import variables_set
 from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.libraries.stubs import StubWatch
 from chroma_lint.python.runners.children import run_as_main
+from chroma_lint.python.runners.config import parents
 from chroma_lint.python.runners.discovery import Discovery, Suite, packages_above
 from chroma_lint.python.runners.fixtures import Lifetimes, Visible, argument_names
 from chroma_lint.python.runners.hooks import Hooks
 from chroma_lint.python.runners.interpreter import add_to_path, import_file, start_python
 from chroma_lint.python.runners.items import Fixture, Item, Mark, fixtures_in, items_in, marks_in, members
 from chroma_lint.python.runners.parameters import cases_of
-from chroma_lint.python.runners.planted import note_planted
 from chroma_lint.python.runners.plugins import installed_plugins
 from chroma_lint.python.runners.startup import start_runner
 from chroma_lint.python.semantics.attributes import KEEPER
@@ -52,10 +54,13 @@ _STARTING_HOOKS = (
 )
 _COLLECTION_HOOKS = ("pytest_collection_modifyitems", "pytest_collection_finish", "pytest_runtestloop")
 _FINAL_HOOKS = ("pytest_sessionfinish", "pytest_terminal_summary", "pytest_unconfigure")
+_HOOKS_OF_A_TEST = (
+    *(f"pytest_runtest_{phase}" for phase in ("protocol", "setup", "call", "teardown")),
+    *("pytest_pyfunc_call", "pytest_collection_modifyitems"),
+)
 _PLACED_HOOKS = {
     *(*_STARTING_HOOKS, *_COLLECTION_HOOKS, *_FINAL_HOOKS, "pytest_load_initial_conftests", "pytest_generate_tests"),
-    *(f"pytest_runtest_{phase}" for phase in ("protocol", "setup", "call", "teardown")),
-    "pytest_pyfunc_call",
+    *_HOOKS_OF_A_TEST,
 }
 """Any other hook is called once, after the tests."""
 
@@ -77,16 +82,23 @@ class Session:
         self.config, self.reach = suite.config, driver.run.reach
         self.py = py = start_python(driver)
         self.it = py.it
-        self.stubs = StubWatch(py)
+        with journal.making(Maker(BOOKKEEPING)):
+            self.stubs = StubWatch(py)
+            self.lifetimes = Lifetimes(py)
+            self.hooks = Hooks(py)
+            self._conftests = Obj()
+            self._outer_packages = Obj()
+            self._plugins = Seq("list", Items())
+        self.current_test = Text((self.it.unknown("it is the name of the running test"), " (call)"))
+        """One value for all, so that what reads the whole environment can be replayed."""
         self.stubs.skips_stubs = self.config.isolates
-        self.lifetimes = Lifetimes(py)
-        self.hooks = Hooks(py)
-        self._conftests = Obj()
-        self._outer_packages = Obj()
-        self._plugins = Seq("list", Items())
-        self._variables: dict[str, frozenset[str]] = {}
-        self._examined: set[Fixture] = set()
         self._fixtures: dict[Obj, list[Fixture]] = {}
+
+    def start_afresh(self) -> None:
+        """For another job, in which the same modules may hold other things."""
+        self._fixtures.clear()
+        self.hooks.forget_holders()
+        self.stubs.events.clear()
 
     def start(self) -> bool:
         """Everything up to the first conftest. False if the run ends there."""
@@ -270,25 +282,6 @@ class Session:
         cause = Cause("a scenario of pytest-bdd may run a step that gets there", Place(module.path, 1))
         self.it.note_gap(cause, reduce(or_, map(self.targets_of_call, steps), 0) & SITES)
 
-    def import_for_good(self, test: Test, names: Sequence[str]) -> None:
-        def load() -> None:
-            for name in names:
-                self.py.unless_raised(partial(self.py.imports.load, name), "BaseException")
-
-        self.driver.step(test.item.name, (Step(test.item.place, "the test imports modules"),), 0, load, is_whole=False)
-
-    def variables_set_in(self, path: str) -> frozenset[str]:
-        if path not in self._variables:
-            self._variables[path] = variables_set(self.driver.run.codebase.content(path))
-        return self._variables[path]
-
-    def note_set_up(self, test: Test) -> None:
-        """Automatic fixtures serve tests that name nothing of theirs."""
-        automatic = frozenset(fixture for fixture in test.fixtures if fixture.autouse) - self._examined
-        self._examined |= automatic
-        if self.targets_of_fixtures(list(automatic)) & self.it.wanted & SITES:
-            note_planted(self.py, self.reach)
-
     def shared_fixtures(self, path: str) -> list[Fixture]:
         """Those that a test module gets from plugins and conftests."""
         library = self.py.library
@@ -307,12 +300,12 @@ class Session:
         py = self.py
         outer = [*self.shared_fixtures(module.path), *fixtures_in(py, module)]
         hooks = [*self.plugins, *self._loaded(self.discovery.conftests_of(module.path, self.config))]
-        automatic = reduce(or_, map(self.reach.on_load, self._packages_above(module.path)), 0)
+        automatic = self.reach.with_loads(self.reach.on_loads(self._packages_above(module.path))).targets
         views: dict[tuple[Class, ...], tuple[Visible, int]] = {}
         for item in list(items_in(py, self.config, module)):
             if item.classes not in views:
                 visible = Visible(py, [*outer, *(fixture for cls in item.classes for fixture in fixtures_in(py, cls))])
-                views[item.classes] = visible, self._support_targets(item)
+                views[item.classes] = visible, reduce(or_, map(self.targets_of_call, self._support_of(item)), 0)
             visible, targets = views[item.classes]
             names = self.requested(item)
             targets |= SITES if item.is_opaque else 0
@@ -332,12 +325,27 @@ class Session:
         function = underlying_function(self.py, callee)[0]
         if function is None or function.closure.module.is_model:
             return function is not None and function.node.name == "client"
-        codebase, path = self.driver.run.codebase, function.closure.module.path
-        if codebase.spells(path, b"lazy_fixture"):
-            return True
-        return codebase.spells(path, b"getfixturevalue") and "getfixturevalue" in codebase.text_around(
-            path, function.node.line
-        )
+        footprint = self.reach.footprint(function.closure.module.path, function.node.line)
+        return bool(footprint.traits & Trait.ASKS_BY_NAME)
+
+    def sites_of_set_up(self, test: Test) -> int:
+        """Those that lie in its fixtures' own bodies, where a run has been by the time that the test is called."""
+        functions = (underlying_function(self.py, fixture.function)[0] for fixture in test.fixtures)
+        own = (each for each in functions if each is not None and not each.closure.module.is_model)
+        lying = reduce(or_, (self.reach.before_any_pause(each.closure.module.path, each.node) for each in own), 0)
+        return lying & ~self.targets_of_call(test.item.function)
+
+    def code_of(self, test: Test) -> list[Value]:
+        """All that the runner calls for a test, or hands to it."""
+        item, objects = test.item, [*test.hooks, *self.hooks.objects]
+        given = [*item.parameters.values(), *item.fixture_parameters.values(), *(each.instance for each in item.marks)]
+        callees = [item.function, *(fixture.function for fixture in test.fixtures)]
+        if any(map(self._asks_by_name, callees)) or any(
+            isinstance(each, Instance) for each in given[: len(item.parameters)]
+        ):
+            callees += [fixture.function for fixture in test.visible.closure(test.visible.by_name)]
+        hooks = [hook for name in _HOOKS_OF_A_TEST for hook in self.hooks.implementations(objects, name)]
+        return [*callees, *given, *hooks, *self._support_of(item)]
 
     def requested(self, item: Item) -> list[str]:
         used = [string(name) for mark in item.marks if mark.name == "usefixtures" for name in mark.arguments]
@@ -365,23 +373,14 @@ class Session:
         self.hooks.call(holders, "pytest_generate_tests", metafunc=metafunc)
         return marks_in(marks)
 
-    def _support_targets(self, item: Item) -> int:
-        """What the set-up functions of a test's module and the other members of its class may reach."""
-        targets = 0
-        for holder in (item.module, *item.classes):
+    def _support_of(self, item: Item) -> Iterator[Value]:
+        """The set-up functions of a test's packages and module, and the members of its class that are no tests."""
+        packages = (self.it.modules.slots.get(f"{each}/__init__.py") for each in parents(item.module.path))
+        for holder in (*(each for each in packages if isinstance(each, Module)), item.module, *item.classes):
             for name, value in members(holder):
-                if name.lower().startswith(("setup", "teardown")) or (
-                    holder in item.classes and not name.startswith("test")
-                ):
-                    targets |= self.targets_of_call(
-                        value.slots.get("__func__", value) if isinstance(value, Obj) else value
-                    )
-        for cls in item.classes:
-            home = string(cls.slots.get("__module__", MISSING))
-            for definition, bits in self.reach.definitions(item.module.path) if home == item.module.name else ():
-                is_header = definition.kind == "class" and definition.defines[0] == cls.name
-                targets |= bits if is_header or (definition.owner == cls.name and definition.kind == "statement") else 0
-        return targets
+                is_member = holder in item.classes and not name.startswith("test")
+                if is_member or name.lower().startswith(("setup", "teardown")):
+                    yield value.slots.get("__func__", value) if isinstance(value, Obj) else value
 
     def targets_of_call(self, callee: Value) -> int:
         function = underlying_function(self.py, callee)[0]

@@ -16,6 +16,7 @@ from chroma_lint.project.data_files import read_ini, read_toml
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.reach import SITES
+from chroma_lint.proof.records import SET_UP
 from chroma_lint.proof.run import Run
 from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.runners.config import parents
@@ -46,17 +47,17 @@ class Unclaimed:
     """Where only parts of the file may run: the names in them, with the files that they load in `imports`."""
 
 
-def note_unclaimed(run: Run, unclaimed: Collection[Unclaimed]) -> None:
+def note_unclaimed(run: Run, code: Unclaimed) -> None:
     """Leaves open every site that the code may reach."""
-    driver = Driver(run) if unclaimed else None
-    for code in unclaimed:
-        targets = run.reach.at(code.path) if code.names is None else 0
-        for path in (code.path, *code.imports):
-            targets |= run.reach.on_load(path)
-        for name in code.names or ():
-            targets |= run.reach.named(name)
-        if driver is not None and targets & SITES:
-            _note_gap(driver, code, targets & SITES)
+    reach = run.reach
+    targets = reach.at(code.path) if code.names is None else 0
+    targets |= reach.with_loads(reach.on_loads((code.path, *code.imports))).targets
+    for name in code.names or ():
+        targets |= reach.named(name)
+    if targets & SITES:
+        with run.recording(SET_UP, targets) as draft:
+            _note_gap(Driver(run), code, targets & SITES)
+        run.keep(draft)
 
 
 def _note_gap(driver: Driver, code: Unclaimed, targets: int) -> None:

@@ -217,7 +217,6 @@ def allocate(py: Python, arguments: Arguments) -> Value:
     if not isinstance(cls, Class):
         return py.it.unknown("its class isn't known", doubtful=True, lost=True)
     instance = Instance(cls)
-    py.it.live |= cls.reach_of_instances()
     base = next((base for base in cls.mro if base.is_builtin and base.construct is not None), None)
     if py.builtins.cls("BaseException") in cls.mro:
         instance.slots["args"] = py.tuple(*arguments.positional[1:])

@@ -61,7 +61,6 @@ from chroma_lint.python.semantics.objects import (
     lacks_protocols,
     unwrap,
 )
-from chroma_lint.python.semantics.passing_over import PassingOver
 from chroma_lint.system.process import Environment, Process
 
 MAX_CHARACTERS = 64
@@ -73,7 +72,6 @@ class PythonSemantics(Python):
         self.it = it
         self.process = process
         it.language = self
-        self._passing_over = PassingOver(self)
         self.library = Library(self, models)
         self.builtins = BuiltinTable(self)
         self.imports = Imports(self)
@@ -236,8 +234,7 @@ class PythonSemantics(Python):
     def make_function(self, node: ir.Function) -> Value:
         it = self.it
         frame = it.frame
-        targets = 0 if frame.module.is_model else it.reach.at(frame.module.path, node.line)
-        function = Function(node, classes.closure_of(frame.scope), targets)
+        function = Function(node, classes.closure_of(frame.scope), it.reach.at)
         function.home = self._home()
         for parameter in node.parameters:
             if parameter.default is not None:
@@ -376,8 +373,9 @@ class PythonSemantics(Python):
             elif isinstance(option, Instance) and self.special(option, "__enter__") is not None:
                 self.enter(option).leave(None)
 
-    def forget_effects(self, function: Function, arguments: Arguments, unknown: Unknown) -> None:
-        self._passing_over.forget(function, arguments, unknown)
+    def is_the_projects(self, obj: Obj) -> bool:
+        cls = obj.cls if type(obj) is Instance else obj
+        return type(cls) is Class and cls.born >= 0
 
-    def may_matter(self, function: Function, arguments: Arguments) -> bool:
-        return self._passing_over.may_matter(function, arguments)
+    def is_built_in(self, obj: Obj) -> bool:
+        return type(obj) is Class and obj.born < 0

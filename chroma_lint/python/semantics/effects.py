@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.values import MISSING, Arguments, Bound, Function, Module, Obj, Value, options, string
@@ -68,7 +69,7 @@ def is_meant_for_libraries(py: Python, entry_point: Value) -> bool:
     if function.node.name == "__call__" or attributes.KEEPER in function.slots:
         return True
     module = function.closure.module
-    return not module.is_model and py.it.reach.alters_process(module.path, function.node.line)
+    return not module.is_model and bool(py.it.reach.footprint(module.path, function.node.line).traits & Trait.LASTS)
 
 
 def _is_of_a_model(member: Value) -> bool:

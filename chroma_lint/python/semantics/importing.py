@@ -6,13 +6,15 @@ import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
-from chroma_lint.engine import strings
+from chroma_lint.engine import ir, strings
 from chroma_lint.engine.calls import activate
 from chroma_lint.engine.containers import Table
+from chroma_lint.engine.effects import Loaded, outcome_of
 from chroma_lint.engine.flow import Frame, Raised, fork_values
 from chroma_lint.engine.joins import may_be_missing, or_else, present
+from chroma_lint.engine.journal import Maker, journal
 from chroma_lint.engine.narrowing import narrow
 from chroma_lint.engine.values import (
     FALSE,
@@ -34,16 +36,19 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
+from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.python.semantics import stars
 from chroma_lint.python.semantics.finder import Finder, Location
 from chroma_lint.python.semantics.import_state import ImportObserver, ModuleTable, SearchPath
 from chroma_lint.python.semantics.library import is_standard
+from chroma_lint.python.semantics.module_bodies import pieces
 from chroma_lint.python.semantics.objects import External
 from chroma_lint.system import machine
 
 if TYPE_CHECKING:
     from chroma_lint.python.semantics.language import Python
 
+Result = TypeVar("Result")
 MAX_NESTED_RUNS = 3
 """How often a module that has itself run again is followed."""
 _NEVER_SHADOWED = frozenset(
@@ -63,8 +68,6 @@ class Imports:
         self.modules = ModuleTable(lambda: self.observer)
         self.path = SearchPath(py.process, Items((_INSTALLED,)))
         self.meta_path = SearchPath(py.process, Items((_INSTALLED,)))
-        self.loaded: set[str] = set()
-        """The files that have run, on any path."""
         self._running: list[str] = []
         self._third_party_imports = 0
         self._wanted = ""
@@ -177,11 +180,6 @@ class Imports:
             main = self.finder.in_directory(location.directory, "__main__")
             return main and Location(main.file, location.directory)
         return location
-
-    def from_files(self) -> list[Module]:
-        """The project's modules that are in `sys.modules` now."""
-        held = (each for value in self.modules.slots.values() for each in options(value))
-        return [each for each in held if isinstance(each, Module) and each.path]
 
     def is_always_installed(self, name: str) -> bool:
         return is_standard(name) or name in self.modules.slots
@@ -391,7 +389,30 @@ class Imports:
         return module
 
     def run(self, name: str, location: Location) -> Value:
-        module = self.create(name, location)
+        notes = set(journal.notes) if self.it.perhaps_loaded else None
+        result, third_party = self.py.process.replays.run(
+            (name, location), location.file or "", partial(self._counting, partial(self._run, name, location))
+        )
+        for note in () if notes is None else journal.notes - notes:
+            self.it.note_import(note.path if type(note) is Loaded else "")
+        self._import_third_party(third_party)
+        return result
+
+    def _counting(self, action: Callable[[], Result]) -> tuple[Result, bool]:
+        """Also gives whether the action imported a third-party package, for `_import_third_party`."""
+        imports, doubt = self._third_party_imports, self.it.doubt
+        with self.it.detached():
+            self.it.doubt = doubt
+            return action(), self._third_party_imports > imports
+
+    def _import_third_party(self, does: bool) -> None:
+        if does:
+            self._third_party_imports += 1
+            self.py.may_fail("ModuleNotFoundError")
+
+    def _run(self, name: str, location: Location) -> Value:
+        replays, home = self.py.process.replays, location.file or ""
+        module = replays.run(("create", name, location), home, partial(self.create, name, location))
         self._register(name, module)
         try:
             self.execute(module)
@@ -403,7 +424,6 @@ class Imports:
     def execute(self, module: Module) -> None:
         if not module.path or self._running.count(module.path) >= MAX_NESTED_RUNS:
             return
-        self.loaded.add(module.path)
         wanted, self._wanted = self._wanted, ""
         self._running.append(module.path)
         try:
@@ -411,9 +431,7 @@ class Imports:
         finally:
             self._wanted = wanted
             self._running.pop()
-        if needs_third_party:
-            self._third_party_imports += 1
-            self.py.may_fail("ModuleNotFoundError")
+        self._import_third_party(needs_third_party)
 
     def run_body(self, module: Module) -> bool:
         """Runs a file's statements in a module, and says whether they imported a third-party package."""
@@ -425,11 +443,26 @@ class Imports:
             unknown = it.give_up(f"{module.path} can't be analysed: {error.reason}", it.reach.at(module.path, 0))
             stars.add_sources(self.py, module, [unknown])
             return False
-        doubt, imports = it.doubt, self._third_party_imports
-        with it.detached():
-            it.doubt = doubt
-            activate(it, Frame(module, None, it.frame, len(it.heap.trail)), unit.body)
-        return self._third_party_imports > imports
+        try:
+            parts = pieces(unit.body.statements())
+        except Unreadable:
+            return self._run_piece(module, unit.body)
+        replays, needs_third_party = self.py.process.replays, False
+        # What `reload` writes is a change to the module, as if it came from outside.
+        is_first_run = journal.maker is not None and journal.maker.home == module.path
+        maker = journal.maker if journal.maker and is_first_run else Maker(f"{module.path}, run again")
+        for statements, are_imports in parts:
+            action = partial(self._run_piece, module, statements)
+            with it.loading(module), journal.making(maker):
+                needs_third_party |= (
+                    action() if are_imports else replays.run((module, statements, maker.home), maker.home, action)
+                )
+        journal.notes.add(outcome_of(module))
+        return needs_third_party
+
+    def _run_piece(self, module: Module, body: ir.Body | ir.Statements) -> bool:
+        it = self.it
+        return self._counting(lambda: activate(it, Frame(module, None, it.frame, len(it.heap.trail)), body))[1]
 
     def member(self, module: Value, name: str, member: str) -> Value:
         def submodule() -> Value:

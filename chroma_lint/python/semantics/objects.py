@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import OTHERS, Seq, Table, contents, reach_of
+from chroma_lint.engine.heap import OF_LIBRARIES
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.values import (
@@ -90,6 +91,12 @@ class Class(Obj):
             if name in cls.slots:
                 return MISSING if cls.is_builtin else self.find(name)
         return MISSING
+
+    def inherits_from(self) -> Sequence[Obj]:
+        return self.mro[1:]
+
+    def holds_state(self) -> bool:
+        return False
 
     def reach(self) -> int:
         targets = self.reach_of_instances()
@@ -178,6 +185,12 @@ class Instance(Obj):
                     targets |= value.reach()
         return targets
 
+    def inherits_from(self) -> Sequence[Obj]:
+        return self.cls.mro
+
+    def holds_state(self) -> bool:
+        return self.as_key() is self and "_name_" not in self.slots
+
     def likeness(self) -> Hashable:
         return _outline(self, MAX_OUTLINE_DEPTH)
 
@@ -246,8 +259,12 @@ class External(Fields):
 
     __slots__ = ("is_imported", "name", "targets")
 
+    @property
+    def is_module(self) -> bool:  # type: ignore[override]
+        return self.is_imported
+
     def __init__(self, name: str) -> None:
-        Fields.__init__(self, ALWAYS)
+        Fields.__init__(self, ALWAYS, OF_LIBRARIES, name)
         self.name = name
         self.is_imported = False
         self.targets = 0
@@ -269,6 +286,9 @@ class Descriptor(Obj):
         Obj.__init__(self)
         self.kind = kind
         self.slots["fget" if kind == "property" else "__func__"] = function
+
+    def holds_state(self) -> bool:
+        return False
 
     def reach(self) -> int:
         return reach_of(join(self.slots.values()), 0)

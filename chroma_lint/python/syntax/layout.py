@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from chroma_lint.python.syntax.facts import facts_of
 from chroma_lint.python.syntax.outline import Extent
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -52,7 +53,7 @@ def lay_out(module: ast.Module, lines: Sequence[str]) -> Layout:
     return layout
 
 
-def _block(layout: Layout, body: Sequence[ast.stmt]) -> list[Extent]:
+def _block(layout: Layout, body: Sequence[ast.stmt], *, in_class: bool = False) -> list[Extent]:
     extents = []
     previous_end = 0
     for node in body:
@@ -61,24 +62,25 @@ def _block(layout: Layout, body: Sequence[ast.stmt]) -> list[Extent]:
             layout.cuts.append((previous_end + 1, first - 1, None))
         previous_end = last
         if not _is_docstring(node):
-            extents.append(_extent(layout, node, first, last))
+            extents.append(_extent(layout, node, first, last, in_class=in_class))
         elif _has_own_lines(layout, node):
             layout.docstrings.append((first, last))
             layout.cuts.append((first, last, _pass(layout, first) if node is body[0] else None))
     return extents
 
 
-def _extent(layout: Layout, node: ast.stmt, first: int, last: int) -> Extent:
+def _extent(layout: Layout, node: ast.stmt, first: int, last: int, *, in_class: bool) -> Extent:
+    facts = facts_of(node, in_class=in_class)
     if isinstance(node, _FUNCTIONS):
         _defer(layout, node)
-        return Extent("function", first, last, _unique([node.name, *_decorator_roots(node)]))
+        return Extent("function", first, last, _unique([node.name, *_decorator_roots(node)]), facts=facts)
     if isinstance(node, ast.ClassDef):
         header_end = max([node.lineno, *map(_last_line, node.bases), *map(_last_line, node.keywords)])
-        members = tuple(_block(layout, node.body))
-        return Extent("class", first, last, _unique([node.name, *_decorator_roots(node)]), members, header_end)
+        members = tuple(_block(layout, node.body, in_class=True))
+        return Extent("class", first, last, _unique([node.name, *_decorator_roots(node)]), members, header_end, facts)
     if isinstance(node, (ast.Import, ast.ImportFrom)):
-        return Extent("import", first, last, _unique(list(_stores(node))))
-    inside = [extent for block in _blocks(node) for extent in _block(layout, block)]
+        return Extent("import", first, last, _unique(list(_stores(node))), facts=facts)
+    inside = [extent for block in _blocks(node) for extent in _block(layout, block, in_class=in_class)]
     defines = list(_stores(node))
     definitions: list[Extent] = []
     for extent in inside:
@@ -88,7 +90,7 @@ def _extent(layout: Layout, node: ast.stmt, first: int, last: int) -> Extent:
         else:
             defines += extent.defines
             definitions += extent.inside
-    return Extent("statement", first, last, _unique(defines), tuple(definitions))
+    return Extent("statement", first, last, _unique(defines), tuple(definitions), facts=facts)
 
 
 def _blocks(node: ast.stmt) -> Iterator[list[ast.stmt]]:

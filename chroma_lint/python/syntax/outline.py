@@ -9,21 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from chroma_lint.engine.source import Definition
+from chroma_lint.engine.source import Definition, Facts
 
 _WORD = re.compile(r"\w+")
-_TAKES_A_NAME = ("getattr", "attrgetter", "methodcaller", "import_module", "__import__", "__getattribute__")
-_SEES_EVERY_NAME = ("__dict__", "__subclasses__", "getmembers", "run_path", "run_module", "exec_module")
-_BUILTINS = ("eval", "exec", "globals", "locals", "vars")
-_SUSPECTS = frozenset((*_TAKES_A_NAME, *_SEES_EVERY_NAME, *_BUILTINS, "modules"))
-_LITERAL = r"""\s*["'][\w.]+["']\s*[,)\]]"""
-_COMPUTED_NAME = re.compile(
-    rf"\bgetattr\b(?!\(\s*[\w.]+\s*,{_LITERAL})"
-    rf"|\b(?:{'|'.join(_TAKES_A_NAME[1:])})\s*\((?!{_LITERAL})"
-    rf"|\b(?:{'|'.join(_SEES_EVERY_NAME)})\b"
-    rf"|(?:(?<![\w.])|\bbuiltins\.)(?<!def )(?:{'|'.join(_BUILTINS)})\s*\("
-    rf"|\bsys\.modules(?:\[|\.get\()(?!{_LITERAL})"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +24,8 @@ class Extent:
     defines: tuple[str, ...]
     inside: tuple[Extent, ...] = ()
     header_end: int = 0
+    facts: Facts | None = None
+    """None if Python's own parser can't read the file."""
 
 
 def outline(extents: Iterable[Extent], code: Sequence[str], owner: str | None = None) -> Iterator[Definition]:
@@ -52,10 +42,15 @@ def outline(extents: Iterable[Extent], code: Sequence[str], owner: str | None = 
             defines=extent.defines,
             mentions=mentions,
             owner=owner,
-            computes_names=not _SUSPECTS.isdisjoint(mentions) and _COMPUTED_NAME.search(text) is not None,
+            facts=extent.facts or _anything(mentions),
         )
         if extent.inside:
             yield from outline(extent.inside, code, owner or (extent.defines[0] if is_class else None))
+
+
+def _anything(names: frozenset[str]) -> Facts:
+    """The facts of code that may do anything with any of its words."""
+    return Facts(names, names, names, names, names, names, names, computes_names=True, computes_imports=True)
 
 
 def words(text: str) -> frozenset[str]:

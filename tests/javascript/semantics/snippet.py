@@ -30,21 +30,12 @@ from chroma_lint.javascript.semantics.objects import UNDEFINED, Object, is_funct
 from chroma_lint.javascript.syntax.front_end import FRONT_ENDS
 from chroma_lint.project.settings import Settings
 from chroma_lint.project.tree import Project
-from chroma_lint.proof.loads import LoadGraph
-from chroma_lint.proof.reach import ReachGraph
+from chroma_lint.proof.reach import BlindGraph
 from chroma_lint.system.process import Circumstances, Process
 
 HERE = Path(__file__).parent
 FUEL = 400_000
 NO_MODELS = Models({}, {}, {}, {})
-
-
-class EverythingMatters(ReachGraph):
-    def at(self, path, line):
-        return 1
-
-    def named(self, name):
-        return 1
 
 
 def codebase_of(files):
@@ -107,11 +98,11 @@ def one_of(*alternatives):
     return {"|": sorted(alternatives, key=repr)}
 
 
-def interpret(files, *, models=NO_MODELS, flag=None, any_environment=False, prepare=None, reach=EverythingMatters):
+def interpret(files, *, models=NO_MODELS, flag=None, any_environment=False, prepare=None):
     """Runs the last of the files, or a lone text as an ES module. `prepare` is handed the language first."""
     files = {"main.mjs": files} if isinstance(files, str) else files
     codebase = codebase_of(files)
-    it = Interpreter(reach(codebase, LoadGraph((), lambda path: ()), (), ()))
+    it = Interpreter(BlindGraph(lambda path: True))
     it.fuel_limit, it.in_test = FUEL, True
     js = Semantics(it, Process(it, codebase, Circumstances("flagged", flag, any_environment), ""), models)
     answers = js.array()

@@ -98,7 +98,8 @@ def test_outline():
     [("handlers[name]()", True), ("eval(code)", True), ("import(name)", True), ("require('./a').b[0]", False)],
 )
 def test_outline_sees_computed_names(source, computes):
-    assert outline_of(f"function f() {{ {source} }}")[0].computes_names is computes
+    facts = outline_of(f"function f() {{ {source} }}")[0].facts
+    assert (facts.computes_names or facts.computes_imports) is computes
 
 
 @pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])

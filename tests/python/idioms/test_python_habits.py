@@ -6,7 +6,6 @@ from textwrap import dedent
 
 import pytest
 
-from chroma_lint.proof import run as runs
 from tests.support.command import command, write
 
 AGENT = """
@@ -289,12 +288,9 @@ PROJECTS = {
 }
 
 
-@pytest.mark.parametrize("spare_fuel", [runs.SPARE_FUEL, 0], ids=["small suite", "large suite"])
 @pytest.mark.parametrize("name", PROJECTS)
-def test_every_site_gets_its_verdict(name, spare_fuel, here, monkeypatch):
-    monkeypatch.setattr(runs, "SPARE_FUEL", spare_fuel)
+def test_every_site_gets_its_verdict(name, here, any_size):
     write(here, PROJECTS[name])
-    monkeypatch.setenv("CHROMA_LINT_DEBUG", "1")
     expected = {
         f"{path}:{number}": found[1]
         for path, text in PROJECTS[name].items()

@@ -104,7 +104,8 @@ def test_a_statement_defines_what_it_may_store_into(statement):
 )
 def test_computes_names(code, computes):
     (definition,) = read(f"def f():\n    return {code}".encode(), "m.py").outline
-    assert definition.computes_names is computes
+    facts = definition.facts
+    assert (facts.computes_names or facts.computes_imports or facts.sees_own_module) is computes
 
 
 def test_an_outline_does_not_import_libcst():

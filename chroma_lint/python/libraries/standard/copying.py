@@ -8,7 +8,7 @@ from functools import partial
 
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.narrowing import lift
-from chroma_lint.engine.values import Arguments, Clock, Items, Native, Obj, Value, current
+from chroma_lint.engine.values import Arguments, Items, Native, Obj, Value, current
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import PAYLOAD, Instance, Model, Modelled
 
@@ -23,7 +23,8 @@ def _clone(value: Value) -> Value:
     if not isinstance(value, (Seq, Instance, Modelled)) or not value.slots:
         return Instance(value.cls) if isinstance(value, Instance) else value
     clone = Seq(value.kind, value.items) if isinstance(value, Seq) else copy.copy(value)
-    clone.born, clone.slots = Clock.now, dict(value.slots)
+    Obj.__init__(clone)
+    clone.slots.update(value.slots.items())
     return clone
 
 

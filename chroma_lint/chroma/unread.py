@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from chroma_lint.chroma.survey import Survey
 from chroma_lint.project.unreadable import Unreadable
-from chroma_lint.proof.outlines import load_name
 from chroma_lint.proof.stub_events import UnreadFile
-from chroma_lint.proof.survey import Survey
 from chroma_lint.results import Place, Step, Trace
 
 
@@ -23,11 +22,12 @@ class Unread:
 
 def unread_files(survey: Survey) -> Iterator[Unread]:
     codebase, ecosystem = survey.codebase, survey.ecosystem
-    loaded = {path: trace for run in survey.flagged for path, (_, trace) in run.unreadable.items()}
+    met = {each.path: each for outcome in reversed(list(survey.flagged)) for each in outcome.report.unread}
+    loaded = {path: each.trace for path, each in met.items()}
     for_stubs = {event.path: event for event in survey.stub_events if isinstance(event, UnreadFile)}
     errors = {
         **{path: Unreadable(event.reason, event.line) for path, event in for_stubs.items()},
-        **{path: error for run in survey.flagged for path, (error, _) in run.unreadable.items()},
+        **{path: Unreadable(each.reason, each.line) for path, each in met.items()},
         **codebase.unreadable,
     }
     sources = frozenset(survey.sources)
@@ -38,7 +38,7 @@ def unread_files(survey: Survey) -> Iterator[Unread]:
         elif ecosystem.may_hold_site(path) or not codebase.content(path):
             if survey.all_code or path in survey.loads.below(ecosystem.test_files()):
                 yield Unread(path, error, "it may build a client", loaded.get(path) or _imports_of(survey, path))
-        elif path in loaded and (loaded[path] or survey.reach.at(path) or not _is_leaf(path)):
+        elif path in loaded and (loaded[path] or _may_load_a_site(survey, path) or not _is_leaf(path)):
             yield Unread(path, error, "the tests load it", loaded[path] or _imports_of(survey, path))
         elif path in for_stubs:
             yield Unread(path, error, "the tests load it", for_stubs[path].trace or _imports_of(survey, path))
@@ -46,12 +46,21 @@ def unread_files(survey: Survey) -> Iterator[Unread]:
 
 def _imports_of(survey: Survey, path: str) -> Trace:
     """Where some file loads it, for when no run got there."""
+    linker = survey.ecosystem.linker
     for loader in survey.loads.loaders_of(path):
         unit = survey.codebase.unit(loader)
         for definition in unit.outline if unit else ():
-            if load_name(path) in definition.mentions:
+            imports = definition.facts.imports
+            if any(
+                path in (*linker.files(each.module, loader), *linker.submodules(each.module, each.member or "", loader))
+                for each in imports
+            ):
                 return (Step(Place(loader, definition.first_line), f"{loader} loads {path}"),)
     return ()
+
+
+def _may_load_a_site(survey: Survey, path: str) -> bool:
+    return not survey.loads.below([path]).isdisjoint(site.place.path for site in survey.sites)
 
 
 def _configures(path: str) -> bool:

@@ -1,0 +1,57 @@
+"""One way to a site, judged."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from chroma_lint.chroma.events import Connection, Target
+from chroma_lint.chroma.production import Production
+from chroma_lint.chroma.safety import Safety, cause_in, describe, safety_of, why_isolated
+from chroma_lint.engine.values import Cause
+from chroma_lint.project.settings import Settings
+from chroma_lint.results import Verdict
+
+_ACCESS_RANK = ("deletes", "writes", "reads", "connects")
+_VERDICT_RANK = ("violation", "unproven", "proven")
+
+
+@dataclass(frozen=True)
+class Way:
+    """One way to a site, judged."""
+
+    connection: Connection
+    verdict: Verdict
+    safety: Safety
+    target: Target
+    """The one that decides."""
+    reason: str
+    cause: Cause | None = None
+
+    @property
+    def rank(self) -> tuple[int, bool, int, bool, int]:
+        connection = self.connection
+        access, is_sure = _ACCESS_RANK.index(connection.access), connection.doubt is None
+        return _VERDICT_RANK.index(self.verdict), self.safety != "default", access, not is_sure, len(connection.trace)
+
+
+def judge_way(connection: Connection, settings: Settings, production: Production) -> Way:
+    judged = [(safety_of(target, settings, production), target) for target in connection.targets]
+    safety, target = min(judged, key=lambda pair: ("default", "shared", "unknown", "isolated").index(pair[0]))
+    if safety == "isolated":
+        reasons = dict.fromkeys(why_isolated(each, settings, production) for each in connection.targets)
+        return Way(connection, "proven", safety, target, ", or ".join(reasons))
+    where = describe(target, str(connection.site))
+    is_certain = all(each in ("default", "shared") for each, _ in judged)
+    if is_certain and connection.doubt is None:
+        return Way(connection, "violation", safety, target, f"it opens {where}")
+    unknown = next(filter(None, (cause_in(each) for kind, each in judged if kind == "unknown")), None)
+    if unknown is not None and (safety == "unknown" or connection.doubt is None):
+        part, cause = unknown
+        return Way(connection, "unproven", "unknown", target, f"{part} isn't known: {spell_cause(cause)}", cause)
+    fallback = Cause("production may use the same name", connection.site)
+    cause = (connection.doubt if is_certain else connection.choice or connection.doubt) or fallback
+    return Way(connection, "unproven", "unknown", target, f"it may open {where}: {spell_cause(cause)}", cause)
+
+
+def spell_cause(cause: Cause) -> str:
+    return f"{cause.reason} ({cause.place})" if cause.place.path else cause.reason

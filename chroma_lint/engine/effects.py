@@ -1,0 +1,165 @@
+"""A page of the journal in a form that other jobs can compare: cells and values as checksums of their descriptions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
+from functools import reduce
+from operator import or_
+from typing import Any, Literal, NamedTuple
+from zlib import crc32
+
+from chroma_lint.engine.containers import ITEMS, reach_of
+from chroma_lint.engine.inspection import parts_of
+from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, LIBRARIES, SharedCell, SharedSlots, journal
+from chroma_lint.engine.skipping import PerhapsLoaded
+from chroma_lint.engine.values import (
+    MISSING,
+    NARROWED,
+    Cause,
+    Choice,
+    Const,
+    Fields,
+    Function,
+    Items,
+    Marker,
+    Module,
+    Obj,
+    Text,
+    Unknown,
+    Value,
+    current,
+    options,
+)
+from chroma_lint.results import Place
+
+_FRESH_NAME = re.compile(r"%temp\d+")
+
+
+class Write(NamedTuple):
+    """A change to shared state that outlasts its test or import."""
+
+    cell: int
+    value: int
+    """Equal for values that can't be told apart."""
+    kind: Literal["constant", "object", "addition", "module", "unknown"]
+    """An addition is to a list or a library's registry. For a module, `value` stands for how it turned out.
+    A skipped call leaves an unknown, whose `variable` is what to watch in order to know more."""
+    leads_to: tuple[Place, ...] = ()
+    """The sites that code could get to through the value."""
+    home: str = ""
+    variable: str = ""
+    """The cell's name, if it is a global."""
+
+
+class Loaded(NamedTuple):
+    """The journal's note that a module was loaded."""
+
+    path: str
+    outcome: int
+
+
+def cell_number(slots: SharedSlots[Any], key: Hashable) -> int:
+    spelt = key if isinstance(key, (str, int)) or key is EVERY_KEY else getattr(key, "name", "")
+    return checksum(f"{slots.label} {spelt}")
+
+
+def checksum(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
+
+
+def is_of_the_program(cell: SharedCell) -> bool:
+    return cell[1] is not NARROWED and cell[0].maker.home != BOOKKEEPING
+
+
+def data_read(cells: Iterable[SharedCell]) -> Iterator[tuple[str, bool]]:
+    """The names of the cells that hold no code, each with whether its value can change."""
+    for slots, key in cells:
+        if slots.maker.home != BOOKKEEPING and slots.kind not in ("Module", "Class", "Function"):
+            yield slots.label, True
+        if type(key) is str and slots.maker.home not in (LIBRARIES, BOOKKEEPING):
+            value = dict.get(slots, key, MISSING)
+            if not isinstance(value, Obj) or value.is_open:
+                yield key, False
+            elif value.holds_state() and not isinstance(value, (Module, Fields)):
+                yield key, True
+
+
+def lasting_writes(
+    places: Callable[[int], list[Place]],
+    is_lasting: Callable[[SharedCell, Value, Value], bool],
+    skipped: Container[Cause],
+) -> Iterator[Write]:
+    """Of the journal's page, as the heap stands now. `is_lasting` is given a cell, its old value and its new one."""
+    for cell, old in list(journal.writes.items()):
+        slots, key = cell
+        new = current(dict.get(slots, key, MISSING))
+        if not _differs(old, new) or not is_of_the_program(cell) or not is_lasting(cell, old, new):
+            continue
+        added = [each for each in new.all() if each not in getattr(old, "known", ())] if type(new) is Items else [new]
+        if any(type(each) is Unknown and each.cause in skipped for value in added for each in options(value)):
+            name = str(key) if slots.kind in ("Module", "Class") else slots.label
+            yield from (Write(cell_number(slots, each), 0, "unknown", (), "", name) for each in (key, EVERY_KEY))
+            continue
+        leads_to = tuple(places(reduce(or_, map(reach_of, added), 0)))
+        is_addition = key is ITEMS or not isinstance(key, (str, int))
+        kind: Any = "addition" if is_addition else "object" if isinstance(new, Obj) else "constant"
+        value, name = describe(Items(tuple(added))), str(key) if slots.kind == "Module" else ""
+        yield Write(cell_number(slots, key), value, kind, leads_to, slots.maker.home, name)
+        yield Write(cell_number(slots, EVERY_KEY), value ^ checksum(str(cell_number(slots, key))), "addition")
+    for note in journal.notes:
+        if type(note) is PerhapsLoaded:
+            yield Write(checksum(note.path), 0, "unknown", (), "", note.path)
+        elif type(note) is Loaded:
+            yield Write(checksum(note.path), note.outcome, "module", (), note.path)
+
+
+def _differs(old: Value, new: Value) -> bool:
+    """An import that binds a module's name changes nothing that the next import wouldn't."""
+    if type(old) is Items and type(new) is Items:
+        return old.rest is not new.rest or len(old.known) != len(new.known) or any(map(_differs, old.known, new.known))
+    if old is MISSING and any(isinstance(each, Module) for each in options(new)):
+        return False
+    return {each.identity() for each in options(old)} != {each.identity() for each in options(new)}
+
+
+def outcome_of(module: Module) -> Loaded:
+    """Two loads of a module turn out alike if its variables, and those of its classes, hold the same."""
+    words: list[str] = []
+    for name, value in dict.items(module.slots):
+        if type(value) is not Function and type(name) is str and name[:2] != "__":
+            words.append(name)
+            _spell(value, module.path, words, {module})
+    return Loaded(module.path, checksum(_FRESH_NAME.sub("", " ".join(words))))
+
+
+def describe(value: Value) -> int:
+    words: list[str] = []
+    _spell(value, None, words, set())
+    return checksum(_FRESH_NAME.sub("", " ".join(words)))
+
+
+def _spell(value: Value, home: str | None, words: list[str], seen: set[Value]) -> None:
+    """It enters the objects that a test made, and those of `home`. Any other is the same for all who see it."""
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        kind = type(value)
+        if kind is Const or kind is Text or kind is Marker:
+            words.append(repr(value))
+        elif isinstance(value, Function):
+            words.append(f"{value.closure.module.path}:{value.node.line}")
+        elif isinstance(value, Items):
+            pending += value.all()
+        elif isinstance(value, Choice):
+            pending += value.options
+        elif value not in seen:
+            seen.add(value)
+            words.append(str(getattr(value, "name", kind.__name__)))
+            slots = value.slots if isinstance(value, Obj) else {}
+            if kind is not Unknown and (type(slots) is not SharedSlots or slots.maker.home == home):
+                for key, held in dict.items(slots):
+                    if type(held) is not Function or home is None:
+                        words.append(key if type(key) is str else "")
+                        pending.append(held)
+                pending += () if isinstance(value, Module) else parts_of(value)

@@ -1,0 +1,43 @@
+"""How closely a run follows the calls that can't get to a target. It is counted in steps, never in seconds."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import dataclass, field
+
+from chroma_lint.engine import ir
+
+CUT_SHORT = "cut short"
+"""The journal's note that a closer look might show more."""
+OUT_OF_FUEL = "out of fuel"
+
+
+@dataclass(frozen=True)
+class Budget:
+    """For one entry point, or for one piece of a module's body."""
+
+    exact: int
+    """For this many steps every call is followed."""
+    fuel: int
+    """After this many, a call that would have to be followed is a gap instead. So is the whole, after twice as many."""
+    loop: int
+    """A loop that has taken this many is summed up."""
+
+
+@dataclass(frozen=True)
+class Effort:
+    entry: Budget
+    module: Budget
+    watched: frozenset[str] = frozenset()
+    """The shared state whose changes are followed: the names of globals, the labels of objects, and modules' paths."""
+    needed: set[ir.Function] = field(default_factory=set)
+    """The functions that are followed all the same, since a verdict hung on one of their calls."""
+    costly: set[ir.Function] = field(default_factory=set)
+    """Those that looked too small to be worth skipping, and weren't."""
+
+
+BRIEF = Budget(0, 1200, 300)
+"""For a test whose sites are all unproven whatever it does. It only looks for a plain leak."""
+QUICK, QUICK_MODULE = Budget(0, 8000, 1000), Budget(5000, 100_000, 24_000)
+CAREFUL, CAREFUL_MODULE = Budget(15_000, 50_000, 12_000), Budget(50_000, 150_000, 24_000)
+EXACT = Budget(sys.maxsize // 2, 150_000, 24_000)

@@ -1,0 +1,94 @@
+"""What some code may do, with all that it names: a set of marks, kept as the bits of one number."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import cached_property
+
+
+class Trait:
+    """The lowest marks. The targets follow them, and then those that have a name. An `IntFlag` would be too slow."""
+
+    ALTERS_PROCESS = 1
+    """It changes the environment, the import system or another module for a while, or starts a process."""
+    LASTS = 2
+    """It may leave such a change behind."""
+    REBINDS = 4
+    """It assigns a global or an attribute of a class."""
+    LOADS_ANYTHING = 8
+    READS_ENVIRONMENT = 16
+    WRITES_FILES = 32
+    COMPUTES_NAMES = 64
+    ASKS_BY_NAME = 128
+    """It asks the test runner for a fixture by name."""
+
+
+TRAIT_BITS = 8
+
+
+class Kind(IntEnum):
+    """The kinds of named marks. See `Facts` for the first six."""
+
+    VARIABLE, ATTRIBUTE, STORES, REBINDS, EXPOSES, OPENS = range(6)
+    GLOBAL = 6
+    """A variable that may hold state, as its file and its name with a colon between."""
+    ASSIGNED = 7
+    """A global that may be assigned, spelt in the same way."""
+    LOADS = 8
+    """A file that may be loaded."""
+
+
+class Marks:
+    """Gives each named mark its bit."""
+
+    def __init__(self, targets: int) -> None:
+        """`targets` is their number."""
+        self.target_mask = (1 << targets) - 1
+        self.positions: list[dict[str, int]] = [{} for _ in Kind]
+        self.names: list[str] = [""] * (TRAIT_BITS + targets)
+        self.masks = [0 for _ in Kind]
+
+    def bit(self, kind: Kind, name: str) -> int:
+        position = self.positions[kind].get(name)
+        if position is None:
+            position = self.positions[kind][name] = len(self.names)
+            self.names.append(name)
+            self.masks[kind] |= 1 << position
+        return 1 << position
+
+
+class Footprint:
+    def __init__(self, marks: Marks, bits: int) -> None:
+        self._marks = marks
+        self.bits, self._width = bits, bits.bit_length()
+        self.traits = bits & ((1 << TRAIT_BITS) - 1)
+        self.targets = bits >> TRAIT_BITS & marks.target_mask if bits else 0
+
+    def __or__(self, other: Footprint) -> Footprint:
+        bits = self.bits | other.bits
+        return self if bits == self.bits else other if bits == other.bits else Footprint(self._marks, bits)
+
+    @cached_property
+    def size(self) -> int:
+        """Grows with the amount of code."""
+        return self.bits.bit_count()
+
+    def has(self, kind: Kind, name: str) -> bool:
+        position = self._marks.positions[kind].get(name)
+        if position is None or position >= self._width:
+            return False
+        return self._bytes[position >> 3] >> (position & 7) & 1 == 1
+
+    def names(self, kind: Kind, *, beyond: Footprint | None = None) -> Iterator[str]:
+        """In no set order."""
+        digits = bin(self.bits & self._marks.masks[kind] & ~(beyond.bits if beyond else 0))
+        index = digits.find("1")
+        while index >= 0:
+            yield self._marks.names[len(digits) - 1 - index]
+            index = digits.find("1", index + 1)
+
+    @cached_property
+    def _bytes(self) -> bytes:
+        """Shifting a long number takes as long as copying it."""
+        return self.bits.to_bytes(len(self._marks.names) // 8 + 1, "little")

@@ -1,0 +1,261 @@
+"""What a call could get at without being followed.
+
+Code can only run or change what it can get a reference to: through its arguments, its closure and the globals that it
+names. So this walks the heap from those, and adds the footprint of each function that it meets. It enters only the
+attributes that some footprint names.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
+
+from chroma_lint.engine.containers import Seq, Table, reach_of
+from chroma_lint.engine.footprint import Footprint, Kind, Trait
+from chroma_lint.engine.journal import SharedSlots, journal
+from chroma_lint.engine.values import (
+    Bound,
+    Choice,
+    Const,
+    Fields,
+    Function,
+    Items,
+    Link,
+    Marker,
+    Module,
+    Native,
+    Obj,
+    Scope,
+    Text,
+    Unknown,
+    Value,
+    current,
+)
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.interpreter import Interpreter
+
+LOOK, ELEMENTS, WHOLE = range(3)
+"""How much of a value the code may change or let out."""
+ATTRIBUTE, VARIABLE, EXPOSES, OPENS = Kind.ATTRIBUTE, Kind.VARIABLE, Kind.EXPOSES, Kind.OPENS
+_INERT = frozenset({Const, Text, Marker, Native})
+_CONSTRUCTORS = frozenset({"__init__", "__new__", "__post_init__"})
+_NOT_HELD = frozenset({"slots", "__weakref__", "process", "module", "parent", "literals", "keys", "mro", "home"})
+MUST_BE_FOLLOWED = Trait.ALTERS_PROCESS | Trait.LASTS | Trait.LOADS_ANYTHING | Trait.ASKS_BY_NAME
+
+
+class Inspection:
+    def __init__(self, it: Interpreter, footprint: Footprint, roots: Iterable[tuple[Value, int]]) -> None:
+        self.it = it
+        self.footprint = footprint
+        self.targets = 0
+        """Those of the values that it may let out, and of its footprint."""
+        self.is_watched = False
+        """It may use an object whose every use counts."""
+        self.late_modules: list[str] = []
+        """Those that it may load first, and whose values depend on when that happens."""
+        self.changed: dict[Obj, None] = {}
+        """The objects that it may change."""
+        self.objects: dict[Obj, int] = {}
+        self._roots = list(roots)
+        self._functions: set[Function] = set()
+        self._looked_up: Footprint | None = None
+        self._stops_early = True
+
+    def matters(self) -> bool:
+        """Whether the code may get to a wanted target, or change the process or what is being watched."""
+        self._settle()
+        return self._has_mattered() or self.changes_watched_state
+
+    def finish(self) -> None:
+        """Goes on to the end, whatever it finds."""
+        self._stops_early = False
+        self._settle()
+
+    def _has_mattered(self) -> bool:
+        footprint = self.footprint
+        if (footprint.targets | self.targets) & self.it.wanted or footprint.traits & MUST_BE_FOLLOWED:
+            return True
+        return self.is_watched
+
+    @property
+    def changes_watched_state(self) -> bool:
+        watched, footprint = self.it.effort.watched, self.footprint
+        if not watched or not watched.isdisjoint(self.late_modules):
+            return bool(watched)
+        if footprint.traits & Trait.REBINDS and any(footprint.has(Kind.REBINDS, name) for name in watched):
+            return True
+        return any(type(slots := obj.slots) is SharedSlots and slots.label in watched for obj in self.changed)
+
+    def _settle(self) -> None:
+        walked = None
+        while walked is not self.footprint and not (self._stops_early and self._has_mattered()):
+            self._look_up_globals()
+            walked = self.footprint
+            self.objects.clear()
+            self._walk()
+        self.targets |= self.footprint.targets
+
+    def _look_up_globals(self) -> None:
+        modules = self.it.modules.slots
+        while self._looked_up is not self.footprint:
+            known, self._looked_up = self._looked_up, self.footprint
+            for path in self._looked_up.names(Kind.LOADS, beyond=known):
+                if path not in modules:
+                    on_load = self.it.reach.on_load(path)
+                    self.footprint |= on_load
+                    self.late_modules += [path] if on_load.traits & Trait.READS_ENVIRONMENT else []
+
+    def _globals(self) -> Iterator[tuple[Value, int]]:
+        modules, footprint = self.it.modules.slots, self.footprint
+        for mark in footprint.names(Kind.GLOBAL):
+            path, _, name = mark.rpartition(":")
+            module = modules.get(path)
+            if not isinstance(module, Module):
+                is_changed = footprint.has(EXPOSES, name) or footprint.has(Kind.REBINDS, name)
+                self.late_modules += [path] if is_changed and footprint.has(Kind.LOADS, path) else []
+            elif (value := module.slots.get(name)) is not None and type(value) not in _INERT:
+                yield value, self._use_of(name)
+        # What a test or another module has put in the place of a function or of a library's attribute.
+        for name, value in self._patches:
+            if footprint.has(ATTRIBUTE, name) or footprint.has(VARIABLE, name):
+                yield value, self._use_of(name)
+
+    @cached_property
+    def _patches(self) -> list[tuple[str, Value]]:
+        found = ((key, dict.get(slots, key)) for slots, key in journal.written() if type(key) is str)
+        return [(key, value) for key, value in found if isinstance(value, (Obj, Bound))]
+
+    def _use_of(self, name: str) -> int:
+        footprint = self.footprint
+        return WHOLE if footprint.has(EXPOSES, name) else ELEMENTS if footprint.has(OPENS, name) else LOOK
+
+    def _walk(self) -> None:
+        pending = [*self._roots, *self._globals()]
+        wanted = self.it.wanted if self._stops_early else 0
+        while pending and not (self.targets | self.footprint.targets) & wanted:
+            value, use = pending.pop()
+            if type(value) in _INERT:
+                continue
+            if value.is_open:
+                value = current(value)
+            if type(value) is Choice:
+                pending += [(option, use) for option in value.options]
+            elif type(value) is Items:
+                pending += [(element, use) for element in value.all() if type(element) is not Const]
+            elif type(value) is Link:
+                scope: Obj | None = getattr(value.read, "scope", None)
+                held = scope and scope.slots.get(getattr(value.read, "name", ""))
+                pending += [(held, use)] if held else []
+            elif not isinstance(value, Obj):
+                pending += [(part, use) for part in parts_of(value)]
+            elif self.objects.get(value, -1) < use:
+                self.objects[value] = use
+                pending += self._inside(value, use)
+
+    def _inside(self, obj: Obj, use: int) -> Iterable[tuple[Value, int]]:
+        language = self.it.language
+        if type(obj) is Function:
+            return self._inside_function(obj)
+        if type(obj) is Unknown:
+            self.is_watched = self.is_watched or obj.lost
+            return [(part, use) for part in (obj.keeper, obj.fields) if part is not None]
+        if language.is_built_in(obj) or not obj.is_visible:
+            return ()
+        is_class = language.is_the_projects(obj) and not obj.holds_state()
+        if (use == WHOLE or is_class) and not obj.is_container:
+            self.targets |= reach_of(obj, 0)
+        is_the_projects = language.is_the_projects(obj)
+        if is_the_projects or isinstance(obj, (Module, Fields)):
+            return self._members(obj, use, is_the_projects=is_the_projects)
+        # A container, or a library's object, whose model may use all that it holds.
+        self.is_watched = self.is_watched or (self.it.wanted == -1 and obj.is_watched(self._names))
+        if use == WHOLE and (
+            isinstance(obj, Table) or (isinstance(obj, Seq) and obj.kind not in ("tuple", "frozenset"))
+        ):
+            self.changed[obj] = None
+        if not obj.is_container:
+            self.targets |= obj.reach()
+        inner = WHOLE if use else LOOK
+        return [(part, inner) for part in (*obj.slots.values(), *parts_of(obj)) if type(part) is not Const]
+
+    def _inside_function(self, function: Function) -> Iterator[tuple[Value, int]]:
+        module = function.closure.module
+        if not module.is_model and function not in self._functions:
+            self._functions.add(function)
+            self.footprint |= self.it.reach.footprint(module.path, function.node.line)
+        scope: Scope | None = function.closure
+        while scope is not None and scope.parent is not None:
+            if scope not in self.objects:
+                self.objects[scope] = WHOLE
+                for key, value in scope.slots.items():
+                    if self.footprint.has(Kind.STORES, str(key)):
+                        self.changed[scope] = None
+                    yield value, WHOLE
+            scope = scope.parent
+        for value in (*function.defaults.values(), *function.slots.values()):
+            yield value, WHOLE
+
+    def _members(self, obj: Obj, use: int, *, is_the_projects: bool) -> Iterator[tuple[Value, int]]:
+        footprint = self.footprint
+        sees_all = bool(footprint.traits & Trait.COMPUTES_NAMES) and (use == WHOLE or is_the_projects)
+        if footprint.traits & Trait.COMPUTES_NAMES and is_the_projects:
+            self.targets |= reach_of(obj, 0)
+        holders = [obj, *_bases(obj, self.it)] if is_the_projects else [obj]
+        is_class = is_the_projects and not obj.holds_state()
+        assigns_own = False
+        for holder in holders:
+            for key, value in holder.slots.items():
+                if type(value) is Const or (type(key) is tuple and holder is not obj):
+                    continue
+                if type(key) is not str:
+                    yield value, use
+                elif (
+                    footprint.has(ATTRIBUTE, key)
+                    or _is_implicit(key)
+                    or (is_class if key in _CONSTRUCTORS else sees_all)
+                ):
+                    assigns_own = assigns_own or (holder is not obj and self._assigns_own(value))
+                    yield value, WHOLE if sees_all and use == WHOLE else max(self._use_of(key), use == ELEMENTS)
+        yield from ((part, use) for part in parts_of(obj) if part not in holders)
+        if is_the_projects and obj.holds_state() and (use == WHOLE or assigns_own):
+            self.changed[obj] = None
+        for cls in (each for each in holders if is_the_projects and not each.holds_state()):
+            if footprint.traits & Trait.REBINDS and any(footprint.has(Kind.REBINDS, str(key)) for key in cls.slots):
+                self.changed[cls] = None
+
+    def _assigns_own(self, member: Value) -> bool:
+        inner = [member] if type(member) is Function else member.slots.values() if isinstance(member, Obj) else ()
+        functions = (each for each in inner if type(each) is Function and not each.closure.module.is_model)
+        return any(self.it.reach.assigns_own(each.closure.module.path, each.node.line) for each in functions)
+
+    def _names(self, name: str) -> bool:
+        return self.footprint.has(ATTRIBUTE, name)
+
+
+def _is_implicit(name: str) -> bool:
+    """Whether the language calls a method of this name on an object that exists."""
+    return name[:2] == "__" and name[-2:] == "__" and name not in _CONSTRUCTORS
+
+
+def _bases(obj: Obj, it: Interpreter) -> list[Obj]:
+    return [base for base in obj.inherits_from() if not it.language.is_built_in(base)]
+
+
+def parts_of(value: Value) -> Iterator[Value]:
+    """The values that it holds outside its slots."""
+    kind: Any = type(value)
+    for name in _fields(kind):
+        held = getattr(value, name, None)
+        if isinstance(held, Value):
+            yield held
+        elif type(held) in (tuple, list, dict):
+            every = held.values() if isinstance(held, dict) else held
+            yield from (each for each in every or () if isinstance(each, Value))
+
+
+@cache
+def _fields(kind: type) -> tuple[str, ...]:
+    names = (name for base in kind.__mro__ for name in base.__dict__.get("__slots__", ()))
+    return tuple(name for name in names if name not in _NOT_HELD)

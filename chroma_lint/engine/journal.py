@@ -1,0 +1,158 @@
+"""Notes what a run reads and writes of shared objects: those that an import or a fixture of a wide scope made.
+
+Two things rest on it. An import need not run again while all that it read is the same, and a test can only affect
+another through a shared cell that the one writes and the other reads.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any, TypeVar
+from weakref import ref
+
+Held = TypeVar("Held")
+EVERY_KEY = ("every key",)
+"""Stands for the key of a read that goes through all of an object's slots."""
+LIBRARIES, BOOKKEEPING = "(libraries)", "(bookkeeping)"
+"""The homes of what no file made: the process with its libraries, and the analysis's own records."""
+
+
+class Maker:
+    """One piece of set-up. `home` is the file or fixture that it belongs to."""
+
+    __slots__ = ("home", "objects")
+
+    def __init__(self, home: str, *, lists_objects: bool = False) -> None:
+        self.home = home
+        self.objects: list[ref[Any]] | None = [] if lists_objects else None
+
+
+class SharedSlots(dict[Hashable, Held]):
+    """Slots whose reads go into the journal. Two are equal only if they are the same."""
+
+    __slots__ = ("kind", "maker")
+    __hash__ = object.__hash__  # type: ignore[assignment]
+    __eq__ = object.__eq__
+    __ne__ = object.__ne__
+
+    kind: str
+    maker: Maker
+
+    @property
+    def label(self) -> str:
+        """Objects of one kind from one home go by one name, which errs towards more tests that affect each other."""
+        return f"{self.maker.home} {self.kind}"
+
+    def get(self, key: Hashable, default: Any = None) -> Any:
+        journal.reads.add((self, key))
+        return _get(self, key, default)
+
+    def __getitem__(self, key: Hashable) -> Held:
+        journal.reads.add((self, key))
+        return _get_item(self, key)
+
+    def __contains__(self, key: object) -> bool:
+        journal.reads.add((self, key))
+        return _contains(self, key)
+
+    def __iter__(self) -> Iterator[Hashable]:
+        journal.reads.add((self, EVERY_KEY))
+        return dict.__iter__(self)
+
+    def items(self) -> Any:
+        journal.reads.add((self, EVERY_KEY))
+        return dict.items(self)
+
+    def values(self) -> Any:
+        journal.reads.add((self, EVERY_KEY))
+        return dict.values(self)
+
+    def keys(self) -> Any:
+        journal.reads.add((self, EVERY_KEY))
+        return dict.keys(self)
+
+
+_get, _get_item, _contains = dict.get, dict.__getitem__, dict.__contains__
+SharedCell = tuple[SharedSlots[Any], Hashable]
+
+
+class Journal:
+    __slots__ = ("_earlier_notes", "_earlier_writes", "maker", "notes", "reads", "writes")
+
+    def __init__(self) -> None:
+        self.maker: Maker | None = None
+        """None while a test's own objects are made, which nothing else will see unless a shared cell holds them."""
+        self.reads: set[SharedCell] = set()
+        self.writes: dict[SharedCell, Any] = {}
+        """Each cell that was written from outside its home, with what it held before."""
+        self.notes: set[Hashable] = set()
+        """Whatever else has to be known of a piece of work, also when it is replayed."""
+        self._earlier_writes: list[dict[SharedCell, Any]] = []
+        self._earlier_notes: list[set[Hashable]] = []
+
+    def clear(self) -> None:
+        """For a new job. Work that ran outside any page may have left something."""
+        if not self._earlier_writes:
+            self.reads, self.writes, self.notes = set(), {}, set()
+
+    def written(self) -> Iterator[SharedCell]:
+        """The cells in `writes`, on this page and on those before it."""
+        return chain(*self._earlier_writes, self.writes)
+
+    def has_note(self, note: Hashable) -> bool:
+        """On this page, or on one before it."""
+        return note in self.notes or any(note in notes for notes in self._earlier_notes)
+
+    @contextmanager
+    def making(self, maker: Maker | None) -> Iterator[None]:
+        outer, self.maker = self.maker, maker
+        try:
+            yield
+        finally:
+            self.maker = outer
+
+    @contextmanager
+    def only_looking(self) -> Iterator[None]:
+        """A test doesn't depend on what is read in here. Set-up does, since it may be replayed."""
+        reads = self.reads
+        self.reads = reads if self.maker is not None else set()
+        try:
+            yield
+        finally:
+            self.reads = reads
+
+    @contextmanager
+    def page(self, *, carried_over: bool) -> Iterator[None]:
+        """Starts with nothing noted. `carried_over` adds what happens inside to the page before."""
+        reads, writes, notes = self.reads, self.writes, self.notes
+        self.reads, self.writes, self.notes = set(), {}, set()
+        self._earlier_writes.append(writes)
+        self._earlier_notes.append(notes)
+        try:
+            yield
+        finally:
+            del self._earlier_writes[-1], self._earlier_notes[-1]
+            if carried_over:
+                reads |= self.reads
+                notes |= self.notes
+                for cell, old in self.writes.items():
+                    writes.setdefault(cell, old)
+            self.reads, self.writes, self.notes = reads, writes, notes
+
+
+journal = Journal()
+"""One for all runs, since an object knows no run. They never overlap in time."""
+
+
+def new_slots(owner: object, maker: Maker, kind: str = "") -> dict[Hashable, Any]:
+    slots: SharedSlots[Any] = SharedSlots()
+    slots.maker, slots.kind = maker, kind or type(owner).__name__
+    if maker.objects is not None:
+        maker.objects.append(ref(owner))
+    return slots
+
+
+def maker_of(slots: dict[Hashable, Any]) -> Maker | None:
+    return slots.maker if type(slots) is SharedSlots else None

@@ -1,0 +1,156 @@
+"""Set-up that has run before is replayed, while all that it read is still the same.
+
+A replay makes no objects: it uses those of the first run again. Their later changes are always on the heap's trail,
+so once a test has been undone, they are as that run left them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from chroma_lint.engine.effort import CUT_SHORT, QUICK_MODULE, Budget
+from chroma_lint.engine.journal import EVERY_KEY, Maker, SharedCell, SharedSlots, journal
+from chroma_lint.engine.values import MISSING, Clock, Const, Items, Obj, Value
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.interpreter import Interpreter
+
+Result = TypeVar("Result")
+MAX_VARIANTS = 6
+_peek = dict.get
+
+
+@dataclass(eq=False)
+class _Recording:
+    result: Any
+    makers: frozenset[Maker]
+    """Its own, and those of the set-up inside it."""
+    conditions: list[tuple[SharedSlots[Value], Hashable, Value]]
+    whole_objects: list[tuple[SharedSlots[Value], dict[Hashable, Value]]]
+    writes: list[tuple[Obj, Hashable, Value]]
+    reads: set[SharedCell]
+    noted_writes: dict[SharedCell, Value]
+    notes: set[Hashable]
+    budget: Budget | None
+    """None if it is too short for any call to be skipped."""
+
+
+_LONG = "long enough to skip"
+
+
+class Replays:
+    def __init__(self, it: Interpreter, happenings: Callable[[], Hashable]) -> None:
+        """`happenings` changes with whatever a replay couldn't do again, such as an event with its trace."""
+        self._it, self._happenings = it, happenings
+        self.is_on = False
+        self._recordings: dict[Hashable, list[_Recording]] = {}
+        self._used: dict[Maker, None] = {}
+        """In order. Their objects are part of the present state."""
+
+    def in_use(self) -> int:
+        return len(self._used)
+
+    def release(self, in_use: int) -> None:
+        """The heap is back where it was when `in_use` gave that answer."""
+        while len(self._used) > in_use:
+            self._used.popitem()
+
+    def run(self, key: Hashable, home: str, action: Callable[[], Result]) -> Result:
+        """`key` stands for the action. What it makes is shared, and belongs to `home`."""
+        if not self.is_on:
+            with journal.making(Maker(home)):
+                return action()
+        recordings = self._recordings.setdefault((key, self._it.doubt is None), [])
+        for recording in recordings:
+            if self._holds(recording):
+                self._replay(recording)
+                result: Result = recording.result
+                return result
+        return self._record(recordings, home, action)
+
+    def _holds(self, recording: _Recording) -> bool:
+        if recording.budget not in (None, self._it.effort.module):
+            return False
+        for slots, key, expected in recording.conditions:
+            found = _peek(slots, key, MISSING)
+            if found is not expected and not _is_same(found, expected):
+                return False
+        for slots, contents in recording.whole_objects:
+            if len(slots) != len(contents) or not all(
+                _is_same(_peek(slots, k, MISSING), v) for k, v in contents.items()
+            ):
+                return False
+        return self._used.keys().isdisjoint(recording.makers)
+
+    def _replay(self, recording: _Recording) -> None:
+        heap, now = self._it.heap, Clock.now
+        for maker in recording.makers:
+            self._used[maker] = None
+            for reference in maker.objects or ():
+                if (obj := reference()) is not None:
+                    obj.born = now
+        heap.mark()
+        heap.kept, trail = heap.barrier, heap.trail
+        for obj, key, value in recording.writes:
+            trail.append((obj, key, _peek(obj.slots, key, MISSING)))
+            if value is MISSING:
+                obj.slots.pop(key, None)
+            else:
+                obj.slots[key] = value
+        journal.reads |= recording.reads
+        journal.notes |= recording.notes
+        for cell, old in recording.noted_writes.items():
+            journal.writes.setdefault(cell, old)
+
+    def _record(self, recordings: list[_Recording], home: str, action: Callable[[], Result]) -> Result:
+        it, heap, maker = self._it, self._it.heap, Maker(home, lists_objects=True)
+        happenings, used, steps = self._happenings(), len(self._used), it.steps
+        self._used[maker] = None
+        position = heap.mark()
+        heap.kept = heap.barrier
+        with journal.making(maker), journal.page(carried_over=True):
+            try:
+                result = action()
+            finally:
+                heap.mark()
+                heap.kept = heap.barrier
+                # Any other object that it made was garbage, or is of no interest to anybody else.
+                journal.reads = {cell for cell in journal.reads if cell[0].maker is not maker}
+            if it.steps - steps >= QUICK_MODULE.exact:
+                journal.notes.add(_LONG)
+            if self._happenings() == happenings:
+                maker.objects = [each for each in maker.objects or () if (obj := each()) is not None and obj.born >= 0]
+                recordings.insert(0, self._recording(result, position, frozenset(list(self._used)[used:])))
+                del recordings[MAX_VARIANTS:]
+        return result
+
+    def _recording(self, result: object, position: int, makers: frozenset[Maker]) -> _Recording:
+        before = self._it.heap.before(position)
+        was = {(obj.slots, key): old for (obj, key), old in before.items() if type(obj.slots) is SharedSlots}
+        outer = [cell for cell in journal.reads.union(was) if cell[0].maker not in makers]
+        conditions = [
+            (slots, key, was.get((slots, key)) or _peek(slots, key, MISSING))
+            for slots, key in outer
+            if key is not EVERY_KEY
+        ]
+        whole_objects = []
+        for slots in (slots for slots, key in outer if key is EVERY_KEY):
+            contents = dict(dict.items(slots)) | {key: old for (other, key), old in was.items() if other is slots}
+            whole_objects.append((slots, {key: value for key, value in contents.items() if value is not MISSING}))
+        writes = [(obj, key, _peek(obj.slots, key, MISSING)) for obj, key in reversed(before)]
+        is_long = _LONG in journal.notes or CUT_SHORT in journal.notes
+        budget = self._it.effort.module if is_long else None
+        page = set(journal.reads), dict(journal.writes), set(journal.notes)
+        return _Recording(result, makers, conditions, whole_objects, writes, *page, budget)
+
+
+def _is_same(one: Value, other: Value) -> bool:
+    if type(one) is Const and type(other) is Const:
+        return one.identity() == other.identity() and one.origin == other.origin
+    if type(one) is Items and type(other) is Items:
+        return (
+            one.rest is other.rest and len(one.known) == len(other.known) and all(map(_is_same, one.known, other.known))
+        )
+    return one is other

@@ -1,0 +1,153 @@
+"""The one way in which a call goes unfollowed.
+
+Its result and all that it may write become unknown, with a cause that names the call. A verdict that hangs on such a
+value has the function followed, and the test run again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from chroma_lint.engine import ir
+from chroma_lint.engine.containers import OTHERS, Seq, Table
+from chroma_lint.engine.effort import CUT_SHORT, OUT_OF_FUEL
+from chroma_lint.engine.exceptions import LIBRARY_ERROR
+from chroma_lint.engine.footprint import Kind, Trait
+from chroma_lint.engine.inspection import LOOK, MUST_BE_FOLLOWED, WHOLE, Inspection
+from chroma_lint.engine.joins import join
+from chroma_lint.engine.journal import journal
+from chroma_lint.engine.source import OWN_OBJECT
+from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Items, Module, Obj, Unknown, Value
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.interpreter import Interpreter
+
+SMALL_FOOTPRINT = 24
+"""Up to this size, following a call costs less than working out what it may do."""
+CHEAP_CALL = 50
+_STEPS_FOR_A_SKIP = 10
+_CHANGES_PROCESS = Trait.ALTERS_PROCESS | Trait.LASTS
+_CONSTRUCTORS = frozenset({"__init__", "__new__", "__post_init__", "constructor"})
+
+
+class PerhapsLoaded(NamedTuple):
+    """The journal's note of a module that a skipped call may have loaded."""
+
+    path: str
+
+
+@dataclass(frozen=True)
+class Skip:
+    function: ir.Function
+    cause: Cause
+    may_give: tuple[Obj, ...]
+    """The project's objects that its result may be, or hold."""
+
+    def note_use(self, it: Interpreter, method: str | None) -> None:
+        """Code calls a method of the result, or else assigns to it. That may change one of those objects."""
+        for obj in self.may_give:
+            if method is None or any(method in holder.slots for holder in obj.inherits_from()):
+                _forget_members(it, obj, Unknown(self.cause, doubtful=True), list(obj.slots))
+
+
+def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Value | None:
+    """The call's result, or None if it has to be followed."""
+    effort, node, spent = it.effort, function.node, it.steps - it.began
+    if spent > it.budget.fuel and it.frame.function is not None:
+        journal.notes.add(OUT_OF_FUEL)
+        return give_up(it, function, arguments, "is called after the test has taken too many steps")
+    if spent < it.budget.exact or node in effort.needed or node.is_generator:
+        return None
+    footprint = it.reach.footprint(function.closure.module.path, node.line)
+    if footprint.targets & it.wanted or footprint.traits & MUST_BE_FOLLOWED:
+        return None
+    # A constructor decides what its object holds. What it calls may still be skipped.
+    if (
+        (footprint.size <= SMALL_FOOTPRINT and node not in effort.costly)
+        or node.name in _CONSTRUCTORS
+        or arguments.construct
+    ):
+        return None
+    with journal.only_looking():
+        inspection = Inspection(it, footprint, _roots(it, function, arguments))
+        if inspection.matters():
+            return None
+        return _skip(it, function, inspection, Cause(f"{node.name}() wasn't followed", it.place()))
+
+
+def give_up(it: Interpreter, function: Function, arguments: Arguments, why: str) -> Value:
+    """Skips a call that can't be followed, and leaves open whatever it may reach."""
+    module, cause = function.closure.module, Cause(f"{function.node.name}() {why}", it.place())
+    footprint = it.reach.footprint("" if module.is_model else module.path, function.node.line)
+    inspection = Inspection(it, footprint, _roots(it, function, arguments))
+    inspection.finish()
+    targets = inspection.targets | (it.reach.anywhere if inspection.footprint.traits & Trait.LOADS_ANYTHING else 0)
+    traits = inspection.footprint.traits
+    # A test's patches may bear on any site that it gets to later.
+    may_patch = traits & _CHANGES_PROCESS and it.language.is_test_code(module.path)
+    it.note_gap(cause, targets | (it.entry_targets if may_patch else 0))
+    result = _skip(it, function, inspection, cause)
+    if traits & Trait.LASTS:
+        it.forget_environment(result)
+    result.lost = bool(targets & it.wanted)
+    return result
+
+
+def may_matter(it: Interpreter, callees: Iterable[Value]) -> bool:
+    """Whether any of them would be followed, if it were called with plain data."""
+    with journal.only_looking():
+        return Inspection(it, it.reach.footprint("", 0), [(callee, WHOLE) for callee in callees]).matters()
+
+
+def _roots(it: Interpreter, function: Function, arguments: Arguments) -> Iterator[tuple[Value, int]]:
+    given = arguments.values()
+    own = arguments.receiver or (given.pop(0) if function.home is not None and given else None)
+    yield function, WHOLE
+    yield from ((value, WHOLE) for value in given)
+    if own is not None:
+        footprint = it.reach.footprint(function.closure.module.path, function.node.line)
+        is_looked_at = isinstance(own, Obj) and it.language.is_the_projects(own)
+        yield own, LOOK if is_looked_at and not footprint.has(Kind.EXPOSES, OWN_OBJECT) else WHOLE
+
+
+def _skip(it: Interpreter, function: Function, inspection: Inspection, cause: Cause) -> Unknown:
+    result, footprint = Unknown(cause, doubtful=True), inspection.footprint
+    for obj in inspection.changed:
+        if isinstance(obj, Table):
+            obj.open_up(it, result.derived())
+            for key in [key for key in obj.slots if key in obj.keys]:
+                it.heap.write(obj, key, join([obj.slots[key], MISSING], cause))
+        elif isinstance(obj, Seq):
+            obj.replace(it, Items((), join([*obj.items.all(), result.derived()], cause)))
+        else:
+            sees_all = footprint.traits & Trait.COMPUTES_NAMES and inspection.objects.get(obj) == WHOLE
+            keys = {key: None for holder in (obj, *obj.inherits_from()) for key in holder.slots if type(key) is str}
+            _forget_members(it, obj, result, [key for key in keys if sees_all or footprint.has(Kind.STORES, key)])
+    for mark in sorted(footprint.names(Kind.ASSIGNED)):
+        path, _, name = mark.rpartition(":")
+        if isinstance(module := it.modules.slots.get(path), Module):
+            it.heap.write(module, name, join([module.slots.get(name, MISSING), result.derived()], cause))
+    for path in inspection.late_modules:
+        it.perhaps_loaded.setdefault(path, (cause, it.surroundings()))
+        journal.notes.add(PerhapsLoaded(path))
+    if footprint.traits & Trait.WRITES_FILES:
+        it.forget_files(result)
+    exposed = (obj for obj in inspection.changed if not obj.is_container and inspection.objects.get(obj) == WHOLE)
+    earlier = it.skipped[cause].may_give if cause in it.skipped else ()
+    it.skipped[cause] = Skip(function.node, cause, tuple(dict.fromkeys((*earlier, *exposed))))
+    it.steps += _STEPS_FOR_A_SKIP + len(inspection.objects) // 10
+    journal.notes.add(CUT_SHORT)
+    it.may_raise(LIBRARY_ERROR)
+    return result
+
+
+def _forget_members(it: Interpreter, obj: Obj, unknown: Unknown, keys: Iterable[object]) -> None:
+    holders = (obj, *obj.inherits_from())
+    for key in keys:
+        old = next((holder.slots[key] for holder in holders if type(key) is str and key in holder.slots), None)
+        if old is not None and not (isinstance(old, Obj) and not old.holds_state()):
+            it.heap.write(obj, str(key), join([old, unknown.derived()], unknown.cause))
+    if it.language.is_the_projects(obj) and OTHERS not in obj.slots:
+        it.heap.write(obj, OTHERS, unknown.derived())

@@ -1,0 +1,88 @@
+"""Where JavaScript's names lead, and what its libraries do to the process."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
+
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.footprint import Trait
+from chroma_lint.engine.source import Facts, names
+from chroma_lint.javascript.index.loads import JavaScriptLoads
+from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
+
+_STARTS_PROCESSES = names(
+    "child_process execa worker_threads cross-spawn shelljs tinyexec zx StdioClientTransport spawn spawnSync"
+)
+_OWN_PLACE = names("__dirname __filename dirname filename cwd")
+_ONLY_PATHS = names(
+    "default path url fs fs/promises fs-extra os module process dotenv join resolve dirname fileURLToPath "
+    "pathToFileURL createRequire readFile readFileSync existsSync promises"
+) | {""}
+_MOCKS = names("vi jest sinon mock td esmock proxyquire rewire")
+_LASTING = frozenset({"chdir", "dotenv", "loadEnvFile"})
+_GLOBAL_OBJECTS = frozenset({"globalThis", "global", "window", "process"})
+_WRITES_FILES = frozenset(
+    f"{name}{ending}"
+    for name in names("writeFile appendFile mkdir copyFile cp rename symlink outputFile writeJson ensureDir")
+    for ending in ("", "Sync")
+)
+
+
+class JavaScriptLinker:
+    def __init__(
+        self, codebase: Codebase, loads: JavaScriptLoads, is_test_code: Callable[[str], bool] = lambda path: False
+    ) -> None:
+        self._is_test_code = is_test_code
+        self._codebase, self._loads = codebase, loads
+        self._files = cache(self._find_files)
+        self._unimported = cache(self._find_unimported)
+
+    def files(self, module: str, importer: str) -> Sequence[str]:
+        return self._files(module, importer)
+
+    def _find_files(self, module: str, importer: str) -> tuple[str, ...]:
+        found = self._loads.resolutions(module, importer)
+        return tuple(dict.fromkeys(each.name for each in found if each.kind == "source"))
+
+    def loaded_with(self, module: str, importer: str) -> Iterable[str]:
+        return self._files(module, importer)
+
+    def submodules(self, module: str, name: str, importer: str) -> Sequence[str]:
+        return ()
+
+    def stand_ins(self, name: str) -> Sequence[str]:
+        return ("module", "exports", "default")
+
+    def named_by(self, text: str, path: str) -> Iterable[tuple[str, str | None]]:
+        return [(file, None) for file in self._files(text, path)] if text.startswith((".", "@", "~", "#")) else ()
+
+    def loaded_otherwise(self, path: str, facts: Facts) -> Iterable[str]:
+        may_load = facts.computes_imports or any(text.endswith(JAVASCRIPT_SUFFIXES) for text in facts.strings)
+        may_load = may_load or not (facts.calls | facts.variables).isdisjoint(_STARTS_PROCESSES | _MOCKS)
+        return self._unimported(path) if may_load else ()
+
+    def _find_unimported(self, path: str) -> tuple[str, ...]:
+        """What the file may load that none of its imports stands for."""
+        spelt = {file for name in self._codebase.scan(path).imports for file in self._files(name, path)}
+        return tuple(file for file in dict.fromkeys(self._loads(path)) if file not in spelt and file != path)
+
+    def only_wraps(self, module: str) -> bool:
+        return False
+
+    def traits(self, path: str, facts: Facts, library_names: Collection[str]) -> int:
+        calls = facts.calls.union(library_names)
+        changed = facts.exposes | facts.stores
+        lasts = not calls.isdisjoint(_LASTING) or not facts.rebinds.isdisjoint(_GLOBAL_OBJECTS)
+        # A library may load what lies at a path that it is handed. What a test starts may be any part of the project.
+        names_a_path = not facts.variables.isdisjoint(_OWN_PLACE) or not facts.attributes.isdisjoint(_OWN_PLACE)
+        hands_over = names_a_path and not _ONLY_PATHS.issuperset(library_names)
+        starts = not calls.isdisjoint(_STARTS_PROCESSES) and self._is_test_code(path)
+        found = {
+            Trait.LOADS_ANYTHING: hands_over or starts,
+            Trait.ALTERS_PROCESS: not calls.isdisjoint(_STARTS_PROCESSES) or not facts.variables.isdisjoint(_MOCKS),
+            Trait.LASTS: lasts or ("env" in changed and "process" in facts.variables.union(library_names)),
+            Trait.READS_ENVIRONMENT: "env" in facts.attributes or "env" in library_names,
+            Trait.WRITES_FILES: not calls.isdisjoint(_WRITES_FILES),
+        }
+        return sum(trait for trait, applies in found.items() if applies)

@@ -1,0 +1,169 @@
+"""The facts of one definition, from its syntax tree.
+
+Scopes aren't told apart, so a local variable counts as a use of the file's variable of that name, and whatever is put
+into a variable counts as let out.
+"""
+
+from __future__ import annotations
+
+import re
+import sys
+
+from tree_sitter import Node
+
+from chroma_lint.engine.source import OWN_OBJECT, Facts, Import, names
+from chroma_lint.javascript.syntax import patterns
+from chroma_lint.javascript.syntax.invented import private_key
+from chroma_lint.javascript.syntax.parsing import TYPES, Source, bare
+
+_MUTATORS = names("push pop shift unshift splice sort reverse fill copyWithin set add delete clear")
+"""The methods with which the built-in containers change."""
+_SEE_EVERY_NAME = names(
+    "keys values entries assign getOwnPropertyNames getOwnPropertyDescriptors defineProperty defineProperties "
+    "setPrototypeOf ownKeys"
+)
+_ONLY_LOOK = names(
+    "if_statement while_statement do_statement unary_expression template_substitution switch_statement "
+    "expression_statement update_expression"
+)
+_PASS_ON = names("parenthesized_expression await_expression as_expression non_null_expression")
+_WITHOUT_CODE = frozenset({*TYPES, "comment", "type_annotation", "type_arguments", "type_parameters", "regex"})
+_ASSIGNMENTS = frozenset({"assignment_expression", "augmented_assignment_expression"})
+_NAME_OR_PATH = re.compile(r"[\w@~#./:-]{1,300}")
+_LOOK, _ELEMENTS, _WHOLE = range(3)
+
+
+def facts_of(source: Source, nodes: list[Node], owner: str = "", *, is_constructor: bool = False) -> Facts:
+    """`owner` is the name of the class that they lie in."""
+    reader = _Reader(source, owner, is_constructor=is_constructor)
+    reader.read(nodes)
+    sets = (reader.variables, reader.attributes, reader.calls, reader.stores, reader.rebinds, *reader.let_out[:0:-1])
+    variables, attributes, calls, stores, rebinds, exposes, opens = map(frozenset, sets)
+    return Facts(
+        *(variables, attributes, calls, stores, rebinds - reader.declared, exposes, opens),
+        frozenset(reader.strings),
+        tuple(reader.imports),
+        reader.computes_names,
+        reader.computes_imports,
+        reader.is_decorated,
+        tests=reader.tests,
+    )
+
+
+class _Reader:
+    def __init__(self, source: Source, owner: str, *, is_constructor: bool) -> None:
+        self.source, self.owner, self.is_constructor = source, owner, is_constructor
+        self.variables: set[str] = set()
+        self.attributes: set[str] = set()
+        self.calls: set[str] = set()
+        self.stores: set[str] = set()
+        self.rebinds: set[str] = set()
+        self.declared: set[str] = set()
+        self.let_out: tuple[set[str], ...] = (set(), set(), set())
+        """By how much of the value gets out of sight."""
+        self.strings: set[str] = set()
+        self.imports: list[Import] = []
+        self.computes_names = self.computes_imports = self.is_decorated = False
+        self.tests = 0
+        self._pending: list[tuple[Node, int]] = []
+
+    def read(self, nodes: list[Node]) -> None:
+        pending = self._pending = [(node, _LOOK) for node in nodes]
+        while pending:
+            node, use = pending.pop()
+            kind = node.type
+            if kind in ("identifier", "shorthand_property_identifier"):
+                self.variables.add(name := self._text(node))
+                self.let_out[use].add(name)
+            elif kind == "member_expression":
+                self._member(node, use)
+            elif kind in ("call_expression", "new_expression"):
+                self._call(node)
+            elif kind == "string_fragment":
+                self.strings.update(_NAME_OR_PATH.findall(text) if "." in (text := self._text(node)) else ())
+            elif kind == "this":
+                self.let_out[use].add(OWN_OBJECT)
+            elif kind not in _WITHOUT_CODE:
+                self._other(node, kind, use)
+
+    def _other(self, node: Node, kind: str, use: int) -> None:
+        inner = use if kind in _PASS_ON else _LOOK if kind in _ONLY_LOOK else _WHOLE
+        if kind in _ASSIGNMENTS or kind == "update_expression":
+            self._assign(node.child_by_field_name("left") or node.child_by_field_name("argument"))
+        elif kind == "unary_expression" and node.children[0].type == "delete":
+            self._assign(node.child_by_field_name("argument"))
+        elif kind == "subscript_expression":
+            key = node.child_by_field_name("index")
+            spelt = patterns.key_name(self.source, key) if key and key.type in ("string", "number") else None
+            self.attributes.update([spelt] if spelt else ())
+            self.computes_names, inner = self.computes_names or spelt is None, min(use, _ELEMENTS)
+        elif kind in ("variable_declarator", "formal_parameters"):
+            given = [node.child_by_field_name("name")] if kind == "variable_declarator" else node.named_children
+            self.declared.update(name for each in given if each for name in patterns.declared_names(self.source, each))
+        elif kind == "shorthand_property_identifier_pattern":
+            self.attributes.add(name := self._text(node))
+            self.let_out[_WHOLE].add(name)
+        elif kind == "pair_pattern" and (key := node.child_by_field_name("key")):
+            self.attributes.add(name := patterns.key_name(self.source, key) or "")
+            self.let_out[_WHOLE].add(name)
+        elif kind in ("spread_element", "rest_pattern", "for_in_statement"):
+            self.computes_names = True
+        elif kind == "decorator":
+            self.is_decorated = True
+        self._pending += [(child, inner) for child in node.named_children]
+
+    def _member(self, node: Node, use: int) -> None:
+        holder, name = self._parts(node)
+        self.attributes.update((name, "filename") if holder.type == "meta_property" and name == "url" else (name,))
+        self.let_out[use].add(name)
+        self._pending.append((holder, _LOOK))
+
+    def _call(self, node: Node) -> None:
+        callee = bare(
+            node.child_by_field_name("function") or node.child_by_field_name("constructor") or node.children[0]
+        )
+        given = node.child_by_field_name("arguments")
+        if callee.type == "member_expression":
+            holder, name = self._parts(callee)
+            self.attributes.add(name)
+            reflects = holder.type == "identifier" and self._text(holder) == "Reflect"
+            self.computes_names = self.computes_names or name in _SEE_EVERY_NAME or reflects
+            self.computes_imports = self.computes_imports or (name == "glob" and holder.type == "meta_property")
+            self._pending.append((holder, _WHOLE if name in _MUTATORS else _ELEMENTS))
+        else:
+            name = self._text(callee) if callee.type in ("identifier", "import") else ""
+            self._pending.append((callee, _LOOK))
+        self.calls.add(name)
+        self.tests += callee.type == "identifier" and name in ("it", "test")
+        if name in ("require", "import") and given is not None and given.named_children:
+            first = given.named_children[0]
+            spelt = patterns.key_name(self.source, first) if first.type == "string" else None
+            self.imports += [Import("", spelt)] if spelt else []
+            self.computes_imports = self.computes_imports or spelt is None
+        self.computes_imports = self.computes_imports or name in ("eval", "Function")
+        self._pending += [(given, _WHOLE)] if given is not None else []
+
+    def _assign(self, target: Node | None) -> None:
+        target = target and bare(target)
+        if target is None:
+            return
+        if target.type not in ("member_expression", "subscript_expression"):
+            assigned = list(patterns.declared_names(self.source, target))
+            self.rebinds.update(assigned)
+            self.stores.update(assigned)
+            return
+        holder = bare(target.children[0])
+        name = self._parts(target)[1] if target.type == "member_expression" else ""
+        if holder.type == "this":
+            self.stores.update(() if self.is_constructor else (name, OWN_OBJECT))
+            return
+        self.stores.add(name)
+        self.rebinds.update([self._text(holder)] if holder.type == "identifier" else ())
+        self._pending.append((holder, _WHOLE))
+
+    def _parts(self, member: Node) -> tuple[Node, str]:
+        name = self._text(member.children[-1])
+        return member.children[0], private_key(self.owner, name) if name.startswith("#") else name
+
+    def _text(self, node: Node) -> str:
+        return sys.intern(self.source.text(node))

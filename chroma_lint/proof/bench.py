@@ -1,0 +1,108 @@
+"""Doing one job. Its report depends on the job and on the files that it read, never on the jobs before it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.effects import Loaded
+from chroma_lint.engine.effort import CAREFUL, CAREFUL_MODULE, QUICK, QUICK_MODULE, Effort
+from chroma_lint.engine.footprint import Kind, Trait
+from chroma_lint.engine.values import Cause
+from chroma_lint.proof import programs
+from chroma_lint.proof.ecosystem import Ecosystem
+from chroma_lint.proof.links import OtherTargets
+from chroma_lint.proof.loads import LoadGraph
+from chroma_lint.proof.reach import ReachGraph
+from chroma_lint.proof.records import Job, Report, UnreadSource
+from chroma_lint.proof.run import Run
+from chroma_lint.proof.sites import Site
+from chroma_lint.results import Place
+from chroma_lint.system.process import Circumstances
+
+FIRST_STEPS = 2000
+
+
+@dataclass(frozen=True)
+class Interests:
+    """What the analysis is after, besides the sites."""
+
+    other_targets: OtherTargets
+    doubts_in: Callable[[object], Iterable[tuple[Place, Cause]]]
+    """What stands in the way of a verdict on an event."""
+
+
+class Bench:
+    def __init__(self, codebase: Codebase, ecosystem: Ecosystem, interests: Interests) -> None:
+        self.codebase, self.ecosystem, self.interests = codebase, ecosystem, interests
+        self.sites: Sequence[Site] = ecosystem.census()
+        self.loads = LoadGraph(codebase.sources(ecosystem.language), ecosystem.loads)
+        self._runs: dict[Circumstances, Run] = {}
+
+    @cached_property
+    def reach(self) -> ReachGraph:
+        reach = ReachGraph(self.codebase, self.ecosystem.linker, self.sites, self.interests.other_targets)
+        reach.leaves = self.leaves
+        return reach
+
+    @cached_property
+    def leaves(self) -> frozenset[str]:
+        """The test files that nothing else loads. One that comes or goes means nothing to the others."""
+        ecosystem, loads = self.ecosystem, self.loads
+        jobs = ecosystem.test_jobs("flagged") if ecosystem.test_files() else []
+        own = {path for job in jobs for path in job.files} - {path for job in jobs for path in job.support}
+        loaded = {other for path in loads.below(ecosystem.test_files()) for other in loads.loaded_by(path)}
+        return frozenset(filter(ecosystem.is_test_code, own - loaded))
+
+    def in_sight(self, job: Job) -> list[str]:
+        """The files that a job may load, as far as their spelling shows."""
+        earlier = (each.path for each in job.order.before)
+        return sorted(self.loads.below([*job.files, *job.support, *earlier]))
+
+    def perform(self, job: Job) -> Report:
+        if job.circumstances not in self._runs:
+            self._runs[job.circumstances] = Run(
+                *(self.codebase, self.reach, self.sites, job.circumstances),
+                *(self.ecosystem.is_test_code, self.interests.doubts_in),
+            )
+        run, watched = self._runs[job.circumstances], frozenset(job.watched or job.order.watched)
+        entry = CAREFUL if job.is_careful else replace(QUICK, exact=FIRST_STEPS) if job.runs_all else QUICK
+        run.begin(Effort(entry, CAREFUL_MODULE if job.is_careful else QUICK_MODULE, watched))
+        self.reach.look_at(self.in_sight(job))
+        if job.kind != "tests":
+            programs.run_program(run, self.ecosystem, job)
+            return self._report(run, job)
+        footprint = self.reach.whole([*job.files, *job.support])
+        run.hopeless = sum(self.reach.site_bits.get(place, 0) for place in job.hopeless)
+        run.unsettled = ~sum(self.reach.site_bits.get(place, 0) for place in job.settled)
+        anywhere = self.reach.anywhere if footprint.traits & Trait.LOADS_ANYTHING else 0
+        may_matter = (footprint.targets | anywhere) & run.unsettled
+        is_run = (
+            may_matter or job.runs_all or job.watched is not None or job.order.before or self.ecosystem.must_run(job)
+        )
+        tests = self.ecosystem.run_tests(run, job) if is_run else self.ecosystem.count_tests(job)
+        return replace(
+            self._report(run, job),
+            tests=tests,
+            sites=tuple(self.reach.places(footprint.targets)),
+            rebinds=tuple(sorted(footprint.names(Kind.REBINDS))),
+            globals_used=tuple(sorted({mark.rpartition(":")[2] for mark in footprint.names(Kind.GLOBAL)})),
+            changes_process=bool(footprint.traits & Trait.LASTS),
+            sensitive=self._sensitive(run) if footprint.traits & (Trait.ALTERS_PROCESS | Trait.LASTS) else (),
+        )
+
+    def _report(self, run: Run, job: Job) -> Report:
+        unread = [
+            UnreadSource(path, error.reason, error.line, trace) for path, (error, trace) in run.unreadable.items()
+        ]
+        return replace(run.report(), unread=tuple(unread), loaded=tuple(sorted(_loaded(run))))
+
+    def _sensitive(self, run: Run) -> tuple[str, ...]:
+        later = _loaded(run) - run.loaded_for_all
+        return tuple(sorted(path for path in later if self.reach.on_load(path).traits & Trait.READS_ENVIRONMENT))
+
+
+def _loaded(run: Run) -> set[str]:
+    return {note.path for draft in run.drafts for note in draft.notes if type(note) is Loaded}

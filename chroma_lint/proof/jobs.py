@@ -1,0 +1,109 @@
+"""Getting jobs done: from the cache, in this process, or on workers. The reports are the same either way."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from chroma_lint.engine.codebase import Store
+from chroma_lint.project.inputs import Inputs
+from chroma_lint.project.tree import Project
+from chroma_lint.proof import wire
+from chroma_lint.proof.bench import Bench
+from chroma_lint.proof.records import Job, Report
+from chroma_lint.proof.workers import Workers
+
+WORKERS_AFTER_SECONDS = 1.0
+"""A small project is done by then. In a larger one the workers inherit what has been parsed so far."""
+Rebuild = Callable[[Project, Store | None, str], Bench]
+"""Makes the bench of a language afresh, for a worker that can't inherit it."""
+
+
+class _Performer:
+    def __init__(self, bench: Bench, store: Store | None, rebuild: Rebuild) -> None:
+        self.bench, self._store, self._rebuild = bench, store, rebuild
+
+    def __call__(self, job: Job) -> Any:
+        report = self.bench.perform(job)
+        return {"report": wire.encode(report), "answers": Inputs(self.bench.codebase.project).answers(report.loaded)}
+
+    def finish(self) -> None:
+        self.bench.codebase.save()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuilt, (self.bench.codebase.project, self._store, self.bench.ecosystem.language, self._rebuild)
+
+
+def _rebuilt(project: Project, store: Store | None, language: str, rebuild: Rebuild) -> _Performer:
+    return _Performer(rebuild(project, store, language), store, rebuild)
+
+
+class Jobs:
+    def __init__(
+        self, bench: Bench, store: Store | None, rebuild: Rebuild, workers: int, progress: Callable[[str], None]
+    ) -> None:
+        self.bench, self._store, self._progress = bench, store, progress
+        self._perform = _Performer(bench, store, rebuild)
+        self._inputs = Inputs(bench.codebase.project)
+        self._worker_count = workers
+        self._workers: Workers | None = None
+        self._done = self._asked = 0
+        self._seconds = 0.0
+
+    def reports(self, jobs: Sequence[Job]) -> list[Report]:
+        self._asked += len(jobs)
+        keys = [self._key(job) if self._store else "" for job in jobs]
+        found = {position: report for position, key in enumerate(keys) if (report := self._cached(key))}
+        self._done += len(found)
+        missing = [position for position in range(len(jobs)) if position not in found]
+        for index, entry in self._entries([jobs[position] for position in missing]):
+            report = found[missing[index]] = wire.decode(entry["report"])
+            self._inputs.adopt(entry["answers"])
+            if self._store is not None:
+                # What a gap may reach depends on files that the job never saw.
+                has_gaps = any(record.gaps for record in report.records)
+                self._store.put(keys[missing[index]], {**entry, "code": self._all_code if has_gaps else None})
+            self._done += 1
+            self._progress(f"{self._done} of {self._asked} jobs")
+        return [found[position] for position in range(len(jobs))]
+
+    def close(self, *, at_once: bool) -> None:
+        if self._workers is not None:
+            self._workers.close(at_once=at_once)
+
+    def _entries(self, jobs: list[Job]) -> Iterator[tuple[int, Any]]:
+        for position, job in enumerate(jobs):
+            is_slow = self._seconds > WORKERS_AFTER_SECONDS and len(jobs) - position > 1
+            if self._workers is None and is_slow and self._worker_count > 1:
+                self._workers = Workers(self._perform, self._worker_count)
+            if self._workers is not None:
+                yield from ((position + index, entry) for index, entry in self._workers.perform(jobs[position:]))
+                return
+            began = time.monotonic()
+            entry = self._perform(job)
+            self._seconds += time.monotonic() - began
+            yield position, entry
+
+    def _cached(self, key: str) -> Report | None:
+        entry = self._store.get(key) if self._store else None
+        with suppress(LookupError, TypeError, ValueError, AttributeError):
+            if entry and entry["code"] in (None, self._all_code) and self._inputs.still_hold(entry["answers"]):
+                report: Report = wire.decode(entry["report"])
+                return report
+        return None
+
+    def _key(self, job: Job) -> str:
+        return f"job {self._common} {job!r} {self._inputs.digest(self.bench.in_sight(job))}"
+
+    @cached_property
+    def _common(self) -> str:
+        holders = sorted({site.place.path for site in self.bench.sites} - self.bench.leaves)
+        return self._inputs.surroundings(self.bench.leaves, holders)
+
+    @cached_property
+    def _all_code(self) -> str:
+        sources = self.bench.codebase.sources(self.bench.ecosystem.language)
+        return self._inputs.digest([path for path in sources if path not in self.bench.leaves])

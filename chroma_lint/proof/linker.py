@@ -1,0 +1,36 @@
+"""What the reach graph asks of a language: where its names lead, and what its libraries do."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Protocol
+
+from chroma_lint.engine.source import Facts
+
+
+class Linker(Protocol):
+    """Each answer may say too much, never too little."""
+
+    def files(self, module: str, importer: str) -> Sequence[str]:
+        """The files that the name of a module may mean. None for a library."""
+
+    def loaded_with(self, module: str, importer: str) -> Iterable[str]:
+        """Those, and whatever else an import of it loads."""
+
+    def submodules(self, module: str, name: str, importer: str) -> Sequence[str]:
+        """The files that a member of a module may be. The empty name of a module means the importer itself."""
+
+    def stand_ins(self, name: str) -> Sequence[str]:
+        """The variables of a module that may supply a member which it doesn't declare."""
+
+    def named_by(self, text: str, path: str) -> Iterable[tuple[str, str | None]]:
+        """The files that a string may name, each with the member that it names there, if any."""
+
+    def loaded_otherwise(self, path: str, facts: Facts) -> Iterable[str]:
+        """The files that a definition may load or start without an import."""
+
+    def only_wraps(self, module: str) -> bool:
+        """Whether the decorators of a library give the function back, wrapped, and keep it nowhere else."""
+
+    def traits(self, path: str, facts: Facts, library_names: Collection[str]) -> int:
+        """What a definition does through libraries. `library_names` are those that its variables were imported by."""

@@ -1,0 +1,250 @@
+"""The edges of the reach graph: what each definition and each variable leads to, and the marks that it adds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.footprint import TRAIT_BITS, Kind, Marks, Trait
+from chroma_lint.engine.source import Definition, Facts, Import
+from chroma_lint.project.tree import SOURCE_SUFFIXES
+from chroma_lint.proof.linker import Linker
+
+
+class Code(NamedTuple):
+    """A definition, by its position in the file's outline."""
+
+    path: str
+    position: int
+
+
+class Variable(NamedTuple):
+    """With "" for a name, all of the file."""
+
+    path: str
+    name: str
+
+
+Node = Code | Variable
+OtherTargets = Callable[[str, Definition, Collection[str]], int]
+"""Is given a file, a definition in it, and the names by which that imports libraries."""
+_NO_FILES = frozenset[Variable]()
+
+
+class File:
+    def __init__(self, definitions: Sequence[Definition]) -> None:
+        self.definitions = definitions
+        self.bound: dict[str, list[int]] = {}
+        """The definitions that bind each variable, or store into it."""
+        self.imports: dict[str, list[Import]] = {}
+        self.members: dict[str, list[int]] = {}
+        """By class."""
+        self.functions: dict[str, list[int]] = {}
+        """With the methods, by name."""
+        for position, definition in enumerate(definitions):
+            if definition.kind in ("function", "method"):
+                self.functions.setdefault(definition.defines[0], []).append(position)
+            if definition.owner is not None:
+                self.members.setdefault(definition.owner, []).append(position)
+            elif definition.kind in ("function", "class"):
+                # `@app.get` puts the function into `app`.
+                for name in (
+                    each for each in definition.defines if each == definition.defines[0] or each not in self.imports
+                ):
+                    self.bound.setdefault(name, []).append(position)
+            else:
+                for each in definition.facts.imports:
+                    self.imports.setdefault(each.bound, []).append(each)
+                for name in definition.defines if definition.kind == "statement" else ():
+                    self.bound.setdefault(name, []).append(position)
+
+    def declares(self, name: str) -> bool:
+        """Whether an import, a function or a class binds it. A statement may only store into it."""
+        return name in self.imports or bool(self._declaring(name))
+
+    def is_class(self, name: str) -> bool:
+        return any(each.kind == "class" for each in self._declaring(name))
+
+    def _declaring(self, name: str) -> list[Definition]:
+        binding = (self.definitions[position] for position in self.bound.get(name, ()))
+        return [each for each in binding if each.kind != "statement" and each.defines[0] == name]
+
+    def has_own_variable(self, name: str) -> bool:
+        return not self.declares(name) and any(
+            self.definitions[each].kind == "statement" for each in self.bound.get(name, ())
+        )
+
+
+class Links:
+    def __init__(
+        self,
+        codebase: Codebase,
+        linker: Linker,
+        marks: Marks,
+        targets: Mapping[str, Sequence[tuple[int, int]]],
+        other_targets: OtherTargets,
+    ) -> None:
+        """`targets` has each file's lines with their bits."""
+        self._codebase, self._linker, self._marks = codebase, linker, marks
+        self._targets, self._other_targets = targets, other_targets
+        self._files: dict[str, File] = {}
+
+    def file(self, path: str) -> File:
+        if path not in self._files:
+            unit = (
+                self._codebase.unit(path) if path in self._codebase.files and path.endswith(SOURCE_SUFFIXES) else None
+            )
+            self._files[path] = File(unit.outline if unit else ())
+        return self._files[path]
+
+    def expand(self, node: Node) -> tuple[int, Iterable[Node]]:
+        if isinstance(node, Code):
+            definition = self.file(node.path).definitions[node.position]
+            return self._marks_of(node.path, definition), self._from_code(node.path, definition)
+        return self._variable(node.path, node.name) if node.name else self._whole_file(node.path)
+
+    def runs_on_load(self, path: str, definition: Definition) -> bool:
+        """Whether loading the file may run it, or hand it to something that no variable of the file stands for."""
+        facts, file = definition.facts, self.file(path)
+        if definition.kind in ("function", "method", "class"):
+            decorators = [name for name in definition.defines[1:] if not file.has_own_variable(name)]
+            imports = [each for name in decorators for each in file.imports.get(name, [Import(name, name)])]
+            is_registered = not all(self._linker.only_wraps(each.module) for each in imports)
+            return (facts.is_decorated and (is_registered or not path.endswith(".py"))) or definition.kind == "class"
+        changes_others = not file.imports.keys().isdisjoint(definition.defines) and definition.kind == "statement"
+        return not definition.is_main_block and bool(facts.calls or facts.imports or changes_others or facts.rebinds)
+
+    def _whole_file(self, path: str) -> tuple[int, Iterable[Node]]:
+        file, bits = self.file(path), 0
+        for _, bit in self._targets.get(path, ()):
+            bits |= bit << TRAIT_BITS
+        nodes: list[Node] = [Code(path, position) for position in range(len(file.definitions))]
+        nodes += [Variable(path, name) for name in (*file.bound, *file.imports) if name not in ("", "*")]
+        stars = (home for each in file.imports.get("*", ()) for home in self._linker.files(each.module, path))
+        nodes += [Variable(home, "") for home in stars]
+        return bits | (Trait.LOADS_ANYTHING if path in self._codebase.unreadable else 0), nodes
+
+    def _variable(self, path: str, name: str) -> tuple[int, Iterable[Node]]:
+        file = self.file(path)
+        if not file.definitions:
+            return 0, [Variable(path, "")]
+        binding = file.bound.get(name, [])
+        nodes: list[Node] = [Code(path, position) for position in (*binding, *file.members.get(name, ()))]
+        holds_state = any(_may_hold_state(file.definitions[position]) for position in binding)
+        for each in file.imports.get(name, ()):
+            homes = self._linker.files(each.module, path)
+            nodes += [Variable(home, each.member) for home in homes if each.member is not None]
+            holds_state = holds_state or (each.member is not None and not homes)
+        if not file.declares(name):
+            stars = (home for each in file.imports.get("*", ()) for home in self._linker.files(each.module, path))
+            nodes += [Variable(home, name) for home in stars]
+        return self._marks.bit(Kind.GLOBAL, f"{path}:{name}") if holds_state else 0, nodes
+
+    def _member(self, home: str, name: str) -> Iterator[Node]:
+        """What another file gets under that name."""
+        file = self.file(home)
+        yield Variable(home, name)
+        if not file.declares(name):
+            yield from (Variable(home, each) for each in self._linker.stand_ins(name) if each in file.bound)
+
+    def _from_code(self, path: str, definition: Definition) -> Iterator[Node]:
+        facts, file = definition.facts, self.file(path)
+        local = [] if definition.kind == "import" else facts.imports
+        for name in facts.variables:
+            yield Variable(path, name)
+            for each in (*file.imports.get(name, ()), *(each for each in local if each.bound == name)):
+                yield from self._through_import(path, each, facts)
+        for each in local:
+            if each.bound in ("", "*"):
+                yield from (Variable(home, "") for home in self._linker.files(each.module, path))
+        for text in facts.strings:
+            yield from (Variable(home, member or "") for home, member in self._linker.named_by(text, path))
+        yield from (Variable(other, "") for other in self._linker.loaded_otherwise(path, facts))
+        if facts.computes_imports or facts.sees_own_module:
+            yield Variable(path, "")
+            imports = (each for bound in file.imports.values() for each in bound)
+            yield from (Variable(home, "") for each in imports for home in self._modules_of(each, path, _NO_FILES))
+        for position in file.members.get(definition.owner or "".join(definition.defines[:1]), ()):
+            member = file.definitions[position]
+            if definition.kind == "class":
+                yield from [Code(path, position)] if member.kind == "statement" else []
+            elif definition.owner and (facts.computes_names or not facts.attributes.isdisjoint(member.defines[:1])):
+                yield Code(path, position)
+
+    def _through_import(self, path: str, spelt: Import, facts: Facts) -> Iterator[Node]:
+        if spelt.member is not None:
+            yield from (
+                node for home in self._linker.files(spelt.module, path) for node in self._member(home, spelt.member)
+            )
+        pending = [(home, spelt.bound) for home in self._modules_of(spelt, path, _NO_FILES)]
+        seen = set(pending)
+        for home, name in pending:
+            if name in facts.exposes or name in facts.calls:
+                yield Variable(home, "")
+            file = self.file(home)
+            for attribute in facts.attributes:
+                if attribute in file.bound or attribute in file.imports or "*" in file.imports:
+                    yield Variable(home, attribute)
+                inner = [(each, attribute) for each in self._modules_in(home, attribute, _NO_FILES)]
+                pending += [each for each in inner if each not in seen]
+                seen.update(inner)
+            yield from (Variable(home, each) for each in self._linker.stand_ins("") if each in file.bound)
+
+    def _modules_of(self, spelt: Import, path: str, seen: frozenset[Variable]) -> Iterator[str]:
+        """The files whose module an import may give."""
+        if spelt.member is None:
+            yield from self._linker.files(spelt.module, path)
+            return
+        yield from self._linker.submodules(spelt.module, spelt.member, path)
+        for home in self._linker.files(spelt.module, path):
+            yield from self._modules_in(home, spelt.member, seen)
+
+    def _modules_in(self, path: str, name: str, seen: frozenset[Variable]) -> Iterator[str]:
+        yield from self._linker.submodules("", name, path)
+        for each in self.file(path).imports.get(name, ()) if Variable(path, name) not in seen else ():
+            yield from self._modules_of(each, path, seen | {Variable(path, name)})
+
+    def _marks_of(self, path: str, definition: Definition) -> int:
+        facts, file, mark, linker = definition.facts, self.file(path), self._marks.bit, self._linker
+        imports = [each for name in facts.variables for each in file.imports.get(name, ())]
+        imports += [] if definition.kind == "import" else facts.imports
+        library = {name for each in imports if not linker.files(each.module, path) for name in _names_in(each)}
+        bits = linker.traits(path, facts, library)
+        bits |= Trait.COMPUTES_NAMES if facts.computes_names else 0
+        bits |= Trait.LOADS_ANYTHING if facts.computes_imports else 0
+        bits |= Trait.LASTS if facts.sees_own_module else 0
+        if rebinds := facts.rebinds if definition.kind != "statement" else facts.rebinds & file.imports.keys():
+            bound_here = {each.bound for each in facts.imports}
+            reaches_out = any(name in file.imports or name in bound_here or file.is_class(name) for name in rebinds)
+            bits |= Trait.REBINDS | (Trait.LASTS if reaches_out else 0)
+        for line, bit in self._targets.get(path, ()):
+            bits |= bit << TRAIT_BITS if definition.first_line <= line <= definition.last_line else 0
+        bits |= self._other_targets(path, definition, library) << TRAIT_BITS if definition.kind != "import" else 0
+        named = zip(
+            Kind, (facts.variables, facts.attributes, facts.stores, rebinds, facts.exposes, facts.opens), strict=False
+        )
+        for kind, names in named:
+            for name in names:
+                bits |= mark(kind, name)
+        for name in rebinds:
+            bits |= mark(Kind.ASSIGNED, f"{path}:{name}") if name in facts.stores else 0
+        for spelt in facts.imports:
+            loaded = (
+                *linker.loaded_with(spelt.module, path),
+                *linker.submodules(spelt.module, spelt.member or "", path),
+            )
+            for home in loaded:
+                bits |= mark(Kind.LOADS, home)
+        for text in facts.strings:
+            for home, _ in linker.named_by(text, path):
+                bits |= mark(Kind.LOADS, home)
+        return int(bits)
+
+
+def _may_hold_state(definition: Definition) -> bool:
+    return definition.kind != "function" or definition.facts.is_decorated
+
+
+def _names_in(spelt: Import) -> list[str]:
+    return [spelt.module.removeprefix("node:").partition(".")[0], spelt.member or ""]

@@ -1,0 +1,241 @@
+"""Which tests can change what another does, and the jobs that find out.
+
+A test, or the collection of a file, affects another test only through shared state that it leaves changed and that
+the other reads. One writer stands for all that leave the same value in a cell.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import permutations
+
+from chroma_lint.engine.effects import Write
+from chroma_lint.proof.outcomes import Outcome
+from chroma_lint.proof.records import SET_UP, Earlier, Job, Order
+from chroma_lint.results import Place
+
+FEW_WRITERS = 3
+"""Up to this many are tried in every order."""
+Sight = Callable[[Job], Collection[str]]
+
+
+@dataclass
+class _File:
+    """The outcomes of one job."""
+
+    set_up: Outcome
+    tests: list[Outcome] = field(default_factory=list)
+
+    @property
+    def job(self) -> Job:
+        return self.set_up.job
+
+
+def _by_file(outcomes: Iterable[Outcome]) -> list[_File]:
+    found = [each for each in outcomes if each.job.kind == "tests" and each.job.can_be_ordered]
+    files = {each.job: _File(each) for each in found if not each.is_test}
+    for outcome in (each for each in found if each.is_test):
+        files[outcome.job].tests.append(outcome)
+    return list(files.values())
+
+
+def _readers(file: _File, sites: Collection[Place]) -> list[Outcome]:
+    return [each for each in (file.set_up, *file.tests) if any(site in sites for site in each.record.sites)]
+
+
+def jobs_for_writers(alone: Iterable[Outcome], sites: Collection[Place], sight: Sight) -> list[Job]:
+    """They follow what other tests and skipped calls change of the state that is read on the way to these sites."""
+    files, jobs = _by_file(alone), []
+    for suite in dict.fromkeys(file.job.suite for file in files):
+        same = [file for file in files if file.job.suite == suite]
+        readers = [reader for file in same for reader in _readers(file, sites)]
+        reports = {reader.job: reader.report for reader in readers}.values()
+        data, objects, sensitive = ({name for each in reports for name in getattr(each, kind)} for kind in _KINDS)
+        cells = frozenset[int]().union(*(reader.reads for reader in readers))
+        cells |= {
+            write.cell for each in readers if each.is_test for write in each.record.writes if write.kind == "module"
+        }
+        for file in same if readers else ():
+            report = file.set_up.report
+            guessed = {test: _unknown_among(test, cells) for test in file.tests}
+            watched = set[str]().union(*guessed.values())
+            if len(file.tests) < report.tests or not report.records:
+                watched |= data.intersection(report.rebinds) | sensitive.intersection(sight(file.job))
+                if not objects.isdisjoint(report.globals_used) or report.changes_process:
+                    watched |= {name for name in objects if name.rpartition(" ")[0] in sight(file.job)} or {""}
+            if watched:
+                known = tuple(test.record.name for test, names in guessed.items() if not names)
+                jobs.append(replace(file.job, watched=tuple(sorted(watched)), left_out=known))
+    return jobs
+
+
+def _unknown_among(test: Outcome, cells: Collection[int]) -> set[str]:
+    return {write.variable for write in test.record.writes if write.kind == "unknown" and write.cell in cells}
+
+
+_KINDS = ("data_read", "objects_read", "sensitive")
+
+
+class Orders:
+    def __init__(self, alone: list[Outcome], watching: list[Outcome], sites: Collection[Place], sight: Sight) -> None:
+        self._sites, self._sight = sites, sight
+        self._files = _by_file(alone)
+        self._alone = {_name(each): each for each in alone}
+        self._writers: dict[str, dict[int, dict[Write, list[Outcome]]]] = {}
+        """By suite and cell."""
+        latest = {_name(each): each for file in _by_file([*alone, *watching]) for each in (file.set_up, *file.tests)}
+        self._watched = {_earlier(each): each.job.watched or () for each in latest.values()}
+        for outcome in latest.values():
+            cells = self._writers.setdefault(outcome.job.suite, {})
+            for write in outcome.record.writes:
+                if write.kind != "unknown" or outcome.job.watched is not None:
+                    cells.setdefault(write.cell, {}).setdefault(write, []).append(outcome)
+        self._positions = {file.job.files: position for position, file in enumerate(self._files)}
+        """Files are always collected in the runner's order, whichever of them are."""
+        self._asked: dict[Job, set[Earlier]] = {}
+
+    def alone(self, outcome: Outcome) -> list[Outcome]:
+        """The same test, where it ran first."""
+        found = self._alone.get(_name(outcome))
+        return [found] if found else []
+
+    def after_other_files(self) -> list[Job]:
+        """For what the collection of other files changes, and for modules that others load under other conditions."""
+        return [job for file in self._files for job in self._after_files(file)]
+
+    def _after_files(self, file: _File) -> Iterator[Job]:
+        own, layers = file.set_up.record.writes, list[_Layer]()
+        own_cells, positions = {write.cell for write in own}, self._positions
+        position = positions[file.job.files]
+        for reader in _readers(file, self._sites):
+            loaded = {write.cell for write in (*own, *reader.record.writes) if write.kind == "module"}
+            for write, writers in self._news(file, reader, reader.reads | file.set_up.reads | loaded):
+                can_precede = write.kind == "module" and write.cell not in own_cells
+                writer = next((each for each in writers if not each.is_test), writers[0] if can_precede else None)
+                is_late = (
+                    write.kind == "module" and not can_precede and writer and positions[writer.job.files] > position
+                )
+                if writer is not None and not is_late and write not in reader.record.writes:
+                    layer = next((each for each in layers if each.takes(writer, write)), None)
+                    if layer is None:
+                        layers.append(layer := _Layer())
+                    layer.add(writer, write, reader)
+        for layer in layers:
+            only = None if file.set_up in layer.readers else tuple(each.record.name for each in layer.readers)
+            yield replace(file.job, only=only, order=self._watching(Order(tuple(layer.writers))))
+
+    def after_any_tests(self, so_far: Iterable[Outcome]) -> list[Job]:
+        """For the join of all that other tests may leave behind. After them a test may read more, so it repeats."""
+        reads: dict[tuple[str, tuple[str, ...], str], frozenset[int]] = {}
+        for outcome in so_far:
+            reads[outcome.job.suite, outcome.job.files, outcome.record.name] = outcome.reads
+        jobs = []
+        for file in self._files:
+            writers: dict[Earlier, None] = {}
+            names = []
+            for reader in (each for each in _readers(file, self._sites) if each.is_test):
+                later = reads.get((file.job.suite, file.job.files, reader.record.name), frozenset())
+                if found := self._tests_before(file, reader, reader.reads | later):
+                    writers.update(dict.fromkeys(found))
+                    names.append(reader.record.name)
+            planters = self._planters(file)
+            writers.update(dict.fromkeys(planters))
+            if not self._asked.setdefault(file.job, set()).issuperset(writers):
+                self._asked[file.job].update(writers)
+                order = self._watching(Order(self._in_order(self._asked[file.job]), is_certain=False))
+                others = tuple(each.record.name for each in file.tests if each.record.name not in names)
+                chosen = replace(file.job, left_out=others) if planters else replace(file.job, only=tuple(names))
+                jobs.append(replace(chosen, order=order))
+        return jobs
+
+    def real_orders(self, joined: Outcome) -> tuple[list[Job], bool]:
+        """Jobs that run a test after others that it depends on, and whether those are all the orders that there are."""
+        file = next(
+            each for each in self._files if (each.job.suite, each.job.files) == (joined.job.suite, joined.job.files)
+        )
+        reads = joined.reads.union(*(each.reads for each in self.alone(joined)))
+        reader = next(iter(self.alone(joined)), joined)
+        writers = self._in_order({*self._tests_before(file, reader, reads), *self._planters(file)})
+        is_exact = all(write.kind != "unknown" for write, _ in self._news(file, reader, reads))
+        are_few = is_exact and len(writers) <= FEW_WRITERS
+        orders: list[tuple[Earlier, ...]] = [(each,) for each in writers]
+        if are_few:
+            orders += [order for count in range(2, len(writers) + 1) for order in permutations(writers, count)]
+        else:
+            orders += [writers, writers[::-1]]
+        return [
+            replace(file.job, only=(joined.record.name,), order=self._watching(Order(order))) for order in orders
+        ], are_few
+
+    def _tests_before(self, file: _File, reader: Outcome, cells: Iterable[int]) -> list[Earlier]:
+        found = []
+        for write, writers in self._news(file, reader, cells):
+            # A singleton that another test built in the same way is the one that this test would have built.
+            if write.kind in ("constant", "unknown") or (write.kind != "module" and write not in reader.record.writes):
+                found += [_earlier(each) for each in writers if each.is_test][:1]
+        return found
+
+    def _planters(self, file: _File) -> list[Earlier]:
+        """Those that leave code where this file's tests may find it, and get to a site that they otherwise can't."""
+        found = []
+        for writes in self._writers.get(file.job.suite, {}).values():
+            for write, writers in writes.items():
+                if any(site in self._sites for site in write.leads_to) and write not in file.set_up.record.writes:
+                    is_named = not write.variable or write.variable in file.set_up.report.globals_used
+                    is_in_sight = not write.home.endswith(".py") or write.home in self._sight(file.job)
+                    has_quiet_tests = len(file.tests) < file.set_up.report.tests
+                    found += [_earlier(writers[0])] if is_named and is_in_sight and has_quiet_tests else []
+        return found
+
+    def _news(self, file: _File, reader: Outcome, cells: Iterable[int]) -> Iterator[tuple[Write, list[Outcome]]]:
+        """The writes to those cells, apart from the file's own set-up's, each with the others that make it."""
+        written = self._writers.get(file.job.suite, {})
+        own = self._own_writes(file)
+        for cell in sorted(written.keys() & cells):
+            for write, writers in written[cell].items():
+                if write not in own and (others := [each for each in writers if _earlier(each) != _earlier(reader)]):
+                    yield write, others
+
+    def _watching(self, order: Order) -> Order:
+        """So that the earlier tests go as they did when their writes were noted."""
+        return replace(order, watched=tuple(sorted({name for each in order.before for name in self._watched[each]})))
+
+    def _own_writes(self, file: _File) -> frozenset[Write]:
+        return frozenset(file.set_up.record.writes)
+
+    def _in_order(self, tests: Collection[Earlier]) -> tuple[Earlier, ...]:
+        """That of the runner, as far as the records show it."""
+        known = [Earlier(files[0], name) for _, files, name in self._alone]
+        positions = {each: position for position, each in enumerate(known)}
+        return tuple(sorted(tests, key=lambda each: (each.path, positions.get(each, len(known)), each.name)))
+
+
+class _Layer:
+    """Writers that can all come before a file's tests without hiding each other's writes."""
+
+    def __init__(self) -> None:
+        self.readers: dict[Outcome, None] = {}
+        self.writers: dict[Earlier, None] = {}
+        self._values: dict[int, set[int]] = {}
+        self._needed: dict[int, int] = {}
+
+    def takes(self, writer: Outcome, write: Write) -> bool:
+        writes = (each for each in writer.record.writes if each.kind != "addition")
+        hides = any(self._needed.get(each.cell, each.value) != each.value for each in writes)
+        return not hides and (write.kind == "addition" or self._values.get(write.cell, set()) <= {write.value})
+
+    def add(self, writer: Outcome, write: Write, reader: Outcome) -> None:
+        self.readers[reader] = self.writers[_earlier(writer)] = None
+        for each in writer.record.writes:
+            self._values.setdefault(each.cell, set()).add(each.value)
+        if write.kind != "addition":
+            self._needed[write.cell] = write.value
+
+
+def _name(outcome: Outcome) -> tuple[str, tuple[str, ...], str]:
+    return outcome.job.suite, outcome.job.files, outcome.record.name
+
+
+def _earlier(outcome: Outcome) -> Earlier:
+    return Earlier(outcome.job.files[0], outcome.record.name if outcome.is_test else SET_UP)

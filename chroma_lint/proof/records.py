@@ -1,0 +1,135 @@
+"""What a job is asked, and what it answers. Both are plain data, so that they can be cached and sent to a worker."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from chroma_lint.engine.effects import Write
+from chroma_lint.engine.values import Cause
+from chroma_lint.results import Place, Trace
+from chroma_lint.system.process import Circumstances, FlagUse
+
+SET_UP = ""
+"""The name of the record for all that a job does outside its tests."""
+IN_ORDER = ", after the tests before it"
+"""Ends the name of a test's second record in one job."""
+
+
+class Earlier(NamedTuple):
+    """A test that runs first. With SET_UP for a name, its file is only collected."""
+
+    path: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Order:
+    """What happens before the job's own tests."""
+
+    before: tuple[Earlier, ...] = ()
+    watched: tuple[str, ...] = ()
+    """The shared state whose changes have to be followed."""
+    is_certain: bool = True
+    """False: each earlier test may or may not have run, and the state is the join of all those cases."""
+
+
+@dataclass(frozen=True)
+class Job:
+    kind: Literal["tests", "program", "by itself"]
+    files: tuple[str, ...]
+    """One file, unless the runner gives several the same process and the same hooks."""
+    support: tuple[str, ...] = ()
+    """What the runner loads for them."""
+    suite: str = ""
+    """Tells the ecosystem which of its suites is meant. It changes with the suite's configuration."""
+    can_be_ordered: bool = False
+    """Other files of the suite may run in the same process, and `order` says which."""
+    circumstances: Circumstances = field(default_factory=lambda: Circumstances("flagged", None))
+    only: tuple[str, ...] | None = None
+    """The tests or functions to run. None: all that may matter."""
+    left_out: tuple[str, ...] = ()
+    settled: tuple[Place, ...] = ()
+    """Sites that are known to leak. A test that can reach no other target is left out."""
+    hopeless: tuple[Place, ...] = ()
+    """Sites that are known to stay unproven, unless they leak."""
+    runs_all: bool = False
+    """Its first steps are all followed, also in tests that name nothing which leads to a target."""
+    is_careful: bool = False
+    """It has far more fuel, and begins by following every call."""
+    watched: tuple[str, ...] | None = None
+    """Asks for the tests that can reach no site, but may change shared state of these names."""
+    order: Order = Order()
+    passed: tuple[Place, ...] = ()
+    """The skips that didn't apply with the flag on."""
+
+
+@dataclass(frozen=True)
+class SkipPassed:
+    """An event: a skip doesn't apply."""
+
+    place: Place
+
+
+class Gap(NamedTuple):
+    """A place where the analysis gave up, and the sites that a run might get to from there."""
+
+    cause: Cause
+    sites: tuple[Place, ...]
+    entry: str
+    trace: Trace
+    is_internal_error: bool
+
+
+@dataclass(frozen=True)
+class Record:
+    """One test, one function of a program, or a job's set-up."""
+
+    name: str
+    sites: tuple[Place, ...] = ()
+    """Those that it could get to."""
+    events: tuple[object, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    finished: tuple[str, ...] = ()
+    """The entry points that ran to their end."""
+    flag_use: FlagUse = field(default_factory=FlagUse)
+    read_ambient: bool = False
+    was_cut_short: bool = False
+    """A closer look might show more."""
+    ran_out_of_fuel: bool = False
+    reads: str = "0"
+    """Which of the report's `cells`, as the bits of a hexadecimal number."""
+    writes: tuple[Write, ...] = ()
+
+
+class UnreadSource(NamedTuple):
+    path: str
+    reason: str
+    line: int
+    trace: Trace
+
+
+@dataclass(frozen=True)
+class Report:
+    records: tuple[Record, ...] = ()
+    tests: int = 0
+    """How many the files hold, with those that can reach nothing."""
+    sites: tuple[Place, ...] = ()
+    """Those that anything in the files could get to."""
+    cells: tuple[int, ...] = ()
+    """The shared cells that were read."""
+    data_read: tuple[str, ...] = ()
+    """The names of those that hold no code."""
+    objects_read: tuple[str, ...] = ()
+    """The names of those that hold something which can change."""
+    rebinds: tuple[str, ...] = ()
+    """The globals that the files may assign."""
+    globals_used: tuple[str, ...] = ()
+    changes_process: bool = False
+    """They may leave the environment, the import system or another module changed."""
+    sensitive: tuple[str, ...] = ()
+    """The modules that might have turned out otherwise, had another file loaded them first."""
+    loaded: tuple[str, ...] = ()
+    """The files that were loaded."""
+    unread: tuple[UnreadSource, ...] = ()
+    steps: int = 0

@@ -1,0 +1,119 @@
+"""Where Python's names lead, and what its libraries do to the process."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache
+
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.footprint import Trait
+from chroma_lint.engine.source import Facts, names
+from chroma_lint.python.index.loads import PythonLoads
+
+_STARTS_PROCESSES = names(
+    "subprocess pexpect runpy multiprocessing system popen create_subprocess_exec create_subprocess_shell AppTest "
+    "pytester testdir call_command"
+)
+_RUNS_THE_PROJECT = names(
+    "pytester testdir runpytest makepyfile live_server live_server_url LiveServerTestCase StaticLiveServerTestCase "
+    "doctest script_runner"
+)
+_PATCHES = names("patch monkeypatch MonkeyPatch mocker setenv delenv setitem delitem syspath_prepend")
+_LASTING_CALLS = names("putenv unsetenv chdir load_dotenv read_env stopall reload addsitedir clearenv")
+_OF_THE_PROCESS = frozenset({"environ", "environb", "modules", "meta_path"})
+_READS_ENVIRONMENT = names(
+    "environ getenv expanduser expandvars home getcwd cwd pydantic_settings BaseSettings decouple environs dynaconf"
+)
+_WRITES_FILES = names(
+    "open write_text write_bytes touch mkdir makedirs copy copy2 copyfile copytree move rename symlink symlink_to "
+    "extractall"
+)
+_ONLY_WRAP = names(
+    "abc contextlib dataclasses enum functools pydantic pytest typing typing_extensions unittest "
+    "property staticmethod classmethod"
+)
+_ASKS_BY_NAME = frozenset({"getfixturevalue", "lazy_fixture", "lf"})
+_MAX_MEMBER_STEPS = 2
+
+
+class PythonLinker:
+    def __init__(self, codebase: Codebase, is_test_code: Callable[[str], bool] = lambda path: False) -> None:
+        self._codebase, self._is_test_code = codebase, is_test_code
+        self._loads = codebase.shared(PythonLoads)
+        self._module = cache(self._loads.module)
+        self._unimported = cache(self._find_unimported)
+        self._named = cache(lambda text, path: tuple(self._find_named(text, path)))
+
+    def files(self, module: str, importer: str) -> Sequence[str]:
+        return self._module(module, importer)
+
+    def loaded_with(self, module: str, importer: str) -> Iterable[str]:
+        return self._loads.imported(module, importer)
+
+    def submodules(self, module: str, name: str, importer: str) -> Sequence[str]:
+        if name in ("", "*") or not (module or importer.endswith("__init__.py")):
+            return ()
+        return self._module(f"{module}{name}" if module.endswith(".") else f"{module}.{name}", importer)
+
+    def stand_ins(self, name: str) -> Sequence[str]:
+        return ("__getattr__",)
+
+    def named_by(self, text: str, path: str) -> Iterable[tuple[str, str | None]]:
+        return self._named(text, path)
+
+    def _find_named(self, text: str, path: str) -> Iterator[tuple[str, str | None]]:
+        steps = text.replace(":", ".").split(".")
+        if all(step.isidentifier() for step in steps):
+            for count in range(len(steps), max(len(steps) - _MAX_MEMBER_STEPS - 1, 0), -1):
+                if found := self._module(".".join(steps[:count]), path):
+                    yield from ((file, steps[count] if count < len(steps) else None) for file in found)
+                    return
+
+    def loaded_otherwise(self, path: str, facts: Facts) -> Iterable[str]:
+        uses = facts.calls | facts.variables
+        may_load = (
+            facts.computes_imports or any(map(_may_be_command, facts.strings)) or not uses.isdisjoint(_STARTS_PROCESSES)
+        )
+        return self._unimported(path) if may_load or self._loads.enters_by_url(path) else ()
+
+    def _find_unimported(self, path: str) -> tuple[str, ...]:
+        """What the file may load that none of its imports and dotted names stands for."""
+        scan, loads = self._codebase.scan(path), self._loads
+        spelt = {file for name in scan.imports for file in loads.imported(name, path)}
+        spelt.update(file for text in scan.strings for file, _ in self._named(text, path))
+        packages = (file for file in loads(path) if file.endswith("__init__.py"))
+        spelt.update(() if scan.loads_by_computed_name else packages)
+        return tuple(file for file in dict.fromkeys(loads(path)) if file not in spelt and file != path)
+
+    def only_wraps(self, module: str) -> bool:
+        return module.partition(".")[0] in _ONLY_WRAP
+
+    def traits(self, path: str, facts: Facts, library_names: Collection[str]) -> int:
+        calls = facts.calls.union(library_names)
+        words = calls | facts.attributes | facts.variables
+        patches = not words.isdisjoint(_PATCHES) or "monkeypatch" in facts.opens
+        changed = facts.exposes | facts.stores
+        lasts = (
+            not calls.isdisjoint(_LASTING_CALLS)
+            or not changed.isdisjoint(_OF_THE_PROCESS)
+            or ("environ" in library_names and not changed.isdisjoint(facts.variables))
+            or ("sys" in library_names and "path" in changed)
+            or (patches and not facts.attributes.isdisjoint(("start", "stop", "__enter__")))
+            or "MonkeyPatch" in calls
+        )
+        is_renamed = "import_module" in library_names and "import_module" not in facts.calls
+        # What a test starts may be any part of the project.
+        runs_code = not calls.isdisjoint(_STARTS_PROCESSES) or not words.isdisjoint(_RUNS_THE_PROJECT)
+        found = {
+            Trait.ALTERS_PROCESS: patches or not calls.isdisjoint(_STARTS_PROCESSES) or "setattr" in facts.attributes,
+            Trait.LASTS: lasts,
+            Trait.LOADS_ANYTHING: is_renamed or (runs_code and self._is_test_code(path)),
+            Trait.READS_ENVIRONMENT: not words.isdisjoint(_READS_ENVIRONMENT),
+            Trait.WRITES_FILES: not calls.isdisjoint(_WRITES_FILES),
+            Trait.ASKS_BY_NAME: not calls.isdisjoint(_ASKS_BY_NAME),
+        }
+        return sum(trait for trait, applies in found.items() if applies)
+
+
+def _may_be_command(text: str) -> bool:
+    return (text.endswith(".py") and text[:-3].strip(".") != "") or text == "-m"

@@ -1,0 +1,386 @@
+"""The facts of one definition, from Python's own syntax tree."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterable
+from enum import IntEnum
+from typing import Any
+
+from chroma_lint.engine.source import OWN_OBJECT, Facts, Import, names
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_CONSTRUCTORS = frozenset({"__init__", "__new__", "__post_init__"})
+_MUTATORS = names(
+    "append appendleft extend extendleft insert remove pop popleft popitem clear sort reverse rotate update setdefault "
+    "add discard difference_update intersection_update symmetric_difference_update move_to_end subtract put put_nowait "
+    "get_nowait set reset cache_clear __setitem__ __delitem__"
+)
+"""The methods with which the standard library's containers change."""
+_ONLY_LOOK = names("len str repr int float bool isinstance issubclass hasattr callable print any all sum")
+_GIVE_ELEMENTS = names("sorted list tuple set frozenset dict enumerate zip reversed iter min max")
+"""Built-in functions that change no argument. These hand its elements on."""
+_TAKE_A_NAME = frozenset({"getattr", "hasattr", "setattr", "delattr"})
+_SEE_EVERY_NAME = names("vars getmembers attrgetter methodcaller __getattribute__ __setattr__ __dict__ asdict deepcopy")
+_LOADERS = frozenset({"import_module", "__import__", "importorskip", "run_module", "resolve_name"})
+_RUN_ANYTHING = names("exec_module load_module load_source run_path entry_points load_entry_point")
+_BUILT_IN_RUNNERS = frozenset({"exec", "eval"})
+_DECLARATIONS = names("property staticmethod classmethod abstractmethod setter getter deleter overload")
+_NAME_OR_PATH = re.compile(r"[\w./:\\-]{1,200}")
+
+
+class Use(IntEnum):
+    """How much of a value gets out of sight."""
+
+    LOOK = 0
+    ELEMENTS = 1
+    WHOLE = 2
+
+
+LOOK, ELEMENTS, WHOLE = Use
+
+
+def facts_of(node: ast.stmt, *, in_class: bool) -> Facts:
+    """For a class, those of its header. Functions and classes in a block have facts of their own."""
+    reader = _Reader()
+    if isinstance(node, _FUNCTIONS):
+        reader.function(node, in_class=in_class)
+    elif isinstance(node, ast.ClassDef):
+        reader.decorators(node.decorator_list)
+        reader.each([*node.bases, *(each.value for each in node.keywords)], WHOLE)
+    else:
+        reader.declares_fields = in_class
+        reader.visit(node)
+    return reader.facts()
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.variables: set[str] = set()
+        self.attributes: set[str] = set()
+        self.calls: set[str] = set()
+        self.stores: set[str] = set()
+        self.rebinds: set[str] = set()
+        self.strings: set[str] = set()
+        self.imports: list[Import] = []
+        self.computes_names = self.computes_imports = self.sees_own_module = self.is_decorated = False
+        self.header_end = 0
+        self.declares_fields = False
+        """A library may build what the annotation of a class's attribute names."""
+        self._let_out: dict[str, Use] = {}
+        """By variable. `_members` has the same for attributes."""
+        self._members: dict[str, Use] = {}
+        self._sources: dict[str, list[tuple[ast.expr, Use]]] = {}
+        """What each variable was assigned from: a value, or its elements."""
+        self._locals: set[str] = set()
+        self._in_header: set[str] = set()
+        self._declared_outer: set[str] = set()
+        self._depth = 0
+        self._own = ""
+        self._is_constructor = False
+
+    def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef, *, in_class: bool) -> None:
+        self.decorators(node.decorator_list)
+        parameters = self._signature(node.args)
+        self._in_header = set(self.variables)
+        self._locals.update(parameters)
+        self.attributes.update(parameters if node.name.startswith("test") else ())  # They name fixtures.
+        if in_class and parameters and "staticmethod" not in self.variables:
+            self._own, self._is_constructor = parameters[0], node.name in _CONSTRUCTORS
+            if "classmethod" in self.variables:
+                self._is_constructor = False
+                self.attributes.update(_CONSTRUCTORS)
+        self.header_end = max(node.lineno, node.body[0].lineno - 1)
+        self._depth = 1
+        self.each(node.body, LOOK)
+
+    def decorators(self, nodes: list[ast.expr]) -> None:
+        for node in nodes:
+            if _last_name(node) not in _DECLARATIONS:
+                self.is_decorated = True
+                self.calls.add(_last_name(node))
+            self.visit(node)
+
+    def facts(self) -> Facts:
+        pending = list(self._let_out)
+        settled: dict[str, Use] = {}
+        while pending:
+            name = pending.pop()
+            if settled.get(name, LOOK) < (use := self._let_out[name]):
+                settled[name] = use
+                for source, through in self._sources.get(name, ()):
+                    pending += self._mark(source, min(use, through))
+        own_locals = self._locals - self._declared_outer - self._in_header - {each.bound for each in self.imports}
+        uses = [*self._members.items(), *(pair for pair in self._let_out.items() if pair[0] not in own_locals)]
+        uses += [(OWN_OBJECT, WHOLE)] if self._let_out.get(self._own) is WHOLE else []
+        return Facts(
+            frozenset(self.variables - own_locals),
+            frozenset(self.attributes),
+            frozenset(self.calls),
+            frozenset(self.stores),
+            frozenset(self.rebinds - own_locals),
+            frozenset(name for name, use in uses if use is WHOLE),
+            frozenset(name for name, use in uses if use is ELEMENTS),
+            frozenset(self.strings),
+            tuple(self.imports),
+            self.computes_names,
+            self.computes_imports,
+            self.is_decorated,
+            self.header_end,
+            sees_own_module=self.sees_own_module,
+        )
+
+    def each(self, nodes: Iterable[ast.AST | None], use: Use) -> None:
+        for node in nodes:
+            if node is not None:
+                self.visit(node)
+                if use:
+                    self._mark(node, use)
+
+    def visit(self, node: ast.AST) -> None:
+        handler = _HANDLERS.get(type(node))
+        if handler is not None:
+            handler(self, node)
+            return
+        for name in node._fields:
+            child = getattr(node, name)
+            for each in child if type(child) is list else (child,):
+                if isinstance(each, ast.AST) and each._fields:
+                    self.visit(each)
+
+    def _mark(self, node: ast.AST, use: Use) -> list[str]:
+        """Notes that an expression's value gets out of sight, and gives the variables that it may come from."""
+        if isinstance(node, ast.Name):
+            self._let_out[node.id] = max(use, self._let_out.get(node.id, LOOK))
+            return [node.id]
+        if isinstance(node, ast.Attribute):
+            self._members[node.attr] = max(use, self._members.get(node.attr, LOOK))
+            return []
+        if isinstance(node, (ast.Await, ast.NamedExpr)):
+            return self._mark(node.value, use)
+        parts: list[ast.expr] = []
+        if isinstance(node, (ast.IfExp, ast.BoolOp)):
+            parts = node.values if isinstance(node, ast.BoolOp) else [node.body, node.orelse]
+            return [name for part in parts for name in self._mark(part, use)]
+        if isinstance(node, (ast.Subscript, ast.Starred)):
+            parts = [node.value]
+        elif isinstance(node, ast.BinOp):
+            parts = [node.left, node.right]
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+            parts = [node.func.value]
+        elif isinstance(node, ast.Call) and _last_name(node) in _GIVE_ELEMENTS:
+            parts = node.args
+        return [name for part in parts for name in self._mark(part, ELEMENTS)]
+
+    def _name(self, node: ast.Name) -> None:
+        if type(node.ctx) is ast.Load:
+            self.variables.add(node.id)
+            # Handed on, it may be called with any name.
+            self.computes_names = self.computes_names or node.id in _TAKE_A_NAME
+            self.computes_imports = self.computes_imports or node.id in _LOADERS
+        elif self._depth == 1:
+            self._locals.add(node.id)
+
+    def _constant(self, node: ast.Constant) -> None:
+        if type(node.value) is str and _NAME_OR_PATH.fullmatch(node.value) and not node.value.isidentifier():
+            self.strings.add(node.value)
+
+    def _attribute(self, node: ast.Attribute) -> None:
+        holder = node.value
+        self.visit(holder)
+        self.computes_names = self.computes_names or node.attr in _SEE_EVERY_NAME
+        if type(node.ctx) is not ast.Load:
+            self._store(holder, node.attr)
+        elif node.attr in ("__class__", "__subclasses__"):
+            self.attributes.update((node.attr, *_CONSTRUCTORS))
+        elif not (
+            node.attr in _CONSTRUCTORS and isinstance(holder, ast.Call)
+        ):  # `super().__init__` comes with the class
+            self.attributes.add(node.attr)
+
+    def _store(self, holder: ast.expr, name: str) -> None:
+        self.attributes.add(name)
+        if isinstance(holder, ast.Name) and holder.id == self._own:
+            self.stores.update(() if self._is_constructor else (name, OWN_OBJECT))
+            self.rebinds.update([name] if "classmethod" in self._in_header or holder.id == "cls" else ())
+            return
+        self.stores.add(name)
+        self._mark(holder, WHOLE)
+        if isinstance(holder, ast.Name):
+            self.rebinds.add(holder.id)
+        elif _last_name(holder) in ("__class__", "type"):
+            self.rebinds.add(name)
+
+    def _subscript(self, node: ast.Subscript) -> None:
+        self.each([node.value], LOOK if type(node.ctx) is ast.Load else WHOLE)
+        self.visit(node.slice)
+        if type(node.ctx) is ast.Load and _is_module_table(node.value):
+            self._load(node.slice)
+
+    def _load(self, name: ast.expr) -> None:
+        if isinstance(name, ast.Constant):
+            self.imports.append(Import("", str(name.value)))
+        elif isinstance(name, ast.Name) and name.id == "__name__":
+            self.sees_own_module = True
+        else:
+            self.computes_imports = True
+
+    def _call(self, node: ast.Call) -> None:
+        callee, name = node.func, _last_name(node)
+        self.calls.add(name)
+        is_plain = isinstance(callee, ast.Name)
+        if is_plain:
+            self.variables.add(name)
+        else:
+            self.each([callee], LOOK if isinstance(callee, ast.Attribute) else WHOLE)
+        use = LOOK if is_plain and name in _ONLY_LOOK else ELEMENTS if is_plain and name in _GIVE_ELEMENTS else WHOLE
+        literals = [each.value if isinstance(each, ast.Constant) else None for each in node.args[:2]]
+        if isinstance(callee, ast.Attribute) and name in _MUTATORS:
+            self._mark(callee.value, WHOLE)
+        elif is_plain and name in _TAKE_A_NAME and len(literals) == 2:
+            if isinstance(literals[1], str):
+                self.attributes.add(literals[1])
+                self._members[literals[1]], use = WHOLE, ELEMENTS
+                if name in ("setattr", "delattr"):
+                    self._store(node.args[0], literals[1])
+            else:
+                self.computes_names = True
+                if name in ("setattr", "delattr"):
+                    self._store(node.args[0], "")
+        elif node.args and (name in _LOADERS or (name == "get" and _is_module_table(getattr(callee, "value", None)))):
+            self._load(node.args[0])
+        elif is_plain and name == "globals":
+            self.sees_own_module = True
+        elif name in _RUN_ANYTHING or (is_plain and name in _BUILT_IN_RUNNERS):
+            self.computes_imports = True
+        elif name in _SEE_EVERY_NAME:
+            self.computes_names = True
+        elif is_plain and name == "type":
+            self.attributes.update(_CONSTRUCTORS)
+        self.each(node.args, use)
+        self.each([each.value for each in node.keywords], use)
+
+    def _assign(self, node: ast.Assign | ast.AnnAssign | ast.NamedExpr) -> None:
+        if isinstance(node, ast.AnnAssign) and self.declares_fields:
+            self.visit(node.annotation)
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            if node.value is not None:
+                self._bind(target, node.value, WHOLE)
+        self.each([node.value], LOOK)
+
+    def _bind(self, target: ast.expr, source: ast.expr, through: Use) -> None:
+        if isinstance(target, (ast.Tuple, ast.List)):
+            for element in target.elts:
+                self._bind(element, source, ELEMENTS)
+            return
+        self.visit(target)
+        if isinstance(target, ast.Name) and self._depth and target.id not in self._declared_outer:
+            self._sources.setdefault(target.id, []).append((source, through))
+        else:
+            self._mark(source, through)
+
+    def _augmented(self, node: ast.AugAssign) -> None:
+        self.each([node.target, node.value], WHOLE)
+        self.variables.update([node.target.id] if isinstance(node.target, ast.Name) else ())
+
+    def _loop(self, node: ast.For | ast.AsyncFor) -> None:
+        self._bind(node.target, node.iter, ELEMENTS)
+        self.each([node.iter, *node.body, *node.orelse], LOOK)
+
+    def _with_item(self, node: ast.withitem) -> None:
+        self.visit(node.context_expr)
+        if node.optional_vars is not None:
+            self._bind(node.optional_vars, node.context_expr, WHOLE)
+
+    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> None:
+        self._depth += 2  # its variables are no locals of the function
+        for clause in node.generators:
+            self._bind(clause.target, clause.iter, ELEMENTS)
+            self.each([clause.iter, *clause.ifs], LOOK)
+        self.each([node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt], WHOLE)
+        self._depth -= 2
+
+    def _inner(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef) -> None:
+        if not self._depth and not isinstance(node, ast.Lambda):
+            self.variables.add(node.name)
+            return
+        self._depth += 2
+        if isinstance(node, ast.ClassDef):
+            self.each([*node.bases, *node.keywords], WHOLE)
+        else:
+            self._signature(node.args)
+        if isinstance(node, ast.Lambda):
+            self.each([node.body], WHOLE)
+        else:
+            self.each([*node.decorator_list, *node.body], LOOK)
+        self._depth -= 2
+
+    def _signature(self, node: ast.arguments) -> list[str]:
+        self.each([*node.defaults, *node.kw_defaults], WHOLE)
+        parameters = [*node.posonlyargs, *node.args, *filter(None, (node.vararg, node.kwarg)), *node.kwonlyargs]
+        # Only a framework acts on an annotation, and only on one that holds a call or belongs to a handler of its own.
+        annotations = (each.annotation for each in parameters if each.annotation is not None)
+        self.each([each for each in annotations if self.is_decorated or isinstance(each, ast.Subscript)], LOOK)
+        return [each.arg for each in parameters]
+
+    def _outer(self, node: ast.Global | ast.Nonlocal) -> None:
+        self._declared_outer.update(node.names)
+        self.variables.update(node.names)
+        self.stores.update(node.names)
+        self.rebinds.update(node.names if isinstance(node, ast.Global) else ())
+
+    def _import(self, node: ast.Import) -> None:
+        for alias in node.names:
+            first = alias.name.partition(".")[0]
+            self.imports.append(Import(alias.asname or first, alias.name if alias.asname else first))
+            if first != alias.name and not alias.asname:
+                self.imports.append(Import(alias.name, alias.name))
+
+    def _import_from(self, node: ast.ImportFrom) -> None:
+        module = "." * node.level + (node.module or "")
+        self.imports += [Import(alias.asname or alias.name, module, alias.name) for alias in node.names]
+
+    def _statement(self, node: ast.Expr) -> None:
+        if type(node.value) is not ast.Constant:
+            self.visit(node.value)
+
+    def _gives(self, node: ast.Return | ast.Yield | ast.YieldFrom) -> None:
+        self.each([node.value], WHOLE)
+
+    def _sequence(self, node: ast.List | ast.Tuple | ast.Set) -> None:
+        self.each(node.elts, WHOLE)
+
+    def _mapping(self, node: ast.Dict) -> None:
+        self.each([*node.keys, *node.values], WHOLE)
+
+
+_HANDLERS: dict[type, Callable[[_Reader, Any], None]] = {
+    ast.Name: _Reader._name,
+    ast.Constant: _Reader._constant,
+    ast.Attribute: _Reader._attribute,
+    ast.Subscript: _Reader._subscript,
+    ast.Call: _Reader._call,
+    ast.AugAssign: _Reader._augmented,
+    ast.withitem: _Reader._with_item,
+    ast.Import: _Reader._import,
+    ast.ImportFrom: _Reader._import_from,
+    ast.Expr: _Reader._statement,
+    ast.Dict: _Reader._mapping,
+    **dict.fromkeys((ast.Assign, ast.AnnAssign, ast.NamedExpr), _Reader._assign),
+    **dict.fromkeys((ast.For, ast.AsyncFor), _Reader._loop),
+    **dict.fromkeys((ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp), _Reader._comprehension),
+    **dict.fromkeys((*_FUNCTIONS, ast.Lambda, ast.ClassDef), _Reader._inner),
+    **dict.fromkeys((ast.Global, ast.Nonlocal), _Reader._outer),
+    **dict.fromkeys((ast.Return, ast.Yield, ast.YieldFrom), _Reader._gives),
+    **dict.fromkeys((ast.List, ast.Tuple, ast.Set), _Reader._sequence),
+}
+
+
+def _is_module_table(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Attribute) and node.attr == "modules" and getattr(node.value, "id", "") == "sys"
+
+
+def _last_name(node: ast.expr) -> str:
+    node = node.func if isinstance(node, ast.Call) else node
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
