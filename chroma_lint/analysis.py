@@ -64,7 +64,7 @@ def analyse(
 
 def _analyse(languages: list[Jobs], all_worlds: bool, asked_for: Collection[str] | None) -> Analysis:
     settings = languages[0].bench.codebase.settings
-    all_code = settings.all_code or not any(jobs.bench.ecosystem.test_files() for jobs in languages)
+    all_code = settings.all_code or not any(jobs.bench.ecosystem.has_tests for jobs in languages)
     surveys = [
         Survey(jobs, lambda path: asked_for is None or path in asked_for, all_code=all_code) for jobs in languages
     ]

@@ -11,10 +11,11 @@ from chroma_lint.chroma.events import Connection
 from chroma_lint.chroma.production import NOTHING, Production, production_of
 from chroma_lint.chroma.safety import needs_production
 from chroma_lint.proof.jobs import Jobs
+from chroma_lint.proof.other_language import gaps_behind_programs
 from chroma_lint.proof.outcomes import Outcome, Runs
 from chroma_lint.proof.production_files import ProductionFiles
 from chroma_lint.proof.programs import entry_name
-from chroma_lint.proof.records import Job, SkipPassed
+from chroma_lint.proof.records import Gap, Job, SkipPassed
 from chroma_lint.proof.roots import Roots, called_only_by_tests, run_programs
 from chroma_lint.proof.search import Concern, Search
 from chroma_lint.proof.stub_events import StubEvent
@@ -46,6 +47,18 @@ class Survey:
         self.finished = Runs()
         """Every run so far."""
         self._places = [site.place for site in self.sites]
+
+    @cached_property
+    def gaps_from_other_languages(self) -> list[Gap]:
+        """The ways to this language's sites through the child processes of another's tests."""
+        starting, gaps = self.ecosystem.starting, list[Gap]()
+        for other in self.all_languages if self._places else ():
+            if other is not self:
+                loaded = other.loads.below(other.ecosystem.test_files())
+                gaps += gaps_behind_programs(
+                    self.codebase, other.ecosystem.starting, loaded, starting, self.loads, self._places
+                )
+        return gaps
 
     def _concerns(self, outcome: Outcome) -> Iterator[Concern]:
         events, is_production = outcome.record.events, outcome.job.circumstances.world == "production"

@@ -63,6 +63,9 @@ def judge_sites(survey: Survey) -> list[Judgement]:
         return ((each.site, _CLOSED_AS[verdicts[each]]) for each in connections if each in verdicts)
 
     books = ledgers(runs, sites, visits)
+    for gap in survey.gaps_from_other_languages:
+        for place in gap.sites:
+            books[place].gaps.append(gap)
     handed_a_client = {event.site for event in runs.events(Delegation)}
     judged = (_judge(survey, site, ways.get(place, []), books[place]) for place, site in sorted(sites.items()))
     return [

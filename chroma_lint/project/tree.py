@@ -13,7 +13,7 @@ from chroma_lint.project.gitignore import GitIgnore
 from chroma_lint.project.settings import Settings
 from chroma_lint.project.unreadable import Unreadable
 
-JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte", ".astro")
 SOURCE_SUFFIXES = (".py", *JAVASCRIPT_SUFFIXES)
 
 

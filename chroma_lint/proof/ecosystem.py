@@ -9,6 +9,7 @@ from chroma_lint.engine.source import Definition
 from chroma_lint.engine.values import Value
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.linker import Linker
+from chroma_lint.proof.other_language import Starting
 from chroma_lint.proof.records import Job
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
@@ -33,12 +34,17 @@ class Program(Protocol):
 class Ecosystem(Protocol):
     language: str
     linker: Linker
+    starting: Starting
     can_replay: bool
     """Whether one process can serve many jobs, with the set-up that they have in common replayed."""
 
     @property
     def depends_on_launch(self) -> bool:
         """Whether a suite is set up differently when a script starts it than when the runner is started plainly."""
+
+    @property
+    def has_tests(self) -> bool:
+        """Code that merely looks like tests doesn't count."""
 
     def loads(self, path: str) -> Iterable[str]:
         """The files that a file may load or start, at any time. It may say too much, never too little."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.javascript.libraries.commands import commands_in
+from chroma_lint.javascript.libraries.commands import commands_in, commands_of_script
 from chroma_lint.javascript.semantics.resolution import SOURCE_SUFFIXES, Alias, Resolution, Resolver
 from chroma_lint.javascript.semantics.resolution.manifests import inside
 
@@ -65,11 +65,29 @@ class JavaScriptLoads:
         return [path for path in self._by_stem.get(_stem(text), ()) if f"/{posixpath.splitext(path)[0]}".endswith(end)]
 
     def _scripts(self, path: str, content: bytes) -> Iterator[str]:
-        for package in self._resolver.manifests.around(path) if re.search(rb"npm|yarn", content) else ():
-            for name, line in package.scripts.items():
-                if re.search(rb"""["'` ]%s["'` ]""" % re.escape(name.encode()), content):
-                    for command in commands_in(line, package.scripts):
-                        yield from (each for script in command.operands[:1] for each in self._ending_in(script))
+        """What it may start by the name of an npm script, an installed command or a shell script."""
+
+        def is_spelt(word: str) -> bool:
+            return re.search(rb"""["'`/ ]%s["'` ]""" % re.escape(word.encode()), content) is not None
+
+        manifests = self._resolver.manifests
+        scripts = next((package.scripts for package in manifests.around(path)), {})
+        names = filter(is_spelt, scripts) if re.search(rb"npm|yarn|bun", content) else ()
+        words = [word for name in names for command in commands_of_script(name, scripts) for word in command.operands]
+        words += [
+            file for each in manifests.packages.values() for name, file in each.commands.items() if is_spelt(name)
+        ]
+        for shell_script in self._shell_scripts:
+            name = posixpath.basename(shell_script)
+            if is_spelt(name) or any(word.endswith(name) for word in words):
+                text = self._codebase.content(shell_script).decode(errors="replace")
+                words += [word for command in commands_in(text, scripts) for word in command.operands]
+        paths = (word for word in words if word.endswith(SOURCE_SUFFIXES) or "/" in word)
+        return (each for word in paths for each in self._ending_in(word))
+
+    @cached_property
+    def _shell_scripts(self) -> list[str]:
+        return [path for path in self._codebase.project.files if path.endswith((".sh", ".bash"))]
 
     def _computed(self, path: str) -> Iterator[str]:
         """What lies in a directory that the file spells, or else beside it."""

@@ -5,9 +5,10 @@ from __future__ import annotations
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import partial
 from itertools import pairwise
 
 NODES = frozenset(
@@ -66,6 +67,26 @@ def commands_in(line: str, scripts: Mapping[str, str]) -> list[Command]:
     return found
 
 
+def with_shell_scripts(
+    commands: Sequence[Command], scripts: Mapping[str, str], read: Callable[[str], str | None]
+) -> list[Command]:
+    """Puts what each shell script starts in its place. `read` takes a path that is relative as the commands are."""
+    found: list[Command] = []
+    for command in commands:
+        named = (word for word in command.operands if command.program == OTHER and word.endswith((".sh", ".bash")))
+        path = posixpath.normpath(posixpath.join(command.directory, next(named, ".")))
+        if not path.endswith("sh") or (text := read(path)) is None:
+            found.append(command)
+            continue
+        inner = [_within(each, command.directory, command.variables) for each in commands_in(text, scripts)]
+        found += with_shell_scripts(inner, scripts, partial(_read_once, read, path))
+    return found
+
+
+def _read_once(read: Callable[[str], str | None], reading: str, path: str) -> str | None:
+    return None if path == reading else read(path)
+
+
 def commands_of_script(name: str, scripts: Mapping[str, str], passed: Sequence[str] = ()) -> list[Command]:
     """What `npm run` starts for a name: its `pre` script, itself, and its `post` script."""
     lines = {f"pre{name}": "", name: shlex.join(passed), f"post{name}": ""}
@@ -87,7 +108,7 @@ def _commands_of(words: Sequence[str], scripts: Mapping[str, str]) -> list[Comma
         if (inner := _started_by(name, words[index + 1 :], scripts)) is not None:
             files = tuple(("--env-file", file) for file in _dotenv_files(before))
             return [_within(command, "", _assignments(before), files) for command in inner]
-    return [Command(OTHER, operands=tuple(words))]
+    return [Command(OTHER, operands=tuple(words), variables=_assignments(words))]
 
 
 def _started_by(name: str, rest: Sequence[str], scripts: Mapping[str, str]) -> list[Command] | None:

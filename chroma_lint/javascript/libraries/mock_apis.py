@@ -40,7 +40,7 @@ class Api(Modelled):
     def attribute(self, js: JavaScript, name: str) -> Value:
         if name in self.slots or name in ("then", "default", "__esModule"):
             return MISSING
-        method = self.methods.get(name) or (lambda _: js.settle() if _RUNS_TIMERS.fullmatch(name) else None)
+        method = self.methods.get(name) or (lambda _: js.jobs.advance_clock() if _RUNS_TIMERS.fullmatch(name) else None)
         return Native(name, lambda arguments: method(arguments) or self)
 
 

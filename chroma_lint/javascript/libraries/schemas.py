@@ -1,4 +1,4 @@
-"""Zod, as far as configurations use it. Checks pass, and what isn't modelled gives an unknown value."""
+"""Zod. What isn't modelled gives an unknown value."""
 
 from __future__ import annotations
 
@@ -6,7 +6,10 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from chroma_lint.engine.values import MISSING, TRUE, Arguments, Const, Native, Value, string
+from chroma_lint.engine.flow import Raised, fork
+from chroma_lint.engine.libraries import is_test_data
+from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Native, Value, is_none, string
+from chroma_lint.javascript.libraries.schema_checks import accepts
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Modelled, Object, argument, is_function, is_undefined
@@ -14,8 +17,10 @@ from chroma_lint.javascript.semantics.objects import UNDEFINED, Modelled, Object
 _PASSES_ON = re.compile(
     r"string|number|boolean|enum|nativeEnum|literal|any|unknown|url|email|uuid|int|positive|nonnegative|min|max|gte?"
     r"|lte?|length|regex|startsWith|endsWith|nonempty|nullable|describe|meta|refine|superRefine|check|strict|readonly"
-    r"|brand|partial|required|array|record|union|or"
+    r"|brand|required|array|record|union"
 )
+_LOOSENS = ("partial", "deepPartial", "or", "catch", "omit", "pick", "merge")
+"""After one of these, the earlier words no longer say what is valid."""
 
 
 class Schema(Modelled):
@@ -36,6 +41,8 @@ class Schema(Modelled):
     def attribute(self, js: JavaScript, name: str) -> Value:
         if name in ("parse", "parseAsync", "safeParse", "safeParseAsync"):
             return Native(name, partial(self._parse, js, name))
+        if name == "ZodError":
+            return js.library.external("zod.ZodError")
         if name == "z" or (name == "default" and self.before is None):
             return self
         if name == "shape" and self.word == "object":
@@ -46,8 +53,26 @@ class Schema(Modelled):
         return Schema(self.before, self.word, tuple(arguments.positional))
 
     def _parse(self, js: JavaScript, method: str, arguments: Arguments) -> Value:
-        data = _apply(js, self, argument(arguments, 0))
-        return js.object({"success": TRUE, "data": data}) if method.startswith("safe") else data
+        def parse() -> Value:
+            return _apply(js, self, argument(arguments, 0))
+
+        if not method.startswith("safe"):
+            return js.jobs.capture(parse) if method.endswith("Async") else parse()
+        return js.apply(js.library.value("zod-results.safely"), Native("parse", lambda _: parse()))
+
+    def _check(self, js: JavaScript, value: Value) -> None:
+        def refuse() -> None:
+            error = js.it.unknown("it is Zod's error", doubtful=True, truth=True)
+            js.put(error, "name", Const("ZodError"))
+            raise Raised(error)
+
+        is_converted = self.before is not None and self.before.word == "coerce"
+        verdict = is_converted or accepts(js, self.word, self.given, value)
+        if verdict is False:
+            refuse()
+        elif verdict is None and is_test_data(js.it, value):
+            cause = Cause(f"chroma-lint can't tell whether Zod's {self.word}() accepts the value", js.it.place())
+            fork(js.it, [refuse, lambda: None], cause)
 
     def apply(self, js: JavaScript, value: Value) -> Value:
         word, first = self.word, next(iter(self.given), UNDEFINED)
@@ -55,11 +80,16 @@ class Schema(Modelled):
             return value
         if word in ("default", "prefault") and is_undefined(value):
             value = js.apply(first) if is_function(first) else first
-        elif word in ("optional", "nullish") and is_undefined(value):
+        elif (word in ("optional", "nullish") and is_undefined(value)) or (
+            word in ("nullable", "nullish") and is_none(value)
+        ):
             return value
+        elif word in _LOOSENS:
+            return js.it.unknown(f"it comes from Zod's {word}(), which isn't modelled", doubtful=True)
         elif word == "preprocess":
             return _apply(js, self.given[-1], js.apply(first, value))
         result = _apply(js, self.before, value)
+        js.it.for_each(result, partial(self._check, js))
         if word in ("object", "strictObject", "extend"):
             made = js.object(dict(js.entries(result)) if word == "extend" else {})
             for name, schema in js.entries(first):

@@ -12,10 +12,12 @@ from chroma_lint.javascript.plugin import JavaScriptPlugin
 from chroma_lint.javascript.runners.launches import Launch
 from chroma_lint.javascript.runners.program import JavaScriptProgram
 from chroma_lint.javascript.runners.session import Session
+from chroma_lint.javascript.runners.starting import JavaScriptStarting
 from chroma_lint.javascript.runners.suites import Suites
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.ecosystem import Program
 from chroma_lint.proof.linker import Linker
+from chroma_lint.proof.other_language import Starting
 from chroma_lint.proof.records import SET_UP, Job
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
@@ -34,6 +36,11 @@ class JavaScriptEcosystem:
         self._suites = codebase.shared(Suites)
         self._plugin = codebase.shared(JavaScriptPlugin)
         self.linker: Linker = JavaScriptLinker(codebase, self._suites.loads, self.is_test_code)
+        self.starting: Starting = JavaScriptStarting(codebase)
+
+    @property
+    def has_tests(self) -> bool:
+        return self._suites.exist
 
     def loads(self, path: str) -> Iterable[str]:
         return (*self._suites.graph.loaded_by(path), *self._loaded_for.get(path, ()))
@@ -64,10 +71,8 @@ class JavaScriptEcosystem:
     @cached_property
     def _test_files(self) -> Sequence[str]:
         suites = self._suites
-        if not self.census() and not self._plugin.administration() and suites.evident:
-            return suites.evident  # it only matters whether there are any
-        if not suites.exist:
-            return ()
+        if not self.census() and not self._plugin.administration():
+            return suites.evident  # Nothing will be run, so no configuration has to be read.
         launches = {suite.launch for suite in (*suites.deliberate, *suites.plain)}
         return sorted(set(suites.files).union(*map(suites.support_of, launches)))
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import posixpath
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.javascript.libraries.commands import OTHER, Command, commands_in, commands_of_script
+from chroma_lint.javascript.libraries.commands import OTHER, Command, commands_of_script, with_shell_scripts
 from chroma_lint.javascript.semantics.resolution import Resolver
 from chroma_lint.javascript.semantics.resolution.manifests import Package, directories_above, inside
+from chroma_lint.system import machine
 
 SCRIPT = "script"
 """Stands for the runner where Node runs a file as it is."""
@@ -71,6 +72,11 @@ class Start:
     script: str
     is_sure: bool
     """`npm test` runs it, or a script that also starts a runner does. Otherwise only the script's name says "test"."""
+
+
+def text_at(codebase: Codebase, directory: str, path: str) -> str | None:
+    found = machine.in_project(posixpath.join(machine.absolute(directory), path)) or ""
+    return codebase.content(found).decode(errors="replace") if codebase.is_file(found) else None
 
 
 def configured_runner(path: str) -> str | None:
@@ -165,14 +171,8 @@ class Launches:
 
     def _commands_of(self, package: Package, script: str) -> list[Command]:
         """With those of the shell scripts that it starts."""
-        found, read = commands_of_script(script, package.scripts), set[str]()
-        for command in found:  # which grows
-            for word in command.operands if command.program == OTHER else ():
-                path = inside(inside(package.directory, command.directory), word)
-                if word.endswith((".sh", ".bash")) and path not in read and self._codebase.is_file(path):
-                    read.add(path)
-                    found += commands_in(self._codebase.content(path).decode(errors="replace"), package.scripts)
-        return found
+        commands = commands_of_script(script, package.scripts)
+        return with_shell_scripts(commands, package.scripts, partial(text_at, self._codebase, package.directory))
 
     def _launch(self, home: str, command: Command) -> Launch:
         runner, directory = command.program, inside(home, command.directory)

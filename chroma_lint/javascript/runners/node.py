@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 
@@ -24,10 +25,18 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.javascript.libraries import children, dotenv, registry, schemas
-from chroma_lint.javascript.libraries.commands import ENV_FILES, PRELOADS, Command, commands_in
+from chroma_lint.javascript.libraries.commands import (
+    ENV_FILES,
+    OTHER,
+    PRELOADS,
+    Command,
+    commands_in,
+    with_shell_scripts,
+)
 from chroma_lint.javascript.libraries.mock_apis import Mocking
 from chroma_lint.javascript.libraries.node_process import NODE
 from chroma_lint.javascript.plugin import JavaScriptPlugin
+from chroma_lint.javascript.runners.launches import text_at
 from chroma_lint.javascript.runners.skips import SKIPPED
 from chroma_lint.javascript.semantics.environment import Variables
 from chroma_lint.javascript.semantics.language import Semantics
@@ -161,15 +170,33 @@ class Node:
         home = machine.in_project(string(directory) or "")
         packages = self.codebase.shared(Resolver).manifests.around(inside(home or "", "package.json"))
         line = f"node {child.line}" if _SCRIPT.match(child.line) else child.line
-        commands = [
-            each for each in commands_in(line, packages[0].scripts if packages else {}) if each.program == "node"
-        ]
-        for command in commands if parent.generation < MAX_GENERATIONS else ():
+        scripts, read = packages[0].scripts if packages else {}, partial(text_at, self.codebase, home or "")
+        for command in map(self._as_node, with_shell_scripts(commands_in(line, scripts), scripts, read)):
+            if command.program != "node" or parent.generation >= MAX_GENERATIONS:
+                self._leave_open(command, home or "")
+                continue
             driver = Driver(parent.run, parent=parent)
             place, trace = js.it.place(), js.it.trace("starts a child process")
             action = partial(Node(driver)._run_as_child, self, child, command, directory)
             with driver.apart():
                 driver.step(js.it.entry, trace, js.it.reach.at(place.path, place.line), action, in_test=js.it.in_test)
+
+    def _as_node(self, command: Command) -> Command:
+        """A command that the project installs is its script."""
+        packages = self.codebase.shared(Resolver).manifests.packages.values()
+        installed = {name: file for package in packages for name, file in package.commands.items()}
+        for index, word in enumerate(command.operands if command.program == OTHER else ()):
+            if word in installed:
+                operands = (machine.absolute(installed[word]), *command.operands[index + 1 :])
+                return replace(command, program="node", operands=operands)
+        return command
+
+    def _leave_open(self, command: Command, home: str) -> None:
+        """A program that isn't followed may run the scripts that it is handed."""
+        resolver, directory = self.codebase.shared(Resolver), inside(home, command.directory)
+        found = (resolver.named(word, directory) for word in command.operands if _SCRIPT.match(word))
+        if paths := [each.name for each in found if each.kind == "source"]:
+            self.js.it.give_up(f"a child process may run {paths[0]}", self.js.it.reach.within(paths) & SITES)
 
     def _run_as_child(self, parent: Node, child: children.Child, command: Command, directory: Value) -> None:
         js, it = self.js, self.js.it

@@ -47,7 +47,7 @@ class Suite:
 class Suites:
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
-        self._launches = Launches(codebase)
+        self._launches = codebase.shared(Launches)
         self._resolver = codebase.shared(Resolver)
         self._sources = [path for path in codebase.sources("javascript") if not re.search(r"\.d\.[cm]?ts$", path)]
         self._extra = Patterns(codebase.settings.tests)

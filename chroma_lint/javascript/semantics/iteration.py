@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.containers import Seq, reach_of
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import MAX_KNOWN_ITEMS, concatenate, join
 from chroma_lint.engine.values import MISSING, Const, Items, Value, options, string
@@ -58,4 +58,7 @@ def _step_through(js: JavaScript, iterator: Value) -> Items:
         if is_done is None:
             break
         found.append(js.get(step, "value"))
+    else:
+        later = js.it.give_up(f"an iterator takes more than {_MAX_STEPS} steps", reach_of(iterator))
+        return Items(tuple(found), later)
     return Items(tuple(found), join([js.get(step, "value"), js.it.unknown("an iterator gives it")]))

@@ -7,12 +7,14 @@ which the function throws, while another doesn't, goes on only in a `try` around
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from chroma_lint.engine import ir
+from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.exceptions import LIBRARY_ERROR, Catcher, Clause, Raising, guarded
 from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.interpreter import Interpreter, place_in
@@ -34,6 +36,8 @@ from chroma_lint.results import Place
 
 _MAX_RESCHEDULES = 2
 _MAX_NESTING = 100
+_PATIENCE = 10_000
+"""In milliseconds."""
 
 
 @dataclass(slots=True, eq=False)
@@ -59,7 +63,7 @@ class _Witness(Catcher):
 
 
 class Job(Value):
-    __slots__ = ("action", "doubt", "due", "frame", "lineage", "serial", "uncertainty", "waits_on")
+    __slots__ = ("action", "doubt", "due", "frame", "is_distant", "lineage", "serial", "uncertainty", "waits_on")
 
     def __init__(self, jobs: Jobs, action: Callable[[], object], waits_on: Value, due: float | None) -> None:
         it = jobs.js.it
@@ -67,6 +71,8 @@ class Job(Value):
         self.waits_on = waits_on
         self.due = due
         """When a timer fires. Any other job comes before all timers."""
+        self.is_distant = False
+        """The tests may well be over before it fires."""
         self.serial = jobs.serial = jobs.serial + 1
         self.doubt = it.doubt
         self.uncertainty = it.uncertainty
@@ -86,6 +92,7 @@ class Jobs:
         self.serial = 0
         self.now = 0.0
         self.running: Job | None = None
+        self._is_clock_faked = False
 
     def pending(self) -> Promise:
         return Promise(self.js.realm.prototype("Promise"), self.js.it.uncertainty)
@@ -143,10 +150,13 @@ class Jobs:
         return promise
 
     def start_timer(self, callback: Value, arguments: Arguments, delay: float) -> Job | None:
-        """A timer fires once, and one that keeps starting itself is dropped after a few rounds."""
-        job = Job(self, lambda: self.js.it.call(callback, arguments), UNDEFINED, self.now + delay)
+        """A timer fires once. One that keeps starting itself is a gap after a few rounds."""
+        it = self.js.it
+        job = Job(self, lambda: it.call(callback, arguments), UNDEFINED, self.now + delay)
+        job.is_distant = _PATIENCE < delay < math.inf
         job.lineage += tuple(frame.node for frame in self.js.it.frames())[:1]
         if job.lineage and job.lineage.count(job.lineage[-1]) > _MAX_RESCHEDULES:
+            it.note_gap(Cause("a timer keeps starting itself", it.place()), reach_of(callback))
             return None
         self._queue(job)
         return job
@@ -212,6 +222,14 @@ class Jobs:
             self._run(job, Cause("it runs only if a library settles a promise", self._place_of(job)))
             self._run_while(lambda: True)
 
+    def advance_clock(self) -> None:
+        """What a test does with fake timers."""
+        before, self._is_clock_faked = self._is_clock_faked, True
+        try:
+            self.settle()
+        finally:
+            self._is_clock_faked = before
+
     def _place_of(self, job: Job) -> Place:
         return self.js.it.place() if job.frame is None else place_in(job.frame)
 
@@ -233,6 +251,8 @@ class Jobs:
     def _run(self, job: Job, doubt: Cause | None = None) -> None:
         it = self.js.it
         presence = self.queue.slots[job]
+        if job.is_distant and not self._is_clock_faked:
+            doubt = Cause("the timer fires only if the tests run that long", self._place_of(job))
         self.cancel(job)
         self.now = max(self.now, job.due or 0)
         caller, running = it.frame, self.running

@@ -147,7 +147,8 @@ class Semantics:
             )
         doubt = doubt_of(*sources)
         cause = doubt or Cause("it is computed in a way that isn't modelled", self.it.place())
-        return Unknown(cause, doubtful=doubt is not None, truth=truth)
+        is_fixed = any(isinstance(each, Const) and not is_nullish(each) for each in found)
+        return Unknown(cause, doubtful=doubt is not None or is_fixed, truth=truth)
 
     def trap(self, proxy: Proxy, name: str, arguments: Sequence[Value], otherwise: Callable[[Value], Value]) -> Value:
         """Asks a proxy's handler, or else does it to the target."""

@@ -31,7 +31,14 @@ _STANDARD = re.compile(
     r"(?:globalThis|assert|async_hooks|buffer|child_process|console|crypto|dns|events|fs|http2?|https|module|net|os|path"
     r"|perf_hooks|process|querystring|readline|stream|timers|tls|tty|url|util|v8|zlib)(?:[./]|$)"
 )
-_NEVER_THROWS = re.compile(r"(?:globalThis\.(?!fetch)|crypto|os|path|perf_hooks|process|util)")
+_NEVER_THROWS = re.compile(
+    r"globalThis\.(?!fetch|atob|btoa|decodeURI|BigInt|Intl|URL$)|os|path|perf_hooks|process|util"
+)
+_CALCULATES = re.compile(
+    r"globalThis\.(?!fetch|performance|Date\.now|Abort|Broadcast|Event|Message)(?!.*[rR]andom)"
+    r"|(?:buffer|crypto|path|querystring|url|util|zlib)\.(?!.*(?:[rR]andom|generate))"
+)
+"""Their answers follow from their arguments."""
 _KINDS = {"globalThis.Date.now": "number", "globalThis.performance.now": "number"}
 _OF_ANY_FUNCTION = ("apply", "bind", "call")
 
@@ -170,16 +177,17 @@ class Library:
             for option in options(value)
             if is_function(option) or isinstance(option, Unknown)
         ]
-        keeper = None
+        conduct = libraries.CALCULATOR if _CALCULATES.match(name) else libraries.SERVICE
+        constants, keeper = [*filter(_is_constant, arguments.positional)], None
         if any(map(is_function, handed)) or not _NEVER_THROWS.match(name):
-            result = libraries.call_library(it, name, Arguments(handed), conduct=libraries.SERVICE)
+            result = libraries.call_library(it, name, Arguments([*handed, *constants]), conduct=conduct)
             keeper = result.keeper if isinstance(result, Unknown) else None
         doubt = doubt_of(*arguments.positional)
         cause = doubt or Cause(f"it comes from {name.removeprefix('globalThis.')}()", it.place())
         truth = arguments.construct or name in _KINDS or None
-        made = Unknown(
-            cause, doubtful=doubt is not None, keeper=keeper or libraries.Keeper(libraries.SERVICE), truth=truth
-        )
+        is_fixed = conduct.computes and 0 < len(constants) == len(arguments.positional)
+        keeper = keeper or libraries.Keeper(conduct)
+        made = Unknown(cause, doubtful=doubt is not None or is_fixed, keeper=keeper, truth=truth)
         return of_kind(made, _KINDS[name]) if name in _KINDS else made
 
     def _disturb(self, handed: Sequence[Value], unknown: Unknown) -> None:
@@ -228,3 +236,7 @@ class Library:
         data = value.remember(PAYLOAD, lambda: Unknown(cause, doubtful=doubtful, truth=truth))
         assert isinstance(data, Unknown)
         return data
+
+
+def _is_constant(value: Value) -> bool:
+    return all(isinstance(option, Const) for option in options(value))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -51,8 +51,10 @@ from chroma_lint.javascript.semantics.objects import (
     traits_of,
 )
 from chroma_lint.javascript.semantics.resolution import Alias, Resolution, Resolver
+from chroma_lint.javascript.syntax import components
 from chroma_lint.project.data_files import read_json
 from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.results import Place
 from chroma_lint.system import machine
 
 _RECORD, _META = Marker("RECORD"), Marker("META")
@@ -200,11 +202,23 @@ class Modules:
             elif (unit := codebase.unit(path)) is None:
                 raise codebase.unreadable[path]
             else:
-                with journal.making(Maker(path)):
+                with journal.making(Maker(path)), self._doubting_component(path):
                     self._run(record, Module(path, path), unit)
         except Unreadable as error:
             it.unreadable(path, error)
             record.slots["exports"] = it.give_up(f"{path} can't be analysed: {error.reason}", it.reach.at(path, 0))
+
+    @contextmanager
+    def _doubting_component(self, path: str) -> Iterator[None]:
+        it, doubt = self.js.it, self.js.it.doubt
+        if not path.endswith(components.SUFFIXES):
+            yield
+            return
+        it.doubt = doubt or Cause("a component's script runs only if it is rendered", Place(path, 1))
+        try:
+            yield
+        finally:
+            it.doubt = doubt
 
     def _run(self, record: Record, module: Module, unit: Unit) -> None:
         it, location = self.js.it, machine.absolute(module.path)

@@ -5,8 +5,7 @@ from __future__ import annotations
 from chroma_lint.engine.codebase import FrontEnd
 from chroma_lint.engine.source import Unit
 from chroma_lint.javascript.syntax.scan import scan
-
-SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
 
 
 def _read(data: bytes, path: str) -> Unit:
@@ -15,4 +14,4 @@ def _read(data: bytes, path: str) -> Unit:
     return read(data, path)
 
 
-FRONT_ENDS = dict.fromkeys(SUFFIXES, FrontEnd("javascript", scan, _read))
+FRONT_ENDS = dict.fromkeys(JAVASCRIPT_SUFFIXES, FrontEnd("javascript", scan, _read))

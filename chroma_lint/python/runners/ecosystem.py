@@ -10,6 +10,7 @@ from chroma_lint.engine.codebase import Codebase
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.ecosystem import Program
 from chroma_lint.proof.linker import Linker
+from chroma_lint.proof.other_language import Starting
 from chroma_lint.proof.records import Job
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
@@ -21,6 +22,7 @@ from chroma_lint.python.runners.config import parents
 from chroma_lint.python.runners.discovery import Discovery, Suite
 from chroma_lint.python.runners.program import PythonProgram
 from chroma_lint.python.runners.schedule import run_job
+from chroma_lint.python.runners.starting import PythonStarting
 from chroma_lint.python.runners.unclaimed import Unclaimed, note_unclaimed
 from chroma_lint.python.stubs.survey import stub_events
 from chroma_lint.results import World
@@ -36,6 +38,11 @@ class PythonEcosystem:
         self._plugin = codebase.shared(PythonPlugin)
         self._discovery = Discovery(codebase)
         self.linker: Linker = PythonLinker(codebase, self.is_test_code)
+        self.starting: Starting = PythonStarting(codebase)
+
+    @property
+    def has_tests(self) -> bool:
+        return bool(self.test_files())
 
     def loads(self, path: str) -> Iterable[str]:
         return self.codebase.shared(PythonLoads)(path)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
+from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.flow import Raised
-from chroma_lint.engine.values import Arguments, Const, Native, Value
+from chroma_lint.engine.values import MISSING, Arguments, Cause, Clock, Const, Native, Scope, Value
 from chroma_lint.javascript.semantics.builtins.support import whole
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.jobs import Job
@@ -46,10 +47,28 @@ def _start(first_argument: int, js: JavaScript, arguments: Arguments) -> Value:
     return timer
 
 
+def _start_interval(js: JavaScript, arguments: Arguments) -> Value:
+    """One round stands for all, unless it changes something: the next may then go another way."""
+    it, callback = js.it, argument(arguments, 0)
+
+    def first_round(given: Arguments) -> Value:
+        position, clock = it.heap.mark(), Clock.now
+        it.call(callback, given)
+        changed = (obj for obj, _ in it.heap.before(position) if obj.born <= clock and isinstance(obj, (Scope, Object)))
+        if isinstance(timer, Object) and timer.slots.get(PAYLOAD) is not None and any(changed):
+            it.note_gap(Cause("only an interval's first round is followed", place), reach_of(callback))
+        return UNDEFINED
+
+    place = it.place()
+    timer = _start(2, js, arguments.with_positional([Native("interval", first_round), *arguments.positional[1:]]))
+    return timer
+
+
 def _clear(js: JavaScript, arguments: Arguments) -> Value:
     def cancel(timer: Value) -> None:
         if isinstance(timer, Object) and isinstance(job := timer.slots.get(PAYLOAD), Job):
             js.jobs.cancel(job)
+            js.it.heap.write(timer, PAYLOAD, MISSING)
 
     js.it.for_each(argument(arguments, 0), cancel)
     return UNDEFINED
@@ -68,7 +87,7 @@ FUNCTIONS: dict[str, Model] = {
     "$later": lambda js, given: js.jobs.later(argument(given, 0), argument(given, 1)),
     "queueMicrotask": _soon,
     "setImmediate": partial(_start, 1),
-    "setInterval": partial(_start, 2),
+    "setInterval": _start_interval,
     "setTimeout": partial(_start, 2),
     **dict.fromkeys(("clearImmediate", "clearInterval", "clearTimeout"), _clear),
 }

@@ -75,6 +75,13 @@ class Package:
         return {name: published_name(version) for name, version in versions if version.startswith("npm:")}
 
     @property
+    def commands(self) -> dict[str, str]:
+        """The file behind each command that it installs."""
+        given = self.data.get("bin")
+        named = {str(self.data.get("name")).rpartition("/")[2]: given} if isinstance(given, str) else table_at(given)
+        return {name: inside(self.directory, path) for name, path in named.items() if isinstance(path, str)}
+
+    @property
     def scripts(self) -> dict[str, str]:
         return {name: line for name, line in table_at(self.data, "scripts").items() if isinstance(line, str)}
 

@@ -15,6 +15,7 @@ from chroma_lint.javascript.semantics.resolution.manifests import (
     published_name,
     split_package,
 )
+from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
 from chroma_lint.system import machine
 
 SOURCE_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".mts", ".cjs", ".cts")
@@ -166,7 +167,7 @@ class Resolver:
                 candidate = inside("", aliased[0].replace("*", aliased[1]))
             if codebase.is_file(candidate):
                 found = codebase.follow(candidate)
-                if found.endswith(SOURCE_SUFFIXES):
+                if found.endswith(JAVASCRIPT_SUFFIXES):
                     return Resolution("source", found)
                 return Resolution("json" if found.endswith(".json") else "asset", found)
         return None

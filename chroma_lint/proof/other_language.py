@@ -1,0 +1,96 @@
+"""Programs in one language that the tests of another may start. They aren't followed, so their sites stay open."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from typing import Protocol
+
+from chroma_lint.engine import ir
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.values import Cause
+from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.proof.loads import LoadGraph
+from chroma_lint.proof.records import Gap
+from chroma_lint.results import Place, Step
+
+_REMEDY = "Make the client safe for every caller, or give the program a test in its own language."
+Words = dict[str, Place]
+"""The words of some command lines, each with a place where it stands."""
+
+
+class Starting(Protocol):
+    """How a language starts programs, and how its own are started."""
+
+    def starts_processes(self, path: str) -> bool: ...
+
+    def lines_of_runners(self) -> Iterable[tuple[Place, str]]:
+        """The command lines that its tests' configuration runs."""
+
+    def spellings(self, path: str) -> Iterable[tuple[str, ...]]:
+        """The groups of words that start a file, such as `("-m", "app.seed")`. The last is the most telling."""
+
+
+def gaps_behind_programs(
+    codebase: Codebase,
+    tests: Starting,
+    loaded: Collection[str],
+    programs: Starting,
+    loads: LoadGraph,
+    sites: list[Place],
+) -> Iterator[Gap]:
+    """`loaded` is all that the tests may load. `loads` and `sites` are of the programs' language."""
+    ways = [
+        (path, way) for path in sorted(loads.above({site.path for site in sites})) for way in programs.spellings(path)
+    ]
+    sources = [_words_in(codebase, [line]) for line in tests.lines_of_runners()]
+    if ways and any(map(tests.starts_processes, loaded)):
+        telling = {posixpath.basename(way[-1]).encode() for _, way in ways} | {b".sh"}
+        likely = (path for path in sorted(loaded) if any(word in codebase.content(path) for word in telling))
+        sources += [_words_in(codebase, strings_in(codebase, path)) for path in likely]
+    for words in sources:
+        for path, way in ways:
+            places = [_find(wanted, words) for wanted in way]
+            if None not in places and (place := places[-1]) is not None:
+                below = loads.below([path])
+                cause = Cause(f"it may start {path} as a child process, which is in another language", place, _REMEDY)
+                behind = tuple(site for site in sites if site.path in below)
+                yield Gap(cause, behind, place.path, (Step(place, f"{place.path} names {path}"),), False)
+
+
+def _find(wanted: str, words: Words) -> Place | None:
+    """A path may be spelt from another directory: `scripts/seed.py` and `seed.py` are the same word."""
+    fits = (word for word in words if f"/{wanted}".endswith(f"/{word}") or word.endswith(f"/{wanted}"))
+    return words.get(next(fits, ""))
+
+
+def _words_in(codebase: Codebase, lines: Iterable[tuple[Place, str]]) -> Words:
+    """With those of the shell scripts that the lines name."""
+    words: Words = {}
+    pending = list(lines)
+    for place, text in pending:  # which grows
+        for spelt in re.findall(r"[\w@./-]+", text):
+            if (word := re.sub(r"^(\.{0,2}/)+", "", spelt)) and word not in words:
+                words[word] = place
+                scripts = (path for path in codebase.files if path.endswith(word)) if word.endswith(".sh") else ()
+                pending += [(place, codebase.content(path).decode(errors="replace")) for path in sorted(scripts)]
+    return words
+
+
+def strings_in(codebase: Codebase, path: str) -> Iterator[tuple[Place, str]]:
+    """Not docstrings, nor any other string that is a statement by itself."""
+    unit, nodes = codebase.unit(path), list[ir.Node]()
+    bodies = [unit.body] if unit else []
+    while bodies or nodes:
+        if not nodes:
+            with suppress(Unreadable):
+                nodes += bodies.pop().statements()
+            continue
+        node = nodes.pop()
+        if isinstance(node, ir.Constant) and isinstance(node.value, str):
+            yield Place(path, node.line), node.value
+        elif not (isinstance(node, ir.Evaluate) and isinstance(node.value, ir.Constant)):
+            nodes += ir.children(node)
+            bodies += [node.body] if isinstance(node, ir.Function) else []

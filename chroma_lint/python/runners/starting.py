@@ -1,0 +1,33 @@
+"""How Python starts programs in another language, and how its own are started from there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.python.index.commands import Commands
+from chroma_lint.results import Place
+
+_STARTERS = ("subprocess", "pexpect", "plumbum", "sh", "xprocess", "execjs")
+_STARTING_CALLS = (b"system(", b"popen(", b"create_subprocess_", b"StdioServerParameters")
+_TAKE_A_MODULE = ("-m", "-c", "uvicorn", "gunicorn", "hypercorn", "daphne", "flask", "celery")
+
+
+class PythonStarting:
+    def __init__(self, codebase: Codebase) -> None:
+        self._codebase = codebase
+
+    def starts_processes(self, path: str) -> bool:
+        is_starter = any(name.partition(".")[0] in _STARTERS for name in self._codebase.scan(path).imports)
+        return is_starter or any(self._codebase.spells(path, call) for call in _STARTING_CALLS)
+
+    def lines_of_runners(self) -> Iterable[tuple[Place, str]]:
+        return ()
+
+    def spellings(self, path: str) -> Iterator[tuple[str, ...]]:
+        yield (path,)
+        parts = path.removesuffix(".py").removesuffix("/__main__").removesuffix("/__init__").split("/")
+        modules = [".".join(parts[start:]) for start in range(len(parts))]
+        yield from ((program, module) for module in modules for program in _TAKE_A_MODULE)
+        installed = self._codebase.shared(Commands).installed
+        yield from ((command,) for command, target in installed.items() if target.partition(":")[0] in modules)

@@ -1,0 +1,46 @@
+import pytest
+
+from tests.javascript.runners.scenario import outcome_of
+from tests.support.command import write
+
+SEED_PY = 'import chromadb\n\nchromadb.HttpClient("db")\n'
+IN_MEMORY = "import chromadb\n\nchromadb.EphemeralClient()\n"
+SEED_JS = 'import { ChromaClient } from "chromadb";\nnew ChromaClient();\n'
+JS_TEST = 'import { execSync } from "node:child_process";\nimport t from "node:test";\nt("runs", () => { %s; });\n'
+PY_TEST = "import subprocess\n\n\ndef test_runs():\n    %s\n"
+
+
+@pytest.mark.parametrize(
+    ("call", "more", "outcome"),
+    [
+        ('execSync("python3 tools/seed.py")', {}, "unproven"),
+        ("execSync(`python3 ${import.meta.dirname}/seed.py`)", {}, "unproven"),
+        ('execSync("uv run python -m tools.seed")', {}, "unproven"),
+        ('execSync("uvicorn main:app")', {"main.py": "import tools.seed\n"}, "unproven"),
+        ('execSync("./prepare.sh")', {"prepare.sh": "python tools/seed.py\n"}, "unproven"),
+        ("0", {"package.json": '{"scripts": {"pretest": "python tools/seed.py", "test": "node --test"}}'}, "unproven"),
+        ('execSync("python3 tools/seed.py")', {"tools/seed.py": IN_MEMORY}, "proven"),
+        ('execSync("python3 other/seed.py")', {}, "unreached"),
+        ('execSync("git status") /* unlike tools/seed.py */', {}, "unreached"),
+        ("0", {"package.json": '{"scripts": {"seed": "python tools/seed.py", "test": "node --test"}}'}, "unreached"),
+    ],
+)
+def test_javascript_starts_python(call, more, outcome, tmp_path):
+    write(tmp_path, {"tools/seed.py": SEED_PY, "a.test.mjs": JS_TEST % call, **more})
+    assert outcome_of(tmp_path) == outcome
+
+
+@pytest.mark.parametrize(
+    ("call", "outcome"),
+    [
+        ('subprocess.run(["node", "tools/seed.ts"])', "unproven"),
+        ('subprocess.run("node dist/tools/seed.js", shell=True)', "unproven"),
+        ('subprocess.run(["npm", "run", "fill"])', "unproven"),
+        ('subprocess.run(["npm", "run", "lint"])', "unreached"),
+        ('"""Unlike tools/seed.ts, it does nothing."""', "unreached"),
+    ],
+)
+def test_python_starts_javascript(call, outcome, tmp_path):
+    scripts = '{"scripts": {"fill": "tsx tools/seed.ts", "lint": "eslint tools/seed.ts"}}'
+    write(tmp_path, {"tools/seed.ts": SEED_JS, "package.json": scripts, "test_a.py": PY_TEST % call})
+    assert outcome_of(tmp_path) == outcome
