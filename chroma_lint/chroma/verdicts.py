@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from chroma_lint.chroma.events import Connection, Delegation
 from chroma_lint.chroma.survey import Survey
-from chroma_lint.chroma.ways import Way, judge_way, spell_cause
+from chroma_lint.chroma.ways import Way, cannot_be_followed, judge_way
 from chroma_lint.engine.values import Cause
 from chroma_lint.proof.ledger import Closed, Ledger, ledgers
 from chroma_lint.proof.outcomes import Outcome, Runs
@@ -98,8 +98,7 @@ def _judge(survey: Survey, site: Site, ways: list[Way], ledger: Ledger) -> Judge
         if (reasons := _safe_by_itself(survey, site)) is not None:
             return Judgement(site, "proven", f"whoever calls it, {reasons}", ledger, ways)
         gap = min(ledger.gaps, key=lambda gap: (len(gap.sites), len(gap.trace)))
-        reason = f"{gap.entry} may get there, but can't be followed: {spell_cause(gap.cause)}"
-        return Judgement(site, "unproven", reason, ledger, ways, gap.cause, gap.trace)
+        return Judgement(site, "unproven", cannot_be_followed(gap), ledger, ways, gap.cause, gap.trace)
     if ways:
         return Judgement(site, "proven", _summarise(way.reason for way in ways), ledger, ways)
     reason = "no entry point can get there" if survey.all_code else "no test can get there"

@@ -9,6 +9,7 @@ from chroma_lint.chroma.production import Production
 from chroma_lint.chroma.safety import Safety, cause_in, describe, safety_of, why_isolated
 from chroma_lint.engine.values import Cause
 from chroma_lint.project.settings import Settings
+from chroma_lint.proof.records import Gap
 from chroma_lint.results import Verdict
 
 _ACCESS_RANK = ("deletes", "writes", "reads", "connects")
@@ -51,6 +52,10 @@ def judge_way(connection: Connection, settings: Settings, production: Production
     fallback = Cause("production may use the same name", connection.site)
     cause = (connection.doubt if is_certain else connection.choice or connection.doubt) or fallback
     return Way(connection, "unproven", "unknown", target, f"it may open {where}: {spell_cause(cause)}", cause)
+
+
+def cannot_be_followed(gap: Gap) -> str:
+    return f"{gap.entry} may get there, but can't be followed: {spell_cause(gap.cause)}"
 
 
 def spell_cause(cause: Cause) -> str:

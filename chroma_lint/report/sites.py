@@ -26,7 +26,9 @@ def render_sites(outcomes: Sequence[Outcome], style: Style) -> str:
 
 def render_proof(outcome: Outcome, site: SiteReport, style: Style) -> str:
     title, reason = _heading(outcome, site, style)
-    lines = [title, *excerpt(outcome, site.place, style), reason, "", *_worlds(site, style)]
+    lines = [title, *excerpt(outcome, site.place, style), reason]
+    if table := list(_worlds(site, style)):
+        lines += ["", *table]
     if site.ledger:
         lines += ["", *_ledger(site, style)]
     if site.visits:
@@ -51,7 +53,7 @@ def _heading(outcome: Outcome, site: SiteReport, style: Style) -> tuple[str, str
 
 
 def _ledger(site: SiteReport, style: Style) -> Iterator[str]:
-    yield style(f"{counted(site.candidates, 'test')} could get there. What became of the tests:", "bold")
+    yield style(f"{counted(site.candidates, 'test')} could get there. Of all the tests:", "bold")
     widest = max(len(str(tests)) for _, tests in site.ledger)
     for reason, tests in site.ledger:
         yield f"  {tests:>{widest}}  {style(reason)}"
@@ -73,7 +75,7 @@ def _worlds(site: SiteReport, style: Style) -> Iterator[str]:
         if world in site.worlds
     ]
     if not any(site.worlds.values()):
-        if columns:
+        if columns and site.verdict == "unreached":
             yield "  Neither the tests nor production get there."
         return
     depth = max(map(len, columns)) // len(_LABELS)

@@ -67,7 +67,7 @@ def _tests(finding: Finding) -> str:
     named = list(harms.values())[:_NAMED_TESTS]
     if others := len(harms) - len(named):
         named.append(f"and {others} more {'does' if others == 1 else 'do'} harm")
-    return f"{len(entries)} get there{'; ' if named else ''}{', '.join(named)}"
+    return f"at least {len(entries)} get there{'; ' if named else ''}{', '.join(named)}"
 
 
 def _line(outcome: Outcome, finding: Finding, text: str, style: Style) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from chroma_lint.chroma.events import Destruction
 from chroma_lint.chroma.visits import telling_first, visits_to
+from chroma_lint.chroma.ways import cannot_be_followed
 from chroma_lint.results import Finding, Place, Trace, Visit
 from chroma_lint.rules.evidence import Evidence
 from chroma_lint.system.files import Removal
@@ -37,10 +38,18 @@ def _visits(group: Sequence[Finding], evidence: Evidence) -> list[Visit]:
         elif code == "CHR003" and ways[0].safety == "default":
             ways = [way for way in ways if way.safety == "shared"]
         visits = visits_to(ways, evidence.changes("flagged", place))
+        if code == "CHR002":
+            visits += _lost_on_the_way(place, evidence)
     elif code == "CHR005":
         ways = [way for way in evidence.bare_ways.get(place, ()) if way.verdict != "proven"]
         visits = visits_to(ways, evidence.changes("bare", place))
     return visits or [Visit("", (), "unproven", finding.message, finding.trace) for finding in group]
+
+
+def _lost_on_the_way(site: Place, evidence: Evidence) -> list[Visit]:
+    gaps = (gap for judged in evidence.judgements if judged.site.place == site for gap in judged.ledger.gaps)
+    shortest = {gap.entry: gap for gap in sorted(gaps, key=lambda gap: -len(gap.trace))}
+    return [Visit(entry, (), "unproven", cannot_be_followed(gap), gap.trace) for entry, gap in shortest.items()]
 
 
 def _destructions(group: Sequence[Finding], evidence: Evidence) -> list[Visit]:

@@ -28,7 +28,7 @@ def _who(entry: str) -> str:
 
 
 def who_gets_there(connection: Connection) -> str:
-    if connection.needs:
+    if connection.needs and connection.doubt is not None:  # Otherwise the reason has named them.
         verb = "is" if len(connection.needs) == 1 else "are"
         return f"{_who(connection.entry)} gets there if {' and '.join(connection.needs)} {verb} set"
     return f"{_who(connection.entry)} {'gets' if connection.doubt is None else 'may get'} there"

@@ -32,6 +32,12 @@ def test_a_client_that_an_import_builds(here):
     assert [reported(name) for name in ("test_a.py", "test_b.py")] == [["test_a.py:1: CHR001"], ["test_b.py:1: CHR001"]]
 
 
+def test_each_test_that_cannot_be_followed_shows_the_unproven_client(here):
+    lost = "import store, plugins\n\ndef test_it():\n    eval(plugins.code())\n"
+    write(here, {"store.py": LEAK["store.py"], "test_a.py": lost, "test_b.py": lost})
+    assert [reported(name) for name in ("test_a.py", "test_b.py")] == [["test_a.py:4: CHR002"], ["test_b.py:4: CHR002"]]
+
+
 def test_a_guard_that_a_stub_in_another_file_fools(here):
     stub = "import sys, unittest.mock\nsys.modules['pandas'] = unittest.mock.MagicMock()\n"
     write(

@@ -78,7 +78,10 @@ def test_the_tests_that_do_harm_are_named(here, analysis_finds):
     accesses = ["deletes", "writes", "writes", "writes", "writes", "reads"]
     visits = [replace(VISIT, entry=f"t{number}", access=access) for number, access in enumerate(accesses)]
     analysis_finds(replace(FINDING, visits=tuple(visits)))
-    assert "\n  tests: 6 get there; t0 deletes, t1 writes, t2 writes, and 2 more do harm\n" in command("check").out
+    assert (
+        "\n  tests: at least 6 get there; t0 deletes, t1 writes, t2 writes, and 2 more do harm\n"
+        in command("check").out
+    )
 
 
 def test_a_long_trace_is_folded_unless_asked_for(here, analysis_finds):
@@ -171,7 +174,10 @@ def test_the_ledger_and_the_number_of_tests_are_shown(here, analysis_finds):
     ledger = (("followed to the end", 2), ("no path leads there", 110))
     analysis_finds(sites=(replace(REPORT, ledger=ledger, candidates=2),), tests_checked=112)
     assert command("check").out == "No findings. 1 site: 1 violation. 112 tests checked.\n"
-    assert "tests:\n    2  followed to the end\n  110  no path leads there\n" in command("explain", "store.py:5").out
+    assert (
+        "2 tests could get there. Of all the tests:\n    2  followed to the end\n  110  no path leads there\n"
+        in command("explain", "store.py:5").out
+    )
     document = json.loads(command("check", "--format=json").out)
     assert document["summary"]["tests_checked"] == 112
     assert document["sites"][0]["ledger"][0] == {"reason": "followed to the end", "tests": 2}
