@@ -82,7 +82,9 @@ class StubFacts:
         if part is None:
             return Effect.NONE
         if part not in self._effects:
-            self._effects[part] = reduce(or_, map(self._own, closure([part], self._helpers_of)))
+            known = self._effects
+            reached = closure([part], lambda each: () if each in known else self._helpers_of(each))
+            known[part] = reduce(or_, (known[each] if each in known else self._own(each) for each in reached))
         return self._effects[part]
 
     def effects_in(self, path: str) -> Effect:
@@ -174,6 +176,8 @@ class StubFacts:
             return False
         if self._is_test_code(path) or is_named_for_stubs(path):
             return True
+        if path.endswith("__init__.py") and self.codebase.spells(path, b"__path__"):
+            return True
         on_load = (part for part in self.graph.parts(path) if part.kind != "function")
         return path in self._may_write and any(self.effects(part) & Effect.WRITES for part in on_load)
 
@@ -191,6 +195,8 @@ class StubFacts:
 
     def files_to_follow(self, suite: Suite) -> set[str]:
         shared = [path for path in self.files_around(suite) if path not in self._test_modules]
+        for path in shared:
+            self.effects_in(path)  # Known first, they cut the search short for every test that uses them.
         modules = [path for path in suite.modules if self.effects_in(path) & (CHANGES | Effect.SKIPS)]
         modules += [path for path in suite.modules if self.codebase.spells(path, b"pytest_plugins")]
         modules += [module for path in shared for module in self._witnesses(suite, path)]
@@ -234,7 +240,8 @@ class StubFacts:
                 if part.kind == "statement" or not part.effects & (CHANGES | Effect.SKIPS):
                     named = self.graph.named_by(part, part.uses, any_file)
                     yield from (each for each in named if each.kind == "statement")
-                helpers = (each for each in closure([part], self._helpers_of) if not self._is_test_code(each.path))
+                direct = (each for each in self._helpers_of(part) if not self._is_test_code(each.path))
+                helpers = closure(direct, self._helpers_of)
                 for helper in (each for each in helpers if self.effects(each) & (CHANGES | Effect.SKIPS)):
                     yield from (helper, *self._inputs(helper, helper.stub_inputs | helper.skip_inputs))
 
@@ -276,6 +283,12 @@ class StubFacts:
             tests = (part for path in self.discovery.files_of(suite) for part in self.graph.parts(path))
             self._users = suite, {part: calls.setdefault(part, []) for part in closure(tests, reached_from)}, loads
         return self._users[1:]
+
+    def shares_a_variable(self, part: Part, others: Iterable[Part]) -> bool:
+        """Whether it names an environment variable that one of the others does, or that their conditions do."""
+        names = set(filter(str.isupper, part.words))
+        near = (each for other in others for each in (other, *self._inputs(other, other.skip_inputs)))
+        return bool(names) and any(not names.isdisjoint(each.words) for each in near)
 
     def may_yield(self, stub: Stub) -> bool:
         """Whether it may go in only if the module isn't loaded yet."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial, reduce
 from itertools import groupby
 from operator import or_
@@ -13,7 +14,7 @@ from chroma_lint.engine.values import Const, Obj, Value
 from chroma_lint.proof.stub_events import Stub
 from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.runners.execution import run_test
-from chroma_lint.python.runners.items import members
+from chroma_lint.python.runners.items import Fixture, members
 from chroma_lint.python.runners.session import Session, Test
 from chroma_lint.python.stubs.parts import CHANGES, Effect, Part
 from chroma_lint.python.stubs.watches import GuardWatch, InstalledWatch
@@ -37,6 +38,7 @@ class WholeRun:
         """The tests that didn't, and their files."""
         self.passed_by: set[tuple[Stub, str]] = set()
         """The stubs that were within reach of another module's tests, each with its holder's file."""
+        self._set_up_once: set[Fixture] = set()
         self.left_behind: dict[Stub, bool] = {}
         """The stubs that outlast a file's loading or its tests, each with whether it does so on every path."""
 
@@ -150,7 +152,7 @@ class WholeRun:
                 kind = self._kind(test, around)
                 if kind not in kinds or self._matters(path, own, around) or self.watch.has_open_guards((path,)):
                     kinds.add(kind)
-                    self._run(test)
+                    self._run(replace(test, fixtures=list(self._fixtures_that_matter(test, [own, *around]))))
                 elif own is not None:
                     self._only_import(path, [own])
         with self._working_for(path):
@@ -166,6 +168,26 @@ class WholeRun:
             self.skipped.setdefault(item.name + item.suffix, self.watch.installed())
         else:
             self.went_on.update((item.name + item.suffix, item.module.path))
+
+    def _fixtures_that_matter(self, test: Test, parts: Sequence[Part | None]) -> Iterator[Fixture]:
+        """An automatic fixture that doesn't bear on stubs is set up only once, for what it imports."""
+        facts = self.facts
+        active = [part for part in parts if part and facts.effects(part) & (CHANGES | Effect.SKIPS)]
+        for fixture in test.fixtures:
+            part = self._part_of(fixture.function)
+            if (
+                not fixture.autouse
+                or fixture.is_method
+                or part is None
+                or part in active
+                or (
+                    fixture not in self._set_up_once
+                    or part in self.watch.late_importers
+                    or facts.shares_a_variable(part, active)
+                )
+            ):
+                self._set_up_once.add(fixture)
+                yield fixture
 
     def _only_import(self, path: str, tests: Iterable[Part]) -> None:
         """What a test imports stays loaded, and so keeps a later `setdefault` from installing its stub."""
