@@ -193,6 +193,11 @@ class StubWatch(StubRegistry):
         """The guard has let the run go on. It is fooled if a test then does too."""
         self.py.it.heap.write(self._state, encounter, module)
 
+    def withdraw(self, guard: Guard) -> None:
+        """The guard hasn't let the run go on after all."""
+        for encounter in [each for each in self._state.slots if isinstance(each, Encounter) and each.guard == guard]:
+            self.py.it.heap.write(self._state, encounter, MISSING)
+
     def is_superseded(self, encounter: Encounter, path: str) -> bool:
         """Whether a file got the same stub from an `importorskip` of its own, and not from this guard."""
         others = (each for each in self._state.slots if isinstance(each, Encounter) and each.stub is encounter.stub)

@@ -57,7 +57,7 @@ class Hooks:
     def call(self, holders: Sequence[Obj], name: str, **known: Value) -> list[Value]:
         """Calls a hook from start to end, and gives the results."""
         results = self.start(holders, name, **known)
-        self._resume(results)
+        self.resume(results)
         return results
 
     def around(self, modules: Sequence[Module], name: str, action: Callable[[], object], **known: Value) -> None:
@@ -66,9 +66,9 @@ class Hooks:
         try:
             action()
         except Raised:
-            self._resume(results)
+            self.resume(results)
             raise
-        self._resume(results)
+        self.resume(results)
 
     def start(self, holders: Sequence[Obj], name: str, **known: Value) -> list[Value]:
         """Wrappers are left at their `yield`."""
@@ -81,7 +81,7 @@ class Hooks:
                 result.step(self.py.it)
         return results
 
-    def _resume(self, results: Sequence[Value]) -> None:
+    def resume(self, results: Sequence[Value]) -> None:
         for wrapper in reversed(results):
             if isinstance(wrapper, Generator):
                 with suppress(Raised):

@@ -44,6 +44,7 @@ from chroma_lint.python.runners.startup import start_runner
 from chroma_lint.python.semantics.attributes import KEEPER
 from chroma_lint.python.semantics.finder import Location
 from chroma_lint.python.semantics.host import from_host
+from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, Instance
 from chroma_lint.results import Place, Step
 from chroma_lint.system import machine
@@ -77,10 +78,12 @@ class Test:
 
 
 class Session:
-    def __init__(self, driver: Driver, suite: Suite, discovery: Discovery) -> None:
+    def __init__(
+        self, driver: Driver, suite: Suite, discovery: Discovery, start: Callable[[Driver], Python] = start_python
+    ) -> None:
         self.driver, self.suite, self.discovery = driver, suite, discovery
         self.config, self.reach = suite.config, driver.run.reach
-        self.py = py = start_python(driver)
+        self.py = py = start(driver)
         self.it = py.it
         with journal.making(Maker(BOOKKEEPING)):
             self.stubs = StubWatch(py)
@@ -178,6 +181,10 @@ class Session:
         if self._load(path, load).raised is not None:
             return False
         return not configure or self.run_hooks(self._loaded([path]), ("pytest_addoption", "pytest_configure"))
+
+    def hooks_for(self, path: str) -> list[Module]:
+        """The plugins and the loaded conftests that apply to a file."""
+        return [*self.plugins, *self._loaded(self.discovery.conftests_of(path, self.config))]
 
     def _loaded(self, conftests: Sequence[str]) -> list[Module]:
         return [module for path in conftests if isinstance(module := self._conftests.slots.get(path), Module)]
@@ -277,7 +284,7 @@ class Session:
 
     def _give_up_steps(self, module: Module) -> None:
         """Feature files aren't read, so any step of pytest-bdd may run."""
-        holders = [module, *self.plugins, *self._loaded(self.discovery.conftests_of(module.path, self.config))]
+        holders = [module, *self.hooks_for(module.path)]
         steps = [value for holder in holders for _, value in members(holder) if KEEPER in getattr(value, "slots", ())]
         cause = Cause("a scenario of pytest-bdd may run a step that gets there", Place(module.path, 1))
         self.it.note_gap(cause, reduce(or_, map(self.targets_of_call, steps), 0) & SITES)
@@ -299,7 +306,7 @@ class Session:
     def _tests_in(self, module: Module) -> Iterator[Test]:
         py = self.py
         outer = [*self.shared_fixtures(module.path), *fixtures_in(py, module)]
-        hooks = [*self.plugins, *self._loaded(self.discovery.conftests_of(module.path, self.config))]
+        hooks = self.hooks_for(module.path)
         automatic = self.reach.with_loads(self.reach.on_loads(self._packages_above(module.path))).targets
         views: dict[tuple[Class, ...], tuple[Visible, int]] = {}
         for item in list(items_in(py, self.config, module)):

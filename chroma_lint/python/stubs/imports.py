@@ -22,8 +22,9 @@ class Watch(Protocol):
         """A file is about to run. Any statements given here run in its place."""
 
     def lacks(self, name: str, member: str) -> None:
-        """`from name import member` finds no such member."""
+        """`from name import member` finds that a stub has no such member."""
 
+    def stub_in(self, name: str, module: Value) -> Stub | None: ...
     def certain_stub(self, name: str) -> Stub | None: ...
     def is_admitted(self, name: str, module: Value) -> bool: ...
 
@@ -48,6 +49,9 @@ class AbridgedImports(Imports):
     def member(self, module: Value, name: str, member: str) -> Value:
         """A submodule that comes this way is imported too."""
         full = f"{name}.{member}"
+        is_plain = self.watch.stub_in(name, module) and full not in self.modules.slots and not self._directories(module)
+        if is_plain and self.py.lookup(module, member) is MISSING:
+            self.watch.lacks(name, member)
         is_stubbed = isinstance(module, External) and self.watch.certain_stub(full) is not None
         found = self.load(full) if is_stubbed else super().member(module, name, member)
         if found is current(self.modules.slots.get(full, MISSING)):
@@ -62,12 +66,6 @@ class InstalledImports(AbridgedImports):
 
     def is_always_installed(self, name: str) -> bool:
         return name.partition(".")[0] != self.missing
-
-    def member(self, module: Value, name: str, member: str) -> Value:
-        is_submodule = f"{name}.{member}" in self.modules.slots or self._directories(module)
-        if not is_submodule and self.py.lookup(module, member) is MISSING:
-            self.watch.lacks(name, member)
-        return super().member(module, name, member)
 
     def _third_party(self, name: str) -> Value:
         if not self.is_always_installed(name):

@@ -8,18 +8,19 @@ from fnmatch import fnmatchcase
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.values import Module
 from chroma_lint.proof.driver import Driver
+from chroma_lint.proof.reach import BlindGraph
+from chroma_lint.proof.run import Run
 from chroma_lint.proof.stub_events import Guard, GuardOutcome, Stub, StubEvent, StubLeftBehind, UnreadFile
-from chroma_lint.python.runners import children
 from chroma_lint.python.runners.discovery import Discovery, Suite
-from chroma_lint.python.runners.interpreter import start_python
 from chroma_lint.python.runners.session import Session
 from chroma_lint.python.semantics.finder import Finder
 from chroma_lint.python.stubs.facts import STUBBING, StubFacts
+from chroma_lint.python.stubs.language import AbridgedPython
 from chroma_lint.python.stubs.parts import Effect, Part
-from chroma_lint.python.stubs.unlimited import unlimited_run
 from chroma_lint.python.stubs.watches import GuardWatch, InstalledWatch, Meeting
 from chroma_lint.python.stubs.whole_run import WholeRun
 from chroma_lint.results import Place
+from chroma_lint.system.process import Circumstances
 
 
 def stub_events(codebase: Codebase, discovery: Discovery, flag_word: str) -> list[StubEvent]:
@@ -55,12 +56,10 @@ class _SuiteSurvey:
         yield from self._unread.values()
 
     def _session(self) -> Session:
-        run = unlimited_run(self.facts.codebase, self.facts.discovery.is_test_code, self.flag_word)
-        session = Session(Driver(run, self.suite.config.directory), self.suite, self.facts.discovery)
-        # A child process has an import system of its own, so it isn't followed.
-        for name in children.models(session.driver, start_python):
-            del session.py.library.functions[name]
-        return session
+        codebase, discovery = self.facts.codebase, self.facts.discovery
+        circumstances = Circumstances("flagged", self.flag_word)
+        run = Run(codebase, BlindGraph(discovery.is_test_code), (), circumstances, discovery.is_test_code)
+        return Session(Driver(run, self.suite.config.directory), self.suite, discovery, AbridgedPython)
 
     def _finish(self, run: WholeRun, modules: Sequence[str]) -> WholeRun:
         run.go(modules)
@@ -124,6 +123,7 @@ class _SuiteSurvey:
         """A test that skips with the stubs and runs without them is blamed on one that makes it skip by itself."""
         suspects = {name: self._suspects(name, stubs, watch.meetings) for name, stubs in run.skipped.items()}
         suspects = {name: meetings for name, meetings in suspects.items() if meetings}
+        self.followed.update(self._in_order(suspects))
         went_on = self._installed(self._in_order(suspects), lambda stub: False)[0].went_on if suspects else set()
         skips_with: dict[object, Collection[str]] = {}
 

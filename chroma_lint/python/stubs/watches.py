@@ -17,6 +17,7 @@ from chroma_lint.python.libraries.stubs import StubWatch
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.stubs.facts import StubFacts
 from chroma_lint.python.stubs.imports import AbridgedImports, InstalledImports
+from chroma_lint.python.stubs.language import AbridgedPython
 from chroma_lint.python.stubs.parts import Part
 from chroma_lint.results import Place, Trace
 
@@ -36,21 +37,15 @@ class GuardWatch(StubWatch):
         self.is_guard = facts.decides_skip
         self.late_importers: Collection[Part] = ()
         """The code that is followed because it may get a stub."""
-        py.entry_points = lambda value: ()
-        call = py.call
-        py.call = lambda callee, arguments: (
-            (type(callee) is Function and self._passes_over(callee)) or call(callee, arguments)
-        )
+        assert isinstance(py, AbridgedPython)
+        py.follows = self._follows
 
-    def _passes_over(self, function: Function) -> Value | None:
-        """The result of a call that can't bear on stubs."""
-        it, home = self.py.it, function.closure.module
-        if home.is_model or (it.doubt is None and self.py.process.is_test_code(home.path)) or it.decorating:
-            return None
-        part = self.facts.graph.part_at(home.path, function.node.line)
-        if part is None or part in self.late_importers or self.facts.is_needed(part):
-            return None
-        return it.unknown("nothing in this function bears on stubs", doubtful=True)
+    def _follows(self, function: Function) -> bool:
+        it, path = self.py.it, function.closure.module.path
+        if it.decorating or (it.doubt is None and self.py.process.is_test_code(path)):
+            return True
+        part = self.facts.graph.part_at(path, function.node.line)
+        return part is None or part in self.late_importers or self.facts.is_needed(part)
 
     def abridged(self, module: Module) -> ir.Statements | None:
         path = module.path
@@ -64,7 +59,7 @@ class GuardWatch(StubWatch):
         return reduced.statements
 
     def lacks(self, name: str, member: str) -> None:
-        """Here the usual rule holds: it fails only if a handler waits for that."""
+        self.withdraw(Guard("import", name, self.py.it.place()))
 
 
 @dataclass(frozen=True)
@@ -141,6 +136,7 @@ class InstalledWatch(GuardWatch):
             self._fail(package, "ModuleNotFoundError", f"has no submodule {name.rpartition('.')[2]}")
 
     def lacks(self, name: str, member: str) -> None:
+        super().lacks(name, member)
         if not self.unnamed(f"{name}.{member}"):
             self._fail(name, "ImportError", f"has no {member}")
 

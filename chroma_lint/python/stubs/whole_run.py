@@ -84,7 +84,7 @@ class WholeRun:
         for path in sorted([*suite.conftests, *modules], key=suite.position):
             reasons = [skips for directory, skips in lost.items() if path.startswith(directory)]
             if reasons or session.is_ignored(path):
-                if all(reasons) and path in self.watch.followed and path not in suite.conftests:
+                if all(reasons) and path not in suite.conftests:
                     self.skipped[path] = self.watch.installed()
                 continue
             self.watch.has_skipped = False
@@ -107,11 +107,7 @@ class WholeRun:
     def _collect_with_hooks(self, path: str) -> list[Test]:
         """Some suites take each module's stubs away again in a hook."""
         session, it = self.session, self.session.it
-        holders = [
-            *session.plugins,
-            *session._loaded(session.discovery.conftests_of(path, session.config)),
-            *session.hooks.objects,
-        ]
+        holders = [*session.hooks_for(path), *session.hooks.objects]
         if all(_COLLECTION_HOOKS.isdisjoint(session.hooks.names_in(holder)) for holder in holders):
             return session.collect(path)
         node, wrappers = it.unknown("it belongs to pytest", truth=True), list[Value]()
@@ -130,7 +126,7 @@ class WholeRun:
             wrappers.extend(session.hooks.start(holders, "pytest_make_collect_report", collector=node))
 
         def end() -> None:
-            session.hooks._resume(wrappers)
+            session.hooks.resume(wrappers)
             session.hooks.call(holders, "pytest_collectreport", report=node)
 
         session.driver.step(path, trace, 0, start, is_whole=False)

@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import pytest
+
+from chroma_lint.analysis import codebase_of
+from chroma_lint.project.discovery import load_root
+from chroma_lint.python.runners.discovery import Discovery
+from chroma_lint.python.stubs import graph, survey
+from tests.support.command import command, reported, write
+from tests.support.tables import assert_findings, cases_in
+
+STUB = "import sys\nfrom unittest.mock import MagicMock\n\nsys.modules['{}'] = MagicMock()\n"
+GUARD = "import pytest\n\n\ndef test_real():\n    pytest.importorskip('{}')\n"
+
+
+@pytest.mark.parametrize("case", cases_in(Path(__file__).parent))
+def test_the_rules_report_what_they_should(case, here, monkeypatch):
+    monkeypatch.setenv("CHROMA_LINT_DEBUG", "1")
+    assert_findings(case, here)
+
+
+def test_every_stubbing_module_counts(here):
+    write(here, {f"tests/test_{number:03}.py": STUB.format(f"package{number}") for number in range(100)})
+    write(here, {"tests/test_y.py": GUARD.format("package98"), "tests/test_z.py": "import package99\n"})
+    assert reported() == ["tests/test_098.py:4: CHR101", "tests/test_099.py:4: CHR106"]
+
+
+def test_a_project_without_stubs_is_neither_parsed_nor_run(here, monkeypatch):
+    write(here, {"tests/test_a.py": GUARD.format("torch"), "app.py": "import torch\n"})
+    monkeypatch.delattr(graph, "tree_of")
+    monkeypatch.delattr(survey, "Session")
+    codebase = codebase_of(load_root(here), None)
+    assert survey.stub_events(codebase, Discovery(codebase), "true") == []
+
+
+def test_the_text_report_shows_a_helper_once_with_its_modules(here):
+    helper = "import sys, types\n\n\ndef stub(name):\n    sys.modules[name] = types.ModuleType(name)\n\n\n"
+    write(here, {"test_a.py": f"{helper}stub('faiss')\nstub('torch')\n", "test_b.py": "import faiss, torch\n"})
+    text = command("check").out
+    assert text.count("CHR106") == 1
+    assert "2 modules: faiss, torch (line 9)" in text
+    assert reported() == ["test_a.py:8: CHR106", "test_a.py:9: CHR106"]
+
+
+@pytest.mark.parametrize("name", ["chromadb", "torch"])
+def test_the_real_lane_is_offered_only_for_chromadb(here, name):
+    write(here, {"conftest.py": STUB.format(name), "test_a.py": GUARD.format(name)})
+    assert ("--chroma-real" in command("check").out) == (name == "chromadb")
