@@ -16,6 +16,19 @@ from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import External
 from chroma_lint.system import machine
 
+_BROUGHT_ALONG = {
+    "chromadb": ("httpx", "numpy", "pydantic"),
+    "fastapi": ("pydantic", "starlette"),
+    "flask": ("click", "jinja2", "werkzeug"),
+    "langchain_core": ("pydantic",),
+    "pandas": ("numpy",),
+    "pydantic_settings": ("dotenv", "pydantic"),
+    "requests": ("urllib3",),
+    "scipy": ("numpy",),
+    "sklearn": ("numpy", "scipy"),
+}
+"""What importing a package always imports too, so that a later `setdefault` installs no stub."""
+
 
 class Watch(Protocol):
     def abridged(self, module: Module) -> ir.Statements | None:
@@ -58,6 +71,15 @@ class AbridgedImports(Imports):
             self.observer.imported(full, found)
         return found
 
+    def _third_party(self, name: str) -> Value:
+        return self._with_its_imports(name, super()._third_party(name))
+
+    def _with_its_imports(self, name: str, module: Value) -> Value:
+        for other in _BROUGHT_ALONG.get(name, ()):
+            if other not in self.modules.slots and self.locate(other) is None:
+                self._register(other, self._external(other))
+        return module
+
 
 class InstalledImports(AbridgedImports):
     """None is missing, or just one."""
@@ -70,7 +92,7 @@ class InstalledImports(AbridgedImports):
     def _third_party(self, name: str) -> Value:
         if not self.is_always_installed(name):
             raise Raised(self.py.error("ModuleNotFoundError"))
-        return self._register(name, self._external(name))
+        return self._with_its_imports(name, self._register(name, self._external(name)))
 
     def _before_or_after_installed(
         self, entries: SearchPath, entry: Value, name: str, serve: Callable[[], Value]
