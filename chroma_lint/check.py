@@ -30,6 +30,8 @@ class Options:
     all_worlds: bool = False
     every_test: bool = False
     """Lists all the tests that get to a site, also where one has already shown that it leaks."""
+    every_test_in: tuple[str, ...] = ()
+    """The same for these files of the project alone."""
     use_cache: bool = True
     jobs: int | None = None
     """How many processes may work at once. None: one for each core."""
@@ -121,7 +123,7 @@ def _asked_for(scope: Scope, options: Options, *, has_baseline: bool) -> tuple[s
         return None
     sources = [path for path in scope.project.files if path.endswith(SOURCE_SUFFIXES)]
     covered = tuple(filter(scope.covers, sources))
-    return covered if len(covered) < len(sources) else ()
+    return (*(covered if len(covered) < len(sources) else ()), *options.every_test_in)
 
 
 def _gather(project: Project, options: Options, asked_for: tuple[str, ...] | None) -> Gathered:

@@ -42,7 +42,7 @@ class Notice:
 
 def notices(outcome: Outcome, snapshot: EditorSnapshot) -> Iterator[Notice]:
     root = outcome.project.root
-    open_paths = [file.relative_to(root).as_posix() for file in snapshot.open_files if file.is_relative_to(root)]
+    open_paths = snapshot.open_paths(root)
 
     def is_heard(code: str, path: str | None, place: Place) -> bool:
         return path in (None, place.path) and not is_silenced(outcome.sources[place.path], place.line, code)

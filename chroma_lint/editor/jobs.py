@@ -14,7 +14,7 @@ from chroma_lint.editor.snapshot import EditorSnapshot, as_shown, root_of
 from chroma_lint.editor.watching import Stamp, code_of, settings_above, stamps
 from chroma_lint.project.tables import CannotCheck
 
-_ALL_WORLDS = Options(all_worlds=True)
+_FOR_FIXES = Options(all_worlds=True, every_test=True)
 
 
 @dataclass
@@ -39,7 +39,9 @@ def check_projects(snapshot: EditorSnapshot, all_worlds: bool = False) -> Report
             report.problems[subject] = _not_checked(error)
     for root, subjects in projects.items():
         try:
-            problem = _check(root, snapshot, Options(all_worlds=all_worlds), report)
+            problem = _check(
+                root, snapshot, Options(all_worlds=all_worlds, every_test_in=snapshot.open_paths(root)), report
+            )
         except Exception as error:
             problem = _not_checked(error)
         report.problems |= dict.fromkeys(subjects, problem) if problem else {}
@@ -50,11 +52,11 @@ def prove_fix(snapshot: EditorSnapshot, key: FindingKey) -> FileChanges:
     from chroma_lint.fixes.plan import plan_fixes  # Slow to import, and the server itself does without.
 
     os.chdir(key.root)
-    outcome = check_scope(snapshot.scope_of(key.root), _ALL_WORLDS)
+    outcome = check_scope(snapshot.scope_of(key.root), _FOR_FIXES)
     wanted = tuple(
         each for each in outcome.findings if FindingKey(key.root, each.code, each.place, each.subject) == key
     )
-    plan = plan_fixes(replace(outcome, findings=wanted), _ALL_WORLDS)
+    plan = plan_fixes(replace(outcome, findings=wanted), _FOR_FIXES)
     if not plan.fixed:
         return FileChanges(notes=tuple(reason for _, reason in plan.declined))
     contents = {key.root / path: as_shown(path, data) for path, data in plan.edits.items()}

@@ -3,6 +3,7 @@
 import gc
 
 import chroma_lint.analysis
+import chroma_lint.chroma.javascript.plugin
 import chroma_lint.editor.jobs
 import chroma_lint.fixes.plan
 import chroma_lint.javascript.runners.ecosystem

@@ -66,6 +66,9 @@ class EditorSnapshot:
             scope, project=replace(project, files=tuple(sorted(added.union(project.files))), overlay=overlay)
         )
 
+    def open_paths(self, root: Path) -> tuple[str, ...]:
+        return tuple(sorted(file.relative_to(root).as_posix() for file in self.open_files if file.is_relative_to(root)))
+
     def uri_of(self, file: Path) -> str:
         """As the editor spells it, which may be through a symbolic link."""
         if file in self.open_files:

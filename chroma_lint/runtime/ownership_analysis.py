@@ -22,7 +22,7 @@ _REAL = ("server", "directory", "unknown")
 
 def analyse_ownership(root: Path) -> Ownership:
     try:
-        outcomes = check([root], Options(all_worlds=True))
+        outcomes = check([root], Options(all_worlds=True, every_test=True))
     except CannotCheck as error:
         return Ownership(problem=str(error))
     tests: list[Use] = []

@@ -89,6 +89,11 @@ def test_a_finding_shows_at_the_client_and_at_its_test(editor):
     assert "CHR001" in file_of(at_client["codeDescription"]["href"]).read_text()
 
 
+def test_an_open_test_shows_a_leak_that_a_nearer_test_has_already_shown(editor, here):
+    write(here, {"test_store.py": TEST + "#" * 50_000, "far.py": "from store import connect"})
+    assert brief(editor.edit("test_far.py", TEST.replace("store", "far"))) == [("CHR001", 5)]
+
+
 def test_unsaved_text_counts_until_its_file_is_closed(editor, here):
     assert brief(editor.edit("test_store.py", TEST)) == [("CHR001", 5)]
     assert editor.edit("store.py", SAFE) == []

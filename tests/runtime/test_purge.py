@@ -106,6 +106,11 @@ SUITE = """\
     def test_elsewhere(): chromadb.HttpClient("ci.example", database="ci_test")
     def test_reads(): chromadb.HttpClient(database="lab_tests").get_collection("notes").get()
 """
+MANY_CALLERS = {
+    "db.py": "import chromadb\ndef connect(name): return chromadb.HttpClient(database=name)",
+    **{f"job{number}.py": "import db\ndb.connect('default_database')" for number in range(8)},
+    "last.py": "import db\ndef run(): db.connect('notes_test')",
+}
 RANDOM = "test_9f86d081884c7d659a2feaa0c55ad015"
 KEPT = {
     "ab_testing": "production opens it at app.py:5",
@@ -151,10 +156,11 @@ def test_drops_the_databases_that_the_project_shows_to_be_its_tests_own(purge, s
             "test_job.py": "import job",
             "job.py": "import chromadb\nchromadb.Client(",
         },
+        {"app.py": APP, "test_app.py": SUITE, **MANY_CALLERS},
     ],
-    ids=["no tests", "all code", "another language", "any name", "unreadable"],
+    ids=["no tests", "all code", "another language", "any name", "unreadable", "one caller of many"],
 )
-def test_keeps_a_database_that_production_may_use(purge, server, at, tmp_path, files):
+def test_keeps_a_database_that_production_may_use(purge, server, at, tmp_path, any_size, files):
     write(tmp_path, files)
     fill(server, "notes_test", "ab_testing")
     assert purge(*at, "--yes")[0] == 0
