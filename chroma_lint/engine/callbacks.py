@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import reach_of
-from chroma_lint.engine.flow import Raised, fork
+from chroma_lint.engine.exceptions import shielded
+from chroma_lint.engine.flow import fork
 from chroma_lint.engine.values import NARROWED, Arguments, Bound, Cause, Clock, Function, Value
 
 if TYPE_CHECKING:
@@ -74,13 +74,13 @@ _IN_CALLBACK = object()
 
 
 def _call(it: Interpreter, callback: Value, argument: Value, results: list[Value]) -> None:
-    catchers, it.catchers = it.catchers, []
-    try:
-        with suppress(Raised):
-            result = it.call(callback, Arguments(more_positional=argument, more_keywords=argument))
-            # A class that the library keeps already stands for the objects that it may make.
-            if isinstance(callback, (Function, Bound)) or not it.language.is_callback(callback):
-                results.append(result)
-            it.language.exhaust(result)
-    finally:
-        it.catchers = catchers
+    def run() -> None:
+        result = it.call(callback, Arguments(more_positional=argument, more_keywords=argument))
+        # A class that the library keeps already stands for the objects that it may make.
+        if isinstance(callback, (Function, Bound)) or not it.language.is_callback(callback):
+            results.append(result)
+        it.language.exhaust(result)
+
+    # The library may let an error through, or swallow it.
+    for exception in shielded(it, run):
+        it.may_raise(exception)

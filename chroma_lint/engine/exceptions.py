@@ -23,6 +23,8 @@ ANY_ERROR = Marker("ANY_ERROR")
 """Whatever a library that nothing is known about might raise."""
 OUTAGE = Marker("OUTAGE")
 """A failure that does happen on some machines, such as a server being down."""
+RAISED_AT = Marker("RAISED_AT")
+"""The slot of an exception that holds the place of its `raise`, unless the flag or the machine led there."""
 MAX_STATES = 24
 MAX_LIBRARY_STATES = 4
 
@@ -150,6 +152,26 @@ def guarded(
             it.catchers[-1].adopt(it, raising, catcher.position)
     branches += [partial(_handle, it, catcher, clauses[index], caught[index]) for index in sorted(caught)]
     return fork(it, branches) if branches else DEAD
+
+
+def may_raise_anything(it: Interpreter, cause: Cause) -> None:
+    """Code of the project's that wasn't followed may raise any exception, its own too, on a path that may not exist."""
+    if it.catchers:
+        doubt, it.doubt = it.doubt, it.doubt or cause
+        it.may_raise(Unknown(cause, doubtful=True, lost=True, truth=True))
+        it.doubt = doubt
+
+
+def shielded(it: Interpreter, body: Branch) -> list[Value]:
+    """Runs a body out of sight of the handlers, and gives those of the project's exceptions that they could get."""
+    catchers, it.catchers = it.catchers, []
+    catcher = Catcher((), it.frame, it.heap.mark()) if catchers else None
+    try:
+        _, certain = _watch(it, catcher, body)
+    finally:
+        it.catchers = catchers
+    raised = [certain, *(raising.exception for raising in (catcher.raised.values() if catcher else ()))]
+    return [exception for exception in raised if exception is not None and not isinstance(exception, Marker)]
 
 
 def _raise(exception: Value) -> None:

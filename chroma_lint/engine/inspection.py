@@ -68,6 +68,10 @@ class Inspection:
         self._settle()
         return self._has_mattered() or self.changes_watched_state
 
+    def held_values(self) -> list[Value]:
+        """What the code is handed, and the objects that it can get to."""
+        return [*(value for value, _ in self._roots), *self.objects]
+
     def finish(self) -> None:
         """Goes on to the end, whatever it finds."""
         self._stops_early = False

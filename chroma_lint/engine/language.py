@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.footprint import Footprint
-from chroma_lint.engine.values import Arguments, Function, Items, Obj, Scope, Value
+from chroma_lint.engine.values import Arguments, Function, Items, Obj, Scope, Unknown, Value
 
 if TYPE_CHECKING:
     from chroma_lint.engine.exceptions import Context
@@ -78,6 +78,9 @@ class Language(Protocol):
 
     def named_code(self, values: Sequence[Value]) -> Sequence[Value]:
         """Callbacks for the project's code that the strings among the values name."""
+
+    def hand_out(self, values: Iterable[Value], content: Unknown) -> None:
+        """Code that isn't followed gets these values, and may write `content` to the files that they name."""
 
     def is_test_code(self, path: str) -> bool: ...
 

@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING
 from chroma_lint.engine import ir
 from chroma_lint.engine.callbacks import call_each
 from chroma_lint.engine.containers import Seq, Table, contents, reach_of
-from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR
+from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR, may_raise_anything
 from chroma_lint.engine.joins import fresh, join
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import (
     Arguments,
+    Bound,
     Cause,
     Const,
     Function,
@@ -139,6 +140,7 @@ def call_library(
     keeper = (callee.keeper if callee is not None else None) or Keeper(conduct)
     conduct = keeper.conduct if isinstance(keeper, Keeper) else conduct
     method, given = _method_name(it) or name, list(_within(it, arguments.values()))
+    it.language.hand_out(arguments.values(), Unknown(Cause(f"{method}() may write it", it.place())))
     handed = callbacks_in(it, arguments.values())
     keep(it, keeper, handed if conduct.only_reads else [*handed, *it.language.named_code(given)])
     if not conduct.only_reads:
@@ -151,7 +153,7 @@ def call_library(
         # `@library.on("start")` hands the function to the library itself.
         keeper = keeper if registry is None else registry
     else:
-        _use(it, keeper, method, given)
+        _use(it, keeper, method, given, only_reads=conduct.only_reads)
         if not conduct.only_reads:
             changed = Cause(f"it is handed to {method}(), which may change it", it.place())
             _disturb(it, arguments, given, Unknown(changed, doubtful=True, keeper=keeper))
@@ -177,7 +179,7 @@ def _hand_resources_over(it: Interpreter, keeper: Obj, given: list[Value]) -> No
             value.resource.used_by_library(value.name)
 
 
-def _use(it: Interpreter, keeper: Obj, method: str, given: list[Value]) -> None:
+def _use(it: Interpreter, keeper: Obj, method: str, given: list[Value], *, only_reads: bool) -> None:
     candidates = []
     for value in kept(keeper):
         value.used_by_library(method)
@@ -193,11 +195,9 @@ def _use(it: Interpreter, keeper: Obj, method: str, given: list[Value]) -> None:
     has_function = any(isinstance(value, Function) or not isinstance(value, Obj) for value in candidates)
     data = [value for value in given if has_function and _has_state(it, value)]
     _call_and_keep(it, keeper, candidates, data, cause)
-    if it.catchers:
-        # It may let any error of theirs through.
-        doubt, it.doubt = it.doubt, it.doubt or Cause(f"it is reached only if {method}() raises an error", it.place())
-        it.may_raise(Unknown(cause, doubtful=True, lost=True, truth=True))
-        it.doubt = doubt
+    if any(not isinstance(value, (Function, Bound)) for value in candidates) and not only_reads:
+        # Not every method of an object is run, and any may raise an error of the project's own.
+        may_raise_anything(it, Cause(f"it is reached only if {method}() raises an error", it.place()))
 
 
 def _has_state(it: Interpreter, value: Value) -> bool:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import OTHERS, Seq, Table
 from chroma_lint.engine.effort import CUT_SHORT, OUT_OF_FUEL
-from chroma_lint.engine.exceptions import LIBRARY_ERROR
+from chroma_lint.engine.exceptions import may_raise_anything
 from chroma_lint.engine.footprint import Kind, Trait
 from chroma_lint.engine.inspection import LOOK, MUST_BE_FOLLOWED, WHOLE, Inspection
 from chroma_lint.engine.joins import join
@@ -134,12 +134,13 @@ def _skip(it: Interpreter, function: Function, inspection: Inspection, cause: Ca
         journal.notes.add(PerhapsLoaded(path))
     if footprint.traits & Trait.WRITES_FILES:
         it.forget_files(result)
+    it.language.hand_out(inspection.held_values(), result)
     exposed = (obj for obj in inspection.changed if not obj.is_container and inspection.objects.get(obj) == WHOLE)
     earlier = it.skipped[cause].may_give if cause in it.skipped else ()
     it.skipped[cause] = Skip(function.node, cause, tuple(dict.fromkeys((*earlier, *exposed))))
     it.steps += _STEPS_FOR_A_SKIP + len(inspection.objects) // 10
     journal.notes.add(CUT_SHORT)
-    it.may_raise(LIBRARY_ERROR)
+    may_raise_anything(it, cause)
     return result
 
 

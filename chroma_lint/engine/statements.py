@@ -10,7 +10,7 @@ from chroma_lint.engine import exceptions, ir, loops
 from chroma_lint.engine.flow import Jump, Raised, attempt, fork, rejoin
 from chroma_lint.engine.joins import fresh, join
 from chroma_lint.engine.narrowing import assume, doubt_of
-from chroma_lint.engine.values import MISSING, Cause, Choice, Items, Scope, Value, current
+from chroma_lint.engine.values import MISSING, Cause, Choice, Const, Items, Obj, Scope, Value, current
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
@@ -142,7 +142,10 @@ def _nested(it: Interpreter, node: ir.Nested) -> Jump | None:
 def _raise(it: Interpreter, node: ir.Raise) -> None:
     if node.value is None:
         raise Raised(it.frame.handling or exceptions.LIBRARY_ERROR)
-    raise Raised(it.language.to_exception(it.evaluate(node.value)))
+    exception = it.language.to_exception(it.evaluate(node.value))
+    if isinstance(exception, Obj) and not exception.is_open and it.frame.influence is None:
+        it.heap.write(exception, exceptions.RAISED_AT, Const(it.place()))
+    raise Raised(exception)
 
 
 RUNNERS: dict[type, Callable[[Interpreter, Any], Jump | None]] = {

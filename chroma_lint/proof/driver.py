@@ -8,15 +8,16 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 from chroma_lint.engine.effort import BRIEF, CUT_SHORT, OUT_OF_FUEL, QUICK
+from chroma_lint.engine.exceptions import RAISED_AT
 from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.heap import OF_LIBRARIES
 from chroma_lint.engine.interpreter import Interpreter, OutOfFuel
 from chroma_lint.engine.journal import journal
-from chroma_lint.engine.values import Cause, Module, Value
+from chroma_lint.engine.values import Cause, Const, Module, Obj, Value, options
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.proof.reach import DESTRUCTION, SITES
 from chroma_lint.proof.run import Draft, Run
-from chroma_lint.results import Trace
+from chroma_lint.results import Place, Trace
 from chroma_lint.system.process import Process
 
 MAX_TRIES = 12
@@ -84,6 +85,8 @@ class Driver:
                 run.draft.finished[entry] = None
         except Raised as error:
             raised = error.value
+            if in_test or (entry in run.codebase.files and run.is_test_code(entry)):
+                self._doubt_failure(raised, targets if in_test else -1)
         except OutOfFuel:
             journal.notes.update((OUT_OF_FUEL, CUT_SHORT))
             failure = f"{entry} takes too many steps to follow", "Split it, or mock what it doesn't test."
@@ -101,6 +104,20 @@ class Driver:
             it.note_gap(Cause(failure[0], it.place(), failure[1]), it.entry_targets & run.wanted)
         run.steps += it.steps - began
         return Ending(raised, failure is not None)
+
+    def _doubt_failure(self, raised: Value, targets: int) -> None:
+        """Tests pass, so an error of the application's that ends one is more likely the analysis's own.
+
+        One that a test raises is a guard. One that hangs on the environment is tried again with any environment.
+        """
+        circumstances = self.run.circumstances
+        if circumstances.world != "flagged" or (self.process.read_ambient and not circumstances.any_environment):
+            return
+        marks = (each.slots.get(RAISED_AT) for each in options(raised) if isinstance(each, Obj))
+        places = (mark.value for mark in marks if isinstance(mark, Const) and isinstance(mark.value, Place))
+        if place := next((place for place in places if not self.run.is_test_code(place.path)), None):
+            cause = Cause(f"{self.it.entry} seems to fail here, and may really go on", place)
+            self.it.note_gap(cause, targets & self.run.wanted & SITES)
 
     def record(self, name: str, targets: int, test: Callable[[], object]) -> Draft:
         """Runs a test's steps, whose effects stay, for a record of its own.

@@ -29,6 +29,9 @@ class Linker(Protocol):
     def loaded_otherwise(self, path: str, facts: Facts) -> Iterable[str]:
         """The files that a definition may load or start without an import."""
 
+    def registered_with(self, module: str) -> Iterable[tuple[str, int]]:
+        """The definitions that a library's own decorators got, each by its file and its position in the outline."""
+
     def only_wraps(self, module: str) -> bool:
         """Whether the decorators of a library give the function back, wrapped, and keep it nowhere else."""
 

@@ -173,6 +173,8 @@ class Links:
                 yield Code(path, position)
 
     def _through_import(self, path: str, spelt: Import, facts: Facts) -> Iterator[Node]:
+        if facts.calls and not self._linker.files(spelt.module, path):
+            yield from (Code(*registered) for registered in self._linker.registered_with(spelt.module))
         if spelt.member is not None:
             yield from (
                 node for home in self._linker.files(spelt.module, path) for node in self._member(home, spelt.member)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from chroma_lint.engine.containers import OTHERS
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
-from chroma_lint.engine.narrowing import doubt_of, either, lift
+from chroma_lint.engine.narrowing import decide, doubt_of, either, lift
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.strings import concatenate, parts_of, through
 from chroma_lint.engine.values import (
@@ -29,7 +29,7 @@ from chroma_lint.project.data_files import read_text
 from chroma_lint.project.inputs import is_document
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Place, Trace
-from chroma_lint.system import machine
+from chroma_lint.system import machine, temporary
 from chroma_lint.system.home import home
 from chroma_lint.system.process import AMBIENT, Process
 
@@ -38,6 +38,8 @@ LISTED_NAME = "it is the name of a file on disk"
 MAX_TEXT_BYTES = 300_000
 _CONFIGURATION = re.compile(r"(\.(json|ya?ml|toml|ini|cfg|conf|env|properties)|/\.env[\w.]*|rc)$")
 _SAYS_IT_IS_ABSENT = re.compile(r"(?i)no[nt][-_/]?exist|not[-_/]?(found|there|real)|no[-_/]such|missing|invalid|/fake")
+_NO_MACHINE_HAS = re.compile(rf"(?i)/(?:[\w-]*(?:{_SAYS_IT_IS_ABSENT.pattern[4:]})|fake|does/not/|this/)")
+"""It says so in its first directory, as /no/such/file does. In /data/missing_persons the word may mean more."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ def _on_disk(process: Process, path: str) -> Value:
         except Unreadable:
             pass
         return process.it.unknown(f"{inside} can't be read as text", doubtful=True)
+    if (unseen := temporary.written_unseen(process, path)) is not None:
+        return join([MISSING, fresh(unseen)])
     if not _CONFIGURATION.search(path):
         return join([MISSING, process.it.unknown(f"it is read from {machine.describe(path)}")])
     if machine.is_fresh(Const(path)):
@@ -106,6 +110,8 @@ def write(process: Process, path: Value, content: Value) -> None:
     def store(option: Value) -> None:
         if (known := string(option)) is not None:
             process.it.heap.write(process.files, known, content)
+        else:
+            temporary.hand_out(process, [option], process.it.unknown("it is written to a path that isn't known"))
 
     process.it.for_each(process.resolve(path), store)
 
@@ -145,12 +151,15 @@ def run_removal(process: Process, words: Sequence[Value], directories: Iterable[
         remove(process, lift(process.it, machine.resolve, word, base), recursive=recursive, is_pattern=in_shell)
 
 
-def exists(process: Process, path: Value, *, directory: bool | None = None) -> Value:
-    """`directory` asks for a directory, or for a file; None takes either."""
-    return lift(process.it, lambda option: _exists(process, option, directory), process.resolve(path))
+def exists(process: Process, path: Value, *, directory: bool | None = None, sees_all_writes: bool = False) -> Value:
+    """`directory` asks for a directory, or for a file; None takes either.
+
+    `sees_all_writes`: the language tells `temporary.hand_out` of each path that it gives to unfollowed code.
+    """
+    return lift(process.it, lambda option: _exists(process, option, directory, sees_all_writes), process.resolve(path))
 
 
-def _exists(process: Process, path: Value, directory: bool | None) -> Value:
+def _exists(process: Process, path: Value, directory: bool | None, sees_all_writes: bool) -> Value:
     known = string(path)
     if known is None:
         return either(path)
@@ -162,10 +171,19 @@ def _exists(process: Process, path: Value, directory: bool | None) -> Value:
         return TRUE if directory in (None, process.codebase.is_directory(inside)) else FALSE
     if written is not MISSING or OTHERS in process.files.slots:
         return either(process.files.slots.get(OTHERS, written))
+    if (root := temporary.root_of(known)) is not None:
+        if below := temporary.names_in(process, known):
+            return decide(directory is not False if any(below.values()) else None)
+        if (unseen := temporary.written_unseen(process, known)) is not None:
+            return either(unseen)
+        is_sure = (sees_all_writes and temporary.is_private(process, root)) or _CONFIGURATION.search(known)
+        return FALSE if is_sure else _probably_absent(process, known)
     if _CONFIGURATION.search(known) and not directory:
         found = _on_disk(process, known)
         return _absent_here(process) if found is MISSING else either(found)
-    return _absent_here(process) if _is_made_up(process, path, known) else either()
+    if not _is_made_up(process, path, known):
+        return either()
+    return _absent_here(process) if _NO_MACHINE_HAS.match(known) else _probably_absent(process, known)
 
 
 def _absent_here(process: Process) -> Value:
@@ -173,19 +191,34 @@ def _absent_here(process: Process) -> Value:
     return Const(False, process.it.origin()._replace(influence=AMBIENT))
 
 
+def _probably_absent(process: Process, path: str) -> Value:
+    """Either answer, but what hangs on the file being there is no violation."""
+    answer = either()
+    cause = Cause(f"that takes {machine.describe(path)} to exist, which nothing is seen to create", process.it.place())
+    answer.unsure = {TRUE.identity(): cause}
+    return answer
+
+
 def _is_made_up(process: Process, path: Value, known: str) -> bool:
-    """Whether a test spells out a path like /no/such/file, which nothing in the run has created."""
-    if not _SAYS_IT_IS_ABSENT.search(known):
-        return False
+    """Whether a test spells out a path that is meant not to exist, and nothing in the run has created it."""
     origin = path.origin if isinstance(path, Const) else None
-    if origin is None or known.startswith("/%") or machine.is_temporary(path) or not process.is_test_code(origin.path):
+    if origin is None or not process.is_test_code(origin.path) or not _SAYS_IT_IS_ABSENT.search(known):
         return False
     return not any(str(other).startswith(known) or known.startswith(f"{other}/") for other in process.files.slots)
 
 
-def listing(process: Process, path: Value) -> Items:
+def listing(process: Process, path: Value, *, sees_all_writes: bool = False) -> Items:
     """The names in a directory."""
-    inside = _in_project(process, string(process.resolve(path)) or "")
+    known = string(process.resolve(path)) or ""
+    inside = _in_project(process, known)
     if inside is not None and process.codebase.is_directory(inside):
         return Items(tuple(map(Const, process.codebase.listing[process.codebase.follow(inside)])))
-    return Items((), process.it.unknown(LISTED_NAME))
+    if (root := temporary.root_of(known)) is None:
+        return Items((), process.it.unknown(LISTED_NAME))
+    names = temporary.names_in(process, known)
+    others: list[Value] = [Const(name) for name, is_sure in names.items() if not is_sure]
+    if OTHERS in process.files.slots:
+        others.append(fresh(present(process.files.slots[OTHERS])))
+    elif not (sees_all_writes and temporary.is_private(process, root)):
+        others.append(process.it.unknown(LISTED_NAME, doubtful=temporary.written_unseen(process, known) is None))
+    return Items(tuple(Const(name) for name, is_sure in names.items() if is_sure), join(others) if others else None)

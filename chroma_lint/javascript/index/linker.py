@@ -67,6 +67,9 @@ class JavaScriptLinker:
         spelt = {file for name in self._codebase.scan(path).imports for file in self._files(name, path)}
         return tuple(file for file in dict.fromkeys(self._loads(path)) if file not in spelt and file != path)
 
+    def registered_with(self, module: str) -> Iterable[tuple[str, int]]:
+        return ()
+
     def only_wraps(self, module: str) -> bool:
         return False
 

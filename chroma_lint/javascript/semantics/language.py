@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq
@@ -55,6 +55,7 @@ from chroma_lint.javascript.semantics.objects import (
     this_of,
 )
 from chroma_lint.javascript.semantics.operators import OPERATORS
+from chroma_lint.system import temporary
 from chroma_lint.system.process import Process
 
 
@@ -279,6 +280,9 @@ class Semantics:
 
     def named_code(self, values: Sequence[Value]) -> Sequence[Value]:
         return ()
+
+    def hand_out(self, values: Iterable[Value], content: Unknown) -> None:
+        temporary.hand_out(self.process, values, content)
 
     def is_test_code(self, path: str) -> bool:
         return self.process.is_test_code(path)

@@ -9,6 +9,8 @@ from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.source import Facts, names
 from chroma_lint.python.index.loads import PythonLoads
+from chroma_lint.python.libraries.registry import models
+from chroma_lint.python.semantics.finder import declared_entry_points
 
 _STARTS_PROCESSES = names(
     "subprocess pexpect runpy multiprocessing system popen create_subprocess_exec create_subprocess_shell AppTest "
@@ -42,6 +44,7 @@ class PythonLinker:
         self._loads = codebase.shared(PythonLoads)
         self._module = cache(self._loads.module)
         self._unimported = cache(self._find_unimported)
+        self._registered = cache(lambda package: tuple(self._find_registered(package)))
         self._named = cache(lambda text, path: tuple(self._find_named(text, path)))
 
     def files(self, module: str, importer: str) -> Sequence[str]:
@@ -62,6 +65,9 @@ class PythonLinker:
         return self._named(text, path)
 
     def _find_named(self, text: str, path: str) -> Iterator[tuple[str, str | None]]:
+        for entry in self._codebase.shared(declared_entry_points):
+            if entry.group == text != entry.target:
+                yield from self._find_named(entry.target, path)
         steps = text.replace(":", ".").split(".")
         if all(step.isidentifier() for step in steps):
             for count in range(len(steps), max(len(steps) - _MAX_MEMBER_STEPS - 1, 0), -1):
@@ -85,6 +91,21 @@ class PythonLinker:
         spelt.update(() if scan.loads_by_computed_name else packages)
         return tuple(file for file in dict.fromkeys(loads(path)) if file not in spelt and file != path)
 
+    def registered_with(self, module: str) -> Iterable[tuple[str, int]]:
+        return self._registered(module.partition(".")[0])
+
+    def _find_registered(self, package: str) -> Iterator[tuple[str, int]]:
+        if not models().may_keep_registry(package):
+            return
+        for path in self._codebase.sources("python"):
+            if any(name.partition(".")[0] == package for name in self._codebase.scan(path).imports):
+                outline = unit.outline if (unit := self._codebase.unit(path)) else ()
+                imports = (each for definition in outline for each in definition.facts.imports)
+                bound = {each.bound for each in imports if each.module.partition(".")[0] == package}
+                for position, definition in enumerate(outline):
+                    if definition.facts.is_decorated and not bound.isdisjoint(definition.defines[1:]):
+                        yield path, position
+
     def only_wraps(self, module: str) -> bool:
         return module.partition(".")[0] in _ONLY_WRAP
 
@@ -104,10 +125,14 @@ class PythonLinker:
         is_renamed = "import_module" in library_names and "import_module" not in facts.calls
         # What a test starts may be any part of the project.
         runs_code = not calls.isdisjoint(_STARTS_PROCESSES) or not words.isdisjoint(_RUNS_THE_PROJECT)
+        # The directory may hold a module that the test wrote.
+        opens_path = "syspath_prepend" in calls or (
+            "sys" in library_names and "path" in changed and bool(facts.imports)
+        )
         found = {
             Trait.ALTERS_PROCESS: patches or not calls.isdisjoint(_STARTS_PROCESSES) or "setattr" in facts.attributes,
             Trait.LASTS: lasts,
-            Trait.LOADS_ANYTHING: is_renamed or (runs_code and self._is_test_code(path)),
+            Trait.LOADS_ANYTHING: is_renamed or ((runs_code or opens_path) and self._is_test_code(path)),
             Trait.READS_ENVIRONMENT: not words.isdisjoint(_READS_ENVIRONMENT),
             Trait.WRITES_FILES: not calls.isdisjoint(_WRITES_FILES),
             Trait.ASKS_BY_NAME: not calls.isdisjoint(_ASKS_BY_NAME),

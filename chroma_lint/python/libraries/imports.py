@@ -8,6 +8,7 @@ from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Const, Items, Module, Value, options, string
 from chroma_lint.python.libraries.paths import fspath
+from chroma_lint.python.semantics import written_code
 from chroma_lint.python.semantics.builtins.functions import run_text
 from chroma_lint.python.semantics.finder import Location
 from chroma_lint.python.semantics.language import Python
@@ -46,6 +47,8 @@ def _module_for_file(py: Python, arguments: Arguments) -> Value:
         location = locate_file(py, path)
         if location is not None:
             return py.imports.create(string(arguments.get(0)) or "?", location)
+        if (written := written_code.load_file(py, string(py.process.resolve(path)) or "")) is not None:
+            return written
         if string(path) is not None or machine.is_temporary(path):
             return py.it.unknown("the module is loaded from outside the project", truth=True)
         return py.imports.load_any_file(path)

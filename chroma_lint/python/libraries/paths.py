@@ -134,7 +134,7 @@ def _with_effects(function: PathFunction) -> Model:
 
 
 def _exists(directory: bool | None) -> Model:
-    return _over_text(lambda py, path: files.exists(py.process, path, directory=directory))
+    return _over_text(lambda py, path: files.exists(py.process, path, directory=directory, sees_all_writes=True))
 
 
 class Path(Modelled):
@@ -216,7 +216,7 @@ def _matches(py: Python, directory: Value, pattern: str | None) -> Items:
             path = _join(py, Arguments([directory, Const(parent)]))
             if parent and files.exists(py.process, path, directory=True) is FALSE:
                 continue
-            names = files.listing(py.process, path)
+            names = files.listing(py.process, path, sees_all_writes=True)
             listed = (name for name in map(string, names.known) if name and fnmatchcase(name, step))
             children = [posixpath.join(parent, name) for name in listed]
             found += children
@@ -305,7 +305,7 @@ FUNCTIONS: dict[str, Model] = {
     "os.fsdecode": lambda py, arguments: fspath(py, arguments.get(0)),
     "os.getcwd": lambda py, arguments: py.process.directory,
     "os.chdir": _with_effects(_change_directory),
-    "os.listdir": _with_effects(lambda py, path: Seq("list", files.listing(py.process, path))),
+    "os.listdir": _with_effects(lambda py, path: Seq("list", files.listing(py.process, path, sees_all_writes=True))),
     **dict.fromkeys(("os.mkdir", "os.makedirs"), _with_effects(_make_directory)),
     **dict.fromkeys(("os.remove", "os.unlink", "os.rmdir"), _with_effects(_remove)),
     "shutil.rmtree": _with_effects(partial(_remove, recursive=True)),

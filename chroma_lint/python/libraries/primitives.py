@@ -214,6 +214,12 @@ def _copy_tree(py: Python, arguments: Arguments) -> Value:
     return NONE
 
 
+def _hand_out(py: Python, arguments: Arguments) -> Value:
+    """The real function may write more at these paths than its model does."""
+    py.hand_out(arguments.values(), py.it.unknown("it is written in a way that isn't modelled"))
+    return NONE
+
+
 def _fresh_path(py: Python, arguments: Arguments) -> Value:
     path = py.process.fresh_directory()
     files.write(py.process, path, files.DIRECTORY)
@@ -306,6 +312,7 @@ FUNCTIONS: dict[str, Model] = {
     "_model.read_file": _read_file,
     "_model.write_file": _write_file,
     "_model.copy_tree": _copy_tree,
+    "_model.hand_out": _hand_out,
     "_model.fresh_path": _fresh_path,
     "types.GenericAlias": lambda py, arguments: Subscripted(arguments.get(0), arguments.get(1)),
     "os.getenv": _getenv,

@@ -82,18 +82,20 @@ def _equal(py: Python, depth: int, left: Value, right: Value) -> Value:
         if isinstance(library, External) and isinstance(left, External) != isinstance(right, External):
             return FALSE if library.is_imported else either(py.library.as_data(library))
     if isinstance(left, Seq) and isinstance(right, Seq):
-        return decide(_equal_sequences(py, left, right, depth), *_doubts(py, left, right))
+        return _decide_on(py, _equal_sequences(py, left, right, depth), left, right)
     if isinstance(left, Table) and isinstance(right, Table):
-        return decide(_equal_tables(py, left, right, depth), *_doubts(py, left, right))
+        return _decide_on(py, _equal_tables(py, left, right, depth), left, right)
     is_record = isinstance(left, Instance) and isinstance(right, Instance) and left.cls.foreign
     return either() if is_record else FALSE
 
 
-def _doubts(py: Python, *containers: Value) -> list[Value]:
-    """What an undecided comparison hangs on: the open values in the containers, or else the analysis's own limits."""
+def _decide_on(py: Python, answer: bool | None, *containers: Value) -> Value:
+    """An undecided comparison hangs on the open values in the containers, or else on the analysis's own limits."""
+    if answer is not None:
+        return boolean(answer)
     held = [value for container in containers for value in contents(container)]
     is_open = any(value.is_open or type(value) not in (Const, Seq, Table) for value in held)
-    return held if is_open else [py.it.unknown("the values are too large to compare", doubtful=True)]
+    return either(*held) if is_open else either(py.it.unknown("the values are too large to compare", doubtful=True))
 
 
 def _equal_sequences(py: Python, left: Seq, right: Seq, depth: int) -> bool | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from chroma_lint.engine import ir, libraries
 from chroma_lint.engine.calls import invoke
@@ -61,6 +61,7 @@ from chroma_lint.python.semantics.objects import (
     lacks_protocols,
     unwrap,
 )
+from chroma_lint.system import temporary
 from chroma_lint.system.process import Environment, Process
 
 MAX_CHARACTERS = 64
@@ -362,6 +363,9 @@ class PythonSemantics(Python):
 
     def named_code(self, values: Sequence[Value]) -> Sequence[Value]:
         return named_code.named_by(self, values)
+
+    def hand_out(self, values: Iterable[Value], content: Unknown) -> None:
+        temporary.hand_out(self.process, values, content)
 
     def is_test_code(self, path: str) -> bool:
         return self.process.is_test_code(path)

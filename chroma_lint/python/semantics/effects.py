@@ -62,14 +62,16 @@ def _home_of(member: Value) -> str | None:
 
 
 def is_meant_for_libraries(py: Python, entry_point: Value) -> bool:
-    """It is how the object is called, a library's decorator marks it, or it changes the process."""
+    """It is how the object is called, a library's decorator marks it, or it changes the process or a global."""
     function = entry_point.function if isinstance(entry_point, Bound) else entry_point
     if not isinstance(function, Function):
         return False
     if function.node.name == "__call__" or attributes.KEEPER in function.slots:
         return True
     module = function.closure.module
-    return not module.is_model and bool(py.it.reach.footprint(module.path, function.node.line).traits & Trait.LASTS)
+    return not module.is_model and bool(
+        py.it.reach.footprint(module.path, function.node.line).traits & (Trait.LASTS | Trait.REBINDS)
+    )
 
 
 def _is_of_a_model(member: Value) -> bool:

@@ -37,7 +37,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.project.unreadable import Unreadable
-from chroma_lint.python.semantics import stars
+from chroma_lint.python.semantics import stars, written_code
 from chroma_lint.python.semantics.finder import Finder, Location
 from chroma_lint.python.semantics.import_state import ImportObserver, ModuleTable, SearchPath
 from chroma_lint.python.semantics.library import is_standard
@@ -298,6 +298,8 @@ class Imports:
 
     def _load_top(self, name: str) -> Value:
         location = self.locate(name)
+        if location is None and (written := written_code.load_named(self.py, name, self.path.items.all())):
+            return written
         if location is None:
             ignored = [
                 path

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
 _AS_DATA = Marker("AS_DATA")
 _REGISTRY = Marker("REGISTRY")
 _ONLY_LOOKS = frozenset({"dis", "inspect", "pprint", "pydoc", "typing"})
+_WRITES_NOTHING = ("_model.", "builtins.", "copy.", "dataclasses.", "inspect.", "os.path.", "os.stat", "re.", "typing.")
+_SHOWS_ITS_WRITES = ("_", "glob.", "logging.", "os.", "pathlib.", "shlex.", "unittest.", "uuid.")
 _LOADS_BY_NAME = ("logging.config.",)
 _NEVER_RAISES = frozenset(
     {"builtins", "datetime", "hashlib", "logging", "math", "random", "threading", "time", "typing", "uuid", "warnings"}
@@ -59,6 +62,17 @@ class Models:
     conducts: Mapping[str, libraries.Conduct]
     """By package or by function, for those that have no model."""
 
+    @cached_property
+    def packages(self) -> frozenset[str]:
+        return frozenset(name.partition(".")[0] for name in (*self.functions, *self.sources))
+
+    def may_keep_registry(self, package: str) -> bool:
+        """Whether so little is known of it that any of its functions may call what another was handed."""
+        is_known = (
+            is_standard(package) or package in self.conducts or package in self.packages or package in self.aliases
+        )
+        return not is_known
+
 
 def is_standard(name: str) -> bool:
     return name.partition(".")[0] in sys.stdlib_module_names
@@ -69,7 +83,7 @@ class Library:
         self.py = py
         self.models = models
         self.functions = dict(models.functions)
-        self.packages = frozenset(name.partition(".")[0] for name in (*models.functions, *models.sources))
+        self.packages = models.packages
         self._externals: dict[str, External] = {}
         self._sources: dict[str, Module] = {}
 
@@ -130,19 +144,26 @@ class Library:
 
     def call(self, callee: External, arguments: Arguments) -> Value:
         model = self.functions.get(callee.name) or self.functions.get(f"*.{callee.name.rpartition('.')[2]}")
-        if model is not None and (result := model(self.py, arguments)) is not MISSING:
-            return result
         package = callee.name.partition(".")[0]
         conduct = self.models.conducts.get(callee.name) or self.models.conducts.get(package)
+        if arguments.positional or arguments.keywords:
+            self._hand_out(callee.name, arguments, is_modelled=model is not None)
+        if model is not None and (result := model(self.py, arguments)) is not MISSING:
+            return result
         if is_standard(package) and not callee.name.startswith(_LOADS_BY_NAME):
             return self._call_standard(callee.name, arguments, conduct or libraries.SERVICE)
         conduct, registry = conduct or libraries.ANYTHING, self.registry_of(callee)
         return libraries.call_library(self.py.it, callee.name, arguments, conduct=conduct, registry=registry)
 
+    def _hand_out(self, name: str, arguments: Arguments, *, is_modelled: bool) -> None:
+        """Most models say nothing of the files that the real function writes."""
+        if not name.startswith(_WRITES_NOTHING) and not (is_modelled and name.startswith(_SHOWS_ITS_WRITES)):
+            self.py.hand_out(arguments.values(), self.py.it.unknown(f"{name}() may write it"))
+
     def registry_of(self, member: External) -> Obj | None:
         """What a package keeps for itself, rather than in an object that it gives back."""
         package = member.name.partition(".")[0]
-        if is_standard(package) or package in self.models.conducts or package in self.packages:
+        if not self.models.may_keep_registry(package):
             return None
         registry = self.external(package).remember(_REGISTRY, libraries.Keeper)
         return registry if isinstance(registry, Obj) else None

@@ -8,6 +8,5 @@ from tests.support.tables import assert_findings, cases_in
 
 
 @pytest.mark.parametrize("case", cases_in(Path(__file__).parent))
-def test_the_findings(case, here, monkeypatch):
-    monkeypatch.setenv("CHROMA_LINT_DEBUG", "1")
+def test_the_findings(case, here, any_size):
     assert_findings(case, here)

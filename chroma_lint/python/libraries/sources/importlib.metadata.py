@@ -1,4 +1,4 @@
-"""The project's own entry points. Those of other installed packages lead to none of its code."""
+"""The project's own entry points. Those of other packages stand only in a group that has none of these."""
 
 import _model
 
@@ -26,10 +26,10 @@ class EntryPoints:
         self._listed = listed
 
     def __iter__(self):
-        return iter(self._listed)
+        return iter(self._listed or _model.unknown("another package may declare an entry point"))
 
     def __len__(self):
-        return len(self._listed)
+        return len(list(self))
 
     def __contains__(self, group):
         return group in self.groups
@@ -37,17 +37,17 @@ class EntryPoints:
     def __getitem__(self, key):
         # Up to Python 3.11 the whole collection is also a dict of groups.
         if isinstance(key, int):
-            return self._listed[key]
+            return list(self)[key]
         return self.select(group=key) if key in self.groups else self.select(name=key)[0]
 
     def get(self, group, default=None):
         return self.select(group=group)
 
     def select(self, **wanted):
-        return EntryPoints([each for each in self if all(getattr(each, key) == wanted[key] for key in wanted)])
+        return EntryPoints([each for each in self._listed if all(getattr(each, key) == wanted[key] for key in wanted)])
 
     names = property(lambda self: {each.name for each in self})
-    groups = property(lambda self: {each.group for each in self})
+    groups = property(lambda self: {each.group for each in self._listed})
 
 
 def entry_points(**wanted):

@@ -21,6 +21,7 @@ copy2 = copy
 def copytree(src, dst, *arguments, **options):
     os.makedirs(dst)
     _model.copy_tree(src, dst)
+    _model.hand_out(dst)
     return dst
 
 
@@ -28,4 +29,6 @@ def move(src, dst, **options):
     if _model.is_true(os.path.isfile(src)):
         dst = copy(src, dst)
         os.remove(src)
+    else:
+        _model.hand_out(src, dst)
     return dst

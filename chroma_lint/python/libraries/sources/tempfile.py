@@ -4,6 +4,7 @@ import _model
 
 
 def mkdtemp(suffix=None, prefix=None, dir=None):
+    _model.hand_out(dir)
     return _model.fresh_path()
 
 
@@ -11,6 +12,7 @@ mktemp = mkdtemp
 
 
 def mkstemp(suffix=None, prefix=None, dir=None, text=False):
+    _model.hand_out(dir)
     path = _model.fresh_path() + (suffix or "")
     _model.write_file(path, _model.unknown("it is written through a file descriptor", doubtful=True))
     return _model.unknown("it is a file descriptor"), path
@@ -22,6 +24,7 @@ def gettempdir():
 
 class TemporaryDirectory:
     def __init__(self, *arguments, **options):
+        _model.hand_out(arguments, options)
         self.name = _model.fresh_path()
 
     def __enter__(self):
@@ -35,6 +38,7 @@ class TemporaryDirectory:
 
 
 def NamedTemporaryFile(mode="w+b", *arguments, suffix=None, **options):
+    _model.hand_out(arguments, options)
     return io.open(_model.fresh_path() + (suffix or ""), "w")
 
 

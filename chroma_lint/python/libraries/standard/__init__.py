@@ -18,6 +18,7 @@ VALUES: dict[str, Callable[[Python], Value]] = {**calculations.VALUES, **pattern
 ALIASES = {
     "typing_extensions": "typing",
     "backports.zoneinfo": "zoneinfo",
+    **dict.fromkeys(("pysqlite3", "sqlean", "sqlite3.dbapi2"), "sqlite3"),
     "simplejson": "json",
     "ujson": "json",
     "orjson": "json",

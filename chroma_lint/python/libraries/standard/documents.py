@@ -7,17 +7,21 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
+from itertools import count
 from typing import Any
 
 from chroma_lint.engine import strings
+from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.narrowing import doubt_of
-from chroma_lint.engine.values import Arguments, Const, Marker, Text, Unknown, Value, string
+from chroma_lint.engine.values import Arguments, Const, Items, Marker, Text, Unknown, Value, string
 from chroma_lint.project import data_files
 from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.python.libraries.standard import inert
 from chroma_lint.python.libraries.standard.copying import deep_copy
 from chroma_lint.python.semantics import errors
+from chroma_lint.python.semantics.binding import keyword_table
 from chroma_lint.python.semantics.host import NotConstant, from_host, pure, to_host
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Model, unwrap
@@ -28,6 +32,7 @@ _READERS: dict[str, Callable[[bytes], object]] = {
     "yaml": data_files.read_yaml,
     "ini": data_files.read_ini,
 }
+_HOLE = "\U000f0000"  # of a private-use plane
 _PICKLED = Marker("PICKLED")
 _LAYOUT = ("indent", "sort_keys", "separators", "ensure_ascii")
 _WRITTEN_FROM = Marker("WRITTEN_FROM")
@@ -47,6 +52,8 @@ def _parse(py: Python, arguments: Arguments) -> Value:
             return deep_copy(py, data)
         result: Value = py.data(text)
         if isinstance(text, Text):
+            if (filled := _parse_around_names(language, text)) is not None:
+                return filled
             result = py.it.unknown("it is parsed from a text that is known only in part", doubtful=True)
         is_bad = False
         if (known := string(unwrap(text))) is not None:
@@ -64,6 +71,31 @@ def _parse(py: Python, arguments: Arguments) -> Value:
         return result
 
     return py.it.each(arguments.get(1), parse)
+
+
+def _parse_around_names(language: str, text: Text) -> Value | None:
+    """The data in a text whose only unknown parts are random names in its strings, as in `title: note-{uuid4()}`."""
+    holes = [part for part in text.parts if isinstance(part, Unknown)]
+    if not all(map(inert.is_random_name, holes)):
+        return None
+    numbers = count()
+    spelt = "".join(part if isinstance(part, str) else f"{_HOLE}{next(numbers)}{_HOLE}" for part in text.parts)
+
+    def fill(value: object) -> Value:
+        if isinstance(value, str):
+            pieces = enumerate(value.split(_HOLE))
+            return strings.from_parts([holes[int(piece)] if n % 2 else piece for n, piece in pieces], text.origin)
+        if isinstance(value, list):
+            return Seq("list", Items(tuple(map(fill, value))))
+        if not isinstance(value, dict):
+            return from_host(value, text.origin)
+        if any(not isinstance(key, str) or _HOLE in key for key in value):
+            raise NotConstant
+        return keyword_table({key: fill(entry) for key, entry in value.items()})
+
+    with suppress(Unreadable, NotConstant, ValueError, IndexError):
+        return fill(_read(language, spelt)) if "*" not in spelt else None  # A YAML alias could repeat without end.
+    return None
 
 
 def _serialise(py: Python, arguments: Arguments, *, as_json: bool) -> Value:

@@ -6,7 +6,7 @@ from functools import partial
 
 from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.libraries import may_call
-from chroma_lint.engine.values import NONE, Arguments, Bound, Cause, Native, Value, options
+from chroma_lint.engine.values import NONE, Arguments, Bound, Cause, Native, Unknown, Value, options
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Instance, Model, Modelled
 
@@ -50,6 +50,15 @@ def _log(py: Python, arguments: Arguments) -> Value:
 
 def _nothing(py: Python, arguments: Arguments) -> Value:
     return NONE
+
+
+def is_random_name(value: Unknown) -> bool:
+    """Whether it holds only letters, digits and dashes."""
+    return value.cause.reason in (
+        "it comes from uuid.uuid4()",
+        "it comes from uuid.uuid1()",
+        "it comes from secrets.token_hex()",
+    )
 
 
 def _never_empty(name: str, py: Python, arguments: Arguments) -> Value:

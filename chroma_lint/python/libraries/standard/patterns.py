@@ -46,13 +46,18 @@ _PARAMETERS = {
 }
 
 
-def _is_quick(pattern: str, text: str) -> bool:
+def _is_quick(pattern: str, flags: int, text: str, *, is_anchored: bool) -> bool:
     """Whether a bound on the backtracking is small. It counts the ways to share the text out among the repeats."""
     shape = _ATOM.sub(lambda atom: "(" if atom[0][0] == "(" else ".", pattern)
-    if "#" in shape or len(shape) > MAX_MATCHES:
+    shape = re.sub(
+        r"(?<=[^)\s])\{(\d)(?:,(\d))?\}", lambda count: "?" * (int(count[2] or count[1]) - int(count[1])), shape
+    )
+    has_comments = "#" in shape and (flags & re.VERBOSE or re.search(r"\(\?[a-zA-Z]*[x#]", pattern))
+    if has_comments or len(shape) > MAX_MATCHES:
         return False
     literal = re.match(r"(?:\\(\W)|([\w%@<]))(?![?*{])", pattern)
     starts = text.count(literal[1] or literal[2]) if literal and "|" not in shape else len(text)
+    starts = 1 if is_anchored else starts
     repeats, choices = sum(map(shape.count, "*+{")), sum(map(shape.count, "?|"))
     if repeated := re.findall(r"\)\s*[*+{]", shape):
         # `(\.\w+)*` goes round once for each dot at most.
@@ -99,9 +104,11 @@ class Pattern(Modelled):
             return py.data(*arguments.values())
         return py.it.each(given["string"], lambda text: self._run(py, name, unwrap(text), given))
 
-    def _compiled(self, py: Python, text: str) -> re.Pattern[str] | None:
+    def _compiled(self, py: Python, name: str, text: str) -> re.Pattern[str] | None:
         source, flags = string(self.source), integer(self.flags)
-        if source is None or flags is None or not (py.it.frame.module.is_model or _is_quick(source, text)):
+        if source is None or flags is None:
+            return None
+        if not (py.it.frame.module.is_model or _is_quick(source, flags, text, is_anchored=name.endswith("match"))):
             return None
         with suppress(re.error, ValueError, OverflowError), warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -110,7 +117,7 @@ class Pattern(Modelled):
 
     def _run(self, py: Python, name: str, text: Value, given: dict[str, Value]) -> Value:
         known = string(text)
-        compiled = None if known is None else self._compiled(py, known)
+        compiled = None if known is None else self._compiled(py, name, known)
         limit = given.get("count") or given.get("maxsplit", MISSING)
         count = 0 if limit is MISSING else integer(limit)
         if known is None or compiled is None or count is None:

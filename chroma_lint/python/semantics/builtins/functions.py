@@ -10,6 +10,7 @@ from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import decide, lift
+from chroma_lint.engine.strings import is_text
 from chroma_lint.engine.values import (
     MISSING,
     NONE,
@@ -29,7 +30,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.python.semantics import attributes, classes, comparisons, operators
+from chroma_lint.python.semantics import attributes, classes, comparisons, operators, written_code
 from chroma_lint.python.semantics.builtins import collection_methods
 from chroma_lint.python.semantics.hashing import hash_of
 from chroma_lint.python.semantics.host import NotConstant, pure
@@ -208,6 +209,7 @@ def run_text(py: Python, arguments: Arguments) -> Value:
     remedy = "Import the code instead of running it from a string."
     targets = py.it.reach.at(py.it.place().path, 0)
     for option in options(arguments.get(0)):
+        targets |= written_code.targets_of(py, option) if is_text(option) else 0
         for word in (string(option) or "").replace(".", " ").replace("(", " ").split():
             targets |= py.it.reach.named(word)
     return py.it.give_up("code is run from a string", targets, remedy)
@@ -274,6 +276,7 @@ FUNCTIONS: dict[str, Model] = {
     "globals": lambda py, arguments: AttributeTable(py.it.frame.module),
     "dir": operators.overloadable("dir", _dir),
     "hash": lambda py, arguments: py.it.each(arguments.get(0), partial(hash_of, py)),
+    "compile": lambda py, arguments: arguments.get(0, "source"),
     "eval": run_text,
     "exec": _exec,
     "repr": lambda py, arguments: py.it.each(arguments.get(0), partial(operators.represent, py)),

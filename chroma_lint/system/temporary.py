@@ -1,0 +1,69 @@
+"""A new temporary directory is empty, and holds only what the run writes until unfollowed code learns of it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from chroma_lint.engine.joins import may_be_missing
+from chroma_lint.engine.spelling import spell
+from chroma_lint.engine.values import MISSING, Const, Items, Marker, Module, Obj, Text, Value, current, options
+from chroma_lint.system.process import Process
+
+_HANDED_OUT = Marker("HANDED_OUT")
+"""The files have a slot `(_HANDED_OUT, path)` for each temporary path that unfollowed code may write at."""
+_PATH = re.compile(r"/tmp/%temp\d+[^\s'\"*?]*")
+_ROOT = re.compile(r"/tmp/%temp\d+(?=/|$)")
+_DEPTH_IN_OBJECTS = 3
+
+
+def hand_out(process: Process, values: Iterable[Value], content: Value) -> None:
+    """Code that isn't followed gets these values, and may write `content` at each temporary path in them."""
+    pending, seen = [(value, 0) for value in values], set()
+    for value, depth in pending:
+        for option in options(value):
+            if isinstance(option, (Const, Text)):
+                for path in _PATH.findall(spell(option)):
+                    if (_HANDED_OUT, path) not in process.files.slots:
+                        process.it.heap.write(process.files, (_HANDED_OUT, path), content)
+            elif option not in seen and not isinstance(option, Module) and depth <= _DEPTH_IN_OBJECTS:
+                seen.add(option)
+                held = option.all() if isinstance(option, Items) else getattr(option, "components", ())
+                pending += [(part, depth) for part in held]
+                if isinstance(option, Obj):
+                    pending += [(part, depth + (not option.is_container)) for part in option.slots.values()]
+
+
+def root_of(path: str) -> str | None:
+    """The new temporary directory that holds the path, or is it."""
+    found = _ROOT.match(path)
+    return found[0] if found else None
+
+
+def written_unseen(process: Process, path: str) -> Value | None:
+    """What unfollowed code may have written, if it got this very path, one above it or one below."""
+    for key, content in process.files.slots.items() if root_of(path) else ():
+        handed = key[1] if isinstance(key, tuple) else ""
+        if root_of(handed) == root_of(path) and (path.startswith(handed) or handed.startswith(f"{path}/")):
+            return content
+    return None
+
+
+def is_private(process: Process, root: str) -> bool:
+    """Whether nothing has told unfollowed code of the directory: no argument, variable or change of directory."""
+    handed = (key[1] for key in process.files.slots if isinstance(key, tuple))
+    ambient = (
+        option for value in (process.directory, *process.environment.slots.values()) for option in options(value)
+    )
+    named = (path for value in ambient if isinstance(value, (Const, Text)) for path in _PATH.findall(spell(value)))
+    return root not in map(root_of, (*handed, *named))
+
+
+def names_in(process: Process, directory: str) -> dict[str, bool]:
+    """What the run wrote in a directory, each with whether it is there on every path."""
+    found: dict[str, bool] = {}
+    for path, content in process.files.slots.items():
+        if isinstance(path, str) and path.startswith(f"{directory}/") and current(content) is not MISSING:
+            name = path[len(directory) + 1 :].partition("/")[0]
+            found[name] = found.get(name, False) or not may_be_missing(content)
+    return dict(sorted(found.items()))
