@@ -54,6 +54,16 @@ class StreamingResponse(_web.Open):
         self.background = background
 
 
+class JSONResponse(_web.Open):
+    def __init__(self, content=None, status_code=200, headers=None, media_type=None, background=None):
+        self.status_code = status_code
+        self.body = self.render(content)
+        _model.may_call("it runs once the response is sent", background)
+
+    def render(self, content):
+        return _model.unknown("it is the body of a response")
+
+
 def run_in_threadpool(func, /, *args, **keywords):
     return func(*args, **keywords)
 
