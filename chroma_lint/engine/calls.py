@@ -35,7 +35,9 @@ def invoke(it: Interpreter, function: Function, arguments: Arguments) -> Value:
     active = it.active.setdefault(function, [])
     repeats = active[-1].uncertain_repeats + (it.uncertainty > active[-1].uncertainty) if active else 0
     limit = MAX_CERTAIN_RECURSION if function.closure.module.is_model else MAX_UNCERTAIN_RECURSION
-    if repeats >= limit or len(active) >= MAX_CERTAIN_RECURSION or it.depth >= MAX_DEPTH:
+    # A retry after an error that merely might occur would double the work at each level, and decide nothing.
+    is_retry = bool(active) and it.doubt is not None and it.frame.handling is not None
+    if is_retry or repeats >= limit or len(active) >= MAX_CERTAIN_RECURSION or it.depth >= MAX_DEPTH:
         return _cut_recursion(it, function, arguments, active)
 
     active.append(Activation(arguments, it.uncertainty, repeats))
