@@ -20,20 +20,23 @@ from chroma_lint.proof.search import Concern
 from chroma_lint.results import Place
 from chroma_lint.system.files import Removal
 
-_ADMINISTER = names("AdminClient delete_database deleteDatabase create_database createDatabase reset areset")
+_ADMINISTER = names("AdminClient delete_database deleteDatabase create_database createDatabase")
+_RESET = names("reset areset")
 _DELETE_TREES = names("rmtree rm rmSync rmdirSync rimraf emptyDir emptyDirSync removeSync")
+_RUN_COMMANDS = names("subprocess system popen child_process execa shelljs")
 _DELETE_FILES = names("unlink unlinkSync remove")
 
 
 def interests(codebase: Codebase, is_test_code: Callable[[str], bool]) -> Interests:
     def other_targets(path: str, definition: Definition, library_names: Collection[str]) -> int:
-        """To delete one file of a store, code has to know that it is one."""
-        facts = definition.facts
-        calls = facts.calls.union(library_names)
+        """Any code may delete a directory. To reset a store or delete one of its files, it has to know that it is one."""
+        calls = definition.facts.calls.union(library_names)
         deleting = calls & _DELETE_FILES - (set() if calls & {"os", "fs", "fs-extra"} else {"remove"})
-        removes = bool(deleting) and (is_test_code(path) or codebase.spells(path, b"hroma"))
-        removes = removes or not definition.mentions.isdisjoint(_DELETE_TREES)
-        return (0 if calls.isdisjoint(_ADMINISTER) else DESTRUCTION) | (REMOVAL if removes else 0)
+        is_informed = (deleting or calls & _RESET) and (is_test_code(path) or codebase.spells(path, b"hroma"))
+        destroys = not calls.isdisjoint(_ADMINISTER) or (calls & _RESET and is_informed)
+        runs_rm = definition.mentions & _DELETE_TREES and (calls & _RUN_COMMANDS or is_test_code(path))
+        removes = calls & _DELETE_TREES or runs_rm or (deleting and is_informed)
+        return (DESTRUCTION if destroys else 0) | (REMOVAL if removes else 0)
 
     return Interests(other_targets, partial(_doubts_in, codebase.settings))
 

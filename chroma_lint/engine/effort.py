@@ -37,7 +37,7 @@ class Effort:
 
 
 BRIEF = Budget(0, 1200, 300)
-"""For a test whose sites are all unproven whatever it does. It only looks for a plain leak."""
-QUICK, QUICK_MODULE = Budget(0, 8000, 1000), Budget(5000, 100_000, 24_000)
-CAREFUL, CAREFUL_MODULE = Budget(15_000, 50_000, 12_000), Budget(50_000, 150_000, 24_000)
+"""For a test that can't change any site's verdict to `proven` or from it. It looks for a plain leak or deletion."""
+QUICK, QUICK_MODULE = Budget(0, 8000, 1000), Budget(5000, 25_000, 12_000)
+CAREFUL, CAREFUL_MODULE = Budget(15_000, 50_000, 12_000), Budget(25_000, 75_000, 12_000)
 EXACT = Budget(sys.maxsize // 2, 150_000, 24_000)

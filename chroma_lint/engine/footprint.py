@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import cached_property
+from typing import NamedTuple
 
 
 class Trait:
@@ -22,9 +23,17 @@ class Trait:
     COMPUTES_NAMES = 64
     ASKS_BY_NAME = 128
     """It asks the test runner for a fixture by name."""
+    TRIES_ANY_FILE = 256
+    """It is test code that loads or starts code by a computed name, as a test that imports every file does."""
 
 
-TRAIT_BITS = 8
+TRAIT_BITS = 9
+
+
+class Unnamed(NamedTuple):
+    """The journal's note that no function of this name, in the files in sight, leads to a target."""
+
+    name: str
 
 
 class Kind(IntEnum):

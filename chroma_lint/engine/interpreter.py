@@ -115,8 +115,6 @@ class Interpreter:
         self.forget_files: Callable[[Unknown], None] = lambda unknown: None
         """Makes unknown what a skipped call may have written to disk."""
         self.gaps: dict[tuple[Cause, int], Gap] = {}
-        self.gaps_met = 0
-        """It also counts those that reach nothing, and those that were known."""
         self.unreadable: Callable[[str, Unreadable], None] = lambda path, error: None
         self.called_back: set[Hashable] = set()
 
@@ -331,7 +329,6 @@ class Interpreter:
         return Unknown(Cause(reason, self.place()), doubtful=doubtful, lost=lost, truth=truth)
 
     def note_gap(self, cause: Cause, targets: int) -> None:
-        self.gaps_met += 1
         if (cause, targets) not in self.gaps and (targets or cause.reason.startswith(_INTERNAL_ERROR)):
             self.gaps[cause, targets] = Gap(cause, targets, self.entry, self.trace("can't be followed from here"))
 

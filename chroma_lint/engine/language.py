@@ -97,9 +97,8 @@ class Language(Protocol):
 class Reach(Protocol):
     """What code may do, judged from its syntax. Targets are bits."""
 
-    @property
-    def anywhere(self) -> int:
-        """The targets of a module that is loaded by a computed name."""
+    def beyond_names(self, traits: int) -> int:
+        """The targets that code with these traits may load although it names nothing that leads there."""
 
     def at(self, path: str, line: int) -> int:
         """The targets of the definition around that line; for line 0, of the whole file."""

@@ -7,15 +7,16 @@ so once a test has been undone, they are as that run left them.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from chroma_lint.engine.effort import CUT_SHORT, QUICK_MODULE, Budget
+from chroma_lint.engine.footprint import Unnamed
 from chroma_lint.engine.journal import EVERY_KEY, Maker, SharedCell, SharedSlots, journal
 from chroma_lint.engine.values import MISSING, Clock, Const, Items, Obj, Value
 
 if TYPE_CHECKING:
-    from chroma_lint.engine.interpreter import Interpreter
+    from chroma_lint.engine.interpreter import Gap, Interpreter
 
 Result = TypeVar("Result")
 MAX_VARIANTS = 6
@@ -33,6 +34,10 @@ class _Recording:
     reads: set[SharedCell]
     noted_writes: dict[SharedCell, Value]
     notes: set[Hashable]
+    unnamed: list[str]
+    """No function of these names led to a target."""
+    gaps: list[Gap]
+    """Their traces begin inside it."""
     budget: Budget | None
     """None if it is too short for any call to be skipped."""
 
@@ -66,6 +71,7 @@ class Replays:
         for recording in recordings:
             if self._holds(recording):
                 self._replay(recording)
+                self._note_gaps(recording.gaps, home)
                 result: Result = recording.result
                 return result
         return self._record(recordings, home, action)
@@ -82,7 +88,7 @@ class Replays:
                 _is_same(_peek(slots, k, MISSING), v) for k, v in contents.items()
             ):
                 return False
-        return self._used.keys().isdisjoint(recording.makers)
+        return self._used.keys().isdisjoint(recording.makers) and not any(map(self._it.reach.named, recording.unnamed))
 
     def _replay(self, recording: _Recording) -> None:
         heap, now = self._it.heap, Clock.now
@@ -110,23 +116,31 @@ class Replays:
         self._used[maker] = None
         position = heap.mark()
         heap.kept = heap.barrier
+        outer_gaps, it.gaps, depth = it.gaps, {}, len(it.trace(""))
         with journal.making(maker), journal.page(carried_over=True):
             try:
                 result = action()
             finally:
                 heap.mark()
                 heap.kept = heap.barrier
-                # Any other object that it made was garbage, or is of no interest to anybody else.
                 journal.reads = {cell for cell in journal.reads if cell[0].maker is not maker}
+                gaps, it.gaps = [replace(gap, trace=gap.trace[depth:]) for gap in it.gaps.values()], outer_gaps
+                self._note_gaps(gaps, home)
             if it.steps - steps >= QUICK_MODULE.exact:
                 journal.notes.add(_LONG)
             if self._happenings() == happenings:
                 maker.objects = [each for each in maker.objects or () if (obj := each()) is not None and obj.born >= 0]
-                recordings.insert(0, self._recording(result, position, frozenset(list(self._used)[used:])))
+                recordings.insert(0, self._recording(result, position, frozenset(list(self._used)[used:]), gaps))
                 del recordings[MAX_VARIANTS:]
         return result
 
-    def _recording(self, result: object, position: int, makers: frozenset[Maker]) -> _Recording:
+    def _note_gaps(self, gaps: list[Gap], home: str) -> None:
+        it = self._it
+        for gap in gaps:
+            trace = (*it.trace(f"imports {home}"), *gap.trace)
+            it.gaps.setdefault((gap.cause, gap.targets), replace(gap, entry=it.entry, trace=trace))
+
+    def _recording(self, result: object, position: int, makers: frozenset[Maker], gaps: list[Gap]) -> _Recording:
         before = self._it.heap.before(position)
         was = {(obj.slots, key): old for (obj, key), old in before.items() if type(obj.slots) is SharedSlots}
         outer = [cell for cell in journal.reads.union(was) if cell[0].maker not in makers]
@@ -142,8 +156,9 @@ class Replays:
         writes = [(obj, key, _peek(obj.slots, key, MISSING)) for obj, key in reversed(before)]
         is_long = _LONG in journal.notes or CUT_SHORT in journal.notes
         budget = self._it.effort.module if is_long else None
+        unnamed = [note.name for note in journal.notes if type(note) is Unnamed]
         page = set(journal.reads), dict(journal.writes), set(journal.notes)
-        return _Recording(result, makers, conditions, whole_objects, writes, *page, budget)
+        return _Recording(result, makers, conditions, whole_objects, writes, *page, unnamed, gaps, budget)
 
 
 def _is_same(one: Value, other: Value) -> bool:

@@ -55,9 +55,9 @@ class Skip:
 def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Value | None:
     """The call's result, or None if it has to be followed."""
     effort, node, spent = it.effort, function.node, it.steps - it.began
-    if spent > it.budget.fuel and it.frame.function is not None:
+    if spent > it.budget.fuel and it.frame.caller is not None:
         journal.notes.add(OUT_OF_FUEL)
-        return give_up(it, function, arguments, "is called after the test has taken too many steps")
+        return give_up(it, function, arguments, "is called after too many steps have been spent")
     if spent < it.budget.exact or node in effort.needed or node.is_generator:
         return None
     footprint = it.reach.footprint(function.closure.module.path, node.line)
@@ -83,7 +83,7 @@ def give_up(it: Interpreter, function: Function, arguments: Arguments, why: str)
     footprint = it.reach.footprint("" if module.is_model else module.path, function.node.line)
     inspection = Inspection(it, footprint, _roots(it, function, arguments))
     inspection.finish()
-    targets = inspection.targets | (it.reach.anywhere if inspection.footprint.traits & Trait.LOADS_ANYTHING else 0)
+    targets = inspection.targets | it.reach.beyond_names(inspection.footprint.traits)
     traits = inspection.footprint.traits
     # A test's patches may bear on any site that it gets to later.
     may_patch = traits & _CHANGES_PROCESS and it.language.is_test_code(module.path)

@@ -67,6 +67,8 @@ class Facts(NamedTuple):
     """How many tests it declares by a call, as `it(...)` does."""
     sees_own_module: bool = False
     """It may use or assign any global of its file."""
+    dotted: frozenset[str] = frozenset()
+    """Each variable with the attributes that follow it: `a.b.c`."""
 
 
 NO_FACTS = Facts()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +23,7 @@ from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
 from chroma_lint.system.process import Circumstances
 
+_MAY_NAME_MODULES = (".py", ".json", ".yaml", ".yml", ".toml", ".cfg", ".ini")
 FIRST_STEPS = 2000
 
 
@@ -44,7 +46,7 @@ class Bench:
     @cached_property
     def reach(self) -> ReachGraph:
         reach = ReachGraph(self.codebase, self.ecosystem.linker, self.sites, self.interests.other_targets)
-        reach.leaves = self.leaves
+        reach.loadable = self.loadable
         return reach
 
     @cached_property
@@ -55,6 +57,22 @@ class Bench:
         own = {path for job in jobs for path in job.files} - {path for job in jobs for path in job.support}
         loaded = {other for path in loads.below(ecosystem.test_files()) for other in loads.loaded_by(path)}
         return frozenset(filter(ecosystem.is_test_code, own - loaded))
+
+    @cached_property
+    def loadable(self) -> tuple[list[str], list[str]]:
+        """As in `ReachGraph`. The application has to get a script's name from somewhere, unless it lies in a package."""
+        codebase, holders = self.codebase, sorted({site.place.path for site in self.sites} - self.leaves)
+        others = [
+            path for path in codebase.project.files if path.endswith(_MAY_NAME_MODULES) and path not in self.leaves
+        ]
+
+        def is_named(path: str) -> bool:
+            directory, name = posixpath.split(path)
+            stem = name.partition(".")[0].encode(errors="replace")
+            is_script = path.endswith(".py") and not codebase.is_file(posixpath.join(directory, "__init__.py"))
+            return not is_script or any(stem in codebase.content(other) for other in others if other != path)
+
+        return [path for path in holders if any(map(is_named, self.loads.above([path]) - self.leaves))], holders
 
     def in_sight(self, job: Job) -> list[str]:
         """The files that a job may load, as far as their spelling shows."""
@@ -77,8 +95,7 @@ class Bench:
         footprint = self.reach.whole([*job.files, *job.support])
         run.hopeless = sum(self.reach.site_bits.get(place, 0) for place in job.hopeless)
         run.unsettled = ~sum(self.reach.site_bits.get(place, 0) for place in job.settled)
-        anywhere = self.reach.anywhere if footprint.traits & Trait.LOADS_ANYTHING else 0
-        may_matter = (footprint.targets | anywhere) & run.unsettled
+        may_matter = (footprint.targets | self.reach.beyond_names(footprint.traits)) & run.unsettled
         is_run = (
             may_matter or job.runs_all or job.watched is not None or job.order.before or self.ecosystem.must_run(job)
         )

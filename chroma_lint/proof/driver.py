@@ -176,4 +176,5 @@ class Driver:
         process.replays.release(replays)
 
     def _note_unreadable(self, path: str, error: Unreadable) -> None:
+        self.process.note_unrepeatable()
         self.run.unreadable.setdefault(path, (error, self.it.trace(f"loads {path}")))

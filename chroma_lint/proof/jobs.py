@@ -100,8 +100,7 @@ class Jobs:
 
     @cached_property
     def _common(self) -> str:
-        holders = sorted({site.place.path for site in self.bench.sites} - self.bench.leaves)
-        return self._inputs.surroundings(self.bench.leaves, holders)
+        return self._inputs.surroundings(self.bench.leaves, self.bench.loadable)
 
     @cached_property
     def _all_code(self) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Protocol
 
 from chroma_lint.engine.source import Facts
@@ -10,6 +10,8 @@ from chroma_lint.engine.source import Facts
 
 class Linker(Protocol):
     """Each answer may say too much, never too little."""
+
+    is_test_code: Callable[[str], bool]
 
     def files(self, module: str, importer: str) -> Sequence[str]:
         """The files that the name of a module may mean. None for a library."""

@@ -145,7 +145,11 @@ class Links:
         """What another file gets under that name."""
         file = self.file(home)
         yield Variable(home, name)
-        if not file.declares(name):
+        if (
+            not file.declares(name)
+            and not self._linker.submodules("", name, home)
+            and (name not in file.bound or not home.endswith(".py"))
+        ):
             yield from (Variable(home, each) for each in self._linker.stand_ins(name) if each in file.bound)
 
     def _from_code(self, path: str, definition: Definition) -> Iterator[Node]:
@@ -180,18 +184,13 @@ class Links:
                 node for home in self._linker.files(spelt.module, path) for node in self._member(home, spelt.member)
             )
         pending = [(home, spelt.bound) for home in self._modules_of(spelt, path, _NO_FILES)]
-        seen = set(pending)
-        for home, name in pending:
-            if name in facts.exposes or name in facts.calls:
+        for home, chain in pending:
+            name = chain.rpartition(".")[2]
+            if name in facts.exposes or name in facts.calls or (name in facts.opens and facts.computes_names):
                 yield Variable(home, "")
-            file = self.file(home)
-            for attribute in facts.attributes:
-                if attribute in file.bound or attribute in file.imports or "*" in file.imports:
-                    yield Variable(home, attribute)
-                inner = [(each, attribute) for each in self._modules_in(home, attribute, _NO_FILES)]
-                pending += [each for each in inner if each not in seen]
-                seen.update(inner)
-            yield from (Variable(home, each) for each in self._linker.stand_ins("") if each in file.bound)
+            for member, longer in _members_used(facts, chain):
+                yield from self._member(home, member)
+                pending += [(each, longer) for each in self._modules_in(home, member, _NO_FILES)]
 
     def _modules_of(self, spelt: Import, path: str, seen: frozenset[Variable]) -> Iterator[str]:
         """The files whose module an import may give."""
@@ -215,6 +214,7 @@ class Links:
         bits = linker.traits(path, facts, library)
         bits |= Trait.COMPUTES_NAMES if facts.computes_names else 0
         bits |= Trait.LOADS_ANYTHING if facts.computes_imports else 0
+        bits |= Trait.TRIES_ANY_FILE if bits & Trait.LOADS_ANYTHING and linker.is_test_code(path) else 0
         bits |= Trait.LASTS if facts.sees_own_module else 0
         if rebinds := facts.rebinds if definition.kind != "statement" else facts.rebinds & file.imports.keys():
             bound_here = {each.bound for each in facts.imports}
@@ -242,6 +242,12 @@ class Links:
             for home, _ in linker.named_by(text, path):
                 bits |= mark(Kind.LOADS, home)
         return int(bits)
+
+
+def _members_used(facts: Facts, chain: str) -> list[tuple[str, str]]:
+    """The attributes that follow a dotted name, each with the longer name."""
+    split = (each.rpartition(".") for each in facts.dotted if each.startswith(chain))
+    return [(member, f"{chain}.{member}") for holder, _, member in split if holder == chain]
 
 
 def _may_hold_state(definition: Definition) -> bool:

@@ -13,7 +13,8 @@ from operator import or_
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.engine.footprint import TRAIT_BITS, Footprint, Kind, Marks
+from chroma_lint.engine.footprint import TRAIT_BITS, Footprint, Kind, Marks, Trait, Unnamed
+from chroma_lint.engine.journal import journal
 from chroma_lint.engine.source import OWN_OBJECT, Definition
 from chroma_lint.proof.closure import Closure
 from chroma_lint.proof.linker import Linker
@@ -48,8 +49,8 @@ class ReachGraph:
         self._held: dict[tuple[str, int], int] = {}
         self._on_load: dict[str, Footprint] = {}
         self._loading = Closure[str](self._expand_load)
-        self.leaves: Collection[str] = ()
-        """The test files that nothing loads."""
+        self.loadable: tuple[Collection[str], Collection[str]] = ((), ())
+        """The files with sites that the application may load by a computed name, and those that a test may."""
         self._named: dict[str, int] = {}
         self._in_sight: Collection[str] = ()
 
@@ -57,14 +58,12 @@ class ReachGraph:
         """`named` searches these files from now on."""
         self._in_sight, self._named = paths, {}
 
-    @property
-    def anywhere(self) -> int:
-        """The sites that a module which is loaded by a computed name may hold: all but those in other files' tests."""
-        return sum(
-            bit
-            for place, bit in self.site_bits.items()
-            if place.path in self._in_sight or place.path not in self.leaves
-        )
+    def beyond_names(self, traits: int) -> int:
+        """The sites that code with these traits may load although it names nothing that leads there."""
+        if not traits & Trait.LOADS_ANYTHING:
+            return 0
+        within = self.loadable[bool(traits & Trait.TRIES_ANY_FILE)]
+        return sum(bit for place, bit in self.site_bits.items() if place.path in self._in_sight or place.path in within)
 
     def places(self, targets: int) -> list[Place]:
         return [place for place, bit in self.site_bits.items() if bit & targets]
@@ -110,6 +109,7 @@ class ReachGraph:
             files = ((path, self._file(path)) for path in self._in_sight)
             found = ((path, file.definitions[index]) for path, file in files for index in file.functions.get(name, ()))
             self._named[name] = reduce(or_, (self.at(path, each.first_line) for path, each in found), 0)
+        journal.notes.update(() if self._named[name] else [Unnamed(name)])
         return self._named[name]
 
     def before_any_pause(self, path: str, function: ir.Function) -> int:
@@ -177,6 +177,9 @@ class BlindGraph(ReachGraph):
 
     def named(self, name: str) -> int:
         return OF_INTEREST if self._is_of_interest("") else 0
+
+    def beyond_names(self, traits: int) -> int:
+        return 0
 
     def before_any_pause(self, path: str, function: ir.Function) -> int:
         return 0

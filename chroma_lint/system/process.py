@@ -183,8 +183,8 @@ class Environment(Table):
 
 class Process(Obj):
     __slots__ = (
-        "_flag_traces",
         "_inherited",
+        "_unrepeatable",
         "circumstances",
         "codebase",
         "environment",
@@ -220,7 +220,7 @@ class Process(Obj):
         self.flag_use = FlagUse()
         self.replays = Replays(it, self._happenings)
         self._inherited: dict[str, Choice] = {}
-        self.fresh_names = self._flag_traces = 0
+        self.fresh_names = self._unrepeatable = 0
         it.literal_bound = self._literal_bound
         it.forget_environment = self._forget_environment
         it.forget_files, it.surroundings = self._forget_files, self._surroundings
@@ -233,8 +233,12 @@ class Process(Obj):
     def read_ambient(self, has_read: bool) -> None:
         journal.notes.update([READ_AMBIENT] if has_read else ())
 
+    def note_unrepeatable(self) -> None:
+        """The running set-up has left a record that a replay wouldn't."""
+        self._unrepeatable += 1
+
     def _happenings(self) -> Hashable:
-        return len(self.events), self.it.gaps_met, self.fresh_names, self._flag_traces
+        return len(self.events), self.fresh_names, self._unrepeatable
 
     def _surroundings(self) -> Hashable:
         variables = dict.items(self.environment.slots)
@@ -332,12 +336,12 @@ class Process(Obj):
 
     def note_flag_write(self, name: str) -> None:
         if self.circumstances.world != "flagged":
-            self._flag_traces += 1
+            self._unrepeatable += 1
             self.flag_use.writes.append(self.it.trace(f"sets {name}"))
 
     def note_flag_read(self, name: str, found: Value) -> None:
         journal.notes.add(_READ_FLAG)
-        self._flag_traces += found is MISSING
+        self._unrepeatable += found is MISSING
         if found is MISSING and self.it.entry not in self.flag_use.early_reads:
             self.flag_use.early_reads[self.it.entry] = self.it.trace(f"reads {name}, which is unset")
 

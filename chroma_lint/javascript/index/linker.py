@@ -33,7 +33,7 @@ class JavaScriptLinker:
     def __init__(
         self, codebase: Codebase, loads: JavaScriptLoads, is_test_code: Callable[[str], bool] = lambda path: False
     ) -> None:
-        self._is_test_code = is_test_code
+        self.is_test_code = is_test_code
         self._codebase, self._loads = codebase, loads
         self._files = cache(self._find_files)
         self._unimported = cache(self._find_unimported)
@@ -80,7 +80,7 @@ class JavaScriptLinker:
         # A library may load what lies at a path that it is handed. What a test starts may be any part of the project.
         names_a_path = not facts.variables.isdisjoint(_OWN_PLACE) or not facts.attributes.isdisjoint(_OWN_PLACE)
         hands_over = names_a_path and not _ONLY_PATHS.issuperset(library_names)
-        starts = not calls.isdisjoint(_STARTS_PROCESSES) and self._is_test_code(path)
+        starts = not calls.isdisjoint(_STARTS_PROCESSES) and self.is_test_code(path)
         found = {
             Trait.LOADS_ANYTHING: hands_over or starts,
             Trait.ALTERS_PROCESS: not calls.isdisjoint(_STARTS_PROCESSES) or not facts.variables.isdisjoint(_MOCKS),

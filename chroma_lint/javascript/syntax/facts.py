@@ -47,6 +47,7 @@ def facts_of(source: Source, nodes: list[Node], owner: str = "", *, is_construct
         reader.computes_imports,
         reader.is_decorated,
         tests=reader.tests,
+        dotted=frozenset(each for each in reader.dotted if each[0] != "."),
     )
 
 
@@ -64,6 +65,7 @@ class _Reader:
         self.strings: set[str] = set()
         self.imports: list[Import] = []
         self.computes_names = self.computes_imports = self.is_decorated = False
+        self.dotted: set[str] = set()
         self.tests = 0
         self._pending: list[tuple[Node, int]] = []
 
@@ -96,7 +98,11 @@ class _Reader:
             key = node.child_by_field_name("index")
             spelt = patterns.key_name(self.source, key) if key and key.type in ("string", "number") else None
             self.attributes.update([spelt] if spelt else ())
-            self.computes_names, inner = self.computes_names or spelt is None, min(use, _ELEMENTS)
+            self.dotted.update([f"{self._chain(node.children[0])}.{spelt}"] if spelt else ())
+            self.computes_names, inner = (
+                self.computes_names or spelt is None,
+                _ELEMENTS if spelt is None else min(use, _ELEMENTS),
+            )
         elif kind in ("variable_declarator", "formal_parameters"):
             given = [node.child_by_field_name("name")] if kind == "variable_declarator" else node.named_children
             self.declared.update(name for each in given if each for name in patterns.declared_names(self.source, each))
@@ -163,7 +169,14 @@ class _Reader:
 
     def _parts(self, member: Node) -> tuple[Node, str]:
         name = self._text(member.children[-1])
+        self.dotted.add(self._chain(member))
         return member.children[0], private_key(self.owner, name) if name.startswith("#") else name
+
+    def _chain(self, node: Node) -> str:
+        node = bare(node)
+        if node.type == "member_expression":
+            return f"{self._chain(node.children[0])}.{self._text(node.children[-1])}"
+        return self._text(node) if node.type == "identifier" else ""
 
     def _text(self, node: Node) -> str:
         return sys.intern(self.source.text(node))

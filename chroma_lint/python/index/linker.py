@@ -40,7 +40,7 @@ _MAX_MEMBER_STEPS = 2
 
 class PythonLinker:
     def __init__(self, codebase: Codebase, is_test_code: Callable[[str], bool] = lambda path: False) -> None:
-        self._codebase, self._is_test_code = codebase, is_test_code
+        self._codebase, self.is_test_code = codebase, is_test_code
         self._loads = codebase.shared(PythonLoads)
         self._module = cache(self._loads.module)
         self._unimported = cache(self._find_unimported)
@@ -132,7 +132,7 @@ class PythonLinker:
         found = {
             Trait.ALTERS_PROCESS: patches or not calls.isdisjoint(_STARTS_PROCESSES) or "setattr" in facts.attributes,
             Trait.LASTS: lasts,
-            Trait.LOADS_ANYTHING: is_renamed or ((runs_code or opens_path) and self._is_test_code(path)),
+            Trait.LOADS_ANYTHING: is_renamed or ((runs_code or opens_path) and self.is_test_code(path)),
             Trait.READS_ENVIRONMENT: not words.isdisjoint(_READS_ENVIRONMENT),
             Trait.WRITES_FILES: not calls.isdisjoint(_WRITES_FILES),
             Trait.ASKS_BY_NAME: not calls.isdisjoint(_ASKS_BY_NAME),

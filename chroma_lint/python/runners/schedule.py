@@ -19,6 +19,8 @@ from chroma_lint.python.runners.discovery import Discovery, Suite
 from chroma_lint.python.runners.execution import end_scopes, run_test
 from chroma_lint.python.runners.session import Session, Test
 
+_OPAQUE = Trait.LOADS_ANYTHING | Trait.TRIES_ANY_FILE
+
 
 def run_job(run: Run, job: Job, suite: Suite, discovery: Discovery) -> int:
     """Gives the number of the file's tests."""
@@ -86,10 +88,9 @@ class _Schedule:
             inspection = Inspection(it, self._of_packages, [(each, WHOLE) for each in self.session.code_of(test)])
             inspection.finish()
         # The bases and decorators of its class belong to the file's own statements.
-        traits = inspection.footprint.traits | self.run.reach.on_load(self.path).traits & Trait.LOADS_ANYTHING
-        targets = inspection.targets | (
-            self.run.reach.anywhere if traits & Trait.LOADS_ANYTHING or test.item.is_opaque else 0
-        )
+        traits = inspection.footprint.traits | self.run.reach.on_load(self.path).traits & _OPAQUE
+        traits |= _OPAQUE if test.item.is_opaque else 0
+        targets = inspection.targets | self.run.reach.beyond_names(traits)
         targets |= DESTRUCTION if inspection.is_watched else 0
         if job.watched is not None and (traits & Trait.LASTS or inspection.changes_watched_state):
             return targets

@@ -63,6 +63,7 @@ class _Reader:
         self.stores: set[str] = set()
         self.rebinds: set[str] = set()
         self.strings: set[str] = set()
+        self.dotted: set[str] = set()
         self.imports: list[Import] = []
         self.computes_names = self.computes_imports = self.sees_own_module = self.is_decorated = False
         self.header_end = 0
@@ -129,6 +130,9 @@ class _Reader:
             self.is_decorated,
             self.header_end,
             sees_own_module=self.sees_own_module,
+            dotted=frozenset(
+                each for each in self.dotted if each[0] != "." and each.partition(".")[0] not in own_locals
+            ),
         )
 
     def each(self, nodes: Iterable[ast.AST | None], use: Use) -> None:
@@ -189,7 +193,10 @@ class _Reader:
     def _attribute(self, node: ast.Attribute) -> None:
         holder = node.value
         self.visit(holder)
-        self.computes_names = self.computes_names or node.attr in _SEE_EVERY_NAME
+        self.dotted.add(_dotted(node))
+        if node.attr in _SEE_EVERY_NAME:
+            self.computes_names = True
+            self._mark(holder, WHOLE)
         if type(node.ctx) is not ast.Load:
             self._store(holder, node.attr)
         elif node.attr in ("__class__", "__subclasses__"):
@@ -241,6 +248,7 @@ class _Reader:
         elif is_plain and name in _TAKE_A_NAME and len(literals) == 2:
             if isinstance(literals[1], str):
                 self.attributes.add(literals[1])
+                self.dotted.add(f"{_dotted(node.args[0])}.{literals[1]}")
                 self._members[literals[1]], use = WHOLE, ELEMENTS
                 if name in ("setattr", "delattr"):
                     self._store(node.args[0], literals[1])
@@ -375,6 +383,13 @@ _HANDLERS: dict[type, Callable[[_Reader, Any], None]] = {
     **dict.fromkeys((ast.Return, ast.Yield, ast.YieldFrom), _Reader._gives),
     **dict.fromkeys((ast.List, ast.Tuple, ast.Set), _Reader._sequence),
 }
+
+
+def _dotted(node: ast.expr) -> str:
+    """It starts with a dot unless it starts with a variable."""
+    if type(node) is ast.Attribute:
+        return f"{_dotted(node.value)}.{node.attr}"
+    return node.id if type(node) is ast.Name else ""
 
 
 def _is_module_table(node: ast.AST | None) -> bool:
