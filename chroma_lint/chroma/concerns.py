@@ -29,7 +29,7 @@ _DELETE_FILES = names("unlink unlinkSync remove")
 
 def interests(codebase: Codebase, is_test_code: Callable[[str], bool]) -> Interests:
     def other_targets(path: str, definition: Definition, library_names: Collection[str]) -> int:
-        """Any code may delete a directory. To reset a store or delete one of its files, it has to know that it is one."""
+        """Any code may delete a directory. To reset a store or delete a file of one, it has to know of Chroma."""
         calls = definition.facts.calls.union(library_names)
         deleting = calls & _DELETE_FILES - (set() if calls & {"os", "fs", "fs-extra"} else {"remove"})
         is_informed = (deleting or calls & _RESET) and (is_test_code(path) or codebase.spells(path, b"hroma"))

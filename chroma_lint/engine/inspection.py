@@ -117,6 +117,7 @@ class Inspection:
             path, _, name = mark.rpartition(":")
             module = modules.get(path)
             if not isinstance(module, Module):
+                self.footprint |= self.it.reach.behind(path, name)
                 is_changed = footprint.has(EXPOSES, name) or footprint.has(Kind.REBINDS, name)
                 self.late_modules += [path] if is_changed and footprint.has(Kind.LOADS, path) else []
             elif (value := module.slots.get(name)) is not None and type(value) not in _INERT:

@@ -110,7 +110,10 @@ class Reach(Protocol):
         """The targets of any function or method of that name."""
 
     def footprint(self, path: str, line: int) -> Footprint:
-        """Of the definition around that line, and of all that it names."""
+        """Of the definition around that line and of the code that it names, without what globals hold."""
+
+    def behind(self, path: str, variable: str) -> Footprint:
+        """Of whatever a global may come to hold, for a module that isn't loaded yet."""
 
     def on_load(self, path: str) -> Footprint:
         """Of a file's own top-level statements."""

@@ -60,7 +60,7 @@ class Bench:
 
     @cached_property
     def loadable(self) -> tuple[list[str], list[str]]:
-        """As in `ReachGraph`. The application has to get a script's name from somewhere, unless it lies in a package."""
+        """As in `ReachGraph`. An application must get the name of a lone script from somewhere."""
         codebase, holders = self.codebase, sorted({site.place.path for site in self.sites} - self.leaves)
         others = [
             path for path in codebase.project.files if path.endswith(_MAY_NAME_MODULES) and path not in self.leaves

@@ -11,6 +11,8 @@ from chroma_lint.engine.source import Facts
 class Linker(Protocol):
     """Each answer may say too much, never too little."""
 
+    globals_are_variables: bool
+    """Whatever a module offers under a name, it holds in a variable of that name."""
     is_test_code: Callable[[str], bool]
 
     def files(self, module: str, importer: str) -> Sequence[str]:

@@ -89,6 +89,7 @@ class Links:
         self._codebase, self._linker, self._marks = codebase, linker, marks
         self._targets, self._other_targets = targets, other_targets
         self._files: dict[str, File] = {}
+        self._expanded: dict[Node, tuple[int, Sequence[Node]]] = {}
 
     def file(self, path: str) -> File:
         if path not in self._files:
@@ -98,7 +99,24 @@ class Links:
             self._files[path] = File(unit.outline if unit else ())
         return self._files[path]
 
-    def expand(self, node: Node) -> tuple[int, Iterable[Node]]:
+    def expand(self, node: Node) -> tuple[int, Sequence[Node]]:
+        """A node's own marks, and what it leads to."""
+        if node not in self._expanded:
+            bits, successors = self._expand(node)
+            self._expanded[node] = bits, tuple(dict.fromkeys(successors))
+        return self._expanded[node]
+
+    def expand_for_a_run(self, node: Node) -> tuple[int, Sequence[Node]]:
+        """A run can look at what a global holds, and has no need of the statement that filled it."""
+        bits, successors = self.expand(node)
+        if isinstance(node, Code) or not node.name or not self._linker.globals_are_variables:
+            return bits, successors
+        definitions = self.file(node.path).definitions
+        fills = (each for each in successors if isinstance(each, Code) and definitions[each.position].owner is None)
+        left_out = {each for each in fills if definitions[each.position].kind == "statement"}
+        return bits, [each for each in successors if each not in left_out]
+
+    def _expand(self, node: Node) -> tuple[int, Iterable[Node]]:
         if isinstance(node, Code):
             definition = self.file(node.path).definitions[node.position]
             return self._marks_of(node.path, definition), self._from_code(node.path, definition)

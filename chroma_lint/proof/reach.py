@@ -44,7 +44,7 @@ class ReachGraph:
             self._targets.setdefault(place.path, []).append((place.line, bit))
         links = Links(codebase, linker, self._marks, self._targets, other_targets)
         self._file, self._runs_on_load = links.file, links.runs_on_load
-        self._closure = Closure[Node](links.expand)
+        self._closure, self._closure_for_a_run = Closure[Node](links.expand), Closure[Node](links.expand_for_a_run)
         self._footprints: dict[tuple[str, int], Footprint] = {}
         self._held: dict[tuple[str, int], int] = {}
         self._on_load: dict[str, Footprint] = {}
@@ -70,10 +70,15 @@ class ReachGraph:
 
     def footprint(self, path: str, line: int) -> Footprint:
         if (path, line) not in self._footprints:
-            nodes: list[Node] = [Code(path, index) for index in self._around(path, line)]
-            bits = reduce(or_, map(self._closure.of, nodes or ([Variable(path, "")] if path else [])), 0)
-            self._footprints[path, line] = Footprint(self._marks, bits)
+            self._footprints[path, line] = self._of(self._closure_for_a_run, path, line)
         return self._footprints[path, line]
+
+    def behind(self, path: str, variable: str) -> Footprint:
+        return Footprint(self._marks, self._closure.of(Variable(path, variable)))
+
+    def _of(self, closure: Closure[Node], path: str, line: int) -> Footprint:
+        nodes: list[Node] = [Code(path, index) for index in self._around(path, line)]
+        return Footprint(self._marks, reduce(or_, map(closure.of, nodes or ([Variable(path, "")] if path else [])), 0))
 
     def on_load(self, path: str) -> Footprint:
         if path not in self._on_load:
@@ -94,11 +99,11 @@ class ReachGraph:
         return Footprint(self._marks, reduce(or_, map(self._loading.of, footprint.names(Kind.LOADS)), footprint.bits))
 
     def whole(self, paths: Iterable[str]) -> Footprint:
-        return self.with_loads(reduce(or_, (self.footprint(path, 0) for path in paths), self.footprint("", 0)))
+        return self.with_loads(reduce(or_, (self._of(self._closure, path, 0) for path in paths), self.footprint("", 0)))
 
     def at(self, path: str, line: int = 0) -> int:
         if (path, line) not in self._held:
-            self._held[path, line] = self.with_loads(self.footprint(path, line)).targets
+            self._held[path, line] = self.with_loads(self._of(self._closure, path, line)).targets
         return self._held[path, line]
 
     def within(self, paths: Iterable[str]) -> int:
@@ -168,6 +173,9 @@ class BlindGraph(ReachGraph):
 
     def footprint(self, path: str, line: int) -> Footprint:
         return Footprint(self._marks, OF_INTEREST << TRAIT_BITS if path and self._is_of_interest(path) else 0)
+
+    def at(self, path: str, line: int = 0) -> int:
+        return self.footprint(path, line).targets
 
     def on_load(self, path: str) -> Footprint:
         return self.footprint(path, 0)

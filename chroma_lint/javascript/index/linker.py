@@ -30,6 +30,8 @@ _WRITES_FILES = frozenset(
 
 
 class JavaScriptLinker:
+    globals_are_variables = False
+
     def __init__(
         self, codebase: Codebase, loads: JavaScriptLoads, is_test_code: Callable[[str], bool] = lambda path: False
     ) -> None:

@@ -39,6 +39,8 @@ _MAX_MEMBER_STEPS = 2
 
 
 class PythonLinker:
+    globals_are_variables = True
+
     def __init__(self, codebase: Codebase, is_test_code: Callable[[str], bool] = lambda path: False) -> None:
         self._codebase, self.is_test_code = codebase, is_test_code
         self._loads = codebase.shared(PythonLoads)
