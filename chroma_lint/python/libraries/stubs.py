@@ -282,10 +282,10 @@ class StubWatch(StubRegistry):
                     if not self.is_superseded(encounter, module.path):
                         encounter.decides_skip(skips=False)
 
-    def has_open_guards(self, owners: tuple[str, ...]) -> bool:
-        """Whether a guard in one of the test modules, or in a conftest above one, has yet to meet a test."""
+    def has_open_guards(self, test_module: str) -> bool:
+        """Whether a guard that ran as the module was loaded has yet to meet a test."""
         waiting = (each for each in self._state.slots if isinstance(each, Encounter) and "fooled" not in each.settled)
-        return any(path.startswith(each.owner.removesuffix("conftest.py")) for each in waiting for path in owners)
+        return any(each.owner == test_module for each in waiting)
 
     def settle(self, owners: tuple[str, ...], *, skipped: bool) -> None:
         """A test has ended, or a module was skipped: the guards before it let it go on, or not."""

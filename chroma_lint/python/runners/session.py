@@ -78,12 +78,10 @@ class Test:
 
 
 class Session:
-    def __init__(
-        self, driver: Driver, suite: Suite, discovery: Discovery, start: Callable[[Driver], Python] = start_python
-    ) -> None:
+    def __init__(self, driver: Driver, suite: Suite, discovery: Discovery, py: Python | None = None) -> None:
         self.driver, self.suite, self.discovery = driver, suite, discovery
         self.config, self.reach = suite.config, driver.run.reach
-        self.py = py = start(driver)
+        self.py = py = py or start_python(driver)
         self.it = py.it
         with journal.making(Maker(BOOKKEEPING)):
             self.stubs = StubWatch(py)

@@ -87,6 +87,18 @@ class StubFacts:
             known[part] = reduce(or_, (known[each] if each in known else self._own(each) for each in reached))
         return self._effects[part]
 
+    def effects_of_body(self, test: Part) -> Effect:
+        """Without those of its fixtures."""
+        fixtures = set(self._fixtures_of(test))
+        helpers = (each for each in self._helpers_of(test) if each not in fixtures or not _is_fixture(each))
+        return reduce(or_, map(self.effects, helpers), self._own(test))
+
+    def words_in_set_up(self, suite: Suite) -> set[str]:
+        """What the hooks and fixtures that bear on stubs may compare a test's marks with."""
+        shared = (part for path in (*suite.conftests, *suite.support) for part in self.graph.parts(path))
+        active = (part for part in shared if part.kind == "function" and self.effects(part) & (CHANGES | Effect.SKIPS))
+        return {word for part in closure(active, self._helpers_of) for word in part.words}
+
     def effects_in(self, path: str) -> Effect:
         if not self.graph.parts(path) and self.graph.imports_only(path) is None:
             is_suspect = path in self._may_write or b"kip" in self.codebase.content(path)
@@ -157,7 +169,7 @@ class StubFacts:
         found: dict[str, list[Part]] = {}
         for path in (path for path in self._test_code if path not in self._test_modules):
             for part in self.graph.parts(path):
-                if part.kind == "function" and any(use.endswith("fixture") for use in part.uses):
+                if _is_fixture(part):
                     for name in part.binds | (part.words if "name" in part.words else set()):
                         found.setdefault(name, []).append(part)
         return found
@@ -258,6 +270,8 @@ class StubFacts:
             return (*uses[part], *(loads.get(part, ()) if part.path not in loaded else ()))
 
         def imports_one(part: Part) -> bool:
+            if part.effects & Effect.WRITES and not self._is_test_code(part.path) and not part.words.isdisjoint(names):
+                return True  # The application's own fallback takes the place as an import would.
             spelt = (f"{each.module}.{each.member}." for each in part.imports)
             paths = (path for each in part.imports for path in self.graph.files_of(each, part.path))
             return any(name.startswith(prefixes) for name in spelt) or any(path in files for path in paths)
@@ -305,3 +319,7 @@ class StubFacts:
             self._stubbing_words[path] = {word for text in texts for word in text.split()}
         words = self._stubbing_words[path]
         return any(f"{name}.".startswith(f"{word}.") or word.startswith(f"{name}.") for word in words)
+
+
+def _is_fixture(part: Part) -> bool:
+    return part.kind == "function" and any(use.endswith("fixture") for use in part.uses)

@@ -43,23 +43,27 @@ class _SuiteSurvey:
         outcomes: list[GuardOutcome] = []
         has_stubs = any(effects[path] & STUBBING for path in self.suite.modules) or "CHR104" in self.settings.enable
         if any(found & Effect.SKIPS for found in effects.values()):
-            session = self._session()
-            run = self._finish(WholeRun(session, GuardWatch(session.py, self.facts, self.followed)), self.suite.modules)
+            session, py = self._session()
+            run = self._finish(WholeRun(session, GuardWatch(py, self.facts, self.followed)), self.suite.modules)
             yield from (StubLeftBehind(stub, "none") for stub in run.left_behind)
             outcomes, has_stubs = run.watch.events, has_stubs or bool(run.watch.ever_installed)
         if has_stubs:
             run, watch = self._with_everything_installed()
             yield from self._unless_refuted(outcomes, watch)
-            yield from (*self._left_behind(run), *self._lost_tests(run, watch), *watch.received.values())
+            yield from self._left_behind(run)
+            yield from self._lost_tests(run, watch)
+            yield from watch.received.values()
         else:
             yield from outcomes
         yield from self._unread.values()
 
-    def _session(self) -> Session:
+    def _session(self) -> tuple[Session, AbridgedPython]:
         codebase, discovery = self.facts.codebase, self.facts.discovery
         circumstances = Circumstances("flagged", self.flag_word)
         run = Run(codebase, BlindGraph(discovery.is_test_code), (), circumstances, discovery.is_test_code)
-        return Session(Driver(run, self.suite.config.directory), self.suite, discovery, AbridgedPython)
+        driver = Driver(run, self.suite.config.directory)
+        py = AbridgedPython(driver)
+        return Session(driver, self.suite, discovery, py), py
 
     def _finish(self, run: WholeRun, modules: Sequence[str]) -> WholeRun:
         run.go(modules)
@@ -75,8 +79,8 @@ class _SuiteSurvey:
         late: Collection[Part] = (),
         missing: str = "",
     ) -> tuple[WholeRun, InstalledWatch]:
-        session = self._session()
-        watch = InstalledWatch(session.py, self.facts, self.followed | {part.path for part in late}, missing)
+        session, py = self._session()
+        watch = InstalledWatch(py, self.facts, self.followed | {part.path for part in late}, missing)
         watch.admits, watch.late_importers = admits, late
         return self._finish(WholeRun(session, watch), modules), watch
 

@@ -14,7 +14,6 @@ from chroma_lint.engine.interpreter import place_in
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Cause, Function, Module, Unknown, Value, options, string
 from chroma_lint.proof.stub_events import Guard, Stub, StubReceived
 from chroma_lint.python.libraries.stubs import StubWatch
-from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.stubs.facts import StubFacts
 from chroma_lint.python.stubs.imports import AbridgedImports, InstalledImports
 from chroma_lint.python.stubs.language import AbridgedPython
@@ -29,7 +28,7 @@ class GuardWatch(StubWatch):
 
     _IMPORTS = AbridgedImports
 
-    def __init__(self, py: Python, facts: StubFacts, followed: Collection[str]) -> None:
+    def __init__(self, py: AbridgedPython, facts: StubFacts, followed: Collection[str]) -> None:
         """Nothing has been imported yet."""
         py.imports = self._IMPORTS(py, self)
         super().__init__(py)
@@ -37,7 +36,6 @@ class GuardWatch(StubWatch):
         self.is_guard = facts.decides_skip
         self.late_importers: Collection[Part] = ()
         """The code that is followed because it may get a stub."""
-        assert isinstance(py, AbridgedPython)
         py.follows = self._follows
 
     def _follows(self, function: Function) -> bool:
@@ -79,7 +77,7 @@ class InstalledWatch(GuardWatch):
 
     _IMPORTS = InstalledImports
 
-    def __init__(self, py: Python, facts: StubFacts, followed: Collection[str], missing: str = "") -> None:
+    def __init__(self, py: AbridgedPython, facts: StubFacts, followed: Collection[str], missing: str = "") -> None:
         """`missing` names the one package that isn't."""
         super().__init__(py, facts, followed)
         assert isinstance(py.imports, InstalledImports)

@@ -38,6 +38,8 @@ class WholeRun:
         """The tests that didn't, and their files."""
         self.passed_by: set[tuple[Stub, str]] = set()
         """The stubs that were within reach of another module's tests, each with its holder's file."""
+        self._kinds_run: set[Hashable] = set()
+        self._telling_marks = self.facts.words_in_set_up(session.suite) | {"skip", "xfail"}
         self._set_up_once: set[Fixture] = set()
         self.left_behind: dict[Stub, bool] = {}
         """The stubs that outlast a file's loading or its tests, each with whether it does so on every path."""
@@ -135,7 +137,7 @@ class WholeRun:
         return tests
 
     def _run_module(self, path: str, tests: Sequence[Test]) -> None:
-        session, kinds = self.session, set()
+        session, kinds = self.session, self._kinds_run
         if not tests:
             self._only_import(path, (part for part in self.facts.graph.parts(path) if part.kind == "function"))
             return
@@ -146,7 +148,7 @@ class WholeRun:
                 own = self._part_of(test.item.function)
                 around = [*support, *filter(None, (self._part_of(fixture.function) for fixture in test.fixtures))]
                 kind = self._kind(test, around)
-                if kind not in kinds or self._matters(path, own, around) or self.watch.has_open_guards((path,)):
+                if kind not in kinds or self._matters(path, own, around) or self.watch.has_open_guards(path):
                     kinds.add(kind)
                     self._run(replace(test, fixtures=list(self._fixtures_that_matter(test, [own, *around]))))
                 elif own is not None:
@@ -202,8 +204,7 @@ class WholeRun:
                 self.session.driver.step(path, trace, 0, load, is_whole=False)
 
     def _matters(self, path: str, own: Part | None, around: Sequence[Part]) -> bool:
-        effects = self.facts.effects(own)
-        if own is None or effects & _LASTING:
+        if own is None or (effects := self.facts.effects_of_body(own)) & _LASTING:
             return True
         if not isinstance(self.watch, InstalledWatch):
             return False
@@ -213,11 +214,14 @@ class WholeRun:
         return is_late or bool(nearby & Effect.PATCHES and effects & Effect.IMPORTS)
 
     def _kind(self, test: Test, around: Sequence[Part]) -> Hashable:
-        """Equal for tests that do nothing to the import system themselves, and whose set-up and marks are alike."""
-        marks = (mark.instance if mark.name == "skipif" else mark.name for mark in test.item.marks)
+        """Equal for tests that do nothing to the import system themselves, and have like set-up, marks and stubs."""
+        marks = [mark.instance for mark in test.item.marks if mark.name == "skipif"]
+        names = (mark.name for mark in test.item.marks if mark.name in self._telling_marks)
+        places = self._telling_marks.intersection(test.item.module.path.removesuffix(".py").split("/"))
+        stubs = (stub.key for stub in self.watch.installed())
         relevant = (part for part in around if self.facts.effects(part) & (CHANGES | Effect.SKIPS))
         given = (value.identity() for value in test.item.fixture_parameters.values())
-        return frozenset((*marks, *relevant, *given))
+        return frozenset((*marks, *names, *places, *test.hooks, *relevant, *given, *stubs))
 
     def _support_of(self, test: Test) -> list[Part]:
         """The set-up functions of a test's module, and the other members of its classes."""
