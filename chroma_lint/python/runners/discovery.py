@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
@@ -13,7 +12,7 @@ from chroma_lint.project.patterns import Patterns
 from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.runners import unclaimed
-from chroma_lint.python.runners.config import CONFIG_FILES, MANAGE, Config, parents, read_config
+from chroma_lint.python.runners.config import MANAGE, Config, parents
 from chroma_lint.python.runners.doctests import doctests_in
 from chroma_lint.python.runners.layout import (
     has_test_definitions,
@@ -23,6 +22,7 @@ from chroma_lint.python.runners.layout import (
 )
 from chroma_lint.python.runners.plugins import installed_plugins, listed_plugins, star_imports
 from chroma_lint.python.runners.unclaimed import Unclaimed
+from chroma_lint.python.runners.walk import Walk, matches
 from chroma_lint.python.semantics.finder import Finder
 
 _RUN_BY_NAME = ("test.py", "tests.py")
@@ -59,8 +59,7 @@ class Suite:
 class Discovery:
     def __init__(self, codebase: Codebase) -> None:
         self.codebase = codebase
-        self._configs: dict[str, Config | None] = {}
-        self._start_paths: dict[str, list[str]] = {}
+        self._walk = Walk(codebase)
         self._extra_tests = Patterns(codebase.settings.tests)
 
     @cached_property
@@ -82,7 +81,7 @@ class Discovery:
     @cached_property
     def _groups(self) -> dict[str, str]:
         """Every file that a runner collects, with what has to be named to run it: nothing, for a plain `pytest`."""
-        groups = {path: self._group(self._config_for(path), path) for path in self._sources}
+        groups = {path: self._group(self._walk.config_for(path), path) for path in self._sources}
         left = [path for path, group in groups.items() if group is None and self._is_for_unittest(path)]
         if left:
             # A module of shared cases runs with the tests that import it.
@@ -97,9 +96,9 @@ class Discovery:
         conftests = [path for path in self._sources if posixpath.basename(path) == "conftest.py"]
         needed = {path for module in suite.modules for path in self.conftests_of(module, config)}
         if is_default_run:
-            walked = (p for p in conftests if self._config_for(p) == config and self._is_walked(config, p))
+            walked = (p for p in conftests if self._walk.config_for(p) == config and self._walk.is_walked(config, p))
             needed.update(path for conftest in walked for path in self.conftests_of(conftest, config))
-            suite.starts = self._starts(config)
+            suite.starts = self._walk.starts(config)
             suite.startup = list(dict.fromkeys(self._startup(config)))
         else:
             suite.startup = self.conftests_of(suite.modules[0], config)[:1]
@@ -131,17 +130,17 @@ class Discovery:
 
     def _is_ruled_out(self, path: str) -> bool:
         """Whether it has the name of one of pytest's tests, which the configuration leaves out."""
-        config = self._config_for(path)
-        return self._is_named_as_test(config, path) or self._is_never_entered(path)
+        config = self._walk.config_for(path)
+        return self._walk.is_named_as_test(config, path) or self._is_never_entered(path)
 
     def _text_doctests(self, config: Config) -> Iterator[Unclaimed]:
-        globs, starts = config.arguments("--doctest-glob") or ["test*.txt"], self._starts(config)
+        globs, starts = config.arguments("--doctest-glob") or ["test*.txt"], self._walk.starts(config)
         if any(option.startswith(("--nbmake", "--nbval")) for option in config.given_options):
             globs = [*globs, "*.ipynb"]
         if config.runner == "pytest" and config.allows_plugin("doctest"):
             texts = (path for path in self.codebase.project.files if not path.endswith(".py"))
-            named = (path for path in texts if path in starts or any(_matches(path, glob) for glob in globs))
-            walked = [path for path in named if self._is_walked(config, path)]
+            named = (path for path in texts if path in starts or any(matches(path, glob) for glob in globs))
+            walked = [path for path in named if self._walk.is_walked(config, path)]
             yield from unclaimed.with_examples(self.codebase, walked, "pytest runs the code in it")
 
     def _loaded_by(self, paths: list[str]) -> set[str]:
@@ -211,10 +210,10 @@ class Discovery:
 
     def _runner_for(self, path: str, group: str) -> Config:
         """pytest, unless nothing says that the file is pytest's and another runner finds it."""
-        config = self._config_for(path)
+        config = self._walk.config_for(path)
         is_configured = bool(config.path) or "pytest" in self.codebase.shared(Finder).dependencies
-        is_pytests = self._is_named_as_test(config, path) or path in self._starts(config)
-        if (is_configured and (is_pytests or not group)) or not _matches(path, _UNITTEST_FILES):
+        is_pytests = self._walk.is_named_as_test(config, path) or path in self._walk.starts(config)
+        if (is_configured and (is_pytests or not group)) or not matches(path, _UNITTEST_FILES):
             return config
         if self.conftests_of(path, config) or "pytest" in self.codebase.scan(path).imports:
             return config
@@ -226,21 +225,15 @@ class Discovery:
             return config
         return Config(config.directory, options={"pythonpath": config.words("pythonpath")}, runner="unittest")
 
-    def _config_for(self, path: str) -> Config:
-        for directory in parents(path):
-            if directory not in self._configs:
-                has_file = any(name in CONFIG_FILES for name in self.codebase.listing.get(directory, ()))
-                self._configs[directory] = read_config(self.codebase, directory) if has_file else None
-            if (config := self._configs[directory]) is not None:
-                return config
-        packaged = (d for d in parents(path) if {"pyproject.toml", "setup.py"}.intersection(self.codebase.listing[d]))
-        return Config(next(packaged, ""))
-
     def _group(self, config: Config, path: str) -> str | None:
         """Empty for a file that a plain `pytest` collects; else what has to be named to run it; None if no test."""
         name = posixpath.basename(path)
-        is_named_so = self._is_named_as_test(config, path)
-        if (is_named_so or path in self._starts(config)) and name != "conftest.py" and self._is_walked(config, path):
+        is_named_so = self._walk.is_named_as_test(config, path)
+        if (
+            (is_named_so or path in self._walk.starts(config))
+            and name != "conftest.py"
+            and self._walk.is_walked(config, path)
+        ):
             return ""
         relative = path[len(config.directory) :].lstrip("/")
         if self._extra_tests.covers(path) and name not in ("conftest.py", "__init__.py"):
@@ -259,23 +252,20 @@ class Discovery:
             return (posixpath.dirname(path) or ".") if is_test else None
         return None
 
-    def _is_named_as_test(self, config: Config, path: str) -> bool:
-        return any(_matches(path, pattern) for pattern in config.words("python_files"))
-
     def _is_for_unittest(self, path: str) -> bool:
         """Whether `unittest discover` or Django finds tests in it."""
-        if not _matches(path, _UNITTEST_FILES) or is_among_examples(path) or self._is_never_entered(path):
+        if not matches(path, _UNITTEST_FILES) or is_among_examples(path) or self._is_never_entered(path):
             return False
         unit = self.codebase.unit(path)
         derives = unit is not None and any(each.kind == "class" and len(each.mentions) > 2 for each in unit.outline)
         return derives and has_test_definitions(self.codebase, path) and not self._is_ruled_out(path)
 
     def _is_doctest_module(self, path: str) -> bool:
-        config, name = self._config_for(path), posixpath.basename(path)
+        config, name = self._walk.config_for(path), posixpath.basename(path)
         if not config.has_option(_DOCTESTS) or name in ("__main__.py", "conftest.py"):
             return False
         is_installer = name == "setup.py" and any(self.codebase.spells(path, w) for w in (b"setuptools", b"distutils"))
-        return not is_installer and self._is_walked(config, path)
+        return not is_installer and self._walk.is_walked(config, path)
 
     def _uses_a_runner(self, path: str) -> bool:
         imports = self.codebase.scan(path).imports
@@ -284,39 +274,8 @@ class Discovery:
     def _is_never_entered(self, path: str) -> bool:
         return any(name.startswith(".") or name in ("build", "dist") for name in path.split("/")[:-1])
 
-    def _is_walked(self, config: Config, path: str) -> bool:
-        """Whether a plain `pytest` gets to the file."""
-        ignored = [config.within(each) for each in config.arguments("--ignore")]
-        globs = [config.within(each) for each in config.arguments("--ignore-glob")]
-        if any(f"{path}/".startswith(f"{each}/") for each in ignored) or any(fnmatchcase(path, glob) for glob in globs):
-            return False
-        for start in self._starts(config):
-            if not start or f"{path}/".startswith(f"{start}/"):
-                entered = [directory for directory in parents(path) if len(directory) > len(start)]
-                if not any(_matches(d, pattern) for d in entered for pattern in config.words("norecursedirs")):
-                    return True
-        return False
-
-    def _starts(self, config: Config) -> list[str]:
-        if config.directory not in self._start_paths:
-            found = [path for operand in config.operands for path in self._paths_named(config, operand)]
-            self._start_paths[config.directory] = found or [config.directory]
-        return self._start_paths[config.directory]
-
-    def _paths_named(self, config: Config, operand: str) -> list[str]:
-        codebase, pattern = self.codebase, config.within(operand)
-        if any(letter in pattern for letter in "*?["):
-            spellings = (pattern, pattern.replace("**/", ""))
-            depth = None if "**" in pattern else pattern.count("/")
-            paths = (path for path in (*codebase.listing, *codebase.project.files) if depth in (None, path.count("/")))
-            return sorted(path for path in paths if any(fnmatchcase(path, spelling) for spelling in spellings))
-        if codebase.is_directory(pattern) or codebase.is_file(pattern):
-            return [codebase.follow(pattern)]
-        modules = codebase.shared(PythonLoads).module(operand, config.path) if config.has_option("--pyargs") else ()
-        return [path.removesuffix("/__init__.py") for path in modules]
-
     def _startup(self, config: Config) -> Iterator[str]:
-        for start in self._starts(config):
+        for start in self._walk.starts(config):
             yield from self.conftests_of(posixpath.join(start, "conftest.py"), config)
             for name in self.codebase.listing.get(start, ()):
                 path = posixpath.join(start, name, "conftest.py")
@@ -327,10 +286,6 @@ class Discovery:
 def collection_order(path: str) -> list[str]:
     """Files and directories are sorted together, and a conftest loads as its directory is entered."""
     return ["" if name == "conftest.py" else name for name in path.split("/")]
-
-
-def _matches(path: str, pattern: str) -> bool:
-    return fnmatchcase(f"/{path}", f"*/{pattern}") if "/" in pattern else fnmatchcase(path.rpartition("/")[2], pattern)
 
 
 def packages_above(codebase: Codebase, directory: str, root: str) -> list[str]:
