@@ -31,6 +31,7 @@ from chroma_lint.engine.values import (
 from chroma_lint.python.semantics import attributes
 from chroma_lint.python.semantics.binding import keyword_table
 from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.semantics.objects import (
     PAYLOAD,
     SPEC,
@@ -288,7 +289,20 @@ def is_subclass(py: Python, cls: Value, wanted: Value) -> bool | None:
         return _is_abstract_subclass(cls, wanted.name.rpartition(".")[2])
     if wanted.name == "os.PathLike" and cls.own("__fspath__") is not MISSING:
         return True
-    return None if cls.foreign else False
+    return None if cls.foreign else _by_its_models(py, cls, wanted.name)
+
+
+def _by_its_models(py: Python, cls: Class, wanted: str) -> bool | None:
+    """A model leaves out the bases of the real class, so that it may derive from any other class of its library."""
+    package = wanted.partition(".")[0]
+    homes = {
+        string(base.slots.get("__module__", MISSING)) or "" for base in cls.mro if not base.is_builtin and base.born < 0
+    }
+    if "io" in homes and wanted in ("io.IOBase", "_io._IOBase"):
+        return True
+    is_third_party = package in py.library.packages and not is_standard(package)
+    may_be = any(home.partition(".")[0] == package or (home.startswith("_") and is_third_party) for home in homes)
+    return None if may_be else False
 
 
 def _is_abstract_subclass(cls: Class, name: str) -> bool | None:
