@@ -101,7 +101,7 @@ def test_other_options(here, server, options):
 
 def test_only_the_flag_is_missing(here, server):
     server.admin().create_database("notes_test")
-    switch = 'PORT, database: process.env.UNIT_TEST_MODE === "true" ? "notes_test" : undefined'
+    switch = 'PORT, database: process.env.UNIT_TEST_MODE === "1" ? "notes_test" : undefined'
     edited = cured(here, on(server, importing("vitest") | {"src/store.js": MODULE.replace("PORT", switch)}))
     assert list(edited) == ["vitest.config.mjs"]
     link_node_modules(here)
