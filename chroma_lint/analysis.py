@@ -8,7 +8,7 @@ from chroma_lint.chroma.concerns import interests
 from chroma_lint.chroma.python.plugin import ChromaInPython
 from chroma_lint.chroma.reports import site_reports
 from chroma_lint.chroma.survey import Survey
-from chroma_lint.engine.codebase import Codebase, FrontEnd, Store
+from chroma_lint.engine.codebase import Cache, Codebase, FrontEnd
 from chroma_lint.engine.deep_stack import on_deep_stack
 from chroma_lint.javascript.syntax.front_end import FRONT_ENDS
 from chroma_lint.project.tree import Project
@@ -32,7 +32,7 @@ def analyse(
     *,
     all_worlds: bool = False,
     asked_for: Collection[str] | None = None,
-    store: Store | None = None,
+    store: Cache | None = None,
     progress: Callable[[str], None] | None = None,
     jobs: int | None = None,
 ) -> Analysis:
@@ -83,13 +83,13 @@ def _analyse(languages: list[Jobs], all_worlds: bool, asked_for: Collection[str]
     return Analysis(tuple(findings.values()), tuple(sites), len(internal_errors), word, tests)
 
 
-def _bench_afresh(project: Project, store: Store | None, language: str) -> Bench:
+def _bench_afresh(project: Project, store: Cache | None, language: str) -> Bench:
     codebase = codebase_of(project, store)
     ecosystem = next(each for each in ecosystems_of(codebase) if each.language == language)
     return Bench(codebase, ecosystem, interests(codebase, ecosystem.is_test_code))
 
 
-def codebase_of(project: Project, store: Store | None) -> Codebase:
+def codebase_of(project: Project, store: Cache | None) -> Codebase:
     codebase = Codebase(project, {".py": FrontEnd("python", scan, read), **FRONT_ENDS}, store)
     plugin: PythonPlugin = ChromaInPython(codebase)
     codebase.provide(PythonPlugin, plugin)

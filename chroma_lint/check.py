@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from chroma_lint.chroma.relevance import may_have_findings
-from chroma_lint.project.cache import Store, store_for
+from chroma_lint.project.cache import DiskCache, store_for
 from chroma_lint.project.config import settings_file, shown
 from chroma_lint.project.memo import remember
 from chroma_lint.project.scope import Scope, find_scopes
@@ -39,7 +39,7 @@ class Options:
     baseline_may_be_missing: bool = False
     progress: Callable[[str], None] | None = None
 
-    def store(self, project: Project) -> Store | None:
+    def store(self, project: Project) -> DiskCache | None:
         return store_for(project.root) if self.use_cache else None
 
 

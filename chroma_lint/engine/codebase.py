@@ -23,7 +23,7 @@ from chroma_lint.project.unreadable import Unreadable
 Shared = TypeVar("Shared")
 
 
-class Store(Protocol):
+class Cache(Protocol):
     def get(self, key: str) -> Any: ...
     def put(self, key: str, value: Any) -> None: ...
 
@@ -36,7 +36,7 @@ class FrontEnd:
 
 
 class Codebase:
-    def __init__(self, project: Project, front_ends: Mapping[str, FrontEnd], store: Store | None = None) -> None:
+    def __init__(self, project: Project, front_ends: Mapping[str, FrontEnd], store: Cache | None = None) -> None:
         """`front_ends` is keyed by file suffix."""
         self.project = project
         self.settings = project.settings

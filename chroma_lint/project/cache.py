@@ -33,7 +33,7 @@ def cache_directory() -> Path:
     return user_cache_path("chroma-lint", appauthor=False)
 
 
-class Store:
+class DiskCache:
     def __init__(self, directory: Path | None = None, *, max_bytes: int = MAX_BYTES) -> None:
         # A directory of our own, because the chosen one may hold other things.
         self.directory = (directory or cache_directory()) / "chroma-lint-entries"
@@ -95,9 +95,9 @@ class Store:
                     os.unlink(path)
 
 
-def store_for(root: Path) -> Store | None:
+def store_for(root: Path) -> DiskCache | None:
     """None if the cache lies in the project's checkout, as CI often has it, and may have come with the commit."""
-    store = Store()
+    store = DiskCache()
     checkout, directory = repository_of(root) or root, Path(os.path.realpath(store.directory))
     if not directory.is_relative_to(checkout):
         return store

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from chroma_lint.engine.codebase import Store
+from chroma_lint.engine.codebase import Cache
 from chroma_lint.project.inputs import Inputs
 from chroma_lint.project.tree import Project
 from chroma_lint.proof import wire
@@ -18,12 +18,12 @@ from chroma_lint.proof.workers import Workers
 
 WORKERS_AFTER_SECONDS = 1.0
 """A small project is done by then. In a larger one the workers inherit what has been parsed so far."""
-Rebuild = Callable[[Project, Store | None, str], Bench]
+Rebuild = Callable[[Project, Cache | None, str], Bench]
 """Makes the bench of a language afresh, for a worker that can't inherit it."""
 
 
 class _Performer:
-    def __init__(self, bench: Bench, store: Store | None, rebuild: Rebuild) -> None:
+    def __init__(self, bench: Bench, store: Cache | None, rebuild: Rebuild) -> None:
         self.bench, self._store, self._rebuild = bench, store, rebuild
 
     def __call__(self, job: Job) -> Any:
@@ -37,13 +37,13 @@ class _Performer:
         return _rebuilt, (self.bench.codebase.project, self._store, self.bench.ecosystem.language, self._rebuild)
 
 
-def _rebuilt(project: Project, store: Store | None, language: str, rebuild: Rebuild) -> _Performer:
+def _rebuilt(project: Project, store: Cache | None, language: str, rebuild: Rebuild) -> _Performer:
     return _Performer(rebuild(project, store, language), store, rebuild)
 
 
 class Jobs:
     def __init__(
-        self, bench: Bench, store: Store | None, rebuild: Rebuild, workers: int, progress: Callable[[str], None]
+        self, bench: Bench, store: Cache | None, rebuild: Rebuild, workers: int, progress: Callable[[str], None]
     ) -> None:
         self.bench, self._store, self._progress = bench, store, progress
         self._perform = _Performer(bench, store, rebuild)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from chroma_lint.project.cache import Store
+from chroma_lint.project.cache import DiskCache
 from chroma_lint.project.discovery import load_root
 from chroma_lint.project.memo import remember
 from chroma_lint.project.unreadable import Unreadable
@@ -31,7 +31,7 @@ ANALYSIS = Analysis(
 
 @pytest.fixture
 def store(tmp_path):
-    return Store(tmp_path / "cache")
+    return DiskCache(tmp_path / "cache")
 
 
 def entries(store):
@@ -40,7 +40,7 @@ def entries(store):
 
 def test_a_value_outlives_its_store(store):
     store.put("../key\0", {"a": [1, None]})
-    assert Store(store.directory.parent).get("../key\0") == {"a": [1, None]}
+    assert DiskCache(store.directory.parent).get("../key\0") == {"a": [1, None]}
     assert store.get("other") is None
 
 
@@ -58,7 +58,7 @@ def test_damage_is_a_miss_and_heals(store, damage):
 
 
 def test_a_directory_that_cannot_be_written_is_a_miss(tmp_path):
-    store = Store(write(tmp_path, {"file": ""}) / "file")
+    store = DiskCache(write(tmp_path, {"file": ""}) / "file")
     store.put("key", 1)
     assert store.get("key") is None
 
@@ -67,9 +67,9 @@ def test_a_kill_in_mid_write_leaves_the_old_value(store):
     store.put("key", "old")
     script = f"""
 import os, pathlib
-from chroma_lint.project.cache import Store
+from chroma_lint.project.cache import DiskCache
 os.replace = lambda *paths: os._exit(9)
-Store(pathlib.Path({str(store.directory.parent)!r})).put("key", "new")
+DiskCache(pathlib.Path({str(store.directory.parent)!r})).put("key", "new")
 """
     assert process(sys.executable, "-c", script).status == 9
     assert store.get("key") == "old"
@@ -79,7 +79,7 @@ def test_racing_writers_never_give_a_mixture(store):
     values = [letter * 200_000 for letter in "abcd"]
 
     def race(value):
-        own = Store(store.directory.parent)
+        own = DiskCache(store.directory.parent)
         return [own.put("key", value) or own.get("key") for _ in range(20)]
 
     with ThreadPoolExecutor(4) as pool:
@@ -87,7 +87,7 @@ def test_racing_writers_never_give_a_mixture(store):
 
 
 def test_the_size_is_bounded_and_what_is_used_stays(tmp_path):
-    store = Store(write(tmp_path, {"other.entry": "x" * 50_000}), max_bytes=20_000)
+    store = DiskCache(write(tmp_path, {"other.entry": "x" * 50_000}), max_bytes=20_000)
     store.put("used", "u")
     for number in range(100):
         for entry in entries(store):  # Time passes.
@@ -101,13 +101,15 @@ def test_the_size_is_bounded_and_what_is_used_stays(tmp_path):
 
 def test_git_ignores_a_cache_inside_a_repository(here):
     git(here, "init")
-    Store(here / "cache").put("key", 1)
+    DiskCache(here / "cache").put("key", 1)
     assert git(here, "status", "--porcelain").out == ""
 
 
 def test_an_edit_to_the_analyzer_makes_a_new_cache(tmp_path):
     shutil.copytree(REPOSITORY / "chroma_lint", tmp_path / "chroma_lint", ignore=shutil.ignore_patterns("__pycache__"))
-    script = "from chroma_lint.project.cache import Store; s = Store(); print(s.get('version')); s.put('version', 1)"
+    script = (
+        "from chroma_lint.project.cache import DiskCache; s = DiskCache(); print(s.get('version')); s.put('version', 1)"
+    )
 
     def found():
         return process(sys.executable, "-c", script, cwd=tmp_path, CHROMA_LINT_CACHE_DIR=tmp_path / "cache").out
