@@ -38,11 +38,7 @@ def support_for(workspace: Workspace, discovery: Discovery, path: str) -> tuple[
     directory, dots = posixpath.dirname(path), ""
     if workspace.exists(posixpath.join(directory, "__init__.py")):
         dots = "."
-        while directory and discovery.is_test_code(
-            above := posixpath.join(posixpath.dirname(directory), "__init__.py")
-        ):
-            if not workspace.exists(above):
-                break
+        while directory and _is_package_of_tests(workspace, discovery, posixpath.dirname(directory)):
             directory, dots = posixpath.dirname(directory), f"{dots}."
     elif not _is_on_path(discovery, directory):
         raise NoFix(f"the edit needs a helper module, which {path} couldn't import: its directory isn't on sys.path")
@@ -50,13 +46,14 @@ def support_for(workspace: Workspace, discovery: Discovery, path: str) -> tuple[
     source = Path(__file__).with_name(f"{_SUPPORT}.py").read_bytes()
     if workspace.exists(target):
         source = workspace.content(target)
-        if not {"OwnModules", "WithoutStubs"} <= {getattr(node, "value", "") for node in _names(workspace, target)}:
+        if not all(map(workspace.document(target).count, ("OwnModules", "WithoutStubs"))):
             raise NoFix(f"the edit needs a helper module at {target}, and another file has that name")
     return Write(target, source), dots + _SUPPORT
 
 
-def _names(workspace: Workspace, path: str) -> list[cst.Name]:
-    return [node.name for node in workspace.document(path).module.body if isinstance(node, cst.ClassDef)]
+def _is_package_of_tests(workspace: Workspace, discovery: Discovery, directory: str) -> bool:
+    path = posixpath.join(directory, "__init__.py")
+    return workspace.exists(path) and discovery.is_test_code(path)
 
 
 def _is_on_path(discovery: Discovery, directory: str) -> bool:
@@ -121,21 +118,17 @@ def loading_statements(body: Sequence[Statement], needed: Collection[int]) -> ra
         return range(end := top_level.end_of_imports(body), end)
     last, has_tests = max(needed), False
     for index, statement in enumerate(body):
-        is_definition = isinstance(statement, (cst.FunctionDef, cst.ClassDef))
-        if not is_definition and not _is_main_block(statement):
+        if isinstance(statement, (cst.FunctionDef, cst.ClassDef)):
+            has_tests |= statement.name.value.lower().startswith("test")
+        elif not _is_main_block(statement):
             kinds = (cst.Import, cst.ImportFrom) if has_tests else (cst.Import, cst.ImportFrom, cst.Call)
             last = max(last, index) if any(isinstance(node, kinds) for node in nodes_in(statement)) else last
-        has_tests |= is_definition and statement.name.value.lower().startswith("test")  # type: ignore[union-attr]
     return range(min(needed), last + 1)
 
 
 def _is_main_block(statement: Statement) -> bool:
-    names = (
-        (node.value for node in nodes_in(statement.test) if isinstance(node, cst.Name))
-        if isinstance(statement, cst.If)
-        else ()
-    )
-    return "__name__" in names
+    test = nodes_in(statement.test) if isinstance(statement, cst.If) else ()
+    return any(isinstance(node, cst.Name) and node.value == "__name__" for node in test)
 
 
 def with_line(document: Document, body: Sequence[Statement], line: str, before: int) -> list[Statement]:

@@ -38,7 +38,8 @@ class WholeRun:
         """The tests that didn't, and their files."""
         self.passed_by: set[tuple[Stub, str]] = set()
         """The stubs that were within reach of another module's tests, each with its holder's file."""
-        self._kinds_run: set[Hashable] = set()
+        self._kinds_run: dict[Hashable, bool] = {}
+        """Each with whether the test that stood for it went on."""
         self._telling_marks = self.facts.words_in_set_up(session.suite) | {"skip", "xfail"}
         self._set_up_once: set[Fixture] = set()
         self.left_behind: dict[Stub, bool] = {}
@@ -117,12 +118,8 @@ class WholeRun:
 
         def start() -> None:
             file = it.apply(session.py.library.value("pathlib.Path"), Const(machine.absolute(path)))
-            for name, value in {
-                "nodeid": Const(path),
-                "name": Const(basename(path)),
-                "path": file,
-                "fspath": file,
-            }.items():
+            known = {"nodeid": Const(path), "name": Const(basename(path)), "path": file, "fspath": file}
+            for name, value in known.items():
                 it.set_attribute(node, name, value)
             session.hooks.call(holders, "pytest_collectstart", collector=node)
             wrappers.extend(session.hooks.start(holders, "pytest_make_collect_report", collector=node))
@@ -148,24 +145,29 @@ class WholeRun:
                 own = self._part_of(test.item.function)
                 around = [*support, *filter(None, (self._part_of(fixture.function) for fixture in test.fixtures))]
                 kind = self._kind(test, around)
-                if kind not in kinds or self._matters(path, own, around) or self.watch.has_open_guards(path):
-                    kinds.add(kind)
-                    self._run(replace(test, fixtures=list(self._fixtures_that_matter(test, [own, *around]))))
-                elif own is not None:
-                    self._only_import(path, [own])
+                if self._matters(path, own, around):
+                    self._run(test, [own, *around])
+                elif kind not in kinds or self.watch.has_open_guards(path):
+                    kinds[kind] = self._run(test, [own, *around])
+                elif kinds[kind]:
+                    self.went_on.update((test.item.name + test.item.suffix, path))
+                    self._only_import(path, filter(None, [own]))
         with self._working_for(path):
             end = partial(session.lifetimes.end, "module")
             session.driver.step(path, (Step(Place(path, 1), "its last test ends"),), 0, end, is_whole=False)
         self._note_left_behind(path)
 
-    def _run(self, test: Test) -> None:
-        item = test.item
-        with self._working_for(item.module.path), self.watch.optional.testing():
-            ending = run_test(self.session, test, "function")
-        if self.session.is_skip(ending):
-            self.skipped.setdefault(item.name + item.suffix, self.watch.installed())
+    def _run(self, test: Test, parts: Sequence[Part | None]) -> bool:
+        """Whether it goes on."""
+        name, path = test.item.name + test.item.suffix, test.item.module.path
+        lighter = replace(test, fixtures=list(self._fixtures_that_matter(test, parts)))
+        with self._working_for(path), self.watch.optional.testing():
+            is_skipped = self.session.is_skip(run_test(self.session, lighter, "function"))
+        if is_skipped:
+            self.skipped.setdefault(name, self.watch.installed())
         else:
-            self.went_on.update((item.name + item.suffix, item.module.path))
+            self.went_on.update((name, path))
+        return not is_skipped
 
     def _fixtures_that_matter(self, test: Test, parts: Sequence[Part | None]) -> Iterator[Fixture]:
         """An automatic fixture that doesn't bear on stubs is set up only once, for what it imports."""
@@ -173,17 +175,9 @@ class WholeRun:
         active = [part for part in parts if part and facts.effects(part) & (CHANGES | Effect.SKIPS)]
         for fixture in test.fixtures:
             part = self._part_of(fixture.function)
-            if (
-                not fixture.autouse
-                or fixture.is_method
-                or part is None
-                or part in active
-                or (
-                    fixture not in self._set_up_once
-                    or part in self.watch.late_importers
-                    or facts.shares_a_variable(part, active)
-                )
-            ):
+            is_needed = not fixture.autouse or fixture.is_method or fixture not in self._set_up_once
+            is_active = part in active or part in self.watch.late_importers
+            if is_needed or is_active or part is None or facts.shares_a_variable(part, active):
                 self._set_up_once.add(fixture)
                 yield fixture
 

@@ -46,3 +46,14 @@ def test_the_text_report_shows_a_helper_once_with_its_modules(here):
 def test_the_real_lane_is_offered_only_for_chromadb(here, name):
     write(here, {"conftest.py": STUB.format(name), "test_a.py": GUARD.format(name)})
     assert ("--chroma-real" in command("check").out) == (name == "chromadb")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [lambda text: "\ufeff" + text.replace("\n", "\r\n"), lambda text: text + "type Rows[T] = list[T]\n"],
+    ids=["BOM and CRLF", "newer syntax"],
+)
+def test_a_leak_is_found_however_the_files_are_written(here, saved):
+    files = {"test_a.py": STUB.format("redis"), "cache.py": "import redis\n", "test_b.py": "import cache\n"}
+    write(here, {path: saved(text).encode() for path, text in files.items()})
+    assert reported() == ["test_a.py:4: CHR106"]
