@@ -15,7 +15,7 @@ from chroma_lint.engine.source import Definition, names
 from chroma_lint.engine.values import Cause
 from chroma_lint.project.settings import Settings
 from chroma_lint.proof.bench import Interests
-from chroma_lint.proof.reach import DESTRUCTION, REMOVAL
+from chroma_lint.proof.reach import DESTRUCTION, IN_TEST_CODE, REMOVAL
 from chroma_lint.proof.search import Concern
 from chroma_lint.results import Place
 from chroma_lint.system.files import Removal
@@ -36,7 +36,8 @@ def interests(codebase: Codebase, is_test_code: Callable[[str], bool]) -> Intere
         destroys = not calls.isdisjoint(_ADMINISTER) or (calls & _RESET and is_informed)
         runs_rm = definition.mentions & _DELETE_TREES and (calls & _RUN_COMMANDS or is_test_code(path))
         removes = calls & _DELETE_TREES or runs_rm or (deleting and is_informed)
-        return (DESTRUCTION if destroys else 0) | (REMOVAL if removes else 0)
+        targets = (DESTRUCTION if destroys else 0) | (REMOVAL if removes else 0)
+        return targets | (IN_TEST_CODE if targets and is_test_code(path) else 0)
 
     return Interests(other_targets, partial(_doubts_in, codebase.settings))
 

@@ -17,9 +17,13 @@ class Production:
     """On real stores."""
     directories: frozenset[str] = frozenset()
     """Paths of the imagined machine, with `*` for what isn't known."""
+    is_whole: bool = True
+    """False if there were no steps left for some of production's files."""
 
     def __or__(self, other: Production) -> Production:
-        return Production(self.namespaces | other.namespaces, self.directories | other.directories)
+        return Production(
+            self.namespaces | other.namespaces, self.directories | other.directories, self.is_whole and other.is_whole
+        )
 
     def as_seen_by_itself(self) -> Production:
         """For entry points that are no tests: they are production, and so share a namespace with nobody."""

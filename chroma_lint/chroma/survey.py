@@ -127,7 +127,8 @@ class Survey:
         connections = self.production.events(Connection)
         entries = {connection.entry for connection in connections}
         for_tests = set(called_only_by_tests(self.codebase, self.loads, self.ecosystem.is_test_code, entries))
-        return production_of(connections, self.codebase.settings, for_tests)
+        is_whole = not any(each.job.allowance == "spent" and each.record.gaps for each in self.production)
+        return replace(production_of(connections, self.codebase.settings, for_tests), is_whole=is_whole)
 
     def production_with(self, flag: str | None) -> Runs:
         paths = filter(self.production_files.is_entry_point, self._above_sites)
@@ -154,7 +155,8 @@ class Survey:
 
     @cached_property
     def _above_sites(self) -> list[str]:
-        return sorted(self.loads.above({place.path for place in self._places})) if self.sites else []
+        """The nearest first."""
+        return list(self.loads.distances(sorted({place.path for place in self._places}))) if self.sites else []
 
     def _test_jobs(self, circumstances: Circumstances) -> list[Job]:
         ecosystem = self.ecosystem

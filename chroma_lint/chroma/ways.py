@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from chroma_lint.chroma.events import Connection, Target
 from chroma_lint.chroma.production import Production
-from chroma_lint.chroma.safety import Safety, cause_in, describe, safety_of, why_isolated
+from chroma_lint.chroma.safety import Safety, cause_in, describe, needs_production, safety_of, why_isolated
 from chroma_lint.engine.values import Cause
 from chroma_lint.project.settings import Settings
 from chroma_lint.proof.records import Gap
@@ -38,6 +38,10 @@ class Way:
 def judge_way(connection: Connection, settings: Settings, production: Production) -> Way:
     judged = [(safety_of(target, settings, production), target) for target in connection.targets]
     safety, target = min(judged, key=lambda pair: ("default", "shared", "unknown", "isolated").index(pair[0]))
+    if safety == "isolated" and not production.is_whole and needs_production(connection, settings):
+        remedy = "Name it in test-names, or use a temporary directory."
+        cause = Cause("production is too large to follow, and may use the same name", connection.site, remedy)
+        return Way(connection, "unproven", "unknown", target, cause.reason, cause)
     if safety == "isolated":
         reasons = dict.fromkeys(why_isolated(each, settings, production) for each in connection.targets)
         return Way(connection, "proven", safety, target, ", or ".join(reasons))

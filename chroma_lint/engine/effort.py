@@ -30,7 +30,7 @@ class Effort:
     module: Budget
     watched: frozenset[str] = frozenset()
     """The shared state whose changes are followed: the names of globals, the labels of objects, and modules' paths."""
-    needed: set[ir.Function] = field(default_factory=set)
+    needed: set[ir.Function | None] = field(default_factory=set)
     """The functions that are followed all the same, since a verdict hung on one of their calls."""
     costly: set[ir.Function] = field(default_factory=set)
     """Those that looked too small to be worth skipping, and weren't."""

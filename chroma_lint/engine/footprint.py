@@ -72,11 +72,14 @@ class Footprint:
         self._marks = marks
         self.bits, self._width = bits, bits.bit_length()
         self.traits = bits & ((1 << TRAIT_BITS) - 1)
-        self.targets = bits >> TRAIT_BITS & marks.target_mask if bits else 0
+        self.targets = (bits & marks.target_mask << TRAIT_BITS) >> TRAIT_BITS
 
     def __or__(self, other: Footprint) -> Footprint:
         bits = self.bits | other.bits
         return self if bits == self.bits else other if bits == other.bits else Footprint(self._marks, bits)
+
+    def with_bits(self, bits: int) -> Footprint:
+        return self if bits == self.bits else Footprint(self._marks, bits)
 
     @cached_property
     def size(self) -> int:

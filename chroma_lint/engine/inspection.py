@@ -58,10 +58,15 @@ class Inspection:
         self.changed: dict[Obj, None] = {}
         """The objects that it may change."""
         self.objects: dict[Obj, int] = {}
+        self.work = 0
         self._roots = list(roots)
         self._functions: set[Function] = set()
         self._looked_up: Footprint | None = None
         self._stops_early = True
+        self._bits, self._named_targets = footprint.bits, footprint.targets
+        """With those of the functions that have been met since `footprint` was made."""
+        self._globals: list[tuple[str, Value]] = []
+        self._unloaded: dict[str, list[str]] = {}
 
     def matters(self) -> bool:
         """Whether the code may get to a wanted target, or change the process or what is being watched."""
@@ -71,6 +76,11 @@ class Inspection:
     def held_values(self) -> list[Value]:
         """What the code is handed, and the objects that it can get to."""
         return [*(value for value, _ in self._roots), *self.objects]
+
+    @property
+    def steps(self) -> int:
+        """The statements that could have run in the time that it took."""
+        return 5 + self.work // 8
 
     def finish(self) -> None:
         """Goes on to the end, whatever it finds."""
@@ -93,35 +103,47 @@ class Inspection:
         return any(type(slots := obj.slots) is SharedSlots and slots.label in watched for obj in self.changed)
 
     def _settle(self) -> None:
-        walked = None
-        while walked is not self.footprint and not (self._stops_early and self._has_mattered()):
-            self._look_up_globals()
-            walked = self.footprint
+        """Each round goes by what the footprint named at its start."""
+        while not (self._stops_early and self._has_mattered()):
+            self._add_loads()
             self.objects.clear()
             self._walk()
+            self.work += len(self.objects)
+            if self._bits == self.footprint.bits:
+                break
+            self.footprint = self.footprint.with_bits(self._bits)
         self.targets |= self.footprint.targets
 
-    def _look_up_globals(self) -> None:
-        modules = self.it.modules.slots
+    def _add_loads(self) -> None:
+        """What the modules that it may load do as they load, and what their globals may then hold."""
+        modules, reach = self.it.modules.slots, self.it.reach
         while self._looked_up is not self.footprint:
-            known, self._looked_up = self._looked_up, self.footprint
-            for path in self._looked_up.names(Kind.LOADS, beyond=known):
+            known, footprint = self._looked_up, self.footprint
+            self._looked_up = footprint
+            for path in footprint.names(Kind.LOADS, beyond=known):
                 if path not in modules:
-                    on_load = self.it.reach.on_load(path)
-                    self.footprint |= on_load
+                    on_load = reach.on_load(path)
+                    self._bits |= on_load.bits
                     self.late_modules += [path] if on_load.traits & Trait.READS_ENVIRONMENT else []
+            for mark in footprint.names(Kind.GLOBAL, beyond=known):
+                path, _, name = mark.rpartition(":")
+                self.work += 1
+                if not isinstance(module := modules.get(path), Module):
+                    self._unloaded.setdefault(path, []).append(name)
+                elif (value := module.slots.get(name)) is not None and type(value) not in _INERT:
+                    self._globals.append((name, value))
+            for path in [path for path in self._unloaded if footprint.has(Kind.LOADS, path)]:
+                for name in self._unloaded.pop(path):
+                    self._bits |= reach.behind(path, name).bits
+                    is_changed = footprint.has(EXPOSES, name) or footprint.has(Kind.REBINDS, name)
+                    self.late_modules += [path] if is_changed else []
+            self.footprint = footprint.with_bits(self._bits)
+            if self._stops_early and self._has_mattered():
+                return
 
-    def _globals(self) -> Iterator[tuple[Value, int]]:
-        modules, footprint = self.it.modules.slots, self.footprint
-        for mark in footprint.names(Kind.GLOBAL):
-            path, _, name = mark.rpartition(":")
-            module = modules.get(path)
-            if not isinstance(module, Module):
-                self.footprint |= self.it.reach.behind(path, name)
-                is_changed = footprint.has(EXPOSES, name) or footprint.has(Kind.REBINDS, name)
-                self.late_modules += [path] if is_changed and footprint.has(Kind.LOADS, path) else []
-            elif (value := module.slots.get(name)) is not None and type(value) not in _INERT:
-                yield value, self._use_of(name)
+    def _named_values(self) -> Iterator[tuple[Value, int]]:
+        footprint = self.footprint
+        yield from ((value, self._use_of(name)) for name, value in self._globals)
         # What a test or another module has put in the place of a function or of a library's attribute.
         for name, value in self._patches:
             if footprint.has(ATTRIBUTE, name) or footprint.has(VARIABLE, name):
@@ -137,9 +159,10 @@ class Inspection:
         return WHOLE if footprint.has(EXPOSES, name) else ELEMENTS if footprint.has(OPENS, name) else LOOK
 
     def _walk(self) -> None:
-        pending = [*self._roots, *self._globals()]
+        self._named_targets |= self.footprint.targets
+        pending = [*self._roots, *self._named_values()]
         wanted = self.it.wanted if self._stops_early else 0
-        while pending and not (self.targets | self.footprint.targets) & wanted:
+        while pending and not (self.targets | self._named_targets) & wanted:
             value, use = pending.pop()
             if type(value) in _INERT:
                 continue
@@ -170,7 +193,7 @@ class Inspection:
             return ()
         is_class = language.is_the_projects(obj) and not obj.holds_state()
         if (use == WHOLE or is_class) and not obj.is_container:
-            self.targets |= reach_of(obj, 0)
+            self.targets |= reach_of(obj, 0) & self.it.reach.sites
         is_the_projects = language.is_the_projects(obj)
         if is_the_projects or isinstance(obj, (Module, Fields)):
             return self._members(obj, use, is_the_projects=is_the_projects)
@@ -181,7 +204,7 @@ class Inspection:
         ):
             self.changed[obj] = None
         if not obj.is_container:
-            self.targets |= obj.reach()
+            self.targets |= obj.reach() & self.it.reach.sites
         inner = WHOLE if use else LOOK
         return [(part, inner) for part in (*obj.slots.values(), *parts_of(obj)) if type(part) is not Const]
 
@@ -189,7 +212,9 @@ class Inspection:
         module = function.closure.module
         if not module.is_model and function not in self._functions:
             self._functions.add(function)
-            self.footprint |= self.it.reach.footprint(module.path, function.node.line)
+            footprint = self.it.reach.footprint(module.path, function.node.line)
+            self._bits |= footprint.bits
+            self._named_targets |= footprint.targets
         scope: Scope | None = function.closure
         while scope is not None and scope.parent is not None:
             if scope not in self.objects:
@@ -206,7 +231,7 @@ class Inspection:
         footprint = self.footprint
         sees_all = bool(footprint.traits & Trait.COMPUTES_NAMES) and (use == WHOLE or is_the_projects)
         if footprint.traits & Trait.COMPUTES_NAMES and is_the_projects:
-            self.targets |= reach_of(obj, 0)
+            self.targets |= reach_of(obj, 0) & self.it.reach.sites
         holders = [obj, *_bases(obj, self.it)] if is_the_projects else [obj]
         is_class = is_the_projects and not obj.holds_state()
         assigns_own = False

@@ -254,7 +254,8 @@ class Interpreter:
         if dict.get(self.modules.slots, module.path) is not module:
             self.heap.write(self.modules, module.path, module)
         spent = self.steps, self.heap.work, self.fuel_limit, self.budget, self.began
-        entry = self.effort, self.wanted, self.called_back, self.in_test
+        entry = self.effort, self.wanted, self.called_back, self.in_test, self.entry_targets
+        self.entry_targets = self.reach.sites
         self.effort, self.wanted = Effort(self.effort.entry, self.effort.module), -1
         self.called_back, self.in_test = set(), False
         self.refuel(self.effort.module)
@@ -262,7 +263,7 @@ class Interpreter:
             yield
         finally:
             self.steps, self.heap.work, self.fuel_limit, self.budget, self.began = spent
-            self.effort, self.wanted, self.called_back, self.in_test = entry
+            self.effort, self.wanted, self.called_back, self.in_test, self.entry_targets = entry
 
     def refuel(self, budget: Budget) -> None:
         self.budget, self.began, self.heap.work = budget, self.steps, 0

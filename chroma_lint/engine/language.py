@@ -97,6 +97,9 @@ class Language(Protocol):
 class Reach(Protocol):
     """What code may do, judged from its syntax. Targets are bits."""
 
+    sites: int
+    """The targets that are sites."""
+
     def beyond_names(self, traits: int) -> int:
         """The targets that code with these traits may load although it names nothing that leads there."""
 

@@ -19,7 +19,21 @@ from chroma_lint.engine.inspection import LOOK, MUST_BE_FOLLOWED, WHOLE, Inspect
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.source import OWN_OBJECT
-from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Items, Module, Obj, Unknown, Value
+from chroma_lint.engine.values import (
+    MISSING,
+    Arguments,
+    Bound,
+    Cause,
+    Function,
+    Items,
+    Module,
+    Native,
+    Obj,
+    Unknown,
+    Value,
+    options,
+)
+from chroma_lint.results import Place
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
@@ -27,7 +41,6 @@ if TYPE_CHECKING:
 SMALL_FOOTPRINT = 24
 """Up to this size, following a call costs less than working out what it may do."""
 CHEAP_CALL = 50
-_STEPS_FOR_A_SKIP = 10
 _CHANGES_PROCESS = Trait.ALTERS_PROCESS | Trait.LASTS
 _CONSTRUCTORS = frozenset({"__init__", "__new__", "__post_init__", "constructor"})
 
@@ -40,7 +53,7 @@ class PerhapsLoaded(NamedTuple):
 
 @dataclass(frozen=True)
 class Skip:
-    function: ir.Function
+    function: ir.Function | None
     cause: Cause
     may_give: tuple[Obj, ...]
     """The project's objects that its result may be, or hold."""
@@ -73,25 +86,39 @@ def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Va
     with journal.only_looking():
         inspection = Inspection(it, footprint, _roots(it, function, arguments))
         if inspection.matters():
+            it.steps += inspection.steps
             return None
-        return _skip(it, function, inspection, Cause(f"{node.name}() wasn't followed", it.place()))
+        return _skip(it, node, inspection, Cause(f"{node.name}() wasn't followed", it.place()))
 
 
 def give_up(it: Interpreter, function: Function, arguments: Arguments, why: str) -> Value:
     """Skips a call that can't be followed, and leaves open whatever it may reach."""
     module, cause = function.closure.module, Cause(f"{function.node.name}() {why}", it.place())
     footprint = it.reach.footprint("" if module.is_model else module.path, function.node.line)
-    inspection = Inspection(it, footprint, _roots(it, function, arguments))
+    with journal.only_looking():
+        return _give_up(it, Inspection(it, footprint, _roots(it, function, arguments)), cause, function.node, module)
+
+
+def give_up_loading(it: Interpreter, module: Module) -> Unknown:
+    """The same for statements of a module, whose effects have been undone."""
+    journal.notes.add(OUT_OF_FUEL)
+    cause = Cause(f"loading {module.path} takes too many steps to follow", Place(module.path, 1))
+    return _give_up(it, Inspection(it, it.reach.on_load(module.path), ()), cause, None, module)
+
+
+def _give_up(
+    it: Interpreter, inspection: Inspection, cause: Cause, function: ir.Function | None, home: Module
+) -> Unknown:
     inspection.finish()
-    targets = inspection.targets | it.reach.beyond_names(inspection.footprint.traits)
     traits = inspection.footprint.traits
+    targets = inspection.targets | it.reach.beyond_names(traits)
     # A test's patches may bear on any site that it gets to later.
-    may_patch = traits & _CHANGES_PROCESS and it.language.is_test_code(module.path)
+    may_patch = traits & _CHANGES_PROCESS and it.language.is_test_code(home.path)
     it.note_gap(cause, targets | (it.entry_targets if may_patch else 0))
     result = _skip(it, function, inspection, cause)
     if traits & Trait.LASTS:
         it.forget_environment(result)
-    result.lost = bool(targets & it.wanted)
+    result.lost = bool(targets & it.wanted) or function is None
     return result
 
 
@@ -112,7 +139,7 @@ def _roots(it: Interpreter, function: Function, arguments: Arguments) -> Iterato
         yield own, LOOK if is_looked_at and not footprint.has(Kind.EXPOSES, OWN_OBJECT) else WHOLE
 
 
-def _skip(it: Interpreter, function: Function, inspection: Inspection, cause: Cause) -> Unknown:
+def _skip(it: Interpreter, function: ir.Function | None, inspection: Inspection, cause: Cause) -> Unknown:
     result, footprint = Unknown(cause, doubtful=True), inspection.footprint
     for obj in inspection.changed:
         if isinstance(obj, Table):
@@ -137,18 +164,22 @@ def _skip(it: Interpreter, function: Function, inspection: Inspection, cause: Ca
     it.language.hand_out(inspection.held_values(), result)
     exposed = (obj for obj in inspection.changed if not obj.is_container and inspection.objects.get(obj) == WHOLE)
     earlier = it.skipped[cause].may_give if cause in it.skipped else ()
-    it.skipped[cause] = Skip(function.node, cause, tuple(dict.fromkeys((*earlier, *exposed))))
-    it.steps += _STEPS_FOR_A_SKIP + len(inspection.objects) // 10
+    it.skipped[cause] = Skip(function, cause, tuple(dict.fromkeys((*earlier, *exposed))))
+    it.steps += inspection.steps
     journal.notes.add(CUT_SHORT)
     may_raise_anything(it, cause)
     return result
 
 
 def _forget_members(it: Interpreter, obj: Obj, unknown: Unknown, keys: Iterable[object]) -> None:
-    holders = (obj, *obj.inherits_from())
+    holders = [each for each in (obj, *obj.inherits_from()) if not it.language.is_built_in(each)]
     for key in keys:
         old = next((holder.slots[key] for holder in holders if type(key) is str and key in holder.slots), None)
-        if old is not None and not (isinstance(old, Obj) and not old.holds_state()):
+        if old is not None and not str(key).startswith("__") and any(map(_is_data, options(old))):
             it.heap.write(obj, str(key), join([old, unknown.derived()], unknown.cause))
     if it.language.is_the_projects(obj) and OTHERS not in obj.slots:
         it.heap.write(obj, OTHERS, unknown.derived())
+
+
+def _is_data(value: Value) -> bool:
+    return value.holds_state() if isinstance(value, Obj) else not isinstance(value, (Native, Bound))

@@ -16,14 +16,15 @@ from chroma_lint.proof import programs
 from chroma_lint.proof.ecosystem import Ecosystem
 from chroma_lint.proof.links import OtherTargets
 from chroma_lint.proof.loads import LoadGraph
-from chroma_lint.proof.reach import ReachGraph
-from chroma_lint.proof.records import Job, Report, UnreadSource
+from chroma_lint.proof.reach import DESTRUCTION, REMOVAL, ReachGraph
+from chroma_lint.proof.records import Job, Report, UnreadSource, left_open
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
 from chroma_lint.system.process import Circumstances
 
 _MAY_NAME_MODULES = (".py", ".json", ".yaml", ".yml", ".toml", ".cfg", ".ini")
+STEPS_FOR_A_MODULE = 100
 FIRST_STEPS = 2000
 
 
@@ -89,13 +90,16 @@ class Bench:
         entry = CAREFUL if job.is_careful else replace(QUICK, exact=FIRST_STEPS) if job.runs_all else QUICK
         run.begin(Effort(entry, CAREFUL_MODULE if job.is_careful else QUICK_MODULE, watched))
         self.reach.look_at(self.in_sight(job))
-        if job.kind != "tests":
+        if job.kind != "tests" and job.allowance != "spent":
             programs.run_program(run, self.ecosystem, job)
             return self._report(run, job)
         footprint = self.reach.whole([*job.files, *job.support])
         run.hopeless = sum(self.reach.site_bits.get(place, 0) for place in job.hopeless)
         run.unsettled = ~sum(self.reach.site_bits.get(place, 0) for place in job.settled)
+        run.unsettled &= -1 if job.allowance == "ample" else ~(DESTRUCTION | REMOVAL)
         may_matter = (footprint.targets | self.reach.beyond_names(footprint.traits)) & run.unsettled
+        if job.allowance == "spent":
+            return Report((left_open(job, self.reach.places(may_matter)),), self.ecosystem.count_tests(job))
         is_run = (
             may_matter or job.runs_all or job.watched is not None or job.order.before or self.ecosystem.must_run(job)
         )
@@ -114,7 +118,11 @@ class Bench:
         unread = [
             UnreadSource(path, error.reason, error.line, trace) for path, (error, trace) in run.unreadable.items()
         ]
-        return replace(run.report(), unread=tuple(unread), loaded=tuple(sorted(_loaded(run))))
+        loaded = tuple(sorted(_loaded(run)))
+        # A module's own steps are left out, since a replay takes none.
+        return replace(
+            run.report(), unread=tuple(unread), loaded=loaded, steps=run.steps + STEPS_FOR_A_MODULE * len(loaded)
+        )
 
     def _sensitive(self, run: Run) -> tuple[str, ...]:
         later = _loaded(run) - run.loaded_for_all

@@ -15,12 +15,12 @@ from chroma_lint.engine.interpreter import Interpreter, OutOfFuel
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.values import Cause, Const, Module, Obj, Value, options
 from chroma_lint.project.unreadable import Unreadable
-from chroma_lint.proof.reach import DESTRUCTION, SITES
+from chroma_lint.proof.reach import DESTRUCTION, REMOVAL, SITES
 from chroma_lint.proof.run import Draft, Run
 from chroma_lint.results import Place, Trace
 from chroma_lint.system.process import Process
 
-MAX_TRIES = 12
+MAX_TRIES = 4
 """How often a test is run again with further functions followed. After that, a careful job follows them all."""
 _OUTSIDE = Module("", "", is_model=True)
 
@@ -126,13 +126,10 @@ class Driver:
         """
         run, it = self.run, self.it
         # To see what a test destroys through a client, it has to be followed to the client.
-        run.wanted = -1 if targets & DESTRUCTION else run.unsettled
+        run.wanted = -1 if targets & DESTRUCTION else run.unsettled | REMOVAL
         undecided = run.unsettled & ~run.hopeless
-        run.budget = (
-            BRIEF
-            if targets & run.hopeless and not targets & undecided & SITES and run.effort.entry is QUICK
-            else run.effort.entry
-        )
+        is_minor = run.effort.entry is QUICK and not targets & (undecided & SITES | DESTRUCTION) and targets
+        run.budget = BRIEF if is_minor and not run.effort.watched else run.effort.entry
         for tries_left in reversed(range(MAX_TRIES)):
             state, it.skipped, it.perhaps_loaded = self._save(), {}, {}
             with run.recording(name, targets) as draft:
@@ -141,9 +138,9 @@ class Driver:
             doubts = [cause for place, cause in found if run.reach.site_bits.get(place, -1) & undecided]
             doubts += [cause for cause, reached in draft.gaps if reached & SITES & undecided]
             blamed = {it.skipped[cause].function for cause in doubts if cause in it.skipped} - run.effort.needed
+            run.effort.needed.update(blamed)
             if not blamed or not tries_left or OUT_OF_FUEL in draft.notes:
                 break
-            run.effort.needed.update(blamed)
             self._restore(state)
         run.wanted, run.budget = -1, None
         return draft

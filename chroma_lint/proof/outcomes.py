@@ -27,7 +27,7 @@ class Outcome:
     @property
     def is_final(self) -> bool:
         """Whether a closer look would show no more."""
-        return self.was_refined or self.job.is_careful or not self.record.was_cut_short
+        return self.was_refined or self.job.is_careful or self.job.allowance == "spent" or not self.record.was_cut_short
 
     @property
     def is_test(self) -> bool:

@@ -8,7 +8,7 @@ a class that it names leads to all its methods. What it is handed, or finds in a
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import reduce
+from functools import cache, reduce
 from operator import or_
 
 from chroma_lint.engine import ir
@@ -22,14 +22,16 @@ from chroma_lint.proof.links import Code, Links, Node, OtherTargets, Variable
 from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
 
-DESTRUCTION, REMOVAL, OF_INTEREST = 1, 2, 4
-"""Targets other than sites: a client's call that destroys data, a deletion from disk, and whatever a blind graph is
-told of. Each site has one of the bits above these."""
-_OTHER_TARGETS = DESTRUCTION | REMOVAL | OF_INTEREST
+DESTRUCTION, REMOVAL, IN_TEST_CODE = 1, 2, 4
+"""Targets other than sites: a client's call that destroys data, a deletion from disk, and either of them in the tests'
+own code. Each site has one of the bits above these."""
+_OTHER_TARGETS = DESTRUCTION | REMOVAL | IN_TEST_CODE
 SITES = ~_OTHER_TARGETS
 
 
 class ReachGraph:
+    sites = SITES
+
     def __init__(
         self,
         codebase: Codebase,
@@ -45,6 +47,7 @@ class ReachGraph:
         links = Links(codebase, linker, self._marks, self._targets, other_targets)
         self._file, self._runs_on_load = links.file, links.runs_on_load
         self._closure, self._closure_for_a_run = Closure[Node](links.expand), Closure[Node](links.expand_for_a_run)
+        self._around = cache(self._find_around)
         self._footprints: dict[tuple[str, int], Footprint] = {}
         self._held: dict[tuple[str, int], int] = {}
         self._on_load: dict[str, Footprint] = {}
@@ -134,7 +137,7 @@ class ReachGraph:
         pairs = ((each, self.at(path, each.first_line)) for each in self._file(path).definitions)
         return [(definition, targets) for definition, targets in pairs if targets]
 
-    def _around(self, path: str, line: int) -> list[int]:
+    def _find_around(self, path: str, line: int) -> list[int]:
         """Several definitions may share a line. A block around a function isn't the function's."""
         definitions = self._file(path).definitions if line else ()
         found = [index for index, each in enumerate(definitions) if each.first_line <= line <= each.last_line]
@@ -172,7 +175,7 @@ class BlindGraph(ReachGraph):
         self._is_of_interest = is_of_interest
 
     def footprint(self, path: str, line: int) -> Footprint:
-        return Footprint(self._marks, OF_INTEREST << TRAIT_BITS if path and self._is_of_interest(path) else 0)
+        return Footprint(self._marks, IN_TEST_CODE << TRAIT_BITS if path and self._is_of_interest(path) else 0)
 
     def at(self, path: str, line: int = 0) -> int:
         return self.footprint(path, line).targets
@@ -184,7 +187,7 @@ class BlindGraph(ReachGraph):
         return footprint
 
     def named(self, name: str) -> int:
-        return OF_INTEREST if self._is_of_interest("") else 0
+        return IN_TEST_CODE if self._is_of_interest("") else 0
 
     def beyond_names(self, traits: int) -> int:
         return 0

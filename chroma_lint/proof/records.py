@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from chroma_lint.engine.effects import Write
 from chroma_lint.engine.values import Cause
-from chroma_lint.results import Place, Trace
+from chroma_lint.results import Place, Step, Trace
 from chroma_lint.system.process import Circumstances, FlagUse
 
 SET_UP = ""
@@ -53,6 +54,9 @@ class Job:
     """Sites that are known to leak. A test that can reach no other target is left out."""
     hopeless: tuple[Place, ...] = ()
     """Sites that are known to stay unproven, unless they leak."""
+    allowance: Literal["ample", "short", "spent"] = "ample"
+    """How much of the search's steps are left. Short, what only the application may destroy is left out. Spent, the
+    job runs nothing, and leaves open all that its files may reach."""
     runs_all: bool = False
     """Its first steps are all followed, also in tests that name nothing which leads to a target."""
     is_careful: bool = False
@@ -133,3 +137,12 @@ class Report:
     """The files that were loaded."""
     unread: tuple[UnreadSource, ...] = ()
     steps: int = 0
+
+
+def left_open(job: Job, sites: Iterable[Place]) -> Record:
+    """For a job that there were no steps left for."""
+    place = Place(job.files[0], 1)
+    remedy = "Give the client a test database or a temporary directory where it is built, so that no caller matters."
+    cause = Cause("too many tests may get there to follow them all", place, remedy)
+    gap = Gap(cause, tuple(sites), place.path, (Step(place, "this file wasn't followed"),), False)
+    return Record(SET_UP, gap.sites, gaps=(gap,) if gap.sites else (), ran_out_of_fuel=True)

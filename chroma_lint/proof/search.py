@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -11,9 +11,12 @@ from typing import Any, NamedTuple
 from chroma_lint.proof.jobs import Jobs
 from chroma_lint.proof.orders import Orders, jobs_for_writers
 from chroma_lint.proof.outcomes import Outcome, outcomes_of
-from chroma_lint.proof.records import SET_UP, Job
+from chroma_lint.proof.records import SET_UP, Job, left_open
 from chroma_lint.results import Place
 
+BATCH = 16
+AMPLE_STEPS, MAX_STEPS, MAX_PROGRAM_STEPS = 600_000, 3_000_000, 500_000
+"""For each world. Only the tests that may get to an open site, or may bear on one that does, take any."""
 SMALL_SUITE_BYTES = 10_000
 FIRST_BATCH_BYTES = 20_000
 ENOUGH_DOUBTS = 4
@@ -35,11 +38,23 @@ Judge = Callable[[Outcome], Iterable[Concern]]
 class Search:
     def __init__(self, jobs: Jobs, judge: Judge) -> None:
         self._jobs, self._judge = jobs, judge
+        self._steps = Counter[Hashable]()
         self._concerns: dict[Outcome, list[Concern]] = {}
 
     def run(self, jobs: Sequence[Job]) -> list[Outcome]:
-        pairs = zip(jobs, self._jobs.reports(jobs), strict=True)
-        return [outcome for job, report in pairs for outcome in outcomes_of(job, report)]
+        """In batches, after each of which it sees how many steps are left."""
+        found: list[Outcome] = []
+        for start in range(0, len(jobs), BATCH):
+            batch = [self._within_allowance(job) for job in jobs[start : start + BATCH]]
+            for job, report in zip(batch, self._jobs.reports(batch), strict=True):
+                self._steps[_account(job)] += report.steps
+                found += outcomes_of(job, report)
+        return found
+
+    def _within_allowance(self, job: Job) -> Job:
+        steps = self._steps[_account(job)]
+        is_spent = steps > (MAX_STEPS if job.kind == "tests" else MAX_PROGRAM_STEPS)
+        return replace(job, allowance="spent") if is_spent and not job.is_careful and job.kind != "by itself" else job
 
     def each_alone(
         self, jobs: Sequence[Job], settled: Collection[Place], is_asked_for: Callable[[str], bool]
@@ -57,12 +72,16 @@ class Search:
         allowance, hopeless = FIRST_BATCH_BYTES, set[Place]()
         while pending:
             batch, room = [], allowance
-            while pending and room > 0:
+            while pending and room > 0 and len(batch) < BATCH:
                 batch.append(job := pending.popleft())
                 room -= sizes[job]
-            found += self.run(
-                [self._knowing(job, () if any(map(is_asked_for, job.files)) else known, hopeless) for job in batch]
-            )
+            # The search for a plain leak where a site is unproven anyway has a share of its own.
+            is_short = self._steps[_account(batch[0])] > AMPLE_STEPS
+            others = {
+                job: self._knowing(job, known | hopeless if is_short else known, hopeless, is_short=is_short)
+                for job in batch
+            }
+            found += self.run([job if any(map(is_asked_for, job.files)) else others[job] for job in batch])
             found = self.refined(found, settled)
             known |= self.leaking(found)
             hopeless = self.hopeless(found) - known
@@ -70,7 +89,9 @@ class Search:
         order = {(job.suite, job.files): position for position, job in enumerate(jobs)}
         return sorted(found, key=lambda each: order[each.job.suite, each.job.files])
 
-    def _knowing(self, job: Job, settled: Collection[Place], hopeless: Collection[Place]) -> Job:
+    def _knowing(
+        self, job: Job, settled: Collection[Place], hopeless: Collection[Place], *, is_short: bool = False
+    ) -> Job:
         """The sites in other files' tests stay out of the job, so that it doesn't change with them."""
 
         def in_view(places: Collection[Place]) -> tuple[Place, ...]:
@@ -81,7 +102,9 @@ class Search:
             )
 
         leaves = self._jobs.bench.leaves
-        return replace(job, settled=in_view(settled), hopeless=in_view(hopeless))
+        return replace(
+            job, settled=in_view(settled), hopeless=in_view(hopeless), allowance="short" if is_short else "ample"
+        )
 
     def hopeless(self, outcomes: Iterable[Outcome]) -> set[Place]:
         doubters: dict[Place, list[Outcome]] = {}
@@ -148,7 +171,7 @@ class Search:
                 is_all = any(each.record.name == SET_UP for each in readers)
                 names = [each.record.name for each in readers if not set(each.record.sites).issubset(settled)]
                 loose = replace(job.circumstances, any_environment=True)
-                again = self._knowing(replace(job, circumstances=loose), settled, ())
+                again = self._knowing(replace(job, circumstances=loose), settled, (), is_short=True)
                 jobs += [again] if is_all else [replace(again, only=tuple(names))] if names else []
         return self.refined(self.run(jobs), settled)
 
@@ -167,7 +190,13 @@ class Search:
             joined = [*(each for each in joined if each.job.files not in replaced), *self.run(jobs)]
         settled = set(sites) - unsettled
         found = self.refined([*watching, *found], settled)
-        return [*found, *self._in_real_orders(orders, joined, unsettled - self.leaking(found), settled)]
+        found += self._in_real_orders(orders, joined, unsettled - self.leaking(found), settled)
+        dropped = next((each for each in (*watching, *found, *joined) if each.job.allowance == "spent"), None)
+        if dropped is None:
+            return found
+        read_for = unsettled & {site for each in alone for site in each.record.sites}
+        kept = (each for each in found if each.job.allowance != "spent")
+        return [*kept, replace(dropped, record=left_open(dropped.job, sorted(read_for)))]
 
     def _in_real_orders(
         self, orders: Orders, joined: list[Outcome], unsettled: set[Place], settled: set[Place]
@@ -196,3 +225,7 @@ def _is_hopeless(doubters: Iterable[Outcome]) -> bool:
     """To run out of fuel costs so much that it counts twice."""
     final = {each for each in doubters if each.is_final}
     return len(final) + sum(each.record.ran_out_of_fuel for each in final) >= ENOUGH_DOUBTS
+
+
+def _account(job: Job) -> Hashable:
+    return job.kind, job.circumstances.world, job.circumstances.flag

@@ -87,6 +87,7 @@ class _Schedule:
         with journal.only_looking():
             inspection = Inspection(it, self._of_packages, [(each, WHOLE) for each in self.session.code_of(test)])
             inspection.finish()
+        self.run.steps += inspection.steps
         # The bases and decorators of its class belong to the file's own statements.
         traits = inspection.footprint.traits | self.run.reach.on_load(self.path).traits & _OPAQUE
         traits |= _OPAQUE if test.item.is_opaque else 0

@@ -13,9 +13,11 @@ from chroma_lint.engine.calls import activate
 from chroma_lint.engine.containers import Table
 from chroma_lint.engine.effects import Loaded, outcome_of
 from chroma_lint.engine.flow import Frame, Raised, fork_values
+from chroma_lint.engine.interpreter import OutOfFuel
 from chroma_lint.engine.joins import may_be_missing, or_else, present
 from chroma_lint.engine.journal import Maker, journal
 from chroma_lint.engine.narrowing import narrow
+from chroma_lint.engine.skipping import give_up_loading
 from chroma_lint.engine.values import (
     FALSE,
     MISSING,
@@ -463,8 +465,14 @@ class Imports:
         return needs_third_party
 
     def _run_piece(self, module: Module, body: ir.Body | ir.Statements) -> bool:
-        it = self.it
-        return self._counting(lambda: activate(it, Frame(module, None, it.frame, len(it.heap.trail)), body))[1]
+        it, position = self.it, self.it.heap.mark()
+        try:
+            return self._counting(lambda: activate(it, Frame(module, None, it.frame, position), body))[1]
+        except OutOfFuel:
+            it.heap.rewind(position)
+            it.refuel(it.budget)
+            stars.add_sources(self.py, module, [give_up_loading(it, module)])
+            return True
 
     def member(self, module: Value, name: str, member: str) -> Value:
         def submodule() -> Value:
