@@ -127,7 +127,7 @@ class Survey:
         connections = self.production.events(Connection)
         entries = {connection.entry for connection in connections}
         for_tests = set(called_only_by_tests(self.codebase, self.loads, self.ecosystem.is_test_code, entries))
-        is_whole = not any(each.job.allowance == "spent" and each.record.gaps for each in self.production)
+        is_whole = not any(each.report.was_dropped and each.record.gaps for each in self.production)
         return replace(production_of(connections, self.codebase.settings, for_tests), is_whole=is_whole)
 
     def production_with(self, flag: str | None) -> Runs:

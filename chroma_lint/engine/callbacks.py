@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 MAX_COSTLY_CALLS = 8
 """For each callback and entry point. Further calls are a gap."""
+MAX_CALLS_FOR_EFFECTS = 2
+"""Of one that leads to no target. With unknown arguments, its second call has seen all that its first may leave."""
 CHEAP_CALL = 30
 
 
@@ -58,7 +60,8 @@ def _call_perhaps(it: Interpreter, callback: Value, argument: Value, cause: Caus
         it.give_up("a library may call it more often than can be followed", reach_of(callback))
         return
     is_nested = _IN_CALLBACK in it.called_back
-    if turn and is_nested and not reach_of(callback) & it.wanted:
+    is_leading = bool(reach_of(callback) & it.wanted)
+    if not is_leading and turn >= (1 if is_nested else MAX_CALLS_FOR_EFFECTS):
         return
     began = it.steps
     it.called_back |= {running, _IN_CALLBACK}
@@ -66,7 +69,7 @@ def _call_perhaps(it: Interpreter, callback: Value, argument: Value, cause: Caus
         fork(it, [partial(_call, it, callback, argument, results), lambda: None], cause)
     finally:
         it.called_back -= {running} if is_nested else {running, _IN_CALLBACK}
-    if it.steps - began > CHEAP_CALL:
+    if it.steps - began > CHEAP_CALL or (not is_leading and it.steps - it.began > it.budget.exact):
         it.called_back.add((running, turn))
 
 

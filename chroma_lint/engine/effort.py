@@ -34,10 +34,17 @@ class Effort:
     """The functions that are followed all the same, since a verdict hung on one of their calls."""
     costly: set[ir.Function] = field(default_factory=set)
     """Those that looked too small to be worth skipping, and weren't."""
+    loading: int = sys.maxsize
+    """The steps that all the modules of one set-up or test may take together."""
+
+    def for_a_module(self) -> Effort:
+        """Nothing that the job has learnt counts there."""
+        return Effort(self.entry, self.module, loading=self.loading)
 
 
 BRIEF = Budget(0, 1200, 300)
 """For a test that can't change any site's verdict to `proven` or from it. It looks for a plain leak or deletion."""
 QUICK, QUICK_MODULE = Budget(0, 8000, 1000), Budget(5000, 25_000, 12_000)
 CAREFUL, CAREFUL_MODULE = Budget(15_000, 50_000, 12_000), Budget(25_000, 75_000, 12_000)
+MAX_LOADING_STEPS = 120_000
 EXACT = Budget(sys.maxsize // 2, 150_000, 24_000)

@@ -24,7 +24,7 @@ class Trait:
     ASKS_BY_NAME = 128
     """It asks the test runner for a fixture by name."""
     TRIES_ANY_FILE = 256
-    """It is test code that loads or starts code by a computed name, as a test that imports every file does."""
+    """It is a test that lists files, and loads or starts code by a computed name."""
 
 
 TRAIT_BITS = 9

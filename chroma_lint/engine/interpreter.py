@@ -50,6 +50,10 @@ class OutOfFuel(Exception):
     """The steps that an entry point may take are spent."""
 
 
+class TooMuchToLoad(BaseException):
+    """The modules of a job take more steps than it has. Nothing but the job's own caller can go on from there."""
+
+
 @dataclass(frozen=True, slots=True)
 class Gap:
     """A place where the analysis gave up, and the targets that a run might get to from there."""
@@ -85,6 +89,8 @@ class Interpreter:
         """Off, a false assertion is put down to the analysis and the path goes on."""
 
         self.steps = 0
+        self.loading_steps = 0
+        """Those that modules have taken in this job, or would have taken without replays."""
         self.forks = 0
         self.fuel_limit = 0
         self.wanted = -1
@@ -253,17 +259,23 @@ class Interpreter:
         """A module's body has fuel of its own, so that it goes the same way whoever imports it."""
         if dict.get(self.modules.slots, module.path) is not module:
             self.heap.write(self.modules, module.path, module)
+        self.check_loading_steps()
         spent = self.steps, self.heap.work, self.fuel_limit, self.budget, self.began
         entry = self.effort, self.wanted, self.called_back, self.in_test, self.entry_targets
         self.entry_targets = self.reach.sites
-        self.effort, self.wanted = Effort(self.effort.entry, self.effort.module), -1
+        self.effort, self.wanted = self.effort.for_a_module(), -1
         self.called_back, self.in_test = set(), False
         self.refuel(self.effort.module)
         try:
             yield
         finally:
+            self.loading_steps += self.steps - spent[0]
             self.steps, self.heap.work, self.fuel_limit, self.budget, self.began = spent
             self.effort, self.wanted, self.called_back, self.in_test, self.entry_targets = entry
+
+    def check_loading_steps(self) -> None:
+        if self.loading_steps > self.effort.loading:
+            raise TooMuchToLoad
 
     def refuel(self, budget: Budget) -> None:
         self.budget, self.began, self.heap.work = budget, self.steps, 0

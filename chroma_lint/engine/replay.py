@@ -38,6 +38,8 @@ class _Recording:
     """No function of these names led to a target."""
     gaps: list[Gap]
     """Their traces begin inside it."""
+    steps: tuple[int, int]
+    """Its own, and those of the modules that it loaded."""
     budget: Budget | None
     """None if it is too short for any call to be skipped."""
 
@@ -91,7 +93,8 @@ class Replays:
         return self._used.keys().isdisjoint(recording.makers) and not any(map(self._it.reach.named, recording.unnamed))
 
     def _replay(self, recording: _Recording) -> None:
-        heap, now = self._it.heap, Clock.now
+        it, heap, now = self._it, self._it.heap, Clock.now
+        it.steps, it.loading_steps = it.steps + recording.steps[0], it.loading_steps + recording.steps[1]
         for maker in recording.makers:
             self._used[maker] = None
             for reference in maker.objects or ():
@@ -113,6 +116,7 @@ class Replays:
     def _record(self, recordings: list[_Recording], home: str, action: Callable[[], Result]) -> Result:
         it, heap, maker = self._it, self._it.heap, Maker(home, lists_objects=True)
         happenings, used, steps = self._happenings(), len(self._used), it.steps
+        loading_steps = it.loading_steps
         self._used[maker] = None
         position = heap.mark()
         heap.kept = heap.barrier
@@ -130,7 +134,8 @@ class Replays:
                 journal.notes.add(_LONG)
             if self._happenings() == happenings:
                 maker.objects = [each for each in maker.objects or () if (obj := each()) is not None and obj.born >= 0]
-                recordings.insert(0, self._recording(result, position, frozenset(list(self._used)[used:]), gaps))
+                spent = it.steps - steps, it.loading_steps - loading_steps
+                recordings.insert(0, self._recording(result, position, frozenset(list(self._used)[used:]), gaps, spent))
                 del recordings[MAX_VARIANTS:]
         return result
 
@@ -140,7 +145,9 @@ class Replays:
             trace = (*it.trace(f"imports {home}"), *gap.trace)
             it.gaps.setdefault((gap.cause, gap.targets), replace(gap, entry=it.entry, trace=trace))
 
-    def _recording(self, result: object, position: int, makers: frozenset[Maker], gaps: list[Gap]) -> _Recording:
+    def _recording(
+        self, result: object, position: int, makers: frozenset[Maker], gaps: list[Gap], steps: tuple[int, int]
+    ) -> _Recording:
         before = self._it.heap.before(position)
         was = {(obj.slots, key): old for (obj, key), old in before.items() if type(obj.slots) is SharedSlots}
         outer = [cell for cell in journal.reads.union(was) if cell[0].maker not in makers]
@@ -158,7 +165,7 @@ class Replays:
         budget = self._it.effort.module if is_long else None
         unnamed = [note.name for note in journal.notes if type(note) is Unnamed]
         page = set(journal.reads), dict(journal.writes), set(journal.notes)
-        return _Recording(result, makers, conditions, whole_objects, writes, *page, unnamed, gaps, budget)
+        return _Recording(result, makers, conditions, whole_objects, writes, *page, unnamed, gaps, steps, budget)
 
 
 def _is_same(one: Value, other: Value) -> bool:

@@ -9,22 +9,24 @@ from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.effects import Loaded
-from chroma_lint.engine.effort import CAREFUL, CAREFUL_MODULE, QUICK, QUICK_MODULE, Effort
+from chroma_lint.engine.effort import CAREFUL, CAREFUL_MODULE, MAX_LOADING_STEPS, QUICK, QUICK_MODULE, Effort
 from chroma_lint.engine.footprint import Kind, Trait
+from chroma_lint.engine.interpreter import TooMuchToLoad
 from chroma_lint.engine.values import Cause
 from chroma_lint.proof import programs
 from chroma_lint.proof.ecosystem import Ecosystem
 from chroma_lint.proof.links import OtherTargets
 from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.proof.reach import DESTRUCTION, REMOVAL, ReachGraph
-from chroma_lint.proof.records import Job, Report, UnreadSource, left_open
+from chroma_lint.proof.records import TOO_MANY_TESTS, Job, Report, UnreadSource, left_open
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
 from chroma_lint.system.process import Circumstances
 
-_MAY_NAME_MODULES = (".py", ".json", ".yaml", ".yml", ".toml", ".cfg", ".ini")
-STEPS_FOR_A_MODULE = 100
+_MAY_NAME_MODULES = (".py", ".json", ".yaml", ".yml", ".toml", ".cfg", ".ini", ".sh")
+STEPS_FOR_A_MODULE, STEPS_FOR_TOO_MUCH = 100, 500_000
+"""What the search is charged for a module, and for a job whose modules took all its steps, which are slow ones."""
 FIRST_STEPS = 2000
 
 
@@ -63,9 +65,7 @@ class Bench:
     def loadable(self) -> tuple[list[str], list[str]]:
         """As in `ReachGraph`. An application must get the name of a lone script from somewhere."""
         codebase, holders = self.codebase, sorted({site.place.path for site in self.sites} - self.leaves)
-        others = [
-            path for path in codebase.project.files if path.endswith(_MAY_NAME_MODULES) and path not in self.leaves
-        ]
+        others = [path for path in codebase.project.files if path.endswith(_MAY_NAME_MODULES) or "akefile" in path]
 
         def is_named(path: str) -> bool:
             directory, name = posixpath.split(path)
@@ -81,6 +81,13 @@ class Bench:
         return sorted(self.loads.below([*job.files, *job.support, *earlier]))
 
     def perform(self, job: Job) -> Report:
+        try:
+            return self._perform(job)
+        except TooMuchToLoad:
+            report = self._perform(replace(job, allowance="spent"), "what it imports takes too many steps to follow")
+            return replace(report, steps=STEPS_FOR_TOO_MUCH, was_dropped=True)
+
+    def _perform(self, job: Job, why_not: str = TOO_MANY_TESTS) -> Report:
         if job.circumstances not in self._runs:
             self._runs[job.circumstances] = Run(
                 *(self.codebase, self.reach, self.sites, job.circumstances),
@@ -88,7 +95,7 @@ class Bench:
             )
         run, watched = self._runs[job.circumstances], frozenset(job.watched or job.order.watched)
         entry = CAREFUL if job.is_careful else replace(QUICK, exact=FIRST_STEPS) if job.runs_all else QUICK
-        run.begin(Effort(entry, CAREFUL_MODULE if job.is_careful else QUICK_MODULE, watched))
+        run.begin(Effort(entry, CAREFUL_MODULE if job.is_careful else QUICK_MODULE, watched, loading=MAX_LOADING_STEPS))
         self.reach.look_at(self.in_sight(job))
         if job.kind != "tests" and job.allowance != "spent":
             programs.run_program(run, self.ecosystem, job)
@@ -99,7 +106,11 @@ class Bench:
         run.unsettled &= -1 if job.allowance == "ample" else ~(DESTRUCTION | REMOVAL)
         may_matter = (footprint.targets | self.reach.beyond_names(footprint.traits)) & run.unsettled
         if job.allowance == "spent":
-            return Report((left_open(job, self.reach.places(may_matter)),), self.ecosystem.count_tests(job))
+            return Report(
+                (left_open(job, self.reach.places(may_matter), why_not),),
+                self.ecosystem.count_tests(job),
+                was_dropped=True,
+            )
         is_run = (
             may_matter or job.runs_all or job.watched is not None or job.order.before or self.ecosystem.must_run(job)
         )

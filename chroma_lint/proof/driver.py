@@ -81,6 +81,7 @@ class Driver:
         raised, failure = None, None
         try:
             action()
+            it.check_loading_steps()
             if is_whole:
                 run.draft.finished[entry] = None
         except Raised as error:
@@ -162,13 +163,13 @@ class Driver:
         action()
         heap.become(position, [without, heap.capture(position)], doubt, doubt.place)
 
-    def _save(self) -> tuple[int, int, int, int]:
+    def _save(self) -> tuple[int, ...]:
         process, heap = self.process, self.it.heap
-        return heap.mark(), heap.kept, process.fresh_names, process.replays.in_use()
+        return heap.mark(), heap.kept, process.fresh_names, process.replays.in_use(), self.it.loading_steps
 
-    def _restore(self, state: tuple[int, int, int, int]) -> None:
+    def _restore(self, state: tuple[int, ...]) -> None:
         process, heap = self.process, self.it.heap
-        position, heap.kept, process.fresh_names, replays = state
+        position, heap.kept, process.fresh_names, replays, self.it.loading_steps = state
         heap.rewind(position)
         process.replays.release(replays)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import TRAIT_BITS, Kind, Marks, Trait
-from chroma_lint.engine.source import Definition, Facts, Import
+from chroma_lint.engine.source import Definition, Facts, Import, names
 from chroma_lint.project.tree import SOURCE_SUFFIXES
 from chroma_lint.proof.linker import Linker
 
@@ -29,6 +29,7 @@ class Variable(NamedTuple):
 Node = Code | Variable
 OtherTargets = Callable[[str, Definition, Collection[str]], int]
 """Is given a file, a definition in it, and the names by which that imports libraries."""
+_LIST_FILES = names("glob rglob iglob walk listdir scandir iterdir walk_packages iter_modules readdir readdirSync")
 _NO_FILES = frozenset[Variable]()
 
 
@@ -224,6 +225,10 @@ class Links:
         for each in self.file(path).imports.get(name, ()) if Variable(path, name) not in seen else ():
             yield from self._modules_of(each, path, seen | {Variable(path, name)})
 
+    def _lists_files(self, path: str) -> bool:
+        definitions = self.file(path).definitions if self._linker.is_test_code(path) else ()
+        return any(not each.facts.calls.isdisjoint(_LIST_FILES) for each in definitions)
+
     def _marks_of(self, path: str, definition: Definition) -> int:
         facts, file, mark, linker = definition.facts, self.file(path), self._marks.bit, self._linker
         imports = [each for name in facts.variables for each in file.imports.get(name, ())]
@@ -232,7 +237,7 @@ class Links:
         bits = linker.traits(path, facts, library)
         bits |= Trait.COMPUTES_NAMES if facts.computes_names else 0
         bits |= Trait.LOADS_ANYTHING if facts.computes_imports else 0
-        bits |= Trait.TRIES_ANY_FILE if bits & Trait.LOADS_ANYTHING and linker.is_test_code(path) else 0
+        bits |= Trait.TRIES_ANY_FILE if bits & Trait.LOADS_ANYTHING and self._lists_files(path) else 0
         bits |= Trait.LASTS if facts.sees_own_module else 0
         if rebinds := facts.rebinds if definition.kind != "statement" else facts.rebinds & file.imports.keys():
             bound_here = {each.bound for each in facts.imports}
@@ -244,8 +249,8 @@ class Links:
         named = zip(
             Kind, (facts.variables, facts.attributes, facts.stores, rebinds, facts.exposes, facts.opens), strict=False
         )
-        for kind, names in named:
-            for name in names:
+        for kind, spelt_names in named:
+            for name in spelt_names:
                 bits |= mark(kind, name)
         for name in rebinds:
             bits |= mark(Kind.ASSIGNED, f"{path}:{name}") if name in facts.stores else 0

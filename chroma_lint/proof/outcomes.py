@@ -27,7 +27,7 @@ class Outcome:
     @property
     def is_final(self) -> bool:
         """Whether a closer look would show no more."""
-        return self.was_refined or self.job.is_careful or self.job.allowance == "spent" or not self.record.was_cut_short
+        return self.was_refined or self.job.is_careful or self.report.was_dropped or not self.record.was_cut_short
 
     @property
     def is_test(self) -> bool:
@@ -42,7 +42,7 @@ class Outcome:
         """A closer look that runs out of fuel may have shown less than the first."""
         if closer is None:  # Followed closely, the set-up ends the run.
             return replace(self, record=Record(self.record.name, self.record.sites), was_refined=True)
-        if closer.record.ran_out_of_fuel and not self.record.ran_out_of_fuel:
+        if closer.report.was_dropped or (closer.record.ran_out_of_fuel and not self.record.ran_out_of_fuel):
             return replace(self, was_refined=True)
         return replace(self, record=replace(closer.record, reads=self.record.reads), was_refined=True)
 

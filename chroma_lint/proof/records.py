@@ -11,6 +11,7 @@ from chroma_lint.engine.values import Cause
 from chroma_lint.results import Place, Step, Trace
 from chroma_lint.system.process import Circumstances, FlagUse
 
+TOO_MANY_TESTS = "too many tests may get there to follow them all"
 SET_UP = ""
 """The name of the record for all that a job does outside its tests."""
 IN_ORDER = ", after the tests before it"
@@ -137,12 +138,14 @@ class Report:
     """The files that were loaded."""
     unread: tuple[UnreadSource, ...] = ()
     steps: int = 0
+    was_dropped: bool = False
+    """There were no steps for the job."""
 
 
-def left_open(job: Job, sites: Iterable[Place]) -> Record:
+def left_open(job: Job, sites: Iterable[Place], why: str = TOO_MANY_TESTS) -> Record:
     """For a job that there were no steps left for."""
     place = Place(job.files[0], 1)
     remedy = "Give the client a test database or a temporary directory where it is built, so that no caller matters."
-    cause = Cause("too many tests may get there to follow them all", place, remedy)
+    cause = Cause(why, place, remedy)
     gap = Gap(cause, tuple(sites), place.path, (Step(place, "this file wasn't followed"),), False)
     return Record(SET_UP, gap.sites, gaps=(gap,) if gap.sites else (), ran_out_of_fuel=True)

@@ -14,7 +14,7 @@ from chroma_lint.proof.outcomes import Outcome, outcomes_of
 from chroma_lint.proof.records import SET_UP, Job, left_open
 from chroma_lint.results import Place
 
-BATCH = 16
+BATCH = 8
 AMPLE_STEPS, MAX_STEPS, MAX_PROGRAM_STEPS = 600_000, 3_000_000, 500_000
 """For each world. Only the tests that may get to an open site, or may bear on one that does, take any."""
 SMALL_SUITE_BYTES = 10_000
@@ -131,8 +131,11 @@ class Search:
                 names.setdefault(outcome.job, []).append(outcome.record.name)
             jobs = {job: replace(job, only=tuple(filter(None, only)), is_careful=True) for job, only in names.items()}
             closer = {(each.job, each.record.name): each for each in self.run(list(jobs.values()))}
+            dropped = {each.job: each for each in closer.values() if each.report.was_dropped}
             outcomes = [
-                each.replaced_by(closer.get((jobs[each.job], each.record.name))) if each in chosen else each
+                each.replaced_by(closer.get((jobs[each.job], each.record.name)) or dropped.get(jobs[each.job]))
+                if each in chosen
+                else each
                 for each in outcomes
             ]
             share *= 4
@@ -191,11 +194,11 @@ class Search:
         settled = set(sites) - unsettled
         found = self.refined([*watching, *found], settled)
         found += self._in_real_orders(orders, joined, unsettled - self.leaking(found), settled)
-        dropped = next((each for each in (*watching, *found, *joined) if each.job.allowance == "spent"), None)
+        dropped = next((each for each in (*watching, *found, *joined) if each.report.was_dropped), None)
         if dropped is None:
             return found
         read_for = unsettled & {site for each in alone for site in each.record.sites}
-        kept = (each for each in found if each.job.allowance != "spent")
+        kept = (each for each in found if not each.report.was_dropped)
         return [*kept, replace(dropped, record=left_open(dropped.job, sorted(read_for)))]
 
     def _in_real_orders(

@@ -100,7 +100,10 @@ class PythonLinker:
         if not models().may_keep_registry(package):
             return
         for path in self._codebase.sources("python"):
-            if any(name.partition(".")[0] == package for name in self._codebase.scan(path).imports):
+            imported = [name for name in self._codebase.scan(path).imports if name.partition(".")[0] == package]
+            spelt = {word.encode() for name in imported for word in (package, name.rpartition(".")[2])}
+            content = self._codebase.content(path)
+            if any(b"@" + word in content or word + b" as " in content for word in spelt):
                 outline = unit.outline if (unit := self._codebase.unit(path)) else ()
                 imports = (each for definition in outline for each in definition.facts.imports)
                 bound = {each.bound for each in imports if each.module.partition(".")[0] == package}
