@@ -18,7 +18,7 @@ class Production:
     directories: frozenset[str] = frozenset()
     """Paths of the imagined machine, with `*` for what isn't known."""
     is_whole: bool = True
-    """False if there were no steps left for some of production's files."""
+    """False if there were no steps left to find out what production opens at some site."""
 
     def __or__(self, other: Production) -> Production:
         return Production(

@@ -127,7 +127,8 @@ class Survey:
         connections = self.production.events(Connection)
         entries = {connection.entry for connection in connections}
         for_tests = set(called_only_by_tests(self.codebase, self.loads, self.ecosystem.is_test_code, entries))
-        is_whole = not any(each.report.was_dropped and each.record.gaps for each in self.production)
+        left_open = {site for each in self.production if each.report.was_dropped for site in each.record.sites}
+        is_whole = left_open.issubset(connection.site for connection in connections)
         return replace(production_of(connections, self.codebase.settings, for_tests), is_whole=is_whole)
 
     def production_with(self, flag: str | None) -> Runs:
@@ -189,4 +190,6 @@ class Survey:
 
 
 def _sure_way(event: object) -> Iterable[Place]:
-    return (step.place for step in event.trace) if isinstance(event, Connection) and event.doubt is None else ()
+    """It ends at the site."""
+    is_sure = isinstance(event, Connection) and event.doubt is None
+    return (*(step.place for step in event.trace), event.site) if isinstance(event, Connection) and is_sure else ()

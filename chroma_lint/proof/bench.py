@@ -17,7 +17,7 @@ from chroma_lint.proof import programs
 from chroma_lint.proof.ecosystem import Ecosystem
 from chroma_lint.proof.links import OtherTargets
 from chroma_lint.proof.loads import LoadGraph
-from chroma_lint.proof.reach import DESTRUCTION, REMOVAL, ReachGraph
+from chroma_lint.proof.reach import DESTRUCTION, REMOVAL, SITES, ReachGraph
 from chroma_lint.proof.records import TOO_MANY_TESTS, Job, Report, UnreadSource, left_open
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
@@ -25,8 +25,8 @@ from chroma_lint.results import Place
 from chroma_lint.system.process import Circumstances
 
 _MAY_NAME_MODULES = (".py", ".json", ".yaml", ".yml", ".toml", ".cfg", ".ini", ".sh")
-STEPS_FOR_A_MODULE, STEPS_FOR_TOO_MUCH = 100, 500_000
-"""What the search is charged for a module, and for a job whose modules took all its steps, which are slow ones."""
+STEPS_FOR_TOO_MUCH = 500_000
+"""What the search is charged for a job whose modules took all its steps, which are slow ones."""
 FIRST_STEPS = 2000
 
 
@@ -97,12 +97,13 @@ class Bench:
         entry = CAREFUL if job.is_careful else replace(QUICK, exact=FIRST_STEPS) if job.runs_all else QUICK
         run.begin(Effort(entry, CAREFUL_MODULE if job.is_careful else QUICK_MODULE, watched, loading=MAX_LOADING_STEPS))
         self.reach.look_at(self.in_sight(job))
+        run.unsettled = ~sum(self.reach.site_bits.get(place, 0) for place in job.settled)
         if job.kind != "tests" and job.allowance != "spent":
+            run.unsettled &= SITES
             programs.run_program(run, self.ecosystem, job)
             return self._report(run, job)
         footprint = self.reach.whole([*job.files, *job.support])
         run.hopeless = sum(self.reach.site_bits.get(place, 0) for place in job.hopeless)
-        run.unsettled = ~sum(self.reach.site_bits.get(place, 0) for place in job.settled)
         run.unsettled &= -1 if job.allowance == "ample" else ~(DESTRUCTION | REMOVAL)
         may_matter = (footprint.targets | self.reach.beyond_names(footprint.traits)) & run.unsettled
         if job.allowance == "spent":
@@ -129,11 +130,7 @@ class Bench:
         unread = [
             UnreadSource(path, error.reason, error.line, trace) for path, (error, trace) in run.unreadable.items()
         ]
-        loaded = tuple(sorted(_loaded(run)))
-        # A module's own steps are left out, since a replay takes none.
-        return replace(
-            run.report(), unread=tuple(unread), loaded=loaded, steps=run.steps + STEPS_FOR_A_MODULE * len(loaded)
-        )
+        return replace(run.report(), unread=tuple(unread), loaded=tuple(sorted(_loaded(run))))
 
     def _sensitive(self, run: Run) -> tuple[str, ...]:
         later = _loaded(run) - run.loaded_for_all

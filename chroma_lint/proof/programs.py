@@ -32,10 +32,10 @@ def run_program(run: Run, ecosystem: Ecosystem, job: Job) -> None:
     unit = run.codebase.unit(path)
     functions = [each for each in (unit.outline if unit else ()) if each.kind in ("function", "method")]
     chosen = [each for each in functions if entry_name(path, each) in names]
-    targets = run.reach.at(path)
+    targets = run.reach.at(path) & SITES
     if job.kind == "program":
-        chosen = [each for each in chosen if run.reach.at(path, each.first_line) & SITES]
-        if not targets & SITES:
+        chosen = [each for each in chosen if run.reach.at(path, each.first_line) & run.unsettled]
+        if not targets & run.unsettled:
             return
     if AS_SCRIPT in names:
         with driver.apart():
@@ -58,7 +58,9 @@ def _call_each(driver: Driver, program: Program, job: Job, definitions: Iterable
     for definition in definitions if loaded[-1] is not MISSING else ():
         call = partial(_call, driver, partial(program.call, loaded[-1], definition), job, definition)
         with driver.apart():
-            run.keep(driver.record(entry_name(path, definition), run.reach.at(path, definition.first_line), call))
+            run.keep(
+                driver.record(entry_name(path, definition), run.reach.at(path, definition.first_line) & SITES, call)
+            )
 
 
 def _call(driver: Driver, call: Callable[[Value], None], job: Job, definition: Definition) -> None:

@@ -98,7 +98,12 @@ def run_programs(
         names = {path: (*first, *(entry_name(path, each) for each in functions(path))) for path in paths}
         return [Job("program", (path,), circumstances=circumstances, only=only) for path, only in names.items() if only]
 
-    found = search.run(jobs(roots.uncalled, AS_SCRIPT))
+    def visited(outcome: Outcome) -> Iterable[Place]:
+        if circumstances.world != "production":
+            return search.leaking([outcome])
+        return [way[-1] for event in outcome.events if (way := list(sure_way(event)))]
+
+    found = search.run_programs(jobs(roots.uncalled, AS_SCRIPT), [], visited)
     passed: dict[str, set[int]] = {}
     for place in (place for outcome in found for event in outcome.events for place in sure_way(event)):
         passed.setdefault(place.path, set()).add(place.line)
@@ -111,7 +116,7 @@ def run_programs(
             if lines.isdisjoint(range(each.first_line, each.last_line + 1))
         ]
 
-    return [*found, *search.run(jobs(unexplored))]
+    return [*found, *search.run_programs(jobs(unexplored), found, visited)]
 
 
 def called_only_by_tests(

@@ -15,7 +15,8 @@ from chroma_lint.proof.records import SET_UP, Job, left_open
 from chroma_lint.results import Place
 
 BATCH = 8
-AMPLE_STEPS, MAX_STEPS, MAX_PROGRAM_STEPS = 600_000, 3_000_000, 500_000
+AMPLE_STEPS, MAX_STEPS = 500_000, 2_500_000
+AMPLE_PROGRAM_STEPS, MAX_PROGRAM_STEPS = 40_000, 300_000
 """For each world. Only the tests that may get to an open site, or may bear on one that does, take any."""
 SMALL_SUITE_BYTES = 10_000
 FIRST_BATCH_BYTES = 20_000
@@ -49,6 +50,19 @@ class Search:
             for job, report in zip(batch, self._jobs.reports(batch), strict=True):
                 self._steps[_account(job)] += report.steps
                 found += outcomes_of(job, report)
+        return found
+
+    def run_programs(
+        self, jobs: Sequence[Job], earlier: list[Outcome], settles: Callable[[Outcome], Iterable[Place]]
+    ) -> list[Outcome]:
+        """Once steps are short, only the sites that nothing has settled so far are looked for."""
+        found: list[Outcome] = []
+        for start in range(0, len(jobs), BATCH // 2):
+            is_short = self._steps[_account(jobs[start])] > AMPLE_PROGRAM_STEPS
+            settled = (
+                tuple(sorted({place for each in (*earlier, *found) for place in settles(each)})) if is_short else ()
+            )
+            found += self.run([replace(job, settled=settled) for job in jobs[start : start + BATCH // 2]])
         return found
 
     def _within_allowance(self, job: Job) -> Job:
