@@ -56,6 +56,8 @@ MAX_NESTED_RUNS = 3
 _NEVER_SHADOWED = frozenset(
     {"abc", "collections", "enum", "functools", "io", "json", "logging", "os", "re", "sys", "time", "types", "typing"}
 )
+_BY_DIRECTORY = "%"
+"""Starts the made-up name of a package that is only a directory: in scripts/run.py, `.util` is `%scripts.util`."""
 _NAMESPACE = Marker("NAMESPACE")
 """The slot that marks a package without an `__init__.py`."""
 _INSTALLED = Const(machine.INSTALLED)
@@ -109,7 +111,7 @@ class Imports:
             directory = posixpath.normpath(
                 posixpath.join(self.it.frame.module.path, *[".."] * (len(spelt) - len(name)))
             )
-            kept = [f"%{directory}".replace(".", "")]
+            kept = [_BY_DIRECTORY + directory.replace(".", "")]
         return ".".join([*kept, name] if name else kept)
 
     def load(self, name: str) -> Value:
@@ -268,12 +270,18 @@ class Imports:
         return list(dict.fromkeys(path for path in paths if path is not None))
 
     def _search_directories(self) -> list[str]:
-        return self.path.directories(self._in_project)
+        rebound = self._rebound_path()
+        return self.path.directories(self._in_project) if rebound is None else self._in_project(rebound)
+
+    def _rebound_path(self) -> Items | None:
+        """The entries of a list that was assigned to `sys.path`."""
+        rebound = self.py.library.external("sys").slots.get("path")
+        return None if rebound is None else self.it.iterate(present(rebound))
 
     def locate(self, name: str) -> Location | None:
         """Where a top-level name leads in the project, if it does."""
-        if name.startswith("%"):
-            return Location(None, name[1:])
+        if name.startswith(_BY_DIRECTORY):
+            return Location(None, name.removeprefix(_BY_DIRECTORY))
         if name in _NEVER_SHADOWED or (is_standard(name) and name in self.py.library.packages):
             return None
         importer = self.it.place().path
@@ -300,7 +308,8 @@ class Imports:
 
     def _load_top(self, name: str) -> Value:
         location = self.locate(name)
-        if location is None and (written := written_code.load_named(self.py, name, self.path.items.all())):
+        entries = self._rebound_path() or self.path.items
+        if location is None and (written := written_code.load_named(self.py, name, entries.all())):
             return written
         if location is None:
             ignored = [
