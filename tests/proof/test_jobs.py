@@ -1,0 +1,70 @@
+"""A check costs what has changed since the last one."""
+
+import pytest
+
+from chroma_lint.proof.bench import Bench
+from tests.support.command import command, write
+from tests.support.shop import CONNECTS, ISOLATED, TEST_FILES, UNRELATED, bulky, shop
+
+LOOKS_FOR = "from pathlib import Path\n\nROOT = Path(__file__).parent.parent\nassert {}\n"
+SUITES = {
+    "plain": {},
+    "leaking": {"shop/options.py": 'OPTIONS = {"database": "default_database"}\n'},
+    "with a package of tests": {"tests/__init__.py": ""},
+    "with test paths": {"pytest.ini": "[pytest]\npythonpath = .\ntestpaths = tests\n"},
+    "with a pattern for test paths": {"pytest.ini": "[pytest]\npythonpath = .\ntestpaths = tests/test_*.py\n"},
+    "with doctests": {"pytest.ini": "[pytest]\npythonpath = .\naddopts = --doctest-modules\n"},
+    "that looks for its root": {"tests/conftest.py": LOOKS_FOR.format("ROOT.exists()")},
+    "that looks for its tests": {"tests/conftest.py": LOOKS_FOR.format('(ROOT / "tests").is_dir()')},
+}
+
+
+@pytest.fixture
+def files_run(monkeypatch):
+    """Checks the project, and gives the files of the jobs that weren't in the cache."""
+    perform, files = Bench.perform, set()
+    monkeypatch.setattr(Bench, "perform", lambda bench, job: files.update(job.files) or perform(bench, job))
+
+    def check():
+        files.clear()
+        run = command("check", "--jobs=1")
+        assert run.status in (0, 1), run.err
+        return set(files)
+
+    return check
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_only_the_test_file_that_changed_is_run(suite, here, files_run):
+    write(here, shop() | SUITES[suite])
+    assert len(files_run()) >= TEST_FILES
+
+    write(here, {"NOTES.md": "Notes\n"})
+    assert files_run() == set()
+
+    write(here, {"tests/test_3.py": bulky(ISOLATED.replace("test_opens", "test_renamed"))})
+    assert files_run() == {"tests/test_3.py"}
+
+    for name, test in {"tests/test_sum.py": UNRELATED, "tests/test_more.py": bulky(CONNECTS)}.items():
+        write(here, {name: test})
+        assert files_run() == {name}
+
+
+def test_going_back_to_an_earlier_state_runs_nothing(here, files_run):
+    branches = [shop(), shop() | SUITES["leaking"] | {"tests/test_0.py": bulky(UNRELATED)}]
+    for files in branches:
+        write(here, files)
+        assert files_run()
+
+    for files in branches:
+        write(here, files)
+        assert files_run() == set()
+
+
+def test_an_edit_of_the_application_runs_the_tests_that_load_it(here, files_run):
+    write(here, shop())
+    files_run()
+
+    write(here, {"shop/options.py": 'OPTIONS = {"database": "unit_test", "retries": 3}\n'})
+
+    assert {path for path in files_run() if path.startswith("tests/")} == {"tests/test_1.py", "tests/test_4.py"}

@@ -1,0 +1,127 @@
+"""Whatever work is left undone, no leak becomes `proven` or `unreached`."""
+
+import json
+import re
+from random import Random
+
+import pytest
+
+from chroma_lint.engine import skipping
+from chroma_lint.engine.effort import Budget
+from chroma_lint.javascript.libraries import registry as javascript_registry
+from chroma_lint.proof import bench, driver, search
+from chroma_lint.python.libraries import registry as python_registry
+from tests.support.command import command, write
+from tests.support.labelled import SMALL_CASES, name_of, write_case
+from tests.support.skipping import skip_eagerly
+
+SAMPLE = 24
+
+
+def leaks_of(case):
+    sites = case["expected"]["sites"]
+    return {(site["path"], site["line"]) for site in sites if site["truth"] in ("leak", "doubtful")}
+
+
+def sample(seed, size=SAMPLE, condition=bool):
+    cases = [case for case in SMALL_CASES if leaks_of(case) and condition(case)]
+    return pytest.mark.parametrize("case", Random(seed).sample(cases, min(size, len(cases))), ids=name_of)
+
+
+@pytest.fixture
+def random(case, here, monkeypatch):
+    """The case's own dice. Its files are in the working directory."""
+    monkeypatch.setenv("CHROMA_LINT_DEBUG", "1")
+    write_case(here, case)
+    return Random(case["name"])
+
+
+def verdicts_of_leaks(case):
+    sites = json.loads(command("check", "--format=json", "--no-cache", "--jobs=1").out)["sites"]
+    verdicts = {(site["path"], site["line"]): site["verdict"] for site in sites}
+    return {leak: verdicts[leak] for leak in leaks_of(case)}
+
+
+def assert_no_leak_is_cleared(case):
+    verdicts = verdicts_of_leaks(case)
+    assert set(verdicts.values()) <= {"violation", "unproven"}, verdicts
+
+
+@sample(1)
+def test_giving_up_on_a_share_of_the_calls(case, random, monkeypatch):
+    try_to_skip, share, given_up = skipping.try_to_skip, random.uniform(0.2, 0.7), {}
+
+    def give_up_or_go_on(it, function, arguments):
+        # By function, so that a closer look can't make up for it.
+        key = (function.closure.module.path, function.node.line)
+        if it.frame.caller is not None and given_up.setdefault(key, random.random() < share):
+            return skipping.give_up(it, function, arguments, "was drawn by lot")
+        return try_to_skip(it, function, arguments)
+
+    monkeypatch.setattr(skipping, "try_to_skip", give_up_or_go_on)
+
+    assert_no_leak_is_cleared(case)
+
+
+@sample(2)
+def test_cutting_the_allowances(case, random, monkeypatch):
+    def few():
+        return int(2 ** random.uniform(0, 11))
+
+    skip_eagerly(monkeypatch)
+    for name in ("AMPLE_STEPS", "MAX_STEPS", "AMPLE_PROGRAM_STEPS", "MAX_PROGRAM_STEPS", "FIRST_BATCH_BYTES"):
+        monkeypatch.setattr(search, name, few())
+    monkeypatch.setattr(search, "BATCH", random.randint(2, 4))
+    monkeypatch.setattr(search, "ENOUGH_DOUBTS", random.randint(1, 2))
+    for name in random.sample(("QUICK", "QUICK_MODULE", "CAREFUL", "CAREFUL_MODULE"), random.randint(0, 4)):
+        monkeypatch.setattr(bench, name, Budget(0, few(), few()))
+    monkeypatch.setattr(bench, "MAX_LOADING_STEPS", 16 * few())
+    monkeypatch.setattr(driver, "BRIEF", Budget(0, few(), few()))
+
+    assert_no_leak_is_cleared(case)
+
+
+def models_spelt_in(case):
+    """Each as the table that holds it, and its name."""
+    words = set(re.findall(r"\w+", " ".join(case["files"].values())))
+    registry = python_registry if is_python(case) else javascript_registry
+    models = registry.models()
+    tables = (models.functions, models.values, models.sources)
+    return [(table, name) for table in tables for name in sorted(table) if words.issuperset(re.findall(r"\w+", name))]
+
+
+def is_python(case):
+    return all(path.endswith(".py") for path, _ in leaks_of(case))
+
+
+@sample(3, condition=models_spelt_in)
+def test_taking_a_model_away(case, random, monkeypatch):
+    monkeypatch.delitem(*random.choice(models_spelt_in(case)))
+
+    assert_no_leak_is_cleared(case)
+
+
+def unrelated_tests(beside, number):
+    tests = (
+        f"def test_total_{row}():\n    assert total([{number}, {row}]) == {number + row}, 'a total is a sum'\n"
+        for row in range(20)
+    )
+    helper = "def total(numbers):\n    return sum(number for number in numbers)\n"
+    return {f"{beside}test_{'az'[number % 2]}_unrelated_{number}.py": "\n\n".join((helper, *tests))}
+
+
+def directory_of_tests(case):
+    found = (re.fullmatch(r"(.*/)?test_\w+\.py", path) for path in case["files"])
+    return next((match[1] or "" for match in found if match), None)
+
+
+@sample(4, SAMPLE // 2, lambda case: directory_of_tests(case) is not None)
+def test_adding_unrelated_tests_changes_no_verdict(case, random, here):
+    before, size = verdicts_of_leaks(case), 0
+    while size <= search.SMALL_SUITE_BYTES:
+        files = unrelated_tests(directory_of_tests(case), random.randrange(10**6))
+        size += sum(map(len, files.values()))
+        write(here, files)
+
+    assert verdicts_of_leaks(case) == before
+    assert set(before.values()) <= {"violation", "unproven"}
