@@ -48,6 +48,8 @@ def analyse(
             report(f"looking for clients in {ecosystem.language}")
             bench = Bench(codebase, ecosystem, interests(codebase, ecosystem.is_test_code))
             opened.append(Jobs(bench, store, _bench_afresh, jobs or cores(), report))
+        for each in opened:
+            each.all_languages = opened
         analysis = _analyse(opened, all_worlds, asked_for)
         codebase.save()
         return analysis

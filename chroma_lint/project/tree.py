@@ -7,6 +7,7 @@ import os
 from bisect import bisect_left
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from chroma_lint.project.disk import read_file
 from chroma_lint.project.gitignore import GitIgnore
@@ -15,6 +16,8 @@ from chroma_lint.project.unreadable import Unreadable
 
 JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte", ".astro")
 SOURCE_SUFFIXES = (".py", *JAVASCRIPT_SUFFIXES)
+Question = Literal["kind", "content", "names", "tree"]
+"""Whether it is a file or a directory, what the file holds, the names in the directory, or all the paths below it."""
 
 
 @dataclass
@@ -35,9 +38,8 @@ class Project:
     digests: dict[str, str] = field(default_factory=dict, init=False, repr=False, compare=False)
     """What `read` first answered for each path: a hash, or why it failed. A cached analysis depends on these."""
     ignore_answers: dict[str, bool] = field(default_factory=dict, init=False, repr=False, compare=False)
-
-    listed: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
-    """The starts of the paths that code has looked for on the disk."""
+    questions: set[tuple[Question, str]] = field(default_factory=set, init=False, repr=False, compare=False)
+    """What the analysed code has asked of the disk, and about which path."""
 
     def files_from(self, prefix: str) -> tuple[str, ...]:
         """Those whose paths start so."""

@@ -46,6 +46,7 @@ class Jobs:
         self, bench: Bench, store: Cache | None, rebuild: Rebuild, workers: int, progress: Callable[[str], None]
     ) -> None:
         self.bench, self._store, self._progress = bench, store, progress
+        self.all_languages: Sequence[Jobs] = (self,)
         self._perform = _Performer(bench, store, rebuild)
         self._inputs = Inputs(bench.codebase.project)
         self._worker_count = workers
@@ -100,7 +101,8 @@ class Jobs:
 
     @cached_property
     def _common(self) -> str:
-        return self._inputs.surroundings(self.bench.leaves, self.bench.loadable)
+        leaves = {path for jobs in self.all_languages for path in jobs.bench.leaves}
+        return self._inputs.surroundings(leaves, self.bench.loadable)
 
     @cached_property
     def _all_code(self) -> str:

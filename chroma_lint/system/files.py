@@ -26,7 +26,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.project.data_files import read_text
-from chroma_lint.project.inputs import is_document
+from chroma_lint.project.tree import Question
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Place, Trace
 from chroma_lint.system import machine, temporary
@@ -70,16 +70,16 @@ def _read(process: Process, path: Value) -> Value:
     return found if skipped is None else join([found, fresh(present(skipped))], doubt_of(skipped))
 
 
-def _in_project(process: Process, path: str) -> str | None:
-    """A cached result then depends on which files there are at that path."""
+def ask_project(process: Process, question: Question, path: str) -> str | None:
+    """The path within the project, if it lies there. A cached result then depends on the answer."""
     inside = machine.in_project(path)
-    if inside is not None and (is_document(inside) or process.codebase.is_directory(inside)):
-        process.codebase.project.listed.add(inside)
+    if inside is not None:
+        process.codebase.project.questions.add((question, process.codebase.follow(inside)))
     return inside
 
 
 def _on_disk(process: Process, path: str) -> Value:
-    codebase, inside = process.codebase, _in_project(process, path)
+    codebase, inside = process.codebase, ask_project(process, "content", path)
     if inside is not None and codebase.is_file(inside):
         inside = codebase.follow(inside)
         try:
@@ -163,7 +163,7 @@ def _exists(process: Process, path: Value, directory: bool | None, sees_all_writ
     known = string(path)
     if known is None:
         return either(path)
-    inside = _in_project(process, known)
+    inside = ask_project(process, "kind", known)
     written = process.files.slots.get(known, MISSING)
     if not may_be_missing(written):
         return TRUE if directory in (None, written is DIRECTORY) else FALSE
@@ -210,7 +210,7 @@ def _is_made_up(process: Process, path: Value, known: str) -> bool:
 def listing(process: Process, path: Value, *, sees_all_writes: bool = False) -> Items:
     """The names in a directory."""
     known = string(process.resolve(path)) or ""
-    inside = _in_project(process, known)
+    inside = ask_project(process, "names", known)
     if inside is not None and process.codebase.is_directory(inside):
         return Items(tuple(map(Const, process.codebase.listing[process.codebase.follow(inside)])))
     if (root := temporary.root_of(known)) is None:

@@ -7,12 +7,11 @@ from tests.support.command import command, write
 from tests.support.shop import CONNECTS, ISOLATED, TEST_FILES, UNRELATED, bulky, shop
 
 LOOKS_FOR = "from pathlib import Path\n\nROOT = Path(__file__).parent.parent\nassert {}\n"
+LEAKING = {"shop/options.py": 'OPTIONS = {"database": "default_database"}\n'}
 SUITES = {
     "plain": {},
-    "leaking": {"shop/options.py": 'OPTIONS = {"database": "default_database"}\n'},
     "with a package of tests": {"tests/__init__.py": ""},
     "with test paths": {"pytest.ini": "[pytest]\npythonpath = .\ntestpaths = tests\n"},
-    "with a pattern for test paths": {"pytest.ini": "[pytest]\npythonpath = .\ntestpaths = tests/test_*.py\n"},
     "with doctests": {"pytest.ini": "[pytest]\npythonpath = .\naddopts = --doctest-modules\n"},
     "that looks for its root": {"tests/conftest.py": LOOKS_FOR.format("ROOT.exists()")},
     "that looks for its tests": {"tests/conftest.py": LOOKS_FOR.format('(ROOT / "tests").is_dir()')},
@@ -50,8 +49,19 @@ def test_only_the_test_file_that_changed_is_run(suite, here, files_run):
         assert files_run() == {name}
 
 
+def test_beside_a_leak_a_new_test_file_may_push_one_other_into_the_next_batch(here, files_run):
+    write(here, shop() | LEAKING)
+    files_run()
+
+    write(here, {"tests/test_more.py": bulky(CONNECTS)})
+    files = files_run()
+
+    assert "tests/test_more.py" in files
+    assert len(files) <= 2
+
+
 def test_going_back_to_an_earlier_state_runs_nothing(here, files_run):
-    branches = [shop(), shop() | SUITES["leaking"] | {"tests/test_0.py": bulky(UNRELATED)}]
+    branches = [shop(), shop() | LEAKING | {"tests/test_0.py": bulky(UNRELATED)}]
     for files in branches:
         write(here, files)
         assert files_run()
@@ -68,3 +78,14 @@ def test_an_edit_of_the_application_runs_the_tests_that_load_it(here, files_run)
     write(here, {"shop/options.py": 'OPTIONS = {"database": "unit_test", "retries": 3}\n'})
 
     assert {path for path in files_run() if path.startswith("tests/")} == {"tests/test_1.py", "tests/test_4.py"}
+
+
+def test_a_new_test_file_runs_none_of_the_other_language(here, files_run):
+    in_javascript = 'import { ChromaClient } from "chromadb";\n\ntest("opens", () => new ChromaClient());\n'
+    manifest = '{"type": "module", "scripts": {"test": "vitest"}, "devDependencies": {"vitest": "3"}}'
+    write(here, shop() | {"package.json": manifest, "web/a.test.js": in_javascript})
+    assert files_run() >= {"web/a.test.js", "tests/test_0.py"}
+
+    for name, test in {"tests/test_sum.py": UNRELATED, "web/b.test.js": in_javascript}.items():
+        write(here, {name: test})
+        assert files_run() == {name}

@@ -85,7 +85,29 @@ def test_a_file_that_the_code_reads_may_come_change_and_go(name, here):
         path.write_text(content) if content else path.unlink(missing_ok=True)
         verdicts.append(result()["sites"][1]["verdict"])
 
-    assert verdicts == ["proven", "proven", "violation", "proven"]
+    assert verdicts == ["unproven", "proven", "violation", "unproven"]
+
+
+@pytest.mark.parametrize(
+    ("condition", "name"),
+    [
+        ('(ROOT / "live").is_dir()', "live/notes.txt"),
+        ('(ROOT / "tests/test_live.py").exists()', "tests/test_live.py"),
+        ('"live.txt" in os.listdir(ROOT / "shop")', "shop/live.txt"),
+        ('list(ROOT.glob("**/live.txt"))', "shop/live.txt"),
+    ],
+)
+def test_a_new_file_that_the_code_looks_for_is_noticed(condition, name, here):
+    options = (
+        "import os\nfrom pathlib import Path\n\nROOT = Path(__file__).parent.parent\n"
+        f'OPTIONS = {{"database": "default_database" if {condition} else "unit_test"}}\n'
+    )
+    write(here, shop() | {"shop/options.py": options})
+    before = result()["sites"][1]["verdict"]
+
+    write(here, {name: UNRELATED})
+
+    assert before != result()["sites"][1]["verdict"] == "violation"
 
 
 def test_neither_the_hash_seed_nor_the_cache_changes_a_result(here):

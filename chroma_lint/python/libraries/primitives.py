@@ -207,6 +207,7 @@ def _write_file(py: Python, arguments: Arguments) -> Value:
 def _copy_tree(py: Python, arguments: Arguments) -> Value:
     source, target = (string(py.process.resolve(fspath(py, path))) for path in arguments.positional)
     if source is not None and target is not None:
+        files.ask_project(py.process, "tree", source)
         paths = [*map(machine.absolute, py.process.codebase.project.files), *map(str, py.process.files.slots)]
         for path in [path for path in paths if path.startswith(f"{source}/")]:
             py.it.steps += 1
