@@ -165,3 +165,5 @@ class Analysis:
     flag_word: str = "true"
     """What the Python code takes for "on"."""
     tests_checked: int = 0
+    is_production_in_part: bool = False
+    """With all worlds: production may get to a site in a way that wasn't followed."""

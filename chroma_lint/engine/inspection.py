@@ -79,7 +79,7 @@ class Inspection:
 
     @property
     def steps(self) -> int:
-        """The statements that could have run in the time that it took."""
+        """What it costs the entry point: less than the time that it took, so that skipping pays."""
         return 5 + self.work // 8
 
     def finish(self) -> None:
@@ -109,6 +109,7 @@ class Inspection:
             self.objects.clear()
             self._walk()
             self.work += len(self.objects)
+            self.it.inspected += len(self.objects)
             if self._bits == self.footprint.bits:
                 break
             self.footprint = self.footprint.with_bits(self._bits)

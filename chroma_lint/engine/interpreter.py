@@ -91,6 +91,8 @@ class Interpreter:
         self.steps = 0
         self.loading_steps = 0
         """Those that modules have taken in this job, or would have taken without replays."""
+        self.inspected = 0
+        """The objects that inspections have met outside modules' bodies. Each takes about as long as a step."""
         self.forks = 0
         self.fuel_limit = 0
         self.wanted = -1
@@ -260,7 +262,7 @@ class Interpreter:
         if dict.get(self.modules.slots, module.path) is not module:
             self.heap.write(self.modules, module.path, module)
         self.check_loading_steps()
-        spent = self.steps, self.heap.work, self.fuel_limit, self.budget, self.began
+        spent = self.steps, self.heap.work, self.inspected, self.fuel_limit, self.budget, self.began
         entry = self.effort, self.wanted, self.called_back, self.in_test, self.entry_targets
         self.entry_targets = self.reach.sites
         self.effort, self.wanted = self.effort.for_a_module(), -1
@@ -270,7 +272,7 @@ class Interpreter:
             yield
         finally:
             self.loading_steps += self.steps - spent[0]
-            self.steps, self.heap.work, self.fuel_limit, self.budget, self.began = spent
+            self.steps, self.heap.work, self.inspected, self.fuel_limit, self.budget, self.began = spent
             self.effort, self.wanted, self.called_back, self.in_test, self.entry_targets = entry
 
     def check_loading_steps(self) -> None:

@@ -103,6 +103,9 @@ def give_up_loading(it: Interpreter, module: Module) -> Unknown:
     """The same for statements of a module, whose effects have been undone."""
     journal.notes.add(OUT_OF_FUEL)
     cause = Cause(f"loading {module.path} takes too many steps to follow", Place(module.path, 1))
+    if it.language.is_test_code(module.path):
+        # The tests and fixtures that the statements define are undone with them, and nothing asks for those by name.
+        it.note_gap(cause, it.reach.at(module.path, 0))
     return _give_up(it, Inspection(it, it.reach.on_load(module.path), ()), cause, None, module)
 
 

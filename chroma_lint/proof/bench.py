@@ -95,7 +95,9 @@ class Bench:
             )
         run, watched = self._runs[job.circumstances], frozenset(job.watched or job.order.watched)
         entry = CAREFUL if job.is_careful else replace(QUICK, exact=FIRST_STEPS) if job.runs_all else QUICK
-        run.begin(Effort(entry, CAREFUL_MODULE if job.is_careful else QUICK_MODULE, watched, loading=MAX_LOADING_STEPS))
+        loads_carefully = job.is_careful or job.loads_carefully or self.ecosystem.sets_up_by_calls
+        module = CAREFUL_MODULE if loads_carefully else QUICK_MODULE
+        run.begin(Effort(entry, module, watched, loading=MAX_LOADING_STEPS))
         self.reach.look_at(self.in_sight(job))
         run.unsettled = ~sum(self.reach.site_bits.get(place, 0) for place in job.settled)
         if job.kind != "tests" and job.allowance != "spent":

@@ -77,7 +77,7 @@ class Driver:
         it.doubt, it.decorating, it.uncertainty, it.catchers = None, None, 0, []
         it.called_back, it.wanted, it.effort, it.entry_targets = set(), run.wanted, run.effort, targets & SITES
         it.refuel(run.budget or run.effort.module)
-        began, loading = it.steps, it.loading_steps
+        began, loading = it.steps + it.inspected, it.loading_steps
         raised, failure = None, None
         try:
             action()
@@ -104,7 +104,8 @@ class Driver:
         if failure is not None:
             it.note_gap(Cause(failure[0], it.place(), failure[1]), it.entry_targets & run.wanted)
         # Most of a replayed module's steps aren't taken again.
-        run.steps += it.steps - began + (it.loading_steps - loading) // (50 if self.process.replays.is_on else 1)
+        loaded = (it.loading_steps - loading) // (50 if self.process.replays.is_on else 1)
+        run.steps += it.steps + it.inspected - began + loaded
         return Ending(raised, failure is not None)
 
     def _doubt_failure(self, raised: Value, targets: int) -> None:

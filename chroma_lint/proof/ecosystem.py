@@ -35,6 +35,8 @@ class Ecosystem(Protocol):
     language: str
     linker: Linker
     starting: Starting
+    sets_up_by_calls: bool
+    """Its modules build their classes through long chains of calls, and little is known once one is skipped."""
     can_replay: bool
     """Whether one process can serve many jobs, with the set-up that they have in common replayed."""
 

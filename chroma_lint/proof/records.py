@@ -60,6 +60,8 @@ class Job:
     job runs nothing, and leaves open all that its files may reach."""
     runs_all: bool = False
     """Its first steps are all followed, also in tests that name nothing which leads to a target."""
+    loads_carefully: bool = False
+    """Its modules get the steps of a careful job, whatever its tests get."""
     is_careful: bool = False
     """It has far more fuel, and begins by following every call."""
     watched: tuple[str, ...] | None = None

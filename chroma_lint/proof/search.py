@@ -85,7 +85,7 @@ class Search:
             return self.run([replace(job, runs_all=True) for job in jobs])
         allowance, hopeless = FIRST_BATCH_BYTES, set[Place]()
         while pending:
-            batch, room = [], allowance
+            batch, room = list[Job](), allowance
             while pending and room > 0 and len(batch) < BATCH:
                 batch.append(job := pending.popleft())
                 room -= sizes[job]
@@ -146,14 +146,27 @@ class Search:
             jobs = {job: replace(job, only=tuple(filter(None, only)), is_careful=True) for job, only in names.items()}
             closer = {(each.job, each.record.name): each for each in self.run(list(jobs.values()))}
             dropped = {each.job: each for each in closer.values() if each.report.was_dropped}
+            opened = [
+                each.job
+                for each in chosen
+                if each.record.name == SET_UP and _has_fewer_gaps(closer.get((jobs[each.job], SET_UP)), each)
+            ]
             outcomes = [
                 each.replaced_by(closer.get((jobs[each.job], each.record.name)) or dropped.get(jobs[each.job]))
                 if each in chosen
                 else each
                 for each in outcomes
             ]
+            outcomes = self._with_tests_behind_set_up(outcomes, opened)
             share *= 4
         return outcomes
+
+    def _with_tests_behind_set_up(self, outcomes: list[Outcome], jobs: list[Job]) -> list[Outcome]:
+        """A gap in the set-up stood for tests that were never found. Once it is closed, they have to run."""
+        again = self.run([replace(job, loads_carefully=True) for job in jobs])
+        kept = [each for each in outcomes if each.job not in jobs]
+        set_ups = [each for each in outcomes if each.job in jobs and each.record.name == SET_UP]
+        return [*kept, *set_ups, *(each for each in again if each.record.name != SET_UP or each.report.was_dropped)]
 
     def _worth_a_closer_look(
         self, outcomes: list[Outcome], settled: Collection[Place], share: int
@@ -236,6 +249,13 @@ class Search:
                 for place in self.leaking(real):
                     doubts.pop(place, None)
         return found
+
+
+def _has_fewer_gaps(closer: Outcome | None, first: Outcome) -> bool:
+    def open_sites(outcome: Outcome) -> set[Place]:
+        return {site for gap in outcome.record.gaps for site in gap.sites}
+
+    return closer is not None and not open_sites(first) <= open_sites(closer)
 
 
 def _is_hopeless(doubters: Iterable[Outcome]) -> bool:

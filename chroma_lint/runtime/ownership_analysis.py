@@ -70,4 +70,4 @@ def _use(outcome: Outcome, site: SiteReport, root: Path, destination: Destinatio
 def _is_partial(outcome: Outcome) -> bool:
     is_unread = any(finding.code == "CHR901" for finding in outcome.analysis.findings)
     goes_anywhere = any(site.verdict == "unproven" and not any(site.worlds.values()) for site in outcome.sites)
-    return bool(outcome.internal_errors) or is_unread or goes_anywhere
+    return bool(outcome.internal_errors) or is_unread or goes_anywhere or outcome.analysis.is_production_in_part

@@ -16,6 +16,7 @@ from tests.support.labelled import SMALL_CASES, name_of, write_case
 from tests.support.skipping import skip_eagerly
 
 SAMPLE = 24
+TINY = Budget(0, 50, 50)
 HOW_MODULES_LOAD = ("sys", "importlib")
 """These models are the language's own import system, and no library."""
 
@@ -25,10 +26,9 @@ def leaks_of(case):
     return {(site["path"], site["line"]) for site in sites if site["truth"] in ("leak", "doubtful")}
 
 
-def sample(seed, size=SAMPLE, condition=bool, known_misses=()):
+def sample(seed, size=SAMPLE, condition=bool):
     cases = [case for case in SMALL_CASES if leaks_of(case) and condition(case)]
-    drawn = [case for case in Random(seed).sample(cases, size) if case["name"] not in known_misses]
-    return pytest.mark.parametrize("case", drawn, ids=name_of)
+    return pytest.mark.parametrize("case", Random(seed).sample(cases, size), ids=name_of)
 
 
 @pytest.fixture
@@ -50,8 +50,7 @@ def assert_no_leak_is_cleared(case):
     assert set(verdicts.values()) <= {"violation", "unproven"}, verdicts
 
 
-# A gap in production's run is taken to open nothing.
-@sample(1, known_misses=["production-database-named-like-a-test"])
+@sample(1)
 def test_giving_up_on_a_share_of_the_calls(case, random, monkeypatch):
     try_to_skip, share, given_up = skipping.try_to_skip, random.uniform(0.2, 0.7), {}
 
@@ -85,6 +84,24 @@ def test_cutting_the_allowances(case, random, monkeypatch):
     assert_no_leak_is_cleared(case)
 
 
+@pytest.mark.parametrize(("closer_look", "verdict"), [(Budget(0, 5000, 5000), "violation"), (TINY, "unproven")])
+def test_a_test_in_a_module_that_runs_out_of_fuel_is_not_lost(closer_look, verdict, here, monkeypatch):
+    monkeypatch.setattr(bench, "QUICK_MODULE", TINY)
+    monkeypatch.setattr(bench, "CAREFUL_MODULE", closer_look)
+    rows = "ROWS = [" + "len('a'), " * 300 + "]\nCOUNT = 1\n"
+    write(
+        here,
+        {
+            "store.py": "import chromadb\ndef connect():\n    return chromadb.HttpClient('chroma.invalid')\n",
+            "test_a.py": f"from store import connect\n{rows}def test_c():\n    connect()\n",
+        },
+    )
+
+    sites = json.loads(command("check", "--format=json", "--no-cache", "--jobs=1").out)["sites"]
+
+    assert [site["verdict"] for site in sites] == [verdict]
+
+
 def models_spelt_in(case):
     """Each as the table that holds it, and its name."""
     words = set(re.findall(r"\w+", " ".join(case["files"].values())))
@@ -99,8 +116,7 @@ def is_python(case):
     return all(path.endswith(".py") for path, _ in leaks_of(case))
 
 
-# An entry of sys.path that isn't known is taken to hold none of the project's modules.
-@sample(3, condition=models_spelt_in, known_misses=["two-packages"])
+@sample(3, condition=models_spelt_in)
 def test_taking_a_model_away(case, random, monkeypatch):
     monkeypatch.delitem(*random.choice(models_spelt_in(case)))
 

@@ -37,6 +37,7 @@ class JavaScriptEcosystem:
         self._plugin = codebase.shared(JavaScriptPlugin)
         self.linker: Linker = JavaScriptLinker(codebase, self._suites.loads, self.is_test_code)
         self.starting: Starting = JavaScriptStarting(codebase)
+        self.sets_up_by_calls = True
 
     @property
     def has_tests(self) -> bool:

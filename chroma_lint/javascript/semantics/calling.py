@@ -52,7 +52,11 @@ class Branching:
 def run(js: JavaScript, function: Function, arguments: Arguments) -> Value:
     if function.closure.module.is_model or js.branching.allows_a_call():
         return invoke(js.it, function, arguments)
-    return skipping.give_up(js.it, function, arguments, "is called on too many undecided paths to follow")
+    it, inspected = js.it, js.it.inspected
+    result = skipping.give_up(it, function, arguments, "is called on too many undecided paths to follow")
+    # Many more such calls follow as a rule, and show ever less, so they pay in full.
+    it.steps, it.inspected = it.steps + it.inspected - inspected, inspected
+    return result
 
 
 def bind(function: Function, arguments: Arguments, scope: Scope) -> None:

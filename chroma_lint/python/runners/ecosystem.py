@@ -39,6 +39,7 @@ class PythonEcosystem:
         self._discovery = Discovery(codebase)
         self.linker: Linker = PythonLinker(codebase, self.is_test_code)
         self.starting: Starting = PythonStarting(codebase)
+        self.sets_up_by_calls = False
 
     @property
     def has_tests(self) -> bool:

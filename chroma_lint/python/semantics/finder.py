@@ -81,6 +81,16 @@ class Finder:
         # app/redis.py, which says `import redis`, is about the library of that name.
         return [] if any(self._wraps(path, name) for path in paths) else paths
 
+    def rivals(self, name: str, importer: str, chosen: str, *, only_nearer: bool) -> list[str]:
+        """The other files that a name may mean, where `sys.path` doesn't decide."""
+        least = _shared_depth(posixpath.dirname(chosen), importer) if only_nearer else -1
+        return [
+            found.file
+            for root, found in self._fits(name, importer)
+            if found.file and found.file != chosen and not self._is_package(root)
+            if _shared_depth(root, importer) > least
+        ]
+
     def _wraps(self, path: str, name: str) -> bool:
         is_namesake = path.endswith(f"/{name}.py") and path in self.codebase.files
         return is_namesake and name in self.codebase.scan(path).imports

@@ -217,9 +217,7 @@ class Imports:
         package = name.partition(".")[0]
         if isinstance(module, External) and not is_standard(name) and package not in self.py.library.packages:
             for path in self.finder.look_alikes(name, self.it.place().path):
-                remedy = "If it does, add the directory that it is imported from to `source-roots`."
-                cause = Cause(f"the import of {name} isn't resolved, but may mean {path}", self.it.place(), remedy)
-                self.it.note_gap(cause, self.it.reach.at(path, 0))
+                self._note_may_mean(name, path)
 
     def _known(self, name: str, module: Value) -> Value:
         return self._not_found(name) if is_none(module) else module
@@ -320,6 +318,8 @@ class Imports:
             is_ours = ignored and not is_standard(name) and name not in self.py.library.packages
             return self._missing(name, ignored) if is_ours else self._third_party(name)
         entry = self.path.entry_for(location, self._in_project)
+        if entry is None and location.file is not None:
+            self._note_rivals(name, location.file, entries)
         if entry is None or not self.observer.is_stand_in(name, location):
             return self.run(name, location)
 
@@ -329,6 +329,16 @@ class Imports:
             return module
 
         return self._before_or_after_installed(self.path, entry, name, stand_in)
+
+    def _note_rivals(self, name: str, chosen: str, entries: Items) -> None:
+        is_known = all(type(option) is Const for entry in entries.all() for option in options(entry))
+        for path in self.finder.rivals(name, self.it.place().path, chosen, only_nearer=is_known):
+            self._note_may_mean(name, path)
+
+    def _note_may_mean(self, name: str, path: str) -> None:
+        remedy = "If it does, add the directory that it is imported from to `source-roots`."
+        cause = Cause(f"the import of {name} isn't resolved, but may mean {path}", self.it.place(), remedy)
+        self.it.note_gap(cause, self.it.reach.at(path, 0))
 
     def _before_or_after_installed(
         self, entries: SearchPath, entry: Value, name: str, serve: Callable[[], Value]
