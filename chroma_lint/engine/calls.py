@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir, skipping
 from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.effort import OutOfFuel
 from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, leaving, meet, value_of
 from chroma_lint.engine.joins import is_number
 from chroma_lint.engine.values import Arguments, Function, Open, Scope, Unknown, Value
@@ -20,6 +21,7 @@ MAX_DEPTH = 2500
 MAX_CERTAIN_RECURSION = 24
 MAX_UNCERTAIN_RECURSION = 2
 MAX_NESTED_CALLS = 100
+MAX_REFILLS = 2
 
 
 @dataclass(slots=True)
@@ -32,6 +34,34 @@ class Activation:
 def invoke(it: Interpreter, function: Function, arguments: Arguments) -> Value:
     if not function.closure.module.is_model and (skipped := skipping.try_to_skip(it, function, arguments)) is not None:
         return skipped
+    if enters_application(it, function):
+        return in_application(it, function, arguments, lambda: _follow(it, function, arguments))
+    return _follow(it, function, arguments)
+
+
+def enters_application(it: Interpreter, function: Function) -> bool:
+    module = function.closure.module
+    return it.in_test and not (it.in_application or module.is_model or it.language.is_test_code(module.path))
+
+
+def in_application(it: Interpreter, function: Function, arguments: Arguments, run: Callable[[], Value]) -> Value:
+    """If the fuel runs out, only what this function may reach is in doubt. The test may hold the whole application."""
+    position, catchers, it.in_application = it.heap.mark(), len(it.catchers), True
+    try:
+        return run()
+    except OutOfFuel:
+        if it.refills >= MAX_REFILLS:
+            raise
+        it.heap.rewind(position)
+        del it.catchers[catchers:]
+        result = skipping.give_up_for_fuel(it, function, arguments)
+        it.refill()
+        return result
+    finally:
+        it.in_application = False
+
+
+def _follow(it: Interpreter, function: Function, arguments: Arguments) -> Value:
     active = it.active.setdefault(function, [])
     repeats = active[-1].uncertain_repeats + (it.uncertainty > active[-1].uncertainty) if active else 0
     limit = MAX_CERTAIN_RECURSION if function.closure.module.is_model else MAX_UNCERTAIN_RECURSION

@@ -12,6 +12,10 @@ CUT_SHORT = "cut short"
 OUT_OF_FUEL = "out of fuel"
 
 
+class OutOfFuel(Exception):
+    """The steps that an entry point may take are spent."""
+
+
 @dataclass(frozen=True)
 class Budget:
     """For one entry point, or for one piece of a module's body."""

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir
-from chroma_lint.engine.calls import activate
+from chroma_lint.engine.calls import activate, enters_application, in_application
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.exceptions import leave_name
 from chroma_lint.engine.flow import Frame, Jump, Raised
@@ -87,8 +87,15 @@ class Generator(Obj):
             frame.collected = collected
             self._note_result(it, activate(it, frame, self._resume(it, stop, None, None)))
 
-        it.for_each(self.slots.get(_STOP, MISSING), run)
-        return collected.items
+        def finish() -> Value:
+            it.for_each(self.slots.get(_STOP, MISSING), run)
+            return collected.items
+
+        if not enters_application(it, self.function):
+            finish()
+            return collected.items
+        found = in_application(it, self.function, Arguments(list(self.scope.slots.values())), finish)
+        return found if isinstance(found, Items) else Items((), found)
 
     def _resume(self, it: Interpreter, stop: Value, sent: Value | None, thrown: Value | None) -> ir.Body:
         def receive(_: Arguments) -> Value:

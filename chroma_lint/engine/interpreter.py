@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from chroma_lint.engine import calls, ir, libraries, statements
-from chroma_lint.engine.effort import CUT_SHORT, EXACT, Budget, Effort
+from chroma_lint.engine.effort import CUT_SHORT, EXACT, Budget, Effort, OutOfFuel
 from chroma_lint.engine.exceptions import Catcher
 from chroma_lint.engine.expressions import EVALUATORS
 from chroma_lint.engine.flow import Frame, Jump, fork_values
@@ -44,10 +44,6 @@ from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Place, Step, Trace
 
 _INTERNAL_ERROR = "chroma-lint had an internal error"
-
-
-class OutOfFuel(Exception):
-    """The steps that an entry point may take are spent."""
 
 
 class TooMuchToLoad(BaseException):
@@ -94,6 +90,7 @@ class Interpreter:
         self.inspected = 0
         """The objects that inspections have met outside modules' bodies. Each takes about as long as a step."""
         self.forks = 0
+        self.refills = 0
         self.fuel_limit = 0
         self.wanted = -1
         """The targets that are still worth looking for, as bits."""
@@ -114,6 +111,8 @@ class Interpreter:
         self.entry_trace: Trace = ()
         self.entry_targets = 0
         self.in_test = False
+        self.in_application = False
+        """The running test has called the application, and that call hasn't returned."""
         self.watched: dict[Place, Callable[[Value, Arguments], Value]] = {}
         """Calls that are made by a watcher, which is handed the callee."""
         self.watched_lines: set[int] = set()
@@ -282,6 +281,11 @@ class Interpreter:
     def refuel(self, budget: Budget) -> None:
         self.budget, self.began, self.heap.work = budget, self.steps, 0
         self.fuel_limit = self.steps + 2 * budget.fuel
+
+    def refill(self) -> None:
+        """A quarter of the fuel again, for what the test does after a call that was given up."""
+        self.refills, self.began = self.refills + 1, self.steps - self.budget.fuel * 3 // 4
+        self.fuel_limit = self.began + 2 * self.budget.fuel
 
     def note_import(self, path: str) -> None:
         """A skipped call may have loaded the module already, and it may have found other things then."""

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import OTHERS, Seq, Table
-from chroma_lint.engine.effort import CUT_SHORT, OUT_OF_FUEL
+from chroma_lint.engine.effort import CUT_SHORT, OUT_OF_FUEL, OutOfFuel
 from chroma_lint.engine.exceptions import may_raise_anything
 from chroma_lint.engine.footprint import Kind, Trait
 from chroma_lint.engine.inspection import LOOK, MUST_BE_FOLLOWED, WHOLE, Inspection
@@ -69,8 +69,9 @@ def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Va
     """The call's result, or None if it has to be followed."""
     effort, node, spent = it.effort, function.node, it.steps - it.began
     if spent > it.budget.fuel and it.frame.caller is not None:
-        journal.notes.add(OUT_OF_FUEL)
-        return give_up(it, function, arguments, "is called after too many steps have been spent")
+        if it.in_application and it.in_test:
+            raise OutOfFuel
+        return give_up_for_fuel(it, function, arguments)
     if spent < it.budget.exact or node in effort.needed or node.is_generator:
         return None
     footprint = it.reach.footprint(function.closure.module.path, node.line)
@@ -97,6 +98,11 @@ def give_up(it: Interpreter, function: Function, arguments: Arguments, why: str)
     footprint = it.reach.footprint("" if module.is_model else module.path, function.node.line)
     with journal.only_looking():
         return _give_up(it, Inspection(it, footprint, _roots(it, function, arguments)), cause, function.node, module)
+
+
+def give_up_for_fuel(it: Interpreter, function: Function, arguments: Arguments) -> Value:
+    journal.notes.add(OUT_OF_FUEL)
+    return give_up(it, function, arguments, "can't be followed with the steps that are left")
 
 
 def give_up_loading(it: Interpreter, module: Module) -> Unknown:

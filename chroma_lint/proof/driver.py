@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
-from chroma_lint.engine.effort import BRIEF, CUT_SHORT, OUT_OF_FUEL, QUICK
+from chroma_lint.engine.effort import BRIEF, CUT_SHORT, OUT_OF_FUEL, QUICK, OutOfFuel
 from chroma_lint.engine.exceptions import RAISED_AT
 from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.heap import OF_LIBRARIES
-from chroma_lint.engine.interpreter import Interpreter, OutOfFuel
+from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.values import Cause, Const, Module, Obj, Value, options
 from chroma_lint.project.unreadable import Unreadable
@@ -77,6 +77,7 @@ class Driver:
         it.doubt, it.decorating, it.uncertainty, it.catchers = None, None, 0, []
         it.called_back, it.wanted, it.effort, it.entry_targets = set(), run.wanted, run.effort, targets & SITES
         it.refuel(run.budget or run.effort.module)
+        it.refills = 0
         began, loading = it.steps + it.inspected, it.loading_steps
         raised, failure = None, None
         try:

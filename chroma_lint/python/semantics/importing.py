@@ -12,8 +12,8 @@ from chroma_lint.engine import ir, strings
 from chroma_lint.engine.calls import activate
 from chroma_lint.engine.containers import Table
 from chroma_lint.engine.effects import Loaded, outcome_of
+from chroma_lint.engine.effort import OutOfFuel
 from chroma_lint.engine.flow import Frame, Raised, fork_values
-from chroma_lint.engine.interpreter import OutOfFuel
 from chroma_lint.engine.joins import may_be_missing, or_else, present
 from chroma_lint.engine.journal import Maker, journal
 from chroma_lint.engine.narrowing import narrow
