@@ -38,6 +38,8 @@ class Effort:
     """The functions that are followed all the same, since a verdict hung on one of their calls."""
     costly: set[ir.Function] = field(default_factory=set)
     """Those that looked too small to be worth skipping, and weren't."""
+    hard_to_inspect: set[ir.Function] = field(default_factory=set)
+    """Those that can get at so many objects that following them may cost less than skipping."""
     loading: int = sys.maxsize
     """The steps that all the modules of one set-up or test may take together."""
 

@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 SMALL_FOOTPRINT = 24
 """Up to this size, following a call costs less than working out what it may do."""
 CHEAP_CALL = 50
+LARGE_INSPECTION = 150
 _CHANGES_PROCESS = Trait.ALTERS_PROCESS | Trait.LASTS
 _CONSTRUCTORS = frozenset({"__init__", "__new__", "__post_init__", "constructor"})
 
@@ -71,8 +72,8 @@ def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Va
     if spent > it.budget.fuel and it.frame.caller is not None:
         if it.in_application and it.in_test:
             raise OutOfFuel
-        return give_up_for_fuel(it, function, arguments)
-    if spent < it.budget.exact or node in effort.needed or node.is_generator:
+        return None if _is_cheaper_to_follow(it, node) else give_up_for_fuel(it, function, arguments)
+    if spent < it.budget.exact or node in effort.needed or node.is_generator or _is_cheaper_to_follow(it, node):
         return None
     footprint = it.reach.footprint(function.closure.module.path, node.line)
     if footprint.targets & it.wanted or footprint.traits & MUST_BE_FOLLOWED:
@@ -86,10 +87,17 @@ def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Va
         return None
     with journal.only_looking():
         inspection = Inspection(it, footprint, _roots(it, function, arguments))
-        if inspection.matters():
+        matters = inspection.matters()
+        if inspection.work > LARGE_INSPECTION:
+            effort.hard_to_inspect.add(node)
+        if matters:
             it.steps += inspection.steps
             return None
         return _skip(it, node, inspection, Cause(f"{node.name}() wasn't followed", it.place()))
+
+
+def _is_cheaper_to_follow(it: Interpreter, function: ir.Function) -> bool:
+    return function in it.effort.hard_to_inspect and function not in it.effort.costly
 
 
 def give_up(it: Interpreter, function: Function, arguments: Arguments, why: str) -> Value:

@@ -18,6 +18,7 @@ BATCH = 8
 AMPLE_STEPS, MAX_STEPS = 500_000, 2_500_000
 AMPLE_PROGRAM_STEPS, MAX_PROGRAM_STEPS = 40_000, 300_000
 """For each world. Only the tests that may get to an open site, or may bear on one that does, take any."""
+CLOSER_LOOK_STEPS = 1_000_000
 SMALL_SUITE_BYTES = 10_000
 FIRST_BATCH_BYTES = 20_000
 ENOUGH_DOUBTS = 4
@@ -68,7 +69,9 @@ class Search:
     def _within_allowance(self, job: Job) -> Job:
         steps = self._steps[_account(job)]
         is_spent = steps > (MAX_STEPS if job.kind == "tests" else MAX_PROGRAM_STEPS)
-        return replace(job, allowance="spent") if is_spent and not job.is_careful and job.kind != "by itself" else job
+        # A closer look may settle what has been found so far, so it can go on for longer.
+        is_allowed = job.kind == "by itself" or (job.is_careful and steps <= MAX_STEPS + CLOSER_LOOK_STEPS)
+        return replace(job, allowance="spent") if is_spent and not is_allowed else job
 
     def each_alone(
         self, jobs: Sequence[Job], settled: Collection[Place], is_asked_for: Callable[[str], bool]
