@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 
 SMALL_FOOTPRINT = 24
 """Up to this size, following a call costs less than working out what it may do."""
+SETTING_FOOTPRINT = 200
 CHEAP_CALL = 50
 LARGE_INSPECTION = 150
 _CHANGES_PROCESS = Trait.ALTERS_PROCESS | Trait.LASTS
@@ -77,6 +78,9 @@ def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Va
         return None
     footprint = it.reach.footprint(function.closure.module.path, node.line)
     if footprint.targets & it.wanted or footprint.traits & MUST_BE_FOLLOWED:
+        return None
+    # Settings are worked out once, and the flag may be among them.
+    if not it.in_test and footprint.traits & Trait.READS_ENVIRONMENT and footprint.size <= SETTING_FOOTPRINT:
         return None
     # A constructor decides what its object holds. What it calls may still be skipped.
     if (

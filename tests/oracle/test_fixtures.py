@@ -11,7 +11,7 @@ from tests.oracle.search import analyse_directory
 from tests.support.suites import run_suite
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
-NAMES = sorted(path.name for path in FIXTURES.iterdir() if path.is_dir() and not path.name.startswith((".", "js-")))
+NAMES = sorted(path.parent.name for path in FIXTURES.glob("*/expected.txt") if not path.parent.name.startswith("js-"))
 
 
 def copy(name, directory):

@@ -39,7 +39,8 @@ def test_a_name_that_differs_each_run_is_no_sign_of_the_flag(server, name, read,
     trial = attempt(server, {**plainest(MENUS["database"]), "read": read, "pick": "inverted", "test value": name})
     required, _ = judge.true_findings(trial.seen)
     assert ("CHR004" in {code for code, _ in required}) == hangs_on_flag
-    assert trial.disagreements == []
+    # Where production computes its name just as the tests do, the two can't be told apart.
+    assert [each.grade for each in trial.disagreements] == ([] if hangs_on_flag else ["undecided"])
 
 
 def test_generated_projects_differ_and_compile():

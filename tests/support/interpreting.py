@@ -52,6 +52,8 @@ class _Codebase(Codebase):
 class Interpreted:
     py: Python
     module: object
+    called: set
+    """The names of the functions whose calls were followed."""
 
     def value(self, name="result"):
         return current(self.module.slots.get(name, MISSING))
@@ -84,8 +86,15 @@ def interpret(source, files=None, *, any_environment=False, flag=None, natives=N
     py.builtins.module.slots["hidden"] = Native("hidden", lambda _: it.unknown("it is hidden"))
     py.builtins.module.slots.update({name: Native(name, run) for name, run in (natives or {}).items()})
     it.apply(it.get_attribute(py.imports.path, "insert"), Const(0), Const(machine.ROOT))
+    called, bind = set(), py.bind
+
+    def note_call(function, arguments, scope):
+        called.add(function.node.name)
+        bind(function, arguments, scope)
+
+    py.bind = note_call
     with mock.patch.dict(os.environ, CHROMA_LINT_DEBUG="1"):
-        return Interpreted(py, py.imports.run("main", Location(MAIN, None)))
+        return Interpreted(py, py.imports.run("main", Location(MAIN, None)), called)
 
 
 def run_for_real(source, directory, files=None, conditions=()):

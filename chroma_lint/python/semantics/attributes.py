@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 
 from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.containers import OTHERS, Table, reach_of
+from chroma_lint.engine.footprint import Kind
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import doubt_of
@@ -214,7 +216,7 @@ def _module_fallback(py: Python, module: Module, name: str) -> Value:
 def _of_unknown(py: Python, target: Unknown, name: str) -> Value:
     if name in _STRING_METHODS:
         return Bound(py.builtins.cls("str").slots[name], target)
-    if target.keeper is not None and py.it.reach.named(name) & py.it.wanted:
+    if target.keeper is not None and target.keeper.slots:
         _note_made_by_library(py, target.keeper, name)
     fields = target.attributes()
 
@@ -232,9 +234,13 @@ def _note_made_by_library(py: Python, keeper: Obj, name: str) -> None:
     """What comes from a library that was handed a class, as an injector is, may be an instance of it."""
     it = py.it
     for cls in libraries.kept(keeper):
-        if type(cls) is Class and cls.own(name) is not MISSING:
+        if type(cls) is Class and (method := cls.own(name)) is not MISSING and cls.reach() & it.wanted:
+            # The library may have built what it holds too, so the method may call any other by its name.
+            is_plain = type(method) is Function and not method.closure.module.is_model
+            footprint = it.reach.footprint(method.closure.module.path, method.node.line) if is_plain else None
+            used = footprint.names(Kind.ATTRIBUTE) if footprint else ()
             cause = Cause(f"a library may have made a {cls.name}, whose {name} is used here", it.place())
-            it.note_gap(cause, it.reach.named(name) & cls.reach())
+            it.note_gap(cause, reduce(or_, map(it.reach.named, (name, *used))) & cls.reach())
 
 
 def _of_class(py: Python, cls: Class, name: str) -> Value:

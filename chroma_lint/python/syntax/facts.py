@@ -84,6 +84,8 @@ class _Reader:
     def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef, *, in_class: bool) -> None:
         self.decorators(node.decorator_list)
         parameters = self._signature(node.args)
+        if node.name == "__init__":  # An injector builds what its annotations name.
+            self.each([each.annotation for each in (*node.args.args, *node.args.kwonlyargs)], LOOK)
         self._in_header = set(self.variables)
         self._locals.update(parameters)
         self.attributes.update(parameters if node.name.startswith("test") else ())  # They name fixtures.

@@ -132,7 +132,7 @@ def test_a_runner_reaches_only_the_command_that_is_named(agrees, program, call, 
 @pytest.mark.parametrize("program", [CLICK, TYPER], ids=["click", "typer"])
 def test_words_that_are_not_known_may_reach_any_command(program):
     run = interpret(f"{program}\n    CliRunner().invoke(app, hidden([]))")
-    assert {"add_files", "other"} <= {function.name for function in run.py.it.executed}
+    assert {"add_files", "other"} <= run.called
 
 
 def test_typer_with_one_command_takes_no_name_and_nested_applications_do(agrees):

@@ -283,7 +283,7 @@ HANDLERS = {"search", "read", "write", "wipe", "download", "state"}
 )
 def test_what_is_not_known_may_reach_every_route_that_fits(line, expected):
     run = interpret(scenario(line))
-    assert {function.name for function in run.py.it.executed} & HANDLERS == expected
+    assert run.called & HANDLERS == expected
 
 
 def test_routers_that_are_included_on_a_condition_stay_apart():
@@ -295,7 +295,7 @@ def test_routers_that_are_included_on_a_condition_stay_apart():
         "        app.include_router(router)",
         "client.get('/b')",
     ]
-    assert {function.name for function in interpret(scenario(*lines)).py.it.executed} & HANDLERS == {"wipe"}
+    assert interpret(scenario(*lines)).called & HANDLERS == {"wipe"}
 
 
 def test_security_schemes_refuse_a_request_without_credentials(agrees):

@@ -1,11 +1,12 @@
 """Code that would take for ever, or all the memory, is analysed within a bounded number of steps."""
 
+from dataclasses import replace
+
 import pytest
 
+from chroma_lint.engine import interpreter
 from chroma_lint.engine.deep_stack import on_deep_stack
-from chroma_lint.engine.interpreter import OutOfFuel
 from chroma_lint.engine.values import options
-from tests.support import interpreting
 from tests.support.interpreting import UNKNOWN, covers, interpret
 
 FEW_STEPS = 30_000
@@ -112,9 +113,9 @@ def test_a_module_that_reloads_itself_ends():
 
 
 def test_loops_that_fan_out_use_up_the_fuel(monkeypatch):
-    monkeypatch.setattr(interpreting, "FUEL", FEW_STEPS)
-    with pytest.raises(OutOfFuel):
-        finish("".join(f"{' ' * n}for x{n} in range(30):\n" for n in range(6)) + " " * 6 + "x = 0")
+    monkeypatch.setattr(interpreter, "EXACT", replace(interpreter.EXACT, fuel=FEW_STEPS // 2))
+    interpreted = finish("".join(f"{' ' * n}for x{n} in range(30):\n" for n in range(6)) + " " * 6 + "result = 0")
+    assert FEW_STEPS <= interpreted.py.it.loading_steps < 2 * FEW_STEPS
 
 
 def test_a_directory_that_is_imported_on_many_undecided_paths_is_loaded_once():
