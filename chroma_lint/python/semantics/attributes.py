@@ -236,9 +236,9 @@ def _note_made_by_library(py: Python, keeper: Obj, name: str) -> None:
     for cls in libraries.kept(keeper):
         if type(cls) is Class and (method := cls.own(name)) is not MISSING and cls.reach() & it.wanted:
             # The library may have built what it holds too, so the method may call any other by its name.
-            is_plain = type(method) is Function and not method.closure.module.is_model
-            footprint = it.reach.footprint(method.closure.module.path, method.node.line) if is_plain else None
-            used = footprint.names(Kind.ATTRIBUTE) if footprint else ()
+            used: list[str] = []
+            if isinstance(method, Function) and not method.closure.module.is_model:
+                used += it.reach.footprint(method.closure.module.path, method.node.line).names(Kind.ATTRIBUTE)
             cause = Cause(f"a library may have made a {cls.name}, whose {name} is used here", it.place())
             it.note_gap(cause, reduce(or_, map(it.reach.named, (name, *used))) & cls.reach())
 
