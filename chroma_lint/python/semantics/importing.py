@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -29,7 +28,6 @@ from chroma_lint.engine.values import (
     Items,
     Marker,
     Module,
-    Obj,
     Unknown,
     Value,
     current,
@@ -40,9 +38,10 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.python.semantics import stars, written_code
-from chroma_lint.python.semantics.finder import Finder, Location
-from chroma_lint.python.semantics.import_state import ImportObserver, ModuleTable, SearchPath
+from chroma_lint.python.semantics.finder import Location
+from chroma_lint.python.semantics.import_state import ModuleTable, SearchPath
 from chroma_lint.python.semantics.library import is_standard
+from chroma_lint.python.semantics.locating import BY_DIRECTORY, INSTALLED, Locator
 from chroma_lint.python.semantics.module_bodies import pieces
 from chroma_lint.python.semantics.objects import External
 from chroma_lint.system import machine
@@ -53,28 +52,17 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 MAX_NESTED_RUNS = 3
 """How often a module that has itself run again is followed."""
-_NEVER_SHADOWED = frozenset(
-    {"abc", "collections", "enum", "functools", "io", "json", "logging", "os", "re", "sys", "time", "types", "typing"}
-)
-_BY_DIRECTORY = "%"
-"""Starts the made-up name of a package that is only a directory: in scripts/run.py, `.util` is `%scripts.util`."""
 _NAMESPACE = Marker("NAMESPACE")
 """The slot that marks a package without an `__init__.py`."""
-_INSTALLED = Const(machine.INSTALLED)
 
 
-class Imports:
+class Imports(Locator):
     def __init__(self, py: Python) -> None:
-        self.py = py
-        self.it = py.it
-        self.finder: Finder = py.process.codebase.shared(Finder)
-        self.observer = ImportObserver()
+        super().__init__(py)
         self.modules = ModuleTable(lambda: self.observer)
-        self.path = SearchPath(py.process, Items((_INSTALLED,)))
-        self.meta_path = SearchPath(py.process, Items((_INSTALLED,)))
+        self.meta_path = SearchPath(py.process, Items((INSTALLED,)))
         self._running: list[str] = []
         self._third_party_imports = 0
-        self._wanted = ""
 
     def statement(self, spelt: str, member: str | None) -> Value:
         if self.it.frame.module.is_model:
@@ -91,15 +79,6 @@ class Imports:
         self._note_if_ours(name, module)
         return module if member is None else self.it.each(module, lambda option: self.member(option, name, member))
 
-    @contextmanager
-    def looking_for(self, dotted: str) -> Iterator[None]:
-        """The whole name helps to choose among the directories that have its first part."""
-        outer, self._wanted = self._wanted, dotted
-        try:
-            yield
-        finally:
-            self._wanted = outer
-
     def absolute(self, spelt: str, package: Value) -> str:
         name = spelt.lstrip(".")
         if name == spelt:
@@ -111,7 +90,7 @@ class Imports:
             directory = posixpath.normpath(
                 posixpath.join(self.it.frame.module.path, *[".."] * (len(spelt) - len(name)))
             )
-            kept = [_BY_DIRECTORY + directory.replace(".", "")]
+            kept = [BY_DIRECTORY + directory.replace(".", "")]
         return ".".join([*kept, name] if name else kept)
 
     def load(self, name: str) -> Value:
@@ -169,22 +148,6 @@ class Imports:
         is_replaced = isinstance(holder, External) and not isinstance(self.modules.slots.get(name, holder), External)
         return self.load(name) if is_replaced else self.it.get_attribute(holder, last)
 
-    def locate_runnable(self, name: str, *, as_main: bool = True) -> Location | None:
-        """Where a dotted name leads, without importing it. For `-m`, a package means its `__main__`."""
-        first, *rest = name.split(".")
-        with self.looking_for(name):
-            location = self.locate(first)
-        for part in rest:
-            location = (
-                self.finder.in_directory(location.directory, part)
-                if location and location.directory is not None
-                else None
-            )
-        if as_main and location is not None and location.directory is not None:
-            main = self.finder.in_directory(location.directory, "__main__")
-            return main and Location(main.file, location.directory)
-        return location
-
     def is_always_installed(self, name: str) -> bool:
         return is_standard(name) or name in self.modules.slots
 
@@ -196,11 +159,6 @@ class Imports:
             return self.load(name)
         return self._served(name) or MISSING
 
-    def _is_importable(self, path: str) -> bool:
-        root, name = self.finder.package_name(path)
-        on_path = root in self._search_directories() or root in self.finder.roots_for(path)
-        return on_path and all(part.isidentifier() for part in name.split("."))
-
     def dunder_import(self, arguments: Arguments) -> Value:
         def load_one(name: Value) -> Value:
             known = string(name)
@@ -211,13 +169,6 @@ class Imports:
             return module if known is None or has_members or "." not in known else self.load(known.partition(".")[0])
 
         return self.it.each(arguments.get(0, "name"), load_one)
-
-    def _note_if_ours(self, name: str, module: Value) -> None:
-        """A name that was taken for a library's may mean a file of the project, with another `sys.path`."""
-        package = name.partition(".")[0]
-        if isinstance(module, External) and not is_standard(name) and package not in self.py.library.packages:
-            for path in self.finder.look_alikes(name, self.it.place().path):
-                self._note_may_mean(name, path)
 
     def _known(self, name: str, module: Value) -> Value:
         return self._not_found(name) if is_none(module) else module
@@ -254,56 +205,6 @@ class Imports:
         self.observer.blocked(name, parent)
         return self._not_found(name)
 
-    def find_in(self, directories: list[str], name: str) -> Location | None:
-        found = [location for directory in directories if (location := self.finder.in_directory(directory, name))]
-        return next((location for location in found if location.file), found[0] if found else None)
-
-    def _directories(self, package: Value) -> list[str]:
-        entries = package.slots.get("__path__") if isinstance(package, Obj) else None
-        return [] if entries is None else self._in_project(self.it.iterate(entries))
-
-    def _in_project(self, entries: Items) -> list[str]:
-        texts = (self.py.process.resolve(self.it.to_text(entry)) for entry in entries.all())
-        paths = (machine.in_project(string(option) or "") for text in texts for option in options(text))
-        return list(dict.fromkeys(path for path in paths if path is not None))
-
-    def _search_directories(self) -> list[str]:
-        rebound = self._rebound_path()
-        return self.path.directories(self._in_project) if rebound is None else self._in_project(rebound)
-
-    def _rebound_path(self) -> Items | None:
-        """The entries of a list that was assigned to `sys.path`."""
-        rebound = self.py.library.external("sys").slots.get("path")
-        return None if rebound is None else self.it.iterate(present(rebound))
-
-    def locate(self, name: str) -> Location | None:
-        """Where a top-level name leads in the project, if it does."""
-        if name.startswith(_BY_DIRECTORY):
-            return Location(None, name.removeprefix(_BY_DIRECTORY))
-        if name in _NEVER_SHADOWED or (is_standard(name) and name in self.py.library.packages):
-            return None
-        importer = self.it.place().path
-        location = self.finder.aliased(name) or self.find_in(self._search_directories(), name)
-        if location is not None and location.file is not None:
-            return location
-        if is_standard(name) and name != "test":
-            return None
-        installed = self.find_in(self.finder.roots_for(importer), name)
-        if name in self.py.library.packages:
-            # The project may be that very library, or hold a fork of it.
-            return installed if installed and installed.file and installed.directory else None
-        if installed is not None and installed.file is not None:
-            return installed
-        if name.lower() in self.finder.dependencies:
-            return None
-        wanted = self._wanted if self._wanted.partition(".")[0] == name else name
-        parent = self.finder.root_of(wanted, importer)
-        guess = None if parent is None else self.finder.in_directory(parent, name)
-        if guess is not None and not importer.startswith(f"{parent}/") and self.observer.is_stand_in(name, guess):
-            # Until something puts it on the path, the name means the package that it imitates.
-            guess = None
-        return location or installed or guess
-
     def _load_top(self, name: str) -> Value:
         location = self.locate(name)
         entries = self._rebound_path() or self.path.items
@@ -330,21 +231,11 @@ class Imports:
 
         return self._before_or_after_installed(self.path, entry, name, stand_in)
 
-    def _note_rivals(self, name: str, chosen: str, entries: Items) -> None:
-        is_known = all(type(option) is Const for entry in entries.all() for option in options(entry))
-        for path in self.finder.rivals(name, self.it.place().path, chosen, only_nearer=is_known):
-            self._note_may_mean(name, path)
-
-    def _note_may_mean(self, name: str, path: str) -> None:
-        remedy = "If it does, add the directory that it is imported from to `source-roots`."
-        cause = Cause(f"the import of {name} isn't resolved, but may mean {path}", self.it.place(), remedy)
-        self.it.note_gap(cause, self.it.reach.at(path, 0))
-
     def _before_or_after_installed(
         self, entries: SearchPath, entry: Value, name: str, serve: Callable[[], Value]
     ) -> Value:
         listed = entries.items.all()
-        if _INSTALLED in listed and entry in listed and listed.index(entry) > listed.index(_INSTALLED):
+        if INSTALLED in listed and entry in listed and listed.index(entry) > listed.index(INSTALLED):
             return fork_values(self.it, [lambda: self._register(name, self._external(name)), serve])
         return serve()
 
