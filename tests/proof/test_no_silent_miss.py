@@ -102,6 +102,22 @@ def test_a_test_in_a_module_that_runs_out_of_fuel_is_not_lost(closer_look, verdi
     assert [site["verdict"] for site in sites] == [verdict]
 
 
+def test_a_plain_run_that_cannot_be_followed_to_a_client_is_reported(here):
+    write(
+        here,
+        {
+            "store.py": "import chromadb\ndef connect():\n    return chromadb.HttpClient('chroma.invalid')\n",
+            "test_a.py": "import importlib, os, plugins\ndef test_c():\n    if not os.getenv('UNIT_TEST_MODE'):\n"
+            "        importlib.import_module(plugins.first()).connect()\n",
+        },
+    )
+
+    (finding,) = json.loads(command("check", "--format=json", "--no-cache", "--jobs=1").out)["findings"]
+
+    assert (finding["code"], finding["path"]) == ("CHR002", "store.py")
+    assert "without UNIT_TEST_MODE" in finding["message"]
+
+
 def models_spelt_in(case):
     """Each as the table that holds it, and its name."""
     words = set(re.findall(r"\w+", " ".join(case["files"].values())))
