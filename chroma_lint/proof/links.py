@@ -26,7 +26,13 @@ class Variable(NamedTuple):
     name: str
 
 
-Node = Code | Variable
+class Registry(NamedTuple):
+    """All that a library's decorators were given. Thousands of users share this one node, rather than its edges."""
+
+    package: str
+
+
+Node = Code | Variable | Registry
 OtherTargets = Callable[[str, Definition, Collection[str]], int]
 """Is given a file, a definition in it, and the names by which that imports libraries."""
 _LIST_FILES = names("glob rglob iglob walk listdir scandir iterdir walk_packages iter_modules readdir readdirSync")
@@ -110,7 +116,7 @@ class Links:
     def expand_for_a_run(self, node: Node) -> tuple[int, Sequence[Node]]:
         """A run can look at what a global holds, and has no need of the statement that filled it."""
         bits, successors = self.expand(node)
-        if isinstance(node, Code) or not node.name or not self._linker.globals_are_variables:
+        if not isinstance(node, Variable) or not node.name or not self._linker.globals_are_variables:
             return bits, successors
         definitions = self.file(node.path).definitions
         fills = (each for each in successors if isinstance(each, Code) and definitions[each.position].owner is None)
@@ -121,6 +127,8 @@ class Links:
         if isinstance(node, Code):
             definition = self.file(node.path).definitions[node.position]
             return self._marks_of(node.path, definition), self._from_code(node.path, definition)
+        if isinstance(node, Registry):
+            return 0, (Code(*registered) for registered in self._linker.registered_with(node.package))
         return self._variable(node.path, node.name) if node.name else self._whole_file(node.path)
 
     def runs_on_load(self, path: str, definition: Definition) -> bool:
@@ -197,7 +205,7 @@ class Links:
 
     def _through_import(self, path: str, spelt: Import, facts: Facts) -> Iterator[Node]:
         if facts.calls and not self._linker.files(spelt.module, path):
-            yield from (Code(*registered) for registered in self._linker.registered_with(spelt.module))
+            yield Registry(spelt.module)
         if spelt.member is not None:
             yield from (
                 node for home in self._linker.files(spelt.module, path) for node in self._member(home, spelt.member)
