@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from chroma_lint.engine import skipping
 from chroma_lint.engine.calls import invoke
 from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.effort import OutOfFuel
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.values import Arguments, Clock, Function, Scope, Value
 from chroma_lint.javascript.semantics.interface import JavaScript
@@ -21,6 +22,8 @@ from chroma_lint.javascript.syntax.invented import TARGET
 
 _ALLOWANCES = ((1500, 1000), (4000, 3), (8000, 1))
 """Until the clock, which counts branches, has gone this far: how many conditions a call may lie under."""
+_MOST_OF_THE_HEAP = 3000
+"""Once a call that can get at this many objects is given up, all that follows is slow and in doubt."""
 
 
 class Branching:
@@ -54,8 +57,8 @@ def run(js: JavaScript, function: Function, arguments: Arguments) -> Value:
         return invoke(js.it, function, arguments)
     it, inspected = js.it, js.it.inspected
     result = skipping.give_up(it, function, arguments, "is called on too many undecided paths to follow")
-    # Many more such calls follow as a rule, and show ever less, so they pay in full.
-    it.steps, it.inspected = it.steps + it.inspected - inspected, inspected
+    if it.inspected - inspected > _MOST_OF_THE_HEAP:
+        raise OutOfFuel
     return result
 
 
