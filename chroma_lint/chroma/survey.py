@@ -40,10 +40,13 @@ class Survey:
         self.production_files = ProductionFiles(
             self.codebase, self.loads, self.ecosystem.language, self.ecosystem.is_test_code
         )
+        self._leaves = lambda: bench.leaves
         self.flag_word = TRUE_WORDS[0]
         self.all_languages: Sequence[Survey] = (self,)
         """Tests in one language may share a store with production in the other."""
         self.search = Search(jobs, self._concerns)
+        self.unproven: set[Place] = set()
+        """Once the sites are judged. A run without the flag can add nothing about these."""
         self.finished = Runs()
         """Every run so far."""
         self._places = [site.place for site in self.sites]
@@ -107,7 +110,7 @@ class Survey:
             passed.setdefault(outcome.job.files, set()).update(skips)
         jobs = self._test_jobs(Circumstances("bare", None))
         jobs = [replace(job, passed=tuple(sorted(passed.get(job.files, ())))) for job in jobs]
-        settled = self.search.leaking(self.flagged)
+        settled = self.search.leaking(self.flagged) | self.unproven
         return self._in_full(self.search.each_alone(jobs, settled, self._is_asked_for), settled)
 
     @cached_property
@@ -142,6 +145,15 @@ class Survey:
 
     def world(self, name: World) -> Runs:
         return self.flagged if name == "flagged" else self.bare if name == "bare" else self.production
+
+    @cached_property
+    def in_new_directories(self) -> set[Place]:
+        """The sites in test code that no other test can turn to a real store, unless it has Chroma use a server."""
+        codebase = self.codebase
+        places = [site.place for site in self.sites if site.is_call and site.constructor.endswith("PersistentClient")]
+        found = self.ecosystem.given_new_directories(places, self._leaves()) if places else set()
+        is_redirected = found and any(b"chroma_api_impl" in codebase.content(path).lower() for path in self.sources)
+        return set() if is_redirected or codebase.settings.require_namespace else found
 
     def by_itself(self, place: Place) -> Runs:
         """The definition around a site, run for any arguments and any environment."""

@@ -67,7 +67,8 @@ def judge_sites(survey: Survey) -> list[Judgement]:
         for place in gap.sites:
             books[place].gaps.append(gap)
     handed_a_client = {event.site for event in runs.events(Delegation)}
-    judged = (_judge(survey, site, ways.get(place, []), books[place]) for place, site in sorted(sites.items()))
+    judged = [_judge(survey, site, ways.get(place, []), books[place]) for place, site in sorted(sites.items())]
+    survey.unproven = {each.site.place for each in judged if each.verdict == "unproven" and each.ledger.gaps}
     return [
         each
         for each in judged
@@ -109,6 +110,8 @@ def _safe_by_itself(survey: Survey, site: Site) -> str | None:
     """Why the function around a site is safe for any arguments, and for any state that a test may put it in."""
     if not site.is_call:
         return None
+    if site.place in survey.in_new_directories:
+        return "it keeps its data in a new temporary directory"
     runs = survey.by_itself(site.place)
     connections = [each for each in runs.events(Connection) if each.site == site.place]
     production = survey.production_for(connections)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Protocol
 
 from chroma_lint.engine.source import Definition
@@ -14,7 +14,7 @@ from chroma_lint.proof.records import Job
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
 from chroma_lint.proof.stub_events import StubEvent
-from chroma_lint.results import World
+from chroma_lint.results import Place, World
 
 
 class Program(Protocol):
@@ -71,6 +71,9 @@ class Ecosystem(Protocol):
 
     def must_run(self, job: Job) -> bool:
         """Whether its files may hold tests that their own footprint says nothing of, as examples in a docstring are."""
+
+    def given_new_directories(self, places: Iterable[Place], leaves: Collection[str]) -> set[Place]:
+        """The calls whose only argument is a new temporary directory, in any order of the tests. It may miss some."""
 
     def count_tests(self, job: Job) -> int:
         """By the look of its files, which need not run."""

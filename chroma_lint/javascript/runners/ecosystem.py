@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
@@ -22,7 +22,7 @@ from chroma_lint.proof.records import SET_UP, Job
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
 from chroma_lint.proof.stub_events import StubEvent
-from chroma_lint.results import World
+from chroma_lint.results import Place, World
 
 _GLOBAL = re.compile(rb"\b(?:global|globalThis|this)\b")
 
@@ -95,6 +95,10 @@ class JavaScriptEcosystem:
 
     def must_run(self, job: Job) -> bool:
         return False
+
+    def given_new_directories(self, places: Iterable[Place], leaves: Collection[str]) -> set[Place]:
+        """Its clients open no directory."""
+        return set()
 
     def count_tests(self, job: Job) -> int:
         units = filter(None, map(self.codebase.unit, job.files))

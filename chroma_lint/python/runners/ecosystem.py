@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -20,12 +20,13 @@ from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.runners.config import parents
 from chroma_lint.python.runners.discovery import Discovery, Suite
+from chroma_lint.python.runners.new_directories import NewDirectories
 from chroma_lint.python.runners.program import PythonProgram
 from chroma_lint.python.runners.schedule import run_job
 from chroma_lint.python.runners.starting import PythonStarting
 from chroma_lint.python.runners.unclaimed import Unclaimed, note_unclaimed
 from chroma_lint.python.stubs.survey import stub_events
-from chroma_lint.results import World
+from chroma_lint.results import Place, World
 
 
 class PythonEcosystem:
@@ -87,6 +88,11 @@ class PythonEcosystem:
             or not job.files[0].endswith(".py")
             or self.codebase.spells(job.files[0], b">>>")
         )
+
+    def given_new_directories(self, places: Iterable[Place], leaves: Collection[str]) -> set[Place]:
+        tests = {*self.test_files(), *filter(self.is_test_code, self.codebase.sources("python"))}
+        directories = NewDirectories(self.codebase, sorted(tests.difference(leaves)), leaves)
+        return {place for place in places if place.path in tests and directories.is_only_argument(place)}
 
     def count_tests(self, job: Job) -> int:
         unit = self.codebase.unit(job.files[0])

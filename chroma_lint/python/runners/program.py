@@ -66,7 +66,7 @@ class PythonProgram:
                 reason = f"no caller says what the parameter {parameter.name} holds"
                 cause = argument.cause._replace(reason=reason) if argument.doubt is None else argument.cause
                 value = Unknown(cause, doubtful=argument.doubt is not None)
-                if parameter.name in ("tmp_path", "tmpdir") and function.node.name.startswith("test"):
+                if function.node.name.startswith("test") and self._is_pytests_directory(parameter.name):
                     fixture = self.py.it.get_attribute(self.py.library.value("pytest.tmp_path"), "__wrapped__")
                     arguments.keywords[parameter.name] = self.py.it.apply(fixture)
                 elif parameter.kind == "positional":
@@ -78,3 +78,12 @@ class PythonProgram:
         result = self.py.it.call(callee, arguments)
         self.py.exhaust(result)
         return result
+
+    def _is_pytests_directory(self, name: str) -> bool:
+        """A project may override the fixture."""
+        codebase = self.py.process.codebase
+        naming = (path for path in codebase.sources("python") if f"def {name}".encode() in codebase.content(path))
+        units = filter(None, map(codebase.unit, naming))
+        return name in ("tmp_path", "tmpdir") and not any(
+            name in each.defines[:1] for unit in units for each in unit.outline
+        )

@@ -1,0 +1,148 @@
+"""Whether a call in test code is handed a new temporary directory, whatever ran before it.
+
+It traces the argument back through local variables, fixtures and the file's own helpers. Nothing on that way is shared
+between tests, so the answer holds in every order. Anything else on the way makes it no.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.results import Place
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_PYTESTS_OWN = ("tmp_path", "tmpdir")
+_MAKE_ONE = ("tempfile.mkdtemp", "tempfile.TemporaryDirectory")
+_KEEP_IT = ("str", "Path", "pathlib.Path", "os.fspath", "os.path.join")
+_MAX_DEPTH = 12
+
+
+@dataclass(frozen=True)
+class _Function:
+    path: str
+    node: ast.FunctionDef | ast.AsyncFunctionDef
+
+    @property
+    def is_fixture(self) -> bool:
+        return any("fixture" in ast.unparse(each).partition("(")[0] for each in self.node.decorator_list)
+
+
+class NewDirectories:
+    def __init__(self, codebase: Codebase, support: Collection[str], leaves: Collection[str]) -> None:
+        """`support` may define any test's fixtures. Nothing but the runner loads one of the `leaves`."""
+        self._codebase, self._support, self._leaves = codebase, support, leaves
+        self._nodes = cache(self._read)
+
+    def is_only_argument(self, place: Place) -> bool:
+        functions = self._functions(place.path)
+        around = [each for each in functions if each.node.lineno <= place.line <= (each.node.end_lineno or 0)]
+        nodes = ast.walk(around[0].node) if len(around) == 1 else ()
+        calls = [each for each in nodes if isinstance(each, ast.Call) and each.lineno == place.line]
+        calls = [each for each in calls if each.col_offset + 1 == place.column and "(" not in ast.unparse(each.func)]
+        arguments = [value for call in calls for value in (*call.args, *(each.value for each in call.keywords))]
+        is_path = all(each.arg == "path" for call in calls for each in call.keywords)
+        return len(calls) == len(arguments) == 1 and is_path and self._is_new(arguments[0], around[0], 0)
+
+    def _read(self, path: str) -> list[ast.AST]:
+        return [] if self._codebase.unit(path) is None else list(ast.walk(ast.parse(self._codebase.content(path))))
+
+    def _functions(self, path: str) -> list[_Function]:
+        return [_Function(path, each) for each in self._nodes(path) if isinstance(each, _FUNCTIONS)]
+
+    def _is_new(self, node: ast.expr | None, function: _Function, depth: int) -> bool:
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
+            return _stays_inside(node.right) and self._is_new(node.left, function, depth)
+        if isinstance(node, ast.Call) and ast.unparse(node.func) in _MAKE_ONE:
+            return not node.args and all(each.arg in ("prefix", "suffix") for each in node.keywords)
+        if isinstance(node, ast.Call) and ast.unparse(node.func) in _KEEP_IT and node.args and not node.keywords:
+            return all(map(_stays_inside, node.args[1:])) and self._is_new(node.args[0], function, depth)
+        if not isinstance(node, ast.Name) or depth > _MAX_DEPTH:
+            return False
+        values = list(_assigned(node.id, function.node))
+        parameters = [each.arg for each in function.node.args.args]
+        if not (self._is_passed_one(node.id, function, depth + 1) if node.id in parameters else values):
+            return False
+        return all(self._is_new(value, function, depth + 1) for value in values)
+
+    def _is_passed_one(self, name: str, function: _Function, depth: int) -> bool:
+        node, nodes = function.node, self._nodes(function.path)
+        if function.is_fixture:
+            return not node.args.defaults and self._is_fixture_new(name, function.path, depth)
+        if function.path not in self._leaves or node.args.defaults or node.args.posonlyargs:
+            return False
+        uses = [each for each in nodes if node.name in (getattr(each, "id", None), getattr(each, "attr", None))]
+        if node.name.startswith("test"):
+            return not uses and self._is_fixture_new(name, function.path, depth)
+        position = [each.arg for each in node.args.args].index(name)
+        calls = {
+            each: caller
+            for caller in self._functions(function.path)
+            for each in ast.walk(caller.node)
+            if isinstance(each, ast.Call) and isinstance(each.func, ast.Name) and each.func in uses
+        }
+        return (
+            not node.decorator_list
+            and len(calls) == len(uses) > 0
+            and not any(isinstance(each, ast.Starred) for call in calls for each in call.args)
+            and all(
+                position < len(call.args) and self._is_new(call.args[position], caller, depth)
+                for call, caller in calls.items()
+            )
+        )
+
+    def _is_fixture_new(self, name: str, path: str, depth: int) -> bool:
+        """Any test file may override a fixture that a shared one asks for."""
+        others = () if path in self._leaves else self._leaves
+        paths = [each for each in (path, *self._support, *others) if name.encode() in self._codebase.content(each)]
+        if any(_may_supply(name, node) for each in paths for node in self._nodes(each)):
+            return False
+        fixtures = [found for each in paths for found in self._functions(each) if found.node.name == name]
+        given = [
+            (node.value, fixture)
+            for fixture in fixtures
+            for node in ast.walk(fixture.node)
+            if isinstance(node, (ast.Return, ast.Yield, ast.YieldFrom))
+        ]
+        return bool(given or name in _PYTESTS_OWN) and all(self._is_new(*each, depth) for each in given)
+
+
+def _assigned(name: str, function: ast.AST) -> Iterator[ast.expr | None]:
+    """Each value that the variable gets. None stands for one that it gets in any other way."""
+    plain: dict[ast.AST | None, ast.expr] = {}
+    for node in ast.walk(function):
+        if isinstance(node, ast.Assign):
+            plain.update(dict.fromkeys(node.targets, node.value))
+        elif isinstance(node, ast.withitem):
+            plain[node.optional_vars] = node.context_expr
+        elif isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store):
+            yield plain.get(node)
+        elif node is not function and name in _bound_by(node):
+            yield None
+
+
+def _bound_by(node: ast.AST) -> Collection[object]:
+    if isinstance(node, (ast.Global, ast.Nonlocal)):
+        return node.names
+    if isinstance(node, (*_FUNCTIONS, ast.Lambda)):
+        return [each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)]
+    return [getattr(node, field, None) for field in ("name", "asname")]
+
+
+def _may_supply(name: str, node: ast.AST) -> bool:
+    """Whether it gives tests a value for that name other than as a function's own name does."""
+    if isinstance(node, ast.alias):
+        return name in (node.name, node.asname)
+    if not isinstance(node, ast.Call) or not ast.unparse(node.func).endswith(("parametrize", "fixture")):
+        return False
+    names = [*node.args[:1], *(each.value for each in node.keywords if each.arg in ("name", "argnames"))]
+    is_spelt = all(isinstance(each, (ast.Constant, ast.Tuple, ast.List)) for each in names)
+    return not is_spelt or any(name in ast.unparse(each) for each in names)
+
+
+def _stays_inside(node: ast.expr) -> bool:
+    text = node.value if isinstance(node, ast.Constant) else None
+    return isinstance(text, str) and not text.startswith(("/", "\\")) and ".." not in text and ":" not in text

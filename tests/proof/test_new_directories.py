@@ -1,0 +1,52 @@
+"""A test's own client in a new directory is proven even when no steps are left to run the test."""
+
+import json
+
+import pytest
+
+from chroma_lint.proof import search
+from tests.support.command import command, write
+
+HEAD = "import os, tempfile\nimport chromadb, pytest\nimport settings\n"
+OPEN = "    chromadb.PersistentClient(path=path)\n"
+CONFTEST = """
+import os, tempfile
+import pytest, settings
+@pytest.fixture
+def scratch():
+    made = tempfile.mkdtemp(prefix="x")
+    yield os.path.join(made, "store")
+@pytest.fixture
+def configured(tmp_path):
+    return settings.directory or tmp_path
+"""
+NEW = [
+    f"def test_a(tmp_path):\n    path = str(tmp_path / 'store')\n{OPEN}",
+    f"def test_a(scratch):\n    path = scratch\n{OPEN}",
+    f"def test_a():\n    with tempfile.TemporaryDirectory() as path:\n    {OPEN}",
+    f"def _open(path):\n{OPEN}def test_a(scratch):\n    _open(scratch)\n",
+]
+OTHERS = [
+    f"def test_a(configured):\n    path = configured\n{OPEN}",
+    f"def test_a(tmp_path):\n    path = tmp_path / '/srv/store'\n{OPEN}",
+    f"def test_a(tmp_path):\n    path = tmp_path / settings.directory\n{OPEN}",
+    f"def test_a(tmp_path):\n    path = tmp_path\n    for path in settings.more:\n        pass\n{OPEN}",
+    f"def test_a(tmp_path):\n    global path\n    path = tmp_path\n    settings.change()\n{OPEN}",
+    f"def test_a(scratch):\n    path = scratch\n{OPEN}def test_b():\n    test_a('data')\n",
+    f"@pytest.mark.parametrize('scratch', ['data'])\ndef test_a(scratch):\n    path = scratch\n{OPEN}",
+    f"@pytest.fixture\ndef tmp_path():\n    return 'data'\ndef test_a(tmp_path):\n    path = tmp_path\n{OPEN}",
+    f"def _open(path):\n{OPEN}def test_a(scratch):\n    _open(scratch)\n    _open('data')\n",
+    f"def _open(path):\n{OPEN}def test_a(scratch):\n    _open(scratch)\n    settings.each(_open)\n",
+]
+
+
+@pytest.mark.parametrize(
+    ("source", "verdict"), [*((each, "proven") for each in NEW), *((each, "unproven") for each in OTHERS)]
+)
+def test_only_a_directory_that_no_shared_state_bears_on_counts(source, verdict, here, monkeypatch):
+    monkeypatch.setattr(search, "MAX_STEPS", -1)
+    write(here, {"settings.py": "directory = None\n", "conftest.py": CONFTEST, "test_a.py": HEAD + source})
+
+    sites = json.loads(command("check", "--format=json", "--no-cache", "--jobs=1").out)["sites"]
+
+    assert [site["verdict"] for site in sites] == [verdict]
