@@ -40,7 +40,7 @@ class Survey:
         self.production_files = ProductionFiles(
             self.codebase, self.loads, self.ecosystem.language, self.ecosystem.is_test_code
         )
-        self._leaves = lambda: bench.leaves
+        self._bench = bench
         self.flag_word = TRUE_WORDS[0]
         self.all_languages: Sequence[Survey] = (self,)
         """Tests in one language may share a store with production in the other."""
@@ -151,7 +151,7 @@ class Survey:
         """The sites in test code that no other test can turn to a real store, unless it has Chroma use a server."""
         codebase = self.codebase
         places = [site.place for site in self.sites if site.is_call and site.constructor.endswith("PersistentClient")]
-        found = self.ecosystem.given_new_directories(places, self._leaves()) if places else set()
+        found = self.ecosystem.given_new_directories(places, self._bench.leaves) if places else set()
         is_redirected = found and any(b"chroma_api_impl" in codebase.content(path).lower() for path in self.sources)
         return set() if is_redirected or codebase.settings.require_namespace else found
 
