@@ -84,8 +84,10 @@ class Bench:
         try:
             return self._perform(job)
         except TooMuchToLoad:
+            # A client that was built on the way was built all the same.
+            events = tuple(event for draft in self._runs[job.circumstances].drafts for event in draft.events)
             report = self._perform(replace(job, allowance="spent"), "what it imports takes too many steps to follow")
-            return replace(report, steps=STEPS_FOR_TOO_MUCH, was_dropped=True)
+            return replace(report, records=(replace(report.records[0], events=events),), steps=STEPS_FOR_TOO_MUCH)
 
     def _perform(self, job: Job, why_not: str = TOO_MANY_TESTS) -> Report:
         if job.circumstances not in self._runs:

@@ -118,6 +118,23 @@ def test_a_plain_run_that_cannot_be_followed_to_a_client_is_reported(here):
     assert "without UNIT_TEST_MODE" in finding["message"]
 
 
+def test_a_leak_is_shown_although_later_imports_take_too_many_steps(here, monkeypatch):
+    monkeypatch.setattr(bench, "MAX_LOADING_STEPS", 3000)
+    write(
+        here,
+        {
+            "store.py": "import chromadb\nclient = chromadb.HttpClient('chroma.invalid')\n",
+            "later.py": "import chromadb\nclient = chromadb.HttpClient('chroma.invalid')\n",
+            "heavy.py": "ROWS = [" + "len('a'), " * 4000 + "]\n",
+            "test_a.py": "import store\nimport heavy\nimport later\ndef test_c():\n    assert store.client\n",
+        },
+    )
+
+    sites = json.loads(command("check", "--format=json", "--no-cache", "--jobs=1").out)["sites"]
+
+    assert {site["path"]: site["verdict"] for site in sites} == {"store.py": "violation", "later.py": "unproven"}
+
+
 def models_spelt_in(case):
     """Each as the table that holds it, and its name."""
     words = set(re.findall(r"\w+", " ".join(case["files"].values())))
