@@ -28,6 +28,8 @@ _MAY_NAME_MODULES = (".py", ".json", ".yaml", ".yml", ".toml", ".cfg", ".ini", "
 STEPS_FOR_TOO_MUCH = 500_000
 """What the search is charged for a job whose modules took all its steps, which are slow ones."""
 FIRST_STEPS = 2000
+BRIEF_LOADING_STEPS = 15_000
+"""For a site's function by itself, once other sites' have been costly. There may be dozens."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,8 @@ class Bench:
         entry = CAREFUL if job.is_careful else replace(QUICK, exact=FIRST_STEPS) if job.runs_all else QUICK
         loads_carefully = job.is_careful or job.loads_carefully or self.ecosystem.sets_up_by_calls
         module = CAREFUL_MODULE if loads_carefully else QUICK_MODULE
-        run.begin(Effort(entry, module, watched, loading=MAX_LOADING_STEPS))
+        is_brief = job.kind == "by itself" and job.allowance == "short"
+        run.begin(Effort(entry, module, watched, loading=BRIEF_LOADING_STEPS if is_brief else MAX_LOADING_STEPS))
         self.reach.look_at(self.in_sight(job))
         run.unsettled = ~sum(self.reach.site_bits.get(place, 0) for place in job.settled)
         if job.kind != "tests" and job.allowance != "spent":

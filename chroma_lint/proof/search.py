@@ -68,9 +68,11 @@ class Search:
 
     def _within_allowance(self, job: Job) -> Job:
         steps = self._steps[_account(job)]
+        if job.kind == "by itself":
+            return replace(job, allowance="short") if steps > MAX_PROGRAM_STEPS else job
         is_spent = steps > (MAX_STEPS if job.kind == "tests" else MAX_PROGRAM_STEPS)
         # A closer look may settle what has been found so far, so it can go on for longer.
-        is_allowed = job.kind == "by itself" or (job.is_careful and steps <= MAX_STEPS + CLOSER_LOOK_STEPS)
+        is_allowed = job.is_careful and steps <= MAX_STEPS + CLOSER_LOOK_STEPS
         return replace(job, allowance="spent") if is_spent and not is_allowed else job
 
     def each_alone(
