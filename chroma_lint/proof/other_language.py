@@ -51,7 +51,8 @@ def gaps_behind_programs(
         likely = (path for path in sorted(loaded) if any(word in codebase.content(path) for word in telling))
         sources += [_words_in(codebase, strings_in(codebase, path)) for path in likely]
     for words in sources:
-        for path, way in ways:
+        names = {word.rpartition("/")[2] for word in words}
+        for path, way in (pair for pair in ways if pair[1][-1].rpartition("/")[2] in names):
             places = [_find(wanted, words) for wanted in way]
             if None not in places and (place := places[-1]) is not None:
                 below = loads.below([path])
