@@ -114,7 +114,7 @@ def give_up(it: Interpreter, function: Function, arguments: Arguments, why: str)
 
 def give_up_for_fuel(it: Interpreter, function: Function, arguments: Arguments) -> Value:
     journal.notes.add(OUT_OF_FUEL)
-    return give_up(it, function, arguments, "can't be followed with the steps that are left")
+    return give_up(it, function, arguments, "is given up after too many steps")
 
 
 def give_up_loading(it: Interpreter, module: Module) -> Unknown:

@@ -170,8 +170,7 @@ class Search:
         """A gap in the set-up stood for tests that were never found. Once it is closed, they have to run."""
         again = self.run([replace(job, loads_carefully=True) for job in jobs])
         kept = [each for each in outcomes if each.job not in jobs]
-        set_ups = [each for each in outcomes if each.job in jobs and each.record.name == SET_UP]
-        return [*kept, *set_ups, *(each for each in again if each.record.name != SET_UP or each.report.was_dropped)]
+        return [*kept, *(replace(each, was_refined=each.record.name == SET_UP) for each in again)]
 
     def _worth_a_closer_look(
         self, outcomes: list[Outcome], settled: Collection[Place], share: int
