@@ -130,14 +130,14 @@ class Survey:
         connections = self.production.events(Connection)
         entries = {connection.entry for connection in connections}
         for_tests = set(called_only_by_tests(self.codebase, self.loads, self.ecosystem.is_test_code, entries))
-        left_open = {site for each in self.production for gap in each.record.gaps for site in gap.sites}
+        left_open = {site for each in self.production for site in each.open_sites}
         is_whole = left_open.issubset(each.site for each in connections if each.entry not in for_tests)
         return replace(production_of(connections, self.codebase.settings, for_tests), is_whole=is_whole)
 
     @property
     def is_production_in_part(self) -> bool:
         """Another caller of a site that production is known to reach may open another database."""
-        return any(each.job.settled or any(gap.sites for gap in each.record.gaps) for each in self.production)
+        return any(each.job.settled or each.open_sites for each in self.production)
 
     def production_with(self, flag: str | None) -> Runs:
         paths = filter(self.production_files.is_entry_point, self._above_sites)

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from chroma_lint.proof.records import SET_UP, Gap, Job, Record, Report
+from chroma_lint.results import Place
 from chroma_lint.system.process import FlagUse
 
 Event = TypeVar("Event")
@@ -23,6 +24,11 @@ class Outcome:
     @property
     def events(self) -> tuple[object, ...]:
         return self.record.events
+
+    @property
+    def open_sites(self) -> tuple[Place, ...]:
+        """Those behind its gaps, each once."""
+        return tuple(dict.fromkeys(site for gap in self.record.gaps for site in gap.sites))
 
     @property
     def is_final(self) -> bool:

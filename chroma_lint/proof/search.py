@@ -134,8 +134,8 @@ class Search:
 
     def concerns(self, outcome: Outcome) -> list[Concern]:
         if outcome not in self._concerns:
-            gaps = (Concern(site, False, ()) for gap in outcome.record.gaps for site in gap.sites)
-            self._concerns[outcome] = [*self._judge(outcome), *dict.fromkeys(gaps)]
+            gaps = (Concern(site, False, ()) for site in outcome.open_sites)
+            self._concerns[outcome] = [*self._judge(outcome), *gaps]
         return self._concerns[outcome]
 
     def leaking(self, outcomes: Iterable[Outcome]) -> set[Place]:
@@ -256,10 +256,7 @@ class Search:
 
 
 def _has_fewer_gaps(closer: Outcome | None, first: Outcome) -> bool:
-    def open_sites(outcome: Outcome) -> set[Place]:
-        return {site for gap in outcome.record.gaps for site in gap.sites}
-
-    return closer is not None and not open_sites(first) <= open_sites(closer)
+    return closer is not None and not set(first.open_sites) <= set(closer.open_sites)
 
 
 def _is_hopeless(doubters: Iterable[Outcome]) -> bool:
