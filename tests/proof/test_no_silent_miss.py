@@ -6,11 +6,12 @@ from random import Random
 
 import pytest
 
-from chroma_lint.engine import skipping
+from chroma_lint.engine import calls, skipping
 from chroma_lint.engine.effort import Budget
 from chroma_lint.javascript.libraries import registry as javascript_registry
 from chroma_lint.proof import bench, driver, search
 from chroma_lint.python.libraries import registry as python_registry
+from chroma_lint.runtime.ownership_analysis import analyse_ownership
 from tests.support.command import command, write
 from tests.support.labelled import SMALL_CASES, name_of, write_case
 from tests.support.skipping import skip_eagerly
@@ -133,6 +134,49 @@ def test_a_leak_is_shown_although_later_imports_take_too_many_steps(here, monkey
     sites = json.loads(command("check", "--format=json", "--no-cache", "--jobs=1").out)["sites"]
 
     assert {site["path"]: site["verdict"] for site in sites} == {"store.py": "violation", "later.py": "unproven"}
+
+
+def test_a_site_behind_more_endless_calls_than_there_are_refills_is_unproven(here, monkeypatch):
+    for name in ("QUICK", "CAREFUL"):
+        monkeypatch.setattr(bench, name, TINY)
+    connect = "import chromadb\ndef connect():\n    return chromadb.HttpClient('chroma.invalid')\n"
+    busy = "def busy(n):\n" + "    n = n + 1\n" * 200 + "    return connect if n < 0 else None\n"
+    test = "import store\ndef test_c():\n" + "    store.busy(1)\n" * (calls.MAX_REFILLS + 2) + "    store.connect()\n"
+    write(here, {"store.py": connect + busy, "test_a.py": test})
+    monkeypatch.setattr(bench, "FIRST_STEPS", 0)
+
+    sites = json.loads(command("check", "--format=json", "--no-cache", "--jobs=1").out)["sites"]
+
+    assert [site["verdict"] for site in sites] == ["unproven"]
+
+
+@pytest.mark.parametrize(("steps", "verdict"), [(100_000, "proven"), (100, "unproven")])
+def test_a_function_by_itself_proves_nothing_once_its_imports_are_cut(steps, verdict, here, monkeypatch):
+    monkeypatch.setattr(search, "MAX_STEPS", -1)
+    monkeypatch.setattr(search, "MAX_PROGRAM_STEPS", -1)
+    monkeypatch.setattr(bench, "BRIEF_LOADING_STEPS", steps)
+    store = "import chromadb\nROWS = [" + "len('a'), " * 300 + "]\ndef connect():\n    chromadb.EphemeralClient()\n"
+    write(here, {"store.py": store, "test_a.py": "import store\ndef test_c():\n    store.connect()\n"})
+
+    sites = json.loads(command("check", "--format=json", "--no-cache", "--jobs=1").out)["sites"]
+
+    assert [site["verdict"] for site in sites] == [verdict]
+
+
+@pytest.mark.parametrize(("steps", "is_partial"), [(100_000, False), (-1, True)])
+def test_purge_is_told_when_production_is_followed_only_in_part(steps, is_partial, here, monkeypatch):
+    monkeypatch.setattr(search, "MAX_PROGRAM_STEPS", steps)
+    store = "import chromadb\ndef connect(name):\n    return chromadb.HttpClient('chroma.invalid', database=name)\n"
+    write(
+        here,
+        {
+            "store.py": store,
+            "main.py": "import store\nstore.connect('notes')\n",
+            "test_a.py": "import store\ndef test_c():\n    store.connect('ab_testing').create_collection('abc')\n",
+        },
+    )
+
+    assert analyse_ownership(here).is_partial is is_partial
 
 
 def models_spelt_in(case):
