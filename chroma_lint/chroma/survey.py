@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -21,6 +22,8 @@ from chroma_lint.proof.search import Concern, Search
 from chroma_lint.proof.stub_events import StubEvent
 from chroma_lint.results import Place, World
 from chroma_lint.system.process import TRUE_WORDS, Circumstances
+
+_MAY_SET_VARIABLES = re.compile(r"\.env\b|\.(ini|toml|cfg|ya?ml|json|sh)$|[Mm]akefile$")
 
 
 class Survey:
@@ -152,7 +155,8 @@ class Survey:
         codebase = self.codebase
         places = [site.place for site in self.sites if site.is_call and site.constructor.endswith("PersistentClient")]
         found = self.ecosystem.given_new_directories(places, self._bench.leaves) if places else set()
-        is_redirected = found and any(b"chroma_api_impl" in codebase.content(path).lower() for path in self.sources)
+        paths = (*self.sources, *filter(_MAY_SET_VARIABLES.search, codebase.project.files))
+        is_redirected = found and any(b"chroma_api_impl" in codebase.content(path).lower() for path in paths)
         return set() if is_redirected or codebase.settings.require_namespace else found
 
     def by_itself(self, place: Place) -> Runs:

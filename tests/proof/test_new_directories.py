@@ -50,3 +50,16 @@ def test_only_a_directory_that_no_shared_state_bears_on_counts(source, verdict, 
     sites = json.loads(command("check", "--format=json", "--no-cache", "--jobs=1").out)["sites"]
 
     assert [site["verdict"] for site in sites] == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("path", "head"), [(".env", ""), ("pytest.ini", "[pytest]\nenv =\n    "), ("tox.ini", "[testenv]\nsetenv =\n    ")]
+)
+def test_a_directory_is_no_proof_where_configuration_may_have_chroma_use_a_server(path, head, here, monkeypatch):
+    monkeypatch.setattr(search, "MAX_STEPS", -1)
+    setting = f"{head}CHROMA_API_IMPL=chromadb.api.fastapi.FastAPI\n"
+    write(here, {"settings.py": "", "conftest.py": CONFTEST, "test_a.py": HEAD + NEW[1], path: setting})
+
+    sites = json.loads(command("check", "--format=json", "--no-cache", "--jobs=1").out)["sites"]
+
+    assert [site["verdict"] for site in sites] == ["unproven"]
