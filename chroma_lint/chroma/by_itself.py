@@ -13,6 +13,7 @@ from chroma_lint.chroma.production import NOTHING, Production
 from chroma_lint.chroma.ways import judge_way, summarise
 from chroma_lint.engine.effects import Datum
 from chroma_lint.proof.bench import Bench
+from chroma_lint.proof.other_processes import with_any_content
 from chroma_lint.proof.outcomes import Outcome, Runs
 from chroma_lint.proof.programs import entry_name
 from chroma_lint.proof.records import Job
@@ -58,7 +59,7 @@ class ByItself:
         if unit is None or any(each.facts.calls & _CHANGE_NAMESPACE for each in unit.outline):
             return None
         circumstances = Circumstances("flagged", flag_word, any_environment=True)
-        runs = Runs.of(self._run([Job("by itself", (place.path,), circumstances=circumstances, lone_call=place)]))
+        runs = self._runs_of(Job("by itself", (place.path,), circumstances=circumstances, lone_call=place))
         stores = (target.store.kind for each in runs.events(Connection) for target in each.targets)
         return None if "memory" in stores else self._proof_in(runs, place)
 
@@ -103,9 +104,13 @@ class ByItself:
         circumstances = Circumstances("flagged", flag_word, any_environment=True)
         only = tuple(entry_name(place.path, each) for each in around)
         others = tuple(sorted(each for each in self._calls if each != place and each.path not in self._bench.leaves))
-        return Runs.of(
-            self._run([Job("by itself", (place.path,), circumstances=circumstances, only=only, settled=others)])
-        )
+        return self._runs_of(Job("by itself", (place.path,), circumstances=circumstances, only=only, settled=others))
+
+    def _runs_of(self, job: Job) -> Runs:
+        """A caller may have rewritten the files that it reads."""
+        outcomes = self._run([job])
+        read = {path for each in outcomes for path in each.record.files_read}
+        return Runs.of([*outcomes, *self._run([with_any_content(job, read)] if read else [])])
 
     def _may_be_changed(self, path: str, read: list[Datum]) -> bool:
         """Whether a test names some of the data or may patch some of the code, or other code assigns to either."""

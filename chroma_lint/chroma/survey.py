@@ -17,6 +17,7 @@ from chroma_lint.proof.alone import each_alone, in_any_environment
 from chroma_lint.proof.glances import plain_leaks
 from chroma_lint.proof.jobs import Jobs
 from chroma_lint.proof.other_language import beside_starters, gaps_behind_programs
+from chroma_lint.proof.other_processes import after_other_processes
 from chroma_lint.proof.outcomes import Outcome, Runs
 from chroma_lint.proof.production_files import ProductionFiles
 from chroma_lint.proof.records import Gap, Job, SkipPassed
@@ -83,13 +84,19 @@ class Survey:
     @cached_property
     def flagged(self) -> Runs:
         """With the variables that nothing sets unset."""
-        first = self._alone(Circumstances("flagged", self.flag_word))
-        if (word := Runs.of(first).accepted_word) != self.flag_word:
-            self.flag_word = word
-            first = self._alone(Circumstances("flagged", word))
-        runs = self._in_full(first, ())
+        runs = self._in_full(self._first, ())
+        everyone = [(survey.search, survey._first) for survey in self.all_languages]
+        runs += self._note(after_other_processes(self.search, runs.suites, everyone))
         jobs = self._test_jobs(Circumstances("flagged", self.flag_word)) if self.ecosystem.can_glance else []
         return runs + self._note(plain_leaks(self.search, jobs, list(runs), self._places))
+
+    @cached_property
+    def _first(self) -> list[Outcome]:
+        first = self._alone(Circumstances("flagged", self.flag_word))
+        if (word := Runs.of(first).accepted_word) == self.flag_word:
+            return first
+        self.flag_word = word
+        return self._alone(Circumstances("flagged", word))
 
     @cached_property
     def stub_events(self) -> Sequence[StubEvent]:

@@ -156,6 +156,7 @@ class Bench:
             rebinds=tuple(sorted({*footprint.names(Kind.REBINDS), *footprint.names(Kind.ALTERS)})),
             globals_used=tuple(sorted({mark.rpartition(":")[2] for mark in footprint.names(Kind.GLOBAL)})),
             changes_process=bool(footprint.traits & Trait.LASTS),
+            changes_files=bool(footprint.traits & (Trait.WRITES_FILES | Trait.REMOVES_FILES)),
             sensitive=self._sensitive(run) if footprint.traits & (Trait.ALTERS_PROCESS | Trait.LASTS) else (),
         )
 

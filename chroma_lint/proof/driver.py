@@ -20,6 +20,7 @@ from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.proof.reach import DESTRUCTION, DESTRUCTION_BY_A_TEST, SITES
 from chroma_lint.proof.run import Draft, Run
 from chroma_lint.results import Place, Trace
+from chroma_lint.system import files
 from chroma_lint.system.process import Process
 
 MAX_TRIES = 4
@@ -168,12 +169,16 @@ class Driver:
             try:
                 with self.aiming_at(targets, run.effort.entry), run.recording(name, targets) as draft:
                     test()
+                    self.note_changed_files()
             finally:
                 it.tries_again = outer
             if len(run.effort.needed) == needed or not tries_left:
                 break
             self._restore(state)
         return draft, state
+
+    def note_changed_files(self) -> None:
+        self.run.draft.files_changed = files.left_changed(self.process)
 
     @contextmanager
     def aiming_at(self, targets: int, budget: Budget) -> Iterator[None]:

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from chroma_lint.engine.values import Cause
 from chroma_lint.proof.records import SET_UP, Gap, Job, Record, Report
 from chroma_lint.results import Place
 from chroma_lint.system.process import FlagUse
@@ -45,12 +46,19 @@ class Outcome:
     @property
     def is_alone(self) -> bool:
         """Whether it comes from a file's first run, rather than from the search for orders or a glance."""
-        return not self.job.order.before and self.job.watched is None and not self.job.glance
+        job = self.job
+        return not (job.order.before or job.glance or job.circumstances.changed_files) and job.watched is None
 
     @cached_property
     def reads(self) -> frozenset[int]:
         bits = bin(int(self.record.reads, 16))[:1:-1].encode().replace(b"0", b"\0")
         return frozenset(compress((self.closer_report or self.report).cells, bits))
+
+    def in_doubt(self, cause: Cause) -> Outcome:
+        """For a run that may never happen. Its events can make a site unproven, but no violation."""
+        events: tuple[Any, ...] = self.events
+        doubted = (replace(each, doubt=cause) if getattr(each, "doubt", cause) is None else each for each in events)
+        return replace(self, record=replace(self.record, events=tuple(doubted)))
 
     def replaced_by(self, closer: Outcome | None) -> Outcome:
         """A closer look that runs out of fuel may have shown less than the first."""

@@ -125,6 +125,10 @@ class Record:
     """The test wasn't run, since too many before it ran out of fuel. A closer look may run it."""
     unwatched: tuple[int, ...] = ()
     """Checksums of the names that might have made it go otherwise, had they been watched too."""
+    files_read: tuple[str, ...] = ()
+    """Those of the project, apart from the code that was loaded."""
+    files_changed: tuple[str, ...] = ()
+    """Those that it leaves changed for other processes. "" stands for any."""
 
 
 class UnreadSource(NamedTuple):
@@ -149,6 +153,7 @@ class Report:
     globals_used: tuple[str, ...] = ()
     changes_process: bool = False
     """They may leave the environment, the import system or another module changed."""
+    changes_files: bool = False
     sensitive: tuple[str, ...] = ()
     """The modules that might have turned out otherwise, had another file loaded them first."""
     loaded: tuple[str, ...] = ()

@@ -20,7 +20,7 @@ from chroma_lint.proof.reach import ReachGraph
 from chroma_lint.proof.records import Gap, Record, Report
 from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place, Trace
-from chroma_lint.system.process import READ_AMBIENT, Circumstances, FlagUse
+from chroma_lint.system.process import READ_AMBIENT, Circumstances, FlagUse, ReadCommitted
 
 Kept = TypeVar("Kept")
 
@@ -41,6 +41,7 @@ class Draft:
     written: dict[SharedCell, Value] = field(default_factory=dict)
     steps: int = 0
     was_put_off: bool = False
+    files_changed: Sequence[str] = ()
 
 
 class Run:
@@ -163,4 +164,6 @@ class Run:
             draft.steps,
             draft.was_put_off,
             tuple(sorted(map(effects.checksum, set[str]().union(*unwatched)))),
+            tuple(sorted(note.path for note in draft.notes if type(note) is ReadCommitted)),
+            tuple(draft.files_changed),
         )

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
 from chroma_lint.engine.effects import checksum
 from chroma_lint.engine.values import Cause
@@ -117,10 +116,9 @@ def _in_doubt(joined: Outcome) -> Outcome:
     """A path through the join of all orders may be in none of them."""
     remedy = "Have each test undo what it changes, with monkeypatch or a fixture."
     place = Place(joined.job.order.before[0].path, 1)
-    cause = Cause("that depends on what other tests leave behind, in too many orders to try", place, remedy)
-    events: tuple[Any, ...] = joined.events
-    doubted = tuple(replace(each, doubt=cause) if getattr(each, "doubt", cause) is None else each for each in events)
-    return replace(joined, record=replace(joined.record, events=doubted))
+    return joined.in_doubt(
+        Cause("that depends on what other tests leave behind, in too many orders to try", place, remedy)
+    )
 
 
 def _not_tried(dropped: Outcome, alone: Iterable[Outcome], sites: set[Place]) -> Outcome:

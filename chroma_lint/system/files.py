@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 
 from chroma_lint.engine.containers import OTHERS
@@ -29,6 +29,7 @@ from chroma_lint.engine.values import (
     Unknown,
     Value,
     current,
+    options,
     string,
 )
 from chroma_lint.project.data_files import read_text
@@ -37,7 +38,7 @@ from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Place, Trace
 from chroma_lint.system import machine, temporary
 from chroma_lint.system.home import home
-from chroma_lint.system.process import AMBIENT, WHEN_MADE, Process
+from chroma_lint.system.process import AMBIENT, REMOVED, WHEN_MADE, Process, ReadCommitted
 
 DIRECTORY = Marker("DIRECTORY")
 LISTED_NAME = "it is the name of a file on disk"
@@ -84,7 +85,45 @@ def _read(process: Process, path: Value) -> Value:
     with _looking_at(process, known):
         found = or_else(process.files.slots.get(known, MISSING), lambda: _on_disk(process, known))
         skipped = _by_skipped_calls(process, known)
+    if REMOVED in options(found):
+        found = lift(process.it, lambda option: MISSING if option is REMOVED else option, found)
     return found if skipped is None else join([found, fresh(present(skipped))], doubt_of(skipped))
+
+
+def may_have_changed(process: Process, path: str) -> bool:
+    """For a file of the project, which the caller reads in its own way if not."""
+    _note_committed(path)
+    return machine.absolute(path) in process.files.slots or OTHERS in process.files.slots
+
+
+def _note_committed(path: str) -> None:
+    journal.notes.update((Sought(SHARED_FILES), ReadCommitted(path)))
+
+
+def left_changed(process: Process) -> list[str]:
+    """The project's files that are no longer as they were committed. "" stands for any."""
+    with journal.only_looking():
+        slots = {key: value for key, value in process.files.slots.items() if value is not MISSING}
+    paths = {key: inside for key in slots if type(key) is str and (inside := _committed(process, key))}
+    changed = [
+        inside
+        for key, inside in paths.items()
+        if {string(each) for each in options(slots[key]) if each is not MISSING} != {_text_of(process, inside)}
+        or _text_of(process, inside) is None
+    ]
+    return [*changed, ""] if OTHERS in slots else changed
+
+
+def _committed(process: Process, path: str) -> str | None:
+    inside = machine.in_project(path)
+    return process.codebase.follow(inside) if inside and process.codebase.is_file(inside) else None
+
+
+def _text_of(process: Process, path: str) -> str | None:
+    with suppress(Unreadable):
+        if len(content := process.codebase.project.read(path)) <= MAX_TEXT_BYTES:
+            return read_text(content)
+    return None
 
 
 def size(process: Process, path: Value) -> Value:
@@ -124,15 +163,11 @@ def ask_project(process: Process, question: Question, path: str) -> str | None:
 
 
 def _on_disk(process: Process, path: str) -> Value:
-    codebase, inside = process.codebase, ask_project(process, "content", path)
-    if inside is not None and codebase.is_file(inside):
-        inside = codebase.follow(inside)
-        try:
-            content = codebase.project.read(inside)
-            if len(content) <= MAX_TEXT_BYTES:
-                return Const(read_text(content), Origin(inside, 1, f"the file {inside}"))
-        except Unreadable:
-            pass
+    ask_project(process, "content", path)
+    if (inside := _committed(process, path)) is not None:
+        _note_committed(inside)
+        if (text := _text_of(process, inside)) is not None:
+            return Const(text, Origin(inside, 1, f"the file {inside}"))
         return process.it.unknown(f"{inside} can't be read as text", doubtful=True)
     if (unseen := temporary.written_unseen(process, path)) is not None:
         return join([MISSING, fresh(unseen)])
@@ -157,6 +192,9 @@ def write(process: Process, path: Value, content: Value) -> None:
             process.it.heap.write(process.files, known, content)
         else:
             temporary.hand_out(process, [option], process.it.unknown("it is written to a path that isn't known"))
+            for part in parts_of(option) if not machine.is_fresh(option) else ():
+                if isinstance(part, Unknown) and part.cause in process.it.skipped:
+                    process.it.outside.forget_files(Unknown(part.cause, doubtful=True))
 
     process.it.for_each(process.resolve(path), store)
 
@@ -180,6 +218,10 @@ def remove(process: Process, path: Value, *, recursive: bool, is_pattern: bool =
             below = [name for name in process.files.slots if recursive and str(name).startswith(f"{spelt}/")]
             for name in (spelt, *below):
                 it.heap.write(process.files, name, MISSING)
+            if (inside := machine.in_project(spelt)) is not None:
+                inner = process.codebase.project.files_from(f"{inside}/" if inside else "") if recursive else ()
+                for name in filter(process.codebase.is_file, (inside, *inner)):
+                    it.heap.write(process.files, machine.absolute(name), REMOVED)
 
     it.for_each(process.resolve(path), remove_one)
 
@@ -228,6 +270,10 @@ def _exists(process: Process, path: Value, directory: bool | None, sees_all_writ
         return either(path)
     inside = ask_project(process, "kind", known)
     written = process.files.slots.get(known, MISSING)
+    if (committed := _committed(process, known)) is not None and not directory:
+        _note_committed(committed)
+    if REMOVED in options(written):
+        return FALSE if current(written) is REMOVED or directory else either(written)
     if not may_be_missing(written):
         return TRUE if directory in (None, written is DIRECTORY) else FALSE
     if inside is not None and (process.codebase.is_file(inside) or process.codebase.is_directory(inside)):
@@ -275,15 +321,16 @@ def listing(process: Process, path: Value, *, sees_all_writes: bool = False) -> 
     known = string(process.resolve(path)) or ""
     inside = ask_project(process, "names", known)
     if inside is not None and process.codebase.is_directory(inside):
-        committed = process.codebase.listing[process.codebase.follow(inside)]
+        names = process.codebase.listing[process.codebase.follow(inside)]
+        committed = [name for name in names if process.files.slots.get(f"{known}/{name}") is not REMOVED]
         is_kept_empty = all(map(_PLACEHOLDER.fullmatch, committed))
         return Items(tuple(map(Const, committed)), process.it.unknown(LISTED_NAME) if is_kept_empty else None)
     if (root := temporary.root_of(known)) is None:
         return Items((), process.it.unknown(LISTED_NAME))
-    names = temporary.names_in(process, known)
-    others: list[Value] = [Const(name) for name, is_sure in names.items() if not is_sure]
+    written = temporary.names_in(process, known)
+    others: list[Value] = [Const(name) for name, is_sure in written.items() if not is_sure]
     if OTHERS in process.files.slots:
         others.append(fresh(present(process.files.slots[OTHERS])))
     elif not (sees_all_writes and temporary.is_private(process, root)):
         others.append(process.it.unknown(LISTED_NAME, doubtful=temporary.written_unseen(process, known) is None))
-    return Items(tuple(Const(name) for name, is_sure in names.items() if is_sure), join(others) if others else None)
+    return Items(tuple(Const(name) for name, is_sure in written.items() if is_sure), join(others) if others else None)

@@ -38,6 +38,8 @@ from chroma_lint.system.templates import what_the_template_says
 
 _UNSET = Marker("UNSET")
 _EMPTIED = Marker("EMPTIED")
+REMOVED = Marker("REMOVED")
+"""In the place of a file of the project. An empty slot there means that the file is as it was committed."""
 IS_SHARED = " is shared"
 """After a temporary directory's name, it marks one that an import or a fixture of a wide scope made."""
 WHEN_MADE = " when it was made"
@@ -65,6 +67,14 @@ def _only_skips(body: ir.Statements) -> bool:
     return name in ("skip", "skipTest", "SkipTest")
 
 
+class ReadCommitted(NamedTuple):
+    """The journal's note that code looked at a file of the project."""
+
+    path: str
+    kind: str = "committed"
+    """As a tuple, it mustn't equal another note."""
+
+
 @dataclass(frozen=True)
 class Circumstances:
     world: World
@@ -72,6 +82,8 @@ class Circumstances:
     """What the flag holds when the process starts."""
     any_environment: bool = False
     """Variables that nothing sets may hold anything, rather than being unset."""
+    changed_files: tuple[tuple[str, Cause], ...] = ()
+    """Those of the project that another process may have rewritten or removed."""
 
 
 class Ambient(Steering):
@@ -237,6 +249,8 @@ class Process(Obj):
             )
         self.files = Table()
         """What the run wrote, by absolute path."""
+        for path, cause in circumstances.changed_files:
+            self.files.slots[machine.absolute(path)] = join([REMOVED, Unknown(cause, doubtful=True)], cause)
         self.slots["directory"] = Const(machine.absolute(directory))
         self.is_test_code: Callable[[str], bool] = lambda path: False
         self.events: list[object] = []

@@ -60,6 +60,7 @@ class Worker:
                 schedule.go()
             self.execution.possible, self.node.js.it.possible = lambda: -1, -1
             self._tear_down(support)
+            self.node.driver.note_changed_files()
         return len(list(root.tests()))
 
     def _tear_down(self, support: int) -> None:

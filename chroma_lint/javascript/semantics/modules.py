@@ -14,7 +14,7 @@ from chroma_lint.engine.containers import OTHERS, contents
 from chroma_lint.engine.effects import outcome_of
 from chroma_lint.engine.flow import Frame, Raised, fork_values
 from chroma_lint.engine.footprint import Trait
-from chroma_lint.engine.joins import join, may_be_missing, present
+from chroma_lint.engine.joins import join, may_be_missing, or_else, present
 from chroma_lint.engine.journal import Maker, journal
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.source import Unit
@@ -58,7 +58,7 @@ from chroma_lint.javascript.syntax import components
 from chroma_lint.project.data_files import read_json
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Place
-from chroma_lint.system import machine
+from chroma_lint.system import files, machine
 
 _MAX_CANDIDATES = 40
 _RECORD, _META = Marker("RECORD"), Marker("META")
@@ -209,11 +209,11 @@ class Modules:
             self.js.it.heap.write(self.registry, path, MISSING)
 
     def _fill(self, record: Record, path: str, maker: Maker) -> None:
-        js, it, codebase = self.js, self.js.it, self.js.process.codebase
+        it, codebase = self.js.it, self.js.process.codebase
         try:
             if path.endswith(".json"):
                 with journal.making(maker):
-                    record.slots["exports"] = host.from_host(js, read_json(codebase.content(path)), Origin(path, 1))
+                    record.slots["exports"] = self._json(path)
             elif (unit := codebase.unit(path)) is None:
                 raise codebase.unreadable[path]
             else:
@@ -222,6 +222,13 @@ class Modules:
         except Unreadable as error:
             it.outside.unreadable(path, error)
             record.slots["exports"] = it.give_up(f"{path} can't be analysed: {error.reason}", it.reach.at(path, 0))
+
+    def _json(self, path: str) -> Value:
+        js, process = self.js, self.js.process
+        if not files.may_have_changed(process, path):
+            return host.from_host(js, read_json(process.codebase.content(path)), Origin(path, 1))
+        text = or_else(files.read(process, Const(machine.absolute(path))), lambda: Const("null"))
+        return js.apply(js.get(js.realm.find("JSON"), "parse"), text)
 
     @contextmanager
     def _doubting_component(self, path: str) -> Iterator[None]:

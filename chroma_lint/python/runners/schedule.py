@@ -66,6 +66,7 @@ class _Schedule:
             collected = self._collect()
         run.draft.targets = reach.with_loads(reach.on_loads([self.path, *self.job.support])).targets
         run.note_writes(self.session.it.skipped, self._is_lasting)
+        self.driver.note_changed_files()
         self._imported = set(dict.keys(session.py.imports.modules.slots))
         if collected is None:
             return 0
