@@ -1,41 +1,40 @@
-"""Whether a suite may take the flag away again. A client that is safe under it is then not safe for every caller."""
+"""Whether a suite may take the flag away again. A client that is safe under it is then not safe for every caller.
+
+To do so, code has to be able to change the environment, and either to get hold of the flag's name or to deal with all
+variables at once. Only the uses of that name which plainly read the flag or turn it on are let pass.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TypeGuard
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.engine.searching import nodes_among, nodes_of_file
+from chroma_lint.engine.footprint import Trait
+from chroma_lint.engine.searching import nodes_of_file
+from chroma_lint.engine.source import Definition, names
 from chroma_lint.proof.bench import Bench
 from chroma_lint.system.process import TRUE_WORDS
 
-_ENVIRONMENTS = ("environ", "env")
-_UNSET, _SET = ("delenv", "unsetenv"), ("setenv", "putenv", "stubEnv")
+_ENVIRONMENTS = names("environ env")
+_READ = names("get getenv setdefault")
+_LIST_ALL = names("keys items copy")
+_UNSET, _SET = names("delenv unsetenv delitem"), names("setenv putenv stubEnv")
+_ALL_AT_ONCE = names("clear pop popitem del delete override") | _UNSET
+_CHANGES_ENVIRONMENT = Trait.ALTERS_PROCESS | Trait.LASTS
 
 
 def may_lose_flag(bench: Bench) -> bool:
     """It errs towards yes, after which every test has to be followed."""
-    codebase, ecosystem, flags = bench.codebase, bench.ecosystem, bench.codebase.settings.flags
-    in_sight = sorted(bench.loads.below(ecosystem.test_files()))
+    codebase, flags = bench.codebase, frozenset(bench.codebase.settings.flags)
+    units = ((path, codebase.unit(path)) for path in sorted(bench.loads.below(bench.ecosystem.test_files())))
+    code = [(path, definition) for path, unit in units if unit for definition in unit.outline]
     # Code that goes through all variables reads the flag too. It matters only if something then asks for it.
-    endings = endings_of(flags)
-    if not any(ending in codebase.content(path).lower() for path in in_sight for ending in endings):
+    endings = tuple(ending.decode() for ending in endings_of(flags))
+    if not any(word.lower().endswith(endings) for word in set[str]().union(*(each.mentions for _, each in code))):
         return False
-    words = [word.encode() for word in (*flags, *_constants_naming(flags, codebase, in_sight))]
-    for path in in_sight:
-        is_test = ecosystem.is_test_code(path)
-        spelt = flags if any(codebase.spells(path, word) for word in words) else ()
-        may_empty = any(codebase.spells(path, word) for word in (b"environ", b".env")) and any(
-            codebase.spells(path, word) for word in (b"clear", b"del", b"pop", b"unsetenv")
-        )
-        may_replace = is_test and (codebase.spells(path, b".env =") or ecosystem.starting.starts_processes(path))
-        for node in nodes_of_file(codebase, path) if spelt or may_empty or may_replace else ():
-            if _empties(node) or _drains(node, flags) or (may_replace and _replaces(node, flags)):
-                return True
-            if spelt and (_unsets(node, spelt) or _turns_off(node, spelt, is_test=is_test)):
-                return True
-    return False
+    return _may_change_by_name(bench, code, flags) or any(_may_change_all(bench, *each, flags) for each in code)
 
 
 def endings_of(flags: Iterable[str]) -> list[bytes]:
@@ -43,28 +42,91 @@ def endings_of(flags: Iterable[str]) -> list[bytes]:
     return ["_".join(flag.lower().split("_")[-2:]).encode() for flag in flags]
 
 
-def _constants_naming(flags: Collection[str], codebase: Codebase, paths: Iterable[str]) -> set[str]:
-    units = (codebase.unit(path) for path in paths if any(codebase.spells(path, flag.encode()) for flag in flags))
-    statements = (each for unit in units if unit for each in unit.outline if each.kind == "statement")
-    names = (name for each in statements if not each.mentions.isdisjoint(flags) for name in each.defines)
-    return set(filter(str.isupper, names))
+def _may_change_by_name(bench: Bench, code: Sequence[tuple[str, Definition]], flags: frozenset[str]) -> bool:
+    holders, news = set(flags), set(flags)
+    """The flags, and the names of what may hold theirs."""
+    while news:
+        naming = [(path, each) for path, each in code if each.kind != "import" and not news.isdisjoint(each.mentions)]
+        renamed = {spelt.bound for _, each in code for spelt in each.facts.imports if spelt.member in news - flags}
+        news = renamed
+        for path, definition in naming:
+            nodes = _nodes_of(bench.codebase, path, definition)
+            harmless = {id(each) for node in nodes for each in _harmless_parts(node)}
+            uses = [node for node in nodes if id(node) not in harmless and _names(node, holders, flags)]
+            if uses and _may_change_environment(bench, path, definition):
+                return True
+            # What a call makes of the name, such as the variable's value, is no longer the name.
+            calls = (node for node in nodes if type(node) is ir.Call)
+            handed_over = {id(argument.value) for call in calls for argument in call.arguments[:1]}
+            if any(id(node) not in handed_over for node in uses):
+                news.update(definition.defines[:1] if definition.kind != "statement" else definition.defines)
+        news -= holders
+        holders |= news
+    return False
+
+
+def _may_change_environment(bench: Bench, path: str, definition: Definition) -> bool:
+    reach = bench.reach
+    return bool(reach.with_loads(reach.footprint(path, definition.first_line)).traits & _CHANGES_ENVIRONMENT)
+
+
+def _nodes_of(codebase: Codebase, path: str, definition: Definition) -> list[ir.Node]:
+    return list(nodes_of_file(codebase, path, range(definition.first_line, definition.last_line + 1)))
+
+
+def _names(node: ir.Node, holders: Collection[str], flags: Collection[str]) -> bool:
+    """A variable that is called like a flag holds its value. To read that names nothing."""
+    if isinstance(node, ir.Constant):
+        return node.value in holders or any(f"{flag}=" in str(node.value) for flag in flags)
+    if isinstance(node, (ir.Assign, ir.Bind, ir.Delete)):
+        return type(node.target) is ir.Attribute and node.target.name in flags
+    if isinstance(node, ir.Argument):
+        return node.keyword in flags
+    return isinstance(node, (ir.Name, ir.Attribute, ir.Parameter)) and node.name in holders and node.name not in flags
+
+
+def _harmless_parts(node: ir.Node) -> Iterator[ir.Node | None]:
+    """Those that only serve to read a variable, to turn it on, or to give a constant its name."""
+    if isinstance(node, ir.Call) and node.arguments:
+        is_turned_on = _name(node.callee) in _SET and _is_on(node.arguments[-1].value)
+        yield node.arguments[0].value if is_turned_on or _name(node.callee) in _READ else None
+    elif isinstance(node, (ir.Assign, ir.Bind)):
+        yield node.target if type(node.target) is ir.Name else None
+        yield from (node, getattr(node.target, "key", None)) if _is_on(node.value) else ()
+    elif isinstance(node, (ir.Entry, ir.Argument)) and _is_on(node.value):
+        yield getattr(node, "key", node)
+    elif isinstance(node, ir.Operation) and node.operator in ("in", "not in"):
+        yield node.operands[0]
+    if not isinstance(node, ir.Delete):
+        read = (each for each in ir.children(node) if each is not getattr(node, "target", None) or _is_read(node))
+        yield from (each.key for each in read if type(each) is ir.Index and _name(each.target) in _ENVIRONMENTS)
+
+
+def _is_read(holder: ir.Node) -> TypeGuard[ir.Attribute | ir.Index]:
+    return isinstance(holder, (ir.Attribute, ir.Index))
+
+
+def _may_change_all(bench: Bench, path: str, definition: Definition, flags: Collection[str]) -> bool:
+    is_test = bench.ecosystem.is_test_code(path)
+    may_empty = not definition.mentions.isdisjoint(_ALL_AT_ONCE)
+    names_environment = not definition.mentions.isdisjoint(_ENVIRONMENTS) or "override" in definition.mentions
+    if not names_environment or not (may_empty or is_test) or not _may_change_environment(bench, path, definition):
+        return False
+    nodes = _nodes_of(bench.codebase, path, definition)
+    looked_into = {id(node.target) for node in nodes if _is_read(node) and _name(node) not in _LIST_ALL}
+    goes_through_all = any(_name(node) in _ENVIRONMENTS and id(node) not in looked_into for node in nodes)
+    return any(
+        _empties(node)
+        or (goes_through_all and _unsets_any(node))
+        or (is_test and _replaces(node, flags))
+        or (_overrides(node) and _is_in_a_dotenv_file(bench.codebase, flags))
+        for node in nodes
+    )
 
 
 def _name(node: ir.Node | None) -> object:
     """What an attribute, a variable or a constant spells. None for anything computed."""
-    if isinstance(node, ir.Index):
-        return node.key.value if isinstance(node.key, ir.Constant) else None
     return node.value if isinstance(node, ir.Constant) else getattr(node, "name", None)
-
-
-def _is_variable(node: ir.Node, flags: Collection[str]) -> bool:
-    """An entry of the environment that may be a flag."""
-    is_entry = isinstance(node, (ir.Index, ir.Attribute)) and _name(node.target) in _ENVIRONMENTS
-    return is_entry and _name(node) in (*flags, None)
-
-
-def _may_name(argument: ir.Argument, flags: Collection[str]) -> bool:
-    return not isinstance(argument.value, ir.Constant) or argument.value.value in flags
 
 
 def _is_on(value: ir.Node) -> bool:
@@ -74,22 +136,23 @@ def _is_on(value: ir.Node) -> bool:
 def _empties(node: ir.Node) -> bool:
     if not isinstance(node, ir.Call):
         return False
-    if isinstance(node.callee, ir.Attribute) and node.callee.name == "clear":
-        return _name(node.callee.target) == "environ"
+    if isinstance(node.callee, ir.Attribute) and node.callee.name in ("clear", "popitem"):
+        return _name(node.callee.target) in _ENVIRONMENTS
     clears = any(each.keyword == "clear" and _name(each.value) is not False for each in node.arguments)
     return clears and any(_name(each.value) in ("environ", "os.environ") for each in node.arguments)
 
 
-def _drains(node: ir.Node, flags: Collection[str]) -> bool:
-    """A loop over the environment that unsets variables."""
-    if not isinstance(node, ir.ForEach):
-        return False
-    is_over_all = any(_name(each) in _ENVIRONMENTS for each in nodes_among([node.iterable]))
-    return is_over_all and any(_unsets(each, flags) for each in nodes_among(node.body))
+def _unsets_any(node: ir.Node) -> bool:
+    if isinstance(node, ir.Call) and _name(node.callee) in ("pop", *_UNSET):
+        return not any(isinstance(each.value, ir.Constant) for each in node.arguments[:1])
+    return isinstance(node, ir.Delete) and type(node.target) is ir.Index and type(node.target.key) is not ir.Constant
 
 
 def _replaces(node: ir.Node, flags: Collection[str]) -> bool:
     """It gives this process or a child an environment that is written out, and has no flag."""
+    if isinstance(node, ir.Call) and _name(node.callee) in ("setattr", "object", "patch", "replaceProperty"):
+        spelt = [_name(each.value) for each in node.arguments]
+        return not _ENVIRONMENTS.isdisjoint(spelt) or "os.environ" in spelt
     target = node.target if isinstance(node, ir.Assign) else node.key if isinstance(node, ir.Entry) else None
     name = node.keyword if isinstance(node, ir.Argument) else None if isinstance(target, ir.Name) else _name(target)
     value = getattr(node, "value", None)
@@ -98,20 +161,13 @@ def _replaces(node: ir.Node, flags: Collection[str]) -> bool:
     return not any(entry.key is None or _name(entry.key) in flags for entry in value.entries)
 
 
-def _unsets(node: ir.Node, flags: Collection[str]) -> bool:
-    if isinstance(node, ir.Call):
-        holder = node.callee.target if isinstance(node.callee, ir.Attribute) else None
-        pops = _name(node.callee) == "pop" and _name(holder) in _ENVIRONMENTS
-        return (pops or _name(node.callee) in _UNSET) and any(_may_name(each, flags) for each in node.arguments[:1])
-    return isinstance(node, ir.Delete) and _is_variable(node.target, flags)
+def _overrides(node: ir.Node) -> bool:
+    if not isinstance(node, (ir.Argument, ir.Entry)):
+        return False
+    name = node.keyword if isinstance(node, ir.Argument) else _name(node.key)
+    return name == "override" and _name(node.value) is not False
 
 
-def _turns_off(node: ir.Node, flags: Collection[str], *, is_test: bool) -> bool:
-    if isinstance(node, (ir.Assign, ir.Bind)):
-        return _is_variable(node.target, flags) and not _is_on(node.value)
-    if isinstance(node, ir.Call) and _name(node.callee) in _SET and len(node.arguments) > 1:
-        return _may_name(node.arguments[0], flags) and not _is_on(node.arguments[1].value)
-    if isinstance(node, (ir.Entry, ir.Argument)) and is_test:
-        name = _name(node.key) if isinstance(node, ir.Entry) else node.keyword
-        return name in flags and not _is_on(node.value)
-    return False
+def _is_in_a_dotenv_file(codebase: Codebase, flags: Collection[str]) -> bool:
+    paths = (path for path in codebase.project.files if ".env" in path)
+    return any(codebase.spells(path, flag.encode()) for path in paths for flag in flags)

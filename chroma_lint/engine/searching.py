@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
@@ -26,7 +27,7 @@ def nodes_among(statements: Iterable[ir.Node]) -> list[ir.Node]:
     return nodes
 
 
-def nodes_of_file(codebase: Codebase, path: str) -> Iterator[ir.Node]:
+def nodes_of_file(codebase: Codebase, path: str, lines: range = range(sys.maxsize)) -> Iterator[ir.Node]:
     """Not docstrings, nor any other constant that is a statement by itself."""
     unit, nodes = codebase.unit(path), list[ir.Node]()
     bodies = [unit.body] if unit else []
@@ -37,9 +38,10 @@ def nodes_of_file(codebase: Codebase, path: str) -> Iterator[ir.Node]:
             continue
         node = nodes.pop()
         if not (isinstance(node, ir.Evaluate) and isinstance(node.value, ir.Constant)):
-            yield node
             nodes += ir.children(node)
-            bodies += [node.body] if isinstance(node, ir.Function) else []
+            if node.line in lines:
+                yield node
+                bodies += [node.body] if isinstance(node, ir.Function) else []
 
 
 def way_to(site: Place, top: ir.Node) -> Sequence[ir.Node] | None:

@@ -12,7 +12,10 @@ PYTHON = {
     "store.py": "import os, chromadb\ndef connect():\n"
     "    chromadb.HttpClient('db', database='unit_test' if os.getenv('UNIT_TEST_MODE') else 'default_database')\n",
     "conftest.py": "import os\nos.environ['UNIT_TEST_MODE'] = 'true'\n",
-    "names.py": "FLAG = 'UNIT_TEST_MODE'\n",
+    "names.py": "import os\nFLAG = 'UNIT_TEST_MODE'\nswitches = ['A', FLAG]\ndef all_of(): return switches\n"
+    "def unset(name): os.environ.pop(name)\ndef is_set(name): return name in os.environ\n"
+    "IS_ON = is_set('UNIT_TEST_MODE')\n",
+    ".env.local": "UNIT_TEST_MODE=\n",
     "test_b.py": "import store\ndef test_it():\n    store.connect()\n",
 }
 JAVASCRIPT = {
@@ -43,6 +46,16 @@ def is_proven(here, files):
         ("os.environ['UNIT_TEST_MODE'] = ''", False),
         ("os.environ.update(UNIT_TEST_MODE='')", False),
         ("from names import FLAG; del os.environ[FLAG]", False),
+        ("from names import FLAG as name; del os.environ[name]", False),
+        ("import names; names.unset('UNIT_TEST_MODE')", False),
+        ("import names; [monkeypatch.delenv(name) for name in names.all_of()]", False),
+        ("variables = os.environ; variables.pop('UNIT_TEST_MODE')", False),
+        ("monkeypatch.delitem(os.environ, 'UNIT_TEST_MODE')", False),
+        ("monkeypatch.setattr(os, 'environ', {})", False),
+        ("names = list(os.environ); [os.environ.pop(name) for name in names]", False),
+        ("import dotenv; dotenv.load_dotenv('.env.local', override=True)", False),
+        ("import dotenv; dotenv.load_dotenv('.env.local')", True),
+        ("import names; assert names.IS_ON and os.getenv(names.FLAG); monkeypatch.delenv('OTHER')", True),
         ("os.environ.clear()", False),
         ("for name in list(os.environ): del os.environ[name]", False),
         ("[monkeypatch.delenv(name) for name in os.environ]", False),
@@ -66,6 +79,10 @@ def test_python(change, is_safe, here):
         ("delete process.env.UNIT_TEST_MODE", False),
         ("process.env['UNIT_TEST_MODE'] = ''", False),
         ("process.env = { A: 'b' }", False),
+        ("process.env={A:'b'}", False),
+        ("const { env } = process; delete env.UNIT_TEST_MODE", False),
+        ("Object.assign(process.env, { UNIT_TEST_MODE: '' })", False),
+        ("Reflect.deleteProperty(process.env, 'UNIT_TEST_MODE')", False),
         ("for (const name of Object.keys(process.env)) delete process.env[name]", False),
         ("process.env = { ...process.env, A: 'b' }", True),
         ("process.env.UNIT_TEST_MODE = 'true'", True),
