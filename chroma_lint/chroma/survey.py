@@ -64,9 +64,19 @@ class Survey:
             if other is not self:
                 loaded = beside_starters(other.ecosystem.test_jobs("flagged"), other.loads, other.ecosystem.starting)
                 gaps += gaps_behind_programs(
-                    self.codebase, other.ecosystem.starting, loaded, starting, self.loads, self._places
+                    self.codebase,
+                    other.ecosystem.starting,
+                    loaded,
+                    starting,
+                    self.loads,
+                    self._places,
+                    other._test_loading,
                 )
         return gaps
+
+    def _test_loading(self, path: str) -> str | None:
+        tests = {each for job in self.ecosystem.test_jobs("flagged") for each in job.files}
+        return next(filter(tests.__contains__, self.loads.distances([path])), None)
 
     def _concerns(self, outcome: Outcome) -> Iterator[Concern]:
         events, is_production = outcome.record.events, outcome.job.circumstances.world == "production"

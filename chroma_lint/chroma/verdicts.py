@@ -8,9 +8,11 @@ from dataclasses import dataclass, field, replace
 from chroma_lint.chroma.events import Connection, Delegation
 from chroma_lint.chroma.survey import Survey
 from chroma_lint.chroma.ways import Way, cannot_be_followed, judge_way, summarise
+from chroma_lint.engine.spelling import listed
 from chroma_lint.engine.values import Cause
 from chroma_lint.proof.ledger import Closed, Ledger, ledgers
 from chroma_lint.proof.outcomes import Outcome, Runs
+from chroma_lint.proof.records import TOO_MANY_ORDERS
 from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place, Trace, Verdict
 
@@ -87,11 +89,11 @@ def _with_environment(way: Way, finished: Collection[str]) -> Way:
     """A leak that needs some variable to be set is a violation only if the test can't run without it."""
     if way.verdict != "violation" or way.connection.entry not in finished:
         return way
-    needs = " and ".join(way.connection.needs)
-    remedy = f"Unset {needs or 'the variables that lead there'} in the suite, or give the client a test database."
-    reason = (
-        f"that takes {needs} to be set" if needs else "that takes a variable or a file that the project doesn't set"
-    )
+    if needs := way.connection.needs:
+        reason, to_unset = f"that takes {listed(needs)} to be set", listed(needs, "or")
+    else:
+        reason, to_unset = "that takes a variable or a file that the project doesn't set", "what leads there"
+    remedy = f"Unset {to_unset} in the suite, or give the client a test database."
     cause = Cause(reason, way.connection.site, remedy)
     return replace(
         way, verdict="unproven", reason=f"{way.reason.replace('opens', 'may open', 1)}: {reason}", cause=cause
@@ -107,9 +109,22 @@ def _judge(survey: Survey, site: Site, ways: list[Way], ledger: Ledger) -> Judge
     if is_open and (proof := survey.safe_for_any_caller(site.place)) is not None:
         return Judgement(site, "proven", f"whoever calls it, {proof.reason}", ledger, ways)
     if gaps:
-        gap = min(gaps, key=lambda gap: (len(gap.sites), len(gap.trace)))
+        gap = min(gaps, key=lambda gap: (gap.cause.reason == TOO_MANY_ORDERS, len(gap.sites), len(gap.trace)))
+        if gap.cause.reason == TOO_MANY_ORDERS:
+            trace = ways[0].connection.trace if ways else ()
+            return Judgement(site, "unproven", _only_when_first(survey, site, ways), ledger, ways, gap.cause, trace)
         return Judgement(site, "unproven", cannot_be_followed(gap), ledger, ways, gap.cause, gap.trace)
     if ways:
         return Judgement(site, "proven", summarise(way.reason for way in ways), ledger, ways)
     reason = "no entry point can get there" if survey.all_code else "no test can get there"
     return Judgement(site, "unreached", reason, ledger)
+
+
+def _only_when_first(survey: Survey, site: Site, ways: list[Way]) -> str:
+    """The file at which the search for orders stopped may have nothing to do with the site."""
+    if ways:
+        return f"{ways[0].connection.entry} is isolated when it runs first, but {TOO_MANY_ORDERS}"
+    near = (each for each in survey.flagged.suites if each.is_alone and site.place in each.record.sites)
+    test = max(near, key=lambda each: each.is_test)
+    name = test.record.name if test.is_test else test.job.files[0]
+    return f"{name} doesn't get there when it runs first, but may after another test, and {TOO_MANY_ORDERS}"

@@ -98,7 +98,7 @@ class Driver:
                 broken_off = self._doubt_failure(raised, targets if in_test else -1)
         except OutOfFuel:
             journal.notes.update((OUT_OF_FUEL, CUT_SHORT))
-            failure = f"{entry} takes too many steps to follow", "Split it, or mock what it doesn't test."
+            failure = f"{entry} takes too many steps to follow", "Split the test, or mock what it doesn't need."
             broken_off = None if it.entry.starts_over else Cause(failure[0], it.place(), failure[1])
         except Unreadable as error:
             failure = f"{entry} can't be analysed: {error.reason}", ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from typing import Protocol
 
@@ -16,7 +16,6 @@ from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.proof.records import Gap, Job
 from chroma_lint.results import Place, Step
 
-_REMEDY = "Make the client safe for every caller, or give the program a test in its own language."
 Words = dict[str, list[tuple[Place, str]]]
 """The words of some command lines, each with the strings that hold it."""
 
@@ -50,6 +49,7 @@ def gaps_behind_programs(
     programs: Starting,
     loads: LoadGraph,
     sites: list[Place],
+    test_loading: Callable[[str], str | None],
 ) -> Iterator[Gap]:
     """`loaded` is what `beside_starters` gives. `loads` and `sites` are of the programs' language."""
     ways = [
@@ -65,9 +65,11 @@ def gaps_behind_programs(
         for path, way in (pair for pair in ways if pair[1][-1].rpartition("/")[2] in names):
             if (place := _find(way, words)) is not None:
                 below = loads.below([path])
-                cause = Cause(f"it may start {path} as a child process, which is in another language", place, _REMEDY)
+                test = test_loading(place.path)
+                when = f" when {test} runs" if test not in (None, place.path) else ""
+                reason = f"{place.path} may start {path}{when}, and a child in another language isn't followed"
                 behind = tuple(site for site in sites if site.path in below)
-                yield Gap(cause, behind, place.path, (Step(place, f"{place.path} names {path}"),), False)
+                yield Gap(Cause(reason, place), behind, place.path, (Step(place, f"{place.path} names {path}"),), False)
 
 
 def _find(way: tuple[str, ...], words: Words) -> Place | None:

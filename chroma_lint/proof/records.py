@@ -12,6 +12,7 @@ from chroma_lint.results import Place, Step, Trace
 from chroma_lint.system.process import Circumstances, FlagUse
 
 TOO_MANY_TESTS = "too many tests may get there to follow them all"
+TOO_MANY_ORDERS = "the tests share too much state to try them in every order"
 SET_UP = ""
 """The name of the record for all that a job does outside its tests."""
 END_OF_RUN = "the end of the run"
@@ -169,7 +170,5 @@ class Report:
 def left_open(job: Job, sites: Iterable[Place], why: str = TOO_MANY_TESTS) -> Record:
     """For a job that there were no steps left for."""
     place = Place(job.files[0], 1)
-    remedy = "Give the client a test database or a temporary directory where it is built, so that no caller matters."
-    cause = Cause(why, place, remedy)
-    gap = Gap(cause, tuple(sites), place.path, (Step(place, "this file wasn't followed"),), False)
+    gap = Gap(Cause(why, place), tuple(sites), place.path, (Step(place, "this file wasn't followed"),), False)
     return Record(SET_UP, gap.sites, gaps=(gap,) if gap.sites else (), ran_out_of_fuel=True)

@@ -10,7 +10,7 @@ from chroma_lint.engine.effects import checksum
 from chroma_lint.engine.values import Cause
 from chroma_lint.proof.orders import Orders, Sight, jobs_for_writers
 from chroma_lint.proof.outcomes import Outcome
-from chroma_lint.proof.records import SET_UP, Job, left_open
+from chroma_lint.proof.records import SET_UP, TOO_MANY_ORDERS, Job, left_open
 from chroma_lint.proof.search import ENOUGH_DOUBTS, Search
 from chroma_lint.results import Place
 
@@ -123,8 +123,7 @@ def _in_doubt(joined: Outcome) -> Outcome:
 
 def _not_tried(dropped: Outcome, alone: Iterable[Outcome], sites: set[Place]) -> Outcome:
     read_for = sites & {site for each in alone for site in each.record.sites}
-    why = "the tests share too much state to try them in every order"
-    return replace(dropped, record=left_open(dropped.job, sorted(read_for), why))
+    return replace(dropped, record=left_open(dropped.job, sorted(read_for), TOO_MANY_ORDERS))
 
 
 def _without_sites(outcome: Outcome) -> Outcome:

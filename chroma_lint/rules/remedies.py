@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from chroma_lint.chroma import recipes
 from chroma_lint.chroma.construction import constructors_for
 from chroma_lint.chroma.recipes import TEST_DATABASE, TEST_DIRECTORY_VARIABLE, quoted
+from chroma_lint.chroma.verdicts import Judgement
+from chroma_lint.engine.spelling import listed
 from chroma_lint.project.constructors import Constructor
 from chroma_lint.results import Destination, Leak, Place, SuiteStart
 from chroma_lint.rules.evidence import Evidence
@@ -99,7 +101,7 @@ def _test_database(evidence: Evidence, leak: Leak, starts: Sequence[SuiteStart],
         setting = recipes.set_variable(language, source.variable, quoted(TEST_DATABASE))
         first = f"Put `{setting}` {_early(evidence, starts)}."
     elif leak.site.is_tests:
-        first = f"Pass `database{'=' if language == 'python' else ': '}{quoted(TEST_DATABASE)}`{within}."
+        first = f"Pass `{_test_argument(language)}`{within}."
     else:
         argument = recipes.database_by_flag(
             language, evidence.flag, evidence.survey.flag_word, leak.destination.database
@@ -128,21 +130,35 @@ def for_bypass(evidence: Evidence, leaks: Sequence[Leak], starts: Sequence[Suite
     return f"{who}Put {_set_flag(evidence)} {_early(evidence, plain)}.{_FIX}"
 
 
-def for_any_caller(evidence: Evidence, name: str, *, has_temp_directories: bool = False) -> str:
-    """`name` is the constructor's."""
-    constructor = constructors_for(evidence.settings.constructors, evidence.survey.ecosystem.language).get(name)
-    if constructor and not recipes.takes_database(constructor):
-        return _TAKES_NO_DATABASE
-    if has_temp_directories:  # They would lack a test database.
+def for_any_caller(evidence: Evidence, judged: Judgement, first_try: str = "") -> str:
+    """What to do at a site when the way there can't be followed. `first_try` may let it be followed after all."""
+    remedy = _whoever_calls(evidence, judged)
+    return f"{first_try} Or {remedy}" if first_try else remedy[0].upper() + remedy[1:]
+
+
+def _whoever_calls(evidence: Evidence, judged: Judgement) -> str:
+    survey, language = evidence.survey, evidence.survey.ecosystem.language
+    constructor = constructors_for(evidence.settings.constructors, language).get(judged.site.constructor)
+    may_be_remote = constructor is None or any(rule.kind in ("server", "cloud") for rule in constructor.stores)
+    is_local = not may_be_remote or any(way.target.store.kind == "temp" for way in judged.ways)
+    if is_local and language == "python" and not evidence.settings.require_namespace:
+        # Each temp directory would lack a test database.
         return (
-            "Mock the call that can't be followed, in the tests that make it. "
-            "If those only ever give the client a temp directory, add `# noqa: CHR002`."
+            "add `# noqa: CHR002` here, and set `chroma_isolate = true` in pytest's options: "
+            "chroma-lint's plugin then fails any test that is about to open a real directory."
         )
-    argument = recipes.database_by_flag(evidence.survey.ecosystem.language, evidence.flag, evidence.survey.flag_word)
-    return (
-        f"Make it safe for every caller: pass `{argument}`, with production's own database last. "
-        "The suite must set the flag and create the database: see `chroma-lint explain CHR001`."
-    )
+    if constructor and not recipes.takes_database(constructor):
+        return "hand it a client in a test database, since this wrapper takes no database itself."
+    if survey.production_files.belongs_to_tests(judged.site.place.path):
+        edit = f"pass `{_test_argument(language)}`"
+    else:
+        argument = recipes.database_by_flag(language, evidence.flag, survey.flag_word)
+        edit = f"pass `{argument}`, with production's own database last, and have the suite run {_set_flag(evidence)}"
+    return f"make it safe for every caller: {edit}. Create the database as `chroma-lint explain CHR001` shows."
+
+
+def _test_argument(language: str) -> str:
+    return f"database{'=' if language == 'python' else ': '}{quoted(TEST_DATABASE)}"
 
 
 def new_config(start: SuiteStart) -> str | None:
@@ -162,7 +178,7 @@ def _early(evidence: Evidence, starts: Sequence[SuiteStart]) -> str:
     places = list(dict.fromkeys(_early_in(start, start.set_up in files) for start in starts))
     if places[_NAMED_PLACES + 1 :]:
         places[_NAMED_PLACES:] = [f"in the set-up of {len(places) - _NAMED_PLACES} more suites"]
-    return " and ".join(filter(None, (", ".join(places[:-1]), *places[-1:]))) or "in the tests' set-up"
+    return listed(places) or "in the tests' set-up"
 
 
 def _early_in(start: SuiteStart, exists: bool) -> str:

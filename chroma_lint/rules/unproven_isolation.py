@@ -19,10 +19,10 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             ways = [way for way in judged.ways if way.verdict == "unproven"]
             entry = f"; {who_gets_there(ways[0].connection)}" if ways else ""
             message = f"{call_name(judged.site.constructor)} can't be proved isolated: {judged.reason}{entry}"
-            in_temp = not ways and any(way.target.store.kind == "temp" for way in judged.ways)
-            general = remedies.for_any_caller(evidence, judged.site.constructor, has_temp_directories=in_temp)
             remedy = judged.cause.remedy if judged.cause is not None else ""
-            yield Finding("CHR002", shown_place(judged), message, remedy or general, judged.trace)
+            if not ways or not remedy:
+                remedy = remedies.for_any_caller(evidence, judged, remedy)
+            yield Finding("CHR002", shown_place(judged), message, remedy, judged.trace)
     yield from _lost_without_the_flag(evidence)
 
 
@@ -48,5 +48,5 @@ def _lost_without_the_flag(evidence: Evidence) -> Iterator[Finding]:
             remedy = f"Have the suite set {evidence.flag} before anything reads it."
             yield Finding("CHR002", place, f"{opening}: {way.reason}", remedy, way.connection.trace)
         elif gap := _open_without_the_flag(evidence, place):
-            remedy = gap.cause.remedy or remedies.for_any_caller(evidence, judged.site.constructor)
+            remedy = gap.cause.remedy or remedies.for_any_caller(evidence, judged)
             yield Finding("CHR002", place, f"{opening}: {cannot_be_followed(gap)}", remedy, gap.trace)

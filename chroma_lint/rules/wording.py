@@ -9,6 +9,7 @@ from chroma_lint.chroma.client import short_name
 from chroma_lint.chroma.events import Connection
 from chroma_lint.chroma.requests import REQUEST
 from chroma_lint.chroma.safety import destination_of
+from chroma_lint.engine.spelling import listed
 from chroma_lint.results import severity
 
 _ACCESS = {
@@ -31,7 +32,7 @@ def _who(entry: str) -> str:
 def who_gets_there(connection: Connection) -> str:
     if connection.needs and connection.doubt is not None:  # Otherwise the reason has named them.
         verb = "is" if len(connection.needs) == 1 else "are"
-        return f"{_who(connection.entry)} gets there if {' and '.join(connection.needs)} {verb} set"
+        return f"{_who(connection.entry)} gets there if {listed(connection.needs)} {verb} set"
     return f"{_who(connection.entry)} {'gets' if connection.doubt is None else 'may get'} there"
 
 
