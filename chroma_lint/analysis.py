@@ -32,12 +32,14 @@ def analyse(
     project: Project,
     *,
     all_worlds: bool = False,
+    edited: Collection[str] = (),
     asked_for: Collection[str] | None = None,
     store: Cache | None = None,
     progress: Callable[[str], None] | None = None,
     jobs: int | None = None,
 ) -> Analysis:
-    """`all_worlds` adds to the sites' reports only; the findings are the same.
+    """`all_worlds` adds to the sites' reports only; the findings are the same. So does `edited`, if production
+    may run one of those files.
 
     One test is enough to show that a site leaks. The files in `asked_for`, or all for None, are followed there too.
     """
@@ -51,7 +53,7 @@ def analyse(
             opened.append(Jobs(bench, store, _bench_afresh, jobs or cores(), report))
         for each in opened:
             each.all_languages = opened
-        analysis = _analyse(opened, all_worlds, asked_for)
+        analysis = _analyse(opened, all_worlds, edited, asked_for)
         codebase.save()
         return analysis
 
@@ -65,7 +67,9 @@ def analyse(
             each.close(at_once=not is_done)
 
 
-def _analyse(languages: list[Jobs], all_worlds: bool, asked_for: Collection[str] | None) -> Analysis:
+def _analyse(
+    languages: list[Jobs], all_worlds: bool, edited: Collection[str], asked_for: Collection[str] | None
+) -> Analysis:
     settings = languages[0].bench.codebase.settings
     all_code = settings.all_code or not any(jobs.bench.ecosystem.has_tests for jobs in languages)
     surveys = [
@@ -73,6 +77,7 @@ def _analyse(languages: list[Jobs], all_worlds: bool, asked_for: Collection[str]
     ]
     for survey in surveys:
         survey.all_languages = surveys
+    all_worlds = all_worlds or not all(any(each.is_hidden_from_production(path) for each in surveys) for path in edited)
     findings: dict[object, Finding] = {}
     sites: list[SiteReport] = []
     for survey in surveys:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from chroma_lint.chroma.relevance import may_have_findings
-from chroma_lint.project.cache import DiskCache, store_for
+from chroma_lint.project.cache import DiskCache, MemoryCache, store_for
 from chroma_lint.project.config import settings_file, shown
 from chroma_lint.project.memo import remember
 from chroma_lint.project.scope import Scope, find_scopes
@@ -28,19 +28,23 @@ class Options:
     choice: Choice = field(default_factory=Choice)
     all_code: bool = False
     all_worlds: bool = False
+    edited: tuple[str, ...] = ()
+    """Asks for all worlds too, unless production runs none of these files."""
     every_test: bool = False
     """Lists all the tests that get to a site, also where one has already shown that it leaks."""
     every_test_in: tuple[str, ...] = ()
     """The same for these files of the project alone."""
     use_cache: bool = True
+    memory: MemoryCache | None = None
+    """Stands in for the cache where that can't be used."""
     jobs: int | None = None
     """How many processes may work at once. None: one for each core."""
     baseline: Path | None = None
     baseline_may_be_missing: bool = False
     progress: Callable[[str], None] | None = None
 
-    def store(self, project: Project) -> DiskCache | None:
-        return store_for(project.root) if self.use_cache else None
+    def store(self, project: Project) -> DiskCache | MemoryCache | None:
+        return (store_for(project.root) if self.use_cache else None) or self.memory
 
 
 @dataclass(frozen=True)
@@ -140,6 +144,7 @@ def _gather(project: Project, options: Options, asked_for: tuple[str, ...] | Non
         analysis = analyse(
             project,
             all_worlds=options.all_worlds,
+            edited=options.edited,
             asked_for=asked_for and frozenset(asked_for),
             store=store,
             progress=options.progress,
@@ -149,7 +154,7 @@ def _gather(project: Project, options: Options, asked_for: tuple[str, ...] | Non
 
     if store is None:
         return compute()
-    return remember(store, project, f"gathered {options.all_worlds} {asked_for}", Gathered, compute)
+    return remember(store, project, f"gathered {options.all_worlds} {options.edited} {asked_for}", Gathered, compute)
 
 
 def _unlisted(project: Project) -> list[Finding]:

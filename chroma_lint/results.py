@@ -155,6 +155,8 @@ class SiteReport:
     """Each reason that closed ways to the site, or left them open, with the number of tests."""
     candidates: int = 0
     """How many tests could get there."""
+    only_with_flag: tuple[Destination, ...] = ()
+    """Where the tests go with the flag, and not in a plain run."""
 
 
 @dataclass(frozen=True, slots=True)

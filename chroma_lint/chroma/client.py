@@ -242,8 +242,11 @@ def note_mock(process: Process, name: str) -> None:
 def _connection(process: Process, name: str, targets: tuple[Target, ...]) -> Connection:
     it = process.it
     trace, doubt = it.trace(f"calls {short_name(name)}()"), process.deciding_doubt()
-    needs, is_exact = process.needed_variables(), not journal.has_note(CUT_SHORT)
-    return Connection(it.place(), name, targets, it.entry.name, trace, doubt, needs=needs, is_exact=is_exact)
+    addresses = {target.store.cause for target in targets if not target.store.label.startswith("None")}
+    needs = process.needed_variables(addresses.pop() if len(addresses) == 1 and doubt is None else None)
+    connection = Connection(it.place(), name, targets, it.entry.name, trace, doubt, needs=needs)
+    connection.may_need, connection.is_exact = process.variables_read(), not journal.has_note(CUT_SHORT)
+    return connection
 
 
 def short_name(dotted: str) -> str:

@@ -17,7 +17,7 @@ class Store(NamedTuple):
     label: str
     origin: Origin | None = None
     cause: Cause | None = None
-    """Why the kind is unknown."""
+    """Why the kind, or the host of a server, is unknown."""
     path: str = ""
     """The directory or host on the imagined machine."""
     looks_throwaway: bool = False
@@ -57,6 +57,8 @@ class Connection:
     """As `Process.needed_variables`."""
     is_exact: bool = False
     """Nothing was skipped on the way."""
+    may_need: tuple[str, ...] = ()
+    """As `Process.variables_read`."""
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,10 @@ def site_reports(survey: Survey, judgements: Sequence[Judgement], worlds: Sequen
             return bare_runs(survey, judgements)
         return survey.flagged if world == "flagged" else survey.production
 
-    destinations = {world: _destinations(runs_in(world)) for world in worlds} if judgements else {}
+    if not judgements:
+        return []
+    destinations = {world: _destinations(runs_in(world)) for world in worlds}
+    flagged, bare = _destinations(runs_in("flagged")), _destinations(runs_in("bare"))
     in_suites = set(survey.finished.events(Connection, in_suites=True))
     return [
         SiteReport(
@@ -31,6 +34,7 @@ def site_reports(survey: Survey, judgements: Sequence[Judgement], worlds: Sequen
             each.ways[0].connection.access if each.ways else None,
             each.ledger.rows,
             each.ledger.candidates,
+            tuple(sorted(flagged.get(each.site.place, set()) - bare.get(each.site.place, set()))),
         )
         for each in judgements
     ]

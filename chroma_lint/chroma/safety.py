@@ -92,7 +92,7 @@ def cause_in(target: Target) -> tuple[str, Cause] | None:
         hole = name.hole if isinstance(name, Text) else name
         if isinstance(hole, Unknown):
             return part, hole.cause
-    return ("the store", target.store.cause) if target.store.cause is not None else None
+    return ("the store", target.store.cause) if target.store.kind == "unknown" and target.store.cause else None
 
 
 def destination_of(target: Target) -> Destination:

@@ -77,4 +77,4 @@ def _server(process: Process, host: Value, port: str) -> Store:
         return Store("disposable", label, origin, path=label)
     if "*" in label and any(fnmatchcase(pattern, label.lower()) or name == "*" for pattern in patterns):
         return Store("unknown", label, origin, cause_of(process, host))
-    return Store("server", label, origin, path=label)
+    return Store("server", label, origin, cause_of(process, host) if name == "*" else None, label)

@@ -195,6 +195,12 @@ class Survey:
         paths = filter(self.production_files.is_entry_point, self._above_sites)
         return self._note(self._programs(list(paths), Circumstances("production", flag)))
 
+    def is_hidden_from_production(self, path: str) -> bool:
+        """Whether it is test code of this language that none of production's runs can load."""
+        if path not in self.loads or not self.ecosystem.is_test_code(path):
+            return False
+        return not any(map(self.production_files.is_entry_point, self.loads.above([path]) & set(self._above_sites)))
+
     @cached_property
     def production_names_flag(self) -> bool:
         """Whether any file that production may run on the way to a site spells the flag."""

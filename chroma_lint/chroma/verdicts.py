@@ -91,6 +91,8 @@ def _with_environment(way: Way, finished: Collection[str]) -> Way:
         return way
     if needs := way.connection.needs:
         reason, to_unset = f"that takes {listed(needs)} to be set", listed(needs, "or")
+    elif read := way.connection.may_need:
+        reason, to_unset = f"that takes {listed(read, 'or')} to be set, or a file that isn't there", listed(read)
     else:
         reason, to_unset = "that takes a variable or a file that the project doesn't set", "what leads there"
     remedy = f"Unset {to_unset} in the suite, or give the client a test database."

@@ -13,6 +13,7 @@ from pathlib import Path
 from chroma_lint.check import Options, check, record_baseline
 from chroma_lint.cli.fixing import apply_fixes, print_fixes
 from chroma_lint.cli.terminal import output_style, progress_line, tell
+from chroma_lint.project.cache import MemoryCache
 from chroma_lint.project.config import shown
 from chroma_lint.project.tables import CannotCheck
 from chroma_lint.report.github import render_annotations, render_job_summary
@@ -31,7 +32,7 @@ def run_check(arguments: Namespace) -> int:
     options = replace(
         analysis_options(arguments),
         choice=Choice(tuple(arguments.select), tuple(arguments.ignore), tuple(arguments.enable)),
-        all_worlds=arguments.fix or arguments.diff,  # A fix is proved against production's world.
+        memory=MemoryCache() if arguments.fix or arguments.diff else None,
         baseline=arguments.baseline,
         baseline_may_be_missing=arguments.write_baseline,
         every_test=arguments.write_baseline,

@@ -50,7 +50,7 @@ def prove_fix(snapshot: EditorSnapshot, key: FindingKey) -> FileChanges:
     from chroma_lint.fixes.plan import plan_fixes  # Slow to import, and the server itself does without.
 
     os.chdir(key.root)
-    options = Options(all_worlds=True, every_test_in=snapshot.open_paths(key.root))
+    options = Options(every_test_in=snapshot.open_paths(key.root))
     outcome = check_scope(snapshot.scope_of(key.root), options)
     wanted = tuple(
         each for each in outcome.findings if FindingKey(key.root, each.code, each.place, each.subject) == key

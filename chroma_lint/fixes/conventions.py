@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count
 
-from chroma_lint.chroma.recipes import TEST_DATABASE
 from chroma_lint.project.tree import Project
 from chroma_lint.project.unreadable import Unreadable
-from chroma_lint.results import SiteReport
 
 _MAY_SET_THE_FLAG = re.compile(
     r"(?:\.(?:py|ini|toml|cfg|ya?ml|sh|env|[cm]?[jt]s)|(?:^|/)(?:Makefile|justfile|package\.json|\.env[\w.]*))$"
@@ -31,11 +29,9 @@ class Conventions:
     """What new code should take for on: `word`, and each word for on that the project sets."""
     width: int
     own_packages: frozenset[str]
-    database: str = TEST_DATABASE
-    """The test database, under a name that production doesn't use."""
 
 
-def find_conventions(project: Project, sites: Iterable[SiteReport], accepted: str) -> Conventions:
+def find_conventions(project: Project, accepted: str) -> Conventions:
     """`accepted` is the word for on that the analysis chose: `true`, unless the code takes only another."""
     flags = project.settings.flags
     lines: dict[str, list[str]] = {flag: [] for flag in flags}
@@ -52,9 +48,7 @@ def find_conventions(project: Project, sites: Iterable[SiteReport], accepted: st
     width = next((int(match[1]) for text in styles if (match := _WIDTH.search(text))), _DEFAULT_WIDTH)
     modules = [path.removesuffix(".py") for path in project.files if path.endswith(".py")]
     own = frozenset(part for module in modules for part in module.split("/"))
-    taken = {each.database for site in sites for each in site.worlds["production"]}
-    database = next(name for name in numbered(TEST_DATABASE) if name not in taken)
-    return Conventions(flag, word, tuple(sorted({word, *written})), width, own, database)
+    return Conventions(flag, word, tuple(sorted({word, *written})), width, own)
 
 
 def numbered(name: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 from chroma_lint.check import Options, check_scope
@@ -15,7 +15,15 @@ from chroma_lint.fixes.conventions import find_conventions
 from chroma_lint.fixes.cures import Cure, cures_for
 from chroma_lint.fixes.document import NoFix
 from chroma_lint.fixes.edits import Proposal, clash
-from chroma_lint.fixes.proof import Fault, doubts_left, shortfall, side_effect, snapshot_of
+from chroma_lint.fixes.proof import (
+    Destinations,
+    Fault,
+    doubts_left,
+    moves_production,
+    shortfall,
+    side_effect,
+    snapshot_of,
+)
 from chroma_lint.fixes.rendering import render
 from chroma_lint.fixes.workspace import Workspace
 from chroma_lint.project.unreadable import Unreadable
@@ -57,7 +65,7 @@ class _State:
 
 
 def plan_fixes(outcome: Outcome, options: Options) -> FixPlan:
-    """Changes nothing on disk. The outcome is that of a check of all worlds. Findings without a cure are left out."""
+    """Changes nothing on disk. Findings without a cure are left out."""
     wanted = [finding for finding in outcome.findings if cures_for(finding)]
     if not wanted:
         return FixPlan({}, (), (), (), outcome)
@@ -89,17 +97,24 @@ def plan_fixes(outcome: Outcome, options: Options) -> FixPlan:
 class _Planner:
     def __init__(self, outcome: Outcome, options: Options) -> None:
         self._options = options
-        analysis = outcome.analysis
-        self._conventions = find_conventions(outcome.project, analysis.sites, analysis.flag_word)
+        self._conventions = find_conventions(outcome.project, outcome.analysis.flag_word)
+        self._production = cache(self._run_production)
         self.start = self._state({}, outcome)
         self._checked: dict[frozenset[tuple[str, bytes]], _State] = {}
         self._failed: set[tuple[Fault, Cure]] = set()
         self.reasons: dict[Fault, str] = {}
-        self.lenient: set[object] = set()
+        self.lenient: set[object] = set(self._on_directories())
+
+    def _on_directories(self) -> Iterator[object]:
+        """None of their cures makes a client safe for every caller, so the first that stops the leak is the best."""
+        snapshot, settings = self.start.workspace.snapshot, self.start.outcome.project.settings
+        for finding in () if settings.require_namespace else snapshot.findings:
+            if finding.code == "CHR001" and all(leak.destination.kind == "directory" for leak in finding.leaks):
+                yield snapshot.fault_of(finding).where
 
     def settle_for_less(self, faults: Sequence[Fault]) -> None:
         """From now on, an edit may leave these sites unproven for the sake of tests that can't be followed."""
-        self.lenient = {fault.where for fault in faults}
+        self.lenient |= {fault.where for fault in faults}
         self._failed = {(fault, cure) for fault, cure in self._failed if fault not in faults}
 
     def settle(self, faults: Sequence[Fault]) -> _State:
@@ -164,7 +179,7 @@ class _Planner:
             self._fail(attempt, why)
         if failures:
             return None, None
-        if harm := side_effect(before, after, self.lenient):
+        if harm := moves_production(before, after, self._production) or side_effect(before, after, self.lenient):
             return None, harm
         return replace(trial, made=(*state.made, *attempts)), None
 
@@ -175,17 +190,24 @@ class _Planner:
     def _check(self, edits: dict[str, bytes], *, every_test: bool) -> _State:
         content = frozenset(edits.items())
         if content not in self._checked:
-            scope, show = self.start.outcome.scope, self._options.progress
+            scope = self.start.outcome.scope
             files = tuple(sorted({*scope.project.files, *edits}))
             project = replace(scope.project, files=files, overlay=scope.project.overlay | edits)
-            number = len(self._checked) + 1
-            options = replace(self._options, progress=show and (lambda text: show(f"proving fixes ({number}): {text}")))
-            options = replace(options, every_test=every_test)
+            options = replace(self._showing(len(self._checked) + 1), every_test=every_test, edited=tuple(sorted(edits)))
             self._checked[content] = self._state(edits, check_scope(replace(scope, project=project), options))
         return self._checked[content]
 
+    def _run_production(self) -> Destinations:
+        outcome = check_scope(self.start.outcome.scope, replace(self._showing("production"), all_worlds=True))
+        return snapshot_of(outcome.analysis).production or {}
+
+    def _showing(self, stage: object) -> Options:
+        show = self._options.progress
+        return replace(self._options, progress=show and (lambda text: show(f"proving fixes ({stage}): {text}")))
+
     def _state(self, edits: dict[str, bytes], outcome: Outcome) -> _State:
-        return _State(edits, outcome, Workspace(outcome.project, snapshot_of(outcome.analysis), self._conventions))
+        workspace = Workspace(outcome.project, snapshot_of(outcome.analysis), self._conventions, self._production)
+        return _State(edits, outcome, workspace)
 
 
 def _guarded(action: Callable[[], Result]) -> tuple[Result | None, str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from chroma_lint.results import Analysis, Destination, Finding, Leak, Place, Sit
 
 # A site by its file and its position among that file's sites. Edits move lines, but add and reorder no site.
 SiteKey = tuple[str, int]
+Destinations = dict[SiteKey, frozenset[Destination]]
 ABOUT_A_CLIENT = ("CHR001", "CHR005")
 _MADE_BY_A_TEST = frozenset({"memory", "temp", "disposable"})
 
@@ -37,6 +38,13 @@ class Snapshot:
         place = finding.origin or finding.place
         code = "" if finding.code in ABOUT_A_CLIENT else finding.code
         return Fault(code, self.keys.get(place, place.path), finding.subject)
+
+    @property
+    def production(self) -> Destinations | None:
+        """None if the check left that world out."""
+        if not all("production" in site.worlds for site in self.sites.values()):
+            return None
+        return {key: frozenset(site.worlds["production"]) for key, site in self.sites.items()}
 
     def findings_of(self, fault: Fault) -> list[Finding]:
         return [finding for finding in self.findings if self.fault_of(finding) == fault]
@@ -113,8 +121,6 @@ def side_effect(before: Snapshot, after: Snapshot, lenient: Collection[object]) 
         return "the edit would change which calls build a client"
     for key, site in before.sites.items():
         now = after.sites[key]
-        if set(site.worlds["production"]) != set(now.worlds["production"]):
-            return f"the edit can't be shown to leave production's client at {site.place} where it is"
         if site.verdict in ("proven", "violation") and now.verdict == "unreached":
             return f"after the edit no test would get to {site.place}, so the suite may be broken"
         if site.place.path.endswith(".py") and _lacks_its_database(before, after, key):
@@ -128,6 +134,16 @@ def side_effect(before: Snapshot, after: Snapshot, lenient: Collection[object]) 
         known[after.fault_of(finding)] -= 1
         if known[after.fault_of(finding)] < 0:
             return f"the edit would bring a new {finding.code} in {finding.place.path}: {finding.message}"
+    return None
+
+
+def moves_production(before: Snapshot, after: Snapshot, at_first: Callable[[], Destinations]) -> str | None:
+    """The check of edits that production never runs has no such world."""
+    if before.sites.keys() != after.sites.keys():
+        return None
+    for key, opened in (after.production or {}).items():
+        if opened != at_first().get(key):
+            return f"the edit can't be shown to leave production's client at {before.sites[key].place} where it is"
     return None
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from chroma_lint.fixes.conventions import Conventions, texts_of
+from chroma_lint.chroma.recipes import TEST_DATABASE
+from chroma_lint.fixes.conventions import Conventions, numbered, texts_of
 from chroma_lint.fixes.document import Document, open_document
-from chroma_lint.fixes.proof import Snapshot
+from chroma_lint.fixes.proof import Destinations, Snapshot
 from chroma_lint.project.tree import Project
 from chroma_lint.results import Finding, Leak, SiteReport
 
@@ -17,6 +19,8 @@ class Workspace:
     project: Project
     snapshot: Snapshot
     conventions: Conventions
+    production: Callable[[], Destinations]
+    """Where production's clients went before any edit. It is costly to find out."""
     _documents: dict[str, Document] = field(default_factory=dict)
 
     def content(self, path: str) -> bytes:
@@ -44,6 +48,12 @@ class Workspace:
     def spells(self, word: str, suffixes: tuple[str, ...]) -> bool:
         """Whether any file of those kinds has the word."""
         return any(word in text for text in texts_of(self.project, suffixes))
+
+    @cached_property
+    def test_database(self) -> str:
+        """Under a name that production doesn't use."""
+        taken = {each.database for opened in self.production().values() for each in opened}
+        return next(name for name in numbered(TEST_DATABASE) if name not in taken)
 
     @cached_property
     def leaks(self) -> list[Leak]:

@@ -95,6 +95,20 @@ class DiskCache:
                     os.unlink(path)
 
 
+class MemoryCache:
+    """For the checks of one command that has no cache on disk."""
+
+    def __init__(self) -> None:
+        self._entries: dict[str, str] = {}
+
+    def get(self, key: str) -> object | None:
+        value: object = json.loads(self._entries.get(key, "null"))
+        return value
+
+    def put(self, key: str, value: object) -> None:
+        self._entries[key] = json.dumps(value, separators=(",", ":"))
+
+
 def store_for(root: Path) -> DiskCache | None:
     """None if the cache lies in the project's checkout, as CI often has it, and may have come with the commit."""
     store = DiskCache()

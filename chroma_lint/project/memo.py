@@ -8,7 +8,7 @@ from functools import cache
 from types import UnionType
 from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
-from chroma_lint.project.cache import DiskCache
+from chroma_lint.project.cache import DiskCache, MemoryCache
 from chroma_lint.project.inputs import Inputs
 from chroma_lint.project.tree import Project
 
@@ -17,7 +17,7 @@ KEPT_STATES = 4
 """So that going back to a branch finds its result."""
 
 
-def remember(store: DiskCache, project: Project, name: str, kind: type[T], compute: Callable[[], T]) -> T:
+def remember(store: DiskCache | MemoryCache, project: Project, name: str, kind: type[T], compute: Callable[[], T]) -> T:
     """`kind` is built from dataclasses, named tuples, tuples, dicts and JSON's scalars."""
     inputs, probe = Inputs(project), dataclasses.replace(project)
     key = repr((name, inputs.surroundings(), sorted(project.overlay)))

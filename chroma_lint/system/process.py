@@ -111,6 +111,13 @@ class _Accepted(NamedTuple):
     words: frozenset[str]
 
 
+@dataclass(frozen=True)
+class _Inherited:
+    """The journal's note of a read of a variable that may hold anything."""
+
+    name: str
+
+
 class _SetByTest(NamedTuple):
     """The journal's note of a variable that a test has set on every path."""
 
@@ -371,6 +378,7 @@ class Process(Obj):
         self.read_ambient = True
         if not self.circumstances.any_environment:
             return MISSING
+        journal.notes.add(_Inherited(name))
         if name not in self._inherited:
             with self.it.heap.timeless():
                 value = self.anything(name)
@@ -378,9 +386,21 @@ class Process(Obj):
             value.born = choice.born = self.born
         return self._inherited[name]
 
-    def needed_variables(self) -> tuple[str, ...]:
-        """Those that nothing in the project sets, and that have to be set for the current path to be taken."""
-        return tuple(name for name, value in self._inherited.items() if MISSING not in options(value))
+    def needed_variables(self, used: Cause | None = None) -> tuple[str, ...]:
+        """Those that nothing in the project sets, and that have to be set for the current path to be taken.
+
+        `used` is the cause of an unknown value that the path has for certain.
+        """
+        inherited = self._inherited.items()
+        return tuple(name for name, value in inherited if MISSING not in options(value) or value.doubt == used)
+
+    def variables_read(self) -> tuple[str, ...]:
+        """Those that nothing in the project sets, and that may hold something on the current path."""
+        held = (name for name, value in self._inherited.items() if self._may_hold_something(value))
+        return tuple(sorted(name for name in held if journal.has_note(_Inherited(name))))
+
+    def _may_hold_something(self, variable: Value) -> bool:
+        return any(option is not MISSING and self.it.truth(option) is not False for option in options(variable))
 
     def deciding_doubt(self) -> Cause | None:
         """Why the current path may not exist. Of the variables on the way, it names one that has to be set."""

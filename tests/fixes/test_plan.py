@@ -3,6 +3,7 @@ import pytest
 from chroma_lint import analysis
 from chroma_lint.check import Options, check
 from chroma_lint.fixes.plan import plan_fixes
+from chroma_lint.proof.bench import Bench
 from tests.support.command import command, write
 from tests.support.fixing import SUITE, codes, cured, fix
 
@@ -148,17 +149,48 @@ def test_one_analysis_proves_all_the_edits(here, monkeypatch, cache):
     files = {f"app/store{n}.py": store(f"chromadb.{call}")["app/store.py"] for n, call in enumerate(calls)}
     tests = {f"tests/test_{n}.py": SUITE["tests/test_store.py"].replace("store", f"store{n}") for n in range(4)}
     write(here, SUITE | store() | files | tests)
-    analysed, analyse = [], analysis.analyse
-    monkeypatch.setattr(analysis, "analyse", lambda project, **how: analysed.append(1) or analyse(project, **how))
-    run = command("check", "--fix", *cache)
-    assert (run.status, len(analysed)) == (0, 2)
+    checks = jobs_by_check(monkeypatch)
+    run = command("check", "--fix", "--jobs=1", *cache)
+    first, production, _ = ({job.circumstances.world for job in jobs} for jobs in checks)
+    assert (run.status, first, production) == (0, {"flagged"}, {"production"})
     assert run.err.startswith("Fixed 5 findings")
+
+
+def jobs_by_check(monkeypatch):
+    checks, analyse, perform = [], analysis.analyse, Bench.perform
+    monkeypatch.setattr(analysis, "analyse", lambda project, **how: checks.append([]) or analyse(project, **how))
+    monkeypatch.setattr(Bench, "perform", lambda bench, job: checks[-1].append(job) or perform(bench, job))
+    return checks
+
+
+def test_production_is_not_run_for_edits_that_it_cannot_load(here, monkeypatch):
+    write(here, SUITE | store('chromadb.PersistentClient(os.getenv("STORE", "data"))'))
+    checks = jobs_by_check(monkeypatch)
+    assert command("check", "--fix", "--jobs=1").status == 0
+    assert [{job.circumstances.world for job in jobs} for jobs in checks] == [{"flagged"}, {"flagged"}]
+
+
+def test_production_is_compared_if_it_loads_an_edited_conftest(here):
+    files = SUITE | store('chromadb.PersistentClient(os.getenv("STORE", "data"))') | {"tests/conftest.py": ""}
+    write(here, files | {"serve.py": "import tests.conftest\nfrom app import store\n\nstore.connect()\n"})
+    (outcome,) = check([here], Options(edited=("tests/conftest.py",)))
+    assert "production" in outcome.sites[0].worlds
+
+
+def test_a_directory_keeps_its_first_cure_although_another_test_cannot_be_followed(here, monkeypatch):
+    files = store('chromadb.PersistentClient(os.getenv("STORE", "data"))')
+    other = "from app import store\n\n\ndef test_b():\n    exec(input())\n"
+    write(here, SUITE | files | {"tests/test_other.py": other})
+    checks = jobs_by_check(monkeypatch)
+    run = command("check", "--fix", "--jobs=1")
+    assert (run.err.splitlines()[0], len(checks)) == ("Fixed 1 finding: tests/conftest.py.", 2)
+    assert "so a CHR002 remains" in run.err
 
 
 def test_the_progress_of_the_proof_is_shown(here):
     shown = []
     write(here, SUITE | store())
-    plan_fixes(check([here], Options(all_worlds=True))[0], Options(all_worlds=True, progress=shown.append))
+    plan_fixes(check([here], Options())[0], Options(progress=shown.append))
     assert shown
     assert all(text.startswith("proving fixes") for text in shown)
 

@@ -122,7 +122,7 @@ def test_orders_that_there_are_no_steps_for_leave_the_site_unproven(here, monkey
     (site,) = report(here, files)["sites"]
 
     assert site["verdict"] == "unproven"
-    assert "share too much state" in site["reason"]
+    assert site["reason"].startswith("test_read.py::test_it is isolated when it runs first, but the tests share")
 
 
 @pytest.mark.parametrize(("steps", "codes", "is_told"), [(100_000, ["CHR006"], False), (3, [], True)])

@@ -107,6 +107,24 @@ def test_the_flag_and_then_the_database(here):
     paste(here, conftest(flag, creation))
 
 
+def test_a_server_behind_code_that_cannot_be_followed(here, server):
+    store = STORE.format(SERVER.format(server.port, "{}"))
+    test = {"tests/test_store.py": "from app import store\n\n\ndef test_a():\n    exec(str(id(store)))\n"}
+    _, (argument, flag, _) = remedy(here, SUITE | test | {"app/store.py": store.format("")})
+    paste(here, conftest(flag) | {"app/store.py": store.format(argument)})
+
+
+def test_a_directory_behind_code_that_cannot_be_followed(here):
+    store = STORE.format("PersistentClient(path)")
+    test = (
+        "from app import store\n\n\ndef test_a(tmp_path):\n    exec(str(id(store)))\n    store.connect(str(tmp_path))\n"
+    )
+    _, (comment, option) = remedy(here, SUITE | {"app/store.py": store, "tests/test_store.py": test})
+    paste(
+        here, {"app/store.py": f"{store.rstrip()}  {comment}\n", "pytest.ini": f"[pytest]\npythonpath = .\n{option}\n"}
+    )
+
+
 def test_javascript(here, server):
     store = (
         'import { AdminClient, ChromaClient } from "chromadb";\n// create\n'

@@ -25,7 +25,7 @@ def codes(root):
 
 
 def fix(root):
-    options = Options(all_worlds=True)
+    options = Options()
     (outcome,) = check([root], options)
     plan = plan_fixes(outcome, options)
     write(root, plan.edits)

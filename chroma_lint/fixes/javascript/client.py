@@ -86,7 +86,7 @@ def _helper_for(workspace: Workspace, finding: Finding, name: str) -> tuple[str,
     reached = (each for client in group for each in workspace.site_of(client).worlds["flagged"])
     helper = Helper(
         name,
-        workspace.conventions.database,
+        workspace.test_database,
         "" if finding.leaks[0].site.is_tests else _flag_is_off(workspace.conventions.flag, workspace.conventions.words),
         first.is_module,
         first.is_typed,

@@ -21,9 +21,9 @@ from chroma_lint.results import Destination, Finding
 def set_variable(workspace: Workspace, finding: Finding) -> Proposal:
     """The code already reads the database from a variable."""
     names = {leak.database_source.variable if leak.database_source else "" for leak in finding.leaks}
-    database = workspace.conventions.database
     if "" in names or not all(leak.test for leak in finding.leaks):
         return Proposal(())
+    database = workspace.test_database
     edits = [edit for name in sorted(names) for edit in _setting(finding, name, database)]
     creation, notes = _creation(workspace, finding, database)
     return Proposal((*edits, *creation), finding.leaks, notes)
@@ -47,7 +47,7 @@ def change_argument(workspace: Workspace, finding: Finding) -> Proposal:
     reached = site.worlds["flagged"]
     spares = any(is_test_name(each.database, workspace.project.settings.test_names) for each in reached)
     edits.append(_database_argument(workspace, call, finding, condition, spares))
-    creation, notes = _creation(workspace, finding, conventions.database)
+    creation, notes = _creation(workspace, finding, workspace.test_database)
     notes += workspace.notes_on_mocks(finding)
     return Proposal((*edits, *creation), finding.leaks, notes)
 
@@ -57,7 +57,7 @@ def set_flag(workspace: Workspace, finding: Finding) -> Proposal:
     # With the flag on, the tests may get to another call than this one.
     sites = [site for site in workspace.snapshot.sites.values() if site.place.path == finding.place.path]
     for site in () if workspace.spells("create_database", (".py",)) else sites:
-        for each in sorted(set(site.worlds["flagged"]) - set(site.worlds["bare"])):
+        for each in site.only_with_flag:
             if each.kind in ("directory", "server") and each.database != DEFAULT_DATABASE:
                 creation, more = _creation(workspace, replace(finding, place=site.place), each.database, [each])
                 edits, notes = [*edits, *creation], [*notes, *more]
@@ -107,7 +107,7 @@ def _database_argument(
     workspace: Workspace, call: cst.Call, finding: Finding, condition: str, spares_others: bool
 ) -> Replace:
     """With the flag off, the call gets just what it got before. `spares_others`: some tests pass their own."""
-    document, database = workspace.document(finding.place.path), workspace.conventions.database
+    document, database = workspace.document(finding.place.path), workspace.test_database
     signature = signature_of(workspace.project, workspace.site_of(finding))
     pairs = arguments_of(call, signature.parameters)
     arguments, parameter, name = dict(pairs), str(signature.database), f'"{database}"'

@@ -181,11 +181,19 @@ def _run_command(py: Python, words: Sequence[Value], standard_input: Value) -> N
         py.it.apply(py.it.apply(py.library.value("_model.resolve"), Const(target)))
     elif (location := locate_file(py, program)) is not None:
         _put_on_path(py, Const(machine.absolute(posixpath.dirname(location.file or ""))))
-        run_as_main(py, location, "")
+        if _may_matter(py, location):
+            run_as_main(py, location, "")
     elif isinstance(text := files.read(py.process, program), (Const, Text)):
         _run_text(py, [text])
     elif string(program) is None and not machine.is_temporary(program):
         py.imports.load_any_file(program)
+
+
+def _may_matter(py: Python, script: Location) -> bool:
+    """Production is followed only to see where its clients go, and one script may start dozens of others."""
+    if py.process.circumstances.world != "production" or script.file not in py.process.codebase.files:
+        return True
+    return bool(py.it.reach.at(script.file or "", 0) & py.it.wanted & SITES)
 
 
 def _set_arguments(py: Python, words: Sequence[Value]) -> None:

@@ -159,7 +159,7 @@ class ArgumentParser:
         given = [by_flag[flag] for flag, _ in found]
         for action in self._actions:
             if action.default is not SUPPRESS and not hasattr(namespace, action.dest):
-                is_text = action.type is not None and action not in given and isinstance(action.default, str)
+                is_text = action not in given and isinstance(action.default, str)
                 setattr(
                     namespace,
                     action.dest,
