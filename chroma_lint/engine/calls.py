@@ -106,6 +106,7 @@ def _follow(it: Interpreter, function: Function, arguments: Arguments) -> Value:
 
     active.append(Activation(arguments, it.uncertainty, repeats))
     began = it.steps
+    function.note_text()
     try:
         scope = Scope(function.closure)
         it.language.bind(function, arguments, scope)

@@ -12,7 +12,7 @@ from zlib import crc32
 from chroma_lint.engine.containers import ITEMS, reach_of
 from chroma_lint.engine.inspection import parts_of, state_of
 from chroma_lint.engine.joins import is_number
-from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, LIBRARIES, SharedCell, SharedSlots, journal
+from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, LIBRARIES, POSITION, SharedCell, SharedSlots, journal
 from chroma_lint.engine.skipping import PerhapsChanged, PerhapsLoaded
 from chroma_lint.engine.values import (
     MISSING,
@@ -27,6 +27,7 @@ from chroma_lint.engine.values import (
     Module,
     Obj,
     ReachedBy,
+    Scope,
     Text,
     Unknown,
     Value,
@@ -188,6 +189,16 @@ def describe(value: Value) -> int:
     return checksum(_FRESH_NAME.sub("", " ".join(words)))
 
 
+def _name_of(function: Function) -> str:
+    """One that edits elsewhere in its file don't change, if it has one."""
+    module, node = function.closure.module, function.node
+    holder = function.home if isinstance(function.home, Scope) else module
+    if function.closure is module and dict.get(holder.slots, node.name) is function:
+        return f"{module.path}:{getattr(holder, 'name', '')}.{node.name}"
+    journal.asked.update(() if module.is_model else [(POSITION, module.path, node.line)])
+    return f"{module.path}:{node.line}"
+
+
 def _spell(value: Value, home: str | None, words: list[str], seen: set[Value]) -> None:
     """It enters the objects that a test made, and those of `home`. Any other is the same for all who see it."""
     pending = [value]
@@ -197,7 +208,7 @@ def _spell(value: Value, home: str | None, words: list[str], seen: set[Value]) -
         if kind is Const or kind is Text or kind is Marker:
             words.append(repr(value))
         elif isinstance(value, Function):
-            words.append(f"{value.closure.module.path}:{value.node.line}")
+            words.append(_name_of(value))
         elif isinstance(value, Items):
             pending += value.all()
         elif isinstance(value, Choice):

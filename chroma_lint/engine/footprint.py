@@ -64,6 +64,7 @@ class Marks:
         self.target_mask = (1 << targets) - 1
         self.positions: list[dict[str, int]] = [{} for _ in Kind]
         self.names: list[str] = [""] * (TRAIT_BITS + targets)
+        self.kinds: list[Kind | None] = [None] * len(self.names)
         self.masks = [0 for _ in Kind]
 
     def bit(self, kind: Kind, name: str) -> int:
@@ -71,6 +72,7 @@ class Marks:
         if position is None:
             position = self.positions[kind][name] = len(self.names)
             self.names.append(name)
+            self.kinds.append(kind)
             self.masks[kind] |= 1 << position
         return 1 << position
 
@@ -88,6 +90,11 @@ class Footprint:
 
     def with_bits(self, bits: int) -> Footprint:
         return self if bits == self.bits else Footprint(self._marks, bits)
+
+    def only(self, *kinds: Kind) -> Footprint:
+        """Without the named marks of other kinds."""
+        unnamed = (self._marks.target_mask + 1 << TRAIT_BITS) - 1
+        return self.with_bits(self.bits & sum((self._marks.masks[kind] for kind in kinds), unnamed))
 
     @cached_property
     def size(self) -> int:

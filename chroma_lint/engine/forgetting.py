@@ -128,6 +128,7 @@ def _forget_methods(it: Interpreter, obj: Obj, is_assigned: Callable[[str], bool
 def _assigned_by_methods(cls: Obj) -> Iterator[str]:
     for name, method in dict.items(cls.slots):
         if type(method) is Function and name not in CONSTRUCTORS:
+            method.note_text()
             yield from _assigned_to_own_object(method.node)
 
 

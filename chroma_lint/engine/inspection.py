@@ -7,14 +7,14 @@ attributes that some footprint names.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.footprint import Footprint, Kind, Trait
-from chroma_lint.engine.journal import SharedSlots, journal
+from chroma_lint.engine.journal import EVERY_KEY, SharedSlots, journal
 from chroma_lint.engine.parameters import Asked, facts_of_methods, is_implicit
 from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.source import ANY_NAME, CALLED, CONSTRUCTORS, ELEMENTS, LOOK, OWN_OBJECT, WHOLE
@@ -336,7 +336,7 @@ class Inspection:
         is_handed_out = is_handed_out and self._may_lead_on(obj)
         assigns_own = is_let_out = False
         for holder in holders:
-            for key, value in holder.slots.items():
+            for key, value in holder.slots.items() if sees_all or is_handed_out else _named_among(holder):
                 if type(value) is Const or (type(key) is tuple and not self._reaches(key, is_own=holder is obj)):
                     continue
                 if type(key) is not str:
@@ -389,6 +389,13 @@ def state_of(path: str) -> str:
 
 def _shared(objects: Iterable[Obj]) -> Iterator[SharedSlots[Value]]:
     return (obj.slots for obj in objects if type(obj.slots) is SharedSlots)
+
+
+def _named_among(holder: Obj) -> Iterable[tuple[Hashable, Value]]:
+    """Its slots, for one who only takes those that some code names. A module's new function is no news then."""
+    if type(holder.slots) is SharedSlots:
+        journal.reads.add((holder.slots, EVERY_KEY))
+    return dict.items(holder.slots)
 
 
 def _within(use: int) -> int:

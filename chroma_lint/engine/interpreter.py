@@ -7,6 +7,7 @@ from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 from chroma_lint.engine import calls, ir, libraries, statements
 from chroma_lint.engine.effort import CUT_SHORT, EXACT, GLANCE, Budget, Effort, OutOfFuel
@@ -45,6 +46,7 @@ from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Place, Step, Trace
 
 _INTERNAL_ERROR = "chroma-lint had an internal error"
+_NODES_IN_A_SUBJECT = 6
 
 
 class TooMuchToLoad(BaseException):
@@ -131,8 +133,10 @@ class Interpreter:
             frame.node = frame.statement = statement
             if body is frame.top:
                 frame.influence = None
-                if journal.maker is not None and journal.maker.home == frame.module.path:
-                    journal.maker.line = statement.line
+                if ir.only_defines(statement):
+                    self.steps -= 1  # So that a new function doesn't change how the others are followed.
+                elif journal.maker is not None and journal.maker.home == frame.module.path:
+                    journal.maker.begin(_subject_of(statement))
             jump = RUNNERS[type(statement)](self, statement)
             if jump is not None:
                 return jump
@@ -369,6 +373,14 @@ class Interpreter:
         owner = next(self.frames(), frame)
         line = owner.node.line if owner.function is not None else 0
         return self.give_up(reason, self.reach.at(owner.module.path, line), remedy)
+
+
+def _subject_of(statement: ir.Statement) -> str:
+    """Its first few words."""
+    nodes: list[ir.Node] = [statement]
+    for node in islice(nodes, _NODES_IN_A_SUBJECT):  # which grows
+        nodes += islice(ir.children(node), _NODES_IN_A_SUBJECT)
+    return ".".join(name for node in nodes[:_NODES_IN_A_SUBJECT] if (name := getattr(node, "name", "")))
 
 
 def _name_of(function: Function) -> str:

@@ -348,3 +348,11 @@ def children(node: Node) -> Iterator[Node]:
             yield value
         elif isinstance(value, tuple):
             yield from value
+
+
+def only_defines(statement: Statement) -> str | None:
+    """The name of the function, if the statement does no more than bind one."""
+    if type(statement) is not Assign or type(statement.target) is not Name or type(statement.value) is not Function:
+        return None
+    defaults = (each.default for each in statement.value.parameters)
+    return statement.target.name if all(each is None or type(each) is Constant for each in defaults) else None

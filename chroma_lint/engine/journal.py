@@ -19,30 +19,41 @@ LIBRARIES, BOOKKEEPING = "(libraries)", "(bookkeeping)"
 """The homes of what no file made: the process with its libraries, and the analysis's own records."""
 OF_A_FIXTURE = "the set-up "
 """Begins the home of what a fixture of a wide scope made."""
+Question = tuple[str, str, int | str]
+"""What a run wanted to know of the code: its kind, a file, and a line or a name. The reach graph has more kinds."""
+TEXT, FILE, LACKS, LISTS = "text", "file", "lacks", "lists"
+"""The text of the definition at a line; that of the file; that a module has no such variable; which ones it has."""
+POSITION, STATEMENTS = "position", "statements"
+"""That the definition at a line is at that very line; what a module does as it loads."""
 
 
 class Maker:
     """One piece of set-up. `home` is the file or fixture that it belongs to."""
 
-    __slots__ = ("count", "home", "line", "objects")
+    __slots__ = ("_seen", "count", "home", "objects", "statement")
 
     def __init__(self, home: str, *, lists_objects: bool = False) -> None:
         self.home, self.count = home, 0
-        self.line = 0
-        """That of the file's own statement which is running."""
+        self.statement = ""
+        """Names the file's own statement that is running, in a way that edits elsewhere don't change."""
         self.objects: list[ref[Any]] | None = [] if lists_objects else None
+        self._seen: dict[str, int] = {}
+
+    def begin(self, statement: str) -> None:
+        count = self._seen[statement] = self._seen.get(statement, 0) + 1
+        self.statement = f"{statement}#{count}"
 
 
 class SharedSlots(dict[Hashable, Held]):
     """Slots whose reads go into the journal. Two are equal only if they are the same."""
 
-    __slots__ = ("kind", "line", "maker", "serial")
+    __slots__ = ("kind", "maker", "serial", "statement")
     __hash__ = object.__hash__  # type: ignore[assignment]
     __eq__ = object.__eq__
     __ne__ = object.__ne__
 
     kind: str
-    line: int
+    statement: str
     maker: Maker
     serial: int
     """Tells apart the objects that go by one name."""
@@ -50,11 +61,16 @@ class SharedSlots(dict[Hashable, Held]):
     @property
     def label(self) -> str:
         """One statement's objects of one kind go by one name, which errs towards more tests that affect each other."""
-        return f"{self.maker.home} {self.kind}:{self.line}"
+        return f"{self.maker.home} {self.kind}:{self.statement}"
 
     def get(self, key: Hashable, default: Any = None) -> Any:
         journal.reads.add((self, key))
-        return _get(self, key, default)
+        found = _get(self, key)
+        if found is not None:
+            return found
+        if self.kind == "Module" and type(key) is str:
+            journal.asked.add((LACKS, self.maker.home, key))
+        return default
 
     def __getitem__(self, key: Hashable) -> Held:
         journal.reads.add((self, key))
@@ -62,22 +78,31 @@ class SharedSlots(dict[Hashable, Held]):
 
     def __contains__(self, key: object) -> bool:
         journal.reads.add((self, key))
-        return _contains(self, key)
+        if _contains(self, key):
+            return True
+        if self.kind == "Module" and type(key) is str:
+            journal.asked.add((LACKS, self.maker.home, key))
+        return False
+
+    def _note_listing(self) -> None:
+        journal.reads.add((self, EVERY_KEY))
+        if self.kind == "Module":
+            journal.asked.add((LISTS, self.maker.home, 0))
 
     def __iter__(self) -> Iterator[Hashable]:
-        journal.reads.add((self, EVERY_KEY))
+        self._note_listing()
         return dict.__iter__(self)
 
     def items(self) -> Any:
-        journal.reads.add((self, EVERY_KEY))
+        self._note_listing()
         return dict.items(self)
 
     def values(self) -> Any:
-        journal.reads.add((self, EVERY_KEY))
+        self._note_listing()
         return dict.values(self)
 
     def keys(self) -> Any:
-        journal.reads.add((self, EVERY_KEY))
+        self._note_listing()
         return dict.keys(self)
 
 
@@ -86,7 +111,7 @@ SharedCell = tuple[SharedSlots[Any], Hashable]
 
 
 class Journal:
-    __slots__ = ("_earlier_notes", "_earlier_writes", "maker", "notes", "reads", "writes")
+    __slots__ = ("_earlier_notes", "_earlier_writes", "asked", "maker", "notes", "reads", "writes")
 
     def __init__(self) -> None:
         self.maker: Maker | None = None
@@ -96,6 +121,8 @@ class Journal:
         """Each cell that was written from outside its home, with what it held before."""
         self.notes: set[Hashable] = set()
         """Whatever else has to be known of a piece of work, also when it is replayed."""
+        self.asked: set[Question] = set()
+        """By the whole job. Its report holds for as long as the answers stay the same."""
         self._earlier_writes: list[dict[SharedCell, Any]] = []
         self._earlier_notes: list[set[Hashable]] = []
 
@@ -127,12 +154,22 @@ class Journal:
             with self.making(None):
                 yield
             return
-        line, maker.line = maker.line, 0
+        statement, maker.statement = maker.statement, ""
         try:
             with self.making(maker):
                 yield
         finally:
-            maker.line = line
+            maker.statement = statement
+
+    @contextmanager
+    def asking(self) -> Iterator[set[Question]]:
+        """Gives what is asked inside, for one who keeps the result and has to ask again when it is used again."""
+        outer, self.asked = self.asked, set()
+        try:
+            yield self.asked
+        finally:
+            outer |= self.asked
+            self.asked = outer
 
     @contextmanager
     def only_looking(self) -> Iterator[None]:
@@ -173,7 +210,7 @@ def new_slots(owner: object, maker: Maker, kind: str = "") -> dict[Hashable, Any
     # Others may be made on demand, in an order that depends on the jobs before.
     is_counted = slots.kind in ("Instance", "Seq", "Table", "Scope", "Class") and maker.home != LIBRARIES
     maker.count += is_counted
-    slots.serial, slots.line = (maker.count, maker.line) if is_counted else (0, 0)
+    slots.serial, slots.statement = (maker.count, maker.statement) if is_counted else (0, "")
     if maker.objects is not None:
         maker.objects.append(ref(owner))
     return slots

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from chroma_lint.engine.effort import CUT_SHORT, QUICK_MODULE, Budget
 from chroma_lint.engine.footprint import Unnamed
-from chroma_lint.engine.journal import EVERY_KEY, Maker, SharedCell, SharedSlots, journal
+from chroma_lint.engine.journal import EVERY_KEY, Maker, Question, SharedCell, SharedSlots, journal
 from chroma_lint.engine.values import MISSING, Clock, Const, Items, Obj, Value
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ class _Recording:
     reads: set[SharedCell]
     noted_writes: dict[SharedCell, Value]
     notes: set[Hashable]
+    asked: set[Question]
     unnamed: list[str]
     """No function of these names led to a target."""
     gaps: list[Gap]
@@ -117,6 +118,7 @@ class Replays:
                 obj.slots[key] = value
         journal.reads |= recording.reads
         journal.notes |= recording.notes
+        journal.asked |= recording.asked
         for cell, old in recording.noted_writes.items():
             journal.writes.setdefault(cell, old)
 
@@ -128,7 +130,7 @@ class Replays:
         position = heap.mark()
         heap.kept = heap.barrier
         outer_gaps, it.gaps, depth = it.gaps, {}, len(it.trace(""))
-        with journal.making(maker), journal.page(carried_over=True):
+        with journal.making(maker), journal.page(carried_over=True), journal.asking():
             try:
                 result = action()
             finally:
@@ -180,7 +182,7 @@ class Replays:
         is_long = _LONG in journal.notes or CUT_SHORT in journal.notes
         budget = self._it.effort.module if is_long else None
         unnamed = [note.name for note in journal.notes if type(note) is Unnamed]
-        page = set(journal.reads), dict(journal.writes), set(journal.notes)
+        page = set(journal.reads), dict(journal.writes), set(journal.notes), set(journal.asked)
         return _Recording(
             result,
             makers,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from chroma_lint.engine import ir
-from chroma_lint.engine.journal import Maker, journal, maker_of, new_slots
+from chroma_lint.engine.journal import FILE, STATEMENTS, TEXT, Maker, journal, maker_of, new_slots
 from chroma_lint.results import Place
 
 
@@ -333,6 +333,9 @@ class Module(Scope):
         self.name = name
         self.path = path
         self.is_model = is_model
+        if not is_model:
+            notes_lookups = journal.maker is not None and journal.maker.home == path
+            journal.asked.add((STATEMENTS if notes_lookups else FILE, path, 0))
         self.literals: dict[ir.Constant, Const] = {}
         """The value of each literal that has run. Paths that hold the very same value need no join."""
 
@@ -360,6 +363,11 @@ class Function(Obj):
 
     def holds_state(self) -> bool:
         return False
+
+    def note_text(self) -> None:
+        """For one who runs its body, or looks into it."""
+        if not (module := self.closure.module).is_model:
+            journal.asked.add((TEXT, module.path, self.node.line))
 
     @property
     def targets(self) -> int:

@@ -25,7 +25,7 @@ class Inputs:
         self._answers: dict[tuple[Question, str], str] = {}
 
     def digest(self, paths: Iterable[str]) -> str:
-        return _digest([(path, self._digest_of(path)) for path in paths])
+        return _digest([(path, self.digest_of(path)) for path in paths])
 
     def surroundings(self, left_out: Collection[str] = (), more: object = None) -> str:
         """The settings, and which files there are."""
@@ -57,14 +57,14 @@ class Inputs:
         """If so, a result that is built from this one depends on the same."""
         holds = (
             all(self._answer(question, path) == answer for question, path, answer in answers["disk"])
-            and all(self._digest_of(path) == digest for path, digest in answers["digests"].items())
+            and all(self.digest_of(path) == digest for path, digest in answers["digests"].items())
             and all(self._project.is_ignored(path) == answer for path, answer in answers["ignored"].items())
         )
         if holds:
             self.adopt(answers)
         return holds
 
-    def _digest_of(self, path: str) -> str:
+    def digest_of(self, path: str) -> str:
         if path not in self._project.digests:
             with suppress(Unreadable):
                 self._project.read(path)
@@ -78,7 +78,7 @@ class Inputs:
     def _ask(self, question: Question, path: str) -> str:
         project, directory = self._project, f"{path}/" if path else ""
         if project.files_from(path)[:1] == (path,):
-            return self._digest_of(path) if question == "content" else "file"
+            return self.digest_of(path) if question == "content" else "file"
         below = project.files_from(directory)
         if question == "names":
             return _digest(sorted({each.removeprefix(directory).partition("/")[0] for each in below}))

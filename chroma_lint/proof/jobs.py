@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 from chroma_lint.engine.codebase import Cache
+from chroma_lint.engine.journal import journal
 from chroma_lint.project.inputs import Inputs
 from chroma_lint.project.tree import Project
 from chroma_lint.proof import wire
+from chroma_lint.proof.after_edits import AfterEdits
 from chroma_lint.proof.bench import Bench
+from chroma_lint.proof.job_cache import JobCache, entry_for
 from chroma_lint.proof.records import Job, Report
 from chroma_lint.proof.workers import Workers
 
@@ -25,10 +26,12 @@ Rebuild = Callable[[Project, Cache | None, str], Bench]
 class _Performer:
     def __init__(self, bench: Bench, store: Cache | None, rebuild: Rebuild) -> None:
         self.bench, self._store, self._rebuild = bench, store, rebuild
+        self.edits = None if store is None else AfterEdits(bench, store)
 
     def __call__(self, job: Job) -> Any:
+        journal.asked = set()
         report = self.bench.perform(job)
-        return {"report": wire.encode(report), "answers": Inputs(self.bench.codebase.project).answers(report.loaded)}
+        return entry_for(self.bench, self.edits, job, report, journal.asked)
 
     def finish(self) -> None:
         self.bench.codebase.save()
@@ -45,9 +48,11 @@ class Jobs:
     def __init__(
         self, bench: Bench, store: Cache | None, rebuild: Rebuild, workers: int, progress: Callable[[str], None]
     ) -> None:
-        self.bench, self._store, self._progress = bench, store, progress
+        self.bench, self._progress = bench, progress
         self.all_languages: Sequence[Jobs] = (self,)
         self._perform = _Performer(bench, store, rebuild)
+        edits = self._perform.edits
+        self._cache = JobCache(bench, store, edits, self._all_leaves) if store is not None and edits else None
         self._inputs = Inputs(bench.codebase.project)
         self._worker_count = workers
         self._workers: Workers | None = None
@@ -56,17 +61,14 @@ class Jobs:
 
     def reports(self, jobs: Sequence[Job]) -> list[Report]:
         self._asked += len(jobs)
-        keys = [self._key(job) if self._store else "" for job in jobs]
-        found = {position: report for position, key in enumerate(keys) if (report := self._cached(key))}
+        found = {index: report for index, job in enumerate(jobs) if self._cache and (report := self._cache.get(job))}
         self._done += len(found)
         missing = [position for position in range(len(jobs)) if position not in found]
         for index, entry in self._entries([jobs[position] for position in missing]):
             report = found[missing[index]] = wire.decode(entry["report"])
             self._inputs.adopt(entry["answers"])
-            if self._store is not None:
-                # What a gap may reach depends on files that the job never saw.
-                has_gaps = any(record.gaps for record in report.records)
-                self._store.put(keys[missing[index]], {**entry, "code": self._all_code if has_gaps else None})
+            if self._cache is not None:
+                self._cache.put(jobs[missing[index]], report, entry)
             self._done += 1
             self._progress(f"{self._done} of {self._asked} jobs")
         return [found[position] for position in range(len(jobs))]
@@ -74,6 +76,9 @@ class Jobs:
     def close(self, *, at_once: bool) -> None:
         if self._workers is not None:
             self._workers.close(at_once=at_once)
+
+    def _all_leaves(self) -> set[str]:
+        return {path for jobs in self.all_languages for path in jobs.bench.leaves}
 
     def _entries(self, jobs: list[Job]) -> Iterator[tuple[int, Any]]:
         for position, job in enumerate(jobs):
@@ -87,24 +92,3 @@ class Jobs:
             entry = self._perform(job)
             self._seconds += time.monotonic() - began
             yield position, entry
-
-    def _cached(self, key: str) -> Report | None:
-        entry = self._store.get(key) if self._store else None
-        with suppress(LookupError, TypeError, ValueError, AttributeError):
-            if entry and entry["code"] in (None, self._all_code) and self._inputs.still_hold(entry["answers"]):
-                report: Report = wire.decode(entry["report"])
-                return report
-        return None
-
-    def _key(self, job: Job) -> str:
-        return f"job {self._common} {job!r} {self._inputs.digest(self.bench.in_sight(job))}"
-
-    @cached_property
-    def _common(self) -> str:
-        leaves = {path for jobs in self.all_languages for path in jobs.bench.leaves}
-        return self._inputs.surroundings(leaves, self.bench.loadable)
-
-    @cached_property
-    def _all_code(self) -> str:
-        sources = self.bench.codebase.sources(self.bench.ecosystem.language)
-        return self._inputs.digest([path for path in sources if path not in self.bench.leaves])

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import TRAIT_BITS, Footprint, Kind, Marks, Trait, Unnamed
-from chroma_lint.engine.journal import journal
+from chroma_lint.engine.journal import TEXT, journal
 from chroma_lint.engine.source import OWN_OBJECT, Definition, Facts, names
 from chroma_lint.proof.closure import Closure
 from chroma_lint.proof.linker import Linker
@@ -31,6 +31,10 @@ NEEDS_NO_SITE = 16
 """With DESTRUCTION: the code builds a client for the purpose, of a kind that is no site."""
 _OTHER_TARGETS = DESTRUCTION | REMOVAL | DESTRUCTION_BY_A_TEST | REMOVAL_BY_A_TEST | NEEDS_NO_SITE
 SITES = ~_OTHER_TARGETS
+FOOTPRINT, BEHIND, ON_LOAD, LOADING, WHOLE_FILE, TARGETS, NAMED, FACTS = (
+    *("footprint", "behind", "on load", "loading", "whole", "targets", "named", "facts"),
+)
+"""The kinds of question that the journal notes."""
 _OWN_NAMES = names("__name__ __file__ __filename __spec__")
 
 
@@ -56,11 +60,11 @@ class ReachGraph:
         other_targets: OtherTargets = lambda path, definition, library_names: 0,
     ) -> None:
         self.site_bits = {site.place: (_OTHER_TARGETS + 1) << index for index, site in enumerate(sites)}
-        self._marks = Marks(_OTHER_TARGETS.bit_length() + len(sites))
+        self.marks = Marks(_OTHER_TARGETS.bit_length() + len(sites))
         self._targets: dict[str, list[tuple[int, int]]] = {}
         for place, bit in self.site_bits.items():
             self._targets.setdefault(place.path, []).append((place.line, bit))
-        links = Links(codebase, linker, self._marks, self._targets, other_targets)
+        links = Links(codebase, linker, self.marks, self._targets, other_targets)
         self._file, self._runs_on_load = links.file, links.runs_on_load
         self._closure, self._closure_for_a_run = Closure[Node](links.expand), Closure[Node](links.expand_for_a_run)
         self._around, self._may_be_named = cache(self._find_around), cache(self._can_be_named)
@@ -101,18 +105,24 @@ class ReachGraph:
         return [place for place, bit in self.site_bits.items() if bit & targets]
 
     def footprint(self, path: str, line: int) -> Footprint:
+        journal.asked.add((FOOTPRINT, path, line))
         if (path, line) not in self._footprints:
             self._footprints[path, line] = self._of(self._closure_for_a_run, path, line)
         return self._footprints[path, line]
 
     def behind(self, path: str, variable: str) -> Footprint:
-        return Footprint(self._marks, self._closure.of(Variable(path, variable)))
+        journal.asked.add((BEHIND, path, variable))
+        return Footprint(self.marks, self._closure.of(Variable(path, variable)))
 
     def _of(self, closure: Closure[Node], path: str, line: int) -> Footprint:
         nodes: list[Node] = [Code(path, index) for index in self._around(path, line)]
-        return Footprint(self._marks, reduce(or_, map(closure.of, nodes or ([Variable(path, "")] if path else [])), 0))
+        return Footprint(self.marks, reduce(or_, map(closure.of, nodes or ([Variable(path, "")] if path else [])), 0))
 
     def on_load(self, path: str) -> Footprint:
+        journal.asked.add((ON_LOAD, path, 0))
+        return self._on_load_of(path)
+
+    def _on_load_of(self, path: str) -> Footprint:
         if path not in self._on_load:
             definitions = self._file(path).definitions
             running = [index for index, each in enumerate(definitions) if self._runs_on_load(path, each)]
@@ -120,22 +130,34 @@ class ReachGraph:
             for line, bit in self._targets.get(path, ()):
                 # A default value is worked out then too.
                 bits |= bit << TRAIT_BITS if self._is_in_header(path, line) else 0
-            self._on_load[path] = Footprint(self._marks, bits if definitions else self._closure.of(Variable(path, "")))
+            self._on_load[path] = Footprint(self.marks, bits if definitions else self._closure.of(Variable(path, "")))
         return self._on_load[path]
 
     def on_loads(self, paths: Iterable[str]) -> Footprint:
         return reduce(or_, map(self.on_load, paths), self.footprint("", 0))
 
     def with_loads(self, footprint: Footprint) -> Footprint:
-        """With what the files that it may load do as they load."""
-        return Footprint(self._marks, reduce(or_, map(self._loading.of, footprint.names(Kind.LOADS)), footprint.bits))
+        """With what the files that it may load do as they load. Only its targets and traits are to be used."""
+        journal.asked.update((LOADING, path, 0) for path in footprint.names(Kind.LOADS))
+        return self._with_loads(footprint)
+
+    def loading(self, path: str) -> Footprint:
+        return Footprint(self.marks, self._loading.of(path))
+
+    def _with_loads(self, footprint: Footprint) -> Footprint:
+        return Footprint(self.marks, reduce(or_, map(self._loading.of, footprint.names(Kind.LOADS)), footprint.bits))
 
     def whole(self, paths: Iterable[str]) -> Footprint:
-        return self.with_loads(reduce(or_, (self._of(self._closure, path, 0) for path in paths), self.footprint("", 0)))
+        """Of the named marks, it has those about shared state."""
+        paths = list(paths)
+        journal.asked.update((WHOLE_FILE, path, 0) for path in paths)
+        own = reduce(or_, (self._of(self._closure, path, 0) for path in paths), self.footprint("", 0))
+        return self._with_loads(own).only(Kind.REBINDS, Kind.ALTERS, Kind.GLOBAL)
 
     def at(self, path: str, line: int = 0) -> int:
+        journal.asked.add((TARGETS, path, line))
         if (path, line) not in self._held:
-            self._held[path, line] = self.with_loads(self._of(self._closure, path, line)).targets
+            self._held[path, line] = self._with_loads(self._of(self._closure, path, line)).targets
         return self._held[path, line]
 
     def within(self, paths: Iterable[str]) -> int:
@@ -146,11 +168,13 @@ class ReachGraph:
             files = ((path, self._file(path)) for path in self._in_sight)
             found = ((path, file.definitions[index]) for path, file in files for index in file.functions.get(name, ()))
             self._named[name] = reduce(or_, (self.at(path, each.first_line) for path, each in found), 0)
+        journal.asked.add((NAMED, "", name))
         journal.notes.update(() if self._named[name] else [Unnamed(name)])
         return self._named[name]
 
     def before_any_pause(self, path: str, function: ir.Function) -> int:
         """The sites in a function's own statements, up to the first that yields or that defines another function."""
+        journal.asked.add((TEXT, path, function.line))
         statements = function.body.statements() if path in self._targets else ()
         pauses = (each.line for each in statements if _holds(each, (ir.Yield, ir.Function)))
         ends = [self._file(path).definitions[index].last_line + 1 for index in self._around(path, function.line)]
@@ -166,6 +190,7 @@ class ReachGraph:
         return range(last.first_line, last.last_line + 1)
 
     def facts_around(self, path: str, line: int) -> Sequence[Facts]:
+        journal.asked.add((FACTS, path, line))
         definitions = self._file(path).definitions
         return [definitions[index].facts for index in self._around(path, line)]
 
@@ -194,7 +219,7 @@ class ReachGraph:
         return not around or any(line <= each.facts.header_end for each in around)
 
     def _expand_load(self, path: str) -> tuple[int, Iterable[str]]:
-        footprint = self.on_load(path)
+        footprint = self._on_load_of(path)
         return footprint.bits, list(footprint.names(Kind.LOADS))
 
 
@@ -202,7 +227,7 @@ class BlindGraph(ReachGraph):
     """For a run that has no sites and skips no call. It reads no file, and calls whole files of interest."""
 
     def __init__(self, is_of_interest: Callable[[str], bool] = lambda path: False) -> None:
-        self.site_bits, self._marks, self._held, self._in_sight, self._named = (
+        self.site_bits, self.marks, self._held, self._in_sight, self._named = (
             {},
             Marks(_OTHER_TARGETS.bit_length()),
             {},
@@ -212,7 +237,7 @@ class BlindGraph(ReachGraph):
         self._is_of_interest = is_of_interest
 
     def footprint(self, path: str, line: int) -> Footprint:
-        return Footprint(self._marks, REMOVAL_BY_A_TEST << TRAIT_BITS if path and self._is_of_interest(path) else 0)
+        return Footprint(self.marks, REMOVAL_BY_A_TEST << TRAIT_BITS if path and self._is_of_interest(path) else 0)
 
     def at(self, path: str, line: int = 0) -> int:
         return self.footprint(path, line).targets

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import re
 import sys
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from typing import Any
 
 from chroma_lint.engine.effects import Datum, Write
-from chroma_lint.engine.values import Cause, Choice, Const, Influence, Text, Unknown, Value, current
+from chroma_lint.engine.values import Cause, Choice, Const, Influence, Origin, Text, Unknown, Value, current
 from chroma_lint.results import Place
 
 _SCALARS = (str, int, float, bool, type(None))
 _COLLECTIONS: dict[str, Any] = {"t": tuple, "l": list, "s": frozenset}
 _TAGS = {kind: tag for tag, kind in _COLLECTIONS.items()}
+_ORIGIN = f"{Origin.__module__}:{Origin.__name__}"
 
 
 def encode(value: object) -> Any:
@@ -76,17 +79,20 @@ class _Encoder:
         return self.table.setdefault(entry, len(self.table))
 
 
-def decode(table: Any) -> Any:
+def decode(table: Any, move: Callable[[str, int], int] | None = None) -> Any:
+    """`move` gives each line of a file its new number."""
     values: list[Any] = []
     for tag, *fields in table:
         if tag == "p":
-            values.append(Place(*fields))
+            values.append(Place(*fields) if move is None else Place(fields[0], move(*fields[:2]), fields[2]))
         elif tag == "rows":
             values.append(tuple([values[each] if type(each) is int else _row_from(each) for each in fields]))
         elif tag in ("n", "i"):
             values.append(fields[0] if tag == "n" else tuple(fields))
         else:
             parts = [values[each] if type(each) is int else each for each in fields]
+            if move is not None and tag == _ORIGIN:
+                parts[1] = move(*parts[:2])
             values.append(_COLLECTIONS[tag](parts) if tag in _COLLECTIONS else _builder(tag)(*parts))
     return values[-1]
 
@@ -121,4 +127,10 @@ def _builder(tag: str) -> Any:
 
 def paths_in(table: Any) -> set[str]:
     """The files of all the places in an encoded value."""
-    return {fields[0] for tag, *fields in table if tag == "p"}
+    return {fields[0] for tag, *fields in table if tag in ("p", _ORIGIN)}
+
+
+def spells_lines_of(table: Any, paths: Iterable[str]) -> bool:
+    """Whether a text in it may name a line of these files, which no decoding would move."""
+    spelt = re.compile("|".join(f"{re.escape(path)}:\\d" for path in paths) or "$^.")
+    return any(type(field) is str and spelt.search(field) for row in table for field in row)

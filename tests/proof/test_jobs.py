@@ -4,8 +4,7 @@ import pytest
 
 from chroma_lint.analysis import codebase_of
 from chroma_lint.project.discovery import load_project
-from chroma_lint.proof.bench import Bench
-from tests.support.command import command, write
+from tests.support.command import write
 from tests.support.shop import CONNECTS, ISOLATED, TEST_FILES, UNRELATED, bulky, shop
 
 LOOKS_FOR = "from pathlib import Path\n\nROOT = Path(__file__).parent.parent\nassert {}\n"
@@ -18,21 +17,6 @@ SUITES = {
     "that looks for its root": {"tests/conftest.py": LOOKS_FOR.format("ROOT.exists()")},
     "that looks for its tests": {"tests/conftest.py": LOOKS_FOR.format('(ROOT / "tests").is_dir()')},
 }
-
-
-@pytest.fixture
-def files_run(monkeypatch):
-    """Checks the project, and gives the files of the jobs that weren't in the cache."""
-    perform, files = Bench.perform, set()
-    monkeypatch.setattr(Bench, "perform", lambda bench, job: files.update(job.files) or perform(bench, job))
-
-    def check():
-        files.clear()
-        run = command("check", "--jobs=1")
-        assert run.status in (0, 1), run.err
-        return set(files)
-
-    return check
 
 
 @pytest.mark.parametrize("suite", SUITES)

@@ -47,6 +47,7 @@ def targets_behind(it: Interpreter, stand_ins: Iterable[Value]) -> int:
 
 
 def _own_targets(it: Interpreter, function: Function) -> int:
+    function.note_text()
     body, path, reach = _body_of(function.node), function.closure.module.path, it.reach
     targets = function.targets if body.may_load else reach.between(path, function.node.line, body.last_line)
     for name, held in _captured(function):

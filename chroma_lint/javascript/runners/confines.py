@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.journal import FILE, journal
 from chroma_lint.engine.source import names
 from chroma_lint.javascript.index.linker import STARTS_PROCESSES, JavaScriptLinker
 from chroma_lint.javascript.index.loads import JavaScriptLoads
@@ -44,6 +45,7 @@ class Confines:
             return -1
         loaded = frozenset(map(str, dict.keys(node.js.it.modules.slots)))
         files, traits = self._confined(reach, loaded, frozenset(replaced), frozenset(mocks.replaced_files(REQUIRE)))
+        journal.asked.update((FILE, path, 0) for path in files)
         sites = sum(bit for place, bit in reach.site_bits.items() if place.path in files)
         return ~SITES | sites | reach.beyond_names(traits)
 

@@ -62,7 +62,9 @@ class Fixtures:
 def _requests(callee: Value) -> list[str]:
     """The properties that a function takes from its first destructured parameter."""
     names: list[str] = []
-    for function in (each.node for each in options(callee) if isinstance(each, Function)):
+    for made in (each for each in options(callee) if isinstance(each, Function)):
+        made.note_text()
+        function = made.node
         holders = {each.name for each in function.parameters if is_pattern_parameter(each.name)}
         for statement in function.body.statements() if holders else ():
             if not isinstance(statement, ir.Assign):

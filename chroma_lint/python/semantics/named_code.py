@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from functools import partial
 
+from chroma_lint.engine.journal import LACKS, journal
 from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.values import Arguments, Cause, Const, Obj, Value, options
 from chroma_lint.python.semantics.finder import declared_entry_points
@@ -66,6 +67,7 @@ def _targets_of(py: Python, name: str) -> int:
     module, file = _module_in(py, steps)
     if file is None:
         return 0
+    journal.asked.update((LACKS, file, name) for name in steps[len(module) :][:1])
     unit = py.process.codebase.unit(file)
     defined = {name for definition in (unit.outline if unit else ()) for name in definition.defines}
     return py.it.reach.at(file, 0) if defined.issuperset(steps[len(module) :][:1]) else 0

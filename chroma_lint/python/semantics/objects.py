@@ -9,6 +9,7 @@ from chroma_lint.engine.containers import OTHERS, Seq, Table, contents, reach_of
 from chroma_lint.engine.heap import OF_LIBRARIES
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import join
+from chroma_lint.engine.journal import Question, journal
 from chroma_lint.engine.source import CONSTRUCTORS
 from chroma_lint.engine.values import (
     MISSING,
@@ -46,6 +47,7 @@ class Class(Obj):
     """`foreign` holds the bases that belong to libraries or aren't known, its own and its ancestors'."""
 
     __slots__ = (
+        "_asked",
         "_constructing",
         "_targets",
         "bases",
@@ -70,6 +72,7 @@ class Class(Obj):
         self.intercepts_reads = False
         """It was defined with a `__getattribute__`, or inherits one."""
         self._targets: int | None = None
+        self._asked: set[Question] = set()
         self._constructing = 0
 
     def find(self, name: str | Marker, after: Class | None = None) -> Value:
@@ -105,8 +108,11 @@ class Class(Obj):
 
     def reach_of_instances(self) -> int:
         """An object that exists has its constructor behind it."""
-        if self._targets is None:
-            self._targets = 0
+        if self._targets is not None:
+            journal.asked |= self._asked
+            return self._targets
+        self._targets = 0
+        with journal.asking() as self._asked:
             for cls in self.mro:
                 for name, value in () if cls.is_builtin else cls.slots.items():
                     if name in CONSTRUCTORS:
