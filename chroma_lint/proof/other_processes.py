@@ -1,6 +1,6 @@
 """What tests in different processes share: the project's files, which one may rewrite and another read.
 
-The readers first run with those files unknown. Only if that casts doubt on a site is it worth asking who writes them.
+Where the readers are fewer, they first run with those files unknown. If that casts no doubt, no writer has to run.
 """
 
 from __future__ import annotations
@@ -31,8 +31,10 @@ def after_other_processes(
         return []
     settled = {site.place for site in search.bench.sites} - sites | search.safe_anyway(sites, next(iter(readers)))
     readers = {search.knowing(job, settled, ()): paths for job, paths in readers.items()}
-    if not _in_doubt(search, search.run([with_any_content(job, paths) for job, paths in readers.items()]), settled):
-        return []
+    if len(readers) < sum(len(jobs) for _, jobs in suspects):
+        doubting = search.run([with_any_content(job, paths) for job, paths in readers.items()])
+        if not _in_doubt(search, doubting, settled):
+            return []
     writers = [each for other, jobs in suspects for each in _watched(other, jobs)]
     jobs = [_finding(job, _changes(writers, job, paths)) for job, paths in readers.items()]
     found = search.refined(search.run([job for job in jobs if job.circumstances.changed_files]), settled)
@@ -53,7 +55,8 @@ def _may_change_files(first: Iterable[Outcome], readers: Iterable[Job]) -> list[
     """Within one suite, the search for orders sees to that."""
     suites = {job.suite for job in readers}
     jobs = (each.job for each in first if each.report.changes_files or each.report.was_dropped)
-    return [job for job in dict.fromkeys(jobs) if job.kind == "tests" and job.suite and suites - {job.suite}]
+    runnable = (job for job in dict.fromkeys(jobs) if job.kind == "tests" and job.suite and not job.takes_no_steps)
+    return [job for job in runnable if suites - {job.suite}]
 
 
 def _watched(search: Search, jobs: Iterable[Job]) -> list[Outcome]:

@@ -37,6 +37,8 @@ class NewDirectories:
         """`support` may define any test's fixtures. Nothing but the runner loads one of the `leaves`."""
         self._codebase, self._support, self._leaves = codebase, support, leaves
         self._nodes = cache(self._read)
+        self._functions, self._fixtures = cache(self._find_functions), cache(self._find_fixtures)
+        self._is_supplied = cache(lambda name, path: any(_may_supply(name, node) for node in self._nodes(path)))
 
     def is_only_argument(self, place: Place) -> bool:
         functions = self._functions(place.path)
@@ -51,7 +53,7 @@ class NewDirectories:
     def _read(self, path: str) -> list[ast.AST]:
         return [] if self._codebase.unit(path) is None else list(ast.walk(ast.parse(self._codebase.content(path))))
 
-    def _functions(self, path: str) -> list[_Function]:
+    def _find_functions(self, path: str) -> list[_Function]:
         return [_Function(path, each) for each in self._nodes(path) if isinstance(each, FUNCTIONS)]
 
     def _is_new(self, node: ast.expr | None, function: _Function, depth: int) -> bool:
@@ -108,9 +110,11 @@ class NewDirectories:
         if node.name.startswith("test"):
             return not uses and not node.args.defaults and self._is_fixture_new(name, function.path, depth)
         position = [each.arg for each in node.args.args].index(name)
+        lines = {getattr(each, "lineno", 0) for each in uses}
         calls = {
             each: caller
             for caller in self._functions(function.path)
+            if any(caller.node.lineno <= line <= (caller.node.end_lineno or 0) for line in lines)
             for each in ast.walk(caller.node)
             if isinstance(each, ast.Call) and isinstance(each.func, ast.Name) and each.func in uses
         }
@@ -130,11 +134,11 @@ class NewDirectories:
         is_known = fixtures is not None and bool(given or name in _PYTESTS_OWN)
         return is_known and all(self._is_new(*each, depth) for each in given)
 
-    def _fixtures(self, name: str, path: str) -> list[_Function] | None:
+    def _find_fixtures(self, name: str, path: str) -> list[_Function] | None:
         """None if something else may supply the value. Any test file may override a shared fixture's own."""
         others = () if path in self._leaves else self._leaves
         paths = [each for each in (path, *self._support, *others) if name.encode() in self._codebase.content(each)]
-        if any(_may_supply(name, node) for each in paths for node in self._nodes(each)):
+        if any(self._is_supplied(name, each) for each in paths):
             return None
         named = (found for each in paths for found in self._functions(each) if found.node.name == name)
         return [each for each in named if [*map(ast.unparse, each.node.decorator_list)] != ["property"]]
