@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
+
+from chroma_lint.engine.source import CALLED, ELEMENTS, LOOK, WHOLE
 
 
 class Trait:
@@ -31,6 +33,7 @@ class Trait:
 
 
 TRAIT_BITS = 11
+_KEPT_FOOTPRINTS = 512
 
 
 class Unnamed(NamedTuple):
@@ -66,6 +69,8 @@ class Marks:
         self.names: list[str] = [""] * (TRAIT_BITS + targets)
         self.kinds: list[Kind | None] = [None] * len(self.names)
         self.masks = [0 for _ in Kind]
+        self.footprint = lru_cache(maxsize=_KEPT_FOOTPRINTS)(partial(Footprint, self))
+        """The same few come up again and again, and each remembers what it was asked."""
 
     def bit(self, kind: Kind, name: str) -> int:
         position = self.positions[kind].get(name)
@@ -77,6 +82,19 @@ class Marks:
         return 1 << position
 
 
+class _Answers(dict[str, int]):
+    """A lookup here is several times as quick as a call."""
+
+    __slots__ = ("_ask",)
+
+    def __init__(self, ask: Callable[[str], int]) -> None:
+        self._ask = ask
+
+    def __missing__(self, name: str) -> int:
+        answer = self[name] = self._ask(name)
+        return answer
+
+
 class Footprint:
     def __init__(self, marks: Marks, bits: int) -> None:
         self._marks = marks
@@ -86,10 +104,10 @@ class Footprint:
 
     def __or__(self, other: Footprint) -> Footprint:
         bits = self.bits | other.bits
-        return self if bits == self.bits else other if bits == other.bits else Footprint(self._marks, bits)
+        return self if bits == self.bits else other if bits == other.bits else self._marks.footprint(bits)
 
     def with_bits(self, bits: int) -> Footprint:
-        return self if bits == self.bits else Footprint(self._marks, bits)
+        return self if bits == self.bits else self._marks.footprint(bits)
 
     def only(self, *kinds: Kind) -> Footprint:
         """Without the named marks of other kinds."""
@@ -106,6 +124,21 @@ class Footprint:
         if position is None or position >= self._width:
             return False
         return self._bytes[position >> 3] >> (position & 7) & 1 == 1
+
+    @cached_property
+    def attributes(self) -> Mapping[str, int]:
+        """For any name, whether the code names such an attribute."""
+        return _Answers(partial(self.has, Kind.ATTRIBUTE))
+
+    @cached_property
+    def uses(self) -> Mapping[str, int]:
+        """For any variable or attribute, how much of its value the code may change or let out."""
+        return _Answers(self._use_of)
+
+    def _use_of(self, name: str) -> int:
+        if not name or self.has(Kind.EXPOSES, name):
+            return WHOLE
+        return ELEMENTS if self.has(Kind.OPENS, name) else CALLED if self.has(Kind.CALLED_ON, name) else LOOK
 
     def has_any(self, kind: Kind) -> bool:
         return bool(self.bits & self._marks.masks[kind])

@@ -7,7 +7,7 @@ attributes that some footprint names.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,7 +17,7 @@ from chroma_lint.engine.footprint import Footprint, Kind, Trait
 from chroma_lint.engine.journal import EVERY_KEY, SharedSlots, journal
 from chroma_lint.engine.parameters import Asked, facts_of_methods, is_implicit
 from chroma_lint.engine.searching import nodes_among
-from chroma_lint.engine.source import ANY_NAME, CALLED, CONSTRUCTORS, ELEMENTS, LOOK, OWN_OBJECT, WHOLE
+from chroma_lint.engine.source import ANY_NAME, CONSTRUCTORS, ELEMENTS, LOOK, OWN_OBJECT, WHOLE
 from chroma_lint.engine.values import (
     MISSING,
     Bound,
@@ -43,13 +43,16 @@ from chroma_lint.engine.values import (
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
-ATTRIBUTE, VARIABLE, EXPOSES, OPENS = Kind.ATTRIBUTE, Kind.VARIABLE, Kind.EXPOSES, Kind.OPENS
+VARIABLE, EXPOSES = Kind.VARIABLE, Kind.EXPOSES
 SHARED_FILES = "the files"
 """Among the watched names, it stands for those of the project, and of a temporary directory that tests share."""
 OBJECTS_PER_STEP = 3
 _GIVING = (ir.Return, ir.Yield, ir.Evaluate, ir.Constant, ir.Sequence, ir.Mapping, ir.Argument, ir.Entry)
 _INERT = frozenset({Const, Text, Marker, Native})
-_NOT_HELD = frozenset({"slots", "__weakref__", "process", "module", "parent", "literals", "keys", "mro", "home"})
+_PLAIN = frozenset({type(None), str, int, bool})
+_NOT_HELD = frozenset(
+    {"slots", "born", "__weakref__", "process", "module", "parent", "literals", "keys", "mro", "home"}
+)
 MUST_BE_FOLLOWED = Trait.ALTERS_PROCESS | Trait.LASTS | Trait.LOADS_ANYTHING | Trait.RUNS_TEXT | Trait.ASKS_BY_NAME
 
 
@@ -159,11 +162,13 @@ class Inspection:
     def _add_loads(self) -> None:
         """What the modules that it may load do as they load, and what their globals may then hold."""
         modules, reach = self.it.modules.slots, self.it.reach
+        # Only set-up depends on what an inspection reads, and to note that takes time.
+        look: Callable[[Any, str], Value | None] = dict.get if journal.maker is None else _read
         while self._looked_up is not self.footprint:
             known, footprint = self._looked_up, self.footprint
             self._looked_up = footprint
             for path in footprint.names(Kind.LOADS, beyond=known):
-                if path not in modules:
+                if look(modules, path) is None:
                     self.new_modules.append(path)
                     on_load = reach.on_load(path)
                     self._bits |= on_load.bits
@@ -171,9 +176,9 @@ class Inspection:
             for mark in footprint.names(Kind.GLOBAL, beyond=known):
                 path, _, name = mark.rpartition(":")
                 self.work += 1
-                if not isinstance(module := modules.get(path), Module):
+                if not isinstance(module := look(modules, path), Module):
                     self._unloaded.setdefault(path, []).append(name)
-                elif (value := module.slots.get(name) if name else module) is not None and type(value) not in _INERT:
+                elif (value := look(module.slots, name) if name else module) is not None and type(value) not in _INERT:
                     self._globals.append((name, value))
             for path in [path for path in self._unloaded if footprint.has(Kind.LOADS, path)]:
                 for name in self._unloaded.pop(path):
@@ -181,30 +186,24 @@ class Inspection:
                     self._bits |= behind.bits
                     # Code that may change it lies behind it, such as its class.
                     has_code = behind.has_any(Kind.STORES) or behind.has_any(EXPOSES) or behind.count(Kind.GLOBAL) > 1
-                    if has_code or self._use_of(name) > LOOK or footprint.has(Kind.REBINDS, name):
+                    if has_code or self.footprint.uses[name] > LOOK or footprint.has(Kind.REBINDS, name):
                         self.changed_modules += [] if path in self.changed_modules else [path]
             self.footprint = footprint.with_bits(self._bits)
             if self._stops_early and self._has_mattered():
                 return
 
     def _named_values(self) -> Iterator[tuple[Value, int]]:
-        footprint = self.footprint
-        yield from ((value, self._use_of(name)) for name, value in self._globals)
+        footprint, uses, attributes = self.footprint, self.footprint.uses, self.footprint.attributes
+        yield from [(value, uses[name]) for name, value in self._globals]
         # What a test or another module has put in the place of a function or of a library's attribute.
         for name, value in self._patches:
-            if footprint.has(ATTRIBUTE, name) or footprint.has(VARIABLE, name):
-                yield value, self._use_of(name)
+            if attributes[name] or footprint.has(VARIABLE, name):
+                yield value, uses[name]
 
     @cached_property
     def _patches(self) -> list[tuple[str, Value]]:
         found = ((key, dict.get(slots, key)) for slots, key in journal.written() if type(key) is str)
         return [(key, value) for key, value in found if isinstance(value, (Obj, Bound))]
-
-    def _use_of(self, name: str) -> int:
-        footprint = self.footprint
-        if not name or footprint.has(EXPOSES, name):
-            return WHOLE
-        return ELEMENTS if footprint.has(OPENS, name) else CALLED if footprint.has(Kind.CALLED_ON, name) else LOOK
 
     def _walk(self) -> None:
         self._named_targets |= self.footprint.targets
@@ -212,7 +211,8 @@ class Inspection:
         pending = [*self._roots, *self._named_values()]
         self._let_out = {value for value, use in pending if use == WHOLE}
         wanted = self.it.wanted if self._stops_early else 0
-        while pending and not (self.targets | self._named_targets) & wanted:
+        seen = self.objects
+        while pending and not (wanted and (self.targets | self._named_targets) & wanted):
             value, use = pending.pop()
             if type(value) in _INERT:
                 continue
@@ -220,6 +220,10 @@ class Inspection:
                 value = current(value)
             if type(value) is Choice:
                 pending += [(option, use) for option in value.options]
+            elif isinstance(value, Obj):
+                if seen.get(value, -1) < use:
+                    seen[value] = use
+                    pending += self._inside(value, use)
             elif type(value) is Items:
                 pending += [(element, use) for element in value.all() if type(element) is not Const]
             elif type(value) is Link:
@@ -230,11 +234,8 @@ class Inspection:
                 pending += self._asked_for(value, use)
             elif type(value) is Bound:
                 pending += [(value.function, use), (value.receiver, WHOLE if self._may_change_own(value) else use)]
-            elif not isinstance(value, Obj):
+            else:
                 pending += [(part, use) for part in parts_of(value)]
-            elif self.objects.get(value, -1) < use:
-                self.objects[value] = use
-                pending += self._inside(value, use)
 
     def _may_change_own(self, method: Bound) -> bool:
         facts = facts_of_methods(self.it, method.function)
@@ -242,7 +243,7 @@ class Inspection:
 
     def _asked_for(self, asked: Asked, use: int) -> Iterator[tuple[Value, int]]:
         self.changed.update({asked.obj: None} if asked.is_assigned else {})
-        return ((member, max(self._use_of(name), _within(use))) for name, member in asked.members)
+        return ((member, max(self.footprint.uses[name], _within(use))) for name, member in asked.members)
 
     def _inside(self, obj: Obj, use: int) -> Iterable[tuple[Value, int]]:
         language = self.it.language
@@ -273,7 +274,7 @@ class Inspection:
                 self.used_by_models[obj], inner = None, WHOLE
             if inner != WHOLE:
                 named = ((key, held) for key, held in obj.slots.items() if type(key) is str and self._names(key))
-                by_name = [(held, self._use_of(key)) for key, held in named]
+                by_name = [(held, self.footprint.uses[key]) for key, held in named]
         keys = obj.objects_among_keys() if isinstance(obj, Table) else ()
         parts = (*obj.slots.values(), *keys, *parts_of(obj))
         return [*((part, inner) for part in parts if type(part) is not Const), *by_name]
@@ -335,6 +336,7 @@ class Inspection:
         )
         is_handed_out = is_handed_out and self._may_lead_on(obj)
         assigns_own = is_let_out = False
+        attributes, uses, least = footprint.attributes, footprint.uses, _within(use)
         for holder in holders:
             for key, value in holder.slots.items() if sees_all or is_handed_out else _named_among(holder):
                 if type(value) is Const or (type(key) is tuple and not self._reaches(key, is_own=holder is obj)):
@@ -342,17 +344,18 @@ class Inspection:
                 if type(key) is not str:
                     yield value, use
                 elif (
-                    footprint.has(ATTRIBUTE, key)
-                    or is_implicit(key)
+                    attributes[key]
                     or (is_class if key in CONSTRUCTORS else sees_all or is_handed_out)
+                    or (key[:2] == "__" and is_implicit(key))
                 ):
                     if type(value) is Function and value.closure.module.is_model and holder is not obj:
                         yield from self._for_a_models_method(obj, holder)
                     assigns_own = assigns_own or (holder is not obj and self.it.language.caches(value))
-                    for facts in facts_of_methods(self.it, value) if holder is not obj and asks_methods else ():
+                    is_open_question = holder is not obj and asks_methods and not (assigns_own and is_let_out)
+                    for facts in facts_of_methods(self.it, value) if is_open_question else ():
                         assigns_own = assigns_own or OWN_OBJECT in facts.stores
                         is_let_out = is_let_out or OWN_OBJECT in facts.exposes
-                    yield value, WHOLE if sees_all and use == WHOLE else max(self._use_of(key), _within(use))
+                    yield value, WHOLE if sees_all and use == WHOLE else max(uses[key], least)
         yield from ((part, use) for part in parts_of(obj) if part not in holders)
         if is_let_out and (is_value or not is_class):
             yield obj, WHOLE
@@ -379,7 +382,7 @@ class Inspection:
         return bool(in_doubt)
 
     def _names(self, name: str) -> bool:
-        return self.footprint.has(ATTRIBUTE, name)
+        return bool(self.footprint.attributes[name])
 
 
 def state_of(path: str) -> str:
@@ -396,6 +399,10 @@ def _named_among(holder: Obj) -> Iterable[tuple[Hashable, Value]]:
     if type(holder.slots) is SharedSlots:
         journal.reads.add((holder.slots, EVERY_KEY))
     return dict.items(holder.slots)
+
+
+def _read(slots: dict[Hashable, Value], key: str) -> Value | None:
+    return slots.get(key)
 
 
 def _within(use: int) -> int:
@@ -436,16 +443,19 @@ def _bases(obj: Obj, it: Interpreter) -> list[Obj]:
     return [base for base in obj.inherits_from() if not it.language.is_built_in(base)]
 
 
-def parts_of(value: Value) -> Iterator[Value]:
+def parts_of(value: Value) -> list[Value]:
     """The values that it holds outside its slots."""
     kind: Any = type(value)
+    parts: list[Value] = []
     for name in _fields(kind):
-        held = getattr(value, name, None)
+        held: Any = getattr(value, name, None)
+        if type(held) in _PLAIN:
+            continue
         if isinstance(held, Value):
-            yield held
-        elif type(held) in (tuple, list, dict):
-            every = held.values() if isinstance(held, dict) else held
-            yield from (each for each in every or () if isinstance(each, Value))
+            parts.append(held)
+        elif type(held) in (tuple, list, dict) and held:
+            parts += [each for each in (held.values() if type(held) is dict else held) if isinstance(each, Value)]
+    return parts
 
 
 @cache

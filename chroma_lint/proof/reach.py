@@ -68,6 +68,7 @@ class ReachGraph:
         self._file, self._runs_on_load = links.file, links.runs_on_load
         self._closure, self._closure_for_a_run = Closure[Node](links.expand), Closure[Node](links.expand_for_a_run)
         self._around, self._may_be_named = cache(self._find_around), cache(self._can_be_named)
+        self._behind = cache(self._find_behind)
         self._footprints: dict[tuple[str, int], Footprint] = {}
         self._held: dict[tuple[str, int], int] = {}
         self._on_load: dict[str, Footprint] = {}
@@ -112,6 +113,9 @@ class ReachGraph:
 
     def behind(self, path: str, variable: str) -> Footprint:
         journal.asked.add((BEHIND, path, variable))
+        return self._behind(path, variable)
+
+    def _find_behind(self, path: str, variable: str) -> Footprint:
         return Footprint(self.marks, self._closure.of(Variable(path, variable)))
 
     def _of(self, closure: Closure[Node], path: str, line: int) -> Footprint:
