@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -69,9 +69,13 @@ def is_too_costly(steps: int, share_done: float) -> bool:
     return steps > AMPLE_STEPS // 2 and steps > MAX_STEPS * min(FORECAST_MARGIN * share_done, 1)
 
 
-def are_too_many_writers(steps: int, share_done: float) -> bool:
-    """Orders prove nothing unless all are tried. Finding the writers has to leave half the steps for the readers."""
-    return steps > AMPLE_STEPS // 2 and steps > MAX_STEPS / 2 * share_done
+def are_too_many_writers(steps: Sequence[int], jobs_left: int) -> bool:
+    """Orders prove nothing unless all are tried. Finding the writers has to leave half the steps for the readers.
+
+    `steps` are those of the jobs so far. The costliest says little about the others.
+    """
+    usual = (sum(steps) - max(steps)) / max(len(steps) - 1, 1)
+    return jobs_left > 0 and sum(steps) > AMPLE_STEPS // 2 and sum(steps) + usual * jobs_left > MAX_STEPS / 2
 
 
 def _world(job: Job) -> Hashable:

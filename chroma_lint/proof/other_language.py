@@ -77,7 +77,7 @@ def _find(way: tuple[str, ...], words: Words) -> Place | None:
     if not all(any(_holding(wanted, words)) for wanted in way):
         return None
     last, programs = way[-1], {text for program in way[:-1] for _, text in _holding(program, words)}
-    is_telling = len(way) == 1 or not last.isalpha()
+    is_telling = len(way) == 1 or not last.isalnum()
     found = _holding(last, words)
     return next((place for place, text in found if is_telling or text in programs or _leads(last, text)), None)
 

@@ -44,15 +44,15 @@ class Search:
 
     def run(self, jobs: Sequence[Job]) -> list[Outcome]:
         """In batches, after each of which it sees how many steps are left."""
-        found, steps = list[Outcome](), 0
+        found, steps = list[Outcome](), list[int]()
         size = BATCH // 4 or 1 if jobs and jobs[0].watched is not None else BATCH
         for start in range(0, len(jobs), size):
             batch = jobs[start : start + size]
             for job, report in zip(batch, self._jobs.reports(list(map(self.allowances.granted, batch))), strict=True):
                 self.allowances.charge(job, report)
                 found += outcomes_of(job, report)
-                steps += report.steps
-            if jobs[0].watched is not None and are_too_many_writers(steps, (start + size) / len(jobs)):
+                steps.append(report.steps)
+            if jobs[0].watched is not None and are_too_many_writers(steps, len(jobs) - len(steps)):
                 self.allowances.spend(jobs[0])
         return found
 

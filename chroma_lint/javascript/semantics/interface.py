@@ -12,9 +12,9 @@ from typing import Protocol
 
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.interpreter import Interpreter
+from chroma_lint.engine.overtaking import Overtaking
 from chroma_lint.engine.values import Arguments, Function, Items, Module, Obj, Unknown, Value
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Builtin, External, Key, Object, Promise, Proxy, Symbol
-from chroma_lint.javascript.semantics.overtaking import Overtaking
 from chroma_lint.javascript.semantics.resolution import Resolution
 from chroma_lint.system.process import Process
 

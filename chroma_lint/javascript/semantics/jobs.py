@@ -19,6 +19,7 @@ from chroma_lint.engine.exceptions import LIBRARY_ERROR, Catcher, Clause, Raisin
 from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.interpreter import Interpreter, place_in
 from chroma_lint.engine.narrowing import doubt_of
+from chroma_lint.engine.overtaking import Work
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Marker, Obj, Unknown, Value, options
 from chroma_lint.javascript.semantics import properties
 from chroma_lint.javascript.semantics.interface import JavaScript
@@ -33,7 +34,6 @@ from chroma_lint.javascript.semantics.objects import (
     argument,
     is_function,
 )
-from chroma_lint.javascript.semantics.overtaking import Work
 from chroma_lint.javascript.semantics.suspension import Suspensions, swallowed_calls
 from chroma_lint.results import Place
 
@@ -102,7 +102,7 @@ class Jobs:
     def __init__(self, js: JavaScript) -> None:
         self.js = js
         self.queue = Obj()
-        self.suspensions = Suspensions(js.it, lambda: js.process.events)
+        self.suspensions = Suspensions(js.it, lambda: js.process.events, js.process.environment)
         self.overtaking = self.suspensions.overtaking
         self.serial = 0
         self.now = 0.0

@@ -17,8 +17,8 @@ from chroma_lint.engine import ir
 from chroma_lint.engine.heap import Cell, Snapshot
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join
+from chroma_lint.engine.overtaking import Overtaking
 from chroma_lint.engine.values import MISSING, NARROWED, Clock, Function, Obj, Value
-from chroma_lint.javascript.semantics.overtaking import Overtaking
 
 
 @dataclass(slots=True)
@@ -39,9 +39,9 @@ class _Writes(Value):
 
 
 class Suspensions:
-    def __init__(self, it: Interpreter, events: Callable[[], list[object]]) -> None:
+    def __init__(self, it: Interpreter, events: Callable[[], list[object]], environment: Obj) -> None:
         self.it, self._events = it, events
-        self.overtaking = Overtaking(it)
+        self.overtaking = Overtaking(it, environment)
         self._calls: list[_Call] = []
         self._held_back = Obj()
 

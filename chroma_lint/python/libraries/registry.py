@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import cache
 from pathlib import Path
 
-from chroma_lint.python.libraries import imports, mock, paths, primitives, standard, third_party
+from chroma_lint.python.libraries import background, imports, mock, paths, primitives, standard, third_party
 from chroma_lint.python.libraries.conduct import CONDUCTS
 from chroma_lint.python.semantics.library import Models
 
-_CODED = (imports, mock, paths, primitives, standard, third_party)
+_CODED = (background, imports, mock, paths, primitives, standard, third_party)
 _SOURCES = Path(__file__).parent / "sources"
 _ALIASES = {
     "mock": "unittest.mock",

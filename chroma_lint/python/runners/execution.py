@@ -176,12 +176,14 @@ class _Execution:
         self._around("pytest_runtest_call", partial(self._around, "pytest_pyfunc_call", call))
 
     def tear_down(self, widest: str) -> None:
+        self.py.overtaking.end()
         end = partial(self.session.lifetimes.end, widest)
         if self.node is not NONE:
             # As in a test, only an error that is certain ends it early.
             with suppress(Raised):
                 self._around("pytest_runtest_teardown", end)
         end()
+        self.py.overtaking.end()
 
     def _around(self, name: str, action: Callable[[], object]) -> Value:
         self.session.hooks.around(self.test.hooks, name, action, item=self.node, pyfuncitem=self.node)
@@ -216,6 +218,7 @@ class _Execution:
             if item.place.path == item.module.path:
                 it.entry.trace = ()
             self.py.exhaust(it.call(callee, arguments))
+            self.py.overtaking.check()
             return NONE
 
         if item.attribute == INHERITED:

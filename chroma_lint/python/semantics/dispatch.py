@@ -13,6 +13,7 @@ from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import may_be_missing
+from chroma_lint.engine.overtaking import Overtaking
 from chroma_lint.engine.values import (
     MISSING,
     NONE,
@@ -76,6 +77,7 @@ class PythonSemantics(Python):
         self.library = Library(self, models)
         self.builtins = BuiltinTable(self)
         self.imports = Imports(self)
+        self.overtaking = Overtaking(it, process.environment)
 
     def lookup(self, target: Value, name: str) -> Value:
         return attributes.lookup(self, target, name)
@@ -320,7 +322,13 @@ class PythonSemantics(Python):
         stars.import_all(self, module)
 
     def enter(self, manager: Value) -> Context:
-        return errors.enter(self, manager)
+        if not self.overtaking.has_work or not self.is_test_code(self.it.frame.module.path):
+            return errors.enter(self, manager)
+        # A thread may go on between two patches, or under one.
+        self.overtaking.check()
+        context = errors.enter(self, manager)
+        self.overtaking.check()
+        return context
 
     def to_exception(self, value: Value) -> Value:
         return self.it.each(value, lambda option: self.it.apply(option) if isinstance(option, Class) else option)

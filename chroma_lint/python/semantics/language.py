@@ -11,6 +11,7 @@ from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import doubt_if
 from chroma_lint.engine.language import Language
 from chroma_lint.engine.narrowing import doubt_of
+from chroma_lint.engine.overtaking import Overtaking
 from chroma_lint.engine.values import MISSING, NONE, Cause, Const, Items, Text, Unknown, Value, current, options
 from chroma_lint.python.semantics.importing import Imports
 from chroma_lint.python.semantics.library import Library
@@ -43,6 +44,7 @@ class Python(Language):
     library: Library
     builtins: Builtins
     imports: Imports
+    overtaking: Overtaking
     at_exit: Seq | None = None
     """The handlers that wait for the process to end, if a runner will call them."""
 

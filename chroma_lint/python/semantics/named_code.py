@@ -11,6 +11,7 @@ from chroma_lint.engine.values import Arguments, Cause, Const, Obj, Value, optio
 from chroma_lint.python.semantics.finder import declared_entry_points
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Modelled
+from chroma_lint.python.syntax.scan import MAY_LOAD
 
 
 class NamedCode(Modelled):
@@ -48,13 +49,15 @@ def resolve(py: Python, dotted: str) -> Value:
 
 
 def named_by(py: Python, values: Iterable[Value]) -> list[Value]:
-    """What the literals among the values name. `__name__` is no literal, and a lone word is no dotted name."""
+    """What the literals among the values name. `__name__` is no literal."""
+    callee = getattr(py.it.frame.node, "callee", None)
+    may_load = MAY_LOAD.search(getattr(callee, "name", "")) is not None
     declared = py.process.codebase.shared(declared_entry_points)
     found: list[Value] = []
-    for value in values:
+    for position, value in enumerate(values):
         if type(value) is Const and type(text := value.value) is str and value.origin is not None:
             names = [entry.target for entry in declared if entry.group == text]
-            names += [text] if "." in text or ":" in text else []
+            names += [text] if "." in text or ":" in text or (may_load and not position) else []
             found += [NamedCode(name, targets) for name in names if (targets := _targets_of(py, name))]
     return found
 

@@ -20,6 +20,7 @@ from chroma_lint.engine.source import (
     Import,
     names,
 )
+from chroma_lint.python.syntax.scan import MAY_LOAD
 from chroma_lint.python.syntax.shapes import FUNCTIONS, dotted, is_module_table, last_name, subject_of_class
 from chroma_lint.python.syntax.singletons import only_filled
 
@@ -316,6 +317,11 @@ class _Reader:
                 self.each(node.args[:1], WHOLE)
             self.each(node.args[2:], WHOLE)
             return
+        if MAY_LOAD.search(name):
+            first = [*node.args, *(each.value for each in node.keywords)][:1]
+            self.strings.update(
+                word for each in first if type(word := getattr(each, "value", None)) is str and word.isidentifier()
+            )
         is_plain = isinstance(callee, ast.Name)
         if is_plain:
             self.variables.add(name)

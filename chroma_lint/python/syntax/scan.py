@@ -32,6 +32,10 @@ _MODULE_STRING = re.compile(rb"\.*(?!\d)%s+(?:\.%s+)*(?::(?!\d)%s+)?" % (_NAME, 
 _MODULE_OPTION = re.compile(rb"""-m(?:["']\s*,\s*["']|[ \t]+)(%s+)""" % _DOTTED)
 _PLUGINS = re.compile(rb"pytest_plugins\b[^\n\[(]*(?:[\[(][^\])]*)?")
 _WORD_STRING = re.compile(rb"""["'](%s+)["']""" % _DOTTED)
+MAY_LOAD = re.compile(r"module|plugin|import|load|run|start|launch")
+"""Part of a function's name. Handed to such a function, even a lone word may be the name of a module."""
+_HANDED_WORD = re.compile(rb"""\(\s*(?:\w+\s*=\s*)?["'](\w+)["']\s*[,)]""")
+_LONGEST_CALLEE, _NO_NAME = 40, re.compile(r"\W")
 _SCRIPT_END = re.compile(rb"\.py(?!%s)" % _NAME)
 _PATH = re.compile(rb"[\w\x80-\xff./\\-]+")
 _COMMAND_HINT = re.compile(rb"""["'{]|python|\brun\b""")
@@ -54,6 +58,7 @@ _COMPUTED = {
 def scan(data: bytes) -> Scan:
     data = _normalise(data)
     strings = [*_quoted(data), *_MODULE_OPTION.findall(data), *_scripts(data)]
+    strings += _handed_words(data)
     if b"pytest_plugins" in data:
         strings += _WORD_STRING.findall(b"\n".join(_PLUGINS.findall(data)))
     computed = any(name in data and pattern.search(data) for name, pattern in _COMPUTED.items())
@@ -106,6 +111,13 @@ def _names(match: re.Match[bytes]) -> list[bytes]:
     if b"." in clause:
         clause = _SPACED_DOT.sub(b".", clause)
     return [words[0] for item in clause.split(b",") if (words := item.split())]
+
+
+def _handed_words(data: bytes) -> Iterator[bytes]:
+    for found in _HANDED_WORD.finditer(data):
+        before = data[max(found.start() - _LONGEST_CALLEE, 0) : found.start()].decode("latin-1")
+        if MAY_LOAD.search(before) and MAY_LOAD.search(_NO_NAME.split(before)[-1]):
+            yield found[1]
 
 
 def _is_mere_mention(data: bytes, use: re.Match[bytes]) -> bool:

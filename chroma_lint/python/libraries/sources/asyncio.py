@@ -1,4 +1,4 @@
-"""A task runs to its end as soon as it is made, and so does a callback."""
+"""A task runs to its end as soon as it is made, and so does a callback. See `concurrent.futures`."""
 
 import contextvars
 import threading
@@ -16,6 +16,9 @@ class Future(futures.Future):
     def __init__(self, *, loop=None):
         super().__init__()
 
+    def _settle(self, work, *given):
+        return super()._settle(work, *given, owner=_loop)
+
     def __await__(self):
         _model.may_raise()
         return self.result()
@@ -29,14 +32,16 @@ class Future(futures.Future):
 class Task(Future):
     def __init__(self, coro, *arguments, **options):
         super().__init__()
-        self._settle(lambda: _wait(coro))
+        self._settle(lambda: _wait(coro), coro)
 
 
 create_task = ensure_future = run_coroutine_threadsafe = Task
 
 
 def run(main, **options):
-    return _wait(main)
+    result = _wait(main)
+    _model.wait_for(_loop)
+    return result
 
 
 shield = Task
@@ -58,7 +63,7 @@ def gather(*awaitables, return_exceptions=False):
 
 
 def wait(fs, **options):
-    return set([each if isinstance(each, Future) else Task(each) for each in fs]), set()
+    return futures.wait([each if isinstance(each, Future) else Task(each) for each in fs])
 
 
 def as_completed(fs, **options):
@@ -71,7 +76,7 @@ def wrap_future(future, **options):
 
 def to_thread(function, /, *args, **keywords):
     context = contextvars.copy_context()
-    return Future()._settle(lambda: threading._in_new_thread(context.run, (function, *args), keywords))
+    return Future()._settle(lambda: threading._in_new_thread(context.run, (function, *args), keywords), function, args)
 
 
 class _Loop:
@@ -88,10 +93,10 @@ class _Loop:
     create_future = Future
 
     def run_in_executor(self, executor, function, *args):
-        return Future()._settle(lambda: threading._in_new_thread(function, args))
+        return Future()._settle(lambda: threading._in_new_thread(function, args), function, args)
 
     def call_soon(self, callback, *args, context=None):
-        return Future()._settle(lambda: callback(*args))
+        return Future()._settle(lambda: callback(*args), callback, args)
 
     call_soon_threadsafe = call_soon
 
@@ -106,8 +111,11 @@ class _Loop:
     def __exit__(self, *error):
         return False
 
+    def __aexit__(self, *error):
+        _model.wait_for(_loop)
+        return False
+
     __aenter__ = __enter__
-    __aexit__ = __exit__
 
     def __getattr__(self, name):
         return _model.unknown("it belongs to the event loop")

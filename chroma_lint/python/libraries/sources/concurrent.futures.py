@@ -1,4 +1,4 @@
-"""Work is done as soon as it is handed over."""
+"""Work is done as soon as it is handed over, and again if it is overtaken before its result is asked for."""
 
 import threading
 
@@ -16,14 +16,20 @@ class Future:
     def set_exception(self, error):
         self._error = error
 
-    def _settle(self, work):
-        try:
-            self._result = work()
-        except BaseException as error:
-            self._error = error
+    def _settle(self, work, *given, owner=None):
+        """`given` is what the work calls, and with what."""
+
+        def settle():
+            try:
+                self._result = work()
+            except BaseException as error:
+                self._error = error
+
+        _model.in_background(settle, [self, owner], *given)
         return self
 
     def result(self, timeout=None):
+        _model.wait_for(self)
         if timeout is not None:
             _model.may_raise()
         if self._error is not None:
@@ -31,6 +37,7 @@ class Future:
         return self._result
 
     def exception(self, timeout=None):
+        _model.wait_for(self)
         return self._error
 
     def add_done_callback(self, callback, **options):
@@ -51,18 +58,20 @@ class Executor:
             self._prepare()
             return function(*args, **keywords)
 
-        return Future()._settle(lambda: threading._in_new_thread(work))
+        return Future()._settle(lambda: threading._in_new_thread(work), function, args, keywords, owner=self)
 
     def map(self, function, *iterables, **options):
         return iter([future.result() for future in [self.submit(function, *row) for row in zip(*iterables)]])
 
     def shutdown(self, wait=True, **options):
-        pass
+        if wait:
+            _model.wait_for(self)
 
     def __enter__(self):
         return self
 
     def __exit__(self, *error):
+        self.shutdown()
         return False
 
     def __getattr__(self, name):
@@ -82,4 +91,7 @@ def as_completed(fs, timeout=None):
 
 
 def wait(fs, timeout=None, return_when=None):
-    return set(fs), set()
+    done = set(fs)
+    for future in done:
+        _model.wait_for(future)
+    return done, set()

@@ -1,4 +1,4 @@
-"""A thread runs to its end as soon as it is started."""
+"""A thread runs to its end as soon as it is started, and again if it is overtaken before it is joined."""
 
 import contextvars
 
@@ -38,7 +38,7 @@ class _Worker:
             self._target(*self._args, **self._kwargs)
 
     def join(self, timeout=None):
-        pass
+        _model.wait_for(self)
 
     def __getattr__(self, name):
         if name in ("name", "ident", "pid", "exitcode", "is_alive", "setDaemon", "terminate", "kill", "close"):
@@ -48,10 +48,13 @@ class _Worker:
 
 class Thread(_Worker):
     def start(self):
-        try:
-            _in_new_thread(self.run)
-        except BaseException:
-            pass
+        def work():
+            try:
+                _in_new_thread(self.run)
+            except BaseException:
+                pass
+
+        _model.in_background(work, [self], self, getattr(self, "_target", None), getattr(self, "_args", ()))
 
 
 class Timer(Thread):

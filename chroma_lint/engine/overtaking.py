@@ -1,4 +1,4 @@
-"""Work that is run at once here, but really goes on later: a call that nobody waits for, a timer, a generator.
+"""Work that is run at once here, but really goes on later: a call that nobody waits for, a timer, a thread.
 
 Other code may overtake it, and change what it has read. It is then run again from the new state, on a path that may not
 exist, and that run is undone. Only work that may get to a wanted site is watched.
@@ -57,8 +57,9 @@ class _Seen(Value):
 
 
 class Overtaking:
-    def __init__(self, it: Interpreter) -> None:
-        self.it = it
+    def __init__(self, it: Interpreter, environment: Obj) -> None:
+        """All work counts as reading the `environment`, since the journal leaves out what a test has set itself."""
+        self.it, self._environment = it, environment
         self.is_rerunning = False
         self.slow_waits = 0
         """How often code has waited for a library or a timer."""
@@ -91,7 +92,7 @@ class Overtaking:
                 journal.reads |= reads
         if work.earlier_reads is not None:
             shared = (each for each in reads if each[0].maker.home != BOOKKEEPING and each[1] is not EVERY_KEY)
-            slots: list[_Slot] = [*shared, *self._slots_of(given)]
+            slots: list[_Slot] = [*shared, *self._slots_of([*given, self._environment])]
             work.read = [each for each in slots if isinstance(each[1], str)]
             changed = (each for each in heap.before(position).items() if each[0][0].born < clock)
             work.written = {cell: (old, dict.get(cell[0].slots, cell[1], MISSING)) for cell, old in changed}
@@ -109,6 +110,10 @@ class Overtaking:
                     scope = scope.parent
             elif isinstance(value, Obj):
                 yield from ((value.slots, key) for key in dict.keys(value.slots))
+
+    @property
+    def has_work(self) -> bool:
+        return len(self._pending.slots) > 0
 
     def _listed(self) -> list[Work]:
         return [] if self.is_rerunning else [work for work in dict.keys(self._pending.slots) if isinstance(work, Work)]
