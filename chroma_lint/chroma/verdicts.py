@@ -12,7 +12,7 @@ from chroma_lint.engine.spelling import listed
 from chroma_lint.engine.values import Cause
 from chroma_lint.proof.ledger import Closed, Ledger, ledgers
 from chroma_lint.proof.outcomes import Outcome, Runs
-from chroma_lint.proof.records import TOO_MANY_ORDERS
+from chroma_lint.proof.records import TOO_MANY_ORDERS, Gap
 from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place, Trace, Verdict
 
@@ -111,7 +111,7 @@ def _judge(survey: Survey, site: Site, ways: list[Way], ledger: Ledger) -> Judge
     if is_open and (proof := survey.safe_for_any_caller(site.place)) is not None:
         return Judgement(site, "proven", f"whoever calls it, {proof.reason}", ledger, ways)
     if gaps:
-        gap = min(gaps, key=lambda gap: (gap.cause.reason == TOO_MANY_ORDERS, len(gap.sites), len(gap.trace)))
+        gap = min(gaps, key=_most_telling)
         if gap.cause.reason == TOO_MANY_ORDERS:
             trace = ways[0].connection.trace if ways else ()
             return Judgement(site, "unproven", _only_when_first(survey, site, ways), ledger, ways, gap.cause, trace)
@@ -120,6 +120,11 @@ def _judge(survey: Survey, site: Site, ways: list[Way], ledger: Ledger) -> Judge
         return Judgement(site, "proven", summarise(way.reason for way in ways), ledger, ways)
     reason = "no entry point can get there" if survey.all_code else "no test can get there"
     return Judgement(site, "unreached", reason, ledger)
+
+
+def _most_telling(gap: Gap) -> tuple[bool, bool, int, int]:
+    """One that has no trace only says that a test was broken off."""
+    return gap.cause.reason == TOO_MANY_ORDERS, not gap.trace, len(gap.sites), len(gap.trace)
 
 
 def _only_when_first(survey: Survey, site: Site, ways: list[Way]) -> str:

@@ -16,6 +16,8 @@ from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.proof.records import Gap, Job
 from chroma_lint.results import Place, Step
 
+_PROSE = re.compile(r"(?<=\s)\.sh\b|(?<!\S)-\w, +(?=--)")
+"""Text about `.sh` files, and an option's help such as `-m, --message`, are in no command line."""
 Words = dict[str, list[tuple[Place, str]]]
 """The words of some command lines, each with the strings that hold it."""
 
@@ -98,7 +100,7 @@ def _words_in(codebase: Codebase, lines: Iterable[tuple[Place, str]]) -> Words:
     words: Words = {}
     pending = list(lines)
     for place, text in pending:  # which grows
-        for spelt in re.findall(r"[\w@./-]+", text):
+        for spelt in re.findall(r"[\w@./-]+", _PROSE.sub(" ", text)):
             if word := re.sub(r"^(\.{0,2}/)+", "", spelt):
                 is_new_script = word.endswith(".sh") and word not in words
                 words.setdefault(word, []).append((place, text))

@@ -31,7 +31,7 @@ def accepts(js: JavaScript, word: str, given: Sequence[Value], value: Value) -> 
     first, plain = given[0] if given else UNDEFINED, value.value if isinstance(value, Const) else value
     if word in _TYPES:
         return type(plain) in _TYPES[word]
-    if word in ("object", "strictObject", "record", "array"):
+    if word in ("object", "strictObject", "looseObject", "record", "array"):
         return isinstance(value, Seq) if word == "array" else type(value) is Object
     if word in _FORMATS:
         return re.fullmatch(_FORMATS[word], string(value) or "") is not None

@@ -11,6 +11,7 @@ from chroma_lint.engine.libraries import is_test_data
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Native, Value, is_none, string
 from chroma_lint.javascript.libraries.schema_checks import accepts
 from chroma_lint.javascript.libraries.settings import Setting
+from chroma_lint.javascript.semantics import keyed
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Modelled, Object, argument, is_function, is_undefined
 
@@ -90,11 +91,13 @@ class Schema(Modelled):
             return _apply(js, self.given[-1], js.apply(first, value))
         result = _apply(js, self.before, value)
         js.it.for_each(result, partial(self._check, js))
-        if word in ("object", "strictObject", "extend"):
-            made = js.object(dict(js.entries(result)) if word == "extend" else {})
+        if word in ("object", "strictObject", "looseObject", "extend"):
+            made = _merged(js, *([result] if word in ("looseObject", "extend") else []))
             for name, schema in js.entries(first):
                 js.put(made, name, _apply(js, schema, Setting(js, value)[name].value))
             return made
+        if word in ("passthrough", "loose"):
+            return _merged(js, value, result)
         if word in ("transform", "pipe"):
             return js.wait(js.apply(first, result)) if word == "transform" else _apply(js, first, result)
         if self.before.word == "coerce" and word in ("string", "number", "boolean"):
@@ -104,6 +107,13 @@ class Schema(Modelled):
         if word in ("default", "prefault", "optional", "nullish", "coerce") or _PASSES_ON.fullmatch(word):
             return result
         return js.it.unknown(f"it comes from Zod's {word}(), which isn't modelled", doubtful=True)
+
+
+def _merged(js: JavaScript, *sources: Value) -> Value:
+    made = js.object()
+    for source in sources:
+        keyed.copy(js, made, source)
+    return made
 
 
 def _apply(js: JavaScript, schema: Value, value: Value) -> Value:

@@ -46,7 +46,7 @@ from chroma_lint.javascript.semantics.objects import UNDEFINED, Object, base_of,
 from chroma_lint.javascript.semantics.resolution import Resolution, Resolver
 from chroma_lint.javascript.semantics.resolution.manifests import inside
 from chroma_lint.proof.driver import Driver, Ending
-from chroma_lint.proof.reach import SITES
+from chroma_lint.proof.reach import DESTRUCTION, DESTRUCTION_BY_A_TEST, SITES
 from chroma_lint.results import Place, Trace
 from chroma_lint.system import machine
 
@@ -78,9 +78,16 @@ class Node:
         self._made: dict[str, Value] = {}
         js.library.functions.update(children.models(self.spawn))
         js.modules.intercept, js.modules.candidates = self._intercept, self._candidates
+        js.branching.sought = self._sought
         js.modules.extend_meta = self._extend_meta
         js.modules.keeps_unused_imports = self.codebase.shared(Resolver).keeps_unused_imports
         self.codebase.shared(JavaScriptPlugin).install(js, mocking.modules, driver)
+
+    def _sought(self) -> int:
+        """To see what a test destroys through a client, it has to be followed to the client."""
+        run = self.driver.run
+        targets = run.reach.within(map(str, dict.keys(self.js.it.modules.slots)))
+        return -1 if targets & run.unsettled & (DESTRUCTION | DESTRUCTION_BY_A_TEST) else run.unsettled
 
     def step(
         self,

@@ -10,7 +10,7 @@ application is undone and given up instead, once.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -46,6 +46,8 @@ class _Stretch:
 class Branching:
     def __init__(self, it: Interpreter) -> None:
         self.it = it
+        self.sought: Callable[[], int] = lambda: -1
+        """The sites that the job still has a reason to get to. Set-up follows the others too, while that is cheap."""
         self._base = 0
         """The uncertainty at which the running module or job began."""
         self._stretch = _Stretch(it.began, it.forks)
@@ -119,7 +121,7 @@ class Branching:
         it, behind_gaps = self.it, 0
         for _, targets in it.gaps:
             behind_gaps |= targets
-        self._is_hopeless = self._is_hopeless or not self._in_reach() & it.wanted & ~behind_gaps
+        self._is_hopeless = self._is_hopeless or not self._in_reach() & it.wanted & self.sought() & ~behind_gaps
         self._costly_gaps += 1
 
     @property

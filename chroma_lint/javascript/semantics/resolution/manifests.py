@@ -81,7 +81,7 @@ class Package:
         named = {str(self.data.get("name")).rpartition("/")[2]: given} if isinstance(given, str) else table_at(given)
         return {name: inside(self.directory, path) for name, path in named.items() if isinstance(path, str)}
 
-    @property
+    @cached_property
     def scripts(self) -> dict[str, str]:
         return {name: line for name, line in table_at(self.data, "scripts").items() if isinstance(line, str)}
 
