@@ -89,7 +89,8 @@ class Survey:
 
     def _is_safe_for_any_caller(self, place: Place, circumstances: Circumstances) -> bool:
         proof = self._by_itself.proof(place, circumstances.flag or self.flag_word)
-        return proof is not None and (circumstances.world == "flagged" or not proof.needs_flag)
+        has_flag = circumstances.world == "flagged" or circumstances == Circumstances("bare", self.flag_word)
+        return proof is not None and (has_flag or not proof.needs_flag)
 
     @cached_property
     def flagged(self) -> Runs:

@@ -90,7 +90,8 @@ def plan_fixes(outcome: Outcome, options: Options) -> FixPlan:
             place = state.workspace.snapshot.sites[key].place
             notes += [f"{place}: {note}" for note in (*attempt.proposal.notes, *[_STARTS_EMPTY] * only_reads)]
     for doubt in doubts_left(start, state.workspace.snapshot, planner.lenient):
-        notes.append(f"{doubt.place}: {_STAYS_UNPROVEN.format(doubt.visits[0].entry)}")
+        test = min((visit.entry for visit in doubt.visits), key=state.workspace.exists)  # rather than a whole file
+        notes.append(f"{doubt.place}: {_STAYS_UNPROVEN.format(test)}")
     return FixPlan(state.edits, tuple(fixed), declined, tuple(dict.fromkeys(notes)), state.outcome)
 
 
