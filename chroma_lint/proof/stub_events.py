@@ -26,6 +26,8 @@ class Stub:
     """It is written to `sys.modules`, not served from `sys.path` or by a finder."""
     is_guessed: bool = False
     """It goes in only if a library calls a function that it was handed."""
+    replaces_shared: bool = False
+    """It takes the place of a conftest's or a plugin's stub, so no file would get the real module anyway."""
     rival: str = ""
     """It goes in only if this library, which was imported earlier, hasn't loaded the real module."""
 

@@ -90,7 +90,17 @@ class StubRegistry(ImportObserver):
         trace = self.py.it.trace(f"puts a stub of {spelt} into sys.modules")
         it, place = self.py.it, self._place_to_edit(name, trace)
         is_guessed = it.doubt is not None and any(frame.function in self.handed_over for frame in it.frames())
-        stub = Stub(spelt, place, trace, self._writer(spelt), self._loading(), is_guessed=is_guessed)
+        old = self.certain_stub(spelt)
+        is_renewed = old is not None and not old.test_module and old.place == place
+        stub = Stub(
+            spelt,
+            place,
+            trace,
+            "" if is_renewed else self._writer(),
+            self._loading(),
+            is_guessed=is_guessed,
+            replaces_shared=old is not None and (old.replaces_shared or not old.test_module),
+        )
         if not self.admits(stub):
             return False
         self._stubs.update({(spelt, option): stub for option in new})
@@ -117,12 +127,10 @@ class StubRegistry(ImportObserver):
                 break
         return False
 
-    def _writer(self, name: str = "") -> str:
-        """The test module that is at work. Empty for the suite's own set-up, and for what takes its stubs' place."""
-        steps = name.split(".")
-        replaced = (self.certain_stub(".".join(steps[: count + 1])) for count in range(len(steps)))
+    def _writer(self) -> str:
+        """The test module that is at work. Empty for the suite's own set-up."""
         frames = list(self.py.it.frames())
-        if not frames or any(stub is not None and not stub.test_module for stub in replaced):
+        if not frames:
             return ""
         is_inherited = frames[-1].function is not None and frames[-1].function.home is not None
         is_inherited = is_inherited and self.py.it.entry.is_test and not frames[-1].module.path.endswith("conftest.py")

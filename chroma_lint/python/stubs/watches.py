@@ -232,7 +232,7 @@ class InstalledWatch(GuardWatch):
     def _perhaps_receive(self, name: str) -> None:
         held = current(self.py.imports.modules.slots.get(name, MISSING))
         stub = self.first_stub(name, held) if isinstance(held, Choice) else None
-        if stub is None or not stub.test_module or self.receiver in ("", stub.test_module):
+        if stub is None or not stub.test_module or stub.replaces_shared or self.receiver in ("", stub.test_module):
             return
         module = next(each for each in options(held) if self.stub_in(name, each))
         if not self._leads_to_real_files(module) and not self.facts.asks_for(self.receiver, name):
@@ -272,7 +272,7 @@ class InstalledWatch(GuardWatch):
 
     def _receive(self, stub: Stub, note: str, rest: Trace = (), failure: str = "") -> None:
         it = self.py.it
-        if not stub.test_module or it.doubt is not None:
+        if not stub.test_module or it.doubt is not None or (stub.replaces_shared and not failure):
             return
         frames = list(it.frames())
         takers = [
