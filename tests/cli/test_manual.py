@@ -24,9 +24,9 @@ def test_the_readmes_flag_isolates_once_the_suite_sets_it(here):
     assert reported() == []
 
 
-def test_the_readmes_python_runs(here, capsys):
+def test_the_example_of_the_api_runs(here, capsys):
     write(here, LEAK)
-    exec(blocks("../README.md", "python")[1], {})
+    exec(blocks("commands.md", "python")[0], {})
     lines = capsys.readouterr().out.splitlines()
     assert [line.split()[:2] for line in lines] == [["store.py:5", "CHR001"], ["store.py:5", "violation"]]
 
