@@ -101,18 +101,28 @@ class Unfinished:
 
 
 @dataclass(frozen=True)
+class StepsRanOut:
+    """From this test file on, a run followed no call that may import the stub. Without one, it followed nothing."""
+
+    path: str
+    stub: Stub | None = None
+
+
+@dataclass(frozen=True)
 class BrokenImport:
     """With every package installed, a test or its file fails on an import that a stub breaks, even a conftest's."""
 
     entry: str
 
 
-StubEvent = StubLeftBehind | StubReceived | GuardOutcome | UnreadFile | Unfinished | BrokenImport
+StubEvent = StubLeftBehind | StubReceived | GuardOutcome | UnreadFile | Unfinished | StepsRanOut | BrokenImport
 
 
 def in_doubt(event: StubEvent, rivals: Mapping[object, str]) -> StubEvent:
     """As it stands if a library may keep its stub from going in. `rivals` has the library for each such stub."""
-    if isinstance(event, (UnreadFile, Unfinished, BrokenImport)) or event.stub is None or event.stub.key not in rivals:
+    if not isinstance(event, (StubLeftBehind, StubReceived, GuardOutcome)):
+        return event
+    if event.stub is None or event.stub.key not in rivals:
         return event
     stub = replace(event.stub, rival=rivals[event.stub.key])
     if isinstance(event, GuardOutcome):

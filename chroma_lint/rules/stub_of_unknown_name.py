@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from chroma_lint.proof.stub_events import Stub
-from chroma_lint.results import Finding, Step
+from chroma_lint.proof.stub_events import StepsRanOut, Stub
+from chroma_lint.results import Finding, Place, Step
 from chroma_lint.rules.evidence import Evidence
 from chroma_lint.rules.stub_outlives_module import SCOPE_IT, harms
-from chroma_lint.rules.stubs import defeats, finding, is_allowed, receptions
+from chroma_lint.rules.stubs import defeats, events, finding, is_allowed, receptions
+
+_FEWER_STEPS = "Keep each stub to the tests that need it, or check parts of the suite as projects of their own."
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -30,6 +32,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if _cause(stub) not in causes:
             causes.add(_cause(stub))
             yield finding(evidence, "CHR105", stub, message, SCOPE_IT, steps)
+    for path in (each.path for each in events(evidence, StepsRanOut) if each.stub is None):
+        message = f"chroma-lint ran out of steps in {path}, and can't tell what stubs do there or in later tests"
+        yield Finding("CHR105", Place(path, 1), message, _FEWER_STEPS)
 
 
 def _perhaps_left_behind(evidence: Evidence) -> Iterator[tuple[Stub, str, Sequence[Step]]]:
@@ -39,6 +44,10 @@ def _perhaps_left_behind(evidence: Evidence) -> Iterator[tuple[Stub, str, Sequen
     for event, harm, steps in harms(evidence) if "CHR104" in evidence.settings.enable else ():
         if not event.is_certain:
             yield event.stub, f"{_doubt(event.stub)}, the stub {harm}", steps
+    for each in events(evidence, StepsRanOut):
+        if each.stub is not None and not is_allowed(evidence, each.stub.name):
+            question = f"whether another file's tests get this stub of {each.stub.name} through a call"
+            yield each.stub, f"chroma-lint ran out of steps in {each.path}, and can't tell {question}", ()
 
 
 def _doubt(stub: Stub) -> str:

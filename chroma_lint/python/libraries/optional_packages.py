@@ -45,8 +45,8 @@ class OptionalPackages:
         self._make_room(before, set(self._guarded))
 
     def _loaded(self) -> dict[object, Value]:
-        """Only those that may be a third party's."""
-        modules = self.py.imports.modules.slots.items()
+        """Only those that may be a third party's, and be missing."""
+        modules = () if self.are_installed else self.py.imports.modules.slots.items()
         return {name: current(module) for name, module in modules if type(module) is not Module}
 
     def _make_room(self, before: dict[object, Value], packages: set[str]) -> set[str]:

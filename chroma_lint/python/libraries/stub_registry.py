@@ -38,6 +38,7 @@ class StubRegistry(ImportObserver):
         self.handed_over: set[Function] = set()
         """The functions that a library may call."""
         self._stubs: dict[tuple[str, Value], Stub] = {}
+        self._names: set[str] = set()
         self._fallbacks: set[tuple[str, Value]] = set()
         """What the application made up and installed by itself."""
         self._added_by: dict[Value, str] = {}
@@ -49,7 +50,7 @@ class StubRegistry(ImportObserver):
         return self._stubs.values()
 
     def has_ever_stubbed(self, name: str) -> bool:
-        return any(name == stubbed for stubbed, _ in self._stubs)
+        return name in self._names
 
     def has_fallback(self, name: str) -> bool:
         return any(name == replaced for replaced, _ in self._fallbacks)
@@ -71,7 +72,7 @@ class StubRegistry(ImportObserver):
     def installed(self) -> list[Stub]:
         """The stubs that are in `sys.modules` now, on any path."""
         slots = self.py.imports.modules.slots
-        names = sorted({name for name, _ in self._stubs if name in slots})
+        names = sorted(name for name in self._names if name in slots)
         return [stub for name in names if (stub := self.first_stub(name, slots[name]))]
 
     def unnamed(self, name: str) -> list[Stub]:
@@ -104,6 +105,7 @@ class StubRegistry(ImportObserver):
         if not self.admits(stub):
             return False
         self._stubs.update({(spelt, option): stub for option in new})
+        self._names.add(spelt)
         if string(name) is None:
             self.py.it.heap.write(self.py.imports.modules, (_UNNAMED, stub), NONE)
         return True
@@ -167,6 +169,7 @@ class StubRegistry(ImportObserver):
         if trace == () and isinstance(module, Module):
             trace = (Step(Place(module.path, 1), f"pytest puts the directory of this {name} on sys.path"),)
         if trace and (entry in imports.path.added or self._is_made_up(name, module)):
+            self._names.add(name)
             self._stubs[name, module] = Stub(
                 name, trace[-1].place, trace, self._added_by.get(entry, ""), is_entry=False
             )

@@ -14,6 +14,7 @@ from chroma_lint.proof.stub_events import (
     BrokenImport,
     Guard,
     GuardOutcome,
+    StepsRanOut,
     Stub,
     StubEvent,
     StubLeftBehind,
@@ -35,6 +36,10 @@ from chroma_lint.python.stubs.whole_run import Reconnaissance, WholeRun, admits_
 from chroma_lint.results import Place
 from chroma_lint.system.process import Circumstances
 
+_STEPS_FOR_A_RUN, _STEPS_FOR_A_FILE = 1_000_000, 500
+"""A run has the first, and the second for each test file of the suite."""
+_RUNS_FOR_A_SUITE = 3
+"""Its runs together have the steps of so many. Once those are spent, each further one gets a tenth of its own."""
 _STEPS_FOR_BLAME = 100_000
 """For finding out which of several stubs costs a test. After that the likeliest is named."""
 
@@ -62,6 +67,10 @@ class _SuiteSurvey:
         self.hidden = HiddenImporters()
         self._unread: dict[str, UnreadFile] = {}
         self._unfinished: dict[Place, Unfinished] = {}
+        self._allowance = _STEPS_FOR_A_RUN + _STEPS_FOR_A_FILE * len(suite.modules)
+        self._steps_left = _RUNS_FOR_A_SUITE * self._allowance
+        self._stops: set[str] = set()
+        """The files in which a run's steps ran out."""
 
     def events(self) -> Iterator[StubEvent]:
         effects = {path: self.facts.effects_in(path) for path in self.facts.files_around(self.suite)}
@@ -70,32 +79,59 @@ class _SuiteSurvey:
         has_guards = any(found & Effect.SKIPS for found in effects.values())
         may_leak = any(effects[path] & STUBBING for path in self.suite.modules) or "CHR104" in self.settings.enable
         if has_guards or may_leak:
-            while self._seek_importers(self._reconnoitre(self.suite.modules), early_only=True):
-                pass
-            yield from self._judge(has_guards=has_guards, may_leak=may_leak)
+            yield from self._judge(has_guards=has_guards)
+        if self._stops:
+            yield StepsRanOut(min(self._stops, key=self.suite.position))
         yield from self._unread.values()
         yield from self._unfinished.values()
 
-    def _judge(self, *, has_guards: bool, may_leak: bool) -> list[StubEvent]:
+    def _judge(self, *, has_guards: bool) -> list[StubEvent]:
+        if has_guards:
+            self._scout()
+        run, watch = self._settled()
         events: list[StubEvent] = []
         outcomes: list[GuardOutcome] = []
         if has_guards:
-            session, py = self._session()
-            run = self._finish(WholeRun(session, GuardWatch(py, self.facts, self.followed)), self.suite.modules)
-            events += (StubLeftBehind(stub, "none") for stub in run.left_behind)
-            self._note_failures(run)
-            outcomes, may_leak = run.watch.events, may_leak or bool(run.watch.ever_installed)
-        if not may_leak:
-            return [*events, *outcomes]
-        run, watch = self._installed(self.suite.modules)
-        while self._seek_importers(run):
-            run, watch = self._installed(self.suite.modules)
-        self._note_failures(run)
+            left_behind, outcomes = self._with_any_missing()
+            events += left_behind
         lost = list(self._lost_tests(run, watch))
         events += (*self._unless_refuted(_unless_lost(outcomes, lost, run), watch), *self._left_behind(run), *lost)
         events += (*watch.received.values(), *watch.perhaps_received.values(), *_broken_imports(run, watch))
+        events += self._unfollowed(run, watch)
         rivals = self._perhaps_forestalled(watch)
         return [in_doubt(event, rivals) for event in events]
+
+    def _scout(self) -> None:
+        """Quick runs find most of what has to be followed, so that the one that asks about skips seldom repeats."""
+        for _ in range(2):
+            run = self._reconnoitre(self.suite.modules, allowance=self._allowance // 3)
+            if not self._seek_early_importers(run):
+                break
+        self._seek_late_importers(run)
+
+    def _settled(self) -> tuple[WholeRun, InstalledWatch]:
+        """A run with every package installed, repeated until it has followed all that may import its stubs."""
+        while True:
+            run, watch = self._installed(self.suite.modules)
+            if run.stopped_at or not (self._seek_early_importers(run) or self._seek_late_importers(run)):
+                break
+            if self._steps_left < self._allowance:
+                self._stops.add(self.suite.modules[0])
+                break
+        self._note_failures(run)
+        return run, watch
+
+    def _with_any_missing(self) -> tuple[list[StubLeftBehind], list[GuardOutcome]]:
+        session, py = self._session()
+        run = self._finish(WholeRun(session, GuardWatch(py, self.facts, self.followed)), self.suite.modules)
+        self._note_failures(run)
+        return [StubLeftBehind(stub, "none") for stub in run.left_behind], run.watch.events
+
+    def _unfollowed(self, run: WholeRun, watch: InstalledWatch) -> list[StepsRanOut]:
+        received = {key for key, _ in watch.received}
+        exposed = {stub for stub, holder in run.unfollowed if self.hidden.of_stubs.get(holder or stub.name)}
+        stubs = (stub for stub in dict.fromkeys(watch.ever_installed) if stub in exposed and stub.key not in received)
+        return [StepsRanOut(watch.calls_dropped_at, stub) for stub in stubs]
 
     def _note_failures(self, run: WholeRun) -> None:
         """One that a stub is known to cause has a finding of its own."""
@@ -113,15 +149,14 @@ class _SuiteSurvey:
         py = AbridgedPython(driver, self.facts)
         return Session(driver, self.suite, discovery, py), py
 
-    def _finish(self, run: WholeRun, modules: Sequence[str]) -> WholeRun:
+    def _finish(self, run: WholeRun, modules: Sequence[str], allowance: int | None = None) -> WholeRun:
+        """A run with an allowance of its own decides nothing, so it may stop short."""
         run.watch.hidden = self.hidden
         self.facts.interpreted.update(run.watch.followed)
-        run.go(modules)
-        if run.stopped_at:
-            reason = "there were no steps left for its tests, nor for those of later files"
-            remedy = "Keep each stub to the tests that need it, or check parts of the suite as projects of their own."
-            place = Place(run.stopped_at, 1)
-            self._unfinished.setdefault(place, Unfinished(run.stopped_at, place, reason, remedy))
+        run.go(modules, allowance or min(self._allowance, max(self._steps_left, self._allowance // 10)))
+        self._steps_left -= run.steps
+        if run.stopped_at and allowance is None:
+            self._stops.add(run.stopped_at)
         for path, (error, trace) in run.session.driver.run.unreadable.items():
             if trace[1:] or path in self.followed:
                 self._unread.setdefault(path, UnreadFile(path, error.reason, error.line, trace))
@@ -153,51 +188,61 @@ class _SuiteSurvey:
                 yield each
         for package, pairs in doubtful.items():
             modules = self._in_order([name for stub, each in pairs for name in (stub.test_module, each.entry)])
-            watch = self._installed(modules, missing=package)[1]
+            run, watch = self._installed(modules, missing=package)
+            if run.stopped_at:
+                yield from (replace(each, outcome="unsure") for _, each in pairs)
+                continue
             written, defeated = {stub.key for stub in watch.ever_installed}, _defeats(watch)
             yield from (each for stub, each in pairs if stub.key not in written or (each.guard, stub.key) in defeated)
 
-    def _reconnoitre(self, modules: Sequence[str], preloaded: Sequence[str] = ()) -> WholeRun:
+    def _reconnoitre(
+        self, modules: Sequence[str], preloaded: Sequence[str] = (), allowance: int | None = None
+    ) -> WholeRun:
         session, py = self._session()
         run = Reconnaissance(session, InstalledWatch(py, self.facts, self.followed))
         run.preloaded = preloaded
-        return self._finish(run, modules)
+        return self._finish(run, modules, allowance)
 
     @cached_property
     def _index(self) -> ImporterIndex:
         return ImporterIndex(self.facts, self.suite)
 
-    def _seek_importers(self, run: WholeRun, *, early_only: bool = False) -> bool:
-        """Has later runs follow what may import the stubs of this one. Says whether this one has to be repeated."""
-        assert isinstance(run.watch, InstalledWatch)
-        hidden, received = self.hidden, {key for key, _ in run.watch.received}
+    def _yielding(self, run: WholeRun) -> list[Stub]:
         # A run may have failed on a stub that really never goes in.
         lasting = run.watch.ever_installed if run.failed else run.left_behind
-        yielding = [stub for stub in lasting if self.facts.may_yield(stub)]
+        return [stub for stub in lasting if self.facts.may_yield(stub)]
+
+    def _seek_early_importers(self, run: WholeRun) -> bool:
+        """Has later runs follow what may import this one's stubs before any test. Says whether any of that is new."""
+        assert isinstance(run.watch, InstalledWatch)
         shared = (*(stub for stub, _ in run.passed_by), *(each.stub for each in run.watch.received.values()))
-        names = {stub.name for stub in (*yielding, *shared)}
-        early = self._index.leading_early_to(names) - hidden.early if names else set()
-        hidden.early |= early
+        names = {stub.name for stub in (*self._yielding(run), *shared)}
+        early = self._index.leading_early_to(names) - self.hidden.early if names else set()
+        self.hidden.early |= early
+        self.followed |= self.hidden.paths
+        return bool(early)
+
+    def _seek_late_importers(self, run: WholeRun) -> bool:
+        """Likewise for what may import them in a test."""
+        assert isinstance(run.watch, InstalledWatch)
+        hidden, received = self.hidden, {key for key, _ in run.watch.received}
+        targets = {holder or stub.name for stub, holder in run.passed_by if stub.key not in received}
+        rivals = {stub.name for stub in self._yielding(run) if not stub.on_import_of}
         found: set[Part] = set()
-        if not early:
-            targets = {holder or stub.name for stub, holder in run.passed_by if stub.key not in received}
-            rivals = {stub.name for stub in yielding if not stub.on_import_of}
-            for known, wanted in ((hidden.of_stubs, targets), (hidden.of_rivals, rivals)):
-                for target in sorted(wanted - set(known)):
-                    known[target] = self._index.leading_to(target, run.always_loaded)
-                    found |= known[target]
+        for known, wanted in ((hidden.of_stubs, targets), (hidden.of_rivals, rivals)):
+            for target in sorted(wanted - set(known)):
+                known[target] = self._index.leading_to(target, run.always_loaded)
+                found |= known[target]
         self.followed |= hidden.paths
-        return bool(early or (found and not early_only))
+        return bool(found)
 
     def _perhaps_forestalled(self, watch: InstalledWatch) -> dict[object, str]:
         """The stubs that don't go in if a library has loaded the real module, each with that library."""
         stubs = [stub for stub in watch.ever_installed if watch.rivals.get(stub.key)]
         if not stubs:
             return {}
-        writers = {path for stub in stubs for path in (stub.test_module, stub.trace[0].place.path)}
-        # A conftest's hooks and fixtures need a test to act on.
-        modules = self.suite.modules if any(not stub.on_import_of and not stub.test_module for stub in stubs) else ()
-        run = self._reconnoitre(modules or self._in_order(writers), sorted({stub.name for stub in stubs}))
+        writers = {path for stub in stubs for path in (watch.first_written_for[stub.key], stub.trace[0].place.path)}
+        run = self._reconnoitre(self._in_order(writers), sorted({stub.name for stub in stubs}))
         written = {stub.key for stub in run.watch.ever_installed}
         return {stub.key: watch.rivals[stub.key] for stub in stubs if stub.key not in written}
 
@@ -227,7 +272,7 @@ class _SuiteSurvey:
                 return False
             only = [name, stub.test_module]
             run = self._installed(self._in_order(only), lambda each: each.key == stub.key, only=only)[0]
-            steps += run.session.it.steps + run.session.it.spent.loading
+            steps += run.steps
             return name in run.skipped
 
         blamed_in: dict[object, Meeting] = {}
@@ -254,6 +299,8 @@ class _SuiteSurvey:
         if not stubs_met:
             return set()
         run, watch = self._installed(self._in_order(stubs_met), only=stubs_met)
+        if run.stopped_at:
+            return set(stubs_met)
         present = {stub.key for stub in watch.ever_installed if not stub.test_module}
         return {name for name, stubs in stubs_met.items() if name in run.went_on and stubs <= present}
 

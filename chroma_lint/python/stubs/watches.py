@@ -55,12 +55,17 @@ class GuardWatch(StubWatch):
         self.hidden = HiddenImporters()
         self.late_importers: set[Part] = set()
         """Those that are followed at present."""
+        self.calls_dropped_at = ""
+        """The test file from which on there were no steps left for them."""
         self.left_out: Part | None = None
         """The test of which only the set-up is followed."""
         self.asked_if_it_skips: Part | None = None
         """The running test, if nothing else about it matters."""
         py.follows, py.may_stub, py.is_stub = self._follows, self._may_stub, self.is_stub
         self._is_to_be_believed = py.is_to_be_believed
+
+    def drop_calls(self, path: str) -> None:
+        self.calls_dropped_at, self.late_importers = path, set()
 
     def _may_stub(self, function: Function) -> bool:
         """Notes a function that a library was handed, if it may leave a stub behind."""
@@ -168,6 +173,8 @@ class InstalledWatch(GuardWatch):
         """The modules that got a test module's stubs as they loaded, and keep them for whoever imports them next."""
         self.rivals: dict[object, str] = {}
         """For each stub that may yield to the real module, any library that may have loaded that."""
+        self.first_written_for: dict[object, str] = {}
+        """For each of those stubs, any test module that was at work."""
         self._late_targets = frozenset[str](), frozenset[str]()
         self._in_importorskip = 0
 
@@ -180,11 +187,12 @@ class InstalledWatch(GuardWatch):
 
     def within_reach(self) -> Iterator[tuple[Stub, str]]:
         """The test modules' stubs that no file has got yet and one could get now, each with its holder's file."""
-        received, loaded = {key for key, _ in self.received}, set(self.py.imports.modules.slots.values())
+        received = {key for key, _ in self.received}
+        loaded = set(self.py.imports.modules.slots.values()) if self.holders else ()
         entries = ((stub, "") for stub in self.installed() if stub.test_module and self.certain_stub(stub.name))
         holders = (module for module in self.holders if module in loaded and module.path not in self.test_modules)
         held = ((stub, module.path) for module in holders for stub in self.holders[module])
-        return (pair for pair in chain(entries, held) if pair[0].key not in received)
+        return (pair for pair in chain(entries, held) if pair[0].key not in received and not pair[0].replaces_shared)
 
     def _receivable_by(self, path: str) -> frozenset[str]:
         pairs = ((stub, holder) for stub, holder in self.within_reach() if stub.test_module != path)
@@ -192,6 +200,8 @@ class InstalledWatch(GuardWatch):
 
     def expect(self, path: str) -> None:
         """A test file's code is about to run. What may import a stub within its reach, or a rival, is followed."""
+        if self.calls_dropped_at:
+            return
         hidden, loaded = self.hidden, self.py.imports.modules.slots
         stubs = self._receivable_by(path).intersection(hidden.of_stubs) if hidden.of_stubs else frozenset()
         rivals = frozenset(name for name in hidden.of_rivals if name not in loaded)
@@ -206,7 +216,9 @@ class InstalledWatch(GuardWatch):
         is_admitted = super().written(name, module)
         stub = self.first_stub(spelt, module)
         if was_free and stub and stub.key not in self.rivals and self.facts.may_yield(stub):
-            self.rivals[stub.key] = self._library_that_may_load(spelt)
+            unfollowed = self.calls_dropped_at if self.hidden.of_rivals.get(spelt) else ""
+            self.rivals[stub.key] = self._library_that_may_load(spelt) or unfollowed
+            self.first_written_for[stub.key] = self.test_module
         return is_admitted
 
     def _library_that_may_load(self, name: str) -> str:

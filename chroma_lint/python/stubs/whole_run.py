@@ -10,6 +10,7 @@ from itertools import groupby
 from operator import or_
 from posixpath import basename
 
+from chroma_lint.engine.interpreter import TooMuchToLoad
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.values import MISSING, Const, Module, Obj, Value
 from chroma_lint.proof.stub_events import Stub
@@ -25,13 +26,18 @@ from chroma_lint.python.stubs.watches import GuardWatch, InstalledWatch
 from chroma_lint.results import Place, Step
 from chroma_lint.system import machine, temporary
 
-MAX_STEPS = 1_000_000
+STEPS_FOR_CALLS = 300_000
+"""For the tests that run only for what their calls may import. Beyond, the rest of the run does without those."""
 _LASTING = Effect.WRITES | Effect.REMOVES | Effect.EXTENDS_PATH | Effect.SKIPS
 _COLLECTION_HOOKS = frozenset({"pytest_collectstart", "pytest_make_collect_report", "pytest_collectreport"})
 
 
 def admits_none(stub: Stub) -> bool:
     return False
+
+
+class _NoStepsLeft(Exception):
+    pass
 
 
 class _Collector(Modelled):
@@ -71,37 +77,52 @@ class WholeRun:
         self.always_loaded: set[str] = set()
         """The files that were loaded before the tests, and after them."""
         self.stopped_at = ""
-        """The first file whose tests there were no steps left for."""
+        """The file in which the steps ran out."""
+        self.unfollowed: set[tuple[Stub, str]] = set()
+        """Those of `passed_by` that a call may have imported once there were no steps left for calls."""
+        self._allowance = self._steps_in_calls = 0
+        self._current_file = session.suite.modules[0]
         self.failed: list[str] = []
         """The configuration and conftests whose failure kept tests from being collected."""
         self.left_behind: dict[Stub, bool] = {}
         """The stubs that outlast a file's loading or its tests, each with whether it does so on every path."""
 
-    def go(self, modules: Sequence[str]) -> WholeRun:
+    @property
+    def steps(self) -> int:
+        return self.session.it.steps + self.session.it.spent.loading
+
+    def go(self, modules: Sequence[str], allowance: int) -> None:
+        run = self.session.driver.run
+        self._allowance, run.effort = allowance, replace(run.effort, loading=allowance)
+        try:
+            self._go(modules)
+        except (_NoStepsLeft, TooMuchToLoad):
+            self.stopped_at = self._current_file
+
+    def _go(self, modules: Sequence[str]) -> None:
         session = self.session
         if not (session.start() and self._preload() and session.begin(session.suite.startup)):
             self._note_failure()
-            return self
+            return
         self._note_left_behind()
         collected = self._collect(modules)
         if not session.end_collection():
             self._note_failure()
-            return self
+            return
         self.always_loaded = self._loaded_files()
         to_come = {path for path in collected if path in self.watch.followed}
         for path, tests in collected.items():
             within_reach = set(self._within_reach(path))
             if to_come or within_reach:
-                if session.it.steps > MAX_STEPS:
-                    self.stopped_at = path
-                    break
                 with self._temporary_files():
                     self._run_module(path, tests)
-                self.passed_by.update(within_reach, self._within_reach(path))
+                within_reach.update(self._within_reach(path))
+                self.passed_by |= within_reach
+                if self.watch.calls_dropped_at:
+                    self.unfollowed |= within_reach
             to_come.discard(path)
         self.always_loaded &= self._loaded_files()
         session.finish()
-        return self
 
     def _preload(self) -> bool:
         for name in self.preloaded:
@@ -131,6 +152,9 @@ class WholeRun:
 
     @contextmanager
     def _working_for(self, path: str, *, counts: bool = True) -> Iterator[None]:
+        self._current_file = path
+        if self.steps > self._allowance:
+            raise _NoStepsLeft
         self.watch.test_module = path if path in self.watch.test_modules else ""
         if isinstance(self.watch, InstalledWatch):
             self.watch.receiver = path if counts else ""
@@ -244,8 +268,13 @@ class WholeRun:
         is_only_asked = self._only is not None and not effects & Effect.WRITES
         is_only_asked |= bool(effects & Effect.SKIPS and not effects & CHANGES) and not self._is_late(parts)
         self.watch.asked_if_it_skips = parts[0] if is_only_asked or self.watch.admits is admits_none else None
+        before = self.steps
         with self._working_for(path), self.watch.optional.testing():
             is_skipped = self.session.is_skip(run_test(self.session, lighter, "function"))
+        if self._is_late(parts):
+            self._steps_in_calls += self.steps - before
+            if self._steps_in_calls > STEPS_FOR_CALLS:
+                self.watch.drop_calls(path)
         if is_skipped:
             self.skipped.setdefault(name, self.watch.installed())
         else:
