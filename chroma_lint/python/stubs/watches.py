@@ -61,6 +61,8 @@ class GuardWatch(StubWatch):
         """The test of which only the set-up is followed."""
         self.asked_if_it_skips: Part | None = None
         """The running test, if nothing else about it matters."""
+        self.idle_fixtures: Collection[Part] = ()
+        """Those that last only for the running test, if it can't skip. They may decide another's skip, but not now."""
         py.follows, py.may_stub, py.is_stub = self._follows, self._may_stub, self.is_stub
         self._is_to_be_believed = py.is_to_be_believed
 
@@ -95,7 +97,11 @@ class GuardWatch(StubWatch):
         if not is_condition and part not in self.hidden.early:
             return False
         is_early = not it.entry.is_test or any(frame.function is None for frame in it.frames())
-        return is_early or (is_condition and self.decides_skip())
+        return is_early or (is_condition and self.decides_skip() and not self._is_in_an_idle_fixture())
+
+    def _is_in_an_idle_fixture(self) -> bool:
+        *_, outermost = map(place_in, self.py.it.frames())
+        return self.facts.graph.part_at(outermost.path, outermost.line) in self.idle_fixtures
 
     def written(self, name: Value, module: Value) -> bool:
         is_admitted = super().written(name, module)

@@ -268,6 +268,9 @@ class WholeRun:
         is_only_asked = self._only is not None and not effects & Effect.WRITES
         is_only_asked |= bool(effects & Effect.SKIPS and not effects & CHANGES) and not self._is_late(parts)
         self.watch.asked_if_it_skips = parts[0] if is_only_asked or self.watch.admits is admits_none else None
+        may_skip = any(part is None or self.facts.effects(part) & Effect.SKIPS for part in parts)
+        brief = (self._part_of(each.function) for each in lighter.fixtures if each.scope == "function")
+        self.watch.idle_fixtures = () if may_skip else set(filter(None, brief))
         before = self.steps
         with self._working_for(path), self.watch.optional.testing():
             is_skipped = self.session.is_skip(run_test(self.session, lighter, "function"))
