@@ -14,6 +14,7 @@ from chroma_lint.fixes.top_level import Statement
 from chroma_lint.fixes.workspace import Workspace
 from chroma_lint.python.runners.discovery import Discovery
 from chroma_lint.python.stubs.facts import StubFacts
+from chroma_lint.python.stubs.first_look import FirstLook
 from chroma_lint.python.stubs.graph import closure
 from chroma_lint.python.stubs.parts import Effect, Part
 from chroma_lint.results import Finding, Stubbing
@@ -210,7 +211,7 @@ def _written(
 
 def _facts(workspace: Workspace) -> StubFacts:
     codebase = codebase_of(workspace.project, None)
-    return StubFacts(codebase, Discovery(codebase))
+    return StubFacts(FirstLook(codebase, Discovery(codebase)))
 
 
 def _stubbing(finding: Finding) -> Stubbing:

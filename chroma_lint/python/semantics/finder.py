@@ -123,7 +123,8 @@ class Finder:
     def package_name(self, path: str) -> tuple[str, str]:
         """The directory above a file's outermost package, and the file's dotted name from there."""
         directory, name = posixpath.split(path.removesuffix(".py"))
-        parts = [] if name == "__init__" else [name]
+        # A dot in the file's own name, as in `api.e2e_test.py`, is no step into a package.
+        parts = [] if name == "__init__" else [name.replace(".", "_")]
         while directory and self.codebase.is_file(f"{directory}/__init__.py"):
             if not posixpath.basename(directory).isidentifier():
                 break

@@ -3,27 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import cache, cached_property, reduce
+from functools import cached_property, reduce
 from operator import or_
 
-from chroma_lint.engine.codebase import Codebase
 from chroma_lint.proof.stub_events import Stub
 from chroma_lint.python.libraries.stub_registry import is_named_for_stubs
-from chroma_lint.python.plugin import PythonPlugin
-from chroma_lint.python.runners.discovery import Discovery, Suite
-from chroma_lint.python.semantics.finder import Finder
+from chroma_lint.python.runners.discovery import Suite
 from chroma_lint.python.semantics.library import is_standard
+from chroma_lint.python.stubs.first_look import FirstLook
 from chroma_lint.python.stubs.graph import PartGraph, any_file, closure
 from chroma_lint.python.stubs.parts import CHANGES, Effect, Import, Part
 from chroma_lint.python.stubs.probes import Probes
 from chroma_lint.results import Place
 
 STUBBING = Effect.WRITES | Effect.PATCHES | Effect.EXTENDS_PATH
-_TABLES = (b"modules", b"meta_path")
-"""A file can't name the import system's tables without one of these, so only such files are parsed at first."""
-_WAYS_TO_SKIP = (b"importorskip", b"pytest.skip", b"mark.skipif", b"SkipTest", b"skipUnless", b"skipIf")
-"""A library may ship its own helpers for tests."""
 _APPLICATION_CALLS = 2
 """How many calls deep into the application a value is traced. Beyond, it is unknown, unless a probe decides it."""
 _SHORT_FUNCTION = 12
@@ -31,17 +24,17 @@ _SHORT_FUNCTION = 12
 
 
 class StubFacts:
-    def __init__(self, codebase: Codebase, discovery: Discovery, graph: PartGraph | None = None) -> None:
-        self.codebase, self.discovery = codebase, discovery
-        self.graph = graph or PartGraph(codebase)
-        self._is_test_code = cache(discovery.is_test_code)
+    def __init__(self, project: FirstLook) -> None:
+        self.project, self.codebase, self.discovery = project, project.codebase, project.discovery
+        self.graph = PartGraph(project.files)
+        self._is_test_code = project.is_test_code
         self._probes = [Probes(self.graph, self._is_test_code, counts_any_import=each) for each in (False, True)]
         self._near_conditions: set[Part] = set()
         self._far_conditions: set[Part] = set()
         """Those that may ask for a module which a run has stubbed."""
         self._stubbed: set[str] = set()
         self._skip_inputs: dict[Part, list[Part]] = {}
-        self.test_modules = {path for suite in discovery.suites for path in suite.modules}
+        self.test_modules = project.test_modules
         self._own_effects: dict[Part, Effect] = {}
         self._effects: dict[Part, Effect] = {}
         self._helpers: dict[Part, list[Part]] = {}
@@ -53,43 +46,6 @@ class StubFacts:
         self._variables: dict[Part, set[str]] = {}
         self.interpreted: set[str] = set()
         """The files that a run has followed, or was to."""
-
-    @cached_property
-    def has_stubs(self) -> bool:
-        """Whether test code may install one."""
-        if self.has_stand_ins:
-            return True
-        suspects = sorted(self._may_write, key=lambda path: not self._is_test_code(path))
-        for path in suspects if self.test_modules else ():
-            writers = [part for part in self.graph.parts(path) if part.effects & (Effect.WRITES | Effect.PATCHES)]
-            if self._is_test_code(path) and (writers or self.graph.imports_only(path) is None):
-                return True
-            names = {name for part in writers if part.kind == "function" for name in part.binds}
-            if any(name.encode() in self.codebase.content(test) for name in names for test in self._test_code):
-                return True
-        return False
-
-    @cached_property
-    def _test_code(self) -> list[str]:
-        return list(filter(self._is_test_code, self.codebase.sources("python")))
-
-    @cached_property
-    def _may_write(self) -> set[str]:
-        contents = ((path, self.codebase.content(path)) for path in self.codebase.sources("python"))
-        return {path for path, content in contents if b"sys" in content and any(word in content for word in _TABLES)}
-
-    @cached_property
-    def has_stand_ins(self) -> bool:
-        dependencies = self.codebase.shared(Finder).dependencies | self.codebase.shared(PythonPlugin).packages
-        for path in self.codebase.sources("python"):
-            steps = path.removesuffix(".py").split("/")
-            for depth in range(1, len(steps)):
-                has_its_name = steps[depth].lower() in dependencies
-                if is_named_for_stubs(steps[depth - 1]) or (
-                    has_its_name and self._is_test_code("/".join(steps[:depth]) + "/")
-                ):
-                    return True
-        return False
 
     # What a part may do.
 
@@ -128,13 +84,13 @@ class StubFacts:
 
     def effects_in(self, path: str) -> Effect:
         if not self.graph.parts(path) and self.graph.imports_only(path) is None:
-            is_suspect = path in self._may_write or b"kip" in self.codebase.content(path)
+            is_suspect = path in self.project.may_write or b"kip" in self.codebase.content(path)
             return ~Effect.NONE if is_suspect else Effect.NONE
         return reduce(or_, map(self.effects, self.graph.parts(path)), Effect.NONE)
 
     def _own(self, part: Part) -> Effect:
         if part not in self._own_effects:
-            effects = part.effects if self.has_stand_ins else part.effects & ~Effect.EXTENDS_PATH
+            effects = part.effects if self.project.has_stand_ins else part.effects & ~Effect.EXTENDS_PATH
             if effects & Effect.SKIPS and not self._is_guard(part):
                 effects &= ~Effect.SKIPS
             self._own_effects[part] = effects
@@ -186,7 +142,7 @@ class StubFacts:
 
     def _helpers_of(self, part: Part) -> list[Part]:
         if part not in self._helpers:
-            named = self.graph.named_by(part, part.uses, self._may_help)
+            named = self.graph.named_by(part, part.uses, self.project.may_help)
             found = [*filter(self._is_test_code_or_plain, named), *self._fixtures_of(part)]
             loaded = self.graph.loaded_by(part, lambda path: self._is_test_code(path) and not _holds(path, part.path))
             self._helpers[part] = [*found, *loaded]
@@ -195,11 +151,6 @@ class StubFacts:
     def _is_test_code_or_plain(self, part: Part) -> bool:
         """Of the application's methods only those count that touch the import system themselves."""
         return not part.owner or self._is_test_code(part.path) or bool(part.effects & (CHANGES | Effect.PROBES))
-
-    def _may_help(self, path: str) -> bool:
-        if self._is_test_code(path) or path in self._may_write:
-            return True
-        return any(self.codebase.spells(path, word) for word in _WAYS_TO_SKIP)
 
     def _fixtures_of(self, part: Part) -> Iterator[Part]:
         if part.words and self._is_test_code(part.path):
@@ -210,7 +161,7 @@ class StubFacts:
     @cached_property
     def _shared_fixtures(self) -> dict[str, list[Part]]:
         found: dict[str, list[Part]] = {}
-        for path in (path for path in self._test_code if path not in self.test_modules):
+        for path in (path for path in self.project.test_code if path not in self.test_modules):
             for part in self.graph.parts(path):
                 if _is_fixture(part):
                     for name in part.binds:
@@ -233,7 +184,7 @@ class StubFacts:
             return True
         if path.endswith("__init__.py") and self.codebase.spells(path, b"__path__"):
             return True
-        parts = self.graph.parts(path) if path in self._may_write else ()
+        parts = self.graph.parts(path) if path in self.project.may_write else ()
         return any(self.effects(part) & Effect.WRITES for part in parts if part.kind != "function")
 
     def files_around(self, suite: Suite) -> list[str]:
@@ -343,23 +294,14 @@ class StubFacts:
 
     # What the runs depend on.
 
-    def overview(self) -> object:
-        """What they know of the files that they never open."""
-        helpers = list(filter(self._may_help, self.codebase.sources("python")))
-        dependencies = sorted(self.codebase.shared(Finder).dependencies)
-        suites = [
-            (
-                replace(each, config=replace(each.config, doctest_modules=frozenset())),
-                sorted(each.config.doctest_modules),
-            )
-            for each in self.discovery.suites
-        ]
-        return self._test_code, helpers, sorted(self._may_write), self.has_stand_ins, dependencies, suites
+    @property
+    def seen(self) -> set[str]:
+        return self.graph.reduced | self.graph.cut
 
     def seen_whole(self) -> set[str]:
         """The files in which any edit may matter."""
-        broken = (path for path in self.graph.parsed if self.graph.imports_only(path) is None)
-        return {*self.interpreted, *self.graph.entered, *broken, *set(self.graph.cut).difference(self.test_modules)}
+        broken = (path for path in self.seen if self.graph.imports_only(path) is None)
+        return {*self.interpreted, *self.graph.entered, *broken, *(self.graph.cut - self.test_modules)}
 
     def outline_of_tests(self, path: str, *, with_names: bool) -> object:
         """All that is asked about a test module that isn't followed. `with_names`: by an `ImporterIndex` too."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import TypeVar
 
@@ -42,29 +42,13 @@ def any_file(path: str) -> bool:
     return True
 
 
-class PartGraph:
-    """A file is parsed when it is first asked about. `enters` says which files a search may go into."""
+class ParsedFiles:
+    """A file is parsed when it is first asked about."""
 
     def __init__(self, codebase: Codebase) -> None:
         self.codebase = codebase
-        self._loads = codebase.shared(PythonLoads)
         self._imports_only: dict[str, ImportsOnly | None] = {}
         self._parts: dict[str, list[Part]] = {}
-        self._binders: dict[str, dict[str, list[Part]]] = {}
-        self._files: dict[tuple[Import, str], tuple[str, ...]] = {}
-        self._named: dict[Part, list[Part]] = {}
-        self._near: dict[tuple[str, str], list[Part]] = {}
-        self.entered: set[str] = set()
-        """The files that a search has gone into from another."""
-
-    @property
-    def parsed(self) -> Collection[str]:
-        return self._imports_only
-
-    @property
-    def cut(self) -> Collection[str]:
-        """The files whose parts were asked for."""
-        return self._parts
 
     def imports_only(self, path: str) -> ImportsOnly | None:
         """None if Python's own parser can't read the file."""
@@ -76,9 +60,36 @@ class PartGraph:
     def parts(self, path: str) -> Sequence[Part]:
         if path not in self._parts:
             tree = tree_of(self.codebase.content(path))
-            self._imports_only.setdefault(path, imports_only(tree) if tree else None)
+            if path not in self._imports_only:
+                self._imports_only[path] = imports_only(tree) if tree else None
             self._parts[path] = parts_of(tree, path) if tree else []
         return self._parts[path]
+
+
+class PartGraph:
+    """It notes the files that it is asked about. `enters` says which files a search may go into."""
+
+    def __init__(self, files: ParsedFiles) -> None:
+        self._parsed_files = files
+        self._loads = files.codebase.shared(PythonLoads)
+        self._binders: dict[str, dict[str, list[Part]]] = {}
+        self._files: dict[tuple[Import, str], tuple[str, ...]] = {}
+        self._named: dict[Part, list[Part]] = {}
+        self._near: dict[tuple[str, str], list[Part]] = {}
+        self.reduced: set[str] = set()
+        """The files whose imports were asked for."""
+        self.cut: set[str] = set()
+        """Those whose parts were."""
+        self.entered: set[str] = set()
+        """Those that a search has gone into from another."""
+
+    def imports_only(self, path: str) -> ImportsOnly | None:
+        self.reduced.add(path)
+        return self._parsed_files.imports_only(path)
+
+    def parts(self, path: str) -> Sequence[Part]:
+        self.cut.add(path)
+        return self._parsed_files.parts(path)
 
     def part_at(self, path: str, line: int) -> Part | None:
         parts = self.parts(path)

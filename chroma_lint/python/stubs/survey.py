@@ -27,6 +27,7 @@ from chroma_lint.python.runners.session import Session
 from chroma_lint.python.semantics.finder import Finder
 from chroma_lint.python.stubs.driver import StubDriver
 from chroma_lint.python.stubs.facts import STUBBING, StubFacts
+from chroma_lint.python.stubs.first_look import FirstLook
 from chroma_lint.python.stubs.language import AbridgedPython
 from chroma_lint.python.stubs.late_imports import HiddenImporters, ImporterIndex
 from chroma_lint.python.stubs.memory import Memory
@@ -45,17 +46,22 @@ _STEPS_FOR_BLAME = 100_000
 
 
 def stub_events(codebase: Codebase, discovery: Discovery, flag_word: str) -> list[StubEvent]:
-    first_look = StubFacts(codebase, discovery)
-    if not first_look.has_stubs:
+    project = FirstLook(codebase, discovery)
+    if not project.has_stubs:
         return []
-    memory = codebase.store and Memory(codebase.store, first_look, flag_word)
-    if memory and (recalled := memory.recall()) is not None:
-        return recalled
-    # What was worked out for the cache's sake must not bear on the runs.
-    facts, unreadable = StubFacts(codebase, discovery, first_look.graph), len(codebase.unreadable)
-    events = [event for suite in discovery.suites for event in _SuiteSurvey(facts, suite, flag_word).events()]
-    if memory and len(codebase.unreadable) == unreadable:
-        memory.keep(events, facts)
+    memory = codebase.store and Memory(codebase.store, project, flag_word)
+    events: list[StubEvent] = []
+    for position, suite in enumerate(discovery.suites):
+        found = memory.recall(position) if memory else None
+        if found is None:
+            # With facts of its own, a suite's result doesn't depend on which others were run.
+            facts, unreadable = StubFacts(project), set(codebase.unreadable)
+            found = list(_SuiteSurvey(facts, suite, flag_word).events())
+            if memory and facts.interpreted.issuperset(codebase.unreadable.keys() - unreadable):
+                memory.keep(position, found, facts)
+        events += found
+    if memory:
+        memory.save()
     return events
 
 
@@ -74,7 +80,7 @@ class _SuiteSurvey:
 
     def events(self) -> Iterator[StubEvent]:
         effects = {path: self.facts.effects_in(path) for path in self.facts.files_around(self.suite)}
-        if not self.facts.has_stand_ins and not any(found & STUBBING for found in effects.values()):
+        if not self.facts.project.has_stand_ins and not any(found & STUBBING for found in effects.values()):
             return
         has_guards = any(found & Effect.SKIPS for found in effects.values())
         may_leak = any(effects[path] & STUBBING for path in self.suite.modules) or "CHR104" in self.settings.enable
@@ -158,7 +164,7 @@ class _SuiteSurvey:
         if run.stopped_at and allowance is None:
             self._stops.add(run.stopped_at)
         for path, (error, trace) in run.session.driver.run.unreadable.items():
-            if trace[1:] or path in self.followed:
+            if trace or path in self.followed:
                 self._unread.setdefault(path, UnreadFile(path, error.reason, error.line, trace))
         return run
 

@@ -58,6 +58,27 @@ def test_any_other_edit_shows_as_it_does_without_the_cache(here, edit):
     assert reported() == reported("--no-cache") != before
 
 
+def test_an_edit_repeats_only_the_runs_of_its_own_suite(here, monkeypatch):
+    for suite in ("api", "jobs"):
+        files = {"pytest.ini": "[pytest]\n", "test_a.py": STUB.format("redis"), "test_b.py": "import redis\n"}
+        write(here, {f"{suite}/{path}": text for path, text in files.items()})
+    assert reported() == ["api/test_a.py:4: CHR106", "jobs/test_a.py:4: CHR106"]
+    write(here, {"jobs/test_a.py": STUB.format("faiss")})
+    followed, go = set(), WholeRun.go
+    monkeypatch.setattr(WholeRun, "go", lambda run, paths, steps: (followed.update(paths), go(run, paths, steps)))
+    assert reported() == ["api/test_a.py:4: CHR106"]
+    assert followed == {"jobs/test_a.py", "jobs/test_b.py"}
+
+
+def test_a_broken_file_is_recalled_like_any_other(here, monkeypatch):
+    write(here, {**PROJECT, "sums.py": "def add(:\n"})
+    before = reported()
+    assert "sums.py:1: CHR901" in before
+    write(here, {"unused.py": "import faiss\n"})
+    monkeypatch.delattr(WholeRun, "go")
+    assert reported() == before
+
+
 def test_a_line_that_a_finding_names_stays_right(here):
     write(here, PROJECT)
     command("check")

@@ -99,8 +99,68 @@ def test_a_long_test_that_bears_on_no_stub_costs_no_steps(here, monkeypatch):
 
 def test_the_files_that_a_run_has_no_steps_left_for_are_reported(here, monkeypatch):
     write(here, {"test_a.py": STUB.format("redis"), "test_b.py": GUARD.format("redis")})
-    monkeypatch.setattr(whole_run, "MAX_STEPS", 0)
-    assert [each[-6:] for each in reported()] == ["CHR901"]
+    allow_steps(monkeypatch, 0)
+    assert reported() == ["test_a.py:1: CHR105"]
+
+
+def allow_steps(monkeypatch, steps):
+    monkeypatch.setattr(survey, "_STEPS_FOR_A_RUN", steps)
+    monkeypatch.setattr(survey, "_STEPS_FOR_A_FILE", 0)
+
+
+RELOAD = "sys.modules.pop('helpers', None)\nimport helpers\n"
+WAYS_TO_RELOAD = {
+    "in each test": "".join(f"def test_{number}():\n{indent(RELOAD, '    ')}" for number in range(20)),
+    "in one test": "def test_a():\n" + indent(RELOAD * 20, "    "),
+    "as it is collected": RELOAD * 20,
+}
+
+
+@pytest.mark.parametrize("way", WAYS_TO_RELOAD)
+def test_the_steps_of_imports_count_and_what_was_found_earlier_stands(here, monkeypatch, way):
+    write(here, {"tests/helpers.py": BUSY, "tests/test_a.py": STUB.format("redis"), "tests/test_b.py": "import redis"})
+    write(here, {"tests/test_c.py": "import sys\n" + WAYS_TO_RELOAD[way]})
+    assert reported("--no-cache") == ["tests/test_a.py:4: CHR106"]
+    allow_steps(monkeypatch, 10_000)
+    assert reported("--no-cache") == ["tests/test_a.py:4: CHR106", "tests/test_c.py:1: CHR105"]
+
+
+LAZY = "def connect(really):\n    if really:\n        import redis\n"
+CALLER = "import lazy\n\n\ndef test_it():\n    lazy.connect({})\n"
+
+
+def test_a_stub_that_an_unfollowed_call_may_import_is_in_doubt(here, monkeypatch):
+    write(here, {"lazy.py": LAZY, "test_a.py": STUB.format("redis")})
+    write(here, {"test_b.py": CALLER.format(False), "test_c.py": CALLER.format(True)})
+    assert reported("--no-cache") == ["test_a.py:4: CHR106"]
+    monkeypatch.setattr(whole_run, "STEPS_FOR_CALLS", 0)
+    assert reported("--no-cache") == ["test_a.py:4: CHR105"]
+    assert "ran out of steps in test_b.py" in command("check", "--no-cache").out
+
+
+def test_a_stub_that_an_unfollowed_call_may_keep_out_is_no_false_alarm(here, monkeypatch):
+    stub = "import sys, types\ndef test_it():\n    sys.modules.setdefault('redis', types.ModuleType('redis'))\n"
+    write(here, {"lazy.py": LAZY, "test_a.py": CALLER.format(False), "test_b.py": CALLER.format(True)})
+    write(here, {"test_c.py": stub, "test_d.py": GUARD.format("json") + "    import redis\n"})
+    assert reported("--no-cache") == []
+    monkeypatch.setattr(whole_run, "STEPS_FOR_CALLS", 0)
+    assert reported("--no-cache") == ["test_c.py:3: CHR105"]
+
+
+def test_a_fixture_is_followed_for_a_skip_only_in_the_tests_that_may_skip(here, monkeypatch):
+    probe = "def probe():\n" + indent(BUSY + PROBES["a try-import"], "    ")
+    fixture = "import app, pytest\n@pytest.fixture\ndef found():\n    return app.probe()\n"
+    tests = "def test_plain(found):\n    pass\ndef test_guarded(found):\n    if not found:\n        pytest.skip()\n"
+    write(here, {"app.py": probe, "conftest.py": STUB.format("torch"), "test_a.py": fixture + tests})
+    assert reported("--no-cache") == ["conftest.py:4: CHR102"]
+    monkeypatch.setattr(run, "EXACT", Budget(10**9, 300, 300))
+    assert reported("--no-cache") == ["test_a.py:7: CHR901"]
+
+
+def test_a_dot_in_a_test_files_name_is_no_package(here):
+    write(here, {"pytest.ini": "[pytest]\naddopts = --import-mode=importlib\npythonpath = .\n"})
+    write(here, {"a_test.py": STUB.format("redis"), "cache.py": "import redis\n", "cache.e2e_test.py": "import cache"})
+    assert reported() == ["a_test.py:4: CHR106"]
 
 
 PROBES = {
