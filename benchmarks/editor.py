@@ -12,6 +12,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.editor_client import editor_on
@@ -31,20 +32,29 @@ def edited(text: str, number: int) -> str:
 
 def family(process: int) -> Iterator[int]:
     yield process
-    for children in Path(f"/proc/{process}/task").glob("*/children"):
-        for child in children.read_text().split():
-            yield from family(int(child))
+    with suppress(OSError):
+        for children in Path(f"/proc/{process}/task").glob("*/children"):
+            for child in children.read_text().split():
+                yield from family(int(child))
 
 
 def megabytes(server: int) -> float:
-    """Resident, in the server and in the processes that it keeps."""
-    pages = sum(int(Path(f"/proc/{each}/statm").read_text().split()[1]) for each in family(server))
-    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+    """Resident, in the server and in the processes that it keeps. A page that they share counts once."""
+    lines = (line for each in family(server) for line in _about(each, "smaps_rollup").splitlines())
+    return sum(int(line.split()[1]) for line in lines if line.startswith("Pss:")) / 2**10
+
+
+def _about(process: int, name: str) -> str:
+    """Empty if it has just ended."""
+    try:
+        return Path(f"/proc/{process}/{name}").read_text()
+    except OSError:
+        return ""
 
 
 def cpu_seconds(server: int) -> float:
     """Of the server and of all that it has started."""
-    fields = (Path(f"/proc/{each}/stat").read_text().rpartition(")")[2].split() for each in family(server))
+    fields = (_about(each, "stat").rpartition(")")[2].split() for each in family(server))
     return sum(int(ticks) for each in fields for ticks in each[11:15]) / os.sysconf("SC_CLK_TCK")
 
 
@@ -72,13 +82,14 @@ def main() -> None:
             if not number:
                 cpu_at_first = cpu_seconds(editor.process.pid)
         cpu = (cpu_seconds(editor.process.pid) - cpu_at_first) / arguments.edits
+    tenth = max(arguments.edits // 10, 1)
     rows = [
         ("First diagnostics, empty cache", f"{waits[0]:.2f} s"),
         ("After an edit, median", f"{statistics.median(waits[1:]):.2f} s"),
         ("After an edit, slowest", f"{max(waits[1:]):.2f} s"),
         ("CPU time for an edit", f"{cpu:.2f} s"),
-        ("Memory after the first edit", f"{memory[1]:.0f} MB"),
-        (f"Memory after {arguments.edits} edits", f"{memory[-1]:.0f} MB"),
+        ("Memory over the first tenth of the edits, median", f"{statistics.median(memory[1 : tenth + 1]):.0f} MB"),
+        ("Memory over the last tenth, median", f"{statistics.median(memory[-tenth:]):.0f} MB"),
     ]
     print_table(("Measure", "Result"), rows)
 

@@ -115,6 +115,10 @@ def file_concerned(finding: Finding) -> str:
     return finding.subject if finding.code == "CHR902" and finding.subject else finding.place.path
 
 
+def as_analysed(project: Project, options: Options) -> Project:
+    return with_inner_code(_with_options(project, options))
+
+
 def _with_options(project: Project, options: Options) -> Project:
     enable = tuple(sorted(select_rules(project.settings, _settings_name(project), options.choice).on & OPT_IN))
     all_code = options.all_code or project.settings.all_code

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from chroma_lint.check import Options, check_scope
+from chroma_lint.check import Options, as_analysed, check_scope
+from chroma_lint.chroma.relevance import may_have_findings
 from chroma_lint.editor.diagnostics import FindingKey, Notice, notices
 from chroma_lint.editor.edits import FileChanges, changes_for
 from chroma_lint.editor.hovers import SiteHover, hovers
 from chroma_lint.editor.snapshot import EditorSnapshot, as_shown, root_of
 from chroma_lint.editor.watching import Stamp, code_of, settings_above, stamps
+from chroma_lint.project.cache import store_for
 from chroma_lint.project.tables import CannotCheck
 
 
@@ -44,6 +47,18 @@ def check_projects(snapshot: EditorSnapshot, all_worlds: bool = False) -> Report
             problem = _not_checked(error)
         report.problems |= dict.fromkeys(subjects, problem) if problem else {}
     return report
+
+
+def rehearse(snapshot: EditorSnapshot) -> None:
+    """Goes through the analysis that an edit of the open files would cause."""
+    from chroma_lint.analysis import analyse  # Slow to import, and the server itself does without.
+
+    snapshot = replace(snapshot, buffers=tuple(replace(each, text=f"{each.text}\n") for each in snapshot.buffers))
+    with suppress(Exception):  # The check itself reports whatever is wrong.
+        for root in filter(None, set(map(root_of, snapshot.subjects()))):
+            project = as_analysed(snapshot.scope_of(root).project, Options())
+            if (store := store_for(root)) is not None and may_have_findings(project):
+                analyse(project, asked_for=snapshot.open_paths(root), store=store, jobs=1)
 
 
 def prove_fix(snapshot: EditorSnapshot, key: FindingKey) -> FileChanges:

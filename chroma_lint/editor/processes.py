@@ -19,8 +19,8 @@ from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
-_CONTEXT: Any = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-_CONTEXT.set_forkserver_preload(["chroma_lint.editor.preload"])
+CONTEXT: Any = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
+CONTEXT.set_forkserver_preload(["chroma_lint.editor.preload"])
 
 
 class JobFailed(Exception):
@@ -45,8 +45,8 @@ class _Worker:
         self._running: BaseProcess | None = None
 
     def run(self) -> Any:
-        receiver, sender = _CONTEXT.Pipe(duplex=False)
-        process = _CONTEXT.Process(target=_work, args=(self._job, sender))
+        receiver, sender = CONTEXT.Pipe(duplex=False)
+        process = CONTEXT.Process(target=work, args=(self._job, sender))
         with receiver:
             with sender:
                 process.start()
@@ -75,14 +75,18 @@ class _Worker:
             self._kill()
 
     def _kill(self) -> None:
-        if self._is_cancelled and self._running is not None and self._running.pid is not None:
-            if sys.platform != "win32":
-                with suppress(ProcessLookupError, PermissionError):  # It has ended, or has no group yet.
-                    os.killpg(self._running.pid, signal.SIGKILL)
-            self._running.kill()
+        if self._is_cancelled and self._running is not None:
+            end(self._running)
 
 
-def _work(job: Callable[[], object], sender: Connection) -> None:
+def end(process: BaseProcess) -> None:
+    if sys.platform != "win32" and process.pid is not None:
+        with suppress(ProcessLookupError, PermissionError):  # It has ended, or has no group yet.
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+
+
+def work(job: Callable[[], object], sender: Connection) -> None:
     if sys.platform != "win32":
         os.setpgid(0, 0)  # The analysis's own processes end with it.
     try:

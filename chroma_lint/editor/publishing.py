@@ -14,6 +14,7 @@ from pygls.lsp.server import LanguageServer
 from chroma_lint import __version__
 from chroma_lint.editor.diagnostics import SOURCE, failure
 from chroma_lint.editor.jobs import Report
+from chroma_lint.editor.rehearsal import Stage
 from chroma_lint.editor.revision import Revision, result_of
 from chroma_lint.editor.snapshot import Buffer, EditorSnapshot
 from chroma_lint.editor.watching import has_changed
@@ -34,6 +35,7 @@ class Server(LanguageServer):
         self.checked: frozenset[str] = frozenset()
         """The files that were open for the last report."""
         self.is_shut_down = False
+        self._stage = Stage()
         self._shown: dict[str, list[types.Diagnostic]] = {}
 
     def refresh(self) -> None:
@@ -42,7 +44,7 @@ class Server(LanguageServer):
         if self.revision is not None:
             self.revision.discard()
         if not self.is_shut_down:
-            self.revision = Revision(self._snapshot(), is_typing=is_typing)
+            self.revision = Revision(self._snapshot(), self._stage, is_typing=is_typing)
             self.revision.start(self._follow(self.revision))
 
     def tell(self, message: str, kind: types.MessageType) -> None:

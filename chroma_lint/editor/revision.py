@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Coroutine
 from functools import partial
 from typing import Any, TypeVar
 
 from chroma_lint.editor.diagnostics import FindingKey
 from chroma_lint.editor.edits import FileChanges
-from chroma_lint.editor.jobs import Report, check_projects, prove_fix
-from chroma_lint.editor.processes import in_own_process
+from chroma_lint.editor.jobs import Report, check_projects, prove_fix, rehearse
+from chroma_lint.editor.rehearsal import Stage
 from chroma_lint.editor.snapshot import EditorSnapshot
 
 Result = TypeVar("Result")
@@ -20,8 +21,8 @@ PAUSE_SECONDS = 0.1
 
 
 class Revision:
-    def __init__(self, snapshot: EditorSnapshot, *, is_typing: bool) -> None:
-        self.snapshot = snapshot
+    def __init__(self, snapshot: EditorSnapshot, stage: Stage, *, is_typing: bool) -> None:
+        self.snapshot, self._stage = snapshot, stage
         self._tasks: list[asyncio.Task[Any]] = []
         self._fixes: dict[FindingKey, asyncio.Task[FileChanges]] = {}
         self._all_worlds: asyncio.Task[Report] | None = None
@@ -48,15 +49,18 @@ class Revision:
 
     async def _check(self, *, all_worlds: bool, pause: float = 0) -> Report:
         await asyncio.sleep(pause)
+        began = time.monotonic()
         try:
-            return await in_own_process(partial(check_projects, self.snapshot, all_worlds))
+            report = await self._stage.run(partial(check_projects, self.snapshot, all_worlds))
+            self._stage.note_check(time.monotonic() - began, partial(rehearse, self.snapshot))
+            return report
         except Exception as error:
             problem = f"internal error, so nothing was checked: {error}. `chroma-lint check` may say more."
             return Report(problems=dict.fromkeys(self.snapshot.subjects(), problem))
 
     async def _prove(self, finding: FindingKey) -> FileChanges:
         try:
-            return await in_own_process(partial(prove_fix, self.snapshot, finding))
+            return await self._stage.run(partial(prove_fix, self.snapshot, finding))
         except Exception as error:
             return FileChanges(notes=(f"internal error: {error}",))
 

@@ -17,6 +17,7 @@ from typing import Any, Protocol, TypeVar, cast
 
 from chroma_lint.engine import unit_cache
 from chroma_lint.engine.source import Reader, Scan, Unit
+from chroma_lint.project.kept import kept
 from chroma_lint.project.tree import Project
 from chroma_lint.project.unreadable import Unreadable
 
@@ -46,7 +47,7 @@ class Codebase:
         self._front_ends = front_ends
         self.store = store
         self._contents: dict[str, bytes] = {}
-        self._spelt: dict[tuple[str, bytes], bool] = {}
+        self._spelt: dict[str, dict[bytes, bool]] = {}
         self._scans: dict[str, Scan] = {}
         self._new_scans: list[str] = []
         self._units: dict[str, Unit] = {}
@@ -116,9 +117,11 @@ class Codebase:
 
     def spells(self, path: str, word: bytes) -> bool:
         """For a question that is asked many times about one file, which may be huge."""
-        if (path, word) not in self._spelt:
-            self._spelt[path, word] = word in self.content(path)
-        return self._spelt[path, word]
+        if (spelt := self._spelt.get(path)) is None:
+            spelt = self._spelt[path] = kept(self.content(path), dict)
+        if word not in spelt:
+            spelt[word] = word in self.content(path)
+        return spelt[word]
 
     def scan(self, path: str) -> Scan:
         if path not in self._scans:
@@ -189,8 +192,8 @@ class Codebase:
         return self._front_ends.get(posixpath.splitext(path)[1]) or self._front_ends[".py"]
 
     def _read(self, path: str, content: bytes, read: Reader) -> Unit:
-        if self.store is None:
+        if (store := self.store) is None:
             return read(content, path)
         key = f"unit-{sys.version_info[1]}-{hashlib.sha256(path.encode(errors='replace') + content).hexdigest()}"
-        unit, self._snapshots[key] = unit_cache.restore(self.store.get(key), lambda: read(content, path))
+        unit, self._snapshots[key] = kept(key, lambda: unit_cache.restore(store.get(key), lambda: read(content, path)))
         return unit

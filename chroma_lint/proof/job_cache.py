@@ -10,6 +10,7 @@ from typing import Any
 from chroma_lint.engine.codebase import Cache
 from chroma_lint.engine.journal import FILE, STATEMENTS, Question
 from chroma_lint.project.inputs import Answers, Inputs
+from chroma_lint.project.kept import kept
 from chroma_lint.proof import wire
 from chroma_lint.proof.after_edits import AfterEdits, own_files
 from chroma_lint.proof.bench import Bench
@@ -36,12 +37,17 @@ class JobCache:
 
     def get(self, job: Job) -> Report | None:
         with suppress(*_DAMAGE, Changed):
-            entry = self._store.get(self._key(job))
+            key = self._key(job)
+            entry = kept(key, lambda: self._decoded(key))
             if entry and entry["code"] in (None, self._all_code) and self._inputs.still_hold(entry["answers"]):
-                report: Report = wire.decode(entry["report"])
+                report: Report = entry["report"]
                 return report
             return self._from_before_edits(job)
         return None
+
+    def _decoded(self, key: str) -> Entry | None:
+        entry = self._store.get(key)
+        return {**entry, "report": wire.decode(entry["report"])} if entry else None
 
     def put(self, job: Job, report: Report, entry: Entry) -> None:
         self._put_for_this_state(job, report, entry["report"], entry["answers"])

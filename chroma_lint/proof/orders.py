@@ -112,7 +112,7 @@ class _Reads:
             id(report): report for each in readers for report in (each.report, each.closer_report) if report
         }.values()
         self.cells = frozenset[int]().union(*(reader.reads for reader in readers))
-        read = set[Datum]().union(*(report.data_read for report in reports))
+        read = set[Datum]().union(*(report.data for report in reports))
         data = [datum for datum in read if datum.cell in self.cells]
         self.data = {datum.cell for datum in data}
         self._names = {datum.name for datum in data}

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
 from typing import Any, TypeVar
 
 from chroma_lint.engine.values import Cause
@@ -51,8 +50,7 @@ class Outcome:
 
     @cached_property
     def reads(self) -> frozenset[int]:
-        bits = bin(int(self.record.reads, 16))[:1:-1].encode().replace(b"0", b"\0")
-        return frozenset(compress((self.closer_report or self.report).cells, bits))
+        return (self.closer_report or self.report).cells_among(self.record.reads)
 
     def in_doubt(self, cause: Cause) -> Outcome:
         """For a run that may never happen. Its events can make a site unproven, but no violation."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
+from itertools import compress
 from typing import Literal, NamedTuple
 
 from chroma_lint.engine.effects import Datum, Write
@@ -165,6 +167,20 @@ class Report:
     """Its files may delete something in a way that the job wasn't to look for."""
     was_dropped: bool = False
     """There were no steps for the job."""
+
+    @cached_property
+    def data(self) -> frozenset[Datum]:
+        """Sets are quick to unite."""
+        return frozenset(self.data_read)
+
+    @cached_property
+    def cells_among(self) -> Callable[[str], frozenset[int]]:
+        """For a record's `reads`."""
+        return cache(partial(_chosen, self.cells))
+
+
+def _chosen(cells: tuple[int, ...], bits: str) -> frozenset[int]:
+    return frozenset(compress(cells, bin(int(bits, 16))[:1:-1].encode().replace(b"0", b"\0")))
 
 
 def left_open(job: Job, sites: Iterable[Place], why: str = TOO_MANY_TESTS) -> Record:

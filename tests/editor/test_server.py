@@ -265,4 +265,4 @@ def test_the_benchmark_runs(here):
     run = process(
         sys.executable, "-m", "benchmarks.editor", write(here, LEAK), "test_store.py", "--edits=2", cwd=REPOSITORY
     )
-    assert "| Memory after 2 edits | " in run.out, run.err
+    assert "| Memory over the last tenth, median | " in run.out, run.err

@@ -65,6 +65,7 @@ class Census:
         described = library_constructors(codebase)
         self.constructors = {name: each for name, each in described.items() if each.returns != "admin"}
         self.symbols = Symbols(codebase, self.constructors)
+        self._roots = [root.encode() for root in self.symbols.roots]
         self.graph = LoadGraph(codebase.sources("python"), codebase.shared(PythonLoads))
 
     def may_hold_site(self, path: str) -> bool:
@@ -78,10 +79,9 @@ class Census:
 
     def _libraries(self, path: str) -> set[str]:
         """Those of the described packages that a file may load."""
-        content = self.codebase.content(path)
-        if not any(root.encode() in content for root in self.symbols.roots):
+        if not any(self.codebase.spells(path, root) for root in self._roots):
             return set()
-        scan = self.codebase.scan(path)
+        scan, content = self.codebase.scan(path), self.codebase.content(path)
         quoted = (each.decode() for each in _QUOTED_ARGUMENT.findall(content))
         names = (*scan.imports, *scan.strings, *quoted)
         return {name.replace(":", ".").partition(".")[0] for name in names} & self.symbols.roots
@@ -140,10 +140,9 @@ class Census:
 
     def _may_take(self, path: str, word: str) -> bool:
         """Whether a file may get the name from another one, by the look of its text."""
-        content = self.codebase.content(path)
-        if word.encode() not in content:
+        if not self.codebase.spells(path, word.encode()):
             return False
-        scan = self.codebase.scan(path)
+        scan, content = self.codebase.scan(path), self.codebase.content(path)
         # What precedes the name: nothing that can be told, for `f().name` and `"name"`.
         uses = re.finditer(rb"\.\s*%s\b|\"%s\"|'%s'" % ((re.escape(word.encode()),) * 3), content)
         owners = {re.split(rb"\W", content[max(use.start() - 50, 0) : use.start()])[-1].decode() for use in uses}

@@ -39,7 +39,8 @@ _MAX_DEPTH = 4
 def picking_sites(codebase: Codebase) -> Iterator[Site]:
     """The calls into such libraries that are handed the name, or a variable or an attribute that may hold it."""
     symbols, sources = Symbols(codebase, ()), codebase.sources("python")
-    quoting = {path for path in sources if _QUOTED.search(codebase.content(path))}
+    speaking = (path for path in sources if codebase.spells(path, b"hroma") or codebase.spells(path, b"CHROMA"))
+    quoting = {path for path in speaking if _QUOTED.search(codebase.content(path))}
     own = {path: set(_holders_in(codebase.content(path))) for path in quoting}
     shared = set[str]().union(
         *(names for path, names in own.items() if not posixpath.basename(path).startswith("test_"))
