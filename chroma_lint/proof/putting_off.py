@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from functools import reduce
-from operator import or_
-
 from chroma_lint.engine.effort import CUT_SHORT, OUT_OF_FUEL
 from chroma_lint.engine.interpreter import Gap
 from chroma_lint.engine.values import Cause
@@ -19,22 +16,20 @@ WASTED_STEPS = 100_000
 
 def put_off(run: Run, job: Job, name: str, place: Place, targets: int) -> bool:
     """Only a test is put off that can get to no site but those which the unfinished ones left open."""
-    sites, left_open = targets & run.unsettled & SITES, left_open_at_length(run, job)
-    if left_open is None or sites & ~left_open:
+    unfinished = [each for each in run.drafts if OUT_OF_FUEL in each.notes]
+    is_first_run = job.only is None and job.watched is None and not job.order.before and not job.is_careful
+    if not is_first_run or sum(each.steps for each in unfinished) < WASTED_STEPS:
+        return False
+    undecided = sites = targets & run.unsettled & SITES
+    for draft in unfinished:
+        for _, left_open in draft.gaps:
+            undecided &= ~left_open
+    if undecided:
         return False
     cause = Cause("the tests before it in its file take too many steps to follow", place, "Mock what they don't test.")
     gap = Gap(cause, sites, name, (Step(place, "this test wasn't followed"),))
     run.keep(Draft(name, targets, gaps={(cause, sites): gap}, notes={CUT_SHORT, OUT_OF_FUEL}, was_put_off=True))
     return True
-
-
-def left_open_at_length(run: Run, job: Job) -> int | None:
-    """What lies behind the gaps of the file's unfinished tests. None while those have taken few steps."""
-    unfinished = [each for each in run.drafts if OUT_OF_FUEL in each.notes]
-    is_first_run = job.only is None and job.watched is None and not job.order.before and not job.is_careful
-    if not is_first_run or sum(each.steps for each in unfinished) < WASTED_STEPS:
-        return None
-    return reduce(or_, (targets for draft in unfinished for _, targets in draft.gaps), 0)
 
 
 def may_hide_deletions(run: Run) -> bool:

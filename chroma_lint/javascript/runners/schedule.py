@@ -11,8 +11,6 @@ from chroma_lint.engine.values import MISSING, Cause, Value
 from chroma_lint.javascript.libraries.mock_functions import is_call_log
 from chroma_lint.javascript.runners.declarations import Callback, Group
 from chroma_lint.javascript.runners.execution import Execution
-from chroma_lint.proof.putting_off import left_open_at_length
-from chroma_lint.proof.reach import SITES
 from chroma_lint.proof.records import IN_ORDER, SET_UP, Job
 
 Test = tuple[Group, Callback]
@@ -40,7 +38,7 @@ class Schedule:
             self._run_group(self.root, {}, in_order=False)
         is_asked_for = job.only is not None and any(name.endswith(IN_ORDER) for name in job.only)
         may_differ = self._leaves_changes and len(self._tests) > 1 and job.only is None and job.watched is None
-        if is_asked_for or (may_differ and not self.js.branching.is_spent and not self._is_in_vain()):
+        if is_asked_for or (may_differ and not self.js.branching.is_spent):
             self._run_group(self.root, {}, in_order=True)
 
     def _is_chosen(self, name: str) -> bool:
@@ -79,14 +77,6 @@ class Schedule:
             self.note_writes()
 
         self.driver.run.keep(self.driver.record(self._names[id(test)], self.execution.targets(group, test), run))
-
-    def _is_in_vain(self) -> bool:
-        """Whether the tests took long to leave open every site that they may get to. A second pass would too."""
-        run = self.driver.run
-        left_open = left_open_at_length(run, self.job)
-        return left_open is not None and not any(
-            each.targets & run.unsettled & SITES & ~left_open for each in run.drafts
-        )
 
     def _record_in_order(self, group: Group, test: Callback) -> None:
         name, run = self._names[id(test)] + IN_ORDER, partial(self.execution.run_test, group, test)

@@ -3,7 +3,7 @@
 import pytest
 
 from chroma_lint.javascript.semantics import branching
-from tests.javascript.runners.scenario import outcome_of, report_on
+from tests.javascript.runners.scenario import outcome_of
 from tests.support.command import write
 
 FILES = {
@@ -51,16 +51,3 @@ def few_branches(monkeypatch):
 def test_a_leak_behind_dropped_work_that_only_the_heap_leads_to(body, outcome, tmp_path, monkeypatch):
     monkeypatch.setattr("chroma_lint.proof.bench.FIRST_STEPS", 10**6)
     assert outcome_of(write(tmp_path, {**FILES, "a.test.js": HEAD + body})) == outcome
-
-
-def test_tests_that_run_out_of_steps_on_the_way_to_one_site_leave_the_orders_to_another(tmp_path, monkeypatch):
-    monkeypatch.setattr("chroma_lint.proof.putting_off.WASTED_STEPS", 0)
-    other = 'import { ChromaClient } from "chromadb";\nexport const open = () => new ChromaClient();\n'
-    body = f"""import {{ open }} from "./other.js";
-let isOn = false;
-test("arms", () => {{ isOn = true; }});
-test("leaks", () => {{ if (isOn) open(); }});
-test("tangles", () => {{ {MANY} listeners[0](); }});
-"""
-    sites = report_on(write(tmp_path, {**FILES, "other.js": other, "a.test.js": HEAD + body}))["sites"]
-    assert {site["path"]: site["verdict"] for site in sites} == {"other.js": "violation", "plugin.js": "unproven"}
