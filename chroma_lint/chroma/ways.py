@@ -10,7 +10,7 @@ from chroma_lint.chroma.production import Production
 from chroma_lint.chroma.safety import Safety, cause_in, describe, needs_of, safety_of, why_isolated
 from chroma_lint.engine.values import Cause
 from chroma_lint.project.settings import Settings
-from chroma_lint.proof.records import TOO_MANY_TESTS, Gap
+from chroma_lint.proof.records import TOO_MANY_ORDERS, TOO_MANY_TESTS, Gap
 from chroma_lint.results import Verdict
 
 _ACCESS_RANK = ("deletes", "writes", "reads", "connects")
@@ -65,6 +65,8 @@ def summarise(reasons: Iterable[str]) -> str:
 
 
 def cannot_be_followed(gap: Gap) -> str:
+    if gap.cause.reason == TOO_MANY_ORDERS:
+        return f"a test may get there after another, but {TOO_MANY_ORDERS}"
     if gap.cause.reason == TOO_MANY_TESTS:
         return f"{TOO_MANY_TESTS}, and {gap.entry} is among those left out"
     if (reason := spell_cause(gap.cause)).startswith(f"{gap.entry} "):
