@@ -12,6 +12,7 @@ from chroma_lint.chroma.events import Connection
 from chroma_lint.chroma.losing_the_flag import endings_of
 from chroma_lint.chroma.production import NOTHING, Production, production_of
 from chroma_lint.chroma.safety import needs_of
+from chroma_lint.chroma.setting_the_flag import FlagInSetUp
 from chroma_lint.project.tree import SOURCE_SUFFIXES
 from chroma_lint.proof.alone import each_alone, in_any_environment
 from chroma_lint.proof.glances import plain_leaks
@@ -89,8 +90,7 @@ class Survey:
 
     def _is_safe_for_any_caller(self, place: Place, circumstances: Circumstances) -> bool:
         proof = self._by_itself.proof(place, circumstances.flag or self.flag_word)
-        has_flag = circumstances.world == "flagged" or circumstances == Circumstances("bare", self.flag_word)
-        return proof is not None and (has_flag or not proof.needs_flag)
+        return proof is not None and (circumstances.world == "flagged" or not proof.needs_flag)
 
     @cached_property
     def flagged(self) -> Runs:
@@ -128,7 +128,44 @@ class Survey:
     @property
     def has_bare_world(self) -> bool:
         """Whether a plain run can differ from a flagged one."""
-        return (self.flagged.read_flag and self._spells_flag) or self.ecosystem.depends_on_launch
+        reads_flag = self.flagged.read_flag and self._spells_flag
+        return reads_flag or self.ecosystem.depends_on_launch or bool(self._safe_by_flag)
+
+    @cached_property
+    def _safe_by_flag(self) -> set[Place]:
+        """The sites that some test wasn't followed to, and that are safe for any caller only with the flag."""
+        concerns = [each for outcome in self.flagged.suites for each in self.search.concerns(outcome)]
+        unfollowed = {each.place for each in concerns if each.is_gap} | self.search.left_to_themselves
+        unfollowed |= {site for gap in self.gaps_from_other_languages for site in gap.sites}
+        unfollowed -= {each.place for each in concerns if not each.is_gap}
+        return {
+            place for place in sorted(unfollowed) if (proof := self.safe_for_any_caller(place)) and proof.needs_flag
+        }
+
+    @cached_property
+    def _flag_in_set_up(self) -> FlagInSetUp:
+        return FlagInSetUp(self.search, self._test_jobs(Circumstances("bare", None)))
+
+    @cached_property
+    def safe_in_plain_runs(self) -> set[Place]:
+        """In a large suite that always sets the flag, no test has to be followed to these again."""
+        sites = self._safe_by_flag & self.search.left_to_themselves
+        return sites if sites and not self.all_code and self._flag_in_set_up.for_all() else set()
+
+    @cached_property
+    def plain_gaps_from_other_languages(self) -> list[Gap]:
+        """Those that a plain run of the other tests may get to without the flag."""
+        gaps = [gap for gap in self.gaps_from_other_languages if not self._safe_by_flag.isdisjoint(gap.sites)]
+        others = (other._flag_in_set_up for other in self.all_languages if other is not self)
+        return gaps if gaps and not all(each.for_all() for each in others) else []
+
+    def _may_differ_without_flag(self, job: Job, flagged: list[Outcome]) -> bool:
+        """What wasn't followed may have read the flag too."""
+        if not flagged or Runs(flagged).read_flag:
+            return True
+        left_out = (site for each in flagged for site in each.job.settled if site in each.report.sites)
+        unfollowed = {*left_out, *(site for each in flagged for site in each.open_sites)}
+        return not unfollowed.isdisjoint(self._safe_by_flag) and not self._flag_in_set_up.for_job(job)
 
     @cached_property
     def _spells_flag(self) -> bool:
@@ -154,11 +191,11 @@ class Survey:
         same, jobs = list[Outcome](), list[Job]()
         for job in self._test_jobs(circumstances):
             earlier = flagged.get((job.suite, job.files), [])
-            if earlier and not Runs(earlier).read_flag:
+            if not self._may_differ_without_flag(job, earlier):
                 same += [replace(each, job=replace(each.job, circumstances=circumstances)) for each in earlier]
             else:
                 jobs.append(replace(job, passed=tuple(sorted(passed.get(job.files, ())))))
-        settled = self.search.leaking(self.flagged) | unproven
+        settled = self.search.leaking(self.flagged) | unproven | self.safe_in_plain_runs
         outcomes = [*same, *each_alone(self.search, jobs, settled, self._is_asked_for)]
         positions = {key: position for position, key in enumerate(flagged)}
         outcomes.sort(key=lambda each: positions.get((each.job.suite, each.job.files), len(positions)))

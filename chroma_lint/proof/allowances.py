@@ -79,8 +79,7 @@ def are_too_many_writers(steps: Sequence[int], jobs_left: int) -> bool:
 
 
 def _world(job: Job) -> Hashable:
-    world = job.circumstances.world
-    return job.kind, world, None if world == "bare" else job.circumstances.flag
+    return job.kind, job.circumstances.world, job.circumstances.flag
 
 
 def _part(job: Job) -> Hashable:

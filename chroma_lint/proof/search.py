@@ -173,7 +173,7 @@ class Search:
             if (
                 not is_hopeless
                 and all(concern.is_gap for concern, _ in pairs)
-                and self.safe_anyway([place], _as_at_gaps(place, pairs[0][1].job, outcomes))
+                and self.safe_anyway([place], pairs[0][1].job)
             ):
                 continue
             unfinished = (
@@ -181,18 +181,6 @@ class Search:
             )
             chosen.update(dict.fromkeys(list(dict.fromkeys(unfinished))[:share]))
         return chosen
-
-
-def _as_at_gaps(site: Place, job: Job, outcomes: Sequence[Outcome]) -> Job:
-    """A plain run may have set the flag before anything read it, and before each gap on the way to the site."""
-    flags = {gap.flag for each in outcomes for gap in each.record.gaps if site in gap.sites}
-    if (
-        job.circumstances.world != "bare"
-        or len(flags) != 1
-        or any(each.record.flag_use.early_reads for each in outcomes)
-    ):
-        return job
-    return replace(job, circumstances=replace(job.circumstances, flag=flags.pop()))
 
 
 def _has_fewer_gaps(closer: Outcome | None, first: Outcome) -> bool:

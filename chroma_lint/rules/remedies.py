@@ -130,6 +130,10 @@ def for_bypass(evidence: Evidence, leaks: Sequence[Leak], starts: Sequence[Suite
     return f"{who}Put {_set_flag(evidence)} {_early(evidence, plain)}.{_FIX}"
 
 
+def for_unset_flag(evidence: Evidence) -> str:
+    return f"Put {_set_flag(evidence)} in the tests' set-up, before anything reads the flag."
+
+
 def for_any_caller(evidence: Evidence, judged: Judgement, first_try: str = "") -> str:
     """What to do at a site when the way there can't be followed. `first_try` may let it be followed after all."""
     remedy = _whoever_calls(evidence, judged)

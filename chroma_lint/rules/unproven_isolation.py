@@ -28,7 +28,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 
 def _open_without_the_flag(evidence: Evidence, site: Place) -> Gap | None:
     """A proof for any caller also holds in a plain run, once that has set the flag before anything read it."""
-    if not (gaps := [gap for gap in evidence.bare.gaps if site in gap.sites]):
+    own = [] if site in evidence.survey.safe_in_plain_runs else evidence.bare.gaps
+    if not (gaps := [gap for gap in (*own, *evidence.survey.plain_gaps_from_other_languages) if site in gap.sites]):
         return None
     proof = evidence.survey.safe_for_any_caller(site)
     if proof is None or (proof.needs_flag and any(use.early_reads for use in evidence.bare.flag_uses)):
@@ -45,8 +46,11 @@ def _lost_without_the_flag(evidence: Evidence) -> Iterator[Finding]:
             continue
         opening = f"{call_name(judged.site.constructor)} can't be proved isolated without {evidence.flag}"
         if way is not None and way.verdict == "unproven":
-            remedy = f"Have the suite set {evidence.flag} before anything reads it."
+            remedy = remedies.for_unset_flag(evidence)
             yield Finding("CHR002", place, f"{opening}: {way.reason}", remedy, way.connection.trace)
         elif gap := _open_without_the_flag(evidence, place):
-            remedy = gap.cause.remedy or remedies.for_any_caller(evidence, judged)
+            if evidence.survey.safe_for_any_caller(place):
+                remedy = remedies.for_unset_flag(evidence)
+            else:
+                remedy = remedies.for_any_caller(evidence, judged, gap.cause.remedy)
             yield Finding("CHR002", place, f"{opening}: {cannot_be_followed(gap)}", remedy, gap.trace)

@@ -134,6 +134,8 @@ class FlagUse:
     early_reads: dict[str, Trace] = field(default_factory=dict)
     """The first read of each entry point that found it unset."""
     writes: list[Trace] = field(default_factory=list)
+    sure_writes: list[Trace] = field(default_factory=list)
+    """Those that lie under no undecided condition."""
     accepted: list[frozenset[str]] = field(default_factory=list)
     """For each comparison of its value, the words for "on" that would pass."""
 
@@ -428,7 +430,8 @@ class Process(Obj):
     def note_flag_write(self, name: str) -> None:
         if self.circumstances.world != "flagged":
             self._unrepeatable += 1
-            self.flag_use.writes.append(self.it.trace(f"sets {name}"))
+            self.flag_use.writes.append(trace := self.it.trace(f"sets {name}"))
+            self.flag_use.sure_writes += [] if self.it.uncertainty or self.it.doubt else [trace]
 
     def note_flag_read(self, name: str, found: Value) -> None:
         journal.notes.add(_READ_FLAG)

@@ -112,26 +112,6 @@ def test_a_site_that_is_safe_for_any_caller_is_proven_without_the_later_tests(he
     assert "weren't followed there" in command("explain", "store.py:3", "--no-cache", "--jobs=1").out
 
 
-@pytest.mark.parametrize(("first", "codes"), [("", []), ("import store\n", ["CHR005"])], ids=["in time", "too late"])
-def test_a_plain_run_that_sets_the_flag_gets_no_closer_look_at_a_site_that_it_makes_safe(
-    first, codes, here, monkeypatch
-):
-    allow(monkeypatch, LARGE_STEPS=2)
-    store = (
-        'import os, chromadb\ndef connect():\n    return chromadb.HttpClient(database="unit_test" '
-        'if os.getenv("UNIT_TEST_MODE") else "default_database")\nconnect()\n'
-    )
-    conftest = f'{first}import os\nos.environ["UNIT_TEST_MODE"] = "true"\n'
-    test = f"import store\ndef idle():\n    {'len([]); ' * 99}\ndef test_it():\n    idle()\n    exec(input())\n"
-    jobs, perform = [], bench.Bench.perform
-    monkeypatch.setattr(bench.Bench, "perform", lambda self, job: jobs.append(job) or perform(self, job))
-
-    findings = report(here, {"store.py": store, "conftest.py": conftest, "test_a.py": test})["findings"]
-
-    assert [each["code"] for each in findings] == codes
-    assert codes or not any(job.is_careful for job in jobs)
-
-
 def test_orders_that_there_are_no_steps_for_leave_the_site_unproven(here, monkeypatch):
     monkeypatch.setattr(search, "are_too_many_writers", lambda steps, share: True)
     store = "import os, chromadb\ndef connect(path):\n    return chromadb.PersistentClient(os.getenv('TO', path))\n"

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 
+from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.source import names
 from chroma_lint.javascript.libraries.commands import ENV_FILES, PRELOADS
@@ -43,13 +44,14 @@ def _conditions(codebase: Codebase, launch: Launch) -> Hashable:
     is_apart = any(lane.variables or lane.global_setup for lane in lanes)
     if launch.runner not in ("jest", "vitest", "playwright") or any("shared" in lane.switches for lane in lanes):
         return repr(launch)
-    if is_apart or not is_known or (script is not None and not _is_inert(codebase, script)):
+    settings = _flag_settings(codebase, script) if script else {}
+    if is_apart or not is_known or (script is not None and not _is_inert(codebase, script, settings)):
         options = tuple(each for each in command.options if each[0] not in _ONLY_PICK_OR_SHOW)
         return repr(replace(launch, command=replace(command, options=options)))
     given = tuple(command.values(*ENV_FILES, *PRELOADS, "--mode", "--preset"))
     # What NODE_OPTIONS loads is among the options.
     variables = frozenset(each for each in command.variables.items() if each[0] != "NODE_OPTIONS")
-    return launch.runner, launch.directory, launch.doubt, launch.calls_exports, variables, given
+    return launch.runner, launch.directory, launch.doubt, launch.calls_exports, variables, given, *settings.values()
 
 
 def _lanes_for(codebase: Codebase, launch: Launch, path: str) -> Hashable:
@@ -68,8 +70,22 @@ def _lanes_for(codebase: Codebase, launch: Launch, path: str) -> Hashable:
     )
 
 
-def _is_inert(codebase: Codebase, config: str) -> bool:
-    """Whether loading it leaves the process as it was, and gives the same options in every world."""
+def _flag_settings(codebase: Codebase, config: str) -> dict[int, tuple[str, object]]:
+    """The lines that hold nothing but `process.env.FLAG = "word"`, at the top level."""
+    unit, found = codebase.unit(config), dict[int, tuple[str, object]]()
+    statements = unit.body.statements() if unit else ()
+    for statement in statements:
+        match statement:
+            case ir.Assign(
+                target=ir.Attribute(target=ir.Attribute(target=ir.Name(name="process"), name="env"), name=name),
+                value=ir.Constant(value=word),
+            ) if name in codebase.settings.flags and sum(each.line == statement.line for each in statements) == 1:
+                found[statement.line] = name, word
+    return found
+
+
+def _is_inert(codebase: Codebase, config: str, flag_lines: Collection[int]) -> bool:
+    """Whether its other lines leave the process as it was, and give the same options in every world."""
     unit = codebase.unit(config)
     imports = (spelt.module for each in unit.outline for spelt in each.facts.imports) if unit else ()
     if unit is None or not _INERT_PACKAGES.issuperset(name.removeprefix("node:") for name in imports):
@@ -82,4 +98,5 @@ def _is_inert(codebase: Codebase, config: str) -> bool:
         or not each.facts.calls.isdisjoint(("chdir", "loadEnv", "loadEnvFile"))
         or not each.mentions.isdisjoint(flags)
         for each in unit.outline
+        if each.first_line != each.last_line or each.first_line not in flag_lines
     )

@@ -27,7 +27,8 @@ def project(root, second):
     return write(root, files)
 
 
-def test_a_file_that_two_configurations_run_alike_is_followed_once(tmp_path, monkeypatch):
+@pytest.mark.parametrize("first", ["", '\nprocess.env.UNIT_TEST_MODE = "true";\n'])
+def test_a_file_that_two_configurations_run_alike_is_followed_once(first, tmp_path, monkeypatch):
     started, go = set(), Session.go
 
     def watched(session, job, *rest):
@@ -35,7 +36,8 @@ def test_a_file_that_two_configurations_run_alike_is_followed_once(tmp_path, mon
         return go(session, job, *rest)
 
     monkeypatch.setattr(Session, "go", watched)
-    report_on(project(tmp_path, 'export default { test: { reporters: ["dot"] } };\n'))
+    project(tmp_path, first + 'export default { test: { reporters: ["dot"] } };\n')
+    report_on(write(tmp_path, {"a.config.js": first + "export default { test: {} };\n"}))
     assert sorted(file for config, file in started if config) == ["a.test.js", "a.test.js", "b.test.js", "c.test.js"]
 
 
@@ -46,6 +48,7 @@ def test_a_file_that_two_configurations_run_alike_is_followed_once(tmp_path, mon
         'export default { test: { globalSetup: ["./unset.js"] } };',
         'export default { test: { env: { UNIT_TEST_MODE: "" } } };',
         'import "./unset.js";\nexport default {};',
+        '\nprocess.env.UNIT_TEST_MODE = "";\nexport default {};',
         'Object.assign(process.env, { ["UNIT_TEST" + "_MODE"]: "" });\nexport default {};',
     ],
 )
