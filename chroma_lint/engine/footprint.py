@@ -143,8 +143,11 @@ class Footprint:
     def has_any(self, kind: Kind) -> bool:
         return bool(self.bits & self._marks.masks[kind])
 
-    def count(self, kind: Kind) -> int:
-        return (self.bits & self._marks.masks[kind]).bit_count()
+    @cached_property
+    def has_changing_code(self) -> bool:
+        """For that of a global, which is itself one of the marks."""
+        globals_named = (self.bits & self._marks.masks[Kind.GLOBAL]).bit_count()
+        return self.has_any(Kind.STORES) or self.has_any(Kind.EXPOSES) or globals_named > 1
 
     def names(self, kind: Kind, *, beyond: Footprint | None = None) -> Iterator[str]:
         """In no set order."""

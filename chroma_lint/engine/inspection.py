@@ -76,7 +76,7 @@ class Inspection:
         """Those that it may be the first to load."""
         self.late_modules: list[str] = []
         """Those of them whose values depend on when that happens."""
-        self.changed_modules: list[str] = []
+        self.changed_modules: dict[str, None] = {}
         """Those that aren't loaded, and whose state it may change."""
         self.altered: dict[Obj, None] = {}
         """The objects whose attributes it may assign, apart from the project's instances."""
@@ -94,6 +94,7 @@ class Inspection:
         self._stops_early, self._alters = True, False
         self._bits, self._named_targets = footprint.bits, footprint.targets
         """With those of the functions that have been met since `footprint` was made."""
+        self._added: dict[int, Footprint] = {}
         self._globals: list[tuple[str, Value]] = []
         self._unloaded: dict[str, list[str]] = {}
 
@@ -171,7 +172,7 @@ class Inspection:
                 if look(modules, path) is None:
                     self.new_modules.append(path)
                     on_load = reach.on_load(path)
-                    self._bits |= on_load.bits
+                    self._add(on_load)
                     self.late_modules += [path] if on_load.traits & Trait.READS_ENVIRONMENT else []
             for mark in footprint.names(Kind.GLOBAL, beyond=known):
                 path, _, name = mark.rpartition(":")
@@ -183,14 +184,19 @@ class Inspection:
             for path in [path for path in self._unloaded if footprint.has(Kind.LOADS, path)]:
                 for name in self._unloaded.pop(path):
                     behind = reach.behind(path, name)
-                    self._bits |= behind.bits
+                    self._add(behind)
                     # Code that may change it lies behind it, such as its class.
-                    has_code = behind.has_any(Kind.STORES) or behind.has_any(EXPOSES) or behind.count(Kind.GLOBAL) > 1
-                    if has_code or self.footprint.uses[name] > LOOK or footprint.has(Kind.REBINDS, name):
-                        self.changed_modules += [] if path in self.changed_modules else [path]
+                    if behind.has_changing_code or footprint.uses[name] > LOOK or footprint.has(Kind.REBINDS, name):
+                        self.changed_modules[path] = None
             self.footprint = footprint.with_bits(self._bits)
             if self._stops_early and self._has_mattered():
                 return
+
+    def _add(self, footprint: Footprint) -> None:
+        """Many share one number, which may be very long."""
+        if id(footprint.bits) not in self._added:
+            self._added[id(footprint.bits)] = footprint
+            self._bits |= footprint.bits
 
     def _named_values(self) -> Iterator[tuple[Value, int]]:
         footprint, uses, attributes = self.footprint, self.footprint.uses, self.footprint.attributes
@@ -305,7 +311,7 @@ class Inspection:
         if not module.is_model and function not in self._functions:
             self._functions.add(function)
             footprint = self.it.reach.footprint(module.path, function.node.line)
-            self._bits |= footprint.bits
+            self._add(footprint)
             self._named_targets |= footprint.targets
         scope: Scope | None = function.closure
         while scope is not None and scope.parent is not None:

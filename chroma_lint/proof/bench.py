@@ -17,6 +17,7 @@ from chroma_lint.engine.effort import (
     PATIENT,
     QUICK,
     QUICK_MODULE,
+    Budget,
     Effort,
 )
 from chroma_lint.engine.footprint import Kind, Trait
@@ -27,7 +28,7 @@ from chroma_lint.proof.ecosystem import Ecosystem
 from chroma_lint.proof.links import OtherTargets
 from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.proof.putting_off import may_hide_deletions
-from chroma_lint.proof.reach import DESTRUCTION, NEEDS_NO_SITE, REMOVAL, SITES, Loadable, ReachGraph
+from chroma_lint.proof.reach import DESTRUCTION, NEEDS_NO_SITE, REMOVAL, SITES, Loadable, ReachGraph, with_a_client_only
 from chroma_lint.proof.records import TOO_MANY_TESTS, Job, Report, UnreadSource, left_open
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
@@ -117,15 +118,14 @@ class Bench:
                 *(self.ecosystem.is_test_code, self.interests.doubts_in),
             )
         run, watched = self._runs[job.circumstances], frozenset(job.watched or job.order.watched)
-        entry = replace(QUICK, exact=FIRST_STEPS) if job.runs_all else QUICK
-        # What a test is broken off before would have to count as changed for all others.
-        entry = PATIENT if watched else entry
-        entry = entry if not job.is_careful else CAREFUL if job.allowance == "ample" else PATIENT
-        entry = GLANCE if job.glance else entry
         loads_carefully = job.is_careful or job.loads_carefully or self.ecosystem.sets_up_by_calls
         module = CAREFUL_MODULE if loads_carefully else QUICK_MODULE
         is_brief = job.kind == "by itself" and job.allowance == "short"
-        run.begin(Effort(entry, module, watched, loading=BRIEF_LOADING_STEPS if is_brief else MAX_LOADING_STEPS))
+        run.begin(
+            Effort(
+                _budget_of_a_test(job), module, watched, loading=BRIEF_LOADING_STEPS if is_brief else MAX_LOADING_STEPS
+            )
+        )
         self.reach.look_at(self.in_sight(job))
         run.unsettled = ~sum(self.reach.site_bits.get(place, 0) for place in job.settled)
         if job.kind != "tests" and job.allowance != "spent":
@@ -136,12 +136,13 @@ class Bench:
         run.hopeless = sum(self.reach.site_bits.get(place, 0) for place in job.hopeless)
         passed_over = _PASSED_OVER["none" if job.allowance == "spent" else job.deletions]
         run.unsettled &= ~passed_over
-        may_matter = (footprint.targets | self.reach.beyond_names(footprint.traits)) & run.unsettled
+        targets = with_a_client_only(footprint.targets | self.reach.beyond_names(footprint.traits))
+        may_matter = targets & run.unsettled
         if job.allowance == "spent":
             return Report(
                 (left_open(job, self.reach.places(may_matter), why_not),),
                 self.ecosystem.count_tests(job),
-                passed_over_deletions=bool(footprint.targets & passed_over),
+                passed_over_deletions=bool(targets & passed_over),
                 was_dropped=True,
             )
         is_run = (
@@ -151,7 +152,7 @@ class Bench:
         return replace(
             self._report(run, job),
             tests=tests,
-            passed_over_deletions=bool(footprint.targets & passed_over) or may_hide_deletions(run),
+            passed_over_deletions=bool(targets & passed_over) or may_hide_deletions(run),
             sites=tuple(self.reach.places(footprint.targets)),
             rebinds=tuple(sorted({*footprint.names(Kind.REBINDS), *footprint.names(Kind.ALTERS)})),
             globals_used=tuple(sorted({mark.rpartition(":")[2] for mark in footprint.names(Kind.GLOBAL)})),
@@ -169,6 +170,17 @@ class Bench:
     def _sensitive(self, run: Run) -> tuple[str, ...]:
         later = _loaded(run) - run.loaded_for_all
         return tuple(sorted(path for path in later if self.reach.on_load(path).traits & Trait.READS_ENVIRONMENT))
+
+
+def _budget_of_a_test(job: Job) -> Budget:
+    if job.glance:
+        return GLANCE
+    if job.is_careful:
+        return CAREFUL if job.allowance == "ample" else PATIENT
+    # What a test is broken off before would have to count as changed for all others.
+    if job.watched or job.order.watched:
+        return PATIENT
+    return replace(QUICK, exact=FIRST_STEPS) if job.runs_all else QUICK
 
 
 def _loaded(run: Run) -> set[str]:

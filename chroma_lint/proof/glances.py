@@ -32,7 +32,8 @@ def plain_leaks(
         if not queues or not search.allowances.may_glance(jobs[0]):
             break
         turn = [job for queue in queues.values() if (job := next(queue, None)) is not None]
-        for outcome in search.run(turn):
+        pairs = (turn[start : start + 2] for start in range(0, len(turn), 2))
+        for outcome in (each for pair in pairs if search.allowances.may_glance(pair[0]) for each in search.run(pair)):
             if leaking := search.leaking([outcome]) & queues.keys():
                 found.append(_with_only_leaks(outcome, search, leaking))
                 queues = {site: queue for site, queue in queues.items() if site not in leaking}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from chroma_lint.engine.codebase import Codebase
@@ -47,6 +48,8 @@ OtherTargets = Callable[[str, Definition, Collection[str]], int]
 """Is given a file, a definition in it, and the names by which that imports libraries."""
 _LIST_FILES = names("glob rglob iglob walk listdir scandir iterdir walk_packages iter_modules readdir readdirSync")
 _NO_FILES = frozenset[Variable]()
+_KEPT_NODES = 16_384
+"""Each is asked for twice at most, and in a large project its marks take kilobytes."""
 
 
 class File:
@@ -108,7 +111,7 @@ class Links:
         self._codebase, self._linker, self._marks = codebase, linker, marks
         self._targets, self._other_targets = targets, other_targets
         self._files: dict[str, File] = {}
-        self._expanded: dict[Node, tuple[int, Sequence[Node]]] = {}
+        self.expand = lru_cache(maxsize=_KEPT_NODES)(self._marks_and_successors)
 
     def file(self, path: str) -> File:
         if path not in self._files:
@@ -118,12 +121,9 @@ class Links:
             self._files[path] = File(unit.outline if unit else ())
         return self._files[path]
 
-    def expand(self, node: Node) -> tuple[int, Sequence[Node]]:
-        """A node's own marks, and what it leads to."""
-        if node not in self._expanded:
-            bits, successors = self._expand(node)
-            self._expanded[node] = bits, tuple(dict.fromkeys(successors))
-        return self._expanded[node]
+    def _marks_and_successors(self, node: Node) -> tuple[int, Sequence[Node]]:
+        bits, successors = self._expand(node)
+        return bits, tuple(dict.fromkeys(successors))
 
     def expand_for_a_run(self, node: Node) -> tuple[int, Sequence[Node]]:
         """A run can look at what a global holds, and has no need of the statement that filled it."""

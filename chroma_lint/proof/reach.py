@@ -38,6 +38,11 @@ FOOTPRINT, BEHIND, ON_LOAD, LOADING, WHOLE_FILE, TARGETS, NAMED, FACTS = (
 _OWN_NAMES = names("__name__ __file__ __filename __spec__")
 
 
+def with_a_client_only(targets: int) -> int:
+    """Code that can get no client destroys nothing through one."""
+    return targets if targets & (SITES | NEEDS_NO_SITE) else targets & ~(DESTRUCTION | DESTRUCTION_BY_A_TEST)
+
+
 class Loadable(NamedTuple):
     """The files with sites that code may load by a computed name."""
 

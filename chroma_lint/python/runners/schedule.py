@@ -16,7 +16,13 @@ from chroma_lint.engine.source import WHOLE
 from chroma_lint.engine.values import MISSING, Cause, Unknown, Value, options
 from chroma_lint.proof.driver import MAX_TRIES, Driver
 from chroma_lint.proof.putting_off import put_off
-from chroma_lint.proof.reach import DESTRUCTION, DESTRUCTION_BY_A_TEST, NEEDS_NO_SITE, REMOVAL, REMOVAL_BY_A_TEST, SITES
+from chroma_lint.proof.reach import (
+    DESTRUCTION,
+    REMOVAL,
+    REMOVAL_BY_A_TEST,
+    SITES,
+    with_a_client_only,
+)
 from chroma_lint.proof.records import END_OF_RUN, SET_UP, Job
 from chroma_lint.proof.run import Run
 from chroma_lint.python.libraries.primitives import underlying_function
@@ -146,8 +152,7 @@ class _Schedule:
         traits = inspection.footprint.traits | self.run.reach.on_load(self.path).traits & _OPAQUE
         traits |= _OPAQUE if test.item.is_opaque else 0
         targets = inspection.targets | self.run.reach.beyond_names(traits)
-        if not targets & (SITES | NEEDS_NO_SITE) and not inspection.holds_resource:  # No client, no destruction.
-            targets &= ~(DESTRUCTION | DESTRUCTION_BY_A_TEST)
+        targets = targets if inspection.holds_resource else with_a_client_only(targets)
         targets |= DESTRUCTION if inspection.is_watched else 0
         if job.watched is not None:
             with journal.page(carried_over=False):  # Each job asks anew, so this is no part of the set-up.
