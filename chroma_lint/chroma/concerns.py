@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 
+from chroma_lint.chroma.construction import constructors_for
 from chroma_lint.chroma.destruction import damage_of
 from chroma_lint.chroma.events import Connection, Destruction, RejectedName
 from chroma_lint.chroma.production import NOTHING, Production
@@ -30,6 +31,13 @@ _DELETE_FILES = names("unlink unlinkSync remove")
 
 
 def interests(codebase: Codebase, is_test_code: Callable[[str], bool]) -> Interests:
+    @cache
+    def names_an_admin_client(language: str) -> bool:
+        """IndexedDB and many a driver delete databases too."""
+        described = constructors_for(codebase.settings.constructors, language).items()
+        words = {name.rpartition(".")[2].encode() for name, each in described if each.returns == "admin"}
+        return any(codebase.spells(path, word) for path in codebase.sources(language) for word in words)
+
     def other_targets(path: str, definition: Definition, library_names: Collection[str]) -> int:
         """Any code may delete a directory. To reset a store or delete a file of one, it has to know of Chroma."""
         calls = definition.facts.calls.union(library_names)
@@ -46,7 +54,8 @@ def interests(codebase: Codebase, is_test_code: Callable[[str], bool]) -> Intere
             REMOVAL | REMOVAL_BY_A_TEST if removes else 0
         )
         targets &= -1 if is_test_code(path) else DESTRUCTION | REMOVAL
-        return targets | (0 if calls.isdisjoint(_ADMINISTER) else NEEDS_NO_SITE)
+        language = "python" if path.endswith(".py") else "javascript"
+        return targets | (NEEDS_NO_SITE if calls & _ADMINISTER and names_an_admin_client(language) else 0)
 
     return Interests(other_targets, partial(_doubts_in, codebase.settings))
 
