@@ -20,6 +20,7 @@ class StubDriver(Driver):
         super().__init__(run, directory)
         self._unfinished = unfinished
         self.raised_in: set[str] = set()
+        self.broken_off: set[str] = set()
 
     def step(
         self,
@@ -42,5 +43,6 @@ class StubDriver(Driver):
         errors = ((cause.reason, cause.remedy) for cause in causes)
         if why := _TOO_LONG if OUT_OF_FUEL in journal.notes else next(errors, None):
             place = trace[0].place if trace else Place(entry.partition("::")[0], 1)
+            self.broken_off.add(entry)
             self._unfinished.setdefault(place, Unfinished(entry, place, *why))
         return ending

@@ -163,7 +163,7 @@ class _SuiteSurvey:
         self._steps_left -= run.steps
         if run.stopped_at and allowance is None:
             self._stops.add(run.stopped_at)
-        for path, (error, trace) in run.session.driver.run.unreadable.items():
+        for path, (error, trace) in run.driver.run.unreadable.items():
             if trace or path in self.followed:
                 self._unread.setdefault(path, UnreadFile(path, error.reason, error.line, trace))
         return run
@@ -348,9 +348,7 @@ def _unless_lost(outcomes: Sequence[GuardOutcome], lost: Sequence[GuardOutcome],
 
 
 def _broken_imports(run: WholeRun, watch: InstalledWatch) -> Iterator[BrokenImport]:
-    driver = run.session.driver
-    assert isinstance(driver, StubDriver)
-    failed = driver.raised_in - {name.partition("[")[0] for name in run.skipped}
+    failed = run.driver.raised_in - {name.partition("[")[0] for name in run.skipped}
     return map(BrokenImport, sorted(failed.intersection(each.entry for each in watch.meetings if each.fails)))
 
 

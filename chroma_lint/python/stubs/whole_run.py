@@ -21,6 +21,7 @@ from chroma_lint.python.runners.items import Fixture, members
 from chroma_lint.python.runners.session import Session
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Modelled
+from chroma_lint.python.stubs.driver import StubDriver
 from chroma_lint.python.stubs.parts import CHANGES, Effect, Part
 from chroma_lint.python.stubs.watches import GuardWatch, InstalledWatch
 from chroma_lint.results import Place, Step
@@ -58,7 +59,8 @@ class WholeRun:
     def __init__(self, session: Session, watch: GuardWatch, only: Collection[str] | None = None) -> None:
         """The session is fresh. `only` names the tests and files of which it is asked whether they skip."""
         self._only = only
-        self.session, self.watch, self.facts = session, watch, watch.facts
+        assert isinstance(session.driver, StubDriver)
+        self.session, self.driver, self.watch, self.facts = session, session.driver, watch, watch.facts
         watch.skips_stubs = session.stubs.skips_stubs and not isinstance(watch, InstalledWatch)
         watch.test_modules = frozenset(session.suite.modules)
         session.stubs = watch
@@ -92,7 +94,7 @@ class WholeRun:
         return self.session.it.steps + self.session.it.spent.loading
 
     def go(self, modules: Sequence[str], allowance: int) -> None:
-        run = self.session.driver.run
+        run = self.driver.run
         self._allowance, run.effort = allowance, replace(run.effort, loading=allowance)
         try:
             self._go(modules)
@@ -218,9 +220,9 @@ class WholeRun:
             session.hooks.resume(wrappers)
             session.hooks.call(holders, "pytest_collectreport", report=node)
 
-        session.driver.step(path, trace, 0, start, is_whole=False)
+        self.driver.step(path, trace, 0, start, is_whole=False)
         tests = session.collect(path)
-        session.driver.step(path, trace, 0, end, is_whole=False)
+        self.driver.step(path, trace, 0, end, is_whole=False)
         return tests
 
     def _run_module(self, path: str, tests: Sequence[Test]) -> None:
@@ -244,7 +246,7 @@ class WholeRun:
                     self._only_import(path, filter(None, [own]))
         with self._working_for(path):
             end = partial(session.lifetimes.end, "module")
-            session.driver.step(path, (Step(Place(path, 1), "its last test ends"),), 0, end, is_whole=False)
+            self.driver.step(path, (Step(Place(path, 1), "its last test ends"),), 0, end, is_whole=False)
         self._note_left_behind(path)
 
     def _is_asked_about(self, test: Test) -> bool:
@@ -274,7 +276,8 @@ class WholeRun:
         before = self.steps
         with self._working_for(path), self.watch.optional.testing():
             is_skipped = self.session.is_skip(run_test(self.session, lighter, "function"))
-        if self._is_late(parts):
+        # One that is broken off has a finding of its own, and is no reason to give up on the others.
+        if self._is_late(parts) and test.item.name not in self.driver.broken_off:
             self._steps_in_calls += self.steps - before
             if self._steps_in_calls > STEPS_FOR_CALLS:
                 self.watch.drop_calls(path)
@@ -313,7 +316,7 @@ class WholeRun:
     def _import(self, name: str, place: Place) -> None:
         py = self.session.py
         load = partial(py.unless_raised, partial(py.imports.load, name), "BaseException")
-        self.session.driver.step(place.path, (Step(place, f"a test imports {name}"),), 0, load, is_whole=False)
+        self.driver.step(place.path, (Step(place, f"a test imports {name}"),), 0, load, is_whole=False)
 
     def _matters(self, path: str, own: Part | None, around: Sequence[Part]) -> bool:
         if own is None:

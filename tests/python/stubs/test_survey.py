@@ -138,6 +138,14 @@ def test_a_stub_that_an_unfollowed_call_may_import_is_in_doubt(here, monkeypatch
     assert "ran out of steps in test_b.py" in command("check", "--no-cache").out
 
 
+def test_one_test_that_is_too_long_leaves_the_others_their_steps(here, monkeypatch):
+    write(here, {"lazy.py": LAZY, "test_a.py": STUB.format("redis")})
+    write(here, {"test_b.py": CALLER.format(False) + indent(BUSY, "    "), "test_c.py": CALLER.format(True)})
+    monkeypatch.setattr(run, "EXACT", Budget(10**9, 300, 300))
+    monkeypatch.setattr(whole_run, "STEPS_FOR_CALLS", 500)
+    assert reported() == ["test_a.py:4: CHR106", "test_b.py:4: CHR901"]
+
+
 def test_a_stub_that_an_unfollowed_call_may_keep_out_is_no_false_alarm(here, monkeypatch):
     stub = "import sys, types\ndef test_it():\n    sys.modules.setdefault('redis', types.ModuleType('redis'))\n"
     write(here, {"lazy.py": LAZY, "test_a.py": CALLER.format(False), "test_b.py": CALLER.format(True)})
