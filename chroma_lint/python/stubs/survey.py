@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -41,6 +42,7 @@ _STEPS_FOR_A_RUN, _STEPS_FOR_A_FILE = 1_000_000, 500
 """A run has the first, and the second for each test file of the suite."""
 _RUNS_FOR_A_SUITE = 3
 """Its runs together have the steps of so many. Once those are spent, each further one gets a tenth of its own."""
+_STEPS_WORTH_COLLECTING = 300_000
 _STEPS_FOR_BLAME = 100_000
 """For finding out which of several stubs costs a test. After that the likeliest is named."""
 
@@ -92,8 +94,10 @@ class _SuiteSurvey:
         yield from self._unfinished.values()
 
     def _judge(self, *, has_guards: bool) -> list[StubEvent]:
-        if has_guards:
-            self._scout()
+        if has_guards and not self._scout(is_last=False):
+            self._drop_garbage()
+            self._scout(is_last=True)
+        self._drop_garbage()
         run, watch = self._settled()
         events: list[StubEvent] = []
         outcomes: list[GuardOutcome] = []
@@ -107,13 +111,18 @@ class _SuiteSurvey:
         rivals = self._perhaps_forestalled(watch)
         return [in_doubt(event, rivals) for event in events]
 
-    def _scout(self) -> None:
-        """Quick runs find most of what has to be followed, so that the one that asks about skips seldom repeats."""
-        for _ in range(2):
-            run = self._reconnoitre(self.suite.modules, allowance=self._allowance // 3)
-            if not self._seek_early_importers(run):
-                break
-        self._seek_late_importers(run)
+    def _scout(self, *, is_last: bool) -> bool:
+        """A quick run finds what has to be followed, so that the costly one seldom repeats. False if it isn't done."""
+        run = self._reconnoitre(self.suite.modules, allowance=self._allowance // 3)
+        is_done = not self._seek_early_importers(run) or is_last
+        if is_done:
+            self._seek_late_importers(run)
+        return is_done
+
+    def _drop_garbage(self) -> None:
+        """A finished run is full of cycles, and the collector seldom comes by itself."""
+        if self._steps_left < _RUNS_FOR_A_SUITE * self._allowance - _STEPS_WORTH_COLLECTING:
+            gc.collect(1)
 
     def _settled(self) -> tuple[WholeRun, InstalledWatch]:
         """A run with every package installed, repeated until it has followed all that may import its stubs."""

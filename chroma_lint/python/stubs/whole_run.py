@@ -12,6 +12,7 @@ from posixpath import basename
 
 from chroma_lint.engine.interpreter import TooMuchToLoad
 from chroma_lint.engine.joins import or_else
+from chroma_lint.engine.journal import journal
 from chroma_lint.engine.values import MISSING, Const, Module, Obj, Value
 from chroma_lint.proof.stub_events import Stub
 from chroma_lint.python.libraries.primitives import underlying_function
@@ -97,7 +98,8 @@ class WholeRun:
         run = self.driver.run
         self._allowance, run.effort = allowance, replace(run.effort, loading=allowance)
         try:
-            self._go(modules)
+            with journal.page(carried_over=False):  # Or its notes would keep the whole run alive.
+                self._go(modules)
         except (_NoStepsLeft, TooMuchToLoad):
             self.stopped_at = self._current_file
 
