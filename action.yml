@@ -27,7 +27,7 @@ inputs:
     description: A baseline file, if it isn't the one in the settings.
     default: ""
   sarif-file:
-    description: Where to write SARIF for code scanning. None is written if this is empty.
+    description: Where to write SARIF for code scanning. None is written if this is empty, or the check couldn't be done.
     default: ""
   python:
     description: The interpreter to install the checker with, 3.10 or later.
