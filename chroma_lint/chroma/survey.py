@@ -149,8 +149,24 @@ class Survey:
     @cached_property
     def safe_in_plain_runs(self) -> set[Place]:
         """In a large suite that always sets the flag, no test has to be followed to these again."""
-        sites = self._safe_by_flag & self.search.left_to_themselves
-        return sites if sites and not self.all_code and self._flag_in_set_up.for_all() else set()
+        sites, alone = self._safe_by_flag, self._flagged_alone
+        if not sites or self.all_code or not any(self.search.allowances.is_large(each.job) for each in alone):
+            return set()
+        for job in self._test_jobs(Circumstances("bare", None)):
+            may_matter = not sites.isdisjoint(self._in_reach.get(job.files, sites))
+            if not self._flag_in_set_up.for_job(job) and (
+                may_matter or self._spell_flag(self.search.bench.in_sight(job))
+            ):
+                return set()
+        return sites
+
+    @cached_property
+    def _in_reach(self) -> dict[tuple[str, ...], set[Place]]:
+        """The sites that each file's tests may get to."""
+        found: dict[tuple[str, ...], set[Place]] = {}
+        for each in self._flagged_alone:
+            found.setdefault(each.job.files, set()).update(each.report.sites, each.record.sites, each.open_sites)
+        return found
 
     @cached_property
     def plain_gaps_from_other_languages(self) -> list[Gap]:
@@ -170,11 +186,13 @@ class Survey:
     @cached_property
     def _spells_flag(self) -> bool:
         """Code that goes through all variables reads the flag too. It matters only if something then asks for it."""
-        endings = endings_of(self.codebase.settings.flags)
-        spellings = {spelling for ending in endings for spelling in (ending, ending.upper())}
         in_sight = self.sources if self.all_code else self.loads.below(self.ecosystem.test_files())
         others = (path for path in self.codebase.project.digests if not path.endswith(SOURCE_SUFFIXES))
-        paths = (*in_sight, *filter(self.codebase.files.__contains__, others))
+        return self._spell_flag((*in_sight, *filter(self.codebase.files.__contains__, others)))
+
+    def _spell_flag(self, paths: Iterable[str]) -> bool:
+        endings = endings_of(self.codebase.settings.flags)
+        spellings = {spelling for ending in endings for spelling in (ending, ending.upper())}
         return any(spelling in self.codebase.content(path) for path in paths for spelling in spellings)
 
     def _run_bare(self, unproven: frozenset[Place]) -> Runs:
@@ -194,6 +212,9 @@ class Survey:
             if not self._may_differ_without_flag(job, earlier):
                 same += [replace(each, job=replace(each.job, circumstances=circumstances)) for each in earlier]
             else:
+                safe = self.safe_in_plain_runs
+                is_idle = bool(safe) and job.files in self._in_reach and self._in_reach[job.files] <= safe
+                job = replace(job, settled=tuple(sorted(safe)), deletions="none") if is_idle else job
                 jobs.append(replace(job, passed=tuple(sorted(passed.get(job.files, ())))))
         settled = self.search.leaking(self.flagged) | unproven | self.safe_in_plain_runs
         outcomes = [*same, *each_alone(self.search, jobs, settled, self._is_asked_for)]

@@ -76,7 +76,7 @@ def test_for_a_test_that_a_large_suite_left_out_the_flag_is_set_by(more, expecte
     monkeypatch.setattr(bench.Bench, "perform", lambda self, job: jobs.append(job) or perform(self, job))
     assert codes(here, {"test_a.py": NEVER_CONNECTS, "test_z.py": CONNECTS_LAST, **more}) == expected
     plain = [job for job in jobs if job.circumstances.world == "bare"]
-    assert expected or [job.only for job in plain] == [()]
+    assert expected or all(job.only == () or job.settled for job in plain)
 
 
 @pytest.mark.parametrize(("first", "expected"), [("", ["CHR002"]), ('process.env.UNIT_TEST_MODE = "true";\n', [])])
