@@ -6,7 +6,7 @@ from chroma_lint.engine.effort import CUT_SHORT, OUT_OF_FUEL
 from chroma_lint.engine.interpreter import Gap
 from chroma_lint.engine.values import Cause
 from chroma_lint.proof.reach import SITES
-from chroma_lint.proof.records import Job
+from chroma_lint.proof.records import SET_UP, Job
 from chroma_lint.proof.run import Draft, Run
 from chroma_lint.results import Place, Step
 
@@ -33,4 +33,11 @@ def put_off(run: Run, job: Job, name: str, place: Place, targets: int) -> bool:
 
 
 def may_hide_deletions(run: Run) -> bool:
-    return any(each.was_put_off and each.targets & ~SITES for each in run.drafts)
+    """Once some site is settled, a costly set-up is broken off early."""
+    is_hasty = bool(~run.unsettled & SITES)
+    unfinished = (
+        each
+        for each in run.drafts
+        if each.was_put_off or (is_hasty and each.name == SET_UP and OUT_OF_FUEL in each.notes)
+    )
+    return any(each.targets & ~SITES for each in unfinished)
