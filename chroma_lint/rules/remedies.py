@@ -40,7 +40,7 @@ def for_leak(
     language = evidence.survey.ecosystem.language
     constructor = constructors_for(evidence.settings.constructors, language).get(name)
     fix = _FIX if can_be_fixed else ""
-    has_database = recipes.takes_database(constructor) if constructor else name.endswith("ChromaClient")
+    has_database = _has_database(constructor, name)
     if leak.destination.kind == "directory" and leak.test and not evidence.settings.require_namespace:
         if remedy := _temp_directory(evidence, constructor, leak, starts):
             return remedy + fix
@@ -51,11 +51,20 @@ def for_leak(
     if not has_database:
         creation = for_missing_database(evidence, leak.destination, TEST_DATABASE)
         return f"Mock the call, or have it name the database {TEST_DATABASE} in the tests. {creation}"
-    argument = constructor.database if constructor and constructor.database else "database"
-    if "." in argument.removeprefix("options."):
-        return _test_database(evidence, leak, starts, inside=argument.split(".")[-2])
+    if inside := _holder_of_database(constructor):
+        return _test_database(evidence, leak, starts, inside)
     is_fixable = language == "python" or name == "chromadb.ChromaClient"
     return _test_database(evidence, leak, starts) + (fix if is_fixable else "")
+
+
+def _has_database(constructor: Constructor | None, name: str) -> bool:
+    return recipes.takes_database(constructor) if constructor else name.endswith("ChromaClient")
+
+
+def _holder_of_database(constructor: Constructor | None) -> str:
+    """The argument that the database goes in, such as `clientParams`. Empty if it is an argument itself."""
+    argument = constructor.database if constructor and constructor.database else "database"
+    return argument.split(".")[-2] if "." in argument.removeprefix("options.") else ""
 
 
 def _temp_directory(
@@ -143,21 +152,24 @@ def for_any_caller(evidence: Evidence, judged: Judgement, first_try: str = "") -
 def _whoever_calls(evidence: Evidence, judged: Judgement) -> str:
     survey, language = evidence.survey, evidence.survey.ecosystem.language
     constructor = constructors_for(evidence.settings.constructors, language).get(judged.site.constructor)
+    has_database = _has_database(constructor, judged.site.constructor)
     may_be_remote = constructor is None or any(rule.kind in ("server", "cloud") for rule in constructor.stores)
     is_local = not may_be_remote or any(way.target.store.kind == "temp" for way in judged.ways)
-    if is_local and language == "python" and not evidence.settings.require_namespace:
-        # Each temp directory would lack a test database.
+    # Each temp directory would lack a test database.
+    if language == "python" and (not has_database or (is_local and not evidence.settings.require_namespace)):
         return (
             "add `# noqa: CHR002` here, and set `chroma_isolate = true` in pytest's options: "
-            "chroma-lint's plugin then fails any test that is about to open a real directory."
+            "chroma-lint's plugin then fails any test that is about to open a real store."
         )
-    if constructor and not recipes.takes_database(constructor):
-        return "hand it a client in a test database, since this wrapper takes no database itself."
+    if not has_database:
+        return "mock it in the tests' set-up, since it takes no database."
+    within = f" in `{inside}`" if (inside := _holder_of_database(constructor)) else ""
     if survey.production_files.belongs_to_tests(judged.site.place.path):
-        edit = f"pass `{_test_argument(language)}`"
+        edit = f"pass `{_test_argument(language)}`{within}"
     else:
         argument = recipes.database_by_flag(language, evidence.flag, survey.flag_word)
-        edit = f"pass `{argument}`, with production's own database last, and have the suite run {_set_flag(evidence)}"
+        set_up = f"have the suite run {_set_flag(evidence)}"
+        edit = f"pass `{argument}`{within}, with production's own database last, and {set_up}"
     return f"make it safe for every caller: {edit}. Create the database as `chroma-lint explain CHR001` shows."
 
 

@@ -125,6 +125,13 @@ def test_a_directory_behind_code_that_cannot_be_followed(here):
     )
 
 
+def test_a_library_that_takes_no_database_is_offered_none(here):
+    store = "from crewai import Crew\n\n\ndef connect():\n    return Crew(memory=True)\n"
+    test = "from app import store\n\n\ndef test_a():\n    exec(str(id(store)))\n"
+    _, code = remedy(here, SUITE | {"app/store.py": store, "tests/test_store.py": test})
+    assert code == ["# noqa: CHR002", "chroma_isolate = true"]
+
+
 def test_javascript(here, server):
     store = (
         'import { AdminClient, ChromaClient } from "chromadb";\n// create\n'
