@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from chroma_lint.chroma.events import Connection
-from chroma_lint.chroma.losing_the_flag import may_lose_flag
+from chroma_lint.chroma.losing_the_flag import where_flag_may_be_lost
 from chroma_lint.chroma.production import NOTHING, Production
 from chroma_lint.chroma.ways import judge_way, summarise
 from chroma_lint.engine.effects import Datum
@@ -40,6 +40,8 @@ class ByItself:
         self._bench, self._run, self._production_for = bench, run, production_for
         self._calls = {site.place for site in bench.sites if site.is_call}
         self.proof = cache(self._prove)
+        self.spoilt_at: dict[Place, Place] = {}
+        """For a site that would be safe if the flag stayed on: the code that may take it away."""
 
     def _prove(self, place: Place, flag_word: str) -> SafeForAnyCaller | None:
         if place not in self._calls:
@@ -74,7 +76,8 @@ class ByItself:
         read = [datum for outcome in runs for datum in outcome.report.data_read]
         if not is_in_memory and self._may_be_changed(place.path, read):
             return None
-        if runs.read_flag and self._may_lose_flag:
+        if runs.read_flag and self._loss_of_flag is not None:
+            self.spoilt_at[place] = self._loss_of_flag
             return None
         reasons = self._reasons(connections, self._production_for(connections))
         return None if reasons is None else SafeForAnyCaller(reasons, runs.read_flag)
@@ -84,8 +87,8 @@ class ByItself:
         return summarise(way.reason for way in ways) if all(way.verdict == "proven" for way in ways) else None
 
     @cached_property
-    def _may_lose_flag(self) -> bool:
-        return may_lose_flag(self._bench)
+    def _loss_of_flag(self) -> Place | None:
+        return where_flag_may_be_lost(self._bench)
 
     @cached_property
     def _in_new_directories(self) -> set[Place]:

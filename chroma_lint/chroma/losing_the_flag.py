@@ -15,6 +15,7 @@ from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.searching import nodes_of_file
 from chroma_lint.engine.source import Definition, names
 from chroma_lint.proof.bench import Bench
+from chroma_lint.results import Place
 from chroma_lint.system.process import TRUE_WORDS
 
 _ENVIRONMENTS = names("environ env")
@@ -25,16 +26,17 @@ _ALL_AT_ONCE = names("clear pop popitem del delete override") | _UNSET
 _CHANGES_ENVIRONMENT = Trait.ALTERS_PROCESS | Trait.LASTS
 
 
-def may_lose_flag(bench: Bench) -> bool:
-    """It errs towards yes, after which every test has to be followed."""
+def where_flag_may_be_lost(bench: Bench) -> Place | None:
+    """It errs towards finding a place, after which every test has to be followed."""
     codebase, flags = bench.codebase, frozenset(bench.codebase.settings.flags)
     units = ((path, codebase.unit(path)) for path in sorted(bench.loads.below(bench.ecosystem.test_files())))
     code = [(path, definition) for path, unit in units if unit for definition in unit.outline]
     # Code that goes through all variables reads the flag too. It matters only if something then asks for it.
     endings = tuple(ending.decode() for ending in endings_of(flags))
     if not any(word.lower().endswith(endings) for word in set[str]().union(*(each.mentions for _, each in code))):
-        return False
-    return _may_change_by_name(bench, code, flags) or any(_may_change_all(bench, *each, flags) for each in code)
+        return None
+    for_all = (_may_change_all(bench, *each, flags) for each in code)
+    return _may_change_by_name(bench, code, flags) or next(filter(None, for_all), None)
 
 
 def endings_of(flags: Iterable[str]) -> list[bytes]:
@@ -42,7 +44,7 @@ def endings_of(flags: Iterable[str]) -> list[bytes]:
     return ["_".join(flag.lower().split("_")[-2:]).encode() for flag in flags]
 
 
-def _may_change_by_name(bench: Bench, code: Sequence[tuple[str, Definition]], flags: frozenset[str]) -> bool:
+def _may_change_by_name(bench: Bench, code: Sequence[tuple[str, Definition]], flags: frozenset[str]) -> Place | None:
     holders, news = set(flags), set(flags)
     """The flags, and the names of what may hold theirs."""
     while news:
@@ -54,7 +56,7 @@ def _may_change_by_name(bench: Bench, code: Sequence[tuple[str, Definition]], fl
             harmless = {id(each) for node in nodes for each in _harmless_parts(node)}
             uses = [node for node in nodes if id(node) not in harmless and _names(node, holders, flags)]
             if uses and _may_change_environment(bench, path, definition):
-                return True
+                return Place(path, uses[0].line)
             # What a call makes of the name, such as the variable's value, is no longer the name.
             calls = (node for node in nodes if type(node) is ir.Call)
             handed_over = {id(argument.value) for call in calls for argument in call.arguments[:1]}
@@ -62,7 +64,7 @@ def _may_change_by_name(bench: Bench, code: Sequence[tuple[str, Definition]], fl
                 news.update(definition.defines[:1] if definition.kind != "statement" else definition.defines)
         news -= holders
         holders |= news
-    return False
+    return None
 
 
 def _may_change_environment(bench: Bench, path: str, definition: Definition) -> bool:
@@ -106,22 +108,24 @@ def _is_read(holder: ir.Node) -> TypeGuard[ir.Attribute | ir.Index]:
     return isinstance(holder, (ir.Attribute, ir.Index))
 
 
-def _may_change_all(bench: Bench, path: str, definition: Definition, flags: Collection[str]) -> bool:
+def _may_change_all(bench: Bench, path: str, definition: Definition, flags: Collection[str]) -> Place | None:
     is_test = bench.ecosystem.is_test_code(path)
     may_empty = not definition.mentions.isdisjoint(_ALL_AT_ONCE)
     names_environment = not definition.mentions.isdisjoint(_ENVIRONMENTS) or "override" in definition.mentions
     if not names_environment or not (may_empty or is_test) or not _may_change_environment(bench, path, definition):
-        return False
+        return None
     nodes = _nodes_of(bench.codebase, path, definition)
     looked_into = {id(node.target) for node in nodes if _is_read(node) and _name(node) not in _LIST_ALL}
     goes_through_all = any(_name(node) in _ENVIRONMENTS and id(node) not in looked_into for node in nodes)
-    return any(
-        _empties(node)
+    changing = (
+        Place(path, node.line)
+        for node in nodes
+        if _empties(node)
         or (goes_through_all and _unsets_any(node))
         or (is_test and _replaces(node, flags))
         or (_overrides(node) and _is_in_a_dotenv_file(bench.codebase, flags))
-        for node in nodes
     )
+    return next(changing, None)
 
 
 def _name(node: ir.Node | None) -> object:

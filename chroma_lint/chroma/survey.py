@@ -88,6 +88,10 @@ class Survey:
     def safe_for_any_caller(self, place: Place) -> SafeForAnyCaller | None:
         return self._by_itself.proof(place, self.flag_word)
 
+    def where_it_may_lose_flag(self, site: Place) -> Place | None:
+        """For a site that would otherwise be safe for any caller."""
+        return None if self.safe_for_any_caller(site) else self._by_itself.spoilt_at.get(site)
+
     def _is_safe_for_any_caller(self, place: Place, circumstances: Circumstances) -> bool:
         proof = self._by_itself.proof(place, circumstances.flag or self.flag_word)
         return proof is not None and (circumstances.world == "flagged" or not proof.needs_flag)

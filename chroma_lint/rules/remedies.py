@@ -152,6 +152,11 @@ def for_any_caller(evidence: Evidence, judged: Judgement, first_try: str = "") -
 def _whoever_calls(evidence: Evidence, judged: Judgement) -> str:
     survey, language = evidence.survey, evidence.survey.ecosystem.language
     constructor = constructors_for(evidence.settings.constructors, language).get(judged.site.constructor)
+    if (loss := survey.where_it_may_lose_flag(judged.site.place)) is not None:
+        return (
+            f"keep {evidence.flag} on at {loss}, which may unset it or pass on an environment without it. "
+            "With the flag on, this client is safe for every caller."
+        )
     has_database = _has_database(constructor, judged.site.constructor)
     may_be_remote = constructor is None or any(rule.kind in ("server", "cloud") for rule in constructor.stores)
     is_local = not may_be_remote or any(way.target.store.kind == "temp" for way in judged.ways)

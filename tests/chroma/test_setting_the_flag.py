@@ -85,3 +85,10 @@ def test_for_a_child_in_another_language_it_is_the_parents_set_up(first, expecte
     files = {"package.json": '{"scripts": {"test": "jest"}}', "jest.config.js": first + "module.exports = {};\n"}
     python = {"seed.py": "import store\nstore.connect()\n", "test_a.py": NEVER_CONNECTS}
     assert codes(here, {"a.test.js": test, **files, **python}) == expected
+
+
+def test_the_remedy_names_the_line_that_may_take_the_flag_away(here):
+    child = "import subprocess\ndef test_it():\n    subprocess.run('ls', env={'A': 'b'})\n"
+    assert codes(here, {"conftest.py": SETS, "test_a.py": UNFOLLOWED, "test_b.py": child}) == ["CHR002"]
+    assert "Or keep UNIT_TEST_MODE on at test_b.py:3," in command("check").out
+    assert codes(here, {"test_b.py": child.replace("'A': 'b'", "'UNIT_TEST_MODE': 'true'")}) == []
