@@ -11,7 +11,7 @@ from chroma_lint.chroma.names import is_test_name
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.strings import origin_of
 from chroma_lint.engine.values import Cause, Const, Text, Unknown, Value, options
-from chroma_lint.system import machine
+from chroma_lint.system import links, machine
 from chroma_lint.system.process import Process
 from chroma_lint.system.stand_ins import CONTAINER_HOST, CONTAINER_PORT, MOCK_TEXT
 
@@ -28,7 +28,8 @@ def cause_of(process: Process, value: Value) -> Cause:
 
 
 def directories(process: Process, path: Value) -> list[Store]:
-    return [_directory(process, option) for option in options(process.resolve(process.it.to_text(path)))]
+    given = options(process.resolve(process.it.to_text(path)))
+    return [_directory(process, each) for option in given for each in links.homes_of(process, option, "chroma.sqlite3")]
 
 
 def _directory(process: Process, path: Value) -> Store:

@@ -11,14 +11,18 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from chroma_lint.engine.containers import ITEMS
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.footprint import Kind
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.interpreter import Interpreter
-from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, Maker, SharedCell, journal
+from chroma_lint.engine.journal import BOOKKEEPING, Maker, SharedCell, journal
+from chroma_lint.engine.searching import nodes_in
 from chroma_lint.engine.values import MISSING, NARROWED, Cause, Clock, Function, Obj, Scope, Value, options
 
 _MAX_RERUNS = 6
+_SIZE = ("size",)
+"""Stands for the key of a read of how many slots there are."""
 _Slot = tuple[dict[Hashable, Any], Hashable]
 
 
@@ -37,7 +41,6 @@ class Work:
     read: list[_Slot] = field(default_factory=list)
     written: dict[Cell, tuple[Value, Value]] = field(default_factory=dict)
     """What each cell held before it, and after."""
-    reruns: int = 0
     earlier_reads: set[SharedCell] | None = None
 
     def start_reading(self) -> None:
@@ -49,11 +52,12 @@ class Work:
 class _Seen(Value):
     """What the slots that it read hold now."""
 
-    __slots__ = ("values",)
+    __slots__ = ("reruns", "values")
 
-    def __init__(self, work: Work) -> None:
-        found = [dict.get(slots, key, MISSING) for slots, key in work.read]
-        self.values: Callable[[], list[Value]] = lambda: found  # Out of an inspection's sight.
+    def __init__(self, work: Work, reruns: int = 0) -> None:
+        self.reruns = reruns
+        found = [len(slots) if key is _SIZE else dict.get(slots, key, MISSING) for slots, key in work.read]
+        self.values: Callable[[], list[object]] = lambda: found  # Out of an inspection's sight.
 
 
 class Overtaking:
@@ -75,6 +79,15 @@ class Overtaking:
         cause = Cause(f"{what} may still be running when other code changes what it reads", it.place(), remedy)
         return Work(action, targets, cause)
 
+    def run_slow(self, work: Work | None, action: Callable[[], object], given: Iterable[Value]) -> None:
+        """For work that may be overtaken at any step. What a wide fixture starts goes on from test to test."""
+        if work is not None:
+            work.is_slow, work.is_endless = True, work.is_endless or journal.maker is not None
+        with self.watching(work, given):
+            if work is not None:
+                work.start_reading()
+            action()
+
     @contextmanager
     def watching(self, work: Work | None, given: Iterable[Value] = ()) -> Iterator[None]:
         """Around its first run. The journal knows only shared objects, so those that it is `given` count whole."""
@@ -91,9 +104,8 @@ class Overtaking:
                 journal.reads = work.earlier_reads
                 journal.reads |= reads
         if work.earlier_reads is not None:
-            shared = (each for each in reads if each[0].maker.home != BOOKKEEPING and each[1] is not EVERY_KEY)
-            slots: list[_Slot] = [*shared, *self._slots_of([*given, self._environment])]
-            work.read = [each for each in slots if isinstance(each[1], str)]
+            shared = (each for each in reads if each[0].maker.home != BOOKKEEPING and isinstance(each[1], str))
+            work.read = [*shared, *self._slots_of([*given, self._environment])]
             changed = (each for each in heap.before(position).items() if each[0][0].born < clock)
             work.written = {cell: (old, dict.get(cell[0].slots, cell[1], MISSING)) for cell, old in changed}
             work.is_slow = work.is_slow or self.slow_waits > slow_waits
@@ -105,11 +117,13 @@ class Overtaking:
                 footprint = self.it.reach.footprint(value.closure.module.path, value.node.line)
                 scope: Scope | None = value.closure
                 while scope is not None and scope.parent is not None:
-                    names = (key for key in dict.keys(scope.slots) if footprint.has(Kind.VARIABLE, str(key)))
-                    yield from ((scope.slots, name) for name in names)
+                    for name, held in dict.items(scope.slots):
+                        if footprint.has(Kind.VARIABLE, str(name)) or _is_named_in(value, name):
+                            yield scope.slots, name
+                            yield from _own_slots(held)
                     scope = scope.parent
             elif isinstance(value, Obj):
-                yield from ((value.slots, key) for key in dict.keys(value.slots))
+                yield from _own_slots(value)
 
     @property
     def has_work(self) -> bool:
@@ -121,20 +135,18 @@ class Overtaking:
     def check(self) -> None:
         """Where other work gets its turn."""
         for work in self._listed():
-            now = _Seen(work)
-            seen = [each.values() for each in options(self._pending.slots[work]) if isinstance(each, _Seen)]
-            is_overtaken = now.values() not in seen
+            seen = [each for each in options(self._pending.slots[work]) if isinstance(each, _Seen)]
+            now = _Seen(work, 1 + max((each.reruns for each in seen), default=0))
+            is_overtaken = now.values() not in [each.values() for each in seen]
             if is_overtaken or not work.is_slow:
                 self.it.heap.write(self._pending, work, now if work.is_slow else MISSING)
-            if is_overtaken:
+            if is_overtaken and now.reruns > _MAX_RERUNS:
+                self.it.note_gap(work.cause, work.targets & self.it.reach.sites)
+            elif is_overtaken:
                 self._rerun(work)
 
     def _rerun(self, work: Work) -> None:
         it, heap = self.it, self.it.heap
-        work.reruns += 1
-        if work.reruns > _MAX_RERUNS:
-            it.note_gap(work.cause, work.targets & it.reach.sites)
-            return
         position, self.is_rerunning = heap.mark(), True
         for (obj, key), (before, after) in work.written.items():
             if key is not NARROWED and dict.get(obj.slots, key, MISSING) is after:
@@ -156,3 +168,14 @@ class Overtaking:
         for work in self._listed():
             if promise in work.promises or (promise is None and not work.is_endless):
                 self.it.heap.write(self._pending, work, MISSING)
+
+
+def _own_slots(value: Value) -> Iterator[_Slot]:
+    if isinstance(value, Obj) and not isinstance(value, (Scope, Function)) and not value.is_open:
+        yield from ((value.slots, key) for key in dict.keys(value.slots) if type(key) is str or key is ITEMS)
+        yield from [(value.slots, _SIZE)] if value.is_container else ()
+
+
+def _is_named_in(function: Function, name: object) -> bool:
+    """A footprint doesn't name the locals of the function around it."""
+    return any(getattr(node, "name", None) == name for node in nodes_in(function.node))

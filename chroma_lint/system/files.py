@@ -36,7 +36,7 @@ from chroma_lint.project.data_files import read_text
 from chroma_lint.project.tree import Question
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Place, Trace
-from chroma_lint.system import machine, temporary
+from chroma_lint.system import links, machine, temporary
 from chroma_lint.system.home import home
 from chroma_lint.system.process import AMBIENT, REMOVED, WHEN_MADE, Process, ReadCommitted
 
@@ -234,8 +234,10 @@ def _found_to_be(process: Process, causes: Collection[Cause]) -> tuple[str, ...]
 
 
 def run_removal(process: Process, words: Sequence[Value], directories: Iterable[Value], *, in_shell: bool) -> None:
-    """Does what a command deletes, if it is `rm`, `mv` or their like. It starts where the directories lead in turn."""
+    """Does what `rm`, `mv`, `ln` or their like would. The command starts where the directories lead in turn."""
     program = posixpath.basename(spell(words[0]))
+    if program == "ln" and len(words) > 2:
+        links.make(process, words[-1], words[-2])
     if program not in ("rm", "rimraf", "unlink", "mv"):
         return
     switches = [spell(word) for word in words[1:] if spell(word).startswith("-")]

@@ -30,6 +30,7 @@ _WRITES_FILES = names(
     "open write_text write_bytes touch mkdir makedirs copy copy2 copyfile copytree move rename symlink symlink_to "
     "extractall"
 )
+_LINKS = names("symlink symlink_to")
 _REMOVES_FILES = names("unlink rmtree rmdir move rename")
 _ONLY_WRAP = names(
     "abc contextlib dataclasses enum functools pydantic pytest typing typing_extensions unittest "
@@ -141,7 +142,9 @@ class PythonLinker:
             "sys" in library_names and "path" in changed and bool(facts.imports)
         )
         found = {
-            Trait.ALTERS_PROCESS: patches or not calls.isdisjoint(_STARTS_PROCESSES) or "setattr" in facts.attributes,
+            Trait.ALTERS_PROCESS: patches
+            or not calls.isdisjoint(_STARTS_PROCESSES | _LINKS)
+            or "setattr" in facts.attributes,
             Trait.LASTS: lasts,
             Trait.LOADS_ANYTHING: is_renamed or ((runs_code or opens_path) and self.is_test_code(path)),
             Trait.READS_ENVIRONMENT: not words.isdisjoint(_READS_ENVIRONMENT),

@@ -1,4 +1,4 @@
-"""Threads and tasks. Each runs at once, and again if the test changes what it read before waiting for it."""
+"""Work beside the test's own: threads, tasks, child processes and handlers. Each runs at once."""
 
 from __future__ import annotations
 
@@ -6,24 +6,40 @@ from functools import partial, reduce
 from operator import or_
 
 from chroma_lint.engine.containers import reach_of
-from chroma_lint.engine.journal import journal
-from chroma_lint.engine.values import NONE, Arguments, Obj, Value, options
+from chroma_lint.engine.journal import BOOKKEEPING, SharedCell, journal
+from chroma_lint.engine.libraries import callbacks_in
+from chroma_lint.engine.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Cause,
+    Clock,
+    Module,
+    Native,
+    Obj,
+    Value,
+    boolean,
+    options,
+)
+from chroma_lint.python.semantics.installed import install
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import Model
+from chroma_lint.python.semantics.objects import Class, External, Model
+
+_CODE = (Module, Class, External)
+_NOT_INHERITED = "a child process may not see what the test has patched or set"
 
 
 def _in_background(py: Python, arguments: Arguments) -> Value:
-    """`in_background(action, handles, *given)`. To wait for any of the handles is to wait for the action."""
+    """`in_background(action, handles, *given, outlasts=False)`. To wait for a handle is to wait for the action."""
     it, (action, handles, *given) = py.it, arguments.positional
-    targets = reduce(or_, map(reach_of, given), 0) if it.entry.is_test and journal.maker is None else 0
-    work = py.overtaking.work(partial(it.apply, action), targets, "a thread or a task")
-    if work is None:
-        return it.apply(action)
-    work.is_slow, work.promises = True, set(it.iterate(handles).all())
     held = [each for value in given for option in options(value) for each in _with_receiver(option)]
-    with py.overtaking.watching(work, held):
-        work.start_reading()
-        return it.apply(action)
+    targets = reduce(or_, map(reach_of, (*given, *callbacks_in(it, given))), 0) if it.entry.is_test else 0
+    work = py.overtaking.work(partial(it.apply, action), targets, "a thread or a task")
+    if work is not None:
+        work.promises = set(it.iterate(handles).all())
+        work.is_endless = bool(it.truth(arguments.get(None, "outlasts", NONE)))
+    py.overtaking.run_slow(work, partial(it.apply, action), held)
+    return NONE
 
 
 def _with_receiver(value: Value) -> list[Value]:
@@ -38,4 +54,46 @@ def _wait_for(py: Python, arguments: Arguments) -> Value:
     return NONE
 
 
-FUNCTIONS: dict[str, Model] = {"_model.in_background": _in_background, "_model.wait_for": _wait_for}
+def _environment_now(py: Python, arguments: Arguments) -> Value:
+    """Gives a function that says whether the variables are still the same."""
+    slots = py.process.environment.slots
+    before = dict(dict.items(slots))
+    return Native("is_the_same", lambda _: boolean(dict(dict.items(slots)) == before))
+
+
+def _in_child(py: Python, arguments: Arguments) -> Value:
+    """`in_child(action, has_same_variables, *given)`. Where processes are spawned, it inherits no patch."""
+    it, (action, has_same_variables, *given) = py.it, arguments.positional
+    position, clock, patched = it.heap.mark(), Clock.now, set(journal.written())
+    try:
+        with journal.page(carried_over=True):
+            try:
+                return it.apply(action)
+            finally:
+                if any(_is_a_patch(py, cell) for cell in patched & journal.reads) or not it.truth(has_same_variables):
+                    targets = reduce(or_, map(reach_of, given), 0) & it.wanted & it.reach.sites
+                    it.note_gap(Cause(_NOT_INHERITED, it.place(), "Set it up in the child."), targets)
+    finally:
+        for (obj, key), old in it.heap.before(position).items():
+            if obj is py.process.environment or (obj.born < clock and isinstance(obj, _CODE) and old is not MISSING):
+                it.heap.write(obj, key, old)
+
+
+def _is_a_patch(py: Python, cell: SharedCell) -> bool:
+    (slots, key), process = cell, py.process
+    inherited = (process, process.environment, process.files, py.imports.modules)
+    return type(key) is str and slots.maker.home != BOOKKEEPING and all(slots is not each.slots for each in inherited)
+
+
+def _install(py: Python, arguments: Arguments) -> Value:
+    install(py, arguments.values(), Cause("it is installed as a handler, which may be called", py.it.place()))
+    return py.it.unknown("it is the handler that was there before")
+
+
+FUNCTIONS: dict[str, Model] = {
+    "_model.in_background": _in_background,
+    "_model.wait_for": _wait_for,
+    "_model.environment_now": _environment_now,
+    "_model.in_child": _in_child,
+    **dict.fromkeys(("signal.signal", "sys.settrace", "sys.setprofile", "sys.addaudithook"), _install),
+}

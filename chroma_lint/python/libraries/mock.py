@@ -31,6 +31,7 @@ from chroma_lint.engine.values import (
 from chroma_lint.python.semantics import attributes, classes, operators
 from chroma_lint.python.semantics.binding import keyword_table
 from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.laziness import wake_all
 from chroma_lint.python.semantics.library import EXCEPTION, names_exception
 from chroma_lint.python.semantics.objects import SPEC, Class, External, Instance, Model, Modelled
 from chroma_lint.system.stand_ins import MOCK_TEXT
@@ -205,7 +206,12 @@ def _new(kind: str, py: Python, arguments: Arguments) -> Value:
     return mock
 
 
+def _create_autospec(py: Python, arguments: Arguments) -> Value:
+    wake_all(py, arguments.get(0, "spec", NONE))
+    return _new("MagicMock", py, arguments)
+
+
 FUNCTIONS: dict[str, Model] = {
     **{f"unittest.mock.{kind}": partial(_new, kind) for kind in _KINDS},
-    "unittest.mock.create_autospec": partial(_new, "MagicMock"),
+    "unittest.mock.create_autospec": _create_autospec,
 }

@@ -29,7 +29,7 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Model, Modelled, unwrap
-from chroma_lint.system import files, machine
+from chroma_lint.system import files, links, machine
 from chroma_lint.system.home import home
 
 PathFunction = Callable[[Python, Value], Value]
@@ -127,6 +127,12 @@ def _change_directory(py: Python, path: Value) -> Value:
 
 def _remove(py: Python, path: Value, *, recursive: bool = False) -> Value:
     files.remove(py.process, path, recursive=recursive)
+    return NONE
+
+
+def _link(py: Python, path: Value, target: Value) -> Value:
+    py.it.may_raise(LIBRARY_ERROR)
+    links.make(py.process, fspath(py, path), fspath(py, target))
     return NONE
 
 
@@ -307,6 +313,7 @@ _METHODS: dict[str, Model] = {
     "open": _through_open("open"),
     **dict.fromkeys(("rename", "replace"), _through_open("_rename")),
     **dict.fromkeys(("stat", "lstat"), _through_open("_Status")),
+    "symlink_to": lambda py, arguments: _link(py, arguments.get(0), arguments.get(1, "target")),
     "walk": _through_open("_walk"),
     "touch": _through_open("_touch"),
     **dict.fromkeys(("read_text", "read_bytes", "read"), _through_open("_read")),
@@ -323,6 +330,10 @@ FUNCTIONS: dict[str, Model] = {
     **dict.fromkeys(("os.mkdir", "os.makedirs"), _with_effects(_make_directory)),
     **dict.fromkeys(("os.remove", "os.unlink", "os.rmdir"), _with_effects(_remove)),
     "shutil.rmtree": _with_effects(partial(_remove, recursive=True)),
+    "os.symlink": lambda py, arguments: _link(py, arguments.get(1, "dst"), arguments.get(0, "src")),
+    "os.link": lambda py, arguments: _link(
+        py, arguments.get(1, "dst"), py.process.resolve(fspath(py, arguments.get(0, "src")))
+    ),
     "_model.move_away": _with_effects(_move_away),
     "_model.any_path": lambda py, arguments: py.it.unknown(files.LISTED_PATH),
     "os.path.getsize": _with_effects(_size),

@@ -39,6 +39,7 @@ from chroma_lint.python.semantics import attributes, named_code
 from chroma_lint.python.semantics.finder import declared_entry_points
 from chroma_lint.python.semantics.host import from_host
 from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.laziness import wake_if_lazy
 from chroma_lint.python.semantics.objects import Class, External, Instance, Model, Subscripted, unwrap
 from chroma_lint.system import files, machine
 from chroma_lint.system.process import AMBIENT
@@ -96,6 +97,8 @@ def _save_attribute(py: Python, arguments: Arguments) -> Value:
         holder = target.attributes() if isinstance(target, Unknown) else target
         if name is None or not isinstance(holder, Obj):
             return _action(lambda: None)
+        wake_if_lazy(py, target, name)
+        holder = attributes.patches_of(py, holder)
         if name not in holder.slots and isinstance(target, Instance) and attributes.is_stored_elsewhere(target, name):
             return _action(partial(py.it.set_attribute, target, name, attributes.lookup(py, target, name)))
         return _action(partial(py.it.heap.write, holder, name, holder.slots.get(name, MISSING)))
@@ -277,6 +280,8 @@ def _by_default(py: Python, arguments: Arguments) -> Value:
 def _getenv(py: Python, arguments: Arguments) -> Value:
     default = arguments.get(1, "default", NONE)
     environment = py.library.external("os").slots.get("environ")
+    if environment is None and "get" in attributes.patches_of(py, py.process.environment).slots:
+        environment = py.process.environment
     if environment is not None:
         return py.it.apply(py.it.get_attribute(environment, "get"), arguments.get(0, "key"), default)
     return py.it.each(arguments.get(0, "key"), lambda name: py.process.variable(unwrap(name), default))

@@ -184,6 +184,7 @@ class _Execution:
                 self._around("pytest_runtest_teardown", end)
         end()
         self.py.overtaking.end()
+        self.py.overtaking.check()
 
     def _around(self, name: str, action: Callable[[], object]) -> Value:
         self.session.hooks.around(self.test.hooks, name, action, item=self.node, pyfuncitem=self.node)

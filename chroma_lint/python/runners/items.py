@@ -28,6 +28,7 @@ from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.runners.config import Config
 from chroma_lint.python.runners.doctests import Doctest, doctests_in
 from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.laziness import wake_if_lazy
 from chroma_lint.python.semantics.objects import Class, Descriptor, Instance
 from chroma_lint.results import Place
 
@@ -198,6 +199,8 @@ def _items_in(py: Python, config: Config, module: Module, classes: tuple[Class, 
         prefixes = ["test"] if any(name.startswith("test") for name, _ in listed) else ["runTest"]
     for name, value in listed:
         callee = value.slots.get("__func__", value) if isinstance(value, Descriptor) else value
+        if config.runner == "pytest" and type(value) is Instance:
+            wake_if_lazy(py, value, "__test__")  # pytest asks everything that it finds.
         if isinstance(value, Class):
             if value not in classes and _is_test_class(py, config, name, value):
                 yield from _items_in(py, config, module, (*classes, value))

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.python.syntax.shapes import FUNCTIONS
+from chroma_lint.python.syntax.shapes import FUNCTIONS, last_name
 from chroma_lint.results import Place
 
 _PYTESTS_OWN = ("tmp_path", "tmpdir")
@@ -38,6 +38,7 @@ class NewDirectories:
         self._codebase, self._support, self._leaves = codebase, support, leaves
         self._nodes = cache(self._read)
         self._functions, self._fixtures = cache(self._find_functions), cache(self._find_fixtures)
+        self._makes_links = cache(_makes_links)
         self._is_supplied = cache(lambda name, path: any(_may_supply(name, node) for node in self._nodes(path)))
 
     def is_only_argument(self, place: Place) -> bool:
@@ -63,7 +64,7 @@ class NewDirectories:
             return self._is_new_entry(node.value.id, node.slice, function, depth + 1)
         if isinstance(node, ast.Call):
             return depth <= _MAX_DEPTH and self._gives_new(node, function, depth + 1)
-        if not isinstance(node, ast.Name) or depth > _MAX_DEPTH:
+        if not isinstance(node, ast.Name) or depth > _MAX_DEPTH or self._makes_links(function):
             return False
         values = list(_assigned(node.id, function.node))
         parameters = [each.arg for each in function.node.args.args]
@@ -142,6 +143,14 @@ class NewDirectories:
             return None
         named = (found for each in paths for found in self._functions(each) if found.node.name == name)
         return [each for each in named if [*map(ast.unparse, each.node.decorator_list)] != ["property"]]
+
+
+def _makes_links(function: _Function) -> bool:
+    return any(
+        "link" in last_name(node)
+        for node in ast.walk(function.node)
+        if isinstance(node, ast.Call) and last_name(node) != "unlink"
+    )
 
 
 def _results(function: _Function) -> list[ast.expr | None]:

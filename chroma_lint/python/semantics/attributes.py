@@ -31,6 +31,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.python.semantics import binding
+from chroma_lint.python.semantics.installed import HOOKS, install
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
     PAYLOAD,
@@ -92,7 +93,14 @@ def lookup(py: Python, target: Value, name: str) -> Value:
         # Code that asks this of the flag takes only a number for "on".
         py.process.note_comparison(target, [Const("1")], equal=False)
     cls = py.builtins.class_of(target)
+    if target is py.process.environment and name[:2] != "__":
+        return or_else(patches_of(py, target).slots.get(name, MISSING), lambda: bind(py, cls.find(name), target, cls))
     return cls if name == "__class__" else bind(py, cls.find(name), target, cls)
+
+
+def patches_of(py: Python, target: Obj) -> Obj:
+    """What holds its attributes. The slots of `os.environ` are the variables."""
+    return py.library.external("os._Environ") if target is py.process.environment else target
 
 
 def find(py: Python, target: Value, name: str) -> Value:
@@ -370,6 +378,8 @@ def put(py: Python, target: Value, name: str, value: Value) -> None:
             py.it.apply(hook, target, Const(name), *([] if value is MISSING else [value]))
             return
     plain_put(py, target, name, value)
+    if name in HOOKS and (type(target) is External or (isinstance(target, Module) and target.is_model)):
+        install(py, [value], Cause(f"{target.name} may call its {name}", py.it.place()))
 
 
 def _put_through(py: Python, descriptor: Value, target: Instance, value: Value) -> None:
@@ -408,3 +418,5 @@ def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
         it.heap.write(target, name, MISSING if is_original else value)
     elif isinstance(target, (Module, Class, Function, Descriptor)):
         it.heap.write(target, name, value)
+    elif target is py.process.environment:
+        it.heap.write(patches_of(py, py.process.environment), name, value)

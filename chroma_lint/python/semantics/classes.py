@@ -10,7 +10,6 @@ from chroma_lint.engine.calls import activate
 from chroma_lint.engine.containers import Seq, Table, reach_of
 from chroma_lint.engine.expressions import evaluate_arguments
 from chroma_lint.engine.flow import Frame
-from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.values import (
     MISSING,
     Arguments,
@@ -30,6 +29,7 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.python.semantics import attributes
 from chroma_lint.python.semantics.binding import keyword_table
+from chroma_lint.python.semantics.installed import install
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.semantics.objects import (
@@ -208,7 +208,7 @@ def instantiate(py: Python, cls: Class, arguments: Arguments) -> Value:
 
     it.for_each(made, initialise)
     if (finaliser := py.special(made, "__del__")) is not None and reach_of(cls.own("__del__")) & it.wanted:
-        may_call(it, [finaliser], Cause("it is called when the object is collected", it.place()))
+        install(py, [finaliser], Cause("it is called when the object is collected", it.place()))
     return made
 
 

@@ -49,6 +49,7 @@ from chroma_lint.python.semantics import (
 from chroma_lint.python.semantics.builtins import collection_methods
 from chroma_lint.python.semantics.builtins.types import BuiltinTable
 from chroma_lint.python.semantics.importing import Imports
+from chroma_lint.python.semantics.installed import close_when_dropped
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.library import Library, Models, is_standard
 from chroma_lint.python.semantics.objects import (
@@ -251,7 +252,9 @@ class PythonSemantics(Python):
         return classes.make_class(self, node)
 
     def make_generator(self, function: Function, scope: Scope) -> Value:
-        return Generator(function, scope)
+        generator = Generator(function, scope)
+        close_when_dropped(self, generator)
+        return generator
 
     def declare_field(self, node: ir.Field) -> None:
         it = self.it

@@ -258,7 +258,9 @@ def represent(py: Python, value: Value) -> Value:
     if isinstance(value, (Const, Table)) or (isinstance(value, Seq) and value.kind in ("list", "tuple")):
         with suppress(NotConstant):
             return Const(repr(to_host(value)))
-    shown = (py.special(held, "__repr__") for held in libraries.callbacks_in(py.it, contents(unwrap(value))))
+    fields = value.slots.values() if isinstance(value, Instance) and reach_of(value) & py.it.wanted else ()
+    inside = libraries.callbacks_in(py.it, [*contents(unwrap(value)), *fields])
+    shown = (py.special(held, "__repr__") for held in inside)
     for method in filter(None, shown):
         if reach_of(method.function if isinstance(method, Bound) else method) & py.it.wanted:
             py.it.apply(method)

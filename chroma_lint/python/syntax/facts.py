@@ -39,6 +39,7 @@ _WRITE_ANY_NAME = names("vars setattr delattr __dict__ __setattr__ __delattr__ _
 _LOADERS = frozenset({"import_module", "__import__", "importorskip", "run_module", "resolve_name"})
 _RUN_ANYTHING = names("exec_module load_module load_source run_path entry_points load_entry_point")
 _BUILT_IN_RUNNERS = frozenset({"exec", "eval"})
+_RUN_TEXT = names("timeit cProfile")
 _DECLARATIONS = names("property staticmethod classmethod abstractmethod setter getter deleter overload")
 _CHANGEABLE = (ast.List, ast.Dict, ast.Set, ast.Call)
 _NAME_OR_PATH = re.compile(r"[\w./:\\-]{1,200}")
@@ -362,7 +363,7 @@ class _Reader:
             self.sees_own_module = True
         elif name in _RUN_ANYTHING:
             self.computes_imports = True
-        elif is_plain and name in _BUILT_IN_RUNNERS:
+        elif (is_plain and name in _BUILT_IN_RUNNERS) or dotted(callee).partition(".")[0] in _RUN_TEXT:
             self.runs_text = True
         elif name in _SEE_EVERY_NAME:
             self.computes_names = True

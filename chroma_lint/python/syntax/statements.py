@@ -184,6 +184,9 @@ def _try(scope: Scope, node: cst.Try | cst.TryStar) -> Lowered:
         scope.line = scope.parsed.line(each)
         catches = expression(scope, each.type) if each.type else None
         handlers.append(ir.Handler(scope.line, catches, _alias(scope, each.name), statements(scope, each.body.body)))
+    if isinstance(node, cst.TryStar):
+        several = ir.Evaluate(line, ir.Unmodelled(line, "a group of exceptions may run several handlers"))
+        handlers.append(ir.Handler(line, None, None, (several,)))
     return (ir.Try(line, body, tuple(handlers), _clause(scope, node.orelse), _clause(scope, node.finalbody)),)
 
 

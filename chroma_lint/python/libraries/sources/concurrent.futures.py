@@ -58,7 +58,10 @@ class Executor:
             self._prepare()
             return function(*args, **keywords)
 
-        return Future()._settle(lambda: threading._in_new_thread(work), function, args, keywords, owner=self)
+        return Future()._settle(lambda: self._elsewhere(work, function, args), function, args, keywords, owner=self)
+
+    def _elsewhere(self, work, *given):
+        return threading._in_new_thread(work)
 
     def map(self, function, *iterables, **options):
         return iter([future.result() for future in [self.submit(function, *row) for row in zip(*iterables)]])
@@ -83,7 +86,12 @@ class ThreadPoolExecutor(Executor):
 
 
 class ProcessPoolExecutor(Executor):
-    pass
+    def __init__(self, max_workers=None, mp_context=None, initializer=None, initargs=(), **options):
+        super().__init__(initializer=initializer, initargs=initargs)
+        self._has_same_variables = _model.environment_now()
+
+    def _elsewhere(self, work, *given):
+        return _model.in_child(work, self._has_same_variables(), *given)
 
 
 def as_completed(fs, timeout=None):

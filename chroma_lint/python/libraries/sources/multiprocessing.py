@@ -1,8 +1,8 @@
-"""A child process runs to its end as soon as it is started, and is a fork of its parent."""
+"""A child process runs to its end as soon as it is started."""
 
 import multiprocessing
 import threading
-from concurrent.futures import Executor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from queue import Queue
 
 import _model
@@ -12,7 +12,7 @@ SimpleQueue = JoinableQueue = Queue
 
 class Process(threading._Worker):
     def start(self):
-        _model.apart(self.run)
+        _model.apart(lambda: _model.in_child(self.run, True, self, getattr(self, "_args", ())))
 
 
 class _Result:
@@ -23,7 +23,7 @@ class _Result:
         return _model.unknown("it belongs to a pool")
 
 
-class Pool(Executor):
+class _Pool:
     def __init__(self, processes=None, initializer=None, initargs=(), *arguments, **options):
         super().__init__(initializer=initializer, initargs=initargs)
 
@@ -49,7 +49,12 @@ class Pool(Executor):
     imap = imap_unordered = map
 
 
-ThreadPool = Pool
+class Pool(_Pool, ProcessPoolExecutor):
+    pass
+
+
+class ThreadPool(_Pool, ThreadPoolExecutor):
+    pass
 
 
 def get_context(method=None):

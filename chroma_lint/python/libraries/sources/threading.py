@@ -47,6 +47,8 @@ class _Worker:
 
 
 class Thread(_Worker):
+    _outlasts_test = False
+
     def start(self):
         def work():
             try:
@@ -54,10 +56,13 @@ class Thread(_Worker):
             except BaseException:
                 pass
 
-        _model.in_background(work, [self], self, getattr(self, "_target", None), getattr(self, "_args", ()))
+        given = getattr(self, "_target", None), getattr(self, "_args", ())
+        _model.in_background(work, [self], self, *given, outlasts=self._outlasts_test)
 
 
 class Timer(Thread):
+    _outlasts_test = True
+
     def __init__(self, interval, function, args=None, kwargs=None):
         super().__init__(target=function, args=args or (), kwargs=kwargs)
 
@@ -66,4 +71,4 @@ class Timer(Thread):
             super().start()
 
     def cancel(self):
-        pass
+        _model.wait_for(self)

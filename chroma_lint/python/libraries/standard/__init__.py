@@ -26,5 +26,6 @@ ALIASES = {
     **dict.fromkeys(("tomli", "tomli_w", "toml"), "tomllib"),
     **dict.fromkeys(("asyncio.tasks", "asyncio.events", "asyncio.runners"), "asyncio"),
     **dict.fromkeys(("concurrent.futures.thread", "concurrent.futures.process"), "concurrent.futures"),
+    "multiprocessing.dummy.Pool": "multiprocessing.ThreadPool",
     **dict.fromkeys(("multiprocessing.pool", "multiprocessing.dummy"), "multiprocessing"),
 }

@@ -7,6 +7,7 @@ from functools import partial
 from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.values import NONE, Arguments, Bound, Cause, Native, Unknown, Value, options
+from chroma_lint.python.semantics.installed import install
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Instance, Model, Modelled
 
@@ -35,7 +36,14 @@ class Logger(Modelled):
             return Native(name, lambda arguments: self)
         if name in (*_LOGS, *_OF_OTHER_LOGGERS):
             return Native(name, partial(_log, py))
+        if name in ("addHandler", "addFilter"):
+            return Native(name, partial(_add_handler, py))
         return py.it.unknown("it belongs to a logger")
+
+
+def _add_handler(py: Python, arguments: Arguments) -> Value:
+    install(py, arguments.values(), Cause("a logger may call it", py.it.place()))
+    return NONE
 
 
 def _log(py: Python, arguments: Arguments) -> Value:

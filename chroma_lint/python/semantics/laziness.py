@@ -1,0 +1,30 @@
+"""Objects that connect when they are asked for an attribute, and the tools that ask without the code saying so."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.values import MISSING, Module, Value, options
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.objects import Descriptor, Instance
+
+
+def wake_if_lazy(py: Python, holder: Value, name: str) -> None:
+    """Looks the attribute up, if a `__getattr__` that may get to a target would answer."""
+    if isinstance(holder, Instance):
+        hook = holder.cls.own("__getattr__")
+    else:
+        hook = holder.slots.get("__getattr__", MISSING) if isinstance(holder, Module) else MISSING
+    if reach_of(hook) & py.it.wanted & py.it.reach.sites:
+        py.unless_raised(lambda: py.lookup(holder, name))
+
+
+def wake_all(py: Python, spec: Value) -> None:
+    """As `create_autospec` does with an object's properties."""
+    for instance in (each for each in options(spec) if isinstance(each, Instance)):
+        members = {name: value for cls in reversed(instance.cls.mro) for name, value in dict.items(cls.slots)}
+        for name, member in members.items():
+            is_property = isinstance(member, Descriptor) and member.kind == "property"
+            if is_property and reach_of(member) & py.it.wanted & py.it.reach.sites:
+                py.unless_raised(partial(py.lookup, instance, str(name)))
