@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING
 from chroma_lint.engine import ir
 from chroma_lint.engine.calls import activate, enters_application, in_application
 from chroma_lint.engine.containers import Seq
-from chroma_lint.engine.exceptions import leave_name
-from chroma_lint.engine.flow import Frame, Jump, Raised
+from chroma_lint.engine.exceptions import ANY_ERROR, leave_name, shielded
+from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, fork
 from chroma_lint.engine.joins import join, or_default
+from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.values import (
     MISSING,
     NONE,
     Arguments,
+    Cause,
     Function,
     Items,
     Marker,
@@ -108,6 +110,26 @@ class Generator(Obj):
         if it.entry.refills > refills:  # All the rest was given up.
             it.heap.write(self, _STOP, _ENDED)
         return found
+
+    @property
+    def has_clean_up(self) -> bool:
+        nodes = nodes_among(self.function.node.body.statements())
+        return any(type(node) is ir.With or (type(node) is ir.Try and node.cleanup) for node in nodes)
+
+    def try_closing(self, it: Interpreter) -> Value:
+        """Runs its clean-up, on a path that may not exist and that ends there."""
+
+        def throw() -> None:
+            self.step(it, thrown=ANY_ERROR)
+
+        def close() -> Jump:
+            shielded(it, throw)
+            return DEAD
+
+        if self.has_clean_up:
+            cause = Cause(f"{self.function.node.name}() may be left before its end, and then cleans up", it.place())
+            fork(it, [close, lambda: None], cause)
+        return NONE
 
     def _in_application(self, it: Interpreter, run: Callable[[], Value]) -> Value:
         held = Seq("tuple", Items(tuple(self.scope.slots.values())))

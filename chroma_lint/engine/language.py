@@ -23,6 +23,9 @@ class Language(Protocol):
     binds_receiver: bool
     """A method's own object is what stood before the dot, rather than its first argument."""
 
+    def install(self, handlers: Iterable[Value], cause: Cause) -> None:
+        """A library keeps them, and may call them at any later time."""
+
     def truth(self, value: Value) -> bool | None: ...
     def to_text(self, value: Value) -> Value: ...
     def iterate(self, value: Value) -> Items: ...

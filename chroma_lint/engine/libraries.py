@@ -16,6 +16,7 @@ from chroma_lint.engine.containers import Seq, Table, contents, reach_of
 from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR, may_raise_anything
 from chroma_lint.engine.joins import fresh, join
 from chroma_lint.engine.narrowing import doubt_of
+from chroma_lint.engine.source import names
 from chroma_lint.engine.values import (
     Arguments,
     Bound,
@@ -34,6 +35,12 @@ from chroma_lint.engine.values import (
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
+
+_INSTALLS = names(
+    "on once addListener addEventListener subscribe createServer watch watchFile "
+    "signal settrace setprofile addaudithook"
+)
+"""What these are handed is called by the machine's events, and not only when the library is used again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,6 +161,8 @@ def call_library(
         keeper = keeper if registry is None else registry
     else:
         _use(it, keeper, method, given, only_reads=conduct.only_reads)
+        if method in _INSTALLS and handed and it.entry.is_test:
+            it.language.install(handed, Cause(f"it is handed to {method}(), which may call it", it.place()))
         if not conduct.only_reads:
             changed = Cause(f"it is handed to {method}(), which may change it", it.place())
             _disturb(it, arguments, given, Unknown(changed, doubtful=True, keeper=keeper))

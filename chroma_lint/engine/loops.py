@@ -14,6 +14,7 @@ from chroma_lint.engine.generators import Generator, remaining_name
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.joins import doubt_if, fresh, is_number, join, present
 from chroma_lint.engine.narrowing import assume, doubt_of, lift, to_boolean
+from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.strings import is_text
 from chroma_lint.engine.values import (
     MISSING,
@@ -101,7 +102,13 @@ def _delegate(it: Interpreter, node: ir.ForEach, source: Generator) -> Jump | No
         it.heap.write(element, "value", found := source.step(it))
         return lift(it, lambda option: boolean(option is not MISSING), found)
 
+    may_leave = source.reach() & it.wanted and any(
+        type(each) in (ir.Break, ir.Return) for each in nodes_among(node.body)
+    )
+
     def once() -> Jump | None:
+        if may_leave:
+            source.try_closing(it)
         it.assign(node.target, present(element.slots.get("value", MISSING)))
         return _round(it, node.body, node.label)
 

@@ -9,14 +9,17 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial, reduce
+from operator import or_
 from typing import Any
 
-from chroma_lint.engine.containers import ITEMS
+from chroma_lint.engine.containers import ITEMS, reach_of
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.footprint import Kind
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.journal import BOOKKEEPING, Maker, SharedCell, journal
+from chroma_lint.engine.libraries import callbacks_in, may_call
 from chroma_lint.engine.searching import nodes_in
 from chroma_lint.engine.values import MISSING, NARROWED, Cause, Clock, Function, Obj, Scope, Value, options
 
@@ -87,6 +90,14 @@ class Overtaking:
             if work is not None:
                 work.start_reading()
             action()
+
+    def install(self, values: Iterable[Value], cause: Cause) -> None:
+        """For handlers. Each may be called now, and again whenever the test has changed what it reads."""
+        it = self.it
+        callbacks = [each for each in callbacks_in(it, values) if reach_of(each) & it.wanted]
+        action = partial(may_call, it, callbacks, cause)
+        targets = reduce(or_, map(reach_of, callbacks), 0) if it.entry.is_test else 0
+        self.run_slow(self.work(action, targets, "a handler"), action, callbacks)
 
     @contextmanager
     def watching(self, work: Work | None, given: Iterable[Value] = ()) -> Iterator[None]:

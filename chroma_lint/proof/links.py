@@ -210,8 +210,8 @@ class Links:
             if each.bound in ("", "*"):
                 yield from (Variable(home, "") for home in self._linker.files(each.module, path))
         for text in facts.strings:
-            for home, member in self._linker.named_by(text, path):
-                yield from self._member(home, name) if name else [Variable(home, "")]
+            for home, named in self._linker.named_by(text, path):
+                yield from self._member(home, named) if named else [Variable(home, "")]
         yield from (Variable(other, "") for other in self._linker.loaded_otherwise(path, facts))
         if facts.computes_imports or facts.runs_text or facts.sees_own_module:
             yield Variable(path, "")

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from chroma_lint.engine.containers import OTHERS
 from chroma_lint.engine.effects import Sought
+from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.inspection import SHARED_FILES
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.journal import journal
@@ -41,6 +42,7 @@ from chroma_lint.system.home import home
 from chroma_lint.system.process import AMBIENT, REMOVED, WHEN_MADE, Process, ReadCommitted
 
 DIRECTORY = Marker("DIRECTORY")
+_RESTRICTED = "%temp permissions"
 LISTED_NAME = "it is the name of a file on disk"
 LISTED_PATH = "it is the path of a file on disk"
 """Of any depth."""
@@ -187,6 +189,9 @@ def _on_disk(process: Process, path: str) -> Value:
 def write(process: Process, path: Value, content: Value) -> None:
     """Writing DIRECTORY makes one."""
 
+    if dict.get(process.files.slots, _RESTRICTED) is not None:
+        process.it.may_raise(LIBRARY_ERROR)
+
     def store(option: Value) -> None:
         if (known := string(option)) is not None:
             process.it.heap.write(process.files, known, content)
@@ -197,6 +202,11 @@ def write(process: Process, path: Value, content: Value) -> None:
                     process.it.outside.forget_files(Unknown(part.cause, doubtful=True))
 
     process.it.for_each(process.resolve(path), store)
+
+
+def restrict(process: Process) -> None:
+    """A test has changed some permission, so that from now on even a write to a temporary directory may fail."""
+    process.it.heap.write(process.files, _RESTRICTED, TRUE)
 
 
 def remove(process: Process, path: Value, *, recursive: bool, is_pattern: bool = False, is_move: bool = False) -> None:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.exceptions import Clause, guarded
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.narrowing import assume, negate
@@ -18,6 +19,7 @@ from chroma_lint.javascript.semantics.objects import UNDEFINED, Model, Modelled,
 _EQUALS = re.compile(r"toBe|to(Strict)?Equal|equals?|eql?|(strict|deep|deepStrict)Equal")
 _DIFFERS = re.compile(r"not(Strict|Deep|DeepStrict)?Equal")
 _THROWS = re.compile(r"toThrow\w*|throws?|rejects|rejected(With)?|isRejected")
+_COMPARE_PROPERTIES = ("toEqual", "toStrictEqual", "toMatchObject", "deepEqual", "deepStrictEqual", "eql")
 _RUNS = ("doesNotThrow", "doesNotReject", "toPass", "resolves")
 
 
@@ -66,6 +68,8 @@ def _expect_failure(js: JavaScript, subject: Value) -> None:
 
 
 def _check(js: JavaScript, matcher: str, subject: Value, other: Value, *, negated: bool = False) -> None:
+    if matcher in _COMPARE_PROPERTIES and any(reach_of(each) & js.it.wanted for each in (subject, other)):
+        js.apply(js.get(js.realm.find("Object"), "assign"), js.object(), subject, other)  # It runs their getters.
     if _THROWS.fullmatch(matcher) and not negated:
         _expect_failure(js, subject)
     elif _THROWS.fullmatch(matcher) or matcher in _RUNS:

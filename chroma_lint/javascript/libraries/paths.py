@@ -8,7 +8,9 @@ from functools import partial
 from urllib.parse import urljoin, urlsplit
 
 from chroma_lint.engine import strings
+from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.narrowing import lift
+from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import MISSING, Arguments, Const, Native, Value, string
 from chroma_lint.javascript.semantics.builtins.support import pure
 from chroma_lint.javascript.semantics.interface import JavaScript
@@ -57,6 +59,8 @@ def _url_part(js: JavaScript, name: str, url: Value) -> Value:
 def _make_url(js: JavaScript, arguments: Arguments) -> Value:
     text, base = js.it.to_text(argument(arguments, 0)), argument(arguments, 1)
     if is_undefined(base):
+        if ":" not in spell(text):
+            js.it.may_raise(LIBRARY_ERROR)
         return Url(text)
     return Url(lift(js.it, partial(strings.through, urljoin), js.it.to_text(base), text))
 

@@ -83,6 +83,9 @@ class Semantics:
         self.jobs = Jobs(self)
         self.modules = Modules(self)
 
+    def install(self, handlers: Iterable[Value], cause: Cause) -> None:
+        self.jobs.overtaking.install(handlers, cause)
+
     # Conveniences for models. All take Choices.
 
     @property

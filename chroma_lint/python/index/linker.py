@@ -133,6 +133,7 @@ class PythonLinker:
             or (patches and not facts.attributes.isdisjoint(("start", "stop", "__enter__")))
             or "MonkeyPatch" in calls
         )
+        patches = patches or ("chmod" in calls and self.is_test_code(path))
         is_renamed = "import_module" in library_names and "import_module" not in facts.calls
         # What a test starts may be any part of the project.
         runs_code = not calls.isdisjoint(_STARTS_PROCESSES) or not words.isdisjoint(_RUNS_THE_PROJECT)

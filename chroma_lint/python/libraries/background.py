@@ -1,4 +1,4 @@
-"""Work beside the test's own: threads, tasks, child processes and handlers. Each runs at once."""
+"""Work beside the test's own: threads, tasks and child processes. Each runs at once."""
 
 from __future__ import annotations
 
@@ -21,7 +21,6 @@ from chroma_lint.engine.values import (
     boolean,
     options,
 )
-from chroma_lint.python.semantics.installed import install
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, External, Model
 
@@ -85,15 +84,9 @@ def _is_a_patch(py: Python, cell: SharedCell) -> bool:
     return type(key) is str and slots.maker.home != BOOKKEEPING and all(slots is not each.slots for each in inherited)
 
 
-def _install(py: Python, arguments: Arguments) -> Value:
-    install(py, arguments.values(), Cause("it is installed as a handler, which may be called", py.it.place()))
-    return py.it.unknown("it is the handler that was there before")
-
-
 FUNCTIONS: dict[str, Model] = {
     "_model.in_background": _in_background,
     "_model.wait_for": _wait_for,
     "_model.environment_now": _environment_now,
     "_model.in_child": _in_child,
-    **dict.fromkeys(("signal.signal", "sys.settrace", "sys.setprofile", "sys.addaudithook"), _install),
 }

@@ -6,6 +6,7 @@ import re
 from functools import partial
 
 from chroma_lint.engine.containers import Seq, reach_of
+from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.joins import concatenate, fresh, join, or_else, present
 from chroma_lint.engine.journal import maker_of
@@ -40,6 +41,7 @@ _KINDS = ("MagicMock", "Mock", "AsyncMock", "NonCallableMock", "NonCallableMagic
 _MAGIC = re.compile(r"__(a?enter|a?exit|(get|set|del)item|a?iter|next|len|contains|bool|str|fspath)__")
 _OPERATOR = re.compile(r"__r?(add|sub|mul|matmul|truediv|floordiv|mod|pow|or|and|xor|lshift|rshift)__")
 _OBSERVATIONS = ("called", "call_count", "call_args", "call_args_list", "mock_calls", "method_calls", "await_count")
+_ORDERINGS = ("<", "<=", ">", ">=")
 WRAPS = Marker("WRAPS")
 _CALLS = Marker("CALLS")
 _DELETED = Const("deleted")
@@ -74,6 +76,10 @@ class Mock(Modelled):
         Obj.__init__(self)
         self.children = Fields(self.born, maker_of(self.slots))
         self.type_names = tuple(f"unittest.mock.{name}" for name in (kind, "Mock", "NonCallableMock", "Base"))
+
+    @property
+    def has_special_methods(self) -> bool:
+        return self.type_names[0].endswith(("MagicMock", "AsyncMock"))
 
     def _child(self, name: str) -> Value:
         child = self.children.remember(name, partial(Mock, self.type_names[0].rpartition(".")[2]))
@@ -151,12 +157,20 @@ class Mock(Modelled):
         return self.attribute(py, "return_value")
 
     def item(self, py: Python, key: Value) -> Value:
+        if not self.has_special_methods:
+            py.it.may_raise(LIBRARY_ERROR)
         return py.it.apply(self.attribute(py, "__getitem__"), key)
 
     def operate(self, py: Python, operator: str, other: Value, *, reflected: bool) -> Value:
-        if operator in ("==", "<", "<=", ">", ">="):
+        if operator != "==" and (operator in _ORDERINGS or not self.has_special_methods):
+            py.it.may_raise(LIBRARY_ERROR)
+        if operator == "==" or operator in _ORDERINGS:
             return MISSING
         return py.it.apply(self.attribute(py, f"__{operators.method_for(operator, reflected=reflected)}__"), other)
+
+    def note_await(self, py: Python) -> None:
+        if not self.type_names[0].endswith("AsyncMock"):
+            py.it.may_raise(LIBRARY_ERROR)
 
     def text(self, py: Python) -> Value:
         return Const(MOCK_TEXT) if self._is_as_made("__str__") else py.it.apply(self.attribute(py, "__str__"))

@@ -25,6 +25,7 @@ from chroma_lint.engine.values import (
     Text,
     Value,
     boolean,
+    is_none,
     string,
 )
 from chroma_lint.python.semantics.language import Python
@@ -34,11 +35,14 @@ from chroma_lint.system.home import home
 
 PathFunction = Callable[[Python, Value], Value]
 MAX_MATCHES = 200
+_ONLY_OF_STRINGS = frozenset(dir(str)) - {"replace", "join"}
 
 
 def fspath(py: Python, value: Value) -> Value:
     def convert(option: Value) -> Value:
         method = py.special(option, "__fspath__")
+        if is_none(option) or not getattr(option, "has_special_methods", True):
+            py.it.may_raise(LIBRARY_ERROR)
         return py.it.to_text(unwrap(option) if method is None else py.it.apply(method))
 
     return py.it.each(value, convert)
@@ -120,6 +124,22 @@ def _make_directory(py: Python, path: Value) -> Value:
     return NONE
 
 
+def _make_new_directory(py: Python, arguments: Arguments) -> Value:
+    path = fspath(py, arguments.get(0, "path", arguments.get(None, "name")))
+    if py.it.catchers and not py.it.truth(arguments.get(2, "exist_ok", FALSE)):
+        is_there = py.it.each(path, lambda each: files.exists(py.process, each, sees_all_writes=True))
+        if py.it.truth(is_there):
+            py.it.may_raise(py.error("FileExistsError"))
+    return _make_directory(py, path)
+
+
+def _change_mode(py: Python, path: Value) -> Value:
+    py.it.may_raise(LIBRARY_ERROR)
+    if py.is_test_code(py.it.place().path):
+        files.restrict(py.process)
+    return NONE
+
+
 def _change_directory(py: Python, path: Value) -> Value:
     py.process.change_directory(path)
     return NONE
@@ -174,7 +194,7 @@ class Path(Modelled):
             return patched if isinstance(patched, Modelled) else Bound(patched, self)
         if name in _PROPERTIES:
             return _PROPERTIES[name](py, self.components[0])
-        if name.startswith("__") and name not in _METHODS:
+        if (name.startswith("__") or name in _ONLY_OF_STRINGS) and name not in _METHODS:
             return MISSING
         return Bound(py.library.value(f"pathlib.Path.{name}"), self)
 
@@ -314,6 +334,7 @@ _METHODS: dict[str, Model] = {
     **dict.fromkeys(("rename", "replace"), _through_open("_rename")),
     **dict.fromkeys(("stat", "lstat"), _through_open("_Status")),
     "symlink_to": lambda py, arguments: _link(py, arguments.get(0), arguments.get(1, "target")),
+    "chmod": _with_effects(_change_mode),
     "walk": _through_open("_walk"),
     "touch": _through_open("_touch"),
     **dict.fromkeys(("read_text", "read_bytes", "read"), _through_open("_read")),
@@ -327,7 +348,8 @@ FUNCTIONS: dict[str, Model] = {
     "os.getcwd": lambda py, arguments: py.process.directory,
     "os.chdir": _with_effects(_change_directory),
     "os.listdir": _with_effects(lambda py, path: Seq("list", files.listing(py.process, path, sees_all_writes=True))),
-    **dict.fromkeys(("os.mkdir", "os.makedirs"), _with_effects(_make_directory)),
+    **dict.fromkeys(("os.mkdir", "os.makedirs"), _make_new_directory),
+    "os.chmod": _with_effects(_change_mode),
     **dict.fromkeys(("os.remove", "os.unlink", "os.rmdir"), _with_effects(_remove)),
     "shutil.rmtree": _with_effects(partial(_remove, recursive=True)),
     "os.symlink": lambda py, arguments: _link(py, arguments.get(1, "dst"), arguments.get(0, "src")),

@@ -31,7 +31,6 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.python.semantics import binding
-from chroma_lint.python.semantics.installed import HOOKS, install
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
     PAYLOAD,
@@ -52,6 +51,8 @@ KEEPER = Marker("KEEPER")
 _OF_EXCEPTIONS = ("__cause__", "__context__", "__traceback__", "code", "errno", "filename", "msg", "name", "strerror")
 _MAY_BIND = (Function, Native, Descriptor, Instance)
 _STRING_METHODS = frozenset({"startswith", "endswith", "lower", "upper", "casefold", "strip", "lstrip", "rstrip"})
+_HOOKS = ("excepthook", "unraisablehook", "displayhook", "showwarning", "formatwarning", "stdout", "stderr", "stdin")
+"""The attributes of standard modules that those call."""
 
 
 def lookup(py: Python, target: Value, name: str) -> Value:
@@ -378,8 +379,8 @@ def put(py: Python, target: Value, name: str, value: Value) -> None:
             py.it.apply(hook, target, Const(name), *([] if value is MISSING else [value]))
             return
     plain_put(py, target, name, value)
-    if name in HOOKS and (type(target) is External or (isinstance(target, Module) and target.is_model)):
-        install(py, [value], Cause(f"{target.name} may call its {name}", py.it.place()))
+    if name in _HOOKS and (type(target) is External or (isinstance(target, Module) and target.is_model)):
+        py.install([value], Cause(f"{target.name} may call its {name}", py.it.place()))
 
 
 def _put_through(py: Python, descriptor: Value, target: Instance, value: Value) -> None:

@@ -29,7 +29,6 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.python.semantics import attributes
 from chroma_lint.python.semantics.binding import keyword_table
-from chroma_lint.python.semantics.installed import install
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.semantics.objects import (
@@ -208,7 +207,7 @@ def instantiate(py: Python, cls: Class, arguments: Arguments) -> Value:
 
     it.for_each(made, initialise)
     if (finaliser := py.special(made, "__del__")) is not None and reach_of(cls.own("__del__")) & it.wanted:
-        install(py, [finaliser], Cause("it is called when the object is collected", it.place()))
+        py.install([finaliser], Cause("it is called when the object is collected", it.place()))
     return made
 
 

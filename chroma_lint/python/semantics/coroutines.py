@@ -102,6 +102,9 @@ def wait_for(py: Python, awaited: Value) -> Value:
             return result.result
         return run_any(py, result)
 
+    for option in options(awaited):
+        if isinstance(option, Modelled):
+            option.note_await(py)
     is_plain = not any(type(option) is Coroutine or _is_awaitable(option) for option in options(awaited))
     return awaited if is_plain else py.it.each(awaited, finish)
 

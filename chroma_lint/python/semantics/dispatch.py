@@ -49,7 +49,6 @@ from chroma_lint.python.semantics import (
 from chroma_lint.python.semantics.builtins import collection_methods
 from chroma_lint.python.semantics.builtins.types import BuiltinTable
 from chroma_lint.python.semantics.importing import Imports
-from chroma_lint.python.semantics.installed import close_when_dropped
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.library import Library, Models, is_standard
 from chroma_lint.python.semantics.objects import (
@@ -253,7 +252,11 @@ class PythonSemantics(Python):
 
     def make_generator(self, function: Function, scope: Scope) -> Value:
         generator = Generator(function, scope)
-        close_when_dropped(self, generator)
+        # One that a test leaves unfinished cleans up at some time. Models finish those that they start.
+        is_the_tests = self.it.entry.is_test and not self.it.frame.module.is_model
+        may_matter = is_the_tests and function.reach() & self.it.wanted & self.it.reach.sites
+        if self.at_exit is not None and may_matter and generator.has_clean_up:
+            self.at_exit.extend(self.it, Items((Native("close", lambda _: generator.try_closing(self.it)),)))
         return generator
 
     def declare_field(self, node: ir.Field) -> None:
@@ -323,6 +326,9 @@ class PythonSemantics(Python):
 
     def import_all(self, module: str) -> None:
         stars.import_all(self, module)
+
+    def install(self, handlers: Iterable[Value], cause: Cause) -> None:
+        self.overtaking.install(handlers, cause)
 
     def enter(self, manager: Value) -> Context:
         if not self.overtaking.has_work or not self.is_test_code(self.it.frame.module.path):

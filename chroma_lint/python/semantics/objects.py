@@ -323,6 +323,9 @@ class Modelled(Obj):
     maybe_types: tuple[str, ...] = ()
     """Prefixes of the names of other classes that it may be an instance of."""
 
+    def note_await(self, py: Python) -> None:
+        """It is awaited, and stands for its own result."""
+
     def attribute(self, py: Python, name: str) -> Value:
         return current(self.slots.get(name, MISSING))
 

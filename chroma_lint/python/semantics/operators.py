@@ -11,6 +11,7 @@ from typing import Any
 
 from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.containers import Seq, Table, contents, reach_of
+from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import concatenate, join
 from chroma_lint.engine.narrowing import either, lift, negate
@@ -136,6 +137,11 @@ def _binary(py: Python, operator: str, left: Value, right: Value) -> Value:
     if isinstance(left, Const) and isinstance(right, Const) and operator != "+":
         return py.it.unknown("it is too large to compute", doubtful=True)
     if operator == "+" and (strings.is_text(left) or strings.is_text(right)):
+        if any(
+            isinstance(side, (Modelled, Instance, Seq, Table, Const)) and not strings.is_text(side)
+            for side in (left, right)
+        ):
+            py.it.may_raise(LIBRARY_ERROR)
         return strings.concatenate(py.it, [py.it.to_text(left), py.it.to_text(right)])
     if operator in _ORDERINGS:
         return _order(py, operator, left, right)

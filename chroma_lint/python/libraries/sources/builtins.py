@@ -96,7 +96,3 @@ def _stop(result):
     error = StopIteration(result)
     error.value = result
     raise error
-
-
-def _close(generator, *ignored, **more):
-    generator.close()

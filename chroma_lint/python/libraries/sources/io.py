@@ -124,7 +124,7 @@ def _touch(path, *arguments, **options):
 def _make_directory(path, name=None, *arguments, **options):
     # With a name, this is the mkdir of pytest's tmpdir, which gives the new directory.
     made = path / name if isinstance(name, str) else path
-    os.makedirs(made)
+    os.makedirs(made, exist_ok=options.get("exist_ok", False))
     return made
 
 

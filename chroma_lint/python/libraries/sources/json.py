@@ -1,3 +1,5 @@
+import json
+
 import _model
 
 
@@ -21,7 +23,7 @@ def loads(s, *, object_hook=None, **options):
 
 
 def load(fp, **options):
-    return loads(fp.read(), **options)
+    return json.loads(fp.read(), **options)
 
 
 def _plain(value, default):

@@ -1,4 +1,5 @@
 import io
+import shutil
 
 import _model
 
@@ -31,10 +32,11 @@ class TemporaryDirectory:
         return self.name
 
     def __exit__(self, *error):
+        self.cleanup()
         return False
 
     def cleanup(self):
-        pass
+        shutil.rmtree(self.name)
 
 
 def NamedTemporaryFile(mode="w+b", *arguments, suffix=None, **options):

@@ -11,11 +11,11 @@ from itertools import count
 from typing import Any
 
 from chroma_lint.engine import strings
-from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.narrowing import doubt_of
-from chroma_lint.engine.values import Arguments, Const, Items, Marker, Text, Unknown, Value, string
+from chroma_lint.engine.values import Arguments, Const, Items, Marker, Text, Unknown, Value, options, string
 from chroma_lint.project import data_files
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.python.libraries.standard import inert
@@ -106,6 +106,8 @@ def _serialise(py: Python, arguments: Arguments, *, as_json: bool) -> Value:
             layout = {name: to_host(value) for name, value in arguments.keywords.items() if name in _LAYOUT}
             if layout.get("indent") in (None, *range(9)):
                 return Const(json.dumps(to_host(data), **layout), py.it.origin())
+    if not all(isinstance(each, (Const, Text, Seq, Table)) for each in options(data)):
+        py.it.may_raise(LIBRARY_ERROR)
     text = py.data(data).derived(truth=True)
     text.attributes().made[_WRITTEN_FROM] = deep_copy(py, data)
     return text

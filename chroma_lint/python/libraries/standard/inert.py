@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import partial
 
 from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.values import NONE, Arguments, Bound, Cause, Native, Unknown, Value, options
-from chroma_lint.python.semantics.installed import install
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Instance, Model, Modelled
 
@@ -42,7 +42,7 @@ class Logger(Modelled):
 
 
 def _add_handler(py: Python, arguments: Arguments) -> Value:
-    install(py, arguments.values(), Cause("a logger may call it", py.it.place()))
+    py.install(arguments.values(), Cause("a logger may call it", py.it.place()))
     return NONE
 
 
@@ -53,6 +53,11 @@ def _log(py: Python, arguments: Arguments) -> Value:
             methods = (py.special(value, name) for name in ("__str__", "__repr__"))
             shown = [each for each in methods if isinstance(each, Bound) and reach_of(each.function) & py.it.wanted]
             may_call(py.it, shown, Cause("a logger may turn it into text", py.it.place()))
+    return NONE
+
+
+def _warn(py: Python, arguments: Arguments) -> Value:
+    py.it.may_raise(LIBRARY_ERROR)  # A filter may turn it into an error.
     return NONE
 
 
@@ -82,7 +87,8 @@ FUNCTIONS: dict[str, Model] = {
     **{f"loguru.logger.{name}": _log for name in (*_LOGS, *_OF_OTHER_LOGGERS)},
     **{f"loguru.logger.{name}": lambda py, _: Logger() for name in _DERIVE},
     **{f"logging.{name}": _log for name in (*_LOGS, "basicConfig", "disable")},
-    **{f"warnings.{name}": _nothing for name in ("warn", "filterwarnings", "simplefilter")},
+    **{f"warnings.{name}": _nothing for name in ("filterwarnings", "simplefilter")},
+    "warnings.warn": _warn,
     "time.sleep": _nothing,
     **{name: partial(_never_empty, name) for name in _NAMES},
 }
