@@ -29,8 +29,10 @@ NEW = [
     f"def test_a(tmp_path):\n    path = tmp_path.resolve().joinpath('store')\n{OPEN}",
     f"def _make(root, rows=1):\n    return root / 'store'\ndef test_a(tmp_path):\n    path = _make(tmp_path)\n{OPEN}",
     f"{WORLD}def test_a(world):\n    path = world['path']\n{OPEN}",
+    f"def test_a(tmp_path):\n    path = tmp_path / 'link'\n    path.symlink_to(tmp_path / 'real')\n{OPEN}",
 ]
 OTHERS = [
+    f"def test_a(tmp_path):\n    path = tmp_path / 'link'\n    os.symlink('/srv/store', path)\n{OPEN}",
     f"def test_a(tmp_path):\n    path = tmp_path.joinpath('/srv')\n{OPEN}",
     f"def _make(root):\n    return settings.directory\ndef test_a(tmp_path):\n    path = _make(tmp_path)\n{OPEN}",
     f"def _open(path='data'):\n{OPEN}def test_a(scratch):\n    _open(scratch)\n    _open()\n",

@@ -19,6 +19,7 @@ _PYTESTS_OWN = ("tmp_path", "tmpdir")
 _MAKE_ONE = ("tempfile.mkdtemp", "tempfile.TemporaryDirectory")
 _KEEP_IT = ("str", "Path", "pathlib.Path", "os.fspath", "os.path.join")
 _METHODS_THAT_KEEP_IT = ("resolve", "absolute", "joinpath", "as_posix")
+_LINK = ("link", "symlink", "symlink_to", "hardlink_to")
 _MAX_DEPTH = 20
 
 
@@ -38,7 +39,7 @@ class NewDirectories:
         self._codebase, self._support, self._leaves = codebase, support, leaves
         self._nodes = cache(self._read)
         self._functions, self._fixtures = cache(self._find_functions), cache(self._find_fixtures)
-        self._makes_links = cache(_makes_links)
+        self._links_elsewhere: dict[_Function, bool] = {}
         self._is_supplied = cache(lambda name, path: any(_may_supply(name, node) for node in self._nodes(path)))
 
     def is_only_argument(self, place: Place) -> bool:
@@ -64,13 +65,22 @@ class NewDirectories:
             return self._is_new_entry(node.value.id, node.slice, function, depth + 1)
         if isinstance(node, ast.Call):
             return depth <= _MAX_DEPTH and self._gives_new(node, function, depth + 1)
-        if not isinstance(node, ast.Name) or depth > _MAX_DEPTH or self._makes_links(function):
+        if not isinstance(node, ast.Name) or depth > _MAX_DEPTH or self._may_link_elsewhere(function):
             return False
         values = list(_assigned(node.id, function.node))
         parameters = [each.arg for each in function.node.args.args]
         if not (self._is_passed_one(node.id, function, depth + 1) if node.id in parameters else values):
             return False
         return all(self._is_new(value, function, depth + 1) for value in values)
+
+    def _may_link_elsewhere(self, function: _Function) -> bool:
+        """Whether it makes a link to anything but a new directory."""
+        if function not in self._links_elsewhere:
+            self._links_elsewhere[function] = False  # While its links' own targets are judged.
+            calls = (node for node in ast.walk(function.node) if isinstance(node, ast.Call))
+            targets = (next(iter(call.args), None) for call in calls if last_name(call) in _LINK)
+            self._links_elsewhere[function] = not all(self._is_new(target, function, 0) for target in targets)
+        return self._links_elsewhere[function]
 
     def _gives_new(self, call: ast.Call, function: _Function, depth: int) -> bool:
         name = ast.unparse(call.func)
@@ -143,14 +153,6 @@ class NewDirectories:
             return None
         named = (found for each in paths for found in self._functions(each) if found.node.name == name)
         return [each for each in named if [*map(ast.unparse, each.node.decorator_list)] != ["property"]]
-
-
-def _makes_links(function: _Function) -> bool:
-    return any(
-        "link" in last_name(node)
-        for node in ast.walk(function.node)
-        if isinstance(node, ast.Call) and last_name(node) != "unlink"
-    )
 
 
 def _results(function: _Function) -> list[ast.expr | None]:
