@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from zlib import crc32
 
 from chroma_lint.engine.containers import ITEMS, reach_of
-from chroma_lint.engine.inspection import parts_of, state_of
+from chroma_lint.engine.inspection import parts_of
 from chroma_lint.engine.joins import is_number
 from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, LIBRARIES, POSITION, SharedCell, SharedSlots, journal
 from chroma_lint.engine.skipping import PerhapsChanged, PerhapsLoaded
@@ -34,6 +34,7 @@ from chroma_lint.engine.values import (
     current,
     options,
 )
+from chroma_lint.engine.watching import state_of
 from chroma_lint.results import Place
 
 _FRESH_NAME = re.compile(r"%temp\d+")

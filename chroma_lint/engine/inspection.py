@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cache, cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq, Table
@@ -17,7 +17,7 @@ from chroma_lint.engine.footprint import Footprint, Kind, Trait
 from chroma_lint.engine.journal import EVERY_KEY, SharedSlots, journal
 from chroma_lint.engine.parameters import Asked, facts_of_methods, is_implicit
 from chroma_lint.engine.searching import nodes_among
-from chroma_lint.engine.source import ANY_NAME, CONSTRUCTORS, ELEMENTS, LOOK, OWN_OBJECT, WHOLE
+from chroma_lint.engine.source import CONSTRUCTORS, ELEMENTS, LOOK, OWN_OBJECT, WHOLE
 from chroma_lint.engine.values import (
     MISSING,
     Bound,
@@ -39,13 +39,12 @@ from chroma_lint.engine.values import (
     current,
     options,
 )
+from chroma_lint.engine.watching import changes_watched_state
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
 VARIABLE, EXPOSES = Kind.VARIABLE, Kind.EXPOSES
-SHARED_FILES = "the files"
-"""Among the watched names, it stands for those of the project, and of a temporary directory that tests share."""
 OBJECTS_PER_STEP = 3
 _GIVING = (ir.Return, ir.Yield, ir.Evaluate, ir.Constant, ir.Sequence, ir.Mapping, ir.Argument, ir.Entry)
 _INERT = frozenset({Const, Text, Marker, Native})
@@ -54,12 +53,6 @@ _NOT_HELD = frozenset(
     {"slots", "born", "__weakref__", "process", "module", "parent", "literals", "keys", "mro", "home"}
 )
 MUST_BE_FOLLOWED = Trait.ALTERS_PROCESS | Trait.LASTS | Trait.LOADS_ANYTHING | Trait.RUNS_TEXT | Trait.ASKS_BY_NAME
-
-
-class Unwatched(NamedTuple):
-    """The journal's note that a call might have been followed, had one of these names been watched."""
-
-    names: frozenset[str]
 
 
 class Inspection:
@@ -101,7 +94,7 @@ class Inspection:
     def matters(self) -> bool:
         """Whether the code may get to a wanted target, or change the process or what is being watched."""
         self._settle()
-        return self._has_mattered() or self.changes_watched_state
+        return self._has_mattered() or changes_watched_state(self)
 
     def held_values(self) -> list[Value]:
         """What the code is handed, and the objects that it can get to."""
@@ -122,28 +115,6 @@ class Inspection:
         if (footprint.targets | self.targets) & self.it.wanted or footprint.traits & MUST_BE_FOLLOWED:
             return True
         return self.is_watched
-
-    @property
-    def changes_watched_state(self) -> bool:
-        if not (watched := self.it.effort.watched):
-            return False
-        names = frozenset(self._names_of_changes(watched))
-        if not watched.isdisjoint(names) or any(obj.is_of_the_process for obj in self.changed):
-            return True
-        homes = {state_of(slots.maker.home) for slots in _shared(self.altered)}
-        journal.notes.add(Unwatched(names | homes if watched.isdisjoint(homes) else names))
-        return False
-
-    def _names_of_changes(self, watched: frozenset[str]) -> Iterator[str]:
-        """Those under which what it may change could be watched."""
-        footprint = self.footprint
-        yield from (*self.new_modules, *map(state_of, self.changed_modules), *footprint.names(Kind.REBINDS))
-        yield from [SHARED_FILES] if footprint.traits & (Trait.WRITES_FILES | Trait.REMOVES_FILES) else ()
-        # It may make the very objects that are watched.
-        yield from [state_of(journal.maker.home)] if journal.maker is not None else ()
-        yield from (slots.label for slots in _shared((*self.changed, *self.used_by_models, *self.altered)))
-        if homes := watched.intersection(state_of(slots.maker.home) for slots in _shared(self.altered)):
-            yield from homes if footprint.has(Kind.ALTERS, ANY_NAME) else footprint.names(Kind.ALTERS)
 
     def _settle(self) -> None:
         """Each round goes by what the footprint named at its start."""
@@ -389,15 +360,6 @@ class Inspection:
 
     def _names(self, name: str) -> bool:
         return bool(self.footprint.attributes[name])
-
-
-def state_of(path: str) -> str:
-    """Among the watched names, it stands for all that a file holds."""
-    return f"{path} state"
-
-
-def _shared(objects: Iterable[Obj]) -> Iterator[SharedSlots[Value]]:
-    return (obj.slots for obj in objects if type(obj.slots) is SharedSlots)
 
 
 def _named_among(holder: Obj) -> Iterable[tuple[Hashable, Value]]:

@@ -12,8 +12,8 @@ from functools import lru_cache
 from itertools import permutations
 
 from chroma_lint.engine.effects import Datum, Write, checksum
-from chroma_lint.engine.inspection import SHARED_FILES, state_of
 from chroma_lint.engine.journal import LIBRARIES, OF_A_FIXTURE
+from chroma_lint.engine.watching import SHARED_FILES, state_of
 from chroma_lint.proof.outcomes import Outcome
 from chroma_lint.proof.records import END_OF_RUN, SET_UP, Earlier, Job, Order, Report
 from chroma_lint.results import Place

@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from chroma_lint.engine.inspection import SHARED_FILES
 from chroma_lint.engine.values import Cause
+from chroma_lint.engine.watching import SHARED_FILES
 from chroma_lint.proof.outcomes import Outcome
 from chroma_lint.proof.records import END_OF_RUN, Job
 from chroma_lint.proof.search import Search

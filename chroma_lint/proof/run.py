@@ -11,10 +11,10 @@ from chroma_lint.engine import effects
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.effects import Datum, Sought, Write
 from chroma_lint.engine.effort import CUT_SHORT, EXACT, OUT_OF_FUEL, Budget, Effort
-from chroma_lint.engine.inspection import Unwatched
 from chroma_lint.engine.interpreter import Gap as OpenGap
 from chroma_lint.engine.journal import SharedCell, journal
 from chroma_lint.engine.values import Cause, Value
+from chroma_lint.engine.watching import Unwatched
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.proof.reach import ReachGraph
 from chroma_lint.proof.records import Gap, Record, Report

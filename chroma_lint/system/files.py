@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from chroma_lint.engine.containers import OTHERS
 from chroma_lint.engine.effects import Sought
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
-from chroma_lint.engine.inspection import SHARED_FILES
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.narrowing import decide, doubt_of, either, lift
@@ -33,6 +32,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
+from chroma_lint.engine.watching import SHARED_FILES
 from chroma_lint.project.data_files import read_text
 from chroma_lint.project.tree import Question
 from chroma_lint.project.unreadable import Unreadable

@@ -14,6 +14,7 @@ from chroma_lint.engine.joins import is_number, join
 from chroma_lint.engine.journal import OF_A_FIXTURE, Maker, SharedCell, SharedSlots, journal
 from chroma_lint.engine.source import WHOLE
 from chroma_lint.engine.values import MISSING, Cause, Unknown, Value, options
+from chroma_lint.engine.watching import changes_watched_state
 from chroma_lint.proof.driver import MAX_TRIES, Driver
 from chroma_lint.proof.putting_off import put_off
 from chroma_lint.proof.reach import (
@@ -271,7 +272,7 @@ class _Schedule:
 
 
 def _may_write(inspection: Inspection) -> bool:
-    return bool(inspection.footprint.traits & Trait.LASTS) or inspection.changes_watched_state
+    return bool(inspection.footprint.traits & Trait.LASTS) or changes_watched_state(inspection)
 
 
 def _by_name(tests: Sequence[Test]) -> Iterator[tuple[str, Test]]:

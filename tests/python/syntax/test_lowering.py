@@ -57,7 +57,8 @@ LOWERINGS = {
     "for a in b:\n  continue\nelse:\n  assert c, d": "ForEach(a, b, [Continue()], [Assert(c)])",
     "try: a()\nexcept E as e: raise X from e\nexcept: raise\nelse: b()\nfinally: c()": "Try([a()], "
     "[Handler(E, e, [Raise(X)]), Handler(None, None, [Raise()])], [b()], [c()])",
-    "try: a()\nexcept* E: b()": "Try([a()], [Handler(E, None, [b()])])",
+    "try: a()\nexcept* E: b()": "Try([a()], [Handler(E, None, [b()]), "
+    "Handler(None, None, [Unmodelled(a group of exceptions may run several handlers)])])",
     "type A[T] = list[T]\ndef f[T=int](): pass": "f = Function(f, [], [])",
     "match a:\n  case 1 | None: b()\n  case c if d: e()": "%1 = a; If(Logical(or, (== %1 1), (is %1 None)), [b()], "
     "[If(Logical(and, Block([c = %1], True), d), [e()])])",
