@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from chroma_lint.chroma.recipes import TEST_DATABASE
+from chroma_lint.proof.records import TOO_MANY_ORDERS
 from chroma_lint.results import Analysis, Destination, Finding, Leak, Place, SiteReport
 
 # A site by its file and its position among that file's sites. Edits move lines, but add and reorder no site.
@@ -67,6 +68,7 @@ def doubts_left(before: Snapshot, after: Snapshot, lenient: Collection[object]) 
 
     No edit could remove these, and they keep the check failing, so they are no reason to leave the leak.
     At the `lenient` sites, for which no edit could be proved, the same goes for any test that can't be followed.
+    A site that stops leaking joins the search for orders, which may then lack the steps for another site's.
     """
     leaked = {
         (key, each.entry) for key, site in before.sites.items() for each in site.visits if each.verdict == "violation"
@@ -79,7 +81,9 @@ def doubts_left(before: Snapshot, after: Snapshot, lenient: Collection[object]) 
         for finding in after.findings
         if finding.code == "CHR002" and finding.visits
         if all(visit.unfinished for visit in finding.visits)
-        if after.keys.get(finding.place) in lenient or all(visit.entry in cured for visit in finding.visits)
+        if after.keys.get(finding.place) in lenient
+        or all(visit.entry in cured for visit in finding.visits)
+        or (lenient and all(TOO_MANY_ORDERS in visit.reason for visit in finding.visits))
     ]
 
 
