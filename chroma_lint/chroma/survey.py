@@ -130,6 +130,12 @@ class Survey:
         return len({each.job.files for each in self._flagged_alone if each.report.passed_over_deletions})
 
     @property
+    def dropped_with_deletions(self) -> list[str]:
+        """The test files that may delete something, and that there were no steps left for."""
+        reports = ((each.job.files[0], each.report) for each in self._flagged_alone)
+        return sorted({path for path, report in reports if report.was_dropped and report.passed_over_deletions})
+
+    @property
     def has_bare_world(self) -> bool:
         """Whether a plain run can differ from a flagged one."""
         reads_flag = self.flagged.read_flag and self._spells_flag

@@ -15,8 +15,8 @@ AMPLE_STEPS = 300_000
 """From here on a site that is unproven anyway is no longer searched for a plain leak."""
 MAX_STEPS = 1_500_000
 """For each part: the tests alone, closer looks, all orders at once, single orders, and any environment."""
-DELETION_STEPS = 600_000
-"""For the tests that can get to no open site, and are followed only to see what they delete."""
+DELETION_STEPS = 200_000
+"""In a check that fails, for the tests that are followed only to see what they delete."""
 GLANCE_STEPS = 400_000
 """For plain leaks at the sites that are unproven in any case."""
 FORECAST_MARGIN = 4
@@ -40,9 +40,10 @@ class Allowances:
         self._for_deletions[_world(job)] += for_others if job.watched is None else 0
 
     def deletions(self, job: Job, *, fails: bool) -> Literal["all", "by tests", "none"]:
-        """Once the check `fails` in any case, there is less to gain from a further finding."""
-        share = self._for_deletions[_world(job)] / (DELETION_STEPS // 3 if fails else DELETION_STEPS)
-        return "none" if share > 1 else "by tests" if fails or share > 1 / 2 else "all"
+        """Only once the check `fails` in any case is there little to gain from a further finding."""
+        if not fails:
+            return "all"
+        return "none" if self._for_deletions[_world(job)] > DELETION_STEPS else "by tests"
 
     def may_glance(self, job: Job) -> bool:
         return self._for_glances[_world(job)] <= GLANCE_STEPS

@@ -125,9 +125,9 @@ def test_orders_that_there_are_no_steps_for_leave_the_site_unproven(here, monkey
     assert site["reason"].startswith("test_read.py::test_it is isolated when it runs first, but the tests share")
 
 
-@pytest.mark.parametrize(("steps", "codes", "is_told"), [(100_000, ["CHR006"], False), (3, [], True)])
-def test_the_summary_says_when_deletions_were_passed_over(steps, codes, is_told, here, monkeypatch):
-    allow(monkeypatch, AMPLE_STEPS=2, DELETION_STEPS=steps)
+@pytest.mark.parametrize(("steps", "codes", "is_told"), [(100_000, ["CHR006"], False), (3, ["CHR901"], True)])
+def test_a_check_does_not_pass_when_deletions_were_passed_over(steps, codes, is_told, here, monkeypatch):
+    allow(monkeypatch, AMPLE_STEPS=2, DELETION_STEPS=0, MAX_STEPS=steps)
     harmless = "import shutil\ndef test_it(tmp_path):\n    shutil.rmtree(tmp_path)\n"
     wipes = f"{PADDING}import shutil\ndef test_it():\n    shutil.rmtree('data')\n"
     main = "import chromadb\nchromadb.PersistentClient('data')\n"
