@@ -11,6 +11,7 @@ from typing import NamedTuple
 from chroma_lint.chroma.recipes import TEST_DATABASE
 from chroma_lint.proof.records import TOO_MANY_ORDERS
 from chroma_lint.results import Analysis, Destination, Finding, Leak, Place, SiteReport
+from chroma_lint.rules.not_analysed import DELETIONS
 
 # A site by its file and its position among that file's sites. Edits move lines, but add and reorder no site.
 SiteKey = tuple[str, int]
@@ -134,6 +135,7 @@ def side_effect(before: Snapshot, after: Snapshot, lenient: Collection[object]) 
             return f"after the edit {entry} would meet another stub, and fail on an import"
     known = Counter(map(before.fault_of, before.findings))
     excused = doubts_left(before, after, lenient)
+    excused += [each for each in after.findings if (each.code, each.subject) == ("CHR901", DELETIONS)]
     for finding in (finding for finding in after.findings if finding not in excused):
         known[after.fault_of(finding)] -= 1
         if known[after.fault_of(finding)] < 0:

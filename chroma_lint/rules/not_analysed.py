@@ -9,6 +9,8 @@ from chroma_lint.results import Finding, Place
 from chroma_lint.rules.evidence import Evidence
 from chroma_lint.rules.stubs import events
 
+DELETIONS = "deletions"
+"""The subject of the finding that only a check which would otherwise pass has."""
 _REMEDY = "Repair the file, or add it to `exclude` if no test runs it."
 _FOR_DELETIONS = "Run the suite with the pytest plugin's guard, or accept this with `noqa` or a baseline."
 
@@ -25,4 +27,4 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     if passes and (paths := evidence.survey.dropped_with_deletions):
         others = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
         message = f"{paths[0]}{others} may delete a store, but the steps ran out before the tests were followed"
-        yield Finding("CHR901", Place(paths[0], 1), message, _FOR_DELETIONS)
+        yield Finding("CHR901", Place(paths[0], 1), message, _FOR_DELETIONS, subject=DELETIONS)
