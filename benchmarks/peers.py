@@ -25,7 +25,8 @@ _TARGETS = (
     ("cold", "flake8", 1.0),
     ("cold", "semgrep", 1.0),
     ("test file edited", "cold", 0.1),
-    ("application file edited", "cold", 0.25),
+    ("application file edited: a new function", "cold", 0.25),
+    ("application file edited: the client's own function", "cold", 0.25),
     ("warm", "cold", None),
     ("file added that nothing reads", "warm", 1.0),
     ("back on a branch that was checked", "warm", 1.0),
@@ -79,10 +80,24 @@ class Checkout:
         return measure(command, self.directory, Path(tempfile.mkdtemp(dir=self._scratch)))
 
     def after_adding(self, path: str, texts: dict[str, str]) -> Cost:
+        text = texts.get(Path(path).suffix, texts[""]).format(next(self._edits))
+        return self._after(path, lambda content: content + text.encode())
+
+    def after_changing(self, site: dict[str, str]) -> Cost:
+        """Every test that gets to the site has to run again."""
+        comment = f"{'#' if site['path'].endswith('.py') else '//'} {next(self._edits)}\n".encode()
+
+        def edit(content: bytes) -> bytes:
+            lines, position = content.splitlines(keepends=True), int(site["line"]) - 1
+            return b"".join([*lines[:position], comment, *lines[position:]])
+
+        return self._after(site["path"], edit)
+
+    def _after(self, path: str, edit: Callable[[bytes], bytes]) -> Cost:
         """The file is put back afterwards."""
         file = self.directory / path
         before = file.read_bytes() if file.exists() else None
-        file.write_bytes((before or b"") + texts.get(file.suffix, texts[""]).format(next(self._edits)).encode())
+        file.write_bytes(edit(before or b""))
         cost = self.check()
         file.unlink() if before is None else file.write_bytes(before)
         return cost
@@ -129,7 +144,8 @@ def _runs(checkout: Checkout, arguments: argparse.Namespace) -> dict[str, Callab
         "cold": checkout.cold,
         "warm": checkout.check,
         "test file edited": lambda: checkout.after_adding(test_file(), _NEW_TEST),
-        "application file edited": lambda: checkout.after_adding(site()["path"], _NEW_FUNCTION),
+        "application file edited: a new function": lambda: checkout.after_adding(site()["path"], _NEW_FUNCTION),
+        "application file edited: the client's own function": lambda: checkout.after_changing(site()),
         "back on a branch that was checked": checkout.check,
         "file added that nothing reads": lambda: checkout.after_adding("NOTES-TO-SELF.md", {"": "Note {0}\n"}),
         "sites, after a check": lambda: checkout.run(*_TOOL, "sites", "--jobs=1"),

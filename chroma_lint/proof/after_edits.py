@@ -9,6 +9,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache, cached_property
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from chroma_lint.engine.codebase import Cache
@@ -46,8 +48,16 @@ class AfterEdits:
         return Fingerprints(self._bench.reach, self._anchor)
 
     def _anchor(self, site: Place) -> object:
-        part = part_at(self._parts(site.path), site.line)
-        return site if part is None else (site.path, part.name, site.line - part.first_line, site.column)
+        parts = self._parts(site.path)
+        if (part := part_at(parts, site.line)) is None:
+            return site
+        beside = [each for each in self._sites[site.path] if part_at(parts, each.line) == part]
+        return site.path, part.name, len(beside), beside.index(site), site.column
+
+    @cached_property
+    def _sites(self) -> dict[str, list[Place]]:
+        places = sorted(site.place for site in self._bench.sites)
+        return {path: list(group) for path, group in groupby(places, key=attrgetter("path"))}
 
     def grounds(self, job: Job, table: Any, questions: Collection[Question]) -> Grounds:
         """`table` is the encoded report. The graph has to be looking at what is in the job's sight."""
@@ -64,7 +74,8 @@ class AfterEdits:
         for path in with_lines.intersection(paths):
             self._keep(path, path in loaded)
         files = {path: (self._inputs.digest_of(path), self._scanned(path)) for path in paths}
-        return {"job": encoded_job, "files": files, "asked": asked, "loaded": sorted(loaded)}
+        sites = [site for path in paths for site in self._sites.get(path, ())]
+        return {"job": encoded_job, "sites": sites, "files": files, "asked": asked, "loaded": sorted(loaded)}
 
     def carried_over(self, job: Job, grounds: Grounds, table: Any) -> Report:
         """The report, with its lines as they are now. Raises `Changed`."""
@@ -73,8 +84,12 @@ class AfterEdits:
             if path not in self._codebase.files or grounds["files"][path][1] != self._scanned(path):
                 raise Changed
 
+        @cache
         def move(path: str, line: int) -> int:
-            return self._edit(path, edited[path]).moved(line) if path in edited else line
+            if path not in edited:
+                return line
+            edit, old = self._edit(path, edited[path]), [Place(*row) for row in grounds["sites"] if row[0] == path]
+            return edit.sites_moved(old, self._sites.get(path, ())).get(line) or edit.moved(line)
 
         added = {path: self._added(path, edited[path]) for path in edited if path in grounds["loaded"]}
         if wire.decode(grounds["job"], move) != job or wire.spells_lines_of(table, edited):

@@ -13,6 +13,7 @@ from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.source import Definition
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.proof.fingerprints import number_of
+from chroma_lint.results import Place
 
 
 class Changed(Exception):
@@ -102,6 +103,17 @@ class Edit:
         if line == 1 or old.text != new.text:
             raise Changed
         return line + new.first_line - old.first_line
+
+    def sites_moved(self, old: Sequence[Place], new: Sequence[Place]) -> dict[int, int]:
+        """Their lines, also in a definition that changed. A job that didn't run it can't tell its sites apart."""
+        lines, new_parts = {}, list(self._new.values())
+        for part in filter(None, {part_at(self._old, site.line) for site in old}):
+            before = [site for site in old if part_at(self._old, site.line) == part]
+            after = [site for site in new if part_at(new_parts, site.line) == self._new.get(part.name)]
+            is_alike = [site.column for site in before] == [site.column for site in after]
+            if is_alike and len({site.line for site in before}) == len(before):
+                lines.update({one.line: other.line for one, other in zip(before, after, strict=True)})
+        return {line: to for line, to in lines.items() if line > 1}
 
     def in_the_same_definition(self, line: int) -> int:
         """Its text may have changed."""

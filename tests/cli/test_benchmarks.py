@@ -20,7 +20,8 @@ def test_the_peers_run_on_a_copy(here):
     skipped = (f"--skip={word}" for word in ("flake8", "two cores", "diff", "after"))
     run = process(sys.executable, "-m", "benchmarks.peers", write(here, LEAK), "--rounds=1", *skipped, cwd=REPOSITORY)
     rows = [row.split(" | ")[0] for row in run.out.splitlines()[2:]]
-    assert rows[:3] == ["| test file edited", "| application file edited", "| warm"], run.err
+    assert [row.partition(":")[0] for row in rows[:3]] == ["| test file edited", *["| application file edited"] * 2]
+    assert rows[3] == "| warm", run.err
     assert {path.name: path.read_text() for path in here.iterdir()} == LEAK
 
 

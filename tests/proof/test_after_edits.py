@@ -114,6 +114,18 @@ def test_an_edit_that_brings_a_leak_is_seen(test, old, new, here):
     assert "CHR001" in [finding["code"] for finding in report()["findings"]]
 
 
+@pytest.mark.parametrize("database", ["unit_test", "default_database"])
+def test_an_edit_of_the_clients_function_runs_only_the_tests_that_ran_it(database, here, files_run):
+    vectors = VECTORS.replace("unit_test", database)
+    write(here, PROJECT | {"vectors.py": vectors})
+    files_run()
+
+    write(here, {"vectors.py": vectors.replace('log("connecting")', '# A note.\n        log("opening")')})
+
+    assert files_run() - {"vectors.py"} == {"test_connects.py"}
+    assert report() == report("--no-cache")
+
+
 def test_javascript(here, files_run):
     store = (
         'import { ChromaClient } from "chromadb";\n\nfunction unused() { return 1; }\n\n'
