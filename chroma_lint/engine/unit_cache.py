@@ -113,8 +113,9 @@ def _definition(
 
 
 def _joined(words: frozenset[str]) -> str:
-    return _SEPARATOR.join(sorted(words))
+    """Each word has a separator after it, since the empty name stands for any."""
+    return "".join(f"{word}{_SEPARATOR}" for word in sorted(words))
 
 
 def _split(text: str) -> frozenset[str]:
-    return frozenset(map(sys.intern, text.split(_SEPARATOR))) if text else _NO_WORDS
+    return frozenset(map(sys.intern, text[:-1].split(_SEPARATOR))) if text else _NO_WORDS

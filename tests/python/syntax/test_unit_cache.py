@@ -82,3 +82,13 @@ def test_encoding_lowers_no_body():
     encoded, bodies = ir_codec.encode((ir.Evaluate(1, ir.Function(1, "f", (), body)),))
     assert ir_codec.decode(encoded, bodies.__getitem__)[0].value.body is body
     assert lower.call_count == 0
+
+
+def test_a_store_by_a_computed_name_survives():
+    fresh = read(b"def put(target, name):\n    setattr(target, name, 1)\n", "a.py")
+    record = json.loads(json.dumps(restore(None, lambda: fresh)[1]()))
+
+    restored, _ = restore(record, pytest.fail)
+
+    assert restored.outline[0].facts.alters == {""}
+    assert restored.outline == fresh.outline
