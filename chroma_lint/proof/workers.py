@@ -12,9 +12,13 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, Protocol, cast
+from weakref import WeakSet
 
 from chroma_lint.engine.deep_stack import on_deep_stack
 from chroma_lint.project.tables import CannotCheck
+
+_our_ends = WeakSet[Connection]()
+"""Of all pools. A fork has to close them, or another language's workers would never see their pipes end."""
 
 
 class Performer(Protocol):
@@ -36,7 +40,8 @@ class Workers:
         self._processes: dict[Connection, BaseProcess] = {}
         for _ in range(count):
             ours, theirs = context.Pipe()
-            inherited = [ours, *self._processes] if sys.platform == "linux" else []
+            _our_ends.add(ours)
+            inherited = list(_our_ends) if sys.platform == "linux" else []
             process = context.Process(target=_serve, args=(perform, theirs, inherited), daemon=True)
             with warnings.catch_warnings():
                 # The only other thread waits for this one, and holds no lock.

@@ -99,3 +99,13 @@ def test_ctrl_c_leaves_no_worker_behind(send, slow_project):
     for worker in busy:
         with pytest.raises(ProcessLookupError):
             os.kill(worker, 0)
+
+
+def test_one_languages_workers_end_while_anothers_run():
+    program = (
+        "from chroma_lint.proof.workers import Workers\n"
+        "class Idle:\n    def finish(self): pass\n"
+        "pools = [Workers(Idle(), 2) for _ in range(2)]\n"
+        "for pool in pools:\n    pool.close(at_once=False)\n"
+    )
+    assert subprocess.run([sys.executable, "-c", program], timeout=120, check=False).returncode == 0
