@@ -101,6 +101,7 @@ def test_ctrl_c_leaves_no_worker_behind(send, slow_project):
             os.kill(worker, 0)
 
 
+@needs_fork
 def test_one_languages_workers_end_while_anothers_run():
     program = (
         "from chroma_lint.proof.workers import Workers\n"
