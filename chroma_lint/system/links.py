@@ -37,8 +37,11 @@ def homes_of(process: Process, directory: Value, name: str) -> list[Value]:
 
 def _ends(process: Process, path: Value, links_left: int) -> list[Value]:
     known = string(path) or ""
-    for link in (known, *map(str, PurePosixPath(known).parents)) if known and links_left else ():
+    for link in (known, *map(str, PurePosixPath(known).parents)) if known else ():
         if (target := dict.get(process.files.slots, f"{_LINK}{link}")) is not None:
+            if not links_left:
+                unknown = process.it.unknown("it lies behind too many links", doubtful=True)
+                return [concatenate(process.it, [unknown, Const(known[len(link) :])])]
             behind = (concatenate(process.it, [each, Const(known[len(link) :])]) for each in options(present(target)))
             ends = [end for each in behind for end in _ends(process, each, links_left - 1)]
             return [*ends, path] if may_be_missing(target) else ends
