@@ -126,10 +126,12 @@ class Overtaking:
         for value in (option for each in given for option in options(each)):
             if isinstance(value, Function) and not value.closure.module.is_model:
                 footprint = self.it.reach.footprint(value.closure.module.path, value.node.line)
+                # A footprint doesn't name the locals of the function around it.
+                spelt = {getattr(node, "name", None) for node in nodes_in(value.node)}
                 scope: Scope | None = value.closure
                 while scope is not None and scope.parent is not None:
                     for name, held in dict.items(scope.slots):
-                        if footprint.has(Kind.VARIABLE, str(name)) or _is_named_in(value, name):
+                        if footprint.has(Kind.VARIABLE, str(name)) or name in spelt:
                             yield scope.slots, name
                             yield from _own_slots(held)
                     scope = scope.parent
@@ -185,8 +187,3 @@ def _own_slots(value: Value) -> Iterator[_Slot]:
     if isinstance(value, Obj) and not isinstance(value, (Scope, Function)) and not value.is_open:
         yield from ((value.slots, key) for key in dict.keys(value.slots) if type(key) is str or key is ITEMS)
         yield from [(value.slots, _SIZE)] if value.is_container else ()
-
-
-def _is_named_in(function: Function, name: object) -> bool:
-    """A footprint doesn't name the locals of the function around it."""
-    return any(getattr(node, "name", None) == name for node in nodes_in(function.node))

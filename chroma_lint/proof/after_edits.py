@@ -29,11 +29,6 @@ Grounds = dict[str, Any]
 """What a report rests on, as JSON."""
 
 
-def own_files(job: Job) -> list[str]:
-    """The runner reads these in too many ways to keep track of. Any edit there counts."""
-    return [*job.files, *job.support, *(each.path for each in job.order.before)]
-
-
 class AfterEdits:
     def __init__(self, bench: Bench, store: Cache) -> None:
         self._bench, self._codebase, self._store = bench, bench.codebase, store

@@ -95,8 +95,7 @@ class Bench:
 
     def in_sight(self, job: Job) -> list[str]:
         """The files that a job may load, as far as their spelling shows."""
-        earlier = (each.path for each in job.order.before)
-        return sorted(self.loads.below([*job.files, *job.support, *earlier]))
+        return sorted(self.loads.below(job.own_files))
 
     def perform(self, job: Job) -> Report:
         try:

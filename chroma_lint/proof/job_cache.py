@@ -12,7 +12,7 @@ from chroma_lint.engine.journal import FILE, STATEMENTS, Question
 from chroma_lint.project.inputs import Answers, Inputs
 from chroma_lint.project.kept import kept
 from chroma_lint.proof import wire
-from chroma_lint.proof.after_edits import AfterEdits, own_files
+from chroma_lint.proof.after_edits import AfterEdits
 from chroma_lint.proof.bench import Bench
 from chroma_lint.proof.edits import Changed
 from chroma_lint.proof.records import Job, Report
@@ -74,7 +74,8 @@ class JobCache:
 
     def _lasting_key(self, job: Job) -> str:
         without_lines = wire.decode(wire.encode(job), lambda path, line: 0)
-        own = self._inputs.digest(own_files(job))
+        # The runner reads these in too many ways to keep track of, so any edit there counts.
+        own = self._inputs.digest(job.own_files)
         return f"asked {self._common} {without_lines!r} {own} {self._bench.in_sight(job)}"
 
     @cached_property

@@ -84,6 +84,11 @@ class Job:
     passed: tuple[Place, ...] = ()
     """The skips that didn't apply with the flag on."""
 
+    @property
+    def own_files(self) -> list[str]:
+        """Those that the runner itself loads."""
+        return [*self.files, *self.support, *(each.path for each in self.order.before)]
+
 
 @dataclass(frozen=True)
 class SkipPassed:
