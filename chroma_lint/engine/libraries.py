@@ -93,7 +93,7 @@ def kept(keeper: Obj) -> list[Value]:
     return found
 
 
-def _within(it: Interpreter, values: Iterable[Value]) -> Iterator[Value]:
+def within(it: Interpreter, values: Iterable[Value]) -> Iterator[Value]:
     """Each option of the values, and all that the containers among them hold, at any depth."""
     pending, seen = list(values), set()
     for value in pending:
@@ -109,7 +109,7 @@ def _within(it: Interpreter, values: Iterable[Value]) -> Iterator[Value]:
 def callbacks_in(it: Interpreter, values: Iterable[Value]) -> list[Value]:
     """Those of the values, or of their contents, through which a library could run the project's code."""
     found: list[Value] = []
-    for value in _within(it, values):
+    for value in within(it, values):
         if isinstance(value, Unknown):
             found += [value.keeper] if value.keeper is not None else []
         elif it.language.is_callback(value):
@@ -146,7 +146,7 @@ def call_library(
     cause = callee.cause if callee is not None else Cause(f"it comes from {name}(), which isn't modelled", it.place())
     keeper = (callee.keeper if callee is not None else None) or Keeper(conduct)
     conduct = keeper.conduct if isinstance(keeper, Keeper) else conduct
-    method, given = _method_name(it) or name, list(_within(it, arguments.values()))
+    method, given = _method_name(it) or name, list(within(it, arguments.values()))
     it.language.hand_out(arguments.values(), Unknown(Cause(f"{method}() may write it", it.place())))
     handed = callbacks_in(it, arguments.values())
     keep(it, keeper, handed if conduct.only_reads else [*handed, *it.language.named_code(given)])

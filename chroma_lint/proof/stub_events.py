@@ -28,6 +28,8 @@ class Stub:
     """It goes in only if a library calls a function that it was handed."""
     replaces_shared: bool = False
     """It takes the place of a conftest's or a plugin's stub, so no file would get the real module anyway."""
+    is_interchangeable: bool = False
+    """That one is a blank mock which nothing holds, and this is one of the same kind."""
     rival: str = ""
     """It goes in only if this library, which was imported earlier, hasn't loaded the real module."""
 

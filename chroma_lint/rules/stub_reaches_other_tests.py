@@ -19,10 +19,11 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         stub, at = first.stub, first.trace[-1].place
         more = f" (and {len(others)} more {'file' if len(others) == 1 else 'files'})" if others else ""
         way = "from" if at.path == first.receiver else "through"
+        expected = "the suite's own stub" if stub.replaces_shared else "the real module"
         effect = (
             f"the import fails, because the stub {first.failure}"
             if first.failure
-            else "its tests run against the stub, not the real module"
+            else f"its tests run against the stub, not {expected}"
         )
         message = (
             f"{stub.test_module} leaves this stub of {stub.name} behind, "

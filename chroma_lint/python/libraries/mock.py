@@ -81,6 +81,16 @@ class Mock(Modelled):
     def has_special_methods(self) -> bool:
         return self.type_names[0].endswith(("MagicMock", "AsyncMock"))
 
+    @property
+    def is_blank(self) -> bool:
+        """Nothing has been set on it, or taken from it."""
+        return not self.slots and not self.children.made
+
+    @property
+    def is_configured(self) -> bool:
+        children = self.children.made.values()
+        return bool(self.slots) or any(isinstance(child, Mock) and child.is_configured for child in children)
+
     def _child(self, name: str) -> Value:
         child = self.children.remember(name, partial(Mock, self.type_names[0].rpartition(".")[2]))
         if isinstance(child, Mock):

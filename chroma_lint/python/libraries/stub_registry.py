@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
 
+from chroma_lint.engine.libraries import within
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.strings import origin_of
 from chroma_lint.engine.values import MISSING, NONE, Function, Module, Value, options, string
@@ -101,6 +102,7 @@ class StubRegistry(ImportObserver):
             self._loading(),
             is_guessed=is_guessed,
             replaces_shared=old is not None and (old.replaces_shared or not old.test_module),
+            is_interchangeable=old is not None and self._is_interchangeable(old, module),
         )
         if not self.admits(stub):
             return False
@@ -109,6 +111,16 @@ class StubRegistry(ImportObserver):
         if string(name) is None:
             self.py.it.heap.write(self.py.imports.modules, (_UNNAMED, stub), NONE)
         return True
+
+    def _is_interchangeable(self, old: Stub, module: Value) -> bool:
+        loaded = self.py.imports.modules.slots
+        former = loaded[old.name]
+        if not (old.is_interchangeable or (old.on_import_of and not old.test_module)):
+            return False
+        if not (isinstance(former, Mock) and isinstance(module, Mock) and former.type_names == module.type_names):
+            return False
+        variables = (held for each in loaded.values() if isinstance(each, Module) for held in each.slots.values())
+        return former.is_blank and module.is_blank and former not in within(self.py.it, variables)
 
     def _is_made_up(self, name: str, module: Value) -> bool:
         if isinstance(module, Module) and is_on_disk(module):

@@ -27,6 +27,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.proof.stub_events import Guard, Stub, StubReceived
+from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.libraries.stubs import StubWatch
 from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.semantics.objects import External
@@ -198,7 +199,12 @@ class InstalledWatch(GuardWatch):
         entries = ((stub, "") for stub in self.installed() if stub.test_module and self.certain_stub(stub.name))
         holders = (module for module in self.holders if module in loaded and module.path not in self.test_modules)
         held = ((stub, module.path) for module in holders for stub in self.holders[module])
-        return (pair for pair in chain(entries, held) if pair[0].key not in received and not pair[0].replaces_shared)
+        return (pair for pair in chain(entries, held) if pair[0].key not in received and self._makes_a_difference(pair[0]))
+
+    def _makes_a_difference(self, stub: Stub) -> bool:
+        """One blank mock is as good as another, until it is configured."""
+        module = self.py.imports.modules.slots.get(stub.name)
+        return not (stub.is_interchangeable and isinstance(module, Mock) and not module.is_configured)
 
     def _receivable_by(self, path: str) -> frozenset[str]:
         pairs = ((stub, holder) for stub, holder in self.within_reach() if stub.test_module != path)
@@ -250,10 +256,11 @@ class InstalledWatch(GuardWatch):
     def _perhaps_receive(self, name: str) -> None:
         held = current(self.py.imports.modules.slots.get(name, MISSING))
         stub = self.first_stub(name, held) if isinstance(held, Choice) else None
-        if stub is None or not stub.test_module or stub.replaces_shared or self.receiver in ("", stub.test_module):
+        if stub is None or not stub.test_module or self.receiver in ("", stub.test_module):
             return
         module = next(each for each in options(held) if self.stub_in(name, each))
-        if not self._leads_to_real_files(module) and not self.facts.asks_for(self.receiver, name):
+        is_foreign = self._makes_a_difference(stub) and not self.facts.asks_for(self.receiver, name)
+        if is_foreign and not self._leads_to_real_files(module):
             trace = self.py.it.trace(f"may get the stub of {name}")
             event = StubReceived(stub, self.receiver, trace, is_certain=False)
             self.perhaps_received.setdefault(stub.key, event)
@@ -290,7 +297,7 @@ class InstalledWatch(GuardWatch):
 
     def _receive(self, stub: Stub, note: str, rest: Trace = (), failure: str = "") -> None:
         it = self.py.it
-        if not stub.test_module or it.doubt is not None or (stub.replaces_shared and not failure):
+        if not stub.test_module or it.doubt is not None or not (failure or self._makes_a_difference(stub)):
             return
         frames = list(it.frames())
         takers = [
