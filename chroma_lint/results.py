@@ -139,6 +139,8 @@ class Visit:
     """False for an entry point of production, under `all-code` or in a project without tests."""
     unfinished: int = 0
     """For how many tests it stands that couldn't be followed to their end, and so may do anything there."""
+    is_unmodelled: bool = False
+    """It ends at a call that has no model and can act on the store. `access` is only what is known."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from chroma_lint.chroma.events import Connection, Target
@@ -11,6 +10,7 @@ from chroma_lint.engine.values import Cause
 from chroma_lint.results import HARMFUL, Access, Place, Trace
 from chroma_lint.system.process import Process
 
+HARMLESS_STORES = frozenset({"mock", "memory", "temp"})
 _DATA = "(_?(texts?|documents?|docs?|nodes?|vectors?|embeddings?|collection|index|ref_doc|batch|many|all))?"
 _THROUGH_A_LIBRARY: tuple[tuple[Access, re.Pattern[str]], ...] = (
     ("deletes", re.compile(f"a?(delete|reset|clear|drop|remove|wipe|purge|rebuild){_DATA}", re.I)),
@@ -32,6 +32,8 @@ class Change:
     doubt: Cause | None
     common: str
     """As in `Visit`."""
+    is_unmodelled: bool = False
+    """Likewise."""
 
 
 def note_change(
@@ -45,12 +47,16 @@ def note_change(
         process.events.append(Change(connection.site, connection.targets, access, it.entry.name, trace, doubt, common))
 
 
-def note_change_by_library(process: Process, connections: Iterable[Connection], method: str) -> None:
-    """A library without a model holds the client. All that tells what it does there is the name of the call."""
-    for access, pattern in _THROUGH_A_LIBRARY:
-        for connection in connections if pattern.fullmatch(method) else ():
-            doubt = connection.doubt or Cause(f"{method}() has no model", process.it.place())
-            note_change(process, replace(connection, doubt=doubt), access, method)
+def note_unmodelled_call(process: Process, connection: Connection, method: str) -> None:
+    """Code that has no model can act on the store, and may do anything there. Its name is a hint for the reader."""
+    it = process.it
+    doubt = connection.doubt or Cause(f"{method}() has no model", it.place())
+    for access in (access for access, pattern in _THROUGH_A_LIBRARY if pattern.fullmatch(method)):
+        note_change(process, replace(connection, doubt=doubt), access, method)
+    if any(target.store.kind not in HARMLESS_STORES for target in connection.targets):
+        trace, common = it.trace(f"calls {method}(), which has no model"), _importing(process)
+        change = Change(connection.site, connection.targets, "connects", it.entry.name, trace, doubt, common)
+        process.events.append(replace(change, is_unmodelled=True))
 
 
 def _importing(process: Process) -> str:

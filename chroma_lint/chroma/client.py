@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Literal
 
 from chroma_lint.chroma import rejected_names, stores
-from chroma_lint.chroma.changes import note_change
+from chroma_lint.chroma.changes import HARMLESS_STORES, note_change, note_unmodelled_call
 from chroma_lint.chroma.construction import DEFAULT_NAMES, Construction, Given
 from chroma_lint.chroma.events import (
     Connection,
@@ -27,7 +27,7 @@ from chroma_lint.engine.journal import journal
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import MISSING, TRUE, Cause, Const, Marker, Obj, Value, options, string
 from chroma_lint.project.constructors import Constructor, StoreRule
-from chroma_lint.results import Access
+from chroma_lint.results import HARMFUL, Access
 from chroma_lint.system.process import Process
 
 _ACCESS: tuple[tuple[Access, re.Pattern[str]], ...] = (
@@ -35,10 +35,16 @@ _ACCESS: tuple[tuple[Access, re.Pattern[str]], ...] = (
     ("writes", re.compile(r"a?(add|upsert|update|modify|create|get_?or_?create|write|insert|fork|save)", re.I)),
     ("reads", re.compile(r"a?(get|query|count|peek|list|as_?retriever|filter|invoke)|.*search", re.I)),
 )
+_ONLY_READS = re.compile(
+    r"a?(get|list|count|query|search|peek|filter|retrieve)(all|by|ids?|relevant|documents?|docs|nodes|collections?)*"
+    r"|a?(similarity|maxmarginalrelevance|hybrid|keyword|vector)search(by|with|vectors?|image|relevance|scores?)*"
+    r"|a?(invoke|batch|stream)|asretriever|heartbeat|close|(get)?version|set(tenant|database)"
+    r"|(get|list)(settings|maxbatchsize|useridentity|tenant|databases?|indexingstatus|indexes)|describeindex|ensurecollection"
+)
+"""The methods of Chroma and its wrappers that change no data, in lower case and without underscores."""
 _MAY_BE_REFUSED = re.compile(r"(get|create|delete)_?(collection|database|tenant)$", re.I)
 """These fail where the thing is missing, or is there already."""
 _SEVERITY: tuple[Access, ...] = ("connects", "reads", "writes", "deletes")
-_HARMLESS_STORES = frozenset({"mock", "memory", "temp"})
 _WATCHED_METHODS = (
     *("create_collection", "get_or_create_collection", "set_database", "set_tenant"),
     *("createCollection", "getOrCreateCollection"),
@@ -58,6 +64,7 @@ class Client(Obj):
     """The part of a client that is the same in every language. An admin client's connection is no event."""
 
     __slots__ = ("kind", "process", "resets")
+    is_resource = True
 
     def __init__(self, process: Process, connection: Connection, kind: str, resets: tuple[str, ...] = ()) -> None:
         Obj.__init__(self)
@@ -77,7 +84,7 @@ class Client(Obj):
     def is_watched(self, uses: Callable[[str], bool]) -> bool:
         """Any use of a real store may change it. On any other, only a few methods matter."""
         kinds = {target.store.kind for target in self.targets}
-        return not kinds <= _HARMLESS_STORES or (kinds != {"mock"} and any(map(uses, _WATCHED_METHODS)))
+        return not kinds <= HARMLESS_STORES or (kinds != {"mock"} and any(map(uses, _WATCHED_METHODS)))
 
     def frozen(self) -> Client:
         """A collection's handle, which keeps its database when the client is pointed elsewhere."""
@@ -87,7 +94,9 @@ class Client(Obj):
 
     def used(self, method: str, creates: Value = MISSING) -> None:
         """`creates` names the collection, if all that the method does is to create one."""
-        access = next((access for access, pattern in _ACCESS if pattern.match(method)), _SEVERITY[0])
+        access = _access_of(method)
+        if not is_modelled(method):
+            self.used_by_library(method)
         for connection in self.connections:
             note_change(self.process, connection, access, method, string(creates))
             # A message says only what is sure to follow from building the client.
@@ -96,6 +105,17 @@ class Client(Obj):
         if method in self.resets:
             self.reset()
         self.process.it.may_raise(OUTAGE if _MAY_BE_REFUSED.match(method) else _failure(self.targets))
+
+    def used_by_library(self, method: str) -> None:
+        for connection in self.connections:
+            note_unmodelled_call(self.process, connection, method)
+
+    def called_by_library(self, method: str) -> None:
+        if not is_modelled(method):
+            self.used_by_library(method)
+        for connection in self.connections:
+            doubt = connection.doubt or Cause(f"a library may call {method}()", self.process.it.place())
+            note_change(self.process, replace(connection, doubt=doubt), _access_of(method), method)
 
     def switch(self, call: str, tenant: Value = MISSING, database: Value = MISSING) -> None:
         """A name that is MISSING stays as it is."""
@@ -167,6 +187,15 @@ class Client(Obj):
                     process.events.append(
                         MissingDatabase(connection.site, target, connection.entry, connection.trace, is_handled)
                     )
+
+
+def _access_of(method: str) -> Access:
+    return next((access for access, pattern in _ACCESS if pattern.match(method)), _SEVERITY[0])
+
+
+def is_modelled(method: str) -> bool:
+    """Whether it is known what the method does to the data. Without a name, a client is only wrapped."""
+    return not method or _access_of(method) in HARMFUL or bool(_ONLY_READS.fullmatch(method.replace("_", "").lower()))
 
 
 def ensure_every_database(process: Process) -> None:

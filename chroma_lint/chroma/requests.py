@@ -29,7 +29,14 @@ _FIRST_VERSION = re.compile(
 _PIECE_OF_PATH = re.compile(
     r"api/v2/tenants|(^|/)tenants/[^ ]*/databases|api/v1/collections[^ ]*[?&](tenant|database)="
 )
-_METHOD_OF_VERB = {"GET": "get", "POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
+_METHOD_OF_VERB = {
+    "GET": "get",
+    "HEAD": "get",
+    "POST": "create",
+    "PUT": "update",
+    "PATCH": "update",
+    "DELETE": "delete",
+}
 _OPERATIONS = ("add", "upsert", "update", "delete", "get", "query", "search", "count")
 
 
@@ -61,7 +68,7 @@ def note_request(
     if verb == "DELETE" and not rest:
         sender.delete_own_database()
     operation = rest.rpartition("/")[2]
-    sender.used(operation if operation in _OPERATIONS else _METHOD_OF_VERB.get(verb, ""))
+    sender.used(operation if operation in _OPERATIONS else _METHOD_OF_VERB.get(verb, "request"))
     return True
 
 

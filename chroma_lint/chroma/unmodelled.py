@@ -22,8 +22,10 @@ def may_open_store(name: str) -> bool:
 
 
 def note_call(process: Process, name: str) -> client.Client:
-    """Notes that the current call may build a client, of which nothing is known."""
+    """Notes that the current call may build a client, of which nothing is known. Its result may hold that."""
     remedy = "Describe it in the `constructors` setting, hand it a client, or mock it."
     cause = Cause(f"chroma-lint has no model of {name}, which may open a store", process.it.place(), remedy)
     target = Target(Store("unknown", "*", cause=cause), Unknown(cause), Unknown(cause))
-    return client.connect_to(process, name, (target,), cause)
+    opened = client.connect_to(process, name, (target,), cause)
+    opened.used_by_library(client.short_name(name))
+    return opened

@@ -61,10 +61,12 @@ SERVICE = Conduct(only_reads=True, computes=False)
 class Keeper(Obj):
     """The project's functions and objects that one library object holds."""
 
-    __slots__ = ("conduct",)
+    __slots__ = ("conduct", "owner")
 
-    def __init__(self, conduct: Conduct = ANYTHING) -> None:
+    def __init__(self, conduct: Conduct = ANYTHING, owner: Obj | None = None) -> None:
+        """`owner` is an object that a library's base class initialises. It keeps the resources that this is handed."""
         Obj.__init__(self)
+        self.owner = owner
         self.conduct = conduct
 
     def reach(self) -> int:
@@ -150,8 +152,13 @@ def call_library(
     it.language.hand_out(arguments.values(), Unknown(Cause(f"{method}() may write it", it.place())))
     handed = callbacks_in(it, arguments.values())
     keep(it, keeper, handed if conduct.only_reads else [*handed, *it.language.named_code(given)])
-    if not conduct.only_reads:
-        _hand_resources_over(it, keeper, given)
+    keep(
+        it,
+        keeper,
+        (each for each in given if is_method_of_resource(each) or (each.is_resource and not conduct.only_reads)),
+    )
+    if isinstance(keeper, Keeper) and keeper.owner is not None:
+        keep(it, keeper.owner, (each for each in given if each.is_resource))
     if registry is not None and _is_result_dropped(it):
         keep(it, registry, kept(keeper))
     if registry is not None and it.entry.is_test and it.decorating is None:
@@ -181,19 +188,46 @@ def is_test_data(it: Interpreter, value: Value) -> bool:
     return origin is not None and it.language.is_test_code(origin.path)
 
 
-def _hand_resources_over(it: Interpreter, keeper: Obj, given: list[Value]) -> None:
-    keep(it, keeper, (value for value in given if value.is_resource))
-    for value in given:
-        if type(value) is Native and value.resource is not None:
-            value.resource.used_by_library(value.name)
+def is_method_of_resource(value: Value) -> bool:
+    return type(value) is Native and value.resource is not None and value.resource.is_resource
+
+
+def note_uses(it: Interpreter, held: list[Value], method: str) -> None:
+    """A library object that holds these values gets a call. It may use any resource that they hold, at any depth."""
+    pending, seen = list(held), set()
+    for value in pending:
+        for option in options(value):
+            if type(option) is Const or option in seen:
+                continue
+            seen.add(option)
+            if option.is_resource:
+                option.used_by_library(method)
+            elif type(option) is Native and option.resource is not None:
+                option.resource.called_by_library(option.name)
+            elif isinstance(option, Unknown):
+                pending += [option.keeper] if option.keeper is not None else []
+            elif isinstance(option, (Seq, Table)):
+                pending += contents(option)
+            elif isinstance(option, Obj) and (
+                option in held if option.is_module else isinstance(option, Keeper) or _has_state(it, option)
+            ):
+                pending += option.data_inside()
+
+
+def holding(it: Interpreter, made: Value, resource: Value) -> Value:
+    """Notes that a value which a library has just made may act on the resource."""
+    for option in options(made):
+        if isinstance(option, Unknown):
+            option.keeper = option.keeper or Keeper(SERVICE)
+            keep(it, option.keeper, [resource])
+    return made
 
 
 def _use(it: Interpreter, keeper: Obj, method: str, given: list[Value], *, only_reads: bool) -> None:
-    candidates = []
-    for value in kept(keeper):
-        value.used_by_library(method)
-        if not value.is_resource or it.language.is_callback(value):
-            candidates.append(value)
+    held = kept(keeper)
+    resources = [value for value in held if value.is_resource or is_method_of_resource(value)]
+    note_uses(it, resources if only_reads else held, method)
+    candidates = [value for value in held if value not in resources or it.language.is_callback(value)]
     if not candidates:
         return
     cause = Cause(f"it is handed to {method}(), which may call it", it.place())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -49,6 +49,9 @@ class Value:
 
     def used_by_library(self, method: str) -> None:
         """For a resource: a library object that holds it gets this call."""
+
+    def called_by_library(self, method: str) -> None:
+        """For a resource: a library that holds this method of it may call that."""
 
     is_module = False
 
@@ -142,6 +145,10 @@ class Obj(Value):
     def stands_for_a_value(self) -> bool:
         """It is no code, and holds no state as a rule: an enum's member, for example. It may yet get attributes."""
         return False
+
+    def data_inside(self) -> Iterable[Value]:
+        """What a library that is handed this object finds in it."""
+        return self.slots.values()
 
     def name_as_a_base(self) -> str | None:
         """For a class or a prototype that holds state: the name by which code gets at it, rather than at an heir."""

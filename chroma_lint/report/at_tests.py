@@ -13,6 +13,7 @@ _DEEDS = {
     "reads": ("reads through", "may read through"),
     "connects": ("builds", "may build"),
 }
+_UNMODELLED = "calls code without a model, which may write or delete through"
 
 
 def in_view(finding: Finding, is_shown: Callable[[Place], bool]) -> list[Finding]:
@@ -40,7 +41,7 @@ def at_test(finding: Finding, visit: Visit, place: Place) -> Finding:
     if visit.destinations:
         when = "in a plain test run, " if finding.code == "CHR005" else ""
         who = f"loading {visit.entry}" if visit.entry == visit.places[0].path else visit.entry
-        deed = _DEEDS[visit.access][visit.verdict != "violation"]
+        deed = _UNMODELLED if visit.is_unmodelled else _DEEDS[visit.access][visit.verdict != "violation"]
         message = f"{when}{who} {deed} the client at {origin}: {visit.reason}"
     elif visit.unfinished:
         message = f"the client at {origin} isn't proved isolated, and {visit.reason}"

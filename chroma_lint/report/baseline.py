@@ -22,7 +22,7 @@ from chroma_lint.report.at_tests import at_test
 from chroma_lint.report.harm import Harm, harms_of, not_admitted
 from chroma_lint.report.identity import Identity, identify
 from chroma_lint.report.sources import Sources
-from chroma_lint.results import Finding, Place, Visit
+from chroma_lint.results import HARMFUL, Finding, Place, Visit
 
 DEFAULT_NAME = "chroma-lint-baseline.json"
 VERSION = 2
@@ -130,9 +130,8 @@ def _further_harm(finding: Finding, admitted: Iterable[Harm], sources: Sources) 
         visits = harms[harm]
         if visits[0].entry not in told:
             told.add(visits[0].entry)
-            narrowed = replace(
-                finding, visits=tuple(visits), remedy=_UNFINISHED if visits[0].unfinished else _FURTHER_HARM
-            )
+            remedy = _FURTHER_HARM if harm.access in HARMFUL else _UNFINISHED
+            narrowed = replace(finding, visits=tuple(visits), remedy=remedy)
             further.setdefault(visits[0].places[0], at_test(narrowed, visits[0], visits[0].places[0]))
     return list(further.values())
 
@@ -226,9 +225,9 @@ def _entry(row: object, line: int) -> Entry:
 
 
 def _harm(by: str, text: object) -> Harm:
-    found = re.fullmatch(r"(writes|deletes|unknown)(?: (\w+))?(?: \((\d{1,9}) tests\))?", str(text))
+    found = re.fullmatch(r"(writes|delegates|deletes|unknown)(?: (\w+))?(?: \((\d{1,9}) tests\))?", str(text))
     if found is None:
-        raise ValueError(f"must say `writes`, `deletes` or `unknown` for {by}")
+        raise ValueError(f"must say `writes`, `delegates`, `deletes` or `unknown` for {by}")
     access: Any = found[1]
     return Harm(by, access, found[2] or "", int(found[3] or 1))
 

@@ -12,7 +12,7 @@ from chroma_lint.report.sources import Sources
 from chroma_lint.results import HARMFUL, Access, Finding, Visit
 
 _BETWEEN_NAMES = re.compile("::| > ")
-_REACH = ("writes", "deletes", "unknown")
+_REACH = ("writes", "delegates", "deletes", "unknown")
 """Each admits all that those before it do."""
 
 
@@ -20,8 +20,8 @@ _REACH = ("writes", "deletes", "unknown")
 class Harm:
     by: str
     """A test's id, the file whose loading does it, or `Visit.common`."""
-    access: Access | Literal["unknown"]
-    """`unknown`: it couldn't be followed to its end."""
+    access: Access | Literal["delegates", "unknown"]
+    """`delegates`: code without a model can act on the store. `unknown`: it couldn't be followed to its end."""
     calls: str = ""
     """A digest of the calls that lead to it in the tests' own code."""
     tests: int = 1
@@ -36,15 +36,21 @@ class Harm:
 def harms_of(finding: Finding, sources: Sources) -> dict[Harm, list[Visit]]:
     """The worst that each test does, with the visits in which it does harm."""
     by_cause: dict[str, list[Visit]] = {}
-    for visit in sorted(finding.visits, key=lambda visit: visit.access not in HARMFUL):
-        if visit.access in HARMFUL or visit.unfinished:
+    for visit in sorted(finding.visits, key=_worst_first):
+        if visit.access in HARMFUL or visit.is_unmodelled or visit.unfinished:
             by_cause.setdefault(visit.common or visit.entry, []).append(visit)
     return {_harm(by, visits[0], sources): visits for by, visits in by_cause.items()}
 
 
+def _worst_first(visit: Visit) -> tuple[bool, bool, bool]:
+    return visit.access != "deletes", not visit.is_unmodelled, visit.access != "writes"
+
+
 def _harm(by: str, visit: Visit, sources: Sources) -> Harm:
     calls = _calls(visit, sources)
-    return Harm(by, "unknown", calls, visit.unfinished) if visit.unfinished else Harm(by, visit.access, calls)
+    if visit.unfinished:
+        return Harm(by, "unknown", calls, visit.unfinished)
+    return Harm(by, "delegates" if visit.is_unmodelled else visit.access, calls)
 
 
 def not_admitted(harms: Iterable[Harm], admitted: Iterable[Harm], sources: Sources) -> list[Harm]:

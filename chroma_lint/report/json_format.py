@@ -48,7 +48,7 @@ def _finding(outcome: Outcome, finding: Finding) -> dict[str, object]:
         "tests": [
             {"name": visit.entry, **_place(outcome, visit.places[0]), "access": visit.access}
             for visit in finding.visits
-            if visit.entry
+            if visit.entry and not visit.is_unmodelled
         ],
         "trace": [{**_place(outcome, step.place), "note": step.note} for step in finding.trace],
     }

@@ -69,6 +69,7 @@ def test_only_harm_is_listed(adopted):
         '"notes" in store.client.list_collections() and store.notes.delete(ids=["1"])',
         'import vendor; vendor.retry(store.client.delete_collection, "notes")',
         'import vendor; vendor.Index(store.notes).as_writer().insert("a")',
+        'import vendor; vendor.create_agent(store.notes).ask("a")',
     ],
 )
 def test_a_further_test_that_writes_or_deletes_is_a_finding(adopted, body):
@@ -86,13 +87,90 @@ def test_a_further_test_that_writes_or_deletes_is_a_finding(adopted, body):
     [
         "pass",
         "store.notes.count()",
-        'import vendor; vendor.create_agent(store.notes).ask("a")',
+        "store.client.heartbeat(); print(store.notes)",
+        "import vendor; vendor.show(store.notes.get())",
+        "import vendor; vendor.retry(store.notes.count)()",
         'store.client.get_or_create_collection("notes").query(query_texts=["a"])',
     ],
 )
 def test_one_that_only_imports_or_reads_is_none(adopted, body):
     write(adopted, {"test_new.py": a_test(body)})
     assert reported() == []
+
+
+INDEX = SHARED + "import vendor\nindex = vendor.Index(notes)\n"
+LANGCHAIN = 'from langchain_chroma import Chroma\ndb = Chroma(persist_directory="data")\n'
+HEIR = SHARED + "import vendor\nclass Mine(vendor.Base):\n    pass\nindex = Mine(notes)\n"
+
+
+@pytest.mark.parametrize(
+    ("module", "body"),
+    [
+        (INDEX, 'store.index.remember("a")'),
+        (INDEX, 'store.index["a"] = "b"'),
+        (INDEX, "import other; other.fill(store.index)"),
+        (HEIR, 'store.index.remember("a")'),
+        (SHARED + "import vendor\nindex = vendor.Index()\nindex.source = notes\n", "store.index.sync()"),
+        (SHARED + "import vendor\nvendor.configure(client)\n", 'import vendor; vendor.remember("a")'),
+        (SHARED, "import types, vendor; vendor.run(types.SimpleNamespace(stores=[store.client]))"),
+        (SHARED, 'import tenacity; tenacity.Retrying()(store.notes.add, ids=["1"])'),
+        (SHARED, 'import sched; sched.scheduler().enter(0, 1, store.notes.add, (["1"],))'),
+        (SHARED, 'import vendor; getattr(store.notes, vendor.name())(ids=["1"])'),
+        (SHARED, 'store.client._server._add(["1"])'),
+        (LANGCHAIN, 'store.db.as_retriever().vectorstore.add_texts(["a"])'),
+        (LANGCHAIN + 'class Mine(Chroma):\n    pass\ndb = Mine(persist_directory="own")\n', "store.db.add_texts([])"),
+        ('from vendor.chroma import Store\ndb = Store("data")\n', 'store.db.remember("a")'),
+        ('import vendor\ndb = vendor.open(provider="chroma")\n', 'store.db.remember("a")'),
+        ("from vendor import ChromaClient\ndb = ChromaClient()\n", 'store.db.get_and_purge("a")'),
+    ],
+)
+def test_code_without_a_model_may_write_whatever_it_is_called(here, module, body):
+    write(here, {"store.py": module, "test_old.py": a_test("pass")})
+    record()
+    write(here, {"test_new.py": a_test(body)})
+    assert [each.partition(" ")[0] for each in reported()] == ["test_new.py:5:"]
+    record()
+    assert reported() == []
+
+
+def test_delegating_lies_between_writing_and_deleting(adopted):
+    delegates = "import vendor; vendor.Index(store.notes).erase()"
+    write(adopted, {"test_old.py": a_test(f"{ADD}; {delegates}", "test_add")})
+    assert "may write or delete through the client at store.py:4" in command("check", "--format=concise").out
+    record()
+    assert admitted(adopted)["test_old.py::test_add"] == "delegates"
+    write(adopted, {"test_old.py": a_test(ADD, "test_add")})
+    assert reported() == []
+    write(adopted, {"test_old.py": a_test(f'{delegates}; store.notes.delete(ids=["1"])', "test_add")})
+    assert reported() == ["test_old.py:5: CHR001"]
+
+
+def test_reading_through_a_wrapper_is_no_harm(here):
+    write(here, {"store.py": LANGCHAIN, "test_old.py": a_test("pass")})
+    record()
+    reads = 'store.db.similarity_search("a")[0].page_content.split(); store.db.as_retriever().invoke("a")'
+    write(here, {"test_new.py": a_test(reads)})
+    assert reported() == []
+
+
+@pytest.mark.parametrize(
+    ("package", "made", "use"),
+    [
+        ("chromadb", 'new vendor.Index(new lib.ChromaClient({ host: "db" }))', 'db.remember("a")'),
+        ("chromadb", 'new lib.ChromaClient({ host: "db" })', "vendor.retry(db.deleteCollection.bind(db))"),
+        ("chromadb", 'new lib.ChromaClient({ host: "db" })', "db[vendor.name()]({})"),
+        ("@mastra/chroma", 'new lib.ChromaVector({ host: "db" })', "db.truncateIndex({})"),
+        ("vendor-chroma", 'new lib.Store("a")', 'db.remember("a")'),
+    ],
+)
+def test_javascript_without_a_model(here, package, made, use):
+    vendor = 'import * as vendor from "vendor";\n'
+    head = vendor + 'import { test } from "node:test";\nimport { db } from "./store.mjs";\n'
+    store = f'{vendor}import * as lib from "{package}";\nexport const db = {made};\n'
+    write(here, {"package.json": '{"scripts": {"test": "node --test"}}', "store.mjs": store, "a.test.mjs": head})
+    record()
+    write(here, {"a.test.mjs": head + f'test("new", () => {use});\n'})
+    assert [each.partition(" ")[0] for each in reported()] == ["a.test.mjs:4:"]
 
 
 def test_a_client_that_is_built_on_first_use(here):

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from functools import partial
 
 from chroma_lint.chroma import client as clients
-from chroma_lint.chroma.changes import note_change_by_library
 from chroma_lint.chroma.construction import DEFAULT_NAMES, constructors_for
 from chroma_lint.engine import libraries
 from chroma_lint.engine.containers import Seq
@@ -35,6 +34,8 @@ _METHOD = re.compile(
     r"(add|as|count|create|delete|describe|ensure|fork|get|heartbeat|history|hybrid|invoke|list|max|modify|peek|query|reset|search|similarity"
     r"|supports|update|upsert|version)([A-Z]|$)"
 )
+_PROBED = ("toJSON", "asymmetricMatch", "nodeType", "length")
+"""What runners and the language look for in any object."""
 _NO_TENANT = Const("{tenant}")
 """Where an admin client puts a database when it is given no tenant."""
 
@@ -75,7 +76,10 @@ class ClientObject(Modelled):
         self.client = client
 
     def used_by_library(self, method: str) -> None:
-        note_change_by_library(self.client.process, self.client.connections, method)
+        self.client.used_by_library(method)
+
+    def called_by_library(self, method: str) -> None:
+        self.client.called_by_library(method)
 
     def attribute(self, js: JavaScript, name: str) -> Value:
         if name in self.slots or name == "then" or name in js.realm.prototype_slots("Object"):
@@ -86,9 +90,19 @@ class ClientObject(Modelled):
             return self._part("client" if name == "index" else "collection")
         if _METHOD.match(name):
             return Native(name, partial(self._call, js, name), self)
-        if name in ("id", "name", "metadata", "configuration", "embeddings", "collectionName", "url", "apiClient"):
+        if name in ("id", "name", "metadata", "configuration", "embeddings", "collectionName", "url"):
             return js.it.unknown(f"it is the {name} of one of Chroma's objects")
-        return Native(name, lambda _: self._part("collection")) if name == "collection" else MISSING
+        if name == "collection":
+            return Native(name, lambda _: self._part("collection"))
+        if name == "apiClient" or (self._has_other_members and name.isidentifier() and name not in _PROBED):
+            member = js.it.unknown(f"{name} of this store has no model", doubtful=name != "apiClient")
+            return libraries.holding(js.it, member, self.client)
+        return MISSING
+
+    @property
+    def _has_other_members(self) -> bool:
+        is_chromas = all(each.constructor.startswith("chromadb") for each in self.client.connections)
+        return self.client.kind == "wrapper" or not is_chromas
 
     def _is_namespace(self, name: str) -> bool:
         return name.lstrip("_") in DEFAULT_NAMES and self.client.kind == "client"

@@ -9,6 +9,7 @@ from chroma_lint.chroma.events import Delegation
 from chroma_lint.chroma.javascript.objects import ClientObject
 from chroma_lint.chroma.picking import NAMES, PICKED, PICKS
 from chroma_lint.engine import ir
+from chroma_lint.engine.libraries import holding
 from chroma_lint.engine.values import Arguments, Unknown, Value, options, string
 from chroma_lint.javascript.index.symbols import OF_THE_PROJECT, FileSymbols, Scope, last_name, passed_on
 from chroma_lint.javascript.libraries.conducts import is_little_known
@@ -98,14 +99,16 @@ def at_call(js: JavaScript, site: Site, callee: Value, arguments: Arguments) -> 
     """A bare name picks a store only for a function that is named for one."""
     handed = list(_handed(site.spelling or "", arguments.positional))
     picks = any(PICKS.search(key) and _may_be_name(value) for key, value in handed)
+    opened = None
     if picks and not any(isinstance(base_of(value), ClientObject) for _, value in handed):
         name = callee.name if isinstance(callee, External) else site.spelling or PICKED
         if isinstance(callee, (External, Unknown)):
-            unmodelled.note_call(js.process, name)
+            opened = unmodelled.note_call(js.process, name)
         elif isinstance(callee, Mock):
             client.note_mock(js.process, name)
     js.process.events.append(Delegation(site.place))
-    return js.it.call(callee, arguments)
+    result = js.it.call(callee, arguments)
+    return result if opened is None else holding(js.it, result, opened)
 
 
 def _may_be_name(value: Value) -> bool:

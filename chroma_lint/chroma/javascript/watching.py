@@ -11,6 +11,7 @@ from chroma_lint.chroma.javascript import http_clients, objects, picked_by_name
 from chroma_lint.chroma.picking import PICKED
 from chroma_lint.chroma.requests import REQUEST
 from chroma_lint.engine import ir
+from chroma_lint.engine.libraries import holding
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import Arguments, Cause, Function, Unknown, Value, options
 from chroma_lint.javascript.index.symbols import last_name
@@ -136,5 +137,6 @@ class Watcher:
         elif any(all(isinstance(base_of(each), objects.ClientObject) for each in options(value)) for value in handed):
             process.events.append(Delegation(site.place))
         else:
-            unmodelled.note_call(process, site.constructor)
+            opened = unmodelled.note_call(process, site.constructor)
+            return holding(js.it, js.it.call(callee, arguments), opened)
         return js.it.call(callee, arguments)

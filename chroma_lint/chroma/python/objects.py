@@ -6,7 +6,6 @@ from collections.abc import Callable, Hashable
 from functools import partial
 
 from chroma_lint.chroma import client as clients
-from chroma_lint.chroma.changes import note_change_by_library
 from chroma_lint.chroma.construction import DEFAULT_NAMES, constructors_for
 from chroma_lint.chroma.python import disarming, settings
 from chroma_lint.chroma.python.symbols import class_of
@@ -36,6 +35,7 @@ from chroma_lint.python.semantics.objects import External, Model, Modelled, unwr
 ANY_CHROMA_CLIENT = Constructor(("ChromaClient",), tenant="tenant", database="database", empty_name="default")
 """Any class of that name."""
 _CREATES_COLLECTION = ("create_collection", "get_or_create_collection")
+_DATA = ("name", "metadata", "id", "embeddings", "max_batch_size")
 
 
 class CallArguments:
@@ -93,7 +93,10 @@ class ClientObject(Modelled):
         self.client = client
 
     def used_by_library(self, method: str) -> None:
-        note_change_by_library(self.client.process, self.client.connections, method)
+        self.client.used_by_library(method)
+
+    def called_by_library(self, method: str) -> None:
+        self.client.called_by_library(method)
 
     def likeness(self) -> Hashable:
         return tuple((target.store.kind, target.store.path, target.namespace) for target in self.client.targets)
@@ -110,9 +113,12 @@ class ClientObject(Modelled):
         if self.made_by and f"{class_of(self.made_by)}.{name}" in py.library.functions:
             return py.it.get_attribute(py.library.external(class_of(self.made_by)), name)
         if name in ("_system", "_server"):
-            return settings.system(py, Arguments([self._settings(py)]))
-        if name.startswith("_") or name in ("name", "metadata", "id", "embeddings", "max_batch_size"):
-            return MISSING if name.startswith("__") else py.it.unknown(f"it is the {name} of one of Chroma's objects")
+            return libraries.holding(py.it, settings.system(py, Arguments([self._settings(py)])), self.client)
+        if name.startswith("__"):
+            return MISSING
+        if name.startswith("_") or name in _DATA:
+            part = py.it.unknown(f"it is the {name} of one of Chroma's objects")
+            return part if name.lstrip("_") in _DATA else libraries.holding(py.it, part, self.client)
         return Native(name, partial(self._call, py, name), self)
 
     def _part(self, name: str) -> Value:
@@ -137,6 +143,8 @@ class ClientObject(Modelled):
             if method == "modify":
                 client.check_name("collection", name)
             result = libraries.call_library(py.it, method, Arguments(libraries.callbacks_in(py.it, arguments.values())))
+            if method.endswith("collection") or not clients.is_modelled(method):
+                libraries.holding(py.it, result, client)
             return self if method in ("as_retriever", "asRetriever") else result
         if method == "set_tenant":
             client.switch(
@@ -175,7 +183,8 @@ def construct(name: str, constructor: Constructor, py: Python, arguments: Argume
         py.process, name, constructor, given, partial(disarming.is_disarmed, py, name, constructor)
     )
     if constructor.returns == "other":
-        return libraries.call_library(py.it, name, arguments)
+        result = libraries.call_library(py.it, name, arguments)
+        return result if client is None else libraries.holding(py.it, result, client)
     if client is None:
         handed = (option for value in arguments.values() for option in options(value))
         inner = next((value.client.frozen() for value in handed if isinstance(value, ClientObject)), None)

@@ -15,6 +15,7 @@ from chroma_lint.chroma.python.unmodelled import is_handed_a_client, opens_nothi
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.containers import Table
+from chroma_lint.engine.libraries import holding
 from chroma_lint.engine.values import Arguments, Unknown, Value, options, string
 from chroma_lint.proof.sites import Site
 from chroma_lint.python.index.loads import PythonLoads
@@ -133,13 +134,15 @@ def _head_of(node: ir.Node) -> str | None:
 def at_call(py: Python, site: Site, callee: Value, arguments: Arguments) -> Value:
     named = [*(("", value) for value in arguments.positional), *arguments.keywords.items()]
     name = callee.name if isinstance(callee, External) else site.spelling or PICKED
+    opened = None
     if _picks(named) and not is_handed_a_client(arguments):
         if isinstance(callee, (External, Unknown)):
-            unmodelled.note_call(py.process, name)
+            opened = unmodelled.note_call(py.process, name)
         elif isinstance(callee, Mock):
             client.note_mock(py.process, name)
     py.process.events.append(Delegation(site.place))
-    return py.it.call(callee, arguments)
+    result = py.it.call(callee, arguments)
+    return result if opened is None else holding(py.it, result, opened)
 
 
 def _picks(named: Iterable[tuple[str, Value]], depth: int = 0) -> bool:

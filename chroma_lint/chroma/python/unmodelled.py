@@ -12,7 +12,7 @@ from chroma_lint.chroma.events import Delegation
 from chroma_lint.chroma.python import exports, openers
 from chroma_lint.chroma.python.objects import ClientObject
 from chroma_lint.chroma.python.symbols import IMPORTERS, NAMED_CLIENT, Symbols, class_of, last_name
-from chroma_lint.engine import ir
+from chroma_lint.engine import ir, libraries
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.containers import Table
 from chroma_lint.engine.values import MISSING, Arguments, Value, options, string
@@ -114,9 +114,9 @@ def call(name: str, py: Python, arguments: Arguments) -> Value:
     is_method_of_store = isinstance(receiver, Instance) and owner in receiver.cls.foreign
     if is_method_of_store or is_handed_a_client(arguments):
         py.process.events.append(Delegation(py.it.place()))
-    else:
-        unmodelled.note_call(py.process, name)
-    return MISSING
+        return MISSING
+    opened = unmodelled.note_call(py.process, name)
+    return libraries.holding(py.it, py.library.call_unmodelled(py.library.external(name), arguments), opened)
 
 
 def is_handed_a_client(arguments: Arguments) -> bool:

@@ -8,6 +8,7 @@ from functools import partial
 from chroma_lint.engine import skipping, strings
 from chroma_lint.engine.containers import OTHERS, Seq, reach_of
 from chroma_lint.engine.joins import MAX_OPTIONS, fresh, join, may_be_missing, present
+from chroma_lint.engine.libraries import holding
 from chroma_lint.engine.narrowing import doubt_of, either, lift, to_boolean
 from chroma_lint.engine.values import (
     FALSE,
@@ -74,7 +75,12 @@ def with_key(js: JavaScript, key: Value, known: Callable[[Key], Value], vague: C
 
 
 def get(js: JavaScript, target: Value, key: Value) -> Value:
-    return with_key(js, key, lambda name: properties.get(js, target, name), lambda text: _get_any(js, target, text))
+    return with_key(js, key, lambda name: properties.get(js, target, name), partial(_get_vague, js, target))
+
+
+def _get_vague(js: JavaScript, target: Value, text: Value) -> Value:
+    found = _get_any(js, target, text)
+    return join([found, holding(js.it, js.data(text).derived(), target)]) if target.is_resource else found
 
 
 def put(js: JavaScript, target: Value, key: Value, value: Value, *, define: bool = False) -> None:

@@ -300,6 +300,9 @@ class BoundFunction(Modelled):
     def held(self) -> list[Value]:
         return [self.function, self.this, *self.first]
 
+    def data_inside(self) -> list[Value]:
+        return [self.function, *self.first]
+
     def call(self, js: JavaScript, arguments: Arguments) -> Value:
         bound = arguments.after(*self.first)
         bound.receiver, bound.construct = self.this, arguments.construct

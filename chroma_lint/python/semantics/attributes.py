@@ -90,6 +90,9 @@ def lookup(py: Python, target: Value, name: str) -> Value:
         return target.slots[name]
     if type(target) is Native and name in ("__name__", "__qualname__"):
         return Const(target.name)
+    if type(target) is Native and target.resource is not None and target.resource.is_resource and name[:2] != "__":
+        # Its model took one of the library's objects for a method.
+        return libraries.holding(py.it, py.it.unknown(f"it is the {name} of {target.name}"), target.resource)
     if name in ("isdigit", "isdecimal", "isnumeric"):
         # Code that asks this of the flag takes only a number for "on".
         py.process.note_comparison(target, [Const("1")], equal=False)
@@ -203,8 +206,8 @@ def _inherited_from_library(py: Python, receiver: Value, cls: Class, name: str) 
         return py.process.flag_as_name(name)
     base = cls.foreign[0]
     origin = base.name if isinstance(base, External) else "a class that isn't known"
-    keeper = libraries.Keeper()
-    if name != "__init__" and not name.startswith("__"):
+    keeper = libraries.Keeper(owner=receiver if name == "__init__" and type(receiver) is Instance else None)
+    if not name.startswith("__"):
         keeper.slots[receiver.identity()] = receiver
     cause = Cause(f"{name} is inherited from {origin}, which isn't modelled", py.it.place())
     return Unknown(cause, doubtful=True, lost=isinstance(base, Unknown) and base.lost, keeper=keeper)
@@ -357,6 +360,8 @@ def get_computed(py: Python, target: Value, name: Value) -> Value:
     owners: list[Obj] = [target] if isinstance(target, (Instance, Module, Class)) else []
     cls = target.cls if isinstance(target, Instance) else target
     owners += [base for base in cls.mro if not base.is_builtin] if isinstance(cls, Class) else []
+    if target.is_resource:
+        return join([MISSING, libraries.holding(py.it, py.data(name).derived(), target)])
     if not owners:
         return join([MISSING, target.derived() if isinstance(target, Unknown) else py.data(name)])
     names = dict.fromkeys(key for owner in owners for key in owner.slots if is_spelt(key))
@@ -414,6 +419,7 @@ def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
         it.heap.write(target.attributes(), name, value)
         if target.keeper is not None:
             libraries.keep(it, target.keeper, libraries.callbacks_in(it, [value]))
+            libraries.keep(it, target.keeper, (each for each in libraries.within(it, [value]) if each.is_resource))
     elif type(target) is External:
         is_original = value is target.made.get(name)
         it.heap.write(target, name, MISSING if is_original else value)

@@ -153,12 +153,15 @@ class Library:
 
     def call(self, callee: External, arguments: Arguments) -> Value:
         model = self.functions.get(callee.name) or self.functions.get(f"*.{callee.name.rpartition('.')[2]}")
-        package = callee.name.partition(".")[0]
-        conduct = self.models.conducts.get(callee.name) or self.models.conducts.get(package)
         if arguments.positional or arguments.keywords:
             self._hand_out(callee.name, arguments, is_modelled=model is not None)
         if model is not None and (result := model(self.py, arguments)) is not MISSING:
             return result
+        return self.call_unmodelled(callee, arguments)
+
+    def call_unmodelled(self, callee: External, arguments: Arguments) -> Value:
+        package = callee.name.partition(".")[0]
+        conduct = self.models.conducts.get(callee.name) or self.models.conducts.get(package)
         if is_standard(package) and not callee.name.startswith(_LOADS_BY_NAME):
             result = self._call_standard(callee.name, arguments, conduct or libraries.SERVICE)
         else:
@@ -186,6 +189,7 @@ class Library:
         it, package = self.py.it, name.partition(".")[0]
         callbacks = libraries.callbacks_in(it, arguments.values())
         handed = [] if package in _ONLY_LOOKS else list(filter(_is_function, callbacks))
+        handed += filter(libraries.is_method_of_resource, libraries.within(it, arguments.values()))
         keeper: Obj | None = libraries.Keeper(conduct)
         if handed:
             containers = [value for value in arguments.values() if isinstance(value, (Seq, Table))]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from chroma_lint.engine import strings
+from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.joins import concatenate, fresh, join, may_be_missing, present
 from chroma_lint.engine.narrowing import doubt_of, lift
@@ -143,6 +143,10 @@ def set_item(py: Python, target: Value, key: Value, value: Value) -> None:
     elif isinstance(container, Unknown):
         name = string(key) or "?"
         attributes.plain_put(py, container, name if name.isupper() else f"[{name}]", value)
+        if container.keeper is not None:
+            libraries.note_uses(
+                it, libraries.kept(container.keeper), "__delitem__" if value is MISSING else "__setitem__"
+            )
     elif isinstance(container, Modelled):
         it.heap.write(container, (_ITEM, key.identity()), value)
 

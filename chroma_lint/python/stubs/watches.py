@@ -199,7 +199,9 @@ class InstalledWatch(GuardWatch):
         entries = ((stub, "") for stub in self.installed() if stub.test_module and self.certain_stub(stub.name))
         holders = (module for module in self.holders if module in loaded and module.path not in self.test_modules)
         held = ((stub, module.path) for module in holders for stub in self.holders[module])
-        return (pair for pair in chain(entries, held) if pair[0].key not in received and self._makes_a_difference(pair[0]))
+        return (
+            pair for pair in chain(entries, held) if pair[0].key not in received and self._makes_a_difference(pair[0])
+        )
 
     def _makes_a_difference(self, stub: Stub) -> bool:
         """One blank mock is as good as another, until it is configured."""
