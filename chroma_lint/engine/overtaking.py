@@ -21,7 +21,19 @@ from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.journal import BOOKKEEPING, Maker, SharedCell, journal
 from chroma_lint.engine.libraries import callbacks_in, may_call
 from chroma_lint.engine.searching import nodes_in
-from chroma_lint.engine.values import MISSING, NARROWED, Cause, Clock, Function, Obj, Scope, Value, options
+from chroma_lint.engine.values import (
+    MISSING,
+    NARROWED,
+    Cause,
+    Choice,
+    Clock,
+    Function,
+    Obj,
+    Scope,
+    Unknown,
+    Value,
+    options,
+)
 
 _MAX_RERUNS = 6
 _SIZE = ("size",)
@@ -60,7 +72,15 @@ class _Seen(Value):
     def __init__(self, work: Work, reruns: int = 0) -> None:
         self.reruns = reruns
         found = [len(slots) if key is _SIZE else dict.get(slots, key, MISSING) for slots, key in work.read]
-        self.values: Callable[[], list[object]] = lambda: found  # Out of an inspection's sight.
+        likenesses = list(map(_likeness, found))
+        self.values: Callable[[], list[object]] = lambda: likenesses  # Out of an inspection's sight.
+
+
+def _likeness(held: object) -> object:
+    """Each skipped call joins its unknown with what a cell holds, which is no news after the first time."""
+    if type(held) is not Choice or not any(type(each) is Unknown and each.doubt for each in held.options):
+        return held
+    return {(each.lost, each.truth) if type(each) is Unknown else each.identity() for each in held.options}
 
 
 class Overtaking:
@@ -144,6 +164,9 @@ class Overtaking:
 
     def _listed(self) -> list[Work]:
         return [] if self.is_rerunning else [work for work in dict.keys(self._pending.slots) if isinstance(work, Work)]
+
+    def unfinished(self) -> list[Work]:
+        return [work for work in self._listed() if work.is_slow]
 
     def check(self) -> None:
         """Where other work gets its turn."""

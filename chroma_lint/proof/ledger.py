@@ -60,7 +60,7 @@ def ledgers(
     spared: dict[Place, tuple[Gap, ...]] = {}
     sizes = {outcome.job.files: outcome.report.tests for outcome in reversed(runs.suites)}
     for outcome in runs:
-        record, name = outcome.record, outcome.record.name.removesuffix(IN_ORDER)
+        record, name = outcome.record, outcome.record.name.partition(IN_ORDER)[0]
         is_test = outcome.is_test and name != END_OF_RUN
         found = [*visits(outcome), *((site, Closed.GAP) for gap in record.gaps for site in gap.sites)]
         found += [(site, Closed.NOT_TAKEN) for site in record.sites] if is_test else []

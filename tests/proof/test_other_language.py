@@ -29,6 +29,14 @@ PY_TEST = "import subprocess\n\n\ndef test_runs():\n    %s\n"
         ('execFileSync("python3", ["-m", "seed"])', {}, "unproven"),
         ("execSync(`${process.env.PYTHON} -m seed --all`)", {}, "unproven"),
         ('execSync("git commit -m x"); console.log("Adds the seed data")', {}, "unreached"),
+        ('execSync(`git commit -m ${process.pid}`); console.log({ seed: 1 }, "seed")', {}, "unreached"),
+        ('execSync("python3 -m pip list"); console.log({ seed: 1 }, "seed")', {}, "unreached"),
+        ('execSync("grep -c seed notes.txt"); execSync("uvicorn other:app"); console.log("seed")', {}, "unreached"),
+        ('for (const name of ["seed"]) execSync(`python3 -m ${name}`)', {}, "unproven"),
+        ('const words = ["-m"]; words.push("tools.seed"); execFileSync("python3", words)', {}, "unproven"),
+        ('run({ command: process.env.PYTHON, args: ["-u", "-m", "seed"] })', {}, "unproven"),
+        ("execSync(`python3 -c 'from tools.seed import main'`)", {}, "unproven"),
+        ('execSync("./a.sh")', {"a.sh": 'NAME=tools.seed\n"$PY" -m $NAME\n'}, "unproven"),
         ('execSync("python3 other/seed.py")', {}, "unreached"),
         ('execSync("git status"); option("-m, --message"); command("seed")', {}, "unreached"),
         ('execSync("git status"); console.log("No .sh files")', {"a.sh": "python tools/seed.py\n"}, "unreached"),
@@ -48,6 +56,9 @@ def test_javascript_starts_python(call, more, outcome, tmp_path):
         ('subprocess.run(["node", "tools/seed.ts"])', "unproven"),
         ('subprocess.run("node dist/tools/seed.js", shell=True)', "unproven"),
         ('subprocess.run(["npm", "run", "fill"])', "unproven"),
+        ('subprocess.run(["npm", "run", "lint"]); print({"fill": 1})', "unreached"),
+        ('name = "fill"; subprocess.run(["npm", "run"] + [name])', "unproven"),
+        ('subprocess.run("npm run {}".format("fill"), shell=True)', "unproven"),
         ('subprocess.run(["npm", "run", "lint"])', "unreached"),
         ('"""Unlike tools/seed.ts, it does nothing."""', "unreached"),
     ],
@@ -55,4 +66,13 @@ def test_javascript_starts_python(call, more, outcome, tmp_path):
 def test_python_starts_javascript(call, outcome, tmp_path):
     scripts = '{"scripts": {"fill": "tsx tools/seed.ts", "lint": "eslint tools/seed.ts"}}'
     write(tmp_path, {"tools/seed.ts": SEED_JS, "package.json": scripts, "test_a.py": PY_TEST % call})
+    assert outcome_of(tmp_path) == outcome
+
+
+@pytest.mark.parametrize(("options", "outcome"), [("{}", "unreached"), ('{ cwd: "../other" }', "unproven")])
+def test_a_child_is_the_script_of_the_tests_own_package(options, outcome, tmp_path):
+    starts_python = 'import { execSync } from "node:child_process";\nexecSync("python3 tools/seed.py");\n'
+    files = {"own/package.json": "{}", "own/bin/main.mjs": "0;\n", "other/bin/main.mjs": starts_python}
+    test = JS_TEST % f'execSync("node bin/main.mjs", {options})'
+    write(tmp_path, {"tools/seed.py": SEED_PY, "own/a.test.mjs": test, **files})
     assert outcome_of(tmp_path) == outcome

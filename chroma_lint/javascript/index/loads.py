@@ -11,10 +11,12 @@ from chroma_lint.engine.codebase import Codebase
 from chroma_lint.javascript.index.task_files import TaskFiles
 from chroma_lint.javascript.libraries.commands import commands_in, commands_of_script
 from chroma_lint.javascript.libraries.conducts import may_load_paths
+from chroma_lint.javascript.runners.looks import NAMED_AS_TEST
 from chroma_lint.javascript.semantics.resolution import SOURCE_SUFFIXES, Alias, Resolution, Resolver
 from chroma_lint.javascript.semantics.resolution.manifests import inside
 
 _STARTS_PROCESSES = re.compile(rb"child_process|execa|worker_threads|cross-spawn|shelljs|tinyexec|StdioClientTransport")
+_BUILDS_PATHS = re.compile(rb"""cwd|chdir|\bcd |\bpath\b|__dirname|import\.meta|\+\s*["'`]""")
 _COMPUTES_SCRIPT = re.compile(rb"""run (?:\$\{|["']\s*\+)|["']run["'],\s*[\w.]""")
 _LOADS_BY_NAME = re.compile(rb"proxyquire|esmock|rewire|[mM]ock(Module|FromModule)?\(|mock\.module\(")
 _LISTS_FILES = re.compile(rb"readdir|glob|__dirname|import\.meta")
@@ -55,7 +57,9 @@ class JavaScriptLoads:
                     yield from self._manual_mocks.get(_stem(found.name), ())
         starts_processes = _STARTS_PROCESSES.search(content) is not None
         # A file that spells a script's name may hand it to one that loads or starts it.
-        for named in map(self._ending_in, scan.strings):
+        for text in scan.strings:
+            named = self._started_as(text, path) if starts_processes else []
+            named = named or self._ending_in(text)
             yield from named if starts_processes or scan.loads_by_computed_name or len(named) == 1 else ()
         if starts_processes:
             yield from self._scripts(path, content)
@@ -65,9 +69,11 @@ class JavaScriptLoads:
             yield from self._below(self._directories_beside(path))
 
     def may_be_loaded_by_name(self, path: str) -> bool:
-        """A file that exports nothing is of no use to a loader, unless some file or setting spells its name."""
+        """A file that exports nothing is of no use to a loader, unless something spells its name or its directory."""
         codebase, unit = self._codebase, self._codebase.unit(path)
         if unit is None or any(not each.mentions.isdisjoint(("export", "exports")) for each in unit.outline):
+            return True
+        if posixpath.dirname(path) in self._spelt_directories:
             return True
         stem = _stem(posixpath.dirname(path) if _stem(path) == "index" else path).encode(errors="replace")
         # Prose doesn't count, nor does a file that the load graph already shows as its loader.
@@ -79,9 +85,33 @@ class JavaScriptLoads:
         )
 
     @cached_property
+    def _spelt_directories(self) -> set[str]:
+        """By a script, from its own directory or from its package's."""
+        found = set[str]()
+        for path in self._codebase.sources("javascript"):
+            names = {name.decode().strip("/") for name in _START_OF_PATH.findall(self._codebase.content(path))}
+            homes = {posixpath.dirname(path), *(each.directory for each in self._resolver.manifests.around(path)), ""}
+            names = {name for name in names if posixpath.basename(name) in self._directory_names}
+            found.update(inside(home, name) for name in names for home in homes)
+        return found
+
+    @cached_property
+    def _directory_names(self) -> set[str]:
+        return {posixpath.basename(posixpath.dirname(path)) for path in self._codebase.sources("javascript")} - {""}
+
+    @cached_property
     def _with_names(self) -> list[str]:
         files = (path for path in self._codebase.project.files if not path.endswith("package.json"))
         return [path for path in files if path.endswith(SOURCE_SUFFIXES) or _HOLDS_SETTINGS.search(path)]
+
+    def _started_as(self, text: str, path: str) -> list[str]:
+        """What a test's child runs under that name, if the test neither builds paths nor leaves its package."""
+        content, package = self._codebase.content(path), self._resolver.manifests.around(path)[:1]
+        if not NAMED_AS_TEST.search(path) or _BUILDS_PATHS.search(content) or f"/{text}".encode() in content:
+            return []
+        homes = [*(each.directory for each in package), ""]
+        found = [self._resolver.named(text, home) for home in homes]
+        return [each.name for each in found if each.kind == "source"] if found[0].kind == "source" else []
 
     def _ending_in(self, text: str) -> list[str]:
         """A path may be put together from pieces."""

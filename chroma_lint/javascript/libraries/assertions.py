@@ -1,26 +1,69 @@
-"""`expect` and `assert`, of any runner or of Chai. They call no function unless they expect it to throw."""
+"""`expect` and `assert`, of any runner or of Chai."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
-from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine import libraries
+from chroma_lint.engine.containers import Seq, contents
 from chroma_lint.engine.exceptions import Clause, guarded
 from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.joins import present
 from chroma_lint.engine.narrowing import assume, negate
-from chroma_lint.engine.values import MISSING, Arguments, Const, Native, Text, Unknown, Value, options
+from chroma_lint.engine.values import (
+    MISSING,
+    Arguments,
+    Cause,
+    Const,
+    Native,
+    Text,
+    Unknown,
+    Value,
+    current,
+    options,
+    string,
+)
+from chroma_lint.javascript.libraries.mock_functions import Mock
 from chroma_lint.javascript.plugin import JavaScriptPlugin
+from chroma_lint.javascript.semantics import implicit
 from chroma_lint.javascript.semantics.builtins.regexps import RegExp
 from chroma_lint.javascript.semantics.interface import JavaScript
-from chroma_lint.javascript.semantics.objects import UNDEFINED, Model, Modelled, Object, argument, is_function
+from chroma_lint.javascript.semantics.objects import (
+    UNDEFINED,
+    Accessor,
+    External,
+    Model,
+    Modelled,
+    Object,
+    argument,
+    is_function,
+    this_of,
+    traits_of,
+)
 
 _EQUALS = re.compile(r"toBe|to(Strict)?Equal|equals?|eql?|(strict|deep|deepStrict)Equal")
 _DIFFERS = re.compile(r"not(Strict|Deep|DeepStrict)?Equal")
 _THROWS = re.compile(r"toThrow\w*|throws?|rejects|rejected(With)?|isRejected")
-_COMPARE_PROPERTIES = ("toEqual", "toStrictEqual", "toMatchObject", "deepEqual", "deepStrictEqual", "eql")
+_LOOKS_AT_NO_PROPERTY = re.compile(
+    r"toBe(Defined|Undefined|Null|Truthy|Falsy|InstanceOf|TypeOf)?|to(HaveBeen|Be)Called(Times|Once)?|an?|instance[oO]f"
+    r"|ok|(notS|s)trictEqual|is(Not)?(Ok|True|False|Null|Defined|Undefined|Function|Object)|exists?|ifError"
+)
+_CALLS_NO_FUNCTION = re.compile(
+    r"(?i).*(equal|eql?|match(Object)?|snapshot|contain|include|member|propert(y|ies)|key|length(Of)?|with|respondTo)s?"
+)
 _RUNS = ("doesNotThrow", "doesNotReject", "toPass", "resolves")
+
+
+class _Manner(NamedTuple):
+    is_negated: bool = False
+    is_soft: bool = False
+    """It guards nothing that follows."""
+
+
+_PLAINLY, _SOFTLY = _Manner(), _Manner(is_soft=True)
 
 
 def _is_primitive(value: Value) -> bool:
@@ -67,41 +110,91 @@ def _expect_failure(js: JavaScript, subject: Value) -> None:
     guarded(js.it, body, [Clause(None, lambda _: None)], expects=True)
 
 
-def _check(js: JavaScript, matcher: str, subject: Value, other: Value, *, negated: bool = False) -> None:
-    if matcher in _COMPARE_PROPERTIES and any(reach_of(each) & js.it.wanted for each in (subject, other)):
-        js.apply(js.get(js.realm.find("Object"), "assign"), js.object(), subject, other)  # It runs their getters.
-    if _THROWS.fullmatch(matcher) and not negated:
+def _check(js: JavaScript, matcher: str, subject: Value, given: Sequence[Value], manner: _Manner) -> None:
+    other = current(given[0]) if given else UNDEFINED
+    if not _LOOKS_AT_NO_PROPERTY.fullmatch(matcher):
+        _look_inside(js, matcher, subject, given)
+    if _THROWS.fullmatch(matcher) and not manner.is_negated:
         _expect_failure(js, subject)
     elif _THROWS.fullmatch(matcher) or matcher in _RUNS:
         _run(js, subject)
-    elif (condition := _condition(js, matcher, subject, other)) is not None:
-        _require(js, negate(js.it, condition) if negated else condition)
+    elif not manner.is_soft and (condition := _condition(js, matcher, subject, other)) is not None:
+        _require(js, negate(js.it, condition) if manner.is_negated else condition)
+
+
+def _look_inside(js: JavaScript, matcher: str, subject: Value, given: Sequence[Value]) -> None:
+    if _is_primitive(subject) and all(map(_is_primitive, given)):
+        return
+    calls = subject.recorded_calls() if isinstance(subject, Mock) else []
+    implicit.may_use(js, [subject, *calls, *given], implicit.COMPARED._replace(named=_names_in(given)))
+    if not _CALLS_NO_FUNCTION.fullmatch(matcher):
+        is_run = _THROWS.fullmatch(matcher) or matcher in _RUNS
+        for function in (*given, *([] if is_run or isinstance(subject, Mock) else [subject])):
+            implicit.may_run(js, function, UNDEFINED, f"{matcher}() may call it", subject)
+
+
+def _names_in(expected: Sequence[Value]) -> set[str]:
+    """The properties that a matcher is told to read: by a path, or by an object that has them."""
+    found, pending, seen = {"length", "size"}, list(expected), set[Value]()
+    for value in (option for each in pending for option in options(each)):  # which grows
+        found.update(re.findall(r"[\w$]+", string(value) or ""))
+        if value not in seen and type(value) in (Object, Seq):
+            seen.add(value)
+            slots = value.slots if type(value) is Object else {}
+            found.update(key for key in slots if type(key) is str)
+            pending += (*slots.values(), *contents(value))
+    return found
+
+
+def _own_matchers(js: JavaScript) -> External:
+    return js.library.external("expect.extend")
+
+
+def _extend(js: JavaScript, matchers: Value) -> None:
+    for name, matcher in js.entries(matchers):
+        js.it.heap.write(_own_matchers(js), name, matcher)
 
 
 class Expectation(Modelled):
     """`expect(subject)`, with the words that have followed it."""
 
-    __slots__ = ("matcher", "negated", "subject")
+    __slots__ = ("manner", "matcher", "subject")
     is_callable = True
 
-    def __init__(self, subject: Value | None, matcher: str = "", *, negated: bool = False) -> None:
+    def __init__(self, subject: Value, manner: _Manner = _PLAINLY, matcher: str = "") -> None:
         Object.__init__(self)
         self.subject = subject
+        self.manner = manner
         self.matcher = matcher
-        self.negated = negated
 
     def attribute(self, js: JavaScript, name: str) -> Value:
+        manner = self.manner
         if name == "then":
             return MISSING
-        if name in ("rejects", "rejected", "resolves", "eventually") and self.subject is not None:
-            _check(js, name, self.subject, UNDEFINED, negated=self.negated)
-            return Expectation(None)
-        return Expectation(self.subject, name, negated=self.negated != (name == "not"))
+        if name in ("resolves", "eventually"):
+            return Expectation(_run(js, self.subject), manner._replace(is_soft=True))
+        if name in ("rejects", "rejected"):
+            _check(js, name, self.subject, (), manner)
+            return _about_an_error(js)
+        return Expectation(self.subject, manner._replace(is_negated=manner.is_negated != (name == "not")), name)
 
     def call(self, js: JavaScript, arguments: Arguments) -> Value:
-        if self.subject is not None:
-            _check(js, self.matcher, self.subject, argument(arguments, 0), negated=self.negated)
-        return Expectation(None)
+        own = present(_own_matchers(js).slots.get(self.matcher, MISSING))
+        if own is not MISSING:
+            context = js.it.unknown("it belongs to the test runner", truth=True)
+            js.wait(js.apply(own, self.subject, *arguments.positional, this=context))
+        else:
+            _check(js, self.matcher, self.subject, arguments.values(), self.manner)
+        # Chai's chains go on, perhaps about a part of the subject.
+        return _about_an_error(js) if _THROWS.fullmatch(self.matcher) else Expectation(self.subject, _SOFTLY)
+
+
+def _about_an_error(js: JavaScript) -> Expectation:
+    """A `toThrow` that follows expects no further failure."""
+    return Expectation(
+        js.it.unknown("it is the error that is expected", doubtful=True, truth=True),
+        _Manner(is_negated=True, is_soft=True),
+    )
 
 
 class Expect(Modelled):
@@ -109,21 +202,42 @@ class Expect(Modelled):
     is_callable = True
 
     def attribute(self, js: JavaScript, name: str) -> Value:
-        if name == "poll":
-            return Native(name, lambda given: Expectation(_run(js, argument(given, 0))))
+        return MISSING if name == "then" else self if name == "not" else Native(name, partial(self._method, js, name))
+
+    def _method(self, js: JavaScript, name: str, arguments: Arguments) -> Value:
+        first = argument(arguments, 0)
+        if name in ("poll", "soft"):
+            return Expectation(_run(js, first)) if name == "poll" else Expectation(first, _SOFTLY)
+        if name == "extend":
+            _extend(js, first)
         if name in ("extend", "configure"):
-            return Native(name, lambda _: self)
-        # A soft assertion lets the test go on, and a matcher such as `expect.any` is no primitive.
-        return MISSING if name == "then" else Native(name, lambda _: Expectation(None))
+            return self
+        if name.endswith("Containing"):
+            return js.array(first)
+        own = [present(_own_matchers(js).slots.get(name, MISSING))]
+        handed = own if name in ("any", "toBeOneOf") else [*own, *arguments.values()]
+        cause = Cause(f"expect.{name}() may have it called", js.it.place())
+        libraries.may_call(js.it, libraries.callbacks_in(js.it, handed), cause)
+        return Expectation(UNDEFINED, _SOFTLY)  # A matcher such as `expect.any` is no primitive.
 
     def call(self, js: JavaScript, arguments: Arguments) -> Value:
         return Expectation(argument(arguments, 0))
 
 
+def add_should(js: JavaScript, arguments: Arguments) -> Value:
+    """Chai's `value.should`."""
+    prototype = js.realm.prototype("Object")
+    js.it.heap.write(
+        prototype, "should", Accessor(Native("should", lambda given: Expectation(this_of(given))), UNDEFINED)
+    )
+    traits_of(prototype).hidden.add("should")
+    return Assert()
+
+
 def _assertion(matcher: str, js: JavaScript, arguments: Arguments) -> Value:
     if matcher == "fail":
         raise Raised(js.assertion_error())
-    _check(js, matcher, argument(arguments, 0), argument(arguments, 1))
+    _check(js, matcher, argument(arguments, 0), arguments.values()[1:], _PLAINLY)
     return js.promise(UNDEFINED) if "eject" in matcher else UNDEFINED
 
 
@@ -145,6 +259,7 @@ _NODE_MATCHERS = (
 )
 FUNCTIONS: dict[str, Model] = {
     "assert": partial(_assertion, "ok"),
+    "chai.should": add_should,
     **{f"assert.{name}": partial(_assertion, name) for name in _NODE_MATCHERS},
 }
 VALUES: dict[str, Callable[[JavaScript], Value]] = {

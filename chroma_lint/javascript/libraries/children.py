@@ -9,12 +9,12 @@ from functools import partial
 
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.spelling import spell
-from chroma_lint.engine.values import Arguments, Const, Value, options, string
+from chroma_lint.engine.values import Arguments, Const, Unknown, Value, options, string
 from chroma_lint.javascript.libraries.commands import simple_commands
 from chroma_lint.javascript.libraries.paths import path_in
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.semantics.interface import JavaScript
-from chroma_lint.javascript.semantics.objects import Model, argument, is_function
+from chroma_lint.javascript.semantics.objects import UNDEFINED, Model, Object, argument, is_function
 from chroma_lint.system import files
 
 
@@ -26,6 +26,8 @@ class Child:
     environment: Setting
     extends_environment: bool = False
     """The environment adds to the parent's, rather than replacing it."""
+    code: Value = UNDEFINED
+    """What Node runs if it is given no script."""
 
 
 Starter = Callable[[Child], None]
@@ -34,6 +36,8 @@ Starter = Callable[[Child], None]
 def _words(js: JavaScript, value: Value) -> list[str]:
     lists = [each for each in options(value) if isinstance(each, Seq)]
     words = js.it.iterate(value).all() if lists else ()
+    if not lists and isinstance(value, Unknown) and value.doubt is not None:
+        return ["*"]
     return [spell(texts[0]) if len(texts := options(js.it.to_text(word))) == 1 else "*" for word in words]
 
 
@@ -51,6 +55,7 @@ def _finish(js: JavaScript, name: str, arguments: Arguments) -> Value:
 def _spawn(start: Starter, name: str, js: JavaScript, arguments: Arguments) -> Value:
     """Takes a program or a line, perhaps its arguments, and perhaps options."""
     has_list = any(isinstance(each, Seq) for each in options(argument(arguments, 1)))
+    has_list = has_list or any(type(each) is Object for each in options(argument(arguments, 2)))
     given = Setting.given(js, arguments, 1 + has_list)
     is_script = name.endswith(("fork", "Worker", "Node"))
     if isinstance(argument(arguments, 0), Seq):
@@ -59,10 +64,13 @@ def _spawn(start: Starter, name: str, js: JavaScript, arguments: Arguments) -> V
     else:
         programs = [spell(each) for each in options(path_in(js, arguments))]
         words = _words(js, argument(arguments, 1))
-        lines = [_line("node", [each, *words]) if is_script else _line(each, words) for each in programs]
+        switches = _words(js, given["execArgv"].value)
+        lines = [_line("node", [*switches, each, *words]) if is_script else _line(each, words) for each in programs]
     for line in lines:
         _remove_files(js, line, given["cwd"], is_literal=string(argument(arguments, 0)) == line.strip())
-        start(Child(line, given["cwd"], given["env"], extends_environment=name.startswith(("execa", "tinyexec"))))
+        extends = name.startswith(("execa", "tinyexec")) and not given["extendEnv"].is_off
+        code = argument(arguments, 0) if given["eval"].is_on else given["input"].value
+        start(Child("node" if given["eval"].is_on else line, given["cwd"], given["env"], extends, code))
     return _finish(js, name, arguments)
 
 

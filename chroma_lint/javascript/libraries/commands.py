@@ -18,6 +18,8 @@ RUNNERS = frozenset({"vitest", "jest", "playwright", "mocha"})
 PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 OTHER = "other"
 """Any program that isn't known."""
+UNSET, EVERY_VARIABLE = "\0", "*"
+"""The value of a variable that a command removes, and the name under which it removes all."""
 PRELOADS = ("--require", "-r", "--import", "--preload")
 ENV_FILES = ("--env-file", "--env-file-if-exists")
 
@@ -62,6 +64,8 @@ def commands_in(line: str, scripts: Mapping[str, str]) -> list[Command]:
             directory = posixpath.join(directory, words[1])
         elif words[0] in ("export", "set"):
             exported.update(_assignments(words))
+        elif words[0] == "unset":
+            exported.update(dict.fromkeys(words[1:], UNSET))
         else:
             found += [_within(command, directory, exported) for command in _commands_of(words, scripts)]
     return found
@@ -173,7 +177,15 @@ def _program_name(word: str) -> str:
 
 
 def _assignments(words: Sequence[str]) -> dict[str, str]:
-    return {match[1]: match[2] for match in map(_ASSIGNMENT.fullmatch, words) if match and "$" not in match[2]}
+    given = {match[1]: match[2] for match in map(_ASSIGNMENT.fullmatch, words) if match and "$" not in match[2]}
+    of_env = [part for word in words for part in word.split("=")] if "env" in words else []
+    removed = [name for option, name in pairwise(of_env) if option in ("-u", "--unset")]
+    removed += [EVERY_VARIABLE] if {"-i", "--ignore-environment"} & set(of_env) else []
+    return dict.fromkeys(removed, UNSET) | given
+
+
+def preloads_in(node_options: str) -> list[str]:
+    return _parse("node", node_options.split()).values(*PRELOADS)
 
 
 def _dotenv_files(words: Sequence[str]) -> list[str]:

@@ -4,17 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 
+from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.joins import present
-from chroma_lint.engine.values import MISSING, Arguments, Const, Items, Native, Value
+from chroma_lint.engine.values import MISSING, Arguments, Const, Items, Native, Value, string
 from chroma_lint.javascript.libraries.paths import path_in
 from chroma_lint.javascript.libraries.settings import Setting
+from chroma_lint.javascript.semantics import implicit
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import NULL, UNDEFINED, BoundFunction, Model, argument, is_function
-from chroma_lint.system import files
+from chroma_lint.system import files, machine
+
+_MAX_COPIED = 200
+"""Of a larger tree, the rest is like any file that the project doesn't have."""
 
 
 def _no_such_file(js: JavaScript) -> Raised:
@@ -82,6 +88,7 @@ def _list(js: JavaScript, arguments: Arguments) -> Value:
 
 def _store(content: Callable[[JavaScript, Arguments], Value], index: int = 0) -> Model:
     def model(js: JavaScript, arguments: Arguments) -> Value:
+        implicit.may_use(js, arguments.positional[1:2], implicit.CONSUMED)
         files.write(js.process, path_in(js, arguments, index), content(js, arguments))
         return UNDEFINED
 
@@ -108,6 +115,21 @@ def _move(js: JavaScript, arguments: Arguments) -> Value:
     return UNDEFINED
 
 
+def _copy_tree(js: JavaScript, arguments: Arguments) -> Value:
+    process, source, target = js.process, path_in(js, arguments), path_in(js, arguments, 1)
+    inside = machine.in_project(string(process.resolve(source)) or "")
+    if inside is None or not process.codebase.is_directory(inside):
+        content = present(files.read(process, source))
+        files.write(process, target, js.data(source) if content is MISSING else content)
+        return UNDEFINED
+    files.write(process, target, files.DIRECTORY)
+    start = f"{inside}/" if inside else ""
+    for path in islice(process.codebase.project.files_from(start), _MAX_COPIED):
+        copy = strings.concatenate(js.it, [target, Const(f"/{path.removeprefix(start)}")])
+        files.write(process, copy, files.read(process, Const(machine.absolute(path))))
+    return UNDEFINED
+
+
 def _temporary(js: JavaScript, arguments: Arguments) -> Value:
     path = js.process.fresh_directory()
     files.write(js.process, path, files.DIRECTORY)
@@ -119,7 +141,11 @@ def _as_json(js: JavaScript, arguments: Arguments) -> Value:
 
 
 def _promised(model: Model, js: JavaScript, arguments: Arguments) -> Value:
-    return js.jobs.capture(lambda: model(js, arguments))
+    def run() -> Value:
+        js.jobs.note_library_wait()
+        return model(js, arguments)
+
+    return js.jobs.capture(run)
 
 
 def _with_callback(model: Model, js: JavaScript, arguments: Arguments) -> Value:
@@ -144,6 +170,7 @@ _OPERATIONS: dict[str, Model] = {
     **dict.fromkeys(("writeFile", "outputFile"), _store(lambda js, given: js.it.to_text(argument(given, 1)))),
     **dict.fromkeys(("writeJson", "writeJSON", "outputJson"), _store(_as_json)),
     "appendFile": _store(lambda js, _: js.it.unknown("it is read from a file that was appended to", doubtful=True)),
+    **dict.fromkeys(("cp", "copy", "symlink", "link"), _copy_tree),
     "copyFile": _store(lambda js, given: files.read(js.process, path_in(js, given)), 1),
     **dict.fromkeys(("mkdir", "ensureDir", "mkdirp"), _store(lambda js, _: files.DIRECTORY)),
     **dict.fromkeys(("rm", "unlink", "rmdir"), _remove),

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from chroma_lint.engine.values import MISSING, Arguments, Const, Native, Obj, Value, string
+from chroma_lint.engine.joins import MAX_KNOWN_ITEMS
+from chroma_lint.engine.values import MISSING, Arguments, Const, Native, Obj, Value, integer, string
 from chroma_lint.javascript.libraries.mock_functions import Automatic, Mock, Mocks, answering
 from chroma_lint.javascript.libraries.module_mocks import ACTUAL, AUTOMATIC, BOTH, IMPORT, ModuleMocks
 from chroma_lint.javascript.libraries.settings import Setting
@@ -24,7 +25,7 @@ from chroma_lint.javascript.semantics.objects import (
 
 Method = Callable[[Arguments], Value | None]
 """One that gives None gives the object that it belongs to."""
-_RUNS_TIMERS = re.compile(r"(advanceTimers|run(All|OnlyPending))\w*|tick\w*|dynamicImportSettled")
+_RUNS_TIMERS = re.compile(r"(advanceTimers|run(All|OnlyPending|ToLast))\w*|next(Async)?|tick\w*|dynamicImportSettled")
 
 
 class Api(Modelled):
@@ -139,12 +140,15 @@ class Mocking:
             "stubEnv": stub_variable,
             "stubGlobal": stub_global,
             "unstubAllEnvs": lambda _: self.unstub_variables(),
-            "unstubAllGlobals": lambda _: self._globals.restore_all(),
+            "unstubAllGlobals": lambda _: self.unstub_globals(),
         }
         return Api({**self._common(), **methods})
 
     def unstub_variables(self) -> None:
         self._variables.restore_all()
+
+    def unstub_globals(self) -> None:
+        self._globals.restore_all()
 
     def node(self, mocks: Mocks) -> Api:
         """`mock` of `node:test`. Each test has one of its own, whose patches end with it."""
@@ -152,8 +156,18 @@ class Mocking:
 
         def spy(access: str | None, arguments: Arguments) -> Value:
             mock = mocks.spy(argument(arguments, 0), argument(arguments, 1), access)
-            if isinstance(mock, Mock) and is_function(argument(arguments, 2)):
-                mock.behave(argument(arguments, 2))
+            return standing_in(mock, arguments.positional[2:])
+
+        def function(arguments: Arguments) -> Value:
+            original = next(filter(is_function, arguments.positional), UNDEFINED)
+            return standing_in(mocks.function(original), arguments.positional[1:])
+
+        def standing_in(mock: Value, given: Sequence[Value]) -> Value:
+            """An implementation, and perhaps for how many calls."""
+            if isinstance(mock, Mock) and given and is_function(given[0]):
+                times = Setting(js, given[-1])["times"]
+                for _ in range(min(integer(times.value) or 1, MAX_KNOWN_ITEMS)):
+                    mock.behave(given[0], once=not times.is_absent)
             return mock
 
         def module(arguments: Arguments) -> Value:
@@ -166,7 +180,7 @@ class Mocking:
             return js.object({"restore": mocks.undo_with(lambda: self._unmock(arguments))})
 
         methods: dict[str, Method] = {
-            "fn": lambda given: mocks.function([UNDEFINED, *filter(is_function, given.positional)][-1]),
+            "fn": function,
             "method": partial(spy, None),
             "getter": partial(spy, "get"),
             "property": lambda given: self._replace(mocks, *(argument(given, n) for n in range(3))),
@@ -230,7 +244,7 @@ class Mocking:
         js = self.js
 
         def load(arguments: Arguments) -> Value:
-            action = partial(self.modules.load_with, argument(arguments, 0), argument(arguments, 1))
+            action = partial(self.modules.load_with, *(argument(arguments, index) for index in range(3)))
             return js.jobs.capture(action) if is_async else action()
 
         injector = js.native("load", load)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.joins import join, or_else
-from chroma_lint.engine.values import MISSING, Function, Marker, Native, Obj, Value, options, string
+from chroma_lint.engine.values import MISSING, Arguments, Function, Marker, Native, Obj, Value, options, string
 from chroma_lint.javascript.libraries.mock_functions import Automatic, Mocks
 from chroma_lint.javascript.libraries.mock_reach import targets_behind
 from chroma_lint.javascript.semantics.interface import JavaScript
-from chroma_lint.javascript.semantics.objects import UNDEFINED, is_function
+from chroma_lint.javascript.semantics.objects import is_function
 from chroma_lint.javascript.semantics.resolution import Resolution, is_built_in
 from chroma_lint.javascript.semantics.resolution.manifests import inside
 from chroma_lint.javascript.syntax.invented import DYNAMIC_IMPORT
@@ -22,6 +22,8 @@ AUTOMATIC, ACTUAL = Marker("AUTOMATIC"), Marker("ACTUAL")
 IMPORT, REQUIRE = "import", "require"
 BOTH = (IMPORT, REQUIRE)
 """The ways of loading that a mock applies to."""
+_IN = "in "
+"""With a path, it takes the place of a way, for a mock that only that file gets."""
 
 
 class ModuleMocks:
@@ -78,6 +80,8 @@ class ModuleMocks:
 
     def intercept(self, resolution: Resolution, way: str | None = None) -> Value | None:
         """The way of loading is that of the running code, unless one is given."""
+        if isinstance(own := self.factories.slots.get((resolution, _IN + self.js.it.frame.module.path)), Native):
+            return own.run(Arguments())
         factory = self._factory_for(resolution, way)
         if factory is ACTUAL:
             return None
@@ -181,19 +185,32 @@ class ModuleMocks:
         finally:
             self.mocks_packages_unasked, self.mocks_everything = saved
 
-    def load_with(self, specifier: Value, stand_ins: Value) -> Value:
-        """What proxyquire and esmock do: a fresh copy of a module, some of whose imports are replaced."""
+    def load_with(self, specifier: Value, stand_ins: Value, for_all: Value) -> Value:
+        """What proxyquire and esmock do: a fresh copy of a module, some of whose own imports are replaced."""
         js = self.js
         found = self.resolutions(specifier)
         if not found:
             return js.apply(js.modules.require_from(js.it.place().path), specifier)
-        with self.isolated(keeps_mocks=False):
-            for name, exports in [] if stand_ins is UNDEFINED else js.entries(stand_ins):
-                for importer in (js.it.place().path, found[0].name):
-                    for way in BOTH:
-                        key = (js.modules.resolve(name, importer), way)
-                        js.it.heap.write(self.factories, key, _giving(exports))
-            return js.modules.load(found[0])
+        path, registry = found[0].name, js.modules.registry
+        given = [(*entry, table is for_all) for table in (stand_ins, for_all) for entry in js.entries(table)]
+        given = [(name, exports, is_deep or _is_global(exports)) for name, exports, is_deep in given]
+        saved, loaded = dict(self.factories.slots), registry.slots.get(path, MISSING)
+        with self.isolated() if any(is_deep for _, _, is_deep in given) else nullcontext():
+            js.it.heap.write(registry, path, MISSING)
+            for name, exports, is_deep in given:
+                for resolution in {js.modules.resolve(name, importer) for importer in (js.it.place().path, path)}:
+                    for way in BOTH if is_deep else [_IN + path]:
+                        js.it.heap.write(self.factories, (resolution, way), _giving(exports))
+            try:
+                return js.modules.load(found[0])
+            finally:
+                js.it.heap.write(registry, path, loaded)
+                for key in {**self.factories.slots, **saved}:
+                    js.it.heap.write(self.factories, key, saved.get(key, MISSING))
+
+
+def _is_global(stand_in: Value) -> bool:
+    return isinstance(stand_in, Obj) and not stand_in.slots.keys().isdisjoint(("@global", "@runtimeGlobal"))
 
 
 def _giving(exports: Value) -> Value:

@@ -7,11 +7,14 @@ from collections.abc import Callable
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.values import Arguments, Const, Value, string
 from chroma_lint.javascript.libraries.paths import path_in
+from chroma_lint.javascript.semantics.code_in_text import run_text
 from chroma_lint.javascript.semantics.interface import JavaScript
-from chroma_lint.javascript.semantics.objects import UNDEFINED, Model, argument
+from chroma_lint.javascript.semantics.objects import UNDEFINED, Model, Symbol, argument
 from chroma_lint.system import machine
 
 NODE = f"{machine.INSTALLED}/node"
+_INSPECT = "nodejs.util.inspect.custom"
+_RUN_TEXT = "runInContext runInNewContext runInThisContext compileFunction Script SourceTextModule"
 _AT_THE_END = ("exit", "beforeExit")
 
 
@@ -48,6 +51,7 @@ FUNCTIONS: dict[str, Model] = {
     "process.chdir": _change_directory,
     **dict.fromkeys(("process.exit", "process.abort"), _exit),
     **dict.fromkeys(("process.on", "process.once"), _listen),
+    **{f"vm.{name}": run_text for name in _RUN_TEXT.split()},
     "module.createRequire": _create_require,
     **dict.fromkeys(
         ("crypto.randomUUID", "globalThis.crypto.randomUUID", "uuid.v4", "nanoid.nanoid"), _anything("it is random")
@@ -55,6 +59,7 @@ FUNCTIONS: dict[str, Model] = {
 }
 VALUES: dict[str, Callable[[JavaScript], Value]] = {
     "process.argv": lambda js: js.array(Const(NODE), Const(f"{machine.INSTALLED}/runner.js")),
+    "util.inspect.custom": lambda js: js.realm.symbols.setdefault(_INSPECT, Symbol(_INSPECT)),
     "process.execArgv": lambda js: js.array(),
     "process.execPath": lambda js: Const(NODE),
     **{f"process.{name}": _anything(f"it is process.{name}") for name in ("pid", "platform", "version", "versions")},

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
-from chroma_lint.engine import libraries
+from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.flow import Raised, fork
 from chroma_lint.engine.spelling import spell
@@ -22,10 +23,12 @@ from chroma_lint.engine.values import (
     Native,
     Unknown,
     Value,
+    integer,
     options,
     string,
 )
 from chroma_lint.javascript.libraries.settings import Setting
+from chroma_lint.javascript.semantics import implicit, keyed
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     PAYLOAD,
@@ -35,12 +38,14 @@ from chroma_lint.javascript.semantics.objects import (
     Object,
     Symbol,
     argument,
+    held_by,
     is_function,
+    is_nullish,
 )
 
 _METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
 _ERROR_HANDLER_PARAMETERS = 4
-_SETTINGS = Marker("SETTINGS")
+_SETTINGS, _PARAMETERS = Marker("SETTINGS"), Marker("PARAMETERS")
 _APPLICATION = Symbol("application")
 """The property under which a server holds the application that it serves."""
 
@@ -57,24 +62,25 @@ class Layer(Value):
 
     def match(self, method: str, url: str) -> re.Match[str] | bool:
         """True where it may or may not match."""
-        if self.method not in (method, "use", "all"):
+        if self.method not in (method, "use", "all") and (self.method, method) != ("get", "head"):
             return False
         if self.path is None or url.startswith("*"):
             return True
         pattern = re.sub(r":(\w+)", r"(?P<\1>[^/]+)", re.escape(self.path.rstrip("/")))
-        found = re.match(pattern + ("(?=/|$)" if self.method == "use" else "/?$"), url)
+        found = re.match(pattern + ("(?=/|$)" if self.method == "use" else "/?$"), url, re.IGNORECASE)
         return found or ("*" in url and self.path.startswith(url.partition("*")[0]))
 
 
 class Router(Modelled):
     """An application or a router."""
 
-    __slots__ = ()
+    __slots__ = ("merges_parameters",)
     is_callable = True
 
-    def __init__(self) -> None:
+    def __init__(self, *, merges_parameters: bool) -> None:
         Object.__init__(self)
-        self.slots.update({PAYLOAD: Items(), "locals": Object(), _SETTINGS: Object()})
+        self.merges_parameters = merges_parameters
+        self.slots.update({PAYLOAD: Items(), "locals": Object(), _SETTINGS: Object(), _PARAMETERS: Object()})
 
     @property
     def layers(self) -> list[Layer]:
@@ -88,6 +94,7 @@ class Router(Modelled):
 
     def held(self) -> list[Value]:
         handlers = [each for layer in self.layers for each in options(layer.handler)]
+        handlers += held_by(self.slots[_PARAMETERS])
         return [each for handler in handlers for each in (handler.held() if isinstance(handler, Router) else [handler])]
 
     def attribute(self, js: JavaScript, name: str) -> Value:
@@ -97,9 +104,11 @@ class Router(Modelled):
             return Native(name, partial(self._route, js))
         if name == "set":
             return Native(name, partial(self._set, js))
+        if name == "param":
+            return Native(name, partial(self._add_parameter, js))
         if name == "listen":
             return Native(name, partial(self._listen, js))
-        return Native(name, lambda _: self) if name in ("disable", "enable", "engine", "param", "on") else MISSING
+        return Native(name, lambda _: self) if name in ("disable", "enable", "engine", "on") else MISSING
 
     def _add(self, js: JavaScript, method: str, arguments: Arguments) -> Value:
         given = [*arguments.positional, *filter(None, [arguments.more_positional])]
@@ -116,6 +125,11 @@ class Router(Modelled):
 
     def _set(self, js: JavaScript, arguments: Arguments) -> Value:
         js.it.set_item(self.slots[_SETTINGS], argument(arguments, 0), argument(arguments, 1))
+        return self
+
+    def _add_parameter(self, js: JavaScript, arguments: Arguments) -> Value:
+        for name in Setting.given(js, arguments, 0).elements:
+            js.it.set_item(self.slots[_PARAMETERS], name.value, argument(arguments, 1))
         return self
 
     def _route(self, js: JavaScript, arguments: Arguments) -> Value:
@@ -140,69 +154,87 @@ class Router(Modelled):
         libraries.may_call(js.it, self.held(), Cause("a server may get a request for it", js.it.place()))
         return UNDEFINED
 
-    def dispatch(
-        self, js: JavaScript, method: str, url: str, request: Value, after: Value, layers: Sequence[Layer]
-    ) -> None:
-        for index, layer in enumerate(layers):
-            if found := layer.match(method, url):
-                go_on = partial(self.dispatch, js, method, url, request, after, layers[index + 1 :])
-                handle = partial(_handle, js, layer, found, method, url, request, go_on)
+    def dispatch(self, js: JavaScript, visit: _Visit, start: int = 0) -> None:
+        for index, layer in list(enumerate(self.layers))[start:]:
+            if found := layer.match(visit.method, visit.url):
+                go_on = partial(self._go_on, js, visit, index + 1)
+                handle = partial(self._handle, js, visit, layer, found, go_on)
                 doubt = Cause("it isn't known which route takes the request", js.it.place())
                 fork(js.it, [handle, go_on] if found is True else [handle], doubt)
                 return
-        js.apply(after)
+        js.apply(visit.after)
+
+    def _go_on(self, js: JavaScript, visit: _Visit, start: int) -> None:
+        is_rewritten = "url" in visit.request.attributes().slots
+        self.dispatch(js, visit._replace(url="*") if is_rewritten else visit, start)
+
+    def _handle(
+        self, js: JavaScript, visit: _Visit, layer: Layer, found: re.Match[str] | bool, go_on: partial[None]
+    ) -> None:
+        def following(arguments: Arguments) -> Value:
+            if js.it.truth(argument(arguments, 0)) is not True or string(argument(arguments, 0)) is not None:
+                go_on()
+            return UNDEFINED
+
+        def run(handler: Value) -> None:
+            if isinstance(handler, Router):
+                rest = "*" if isinstance(found, bool) else visit.url[found.end() :] or "/"
+                inherited = parts if handler.merges_parameters else {}
+                handler.dispatch(js, visit._replace(url=rest, after=Native("next", following), parameters=inherited))
+            elif not is_function(handler):
+                # A library's middleware lets the request through, and may call what it was handed.
+                cause = Cause("a middleware may call it", js.it.place())
+                libraries.may_call(js.it, libraries.callbacks_in(js.it, [handler]), cause)
+                go_on()
+            elif _handles_errors(handler):
+                go_on()
+            else:
+                js.wait(js.apply(handler, visit.request, visit.response, Native("next", following)))
+
+        parts = {**visit.parameters, **self._parameters(js, visit, found)}
+        unknown = js.it.unknown("it is part of a request's path", doubtful=True)
+        js.put(visit.request, "params", unknown if isinstance(found, bool) else js.object(parts))
+        js.it.for_each(layer.handler, run)
+
+    def _parameters(self, js: JavaScript, visit: _Visit, found: re.Match[str] | bool) -> dict[str, Value]:
+        """Those of the path, once their own handlers have seen them."""
+        handlers = dict(js.entries(self.slots[_PARAMETERS]))
+        if isinstance(found, bool):
+            libraries.may_call(js.it, handlers.values(), Cause("the path may have that parameter", js.it.place()))
+            return {}
+        parts: dict[str, Value] = {}
+        for name, text in found.groupdict().items():
+            parts[name] = js.it.unknown("it is part of a request's path") if "*" in text else Const(text)
+            if name in handlers:
+                done = Native("next", lambda _: UNDEFINED)
+                js.wait(js.apply(handlers[name], visit.request, visit.response, done, parts[name], Const(name)))
+        return parts
 
 
-def _handle(
-    js: JavaScript,
-    layer: Layer,
-    found: re.Match[str] | bool,
-    method: str,
-    url: str,
-    request: Value,
-    go_on: partial[None],
-) -> None:
-    def following(arguments: Arguments) -> Value:
-        if js.it.truth(argument(arguments, 0)) is not True or string(argument(arguments, 0)) is not None:
-            go_on()
-        return UNDEFINED
+class _Visit(NamedTuple):
+    """A request on its way through one router."""
 
-    def run(handler: Value) -> None:
-        if isinstance(handler, Router):
-            rest = "*" if isinstance(found, bool) else url[found.end() :] or "/"
-            handler.dispatch(js, method, rest, request, Native("next", following), handler.layers)
-        elif not is_function(handler):
-            # A library's middleware lets the request through, and may call what it was handed.
-            libraries.may_call(
-                js.it, libraries.callbacks_in(js.it, [handler]), Cause("a middleware may call it", js.it.place())
-            )
-            go_on()
-        elif isinstance(handler, Function) and len(handler.node.parameters) == _ERROR_HANDLER_PARAMETERS:
-            go_on()
-        else:
-            js.wait(
-                js.apply(handler, request, js.it.unknown("it is a response", truth=True), Native("next", following))
-            )
+    method: str
+    url: str
+    request: Unknown
+    response: Unknown
+    after: Value
+    parameters: Mapping[str, Value]
+    """Those of the routers around it, if it merges them."""
 
-    if isinstance(found, bool):
-        js.put(request, "params", js.it.unknown("it is part of a request's path", doubtful=True))
-    else:
-        parts = {
-            name: js.it.unknown("it is part of a request's path") if "*" in text else Const(text)
-            for name, text in found.groupdict().items()
-        }
-        js.put(request, "params", js.object(parts))
-    js.it.for_each(layer.handler, run)
+
+def _handles_errors(handler: Value) -> bool:
+    return isinstance(handler, Function) and len(handler.node.parameters) == _ERROR_HANDLER_PARAMETERS
 
 
 class Request(Modelled):
     """A request that is being put together. It is sent when it is awaited or ended."""
 
-    __slots__ = ("application", "method", "request", "url")
+    __slots__ = ("application", "content_type", "method", "request", "url")
 
     def __init__(self, js: JavaScript, application: Router, method: str, url: Value) -> None:
         Object.__init__(self)
-        self.application, self.method = application, method
+        self.application, self.method, self.content_type = application, method, ""
         texts = options(js.it.to_text(url))
         self.url, _, query = (spell(texts[0]) if len(texts) == 1 else "*").partition("?")
         self.request = js.it.unknown("it is part of a request", doubtful=True, truth=True)
@@ -211,27 +243,71 @@ class Request(Modelled):
             "app": application,
             "method": Const(method.upper()),
             "body": js.object(),
-            "query": unseen if query else js.object(),
+            "query": unseen if query or self.url.endswith("*") else js.object(),
         }
         self.request.attributes().slots.update(known.items())
 
     def attribute(self, js: JavaScript, name: str) -> Value:
         return Native(name, partial(self._method, js, name))
 
+    def _add_data(self, js: JavaScript, part: str, given: Value) -> None:
+        """Objects add up. A query's values arrive as text."""
+        earlier = js.get(self.request, part)
+        if type(earlier) is Object and type(given) is Object:
+            keyed.copy(js, whole := js.object(), earlier)
+            keyed.copy(js, whole, given)
+            for name, value in js.entries(given) if part == "query" else ():
+                is_primitive = type(value) is Const and not is_nullish(value)
+                js.put(whole, name, js.it.to_text(value) if is_primitive else value)
+            given = whole
+        elif part == "query":
+            given = js.it.unknown("it is part of a request's query", doubtful=True, truth=True)
+        js.put(self.request, part, given)
+
+    def _note_type(self, js: JavaScript, name: str, arguments: Arguments) -> None:
+        first = argument(arguments, 0)
+        headers = js.entries(first) if type(first) is Object else [(string(first) or "", argument(arguments, 1))]
+        for header, value in [("content-type", first)] if name == "type" else headers:
+            if header.lower() == "content-type":
+                self.content_type = string(value) or ""
+
+    def _parse_body(self, js: JavaScript) -> None:
+        """A text is a form, unless its type says otherwise."""
+        body = js.get(self.request, "body")
+        is_text = strings.is_text(body) or (isinstance(body, Unknown) and PAYLOAD in body.attributes().made)
+        if is_text and "json" in self.content_type:
+            js.put(self.request, "body", js.apply(js.get(js.realm.find("JSON"), "parse"), body))
+        elif is_text and not self.content_type.startswith("text"):
+            js.put(self.request, "body", js.it.unknown("it is part of a request's body", doubtful=True, truth=True))
+
     def _method(self, js: JavaScript, name: str, arguments: Arguments) -> Value:
-        callbacks = list(filter(is_function, arguments.positional))
-        if name in ("send", "query"):
-            js.put(self.request, "body" if name == "send" else name, argument(arguments, 0))
-        if name not in ("then", "end", "catch") and not (
-            name == "expect" and callbacks and len(arguments.positional) > 1
-        ):
+        callbacks, router = list(filter(is_function, arguments.positional)), self.application
+        if name in ("send", "field", "query"):
+            self._add_data(js, "query" if name == "query" else "body", argument(arguments, 0))
+        if name in ("type", "set"):
+            self._note_type(js, name, arguments)
+        if name == "redirects" and integer(argument(arguments, 0)) != 0:
+            router.call(js, arguments)
+        is_last = name == "expect" and callbacks and len(arguments.positional) > 1
+        if name not in ("then", "end", "catch", "finally") and not is_last:
+            libraries.may_call(js.it, callbacks, Cause("Supertest calls it for the response", js.it.place()))
             return self
-        router = self.application
-        with suppress(Raised):  # the client gets status 500
-            router.dispatch(js, self.method, self.url, self.request, Native("next", lambda _: UNDEFINED), router.layers)
         response = js.it.unknown("it is a response", truth=True)
-        handed = (response,) if name == "then" else (UNDEFINED, response)
-        return js.promise(js.apply(callbacks[0], *handed) if callbacks and name != "catch" else response)
+        response.attributes().slots.update(locals=js.object(), req=self.request, app=router)
+        with suppress(Raised):  # the client gets status 500
+            self._parse_body(js)
+            done = Native("next", lambda _: UNDEFINED)
+            router.dispatch(js, _Visit(self.method, self.url, self.request, response, done, {}))
+        for handler in filter(_handles_errors, router.held()):
+            error = js.it.unknown("it is the error of a request", doubtful=True, truth=True)
+            implicit.may_run(js, handler, UNDEFINED, "it runs if the request fails", error, self.request, response)
+        answer = js.it.unknown("it is a response", truth=True)
+        handed = (answer,) if name == "then" else (UNDEFINED, answer)
+        return js.promise(js.apply(callbacks[0], *handed) if callbacks and name != "catch" else answer)
+
+
+def _router(js: JavaScript, arguments: Arguments) -> Value:
+    return Router(merges_parameters=Setting.given(js, arguments, 0)["mergeParams"].is_on)
 
 
 def _client(js: JavaScript, arguments: Arguments) -> Value:
@@ -247,6 +323,6 @@ def _client(js: JavaScript, arguments: Arguments) -> Value:
 
 
 FUNCTIONS: dict[str, Model] = {
-    **dict.fromkeys(("express", "express.Router"), lambda js, _: Router()),
+    **dict.fromkeys(("express", "express.Router"), _router),
     **dict.fromkeys(("supertest", "supertest.agent"), _client),
 }

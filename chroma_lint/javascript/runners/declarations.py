@@ -2,21 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.joins import is_number
 from chroma_lint.engine.narrowing import negate
 from chroma_lint.engine.spelling import spell
-from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Native, Unknown, Value, options, string
+from chroma_lint.engine.values import (
+    MISSING,
+    Arguments,
+    Cause,
+    Function,
+    Native,
+    Unknown,
+    Value,
+    integer,
+    options,
+    string,
+)
 from chroma_lint.javascript.libraries.assertions import Expect
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.runners.fixtures import Fixtures
 from chroma_lint.javascript.runners.launches import SCRIPT
 from chroma_lint.javascript.runners.skips import Skips
+from chroma_lint.javascript.semantics import implicit
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Modelled, Object, argument, is_function
 from chroma_lint.javascript.semantics.properties import ANONYMOUS
@@ -51,6 +65,8 @@ class Callback:
     is_conditional: bool = False
     """Only some of the paths through its group declare it."""
     is_meant_to_fail: bool = False
+    is_concurrent: bool = False
+    has_concurrent_subtests: bool = False
 
     @property
     def is_placeholder(self) -> bool:
@@ -64,6 +80,7 @@ class Group:
     parent: Group | None = None
     uncertainty: int = 0
     is_skipped: bool = False
+    is_concurrent: bool = False
     hooks: dict[str, list[Callback]] = field(default_factory=dict)
     members: list[Group | Callback] = field(default_factory=list)
     overrides: list[Value] = field(default_factory=list)
@@ -127,7 +144,7 @@ class Collector:
             self.run_now(Group(members=[test]))
 
     def add_group(self, body: Callback, *, is_skipped: bool = False) -> None:
-        js, group = self.js, Group(body.title, self.group, is_skipped=is_skipped)
+        js, group = self.js, Group(body.title, self.group, is_skipped=is_skipped, is_concurrent=body.is_concurrent)
         self.group.members.append(group)
 
         def fill() -> None:
@@ -165,6 +182,7 @@ class Variant:
     skip_word: str | None = None
     is_skipped: bool = False
     is_meant_to_fail: bool = False
+    is_concurrent: bool = False
     rows: tuple[tuple[Value, ...], ...] = ((),)
 
 
@@ -197,6 +215,8 @@ class Declarer(Modelled):
             return self  # Node runs it, and only ignores its failure.
         if name in ("fails", "failing", "fail"):
             return self._but(replace(variant, is_meant_to_fail=True))
+        if name == "concurrent":
+            return self._but(replace(variant, is_concurrent=True))
         if name in _SKIPS:
             return self._but(replace(variant, skip_word=name))
         if name in ("each", "for", "skipIf", "todoIf", "runIf", "if", "extend", "use", "scoped", "step", "info"):
@@ -228,6 +248,7 @@ class Declarer(Modelled):
             if variant.skip_word and function is None and string(title) is None:
                 collector.skip(title if arguments.positional else None)
             return UNDEFINED
+        _fill_in_title(js, title, variant.rows)
         is_skipped = variant.is_skipped or self._is_skipped(js, arguments)
         # Every runner but Node's calls the body of a skipped group, to learn what is in it.
         if is_skipped and (not variant.declares_group or collector.runner in ("node", SCRIPT)):
@@ -236,7 +257,15 @@ class Declarer(Modelled):
         declared = collector.callback(
             function, "describe" if variant.declares_group else "the test", variant.fixtures, name
         )
-        for row in variant.rows:
+        given = [Setting(js, each) for each in arguments.positional[1:] if type(each) is Object]
+        is_repeated = any(not each["repeats"].is_absent for each in given)
+        overlaps = any(_is_set(each[word]) for each in given for word in ("concurrent", "concurrency"))
+        is_concurrent = variant.is_concurrent or collector.group.is_concurrent
+        if collector.runner in ("node", SCRIPT) and not variant.declares_group:
+            declared = replace(declared, is_concurrent=is_concurrent, has_concurrent_subtests=overlaps)
+        else:
+            declared = replace(declared, is_concurrent=is_concurrent or overlaps)
+        for row in variant.rows * (1 + is_repeated):
             if variant.declares_group:
                 collector.add_group(replace(declared, row=row), is_skipped=is_skipped)
             else:
@@ -272,6 +301,18 @@ def _spells(node: ir.Node, word: str) -> bool:
     while isinstance(node, (ir.Call, ir.Attribute)) and getattr(node, "name", "") != word:
         node = node.callee if isinstance(node, ir.Call) else node.target
     return getattr(node, "name", "") == word
+
+
+def _is_set(option: Setting) -> bool:
+    return not (option.is_absent or option.is_off or (is_number(option.value) and integer(option.value) == 1))
+
+
+def _fill_in_title(js: JavaScript, title: Value, rows: Iterable[tuple[Value, ...]]) -> None:
+    """`%s` and its like show a row's values, and `$name` a property."""
+    text, cells = string(title), [cell for row in rows for cell in row]
+    if cells and (text is None or "%" in text or "$" in text):
+        named = re.findall(r"\w+", " ".join(re.findall(r"\$[\w.]+", text or "")))
+        implicit.may_use(js, cells, implicit.SERIALISED._replace(verb="shown in a test's title", named=named))
 
 
 def _rows(js: JavaScript, arguments: Arguments, *, spreads: bool) -> Iterator[tuple[Value, ...]]:

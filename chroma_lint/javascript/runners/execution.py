@@ -13,6 +13,7 @@ from chroma_lint.engine.journal import Maker, journal
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Items, Native, Value
 from chroma_lint.javascript.libraries.assertions import Assert, Expect
 from chroma_lint.javascript.libraries.mock_functions import Mocks
+from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.runners.declarations import Callback, Collector, Declarer, Group, Variant
 from chroma_lint.javascript.runners.fixtures import Fixtures, with_fixtures
 from chroma_lint.javascript.runners.launches import SCRIPT
@@ -67,6 +68,7 @@ class Context(Modelled):
         return UNDEFINED
 
     def call(self, js: JavaScript, arguments: Arguments) -> Value:
+        js.jobs.interleaving.end()  # The test has waited for the work that calls `done`.
         return UNDEFINED
 
 
@@ -75,6 +77,8 @@ class Execution:
         self.node, self.js, self.driver, self.runner = node, node.js, node.driver, runner
         self.context = Context(self)
         self.collector = Collector(self.js, skips, self.context, runner)
+        self.configured: Sequence[Sequence[Setting]] = ()
+        """For each of Playwright's projects, the tables of `use`, strongest first."""
         self.own_mocks = Mocks(self.js)
         """Those that end with the running test."""
         self.before_each: Callable[[], None] = lambda: None
@@ -172,6 +176,7 @@ class Execution:
     def _with_fixtures(
         self, group: Group, fixtures: Fixtures, users: Sequence[Callback], body: Callable[[], None]
     ) -> None:
+        fixtures = fixtures.as_configured(self.configured)
         for table in (table for each in group.lineage for table in each.overrides):
             fixtures = fixtures.extended(self.js, table)
         with_fixtures(self.js, fixtures.needed_by(user.function for user in users), self.context, body)
@@ -199,8 +204,16 @@ class Execution:
                 self._call_hook(hook)
         self._cleanups.replace(self.js.it, Items())
         self.own_mocks.restore_all()
+        self.js.jobs.interleaving.withdraw()
         self.js.jobs.overtaking.check()
+
+    def end_late_work(self) -> None:
+        """Before another test follows. What the two do to each other is for `overlaps` to say."""
         self.js.jobs.overtaking.end()
+        self.js.jobs.interleaving.end()
+
+    def let_late_work_run(self, group: Group, test: Callback) -> None:
+        self._step(self.name(group, test), test, self.targets(group, test), lambda: None, is_whole=False)
 
     def _run_inner(self, group: Group) -> None:
         """A subtest, under the hooks that its parent has declared so far."""

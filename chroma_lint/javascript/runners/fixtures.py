@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.joins import join
 from chroma_lint.engine.values import Arguments, Function, Native, Value, options
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.semantics.interface import JavaScript
@@ -35,11 +38,22 @@ class Fixtures:
         for name, given in Setting(js, table).entries:
             settings = given["1"]
             is_pair = isinstance(given.value, Seq) and any(
-                not settings[key].is_absent for key in ("auto", "scope", "option", "injected", "timeout")
+                not settings[key].is_absent
+                for key in ("auto", "scope", "option", "injected", "timeout", "box", "title")
             )
             added.append(
                 Fixture(name, given["0"].value, settings["auto"].is_on) if is_pair else Fixture(name, given.value)
             )
+        return Fixtures((*self.all, *added))
+
+    def as_configured(self, projects: Sequence[Sequence[Setting]]) -> Fixtures:
+        """An option holds what any of the projects gives it."""
+        added = []
+        for fixture in {each.name: each for each in self.all}.values():
+            given = [reduce(or_, (table[fixture.name] for table in tables)) for tables in projects]
+            if not all(each.is_absent for each in given):
+                value = join(fixture.value if each.is_absent else each.value for each in given)
+                added.append(Fixture(fixture.name, value, fixture.is_automatic))
         return Fixtures((*self.all, *added))
 
     def needed_by(self, functions: Iterable[Value]) -> list[Fixture]:
@@ -94,9 +108,12 @@ def with_fixtures(js: JavaScript, fixtures: Sequence[Fixture], context: Value, b
         with_fixtures(js, fixtures[1:], context, body)
         return js.promise(UNDEFINED)
 
-    if is_function(fixture.value):
-        js.wait(js.apply(fixture.value, context, Native("use", use), context))
-    else:
-        use(Arguments([fixture.value]))
+    def set_up(value: Value) -> None:
+        if is_function(value):
+            js.wait(js.apply(value, context, Native("use", use), context))
+        else:
+            use(Arguments([value]))
+
+    js.it.for_each(fixture.value, set_up)
     if not was_used:
         use(Arguments([js.it.unknown(f"the fixture {fixture.name} can't be followed", doubtful=True, lost=True)]))

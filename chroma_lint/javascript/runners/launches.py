@@ -8,7 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.javascript.libraries.commands import OTHER, Command, commands_of_script, with_shell_scripts
+from chroma_lint.javascript.libraries.commands import (
+    EVERY_VARIABLE,
+    OTHER,
+    Command,
+    commands_of_script,
+    with_shell_scripts,
+)
 from chroma_lint.javascript.semantics.resolution import Resolver
 from chroma_lint.javascript.semantics.resolution.manifests import Package, directories_above, inside
 from chroma_lint.system import machine
@@ -189,7 +195,11 @@ class Launches:
         options = tuple(option for option in command.options if _MATTERS.fullmatch(option[0]))
         implied = self._implied_options(runner, directory)
         options = tuple(option for option in options if option not in implied)
-        variables = {key: text for key, text in command.variables.items() if key not in self._codebase.settings.flags}
+        variables = {
+            key: text
+            for key, text in command.variables.items()
+            if key not in (*self._codebase.settings.flags, EVERY_VARIABLE)
+        }
         if config == self._default_config(runner, directory) and not (operands or options or variables):
             return self._plain_in(runner, directory)
         return Launch(runner, directory, config, Command(runner, "", (*implied, *options), operands, variables))
@@ -227,7 +237,7 @@ class Launches:
 _MATTERS = re.compile(
     r"-r|--(require|import|file|spec|ignore|exclude|extension|recursive|env-file(-if-exists)?|mode"
     r"|setupFiles(AfterEnv)?|global(Setup|Teardown)|test-global-setup|test(Match|Regex|PathIgnorePatterns|Environment)"
-    r"|roots|rootDir|dir|preset|projects|env|environment|ui|preload|reporter)"
+    r"|roots|rootDir|dir|preset|projects|env|environment|ui|preload|reporter|sequence\.concurrent)"
 )
 
 

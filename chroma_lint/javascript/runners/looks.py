@@ -14,6 +14,7 @@ IN_TESTS = re.compile(
 ONLY_LOADED_BY_OTHERS = re.compile(r"(?:^|/)(?:__mocks__|mocks|_*fixtures_*|test-?data)/")
 SET_UP = re.compile(r"(?:^|/)(?:(?:jest|vitest|mocha|test)[._-]?setup|setup[._-]?tests?)[\w.-]*$", re.I)
 DECLARES_TESTS = re.compile(rb"""(?:^|[\n;])\s*(?:await\s+)?(?:describe|it|test|suite|bench)(?:\.\w+)*\s*\(\s*["'`]""")
+CHOSEN_ENVIRONMENT = re.compile(rb"@(?:jest|vitest)-environment\s+(\S+)")
 UNMODELLED_RUNNERS = frozenset(
     {"ava", "tap", "tape", "uvu", "jasmine", "qunit", "karma", "cypress", "nightwatch", "testcafe", "codeceptjs"}
     | {"@cucumber/cucumber", "cucumber", "playwright-bdd", "@hapi/lab", "@japa/runner", "@wdio/cli", "borp", "poku"}

@@ -12,9 +12,12 @@ from functools import partial
 
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.heap import OF_LIBRARIES
+from chroma_lint.engine.joins import present
 from chroma_lint.engine.journal import journal
+from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import (
     MISSING,
+    Arguments,
     Cause,
     Const,
     Items,
@@ -26,13 +29,16 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.javascript.index.loads import JavaScriptLoads
 from chroma_lint.javascript.index.task_files import TaskFiles
-from chroma_lint.javascript.libraries import children, dotenv, registry, schemas
+from chroma_lint.javascript.libraries import assertions, children, dotenv, registry, schemas
 from chroma_lint.javascript.libraries.commands import (
     ENV_FILES,
+    EVERY_VARIABLE,
     OTHER,
     PRELOADS,
+    UNSET,
     Command,
     commands_in,
+    preloads_in,
     with_shell_scripts,
 )
 from chroma_lint.javascript.libraries.mock_apis import Mocking
@@ -40,6 +46,7 @@ from chroma_lint.javascript.libraries.node_process import NODE
 from chroma_lint.javascript.plugin import JavaScriptPlugin
 from chroma_lint.javascript.runners.launches import text_at
 from chroma_lint.javascript.runners.skips import SKIPPED
+from chroma_lint.javascript.semantics.code_in_text import CodeInText, files_behind_text, targets_of_text
 from chroma_lint.javascript.semantics.environment import Variables
 from chroma_lint.javascript.semantics.language import Semantics
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Object, base_of, is_undefined
@@ -48,7 +55,7 @@ from chroma_lint.javascript.semantics.resolution.manifests import inside
 from chroma_lint.proof.driver import Driver, Ending
 from chroma_lint.proof.reach import DESTRUCTION, DESTRUCTION_BY_A_TEST, SITES
 from chroma_lint.results import Place, Trace
-from chroma_lint.system import machine
+from chroma_lint.system import files, machine
 
 MAX_GENERATIONS = 3
 _CONTAINERS = ("docker", "docker-compose", "podman")
@@ -128,6 +135,8 @@ class Node:
         if resolution.name in dotenv.ON_IMPORT and resolution not in self.js.modules.registry.slots:
             self.js.it.heap.write(self.js.modules.registry, resolution, Const(True))
             self.js.apply(self.js.library.value(f"{posixpath.dirname(resolution.name)}.config"))
+        if resolution.name.startswith("chai/register-should"):
+            assertions.add_should(self.js, Arguments())
         return self.package(resolution.name) if resolution.name in self.packages else None
 
     def _candidates(self, specifier: Text, importer: str) -> Sequence[str] | None:
@@ -164,7 +173,10 @@ class Node:
         """The variables that a command line sets."""
         process = self.js.process
         for name, text in command.variables.items():
-            process.environment.put(self.js.it, Const(name), Const(text))
+            if name == EVERY_VARIABLE:
+                process.environment.clear(self.js.it)
+            else:
+                process.environment.put(self.js.it, Const(name), MISSING if text == UNSET else Const(text))
         for file in reversed(command.values(*ENV_FILES)):
             dotenv.load(self.js, Const(file))
 
@@ -216,6 +228,11 @@ class Node:
         found = (resolver.named(word, directory) for word in command.operands if _SCRIPT.match(word))
         paths, it = [each.name for each in found if each.kind == "source"], self.js.it
         words, tasks = command.operands if command.program == OTHER else (), self.codebase.shared(TaskFiles)
+        for word in words[:1]:  # The program itself may be a script without an ending, or one that a test wrote.
+            if "/" in word and self._is_on_disk(
+                script := self.js.process.resolve(Const(posixpath.join(directory, word)))
+            ):
+                paths += files_behind_text(self.js, present(files.read(self.js.process, script)))
         for program in sorted({*map(posixpath.basename, words)}.intersection(tasks.programs)):
             if program not in _CONTAINERS or not _STARTS_CONTAINER.isdisjoint(words):
                 paths += JavaScriptLoads(self.codebase, tuple).scripts_among(tasks.words_for(program, words))
@@ -232,22 +249,39 @@ class Node:
         js.process.change_directory(Const(command.directory))
         self.apply_options(command)
         home = machine.in_project(string(js.process.directory) or "") or ""
-        for specifier in command.values(*PRELOADS):
+        inherited = preloads_in(string(js.process.environment.peek("NODE_OPTIONS")) or "")
+        for specifier in (*inherited, *command.values(*PRELOADS)):
             self.preload(specifier, home)
         words = [
             it.unknown("the parent chooses this argument") if "*" in each else Const(each) for each in command.operands
         ]
         script = js.process.resolve(words[0]) if words else MISSING
         found = js.modules.resolve(string(script) or "", "") if machine.in_project(string(script) or "") else None
-        if found is not None and found.kind == "source":
+        if code := command.values("-e", "--eval"):
+            self._leave_text_open(Const(" ".join(code)))
+        elif command.values("-p", "--print"):
+            self._leave_text_open(Const(" ".join(command.operands)))
+        elif command.operands[:1] in ((), ("-",)):
+            if not is_undefined(child.code):
+                self._leave_text_open(it.to_text(child.code))
+        elif found is not None and found.kind == "source":
             if self._may_matter(found.name):
                 with js.branching.entry():
                     self.run_script(found.name, words[1:])
-        elif command.values("-e", "--eval") or (
-            words and (string(script) is None or (found and found.kind == "missing"))
-        ):
-            place = it.place()
-            it.give_up("a child process runs code that isn't known", it.reach.at(place.path, place.line) & SITES)
+        elif string(script) is None or (found and found.kind == "missing") or self._is_on_disk(script):
+            self._leave_text_open(present(files.read(js.process, script)), also=command.operands[0])
+
+    def _is_on_disk(self, path: Value) -> bool:
+        return string(path) in self.js.process.files.slots or self.codebase.is_file(
+            machine.in_project(spell(path)) or ""
+        )
+
+    def _leave_text_open(self, code: Value, also: str = "") -> None:
+        """`also` is the path of the script, which may be a copy of one by that name."""
+        it, place = self.js.it, self.js.it.place()
+        copies = self.codebase.shared(CodeInText).ending_like(also) if also else []
+        targets = it.reach.at(place.path, place.line) | it.reach.within(copies) | targets_of_text(self.js, code)
+        it.give_up("a child process runs code that isn't known", targets & SITES)
 
     def _may_matter(self, script: str) -> bool:
         """Its parent sees nothing that a child does. A small suite and a closer look follow it all the same."""

@@ -11,12 +11,13 @@ from chroma_lint.javascript.libraries import dotenv
 from chroma_lint.javascript.libraries.module_mocks import BOTH, REQUIRE
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.runners.configuration import files
-from chroma_lint.javascript.runners.configuration.lanes import Lane
+from chroma_lint.javascript.runners.configuration.lanes import BROWSERS, Lane
 from chroma_lint.javascript.runners.declarations import HOOKS, declare_exported
 from chroma_lint.javascript.runners.execution import Execution
 from chroma_lint.javascript.runners.fixtures import Fixtures
 from chroma_lint.javascript.runners.interface import install
 from chroma_lint.javascript.runners.launches import SCRIPT, Launch
+from chroma_lint.javascript.runners.looks import CHOSEN_ENVIRONMENT
 from chroma_lint.javascript.runners.node import Node
 from chroma_lint.javascript.runners.skips import Skips
 from chroma_lint.javascript.semantics.objects import (
@@ -40,6 +41,9 @@ _WORKER_VARIABLES = {
     "playwright": {"TEST_WORKER_INDEX": "0", "TEST_PARALLEL_INDEX": "0"},
     "node": {"NODE_TEST_CONTEXT": "child-v8"},
 }
+
+
+_OF_A_BROWSER = ("document", "navigator", "location", "history", "localStorage", "sessionStorage")
 
 
 class Parent(Protocol):
@@ -75,6 +79,8 @@ class Sandbox:
             self._load_variables([name for name in dotenv.files_for_mode("test") if name != ".env.local"])
         for name, value in lane.variables.items():
             js.put(js.environment, name, value)
+        for name, value in lane.globals.items():
+            js.put(js.globals, name, value)
         js.modules.aliases = lane.aliases
         modules = node.mocking.modules
         modules.roots, modules.mocks_everything = list(lane.mock_roots), "automock" in lane.switches
@@ -83,7 +89,10 @@ class Sandbox:
         node.mocking.mocks.resets_to_first = runner == "vitest"
         self._runner_exports = install(self.execution, self.parent.provided)
         if runner == "playwright":
-            files.load(js, self.launch.config, self.launch)
+            config = files.load(js, self.launch.config, self.launch)
+            self.execution.configured = [
+                (each["use"], config["use"]) for each in config["projects"].elements or [config]
+            ]
 
     def _load_variables(self, names: list[str], prefix: str = "") -> None:
         for name in names:
@@ -94,6 +103,7 @@ class Sandbox:
         js, runner = self.js, self.launch.runner
         js.it.doubt, self.teardowns = self._doubt_about(path), []
         self.node.mocking.jest_ways = (REQUIRE,) if self._is_native_esm(path) else BOTH
+        self._enter_browser(path)
         self._enter_environment()
         for specifier in self.lane.setup_files:
             exports = Setting(js, self.node.preload(specifier, self.lane.root))
@@ -115,6 +125,15 @@ class Sandbox:
         for name, given in (Setting(self.js, call(hooks)) | hooks).entries:
             for hook in given.elements if name in HOOKS else ():
                 self.execution.collector.add_hook(HOOKS[name], Fixtures(), Arguments([hook.value]))
+
+    def _enter_browser(self, path: str) -> None:
+        js, chosen = self.js, CHOSEN_ENVIRONMENT.findall(self.node.codebase.content(path))
+        name = chosen[0].decode(errors="replace") if chosen else self.lane.environment or ""
+        if any(browser in name for browser in BROWSERS):
+            for word in _OF_A_BROWSER:
+                js.put(js.globals, word, js.it.unknown("it belongs to the browser", doubtful=True, truth=True))
+            for word in ("window", "self"):
+                js.put(js.globals, word, js.globals)
 
     def _enter_environment(self) -> None:
         """Only one of the project's own can get to its code."""
@@ -190,6 +209,8 @@ class Sandbox:
             mocking.mocks.restore_all()
         if "unstubEnvs" in switches:
             mocking.unstub_variables()
+        if "unstubGlobals" in switches:
+            mocking.unstub_globals()
 
 
 def step(node: Node, launch: Launch, targets: int, action: Callable[[], object], entry: str | None = None) -> Ending:

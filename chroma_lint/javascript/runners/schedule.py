@@ -11,6 +11,8 @@ from chroma_lint.engine.values import MISSING, Cause, Value
 from chroma_lint.javascript.libraries.mock_functions import is_call_log
 from chroma_lint.javascript.runners.declarations import Callback, Group
 from chroma_lint.javascript.runners.execution import Execution
+from chroma_lint.javascript.runners.overlaps import Overlap, Passage, overlaps_of
+from chroma_lint.proof.reach import SITES
 from chroma_lint.proof.records import IN_ORDER, SET_UP, Job
 
 Test = tuple[Group, Callback]
@@ -26,6 +28,8 @@ class Schedule:
         self._names = {id(test): name for name, (_, test) in self._tests.items()}
         self._leaves_changes = False
         """Some test leaves shared state changed."""
+        self._passages: dict[int, Passage] = {}
+        self._is_asked_in_order = job.only is not None and any(IN_ORDER in name for name in job.only)
 
     def go(self) -> None:
         job = self.job
@@ -36,9 +40,8 @@ class Schedule:
             return
         with self.driver.apart():
             self._run_group(self.root, {}, in_order=False)
-        is_asked_for = job.only is not None and any(name.endswith(IN_ORDER) for name in job.only)
         may_differ = self._leaves_changes and len(self._tests) > 1 and job.only is None and job.watched is None
-        if is_asked_for or (may_differ and not self.js.branching.is_spent):
+        if self._is_asked_in_order or (may_differ and not self.js.branching.is_spent):
             self._run_group(self.root, {}, in_order=True)
 
     def _is_chosen(self, name: str) -> bool:
@@ -61,12 +64,59 @@ class Schedule:
                     self._record_in_order(group, member)
                 elif self._is_chosen(self._names[id(member)]):
                     self._record_alone(group, member, by_hooks)
+                elif self._is_asked_in_order:
+                    self._pass_through(group, member)
         if in_order:
             self.execution.leave([group])
+        elif has_started and (group is self.root or "beforeAll" in group.hooks):
+            self._record_overlaps(group)
+
+    def _run_noting_states(self, group: Group, test: Callback) -> None:
+        jobs = self.js.jobs
+        with jobs.interleaving.recording() as history:
+            self.execution.run_test(group, test)
+        history.note()
+        late_reads = {(id(slots), key) for work in jobs.overtaking.unfinished() for slots, key in work.read}
+        self._passages[id(test)] = Passage(
+            test, history.states, jobs.interleaving.late_writes(), late_reads, journal.reads
+        )
+
+    def _pass_through(self, group: Group, test: Callback) -> None:
+        """Off the record."""
+        self.driver.record(SET_UP, self.execution.targets(group, test), partial(self._run_noting_states, group, test))
+
+    def _record_overlaps(self, around: Group) -> None:
+        """Once for each group whose hooks may make the objects that its tests share."""
+        if (self.job.only is not None and not self._is_asked_in_order) or self.job.watched is not None:
+            return
+        tests = [(group, test) for group, test in around.tests() if id(test) in self._passages]
+        everyone = [self._passages[id(test)] for _, test in tests]
+        if not any(map(Passage.may_overlap, everyone)):
+            return
+        for group, test in tests:
+            targets = self.execution.targets(group, test)
+            found = overlaps_of(self._passages[id(test)], everyone, self.js.process.environment)
+            for index, overlap in enumerate(found if targets & self.driver.run.unsettled & SITES else ()):
+                run = partial(self._run_in_overlap, group, test, overlap, len(around.lineage))
+                with self.driver.apart():
+                    draft = self.driver.record(
+                        f"{self._names[id(test)]}{IN_ORDER} or beside it ({index})", targets, run
+                    )
+                draft.reads = set()
+                self.driver.run.keep(draft)
+
+    def _run_in_overlap(self, group: Group, test: Callback, overlap: Overlap, entered: int) -> None:
+        execution = self.execution
+        if not all(execution.enter(each) for each in group.lineage[entered:]):
+            return
+        if overlap.is_afterwards:
+            execution.run_test(group, test)
+        with self.js.jobs.interleaving.among(overlap.states, overlap.cause):
+            (execution.let_late_work_run if overlap.is_afterwards else execution.run_test)(group, test)
 
     def _record_alone(self, group: Group, test: Callback, by_hooks: dict[SharedCell, Value]) -> None:
         def run() -> None:
-            self.execution.run_test(group, test)
+            self._run_noting_states(group, test)
             self.note_writes()
             self.execution.leave(group.lineage)
             self.execution.tear_down()
@@ -81,6 +131,7 @@ class Schedule:
     def _record_in_order(self, group: Group, test: Callback) -> None:
         name, run = self._names[id(test)] + IN_ORDER, partial(self.execution.run_test, group, test)
         draft = self.driver.record(name, self.execution.targets(group, test), run)
+        self.execution.end_late_work()
         draft.reads = set()  # Other orders start from its first record.
         self.driver.run.keep(draft)
         journal.writes.update(draft.written)
@@ -130,6 +181,7 @@ class Schedule:
             if all(self.execution.enter(each) for each in inner):
                 self.execution.run_test(group, test)
             self.execution.leave(inner)
+            self.execution.end_late_work()
 
         for group, test in tests:
             run = partial(self._off_the_record, partial(visit, group, test))

@@ -11,7 +11,7 @@ from chroma_lint.javascript.libraries.commands import OTHER, PACKAGE_MANAGERS, c
 from chroma_lint.javascript.runners.launches import Launches, configured_runner
 from chroma_lint.javascript.semantics.resolution import Resolver
 from chroma_lint.javascript.semantics.resolution.manifests import inside
-from chroma_lint.proof.other_language import strings_in
+from chroma_lint.proof.other_language import lines_in
 from chroma_lint.results import Place
 
 _STARTERS = ("child_process", "execa", "cross-spawn", "shelljs", "tinyexec", "zx", "python-shell", "pythonia", "bun")
@@ -29,7 +29,7 @@ class JavaScriptStarting:
 
     def lines_of_runners(self) -> Iterator[tuple[Place, str]]:
         for path in filter(lambda path: configured_runner(path) == "playwright", self._codebase.sources("javascript")):
-            yield from strings_in(self._codebase, path)  # Those of its web servers are among them.
+            yield from lines_in(self._codebase, path)  # Those of its web servers are among them.
         for start in self._codebase.shared(Launches).starts:
             manifests = self._resolver.manifests.around(inside(start.directory, "package.json"))
             if start.command.program == OTHER and manifests:

@@ -16,6 +16,7 @@ from chroma_lint.javascript.runners import scripts
 from chroma_lint.javascript.runners.configuration.lanes import Lane
 from chroma_lint.javascript.runners.launches import PACKAGES, SCRIPT, Launch, Launches, configured_runner
 from chroma_lint.javascript.runners.looks import (
+    CHOSEN_ENVIRONMENT,
     DECLARES_TESTS,
     IN_TESTS,
     NAMED_AS_TEST,
@@ -34,7 +35,6 @@ from chroma_lint.proof.run import Run
 from chroma_lint.system import machine
 from chroma_lint.system.process import TRUE_WORDS, Circumstances
 
-_CHOSEN_ENVIRONMENT = re.compile(rb"@(?:jest|vitest)-environment\s+(\S+)")
 _CONFIGURES_BABEL = re.compile(r"(^|/)(\.babelrc|babel\.config\.)[^/]*$")
 _UNCLAIMED = "looks like test code, and no test runner that chroma-lint knows either runs it or rules it out"
 
@@ -162,7 +162,7 @@ class Suites:
     def _named_by(self, launch: Launch) -> Iterator[str]:
         """Reporters, transforms and the like, and the environments that test files choose for themselves."""
         tests = (self._codebase.content(path) for path in self._sure.get(launch, ()))
-        chosen = [name.decode(errors="replace") for content in tests for name in _CHOSEN_ENVIRONMENT.findall(content)]
+        chosen = [name.decode(errors="replace") for content in tests for name in CHOSEN_ENVIRONMENT.findall(content)]
         for lane in self.lanes(launch):
             for text in (*lane.named, *chosen):
                 found = self._resolver.named(text.replace("<rootDir>", machine.absolute(lane.root)), lane.root)

@@ -36,7 +36,7 @@ class Worker:
 
     def _run_together(self, paths: Sequence[str], support: int) -> int:
         collector = self.execution.collector
-        collector.group = root = Group()
+        collector.group = root = Group(is_concurrent="concurrent" in self.lane.switches)
         with self.node.driver.apart():
             set_up = partial(self.sandbox.load_set_up, paths[0])
             # After half a set-up, a test might seem to lack its mocks. The gap stands for all the tests.

@@ -12,6 +12,7 @@ from chroma_lint.javascript.semantics import keyed
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     UNDEFINED,
+    Accessor,
     BoundFunction,
     Builtin,
     Class,
@@ -62,7 +63,7 @@ def is_callback(value: Value) -> bool:
 
 
 def entry_points(js: JavaScript, value: Value) -> list[Value]:
-    """The functions in a value, at any depth, each with its object. Private methods and accessors don't count."""
+    """The functions in a value, at any depth, each with its object. Getters count, but not private methods."""
     found: list[Value] = []
     seen: set[Value] = set()
     pending = [value]
@@ -106,6 +107,7 @@ def _inside(js: JavaScript, value: Value, methods: list[Value], targets: Callabl
     for key, stored in members.items():
         if key not in ("constructor", "prototype") and not is_private_key(key):
             found = options(stored.read() if type(stored) is Link else stored)
+            found = tuple(option.getter if type(option) is Accessor else option for option in found)
             methods += [
                 _Method(option, value, option.targets | targets(value)) for option in found if type(option) is Function
             ]

@@ -14,6 +14,7 @@ from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.overtaking import Overtaking
 from chroma_lint.engine.values import Arguments, Function, Items, Module, Obj, Unknown, Value
+from chroma_lint.javascript.semantics.interleaving import Interleaving
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Builtin, External, Key, Object, Promise, Proxy, Symbol
 from chroma_lint.javascript.semantics.resolution import Resolution
 from chroma_lint.system.process import Process
@@ -32,6 +33,7 @@ class BuiltIns(Protocol):
 
 class EventLoop(Protocol):
     overtaking: Overtaking
+    interleaving: Interleaving
 
     @property
     def running(self) -> Value | None: ...
@@ -42,7 +44,8 @@ class EventLoop(Protocol):
     def start_timer(
         self, callback: Value, arguments: Arguments, delay: float, repeated: Value | None = None
     ) -> Value | None: ...
-    def cancel(self, job: Value) -> None: ...
+    def clear_timer(self, job: Value) -> Value: ...
+    def note_library_wait(self) -> None: ...
     def advance_clock(self) -> None: ...
 
 

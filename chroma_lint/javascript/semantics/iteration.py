@@ -7,27 +7,31 @@ from functools import partial
 from chroma_lint.engine.containers import Seq, reach_of
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import MAX_KNOWN_ITEMS, concatenate, join
-from chroma_lint.engine.values import MISSING, Const, Items, Unknown, Value, options, string
-from chroma_lint.javascript.semantics import errors, properties
+from chroma_lint.engine.values import MISSING, Const, Function, Items, Unknown, Value, options, string
+from chroma_lint.javascript.semantics import errors, implicit, properties
 from chroma_lint.javascript.semantics.interface import JavaScript
-from chroma_lint.javascript.semantics.objects import PAYLOAD, SYMBOLS, Modelled, Object, Proxy, is_nullish
+from chroma_lint.javascript.semantics.objects import PAYLOAD, PROTO, SYMBOLS, Modelled, Object, Proxy, is_nullish
 
 _MAX_STEPS = 100
 
 
 def iterate(js: JavaScript, value: Value) -> Items:
     it = js.it
-    if isinstance(value, Seq):
+    if isinstance(value, Seq) and not _has_own_iterator(js, value):
         return value.items
     if isinstance(value, Generator):
         return remaining(js, value).items
     if isinstance(value, Modelled) and (items := value.items(js)) is not None:
         return items
     if isinstance(value, Proxy) and isinstance(value.target, Seq):
+        implicit.may_trap(js, value, "get")
         return value.target.items
-    if isinstance(value, Object):
-        for name in ("iterator", "asyncIterator"):
-            if not is_nullish(method := properties.get(js, value, SYMBOLS[name])):
+    if isinstance(value, (Object, Seq)):
+        methods = [properties.get(js, value, SYMBOLS[name]) for name in ("iterator", "asyncIterator")]
+        if not any(map(is_nullish, methods)):
+            implicit.may_run(js, methods[1], value, "the loop may be one that awaits")
+        for method in methods:
+            if not is_nullish(method):
                 iterator = js.apply(method, this=value)
                 return (
                     _step_through(js, iterator)
@@ -39,6 +43,14 @@ def iterate(js: JavaScript, value: Value) -> Items:
     if is_nullish(value):
         value = errors.type_error(js, value, "what is iterated isn't defined")
     return Items((), js.data(value))
+
+
+def _has_own_iterator(js: JavaScript, array: Seq) -> bool:
+    """The iterator itself gets at the elements."""
+    if PROTO not in array.slots and SYMBOLS["iterator"] not in array.slots:
+        return False
+    method = properties.get(js, array, SYMBOLS["iterator"])
+    return type(method) is Function and not any(frame.function is method for frame in js.it.frames())
 
 
 def remaining(js: JavaScript, generator: Generator) -> Seq:
@@ -70,6 +82,8 @@ def _step_through(js: JavaScript, iterator: Value) -> Items:
         is_done = js.it.truth(js.get(step, "done"))
         if is_done:
             return Items(tuple(found))
+        if not found:
+            implicit.may_run(js, js.get(iterator, "return"), iterator, "a loop that ends early closes its iterator")
         if is_done is None:
             break
         found.append(js.get(step, "value"))

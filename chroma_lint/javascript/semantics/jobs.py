@@ -8,8 +8,8 @@ which the function throws, while another doesn't, goes on only in a `try` around
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,7 +20,7 @@ from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.interpreter import Interpreter, place_in
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.overtaking import Work
-from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Marker, Obj, Unknown, Value, options
+from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Marker, Native, Obj, Unknown, Value, options
 from chroma_lint.javascript.semantics import properties
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
@@ -80,6 +80,7 @@ class Job(Value):
         self.is_distant = False
         """The tests may well be over before it fires."""
         self.serial = jobs.serial = jobs.serial + 1
+        self.library_waits = jobs.library_waits
         self.doubt = it.doubt
         self.uncertainty = it.uncertainty
         self.lineage: tuple[ir.Node, ...] = jobs.running.lineage if jobs.running else ()
@@ -88,6 +89,10 @@ class Job(Value):
         for frame in reversed(list(it.frames())):
             self.frame = Frame(frame.scope, frame.function, self.frame, 0)
             self.frame.node = frame.node
+
+    def may_be_late(self, *, is_awaited: bool) -> bool:
+        """It may really run much later: after a library answers, or as a timer that nobody awaits."""
+        return self.repeats or _is_slow(self.waits_on) or (self.due is not None and not is_awaited)
 
 
 class _Resolver(Builtin):
@@ -103,31 +108,42 @@ class Jobs:
         self.js = js
         self.queue = Obj()
         self.suspensions = Suspensions(js.it, lambda: js.process.events, js.process.environment)
-        self.overtaking = self.suspensions.overtaking
+        self.overtaking, self.interleaving = self.suspensions.overtaking, self.suspensions.interleaving
         self.serial = 0
         self.now = 0.0
+        self.library_waits = 0
+        """How often code has waited for something that may take any time."""
         self.running: Job | None = None
-        self._is_clock_faked = False
+        self._is_clock_faked = self._is_running_late = False
 
     def pending(self) -> Promise:
         return Promise(self.js.realm.prototype("Promise"), self.js.it.uncertainty)
 
     def settled(self, value: Value, *, is_fulfilled: bool = True) -> Promise:
-        return Promise(self.js.realm.prototype("Promise"), self.js.it.uncertainty, Outcome(is_fulfilled, value))
+        outcome = self._outcome(is_fulfilled, value)
+        return Promise(self.js.realm.prototype("Promise"), self.js.it.uncertainty, outcome)
+
+    def _outcome(self, is_fulfilled: bool, value: Value) -> Outcome:
+        """A thenable is asked for its result, whether or not anyone waits."""
+        holders = (value, *value.inherits_from()) if is_fulfilled and type(value) is Object else ()
+        if any(type(dict.get(holder.slots, "then")) is Function for holder in holders):
+            return Outcome(True, self.later(UNDEFINED, Native("then", lambda _: self.wait(value))))
+        return Outcome(is_fulfilled, value)
 
     def capture(self, action: Callable[[], Value], promise: Promise | None = None) -> Promise:
         """A promise of what the action gives or throws."""
         it = self.js.it
         promise = promise or self.pending()
-        outer = it.catchers[-1] if it.catchers else None
+        outer, slow_waits = it.catchers[-1] if it.catchers else None, self.overtaking.slow_waits
         it.catchers.append(_Witness((), it.frame, 0, promise=promise, outer=outer))
         try:
-            outcome = Outcome(True, action())
+            outcome = self._outcome(True, action())
         except Raised as error:
             outcome = Outcome(False, error.value)
         finally:
             it.catchers.pop()
         it.heap.write(promise, PAYLOAD, outcome)
+        promise.is_slow = self._is_running_late or self.overtaking.slow_waits > slow_waits or _is_slow(outcome.value)
         return promise
 
     def call(self, function: Function, arguments: Arguments, action: Callable[[], Value]) -> Value:
@@ -151,7 +167,8 @@ class Jobs:
                 # A time limit: what it waits for may be a library's work, which is never seen to end.
                 promise.risks[LIBRARY_ERROR] = LIBRARY_ERROR
             else:
-                new = Outcome(is_fulfilled, value)
+                promise.is_slow = self._is_running_late
+                new = self._outcome(is_fulfilled, value)
                 outcome = self.js.it.each(promise.outcome, lambda old: new if old is MISSING else old)
                 self.js.it.heap.write(promise, PAYLOAD, outcome)
             return UNDEFINED
@@ -192,20 +209,36 @@ class Jobs:
         self.js.it.heap.write(self.queue, job, MISSING)
         self.overtaking.end(job)
 
+    def clear_timer(self, job: Value) -> Value:
+        """Gives its callback, if it may have fired while a library was waited for."""
+        is_due = isinstance(job, Job) and not job.is_distant and job.library_waits < self.library_waits
+        callback = job.callback if isinstance(job, Job) and is_due and job in self.queue.slots else UNDEFINED
+        self.cancel(job)
+        return callback
+
+    def note_library_wait(self) -> None:
+        self.library_waits += 1
+        self.overtaking.slow_waits += 1
+
     def _queue(self, job: Job) -> None:
         self.js.it.heap.write(self.queue, job, job)
 
     def wait(self, value: Value, depth: int = 0) -> Value:
         overtaking, running = self.overtaking, self.running
-        overtaking.slow_waits += any(isinstance(each, Unknown) for each in options(value))
+        if any(isinstance(each, Unknown) for each in options(value)):
+            self.note_library_wait()
+        # `then` only makes another promise of it.
+        follower = running if running and running.promise is not running and self.js.it.frame.module.is_model else None
         try:
             return self._resolved(value, depth)
         finally:
             for promise in options(value):
-                if running is not None and running.promise is not running and self.js.it.frame.module.is_model:
-                    overtaking.hand_on(promise, running.promise)  # `then` only makes another promise of it.
+                self.interleaving.wait_for(promise, follower, follower.promise if follower else promise)
+                if follower is not None:
+                    overtaking.hand_on(promise, follower.promise)
                 else:
                     overtaking.end(promise)
+            self.interleaving.cover(running)
 
     def _resolved(self, value: Value, depth: int) -> Value:
         self.suspensions.pause()
@@ -306,7 +339,7 @@ class Jobs:
                 with self.overtaking.watching(work := self._work_of(job, is_awaited=is_awaited), [job.callback]):
                     if work is not None:
                         work.start_reading()
-                    with suppress(Raised):
+                    with suppress(Raised), self._interleaved(job, is_awaited=is_awaited):
                         job.action()
                 self.overtaking.slow_waits += job.due is not None
                 self.suspensions.pause()
@@ -319,15 +352,34 @@ class Jobs:
             finally:
                 it.frame, self.running = caller, running
 
+    @contextmanager
+    def _interleaved(self, job: Job, *, is_awaited: bool) -> Iterator[None]:
+        interleaving, endings = self.interleaving, self.interleaving.endings
+        if job.due is not None:
+            interleaving.cover(job)
+        if not job.may_be_late(is_awaited=is_awaited):
+            yield
+            return
+        was_late, self._is_running_late = self._is_running_late, True
+        try:
+            with interleaving.recording() as history:
+                yield
+        finally:
+            self._is_running_late = was_late
+        if endings == interleaving.endings:
+            interleaving.add(history, job.promise, "a callback" if job.due is None else "a timer", is_slow=True)
+
     def _work_of(self, job: Job, *, is_awaited: bool) -> Work | None:
-        """For a job that may really run much later: after a library answers, or a timer that nobody awaits."""
-        follows_library = any(isinstance(each, Unknown) for each in options(job.waits_on))
-        if not (job.repeats or follows_library or (job.due is not None and not is_awaited)):
+        if not job.may_be_late(is_awaited=is_awaited):
             return None
         work = self.overtaking.work(job.action, reach_of(job.callback), "a callback" if job.due is None else "a timer")
         if work is not None:
             work.is_slow, work.is_endless, work.promises = True, job.repeats, {job.promise}
         return work
+
+
+def _is_slow(awaited: Value) -> bool:
+    return any(isinstance(each, Unknown) or (isinstance(each, Promise) and each.is_slow) for each in options(awaited))
 
 
 def _is_settled(value: Value, depth: int = 0) -> bool:

@@ -27,7 +27,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.javascript.semantics import properties
+from chroma_lint.javascript.semantics import implicit, properties
 from chroma_lint.javascript.semantics.environment import Variables
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
@@ -107,7 +107,7 @@ def own_chain(js: JavaScript, holder: Value) -> list[Value]:
 
 
 def _get_any(js: JavaScript, target: Value, key: Value) -> Value:
-    """Any property that the key may name. Getters aren't run."""
+    """Any property that the key may name. What a getter gives is unknown."""
     it = js.it
     if isinstance(target, Variables):
         return js.process.variable(key, UNDEFINED, target.table)
@@ -131,8 +131,10 @@ def _get_any(js: JavaScript, target: Value, key: Value) -> Value:
         found += filter(None, [others(js, holder)])
         if stored and holder is not target:
             doubt = doubt or Cause("a method is picked by a computed name", it.place())
-    if any(type(option) is Accessor for option in found):
+    if accessors := [option for option in found if type(option) is Accessor]:
         getter = it.unknown("a getter is picked by a computed name", doubtful=True, lost=True)
+        for accessor in accessors:
+            implicit.may_run(js, accessor.getter, target, getter.cause.reason)
         found = [getter if type(option) is Accessor else option for option in found]
     return fresh(join(_thinned(js, found), doubt, it.place()))
 
@@ -157,7 +159,7 @@ def _thinned(js: JavaScript, found: list[Value]) -> list[Value]:
 
 
 def put_any(js: JavaScript, target: Value, key: Value, value: Value) -> Value:
-    """Only data is taken to be overwritten: methods keep their meaning, and setters aren't run."""
+    """Only data is taken to be overwritten: methods keep their meaning, and a setter changes nothing."""
     it = js.it
     if isinstance(target, Variables):
         target.table.put(it, key, value if value is MISSING else it.to_text(value))
@@ -170,6 +172,7 @@ def put_any(js: JavaScript, target: Value, key: Value, value: Value) -> Value:
         known = tuple(join([old, stored]) for old in target.items.known)
         target.replace(it, Items(known, join([target.items.rest or stored, stored])))
     elif isinstance(target, (Object, Function)):
+        _try_setters(js, target, key, value)
         for name in properties.keys(js, target):
             old = target.slots.get(name, MISSING)
             if (
@@ -184,6 +187,13 @@ def put_any(js: JavaScript, target: Value, key: Value, value: Value) -> Value:
         if value is not MISSING:
             it.heap.write(target, OTHERS, join([present(target.slots.get(OTHERS, value)), value]))
     return UNDEFINED
+
+
+def _try_setters(js: JavaScript, target: Obj, key: Value, value: Value) -> None:
+    for holder in (target, *target.inherits_from()) if value is not MISSING else ():
+        for name, held in list(dict.items(holder.slots)):
+            if type(held) is Accessor and reach_of(held.setter) & js.it.wanted and _may_be(key, str(name)):
+                implicit.may_run(js, held.setter, target, "a setter is picked by a computed name", value)
 
 
 def others(js: JavaScript, obj: Value) -> Value | None:

@@ -12,7 +12,7 @@ from chroma_lint.engine.containers import OTHERS
 from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Text, Unknown, Value, options
-from chroma_lint.javascript.semantics import environment, properties
+from chroma_lint.javascript.semantics import environment, implicit, properties
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     PAYLOAD,
@@ -23,6 +23,7 @@ from chroma_lint.javascript.semantics.objects import (
     Object,
     Symbol,
     is_function,
+    is_object,
     of_kind,
     traits_of,
 )
@@ -39,6 +40,8 @@ _CALCULATES = re.compile(
     r"|(?:buffer|crypto|path|querystring|url|util|zlib)\.(?!.*(?:[rR]andom|generate))"
 )
 """Their answers follow from their arguments."""
+_CALLS_METHODS = re.compile(r"stream|readline|vm\.|async_hooks|https?\.|net\.|globalThis\.\w+Stream")
+"""They take callbacks among their options, or objects that act as streams."""
 _KINDS = {"globalThis.Date.now": "number", "globalThis.performance.now": "number"}
 _OF_ANY_FUNCTION = ("apply", "bind", "call")
 
@@ -157,6 +160,8 @@ class Library:
         if (model := self._model(callee)) is not None and (result := model(js, arguments)) is not MISSING:
             return result
         if name.startswith("console."):
+            use = implicit.SERIALISED if name == "console.table" else implicit.LOGGED
+            implicit.may_use(js, arguments.values(), use)
             return UNDEFINED
         if _STANDARD.match(name):
             return self.call_standard(name, arguments)
@@ -169,17 +174,21 @@ class Library:
         return result
 
     def call_standard(self, name: str, arguments: Arguments) -> Value:
-        """The platform calls the functions that it is handed, but no object's methods."""
-        it = self.js.it
+        """The platform calls the functions that it is handed, but mostly only reads the objects."""
+        it, calls_methods = self.js.it, _CALLS_METHODS.match(name)
+        if not calls_methods:
+            implicit.may_use(
+                self.js, arguments.values(), implicit.LOGGED if name == "util.inspect" else implicit.CONSUMED
+            )
         handed = [
             option
             for value in arguments.positional
             for option in options(value)
-            if is_function(option) or isinstance(option, Unknown)
+            if is_function(option) or isinstance(option, Unknown) or calls_methods
         ]
         conduct = libraries.CALCULATOR if _CALCULATES.match(name) else libraries.SERVICE
         constants, keeper = [*filter(_is_constant, arguments.positional)], None
-        if any(map(is_function, handed)) or not _NEVER_THROWS.match(name):
+        if any(map(is_object, handed)) or not _NEVER_THROWS.match(name):
             result = libraries.call_library(it, name, Arguments([*handed, *constants]), conduct=conduct)
             keeper = result.keeper if isinstance(result, Unknown) else None
         doubt = doubt_of(*arguments.positional)

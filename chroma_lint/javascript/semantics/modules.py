@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import posixpath
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 from pathlib import Path
 
 from chroma_lint.engine.calls import activate
@@ -36,8 +37,10 @@ from chroma_lint.engine.values import (
     Value,
     current,
     options,
+    string,
 )
 from chroma_lint.javascript.semantics import host, keyed, properties
+from chroma_lint.javascript.semantics.code_in_text import CodeInText, targets_of_text
 from chroma_lint.javascript.semantics.global_setters import Globals
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
@@ -56,12 +59,17 @@ from chroma_lint.javascript.semantics.objects import (
 from chroma_lint.javascript.semantics.resolution import Alias, Resolution, Resolver
 from chroma_lint.javascript.syntax import components
 from chroma_lint.project.data_files import read_json
+from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Place
 from chroma_lint.system import files, machine
 
 _MAX_CANDIDATES = 40
 _RECORD, _META = Marker("RECORD"), Marker("META")
+
+
+def _is_script(path: Hashable) -> bool:
+    return isinstance(path, str) and path.endswith(JAVASCRIPT_SUFFIXES)
 
 
 class Record(Object):
@@ -159,7 +167,9 @@ class Modules:
             planted = present(self.registry.slots.get(resolution.name, MISSING))
             return planted.exports if isinstance(planted, Record) else js.library.package(resolution.name)
         if resolution.kind == "missing":
-            return it.give_up(resolution.reason, it.reach.at(it.place().path, it.place().line), resolution.remedy)
+            written = [text for path, text in dict.items(js.process.files.slots) if _is_script(path)]
+            targets = reduce(or_, (targets_of_text(js, text) for text in written), it.reach.at(*it.place()[:2]))
+            return it.give_up(resolution.reason, targets, resolution.remedy)
         if resolution not in self._absent:
             is_ignored = resolution.kind == "ignored"
             cause = Cause(
@@ -214,6 +224,9 @@ class Modules:
             if path.endswith(".json"):
                 with journal.making(maker):
                     record.slots["exports"] = self._json(path)
+            elif (text := self._rewritten(path)) is not None:
+                targets = it.reach.at(path, 0) | targets_of_text(self.js, text)
+                record.slots["exports"] = it.give_up(f"a test may rewrite {path} before it is loaded", targets)
             elif (unit := codebase.unit(path)) is None:
                 raise codebase.unreadable[path]
             else:
@@ -222,6 +235,16 @@ class Modules:
         except Unreadable as error:
             it.outside.unreadable(path, error)
             record.slots["exports"] = it.give_up(f"{path} can't be analysed: {error.reason}", it.reach.at(path, 0))
+
+    def _rewritten(self, path: str) -> Value | None:
+        """Its text, if that may not be the committed one."""
+        process, location = self.js.process, machine.absolute(path)
+        if path in process.codebase.shared(CodeInText).rewritten_by_name:
+            files.may_have_changed(process, path)  # From now on, what other processes write counts.
+        if not dict.__contains__(process.files.slots, location):
+            return None
+        text = present(files.read(process, Const(location)))
+        return None if string(text) == process.codebase.content(path).decode(errors="replace") else text
 
     def _json(self, path: str) -> Value:
         js, process = self.js, self.js.process

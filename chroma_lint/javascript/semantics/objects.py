@@ -78,7 +78,8 @@ class Symbol(Value):
 
 
 _WELL_KNOWN = (
-    "asyncDispose asyncIterator dispose hasInstance iterator match replace species split toPrimitive toStringTag"
+    "asyncDispose asyncIterator dispose hasInstance iterator match matchAll replace search species split toPrimitive "
+    "toStringTag"
 )
 SYMBOLS = {name: Symbol(f"Symbol.{name}") for name in _WELL_KNOWN.split()}
 Key = str | Symbol
@@ -335,11 +336,13 @@ class Outcome(Value):
 
 
 class Promise(Object):
-    __slots__ = ("risks", "uncertainty")
+    __slots__ = ("is_slow", "risks", "uncertainty")
 
     def __init__(self, proto: Value, uncertainty: int, outcome: Outcome | None = None) -> None:
         Object.__init__(self, proto)
         self.uncertainty = uncertainty
+        self.is_slow = False
+        """It is settled here at once, but really only after a library or a timer."""
         self.risks: dict[Hashable, Value] = {}
         """What it may be rejected with, on paths that aren't followed."""
         if outcome is not None:

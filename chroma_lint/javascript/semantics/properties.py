@@ -28,7 +28,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.javascript.semantics import errors
+from chroma_lint.javascript.semantics import errors, implicit
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     BASE,
@@ -70,6 +70,7 @@ _MAX_CHAIN = 200
 def prototype_of(js: JavaScript, value: Value) -> Value:
     if isinstance(value, Object):
         if type(value) is Proxy:
+            implicit.may_trap(js, value, "getPrototypeOf")
             return lift(js.it, lambda target: prototype_of(js, target), value.target)
         own_prototype = value.slots.get(PROTO) or value.proto
         return own_prototype or js.realm.prototype("Function" if value.is_callable else "Object")
@@ -99,6 +100,7 @@ def own(js: JavaScript, holder: Value, key: Key) -> Value:
     if isinstance(holder, Modelled) and type(key) is str and (found := holder.attribute(js, key)) is not MISSING:
         return found
     if type(holder) is Proxy:
+        implicit.may_trap(js, holder, "getOwnPropertyDescriptor")
         return lift(js.it, lambda target: own(js, target, key), holder.target)
     if isinstance(holder, Obj) and key in holder.slots:
         return current(holder.slots[key])
@@ -310,6 +312,7 @@ def define(js: JavaScript, target: Value, key: Key, value: Value) -> None:
     elif isinstance(target, Modelled) and isinstance(key, str) and type(value) is not Accessor:
         target.set_attribute(js, key, value)
     elif isinstance(target, Proxy):
+        implicit.may_trap(js, target, "defineProperty")
         it.for_each(target.target, lambda inner: define(js, inner, key, value))
     elif isinstance(target, (Unknown, External)):
         put(js, target, key, js.apply(value.getter) if type(value) is Accessor else value)
@@ -348,6 +351,7 @@ def define_member(js: JavaScript, target: Obj, key: Key, function: Value, role: 
 def keys(js: JavaScript, obj: Value, *, hidden: bool = False, symbols: bool = False) -> list[Key]:
     """The own keys that it may have, in the language's order."""
     if type(obj) is Proxy:
+        implicit.may_trap(js, obj, "ownKeys", "getOwnPropertyDescriptor")
         targets = (key for target in options(obj.target) for key in keys(js, target, hidden=hidden, symbols=symbols))
         return list(dict.fromkeys(targets))
     if isinstance(obj, Modelled) and (names := obj.names(js)) is not None:

@@ -19,6 +19,7 @@ from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.overtaking import Overtaking
 from chroma_lint.engine.values import MISSING, NARROWED, Clock, Function, Obj, Value
+from chroma_lint.javascript.semantics.interleaving import Interleaving
 
 
 @dataclass(slots=True)
@@ -42,6 +43,7 @@ class Suspensions:
     def __init__(self, it: Interpreter, events: Callable[[], list[object]], environment: Obj) -> None:
         self.it, self._events = it, events
         self.overtaking = Overtaking(it, environment)
+        self.interleaving = Interleaving(it, environment)
         self._calls: list[_Call] = []
         self._held_back = Obj()
 
@@ -52,8 +54,17 @@ class Suspensions:
         targets = reduce(or_, (each.targets for each in given if isinstance(each, Function)), function.reach())
         work = overtaking.work(partial(self._run_again, action), targets, f"{function.node.name}()")
         call, clock = _Call(heap.mark(), it.uncertainty, work.start_reading if work else None), Clock.now
-        with overtaking.watching(work, [function, *given]), self._running(call):
+        slow_waits, endings = overtaking.slow_waits, self.interleaving.endings
+        with (
+            overtaking.watching(work, [function, *given]),
+            self._running(call),
+            self.interleaving.recording() as history,
+        ):
             result = action()
+        if call.has_paused and endings == self.interleaving.endings:
+            self.interleaving.add(
+                history, result, f"{function.node.name}()", is_slow=overtaking.slow_waits > slow_waits
+            )
         if work is not None:
             work.promises.add(result)
         if call.at_pause is not None:
@@ -89,11 +100,13 @@ class Suspensions:
 
     def _is_awaited(self) -> bool:
         frame = self.it.frame
-        value = getattr(frame.statement, "value", None)
-        return type(value) is ir.Operation and value.operator == "await" and value.operands[0] is frame.node
+        return frame.node in _awaited_calls(frame.statement)
 
     def pause(self) -> None:
         """At an `await`, and between jobs."""
+        self.interleaving.withdraw()
+        for history in self.interleaving.histories:
+            history.note()
         for call in (each for each in self._calls if not each.has_paused):
             call.has_paused = True
             if call.on_pause is not None:
@@ -104,6 +117,7 @@ class Suspensions:
             writes, presence = next(iter(self._held_back.slots.items()))
             self.it.heap.write(self._held_back, writes, MISSING)
             self.it.for_each(presence, self._apply)
+        self.interleaving.let_others_run()
         self.overtaking.check()
 
     def _apply(self, writes: Value) -> None:
@@ -111,6 +125,14 @@ class Suspensions:
             now = obj.slots.get(key, MISSING)
             if now is early or key is not NARROWED:
                 self.it.heap.write(obj, key, late if now is early else join([now, late]))
+
+
+@lru_cache(maxsize=1024)
+def _awaited_calls(statement: ir.Node) -> list[ir.Node]:
+    pending = [statement]
+    for node in pending:
+        pending += (child for child in ir.children(node) if not isinstance(child, ir.Statement))
+    return [node.operands[0] for node in pending if type(node) is ir.Operation and node.operator == "await"]
 
 
 @lru_cache(maxsize=1024)

@@ -41,6 +41,7 @@ _FIELDS = names("field_definition public_field_definition")
 _PROPERTIES = names("member_expression subscript_expression")
 _OWN_OBJECT = names("this super")
 _DEFINE = names("assign defineProperty defineProperties setPrototypeOf")
+_RUN_TEXT = names("eval Function runInContext runInNewContext runInThisContext compileFunction SourceTextModule")
 _EXPORTS = names("exports module")
 _NAME_OR_PATH = re.compile(r"[\w@~#./:-]{1,300}")
 _LOOK, _ELEMENTS, _WHOLE = range(3)
@@ -225,7 +226,7 @@ class _Reader:
             self._pending.append((callee, _LOOK))
         self.calls.add(name)
         self.tests += callee.type == "identifier" and name in ("it", "test")
-        self.computes_imports = self.computes_imports or name in ("eval", "Function")
+        self.computes_imports = self.computes_imports or name in _RUN_TEXT
         is_runners = name in _LOAD_PAST_MOCKS and self._chain(callee).partition(".")[0] in ("jest", "vi", "vitest")
         if (is_runners or name in ("require", "import")) and given is not None and parts(given):
             self._load(name, parts(given))

@@ -4,6 +4,8 @@ In a file of `scenarios/`, `== TITLE: OUTCOME` starts a project and `-- PATH` on
 verdict, or `bypass` for CHR005. `(not run)` after it keeps the project from the real runners. A file is named for the
 runner that its projects use. A project that has no site of its own gets the store that it mentions. Files that
 stand before the first project go to each project that imports one of them.
+
+What follows a heading at once is the test file, less its usual imports. There `leaky()` and `guarded()` open a store.
 """
 
 import json
@@ -25,6 +27,8 @@ _AS_COMMONJS = 'const {{ ChromaClient }} = require("chromadb");\n{}\nmodule.expo
 # Uses up the steps that code with no way to a client gets.
 _BUSY = "export function work() {\n" + "  String(Math.abs(Number(String(1))));\n" * 900 + "}\n"
 _PACKAGES = {"playwright": "@playwright/test"}
+_OF_RUNNERS = "test it describe expect vi mock before after beforeAll afterAll beforeEach afterEach"
+_OF_NODE = ("assert", "fs", "os", "path", "util")
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,20 @@ class Scenario:
     def unpack(self, root, port=8000):
         files = {name: text.replace("PORT", str(port)) for name, text in self.files.items()}
         return write(root, files)
+
+
+def _test_file(runner, text):
+    def uses(name):
+        return re.search(rf"(?<![\w.\"/:]){name}[.(]", text)
+
+    is_commonjs, home = runner in ("jest", "mocha"), "../" if runner == "mocha" else "./"
+    names = [] if is_commonjs else list(filter(uses, _OF_RUNNERS.split()))
+    imports = {f"{{ {', '.join(names)} }}": {"node": "node:test", **_PACKAGES}.get(runner, runner)} if names else {}
+    imports |= {name: f"node:{name}" for name in filter(uses, _OF_NODE)}
+    for store in (name for name in ("leaky", "guarded") if re.search(rf"(?<![\w/]){name}\b", text)):
+        imports[f"{{ count{':' if is_commonjs else ' as'} {store} }}"] = f"{home}src/{store}.js"
+    form = 'const {} = require("{}");\n' if is_commonjs else 'import {} from "{}";\n'
+    return {"test/" * (runner == "mocha") + "a.test.js": "".join(form.format(*each) for each in imports.items()) + text}
 
 
 def _complete(runner, files):
@@ -64,8 +82,10 @@ def _read(file):
     _, common = _files_in(preamble)
     for block in blocks:
         heading, files = _files_in(block)
+        heading, _, test = heading.partition("\n")
         title, outcome, remark = re.fullmatch(r"(.*): (\w+)( \(not run\))?\s*", heading).groups()
         runner = file.stem.partition("-")[0]
+        files = _test_file(runner, test) | files if test.strip() else files
         is_mentioned = any(f'"./{Path(path).stem}"' in text for path in common for text in files.values())
         yield Scenario(runner, title, outcome, not remark, _complete(runner, (common if is_mentioned else {}) | files))
 

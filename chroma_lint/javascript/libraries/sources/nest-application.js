@@ -133,9 +133,9 @@ export class Application extends Context {
     adapter.getInstance = () => Object.assign(this.#server, { ready: async () => {} });
     return adapter;
   }
-  async inject({ method = "get", url, payload }) {
+  async inject({ method = "get", url, payload, headers = {}, query = {} }) {
     await this.init();
-    return client(this.#server)[method.toLowerCase()](url).send(payload);
+    return client(this.#server)[method.toLowerCase()](url).set(headers).query(query).send(payload);
   }
   async listen() {
     await this.init();

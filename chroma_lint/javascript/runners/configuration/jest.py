@@ -84,6 +84,7 @@ def _lane(config: Setting, launch: Launch, directory: str) -> Lane:
         [*ignored, *patterns.negated(root, matches), patterns.outside(roots)],
         lists_every_test=bool(expressions or texts("testMatch")),
         is_known=are_known(config, config["preset"], preset, *map(setting, _LOAD_FILES)),
+        globals={name: each.value for name, each in setting("globals").entries},
         global_setup=texts("globalSetup"),
         global_teardown=texts("globalTeardown"),
         setup_files=[*texts("setupFiles"), *texts("setupFilesAfterEnv")],

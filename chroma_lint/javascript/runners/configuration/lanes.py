@@ -12,6 +12,8 @@ from chroma_lint.javascript.semantics.objects import UNDEFINED
 from chroma_lint.javascript.semantics.resolution import Alias
 from chroma_lint.system import machine
 
+BROWSERS = ("jsdom", "happy-dom")
+
 
 @dataclass
 class Lane:
@@ -29,6 +31,7 @@ class Lane:
     in_source: Sequence[str] = ()
     """Source files that hold tests of their own."""
     variables: dict[str, Value] = field(default_factory=dict)
+    globals: dict[str, Value] = field(default_factory=dict)
     global_setup: Sequence[str] = ()
     """Modules that run once, in the process that starts the workers."""
     global_teardown: Sequence[str] = ()
@@ -49,7 +52,7 @@ class Lane:
     @property
     def set_up_for_each_file(self) -> list[str]:
         """The modules that come before a test file, without the runners' own environments."""
-        is_own = self.environment not in (None, "node", "jsdom", "happy-dom", "edge-runtime")
+        is_own = self.environment not in (None, "node", "edge-runtime", *BROWSERS)
         return [*([self.environment] if self.environment and is_own else []), *self.setup_files]
 
     def takes(self, path: str) -> bool:

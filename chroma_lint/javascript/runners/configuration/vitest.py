@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
-from chroma_lint.engine.values import Const, string
+from chroma_lint.engine import strings
+from chroma_lint.engine.values import Const, Unknown, Value, string
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.runners.configuration import patterns
 from chroma_lint.javascript.runners.configuration.files import (
@@ -21,9 +24,12 @@ from chroma_lint.javascript.runners.configuration.files import (
 )
 from chroma_lint.javascript.runners.configuration.lanes import Lane
 from chroma_lint.javascript.runners.launches import DEFAULT_CONFIGS, Launch
+from chroma_lint.javascript.semantics.host import from_host
+from chroma_lint.javascript.semantics.objects import UNDEFINED
 from chroma_lint.javascript.semantics.resolution import Alias, Resolver
 from chroma_lint.javascript.semantics.resolution.manifests import inside
 
+_VARIABLES = ("process.env.", "import.meta.env.")
 _BENCHMARKS = f"**/*.{{bench,benchmark}}.{patterns.SCRIPT_ENDING}"
 
 
@@ -71,6 +77,7 @@ def _lane(config: Setting, launch: Launch, directory: str) -> Lane:
     exclude = [*patterns.trees(base, files["exclude"].texts), *patterns.negated(base, include)]
     sources = Lane(root, patterns.globs(base, files["includeSource"].texts), exclude)
     in_source = [path for path in codebase.sources("javascript") if sources.include and sources.takes(path)]
+    defined = {name: _meaning_of(code) for name, code in config["define"].entries}
     return Lane(
         root,
         patterns.globs(base, include),
@@ -80,16 +87,32 @@ def _lane(config: Setting, launch: Launch, directory: str) -> Lane:
             config, test, files["include"], test["setupFiles"], test["globalSetup"], test["environment"]
         ),
         in_source=[path for path in in_source if b"import.meta.vitest" in codebase.content(path)],  # as Vitest does
-        variables={name: each.value for name, each in test["env"].entries if not each.is_absent},
+        variables={name: each.value for name, each in test["env"].entries if not each.is_absent}
+        | {name.rpartition(".")[2]: value for name, value in defined.items() if name.startswith(_VARIABLES)},
+        globals={name: value for name, value in defined.items() if "." not in name},
         global_setup=test["globalSetup"].texts,
         setup_files=test["setupFiles"].texts,
         environment=next(iter(command.values("--environment")), test["environment"].text),
         aliases=tuple(_aliases(test["alias"], config["resolve"]["alias"])),
         mock_roots=[root],
-        switches=switches_in(test, "mockReset", "restoreMocks", "unstubEnvs")
+        switches=switches_in(test, "mockReset", "restoreMocks", "unstubEnvs", "unstubGlobals")
+        | switches_in(test["sequence"], "concurrent")
+        | ({"concurrent"} if command.values("--sequence.concurrent") else set())
         | ({"shared"} if test["isolate"].is_off else set()),
         options=config.value,
     )
+
+
+def _meaning_of(code: Setting) -> Value:
+    """In `define`, a string is source code."""
+    js, text = code.js, string(code.value)
+    if not strings.is_text(code.value) and not isinstance(code.value, Unknown):
+        return code.value
+    if text is None:
+        return js.apply(js.get(js.realm.find("JSON"), "parse"), code.value)
+    with suppress(ValueError):
+        return from_host(js, json.loads(text.replace("'", '"')))
+    return UNDEFINED if text == "undefined" else js.it.unknown("it is code in Vite's `define`", doubtful=True)
 
 
 def _aliases(*tables: Setting) -> Iterator[Alias]:

@@ -4,13 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from chroma_lint.engine import strings
+from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import MAX_KNOWN_ITEMS, concatenate, fresh, is_number, join
 from chroma_lint.engine.narrowing import either, lift
-from chroma_lint.engine.values import FALSE, MISSING, TRUE, Arguments, Const, Items, Unknown, Value, boolean, integer
-from chroma_lint.javascript.semantics import comparisons, iteration, properties
+from chroma_lint.engine.values import (
+    FALSE,
+    MISSING,
+    TRUE,
+    Arguments,
+    Cause,
+    Const,
+    Items,
+    Unknown,
+    Value,
+    boolean,
+    integer,
+)
+from chroma_lint.javascript.semantics import comparisons, implicit, iteration, properties
 from chroma_lint.javascript.semantics.builtins.support import on_this, whole
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
@@ -151,6 +163,7 @@ def _join(js: JavaScript, array: Seq, arguments: Arguments) -> Value:
         it.each(value, lambda option: Const("") if is_nullish(option) else js.to_text(option)) for value in items.known
     ]
     pieces = [piece for text in texts for piece in (separator, text)][1:]
+    implicit.may_use(js, [] if items.rest is None else [items.rest], implicit.CONVERTED)
     return strings.concatenate(it, [*pieces, *([] if items.rest is None else [js.data(items.rest, plain=True)])])
 
 
@@ -187,6 +200,8 @@ def _values(js: JavaScript, arguments: Arguments) -> Value:
 
 
 def _next(js: JavaScript, iterator: Seq | Generator, arguments: Arguments) -> Value:
+    sent = libraries.callbacks_in(js.it, arguments.values())
+    libraries.may_call(js.it, sent, Cause("it is sent into a generator, which may call it", js.it.place()))
     buffer = iteration.remaining(js, iterator) if isinstance(iterator, Generator) else iterator
     items = buffer.items
     is_done = FALSE if items.known else TRUE if items.rest is None else either(items.rest)
@@ -198,6 +213,7 @@ def _next(js: JavaScript, iterator: Seq | Generator, arguments: Arguments) -> Va
 
 def _through_proxies(action: Callable[[JavaScript, Seq, Arguments], Value]) -> Model:
     def act(js: JavaScript, this: Value, arguments: Arguments) -> Value:
+        implicit.may_trap(js, this, "get", "set", "deleteProperty")
         array = this.target if isinstance(this, Proxy) else this
         return action(js, array, arguments) if isinstance(array, Seq) else js.data(array)
 

@@ -6,6 +6,7 @@ from chroma_lint.engine.narrowing import lift, to_boolean
 from chroma_lint.engine.values import Arguments, Items, Unknown, Value, boolean, string
 from chroma_lint.javascript.semantics import comparisons
 from chroma_lint.javascript.semantics.builtins.support import on_first, on_this
+from chroma_lint.javascript.semantics.code_in_text import run_text
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     BoundFunction,
@@ -37,11 +38,6 @@ def _construct(js: JavaScript, arguments: Arguments) -> Value:
     return js.it.call(argument(arguments, 0), Arguments(list(items.known), target, items.rest, construct=True))
 
 
-def _from_text(js: JavaScript, arguments: Arguments) -> Value:
-    place = js.it.place()
-    return js.it.give_up("it runs code from a string", js.it.reach.at(place.path, place.line))
-
-
 def _symbol(js: JavaScript, arguments: Arguments) -> Value:
     return Symbol(string(argument(arguments, 0)) or "")
 
@@ -52,8 +48,8 @@ def _shared_symbol(js: JavaScript, key: Value, arguments: Arguments) -> Value:
 
 
 FUNCTIONS: dict[str, Model] = {
-    "Function": _from_text,
-    "eval": _from_text,
+    "Function": run_text,
+    "eval": run_text,
     "$unknown": lambda js, given: js.data(*given.positional, plain=True),
     "$isUnknown": lambda js, given: lift(
         js.it, lambda value: boolean(isinstance(value, (Unknown, External))), argument(given, 0)

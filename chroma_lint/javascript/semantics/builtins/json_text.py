@@ -9,7 +9,7 @@ from contextlib import suppress
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.values import Arguments, Const, Unknown, Value, current, integer
-from chroma_lint.javascript.semantics import errors, keyed
+from chroma_lint.javascript.semantics import errors, implicit, keyed
 from chroma_lint.javascript.semantics.builtins.support import on_first
 from chroma_lint.javascript.semantics.conversions import spell
 from chroma_lint.javascript.semantics.host import MAX_DEPTH, NotConstant, from_host
@@ -62,6 +62,8 @@ def _stringify(js: JavaScript, value: Value, arguments: Arguments) -> Value:
                 return UNDEFINED
             separators = (",", ":" if is_undefined(indent) else ": ")
             return Const(json.dumps(data, ensure_ascii=False, indent=integer(indent), separators=separators))
+    implicit.may_use(js, [value], implicit.SERIALISED)
+    implicit.may_run(js, replacer, value, "JSON.stringify() calls it for each property")
     text = js.data(value, truth=isinstance(value, (Object, Seq)) or None, plain=True)
     if is_nullish(replacer):
         text.attributes().made[PAYLOAD] = value
@@ -77,6 +79,8 @@ def _parse(js: JavaScript, text: Value, arguments: Arguments) -> Value:
         if isinstance(text, Unknown) and PAYLOAD in text.attributes().made:
             # The usual way to copy configuration keeps what is known of it.
             return js.apply(js.realm.find("structuredClone"), text.attributes().made[PAYLOAD])
+    implicit.may_use(js, [text], implicit.CONVERTED)
+    implicit.may_run(js, argument(arguments, 1), UNDEFINED, "JSON.parse() calls it for each property")
     js.it.may_raise(LIBRARY_ERROR)
     return js.data(text, plain=True)
 

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from chroma_lint.engine.values import MISSING, Arguments, Const, Module, Native, Value
+from chroma_lint.javascript.semantics import implicit
 from chroma_lint.javascript.semantics.builtins import (
     arrays,
     collections,
@@ -67,7 +68,7 @@ _PLATFORM = re.compile(
     "|Text(?:De|En)coder|URL(?:SearchParams)?|WebAssembly|atob|btoa|crypto|decodeURI|(?:un)?escape|fetch|performance"
 )
 _NOT_MODELLED = {
-    "Array": "prototype.copyWithin prototype.toLocaleString fromAsync",
+    "Array": "prototype.copyWithin prototype.toLocaleString",
     "Math": "acos acosh asin asinh atan atan2 atanh cbrt clz32 cos cosh exp expm1"
     " fround hypot imul log log10 log1p log2 random sin sinh tan tanh",
     "Number": "prototype.toExponential prototype.toLocaleString prototype.toPrecision",
@@ -162,4 +163,5 @@ class Realm:
 
 
 def _unknown(name: str, js: JavaScript, arguments: Arguments) -> Value:
+    implicit.may_use(js, [this_of(arguments), *arguments.values()], implicit.CONVERTED)
     return js.data(this_of(arguments), *arguments.positional, plain=True)

@@ -9,7 +9,7 @@ from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.journal import journal, maker_of
 from chroma_lint.engine.narrowing import either, lift
 from chroma_lint.engine.values import FALSE, MISSING, TRUE, Arguments, Const, Link, Obj, Unknown, Value, boolean, string
-from chroma_lint.javascript.semantics import comparisons, keyed, properties
+from chroma_lint.javascript.semantics import comparisons, implicit, keyed, properties
 from chroma_lint.javascript.semantics.builtins.support import on_first, on_this
 from chroma_lint.javascript.semantics.conversions import type_of
 from chroma_lint.javascript.semantics.interface import JavaScript
@@ -136,6 +136,7 @@ def _create(js: JavaScript, arguments: Arguments) -> Value:
 
 
 def _set_prototype(js: JavaScript, obj: Value, arguments: Arguments) -> Value:
+    implicit.may_trap(js, obj, "setPrototypeOf")
     if isinstance(obj, Object) and maker_of(obj.slots) is journal.maker:
         obj.proto = argument(arguments, 1)
     elif isinstance(obj, Obj) and is_object(obj):
@@ -179,6 +180,7 @@ def _is_enumerable(js: JavaScript, this: Value, arguments: Arguments) -> Value:
 
 
 def _first(js: JavaScript, arguments: Arguments) -> Value:
+    implicit.may_trap(js, argument(arguments, 0), "preventExtensions", "isExtensible", "ownKeys", "defineProperty")
     return argument(arguments, 0)
 
 

@@ -10,7 +10,20 @@ from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.joins import MAX_KNOWN_ITEMS
 from chroma_lint.engine.narrowing import either, lift
-from chroma_lint.engine.values import Arguments, Cause, Const, Items, Text, Unknown, Value, boolean, integer, string
+from chroma_lint.engine.values import (
+    Arguments,
+    Cause,
+    Const,
+    Items,
+    Text,
+    Unknown,
+    Value,
+    boolean,
+    integer,
+    options,
+    string,
+)
+from chroma_lint.javascript.semantics import implicit
 from chroma_lint.javascript.semantics.builtins.patterns import translate
 from chroma_lint.javascript.semantics.builtins.support import on_this
 from chroma_lint.javascript.semantics.interface import JavaScript
@@ -116,9 +129,11 @@ def _matches(text: Value, pattern: Value, *, every: bool = False) -> list[re.Mat
 
 
 def _with_pattern(action: Callable[[JavaScript, Value, Value, Arguments], Value]) -> Model:
-    return on_this(
-        lambda js, text, given: js.it.each(argument(given, 0), lambda pattern: action(js, text, pattern, given))
-    )
+    def model(js: JavaScript, text: Value, given: Arguments) -> Value:
+        implicit.may_use(js, [each for each in options(argument(given, 0)) if type(each) is Object], implicit.CONVERTED)
+        return js.it.each(argument(given, 0), lambda pattern: action(js, text, pattern, given))
+
+    return on_this(model)
 
 
 def _as_regexp(js: JavaScript, pattern: Value) -> RegExp:

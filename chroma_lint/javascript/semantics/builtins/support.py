@@ -8,6 +8,7 @@ from typing import Any
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.strings import MAX_LENGTH, origin_of
 from chroma_lint.engine.values import Arguments, Const, Unknown, Value, options
+from chroma_lint.javascript.semantics import implicit
 from chroma_lint.javascript.semantics.conversions import number
 from chroma_lint.javascript.semantics.host import from_host
 from chroma_lint.javascript.semantics.interface import JavaScript
@@ -24,6 +25,9 @@ def pure(function: Callable[..., object], *, method: bool = False) -> Model:
             *([this_of(arguments)] if method else []),
             *(argument(arguments, index) for index in range(len(arguments.positional))),
         ]
+
+        if any(type(value) is not Const for value in given):
+            implicit.may_use(js, given, implicit.CONVERTED)
 
         def compute(*values: Value) -> Value:
             known = [value.value for value in values if isinstance(value, Const)]

@@ -7,6 +7,7 @@ from functools import partial
 from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Clock, Const, Native, Scope, Value
+from chroma_lint.javascript.semantics import implicit
 from chroma_lint.javascript.semantics.builtins.support import whole
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.jobs import Job
@@ -71,7 +72,7 @@ def _start_interval(js: JavaScript, arguments: Arguments) -> Value:
 def _clear(js: JavaScript, arguments: Arguments) -> Value:
     def cancel(timer: Value) -> None:
         if isinstance(timer, Object) and isinstance(job := timer.slots.get(PAYLOAD), Job):
-            js.jobs.cancel(job)
+            implicit.may_run(js, js.jobs.clear_timer(job), UNDEFINED, "the timer may fire before it is cleared")
             js.it.heap.write(timer, PAYLOAD, MISSING)
 
     js.it.for_each(argument(arguments, 0), cancel)

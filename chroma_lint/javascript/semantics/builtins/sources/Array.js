@@ -11,6 +11,11 @@ export const statics = {
     const copy = [...elements(source)];
     return callback === undefined ? copy : copy.map(callback);
   },
+  async fromAsync(source, callback) {
+    const copy = [];
+    for await (const element of elements(source)) copy.push(callback ? await callback(element, copy.length) : element);
+    return copy;
+  },
 };
 
 export const methods = {

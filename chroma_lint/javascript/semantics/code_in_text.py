@@ -1,0 +1,73 @@
+"""Code that a run has as text: what it evaluates, hands to a child, or writes and loads. It isn't followed."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.spelling import spell
+from chroma_lint.engine.values import Arguments, Const, Text, Value, options
+from chroma_lint.javascript.semantics.interface import JavaScript
+from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
+
+_SPECIFIER = re.compile(r"""["'`]([^"'`\s]{1,300})["'`]|(\S+\.[cm]?[jt]sx?)\b""")
+_WRITES_FILES = re.compile(rb"writeFile|appendFile|copyFile|outputFile|\b(?:cp|rename)(?:Sync)?\(")
+
+
+class CodeInText:
+    """For one codebase."""
+
+    def __init__(self, codebase: Codebase) -> None:
+        self._codebase = codebase
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self._codebase.sources("javascript"):
+            found.setdefault(_steps(path)[-1], []).append(path)
+        return found
+
+    def ending_like(self, path: str) -> list[str]:
+        """The scripts that have most of its end in common. Where a text runs isn't known."""
+        steps = _steps(path)
+        found = self._by_stem.get(steps[-1], []) if steps else []
+        for count in range(2, len(steps) + 1):
+            found = [each for each in found if _steps(each)[-count:] == steps[-count:]] or found
+        return found
+
+    @cached_property
+    def rewritten_by_name(self) -> set[str]:
+        """The scripts whose names are spelt, other than for an import, by a file that writes files."""
+        codebase = self._codebase
+        writers = (path for path in codebase.sources("javascript") if _WRITES_FILES.search(codebase.content(path)))
+        named = (self.ending_like(text) for path in writers for text in codebase.scan(path).strings)
+        return {paths[0] for paths in named if len(paths) == 1}
+
+
+def _steps(path: str) -> list[str]:
+    steps = [step for step in re.sub(r"\.[cm]?[jt]sx?$", "", path).split("/") if step.strip(".")]
+    return steps[:-1] if len(steps) > 1 and steps[-1] == "index" else steps or [""]
+
+
+def files_behind_text(js: JavaScript, code: Value) -> list[str]:
+    """The file that it was read from, and those that it names."""
+    texts, found = js.process.codebase.shared(CodeInText), []
+    for text in (each for each in options(code) if isinstance(each, (Const, Text))):
+        if text.origin is not None and text.origin.note == f"the file {text.origin.path}":
+            found += [text.origin.path] if text.origin.path.endswith(JAVASCRIPT_SUFFIXES) else []
+        words = (quoted or bare for quoted, bare in _SPECIFIER.findall(spell(text)))
+        found += [path for word in words if "/" in word or "." in word for path in texts.ending_like(word)]
+    return found
+
+
+def targets_of_text(js: JavaScript, code: Value) -> int:
+    return js.it.reach.within(files_behind_text(js, code))
+
+
+def run_text(js: JavaScript, arguments: Arguments) -> Value:
+    it, targets = js.it, js.it.reach.at(*js.it.place()[:2])
+    for given in arguments.values():
+        targets |= targets_of_text(js, given) | reach_of(given)
+    return it.give_up("it runs code from a string", targets)
