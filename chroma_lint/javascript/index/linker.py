@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 
@@ -10,6 +11,7 @@ from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.source import Facts, names
 from chroma_lint.javascript.index.loads import JavaScriptLoads
 from chroma_lint.javascript.libraries.conducts import may_change_objects, may_load_paths
+from chroma_lint.javascript.semantics.resolution.manifests import directories_above, inside
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
 
 STARTS_PROCESSES = names(
@@ -70,6 +72,7 @@ class JavaScriptLinker:
     def loaded_otherwise(self, path: str, facts: Facts) -> Iterable[str]:
         may_load = facts.computes_imports or any(text.endswith(JAVASCRIPT_SUFFIXES) for text in facts.strings)
         used = facts.calls | facts.variables
+        may_load = may_load or ("next" in facts.calls and "next" in self._packages(path))
         if may_load or not used.isdisjoint(STARTS_PROCESSES):
             return self._unimported(path)
         return () if used.isdisjoint(_MOCKS) else self._unreplaced(path)
@@ -86,6 +89,11 @@ class JavaScriptLinker:
         named = {name for each in facts for name in (*each.replaces, *(spelt.module for spelt in each.imports))}
         spelt = {file for name in named for file in self._files(name, path)}
         return tuple(file for file in self._unimported(path) if file not in spelt)
+
+    def _spells_a_path(self, path: str, facts: Facts) -> bool:
+        homes = [posixpath.dirname(path), *directories_above(path)]
+        spelt = (inside(home, text) for text in facts.strings if "/" in text.strip("./") for home in homes)
+        return any(self._codebase.is_directory(each) or each.endswith(JAVASCRIPT_SUFFIXES) for each in spelt)
 
     def _packages(self, path: str) -> set[str]:
         """As they are spelt among a definition's library names."""
@@ -105,7 +113,8 @@ class JavaScriptLinker:
         # A library may load what lies at a path that it is handed. What a test starts may be any part of the project.
         names_a_path = not facts.variables.isdisjoint(_OWN_PLACE) or not facts.attributes.isdisjoint(_OWN_PLACE)
         packages = self._packages(path).intersection(library_names) if library_names else set()
-        hands_over = names_a_path and any(map(may_load_paths, packages))
+        hands_over = any(map(may_load_paths, packages)) and (names_a_path or self._spells_a_path(path, facts))
+        hands_over = hands_over or any(name.startswith("virtual:") for name in packages)
         starts = not calls.isdisjoint(STARTS_PROCESSES) and self.is_test_code(path)
         found = {
             Trait.LOADS_ANYTHING: hands_over or starts,

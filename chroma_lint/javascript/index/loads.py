@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.javascript.index.task_files import TaskFiles
+from chroma_lint.javascript.index.task_files import FRAMEWORKS, TaskFiles
 from chroma_lint.javascript.libraries.commands import commands_in, commands_of_script
 from chroma_lint.javascript.libraries.conducts import may_load_paths
 from chroma_lint.javascript.runners.looks import NAMED_AS_TEST
@@ -44,7 +44,8 @@ class JavaScriptLoads:
             self._tables[specifier] = [
                 each for each in tables if any(alias.pattern.search(specifier) for alias in each)
             ]
-        return [self._resolver.resolve(specifier, importer, table) for table in ((), *self._tables[specifier])]
+        found = [self._resolver.resolve(specifier, importer, table) for table in ((), *self._tables[specifier])]
+        return found + [Resolution("source", path) for path in self._resolver.alternatives(specifier, importer)]
 
     def __call__(self, path: str) -> Iterator[str]:
         scan, content = self._codebase.scan(path), self._codebase.content(path)
@@ -63,6 +64,8 @@ class JavaScriptLoads:
             yield from named if starts_processes or scan.loads_by_computed_name or len(named) == 1 else ()
         if starts_processes:
             yield from self._scripts(path, content)
+        if "next" in scan.imports and b"next(" in content:
+            yield from self._codebase.shared(TaskFiles).served_by(["next"], None)
         if scan.loads_by_computed_name:
             yield from self._computed(path)
         elif _KNOWS_ITS_PLACE.search(content) and not self._only_names_paths(path):
@@ -142,7 +145,8 @@ class JavaScriptLoads:
         given = [*filter(is_spelt, quoted), *(["*"] if _COMPUTES_SCRIPT.search(content) else [])]
         programs = [each for each in sorted(tasks.programs) if each in words or (each in spelt and is_spelt(each))]
         words += [word for program in programs for word in tasks.words_for(program, [*given, *words])]
-        return self.scripts_among(words)
+        yield from self.scripts_among(words)
+        yield from tasks.served_by([*words, *filter(is_spelt, sorted(spelt & FRAMEWORKS.keys()))], None)
 
     def scripts_among(self, words: Iterable[str]) -> Iterator[str]:
         paths = (word for word in words if word.endswith(SOURCE_SUFFIXES) or "/" in word)

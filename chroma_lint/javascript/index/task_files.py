@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.source import names
 from chroma_lint.javascript.libraries.commands import PACKAGE_MANAGERS, commands_of_script
+from chroma_lint.javascript.runners.looks import IN_TESTS, NAMED_AS_TEST
 from chroma_lint.javascript.semantics.resolution import Resolver
+from chroma_lint.javascript.semantics.resolution.manifests import inside
 
 _READERS = {
     r"(gnu)?makefile|.*\.mk": ("make",),
@@ -24,6 +27,17 @@ _READERS = {
     r"project\.json": ("nx",),
 }
 _RUN_ANY_PACKAGES_SCRIPTS = frozenset({*PACKAGE_MANAGERS, "turbo", "nx", "lerna"})
+_SERVES = frozenset({"dev", "start", "serve", "preview", "develop", "offline"})
+_ANY_SOURCE = r"(src|app|pages|server|api|routes|functions|netlify|middleware|plugins)/.*|(server|middleware)\.\w+"
+FRAMEWORKS = {
+    "next": r"(src/)?((app|pages)/.*|(middleware|proxy|instrumentation)\.\w+)|next\.config\.\w+",
+    "nest": r"(apps/[^/]+/)?src/main\.\w+",
+    **dict.fromkeys(
+        names("vite nuxt nuxi astro remix remix-serve react-router wrangler vercel netlify serverless sls mastra"),
+        _ANY_SOURCE,
+    ),
+}
+"""The programs that find the files of a server by convention, with those files' paths in their package."""
 _WORD = re.compile(r"[\w@./:-]+")
 
 
@@ -45,6 +59,25 @@ class TaskFiles:
     @property
     def programs(self) -> Collection[str]:
         return self._by_program.keys()
+
+    def served_by(self, words: Sequence[str], directory: str | None) -> list[str]:
+        """The files that a framework's server may load. Without a directory, it may start in any package."""
+        homes = {each.directory for each in self._packages} if directory is None else {directory}
+        found: list[str] = []
+        for index, word in enumerate(words):
+            operands = [each for each in words[index + 1 :] if not each.startswith("-")]
+            is_serving = not _SERVES.isdisjoint(operands[:1]) or not any(each.isalpha() for each in operands[:1])
+            if (pattern := FRAMEWORKS.get(posixpath.basename(word))) is not None and is_serving:
+                homes |= {
+                    inside(home, each)
+                    for home in homes
+                    for each in operands
+                    if self._codebase.is_directory(inside(home, each))
+                }
+                starts = "|".join(re.escape(f"{home}/" if home else "") for home in homes)
+                matches = re.compile(f"({starts})({pattern})").fullmatch
+                found += (path for path in self._codebase.sources("javascript") if matches(path))
+        return [path for path in found if not NAMED_AS_TEST.search(path) and not IN_TESTS.search(path)]
 
     def words_for(self, program: str, given: Collection[str]) -> Iterator[str]:
         """The words of all that it may run, among which are the scripts' paths. A `*` that it is given is any word."""

@@ -11,6 +11,7 @@ from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.values import MISSING, Arguments, Const, Origin, Value, options, string
 from chroma_lint.javascript.libraries.paths import path_in
 from chroma_lint.javascript.libraries.settings import Setting
+from chroma_lint.javascript.semantics.environment import Variables
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Model, argument
 from chroma_lint.project.data_files import read_dotenv
@@ -67,6 +68,7 @@ def load(js: JavaScript, path: Value, *, override: bool = False, prefix: str = "
 def _config(js: JavaScript, arguments: Arguments) -> Value:
     given, parsed = Setting.given(js, arguments, 0), dict[str, Value]()
     override = not (given["override"].is_absent or given["override"].is_off)
+    override = override or js.process.environment.peek("DOTENV_CONFIG_OVERRIDE") is not MISSING
     path = given["path"] | Setting(
         js, or_else(js.process.environment.peek("DOTENV_CONFIG_PATH"), lambda: Const(".env"))
     )
@@ -79,6 +81,14 @@ def _config(js: JavaScript, arguments: Arguments) -> Value:
 
     js.it.for_each(path.value, load_each)
     return js.object({"parsed": js.object(parsed)})
+
+
+def _populate(js: JavaScript, arguments: Arguments) -> Value:
+    if not isinstance(argument(arguments, 0), Variables):
+        return MISSING
+    override = Setting.given(js, arguments, 2)["override"]
+    populate(js, dict(js.entries(argument(arguments, 1))), override=not (override.is_absent or override.is_off))
+    return js.object()
 
 
 def files_for_mode(mode: str) -> list[str]:
@@ -132,6 +142,7 @@ FUNCTIONS: dict[str, Model] = {
     **dict.fromkeys(("dotenv.config", "dotenv.configDotenv"), _config),
     **dict.fromkeys(("dotenv.parse", "util.parseEnv"), _parse_text),
     **dict.fromkeys(("dotenv-expand", "dotenv-expand.expand"), _expand),
+    "dotenv.populate": _populate,
     "dotenv-flow.config": _config_by_mode,
     "process.loadEnvFile": _load_env_file,
     "vite.loadEnv": _vite_variables,

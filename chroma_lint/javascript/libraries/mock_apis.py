@@ -18,6 +18,7 @@ from chroma_lint.javascript.semantics.objects import (
     Builtin,
     Modelled,
     Object,
+    Variable,
     argument,
     is_function,
     is_undefined,
@@ -103,6 +104,7 @@ class Mocking:
             **dict.fromkeys(("unmock", "dontMock", "deepUnmock", "unstable_unmockModule"), self._unmock),
             **dict.fromkeys(("isolateModules", "isolateModulesAsync"), isolate),
             "unstable_mockModule": partial(self._mock, (IMPORT,)),
+            **dict.fromkeys(("disableAutomock", "autoMockOff"), lambda _: modules.stop_mocking_everything()),
             "setMock": lambda given: modules.provide(argument(given, 0), argument(given, 1)),
             "requireActual": self._loading(js.modules.load),
             "requireMock": self._loading(lambda found: modules.intercept(found) or modules.make(found)),
@@ -239,8 +241,33 @@ class Mocking:
         }
         return Api(methods, {"fake": fake, "assert": Api({})})
 
+    def rewire(self) -> Value:
+        """A fresh copy of a module, whose own variables can be read and replaced."""
+        js = self.js
+
+        def load(arguments: Arguments) -> Value:
+            exports = self.modules.load_with(argument(arguments, 0), UNDEFINED, UNDEFINED)
+            for found in self.modules.resolutions(argument(arguments, 0)):
+                if (scope := js.modules.scope_of(found.name)) is not None:
+                    js.put(exports, "__get__", Native("__get__", partial(read, scope)))
+                    js.put(exports, "__set__", Native("__set__", partial(replace, scope)))
+            return exports
+
+        def read(scope: Obj, arguments: Arguments) -> Value:
+            return keyed.with_key(js, argument(arguments, 0), lambda name: Variable(scope, str(name))(), js.data)
+
+        def replace(scope: Obj, arguments: Arguments) -> Value:
+            name = string(argument(arguments, 0))
+            given = js.entries(argument(arguments, 0)) if name is None else [(name, argument(arguments, 1))]
+            undo = [partial(js.it.heap.write, scope, key, scope.slots.get(key, MISSING)) for key, _ in given]
+            for key, value in given:
+                js.it.heap.write(scope, key, value)
+            return Mocks(js).undo_with(*undo)
+
+        return js.native("rewire", load)
+
     def injector(self, *, is_async: bool) -> Value:
-        """proxyquire, esmock or rewire."""
+        """proxyquire or esmock."""
         js = self.js
 
         def load(arguments: Arguments) -> Value:

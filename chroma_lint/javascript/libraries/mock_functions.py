@@ -81,6 +81,8 @@ class Mocks:
         self.js = js
         self.resets_to_first = False
         """A reset puts the first implementation back, as Vitest's does, rather than none."""
+        self.restoring_resets = False
+        """To restore all mocks also resets them, as before Vitest 3."""
         self._used = Obj()
         self.patches = Obj()
         self.registries = self._used, self.patches
@@ -147,6 +149,8 @@ class Mocks:
             mock.reset()
 
     def restore_all(self) -> None:
+        if self.restoring_resets:
+            self.reset_all()
         for restorer in reversed(list(self.patches.slots)):
             if isinstance(restorer, Native):
                 restorer.run(Arguments())

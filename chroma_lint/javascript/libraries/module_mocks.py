@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from chroma_lint.engine import ir
@@ -16,9 +16,11 @@ from chroma_lint.javascript.semantics.objects import is_function
 from chroma_lint.javascript.semantics.resolution import Resolution, is_built_in
 from chroma_lint.javascript.semantics.resolution.manifests import inside
 from chroma_lint.javascript.syntax.invented import DYNAMIC_IMPORT
+from chroma_lint.results import Place
 from chroma_lint.system import machine
 
 AUTOMATIC, ACTUAL = Marker("AUTOMATIC"), Marker("ACTUAL")
+_NO_AUTOMOCK = Marker("NO_AUTOMOCK")
 IMPORT, REQUIRE = "import", "require"
 BOTH = (IMPORT, REQUIRE)
 """The ways of loading that a mock applies to."""
@@ -34,14 +36,17 @@ class ModuleMocks:
         """The directories whose `__mocks__` stand for packages."""
         self.mocks_packages_unasked = False
         self.mocks_everything = False
+        self.never_mocked_unasked: Sequence[Callable[[str], object]] = ()
+        self.hoists = True
+        """Without a transform, `jest.mock` acts only from its own line on."""
+        self._places: dict[Resolution, Place] = {}
         self.reaches_libraries = False
         """A package's mock also takes its place inside other packages, as under Jest."""
         self.factories = Obj()
         self._made = Obj()
         self._making: list[tuple[Resolution, Value | None]] = []
-        js.it.outside.behind_mocks = self._targets
 
-    def _targets(self) -> int:
+    def targets(self) -> int:
         made = self._made.slots
         keyed = ((key, factory) for key, factory in dict.items(self.factories.slots) if isinstance(key, tuple))
         unused = (factory for key, factory in keyed if not dict.__contains__(made, key[0]))
@@ -56,6 +61,7 @@ class ModuleMocks:
     def register(self, specifier: Value, factory: Value, ways: tuple[str, ...] = BOTH) -> None:
         """`factory` is a function, AUTOMATIC or ACTUAL."""
         for resolution in self.resolutions(specifier):
+            self._places.update({} if self.hoists else {resolution: self.js.it.place()})
             old = self.factories.slots.get((resolution, ways[0]))
             is_repeated = old is factory or (
                 isinstance(old, Function) and isinstance(factory, Function) and old.node is factory.node
@@ -100,7 +106,7 @@ class ModuleMocks:
         }
 
     def _factory_for(self, resolution: Resolution, way: str | None = None) -> Value:
-        if (resolution, self.js.jobs.running) in self._making:
+        if (resolution, self.js.jobs.running) in self._making or self._is_still_to_come(resolution):
             return ACTUAL
         node = self.js.it.frame.node
         is_import = isinstance(node, ir.Import) or (
@@ -109,10 +115,23 @@ class ModuleMocks:
         found = self.factories.slots.get((resolution, way or (IMPORT if is_import else REQUIRE)), MISSING)
         return or_else(found, lambda: AUTOMATIC if self._is_mocked_unasked(resolution) else ACTUAL)
 
+    def _is_still_to_come(self, resolution: Resolution) -> bool:
+        if (place := self._places.get(resolution)) is None:
+            return False
+        loading = (frame for frame in self.js.it.frames() if frame.function is None)
+        return any(frame.module.path == place.path and frame.node.line < place.line for frame in loading)
+
     def _is_mocked_unasked(self, resolution: Resolution) -> bool:
         if resolution.kind == "package" and self.mocks_packages_unasked and self._manual(resolution) is not None:
             return not is_built_in(resolution.name)
-        return self.mocks_everything and not is_built_in(resolution.name) and resolution.kind != "json"
+        if not self.mocks_everything or is_built_in(resolution.name) or resolution.kind == "json":
+            return False
+        location = machine.absolute("node_modules/" * (resolution.kind == "package") + resolution.name)
+        is_exempt = _NO_AUTOMOCK in self.factories.slots or any(each(location) for each in self.never_mocked_unasked)
+        return not is_exempt
+
+    def stop_mocking_everything(self) -> None:
+        self.js.it.heap.write(self.factories, _NO_AUTOMOCK, ACTUAL)
 
     def _exports(self, resolution: Resolution, factory: Value) -> Value:
         if factory is ACTUAL:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -9,6 +10,7 @@ from fnmatch import fnmatchcase
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import Arguments, Cause, Const, Text, Value, options
+from chroma_lint.javascript.index.task_files import TaskFiles
 from chroma_lint.javascript.libraries.conducts import may_load_paths
 from chroma_lint.javascript.libraries.paths import Url
 from chroma_lint.javascript.semantics.interface import JavaScript
@@ -17,6 +19,9 @@ from chroma_lint.system import machine
 
 
 def note_handed_paths(js: JavaScript, name: str, arguments: Arguments) -> None:
+    if name == "next":
+        served = js.process.codebase.shared(TaskFiles).served_by(("next", "start"), None)
+        js.it.note_gap(Cause("Next.js may load its pages and routes", js.it.place()), js.it.reach.within(served))
     if not may_load_paths(name):
         return
     for path in _paths_in(js, arguments.positional):
@@ -30,10 +35,10 @@ def _paths_in(js: JavaScript, values: Sequence[Value]) -> Iterator[str]:
     for value in pending:  # which grows
         if isinstance(value, (Const, Text, Url)):
             text = spell(options(js.it.to_text(value))[0]).removeprefix("file://")
-            if text.startswith(("/", "./", "../")) and (
-                path := machine.in_project(spell(js.process.resolve(Const(text))))
-            ):
-                yield path
+            # A loader may start from the file that calls it.
+            beside = posixpath.join(machine.absolute(posixpath.dirname(js.it.place().path)), text)
+            spelt = [text, *([beside] if text.startswith(("./", "../")) else [])] if "/" in text else []
+            yield from filter(None, (machine.in_project(spell(js.process.resolve(Const(each)))) for each in spelt))
         elif value not in seen and (type(value) is Seq or (type(value) is Object and value.proto is None)):
             seen.add(value)
             pending += [

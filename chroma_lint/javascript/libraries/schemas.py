@@ -6,14 +6,24 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from chroma_lint.engine import libraries
+from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.flow import Raised, fork
 from chroma_lint.engine.libraries import is_test_data
-from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Native, Value, is_none, string
+from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Items, Native, Text, Value, is_none, string
 from chroma_lint.javascript.libraries.schema_checks import accepts
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.semantics import keyed
 from chroma_lint.javascript.semantics.interface import JavaScript
-from chroma_lint.javascript.semantics.objects import UNDEFINED, Modelled, Object, argument, is_function, is_undefined
+from chroma_lint.javascript.semantics.objects import (
+    UNDEFINED,
+    Modelled,
+    Object,
+    argument,
+    is_function,
+    is_object,
+    is_undefined,
+)
 
 _PASSES_ON = re.compile(
     r"string|number|boolean|enum|nativeEnum|literal|any|unknown|url|email|uuid|int|positive|nonnegative|min|max|gte?"
@@ -86,16 +96,26 @@ class Schema(Modelled):
         ):
             return value
         elif word in _LOOSENS:
-            return js.it.unknown(f"it comes from Zod's {word}(), which isn't modelled", doubtful=True)
+            return self._unmodelled(js)
         elif word == "preprocess":
             return _apply(js, self.given[-1], js.apply(first, value))
-        result = _apply(js, self.before, value)
+        result = value if word == "array" and not self.given else _apply(js, self.before, value)
         js.it.for_each(result, partial(self._check, js))
         if word in ("object", "strictObject", "looseObject", "extend"):
             made = _merged(js, *([result] if word in ("looseObject", "extend") else []))
             for name, schema in js.entries(first):
                 js.put(made, name, _apply(js, schema, Setting(js, value)[name].value))
             return made
+        if word in ("refine", "superRefine", "check") and is_function(first):
+            js.wait(js.apply(first, result, js.it.unknown("it is Zod's context", truth=True)))
+        if word == "array" and isinstance(result, Seq):
+            element = first if self.given else self.before
+            known, rest = result.items.known, result.items.rest
+            return Seq(
+                "array", Items(tuple(_apply(js, element, each) for each in known), rest and _apply(js, element, rest))
+            )
+        if word == "record" and type(result) is Object:
+            return js.object({name: _apply(js, self.given[-1], each) for name, each in js.entries(result)})
         if word in ("passthrough", "loose"):
             return _merged(js, value, result)
         if word in ("transform", "pipe"):
@@ -104,9 +124,17 @@ class Schema(Modelled):
             return js.apply(js.realm.find(word.title()), result)
         if word in ("trim", "toLowerCase") and (text := string(result)) is not None:
             return Const(text.strip() if word == "trim" else text.lower())
-        if word in ("default", "prefault", "optional", "nullish", "coerce") or _PASSES_ON.fullmatch(word):
-            return result
-        return js.it.unknown(f"it comes from Zod's {word}(), which isn't modelled", doubtful=True)
+        passes_on = word in ("default", "prefault", "optional", "nullish", "coerce") or _PASSES_ON.fullmatch(word)
+        if word in ("array", "record", "union") and not isinstance(result, (Const, Text)):
+            self._may_run_callbacks(js)
+        return result if passes_on and not (word == "union" and is_object(result)) else self._unmodelled(js)
+
+    def _unmodelled(self, js: JavaScript) -> Value:
+        self._may_run_callbacks(js)
+        return js.it.unknown(f"it comes from Zod's {self.word}(), which isn't modelled", doubtful=True)
+
+    def _may_run_callbacks(self, js: JavaScript) -> None:
+        libraries.may_call(js.it, [self], Cause("a Zod schema may call it", js.it.place()))
 
 
 def _merged(js: JavaScript, *sources: Value) -> Value:

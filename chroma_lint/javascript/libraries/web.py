@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.containers import Seq
@@ -41,9 +42,11 @@ from chroma_lint.javascript.semantics.objects import (
     held_by,
     is_function,
     is_nullish,
+    is_undefined,
 )
 
 _METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
+_DEFAULTS_OF_AN_AGENT = ("accept", "auth", "host", "set", "timeout", "type", "use")
 _ERROR_HANDLER_PARAMETERS = 4
 _SETTINGS, _PARAMETERS = Marker("SETTINGS"), Marker("PARAMETERS")
 _APPLICATION = Symbol("application")
@@ -74,12 +77,12 @@ class Layer(Value):
 class Router(Modelled):
     """An application or a router."""
 
-    __slots__ = ("merges_parameters",)
+    __slots__ = ("is_application", "merges_parameters")
     is_callable = True
 
-    def __init__(self, *, merges_parameters: bool) -> None:
+    def __init__(self, *, is_application: bool = False, merges_parameters: bool = False) -> None:
         Object.__init__(self)
-        self.merges_parameters = merges_parameters
+        self.is_application, self.merges_parameters = is_application, merges_parameters
         self.slots.update({PAYLOAD: Items(), "locals": Object(), _SETTINGS: Object(), _PARAMETERS: Object()})
 
     @property
@@ -98,6 +101,8 @@ class Router(Modelled):
         return [each for handler in handlers for each in (handler.held() if isinstance(handler, Router) else [handler])]
 
     def attribute(self, js: JavaScript, name: str) -> Value:
+        if name in self.slots:
+            return MISSING
         if name in (*_METHODS, "use", "all"):
             return Native(name, partial(self._add, js, name))
         if name == "route":
@@ -106,6 +111,12 @@ class Router(Modelled):
             return Native(name, partial(self._set, js))
         if name == "param":
             return Native(name, partial(self._add_parameter, js))
+        if name in ("stack", "_router", "router"):
+            inner = libraries.Keeper(libraries.SERVICE)
+            libraries.keep(js.it, inner, self.held())
+            return Unknown(
+                Cause("it is part of Express's router", js.it.place()), doubtful=True, truth=True, keeper=inner
+            )
         if name == "listen":
             return Native(name, partial(self._listen, js))
         return Native(name, lambda _: self) if name in ("disable", "enable", "engine", "on") else MISSING
@@ -162,34 +173,42 @@ class Router(Modelled):
                 doubt = Cause("it isn't known which route takes the request", js.it.place())
                 fork(js.it, [handle, go_on] if found is True else [handle], doubt)
                 return
-        js.apply(visit.after)
+        js.apply(visit.after, visit.error)
 
-    def _go_on(self, js: JavaScript, visit: _Visit, start: int) -> None:
+    def _go_on(self, js: JavaScript, visit: _Visit, start: int, error: Value | None = None) -> None:
         is_rewritten = "url" in visit.request.attributes().slots
-        self.dispatch(js, visit._replace(url="*") if is_rewritten else visit, start)
+        js.put(visit.request, "app", visit.application)
+        self.dispatch(js, visit._replace(url="*" if is_rewritten else visit.url, error=error or visit.error), start)
 
     def _handle(
         self, js: JavaScript, visit: _Visit, layer: Layer, found: re.Match[str] | bool, go_on: partial[None]
     ) -> None:
         def following(arguments: Arguments) -> Value:
-            if js.it.truth(argument(arguments, 0)) is not True or string(argument(arguments, 0)) is not None:
-                go_on()
+            given = argument(arguments, 0)
+            go_on(given if js.it.truth(given) and string(given) not in ("route", "router") else UNDEFINED)
             return UNDEFINED
 
         def run(handler: Value) -> None:
             if isinstance(handler, Router):
                 rest = "*" if isinstance(found, bool) else visit.url[found.end() :] or "/"
                 inherited = parts if handler.merges_parameters else {}
-                handler.dispatch(js, visit._replace(url=rest, after=Native("next", following), parameters=inherited))
+                application = handler if handler.is_application else visit.application
+                js.put(visit.request, "app", application)
+                inner = visit._replace(url=rest, parameters=inherited, application=application)
+                handler.dispatch(js, inner._replace(after=Native("next", following)))
             elif not is_function(handler):
                 # A library's middleware lets the request through, and may call what it was handed.
                 cause = Cause("a middleware may call it", js.it.place())
                 libraries.may_call(js.it, libraries.callbacks_in(js.it, [handler]), cause)
                 go_on()
-            elif _handles_errors(handler):
+            elif _handles_errors(handler) == is_undefined(visit.error):
                 go_on()
             else:
-                js.wait(js.apply(handler, visit.request, visit.response, Native("next", following)))
+                first = () if is_undefined(visit.error) else (visit.error,)
+                try:
+                    js.wait(js.apply(handler, *first, visit.request, visit.response, Native("next", following)))
+                except Raised as raised:
+                    go_on(raised.value)
 
         parts = {**visit.parameters, **self._parameters(js, visit, found)}
         unknown = js.it.unknown("it is part of a request's path", doubtful=True)
@@ -204,7 +223,7 @@ class Router(Modelled):
             return {}
         parts: dict[str, Value] = {}
         for name, text in found.groupdict().items():
-            parts[name] = js.it.unknown("it is part of a request's path") if "*" in text else Const(text)
+            parts[name] = js.it.unknown("it is part of a request's path") if "*" in text else Const(unquote(text))
             if name in handlers:
                 done = Native("next", lambda _: UNDEFINED)
                 js.wait(js.apply(handlers[name], visit.request, visit.response, done, parts[name], Const(name)))
@@ -221,6 +240,8 @@ class _Visit(NamedTuple):
     after: Value
     parameters: Mapping[str, Value]
     """Those of the routers around it, if it merges them."""
+    application: Router
+    error: Value = UNDEFINED
 
 
 def _handles_errors(handler: Value) -> bool:
@@ -297,7 +318,7 @@ class Request(Modelled):
         with suppress(Raised):  # the client gets status 500
             self._parse_body(js)
             done = Native("next", lambda _: UNDEFINED)
-            router.dispatch(js, _Visit(self.method, self.url, self.request, response, done, {}))
+            router.dispatch(js, _Visit(self.method, self.url, self.request, response, done, {}, router))
         for handler in filter(_handles_errors, router.held()):
             error = js.it.unknown("it is the error of a request", doubtful=True, truth=True)
             implicit.may_run(js, handler, UNDEFINED, "it runs if the request fails", error, self.request, response)
@@ -319,10 +340,14 @@ def _client(js: JavaScript, arguments: Arguments) -> Value:
     def start(method: str, given: Arguments) -> Value:
         return Request(js, router, method, argument(given, 0))
 
-    return js.object({method: Native(method, partial(start, method)) for method in _METHODS})
+    client = js.object({name: Native(name, partial(start, name)) for name in _METHODS})
+    client.slots.update(dict.fromkeys(_DEFAULTS_OF_AN_AGENT, Native("default", lambda _: client)))
+    client.slots["del"] = client.slots["delete"]
+    return client
 
 
 FUNCTIONS: dict[str, Model] = {
-    **dict.fromkeys(("express", "express.Router"), _router),
+    "express": lambda js, _: Router(is_application=True),
+    "express.Router": _router,
     **dict.fromkeys(("supertest", "supertest.agent"), _client),
 }

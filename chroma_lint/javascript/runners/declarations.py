@@ -17,8 +17,10 @@ from chroma_lint.engine.values import (
     MISSING,
     Arguments,
     Cause,
+    Const,
     Function,
     Native,
+    Text,
     Unknown,
     Value,
     integer,
@@ -323,7 +325,9 @@ def _rows(js: JavaScript, arguments: Arguments, *, spreads: bool) -> Iterator[tu
         for start in range(0, len(cells), len(names)):
             yield (js.object(dict(zip(names, cells[start:], strict=False))),)
         return
-    for row in (option for each in js.it.iterate(table).all() for option in options(each)):
+    rows = js.it.iterate(table).all()
+    spreads = spreads and not any(isinstance(each, (Const, Text, Object, Function)) for each in rows)
+    for row in (option for each in rows for option in options(each)):
         if isinstance(row, Unknown) and spreads:
             yield tuple(row.derived() for _ in range(_UNKNOWN_ROW))
         else:

@@ -50,7 +50,9 @@ class Context(Modelled):
             return Native(name, self._skip)
         if name in ("after", "onTestFinished"):
             return Native(name, lambda given: execution.defer(argument(given, 0)))
-        if name in ("test", "before", "beforeEach", "afterEach"):
+        if name == "before":
+            return Native(name, lambda given: js.apply(argument(given, 0), self, self))
+        if name in ("test", "beforeEach", "afterEach"):
             return Declarer(execution.collector, Variant(declares_group=False)).attribute(js, name)
         if name == "mock":
             return execution.node.mocking.node(execution.own_mocks)
@@ -244,6 +246,8 @@ class Execution:
     def _call(self, callback: Callback) -> Value:
         js, context = self.js, self.context
         result = js.wait(js.apply(callback.function, *callback.row, context, context, this=context))
+        if self.runner == "jest":
+            js.it.language.exhaust(result)  # It steps through a generator.
         js.settle()
         return result
 

@@ -10,11 +10,23 @@ from operator import or_
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.joins import join
+from chroma_lint.engine.source import names
 from chroma_lint.engine.values import Arguments, Function, Native, Value, options
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, argument, is_function
 from chroma_lint.javascript.syntax.invented import is_pattern_parameter
+
+_OPTIONS = tuple(
+    sorted(
+        names(
+            "baseURL storageState extraHTTPHeaders httpCredentials contextOptions launchOptions connectOptions locale "
+            "permissions proxy timezoneId userAgent viewport geolocation colorScheme"
+        )
+    )
+)
+_PLAYWRIGHT_ASKS_FOR = {"page": ("context",), "context": ("browser", *_OPTIONS), "request": _OPTIONS}
+"""What its own fixtures need, which a project may override."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +74,8 @@ class Fixtures:
 
         def add(name: str, askers: Sequence[Fixture]) -> None:
             found = next((each for each in reversed(self.all) if each.name == name and each not in askers), None)
+            for other in _PLAYWRIGHT_ASKS_FOR.get(name, ()) if found is None else ():
+                add(other, askers)
             if found is not None and found not in order:
                 for other in _requests(found.value):
                     add(other, [*askers, found])

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
-from chroma_lint.engine.values import Native, Value
+from chroma_lint.engine.values import Arguments, Native, Value
 from chroma_lint.javascript.libraries.assertions import Assert, Expect
+from chroma_lint.javascript.libraries.named_files import note_handed_paths
 from chroma_lint.javascript.runners.declarations import Declarer, Variant, declarers
 from chroma_lint.javascript.runners.execution import Execution
 from chroma_lint.javascript.runners.fixtures import Fixtures
 from chroma_lint.javascript.runners.launches import PACKAGES
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import argument
 
 _PLAYWRIGHTS_OWN = ("devices", "chromium", "firefox", "webkit", "request", "selectors")
@@ -31,6 +34,7 @@ def install(execution: Execution, provided: Value) -> Value:
             "onTestFinished": Native("onTestFinished", lambda given: execution.defer(argument(given, 0))),
             "inject": Native("inject", lambda given: js.it.get_item(provided, argument(given, 0))),
             "defineConfig": js.library.value("runner-configuration.defineConfig"),
+            "run": Native("run", partial(_run_files, js)),
             "mergeTests": Native("mergeTests", lambda given: _merged(execution, given.positional)),
             **{name: js.it.unknown("it belongs to Playwright", truth=True) for name in _PLAYWRIGHTS_OWN},
         }
@@ -40,6 +44,11 @@ def install(execution: Execution, provided: Value) -> Value:
         exports.slots.update(names.items())
     node.packages.update(dict.fromkeys(PACKAGES, lambda: exports))
     return exports
+
+
+def _run_files(js: JavaScript, arguments: Arguments) -> Value:
+    note_handed_paths(js, "node:test.run", arguments)
+    return js.it.unknown("it belongs to the test runner", truth=True)
 
 
 def _merged(execution: Execution, tests: Sequence[Value]) -> Value:

@@ -78,6 +78,7 @@ class Node:
         self.packages: dict[str, Callable[[], Value]] = {
             **schemas.PACKAGES,
             "sinon": mocking.sinon,
+            "rewire": mocking.rewire,
             "proxyquire": partial(mocking.injector, is_async=False),
             "esmock": partial(mocking.injector, is_async=True),
         }
@@ -85,6 +86,7 @@ class Node:
         self._made: dict[str, Value] = {}
         js.library.functions.update(children.models(self.spawn))
         js.modules.intercept, js.modules.candidates = self._intercept, self._candidates
+        js.it.outside.behind_mocks = lambda: mocking.modules.targets() | js.library.behind_handlers()
         js.branching.sought = self._sought
         js.modules.extend_meta = self._extend_meta
         js.modules.keeps_unused_imports = self.codebase.shared(Resolver).keeps_unused_imports
@@ -236,6 +238,7 @@ class Node:
         for program in sorted({*map(posixpath.basename, words)}.intersection(tasks.programs)):
             if program not in _CONTAINERS or not _STARTS_CONTAINER.isdisjoint(words):
                 paths += JavaScriptLoads(self.codebase, tuple).scripts_among(tasks.words_for(program, words))
+        paths += tasks.served_by(words, directory)
         if leading := [path for path in paths if it.reach.at(path, 0) & SITES]:
             it.give_up(f"a child process may run {leading[0]}", it.reach.within(leading) & SITES)
         elif words[:1] == ("*",):

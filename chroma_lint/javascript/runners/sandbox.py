@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Protocol
 
@@ -85,8 +86,12 @@ class Sandbox:
         modules = node.mocking.modules
         modules.roots, modules.mocks_everything = list(lane.mock_roots), "automock" in lane.switches
         modules.mocks_packages_unasked = runner == "jest"
+        modules.never_mocked_unasked, modules.hoists = lane.never_mocked_unasked, "untransformed" not in lane.switches
         modules.reaches_libraries = runner in ("jest", "bun")
         node.mocking.mocks.resets_to_first = runner == "vitest"
+        packages = node.codebase.shared(Resolver).manifests.around(inside(lane.root, "package.json"))
+        version = next((each.dependencies["vitest"] for each in packages if "vitest" in each.dependencies), "")
+        node.mocking.mocks.restoring_resets = runner == "vitest" and re.match(r"[~^]?[012]\.", version) is not None
         self._runner_exports = install(self.execution, self.parent.provided)
         if runner == "playwright":
             config = files.load(js, self.launch.config, self.launch)
@@ -193,7 +198,7 @@ class Sandbox:
 
     def _hand_over_test_classes(self, path: str) -> None:
         """A library's decorators, such as `@suite` and `@test`, may make tests of a class's methods."""
-        scope = record.scope if (record := self.js.modules.latest.get(path)) else None
+        scope = self.js.modules.scope_of(path)
         held = [each for each in scope.slots.values() if isinstance(each, Class)] if scope else []
         marked = [each for each in held if DECORATED_BY_LIBRARIES in each.slots]
         cause = Cause("a library's decorator may make a test of it", Place(path, 1))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.javascript.index.task_files import TaskFiles
 from chroma_lint.javascript.libraries.commands import OTHER, PRELOADS
 from chroma_lint.javascript.runners.configuration import patterns
 from chroma_lint.javascript.runners.launches import SCRIPT, Launch, Start
@@ -32,6 +33,7 @@ def launches_of(codebase: Codebase, start: Start) -> Iterator[tuple[Launch, list
     matchers = patterns.globs(start.directory, words)
     named = {found.name for word in words if (found := resolver.named(word, start.directory)).kind == "source"}
     named |= {path for path in codebase.sources("javascript") if any(m(machine.absolute(path)) for m in matchers)}
+    named.update(codebase.shared(TaskFiles).served_by(command.operands, start.directory))
     doubt = f"is named in the script {start.script}, for a program that chroma-lint doesn't know"
     yield replace(launch, command=replace(launch.command, operands=()), doubt=doubt, calls_exports=True), sorted(named)
 

@@ -10,7 +10,8 @@ from itertools import chain
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.javascript.index.loads import JavaScriptLoads
-from chroma_lint.javascript.libraries.commands import Command, commands_in
+from chroma_lint.javascript.index.task_files import TaskFiles
+from chroma_lint.javascript.libraries.commands import OTHER, Command, commands_in
 from chroma_lint.javascript.plugin import JavaScriptPlugin
 from chroma_lint.javascript.runners import scripts
 from chroma_lint.javascript.runners.configuration.lanes import Lane
@@ -301,6 +302,14 @@ class Suites:
                 for home in (lane.root, *(package.directory for package in packages[:1])):
                     found = (resolver.named(script, inside(home, command.directory)) for script in command.operands[:1])
                     yield from (each.name for each in found if each.kind == "source")
+                    if command.program == OTHER:
+                        yield from self._started_by(command.operands, inside(home, command.directory))
+
+    def _started_by(self, words: Sequence[str], directory: str) -> Iterator[str]:
+        tasks = self._codebase.shared(TaskFiles)
+        yield from tasks.served_by(words, directory)
+        for program in sorted(set(words).intersection(tasks.programs)):
+            yield from self.loads.scripts_among(tasks.words_for(program, words))
 
     def is_test_code(self, path: str) -> bool:
         by_name = any(pattern.search(path) for pattern in (NAMED_AS_TEST, IN_TESTS, SET_UP))

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from chroma_lint.engine.values import MISSING, Const, Unknown, Value, options, string
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     BASE,
     PAYLOAD,
     UNDEFINED,
+    Key,
     Modelled,
     Object,
     base_of,
@@ -51,9 +54,11 @@ class Variables(Modelled):
         assert isinstance(copied, Environment)
         return copied
 
-    def lie_under(self, js: JavaScript, copy: Object) -> None:
+    def lie_under(self, js: JavaScript, copy: Object, omit: Collection[Key]) -> None:
         """Makes a copy see the variables that can't be listed: those that the process inherits."""
         saved = self.snapshot()
+        for left_out in omit:
+            saved.put(js.it, Const(str(left_out)), MISSING)
         for name, old in list(copy.slots.items()):
             if isinstance(name, str) and name.isupper():
                 js.it.heap.write(copy, name, js.process.variable(Const(name), old, saved))

@@ -244,6 +244,8 @@ class Jobs:
         self.suspensions.pause()
         if depth == 0 and self.running is None:
             self._run_while(lambda: True, lambda job: job.due is None and self._is_of_this_path(job))
+        if any(isinstance(each, Unknown) and (each.keeper is not None or each.lost) for each in options(value)):
+            self.js.it.may_raise(LIBRARY_ERROR)  # A library's promise may be rejected.
         if not any(isinstance(option, Object) for option in options(value)):
             return value
         for option in options(value):
@@ -269,6 +271,7 @@ class Jobs:
 
         def take(outcome: Value) -> Value:
             if not isinstance(outcome, Outcome):
+                self.note_library_wait()
                 return it.unknown("a library settles this promise", doubtful=True, lost=True)
             if not outcome.is_fulfilled:
                 raise Raised(outcome.value)

@@ -256,7 +256,7 @@ def copy(js: JavaScript, target: Value, source: Value, *, assign: bool = False, 
     def all_of(into: Value, origin: Value) -> None:
         variables = base_of(origin)
         if isinstance(variables, Variables) and type(into) is Object:
-            variables.lie_under(js, into)
+            variables.lie_under(js, into, omit)
         elif isinstance(variables, Variables) and isinstance(into, Variables):
             into.table.update(it, variables.table)
         elif (more := others(js, origin)) is not None and it.truth(origin) is not False:

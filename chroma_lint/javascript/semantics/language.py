@@ -287,6 +287,7 @@ class Semantics:
         return False
 
     def named_code(self, values: Sequence[Value]) -> Sequence[Value]:
+        self.library.note_method_call(values)
         return ()
 
     def may_remove(self, values: Iterable[Value], cause: Cause) -> None:

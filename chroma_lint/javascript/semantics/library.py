@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
-from chroma_lint.engine import libraries
-from chroma_lint.engine.containers import OTHERS
+from chroma_lint.engine import ir, libraries
+from chroma_lint.engine.containers import OTHERS, reach_of
 from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.narrowing import doubt_of
-from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Text, Unknown, Value, options
+from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Function, Text, Unknown, Value, options
 from chroma_lint.javascript.semantics import environment, implicit, properties
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
@@ -27,6 +29,7 @@ from chroma_lint.javascript.semantics.objects import (
     of_kind,
     traits_of,
 )
+from chroma_lint.javascript.semantics.resolution.manifests import split_package
 
 _STANDARD = re.compile(
     r"(?:globalThis|assert|async_hooks|buffer|child_process|console|crypto|dns|events|fs|http2?|https|module|net|os|path"
@@ -42,6 +45,7 @@ _CALCULATES = re.compile(
 """Their answers follow from their arguments."""
 _CALLS_METHODS = re.compile(r"stream|readline|vm\.|async_hooks|https?\.|net\.|globalThis\.\w+Stream")
 """They take callbacks among their options, or objects that act as streams."""
+_LOADS_FILES = re.compile(r"add(File|Dir)s?|commandDir|ssrLoadModule|(load|import|require|execute|run)([A-Z]\w*)?")
 _KINDS = {"globalThis.Date.now": "number", "globalThis.performance.now": "number"}
 _OF_ANY_FUNCTION = ("apply", "bind", "call")
 
@@ -70,6 +74,8 @@ class Library:
         self.functions = dict(models.functions)
         self._externals: dict[str, External] = {}
         self._sources: dict[str, Value] = {}
+        self._registries: dict[str, libraries.Keeper] = {}
+        self._handlers = libraries.Keeper()
 
     def external(self, name: str) -> External:
         name = self.models.aliases.get(name, name)
@@ -168,10 +174,36 @@ class Library:
         conduct = self.models.conduct_of(name)
         if not conduct.only_reads:
             self.models.note_unmodelled_call(js, name, arguments)
-        result = libraries.call_library(it, name, self.plain(arguments), conduct=conduct)
+        registry = None if conduct.only_reads or it.decorating is not None else self._registry(name)
+        result = libraries.call_library(it, name, self.plain(arguments), conduct=conduct, registry=registry)
+        if registry is not None and arguments.construct:
+            handlers = [
+                each for each in arguments.positional if type(each) is Function and each.targets & it.reach.sites
+            ]
+            libraries.keep(it, self._handlers, handlers)
+            libraries.keep(it, registry, handlers)
         if not conduct.only_reads and it.decorating is None:
             self._disturb(arguments.positional, it.unknown(f"{name}() may change it", doubtful=True))
         return result
+
+    def behind_handlers(self) -> int:
+        """What code may get to through a package, although it holds none of that package's objects."""
+        return reduce(or_, map(reach_of, dict.values(self._handlers.slots)), 0)
+
+    def note_method_call(self, values: Sequence[Value]) -> None:
+        """For a method of a library's object, whose package isn't known."""
+        node = self.js.it.frame.node
+        method = node.callee.name if isinstance(node, ir.Call) and isinstance(node.callee, ir.Attribute) else ""
+        if _LOADS_FILES.fullmatch(method):
+            self.models.note_unmodelled_call(self.js, method, Arguments(list(values)))
+
+    def _registry(self, name: str) -> libraries.Keeper:
+        """What a package keeps for itself, as a queue does the handlers of its workers."""
+        package = split_package(name)[0].partition(".")[0]
+        if package not in self._registries:
+            with self.js.it.heap.timeless():
+                self._registries[package] = libraries.Keeper()
+        return self._registries[package]
 
     def call_standard(self, name: str, arguments: Arguments) -> Value:
         """The platform calls the functions that it is handed, but mostly only reads the objects."""

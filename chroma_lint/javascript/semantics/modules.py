@@ -156,7 +156,14 @@ class Modules:
     def require(self, specifier: str, importer: str) -> Value:
         resolution = self.resolve(specifier, importer)
         substitute = self.intercept(resolution)
-        return self.load(resolution) if substitute is None else substitute
+        return self._load_as(specifier, importer, resolution) if substitute is None else substitute
+
+    def _load_as(self, specifier: str, importer: str, resolution: Resolution) -> Value:
+        it = self.js.it
+        for other in self._resolver.alternatives(specifier, importer):
+            cause = Cause(f"{specifier} may also mean {other}", it.place(), "Say in `module-aliases` which it is.")
+            it.note_gap(cause, it.reach.at(other, 0) & ~it.reach.at(resolution.name, 0))
+        return self.load(resolution)
 
     def load(self, resolution: Resolution, *, as_main: bool = False) -> Value:
         """The exports of the module itself, whatever is mocked."""
@@ -213,6 +220,10 @@ class Modules:
         if len(setters) == 1:
             self.load_file(setters[0])
         return name in self.js.globals.slots
+
+    def scope_of(self, path: str) -> Module | None:
+        """The variables of the file's latest copy."""
+        return self.latest[path].scope if path in self.latest else None
 
     def reset(self) -> None:
         for path in list(self.registry.slots):
@@ -359,7 +370,7 @@ class Modules:
             return self.js.library.package(specifier.removeprefix("node:")), False
         resolution = self.resolve(specifier, module.path)
         substitute = self.intercept(resolution)
-        return (self.load(resolution), False) if substitute is None else (substitute, True)
+        return (self._load_as(specifier, module.path, resolution), False) if substitute is None else (substitute, True)
 
     def namespace_of(self, specifier: str) -> Value:
         js = self.js
@@ -380,7 +391,27 @@ class Modules:
 
     def dynamic_import(self, arguments: Arguments) -> Value:
         importer = self.js.it.frame.module.path
-        return self.js.jobs.capture(lambda: self._computed(argument(arguments, 0), importer, self.namespace_of))
+
+        def load(specifier: Value) -> Value:
+            name, mark, _ = machine.known_start(specifier).partition("?")
+            found = self.resolve(string(specifier) or name, importer) if mark else None
+            if found is None or found.kind != "source":
+                return self._computed(specifier, importer, self.namespace_of)
+            return self._copy_for(specifier, found.name, partial(self.namespace_of, name))
+
+        return self.js.jobs.capture(lambda: self.js.it.each(self.js.it.to_text(argument(arguments, 0)), load))
+
+    def _copy_for(self, specifier: Value, path: str, load: Callable[[], Value]) -> Value:
+        """Each query after a file's name makes a module of its own."""
+        heap, slots = self.js.it.heap, self.registry.slots
+        key, usual = f"{path}?{spell(specifier).partition('?')[2]}", slots.get(path, MISSING)
+        heap.write(self.registry, path, slots.get(key, MISSING))
+        try:
+            return load()
+        finally:
+            if string(specifier) is not None:
+                heap.write(self.registry, key, slots.get(path, MISSING))
+            heap.write(self.registry, path, usual)
 
     def _record(self) -> Record:
         record = self.js.it.frame.module.slots[_RECORD]

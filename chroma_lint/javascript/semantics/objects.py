@@ -62,7 +62,7 @@ TYPES = Marker("TYPES")
 """The slot of the types that TypeScript records for a decorated class: `{parameters: [...], fields: {...}}`."""
 DECORATED_BY_LIBRARIES = Marker("DECORATED_BY_LIBRARIES")
 """The slot of the names of a class's members that have a library's decorator. `null` stands for the class itself."""
-TRAITS = Marker("TRAITS")
+TRAITS, FROZEN = Marker("TRAITS"), Marker("FROZEN")
 UNFINISHED = Marker("UNFINISHED")
 """The slot of what a module's later variables hold, where its body could not be followed to the end."""
 

@@ -13,6 +13,7 @@ from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.strings import is_text
 from chroma_lint.engine.values import (
     MISSING,
+    TRUE,
     Choice,
     Const,
     Function,
@@ -32,6 +33,7 @@ from chroma_lint.javascript.semantics import errors, implicit
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     BASE,
+    FROZEN,
     NULL,
     PROTO,
     TRAITS,
@@ -255,7 +257,7 @@ def _absent(js: JavaScript, receiver: Value, key: Key) -> Value:
 
 
 def put(js: JavaScript, target: Value, key: Key, value: Value, receiver: Value | None = None) -> None:
-    """Assigns, or for MISSING deletes. A write that would be refused is made, since suites pass."""
+    """Assigns, or for MISSING deletes. A refused write throws only where that is expected, since suites pass."""
     if type(target) is Super:
         js.it.for_each(prototype_of(js, target.home), lambda parent: put(js, parent, key, value, target.this))
     elif isinstance(target, Proxy):
@@ -267,6 +269,9 @@ def put(js: JavaScript, target: Value, key: Key, value: Value, receiver: Value |
         js.library.set_attribute(target, key, UNDEFINED if value is MISSING else value)
     elif is_nullish(target):
         errors.type_error(js, target, f"{key} is set on {_spelt(target)}")
+    elif type(target) is Object and dict.get(target.slots, FROZEN) is TRUE and _accessor(js, target, key) is None:
+        if errors.is_expected(js):
+            js.it.may_raise(js.error("TypeError", "the object is frozen"))
     elif value is MISSING or (accessor := _accessor(js, target, key)) is None:
         if receiver is None:
             define(js, target, key, value)

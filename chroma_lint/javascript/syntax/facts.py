@@ -85,6 +85,11 @@ def _declared_by(source: Source) -> frozenset[str]:
 
 
 @lru_cache(maxsize=1)
+def _has_decorators(source: Source) -> bool:
+    return re.search(rb"(?m)^\s*(export\s+)?@\w", source.data) is not None
+
+
+@lru_cache(maxsize=1)
 def _made_by(source: Source) -> frozenset[str]:
     """The names of what the file makes itself: its functions, its classes and its exports."""
     declarations = [*map(blocks.declaration_in, parts(source.root))]
@@ -124,6 +129,7 @@ class _Reader:
         self.dotted: set[str] = set()
         self.replaces: set[str] = set()
         self.tests = 0
+        self._has_decorators = _has_decorators(source)
         self._pending: list[tuple[Node, int]] = []
 
     def read(self, nodes: list[Node]) -> None:
@@ -144,6 +150,8 @@ class _Reader:
                 self.strings.update(_NAME_OR_PATH.findall(text) if _may_be_path(text := self._text(node)) else ())
             elif kind in _OWN_OBJECT:
                 self.let_out[use].add(OWN_OBJECT)
+            elif kind == "type_annotation":
+                self.variables.update(map(self._text, _injected_by(node) if self._has_decorators else ()))
             elif kind not in _WITHOUT_CODE:
                 self._other(node, kind, use)
 
@@ -313,6 +321,17 @@ class _Reader:
         return sys.intern(self.source.text(node))
 
 
+def _injected_by(annotation: Node) -> list[Node]:
+    """In a decorated class, a container may build the class that a parameter or a field has for its type."""
+    around: Node | None = annotation
+    while around is not None and around.type not in ("class_body", "statement_block"):
+        around = around.parent
+    cls = around.parent if around is not None and around.type == "class_body" else None
+    owners = [each for each in (cls, cls and cls.parent) if each is not None]
+    is_decorated = any(part.type == "decorator" for owner in owners for part in owner.named_children)
+    return [each for each in annotation.named_children if each.type == "type_identifier"] if is_decorated else []
+
+
 def _runs_later(node: Node) -> bool:
     return node.type in _RUN_LATER or (node.type in _FIELDS and "static" not in keywords(node))
 
@@ -336,7 +355,7 @@ def _properties_in(pattern: Node) -> Iterator[Node]:
 
 
 def _may_be_path(text: str) -> bool:
-    return "." in text or text.startswith(("@", "~", "#"))
+    return "." in text or "/" in text[1:] or text.startswith(("@", "~", "#"))
 
 
 def _takes_nothing(factory: Node) -> bool:

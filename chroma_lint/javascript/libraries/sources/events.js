@@ -16,10 +16,11 @@ class EventEmitter {
       this.off(name, first);
       listener.apply(this, values);
     };
+    first.listener = listener;
     return this.on(name, first);
   }
   off(name, listener) {
-    this.#listeners.set(name, this.listeners(name).filter((each) => each !== listener));
+    this.#listeners.set(name, this.listeners(name).filter((each) => each !== listener && each.listener !== listener));
     return this;
   }
   removeListener(name, listener) {
@@ -41,6 +42,7 @@ class EventEmitter {
   }
   emit(name, ...values) {
     const listeners = this.listeners(name);
+    if (name === "error" && listeners.length === 0) throw values[0];
     for (const listener of listeners) listener.apply(this, values);
     return listeners.length > 0;
   }

@@ -46,6 +46,29 @@ function isRefused(schema, body) {
   return !$isUnknown(required) && !$isUnknown(body) && (required ?? []).some((name) => body?.[name] === undefined);
 }
 
+// Validation fills in defaults, and converts what arrives as text.
+function validated(schema, data, isText) {
+  if (!schema || $isUnknown(data) || typeof data !== "object" || data === null) return data;
+  if ($isUnknown(schema)) return isText ? $library("it is part of a request") : Object.assign(Object.create($library("it is a schema's default")), data);
+  const result = { ...data };
+  for (const [name, rule] of Object.entries(schema.properties ?? {})) {
+    if ($isUnknown(rule) || $isUnknown(result[name])) continue;
+    if (result[name] === undefined) {
+      if (rule.default !== undefined) result[name] = rule.default;
+    } else if (rule.type === "integer" || rule.type === "number") result[name] = Number(result[name]);
+    else if (rule.type === "boolean") result[name] = String(result[name]) === "true";
+    else if (rule.type === "array") result[name] = [].concat(result[name]);
+    else result[name] = validated(rule, result[name], isText);
+  }
+  return result;
+}
+
+function validate(schema, request) {
+  request.body = validated(schema.body, request.body, false);
+  request.query = validated(schema.querystring ?? schema.query, request.query, true);
+  request.params = validated(schema.params, request.params, true);
+}
+
 async function serve(request) {
   const { instance, handler, schema } = this;
   const { requestMembers, replyMembers } = instance[CONTEXT];
@@ -54,16 +77,20 @@ async function serve(request) {
   for (const name of ["code", "status", "header", "headers", "type"]) reply[name] = () => reply;
   reply.send = reply.redirect = () => void (isSent = true);
   reply.then = undefined;
-  for (const [name, member] of Object.entries(requestMembers)) request[name] = member;
+  for (const [name, member] of Object.entries(requestMembers)) {
+    if (typeof member === "function") request[name] = member;
+    else $mayCall("it is a getter of each request", () => (request[name] = member.getter.call(request)));
+  }
   request.server = instance;
   const run = async (name) => {
     for (const hook of [...hooksOf(instance, name), ...[].concat(this[name] ?? [])]) {
       if (!isSent) await hook.call(instance, request, reply, ignore, ignore);
     }
   };
-  $mayCall("Fastify may call it for a request that fails", hooksOf(instance, "onError"));
+  $mayCall("Fastify may call it for a request that fails", hooksOf(instance, "onError"), this.onError, this.errorHandler);
   for (const name of BEFORE_HANDLER) {
-    if (name === "preHandler" && isRefused(schema, request.body)) return;
+    if (name === "preHandler" && schema) validate(schema, request);
+    if (name === "preHandler" && !this.attachValidation && isRefused(schema, request.body)) return;
     await run(name);
   }
   if (!isSent) await handler.call(instance, request, reply);
@@ -113,7 +140,7 @@ const methods = {
     return this;
   },
   decorateRequest(name, value) {
-    if (typeof value === "function") this[CONTEXT].requestMembers[name] = value;
+    if (typeof value === "function" || (!$isUnknown(value) && value?.getter)) this[CONTEXT].requestMembers[name] = value;
     return this;
   },
   decorateReply(name, value) {

@@ -8,6 +8,7 @@ from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.runners.configuration import files, jest, others, vitest
 from chroma_lint.javascript.runners.configuration.lanes import Lane
 from chroma_lint.javascript.runners.launches import SCRIPT, Launch
+from chroma_lint.javascript.semantics.resolution import Resolver
 
 _READERS = {
     "vitest": vitest.lanes,
@@ -22,4 +23,10 @@ _READERS = {
 
 def lanes_of(config: Setting, launch: Launch) -> list[Lane]:
     lanes = _READERS[launch.runner](config, launch)
-    return [replace(lane, named=list(files.texts_in(Setting(config.js, lane.options)))) for lane in lanes]
+    given = filter(None, launch.command.variables.get("NODE_PATH", "").split(":"))
+    directories = (files.directory_in(launch.directory, each) for each in given)
+    searched = tuple(config.js.process.codebase.shared(Resolver).search_paths(directories, launch.directory))
+    return [
+        replace(lane, named=list(files.texts_in(Setting(config.js, lane.options))), aliases=(*lane.aliases, *searched))
+        for lane in lanes
+    ]

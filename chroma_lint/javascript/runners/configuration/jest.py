@@ -18,6 +18,7 @@ from chroma_lint.javascript.runners.configuration.files import (
 from chroma_lint.javascript.runners.configuration.lanes import Lane
 from chroma_lint.javascript.runners.launches import Launch
 from chroma_lint.javascript.semantics.interface import JavaScript
+from chroma_lint.javascript.semantics.objects import Object
 from chroma_lint.javascript.semantics.resolution import Alias, Resolver
 from chroma_lint.system import machine
 
@@ -72,11 +73,14 @@ def _lane(config: Setting, launch: Launch, directory: str) -> Lane:
         for source, targets in (*config["moduleNameMapper"].entries, *preset["moduleNameMapper"].entries):
             if (pattern := patterns.expression(source)) is not None:
                 yield Alias(pattern, tuple(patterns.template(rooted(each)) for each in targets.texts), True)
+        searched = [directory_in(root, each) for each in (*texts("modulePaths"), *texts("moduleDirectories"))]
+        yield from config.js.process.codebase.shared(Resolver).search_paths(searched, root)
 
     roots = [directory_in(root, each) for each in texts("roots")] or [root]
     matches = texts("testMatch") or list(_FILES)
     expressions = patterns.expressions(command.values("--testRegex") or setting("testRegex").elements)
     ignored = patterns.expressions(texts("testPathIgnorePatterns"))
+    transform = setting("transform")
     switches = ("resetMocks", "restoreMocks", "resetModules", "automock")
     return Lane(
         root,
@@ -91,6 +95,12 @@ def _lane(config: Setting, launch: Launch, directory: str) -> Lane:
         environment=next(iter([*command.values("--env"), *texts("testEnvironment")]), None),
         aliases=tuple(aliases()),
         mock_roots=roots,
-        switches=frozenset(name for name in switches if setting(name).is_on),
+        never_mocked_unasked=patterns.expressions(texts("unmockedModulePathPatterns")),
+        switches=frozenset(name for name in switches if setting(name).is_on or command.values(f"--{name}"))
+        | (
+            {"untransformed"}
+            if type(transform.value) is Object and not transform.entries and config["preset"].is_absent
+            else set()
+        ),
         options=config.js.array(config.value, preset.value),
     )

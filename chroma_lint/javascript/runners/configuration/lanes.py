@@ -40,6 +40,7 @@ class Lane:
     """The module that makes the world in which each test file runs."""
     aliases: tuple[Alias, ...] = ()
     mock_roots: Sequence[str] = ()
+    never_mocked_unasked: Sequence[Matcher] = ()
     switches: frozenset[str] = frozenset()
     """The options that are on, such as `restoreMocks`."""
     servers: Sequence[Setting] = ()

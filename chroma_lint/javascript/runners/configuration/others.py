@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from chroma_lint.engine.values import Const
-from chroma_lint.javascript.libraries.commands import PRELOADS
+from chroma_lint.javascript.libraries.commands import PRELOADS, preloads_in
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.runners.configuration import patterns
 from chroma_lint.javascript.runners.configuration.files import (
@@ -64,6 +64,7 @@ def mocha(config: Setting, launch: Launch) -> Iterator[Lane]:
     def texts(name: str, *others: str) -> list[str]:
         return [*command.values(f"--{name}", *others), *config[name].texts]
 
+    node_options = " ".join(f"--{each}" for each in texts("node-option", "-n"))
     suffixes = [each.strip(".") for text in texts("extension") for each in text.split(",")] or ["js", "cjs", "mjs"]
     depth = "**/" if command.values("--recursive") or config["recursive"].is_on else ""
     operands = [*command.operands, *texts("spec")] or ["test"]
@@ -71,7 +72,7 @@ def mocha(config: Setting, launch: Launch) -> Iterator[Lane]:
         launch.directory,
         _files_or_trees(launch, operands, [f"{depth}*.{suffix}" for suffix in suffixes]),
         patterns.trees(launch.directory, texts("ignore", "--exclude")),
-        setup_files=[*texts("require", *PRELOADS), *config["import"].texts, *texts("file")],
+        setup_files=[*preloads_in(node_options), *texts("require", *PRELOADS), *config["import"].texts, *texts("file")],
         switches=frozenset({"shared", *({"exports"} & set(texts("ui", "-u")))}),
         options=config.js.array(config.value, *map(Const, command.values("--reporter", "--ui"))),
     )

@@ -78,7 +78,7 @@ def _parse(js: JavaScript, text: Value, arguments: Arguments) -> Value:
             return errors.fail(js, "SyntaxError", "what is parsed is no JSON")
         if isinstance(text, Unknown) and PAYLOAD in text.attributes().made:
             # The usual way to copy configuration keeps what is known of it.
-            return js.apply(js.realm.find("structuredClone"), text.attributes().made[PAYLOAD])
+            return js.apply(js.realm.find("$throughJson"), text.attributes().made[PAYLOAD])
     implicit.may_use(js, [text], implicit.CONVERTED)
     implicit.may_run(js, argument(arguments, 1), UNDEFINED, "JSON.parse() calls it for each property")
     js.it.may_raise(LIBRARY_ERROR)

@@ -58,7 +58,10 @@ _ERRORS = (
     "TypeError",
     "URIError",
 )
-_FROM_SOURCE = {**dict.fromkeys(_ERRORS, "errors"), **dict.fromkeys(("structuredClone", "WeakRef"), "globals")}
+_FROM_SOURCE = {
+    **dict.fromkeys(_ERRORS, "errors"),
+    **dict.fromkeys(("structuredClone", "$throughJson", "WeakRef"), "globals"),
+}
 _SAME_AS = {"WeakMap": "Map", "WeakSet": "Set", "global": "globalThis"}
 _CONSTANTS: dict[str, Value] = {"undefined": UNDEFINED, "NaN": Const(math.nan), "Infinity": Const(math.inf)}
 _PLATFORM = re.compile(

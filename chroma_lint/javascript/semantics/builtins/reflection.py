@@ -1,4 +1,4 @@
-"""`Object` and `Reflect`. Freezing an object changes nothing here: suites pass, so they don't write to it."""
+"""`Object` and `Reflect`."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from chroma_lint.javascript.semantics.builtins.support import on_first, on_this
 from chroma_lint.javascript.semantics.conversions import type_of
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
+    FROZEN,
     PROTO,
     SYMBOLS,
     TRAITS,
@@ -184,6 +185,12 @@ def _first(js: JavaScript, arguments: Arguments) -> Value:
     return argument(arguments, 0)
 
 
+def _freeze(js: JavaScript, arguments: Arguments) -> Value:
+    if type(obj := _first(js, arguments)) is Object:
+        js.it.heap.write(obj, FROZEN, TRUE)
+    return obj
+
+
 _IN_BOTH: dict[str, Model] = {
     "defineProperty": on_first(_define),
     "getOwnPropertyDescriptor": on_first(_describe),
@@ -199,7 +206,7 @@ FUNCTIONS: dict[str, Model] = {
     "Object.entries": _listing(lambda js, key, read: js.array(key, read())),
     "Object.keys": _listing(lambda js, key, read: key),
     "Object.values": _listing(lambda js, key, read: read()),
-    "Object.freeze": _first,
+    "Object.freeze": _freeze,
     "Object.seal": _first,
     "Object.getOwnPropertyNames": _own_keys((str,)),
     "Object.getOwnPropertySymbols": _own_keys((Symbol,)),

@@ -5,7 +5,9 @@ from __future__ import annotations
 from functools import partial
 
 from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.joins import join_paths
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Clock, Const, Native, Scope, Value
 from chroma_lint.javascript.semantics import implicit
 from chroma_lint.javascript.semantics.builtins.support import whole
@@ -17,6 +19,7 @@ from chroma_lint.javascript.semantics.objects import (
     BoundFunction,
     Model,
     Object,
+    Outcome,
     Promise,
     argument,
     arguments_from,
@@ -38,16 +41,37 @@ def _resolve(js: JavaScript, arguments: Arguments) -> Value:
     return value if isinstance(value, Promise) else js.promise(value)
 
 
+def _contested(js: JavaScript, arguments: Arguments) -> Value:
+    """The promise of a race. Slow contestants have each been run to their end, so any of them may really be first."""
+    first, contestants = argument(arguments, 0), js.it.iterate(argument(arguments, 1)).all()
+    done = [each for each in contestants if isinstance(each, Promise) and each.is_slow and each.held()]
+    outcomes = [each.outcome for each in done if isinstance(each.outcome, Outcome) and each.outcome.is_fulfilled]
+    if len(outcomes) > 1:
+        cause = Cause("another promise may win the race", js.it.place())
+        values = [(each.value, cause if index else None) for index, each in enumerate(outcomes)]
+        first = js.promise(join_paths(values, None, cause.place))
+    if isinstance(first, Promise) and len(contestants) > 1:
+        first.risks[LIBRARY_ERROR] = LIBRARY_ERROR
+    return first
+
+
 def _start(first_argument: int, js: JavaScript, arguments: Arguments, repeated: Value | None = None) -> Value:
     delay, handed = argument(arguments, 1), arguments_from(arguments, first_argument)
     wait = max(whole(delay.value), 1) if first_argument > 1 and isinstance(delay, Const) else 1
     timer = Object()
-    job = js.jobs.start_timer(
-        argument(arguments, 0), Arguments(list(handed.known), more_positional=handed.rest), wait, repeated
+    given = Arguments(list(handed.known), more_positional=handed.rest)
+
+    def start(_: Arguments) -> Value:
+        if timer.slots.get(PAYLOAD) not in js.jobs.queue.slots:
+            js.it.heap.write(
+                timer, PAYLOAD, js.jobs.start_timer(argument(arguments, 0), given, wait, repeated) or UNDEFINED
+            )
+        return timer
+
+    timer.slots.update(
+        dict.fromkeys(("ref", "unref"), Native("ref", lambda _: timer)), refresh=Native("refresh", start)
     )
-    timer.slots[PAYLOAD] = job or UNDEFINED
-    timer.slots.update(dict.fromkeys(("ref", "unref", "refresh"), Native("ref", lambda _: timer)))
-    return timer
+    return start(given)
 
 
 def _start_interval(js: JavaScript, arguments: Arguments) -> Value:
@@ -89,6 +113,7 @@ FUNCTIONS: dict[str, Model] = {
     "Promise": _make_promise,
     "Promise.resolve": _resolve,
     "Promise.reject": lambda js, given: js.rejected(argument(given, 0)),
+    "$contested": _contested,
     "$later": lambda js, given: js.jobs.later(argument(given, 0), argument(given, 1)),
     "queueMicrotask": _soon,
     "setImmediate": partial(_start, 1),

@@ -87,12 +87,17 @@ class Package:
 
     def exported(self, subpath: str, condition: str) -> list[str]:
         """The paths that `.` or `./name` may mean, best first."""
-        exports = self.data.get("exports")
-        if not (isinstance(exports, dict) and any(key.startswith(".") for key in exports)):
-            exports = {".": exports}
         mains = [main for key in ("main", "module", "source") for main in texts(self.data.get(key))]
         fallbacks = [*mains, ".", "src"] if subpath == "." else [subpath, f"src/{subpath}"]
-        return [inside(self.directory, path) for path in (*_mapped(exports, subpath, condition), *fallbacks)]
+        return [inside(self.directory, path) for path in (*_mapped(self._exports, subpath, condition), *fallbacks)]
+
+    def under_any_condition(self, subpath: str) -> list[str]:
+        return [inside(self.directory, path) for path in _mapped(self._exports, subpath, "")]
+
+    @property
+    def _exports(self) -> dict[str, Any]:
+        exports = self.data.get("exports")
+        return exports if isinstance(exports, dict) and any(key.startswith(".") for key in exports) else {".": exports}
 
     def imported(self, name: str, condition: str) -> list[str]:
         """The specifiers that `#name` may mean, best first."""

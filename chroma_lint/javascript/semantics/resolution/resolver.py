@@ -14,6 +14,7 @@ from chroma_lint.javascript.semantics.resolution.manifests import (
     match_pattern,
     published_name,
     split_package,
+    table_at,
 )
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
 from chroma_lint.system import machine
@@ -21,6 +22,8 @@ from chroma_lint.system import machine
 SOURCE_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".mts", ".cjs", ".cts")
 _COMPILED_FROM = {".js": (".ts", ".tsx", ".jsx"), ".jsx": (".tsx",), ".mjs": (".mts",), ".cjs": (".cts",)}
 _OUTPUT = re.compile(r"(?:^|(?<=/))(?:dist|build|out|lib)(?:/(?:esm|cjs|es))?(?=/|$)")
+_BUILT = re.compile(r"(^|/)(dist|build|out)(/|$)")
+_TYPED = (".ts", ".tsx", ".mts", ".cts")
 _NO_PACKAGE = re.compile(r"[~#$]|@/")
 _TEMPLATE = re.compile(r"[._-](template|example|sample|dist|defaults?|tpl)\b")
 _BUILT_IN = re.compile(
@@ -56,6 +59,7 @@ class Resolver:
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
         self.manifests = Manifests(codebase)
+        self._alternatives: dict[tuple[str, str, bool], list[str]] = {}
         self._answers: dict[tuple[str, str, bool, tuple[Alias, ...]], Resolution] = {}
 
     def is_esm(self, path: str) -> bool:
@@ -72,6 +76,29 @@ class Resolver:
         if key not in self._answers:
             self._answers[key] = self._aliased(specifier, importer, aliases)
         return self._answers[key]
+
+    def alternatives(self, specifier: str, importer: str) -> list[str]:
+        """The other sources that a runner may take: under another condition, or with another ending."""
+        key = (specifier, posixpath.dirname(importer), importer.endswith(_TYPED))
+        if key not in self._alternatives:
+            chosen = self.resolve(specifier, importer)
+            is_open = chosen.kind == "source" and specifier not in self._codebase.settings.module_aliases
+            paths = self._other_targets(specifier, importer, chosen.name) if is_open else []
+            found = (each for each in map(self._existing, paths) if each is not None and each.kind == "source")
+            self._alternatives[key] = [each.name for each in found if each != chosen and not _BUILT.search(each.name)]
+        return self._alternatives[key]
+
+    def _other_targets(self, specifier: str, importer: str, chosen: str) -> list[str]:
+        stem, suffix = posixpath.splitext(chosen)
+        name, subpath = split_package(specifier)
+        if specifier.startswith("."):
+            has_no_ending = not specifier.endswith(SOURCE_SUFFIXES)
+            return [f"{stem}.js"] if has_no_ending and suffix == ".ts" and not importer.endswith(_TYPED) else []
+        if specifier.startswith("#"):
+            packages = self.manifests.around(importer)[:1]
+            return [inside(each.directory, path) for each in packages for path in each.imported(specifier, "")]
+        local = self.manifests.local_package(name, importer)
+        return local.under_any_condition(subpath) if local is not None else []
 
     def named(self, specifier: str, directory: str, aliases: tuple[Alias, ...] = ()) -> Resolution:
         """A module as a command line or a configuration names it: a path needs no `./` there."""
@@ -119,6 +146,10 @@ class Resolver:
         for package in manifests.around(importer)[:1] if specifier.startswith("#") else ():
             if targets := [target for target in package.imported(specifier, condition) if not target.startswith("#")]:
                 return _best(self._plain(target, inside(package.directory, "package.json")) for target in targets)
+        for package in manifests.around(importer):
+            for alias, path in table_at(package.data, "_moduleAliases").items():
+                if f"{specifier}/".startswith(f"{alias}/"):
+                    return self._at(inside(package.directory, f"{path}{specifier.removeprefix(alias)}"))
         compilations = manifests.compilations(importer)
         mapped = [path for each in compilations for path in each.candidates(specifier)]
         roots = [*(each.base for each in compilations if each.base is not None), *settings.source_roots]
@@ -136,7 +167,35 @@ class Resolver:
         is_own = any(key != "*" and match_pattern({key: 0}, specifier) for each in compilations for key in each.paths)
         if mapped and is_own and not manifests.is_declared(name, importer):
             return self._first(mapped)
-        return Resolution("package", specifier)
+        return self._undeclared(specifier, importer) or Resolution("package", specifier)
+
+    def _undeclared(self, specifier: str, importer: str) -> Resolution | None:
+        """A plugin may resolve what no package.json asks for. One of the project's paths may end just like it."""
+        name = split_package(specifier)[0]
+        if specifier.startswith("virtual:"):
+            return _missing(specifier)
+        around = self.manifests.around(importer)
+        if (
+            not around
+            or "/" not in specifier
+            or any(name in each.dependencies for each in self.manifests.packages.values())
+        ):
+            return None
+        homes = (inside(around[0].directory, each) for each in ("", "src", "lib", "app"))
+        found = (self._existing(inside(home, specifier.removeprefix("@"))) for home in homes)
+        return next((each for each in found if each is not None and each.kind == "source"), None)
+
+    def search_paths(self, directories: Iterable[str], home: str) -> Iterator[Alias]:
+        """For directories in which a bare name is looked up, unless a package goes by it."""
+        for directory in directories:
+            stems = {name.partition(".")[0] for name in self._codebase.listing.get(directory, ())} - {""}
+            importer = inside(home, "package.json")
+            own = sorted(
+                each for each in stems if not (is_built_in(each) or self.manifests.is_declared(each, importer))
+            )
+            if own:
+                pattern = re.compile(f"^(?=(?:{'|'.join(map(re.escape, own))})(?:$|/|\\.))")
+                yield Alias(pattern, (f"{machine.absolute(directory)}/",))
 
     def _first(self, paths: Iterable[str]) -> Resolution:
         return _best(map(self._at, paths))
@@ -151,7 +210,7 @@ class Resolver:
         if re.fullmatch(r"\.(s?css|less|svg|png|jpe?g|gif|webp|woff2?|wasm|node|html|md)", suffix):
             return Resolution("asset", path)
         # Build output is the project's own code, so its absence is a gap.
-        if not re.search(r"(^|/)(dist|build|out)(/|$)", path):
+        if not _BUILT.search(path):
             for candidate in self._spellings(path):
                 if self._codebase.project.is_ignored(candidate):
                     return Resolution("ignored", candidate, self._alias_remedy(candidate))
@@ -196,7 +255,7 @@ class Resolver:
     def outputs_of(self, path: str) -> list[str]:
         """Where a TypeScript file may be compiled to."""
         stem, suffix = posixpath.splitext(path)
-        if suffix not in (".ts", ".tsx", ".mts", ".cts"):
+        if suffix not in _TYPED:
             return []
         homes = [package.directory for package in self.manifests.around(path)[:1]] or [""]
         outputs = {each.output for each in self.manifests.compilations(path) if each.output}

@@ -49,14 +49,20 @@ export const statics = {
     return Promise.all([...promises].map((promise) => Promise.resolve(promise).then(fulfilled, rejected)));
   },
   race(promises) {
-    return new Promise((resolve, reject) => {
-      for (const promise of promises) Promise.resolve(promise).then(resolve, reject);
+    const list = [...promises];
+    const first = new Promise((resolve, reject) => {
+      for (const promise of list) Promise.resolve(promise).then(resolve, reject);
     });
+    return $contested(first, list);
   },
   any(promises) {
-    return new Promise((resolve) => {
-      for (const promise of promises) Promise.resolve(promise).then(resolve, () => {});
+    const list = [...promises];
+    const errors = [];
+    const first = new Promise((resolve, reject) => {
+      const fail = (error) => errors.push(error) === list.length && reject(new AggregateError(errors));
+      for (const promise of list) Promise.resolve(promise).then(resolve, fail);
     });
+    return $contested(first, list);
   },
   withResolvers() {
     const result = {};

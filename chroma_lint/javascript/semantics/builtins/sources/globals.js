@@ -8,6 +8,21 @@ export function structuredClone(value) {
   return copy;
 }
 
+// What is left of a value after JSON.stringify and JSON.parse.
+export function $throughJson(given) {
+  if ($isUnknown(given) || typeof given !== "object" || given === null) return given;
+  const value = typeof given.toJSON === "function" ? given.toJSON() : given;
+  if ($isUnknown(value) || typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map((element) => $throughJson(element));
+  const copy = { ...value };
+  for (const key of Object.keys(copy)) {
+    if ($isUnknown(copy[key])) continue;
+    if (copy[key] === undefined || typeof copy[key] === "function") delete copy[key];
+    else copy[key] = $throughJson(copy[key]);
+  }
+  return copy;
+}
+
 export class WeakRef {
   #target;
   constructor(target) {
