@@ -21,7 +21,7 @@ CLIENT_WORDS = (
 _ONLY_READS = re.compile(
     rb"in sys\.modules|sys\.modules(?:\.(?:get|pop|items|keys|values|copy)\(|\[[^][\n]*\] *(?:[.)]|\r?\n))"
 )
-_OTHER_NAME_FOR_SYS = re.compile(rb"import[^\n]*\bsys as |from sys import")
+_OTHER_NAME_FOR_SYS = re.compile(rb"import[^\n]*\bsys as |from sys import|\Wsys['\"]\)")
 _STAND_IN_WORDS = ("stub", "fake", "mock", "shim")
 
 
@@ -46,6 +46,8 @@ def may_have_findings(project: Project) -> bool:
 
 def _may_write_a_stub(text: bytes) -> bool:
     if b"meta_path" in text or (b"sys.modules" in text and b"sys.modules" in _ONLY_READS.sub(b"", text)):
+        return True
+    if b"write" in text and b".py" in text and (b"sys.path" in text or b"syspath_prepend" in text):
         return True
     return b"modules" in text and _OTHER_NAME_FOR_SYS.search(text) is not None
 

@@ -30,6 +30,8 @@ class Stub:
     """It takes the place of a conftest's or a plugin's stub, so no file would get the real module anyway."""
     is_interchangeable: bool = False
     """That one is a blank mock which nothing holds, and this is one of the same kind."""
+    may_be_alias: bool = False
+    """It may be a real module under a name of its own, so it counts only if an import or a guard gets it."""
     rival: str = ""
     """It goes in only if this library, which was imported earlier, hasn't loaded the real module."""
 

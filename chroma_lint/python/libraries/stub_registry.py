@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
 
-from chroma_lint.engine.libraries import within
+from chroma_lint.engine.libraries import ANYTHING, Keeper, within
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.strings import origin_of
-from chroma_lint.engine.values import MISSING, NONE, Function, Module, Value, options, string
+from chroma_lint.engine.values import MISSING, NONE, Function, Module, Unknown, Value, is_none, options, string
 from chroma_lint.proof.stub_events import Stub
 from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.plugin import PythonPlugin
@@ -38,6 +38,8 @@ class StubRegistry(ImportObserver):
         """A stub that isn't admitted is never installed, to show what the suite does without it."""
         self.handed_over: set[Function] = set()
         """The functions that a library may call."""
+        self.fixtures_asked_for: Collection[Value] = ()
+        """What they leave behind is the running test's, wherever they are defined."""
         self._stubs: dict[tuple[str, Value], Stub] = {}
         self._names: set[str] = set()
         self._fallbacks: set[tuple[str, Value]] = set()
@@ -60,7 +62,7 @@ class StubRegistry(ImportObserver):
         return (module.name, module) in self._stubs
 
     def stub_in(self, name: str, module: Value) -> Stub | None:
-        return self._stubs.get((name, module))
+        return self._stubs.get((name, NONE if is_none(module) else module))
 
     def first_stub(self, name: str, module: Value) -> Stub | None:
         return next(filter(None, (self.stub_in(name, option) for option in options(module))), None)
@@ -86,6 +88,12 @@ class StubRegistry(ImportObserver):
         made_up = [option for option in options(module) if self._is_made_up(spelt, option)]
         # Putting back what was there is no new stub.
         new = [each for each in made_up if self.stub_in(spelt, each) is None and (spelt, each) not in self._fallbacks]
+        if (
+            is_none(module)
+            and string(name) is not None
+            and not is_none(self.py.imports.modules.slots.get(spelt, MISSING))
+        ):
+            new = [NONE]
         if not new or not self._is_run_by_test_code():
             self._fallbacks.update((spelt, each) for each in new)
             return True
@@ -102,6 +110,7 @@ class StubRegistry(ImportObserver):
             self._loading(),
             is_guessed=is_guessed,
             replaces_shared=old is not None and (old.replaces_shared or not old.test_module),
+            may_be_alias=all(self._may_be_alias(spelt, each) for each in new),
             is_interchangeable=old is not None and self._is_interchangeable(old, module),
         )
         if not self.admits(stub):
@@ -127,8 +136,14 @@ class StubRegistry(ImportObserver):
             path = module.path.removesuffix(".py").removesuffix("/__init__")
             beyond_name = f"/{path}".removesuffix("/" + name.replace(".", "/"))
             is_imitation = self.py.process.is_test_code(module.path) and not path.endswith(name.rpartition(".")[2])
-            return (is_imitation and name in self._dependencies()) or is_named_for_stubs(beyond_name)
+            return is_imitation or is_named_for_stubs(beyond_name)
+        if isinstance(module, Unknown):  # An object from a library of fakes.
+            return isinstance(module.keeper, Keeper) and module.keeper.conduct is ANYTHING and not module.lost
         return isinstance(module, (Mock, Module, Instance, Class))
+
+    def _may_be_alias(self, name: str, module: Value) -> bool:
+        is_file = isinstance(module, Module) and is_on_disk(module) and not is_named_for_stubs(module.path)
+        return (is_file or isinstance(module, Unknown)) and name.partition(".")[0] not in self._dependencies()
 
     def _dependencies(self) -> frozenset[str]:
         return self.py.imports.finder.dependencies | self.py.process.codebase.shared(PythonPlugin).packages
@@ -148,7 +163,8 @@ class StubRegistry(ImportObserver):
             return ""
         is_inherited = frames[-1].function is not None and frames[-1].function.home is not None
         is_inherited = is_inherited and self.py.it.entry.is_test and not frames[-1].module.path.endswith("conftest.py")
-        return self.test_module if frames[-1].module.path in self.test_modules or is_inherited else ""
+        is_asked_for = frames[-1].function in self.fixtures_asked_for
+        return self.test_module if frames[-1].module.path in self.test_modules or is_inherited or is_asked_for else ""
 
     def _loading(self) -> str:
         frames = list(self.py.it.frames())

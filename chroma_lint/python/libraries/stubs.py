@@ -15,6 +15,7 @@ from chroma_lint.engine.exceptions import Clause, guarded
 from chroma_lint.engine.flow import Jump, Raised, Steering
 from chroma_lint.engine.interpreter import Interpreter, place_in
 from chroma_lint.engine.joins import join
+from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import (
     MISSING,
     NONE,
@@ -25,6 +26,7 @@ from chroma_lint.engine.values import (
     Obj,
     Unknown,
     Value,
+    current,
     is_none,
     options,
     string,
@@ -151,7 +153,8 @@ class StubWatch(StubRegistry):
         stub, it = self.first_stub(guard.name, module), self.py.it
         if is_guard:
             self.optional.note_guard(guard.name)
-        if stub is not None and not self.optional.is_vouched_for(guard.name, module):
+        is_barred = stub is not None and stub is self.stub_in(guard.name, NONE)
+        if stub is not None and not is_barred and not self.optional.is_vouched_for(guard.name, module):
             return Encounter(self, guard, stub, module, self.owner)
         if is_guard and (guard.kind != "find_spec" or self.decides_skip()):
             events = [GuardOutcome(guard, "unsure", stub, it.entry.name) for stub in self.unnamed(guard.name)]
@@ -244,6 +247,16 @@ class StubWatch(StubRegistry):
             # The error comes before any branch could show that it is a guard.
             encounter.report("crashes")
         return answer
+
+    def note_found_in_table(self, name: str, answer: Value) -> Value:
+        """`name in sys.modules` spares a guard its `find_spec`."""
+        module = current(self.py.imports.modules.slots.get(name, MISSING))
+        encounter = self._meet(Guard("find_spec", name, self.py.it.place()), module, is_guard=False)
+        if encounter is None:
+            return answer
+        self._follow(encounter, Obj())
+        origin = next(self.py.it.frames()).influence
+        return lift(self.py.it, lambda each: Const(each.value, origin) if type(each) is Const else each, answer)
 
     def _real_spec(self, name: Value, module: Value) -> Value:
         if module is MISSING:

@@ -6,7 +6,7 @@ from functools import partial, reduce
 from operator import or_
 
 from chroma_lint.engine import libraries, strings
-from chroma_lint.engine.containers import OTHERS, Table, reach_of
+from chroma_lint.engine.containers import OTHERS, Seq, Table, reach_of
 from chroma_lint.engine.footprint import Kind
 from chroma_lint.engine.forgetting import added_by_a_skipped_call
 from chroma_lint.engine.ir import is_spelt
@@ -421,6 +421,9 @@ def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
             libraries.keep(it, target.keeper, libraries.callbacks_in(it, [value]))
             libraries.keep(it, target.keeper, (each for each in libraries.within(it, [value]) if each.is_resource))
     elif type(target) is External:
+        if target.name == "sys" and name in ("path", "meta_path") and type(value) is Seq:
+            original = py.imports.path if name == "path" else py.imports.meta_path
+            value = py.imports.in_force(name, original).successor(it, value.items)
         is_original = value is target.made.get(name)
         it.heap.write(target, name, MISSING if is_original else value)
     elif isinstance(target, (Module, Class, Function, Descriptor)):

@@ -22,8 +22,14 @@ class ImportObserver:
     def imported(self, name: str, module: Value) -> None:
         """An import gives this module."""
 
+    def resolved(self, name: str) -> None:
+        """A dotted name is looked up, as by `mock.patch`, and its start is this module."""
+
     def blocked(self, name: str, parent: Value) -> None:
         """An import fails because its parent is made up."""
+
+    def barred(self, name: str) -> None:
+        """An import fails because `sys.modules` holds None for it."""
 
     def is_stand_in(self, name: str, location: Location) -> bool:
         """Whether a file that an entry of `sys.path` leads to imitates a third-party package."""
@@ -77,13 +83,23 @@ class SearchPath(Seq):
         self._directories: tuple[tuple[Items, Value] | None, list[str]] = (None, [])
 
     def replace(self, it: Interpreter, items: Items) -> None:
+        self._note_new(it, items)
+        Seq.replace(self, it, items)
+
+    def successor(self, it: Interpreter, items: Items) -> SearchPath:
+        """For a list that is assigned in its place."""
+        self._note_new(it, items)
+        new = SearchPath(self.process, items)
+        new.added, new.asking, new.note_added = self.added, self.asking, self.note_added
+        return new
+
+    def _note_new(self, it: Interpreter, items: Items) -> None:
         old = {option for entry in self.items.all() for option in options(entry)}
         for entry in items.all():
             for option in options(entry):
                 if option not in old:
                     self.added[option] = it.trace("adds it to the import system")
                     self.note_added(option)
-        Seq.replace(self, it, items)
 
     def directories(self, resolve: Callable[[Items], list[str]]) -> list[str]:
         state = (self.items, self.process.directory)

@@ -165,7 +165,7 @@ class Imports(Locator):
     def made_up_on_import(self, name: str) -> Value:
         """The stand-in or finder's module that importing the name would give, or MISSING."""
         location = None if "." in name else self.locate(name)
-        entry = None if location is None else self.path.entry_for(location, self._in_project)
+        entry = None if location is None else self.in_force("path", self.path).entry_for(location, self._in_project)
         if location is not None and entry is not None and self.observer.is_stand_in(name, location):
             return self.load(name)
         return self._served(name) or MISSING
@@ -182,7 +182,10 @@ class Imports(Locator):
         return self.it.each(arguments.get(0, "name"), load_one)
 
     def _known(self, name: str, module: Value) -> Value:
-        return self._not_found(name) if is_none(module) else module
+        if not is_none(module):
+            return module
+        self.observer.barred(name)
+        return self._not_found(name)
 
     def _not_found(self, name: str) -> Value:
         return self.py.fail("ModuleNotFoundError", f"the module {name} can't be imported", certain=True, lost=True)
@@ -229,7 +232,8 @@ class Imports(Locator):
             ]
             is_ours = ignored and not is_standard(name) and name not in self.py.library.packages
             return self._missing(name, ignored) if is_ours else self._third_party(name)
-        entry = self.path.entry_for(location, self._in_project)
+        path_in_force = self.in_force("path", self.path)
+        entry = path_in_force.entry_for(location, self._in_project)
         if entry is None and location.file is not None:
             self._note_rivals(name, location.file, entries)
         if entry is None or not self.observer.is_stand_in(name, location):
@@ -240,7 +244,7 @@ class Imports(Locator):
             self.observer.served(name, module, entry)
             return module
 
-        return self._before_or_after_installed(self.path, entry, name, stand_in)
+        return self._before_or_after_installed(path_in_force, entry, name, stand_in)
 
     def _before_or_after_installed(
         self, entries: SearchPath, entry: Value, name: str, serve: Callable[[], Value]
@@ -252,7 +256,8 @@ class Imports(Locator):
 
     def _served(self, name: str) -> Value | None:
         """The module that one of the project's own `meta_path` finders supplies."""
-        for entry in self.meta_path.items.all():
+        finders = self.in_force("meta_path", self.meta_path)
+        for entry in finders.items.all():
             for finder in options(entry):
                 if isinstance(finder, (Const, External, Unknown)) or finder in self.meta_path.asking:
                     continue
@@ -263,9 +268,7 @@ class Imports(Locator):
                     self.meta_path.asking.discard(finder)
                 if self.it.truth(module):
                     self.observer.served(name, module, finder)
-                    return self._before_or_after_installed(
-                        self.meta_path, entry, name, partial(self._register, name, module)
-                    )
+                    return self._before_or_after_installed(finders, entry, name, partial(self._register, name, module))
         return None
 
     def _external(self, name: str) -> External:

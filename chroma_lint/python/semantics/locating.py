@@ -87,6 +87,12 @@ class Locator:
         entries = package.slots.get("__path__") if isinstance(package, Obj) else None
         return [] if entries is None else self._in_project(self.it.iterate(entries))
 
+    def holds_project_files(self, package: Value) -> bool:
+        directories = tuple(f"{directory}/".lstrip("/") for directory in self._directories(package))
+        return bool(directories) and any(
+            path.startswith(directories) for path in self.py.process.codebase.sources("python")
+        )
+
     def _in_project(self, entries: Items) -> list[str]:
         texts = (self.py.process.resolve(self.it.to_text(entry)) for entry in entries.all())
         paths = (machine.in_project(string(option) or "") for text in texts for option in options(text))
@@ -95,6 +101,11 @@ class Locator:
     def _search_directories(self) -> list[str]:
         rebound = self._rebound_path()
         return self.path.directories(self._in_project) if rebound is None else self._in_project(rebound)
+
+    def in_force(self, name: str, original: SearchPath) -> SearchPath:
+        """`sys.path` or `sys.meta_path`, or the successor that was assigned to it."""
+        rebound = self.py.library.external("sys").slots.get(name)
+        return rebound if isinstance(rebound, SearchPath) else original
 
     def _rebound_path(self) -> Items | None:
         """The entries of a list that was assigned to `sys.path`."""

@@ -42,9 +42,11 @@ def resolve(py: Python, dotted: str) -> Value:
     module, _ = _module_in(py, [name, *steps])
     with py.imports.looking_for(".".join(module) or name):
         found = py.imports.load(name)
+    py.imports.observer.resolved(name)
     for step in steps:
         name = f"{name}.{step}"
         found = py.it.each(found, partial(py.imports.child, name=name, last=step))
+        py.imports.observer.resolved(name)
     return found
 
 

@@ -68,7 +68,7 @@ class StubFacts:
     def imports_of(self, test: Part) -> Iterator[tuple[Import, str]]:
         """Its own and its helpers', each with the importing file."""
         functions = closure([test], lambda part: (each for each in self._helpers_of(part) if each.kind == "function"))
-        return ((imported, part.path) for part in functions for imported in part.imports)
+        return ((imported, part.path) for part in functions for imported in (*part.imports, *part.patched))
 
     def words_in_set_up(self, suite: Suite) -> set[str]:
         """What the hooks and fixtures that bear on stubs may compare a test's marks with."""
@@ -306,7 +306,7 @@ class StubFacts:
     def outline_of_tests(self, path: str, *, with_names: bool) -> object:
         """All that is asked about a test module that isn't followed. `with_names`: by an `ImporterIndex` too."""
         parts, codebase = self.graph.parts(path), self.codebase
-        imports = [(each, part.kind, part.effects) for part in parts for each in part.imports]
+        imports = [(each, part.kind, part.effects) for part in parts for each in (*part.imports, *part.patched)]
         spelt = [codebase.spells(path, word) for word in (b"pytest_plugins", b"sys.path")]
         effects = self.effects_in(path) & (CHANGES | Effect.SKIPS)
         outline = list(dict.fromkeys(imports)), spelt, effects, sorted(self._marks_in(path))

@@ -2,29 +2,82 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import filterfalse
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.libraries.stub_registry import is_named_for_stubs
 from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.runners.discovery import Discovery
 from chroma_lint.python.semantics.finder import Finder
 from chroma_lint.python.stubs.graph import ParsedFiles
-from chroma_lint.python.stubs.parts import Effect
+from chroma_lint.python.stubs.parts import Effect, Import
 
 _TABLES = (b"modules", b"meta_path")
 """A file can't name the import system's tables without one of these, so only such files are parsed at first."""
 _WAYS_TO_SKIP = (b"importorskip", b"pytest.skip", b"mark.skipif", b"SkipTest", b"skipUnless", b"skipIf")
 """A library may ship its own helpers for tests."""
+_FOR_TESTS = (b"Mock", b"pytest")
+_MAKES_UP_A_MODULE = (b"Mock", b"ModuleType(", b"SimpleNamespace(")
+_WRITING = Effect.WRITES | Effect.PATCHES
 
 
 class FirstLook:
     def __init__(self, codebase: Codebase, discovery: Discovery) -> None:
         self.codebase, self.discovery = codebase, discovery
         self.files = ParsedFiles(codebase)
-        self.is_test_code = cache(discovery.is_test_code)
+        self.is_test_code = cache(self._is_test_code)
         self.test_modules = {path for suite in discovery.suites for path in suite.modules}
+
+    def _is_test_code(self, path: str) -> bool:
+        return self.discovery.is_test_code(path) or (path in self.may_write and self._only_stubs_for_tests(path))
+
+    def _only_stubs_for_tests(self, path: str) -> bool:
+        """Whether a module outside the tests installs stubs as it loads, and only they load it."""
+        if not any(part.effects & _WRITING and part.kind != "function" for part in self.files.parts(path)):
+            return False
+        importers = self._importers_of(path)
+        is_for_tests = self._spells(path, _FOR_TESTS) or any(each.endswith("conftest.py") for each in importers)
+        return bool(importers) and is_for_tests and all(map(self.discovery.is_test_code, importers))
+
+    def _importers_of(self, path: str) -> list[str]:
+        stem = path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2].encode()
+        naming = (each for each in self.codebase.sources("python") if stem in self.codebase.content(each))
+        return [each for each in naming if each != path and path in self.codebase.shared(PythonLoads)(each)]
+
+    def _spells(self, path: str, words: Iterable[bytes]) -> bool:
+        return any(self.codebase.spells(path, word) for word in words)
+
+    @cached_property
+    def _indirect_writers(self) -> dict[str, set[str]]:
+        """The application's files with functions that make up a module or call one that does, and their names."""
+        makers = (path for path in sorted(self.may_write) if not self.is_test_code(path))
+        found = {path: self._writers_in(path) for path in makers if self._spells(path, _MAKES_UP_A_MODULE)}
+        pending = [path for path, names in found.items() if names]
+        for path in pending:
+            for user in (path, *filterfalse(self.is_test_code, self._importers_of(path))):
+                callers = (
+                    part
+                    for part in self.files.parts(user)
+                    if any(use.rpartition(".")[2] in found[path] for use in part.uses) and part.kind == "function"
+                )
+                names = {name for part in callers if not part.owner for name in part.binds}
+                if user != path and any(each.member in found[path] for each in self._imports_in(user)):
+                    names |= found[path]  # It may pass them on.
+                if names - found.get(user, set()):
+                    found.setdefault(user, set()).update(names)
+                    pending.append(user)
+        return found
+
+    def _imports_in(self, path: str) -> Iterator[Import]:
+        return (each for part in self.files.parts(path) if part.kind == "import" for each in part.imports)
+
+    def _writers_in(self, path: str) -> set[str]:
+        writers = (part for part in self.files.parts(path) if part.effects & _WRITING and part.kind == "function")
+        return {name for part in writers for name in (*part.binds, part.owner) if name and not name.startswith("__")}
 
     @cached_property
     def has_stubs(self) -> bool:
@@ -33,13 +86,15 @@ class FirstLook:
             return True
         suspects = sorted(self.may_write, key=lambda path: not self.is_test_code(path))
         for path in suspects if self.test_modules else ():
-            writers = [part for part in self.files.parts(path) if part.effects & (Effect.WRITES | Effect.PATCHES)]
-            if self.is_test_code(path) and (writers or self.files.imports_only(path) is None):
+            writes = any(part.effects & _WRITING for part in self.files.parts(path))
+            if self.is_test_code(path) and (writes or self.files.imports_only(path) is None):
                 return True
-            names = {name for part in writers if part.kind == "function" for name in part.binds}
-            if any(name.encode() in self.codebase.content(test) for name in names for test in self.test_code):
+            if self._do_tests_spell(self._writers_in(path)):
                 return True
-        return False
+        return bool(self.test_modules) and any(map(self._do_tests_spell, self._indirect_writers.values()))
+
+    def _do_tests_spell(self, names: Iterable[str]) -> bool:
+        return any(name.encode() in self.codebase.content(test) for name in names for test in self.test_code)
 
     @cached_property
     def test_code(self) -> list[str]:
@@ -61,12 +116,21 @@ class FirstLook:
                     has_its_name and self.is_test_code("/".join(steps[:depth]) + "/")
                 ):
                     return True
+        return any(self._may_write_a_stand_in(path, dependencies) for path in self.test_code)
+
+    def _may_write_a_stand_in(self, path: str, dependencies: Set[str]) -> bool:
+        if not (self._spells(path, (b"sys.path", b"syspath_prepend")) and self._spells(path, (b".write",))):
+            return False
+        for part in self.files.parts(path):
+            modules = {word.removesuffix("/__init__.py").removesuffix(".py") for word in part.words if ".py" in word}
+            if not dependencies.isdisjoint(part.words if "__init__" in modules else modules):
+                return True
         return False
 
     def may_help(self, path: str) -> bool:
-        if self.is_test_code(path) or path in self.may_write:
+        if self.is_test_code(path) or path in self.may_write or path in self._indirect_writers:
             return True
-        return any(self.codebase.spells(path, word) for word in _WAYS_TO_SKIP)
+        return self._spells(path, _WAYS_TO_SKIP)
 
     def overview(self) -> object:
         """What the runs know of the files that they never open."""

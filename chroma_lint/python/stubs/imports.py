@@ -9,6 +9,7 @@ from chroma_lint.engine.calls import activate
 from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.values import MISSING, Cause, Const, Module, Unknown, Value, current, string
 from chroma_lint.proof.stub_events import Stub
+from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.semantics.finder import Location
 from chroma_lint.python.semantics.import_state import SearchPath
 from chroma_lint.python.semantics.importing import Imports
@@ -17,7 +18,7 @@ from chroma_lint.python.semantics.objects import External
 from chroma_lint.python.stubs.brought_along import always_loaded_by
 from chroma_lint.python.stubs.imports_only import ImportsOnly
 from chroma_lint.results import Place
-from chroma_lint.system import machine
+from chroma_lint.system import machine, temporary
 
 _SET_BY_PYTHON = frozenset({"__name__", "__path__", "__file__", "__package__", "__spec__"})
 
@@ -31,6 +32,9 @@ class Watch(Protocol):
 
     def lacks(self, name: str, member: str) -> None:
         """`from name import member` finds that a stub has no such member."""
+
+    def still_on_its_package(self, module: Module) -> None:
+        """`from package import module` gives one that is no longer in `sys.modules`."""
 
     def stub_in(self, name: str, module: Value) -> Stub | None: ...
     def certain_stub(self, name: str) -> Stub | None: ...
@@ -85,7 +89,29 @@ class AbridgedImports(Imports):
         found = self.load(full) if is_stubbed else super().member(module, name, member)
         if found is current(self.modules.slots.get(full, MISSING)):
             self.observer.imported(full, found)
+        elif isinstance(found, Module) and found.name == full:
+            self.watch.still_on_its_package(found)
         return found
+
+    def _load_top(self, name: str) -> Value:
+        entries = self.in_force("path", self.path)
+        is_dependency = name.lower() in self.finder.dependencies or name in self.py.library.packages
+        entry = next((each for each in entries.items.all() if is_dependency and self._has_written(each, name)), None)
+        if entry is None:
+            return super()._load_top(name)
+
+        def stand_in() -> Value:
+            module = Mock()  # Its text isn't run, so it may have anything.
+            module.slots["__spec__"] = self.it.unknown("it is the spec of a file that a test wrote", truth=True)
+            self.observer.served(name, module, entry)
+            return self._register(name, module)
+
+        return self._before_or_after_installed(entries, entry, name, stand_in)
+
+    def _has_written(self, entry: Value, name: str) -> bool:
+        directory, files = string(entry) or "", self.py.process.files.slots
+        paths = (f"{directory}/{name}.py", f"{directory}/{name}/__init__.py")
+        return bool(temporary.root_of(directory)) and any(path in files for path in paths)
 
     def _has_yet_to_bind(self, module: Value, member: str) -> bool:
         """Whether an import has gone in a circle, and comes back too early."""

@@ -7,7 +7,7 @@ from functools import partial
 
 from chroma_lint.engine.exceptions import RAISED_AT
 from chroma_lint.engine.flow import Raised
-from chroma_lint.engine.values import MISSING, Arguments, Bound, Const, Function, Module, Value
+from chroma_lint.engine.values import MISSING, Arguments, Bound, Const, Function, Module, Value, string
 from chroma_lint.proof.driver import Driver
 from chroma_lint.python.libraries import registry
 from chroma_lint.python.plugin import PythonPlugin
@@ -24,6 +24,7 @@ class AbridgedPython(PythonSemantics):
         self.follows: Callable[[Function], bool] = lambda function: True
         self.may_stub: Callable[[Function], bool] = lambda function: False
         self.is_stub: Callable[[Module], bool] = lambda module: False
+        self.looked_up: Callable[[str, Value], Value] = lambda name, answer: answer
         plugin = driver.process.codebase.shared(PythonPlugin)
         super().__init__(driver.it, driver.process, plugin.models(registry.models()))
         plugin.install(self)
@@ -49,6 +50,11 @@ class AbridgedPython(PythonSemantics):
         if is_stub and self.lookup(target, name) is MISSING:
             return self.fail("AttributeError", f"the stub has no {name}", certain=True, lost=True)
         return super().get_attribute(target, name)
+
+    def operate(self, operator: str, operands: Sequence[Value]) -> Value:
+        answer = super().operate(operator, operands)
+        is_look = operator in ("in", "not in") and operands[-1] is self.imports.modules
+        return self.looked_up(name, answer) if is_look and (name := string(operands[0])) else answer
 
     def is_to_be_believed(self, error: Value, path: str) -> bool:
         """Most of the application doesn't run here, so it may raise for want of what that would have set up.

@@ -94,9 +94,9 @@ class ImporterIndex:
         return [*named, *asked, *self._graph.top_level_of(new)]
 
     def _files_loaded_by(self, part: Part) -> Iterator[str]:
-        for imported in (*part.imports, *self._spelt_out(part)):
+        for imported in (*part.imports, *part.patched, *self._spelt_out(part)):
             yield from self._graph.files_of(imported, part.path)
-        if part.computes_imports and not self._facts.discovery.is_test_code(part.path):
+        if part.computes_imports and not self._facts.project.is_test_code(part.path):
             yield from self._graph.files_named_in(part.path)
 
     def _spelt_out(self, part: Part) -> list[Import]:
@@ -109,9 +109,9 @@ class ImporterIndex:
 
     def _imported_by(self, part: Part) -> Iterator[str]:
         """Modules, the packages above them, and files."""
-        if part.effects & Effect.WRITES and not self._facts.discovery.is_test_code(part.path):
+        if part.effects & Effect.WRITES and not self._facts.project.is_test_code(part.path):
             yield from part.words  # The application's own fallback takes the place as an import would.
-        for each in (*part.imports, *self._spelt_out(part)):
+        for each in (*part.imports, *part.patched, *self._spelt_out(part)):
             yield from accumulate(f"{each.module}.{each.member}".split("."), "{}.{}".format)
         yield from self._files_loaded_by(part)
 

@@ -20,6 +20,7 @@ _SKIPS = frozenset(
 _LOOKS_FOR_A_MODULE = frozenset({"find_spec", "find_loader", "importorskip"})
 _IMPORTS_BY_NAME = frozenset({"import_module", "__import__", "importorskip", "reload"})
 _RUNS_A_MODULE = frozenset({"import_module", "__import__", "exec_module", "load_module"})
+_PATCHES_BY_NAME = frozenset({"patch", "multiple", "setattr", "delattr"})
 _READING_METHODS = frozenset({"get", "keys", "values", "items", "copy", "index", "count"})
 _READING_FUNCTIONS = frozenset({"list", "tuple", "set", "dict", "sorted", "len", "frozenset"})
 _PURE_BUILTINS = _READING_FUNCTIONS | {"isinstance", "getattr", "str", "any", "all"}
@@ -69,6 +70,8 @@ class Part:
     """Its short strings, parameters and keywords: what may name a module, a mark or a fixture."""
     imports: list[Import] = field(default_factory=list)
     """Without those that are there for type checkers."""
+    patched: list[Import] = field(default_factory=list)
+    """What `patch` and `monkeypatch` import, to get at a target that is given by name."""
     hides_imports: bool = False
     """It may import what a file that is reduced to its imports doesn't: under a condition, or by a call."""
     computes_imports: bool = False
@@ -151,6 +154,7 @@ def _walk(part: Part, root: ast.stmt) -> tuple[list[ast.AST], list[ast.stmt]]:
                 part.words.add(node.arg or "")
             elif isinstance(node, (ast.Import, ast.ImportFrom, ast.Call)):
                 part.imports += _imports(node)
+                part.patched += _patched(node)
             elif type(node) is ast.Global:
                 part.sets.update(node.names)
             nodes += ast.iter_child_nodes(node)
@@ -165,6 +169,14 @@ def _imports(node: ast.Import | ast.ImportFrom | ast.Call) -> list[Import]:
     name = node.args[0].value if node.args and isinstance(node.args[0], ast.Constant) else None
     is_import = isinstance(name, str) and dotted(node.func).rpartition(".")[2] in _IMPORTS_BY_NAME
     return [Import(str(name), None, "")] if is_import else []
+
+
+def _patched(node: ast.AST) -> list[Import]:
+    if not (isinstance(node, ast.Call) and node.args and isinstance(target := node.args[0], ast.Constant)):
+        return []
+    module, _, member = str(target.value).rpartition(".")
+    is_patch = dotted(node.func).rpartition(".")[2] in _PATCHES_BY_NAME
+    return [Import(module, member, "")] if is_patch and module.replace(".", "_").isidentifier() else []
 
 
 class _Spellings:
@@ -191,6 +203,7 @@ class _Spellings:
             if "suppress" in meanings or any(type(node) is ast.Try for node in nodes):
                 part.effects |= Effect.PROBES
             self._note_ways_to_import(part, nodes)
+        part.hides_imports |= bool(part.patched)
         if not meanings.isdisjoint(_LOOKS_FOR_A_MODULE):
             part.effects |= Effect.PROBES
         if part.computes_imports or not meanings.isdisjoint(("reload", "delitem")) or "clear" in part.words:

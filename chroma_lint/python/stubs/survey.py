@@ -159,7 +159,8 @@ class _SuiteSurvey:
     def _session(self) -> tuple[Session, AbridgedPython]:
         codebase, discovery = self.facts.codebase, self.facts.discovery
         circumstances = Circumstances("flagged", self.flag_word)
-        run = Run(codebase, BlindGraph(discovery.is_test_code), (), circumstances, discovery.is_test_code)
+        is_test_code = self.facts.project.is_test_code
+        run = Run(codebase, BlindGraph(is_test_code), (), circumstances, is_test_code)
         driver = StubDriver(run, self.suite.config.directory, self._unfinished)
         py = AbridgedPython(driver, self.facts)
         return Session(driver, self.suite, discovery, py), py
@@ -264,7 +265,7 @@ class _SuiteSurvey:
     def _left_behind(self, run: WholeRun) -> Iterator[StubLeftBehind]:
         dependencies = self.facts.codebase.shared(Finder).dependencies
         for stub, is_certain in run.left_behind.items():
-            if stub.test_module or stub.name.partition(".")[0].lower() in dependencies:
+            if not stub.may_be_alias and (stub.test_module or stub.name.partition(".")[0].lower() in dependencies):
                 yield StubLeftBehind(stub, "stays" if stub.test_module else "hides", is_certain)
 
     # Tests that never run.

@@ -33,12 +33,13 @@ from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.semantics.objects import External
 from chroma_lint.python.stubs.brought_along import BroughtAlong
 from chroma_lint.python.stubs.facts import StubFacts
+from chroma_lint.python.stubs.graph import closure
 from chroma_lint.python.stubs.imports import AbridgedImports, InstalledImports
 from chroma_lint.python.stubs.imports_only import ImportsOnly
 from chroma_lint.python.stubs.language import AbridgedPython
 from chroma_lint.python.stubs.late_imports import HiddenImporters
 from chroma_lint.python.stubs.parts import Effect, Part
-from chroma_lint.results import Trace
+from chroma_lint.results import Place, Step, Trace
 from chroma_lint.system import machine
 
 
@@ -65,10 +66,21 @@ class GuardWatch(StubWatch):
         self.idle_fixtures: Collection[Part] = ()
         """Those that last only for the running test, if it can't skip. They may decide another's skip, but not now."""
         py.follows, py.may_stub, py.is_stub = self._follows, self._may_stub, self.is_stub
+        py.looked_up = self._looked_up
         self._is_to_be_believed = py.is_to_be_believed
 
     def drop_calls(self, path: str) -> None:
         self.calls_dropped_at, self.late_importers = path, set()
+
+    def _looked_up(self, name: str, answer: Value) -> Value:
+        if not self.has_ever_stubbed(name) or self.py.it.frame.module.is_model:
+            return answer
+        part = self.facts.graph.part_at(*self.py.it.place()[:2])
+        asks_next = part is not None and any(use.endswith("find_spec") for use in part.uses)
+        return self.note_found_in_table(name, answer) if asks_next and self.decides_skip() else answer
+
+    def still_on_its_package(self, module: Module) -> None:
+        pass
 
     def _may_stub(self, function: Function) -> bool:
         """Notes a function that a library was handed, if it may leave a stub behind."""
@@ -178,6 +190,9 @@ class InstalledWatch(GuardWatch):
         self.perhaps_received: dict[object, StubReceived] = {}
         self.holders: dict[Module, dict[Stub, Trace]] = {}
         """The modules that got a test module's stubs as they loaded, and keep them for whoever imports them next."""
+        self._reloaded: set[Module] = set()
+        self._importers: dict[Module, dict[Module, Place]] = {}
+        """For each of the project's modules, those that imported it as they loaded."""
         self.rivals: dict[object, str] = {}
         """For each stub that may yield to the real module, any library that may have loaded that."""
         self.first_written_for: dict[object, str] = {}
@@ -187,21 +202,47 @@ class InstalledWatch(GuardWatch):
 
     def abridged(self, module: Module) -> ImportsOnly | None:
         self.holders.pop(module, None)
+        if module in self._importers:
+            self._reloaded.add(module)
         return super().abridged(module)
 
     def heeds_hook(self) -> bool:
         return True
+
+    @property
+    def has_reloaded_holders(self) -> bool:
+        return not self._reloaded.isdisjoint(self.holders)
+
+    def receive_reloaded(self, path: str) -> None:
+        """A file's tests begin. A module that it imported may have run again since, under another file's stub."""
+        for module in [each for each in self.holders if each in self._reloaded]:
+            ways: dict[Module, Trace] = {module: ()}
+            for imported in closure([module], lambda each: self._importers.get(each, ())):
+                for importer, place in self._importers.get(imported, {}).items():
+                    step = Step(place, f"imports {imported.name}" + ", which is reloaded later" * (imported is module))
+                    ways.setdefault(importer, (step, *ways[imported]))
+            way = next((trace for importer, trace in ways.items() if importer.path == path), None)
+            if way and not self.facts.effects_in(path) & Effect.RELOADS:
+                for stub, trace in self.holders[module].items():
+                    if stub.test_module != path and not self.facts.asks_for(path, stub.name):
+                        self.received.setdefault((stub.key, path), StubReceived(stub, path, (*way, *trace)))
 
     def within_reach(self) -> Iterator[tuple[Stub, str]]:
         """The test modules' stubs that no file has got yet and one could get now, each with its holder's file."""
         received = {key for key, _ in self.received}
         loaded = set(self.py.imports.modules.slots.values()) if self.holders else ()
         entries = ((stub, "") for stub in self.installed() if stub.test_module and self.certain_stub(stub.name))
-        holders = (module for module in self.holders if module in loaded and module.path not in self.test_modules)
+        holders = (module for module in self.holders if module.path not in self.test_modules)
+        holders = (module for module in holders if module in loaded or self._is_on_its_package(module))
         held = ((stub, module.path) for module in holders for stub in self.holders[module])
         return (
             pair for pair in chain(entries, held) if pair[0].key not in received and self._makes_a_difference(pair[0])
         )
+
+    def _is_on_its_package(self, module: Module) -> bool:
+        name, _, last = module.name.rpartition(".")
+        package = self.py.imports.modules.slots.get(name)
+        return isinstance(package, Module) and package.slots.get(last) is module
 
     def _makes_a_difference(self, stub: Stub) -> bool:
         """One blank mock is as good as another, until it is configured."""
@@ -253,7 +294,23 @@ class InstalledWatch(GuardWatch):
         elif stub is None:
             self._perhaps_receive(name)
         self._receive_held(name)
+        if isinstance(module, Module) and (frame := next(self.py.it.frames(), None)) and frame.function is None:
+            self._importers.setdefault(module, {}).setdefault(frame.module, place_in(frame))
+        elif isinstance(module, Module):
+            self._importers.setdefault(module, {})
         super().imported(name, module)
+
+    def resolved(self, name: str) -> None:
+        module = self.py.imports.modules.slots.get(name)
+        if module is not None and (stub := self.certain_stub(name)) and not self._leads_to_real_files(module):
+            self._receive(stub, f"gets the stub of {name}")
+        self._receive_held(name)
+
+    def still_on_its_package(self, module: Module) -> None:
+        self._receive_from(module, f"gets {module.name}, which its package still holds")
+
+    def barred(self, name: str) -> None:
+        self._fail(name, "ModuleNotFoundError", "is None")
 
     def _perhaps_receive(self, name: str) -> None:
         held = current(self.py.imports.modules.slots.get(name, MISSING))
@@ -269,15 +326,24 @@ class InstalledWatch(GuardWatch):
 
     def _leads_to_real_files(self, module: Value) -> bool:
         """Whether it is a bare package that only spares the real one's `__init__.py`."""
-        path = self.py.lookup(options(module)[0], "__path__") if isinstance(options(module)[0], Module) else MISSING
-        return isinstance(path, Unknown) or (isinstance(path, Seq) and bool(path.items.all()))
+        package = options(module)[0]
+        if not isinstance(package, Module) or package.path:
+            return False
+        path = self.py.lookup(package, "__path__")
+        entries = path.items.all() if isinstance(path, Seq) else ()
+        is_unknown = isinstance(path, Unknown) or not all(map(string, entries))
+        return is_unknown or self.py.imports.holds_project_files(package)
 
     def _receive_held(self, name: str) -> None:
         while name and self.holders:
             module = self.py.imports.modules.slots.get(name, MISSING)
-            for stub, trace in list(self.holders.get(module, {}).items()) if isinstance(module, Module) else ():
-                self._receive(stub, f"imports {name}, which is already loaded", trace)
+            if isinstance(module, Module):
+                self._receive_from(module, f"imports {name}, which is already loaded")
             name = name.rpartition(".")[0]
+
+    def _receive_from(self, module: Module, note: str) -> None:
+        for stub, trace in list(self.holders.get(module, {}).items()):
+            self._receive(stub, note, trace)
 
     def blocked(self, name: str, parent: Value) -> None:
         package = name.rpartition(".")[0]
@@ -310,11 +376,17 @@ class InstalledWatch(GuardWatch):
         earlier = self.received.get((stub.key, self.receiver))
         is_news = self.receiver not in ("", stub.test_module) and (earlier is None or (failure and not earlier.failure))
         if takers or is_news:
-            trace = it.trace(note)
+            trace = it.trace(note) or (Step(self._place_of_test(), f"{it.entry.name} {note}"),)
             for depth, module in takers:
                 self.holders.setdefault(module, {})[stub] = (*trace[-depth:], *rest)
             if is_news and not self.facts.asks_for(self.receiver, stub.name):
                 self.received[stub.key, self.receiver] = StubReceived(stub, self.receiver, (*trace, *rest), failure)
+
+    def _place_of_test(self) -> Place:
+        """For what its decorators do, before it has a frame."""
+        path, _, name = self.py.it.entry.name.partition("::")
+        parts = (part for part in self.facts.graph.parts(self.receiver) if name.rpartition("::")[2] in part.binds)
+        return Place(self.receiver or path, next((part.first_line for part in parts), 1))
 
     def _note_meeting(
         self, stub: Stub, kind: Literal["importorskip", "find_spec", "import"], name: str, *, fails: bool = False

@@ -116,6 +116,8 @@ class WholeRun:
         self.always_loaded = self._loaded_files()
         to_come = {path for path in collected if path in self.watch.followed}
         for path, tests in collected.items():
+            if isinstance(self.watch, InstalledWatch):
+                self.watch.receive_reloaded(path)
             within_reach = set(self._within_reach(path))
             if to_come or within_reach:
                 with self._temporary_files():
@@ -275,6 +277,7 @@ class WholeRun:
         may_skip = any(part is None or self.facts.effects(part) & Effect.SKIPS for part in parts)
         brief = (self._part_of(each.function) for each in lighter.fixtures if each.scope == "function")
         self.watch.idle_fixtures = () if may_skip else set(filter(None, brief))
+        self.watch.fixtures_asked_for = self._asked_for(lighter.fixtures)
         before = self.steps
         with self._working_for(path), self.watch.optional.testing():
             is_skipped = self.session.is_skip(run_test(self.session, lighter, "function"))
@@ -289,6 +292,14 @@ class WholeRun:
             self.went_on.update((name, path))
         return not is_skipped
 
+    def _asked_for(self, fixtures: Sequence[Fixture]) -> set[Value]:
+        """The functions of the fixtures that not every test gets, and that are meant to end with it or its module."""
+        automatic = filter(None, (self._part_of(each.function) for each in fixtures if each.autouse))
+        for_all = {word for part in automatic for word in self.facts.words_used_by(part)}
+        brief = (each for each in fixtures if each.scope not in ("session", "package") and not each.autouse)
+        functions = (underlying_function(self.session.py, each.function) for each in brief if each.name not in for_all)
+        return {function for function, _ in functions if function is not None}
+
     def _fixtures_that_matter(self, test: Test, parts: Sequence[Part | None]) -> Iterator[Fixture]:
         """An automatic fixture that doesn't bear on stubs is set up only once, for what it imports."""
         facts = self.facts
@@ -297,9 +308,13 @@ class WholeRun:
             part = self._part_of(fixture.function)
             is_needed = not fixture.autouse or fixture.is_method or fixture not in self._set_up_once
             is_active = part in active or part in self.watch.late_importers
+            is_active |= bool(part and facts.effects(part) & Effect.RELOADS and any(map(self._reloads, active)))
             if is_needed or is_active or part is None or facts.shares_a_variable(part, active):
                 self._set_up_once.add(fixture)
                 yield fixture
+
+    def _reloads(self, part: Part) -> bool:
+        return bool(self.facts.effects(part) & Effect.RELOADS)
 
     def _only_import(self, path: str, tests: Iterable[Part]) -> None:
         """What a test imports stays loaded, and so keeps a later `setdefault` from installing its stub."""
@@ -329,15 +344,18 @@ class WholeRun:
         if effects & _LASTING or not isinstance(self.watch, InstalledWatch):
             return bool(effects & _LASTING)
         self.watch.expect(path)
+        if effects & Effect.RELOADS and self.watch.has_reloaded_holders:
+            return True
         return self._is_late((own, *around)) or self._may_load_under_a_stub(own, around)
 
     def _may_load_under_a_stub(self, own: Part, around: Sequence[Part]) -> bool:
         """A module that is first imported under a stub keeps it."""
         effects = self.facts.effects_of_body(own)
         nearby = reduce(or_, map(self.facts.effects, around), effects)
-        if not (nearby & Effect.PATCHES and effects & Effect.IMPORTS):
+        if not (nearby & Effect.PATCHES and (effects & Effect.IMPORTS or own.patched)):
             return False
-        if effects & (Effect.RELOADS | Effect.PATCHES) or any(self._unloads(part) for part in around):
+        is_own = effects & Effect.IMPORTS and effects & (Effect.RELOADS | Effect.PATCHES)
+        if is_own or any(self._unloads(part) for part in around):
             return True
         loaded = self._loaded_files()
         return any(not loaded.issuperset(self.facts.graph.files_of(*each)) for each in self.facts.imports_of(own))
