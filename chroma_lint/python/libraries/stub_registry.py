@@ -17,7 +17,7 @@ from chroma_lint.python.semantics.finder import Location
 from chroma_lint.python.semantics.import_state import ImportObserver
 from chroma_lint.python.semantics.importing import is_on_disk
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import Class, Instance
+from chroma_lint.python.semantics.objects import Class, External, Instance
 from chroma_lint.results import Place, Step, Trace
 
 _NAMED_FOR_STUBS = re.compile(r"(^|[/_.-])(stub|fake|mock|shim)s?([/_.-]|$)")
@@ -137,9 +137,11 @@ class StubRegistry(ImportObserver):
             beyond_name = f"/{path}".removesuffix("/" + name.replace(".", "/"))
             is_imitation = self.py.process.is_test_code(module.path) and not path.endswith(name.rpartition(".")[2])
             return is_imitation or is_named_for_stubs(beyond_name)
+        if isinstance(module, External):
+            return module.name.startswith("unittest.mock.sentinel.")
         if isinstance(module, Unknown):  # An object from a library of fakes.
             return isinstance(module.keeper, Keeper) and module.keeper.conduct is ANYTHING and not module.lost
-        return isinstance(module, (Mock, Module, Instance, Class))
+        return isinstance(module, (Mock, Module, Instance, Class, Function))
 
     def _may_be_alias(self, name: str, module: Value) -> bool:
         is_file = isinstance(module, Module) and is_on_disk(module) and not is_named_for_stubs(module.path)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Literal
 
 from packaging.version import InvalidVersion, Version
 
 from chroma_lint.engine import ir
-from chroma_lint.engine.exceptions import Clause, guarded
+from chroma_lint.engine.exceptions import Catcher, Clause, guarded
 from chroma_lint.engine.flow import Jump, Raised, Steering
 from chroma_lint.engine.interpreter import Interpreter, place_in
 from chroma_lint.engine.joins import join
@@ -50,7 +50,7 @@ Outcome = Literal["unaffected", "fooled", "crashes", "skips", "unsure"]
 class Encounter(Steering):
     """A guard has met a stub. What comes of it depends on the code that follows."""
 
-    marked = (bool, str)
+    marked = (bool, str, type(None))
 
     watch: StubWatch
     guard: Guard
@@ -133,6 +133,7 @@ class StubWatch(StubRegistry):
         is_tried = is_awaited or catcher.frame.module.path == guard.place.path
         if is_tried and (encounter := self._meet(guard, module, is_guard=skips_at_once)):
             self._follow(encounter, module)
+            self._mark_untouched(catcher)
             if skips_at_once:
                 encounter.decides_skip(skips=False)
 
@@ -148,6 +149,19 @@ class StubWatch(StubRegistry):
         next(it.frames()).influence = origin
         for option in options(result):
             it.influenced[option] = origin
+
+    def _mark_untouched(self, catcher: Catcher) -> None:
+        """The variables that the handlers would have changed tell of the import too."""
+        it, frame = self.py.it, catcher.frame
+        origin = next(it.frames()).influence
+        changed = (name for clause in catcher.clauses for node in clause.body for name in _changed_by(node))
+        for name in changed if origin is not None else ():
+            scope = frame.scope if name in frame.scope.slots else frame.module
+            value = current(scope.slots.get(name, MISSING))
+            if type(value) is Const:
+                it.heap.write(scope, name, Const(value.value, origin))
+            elif value.is_container and origin is not None:
+                it.influenced[value] = origin
 
     def _meet(self, guard: Guard, module: Value, *, is_guard: bool = True) -> Encounter | None:
         stub, it = self.first_stub(guard.name, module), self.py.it
@@ -327,6 +341,14 @@ def _asks_to_skip(node: ir.Node) -> bool:
         return isinstance(node.target, ir.Name) and node.target.name == "pytest"
     is_named = isinstance(node, (ir.Name, ir.Attribute)) and node.name in ("SkipTest", "skipTest")
     return is_named or any(map(_asks_to_skip, ir.children(node)))
+
+
+def _changed_by(statement: ir.Node) -> Iterator[str]:
+    """The variable that it assigns, stores in or calls a method of."""
+    node = statement.target if isinstance(statement, ir.Assign) else None
+    if isinstance(statement, ir.Evaluate) and isinstance(statement.value, ir.Call):
+        node = statement.value.callee
+    return islice(_names_in(node), 1) if node is not None else iter(())
 
 
 def _names_in(node: ir.Node) -> Iterator[str]:

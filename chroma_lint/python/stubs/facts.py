@@ -17,6 +17,7 @@ from chroma_lint.python.stubs.probes import Probes
 from chroma_lint.results import Place
 
 STUBBING = Effect.WRITES | Effect.PATCHES | Effect.EXTENDS_PATH
+_FOR_GOOD = Effect.WRITES | Effect.EXTENDS_PATH
 _APPLICATION_CALLS = 2
 """How many calls deep into the application a value is traced. Beyond, it is unknown, unless a probe decides it."""
 _SHORT_FUNCTION = 12
@@ -42,6 +43,7 @@ class StubFacts:
         self._needed: set[Part] = set()
         self.has_sought_importers = False
         self._stubbing_words: dict[str, set[str]] = {}
+        self._in_mind: dict[Part, set[str]] = {}
         self._words: dict[Part, set[str]] = {}
         self._variables: dict[Part, set[str]] = {}
         self.interpreted: set[str] = set()
@@ -61,7 +63,7 @@ class StubFacts:
 
     def effects_of_body(self, test: Part) -> Effect:
         """Without those of its fixtures."""
-        fixtures = set(self._fixtures_of(test))
+        fixtures = set() if any(use.endswith(".getfixturevalue") for use in test.uses) else set(self._fixtures_of(test))
         helpers = (each for each in self._helpers_of(test) if each not in fixtures or not _is_fixture(each))
         return reduce(or_, map(self.effects, helpers), self._own(test))
 
@@ -69,6 +71,18 @@ class StubFacts:
         """Its own and its helpers', each with the importing file."""
         functions = closure([test], lambda part: (each for each in self._helpers_of(part) if each.kind == "function"))
         return ((imported, part.path) for part in functions for imported in (*part.imports, *part.patched))
+
+    def names_stubbed_for_a_while(self, part: Part) -> set[str]:
+        """By itself or its helpers, in a way that leaves loaded what is imported meanwhile. It errs towards more."""
+        if not self.effects(part) & (Effect.WRITES | Effect.PATCHES):
+            return set()
+        used = closure([part], self._helpers_of)
+        functions = [each for each in used if each.kind == "function"]
+        is_brief = any(
+            (each.effects & Effect.PATCHES and "monkeypatch.setitem" in each.uses) or each.effects & Effect.REMOVES
+            for each in functions
+        )
+        return {word for each in used for word in each.words} if is_brief else set()
 
     def words_in_set_up(self, suite: Suite) -> set[str]:
         """What the hooks and fixtures that bear on stubs may compare a test's marks with."""
@@ -283,14 +297,34 @@ class StubFacts:
             part.effects & Effect.PROBES or any(use.endswith(".setdefault") for use in part.uses) for part in parts
         )
 
-    def asks_for(self, path: str, name: str) -> bool:
-        """Whether a test file has a stub of that module or its package in mind, by itself or through its helpers."""
+    def asks_for(self, path: str, name: str, running: Iterable[Part] = ()) -> bool:
+        """Whether a test file has a stub of that module or its package in mind, by itself or through its helpers.
+
+        A patch that a test or a fixture undoes counts only while that is `running`.
+        """
         if path not in self._stubbing_words:
-            used = closure((part for part in self.graph.parts(path) if self.effects(part) & STUBBING), self._helpers_of)
-            texts = (text.replace(",", " ") for part in used for text in part.words)
-            self._stubbing_words[path] = {word for text in texts for word in text.split()}
-        words = self._stubbing_words[path]
+            parts = self.graph.parts(path)
+            lasting = (each for each in parts if each.kind != "function" or self.effects(each) & _FOR_GOOD)
+            self._stubbing_words[path] = set[str]().union(*map(self._names_in_mind, lasting))
+        words = self._stubbing_words[path].union(*(self._names_in_mind(each) for each in running if each.path == path))
         return any(f"{name}.".startswith(f"{word}.") or word.startswith(f"{name}.") for word in words)
+
+    def _names_in_mind(self, part: Part) -> set[str]:
+        if part not in self._in_mind:
+            used = closure([part], self._helpers_of) if self.effects(part) & STUBBING else []
+            texts = {text for each in used for text in each.words}
+            if any(use.endswith((".split", ".splitlines")) for each in used for use in each.uses):
+                texts = {word for text in texts for word in text.replace(",", " ").split()}
+            self._in_mind[part] = texts
+        return self._in_mind[part]
+
+    def may_reset(self, path: str, setter: Part) -> bool:
+        """Whether a file names a global variable that the function sets, or another function that sets it."""
+        self.interpreted.add(path)
+        others = (part for part in self.graph.parts(setter.path) if part is not setter and part.sets & setter.sets)
+        names = setter.sets.union(*(part.binds for part in others))
+        spelt = (each for part in self.graph.parts(path) for each in (*part.uses, *part.words))
+        return any(each.rpartition(".")[2] in names for each in spelt)
 
     # What the runs depend on.
 

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from chroma_lint.engine.calls import activate
 from chroma_lint.engine.flow import Frame, Raised
-from chroma_lint.engine.values import MISSING, Cause, Const, Module, Unknown, Value, current, string
+from chroma_lint.engine.values import MISSING, Cause, Const, Module, Obj, Unknown, Value, current, string
 from chroma_lint.proof.stub_events import Stub
 from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.semantics.finder import Location
@@ -87,6 +87,8 @@ class AbridgedImports(Imports):
             raise Raised(self.py.error("ImportError"))
         is_stubbed = isinstance(module, External) and self.watch.certain_stub(full) is not None
         found = self.load(full) if is_stubbed else super().member(module, name, member)
+        if module in self.it.influenced and isinstance(found, Obj):
+            self.it.influenced[found] = self.it.influenced[module]
         if found is current(self.modules.slots.get(full, MISSING)):
             self.observer.imported(full, found)
         elif isinstance(found, Module) and found.name == full:

@@ -6,9 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Set
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from chroma_lint.python.runners.discovery import Suite
 from chroma_lint.python.stubs.facts import StubFacts
-from chroma_lint.python.stubs.graph import closure
+from chroma_lint.python.stubs.graph import any_file, closure
 from chroma_lint.python.stubs.parts import Effect, Import, Part
 
 
@@ -22,25 +21,29 @@ class HiddenImporters:
     """For each module whose stub a test installs only if it isn't loaded. It is followed until the module is."""
     early: set[Part] = field(default_factory=set)
     """What may load a stubbed module, or one that imports it, before any test runs. It is followed until one does."""
+    under_patches: set[Part] = field(default_factory=set)
+    """What may load an importer of a stub, or keep the stub, while a test has that in place."""
 
     @property
     def paths(self) -> set[str]:
-        return {
-            part.path for parts in (self.early, *self.of_stubs.values(), *self.of_rivals.values()) for part in parts
-        }
+        groups = (self.early, self.under_patches, *self.of_stubs.values(), *self.of_rivals.values())
+        return {part.path for parts in groups for part in parts}
 
 
 class ImporterIndex:
-    """Of the parts that a suite may get to: who may call each, who may load it, and who imports each module."""
+    """Of the parts that some tests may get to: who may call each, who may load it, and who imports each module."""
 
-    def __init__(self, facts: StubFacts, suite: Suite) -> None:
+    def __init__(self, facts: StubFacts, tests: Iterable[Part]) -> None:
         self._facts, self._graph = facts, facts.graph
         self._callees: dict[Part, list[Part]] = {}
         self._callers: dict[Part, list[Part]] = {}
+        self._holders: dict[Part, list[Part]] = {}
+        """For a definition or a variable, the variables and classes that may hold it."""
+        self._namers: dict[Part, list[Part]] = {}
+        """For a variable or a class, the functions that name it."""
         self._loaders: dict[str, list[Part]] = {}
         self._importers: dict[str, list[Part]] = {}
         facts.has_sought_importers = True
-        tests = (part for path in facts.files_around(suite) for part in self._graph.parts(path))
         reached = closure(tests, self._reached_from)
         for part in reached:
             for target in dict.fromkeys(self._imported_by(part)):
@@ -52,33 +55,67 @@ class ImporterIndex:
         """The target is a module's name or a file. Importing one of the `loaded` files runs nothing new."""
         return self._hidden(self._users_of(self._importers.get(target, ()), loaded))
 
+    def leading_to_keepers(self, targets: Iterable[str], loaded: Collection[str]) -> set[Part]:
+        """Likewise, for the imports whose result stays in a module."""
+        importers = (part for target in targets for part in self._importers.get(target, ()))
+        keepers = (part for part in importers if part.sets or (part.kind != "function" and part.path not in loaded))
+        return self._hidden(self._users_of(keepers, loaded))
+
     def leading_early_to(self, targets: Iterable[str]) -> set[Part]:
         importers = (part for target in targets for part in self._importers.get(target, ()))
         return self._hidden(self._users_of(importers, (), self._before_the_tests))
 
     def _users_of(self, parts: Iterable[Part], loaded: Collection[str], among: Set[Part] | None = None) -> set[Part]:
-        opened = set(loaded)
+        opened, held = set(loaded), set[Part]()
 
-        def users(part: Part) -> Iterable[Part]:
-            if among is not None and part not in among:
-                return ()
+        def by_way_of_variables(part: Part) -> Iterator[Part]:
+            is_called = part.kind == "function" or bool(self._spelt_out(part))
+            for holder in closure([part] * is_called, lambda each: () if each in held else self._holders.get(each, ())):
+                if holder not in held:
+                    held.add(holder)
+                    yield from (*self._namers.get(holder, ()), *self._callers.get(holder, ()))
+
+        def users(part: Part) -> Iterator[Part]:
+            if among is None:
+                yield from by_way_of_variables(part)
+            elif part not in among:
+                return
             if part.kind == "function" or part.path in opened:
-                return self._callers.get(part, ())
-            opened.add(part.path)
-            return self._loaders.get(part.path, ())
+                yield from self._callers.get(part, ())
+            else:
+                opened.add(part.path)
+                yield from self._loaders.get(part.path, ())
 
-        return {part for part in closure(parts, users) if among is None or part in among}
+        found = set(closure(parts, users))
+        return found & among if among is not None else found | held | self._handed_to(found)
+
+    def _handed_to(self, found: Set[Part]) -> set[Part]:
+        """What those parts call, and may hand an object whose method is among them."""
+        methods = {name for part in found if part.owner and part.kind == "function" for name in part.binds}
+
+        def uses_one(part: Part) -> bool:
+            return any(dot and name in methods for _, dot, name in (use.rpartition(".") for use in part.uses))
+
+        called = {each for part in found for each in self._callees[part]} if methods else set()
+        users = {each for part in called for each in (part, *self._callees[part]) if uses_one(each)}
+        return users | {part for part in called if not users.isdisjoint(self._callees[part])}
 
     def _hidden(self, parts: Set[Part]) -> set[Part]:
         """Without those that a file which is reduced to its imports runs anyway, and with the helpers they need."""
-        helpers = {each for part in parts for each in self._callees[part] if each.computes_imports and not each.owner}
+        helpers = {each for part in parts for each in self._computing_imports_for(part)}
         called = helpers | parts
         return helpers | {
             part
             for part in parts
-            if part.kind == "function" or part.hides_imports or not called.isdisjoint(self._callees[part])
             if part.kind != "import"
+            if part.kind == "function"
+            or part.hides_imports
+            or part in self._namers
+            or not called.isdisjoint(self._callees.get(part, ()))
         }
+
+    def _computing_imports_for(self, part: Part) -> Iterator[Part]:
+        return (each for each in self._callees.get(part, ()) if each.computes_imports)
 
     def _reached_from(self, part: Part) -> Iterable[Part]:
         named = self._facts.named_in(part)
@@ -87,11 +124,28 @@ class ImporterIndex:
         self._callees[part] = [each for each in (*named, *asked) if each.kind == "function"]
         for callee in self._callees[part]:
             self._callers.setdefault(callee, []).append(part)
+        self._note_holders(part, named)
         paths = [path for path in dict.fromkeys(self._files_loaded_by(part)) if path.endswith(".py")]
         new = [path for path in paths if path not in self._loaders]
         for path in paths:
             self._loaders.setdefault(path, []).append(part)
-        return [*named, *asked, *self._graph.top_level_of(new)]
+        registered = (each for path in new for each in self._graph.parts(path) if self._registries_of(each))
+        return [*named, *asked, *self._graph.top_level_of(new), *registered]
+
+    def _note_holders(self, part: Part, named: Iterable[Part]) -> None:
+        for each in named:
+            if part.kind != "function":
+                self._holders.setdefault(each, []).append(part)
+            elif each.kind != "function":
+                self._namers.setdefault(each, []).append(part)
+        self._holders.setdefault(part, []).extend(self._registries_of(part))
+
+    def _registries_of(self, part: Part) -> list[Part]:
+        """Also the variables that a decorator of the project's own names."""
+        near = (each for each in self._graph.named_by(part, part.registers_with, any_file) if not each.owner)
+        decorators = list(self._graph.named_by(part, part.decorators, any_file))
+        far = (each for decorator in decorators if not decorator.owner for each in self._graph.named(decorator))
+        return [*near, *(each for each in (*decorators, *far) if each.kind == "statement")]
 
     def _files_loaded_by(self, part: Part) -> Iterator[str]:
         for imported in (*part.imports, *part.patched, *self._spelt_out(part)):
@@ -102,9 +156,10 @@ class ImporterIndex:
     def _spelt_out(self, part: Part) -> list[Import]:
         """Its strings and its constants' as imports, if it or a function that it calls may import by one."""
         named = self._graph.named(part)
-        if not any(each.computes_imports for each in (part, *named) if each is part or not each.owner):
+        if not any(each.computes_imports for each in (part, *named)):
             return []
         words = part.words.union(*(each.words for each in named if each.kind == "statement"))
+        words |= {word.removesuffix(".py").rpartition("/")[2] for word in words if word.endswith(".py")}
         return [Import(word, None, "") for word in sorted(words) if all(map(str.isidentifier, word.split(".")))]
 
     def _imported_by(self, part: Part) -> Iterator[str]:

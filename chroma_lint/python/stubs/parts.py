@@ -19,7 +19,7 @@ _SKIPS = frozenset(
 )
 _LOOKS_FOR_A_MODULE = frozenset({"find_spec", "find_loader", "importorskip"})
 _IMPORTS_BY_NAME = frozenset({"import_module", "__import__", "importorskip", "reload"})
-_RUNS_A_MODULE = frozenset({"import_module", "__import__", "exec_module", "load_module"})
+_RUNS_A_MODULE = frozenset({"import_module", "__import__", "exec_module", "load_module", "run_module", "run_path"})
 _PATCHES_BY_NAME = frozenset({"patch", "multiple", "setattr", "delattr"})
 _READING_METHODS = frozenset({"get", "keys", "values", "items", "copy", "index", "count"})
 _READING_FUNCTIONS = frozenset({"list", "tuple", "set", "dict", "sorted", "len", "frozenset"})
@@ -78,6 +78,9 @@ class Part:
     """It imports a module whose name or file it works out."""
     looks_up_a_module: bool = False
     """It asks `find_spec` or `sys.modules`."""
+    decorators: set[str] = field(default_factory=set)
+    registers_with: set[str] = field(default_factory=set)
+    """What it adds something to, as `@app.get("/")` and `app.include_router(router)` do to `app`."""
     sets: set[str] = field(default_factory=set)
     """The names that it declares `global`."""
     stub_inputs: frozenset[str] = frozenset()
@@ -120,9 +123,20 @@ class _Cutter:
                 part.kind, part.owner = "class", owner or node.name
             elif isinstance(node, (ast.Import, ast.ImportFrom)):
                 part.kind = "import"
+            if not owner:
+                _note_registries(part, node)
             nodes, inside = _walk(part, node)
             self.found.append((part, nodes))
             self.cut(inside, part.owner)
+
+
+def _note_registries(part: Part, node: ast.stmt) -> None:
+    if isinstance(node, ast.Assign):
+        part.registers_with = {dotted(target.value) for target in node.targets if isinstance(target, ast.Subscript)}
+    for each in [node.value] if isinstance(node, ast.Expr) else getattr(node, "decorator_list", ()):
+        name = dotted(each.func if isinstance(each, ast.Call) else each)
+        part.decorators.update([] if isinstance(node, ast.Expr) else [name])
+        part.registers_with.add(name.rpartition(".")[0])
 
 
 def _fixture_names(decorators: Iterable[ast.expr]) -> Iterator[str]:

@@ -77,6 +77,7 @@ class _SuiteSurvey:
         self._unfinished: dict[Place, Unfinished] = {}
         self._allowance = _STEPS_FOR_A_RUN + _STEPS_FOR_A_FILE * len(suite.modules)
         self._steps_left = _RUNS_FOR_A_SUITE * self._allowance
+        self._has_sought_under_patches = False
         self._stops: set[str] = set()
         """The files in which a run's steps ran out."""
 
@@ -221,7 +222,23 @@ class _SuiteSurvey:
 
     @cached_property
     def _index(self) -> ImporterIndex:
-        return ImporterIndex(self.facts, self.suite)
+        files = self.facts.files_around(self.suite)
+        return ImporterIndex(self.facts, (part for path in files for part in self.facts.graph.parts(path)))
+
+    def _seek_importers_under_patches(self, run: WholeRun) -> set[Part]:
+        """It asks only about the files that have such stubs, so that most edits to the others change nothing."""
+        self._has_sought_under_patches = True
+        names: set[str] = set()
+        tests: list[Part] = []
+        for path in (path for path in self.suite.modules if path in self.followed):
+            functions = [part for part in self.facts.graph.parts(path) if part.kind == "function"]
+            if stubbed := set[str]().union(*map(self.facts.names_stubbed_for_a_while, functions)):
+                names |= stubbed
+                tests += functions
+        if not tests or len(self.suite.modules) < 2:
+            return set()
+        loading = self.facts.graph.top_level_of(sorted({part.path for part in tests}))
+        return ImporterIndex(self.facts, (*tests, *loading)).leading_to_keepers(sorted(names), run.always_loaded)
 
     def _yielding(self, run: WholeRun) -> list[Stub]:
         # A run may have failed on a stub that really never goes in.
@@ -244,11 +261,17 @@ class _SuiteSurvey:
         hidden, received = self.hidden, {key for key, _ in run.watch.received}
         targets = {holder or stub.name for stub, holder in run.passed_by if stub.key not in received}
         rivals = {stub.name for stub in self._yielding(run) if not stub.on_import_of}
-        found: set[Part] = set()
+        found = set() if self._has_sought_under_patches else self._seek_importers_under_patches(run)
+        hidden.under_patches |= found
         for known, wanted in ((hidden.of_stubs, targets), (hidden.of_rivals, rivals)):
             for target in sorted(wanted - set(known)):
                 known[target] = self._index.leading_to(target, run.always_loaded)
                 found |= known[target]
+        # An earlier test's call may have loaded the module that seems to get a stub.
+        for name, path in (each for key in received for each in run.watch.loaded_in_tests.get(key, {}).items()):
+            if name not in hidden.of_rivals:
+                hidden.of_rivals[name] = self._index.leading_to(path, run.always_loaded)
+                found |= hidden.of_rivals[name]
         self.followed |= hidden.paths
         return bool(found)
 

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Literal
 
 from chroma_lint.engine.containers import Seq
-from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.interpreter import place_in
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import (
@@ -59,6 +59,10 @@ class GuardWatch(StubWatch):
         """Those that are followed at present."""
         self.calls_dropped_at = ""
         """The test file from which on there were no steps left for them."""
+        self.is_patched = False
+        """The running test is followed for what its calls import while it has stubs in place."""
+        self.running: Collection[Part] = ()
+        """The running test, with its fixtures and set-up."""
         self.left_out: Part | None = None
         """The test of which only the set-up is followed."""
         self.asked_if_it_skips: Part | None = None
@@ -98,13 +102,17 @@ class GuardWatch(StubWatch):
             and self.facts.graph.part_at(path, function.node.line) is self.left_out
         ):
             return False
+        part = self.facts.graph.part_at(path, function.node.line) if not it.decorating else None
         if it.decorating or (it.doubt is None and self.py.process.is_test_code(path)):
+            if part is not None and part.effects & Effect.SKIPS and it.entry.is_test:
+                self.judge_branches(function)
             return True
-        part = self.facts.graph.part_at(path, function.node.line)
         if part is not None and self._comes_after_the_last_skip(part):
             return False
         # A method that is followed needs its object's attributes.
         if part is None or "__init__" in part.binds or part in self.late_importers or self.facts.is_needed(part):
+            return True
+        if self.is_patched and part in self.hidden.under_patches:
             return True
         is_condition = self.facts.is_condition(part)
         if not is_condition and part not in self.hidden.early:
@@ -190,7 +198,11 @@ class InstalledWatch(GuardWatch):
         self.perhaps_received: dict[object, StubReceived] = {}
         self.holders: dict[Module, dict[Stub, Trace]] = {}
         """The modules that got a test module's stubs as they loaded, and keep them for whoever imports them next."""
+        self.loaded_in_tests: dict[object, dict[str, str]] = {}
+        """For each stub, the names and files of the modules that imported it as a test loaded them."""
         self._reloaded: set[Module] = set()
+        """Those that have run again, or have kept a stub in a variable after they were loaded."""
+        self._met_in_calls: dict[tuple[Module, Stub], tuple[Value, Trace, Part]] = {}
         self._importers: dict[Module, dict[Module, Place]] = {}
         """For each of the project's modules, those that imported it as they loaded."""
         self.rivals: dict[object, str] = {}
@@ -213,16 +225,31 @@ class InstalledWatch(GuardWatch):
     def has_reloaded_holders(self) -> bool:
         return not self._reloaded.isdisjoint(self.holders)
 
+    def note_variables(self) -> None:
+        """A test has ended. A function that imported a stub may have kept it in a global variable."""
+        for (module, stub), (value, trace, _) in list(self._met_in_calls.items()):
+            if any(current(held) is value for held in module.slots.values()):
+                self.holders.setdefault(module, {})[stub] = trace
+                self._reloaded.add(module)
+            else:
+                del self._met_in_calls[module, stub]
+                self.holders.get(module, {}).pop(stub, None)
+
+    def _may_reset(self, path: str, module: Module) -> bool:
+        setters = (setter for (keeper, _), (_, _, setter) in self._met_in_calls.items() if keeper is module)
+        return any(self.facts.may_reset(path, setter) for setter in setters)
+
     def receive_reloaded(self, path: str) -> None:
         """A file's tests begin. A module that it imported may have run again since, under another file's stub."""
         for module in [each for each in self.holders if each in self._reloaded]:
             ways: dict[Module, Trace] = {module: ()}
             for imported in closure([module], lambda each: self._importers.get(each, ())):
                 for importer, place in self._importers.get(imported, {}).items():
-                    step = Step(place, f"imports {imported.name}" + ", which is reloaded later" * (imported is module))
+                    step = Step(place, f"imports {imported.name}" + ", which gets it later" * (imported is module))
                     ways.setdefault(importer, (step, *ways[imported]))
             way = next((trace for importer, trace in ways.items() if importer.path == path), None)
-            if way and not self.facts.effects_in(path) & Effect.RELOADS:
+            self.facts.interpreted.update([path] if way else [])
+            if way and not self.facts.effects_in(path) & Effect.RELOADS and not self._may_reset(path, module):
                 for stub, trace in self.holders[module].items():
                     if stub.test_module != path and not self.facts.asks_for(path, stub.name):
                         self.received.setdefault((stub.key, path), StubReceived(stub, path, (*way, *trace)))
@@ -291,6 +318,7 @@ class InstalledWatch(GuardWatch):
         if (stub := self.certain_stub(name)) is not None and not self._leads_to_real_files(module):
             self._note_meeting(stub, "import", name)
             self._receive(stub, f"gets the stub of {name}")
+            self._note_if_kept(stub, module)
         elif stub is None:
             self._perhaps_receive(name)
         self._receive_held(name)
@@ -312,13 +340,26 @@ class InstalledWatch(GuardWatch):
     def barred(self, name: str) -> None:
         self._fail(name, "ModuleNotFoundError", "is None")
 
+    def _note_if_kept(self, stub: Stub, value: Value) -> None:
+        it = self.py.it
+        frame = next(it.frames(), None)
+        if frame is None or frame.function is None or not stub.test_module or it.doubt is not None:
+            return
+        part = self.facts.graph.part_at(frame.module.path, frame.function.node.line)
+        if part is None or not part.sets or self.py.process.is_test_code(part.path):
+            return
+        # An automatic fixture that bears on no stub is set up only once, so what it resets wouldn't show.
+        automatic = (each.path for each in self.running if any(use.endswith("fixture") for use in each.uses))
+        if not any(self.facts.may_reset(path, part) for path in automatic):
+            self._met_in_calls[frame.module, stub] = value, it.trace(f"keeps the stub of {stub.name}")[-1:], part
+
     def _perhaps_receive(self, name: str) -> None:
         held = current(self.py.imports.modules.slots.get(name, MISSING))
         stub = self.first_stub(name, held) if isinstance(held, Choice) else None
         if stub is None or not stub.test_module or self.receiver in ("", stub.test_module):
             return
         module = next(each for each in options(held) if self.stub_in(name, each))
-        is_foreign = self._makes_a_difference(stub) and not self.facts.asks_for(self.receiver, name)
+        is_foreign = self._makes_a_difference(stub) and not self.facts.asks_for(self.receiver, name, self.running)
         if is_foreign and not self._leads_to_real_files(module):
             trace = self.py.it.trace(f"may get the stub of {name}")
             event = StubReceived(stub, self.receiver, trace, is_certain=False)
@@ -342,6 +383,8 @@ class InstalledWatch(GuardWatch):
             name = name.rpartition(".")[0]
 
     def _receive_from(self, module: Module, note: str) -> None:
+        if self._met_in_calls and self.receiver and self._may_reset(self.receiver, module):
+            return
         for stub, trace in list(self.holders.get(module, {}).items()):
             self._receive(stub, note, trace)
 
@@ -367,6 +410,8 @@ class InstalledWatch(GuardWatch):
         it = self.py.it
         if not stub.test_module or it.doubt is not None or not (failure or self._makes_a_difference(stub)):
             return
+        if self._is_in_a_fresh_process():
+            return
         frames = list(it.frames())
         takers = [
             (depth, frame.module)
@@ -379,8 +424,18 @@ class InstalledWatch(GuardWatch):
             trace = it.trace(note) or (Step(self._place_of_test(), f"{it.entry.name} {note}"),)
             for depth, module in takers:
                 self.holders.setdefault(module, {})[stub] = (*trace[-depth:], *rest)
-            if is_news and not self.facts.asks_for(self.receiver, stub.name):
+                if it.entry.is_test and not rest:
+                    self.loaded_in_tests.setdefault(stub.key, {})[module.name] = module.path
+            if is_news and not self.facts.asks_for(self.receiver, stub.name, self.running):
                 self.received[stub.key, self.receiver] = StubReceived(stub, self.receiver, (*trace, *rest), failure)
+
+    def _is_in_a_fresh_process(self) -> bool:
+        """A forked child inherits the stubs, but not one that is spawned."""
+        frame: Frame | None = self.py.it.frame
+        while frame is not None and not (frame.module.is_model and frame.module.name == "multiprocessing"):
+            frame = frame.caller
+        words = (word for part in self.running for word in self.facts.words_used_by(part))
+        return frame is not None and any(word in ("spawn", "forkserver") for word in words)
 
     def _place_of_test(self) -> Place:
         """For what its decorators do, before it has a frame."""

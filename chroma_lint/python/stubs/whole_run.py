@@ -277,10 +277,16 @@ class WholeRun:
         may_skip = any(part is None or self.facts.effects(part) & Effect.SKIPS for part in parts)
         brief = (self._part_of(each.function) for each in lighter.fixtures if each.scope == "function")
         self.watch.idle_fixtures = () if may_skip else set(filter(None, brief))
+        self.watch.is_patched = isinstance(self.watch, InstalledWatch) and self._calls_under_a_patch(parts)
+        self.watch.running = list(filter(None, parts))
         self.watch.fixtures_asked_for = self._asked_for(lighter.fixtures)
         before = self.steps
         with self._working_for(path), self.watch.optional.testing():
             is_skipped = self.session.is_skip(run_test(self.session, lighter, "function"))
+        if isinstance(self.watch, InstalledWatch):
+            self.watch.is_patched = False
+            self.watch.note_variables()
+        self.watch.running = ()
         # One that is broken off has a finding of its own, and is no reason to give up on the others.
         if self._is_late(parts) and test.item.name not in self.driver.broken_off:
             self._steps_in_calls += self.steps - before
@@ -346,7 +352,8 @@ class WholeRun:
         self.watch.expect(path)
         if effects & Effect.RELOADS and self.watch.has_reloaded_holders:
             return True
-        return self._is_late((own, *around)) or self._may_load_under_a_stub(own, around)
+        parts = (own, *around)
+        return self._is_late(parts) or self._calls_under_a_patch(parts) or self._may_load_under_a_stub(own, around)
 
     def _may_load_under_a_stub(self, own: Part, around: Sequence[Part]) -> bool:
         """A module that is first imported under a stub keeps it."""
@@ -359,6 +366,12 @@ class WholeRun:
             return True
         loaded = self._loaded_files()
         return any(not loaded.issuperset(self.facts.graph.files_of(*each)) for each in self.facts.imports_of(own))
+
+    def _calls_under_a_patch(self, parts: Sequence[Part | None]) -> bool:
+        if self.watch.hidden.under_patches.isdisjoint(parts):
+            return False
+        own = (part for part in parts if part and (part.path in self.watch.test_modules or part is parts[0]))
+        return any(map(self.facts.names_stubbed_for_a_while, own))
 
     def _unloads(self, part: Part) -> bool:
         effects = self.facts.effects(part)
