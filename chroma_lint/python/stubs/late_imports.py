@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Set
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import accumulate
 
 from chroma_lint.python.stubs.facts import StubFacts
 from chroma_lint.python.stubs.graph import any_file, closure
 from chroma_lint.python.stubs.parts import Effect, Import, Part
+
+
+@dataclass(frozen=True)
+class Keepers:
+    """The imports of a module whose result stays in another."""
+
+    parts: Sequence[Part]
+    ways: Set[Part]
+    """What may lead to them."""
 
 
 @dataclass
@@ -21,12 +30,13 @@ class HiddenImporters:
     """For each module whose stub a test installs only if it isn't loaded. It is followed until the module is."""
     early: set[Part] = field(default_factory=set)
     """What may load a stubbed module, or one that imports it, before any test runs. It is followed until one does."""
-    under_patches: set[Part] = field(default_factory=set)
-    """What may load an importer of a stub, or keep the stub, while a test has that in place."""
+    under_patches: dict[str, Keepers] = field(default_factory=dict)
+    """For each module that a test may stub for a while. They are followed during that while."""
 
     @property
     def paths(self) -> set[str]:
-        groups = (self.early, self.under_patches, *self.of_stubs.values(), *self.of_rivals.values())
+        patched = (each.ways for each in self.under_patches.values())
+        groups = (self.early, *patched, *self.of_stubs.values(), *self.of_rivals.values())
         return {part.path for parts in groups for part in parts}
 
 
@@ -55,11 +65,10 @@ class ImporterIndex:
         """The target is a module's name or a file. Importing one of the `loaded` files runs nothing new."""
         return self._hidden(self._users_of(self._importers.get(target, ()), loaded))
 
-    def leading_to_keepers(self, targets: Iterable[str], loaded: Collection[str]) -> set[Part]:
-        """Likewise, for the imports whose result stays in a module."""
-        importers = (part for target in targets for part in self._importers.get(target, ()))
-        keepers = (part for part in importers if part.sets or (part.kind != "function" and part.path not in loaded))
-        return self._hidden(self._users_of(keepers, loaded))
+    def keepers_of(self, name: str, loaded: Collection[str]) -> Keepers:
+        importers = self._importers.get(name, ())
+        parts = [part for part in importers if part.sets or (part.kind != "function" and part.path not in loaded)]
+        return Keepers(parts, self._hidden(self._users_of(parts, loaded)))
 
     def leading_early_to(self, targets: Iterable[str]) -> set[Part]:
         importers = (part for target in targets for part in self._importers.get(target, ()))

@@ -147,7 +147,8 @@ class _SuiteSurvey:
         received = {key for key, _ in watch.received}
         exposed = {stub for stub, holder in run.unfollowed if self.hidden.of_stubs.get(holder or stub.name)}
         stubs = (stub for stub in dict.fromkeys(watch.ever_installed) if stub in exposed and stub.key not in received)
-        return [StepsRanOut(watch.calls_dropped_at, stub) for stub in stubs]
+        patched = (StepsRanOut(stub.test_module, stub) for stub in watch.patches_not_followed)
+        return [*(StepsRanOut(watch.calls_dropped_at, stub) for stub in stubs), *patched]
 
     def _note_failures(self, run: WholeRun) -> None:
         """One that a stub is known to cause has a finding of its own."""
@@ -188,7 +189,7 @@ class _SuiteSurvey:
     ) -> tuple[WholeRun, InstalledWatch]:
         session, py = self._session()
         watch = InstalledWatch(py, self.facts, self.followed, missing)
-        watch.admits = admits
+        watch.admits, watch.follows_patches = admits, only is None and not missing
         return self._finish(WholeRun(session, watch, only), modules), watch
 
     def _unless_refuted(self, outcomes: Sequence[GuardOutcome], installed: InstalledWatch) -> Iterator[GuardOutcome]:
@@ -238,7 +239,10 @@ class _SuiteSurvey:
         if not tests or len(self.suite.modules) < 2:
             return set()
         loading = self.facts.graph.top_level_of(sorted({part.path for part in tests}))
-        return ImporterIndex(self.facts, (*tests, *loading)).leading_to_keepers(sorted(names), run.always_loaded)
+        index = ImporterIndex(self.facts, (*tests, *loading))
+        keepers = ((name, index.keepers_of(name, run.always_loaded)) for name in sorted(names))
+        self.hidden.under_patches = {name: each for name, each in keepers if each.ways}
+        return set[Part]().union(*(each.ways for each in self.hidden.under_patches.values()))
 
     def _yielding(self, run: WholeRun) -> list[Stub]:
         # A run may have failed on a stub that really never goes in.
@@ -262,7 +266,6 @@ class _SuiteSurvey:
         targets = {holder or stub.name for stub, holder in run.passed_by if stub.key not in received}
         rivals = {stub.name for stub in self._yielding(run) if not stub.on_import_of}
         found = set() if self._has_sought_under_patches else self._seek_importers_under_patches(run)
-        hidden.under_patches |= found
         for known, wanted in ((hidden.of_stubs, targets), (hidden.of_rivals, rivals)):
             for target in sorted(wanted - set(known)):
                 known[target] = self._index.leading_to(target, run.always_loaded)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Set
 from dataclasses import dataclass
 from itertools import chain
 from typing import Literal
@@ -42,6 +42,9 @@ from chroma_lint.python.stubs.parts import Effect, Part
 from chroma_lint.results import Place, Step, Trace
 from chroma_lint.system import machine
 
+STEPS_UNDER_PATCHES = 300_000
+"""For the calls that are followed only because a test has a stub in place."""
+
 
 class GuardWatch(StubWatch):
     """For a run in which any package may be missing. Of a file that isn't followed, only the imports run."""
@@ -59,8 +62,8 @@ class GuardWatch(StubWatch):
         """Those that are followed at present."""
         self.calls_dropped_at = ""
         """The test file from which on there were no steps left for them."""
-        self.is_patched = False
-        """The running test is followed for what its calls import while it has stubs in place."""
+        self.under_its_patches: set[Part] = set()
+        """What is followed in the running test, for what it may import while that has its stubs in place."""
         self.running: Collection[Part] = ()
         """The running test, with its fixtures and set-up."""
         self.left_out: Part | None = None
@@ -112,7 +115,7 @@ class GuardWatch(StubWatch):
         # A method that is followed needs its object's attributes.
         if part is None or "__init__" in part.binds or part in self.late_importers or self.facts.is_needed(part):
             return True
-        if self.is_patched and part in self.hidden.under_patches:
+        if part in self.under_its_patches:
             return True
         is_condition = self.facts.is_condition(part)
         if not is_condition and part not in self.hidden.early:
@@ -200,6 +203,9 @@ class InstalledWatch(GuardWatch):
         """The modules that got a test module's stubs as they loaded, and keep them for whoever imports them next."""
         self.loaded_in_tests: dict[object, dict[str, str]] = {}
         """For each stub, the names and files of the modules that imported it as a test loaded them."""
+        self.follows_patches = False
+        self.steps_under_patches = 0
+        self.patches_not_followed: list[Stub] = []
         self._reloaded: set[Module] = set()
         """Those that have run again, or have kept a stub in a variable after they were loaded."""
         self._met_in_calls: dict[tuple[Module, Stub], tuple[Value, Trace, Part]] = {}
@@ -301,7 +307,20 @@ class InstalledWatch(GuardWatch):
             unfollowed = self.calls_dropped_at if self.hidden.of_rivals.get(spelt) else ""
             self.rivals[stub.key] = self._library_that_may_load(spelt) or unfollowed
             self.first_written_for[stub.key] = self.test_module
+        if stub and stub.test_module and self.follows_patches and (ways := self.ways_to_keep(spelt, self.running)):
+            if self.steps_under_patches > STEPS_UNDER_PATCHES:
+                self.patches_not_followed.append(stub)
+            else:
+                self.under_its_patches |= ways
         return is_admitted
+
+    def ways_to_keep(self, name: str, test: Iterable[Part | None]) -> Set[Part]:
+        """What may lead to an import of the module whose result stays, if the test may get to one."""
+        keepers = self.hidden.under_patches.get(name)
+        if keepers is None or keepers.ways.isdisjoint(test):
+            return frozenset()
+        loaded = {each.path for each in self.py.imports.modules.slots.values() if isinstance(each, Module)}
+        return keepers.ways if any(part.sets or part.path not in loaded for part in keepers.parts) else frozenset()
 
     def _library_that_may_load(self, name: str) -> str:
         """One of those that are loaded. A package may load any of its own submodules."""

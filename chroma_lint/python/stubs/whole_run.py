@@ -277,14 +277,14 @@ class WholeRun:
         may_skip = any(part is None or self.facts.effects(part) & Effect.SKIPS for part in parts)
         brief = (self._part_of(each.function) for each in lighter.fixtures if each.scope == "function")
         self.watch.idle_fixtures = () if may_skip else set(filter(None, brief))
-        self.watch.is_patched = isinstance(self.watch, InstalledWatch) and self._calls_under_a_patch(parts)
         self.watch.running = list(filter(None, parts))
         self.watch.fixtures_asked_for = self._asked_for(lighter.fixtures)
         before = self.steps
         with self._working_for(path), self.watch.optional.testing():
             is_skipped = self.session.is_skip(run_test(self.session, lighter, "function"))
         if isinstance(self.watch, InstalledWatch):
-            self.watch.is_patched = False
+            self.watch.steps_under_patches += self.steps - before if self.watch.under_its_patches else 0
+            self.watch.under_its_patches = set()
             self.watch.note_variables()
         self.watch.running = ()
         # One that is broken off has a finding of its own, and is no reason to give up on the others.
@@ -368,10 +368,13 @@ class WholeRun:
         return any(not loaded.issuperset(self.facts.graph.files_of(*each)) for each in self.facts.imports_of(own))
 
     def _calls_under_a_patch(self, parts: Sequence[Part | None]) -> bool:
-        if self.watch.hidden.under_patches.isdisjoint(parts):
+        watch = self.watch
+        if not (isinstance(watch, InstalledWatch) and watch.follows_patches and watch.hidden.under_patches):
             return False
-        own = (part for part in parts if part and (part.path in self.watch.test_modules or part is parts[0]))
-        return any(map(self.facts.names_stubbed_for_a_while, own))
+        own = (part for part in parts if part and (part.path in watch.test_modules or part is parts[0]))
+        return any(
+            watch.ways_to_keep(name, parts) for part in own for name in self.facts.names_stubbed_for_a_while(part)
+        )
 
     def _unloads(self, part: Part) -> bool:
         effects = self.facts.effects(part)
