@@ -66,7 +66,7 @@ class StubReceived:
 
 @dataclass(frozen=True)
 class Guard:
-    kind: Literal["importorskip", "find_spec", "import"]
+    kind: Literal["importorskip", "find_spec", "import", "sys.modules"]
     name: str
     place: Place
 

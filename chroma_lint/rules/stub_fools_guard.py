@@ -16,7 +16,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         evidence, lambda each: each.outcome in ("fooled", "crashes") and each.guard.kind != "importorskip"
     ):
         first = defeat.outcomes[0]
-        guard = "find_spec" if first.guard.kind == "find_spec" else "the import"
+        guard = {"import": "the import", "sys.modules": "the look into sys.modules"}.get(first.guard.kind, "find_spec")
         effect = "raises ValueError on" if first.outcome == "crashes" else "finds"
         result = "the guarded tests break" if first.outcome == "crashes" else "the guarded tests run against it"
         stub = f"this stub of {defeat.stub.name}{defeat.when}"

@@ -20,7 +20,7 @@ from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, External, Instance
 from chroma_lint.results import Place, Step, Trace
 
-_NAMED_FOR_STUBS = re.compile(r"(^|[/_.-])(stub|fake|mock|shim)s?([/_.-]|$)")
+_NAMED_FOR_STUBS = re.compile(r"(^|[/_.-])(test)?(stub|fake|mock|shim)(b?e?d|lib|module|package)?s?([/_.-]|$)")
 _UNNAMED = "%unnamed"
 
 
@@ -38,7 +38,7 @@ class StubRegistry(ImportObserver):
         """A stub that isn't admitted is never installed, to show what the suite does without it."""
         self.handed_over: set[Function] = set()
         """The functions that a library may call."""
-        self.fixtures_asked_for: Collection[Value] = ()
+        self.own_functions: Collection[Value] = ()
         """What they leave behind is the running test's, wherever they are defined."""
         self._stubs: dict[tuple[str, Value], Stub] = {}
         self._names: set[str] = set()
@@ -165,8 +165,8 @@ class StubRegistry(ImportObserver):
             return ""
         is_inherited = frames[-1].function is not None and frames[-1].function.home is not None
         is_inherited = is_inherited and self.py.it.entry.is_test and not frames[-1].module.path.endswith("conftest.py")
-        is_asked_for = frames[-1].function in self.fixtures_asked_for
-        return self.test_module if frames[-1].module.path in self.test_modules or is_inherited or is_asked_for else ""
+        is_own = frames[-1].module.path in self.test_modules or frames[-1].function in self.own_functions
+        return self.test_module if is_own or is_inherited else ""
 
     def _loading(self) -> str:
         frames = list(self.py.it.frames())
@@ -203,6 +203,12 @@ class StubRegistry(ImportObserver):
             self._stubs[name, module] = Stub(
                 name, trace[-1].place, trace, self._added_by.get(entry, ""), is_entry=False
             )
+
+    def served_below(self, name: str, module: Value, package: Value) -> None:
+        """A file of a stand-in is part of it."""
+        if is_on_disk(package) and (stub := self.stub_in(name.rpartition(".")[0], package)):
+            self._names.add(name)
+            self._stubs[name, module] = stub
 
     def is_admitted(self, name: str, module: Value) -> bool:
         stub = self.first_stub(name, module)

@@ -265,7 +265,7 @@ class StubWatch(StubRegistry):
     def note_found_in_table(self, name: str, answer: Value) -> Value:
         """`name in sys.modules` spares a guard its `find_spec`."""
         module = current(self.py.imports.modules.slots.get(name, MISSING))
-        encounter = self._meet(Guard("find_spec", name, self.py.it.place()), module, is_guard=False)
+        encounter = self._meet(Guard("sys.modules", name, self.py.it.place()), module, is_guard=False)
         if encounter is None:
             return answer
         self._follow(encounter, Obj())

@@ -159,8 +159,18 @@ class StubFacts:
             named = self.graph.named_by(part, part.uses, self.project.may_help)
             found = [*filter(self._is_test_code_or_plain, named), *self._fixtures_of(part)]
             loaded = self.graph.loaded_by(part, lambda path: self._is_test_code(path) and not _holds(path, part.path))
-            self._helpers[part] = [*found, *loaded]
+            self._helpers[part] = [*found, *loaded, *self._set_up_imported_by(part)]
         return self._helpers[part]
+
+    def _set_up_imported_by(self, part: Part) -> Iterator[Part]:
+        """What the runner calls merely because a test file has it among its names."""
+        for imported in part.imports if part.kind == "import" and self._is_test_code(part.path) else ():
+            for path in filter(self._is_test_code, self.graph.files_of(imported, part.path) if imported.member else ()):
+                self.graph.entered.add(path)
+                for each in self.graph.parts(path):
+                    is_set_up = "autouse" in each.words or any(name.lower().startswith("setup") for name in each.binds)
+                    if is_set_up and not each.owner and imported.member in ("*", *each.binds):
+                        yield each
 
     def _is_test_code_or_plain(self, part: Part) -> bool:
         """Of the application's methods only those count that touch the import system themselves."""
@@ -294,7 +304,8 @@ class StubFacts:
         """Whether it may go in only if the module isn't loaded yet."""
         parts = filter(None, (self.graph.part_at(step.place.path, step.place.line) for step in stub.trace))
         return any(
-            part.effects & Effect.PROBES or any(use.endswith(".setdefault") for use in part.uses) for part in parts
+            part.effects & Effect.PROBES or any(use.endswith((".setdefault", ".delitem")) for use in part.uses)
+            for part in parts
         )
 
     def asks_for(self, path: str, name: str, running: Iterable[Part] = ()) -> bool:

@@ -37,7 +37,9 @@ class FirstLook:
 
     def _only_stubs_for_tests(self, path: str) -> bool:
         """Whether a module outside the tests installs stubs as it loads, and only they load it."""
-        if not any(part.effects & _WRITING and part.kind != "function" for part in self.files.parts(path)):
+        on_load = (part for part in self.files.parts(path) if part.kind != "function")
+        writers = self._writers_in(path)
+        if not any(part.effects & _WRITING or not writers.isdisjoint(part.uses) for part in on_load):
             return False
         importers = self._importers_of(path)
         is_for_tests = self._spells(path, _FOR_TESTS) or any(each.endswith("conftest.py") for each in importers)

@@ -37,6 +37,7 @@ class Watch(Protocol):
         """`from package import module` gives one that is no longer in `sys.modules`."""
 
     def stub_in(self, name: str, module: Value) -> Stub | None: ...
+    def served_below(self, name: str, module: Value, package: Value) -> None: ...
     def certain_stub(self, name: str) -> Stub | None: ...
     def is_admitted(self, name: str, module: Value) -> bool: ...
 
@@ -109,6 +110,11 @@ class AbridgedImports(Imports):
             return self._register(name, module)
 
         return self._before_or_after_installed(entries, entry, name, stand_in)
+
+    def _load_child(self, parent: Value, name: str, last: str) -> Value:
+        module = super()._load_child(parent, name, last)
+        self.watch.served_below(name, module, parent)
+        return module
 
     def _has_written(self, entry: Value, name: str) -> bool:
         directory, files = string(entry) or "", self.py.process.files.slots

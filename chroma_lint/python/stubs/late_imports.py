@@ -99,13 +99,15 @@ class ImporterIndex:
         return found & among if among is not None else found | held | self._handed_to(found)
 
     def _handed_to(self, found: Set[Part]) -> set[Part]:
-        """What those parts call, and may hand an object whose method is among them."""
-        methods = {name for part in found if part.owner and part.kind == "function" for name in part.binds}
+        """What the tests among those parts call, and may hand an object whose method is among them."""
+        tests = (part for part in found if self._facts.project.is_test_code(part.path))
+        called = {each for part in tests for each in self._callees[part]}
+        methods = {name for part in called if part.owner and part in found for name in part.binds}
 
         def uses_one(part: Part) -> bool:
-            return any(dot and name in methods for _, dot, name in (use.rpartition(".") for use in part.uses))
+            uses = (use.rpartition(".") for use in part.uses)
+            return any(name in methods and holder not in ("", "self") for holder, _, name in uses)
 
-        called = {each for part in found for each in self._callees[part]} if methods else set()
         users = {each for part in called for each in (part, *self._callees[part]) if uses_one(each)}
         return users | {part for part in called if not users.isdisjoint(self._callees[part])}
 

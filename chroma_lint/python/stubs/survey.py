@@ -109,7 +109,7 @@ class _SuiteSurvey:
         events += (*self._unless_refuted(_unless_lost(outcomes, lost, run), watch), *self._left_behind(run), *lost)
         events += (*watch.received.values(), *watch.perhaps_received.values(), *_broken_imports(run, watch))
         events += self._unfollowed(run, watch)
-        rivals = self._perhaps_forestalled(watch)
+        rivals = self._perhaps_forestalled(watch, run.left_behind)
         return [in_doubt(event, rivals) for event in events]
 
     def _scout(self, *, is_last: bool) -> bool:
@@ -278,14 +278,15 @@ class _SuiteSurvey:
         self.followed |= hidden.paths
         return bool(found)
 
-    def _perhaps_forestalled(self, watch: InstalledWatch) -> dict[object, str]:
-        """The stubs that don't go in if a library has loaded the real module, each with that library."""
+    def _perhaps_forestalled(self, watch: InstalledWatch, left: Collection[Stub]) -> dict[object, str]:
+        """The stubs that don't go in or stay if a library has loaded the real module, each with that library."""
         stubs = [stub for stub in watch.ever_installed if watch.rivals.get(stub.key)]
         if not stubs:
             return {}
         writers = {path for stub in stubs for path in (watch.first_written_for[stub.key], stub.trace[0].place.path)}
         run = self._reconnoitre(self._in_order(writers), sorted({stub.name for stub in stubs}))
         written = {stub.key for stub in run.watch.ever_installed}
+        written -= {stub.key for stub in left if stub.test_module} - {stub.key for stub in run.left_behind}
         return {stub.key: watch.rivals[stub.key] for stub in stubs if stub.key not in written}
 
     def _left_behind(self, run: WholeRun) -> Iterator[StubLeftBehind]:

@@ -29,6 +29,7 @@ from chroma_lint.engine.values import (
 from chroma_lint.proof.stub_events import Guard, Stub, StubReceived
 from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.libraries.stubs import StubWatch
+from chroma_lint.python.semantics.importing import is_on_disk
 from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.semantics.objects import External
 from chroma_lint.python.stubs.brought_along import BroughtAlong
@@ -387,7 +388,7 @@ class InstalledWatch(GuardWatch):
     def _leads_to_real_files(self, module: Value) -> bool:
         """Whether it is a bare package that only spares the real one's `__init__.py`."""
         package = options(module)[0]
-        if not isinstance(package, Module) or package.path:
+        if not isinstance(package, Module) or is_on_disk(package):
             return False
         path = self.py.lookup(package, "__path__")
         entries = path.items.all() if isinstance(path, Seq) else ()

@@ -28,7 +28,7 @@ from chroma_lint.python.stubs.watches import GuardWatch, InstalledWatch
 from chroma_lint.results import Place, Step
 from chroma_lint.system import machine, temporary
 
-STEPS_FOR_CALLS = 300_000
+STEPS_FOR_CALLS = 400_000
 """For the tests that run only for what their calls may import. Beyond, the rest of the run does without those."""
 _LASTING = Effect.WRITES | Effect.REMOVES | Effect.EXTENDS_PATH | Effect.SKIPS
 _COLLECTION_HOOKS = frozenset({"pytest_collectstart", "pytest_make_collect_report", "pytest_collectreport"})
@@ -278,7 +278,7 @@ class WholeRun:
         brief = (self._part_of(each.function) for each in lighter.fixtures if each.scope == "function")
         self.watch.idle_fixtures = () if may_skip else set(filter(None, brief))
         self.watch.running = list(filter(None, parts))
-        self.watch.fixtures_asked_for = self._asked_for(lighter.fixtures)
+        self.watch.own_functions = self._own_functions(lighter)
         before = self.steps
         with self._working_for(path), self.watch.optional.testing():
             is_skipped = self.session.is_skip(run_test(self.session, lighter, "function"))
@@ -298,13 +298,18 @@ class WholeRun:
             self.went_on.update((name, path))
         return not is_skipped
 
-    def _asked_for(self, fixtures: Sequence[Fixture]) -> set[Value]:
-        """The functions of the fixtures that not every test gets, and that are meant to end with it or its module."""
+    def _own_functions(self, test: Test) -> set[Value]:
+        """Its module's set-up, and the fixtures that not every test gets and that end with the module at the latest."""
+        fixtures = test.fixtures
         automatic = filter(None, (self._part_of(each.function) for each in fixtures if each.autouse))
         for_all = {word for part in automatic for word in self.facts.words_used_by(part)}
-        brief = (each for each in fixtures if each.scope not in ("session", "package") and not each.autouse)
-        functions = (underlying_function(self.session.py, each.function) for each in brief if each.name not in for_all)
-        return {function for function, _ in functions if function is not None}
+        brief = [each for each in fixtures if each.scope not in ("session", "package") and not each.autouse]
+        bound = dict(members(test.item.module))
+        own = [each.function for each in brief if each.name not in for_all]
+        own += (each.function for each in fixtures if each.autouse and each.name in bound)
+        own += (value for name, value in bound.items() if name.lower().startswith(("setup", "teardown")))
+        functions = (underlying_function(self.session.py, each) for each in (test.item.function, *own))
+        return {test.item.function, *own, *(function for function, _ in functions if function is not None)}
 
     def _fixtures_that_matter(self, test: Test, parts: Sequence[Part | None]) -> Iterator[Fixture]:
         """An automatic fixture that doesn't bear on stubs is set up only once, for what it imports."""

@@ -167,6 +167,8 @@ class MonkeyPatch:
         dic[name] = value
 
     def delitem(self, dic, name, raising=True):
+        if dic is sys.modules and name not in dic:
+            return  # pytest then has nothing to undo, so a module that is loaded next stays.
         self._undo.insert(0, _model.save_items(dic, name))
         del dic[name]
 
