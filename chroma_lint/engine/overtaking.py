@@ -111,12 +111,12 @@ class Overtaking:
                 work.start_reading()
             action()
 
-    def install(self, values: Iterable[Value], cause: Cause) -> None:
+    def install(self, values: Iterable[Value], cause: Cause, *, even_on_import: bool = False) -> None:
         """For handlers. Each may be called now, and again whenever the test has changed what it reads."""
         it = self.it
         callbacks = [each for each in callbacks_in(it, values) if reach_of(each) & it.wanted]
         action = partial(may_call, it, callbacks, cause)
-        targets = reduce(or_, map(reach_of, callbacks), 0) if it.entry.is_test else 0
+        targets = reduce(or_, map(reach_of, callbacks), 0) if it.entry.is_test or even_on_import else 0
         self.run_slow(self.work(action, targets, "a handler"), action, callbacks)
 
     @contextmanager

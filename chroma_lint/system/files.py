@@ -336,7 +336,11 @@ def listing(process: Process, path: Value, *, sees_all_writes: bool = False) -> 
         names = process.codebase.listing[process.codebase.follow(inside)]
         committed = [name for name in names if process.files.slots.get(f"{known}/{name}") is not REMOVED]
         is_kept_empty = all(map(_PLACEHOLDER.fullmatch, committed))
-        return Items(tuple(map(Const, committed)), process.it.unknown(LISTED_NAME) if is_kept_empty else None)
+        has_more = any(str(each).startswith(f"{known}/") for each in dict.keys(process.files.slots))
+        new = temporary.names_in(process, known) if has_more else {}
+        added: list[Value] = [Const(name) for name in new if name not in names]
+        added += [process.it.unknown(LISTED_NAME)] if is_kept_empty else []
+        return Items(tuple(map(Const, committed)), join(added) if added else None)
     if (root := temporary.root_of(known)) is None:
         return Items((), process.it.unknown(LISTED_NAME))
     written = temporary.names_in(process, known)

@@ -15,7 +15,7 @@ from chroma_lint.javascript.semantics.resolution.manifests import directories_ab
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
 
 STARTS_PROCESSES = names(
-    "child_process execa worker_threads cross-spawn shelljs tinyexec zx StdioClientTransport spawn spawnSync"
+    "child_process execa worker_threads cross-spawn shelljs tinyexec zx bun Bun StdioClientTransport spawn spawnSync"
 )
 _OWN_PLACE = names("__dirname __filename dirname filename cwd")
 _MOCKS = names("vi jest sinon mock td esmock proxyquire rewire")
@@ -114,7 +114,7 @@ class JavaScriptLinker:
         names_a_path = not facts.variables.isdisjoint(_OWN_PLACE) or not facts.attributes.isdisjoint(_OWN_PLACE)
         packages = self._packages(path).intersection(library_names) if library_names else set()
         hands_over = any(map(may_load_paths, packages)) and (names_a_path or self._spells_a_path(path, facts))
-        hands_over = hands_over or any(name.startswith("virtual:") for name in packages)
+        hands_over = hands_over or any(name.startswith("virtual:") or name == "config" for name in packages)
         starts = not calls.isdisjoint(STARTS_PROCESSES) and self.is_test_code(path)
         found = {
             Trait.LOADS_ANYTHING: hands_over or starts,

@@ -15,7 +15,10 @@ from chroma_lint.javascript.runners.looks import NAMED_AS_TEST
 from chroma_lint.javascript.semantics.resolution import SOURCE_SUFFIXES, Alias, Resolution, Resolver
 from chroma_lint.javascript.semantics.resolution.manifests import inside
 
-_STARTS_PROCESSES = re.compile(rb"child_process|execa|worker_threads|cross-spawn|shelljs|tinyexec|StdioClientTransport")
+_STARTS_PROCESSES = re.compile(
+    rb"child_process|execa|worker_threads|cross-spawn|shelljs|tinyexec|StdioClientTransport"
+    rb"""|["'](zx|bun)["']|Bun\.(spawn|\$)"""
+)
 _BUILDS_PATHS = re.compile(rb"""cwd|chdir|\bcd |\bpath\b|__dirname|import\.meta|\+\s*["'`]""")
 _COMPUTES_SCRIPT = re.compile(rb"""run (?:\$\{|["']\s*\+)|["']run["'],\s*[\w.]""")
 _LOADS_BY_NAME = re.compile(rb"proxyquire|esmock|rewire|[mM]ock(Module|FromModule)?\(|mock\.module\(")

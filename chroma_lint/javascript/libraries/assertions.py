@@ -99,6 +99,14 @@ def _run(js: JavaScript, subject: Value) -> Value:
     return js.wait(js.it.each(subject, lambda each: js.apply(each) if is_function(each) else each))
 
 
+def poll(js: JavaScript, function: Value) -> Value:
+    """For a function that is called until its answer is the wanted one."""
+    try:
+        return _run(js, function)
+    finally:
+        implicit.may_run(js, function, UNDEFINED, "it is called again until it succeeds")
+
+
 def _expect_failure(js: JavaScript, subject: Value) -> None:
     if not any(map(is_function, options(subject))):
         # The call that is meant to fail has already been made.
@@ -207,7 +215,7 @@ class Expect(Modelled):
     def _method(self, js: JavaScript, name: str, arguments: Arguments) -> Value:
         first = argument(arguments, 0)
         if name in ("poll", "soft"):
-            return Expectation(_run(js, first)) if name == "poll" else Expectation(first, _SOFTLY)
+            return Expectation(poll(js, first)) if name == "poll" else Expectation(first, _SOFTLY)
         if name == "extend":
             _extend(js, first)
         if name in ("extend", "configure"):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import Arguments, Const, Unknown, Value, options, string
 from chroma_lint.javascript.libraries.commands import simple_commands
@@ -47,25 +48,33 @@ def _line(program: str, words: Sequence[str]) -> str:
 
 def _finish(js: JavaScript, name: str, arguments: Arguments) -> Value:
     result = js.it.unknown("it comes from a child process", truth=True)
+    js.it.may_raise(LIBRARY_ERROR)
     for callback in filter(is_function, arguments.positional):
         js.jobs.start_timer(callback, Arguments([result.derived(), result.derived(), result.derived()]), 1)
     return js.library.call_standard(name, Arguments()) if "Sync" not in name else result
 
 
-def _spawn(start: Starter, name: str, js: JavaScript, arguments: Arguments) -> Value:
+def _spawn(start: Starter, name: str, js: JavaScript, arguments: Arguments, defaults: Value = UNDEFINED) -> Value:
     """Takes a program or a line, perhaps its arguments, and perhaps options."""
+    first = argument(arguments, 0)
+    if name.startswith("bun.spawn"):
+        words = _words(js, first if isinstance(first, Seq) else js.get(first, "cmd"))
+        arguments = Arguments([Const(shlex.join(words)), argument(arguments, isinstance(first, Seq))])
+    elif type(first) is Object:  # It only takes options, for the calls of its result.
+        return js.native(name, partial(_spawn, start, name, js, defaults=first))
     has_list = any(isinstance(each, Seq) for each in options(argument(arguments, 1)))
     has_list = has_list or any(type(each) is Object for each in options(argument(arguments, 2)))
     given = Setting.given(js, arguments, 1 + has_list)
     is_script = name.endswith(("fork", "Worker", "Node"))
     if isinstance(argument(arguments, 0), Seq):
         texts, values = _words(js, argument(arguments, 0)), _words(js, js.array(*arguments.positional[1:]))
-        lines, given = ["".join(map("".join, zip(texts, [*values, ""], strict=False)))], Setting(js, js.object())
+        lines, given = ["".join(map("".join, zip(texts, [*values, ""], strict=False)))], Setting(js, UNDEFINED)
     else:
         programs = [spell(each) for each in options(path_in(js, arguments))]
         words = _words(js, argument(arguments, 1))
         switches = _words(js, given["execArgv"].value)
         lines = [_line("node", [*switches, each, *words]) if is_script else _line(each, words) for each in programs]
+    given = given | Setting(js, defaults)
     for line in lines:
         _remove_files(js, line, given["cwd"], is_literal=string(argument(arguments, 0)) == line.strip())
         extends = name.startswith(("execa", "tinyexec")) and not given["extendEnv"].is_off
@@ -96,7 +105,7 @@ _SPAWNERS = (
     *(f"child_process.{name}{style}" for name in ("spawn", "exec", "execFile") for style in ("", "Sync")),
     *(f"execa.{name}" for name in ("execa", "execaSync", "execaCommand", "execaCommandSync", "execaNode", "$")),
     *("child_process.fork", "worker_threads.Worker", "execa", "cross-spawn", "cross-spawn.sync", "shelljs.exec"),
-    "tinyexec.x",
+    *("tinyexec.x", "zx.$", "zx.$.sync", "bun.$", "bun.spawn", "bun.spawnSync"),
 )
 
 

@@ -48,11 +48,11 @@ def _exists(js: JavaScript, arguments: Arguments) -> Value:
     return files.exists(js.process, path_in(js, arguments))
 
 
-def _access(js: JavaScript, arguments: Arguments) -> Value:
+def _access(js: JavaScript, arguments: Arguments, *, is_sure: bool = True) -> Value:
     exists = js.it.truth(_exists(js, arguments))
-    if exists is False:
+    if exists is False and is_sure:
         raise _no_such_file(js)
-    if exists is None:
+    if not exists:
         js.it.may_raise(_no_such_file(js).value)
     return UNDEFINED
 
@@ -97,6 +97,8 @@ def _store(content: Callable[[JavaScript, Arguments], Value], index: int = 0) ->
 
 def _remove(js: JavaScript, arguments: Arguments) -> Value:
     recursive = Setting.given(js, arguments, 1)["recursive"].is_on
+    if not Setting.given(js, arguments, 1)["force"].is_on:
+        _access(js, arguments, is_sure=False)
     files.remove(js.process, path_in(js, arguments), recursive=recursive)
     return UNDEFINED
 
@@ -108,6 +110,7 @@ def _remove_tree(js: JavaScript, arguments: Arguments) -> Value:
 
 def _move(js: JavaScript, arguments: Arguments) -> Value:
     source = path_in(js, arguments)
+    _access(js, arguments, is_sure=False)
     content = present(files.read(js.process, source))
     files.remove(js.process, source, recursive=True, is_move=True)
     moved = js.it.unknown("it is read from a file that was moved", doubtful=True) if content is MISSING else content
@@ -128,6 +131,24 @@ def _copy_tree(js: JavaScript, arguments: Arguments) -> Value:
         copy = strings.concatenate(js.it, [target, Const(f"/{path.removeprefix(start)}")])
         files.write(process, copy, files.read(process, Const(machine.absolute(path))))
     return UNDEFINED
+
+
+def _make_directory(js: JavaScript, arguments: Arguments) -> Value:
+    if not Setting.given(js, arguments, 1)["recursive"].is_on and js.it.truth(_exists(js, arguments)) is not False:
+        js.it.may_raise(LIBRARY_ERROR)
+    files.write(js.process, path_in(js, arguments), files.DIRECTORY)
+    return UNDEFINED
+
+
+def _open(js: JavaScript, arguments: Arguments, *, writes: bool = False) -> Value:
+    """Apart from what becomes of the file, it is a call of the platform like any other."""
+    if writes or (
+        len(arguments.positional) > 1
+        and string(argument(arguments, 1)) not in ("r", "rs")
+        and not is_function(argument(arguments, 1))
+    ):
+        files.write(js.process, path_in(js, arguments), js.it.unknown("it is written through a handle", doubtful=True))
+    return MISSING
 
 
 def _temporary(js: JavaScript, arguments: Arguments) -> Value:
@@ -172,7 +193,8 @@ _OPERATIONS: dict[str, Model] = {
     "appendFile": _store(lambda js, _: js.it.unknown("it is read from a file that was appended to", doubtful=True)),
     **dict.fromkeys(("cp", "copy", "symlink", "link"), _copy_tree),
     "copyFile": _store(lambda js, given: files.read(js.process, path_in(js, given)), 1),
-    **dict.fromkeys(("mkdir", "ensureDir", "mkdirp"), _store(lambda js, _: files.DIRECTORY)),
+    "mkdir": _make_directory,
+    **dict.fromkeys(("ensureDir", "mkdirp"), _store(lambda js, _: files.DIRECTORY)),
     **dict.fromkeys(("rm", "unlink", "rmdir"), _remove),
     **dict.fromkeys(("remove", "emptyDir"), _remove_tree),
     **dict.fromkeys(("rename", "move"), _move),
@@ -181,6 +203,10 @@ FUNCTIONS: dict[str, Model] = {
     **{f"fs.{name}Sync": model for name, model in _OPERATIONS.items()},
     **{f"fs.promises.{name}": partial(_promised, model) for name, model in _OPERATIONS.items()},
     **{f"fs.{name}": partial(_with_callback, model) for name, model in _OPERATIONS.items()},
+    **dict.fromkeys(("fs.open", "fs.openSync", "fs.promises.open"), _open),
+    **{
+        f"fs.{name}": partial(_open, writes=True) for name in ("createWriteStream", "truncateSync", "promises.truncate")
+    },
     **dict.fromkeys(("rimraf", "rimraf.rimraf"), partial(_with_callback, _remove_tree)),
     **dict.fromkeys(("rimraf.sync", "rimraf.rimrafSync", "rimraf.rimraf.sync"), _remove_tree),
 }

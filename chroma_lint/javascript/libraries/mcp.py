@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import partial
 
 from chroma_lint.engine import libraries
-from chroma_lint.engine.values import MISSING, Arguments, Cause, Native, Value
+from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.values import MISSING, TRUE, Arguments, Cause, Marker, Native, Value
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import Model, Modelled
 
+_CONNECTED = Marker("CONNECTED")
 _REGISTERS = re.compile(r"set\w+Handler|register[A-Z]\w*|tool|resource|prompt")
 
 
@@ -24,12 +27,23 @@ class Server(Modelled):
         if _REGISTERS.fullmatch(name):
             return Native(name, partial(self._register, js))
         if name == "connect" or name.startswith("_"):
-            libraries.may_call(js.it, self.held(), Cause("an MCP server may get a request for it", js.it.place()))
+            js.it.heap.write(self, _CONNECTED, TRUE)
+            _serve(js, self.held())
         return js.it.unknown("it belongs to an MCP server")
 
     def _register(self, js: JavaScript, arguments: Arguments) -> Value:
         libraries.keep(js.it, self, libraries.callbacks_in(js.it, arguments.positional[1:]))
+        if _CONNECTED in self.slots:
+            _serve(js, arguments.positional[1:])
         return js.it.unknown("it belongs to an MCP server", truth=True)
+
+
+def _serve(js: JavaScript, handlers: Sequence[Value]) -> None:
+    cause = Cause("an MCP server may get a request for it", js.it.place())
+    libraries.may_call(
+        js.it, [each for each in libraries.callbacks_in(js.it, handlers) if not reach_of(each) & js.it.wanted], cause
+    )
+    js.jobs.overtaking.install(handlers, cause)
 
 
 FUNCTIONS: dict[str, Model] = {

@@ -8,6 +8,7 @@ from functools import partial
 
 from chroma_lint.engine.joins import MAX_KNOWN_ITEMS
 from chroma_lint.engine.values import MISSING, Arguments, Const, Native, Obj, Value, integer, string
+from chroma_lint.javascript.libraries.assertions import poll
 from chroma_lint.javascript.libraries.mock_functions import Automatic, Mock, Mocks, answering
 from chroma_lint.javascript.libraries.module_mocks import ACTUAL, AUTOMATIC, BOTH, IMPORT, ModuleMocks
 from chroma_lint.javascript.libraries.settings import Setting
@@ -29,6 +30,12 @@ Method = Callable[[Arguments], Value | None]
 _RUNS_TIMERS = re.compile(r"(advanceTimers|run(All|OnlyPending|ToLast))\w*|next(Async)?|tick\w*|dynamicImportSettled")
 
 
+def _run_timers(js: JavaScript, method: str, arguments: Arguments) -> None:
+    if _RUNS_TIMERS.fullmatch(method):
+        is_by_time = method.startswith(("advanceTimersByTime", "tick"))
+        js.jobs.advance_clock(integer(argument(arguments, 0)) if is_by_time else None)
+
+
 class Api(Modelled):
     """Any method that isn't listed does nothing."""
 
@@ -42,7 +49,7 @@ class Api(Modelled):
     def attribute(self, js: JavaScript, name: str) -> Value:
         if name in self.slots or name in ("then", "default", "__esModule"):
             return MISSING
-        method = self.methods.get(name) or (lambda _: js.jobs.advance_clock() if _RUNS_TIMERS.fullmatch(name) else None)
+        method = self.methods.get(name) or partial(_run_timers, js, name)
         return Native(name, lambda arguments: method(arguments) or self)
 
 
@@ -92,6 +99,13 @@ class Mocking:
         self.js.modules.reset()
         self.modules.forget_exports()
 
+    def start_afresh(self) -> None:
+        """Between two files of one process."""
+        self.reset_modules()
+        self.mocks.restore_all()
+        for key in list(self.modules.factories.slots):
+            self.js.it.heap.write(self.modules.factories, key, MISSING)
+
     def jest(self) -> Api:
         js, modules = self.js, self.modules
 
@@ -128,7 +142,7 @@ class Mocking:
 
         def wait_for(arguments: Arguments) -> Value:
             js.settle()
-            return js.jobs.capture(lambda: js.apply(argument(arguments, 0)))
+            return js.jobs.capture(lambda: poll(js, argument(arguments, 0)))
 
         methods: dict[str, Method] = {
             **dict.fromkeys(("mock", "doMock"), partial(self._mock, (IMPORT,))),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Callable
 from functools import partial
 from urllib.parse import urljoin, urlsplit
@@ -59,7 +60,7 @@ def _url_part(js: JavaScript, name: str, url: Value) -> Value:
 def _make_url(js: JavaScript, arguments: Arguments) -> Value:
     text, base = js.it.to_text(argument(arguments, 0)), argument(arguments, 1)
     if is_undefined(base):
-        if ":" not in spell(text):
+        if not re.match(r"\w+:(?!/*$)", spell(text)):
             js.it.may_raise(LIBRARY_ERROR)
         return Url(text)
     return Url(lift(js.it, partial(strings.through, urljoin), js.it.to_text(base), text))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from chroma_lint.engine import libraries, strings
-from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.containers import OTHERS, Seq
 from chroma_lint.engine.flow import Raised, fork
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import (
@@ -200,6 +200,7 @@ class Router(Modelled):
                 # A library's middleware lets the request through, and may call what it was handed.
                 cause = Cause("a middleware may call it", js.it.place())
                 libraries.may_call(js.it, libraries.callbacks_in(js.it, [handler]), cause)
+                _may_add_data(js, handler, visit.request)
                 go_on()
             elif _handles_errors(handler) == is_undefined(visit.error):
                 go_on()
@@ -242,6 +243,15 @@ class _Visit(NamedTuple):
     """Those of the routers around it, if it merges them."""
     application: Router
     error: Value = UNDEFINED
+
+
+def _may_add_data(js: JavaScript, middleware: Value, request: Unknown) -> None:
+    """As a validator fills in defaults."""
+    keeper = middleware.keeper if isinstance(middleware, Unknown) else None
+    if isinstance(keeper, libraries.Keeper) and not keeper.conduct.only_reads:
+        for data in (each for part in ("body", "query") for each in options(js.get(request, part))):
+            if type(data) is Object and OTHERS not in data.slots:
+                js.it.heap.write(data, OTHERS, js.it.unknown("a middleware may add it", doubtful=True))
 
 
 def _handles_errors(handler: Value) -> bool:

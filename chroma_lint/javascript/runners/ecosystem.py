@@ -16,7 +16,7 @@ from chroma_lint.javascript.runners.repeats import ways_to_run, without_repeats
 from chroma_lint.javascript.runners.session import Session
 from chroma_lint.javascript.runners.starting import JavaScriptStarting
 from chroma_lint.javascript.runners.suites import Suites
-from chroma_lint.javascript.runners.worker import REUSE_PROCESSES
+from chroma_lint.javascript.runners.worker import reuses_process
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.ecosystem import Program
 from chroma_lint.proof.linker import Linker
@@ -93,7 +93,8 @@ class JavaScriptEcosystem:
             is_shared = any("shared" in lane.switches for lane in suites.lanes(launch))
             batches = [tuple(sorted(suite.files))] if is_shared else [(path,) for path in sorted(suite.files)]
             for files in filter(None, batches):
-                process = "" if launch.runner in REUSE_PROCESSES else files[0]
+                is_reused = any(reuses_process(launch, lane) for lane in suites.lanes(launch))
+                process = "" if is_reused else files[0]
                 jobs.append(Job("tests", files, support, f"{launch!r}\n{process}", can_be_ordered=True))
         return jobs
 

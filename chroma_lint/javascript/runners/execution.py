@@ -70,7 +70,7 @@ class Context(Modelled):
         return UNDEFINED
 
     def call(self, js: JavaScript, arguments: Arguments) -> Value:
-        js.jobs.interleaving.end()  # The test has waited for the work that calls `done`.
+        js.jobs.signal(self)  # It is `done`.
         return UNDEFINED
 
 
@@ -249,6 +249,7 @@ class Execution:
         if self.runner == "jest":
             js.it.language.exhaust(result)  # It steps through a generator.
         js.settle()
+        js.jobs.note_waited_for(context)
         return result
 
 

@@ -10,7 +10,9 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 
+from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.heap import OF_LIBRARIES
 from chroma_lint.engine.joins import present
 from chroma_lint.engine.journal import journal
@@ -47,7 +49,7 @@ from chroma_lint.javascript.plugin import JavaScriptPlugin
 from chroma_lint.javascript.runners.launches import text_at
 from chroma_lint.javascript.runners.skips import SKIPPED
 from chroma_lint.javascript.semantics.code_in_text import CodeInText, files_behind_text, targets_of_text
-from chroma_lint.javascript.semantics.environment import Variables
+from chroma_lint.javascript.semantics.environment import MetaVariables, Variables
 from chroma_lint.javascript.semantics.language import Semantics
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Object, base_of, is_undefined
 from chroma_lint.javascript.semantics.resolution import Resolution, Resolver
@@ -73,6 +75,7 @@ class Node:
         self.codebase = driver.process.codebase
         self.js = js = Semantics(driver.it, driver.process, registry.models())
         self.mocking = mocking = Mocking(js)
+        self.has_vite_variables = False
         self.in_source_tests: dict[str, Value] = {}
         """`import.meta.vitest`, for the file that is being run."""
         self.packages: dict[str, Callable[[], Value]] = {
@@ -137,8 +140,14 @@ class Node:
         if resolution.name in dotenv.ON_IMPORT and resolution not in self.js.modules.registry.slots:
             self.js.it.heap.write(self.js.modules.registry, resolution, Const(True))
             self.js.apply(self.js.library.value(f"{posixpath.dirname(resolution.name)}.config"))
+        if resolution.name == "config":
+            it, start = self.js.it, f"{inside(machine.in_project(spell(self.js.process.directory)) or '', 'config')}/"
+            scripts = [path for path in self.codebase.sources("javascript") if path.startswith(start)]
+            it.note_gap(Cause(f"the package config loads the scripts in {start}", it.place()), it.reach.within(scripts))
         if resolution.name.startswith("chai/register-should"):
             assertions.add_should(self.js, Arguments())
+        if self.js.it.catchers and self.codebase.shared(Resolver).may_be_absent(resolution.name):
+            self.js.it.may_raise(LIBRARY_ERROR)
         return self.package(resolution.name) if resolution.name in self.packages else None
 
     def _candidates(self, specifier: Text, importer: str) -> Sequence[str] | None:
@@ -163,6 +172,8 @@ class Node:
     def _extend_meta(self, meta: Object, path: str) -> None:
         it = self.js.it
         reason = "import.meta.glob() isn't followed"
+        if self.has_vite_variables:
+            meta.slots["env"] = MetaVariables(self.js.process.environment)
         meta.slots["vitest"] = self.in_source_tests.get(path, UNDEFINED)
         meta.slots["glob"] = Native("glob", lambda _: it.give_up(reason, it.reach.at(path, it.place().line)))
 
@@ -213,6 +224,10 @@ class Node:
                 driver.step(
                     js.it.entry.name, trace, js.it.reach.at(place.path, place.line), action, in_test=js.it.entry.is_test
                 )
+                written = dict(driver.process.files.slots)
+            for path, content in written.items():
+                if type(path) is str and path.startswith("/") and content is not js.process.files.slots.get(path):
+                    js.it.heap.write(js.process.files, path, content)
 
     def _as_node(self, command: Command) -> Command:
         """A command that the project installs is its script."""
@@ -268,7 +283,7 @@ class Node:
             if not is_undefined(child.code):
                 self._leave_text_open(it.to_text(child.code))
         elif found is not None and found.kind == "source":
-            if self._may_matter(found.name):
+            if self._may_matter(found.name, parent):
                 with js.branching.entry():
                     self.run_script(found.name, words[1:])
         elif string(script) is None or (found and found.kind == "missing") or self._is_on_disk(script):
@@ -282,15 +297,19 @@ class Node:
     def _leave_text_open(self, code: Value, also: str = "") -> None:
         """`also` is the path of the script, which may be a copy of one by that name."""
         it, place = self.js.it, self.js.it.place()
-        copies = self.codebase.shared(CodeInText).ending_like(also) if also else []
+        texts = self.codebase.shared(CodeInText)
+        copies = (
+            [*texts.ending_like(also), *texts.bundled_into(spell(self.js.process.resolve(Const(also))))] if also else []
+        )
         targets = it.reach.at(place.path, place.line) | it.reach.within(copies) | targets_of_text(self.js, code)
         it.give_up("a child process runs code that isn't known", targets & SITES)
 
-    def _may_matter(self, script: str) -> bool:
-        """Its parent sees nothing that a child does. A small suite and a closer look follow it all the same."""
+    def _may_matter(self, script: str, parent: Node) -> bool:
+        """Its parent sees only the files that a child writes. A small suite or a closer look follows it anyway."""
         run = self.driver.run
         footprint = run.reach.whole([script, *map(str, dict.keys(self.js.it.modules.slots))])
         targets = footprint.targets | run.reach.beyond_names(footprint.traits)
+        targets |= parent.js.it.entry.targets if footprint.traits & Trait.WRITES_FILES else 0
         return bool(targets & run.unsettled or run.effort.entry.exact)
 
     def inherit(self, parent: Node, child: children.Child | None = None) -> None:

@@ -44,6 +44,7 @@ _WORKER_VARIABLES = {
 }
 
 
+_STRIPS_TYPES = re.compile(r"--experimental-(strip|transform)-types")
 _OF_A_BROWSER = ("document", "navigator", "location", "history", "localStorage", "sessionStorage")
 
 
@@ -82,6 +83,12 @@ class Sandbox:
             js.put(js.environment, name, value)
         for name, value in lane.globals.items():
             js.put(js.globals, name, value)
+        scripts = (each.scripts.values() for each in node.codebase.shared(Resolver).manifests.packages.values())
+        if runner in ("node", SCRIPT) and any(_STRIPS_TYPES.search(line) for lines in scripts for line in lines):
+            js.modules.keeps_unused_imports = lambda path: True
+        node.has_vite_variables = runner == "vitest"
+        if runner == "bun":
+            js.put(js.globals, "Bun", js.library.package("bun"))
         js.modules.aliases = lane.aliases
         modules = node.mocking.modules
         modules.roots, modules.mocks_everything = list(lane.mock_roots), "automock" in lane.switches

@@ -33,7 +33,10 @@ def launches_of(codebase: Codebase, start: Start) -> Iterator[tuple[Launch, list
     matchers = patterns.globs(start.directory, words)
     named = {found.name for word in words if (found := resolver.named(word, start.directory)).kind == "source"}
     named |= {path for path in codebase.sources("javascript") if any(m(machine.absolute(path)) for m in matchers)}
-    named.update(codebase.shared(TaskFiles).served_by(command.operands, start.directory))
+    tasks = codebase.shared(TaskFiles)
+    named.update(tasks.served_by(command.operands, start.directory))
+    of_tasks = (resolver.named(*each) for each in tasks.scripts_of_tasks(command.operands, start.directory))
+    named.update(each.name for each in of_tasks if each.kind == "source" and not NAMED_AS_TEST.search(each.name))
     doubt = f"is named in the script {start.script}, for a program that chroma-lint doesn't know"
     yield replace(launch, command=replace(launch.command, operands=()), doubt=doubt, calls_exports=True), sorted(named)
 

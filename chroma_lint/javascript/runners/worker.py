@@ -9,14 +9,17 @@ from chroma_lint.engine.journal import journal
 from chroma_lint.javascript.runners.configuration.lanes import Lane
 from chroma_lint.javascript.runners.confines import Confines
 from chroma_lint.javascript.runners.declarations import Group
+from chroma_lint.javascript.runners.launches import Launch
 from chroma_lint.javascript.runners.sandbox import Parent, Sandbox, step
 from chroma_lint.javascript.runners.schedule import Schedule
 from chroma_lint.proof.driver import Ending
 from chroma_lint.proof.reach import NEEDS_NO_SITE, REMOVAL, REMOVAL_BY_A_TEST
 from chroma_lint.proof.records import SET_UP, Job
 
-REUSE_PROCESSES = ("playwright", "bun")
-"""Their workers go from one file to the next with the same modules and variables."""
+
+def reuses_process(launch: Launch, lane: Lane) -> bool:
+    """Whether a worker goes from one file to the next with the same variables, and mostly the same modules."""
+    return launch.runner in ("playwright", "bun") or "one process" in lane.switches
 
 
 class Worker:
@@ -25,7 +28,7 @@ class Worker:
         self.lane, self.launch, self.run = lane, parent.launch, parent.run
         self.sandbox = Sandbox(parent, lane)
         self.node, self.execution = self.sandbox.node, self.sandbox.execution
-        self.node.js.modules.notes_all_outcomes = self.launch.runner in REUSE_PROCESSES
+        self.node.js.modules.notes_all_outcomes = self._is_reused = reuses_process(self.launch, lane)
 
     def go(self, files: Sequence[str], support: int) -> int:
         """Gives the number of tests."""
@@ -41,9 +44,14 @@ class Worker:
             set_up = partial(self.sandbox.load_set_up, paths[0])
             # After half a set-up, a test might seem to lack its mocks. The gap stands for all the tests.
             targets = support | self.run.reach.within(paths)
+            others = dict.fromkeys(each.path for each in self.job.order.before if each.path not in paths)
+            starts_afresh = "one process" in self.lane.switches
+            for other in others if starts_afresh else ():
+                self._run_other_file(other, Group(), afresh=True)
+            collector.group = root
             if step(self.node, self.launch, targets, set_up, paths[0]) != Ending():
                 return 0
-            for other in dict.fromkeys(each.path for each in self.job.order.before if each.path not in paths):
+            for other in () if starts_afresh else others:
                 self._run_other_file(other, root)
             collector.group = root
             for path in paths:
@@ -51,7 +59,7 @@ class Worker:
                 if self.node.step(path, (), self.run.reach.within(paths[paths.index(path) :]), action) != Ending():
                     return 0
             schedule = Schedule(self.execution, self.job, root)
-            if self.launch.runner in REUSE_PROCESSES:
+            if self._is_reused:
                 schedule.note_writes()
             self._confine(targets)
             self.execution.tear_down = partial(self._tear_down, support)
@@ -71,15 +79,19 @@ class Worker:
         """Where other files share the process, what the tests leave behind matters all the same."""
         if not self.job.runs_all:
             self.execution.possible = partial(self.confines.targets, self.node)
-        if self.launch.runner not in REUSE_PROCESSES:
+        if not self._is_reused:
             self.execution.deletions = targets & self.run.unsettled & (REMOVAL | REMOVAL_BY_A_TEST | NEEDS_NO_SITE)
 
-    def _run_other_file(self, path: str, root: Group) -> None:
-        """It has the hooks of the set-up files too."""
+    def _run_other_file(self, path: str, root: Group, *, afresh: bool = False) -> None:
+        """It has the hooks of the set-up files too. `afresh`, it has its own copy of them, and of every module."""
         hooks = {kind: list(each) for kind, each in root.hooks.items()}
         self.execution.collector.group = own = Group(hooks=hooks)
         with self.run.recording(SET_UP, 0) as draft:
+            if afresh:
+                step(self.node, self.launch, 0, partial(self.sandbox.load_set_up, path), path)
             if self.node.step(path, (), 0, partial(self.sandbox.load, path)) == Ending():
                 Schedule(self.execution, self.job, own).run_before_another_file()
+            if afresh:
+                step(self.node, self.launch, 0, self.node.mocking.start_afresh, path)
         journal.writes.update(draft.written)
         journal.notes |= draft.notes

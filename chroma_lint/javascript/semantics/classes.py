@@ -150,6 +150,11 @@ def _decorate_member(
     statics = js.realm.find("Object")
     descriptor = js.apply(js.get(statics, "getOwnPropertyDescriptor"), holder, key)
     result = js.apply(decorator, holder, key, descriptor)
+    if type(result) is Function:  # Only a standard decorator gives the method itself.
+        context = it.unknown("it is a decorator's context", doubtful=True, truth=True)
+        js.put(context, "name", key)
+        it.set_item(holder, key, js.apply(decorator, it.get_item(holder, key), context))
+        return
     if isinstance(final := result if isinstance(result, Object) else descriptor, Object):
         js.apply(js.get(statics, "defineProperty"), holder, key, final)
 

@@ -11,6 +11,7 @@ from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import Arguments, Const, Text, Value, options
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
+from chroma_lint.system import machine
 
 _SPECIFIER = re.compile(r"""["'`]([^"'`\s]{1,300})["'`]|(\S+\.[cm]?[jt]sx?)\b""")
 _WRITES_FILES = re.compile(rb"writeFile|appendFile|copyFile|outputFile|\b(?:cp|rename)(?:Sync)?\(")
@@ -36,6 +37,11 @@ class CodeInText:
         for count in range(2, len(steps) + 1):
             found = [each for each in found if _steps(each)[-count:] == steps[-count:]] or found
         return found
+
+    def bundled_into(self, location: str) -> list[str]:
+        """A file of the build output that has no source of its name may be made of any."""
+        built = re.match(r"(.*/|)(dist|build|out)/", machine.in_project(location) or "")
+        return [path for path in self._codebase.sources("javascript") if built and path.startswith(f"{built[1]}src/")]
 
     @cached_property
     def rewritten_by_name(self) -> set[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from chroma_lint.engine.narrowing import lift, to_boolean
 from chroma_lint.engine.values import MISSING, Const, Unknown, Value, options, string
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
@@ -18,6 +19,8 @@ from chroma_lint.javascript.semantics.objects import (
     of_kind,
 )
 from chroma_lint.system.process import Environment
+
+_VITE_SWITCHES = {"DEV": True, "PROD": False, "SSR": True}
 
 
 class Variables(Modelled):
@@ -63,6 +66,21 @@ class Variables(Modelled):
             if isinstance(name, str) and name.isupper():
                 js.it.heap.write(copy, name, js.process.variable(Const(name), old, saved))
         js.it.heap.write(copy, BASE, Variables(saved))
+
+
+class MetaVariables(Variables):
+    """`import.meta.env`, in which Vite's own switches are booleans."""
+
+    __slots__ = ()
+
+    def attribute(self, js: JavaScript, name: str) -> Value:
+        if name not in _VITE_SWITCHES:
+            return Variables.attribute(self, js, name)
+        return lift(
+            js.it,
+            lambda text: Const(_VITE_SWITCHES[name]) if text is MISSING else to_boolean(js.it, text),
+            self.table.peek(name),
+        )
 
 
 def replace(js: JavaScript, old: Value, new: Value) -> Value:

@@ -66,7 +66,6 @@ class Interleaving:
     def __init__(self, it: Interpreter, environment: Obj) -> None:
         self.it, self._environment = it, environment
         self.histories: list[History] = []
-        self.endings = 0
         self.surroundings: tuple[States, Cause] | None = None
         """What other tests may put into cells while this one waits."""
         self._joined: dict[Cell, Value] = {}
@@ -81,7 +80,7 @@ class Interleaving:
         finally:
             self.histories.pop()
 
-    def add(self, history: History, promise: Value, what: str, *, is_slow: bool) -> None:
+    def add(self, history: History, promises: set[Value], what: str, *, is_slow: bool) -> None:
         """For work that has just been run to its end."""
         self.withdraw()
         history.note()
@@ -97,7 +96,7 @@ class Interleaving:
         if passing or late:
             remedy = "Wait for it before other code goes on."
             cause = Cause(f"{what} may still be running, and changes what is read here", self.it.place(), remedy)
-            self.it.heap.write(self._unfinished, _Unfinished(cause, passing, late, {promise}), TRUE)
+            self.it.heap.write(self._unfinished, _Unfinished(cause, passing, late, set(promises)), TRUE)
 
     def _listed(self) -> list[_Unfinished]:
         return [each for each in dict.keys(self._unfinished.slots) if isinstance(each, _Unfinished)]
@@ -116,7 +115,6 @@ class Interleaving:
 
     def end(self) -> None:
         self.withdraw()
-        self.endings += 1
         for work in self._listed():
             self.it.heap.write(self._unfinished, work, MISSING)
 

@@ -168,6 +168,7 @@ class Jobs:
                 promise.risks[LIBRARY_ERROR] = LIBRARY_ERROR
             else:
                 promise.is_slow = self._is_running_late
+                self.signal(promise)
                 new = self._outcome(is_fulfilled, value)
                 outcome = self.js.it.each(promise.outcome, lambda old: new if old is MISSING else old)
                 self.js.it.heap.write(promise, PAYLOAD, outcome)
@@ -224,21 +225,33 @@ class Jobs:
         self.js.it.heap.write(self.queue, job, job)
 
     def wait(self, value: Value, depth: int = 0) -> Value:
-        overtaking, running = self.overtaking, self.running
         if any(isinstance(each, Unknown) for each in options(value)):
             self.note_library_wait()
-        # `then` only makes another promise of it.
-        follower = running if running and running.promise is not running and self.js.it.frame.module.is_model else None
         try:
             return self._resolved(value, depth)
         finally:
             for promise in options(value):
-                self.interleaving.wait_for(promise, follower, follower.promise if follower else promise)
-                if follower is not None:
-                    overtaking.hand_on(promise, follower.promise)
-                else:
-                    overtaking.end(promise)
-            self.interleaving.cover(running)
+                self.note_waited_for(promise)
+            self.interleaving.cover(self.running)
+
+    def note_waited_for(self, promise: Value) -> None:
+        running = self.running
+        if running is not None and running.promise is not running and self.js.it.frame.module.is_model:
+            self._hand_on(promise, running.promise)  # `then` only makes another promise of it.
+        else:
+            self.overtaking.end(promise)
+            self.interleaving.wait_for(promise, None, promise)
+
+    def _hand_on(self, promise: Value, to: Value) -> None:
+        self.overtaking.hand_on(promise, to)
+        self.interleaving.wait_for(promise, self.running, to)
+
+    def signal(self, promise: Value) -> None:
+        """The running work settles it, so whoever waits for that waits for the work, and for all that it followed."""
+        if self.running is not None:
+            self._hand_on(self.running.promise, promise)
+        for promises in self.suspensions.open_work:
+            promises.add(promise)
 
     def _resolved(self, value: Value, depth: int) -> Value:
         self.suspensions.pause()
@@ -266,6 +279,7 @@ class Jobs:
             value = promise
         promise = value
         self._await_outcome(promise)
+        self.note_waited_for(promise)  # On the paths that throw, too.
         for risk in list(promise.risks.values()):
             it.may_raise(risk)
 
@@ -298,11 +312,17 @@ class Jobs:
             self._run(job, Cause("it runs only if a library settles a promise", self._place_of(job)))
             self._run_while(lambda: True, is_awaited=self._is_clock_faked)
 
-    def advance_clock(self) -> None:
-        """What a test does with fake timers."""
+    def advance_clock(self, milliseconds: int | None) -> None:
+        """What a test does with fake timers. None runs them all."""
         before, self._is_clock_faked = self._is_clock_faked, True
         try:
-            self.settle()
+            if milliseconds is None:
+                self.settle()
+            else:
+                end = self.now + milliseconds
+                self.suspensions.pause()
+                self._run_while(lambda: True, lambda job: job.due is None or job.due <= end)
+                self.now = max(self.now, end)
         finally:
             self._is_clock_faked = before
 
@@ -335,29 +355,31 @@ class Jobs:
             doubt = doubt or doubt_of(job.waits_on.slots.get(_PERHAPS_SETTLED, UNDEFINED))
         self.cancel(job)
         self.now = max(self.now, job.due or 0)
-        caller, running = it.frame, self.running
+        caller, running, open_work = it.frame, self.running, self.suspensions.open_work
 
         def run(option: Value) -> None:
             if option is not MISSING:
-                with self.overtaking.watching(work := self._work_of(job, is_awaited=is_awaited), [job.callback]):
+                promises = self.suspensions.open_work[0]
+                work = self._work_of(job, promises, is_awaited=is_awaited)
+                with self.overtaking.watching(work, [job.callback]):
                     if work is not None:
                         work.start_reading()
-                    with suppress(Raised), self._interleaved(job, is_awaited=is_awaited):
+                    with suppress(Raised), self._interleaved(job, promises, is_awaited=is_awaited):
                         job.action()
                 self.overtaking.slow_waits += job.due is not None
                 self.suspensions.pause()
 
         with it.detached(), self.js.branching.job():
             it.frame = Frame(self.js.realm.module, None, job.frame, len(it.heap.trail))
-            it.doubt, self.running = job.doubt or doubt, job
+            it.doubt, self.running, self.suspensions.open_work = job.doubt or doubt, job, [{job.promise}]
             try:
                 it.for_each(presence, run)
             finally:
-                it.frame, self.running = caller, running
+                it.frame, self.running, self.suspensions.open_work = caller, running, open_work
 
     @contextmanager
-    def _interleaved(self, job: Job, *, is_awaited: bool) -> Iterator[None]:
-        interleaving, endings = self.interleaving, self.interleaving.endings
+    def _interleaved(self, job: Job, promises: set[Value], *, is_awaited: bool) -> Iterator[None]:
+        interleaving = self.interleaving
         if job.due is not None:
             interleaving.cover(job)
         if not job.may_be_late(is_awaited=is_awaited):
@@ -369,15 +391,14 @@ class Jobs:
                 yield
         finally:
             self._is_running_late = was_late
-        if endings == interleaving.endings:
-            interleaving.add(history, job.promise, "a callback" if job.due is None else "a timer", is_slow=True)
+        interleaving.add(history, promises, "a callback" if job.due is None else "a timer", is_slow=True)
 
-    def _work_of(self, job: Job, *, is_awaited: bool) -> Work | None:
+    def _work_of(self, job: Job, promises: set[Value], *, is_awaited: bool) -> Work | None:
         if not job.may_be_late(is_awaited=is_awaited):
             return None
         work = self.overtaking.work(job.action, reach_of(job.callback), "a callback" if job.due is None else "a timer")
         if work is not None:
-            work.is_slow, work.is_endless, work.promises = True, job.repeats, {job.promise}
+            work.is_slow, work.is_endless, work.promises = True, job.repeats, {job} if job.repeats else promises
         return work
 
 

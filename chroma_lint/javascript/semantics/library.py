@@ -46,6 +46,7 @@ _CALCULATES = re.compile(
 _CALLS_METHODS = re.compile(r"stream|readline|vm\.|async_hooks|https?\.|net\.|globalThis\.\w+Stream")
 """They take callbacks among their options, or objects that act as streams."""
 _LOADS_FILES = re.compile(r"add(File|Dir)s?|commandDir|ssrLoadModule|(load|import|require|execute|run)([A-Z]\w*)?")
+_KEEPS_CALLING = re.compile(r"\.(schedule|scheduleJob|CronJob(\.from)?|Cron|Worker|setupServer)$")
 _KINDS = {"globalThis.Date.now": "number", "globalThis.performance.now": "number"}
 _OF_ANY_FUNCTION = ("apply", "bind", "call")
 
@@ -182,6 +183,9 @@ class Library:
             ]
             libraries.keep(it, self._handlers, handlers)
             libraries.keep(it, registry, handlers)
+        if _KEEPS_CALLING.search(name):
+            cause = Cause(f"it is handed to {name}(), which may call it at any time", it.place())
+            js.jobs.overtaking.install(arguments.values(), cause, even_on_import=True)
         if not conduct.only_reads and it.decorating is None:
             self._disturb(arguments.positional, it.unknown(f"{name}() may change it", doubtful=True))
         return result

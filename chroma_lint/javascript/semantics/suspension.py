@@ -44,6 +44,8 @@ class Suspensions:
         self.it, self._events = it, events
         self.overtaking = Overtaking(it, environment)
         self.interleaving = Interleaving(it, environment)
+        self.open_work: list[set[Value]] = []
+        """For the running job and each call within it that isn't awaited: the promises that stand for its end."""
         self._calls: list[_Call] = []
         self._held_back = Obj()
 
@@ -54,19 +56,20 @@ class Suspensions:
         targets = reduce(or_, (each.targets for each in given if isinstance(each, Function)), function.reach())
         work = overtaking.work(partial(self._run_again, action), targets, f"{function.node.name}()")
         call, clock = _Call(heap.mark(), it.uncertainty, work.start_reading if work else None), Clock.now
-        slow_waits, endings = overtaking.slow_waits, self.interleaving.endings
-        with (
-            overtaking.watching(work, [function, *given]),
-            self._running(call),
-            self.interleaving.recording() as history,
-        ):
-            result = action()
-        if call.has_paused and endings == self.interleaving.endings:
-            self.interleaving.add(
-                history, result, f"{function.node.name}()", is_slow=overtaking.slow_waits > slow_waits
-            )
-        if work is not None:
-            work.promises.add(result)
+        slow_waits, promises = overtaking.slow_waits, work.promises if work else set[Value]()
+        self.open_work.append(promises)
+        try:
+            with (
+                overtaking.watching(work, [function, *given]),
+                self._running(call),
+                self.interleaving.recording() as history,
+            ):
+                promises.add(result := action())
+        finally:
+            self.open_work.pop()
+        if call.has_paused:
+            is_slow = overtaking.slow_waits > slow_waits
+            self.interleaving.add(history, promises, f"{function.node.name}()", is_slow=is_slow)
         if call.at_pause is not None:
             cells = {}
             for (obj, key), old in heap.before(call.position).items():

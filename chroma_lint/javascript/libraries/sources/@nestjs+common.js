@@ -30,7 +30,7 @@ export const All = route("all");
 const part = (source) => (...given) => (target, name, index) => {
   const key = typeof given[0] === "string" ? given[0] : undefined;
   const method = methodOf(target, name);
-  method.parameters.push({ index, source, key });
+  method.parameters.push({ index, source, key, hasPipes: given.some((each) => typeof each !== "string") });
   method.helpers.push(...given.filter((each) => typeof each !== "string"));
 };
 export const Body = part("body");

@@ -5,6 +5,14 @@ import { metadataOf } from "nest-metadata";
 
 const urlOf = (...parts) => "/" + parts.flatMap((part) => part.split("/")).filter(Boolean).join("/");
 
+// A pipe may fill in what is missing, and convert what looks like a number or a boolean.
+function piped(value) {
+  if ($isUnknown(value)) return value;
+  const made = $library("it comes from a pipe");
+  if (typeof value === "object" && value !== null && !Array.isArray(value)) return Object.assign(Object.create(made), value);
+  return value === undefined || (typeof value === "string" && /^(true|false|[\d.-]+)$/.test(value)) ? made : value;
+}
+
 export class Context {
   isStarted = false;
 
@@ -42,6 +50,7 @@ export class Application extends Context {
   #server = Router();
   #prefix = "";
   #hasExactPaths = true;
+  #hasPipes = false;
   #guards = [];
   #helpers = [];
 
@@ -81,9 +90,10 @@ export class Application extends Context {
         if ($hasOwnMethod(guard, "canActivate") && !(await guard.canActivate(context))) return;
       }
       const given = Array.from({ length: controller.instance[name].length }, () => request.other);
-      for (const { index, source, key } of method.parameters) {
+      for (const { index, source, key, hasPipes } of method.parameters) {
         const part = source ? request[source] : request;
         given[index] = key === undefined ? part : part[key];
+        if (source && (hasPipes || this.#hasPipes)) given[index] = piped(given[index]);
       }
       await controller.instance[name](...given);
     };
@@ -115,14 +125,15 @@ export class Application extends Context {
     return this;
   }
   useGlobalPipes(...helpers) {
+    this.#hasPipes = true;
+    return this.useGlobalFilters(...helpers);
+  }
+  useGlobalFilters(...helpers) {
     this.#helpers.push(...helpers);
     return this;
   }
-  useGlobalFilters(...helpers) {
-    return this.useGlobalPipes(...helpers);
-  }
   useGlobalInterceptors(...helpers) {
-    return this.useGlobalPipes(...helpers);
+    return this.useGlobalFilters(...helpers);
   }
   enableCors() {}
   getHttpServer() {

@@ -85,6 +85,9 @@ def node(config: Setting, launch: Launch) -> Iterator[Lane]:
         _files_or_trees(launch, command.operands, [f"**/*.{patterns.SCRIPT_ENDING}"])
         or patterns.globs(launch.directory, _NODE_FILES),
         global_setup=command.values("--test-global-setup"),
+        switches=frozenset(
+            {"shared"} if "none" in command.values("--test-isolation", "--experimental-test-isolation") else ()
+        ),
         setup_files=command.values(*PRELOADS),
     )
 

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.values import Const, Unknown, Value, string
+from chroma_lint.javascript.libraries.commands import Command
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.runners.configuration import patterns
 from chroma_lint.javascript.runners.configuration.files import (
@@ -98,9 +99,18 @@ def _lane(config: Setting, launch: Launch, directory: str) -> Lane:
         switches=switches_in(test, "mockReset", "restoreMocks", "unstubEnvs", "unstubGlobals")
         | switches_in(test["sequence"], "concurrent")
         | ({"concurrent"} if command.values("--sequence.concurrent") else set())
-        | ({"shared"} if test["isolate"].is_off else set()),
+        | _sharing(test, command),
         options=config.value,
     )
+
+
+def _sharing(test: Setting, command: Command) -> set[str]:
+    pools = [test, *(each for _, each in test["poolOptions"].entries)]
+    is_told = command.values("--no-isolate") or "false" in command.values("--isolate")
+    if is_told or any(each["isolate"].is_off for each in pools):
+        return {"shared"}
+    is_single = any(each[word].is_on for each in pools for word in ("singleFork", "singleThread"))
+    return {"one process"} if is_single or any(".single" in name for name, _ in command.options) else set()
 
 
 def _meaning_of(code: Setting) -> Value:

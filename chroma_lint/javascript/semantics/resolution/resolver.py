@@ -71,6 +71,12 @@ class Resolver:
     def keeps_unused_imports(self, path: str) -> bool:
         return any(each.keeps_unused_imports for each in self.manifests.compilations(path)[:1])
 
+    def may_be_absent(self, specifier: str) -> bool:
+        """Whether no package.json insists on the package."""
+        name, keys = split_package(specifier)[0], ("dependencies", "devDependencies")
+        is_required = any(name in table_at(each.data, key) for each in self.manifests.packages.values() for key in keys)
+        return not is_required and not is_built_in(specifier) and specifier != "node:test"
+
     def resolve(self, specifier: str, importer: str, aliases: tuple[Alias, ...] = ()) -> Resolution:
         key = (specifier, posixpath.dirname(importer), self.is_esm(importer), aliases)
         if key not in self._answers:
@@ -150,6 +156,9 @@ class Resolver:
             for alias, path in table_at(package.data, "_moduleAliases").items():
                 if f"{specifier}/".startswith(f"{alias}/"):
                     return self._at(inside(package.directory, f"{path}{specifier.removeprefix(alias)}"))
+        for alias, path in manifests.babel_aliases(importer):
+            if f"{specifier}/".startswith(f"{alias}/") and not manifests.is_declared(name, importer):
+                return self._at(path + specifier.removeprefix(alias))
         compilations = manifests.compilations(importer)
         mapped = [path for each in compilations for path in each.candidates(specifier)]
         roots = [*(each.base for each in compilations if each.base is not None), *settings.source_roots]
