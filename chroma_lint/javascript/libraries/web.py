@@ -56,9 +56,11 @@ _APPLICATION = Symbol("application")
 class Layer(Value):
     """`path` is None where it isn't a plain pattern."""
 
-    __slots__ = ("handler", "method", "path")
+    __slots__ = ("handler", "method", "path", "route_end")
 
-    def __init__(self, method: str, path: str | None, handler: Value) -> None:
+    def __init__(self, method: str, path: str | None, handler: Value, route_end: int) -> None:
+        self.route_end = route_end
+        """The position of the first layer of the next route."""
         self.method = method
         self.path = path
         self.handler = handler
@@ -131,7 +133,8 @@ class Router(Modelled):
         path = string(given.pop(0)) if has_path and given else ""
         path = path if path is not None and re.fullmatch(r"[\w/:.-]*", path) else None
         handlers = [each for value in given for each in (value.items.all() if isinstance(value, Seq) else [value])]
-        js.it.heap.write(self, PAYLOAD, Items((*self.layers, *(Layer(method, path, each) for each in handlers))))
+        end = len(self.layers) + len(handlers)
+        js.it.heap.write(self, PAYLOAD, Items((*self.layers, *(Layer(method, path, each, end) for each in handlers))))
         return self
 
     def _set(self, js: JavaScript, arguments: Arguments) -> Value:
@@ -185,7 +188,10 @@ class Router(Modelled):
     ) -> None:
         def following(arguments: Arguments) -> Value:
             given = argument(arguments, 0)
-            go_on(given if js.it.truth(given) and string(given) not in ("route", "router") else UNDEFINED)
+            if (word := string(given)) in ("route", "router"):
+                self._go_on(js, visit, layer.route_end if word == "route" else len(self.layers))
+            else:
+                go_on(given if js.it.truth(given) else UNDEFINED)
             return UNDEFINED
 
         def run(handler: Value) -> None:
