@@ -120,6 +120,7 @@ class ByItself:
         bench, ecosystem = self._bench, self._bench.ecosystem
         private = set() if ecosystem.linker.globals_are_variables else {each for each in read if each.is_variable}
         data, code = ({each.name for each in set(read) - private if each.kind == kind} for kind in ("data", "code"))
+        code.discard("chromadb")  # What takes its place is a mock, or else a site of its own.
         for variable in private:  # Only its own file can assign it, or a library such as rewire.
             unit = bench.codebase.unit(variable.home)
             if unit is None or any(variable.name in each.facts.rebinds for each in unit.outline):

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from zlib import crc32
 
 from chroma_lint.engine.containers import ITEMS, reach_of
+from chroma_lint.engine.heap import is_import
 from chroma_lint.engine.inspection import parts_of
 from chroma_lint.engine.joins import is_number
 from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, LIBRARIES, POSITION, SharedCell, SharedSlots, journal
@@ -117,8 +118,11 @@ def data_read(cells: Iterable[SharedCell]) -> Iterator[Datum]:
             continue
         if slots.kind not in ("Module", "Class", "Function"):
             yield Datum(cell_number(slots, key), slots.label, "label", home)
-        if type(key) is str and not isinstance(value := dict.get(slots, key, MISSING), (Module, Fields)):
-            is_code = isinstance(value, Obj) and not value.is_open and not value.holds_state()
+        if type(key) is str:
+            value = dict.get(slots, key, MISSING)
+            is_code = isinstance(value, (Module, Fields)) or (
+                isinstance(value, Obj) and not value.is_open and not value.holds_state()
+            )
             yield Datum(cell_number(slots, key), key, "code" if is_code else "data", home, slots.kind == "Module")
 
 
@@ -135,8 +139,9 @@ def lasting_writes(
     for cell, old in list(journal.writes.items()):
         slots, key = cell
         new = current(dict.get(slots, key, MISSING))
-        has_changed = (_differs(was, new) and is_lasting(cell, was, new) for was in (old, *after_imports.get(cell, ())))
-        if not is_of_the_program(cell) or not any(has_changed):
+        is_bound = any(is_import(slots, each) for each in options(new))
+        earlier = (was for was in (old, *after_imports.get(cell, ())) if not (is_bound and was is MISSING))
+        if not is_of_the_program(cell) or not any(_differs(was, new) and is_lasting(cell, was, new) for was in earlier):
             continue
         added = [each for each in new.all() if each not in getattr(old, "known", ())] if type(new) is Items else [new]
         if any(type(each) is Unknown and each.cause in skipped for value in added for each in options(value)):
@@ -166,11 +171,8 @@ def lasting_writes(
 
 
 def _differs(old: Value, new: Value) -> bool:
-    """An import that binds a module's name changes nothing that the next import wouldn't."""
     if type(old) is Items and type(new) is Items:
         return old.rest is not new.rest or len(old.known) != len(new.known) or any(map(_differs, old.known, new.known))
-    if old is MISSING and any(isinstance(each, Module) for each in options(new)):
-        return False
     return {each.identity() for each in options(old)} != {each.identity() for each in options(new)}
 
 

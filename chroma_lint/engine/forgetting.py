@@ -11,6 +11,7 @@ from chroma_lint.engine.containers import OTHERS, Seq, Table
 from chroma_lint.engine.footprint import Footprint, Kind, Trait
 from chroma_lint.engine.inspection import Inspection
 from chroma_lint.engine.joins import join
+from chroma_lint.engine.parameters import functions_in
 from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.source import ANY_NAME, CONSTRUCTORS, WHOLE
 from chroma_lint.engine.values import (
@@ -50,6 +51,7 @@ def forget(it: Interpreter, inspection: Inspection, unknown: Unknown) -> None:
         else:
             writes_any = footprint.has(Kind.STORES, ANY_NAME) and inspection.objects.get(obj) == WHOLE
             forget_members(it, obj, unknown, list(_stored(it, obj, footprint, writes_any=writes_any)))
+            _forget_replaced_code(it, obj, footprint, unknown)
             if writes_any and footprint.has(Kind.ALTERS, ANY_NAME):
                 _forget_by_computed_keys(it, obj, unknown)
         if not obj.is_container and footprint.has_any(kind := Kind.STORES if type(obj) is Scope else Kind.ALTERS):
@@ -89,13 +91,16 @@ def added_by_a_skipped_call(it: Interpreter, obj: Obj, name: str) -> Value:
 
 
 def forget_members(it: Interpreter, obj: Obj, unknown: Unknown, keys: Iterable[object]) -> None:
-    """Those that hold data."""
+    """Those that hold data, and whatever an instance holds itself."""
+    is_instance = it.language.is_the_projects(obj) and obj.holds_state()
     holders = [each for each in (obj, *obj.inherits_from()) if not it.language.is_built_in(each)]
     for key in keys:
         held = next((holder.slots[key] for holder in holders if type(key) is str and key in holder.slots), None)
-        if held is not None and not str(key).startswith("__") and any(map(_is_data, options(held))):
+        if held is None or str(key).startswith("__"):
+            continue
+        if any(map(_is_data, options(held))) or (is_instance and key in obj.slots):
             it.heap.write(obj, str(key), join([obj.slots.get(key, MISSING), unknown.derived()], unknown.cause))
-    if it.language.is_the_projects(obj) and obj.holds_state() and OTHERS not in obj.slots:
+    if is_instance and OTHERS not in obj.slots:
         it.heap.write(obj, OTHERS, unknown.derived())
 
 
@@ -107,6 +112,17 @@ def _stored(it: Interpreter, obj: Obj, footprint: Footprint, *, writes_any: bool
         is_cached = name not in obj.slots and footprint.has(Kind.ATTRIBUTE, name) and it.language.caches(held)
         if writes_any or footprint.has(Kind.STORES, name) or is_filled_in or is_cached:
             yield name
+
+
+def _forget_replaced_code(it: Interpreter, obj: Obj, footprint: Footprint, unknown: Unknown) -> None:
+    """The functions and classes that a class supplies, where its own methods assign that very name."""
+    holders = filter(it.language.is_the_projects, (obj, *obj.inherits_from()))
+    classes = [each for each in holders if not each.holds_state()]
+    members = {key: held for cls in reversed(classes) for key, held in cls.slots.items() if type(key) is str}
+    stored = [name for name, held in members.items() if footprint.has(Kind.STORES, name) and _is_code(it, held)]
+    assigned = {name for cls in classes for name in _assigned_by_methods(cls)} if stored else set()
+    for name in (each for each in stored if each in assigned or (obj in classes and footprint.has(Kind.REBINDS, each))):
+        it.heap.write(obj, name, join([obj.slots.get(name, MISSING), unknown.derived()], unknown.cause))
 
 
 def _forget_by_computed_keys(it: Interpreter, obj: Obj, unknown: Unknown) -> None:
@@ -126,8 +142,8 @@ def _forget_methods(it: Interpreter, obj: Obj, is_assigned: Callable[[str], bool
 
 
 def _assigned_by_methods(cls: Obj) -> Iterator[str]:
-    for name, method in dict.items(cls.slots):
-        if type(method) is Function and name not in CONSTRUCTORS:
+    for name, member in dict.items(cls.slots):
+        for method in () if name in CONSTRUCTORS else functions_in(member):
             method.note_text()
             yield from _assigned_to_own_object(method.node)
 
@@ -135,7 +151,7 @@ def _assigned_by_methods(cls: Obj) -> Iterator[str]:
 @lru_cache(maxsize=4096)
 def _assigned_to_own_object(method: ir.Function) -> frozenset[str]:
     nodes = nodes_among(method.body.statements())
-    own = [each.name for each in method.parameters[:1]]
+    own = ["this", *(each.name for each in method.parameters[:1])]
     targets = (node.target for node in nodes if type(node) is ir.Assign and type(node.target) is ir.Attribute)
     return frozenset(each.name for each in targets if type(each.target) is ir.Name and each.target.name in own)
 
@@ -150,5 +166,13 @@ def _is_filled(value: Value) -> bool:
     return all(map(is_true, options(value)))
 
 
+def _is_code(it: Interpreter, value: Value) -> bool:
+    """Unlike a property, which an assignment doesn't replace."""
+    is_class = isinstance(value, Obj) and it.language.is_the_projects(value) and not _is_data(value)
+    return is_class or isinstance(value, Function)
+
+
 def _is_data(value: Value) -> bool:
-    return value.holds_state() if isinstance(value, Obj) else not isinstance(value, (Native, Bound))
+    if isinstance(value, Obj):
+        return value.holds_state() or value.stands_for_a_value()
+    return not isinstance(value, (Native, Bound))

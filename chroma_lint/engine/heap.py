@@ -53,6 +53,11 @@ class Snapshot:
         return born > spans[bisect_left(spans, (born + 1,)) - 1][1]
 
 
+def is_import(slots: SharedSlots[Value], value: Value) -> bool:
+    """For a write to an empty cell. Binding a module's name is what any import does."""
+    return value.is_module and slots.kind not in ("Instance", "Class", "Function", "Table")
+
+
 class Heap:
     """Writes to objects older than `barrier` are recorded. Younger ones can't be seen from another path."""
 
@@ -76,7 +81,7 @@ class Heap:
             self.trail.append((obj, key, _peek(slots, key, MISSING)))
         if type(slots) is SharedSlots and (journal.maker is None or journal.maker.home != slots.maker.home):
             old = _peek(slots, key, MISSING)
-            if old is not MISSING or not value.is_module:  # Binding a module's name is what any import does.
+            if old is not MISSING or not is_import(slots, value):
                 journal.writes.setdefault((slots, key), old)
         if value is MISSING:
             slots.pop(key, None)

@@ -48,7 +48,7 @@ def roots_of(it: Interpreter, function: Function, arguments: Arguments) -> Itera
 
 def facts_of_methods(it: Interpreter, member: Value) -> list[Facts]:
     """For a function, or for a property's."""
-    own = (each for each in _functions_in(member) if not each.closure.module.is_model)
+    own = (each for each in functions_in(member) if not each.closure.module.is_model)
     return [facts for each in own for facts in it.reach.facts_around(each.closure.module.path, each.node.line)]
 
 
@@ -80,7 +80,7 @@ def _asked(it: Interpreter, obj: Obj, names: Iterable[str]) -> Asked | None:
             members.append((name, member))
             if holder is obj or _is_plain_data(member):
                 continue
-            methods = [_own_facts(it, each) for each in _functions_in(member)]
+            methods = [_own_facts(it, each) for each in functions_in(member)]
             if not methods or (isinstance(member, Obj) and it.language.is_the_projects(member)):
                 return None
             for facts in methods:
@@ -102,7 +102,7 @@ def _is_instance(it: Interpreter, value: Value) -> bool:
     return isinstance(value, Obj) and it.language.is_the_projects(value) and value.holds_state()
 
 
-def _functions_in(member: Value) -> Sequence[Function]:
+def functions_in(member: Value) -> Sequence[Function]:
     inner = [member] if isinstance(member, Function) else member.slots.values() if isinstance(member, Obj) else ()
     return [each for each in inner if isinstance(each, Function)]
 
