@@ -280,11 +280,17 @@ def run_try(it: Interpreter, node: ir.Try) -> Jump | None:
 
         return Clause(None if handler.catches is None else it.evaluate(handler.catches), run, handler.body)
 
+    def watched(clauses: Sequence[Clause]) -> Jump | None:
+        for each in clauses:
+            if each.catches is not None:
+                it.language.note_handler(each.catches)
+        return it.run(node.body)
+
     def body() -> Jump | None:
         if not node.handlers:
             return it.run(node.body)
         clauses = [clause(handler) for handler in node.handlers]
-        return guarded(it, lambda: it.run(node.body), clauses, lambda: it.run(node.otherwise))
+        return guarded(it, partial(watched, clauses), clauses, lambda: it.run(node.otherwise))
 
     return protected(it, body, lambda _: it.run(node.cleanup)) if node.cleanup else body()
 

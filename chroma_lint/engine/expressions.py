@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from chroma_lint.engine import ir, strings
 from chroma_lint.engine.flow import Raised, fork_values
 from chroma_lint.engine.joins import concatenate, join, or_default, present
-from chroma_lint.engine.narrowing import assume, doubt_of, implications, lift, narrow, negate, or_assuming
+from chroma_lint.engine.narrowing import as_condition, assume, doubt_of, implications, lift, narrow, negate, or_assuming
 from chroma_lint.engine.values import (
     MISSING,
     NONE,
@@ -169,7 +169,8 @@ def evaluate_arguments(it: Interpreter, nodes: tuple[ir.Argument, ...]) -> Argum
 
 
 def _logical(it: Interpreter, node: ir.Logical) -> Value:
-    left = it.evaluate(node.left)
+    given = it.evaluate(node.left)
+    left = as_condition(given)
     goes_on = node.operator == "and"
     truth = it.truth(left)
     if truth is not None:
@@ -187,17 +188,18 @@ def _logical(it: Interpreter, node: ir.Logical) -> Value:
 
     def left_side() -> Value:
         assume(it, left, not goes_on)
-        return left
+        return left if goes_on else given
 
     result = fork_values(it, [right_side, left_side], doubt_of(left))
     if type(result) is Choice:
-        result = Choice(result.options, result.doubt, result.place)
+        unsure, result = result.unsure, Choice(result.options, result.doubt, result.place)
+        result.unsure = unsure
         result.if_true, result.if_false = map(tuple, (follows, otherwise) if goes_on else (otherwise, follows))
     return result
 
 
 def _conditional(it: Interpreter, node: ir.Conditional) -> Value:
-    test = it.evaluate(node.test)
+    test = as_condition(it.evaluate(node.test))
     truth = it.truth(test)
     if truth is not None:
         chosen, origin = it.evaluate(node.then if truth else node.otherwise), it.influence_on(test)

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.calls import activate, enters_application, in_application
-from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.containers import Seq, contents
 from chroma_lint.engine.exceptions import ANY_ERROR, leave_name, shielded
 from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, fork
+from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.joins import join, or_default
-from chroma_lint.engine.searching import nodes_among
+from chroma_lint.engine.searching import names_bound_by, nodes_among
 from chroma_lint.engine.values import (
     MISSING,
     NONE,
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 _STOP = Marker("STOP")
 _RESULT = Marker("RESULT")
+_CHANGES = Trait.ALTERS_PROCESS | Trait.LASTS | Trait.REBINDS
 _RECEIVE = ir.invented("receive")
 
 
@@ -78,10 +80,26 @@ class Generator(Obj):
     def reach(self) -> int:
         return self.function.reach()
 
-    def must_be_stepped(self, it: Interpreter) -> bool:
-        """Whether it may matter that a loop's body runs between its yields, and it can be stopped at each of them."""
+    def must_be_stepped(self, it: Interpreter, loop: ir.ForEach) -> bool:
+        """Whether it may matter that the loop's body runs between its yields, and it can be stopped at each of them."""
+        node = self.function.node
+        return self.has_effects(it) or (_manner(node)[0] and _reads_state(node) and _may_write_state(loop))
+
+    def has_effects(self, it: Interpreter) -> bool:
+        """False if it can't be stepped in any case."""
         can_stop, has_effects = _manner(self.function.node)
+        if self.function.closure.module.is_model:
+            held = (each for value in self.scope.slots.values() for each in (value, *contents(value)))
+            sources = (each for each in held if isinstance(each, Generator))
+            has_effects = has_effects or any(each.has_effects(it) for each in sources)
         return can_stop and (has_effects or bool(self.function.reach() & it.wanted))
+
+    def note_running_ahead(self, it: Interpreter) -> None:
+        """It is run to its end before a loop's first round, which would have seen what it changes on the way."""
+        node, module = self.function.node, self.function.closure.module
+        if _manner(node)[1] and not module.is_model and it.reach.footprint(module.path, node.line).traits & _CHANGES:
+            cause = Cause(f"{node.name}() can't be followed from one of its values to the next", it.place())
+            it.note_gap(cause, it.entry.targets & it.reach.at(cause.place.path, cause.place.line))
 
     def step(self, it: Interpreter, sent: Value | None = None, *, thrown: Value | None = None) -> Value:
         """Runs to the next yield and gives its value, or MISSING at the end. What is sent is unknown by default."""
@@ -182,11 +200,34 @@ def _manner(function: ir.Function) -> tuple[bool, bool]:
     has_effects = (
         any(isinstance(node, (ir.With, ir.Raise)) or (isinstance(node, ir.Try) and node.cleanup) for node in nodes)
         or any(isinstance(value, ir.Call) for value in blocks)
-        or any(isinstance(to, (ir.Attribute, ir.Index)) or getattr(to, "binding", "local") != "local" for to in stores)
+        or any(map(_is_shared, stores))
     )
     # Every step of a recursive generator would go down through all of its levels.
     is_recursive = any(isinstance(node, (ir.Name, ir.Attribute)) and node.name == function.name for node in nodes)
     return can_stop and not is_recursive, has_effects
+
+
+@lru_cache(maxsize=4096)
+def _reads_state(generator: ir.Function) -> bool:
+    """Whether what it yields, or when, may hang on more than its own variables."""
+    nodes = nodes_among(generator.body.statements())
+    own = {name for node in nodes for name in names_bound_by(node)} | {each.name for each in generator.parameters}
+    return any(isinstance(node, (ir.Attribute, ir.Index, ir.Call)) for node in nodes) or any(
+        isinstance(node, ir.Name) and node.name not in own for node in nodes
+    )
+
+
+@lru_cache(maxsize=4096)
+def _may_write_state(loop: ir.ForEach) -> bool:
+    """By a statement that is there for its effect."""
+    nodes = nodes_among(loop.body)
+    stores = (node.target for node in nodes if isinstance(node, (ir.Assign, ir.Delete)))
+    effects = (node.value if isinstance(node, ir.Evaluate) else node for node in nodes if type(node) is not ir.Call)
+    return any(map(_is_shared, stores)) or any(isinstance(each, (ir.With, ir.Call)) for each in effects)
+
+
+def _is_shared(target: ir.Expression) -> bool:
+    return isinstance(target, (ir.Attribute, ir.Index)) or getattr(target, "binding", "local") != "local"
 
 
 def _yields(node: ir.Node) -> bool:

@@ -190,6 +190,7 @@ class Function(Expression):
     is_async: bool = False
     style: str = ""  # for the language: an arrow function, a method
     owner: str = ""  # for traces: a method's class, where the function's scope doesn't tell
+    returns: Expression | None = None  # its annotation
 
 
 @dataclass(slots=True, eq=False)
@@ -269,6 +270,7 @@ class If(Statement):
 @dataclass(slots=True, eq=False)
 class Assert(Statement):
     test: Expression
+    message: Expression | None = None
 
 
 @dataclass(slots=True, eq=False)

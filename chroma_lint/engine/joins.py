@@ -120,7 +120,7 @@ def _join_unknowns(one: Unknown, other: Unknown) -> Unknown:
         doubtful=one.doubt is not None or other.doubt is not None,
         lost=worse.lost,
         truth=one.truth if one.truth == other.truth else None,
-        keeper=one.keeper or other.keeper,
+        keeper=one.keeper.joined(other.keeper) if one.keeper and other.keeper else one.keeper or other.keeper,
     )
     if one.fields is other.fields:
         joined.fields = one.fields

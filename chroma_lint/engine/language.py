@@ -32,6 +32,10 @@ class Language(Protocol):
     def global_name(self, name: str) -> Value: ...
     def get_attribute(self, target: Value, name: str) -> Value: ...
 
+    def iterator_of(self, value: Value) -> Value:
+        """What a loop over the value takes its elements from. If it is a generator, the loop can step it."""
+        return value
+
     def holder_of_global(self, name: str) -> Obj | None:
         """What has a variable that is assigned although no scope declares it."""
 
@@ -69,6 +73,9 @@ class Language(Protocol):
 
     def enter(self, manager: Value) -> Context:
         """`manager` may be a Choice."""
+
+    def note_handler(self, clause: Value) -> None:
+        """As the body of a `try` begins, for what each of its handlers catches."""
 
     def to_exception(self, value: Value) -> Value: ...
     def assertion_error(self) -> Value: ...

@@ -51,6 +51,8 @@ class Conduct:
     """It changes no data that it is handed, loads no code by name, and raises only ordinary errors."""
     computes: bool
     """Its answers may follow from its arguments alone, rather than from a server, a disk or a clock."""
+    loads_by_name: bool = False
+    """It does, although it otherwise only reads."""
 
 
 ANYTHING = Conduct(only_reads=False, computes=True)
@@ -74,6 +76,15 @@ class Keeper(Obj):
         for value in kept(self):
             targets |= reach_of(value)
         return targets
+
+    def joined(self, other: Obj) -> Obj:
+        if other is self or not other.slots or set(kept(other)) <= set(kept(self)):
+            return self
+        if set(kept(self)) <= set(kept(other)):
+            return other
+        both = Keeper(self.conduct if self.conduct is getattr(other, "conduct", None) else ANYTHING)
+        both.slots.update({self: self, other: other})
+        return both
 
 
 def keep(it: Interpreter, keeper: Obj, values: Iterable[Value]) -> None:
@@ -151,7 +162,8 @@ def call_library(
     method, given = _method_name(it) or name, list(within(it, arguments.values()))
     it.language.hand_out(arguments.values(), Unknown(Cause(f"{method}() may write it", it.place())))
     handed = callbacks_in(it, arguments.values())
-    keep(it, keeper, handed if conduct.only_reads else [*handed, *it.language.named_code(given)])
+    may_load = conduct.loads_by_name or not conduct.only_reads
+    keep(it, keeper, [*handed, *it.language.named_code(given)] if may_load else handed)
     keep(
         it,
         keeper,
@@ -179,7 +191,9 @@ def call_library(
         doubt = doubt_of(*given) or (cause if any(is_test_data(it, value) for value in given) else None)
     is_instance = arguments.construct or (callee is None and method[:1].isupper())
     lost = callee is not None and callee.lost
-    return Unknown(doubt or cause, doubtful=doubt is not None, lost=lost, keeper=keeper, truth=is_instance or None)
+    result = Unknown(doubt or cause, doubtful=doubt is not None, lost=lost, keeper=keeper, truth=is_instance or None)
+    result.may_be_empty = is_instance and conduct is not SERVICE and not arguments.construct
+    return result
 
 
 def is_test_data(it: Interpreter, value: Value) -> bool:
@@ -287,6 +301,11 @@ def _is_called_itself(it: Interpreter) -> bool:
     )
 
 
+def is_accounted_for(it: Interpreter, cause: Cause) -> bool:
+    """Whether the code that a lost value may be lies behind a gap already, or leads to no target."""
+    return cause in it.skipped or any(known == cause for known, _ in it.gaps)
+
+
 def call_unknown(it: Interpreter, callee: Unknown, arguments: Arguments) -> Value:
     name = _method_name(it)
     if callee.cause in it.skipped:
@@ -299,5 +318,7 @@ def call_unknown(it: Interpreter, callee: Unknown, arguments: Arguments) -> Valu
         _disturb_data(it, [*handed, *(each for value in handed for each in contents(value))], callee)
     if callee.lost and name is not None:
         it.note_gap(callee.cause, it.reach.named(name))
+    if callee.lost and _is_called_itself(it) and not is_accounted_for(it, callee.cause):
+        it.note_gap(callee.cause, it.entry.targets)
     # A value that is neither a library's nor the project's is plain data, whose methods only read.
     return call_library(it, name or "a library", arguments, callee, conduct=ANYTHING if callee.lost else SERVICE)

@@ -48,9 +48,11 @@ _OPEN_ENDED = Marker("OPEN_ENDED")
 
 
 def run_for_each(it: Interpreter, node: ir.ForEach) -> Jump | None:
-    iterable, frame = it.evaluate(node.iterable), it.frame
-    if isinstance(iterable, Generator) and (frame.suspends or iterable.must_be_stepped(it)):
+    iterable, frame = it.language.iterator_of(it.evaluate(node.iterable)), it.frame
+    if isinstance(iterable, Generator) and (frame.suspends or iterable.must_be_stepped(it, node)):
         return _delegate(it, node, iterable)
+    if isinstance(iterable, Generator):
+        iterable.note_running_ahead(it)
     first = it.iterate(iterable)
     since = len(frame.exits)
     used_up = iterable if type(iterable) is Seq and iterable.kind == "iterator" else None

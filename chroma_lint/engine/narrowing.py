@@ -60,6 +60,14 @@ def decide(answer: bool | None, *operands: Value) -> Value:
     return either(*operands) if answer is None else TRUE if answer else FALSE
 
 
+def as_condition(value: Value) -> Value:
+    """For a branch on an object that may be empty after all: that path is in doubt, and the other is not."""
+    if type(value) is not Unknown or not value.may_be_empty:
+        return value
+    doubt = Cause(f"{value.cause.reason}, and it may be empty", value.cause.place)
+    return join_paths([(TRUE, None), (FALSE, doubt)], None, None)
+
+
 def implications(it: Interpreter, value: Value, truth: bool) -> Implications:
     """What follows from the value being true, or false."""
     if not isinstance(value, Open):
@@ -139,6 +147,7 @@ def _narrow_source(it: Interpreter, source: Choice, outcomes: Sequence[Value], n
 
 
 def negate(it: Interpreter, value: Value) -> Value:
+    value = as_condition(value)
     truth = it.truth(value)
     if truth is not None:
         return Const(not truth, it.influence_on(value))
@@ -146,6 +155,7 @@ def negate(it: Interpreter, value: Value) -> Value:
 
 
 def to_boolean(it: Interpreter, value: Value) -> Value:
+    value = as_condition(value)
     truth = it.truth(value)
     if truth is not None:
         return Const(truth, it.influence_on(value))

@@ -107,6 +107,8 @@ class Facts(NamedTuple):
     """It writes no attribute by a computed name."""
     has_state: bool = False
     """A default value may change from call to call."""
+    called_when_defined: frozenset[str] = frozenset()
+    """The variables that a function's defaults and annotations call, or call a member of."""
 
 
 NO_FACTS = Facts()

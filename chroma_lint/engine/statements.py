@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from chroma_lint.engine import exceptions, ir, loops
 from chroma_lint.engine.flow import Jump, Raised, Steering, attempt, fork, rejoin
 from chroma_lint.engine.joins import fresh, join
-from chroma_lint.engine.narrowing import assume, doubt_of
+from chroma_lint.engine.narrowing import as_condition, assume, doubt_of
 from chroma_lint.engine.values import MISSING, Cause, Choice, Const, Items, Obj, Scope, Value, current
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ def _return(it: Interpreter, node: ir.Return) -> Jump:
 
 
 def _if(it: Interpreter, node: ir.If) -> Jump | None:
-    test = it.evaluate(node.test)
+    test = as_condition(it.evaluate(node.test))
     truth = it.truth(test)
     if truth is None:
         branches = [partial(_under, it, test, True, node.then), partial(_under, it, test, False, node.otherwise)]
@@ -115,16 +115,21 @@ def _under(it: Interpreter, test: Value, truth: bool, body: ir.Statements) -> Ju
 def _assert(it: Interpreter, node: ir.Assert) -> None:
     test = it.evaluate(node.test)
     truth = it.truth(test)
+    if not truth and it.catchers:
+        fork(it, [partial(_fail_assertion, it, node), lambda: None])
     if truth is None:
-        if it.catchers:
-            doubt, it.doubt = it.doubt, it.doubt or Cause("it is reached only if an assertion fails", it.place())
-            it.may_raise(it.language.assertion_error())
-            it.doubt = doubt
         doubt = it.doubt
         assume(it, test, True)
         it.doubt = doubt  # Tests pass.
     elif not truth and it.assertions_fail:
         raise Raised(it.language.assertion_error())
+
+
+def _fail_assertion(it: Interpreter, node: ir.Assert) -> None:
+    it.doubt = it.doubt or Cause("it is reached only if an assertion fails", it.place())
+    if node.message is not None:
+        it.evaluate(node.message)
+    raise Raised(it.language.assertion_error())
 
 
 def _nested(it: Interpreter, node: ir.Nested) -> Jump | None:

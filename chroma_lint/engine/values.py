@@ -134,6 +134,10 @@ class Obj(Value):
         """The same, for one who has those of `searched` already. It may leave them out, and add to the set."""
         return self.reach()
 
+    def joined(self, other: Obj) -> Obj:
+        """For what a library object keeps: one that keeps the other's too."""
+        return self
+
     def inherits_from(self) -> Sequence[Obj]:
         """The classes or prototypes that supply its other members."""
         return ()
@@ -203,7 +207,7 @@ class Fields(Obj):
 class Unknown(Open):
     """`lost` means that it may be one of the project's own functions or objects."""
 
-    __slots__ = ("cause", "fields", "keeper", "lost", "truth")
+    __slots__ = ("cause", "fields", "keeper", "lost", "may_be_empty", "truth")
 
     def __init__(
         self,
@@ -224,6 +228,8 @@ class Unknown(Open):
         self.keeper = keeper
         """Holds what was handed to the library object that this value came from."""
         self.fields: Fields | None = None
+        self.may_be_empty = False
+        """It counts as true, as most objects do. But it may be a container or a proxy, and so false."""
 
     def attributes(self) -> Fields:
         if self.fields is None:

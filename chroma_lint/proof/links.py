@@ -152,6 +152,8 @@ class Links:
     def runs_on_load(self, path: str, definition: Definition) -> bool:
         """Whether loading the file may run it, or hand it to something that no variable of the file stands for."""
         facts, file = definition.facts, self.file(path)
+        if any(self._is_the_projects(path, name) for name in facts.called_when_defined):
+            return True
         if definition.kind in ("function", "method", "class"):
             decorators = [name for name in definition.defines[1:] if not file.has_own_variable(name)]
             imports = [each for name in decorators for each in file.imports.get(name, [Import(name, name)])]
@@ -159,6 +161,11 @@ class Links:
             return (facts.is_decorated and (is_registered or not path.endswith(".py"))) or definition.kind == "class"
         changes_others = not file.imports.keys().isdisjoint(definition.defines) and definition.kind == "statement"
         return not definition.is_main_block and bool(facts.calls or facts.imports or changes_others or facts.rebinds)
+
+    def _is_the_projects(self, path: str, name: str) -> bool:
+        file = self.file(path)
+        imports = file.imports.get(name) or file.imports.get("*", [])
+        return name in file.bound or any(self._linker.files(each.module, path) for each in imports)
 
     def _whole_file(self, path: str) -> tuple[int, Iterable[Node]]:
         file, bits = self.file(path), 0

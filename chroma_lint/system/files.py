@@ -335,12 +335,11 @@ def listing(process: Process, path: Value, *, sees_all_writes: bool = False) -> 
     if inside is not None and process.codebase.is_directory(inside):
         names = process.codebase.listing[process.codebase.follow(inside)]
         committed = [name for name in names if process.files.slots.get(f"{known}/{name}") is not REMOVED]
-        is_kept_empty = all(map(_PLACEHOLDER.fullmatch, committed))
-        has_more = any(str(each).startswith(f"{known}/") for each in dict.keys(process.files.slots))
-        new = temporary.names_in(process, known) if has_more else {}
-        added: list[Value] = [Const(name) for name in new if name not in names]
-        added += [process.it.unknown(LISTED_NAME)] if is_kept_empty else []
-        return Items(tuple(map(Const, committed)), join(added) if added else None)
+        journal.notes.add(Sought(SHARED_FILES))
+        new = {name: is_sure for name, is_sure in temporary.names_in(process, known).items() if name not in names}
+        perhaps: list[Value] = [Const(name) for name, is_sure in new.items() if not is_sure]
+        perhaps += [process.it.unknown(LISTED_NAME)] if all(map(_PLACEHOLDER.fullmatch, committed)) else []
+        return Items(tuple(map(Const, (*committed, *filter(new.get, new)))), join(perhaps) if perhaps else None)
     if (root := temporary.root_of(known)) is None:
         return Items((), process.it.unknown(LISTED_NAME))
     written = temporary.names_in(process, known)

@@ -35,6 +35,11 @@ def homes_of(process: Process, directory: Value, name: str) -> list[Value]:
     return [directory if end is file else through(posixpath.dirname, end) for end in _ends(process, file, _MAX_LINKS)]
 
 
+def ends_of(process: Process, path: Value) -> list[Value]:
+    """Where an absolute path may lead."""
+    return _ends(process, path, _MAX_LINKS)
+
+
 def _ends(process: Process, path: Value, links_left: int) -> list[Value]:
     known = string(path) or ""
     for link in (known, *map(str, PurePosixPath(known).parents)) if known else ():

@@ -35,6 +35,7 @@ from chroma_lint.results import Place
 
 _DISTINCTIVE = ("PersistentClient", "EphemeralClient", "HttpClient", "AsyncHttpClient", "CloudClient")
 _QUOTED_ARGUMENT = re.compile(rb"""\(\s*["'](\w+)["']""")
+_UNDO_A_PATCH = (b".temp_original", b".get_original(")
 _TAKE_A_TYPE = ("isinstance", "issubclass", "cast", "hasattr", "create_autospec", "TypeVar", "signature")
 
 
@@ -208,7 +209,8 @@ class Census:
                 if name and not (name in OPENERS and OPENERS[name].keywords):
                     yield Site(Place(path, node.line, 0), name, is_call=False)
             elif isinstance(node, ir.Constant) and (dotted := str(node.value).replace(":", ".")) in self.constructors:
-                may_be_loaded = b"patch" not in self.codebase.content(path)
+                content = self.codebase.content(path)
+                may_be_loaded = b"patch" not in content or any(word in content for word in _UNDO_A_PATCH)
                 yield from [Site(Place(path, node.line, 0), dotted, is_call=False)] if may_be_loaded else []
 
     def _called(self, path: str, callee: ir.Node, ancestors: tuple[ir.Node, ...], words: set[str]) -> str | None:

@@ -34,6 +34,8 @@ from chroma_lint.python.semantics.objects import External, Model, Modelled, unwr
 
 ANY_CHROMA_CLIENT = Constructor(("ChromaClient",), tenant="tenant", database="database", empty_name="default")
 """Any class of that name."""
+_HELPERS = ("embedding_function", "data_loader")
+_ASKED_OF_HELPERS = ("__call__", "embed_query", "name", "get_config", "is_legacy", "default_space", "supported_spaces")
 _CREATES_COLLECTION = ("create_collection", "get_or_create_collection")
 _DATA = ("name", "metadata", "id", "embeddings", "max_batch_size")
 
@@ -166,7 +168,8 @@ class ClientObject(Modelled):
         elif method in (*_CREATES_COLLECTION, "get_collection", "get_collection_by_id"):
             if method in _CREATES_COLLECTION:
                 client.check_name("collection", name)
-            embedders = [py.special(each, "__call__") for each in options(arguments.get(None, "embedding_function"))]
+            helpers = (each for name in _HELPERS for each in options(arguments.get(None, name)))
+            embedders = [py.special(each, name) for each in helpers for name in _ASKED_OF_HELPERS]
             cause = Cause("Chroma calls it to embed documents", py.it.place())
             libraries.may_call(py.it, filter(None, embedders), cause)
             collection = ClientObject(client.frozen())

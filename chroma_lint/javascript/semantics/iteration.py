@@ -15,6 +15,15 @@ from chroma_lint.javascript.semantics.objects import PAYLOAD, PROTO, SYMBOLS, Mo
 _MAX_STEPS = 100
 
 
+def generator_behind(js: JavaScript, value: Value) -> Value:
+    """The generator of an object whose iterator is one, or else the value itself."""
+    for name in ("iterator", "asyncIterator") if type(value) is Object else ():
+        method = properties.get(js, value, SYMBOLS[name])
+        if isinstance(method, Function) and method.node.is_generator:
+            return js.apply(method, this=value)
+    return value
+
+
 def iterate(js: JavaScript, value: Value) -> Items:
     it = js.it
     if isinstance(value, Seq) and not _has_own_iterator(js, value):

@@ -181,6 +181,12 @@ class Semantics:
     def iterate(self, value: Value) -> Items:
         return iteration.iterate(self, value)
 
+    def note_handler(self, clause: Value) -> None:
+        pass
+
+    def iterator_of(self, value: Value) -> Value:
+        return iteration.generator_behind(self, value)
+
     def global_name(self, name: str) -> Value:
         found = properties.own(self, self.globals, name)
         if found is not MISSING or (not errors.is_expected(self) and self.modules.supply_global(name)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
 
@@ -9,8 +10,10 @@ from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.source import Facts, names
 from chroma_lint.python.index.loads import PythonLoads
+from chroma_lint.python.index.rows import ORMS, row_methods
 from chroma_lint.python.libraries.registry import models
 from chroma_lint.python.semantics.finder import declared_entry_points
+from chroma_lint.python.semantics.named_code import RESTORE_OBJECTS
 
 _STARTS_PROCESSES = names(
     "subprocess pexpect runpy multiprocessing system popen create_subprocess_exec create_subprocess_shell AppTest "
@@ -36,6 +39,7 @@ _ONLY_WRAP = names(
     "abc contextlib dataclasses enum functools pydantic pytest typing typing_extensions unittest "
     "property staticmethod classmethod"
 )
+_RUNS_TAGS = names("unsafe_load unsafe_load_all UnsafeLoader CUnsafeLoader Loader CLoader")
 _ASKS_BY_NAME = frozenset({"getfixturevalue", "lazy_fixture", "lf"})
 _MAX_MEMBER_STEPS = 2
 
@@ -103,6 +107,13 @@ class PythonLinker:
         return self._registered(module.partition(".")[0])
 
     def _find_registered(self, package: str) -> Iterator[tuple[str, int]]:
+        for path in self._codebase.sources("python") if package == "pickle" else ():
+            if any(name.encode() in self._codebase.content(path) for name in RESTORE_OBJECTS):
+                outline = unit.outline if (unit := self._codebase.unit(path)) else ()
+                methods = (each for each in enumerate(outline) if each[1].kind == "method")
+                yield from ((path, position) for position, each in methods if each.defines[0] in RESTORE_OBJECTS)
+        for same_name in self._codebase.shared(row_methods).values() if package in ORMS else ():
+            yield from ((each.path, each.position) for each in same_name)
         if not models().may_keep_registry(package) or self.only_wraps(package):
             return
         for path in self._codebase.sources("python"):
@@ -142,18 +153,26 @@ class PythonLinker:
         opens_path = "syspath_prepend" in calls or (
             "sys" in library_names and "path" in changed and bool(facts.imports)
         )
+        opens_path = opens_path or (not calls.isdisjoint(_WRITES_FILES) and self._writes_own_import(path, facts))
         found = {
             Trait.ALTERS_PROCESS: patches
             or not calls.isdisjoint(_STARTS_PROCESSES | _LINKS)
             or "setattr" in facts.attributes,
             Trait.LASTS: lasts,
-            Trait.LOADS_ANYTHING: is_renamed or ((runs_code or opens_path) and self.is_test_code(path)),
+            Trait.LOADS_ANYTHING: is_renamed
+            or ("yaml" in library_names and not words.isdisjoint(_RUNS_TAGS))
+            or ((runs_code or opens_path) and self.is_test_code(path)),
             Trait.READS_ENVIRONMENT: not words.isdisjoint(_READS_ENVIRONMENT),
             Trait.WRITES_FILES: not calls.isdisjoint(_WRITES_FILES),
             Trait.REMOVES_FILES: not calls.isdisjoint(_REMOVES_FILES) or calls >= {"os", "remove"},
             Trait.ASKS_BY_NAME: not calls.isdisjoint(_ASKS_BY_NAME),
         }
         return sum(trait for trait, applies in found.items() if applies)
+
+    def _writes_own_import(self, path: str, facts: Facts) -> bool:
+        written = {posixpath.basename(text).removesuffix(".py") for text in facts.strings if text.endswith(".py")}
+        imported = self._codebase.scan(path).imports if written else ()
+        return any(name.rpartition(".")[2] in written for name in imported)
 
 
 def _may_be_command(text: str) -> bool:

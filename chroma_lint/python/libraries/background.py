@@ -29,7 +29,7 @@ _NOT_INHERITED = "a child process may not see what the test has patched or set"
 
 
 def _in_background(py: Python, arguments: Arguments) -> Value:
-    """`in_background(action, handles, *given, outlasts=False)`. To wait for a handle is to wait for the action."""
+    """`in_background(action, handles, *given, outlasts=False, takes_turns=False)`. Waiting for a handle ends it."""
     it, (action, handles, *given) = py.it, arguments.positional
     held = [each for value in given for option in options(value) for each in _with_receiver(option)]
     targets = reduce(or_, map(reach_of, (*given, *callbacks_in(it, given))), 0) if it.entry.is_test else 0
@@ -37,7 +37,11 @@ def _in_background(py: Python, arguments: Arguments) -> Value:
     if work is not None:
         work.promises = set(it.iterate(handles).all())
         work.is_endless = bool(it.truth(arguments.get(None, "outlasts", NONE)))
-    py.overtaking.run_slow(work, partial(it.apply, action), held)
+    run = partial(py.overtaking.run_slow, work, partial(it.apply, action), held)
+    if it.truth(arguments.get(None, "takes_turns", NONE)):
+        py.turns.run_task(run, it.iterate(handles).all())
+    else:
+        run()
     return NONE
 
 
@@ -50,6 +54,7 @@ def _wait_for(py: Python, arguments: Arguments) -> Value:
     py.overtaking.check()
     for handle in options(arguments.get(0)):
         py.overtaking.end(handle)
+        py.turns.finish(handle)
     return NONE
 
 

@@ -14,7 +14,7 @@ _SERVICES = """
     freezegun loguru responses respx structlog time_machine tzlocal
 """
 _CALCULATORS = """
-    PIL PyPDF2 bs4 dateutil docx fitz frontmatter jinja2 jsonschema jwt lxml markdown nltk numpy packaging pandas
+    PIL PyPDF2 bs4 dateutil docx fitz frontmatter jsonschema jwt lxml nltk numpy packaging pandas
     pdfplumber pymupdf pypdf pytest pytz rank_bm25 rapidfuzz regex scipy sklearn slugify spacy tiktoken
     langchain_text_splitters
 """
@@ -24,8 +24,10 @@ _STANDARD_CALCULATORS = """
     pprint re reprlib shlex statistics string struct textwrap tokenize unicodedata xml zlib
     socket.inet_aton socket.inet_pton urllib.parse.urldefrag
 """
+_EXTENDED_BY_NAME = "jinja2 markdown"
 
 CONDUCTS: dict[str, Conduct] = {
     **dict.fromkeys(_SERVICES.split(), SERVICE),
     **dict.fromkeys((_CALCULATORS + _STANDARD_CALCULATORS).split(), CALCULATOR),
+    **dict.fromkeys(_EXTENDED_BY_NAME.split(), Conduct(only_reads=True, computes=True, loads_by_name=True)),
 }

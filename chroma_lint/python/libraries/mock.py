@@ -15,6 +15,7 @@ from chroma_lint.engine.values import (
     FALSE,
     MISSING,
     NONE,
+    TRUE,
     Arguments,
     Bound,
     Const,
@@ -22,14 +23,17 @@ from chroma_lint.engine.values import (
     Function,
     Items,
     Marker,
+    Module,
     Native,
     Obj,
+    Scope,
     Unknown,
     Value,
     is_none,
     string,
 )
-from chroma_lint.python.semantics import attributes, classes, operators
+from chroma_lint.python.libraries.primitives import underlying_function
+from chroma_lint.python.semantics import attributes, binding, classes, operators
 from chroma_lint.python.semantics.binding import keyword_table
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.laziness import wake_all
@@ -38,12 +42,16 @@ from chroma_lint.python.semantics.objects import SPEC, Class, External, Instance
 from chroma_lint.system.stand_ins import MOCK_TEXT
 
 _KINDS = ("MagicMock", "Mock", "AsyncMock", "NonCallableMock", "NonCallableMagicMock", "PropertyMock")
-_MAGIC = re.compile(r"__(a?enter|a?exit|(get|set|del)item|a?iter|next|len|contains|bool|str|fspath)__")
+_MAGIC = re.compile(r"__(a?enter|a?exit|(get|set|del)item|a?iter|next|len|contains|bool|str|fspath|eq|[lg][te])__")
 _OPERATOR = re.compile(r"__r?(add|sub|mul|matmul|truediv|floordiv|mod|pow|or|and|xor|lshift|rshift)__")
 _OBSERVATIONS = ("called", "call_count", "call_args", "call_args_list", "mock_calls", "method_calls", "await_count")
+_OF_EVERY_MOCK = (*_OBSERVATIONS, "return_value", "side_effect", "__class__")
 _ORDERINGS = ("<", "<=", ">", ">=")
 WRAPS = Marker("WRAPS")
 _CALLS = Marker("CALLS")
+_SIGNATURE, _AUTOSPEC = Marker("SIGNATURE"), Marker("AUTOSPEC")
+"""The slots of a mock for what its calls have to fit, and for the class whose methods its children stand for."""
+_MAY_BE_SYNCHRONOUS = Marker("MAY_BE_SYNCHRONOUS")
 _DELETED = Const("deleted")
 
 
@@ -91,11 +99,51 @@ class Mock(Modelled):
         children = self.children.made.values()
         return bool(self.slots) or any(isinstance(child, Mock) and child.is_configured for child in children)
 
+    @property
+    def is_callable(self) -> bool:
+        return ".NonCallable" not in self.type_names[0]
+
+    @property
+    def is_coroutine_function(self) -> bool:
+        return self.type_names[0].endswith("AsyncMock")
+
     def _child(self, name: str) -> Value:
-        child = self.children.remember(name, partial(Mock, self.type_names[0].rpartition(".")[2]))
+        child = self.children.remember(name, partial(self._new_child, name))
         if isinstance(child, Mock):
             child.born = child.children.born = min(self.born, child.born)
         return child
+
+    def _new_child(self, name: str) -> Value:
+        child = Mock(self._kind_of_child(name))
+        if child.is_coroutine_function and isinstance(self.slots.get(SPEC), (External, Unknown)):
+            child.slots[_MAY_BE_SYNCHRONOUS] = TRUE
+        if name in ("__exit__", "__aexit__"):
+            child.children.made["return_value"] = FALSE
+        elif isinstance(cls := self.slots.get(_AUTOSPEC), Class):
+            if name == "return_value":
+                child.slots[SPEC] = child.slots[_AUTOSPEC] = cls
+            elif isinstance(method := cls.find(name), Function):
+                child.slots[_SIGNATURE] = Bound(method, NONE)
+        return child
+
+    def _kind_of_child(self, name: str) -> str:
+        spec, own = self.slots.get(SPEC), self.type_names[0].rpartition(".")[2].removeprefix("NonCallable")
+        method = spec.find(name) if isinstance(spec, Class) else MISSING
+        if name in ("__aenter__", "__aexit__", "__anext__") or (isinstance(method, Function) and method.node.is_async):
+            return "AsyncMock"
+        return "MagicMock" if own == "AsyncMock" and (method is not MISSING or name[:2] == "__") else own
+
+    def take_spec(self, spec: Value, *, is_automatic: bool) -> None:
+        self.slots[SPEC] = spec.cls if isinstance(spec, Instance) else spec
+        if is_automatic:
+            self.slots[_SIGNATURE], self.slots[_AUTOSPEC] = spec, self.slots[SPEC]
+
+    def may_lack(self, py: Python, name: str) -> bool:
+        spec = self.slots.get(SPEC)
+        if spec is None or isinstance(spec, Seq) or name in self.slots or name in _OF_EVERY_MOCK:
+            return False
+        declared = spec.find(name) if isinstance(spec, Class) else MISSING
+        return declared is MISSING and not (isinstance(spec, Module) and name in spec.slots)
 
     def attribute(self, py: Python, name: str) -> Value:
         found = or_else(self.slots.get(name, MISSING), lambda: self._made_up(py, name))
@@ -110,18 +158,41 @@ class Mock(Modelled):
             return NONE
         if name == "configure_mock":
             return Native(name, lambda arguments: self.configure(py, arguments.keywords))
+        if name == "attach_mock":
+            return Native(name, lambda given: self.configure(py, {string(given.get(1)) or "": given.get(0)}))
+        if name == "reset_mock":
+            return Native(name, partial(self._reset, py))
+        if name == "mock_add_spec":
+            return Native(name, partial(self._add_spec, py))
         if name in ("call_args", "call_args_list", "await_args") and _CALLS in self.slots:
             return self._recorded(py, as_list=name == "call_args_list")
-        if name in _OBSERVATIONS or name.startswith(("assert_", "reset_mock")):
+        if name in _OBSERVATIONS or name.startswith("assert_"):
             return py.it.unknown("it records how a mock was called")
         if name.startswith("__") and name.endswith("__") and not (_MAGIC.fullmatch(name) or _OPERATOR.fullmatch(name)):
             return MISSING
+        if name in ("__enter__", "__aenter__"):
+            self._note_special_use(py, name)
         if WRAPS in self.slots and name != "return_value":
             return attributes.lookup(py, self.slots[WRAPS], name)
         spec = self.slots.get(SPEC)
         if isinstance(spec, Seq) and name != "return_value" and name not in map(string, spec.items.known):
             return MISSING
+        if isinstance(spec, Class) and not spec.foreign and self.may_lack(py, name):
+            py.may_fail("AttributeError")
         return self._child(name)
+
+    def _add_spec(self, py: Python, arguments: Arguments) -> Value:
+        py.it.heap.write(self, SPEC, arguments.get(0, "spec"))
+        return NONE
+
+    def _reset(self, py: Python, arguments: Arguments) -> Value:
+        names = [name for name in ("return_value", "side_effect") if py.it.truth(arguments.get(None, name, FALSE))]
+        mocks = [self] if names else []
+        for mock in mocks:  # which grows
+            mocks += [each for each in mock.children.made.values() if isinstance(each, Mock)]
+            for name in names:
+                py.it.heap.write(mock, name, MISSING)
+        return NONE
 
     def _recorded(self, py: Python, *, as_list: bool) -> Value:
         """Only the calls that were handed something of interest are on record, so any call may be another."""
@@ -145,16 +216,29 @@ class Mock(Modelled):
         return NONE
 
     def call(self, py: Python, arguments: Arguments) -> Value:
+        if _SIGNATURE in self.slots and py.it.catchers:
+            function, bound = underlying_function(py, self.slots[_SIGNATURE])
+            if function is not None and not function.closure.module.is_model:
+                binding.bind(py, function, arguments.after(*[NONE] * bound), Scope(function.closure))
         if any(reach_of(value) & py.it.wanted for value in arguments.values()):
             # A test may take a callback out of the record and call it.
             record = py.tuple(py.tuple(*arguments.positional), keyword_table(arguments.keywords))
             earlier = py.it.iterate(present(self.slots[_CALLS])) if _CALLS in self.slots else Items()
             py.it.heap.write(self, _CALLS, Seq("list", concatenate(earlier, Items((record,)))))
+        answer = partial(self._answer, py, arguments)
+        if self.is_coroutine_function and _MAY_BE_SYNCHRONOUS not in self.slots:
+            later = Arguments([Native("answer", lambda _: answer()), self.slots.get("side_effect", NONE)])
+            return py.it.call(py.library.value("unittest.mock._later"), later)
+        return answer()
+
+    def _answer(self, py: Python, arguments: Arguments) -> Value:
         return py.it.each(self.slots.get("side_effect", NONE), lambda effect: self._call(py, effect, arguments))
 
     def _call(self, py: Python, effect: Value, arguments: Arguments) -> Value:
         if isinstance(effect, Seq):
             items = effect.items
+            if not items.known:
+                py.may_fail("StopIteration")
             py.it.heap.write(self, "side_effect", Seq("list", Items(items.known[1:], items.rest)))
             result = items.known[0] if items.known else fresh(items.rest or py.data())
             return py.it.each(result, lambda option: _raise_or(py, option))
@@ -174,12 +258,20 @@ class Mock(Modelled):
     def operate(self, py: Python, operator: str, other: Value, *, reflected: bool) -> Value:
         if operator != "==" and (operator in _ORDERINGS or not self.has_special_methods):
             py.it.may_raise(LIBRARY_ERROR)
-        if operator == "==" or operator in _ORDERINGS:
+        name = "__eq__" if operator == "==" else f"__{operators.method_for(operator, reflected=reflected)}__"
+        if (operator == "==" or operator in _ORDERINGS) and self._is_as_made(name):
             return MISSING
-        return py.it.apply(self.attribute(py, f"__{operators.method_for(operator, reflected=reflected)}__"), other)
+        return py.it.apply(self.attribute(py, name), other)
+
+    def note_use_as_data(self, py: Python) -> None:
+        py.it.may_raise(LIBRARY_ERROR)
+
+    def _note_special_use(self, py: Python, name: str) -> None:
+        if not self.has_special_methods and name not in self.slots:
+            py.may_fail("TypeError")
 
     def note_await(self, py: Python) -> None:
-        if not self.type_names[0].endswith("AsyncMock"):
+        if not self.is_coroutine_function:
             py.it.may_raise(LIBRARY_ERROR)
 
     def text(self, py: Python) -> Value:
@@ -194,12 +286,15 @@ class Mock(Modelled):
         return method is None or (isinstance(method, Mock) and not method.slots)
 
     def length(self, py: Python) -> Value:
+        self._note_special_use(py, "__len__")
         return Const(0) if self._is_as_made("__len__") else py.it.apply(self.attribute(py, "__len__"))
 
     def contains(self, py: Python, element: Value) -> Value:
+        self._note_special_use(py, "__contains__")
         return FALSE if self._is_as_made("__contains__") else py.it.apply(self.attribute(py, "__contains__"), element)
 
     def items(self, py: Python) -> Items | None:
+        self._note_special_use(py, "__iter__")
         name = next((name for name in ("__iter__", "__aiter__") if not self._is_as_made(name)), None)
         return Items() if name is None else py.it.iterate(py.it.apply(self.attribute(py, name)))
 
@@ -215,14 +310,15 @@ def _raise_or(py: Python, value: Value) -> Value:
     return value
 
 
-def _new(kind: str, py: Python, arguments: Arguments) -> Value:
+def _new(kind: str, py: Python, arguments: Arguments, *, is_automatic: bool = False) -> Value:
     mock, keywords = Mock(kind), dict(arguments.keywords)
-    spec = keywords.pop("spec_set", None) or keywords.pop("spec", arguments.get(0, default=NONE))
+    spec, strict = keywords.pop("spec", arguments.get(0, default=NONE)), keywords.pop("spec_set", NONE)
+    spec = spec if isinstance(strict, Const) else strict
     if not is_none(spec):
-        mock.slots[SPEC] = spec.cls if isinstance(spec, Instance) else spec
+        mock.take_spec(spec, is_automatic=is_automatic)
     if not is_none(wraps := keywords.pop("wraps", NONE)):
         mock.slots[WRAPS] = wraps
-    for ignored in ("name", "instance", "unsafe", "spec"):
+    for ignored in ("name", "instance", "unsafe"):
         keywords.pop(ignored, None)
     mock.configure(py, keywords)
     if kind == "PropertyMock":
@@ -232,10 +328,22 @@ def _new(kind: str, py: Python, arguments: Arguments) -> Value:
 
 def _create_autospec(py: Python, arguments: Arguments) -> Value:
     wake_all(py, arguments.get(0, "spec", NONE))
-    return _new("MagicMock", py, arguments)
+    made = _new("MagicMock", py, arguments, is_automatic=True)
+    if isinstance(made, Mock) and py.it.truth(arguments.get(2, "instance", FALSE)):
+        made.slots.pop(_SIGNATURE, None)
+    return made
+
+
+def _set_spec(py: Python, arguments: Arguments) -> Value:
+    """`set_spec(new_mock, spec, autospec)`."""
+    mock, spec, autospec = arguments.positional
+    if isinstance(mock, Mock):
+        mock.take_spec(spec, is_automatic=bool(py.it.truth(autospec)))
+    return NONE
 
 
 FUNCTIONS: dict[str, Model] = {
     **{f"unittest.mock.{kind}": partial(_new, kind) for kind in _KINDS},
     "unittest.mock.create_autospec": _create_autospec,
+    "_model.set_spec": _set_spec,
 }

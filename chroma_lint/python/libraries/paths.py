@@ -12,6 +12,8 @@ from pathlib import PurePosixPath
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
+from chroma_lint.engine.joins import join
+from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.narrowing import either, lift
 from chroma_lint.engine.values import (
     FALSE,
@@ -19,6 +21,7 @@ from chroma_lint.engine.values import (
     NONE,
     Arguments,
     Bound,
+    Cause,
     Const,
     Items,
     Obj,
@@ -30,11 +33,13 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Model, Modelled, unwrap
+from chroma_lint.python.semantics.sequences import UNORDERED
 from chroma_lint.system import files, links, machine
 from chroma_lint.system.home import home
 
 PathFunction = Callable[[Python, Value], Value]
 MAX_MATCHES = 200
+_MAY_STAT = ("exists", "is_file", "is_dir", "is_symlink", "lstat")
 _ONLY_OF_STRINGS = frozenset(dir(str)) - {"replace", "join"}
 
 
@@ -113,10 +118,18 @@ def _relative(py: Python, arguments: Arguments) -> Value:
 
 def _is_relative_to(py: Python, arguments: Arguments) -> Value:
     path, start = fspath(py, arguments.get(0)), string(fspath(py, arguments.get(1)))
-    if start is None:
+    if start is None or start == ".":
         return either(path)
     inside = strings.concatenate(py.it, [path, Const("/")])
     return lift(py.it, lambda each: strings.starts_with(each, [start.rstrip("/") + "/"]), inside)
+
+
+def _relative_to(py: Python, arguments: Arguments) -> Value:
+    if py.it.catchers and (is_inside := py.it.truth(_is_relative_to(py, arguments))) is not True:
+        if is_inside is False and "walk_up" not in arguments.keywords:
+            return py.fail("ValueError", "the path isn't relative to that one", certain=True)
+        py.may_fail("ValueError")
+    return _relative(py, arguments)
 
 
 def _make_directory(py: Python, path: Value) -> Value:
@@ -192,6 +205,8 @@ class Path(Modelled):
         # A patch of the class applies to every path.
         if (patched := py.library.external("pathlib.Path").slots.get(name)) is not None:
             return patched if isinstance(patched, Modelled) else Bound(patched, self)
+        if name in _MAY_STAT and (stat := py.library.external("pathlib.Path").slots.get("stat")) is not None:
+            may_call(py.it, [Bound(stat, self)], Cause(f"{name}() may call stat()", py.it.place()))
         if name in _PROPERTIES:
             return _PROPERTIES[name](py, self.components[0])
         if (name.startswith("__") or name in _ONLY_OF_STRINGS) and name not in _METHODS:
@@ -265,6 +280,12 @@ def _matches(py: Python, directory: Value, pattern: str | None) -> Items:
     return Items(known, _listed_name(py, pattern) if is_open else None)
 
 
+def _listed(names: Items) -> Seq:
+    listing = Seq("list", names)
+    listing.slots[UNORDERED] = NONE
+    return listing
+
+
 def _listed_name(py: Python, pattern: str | None) -> Value:
     """Any name that fits: `*.log` gives one that ends so."""
     pieces = re.split(r"(\*\*/|[*?]|\[[^]]*\])+", pattern or "*")
@@ -277,7 +298,7 @@ def _matching(prefix: str) -> Model:
         directory, pattern = fspath(py, arguments.get(0)), string(arguments.get(1, "pattern", Const("*")))
         names = _matches(py, directory, pattern and prefix + pattern)
         found = [new_path(py, Arguments([directory, name])) for name in names.all()]
-        return Seq("list", Items(tuple(found[: len(names.known)]), names.rest and found[-1]))
+        return _listed(Items(tuple(found[: len(names.known)]), names.rest and found[-1]))
 
     return match
 
@@ -290,7 +311,7 @@ def _glob(py: Python, arguments: Arguments) -> Value:
     directory = posixpath.dirname(re.split(r"[*?[]", pattern)[0])
     names = _matches(py, Const(directory or "."), pattern[len(directory) :].lstrip("/"))
     found = [_join(py, Arguments([Const(directory), name])) for name in names.all()]
-    return Seq("list", Items(tuple(found[: len(names.known)]), names.rest and found[-1]))
+    return _listed(Items(tuple(found[: len(names.known)]), names.rest and found[-1]))
 
 
 def _through_open(name: str) -> Model:
@@ -298,18 +319,20 @@ def _through_open(name: str) -> Model:
 
 
 _resolve = _over_text(lambda py, path: py.process.resolve(path))
+_follow_links = _over_text(lambda py, path: join(links.ends_of(py.process, py.process.resolve(path))))
 _PROPERTIES: dict[str, PathFunction] = {
     "parent": lambda py, path: as_path(py, dirname(py, path)),
     "parents": _parents,
     "parts": _parts,
-    "name": basename,
+    "name": lambda py, path: Const("") if string(path) == "." else basename(py, path),
     "suffix": _suffix,
     "stem": _from_tail(lambda tail: PurePosixPath(tail).stem),
     "strpath": lambda py, path: path,
     **dict.fromkeys(("anchor", "drive", "root", "suffixes"), lambda py, path: py.data(path)),
 }
 _METHODS: dict[str, Model] = {
-    **dict.fromkeys(("resolve", "absolute", "realpath"), _giving_path(_resolve)),
+    **dict.fromkeys(("resolve", "realpath"), _giving_path(_follow_links)),
+    "absolute": _giving_path(_resolve),
     **dict.fromkeys(("joinpath", "join", "__truediv__"), new_path),
     **dict.fromkeys(("as_posix", "__fspath__", "__str__"), lambda py, arguments: fspath(py, arguments.get(0))),
     "expanduser": _giving_path(_over_text(expanduser)),
@@ -320,7 +343,7 @@ _METHODS: dict[str, Model] = {
     "with_name": _with_name,
     "with_stem": _with_stem,
     "with_suffix": _with_suffix,
-    "relative_to": _giving_path(_relative),
+    "relative_to": _giving_path(_relative_to),
     "is_relative_to": _is_relative_to,
     "is_absolute": _over_text(_is_absolute),
     "exists": _exists(None),
@@ -347,7 +370,7 @@ FUNCTIONS: dict[str, Model] = {
     "os.fsdecode": lambda py, arguments: fspath(py, arguments.get(0)),
     "os.getcwd": lambda py, arguments: py.process.directory,
     "os.chdir": _with_effects(_change_directory),
-    "os.listdir": _with_effects(lambda py, path: Seq("list", files.listing(py.process, path, sees_all_writes=True))),
+    "os.listdir": _with_effects(lambda py, path: _listed(files.listing(py.process, path, sees_all_writes=True))),
     **dict.fromkeys(("os.mkdir", "os.makedirs"), _make_new_directory),
     "os.chmod": _with_effects(_change_mode),
     **dict.fromkeys(("os.remove", "os.unlink", "os.rmdir"), _with_effects(_remove)),
@@ -369,7 +392,7 @@ FUNCTIONS: dict[str, Model] = {
     "os.path.normpath": _over_text(lambda py, path: strings.through(posixpath.normpath, path)),
     "os.path.normcase": _over_text(lambda py, path: path),
     "os.path.abspath": _resolve,
-    "os.path.realpath": _resolve,
+    "os.path.realpath": _follow_links,
     "os.path.relpath": _relative,
     "os.path.expanduser": _over_text(expanduser),
     "os.path.expandvars": _with_effects(lambda py, path: py.it.each(path, partial(_expandvars, py))),

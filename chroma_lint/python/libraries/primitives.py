@@ -11,13 +11,14 @@ from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, fork
 from chroma_lint.engine.generators import Generator
-from chroma_lint.engine.joins import or_else
+from chroma_lint.engine.joins import join_paths, or_else
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.narrowing import decide, either, lift
 from chroma_lint.engine.values import (
     FALSE,
     MISSING,
     NONE,
+    TRUE,
     Arguments,
     Bound,
     Cause,
@@ -35,12 +36,13 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.python.libraries.paths import fspath
-from chroma_lint.python.semantics import attributes, named_code
+from chroma_lint.python.semantics import attributes, hooks, named_code, written_code
+from chroma_lint.python.semantics.builtins.functions import is_lazy
 from chroma_lint.python.semantics.finder import declared_entry_points
 from chroma_lint.python.semantics.host import from_host
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.laziness import wake_if_lazy
-from chroma_lint.python.semantics.objects import Class, External, Instance, Model, Subscripted, unwrap
+from chroma_lint.python.semantics.objects import Class, External, Instance, Model, Modelled, Subscripted, unwrap
 from chroma_lint.system import files, machine
 from chroma_lint.system.process import AMBIENT
 
@@ -56,6 +58,12 @@ def _unknown(py: Python, arguments: Arguments) -> Value:
     return py.it.unknown(string(arguments.get(0)) or "it isn't modelled", doubtful=doubtful, truth=known, lost=lost)
 
 
+def _perhaps(py: Python, arguments: Arguments) -> Value:
+    """`perhaps(reason)`: false on a path that surely exists, and true on one that is in doubt."""
+    doubt = Cause(string(arguments.get(0)) or "", py.it.place())
+    return join_paths([(FALSE, None), (TRUE, doubt)], None, doubt.place)
+
+
 def _is_known(py: Python, arguments: Arguments) -> Value:
     """Whether nothing about the value itself is unknown."""
     return lift(py.it, lambda value: decide(not isinstance(value, (Unknown, Text, External))), arguments.get(0))
@@ -67,6 +75,15 @@ def _defines(py: Python, arguments: Arguments) -> Value:
     return lift(
         py.it, lambda each: decide(type(each) is Instance and each.cls.own(name) is not MISSING), arguments.get(0)
     )
+
+
+def _stored(py: Python, arguments: Arguments) -> Value:
+    """`stored(holder, name)`: the function that a module or class of the project's has there, or None. No code runs."""
+    holder, name = arguments.get(0), string(arguments.get(1)) or ""
+    holder = holder.cls if isinstance(holder, Instance) else holder
+    with journal.only_looking():
+        found = holder.find(name) if isinstance(holder, Class) else getattr(holder, "slots", {}).get(name)
+    return found if isinstance(found, Function) else NONE
 
 
 def _is_iterator(py: Python, value: Value) -> bool:
@@ -133,9 +150,9 @@ def _resolve(py: Python, arguments: Arguments) -> Value:
 
 
 def _entry_points(py: Python, arguments: Arguments) -> Value:
-    """The name, target and group of each that the project declares."""
+    """The name, target and group of each that the project declares, and whether an inner package does."""
     declared = py.process.codebase.shared(declared_entry_points)
-    return from_host([(entry.name, entry.target, entry.group) for entry in declared])
+    return from_host([(entry.name, entry.target, entry.group, "/" in entry.manifest) for entry in declared])
 
 
 def _apart(py: Python, arguments: Arguments) -> Value:
@@ -209,6 +226,12 @@ def _may_call(py: Python, arguments: Arguments) -> Value:
     """`may_call(reason, *callbacks)`: each might be called, with arguments that aren't known."""
     cause = Cause(string(arguments.get(0)) or "a library may call it", py.it.place())
     libraries.may_call(py.it, libraries.callbacks_in(py.it, arguments.positional[1:]), cause)
+    return NONE
+
+
+def _may_use(py: Python, arguments: Arguments) -> Value:
+    for value in arguments.positional:
+        hooks.note_comparison(py, value)
     return NONE
 
 
@@ -305,7 +328,8 @@ def _is_of_kind(value: Value, *, yields: bool, awaits: bool) -> bool:
     return isinstance(function, Function) and (function.node.is_generator, function.node.is_async) == (yields, awaits)
 
 
-_is_async = partial(_is_of_kind, yields=False, awaits=True)
+def _is_async(value: Value) -> bool:
+    return value.is_coroutine_function if isinstance(value, Modelled) else _is_of_kind(value, yields=False, awaits=True)
 
 
 def _constant(value: object) -> Callable[[Python], Value]:
@@ -324,11 +348,13 @@ FUNCTIONS: dict[str, Model] = {
     "_model.unknown": _unknown,
     "_model.derived": lambda py, arguments: py.data(*arguments.values()),
     "_model.is_known": _is_known,
+    "_model.stored": _stored,
     "_model.defines": _defines,
     "_model.is_iterator": lambda py, arguments: decide(_is_iterator(py, arguments.get(0))),
     "_model.never_empty": _never_empty,
     "_model.is_true": lambda py, arguments: decide(py.it.truth(arguments.get(0)) is True),
     "_model.by_default": _by_default,
+    "_model.perhaps": _perhaps,
     "_model.maybe": lambda py, arguments: either(*arguments.values()),
     "_model.save_attribute": _save_attribute,
     "_model.save_items": _save_items,
@@ -339,6 +365,9 @@ FUNCTIONS: dict[str, Model] = {
     "_model.parameters": _parameters,
     "_model.apart": _apart,
     "_model.may_call": _may_call,
+    "_model.may_use": _may_use,
+    "_model.is_lazy": lambda py, arguments: decide(any(is_lazy(py, each) for each in arguments.positional)),
+    "_model.may_run": lambda py, arguments: written_code.may_run(py, arguments.get(0)),
     "_model.at_exit": _at_exit,
     "_model.may_raise": _may_raise,
     "_model.fail": _fail,
@@ -359,8 +388,8 @@ FUNCTIONS: dict[str, Model] = {
     "inspect.isasyncgen": _kind_check(Generator, test=partial(_is_of_kind, yields=True, awaits=True)),
     "inspect.isgeneratorfunction": _kind_check(Function, Bound, test=partial(_is_of_kind, yields=True, awaits=False)),
     "inspect.isasyncgenfunction": _kind_check(Function, Bound, test=partial(_is_of_kind, yields=True, awaits=True)),
-    "inspect.iscoroutinefunction": _kind_check(Function, Bound, test=_is_async),
-    "asyncio.iscoroutinefunction": _kind_check(Function, Bound, test=_is_async),
+    "inspect.iscoroutinefunction": _kind_check(Function, Bound, Modelled, test=_is_async),
+    "asyncio.iscoroutinefunction": _kind_check(Function, Bound, Modelled, test=_is_async),
 }
 VALUES: dict[str, Callable[[Python], Value]] = {
     "os.environ": lambda py: py.process.environment,

@@ -5,12 +5,23 @@ from __future__ import annotations
 from functools import cache
 from pathlib import Path
 
-from chroma_lint.python.libraries import background, imports, mock, paths, primitives, standard, third_party
+from chroma_lint.python.libraries import (
+    background,
+    imports,
+    introspection,
+    mock,
+    paths,
+    primitives,
+    standard,
+    third_party,
+)
 from chroma_lint.python.libraries.conduct import CONDUCTS
 from chroma_lint.python.semantics.library import Models
 
-_CODED = (background, imports, mock, paths, primitives, standard, third_party)
+_CODED = (background, imports, introspection, mock, paths, primitives, standard, third_party)
 _SOURCES = Path(__file__).parent / "sources"
+_KEEP_DATA = {"_cases", "_omegaconf", "_dynaconf", "_variables", "_streamlit"}
+"""The models whose keywords are the project's own data, rather than options."""
 _ALIASES = {
     "mock": "unittest.mock",
     "asynctest.mock": "unittest.mock",
@@ -34,4 +45,5 @@ def models() -> Models:
         sources={file.stem: file for file in sorted(_SOURCES.rglob("*.py"))},
         aliases={**_ALIASES, **standard.ALIASES, **third_party.ALIASES},
         conducts=CONDUCTS,
+        frameworks=frozenset(file.stem for file in _SOURCES.glob("*/*.py")) - _KEEP_DATA | {"json", "yaml"},
     )

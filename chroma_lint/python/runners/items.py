@@ -11,6 +11,7 @@ from chroma_lint.engine.libraries import callbacks_in
 from chroma_lint.engine.values import (
     MISSING,
     NONE,
+    Bound,
     Cause,
     Const,
     Function,
@@ -48,6 +49,7 @@ class Fixture:
     is_method: bool
     doubt: Cause | None = None
     """Why it may not exist, or not be automatic."""
+    ids: Value = NONE
 
 
 @dataclass(frozen=True)
@@ -114,14 +116,17 @@ def fixtures_in(py: Python, holder: Obj) -> list[Fixture]:
         if isinstance(inner, Instance) and is_pytests(inner, "Fixture"):
             slots = inner.slots
             autouse = py.it.truth(slots["autouse"])
-            is_method = isinstance(holder, Class) and getattr(value, "kind", "") != "staticmethod"
+            function = slots["__wrapped__"]
+            kinds = (getattr(value, "kind", ""), getattr(function, "kind", ""))
+            function = function.slots.get("__func__", function) if isinstance(function, Descriptor) else function
+            if "classmethod" in kinds:
+                function = Bound(function, holder)
+            is_method = isinstance(holder, Class) and not any(kinds)
             chosen = string(slots["name"]) or name
             scope = _scope_of(py, inner, chosen)
-            function, doubt = (
-                slots["__wrapped__"],
-                _doubt_about(py, holder, name, value, is_decided=autouse is not None),
-            )
-            found.append(Fixture(chosen, function, scope, autouse is not False, slots["params"], is_method, doubt))
+            doubt = _doubt_about(py, holder, name, value, is_decided=autouse is not None)
+            params, ids = slots["params"], slots["ids"]
+            found.append(Fixture(chosen, function, scope, autouse is not False, params, is_method, doubt, ids))
     return sorted(found, key=lambda fixture: fixture.name)
 
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from math import prod
 
-from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.containers import Seq, reach_of
 from chroma_lint.engine.joins import fresh, join
-from chroma_lint.engine.values import FALSE, Cause, Value, string
+from chroma_lint.engine.values import FALSE, MISSING, Cause, Const, Value, string
+from chroma_lint.proof.reach import SITES
 from chroma_lint.python.runners.items import Fixture, Item, Mark, is_pytests, marks_in, texts_in
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Instance
@@ -17,6 +19,7 @@ from chroma_lint.python.semantics.objects import Instance
 MAX_COMBINATIONS = 512
 """Past this many, each row still runs by itself, and one more case stands for every combination of them."""
 
+Row = tuple[list[Value], tuple[Mark, ...]]
 Case = tuple[dict[str, Value], dict[str, Value], tuple[Mark, ...]]
 
 
@@ -27,6 +30,7 @@ def cases_of(py: Python, item: Item, marks: Sequence[Mark], fixtures: Sequence[F
     for fixture in fixtures:
         if fixture.name not in named and py.it.truth(fixture.params) is not False:
             rows = _rows(py, fixture.params, 1)
+            _make_ids(py, fixture.ids, rows)
             axes.append([({}, {fixture.name: values[0]}, own) for values, own in rows])
     if not axes:
         return [item]
@@ -60,6 +64,7 @@ def _axis(py: Python, mark: Mark) -> list[Case]:
     names = [name.strip() for name in text.split(",") if name.strip()] if text else texts_in(py, spelt)
     handed_on = texts_in(py, indirect) if isinstance(indirect, Seq) else names if py.it.truth(indirect) else []
     rows = _rows(py, mark.get(1, "argvalues"), len(names), is_bare=text is not None and len(names) == 1)
+    _make_ids(py, mark.get(3, "ids"), rows)
     return [
         (
             {name: value for name, value in zip(names, values, strict=False) if name not in handed_on},
@@ -70,7 +75,16 @@ def _axis(py: Python, mark: Mark) -> list[Case]:
     ]
 
 
-def _rows(py: Python, listed: Value, width: int, *, is_bare: bool = True) -> list[tuple[list[Value], tuple[Mark, ...]]]:
+def _make_ids(py: Python, naming: Value, rows: Sequence[Row]) -> None:
+    """pytest hands each value to the function that names the cases."""
+    if naming is MISSING or isinstance(naming, (Const, Seq)):
+        return
+    for value in (value for values, _ in rows for value in values):
+        if (reach_of(naming) | reach_of(value)) & py.it.wanted & SITES:
+            py.unless_raised(partial(py.it.apply, naming, value))
+
+
+def _rows(py: Python, listed: Value, width: int, *, is_bare: bool = True) -> list[Row]:
     rows = []
     for row in py.it.iterate(listed).all():
         is_set = isinstance(row, Instance) and is_pytests(row, "ParameterSet")

@@ -6,11 +6,11 @@ from functools import partial, reduce
 from operator import or_
 
 from chroma_lint.engine import libraries, strings
-from chroma_lint.engine.containers import OTHERS, Seq, Table, reach_of
+from chroma_lint.engine.containers import OTHERS, Seq, Table, contents, reach_of
 from chroma_lint.engine.footprint import Kind
 from chroma_lint.engine.forgetting import added_by_a_skipped_call
 from chroma_lint.engine.ir import is_spelt
-from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
+from chroma_lint.engine.joins import fresh, join, join_paths, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import (
     FALSE,
@@ -30,6 +30,7 @@ from chroma_lint.engine.values import (
     Value,
     string,
 )
+from chroma_lint.python.index.rows import row_methods
 from chroma_lint.python.semantics import binding
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
@@ -60,7 +61,7 @@ def lookup(py: Python, target: Value, name: str) -> Value:
     if type(target) is Instance:
         if target.cls.intercepts_reads:
             return _ask(py, bind(py, target.cls.find("__getattribute__"), target, target.cls), name)
-        if target.cls.own("__getattr__") is not MISSING and _is_computed(target, name):
+        if target.cls.own("__getattr__") is not MISSING and is_computed(target, name):
             found = py.unless_raised(partial(plain_lookup, py, target, name), "AttributeError")
         else:
             found = plain_lookup(py, target, name)
@@ -109,12 +110,15 @@ def patches_of(py: Python, target: Obj) -> Obj:
 
 def find(py: Python, target: Value, name: str) -> Value:
     """Like `lookup`, but a property that raises AttributeError counts as absent, as it does for `hasattr`."""
-    if type(target) is Instance and _is_computed(target, name):
+    if type(target) is Instance and is_computed(target, name):
         return py.unless_raised(partial(lookup, py, target, name), "AttributeError")
+    if isinstance(target, Modelled) and target.may_lack(py, name):
+        doubt = Cause(f"the mock's spec may have no {name}", py.it.place())
+        return join([lookup(py, target, name), MISSING], doubt)
     return lookup(py, target, name)
 
 
-def _is_computed(target: Instance, name: str) -> bool:
+def is_computed(target: Instance, name: str) -> bool:
     """Whether reading the attribute runs a getter of the project's."""
     declared = target.cls.find(name)
     getter = declared.slots.get("fget") if type(declared) is Descriptor else None
@@ -187,7 +191,7 @@ def _instance_fallback(py: Python, target: Instance, name: str) -> Value:
     if hook is not MISSING:
         return _ask(py, bind(py, hook, target, target.cls), name)
     if name in _OF_EXCEPTIONS and py.builtins.cls("BaseException") in target.cls.mro:
-        return py.it.unknown("it describes an error")
+        return py.it.unknown("it describes an error", lost=name in ("__cause__", "__context__"))
     if (added := added_by_a_skipped_call(py.it, target, name)) is not MISSING:
         return added
     if OTHERS in target.slots:
@@ -233,6 +237,15 @@ def _of_unknown(py: Python, target: Unknown, name: str) -> Value:
         return Bound(py.builtins.cls("str").slots[name], target)
     if target.keeper is not None and target.keeper.slots:
         _note_made_by_library(py, target.keeper, name)
+    if target.keeper is not None and (methods := py.process.codebase.shared(row_methods).get(name)):
+        cause = Cause(f"a query may have given an object whose {name} is used here", py.it.place())
+        py.it.note_gap(
+            cause, reduce(or_, (py.it.reach.at(each.path, each.line) for each in methods)) & py.it.reach.sites
+        )
+    if target.lost and name[0] != "[" and not libraries.is_accounted_for(py.it, target.cause):
+        py.it.note_gap(target.cause, py.it.reach.named(name))
+    if py.it.catchers and not py.it.catchers[-1].frame.module.is_model and py.it.catchers[-1].clauses:
+        _note_absence(py)
     fields = target.attributes()
 
     def make_up() -> Value:
@@ -245,11 +258,21 @@ def _of_unknown(py: Python, target: Unknown, name: str) -> Value:
     return or_else(fields.slots.get(name, MISSING), make_up)
 
 
+def _note_absence(py: Python) -> None:
+    """Only where the project's own handler names the error: any attribute of an unknown value may be absent."""
+    absent = py.builtins.cls("AttributeError")
+    if any(clause.body and clause.catches is absent for clause in py.it.catchers[-1].clauses):
+        py.may_fail("AttributeError")
+
+
 def _note_made_by_library(py: Python, keeper: Obj, name: str) -> None:
     """What comes from a library that was handed a class, as an injector is, may be an instance of it."""
     it = py.it
-    for cls in libraries.kept(keeper):
-        if type(cls) is Class and (method := cls.own(name)) is not MISSING and cls.reach() & it.wanted:
+    for held in libraries.kept(keeper):
+        if type(held) is Instance and name[0] == "_" and isinstance(method := held.cls.own(name), Function):
+            cause = Cause(f"a library may have given back a {held.cls.name}, whose {name} is used here", it.place())
+            it.note_gap(cause, method.targets & it.reach.sites)
+        if type(cls := held) is Class and (method := cls.own(name)) is not MISSING and cls.reach() & it.wanted:
             # The library may have built what it holds too, so the method may call any other by its name.
             used: list[str] = []
             if isinstance(method, Function) and not method.closure.module.is_model:
@@ -400,6 +423,20 @@ def _put_through(py: Python, descriptor: Value, target: Instance, value: Value) 
         py.fail("AttributeError", "the attribute can't be changed")
 
 
+def _put_into_kept(py: Python, keeper: Obj, name: str, value: Value) -> None:
+    """What a library gives may be an object that it was handed."""
+    for held in libraries.kept(keeper):
+        if type(held) is Instance and name in held.slots:
+            doubt = Cause(f"a library may have given back the {held.cls.name}", py.it.place())
+            py.it.heap.write(held, name, join_paths([(held.slots[name], None), (value, doubt)], None, doubt.place))
+
+
+def _lacks_slot(target: Instance, name: str) -> bool:
+    declared = [dict.get(cls.slots, "__slots__", MISSING) for cls in target.cls.mro[:-1]]
+    spelt = {string(each) for slots in declared for each in (slots, *contents(slots))}
+    return MISSING not in declared and not target.cls.foreign and spelt.isdisjoint((name, "__dict__"))
+
+
 def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
     it = py.it
     if type(target) is Instance:
@@ -412,12 +449,15 @@ def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
         elif name != "__dict__" and (shared := _shared_namespace(target)) is not None:
             shared.put(it, Const(name), value)
         else:
+            if it.catchers and _lacks_slot(target, name):
+                py.may_fail("AttributeError")
             it.heap.write(target, name, value)
     elif isinstance(target, Modelled):
         target.set_attribute(py, name, value)
     elif type(target) is Unknown:
         it.heap.write(target.attributes(), name, value)
         if target.keeper is not None:
+            _put_into_kept(py, target.keeper, name, value)
             libraries.keep(it, target.keeper, libraries.callbacks_in(it, [value]))
             libraries.keep(it, target.keeper, (each for each in libraries.within(it, [value]) if each.is_resource))
     elif type(target) is External:

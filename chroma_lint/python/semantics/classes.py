@@ -12,6 +12,7 @@ from chroma_lint.engine.expressions import evaluate_arguments
 from chroma_lint.engine.flow import Frame
 from chroma_lint.engine.values import (
     MISSING,
+    NONE,
     Arguments,
     Bound,
     Cause,
@@ -27,12 +28,13 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.python.semantics import attributes
+from chroma_lint.python.semantics import attributes, hooks
 from chroma_lint.python.semantics.binding import keyword_table
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.semantics.objects import (
     PAYLOAD,
+    PROTOCOL,
     SPEC,
     SUBCLASS,
     VIRTUAL,
@@ -166,8 +168,12 @@ def build_class(
                 cls.slots[member] = Descriptor(kind, value) if kind else value
         if isinstance(scope := namespace.slots.get(_SCOPE), ClassScope):
             scope.cls = cls
+    if any(isinstance(base, External) and base.name.endswith(".Protocol") for base in bases):
+        cls.slots[PROTOCOL] = NONE
     if cls.foreign and (adopt := py.library.functions.get(ADOPT_CLASS)):
         adopt(py, Arguments([cls]))
+    members = {key: held for base in reversed(cls.mro[:-1]) for key, held in dict.items(base.slots)}
+    cls.is_abstract = any(map(_is_abstract, members.values()))
     cls.intercepts_reads = cls.own("__getattribute__") is not MISSING
     for slot, value in list(cls.slots.items()):
         if isinstance(value, Instance) and (hook := value.cls.own("__set_name__")) is not MISSING:
@@ -175,6 +181,8 @@ def build_class(
     for base in cls.bases:
         if not base.is_builtin and base.born >= 0:
             it.heap.write(base, (SUBCLASS, cls), cls)
+    hooks.note_use_in_annotations(py, cls)
+    hooks.note_extension(py, cls)
     hook = cls.find("__init_subclass__", cls)
     if isinstance(hook, Descriptor) and not isinstance(hook.slots.get("__func__"), Native):
         it.call(attributes.bind(py, hook, None, cls), Arguments([], keywords))
@@ -191,6 +199,8 @@ def call_class(py: Python, cls: Class, arguments: Arguments) -> Value:
 
 def instantiate(py: Python, cls: Class, arguments: Arguments) -> Value:
     it = py.it
+    if it.catchers and cls.is_abstract:
+        py.may_fail("TypeError")
     made = it.call(attributes.bind(py, cls.find("__new__"), None, cls), arguments.after(cls))
 
     def initialise(instance: Value) -> None:
@@ -206,9 +216,15 @@ def instantiate(py: Python, cls: Class, arguments: Arguments) -> Value:
                 it.call(attributes.bind(py, declared, instance, actual), arguments)
 
     it.for_each(made, initialise)
+    hooks.note_overrides(py, cls, made)
     if (finaliser := py.special(made, "__del__")) is not None and reach_of(cls.own("__del__")) & it.wanted:
         py.install([finaliser], Cause("it is called when the object is collected", it.place()))
     return made
+
+
+def _is_abstract(member: Value) -> bool:
+    functions = dict.values(member.slots) if isinstance(member, Descriptor) else [member]
+    return any(isinstance(each, Function) and "__isabstractmethod__" in dict.keys(each.slots) for each in functions)
 
 
 def allocate(py: Python, arguments: Arguments) -> Value:
@@ -288,7 +304,8 @@ def is_subclass(py: Python, cls: Value, wanted: Value) -> bool | None:
         return _is_abstract_subclass(cls, wanted.name.rpartition(".")[2])
     if wanted.name == "os.PathLike" and cls.own("__fspath__") is not MISSING:
         return True
-    return None if cls.foreign else _by_its_models(py, cls, wanted.name)
+    is_alias = wanted.name.rpartition(".")[2].endswith(("_type", "_types"))  # as in six
+    return None if cls.foreign or is_alias else _by_its_models(py, cls, wanted.name)
 
 
 def _by_its_models(py: Python, cls: Class, wanted: str) -> bool | None:

@@ -7,13 +7,16 @@ from functools import partial
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq, Table, contents
-from chroma_lint.engine.joins import join, may_be_missing
+from chroma_lint.engine.flow import fork_values
+from chroma_lint.engine.joins import join, join_paths, may_be_missing
 from chroma_lint.engine.narrowing import decide, doubt_of, either, lift, to_boolean
 from chroma_lint.engine.values import (
     FALSE,
     MISSING,
     TRUE,
+    Cause,
     Const,
+    Function,
     Items,
     Text,
     Unknown,
@@ -25,7 +28,17 @@ from chroma_lint.engine.values import (
 from chroma_lint.python.semantics import attributes, classes
 from chroma_lint.python.semantics.hashing import as_key
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import External, Instance, Modelled, key_for, unwrap
+from chroma_lint.python.semantics.objects import (
+    PROTOCOL,
+    BytesOrigin,
+    Class,
+    Descriptor,
+    External,
+    Instance,
+    Modelled,
+    key_for,
+    unwrap,
+)
 from chroma_lint.python.semantics.sequences import SETS
 from chroma_lint.system.process import Environment
 
@@ -61,6 +74,9 @@ def equal(py: Python, left: Value, right: Value, depth: int = 0) -> Value:
 def _equal(py: Python, depth: int, left: Value, right: Value) -> Value:
     if type(left) is Const and type(right) is Const:
         same = left.value == right.value
+        if same and isinstance(left.origin, BytesOrigin) != isinstance(right.origin, BytesOrigin):
+            doubt = Cause("bytes never equal a string", py.it.place())
+            return join_paths([(TRUE, None), (FALSE, doubt)], None, doubt.place)
         if left.origin is None and right.origin is None:
             return TRUE if same else FALSE
         py.process.note_comparison(left, [right], equal=same)
@@ -226,12 +242,40 @@ def _find(py: Python, element: Value, items: Items) -> bool | None:
 def instance_check(py: Python, value: Value, cls: Value) -> Value:
     if (hook := py.special(cls, "__instancecheck__")) is not None:
         return to_boolean(py.it, py.it.apply(hook, value))
+    if isinstance(cls, (Class, Seq)) and any(map(is_protocol, wanted := classes.alternatives(py, cls))):
+        return py.it.each(value, lambda option: _is_one_of(py, option, wanted))
 
     def check(option: Value) -> Value:
         answer = classes.is_instance(py, option, cls)
         return either(option) if answer is None else Const(answer, py.it.influence_on(option))
 
     return lift(py.it, check, value)
+
+
+def is_protocol(cls: Value) -> bool:
+    return isinstance(cls, Class) and PROTOCOL in dict.keys(cls.slots)
+
+
+def _is_one_of(py: Python, value: Value, wanted: list[Value]) -> Value:
+    answers = [fits(py, value, cls) if is_protocol(cls) else instance_check(py, value, cls) for cls in wanted]
+    truths = list(map(py.it.truth, answers))
+    return decide(True in truths or (None if None in truths else False), *answers)
+
+
+def fits(py: Python, value: Value, protocol: Value) -> Value:
+    """Whether an object or a class has all the members of a protocol."""
+    declaring = [cls for cls in getattr(protocol, "mro", ()) if is_protocol(cls)]
+    fields = (key for cls in declaring for key in getattr(cls.slots.get("__annotations__"), "slots", ()))
+    methods = (key for cls in declaring for key, held in cls.slots.items() if isinstance(held, (Function, Descriptor)))
+    answers: list[Value] = []
+    for name in (key for key in (*fields, *methods) if isinstance(key, str)):
+        if isinstance(value, Instance) and attributes.is_computed(value, name):
+            cause = Cause("before Python 3.12, isinstance() reads a protocol's properties", py.it.place())
+            read = partial(py.unless_raised, partial(py.lookup, value, name))
+            fork_values(py.it, [read, lambda: MISSING], cause)
+        else:
+            answers.append(has_attribute(py, value, Const(name)))
+    return decide(_all(map(py.it.truth, answers)), *answers)
 
 
 def has_attribute(py: Python, value: Value, name: Value) -> Value:

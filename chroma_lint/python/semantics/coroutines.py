@@ -102,11 +102,21 @@ def wait_for(py: Python, awaited: Value) -> Value:
             return result.result
         return run_any(py, result)
 
+    py.turns.pause()
     for option in options(awaited):
         if isinstance(option, Modelled):
             option.note_await(py)
     is_plain = not any(type(option) is Coroutine or _is_awaitable(option) for option in options(awaited))
     return awaited if is_plain else py.it.each(awaited, finish)
+
+
+def async_iterator(py: Python, iterable: Value) -> Value:
+    """For `async for`. The object may have the methods for a plain loop as well."""
+    if (method := py.special(iterable, "__aiter__")) is None:
+        return iterable
+    iterator = py.it.apply(method)
+    step = py.special(iterator, "__anext__")
+    return iterator if step is None else py.it.apply(py.library.value("builtins._stepping"), step)
 
 
 def _is_awaitable(value: Value) -> bool:

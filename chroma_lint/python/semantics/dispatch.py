@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from chroma_lint.engine import ir, libraries
 from chroma_lint.engine.calls import invoke
-from chroma_lint.engine.containers import Seq, Table, contents, reach_of
+from chroma_lint.engine.containers import Seq, Table, reach_of
 from chroma_lint.engine.exceptions import Context
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.generators import Generator
@@ -40,14 +40,17 @@ from chroma_lint.python.semantics import (
     coroutines,
     effects,
     errors,
+    hooks,
     named_code,
     operators,
+    seldom_raised,
     sequences,
     stars,
     subscripts,
 )
 from chroma_lint.python.semantics.builtins import collection_methods
 from chroma_lint.python.semantics.builtins.types import BuiltinTable
+from chroma_lint.python.semantics.ignored import note_ignored
 from chroma_lint.python.semantics.importing import Imports
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.library import Library, Models, is_standard
@@ -62,6 +65,7 @@ from chroma_lint.python.semantics.objects import (
     lacks_protocols,
     unwrap,
 )
+from chroma_lint.python.semantics.turns import Turns
 from chroma_lint.system import temporary
 from chroma_lint.system.process import Environment, Process
 
@@ -78,6 +82,7 @@ class PythonSemantics(Python):
         self.builtins = BuiltinTable(self)
         self.imports = Imports(self)
         self.overtaking = Overtaking(it, process.environment)
+        self.turns = Turns(it)
 
     def lookup(self, target: Value, name: str) -> Value:
         return attributes.lookup(self, target, name)
@@ -107,7 +112,8 @@ class PythonSemantics(Python):
                 return self._truth_by(method)
             return True if unwrap(value) is value else self.it.truth(unwrap(value))
         if isinstance(value, Seq):
-            return bool(value.items.known) or (False if value.items.rest is None else None)
+            items = sequences.as_it_is_now(self, value).items
+            return bool(items.known) or (False if items.rest is None else None)
         if isinstance(value, Table):
             if type(value) is Table and any(
                 slot in value.keys and not held.is_open for slot, held in value.slots.items()
@@ -160,18 +166,15 @@ class PythonSemantics(Python):
 
     def iterate(self, value: Value) -> Items:
         if isinstance(value, Seq):
-            return value.items
+            return sequences.as_it_is_now(self, value).items
         if isinstance(value, Table):
             return collection_methods.table_items(self, value, lambda key, _: key)
         if isinstance(value, Generator):
             return value.drain(self.it)
-        if (method := self.special(value, "__iter__") or self.special(value, "__aiter__")) is not None:
-            iterator = self.it.apply(method)
-            step = self.special(iterator, "__next__") or self.special(iterator, "__anext__")
-            if step is None:
-                inner = unwrap(iterator)
-                return Items((), self.data(value)) if type(inner) is Instance else self.it.iterate(inner)
-            return self.it.iterate(self.it.apply(self.library.value("builtins._stepping"), step))
+        if (iterator := self.iterator_of(value)) is not value:
+            if type(self.it.frame.node) is ir.Call:
+                hooks.note_length_hint(self, value)
+            return self.it.iterate(iterator)
         if unwrap(value) is not value:
             return self.it.iterate(unwrap(value))
         if type(value) is Instance and self.special(value, "__getitem__") is not None:
@@ -185,6 +188,16 @@ class PythonSemantics(Python):
         if lacks_protocols(value):
             return Items((), self.fail("TypeError", "it can't be iterated over"))
         return Items((), self.data(value))
+
+    def iterator_of(self, value: Value) -> Value:
+        if isinstance(value, Seq):
+            return sequences.as_it_is_now(self, value)
+        if (method := self.special(value, "__iter__") or self.special(value, "__aiter__")) is None:
+            return value
+        iterator = self.it.apply(method)
+        if (step := self.special(iterator, "__next__") or self.special(iterator, "__anext__")) is not None:
+            return self.it.apply(self.library.value("builtins._stepping"), step)
+        return self.data(value) if type(unwrap(iterator)) is Instance else unwrap(iterator)
 
     def holder_of_global(self, name: str) -> Obj | None:
         return None
@@ -302,6 +315,9 @@ class PythonSemantics(Python):
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if type(callee) is Function:
+            home = callee.closure.module
+            if arguments.keywords and home.is_model and home.name in self.library.models.frameworks:
+                note_ignored(self, callee, arguments)
             return (
                 coroutines.start(self, callee, arguments)
                 if callee.node.is_async
@@ -340,7 +356,12 @@ class PythonSemantics(Python):
         return context
 
     def to_exception(self, value: Value) -> Value:
-        return self.it.each(value, lambda option: self.it.apply(option) if isinstance(option, Class) else option)
+        error = self.it.each(value, lambda option: self.it.apply(option) if isinstance(option, Class) else option)
+        hooks.note_error(self, error)
+        return error
+
+    def note_handler(self, clause: Value) -> None:
+        seldom_raised.note_handler(self, clause)
 
     def assertion_error(self) -> Value:
         return self.error("AssertionError")
@@ -368,13 +389,7 @@ class PythonSemantics(Python):
         if isinstance(value, Instance) and ENTRY in value.slots:
             return [entry for entry in options(value.slots[ENTRY]) if entry is not MISSING]
         if isinstance(value, Instance):
-            held = [
-                each
-                for slot in (*value.slots.values(), *contents(unwrap(value)))
-                for each in options(slot)
-                if isinstance(each, (Function, Bound))
-            ]
-            return [*effects.methods(self, value.cls, value), *held]
+            return effects.entry_points(self, value)
         if isinstance(value, Module):
             return [entry for member in effects.members(value) for entry in self.entry_points(member)]
         return [] if isinstance(value, Native) else [value]

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from chroma_lint.engine.containers import contents, reach_of
 from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.ir import is_spelt
+from chroma_lint.engine.parameters import is_implicit
 from chroma_lint.engine.values import MISSING, Arguments, Bound, Function, Module, Obj, Value, options, string
 from chroma_lint.python.semantics import attributes
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import Class, Descriptor, Instance, Modelled
+from chroma_lint.python.semantics.objects import Class, Descriptor, Instance, Modelled, unwrap
 
 _CALLED_IMPLICITLY = ("__call__", "__enter__", "__aenter__", "__iter__")
 
@@ -27,6 +31,36 @@ class Drain(Modelled):
 
     def call(self, py: Python, arguments: Arguments) -> Value:
         return self.generator
+
+
+def entry_points(py: Python, instance: Instance) -> list[Value]:
+    """Its methods and the functions that it holds. Also the methods of the objects in its public attributes."""
+    held = [each for slot in (*instance.slots.values(), *contents(unwrap(instance))) for each in options(slot)]
+    public = (each for key, slot in instance.slots.items() if is_spelt(key) and key[0] != "_" for each in options(slot))
+    parts = [each for each in public if isinstance(each, Instance) and each.cls.born >= 0 and instance.cls.born >= 0]
+    of_parts = (each for part in parts if part.reach() & py.it.wanted for each in methods(py, part.cls, part))
+    return [
+        *methods(py, instance.cls, instance),
+        *(each for each in held if isinstance(each, (Function, Bound))),
+        *(
+            each
+            for each in (*_unspelt_calls(instance), *of_parts)
+            if _own_reach(each) & py.it.wanted & py.it.reach.sites
+        ),
+    ]
+
+
+def _unspelt_calls(instance: Instance) -> Iterator[Value]:
+    """Its public properties and its special methods."""
+    for name, member in {key: held for cls in reversed(instance.cls.mro) for key, held in cls.slots.items()}.items():
+        if isinstance(member, Descriptor) and member.kind == "property" and str(name)[0] != "_":
+            yield Bound(member.slots["fget"], instance)
+        elif isinstance(member, Function) and is_implicit(str(name)):
+            yield Bound(member, instance)
+
+
+def _own_reach(method: Value) -> int:
+    return reach_of(method.function if isinstance(method, Bound) else method)
 
 
 def methods(py: Python, cls: Class, instance: Instance | None) -> list[Value]:

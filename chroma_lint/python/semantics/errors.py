@@ -9,6 +9,7 @@ from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR, Clause, Cont
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.values import FALSE, MISSING, NONE, Marker, Obj, Unknown, Value, current
 from chroma_lint.python.semantics import attributes, classes
+from chroma_lint.python.semantics.coroutines import run_any
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, Instance, Modelled
 
@@ -89,16 +90,17 @@ def enter(py: Python, manager: Value) -> Context:
 
     def enter_one(option: Value) -> Value:
         found = method(option, "enter")
-        return option if found is MISSING or isinstance(found, Unknown) else it.apply(found)
+        return option if found is MISSING or isinstance(found, Unknown) else run_any(py, it.apply(found))
 
     def leave_one(option: Value, exception: Value | None) -> Value:
         found = method(option, "exit")
         if found is MISSING or isinstance(found, Unknown):
             return FALSE
         if exception is None:
-            return it.apply(found, NONE, NONE, NONE)
+            return run_any(py, it.apply(found, NONE, NONE, NONE))
         error = as_object(it, exception)
-        return it.apply(found, it.apply(py.builtins.cls("type"), error), error, it.unknown("it is a traceback"))
+        kind = it.apply(py.builtins.cls("type"), error)
+        return run_any(py, it.apply(found, kind, error, it.unknown("it is a traceback")))
 
     declared = manager.slots if isinstance(manager, Instance) else {}
     return Context(

@@ -45,7 +45,7 @@ from chroma_lint.python.semantics.import_state import ModuleTable, SearchPath
 from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.semantics.locating import BY_DIRECTORY, INSTALLED, Locator
 from chroma_lint.python.semantics.module_bodies import pieces
-from chroma_lint.python.semantics.objects import External
+from chroma_lint.python.semantics.objects import AttributeTable, External
 from chroma_lint.system import machine
 
 if TYPE_CHECKING:
@@ -225,11 +225,10 @@ class Imports(Locator):
         if location is None and (written := written_code.load_named(self.py, name, entries.all())):
             return written
         if location is None:
-            ignored = [
-                path
-                for directory in self._search_directories()
-                if self.py.process.codebase.project.is_ignored(path := posixpath.join(directory, f"{name}.py"))
-            ]
+            candidates = [posixpath.join(directory, f"{name}.py") for directory in self._search_directories()]
+            if not is_standard(name) and (written := written_code.load_generated(self.py, candidates)):
+                return written
+            ignored = list(filter(self.py.process.codebase.project.is_ignored, candidates))
             is_ours = ignored and not is_standard(name) and name not in self.py.library.packages
             return self._missing(name, ignored) if is_ours else self._third_party(name)
         path_in_force = self.in_force("path", self.path)
@@ -288,6 +287,8 @@ class Imports(Locator):
 
     def _missing(self, name: str, candidates: list[str]) -> Value:
         """A module of the project's own that has no file here."""
+        if (written := written_code.load_generated(self.py, candidates)) is not None:
+            return written
         ignored = next(filter(self.py.process.codebase.project.is_ignored, candidates), None)
         if ignored is None and self.py.is_handled(self.py.error("ModuleNotFoundError"), by_name=False):
             raise Raised(self.py.error("ModuleNotFoundError"))
@@ -377,6 +378,10 @@ class Imports(Locator):
             it.outside.unreadable(module.path, error)
             unknown = it.give_up(f"{module.path} can't be analysed: {error.reason}", it.reach.at(module.path, 0))
             stars.add_sources(self.py, module, [unknown])
+            return False
+        if (changed := written_code.rewritten(self.py, module.path)) is not None:
+            AttributeTable(module).open_up(it, changed)
+            stars.add_sources(self.py, module, [changed])
             return False
         try:
             parts = pieces(unit.body.statements())

@@ -15,7 +15,8 @@ from chroma_lint.engine.overtaking import Overtaking
 from chroma_lint.engine.values import MISSING, NONE, Cause, Const, Items, Text, Unknown, Value, current, options
 from chroma_lint.python.semantics.importing import Imports
 from chroma_lint.python.semantics.library import Library
-from chroma_lint.python.semantics.objects import Class, External, Instance, unwrap
+from chroma_lint.python.semantics.objects import Class, External, Instance, Modelled, unwrap
+from chroma_lint.python.semantics.turns import Turns
 from chroma_lint.system.process import Process
 
 
@@ -45,6 +46,7 @@ class Python(Language):
     builtins: Builtins
     imports: Imports
     overtaking: Overtaking
+    turns: Turns
     at_exit: Seq | None = None
     """The handlers that wait for the process to end, if a runner will call them."""
 
@@ -81,6 +83,8 @@ class Python(Language):
         unknowns = []
         for source in sources:
             for option in options(source):
+                if isinstance(option, Modelled):
+                    option.note_use_as_data(self)
                 if isinstance(option, External):
                     option = self.library.as_data(option)
                 if isinstance(option, (Unknown, Text)):
@@ -112,7 +116,7 @@ class Python(Language):
         error.slots["args"] = self.tuple(self.it.unknown("it describes an error", truth=True))
         return error
 
-    def may_fail(self, kind: str, subject: Value | None = None) -> None:
+    def may_fail(self, kind: str | Class, subject: Value | None = None) -> None:
         """Another path raises. Only a `subject` that may be absent, or a package that may be, makes it a sure one."""
         it = self.it
         if it.catchers:
@@ -120,6 +124,7 @@ class Python(Language):
             if subject is not None:
                 it.doubt = outer or doubt_of(subject) or doubt_if(current(subject), MISSING)
             elif kind != "ModuleNotFoundError":
-                it.doubt = outer or Cause(f"it is reached only if this raises {kind}", it.place())
+                name = kind if isinstance(kind, str) else kind.name
+                it.doubt = outer or Cause(f"it is reached only if this raises {name}", it.place())
             it.may_raise(self.error(kind))
             it.doubt = outer

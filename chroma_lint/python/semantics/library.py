@@ -16,6 +16,7 @@ from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Frame
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.narrowing import doubt_of
+from chroma_lint.engine.source import names
 from chroma_lint.engine.values import (
     MISSING,
     Arguments,
@@ -43,6 +44,11 @@ _REGISTRY = Marker("REGISTRY")
 _ONLY_LOOKS = frozenset({"dis", "inspect", "pprint", "pydoc", "typing"})
 _WRITES_NOTHING = ("_model.", "builtins.", "copy.", "dataclasses.", "inspect.", "os.path.", "os.stat", "re.", "typing.")
 _SHOWS_ITS_WRITES = ("_", "glob.", "logging.", "os.", "pathlib.", "shlex.", "unittest.", "uuid.")
+_HAVE_CONTAINERS = names("collections ctypes decimal email fractions graphlib http mailbox shelve types weakref xml")
+_HAVE_NO_CONTAINERS = (
+    *("autogen", "chromadb", "crewai", "embedchain", "faiss", "haystack", "langchain", "langgraph", "llama_index"),
+    *("mem0", "pymilvus", "sqlalchemy"),
+)
 _LOADS_BY_NAME = ("logging.config.",)
 _NEVER_RAISES = frozenset(
     {"builtins", "datetime", "hashlib", "logging", "math", "random", "threading", "time", "typing", "uuid", "warnings"}
@@ -64,6 +70,8 @@ class Models:
     """Other names for the same object."""
     conducts: Mapping[str, libraries.Conduct]
     """By package or by function, for those that have no model."""
+    frameworks: frozenset[str] = frozenset()
+    """The sources that leave out options through which the real package may call the project."""
 
     @cached_property
     def packages(self) -> frozenset[str]:
@@ -167,6 +175,8 @@ class Library:
         else:
             conduct, registry = conduct or libraries.ANYTHING, self.registry_of(callee)
             result = libraries.call_library(self.py.it, callee.name, arguments, conduct=conduct, registry=registry)
+        if isinstance(result, Unknown) and (package.startswith(_HAVE_NO_CONTAINERS) or names_exception(callee.name)):
+            result.may_be_empty = False
         if isinstance(result, Unknown) and names_exception(callee.name):
             result.attributes().slots[EXCEPTION] = callee
         return result
@@ -175,6 +185,9 @@ class Library:
         """Most models say nothing of the files that the real function writes."""
         if not name.startswith(_WRITES_NOTHING) and not (is_modelled and name.startswith(_SHOWS_ITS_WRITES)):
             self.py.hand_out(arguments.values(), self.py.it.unknown(f"{name}() may write it"))
+            for value in () if is_modelled else arguments.values():
+                if (hook := self.py.special(value, "_model_handed_out")) is not None:
+                    self.py.it.apply(hook)
 
     def registry_of(self, member: External) -> Obj | None:
         """What a package keeps for itself, rather than in an object that it gives back."""
@@ -185,10 +198,11 @@ class Library:
         return registry if isinstance(registry, Obj) else None
 
     def _call_standard(self, name: str, arguments: Arguments, conduct: libraries.Conduct) -> Value:
-        """The standard library calls the functions that it is handed, but no object's methods."""
+        """The standard library calls the functions that it is handed, and only its own classes' methods."""
         it, package = self.py.it, name.partition(".")[0]
         callbacks = libraries.callbacks_in(it, arguments.values())
-        handed = [] if package in _ONLY_LOOKS else list(filter(_is_function, callbacks))
+        handed = [each for each in callbacks if _is_function(each) or _extends(each, package)]
+        handed = [] if package in _ONLY_LOOKS else handed
         handed += filter(libraries.is_method_of_resource, libraries.within(it, arguments.values()))
         keeper: Obj | None = libraries.Keeper(conduct)
         if handed:
@@ -205,12 +219,19 @@ class Library:
         given = [option for option in every if option not in handed]
         lost = any(value.lost if type(value) is Unknown else reach_of(value) & it.wanted for value in given)
         is_instance = name.rpartition(".")[2][:1].isupper()
-        return Unknown(doubt or cause, doubtful=doubt is not None, lost=lost, keeper=keeper, truth=is_instance or None)
+        made = Unknown(doubt or cause, doubtful=doubt is not None, lost=lost, keeper=keeper, truth=is_instance or None)
+        made.may_be_empty = is_instance and package in _HAVE_CONTAINERS
+        return made
 
     def as_data(self, value: External) -> Value:
         """A library's object where it is used as a plain value."""
         cause = Cause(f"{value.name} belongs to a library", self.py.it.place())
         return value.remember(_AS_DATA, lambda: Unknown(cause, doubtful=not is_standard(value.name)))
+
+
+def _extends(value: Value, package: str) -> bool:
+    bases = value.cls.foreign if isinstance(value, Instance) else ()
+    return any(isinstance(base, External) and base.name.partition(".")[0] == package for base in bases)
 
 
 def _is_function(value: Value) -> bool:

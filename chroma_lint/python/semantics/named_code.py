@@ -13,6 +13,9 @@ from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Modelled
 from chroma_lint.python.syntax.scan import MAY_LOAD
 
+RESTORE_OBJECTS = ("__setstate__", "__reduce__", "__reduce_ex__")
+"""The methods that say what loading a pickle does."""
+
 
 class NamedCode(Modelled):
     """Calling it does what the library may: it loads the thing, and uses it."""

@@ -54,6 +54,7 @@ class Class(Obj):
         "construct",
         "foreign",
         "intercepts_reads",
+        "is_abstract",
         "is_builtin",
         "metaclass",
         "mro",
@@ -68,7 +69,7 @@ class Class(Obj):
         self.foreign: tuple[Value, ...] = tuple(dict.fromkeys(other for base in bases for other in base.foreign))
         self.metaclass: Class | None = next((base.metaclass for base in bases if base.metaclass), None)
         self.construct = construct
-        self.is_builtin = False
+        self.is_builtin = self.is_abstract = False
         self.intercepts_reads = False
         """It was defined with a `__getattribute__`, or inherits one."""
         self._targets: int | None = None
@@ -165,6 +166,8 @@ SPEC = Marker("SPEC")
 """The slot of a mock that holds the class which it passes for."""
 VIRTUAL = Marker("VIRTUAL")
 """An abstract class has a slot `(VIRTUAL, other)` for each class that was registered with it."""
+PROTOCOL = Marker("PROTOCOL")
+"""The slot of a class that derives from `typing.Protocol` itself."""
 SUBCLASS = ReachedBy("__subclasses__")
 """A class has a slot `(SUBCLASS, other)` for each class that derives from it."""
 
@@ -323,11 +326,26 @@ class Modelled(Obj):
     maybe_types: tuple[str, ...] = ()
     """Prefixes of the names of other classes that it may be an instance of."""
 
+    @property
+    def is_callable(self) -> bool:
+        return type(self).call is not Modelled.call
+
+    @property
+    def is_coroutine_function(self) -> bool:
+        return False
+
+    def note_use_as_data(self, py: Python) -> None:
+        """It is handed to what takes only a string, a number or the like."""
+
     def note_await(self, py: Python) -> None:
         """It is awaited, and stands for its own result."""
 
     def attribute(self, py: Python, name: str) -> Value:
         return current(self.slots.get(name, MISSING))
+
+    def may_lack(self, py: Python, name: str) -> bool:
+        """Whether the real object may not have an attribute that this one makes up."""
+        return False
 
     def set_attribute(self, py: Python, name: str, value: Value) -> None:
         py.it.heap.write(self, name, value)

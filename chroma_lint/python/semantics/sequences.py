@@ -3,16 +3,42 @@
 from __future__ import annotations
 
 from chroma_lint.engine.containers import Seq, is_vague, key_of
-from chroma_lint.engine.joins import concatenate
-from chroma_lint.engine.values import Const, Items, Value
+from chroma_lint.engine.joins import concatenate, join_paths
+from chroma_lint.engine.values import MISSING, NONE, Cause, Const, Items, Marker, Value
 from chroma_lint.python.semantics.hashing import as_key
 from chroma_lint.python.semantics.language import Python
 
+UNORDERED, VIEW = Marker("UNORDERED"), Marker("VIEW")
 SETS = ("set", "frozenset", "keys")
 
 
 def make(py: Python, kind: str, items: Items) -> Seq:
     return Seq(kind, _distinct(_hashed(py, items)) if kind in SETS else items)
+
+
+def as_it_is_now(py: Python, sequence: Seq) -> Seq:
+    """A view shows what its dict holds by now."""
+    found = py.it.apply(sequence.slots[VIEW]) if VIEW in dict.keys(sequence.slots) else sequence
+    return found if isinstance(found, Seq) else sequence
+
+
+def like(source: Value, made: Seq) -> Seq:
+    """A sequence that is made from a set or from a directory's listing has no more of an order than that."""
+    if isinstance(source, Seq) and _is_unordered(source):
+        made.slots[UNORDERED] = NONE
+    return made
+
+
+def _is_unordered(sequence: Seq) -> bool:
+    return sequence.kind in ("set", "frozenset") or UNORDERED in dict.keys(sequence.slots)
+
+
+def picked(py: Python, sequence: Seq, element: Value) -> Value:
+    """The element at some place, or else any other, if the order may be another in a real run."""
+    if len(sequence.items.known) < 2 or not _is_unordered(sequence) or element is MISSING:
+        return element
+    doubt = Cause("a set or a directory is listed in no fixed order", py.it.place())
+    return join_paths([(element, None), *((each, doubt) for each in sequence.items.known)], None, doubt.place)
 
 
 def use_up(py: Python, iterable: Value) -> Items:

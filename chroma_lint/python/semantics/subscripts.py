@@ -23,7 +23,7 @@ from chroma_lint.engine.values import (
     is_none,
     string,
 )
-from chroma_lint.python.semantics import attributes
+from chroma_lint.python.semantics import attributes, sequences
 from chroma_lint.python.semantics.hashing import as_key
 from chroma_lint.python.semantics.host import compute
 from chroma_lint.python.semantics.language import Python
@@ -91,7 +91,7 @@ def _element(py: Python, container: Value, index: Value) -> Value:
     if strings.is_text(index):
         return py.fail("TypeError", "the index is no number")
     if isinstance(container, Seq):
-        found = container.at(integer(index))
+        found = sequences.picked(py, container, container.at(integer(index)))
         if integer(index) is None and isinstance(found, Choice):
             found.doubt = found.doubt or doubt_of(index)
         if integer(index) is None or (container.items.rest is not None and not container.items.known):

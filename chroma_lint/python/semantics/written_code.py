@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.strings import is_text
-from chroma_lint.engine.values import MISSING, Const, Value, options, string
+from chroma_lint.engine.values import MISSING, NONE, Cause, Const, Text, Value, options, string
 from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.syntax.scan import scan
-from chroma_lint.system import temporary
+from chroma_lint.system import machine, temporary
 
 if TYPE_CHECKING:
     from chroma_lint.python.semantics.language import Python
 
-_REASON = "a module is loaded that the run wrote itself"
+_REASON, _REMEDY = "a module is loaded that the run wrote itself", "Commit it as a file of the tests."
 
 
 def targets_of(py: Python, text: Value) -> int:
@@ -29,21 +30,35 @@ def targets_of(py: Python, text: Value) -> int:
     return py.it.reach.within(location.file for location in locations if location and location.file)
 
 
+def may_run(py: Python, text: Value) -> Value:
+    """For an expression in a string, which a library evaluates. What it calls is left open."""
+    for name in re.findall(r"(\w+)\s*\(", string(text) or ""):
+        cause = Cause("code is run from a string", py.it.place(), "Write it as code.")
+        py.it.note_gap(cause, py.it.reach.named(name) | py.it.reach.behind(cause.place.path, name).targets)
+    return NONE
+
+
+def rewritten(py: Python, path: str) -> Value | None:
+    """What a file of the project's defines, if the run may have changed it."""
+    text = py.process.files.slots.get(machine.absolute(path))
+    return None if text is None else py.it.give_up(_REASON, targets_of(py, text) | py.it.reach.at(path, 0), _REMEDY)
+
+
 def load_file(py: Python, path: str) -> Value | None:
-    """The module in a temporary file, or None if the run can't have written one there."""
+    """The module in a file that isn't committed, or None if the run can't have written one there."""
     text = py.process.files.slots.get(path) or temporary.written_unseen(py.process, path)
     if text is None:
         return None
-    module = py.it.give_up(_REASON, targets_of(py, text), "Commit it as a file of the tests.")
+    module = py.it.give_up(_REASON, targets_of(py, text), _REMEDY)
     return module.derived(truth=True)
 
 
 def load_named(py: Python, name: str, search_path: Iterable[Value]) -> Value | None:
-    """The top-level module of that name in a temporary directory or archive on the search path, if there may be one."""
+    """The top-level module of that name that the run may have written on the search path."""
     if is_standard(name) or name in py.library.packages or name.lower() in py.imports.finder.dependencies:
         return None
     entries = (
-        string(option) or ""
+        option.prefix if isinstance(option, Text) else string(option) or ""
         for entry in search_path
         for option in options(entry if type(entry) is Const else py.it.to_text(entry))
     )
@@ -53,3 +68,9 @@ def load_named(py: Python, name: str, search_path: Iterable[Value]) -> Value | N
         if modules := [module for path in files if (module := load_file(py, path)) is not None]:
             return modules[0]
     return None
+
+
+def load_generated(py: Python, candidates: Iterable[str]) -> Value | None:
+    """The same for a module that would lie among the project's, in one of these files."""
+    written = (path for path in map(machine.absolute, candidates) if path in py.process.files.slots)
+    return next((load_file(py, path) for path in written), None)

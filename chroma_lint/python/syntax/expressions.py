@@ -38,6 +38,11 @@ def target(scope: Scope, node: cst.CSTNode) -> ir.Expression:
     return ir.Unpack(scope.line, tuple([target(scope, each.value) for each in node.elements]), starred)
 
 
+def iterated(scope: Scope, loop: cst.For | cst.CompFor) -> ir.Expression:
+    iterable = expression(scope, loop.iter)
+    return scope.operation("aiter", iterable) if loop.asynchronous else iterable
+
+
 def arguments(scope: Scope, nodes: Sequence[cst.Arg]) -> tuple[ir.Argument, ...]:
     return tuple(
         [
@@ -260,7 +265,7 @@ def _comprehension(scope: Scope, node: cst.ListComp | cst.SetComp | cst.Generato
 
     is_dict = isinstance(node, cst.DictComp)
     empty = ir.Mapping(line, ()) if is_dict else ir.Sequence(line, _KINDS.get(type(node), "list"), ())
-    loops = _loops(scope, node.for_in, expression(scope, node.for_in.iter), step)
+    loops = _loops(scope, node.for_in, iterated(scope, node.for_in), step)
     return ir.Block(line, (ir.Assign(line, result, empty), loops), result)
 
 
@@ -272,7 +277,7 @@ def _generator(scope: Scope, node: cst.GeneratorExp) -> ir.Expression:
     if _has_walrus(body[0]):  # It binds a variable of the code around it.
         return _comprehension(scope, node)
     function = ir.Function(line, "<genexpr>", (ir.Parameter(line, source.name),), ir.Body(lambda: body), True)
-    return ir.Call(line, 1, function, (ir.Argument(line, expression(scope, node.for_in.iter)),))
+    return ir.Call(line, 1, function, (ir.Argument(line, iterated(scope, node.for_in)),))
 
 
 def _has_walrus(node: ir.Node) -> bool:
@@ -293,7 +298,7 @@ def _loops(
     for clause in reversed(clauses):
         for condition in reversed(clause.ifs):
             step = ir.If(line, expression(scope, condition.test), (step,))
-        iterable = outermost if clause is first else expression(scope, clause.iter)
+        iterable = outermost if clause is first else iterated(scope, clause)
         step = ir.ForEach(line, target(scope, clause.target), iterable, (step,))
     scope.renamed = around
     return step

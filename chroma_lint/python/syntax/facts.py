@@ -20,6 +20,7 @@ from chroma_lint.engine.source import (
     Import,
     names,
 )
+from chroma_lint.python.syntax import hidden_code
 from chroma_lint.python.syntax.scan import MAY_LOAD
 from chroma_lint.python.syntax.shapes import FUNCTIONS, dotted, is_module_table, last_name, subject_of_class
 from chroma_lint.python.syntax.singletons import only_filled
@@ -40,6 +41,7 @@ _LOADERS = frozenset({"import_module", "__import__", "importorskip", "run_module
 _RUN_ANYTHING = names("exec_module load_module load_source run_path entry_points load_entry_point")
 _BUILT_IN_RUNNERS = frozenset({"exec", "eval"})
 _RUN_TEXT = names("timeit cProfile")
+_FIND_ANY_OBJECT = names("f_globals f_locals get_objects get_referrers get_referents")
 _DECLARATIONS = names("property staticmethod classmethod abstractmethod setter getter deleter overload")
 _CHANGEABLE = (ast.List, ast.Dict, ast.Set, ast.Call)
 _NAME_OR_PATH = re.compile(r"[\w./:\\-]{1,200}")
@@ -51,7 +53,8 @@ def facts_of(node: ast.stmt, *, in_class: bool) -> Facts:
     reader = _Reader()
     if isinstance(node, FUNCTIONS):
         reader.function(node, in_class=in_class)
-        return reader.facts()._replace(fills=only_filled(node)) if reader.stores else reader.facts()
+        fills = only_filled(node) if reader.stores else frozenset()
+        return reader.facts()._replace(fills=fills, called_when_defined=hidden_code.called_when_defined(node))
     if isinstance(node, ast.ClassDef):
         reader.decorators(node.decorator_list)
         reader.each([*node.bases, *(each.value for each in node.keywords)], WHOLE)
@@ -99,11 +102,13 @@ class _Reader:
 
     def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef, *, in_class: bool) -> None:
         self.decorators(node.decorator_list)
-        in_decorators, self.variables = self.variables, set()
+        in_decorators, self.variables = self.variables, hidden_code.named_by_lambdas(node.decorator_list)
+        self.each([node.returns] if self.is_decorated else [], LOOK)
         parameters = self._signature(node.args)
         self.has_state = any(isinstance(each, _CHANGEABLE) for each in (*node.args.defaults, *node.args.kw_defaults))
         if node.name == "__init__":  # An injector builds what its annotations name.
             self.each([each.annotation for each in (*node.args.args, *node.args.kwonlyargs)], LOOK)
+        self.each(hidden_code.calls_in_annotations(hidden_code.annotations_of(node)), LOOK)
         self._in_header = self.variables | in_decorators
         self._locals.update(parameters)
         self._parameters = parameters
@@ -243,6 +248,7 @@ class _Reader:
             return
         self._ask(holder, node.attr)
         self.dotted.add(dotted(node))
+        self.runs_text = self.runs_text or node.attr in _FIND_ANY_OBJECT
         if node.attr in _SEE_EVERY_NAME:
             self.computes_names = True
             self._mark(holder, WHOLE)
@@ -309,6 +315,8 @@ class _Reader:
     def _call(self, node: ast.Call) -> None:
         callee, name = node.func, last_name(node)
         self.calls.add(name)
+        self.runs_text = self.runs_text or name in _FIND_ANY_OBJECT
+        self.each(hidden_code.conditions_of(node), LOOK)
         if (spelt := _assigned_through_object(node)) is not None:
             self._store(node.args[0], spelt)
             self._ask(node.args[0], spelt)
@@ -387,6 +395,8 @@ class _Reader:
     def _assign(self, node: ast.Assign | ast.AnnAssign | ast.NamedExpr) -> None:
         if isinstance(node, ast.AnnAssign) and self.declares_fields:
             self.visit(node.annotation)
+        elif isinstance(node, ast.AnnAssign):
+            self.each(hidden_code.calls_in_annotations([node.annotation]), LOOK)
         for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
             if node.value is not None:
                 self._bind(target, node.value, WHOLE)
@@ -436,13 +446,14 @@ class _Reader:
         if isinstance(node, ast.Lambda):
             self.each([node.body], WHOLE)
         else:
-            self.each([*node.decorator_list, *node.body], LOOK)
+            annotations = hidden_code.annotations_of(node) if isinstance(node, FUNCTIONS) else []
+            self.each([*node.decorator_list, *hidden_code.calls_in_annotations(annotations), *node.body], LOOK)
         self._depth -= 2
 
     def _signature(self, node: ast.arguments) -> list[str]:
         self.each([*node.defaults, *node.kw_defaults], WHOLE)
-        parameters = [*node.posonlyargs, *node.args, *filter(None, (node.vararg, node.kwarg)), *node.kwonlyargs]
-        # Only a framework acts on an annotation, and only on one that holds a call or belongs to a handler of its own.
+        parameters = hidden_code.parameters_of(node)
+        # A framework may build what an annotation names, in a handler of its own or beside a marker.
         annotations = (each.annotation for each in parameters if each.annotation is not None)
         self.each([each for each in annotations if self.is_decorated or isinstance(each, ast.Subscript)], LOOK)
         return [each.arg for each in parameters]

@@ -16,7 +16,7 @@ from chroma_lint.python.syntax.statements import statements
 def lower_module(text: str, line_numbers: Sequence[int], deferred: Mapping[int, tuple[ir.Body, bool]]) -> ir.Statements:
     with parsing():
         parsed = parse_valid(text, line_numbers)
-        return statements(Scope(parsed, deferred), parsed.module.body)
+        return statements(Scope(parsed, deferred, is_module=True), parsed.module.body)
 
 
 def lower_body(text: str, first_line: int) -> ir.Statements:

@@ -26,6 +26,7 @@ class Scope:
     declared: dict[str, Literal["global", "enclosing"]] = field(default_factory=dict)
     renamed: dict[str, str] = field(default_factory=dict)
     """The loop variables of the comprehensions around the node."""
+    is_module: bool = False
 
     def inner(self, *, is_class: bool = False) -> Scope:
         return Scope(self.parsed, self.deferred, self.serials, self.line, is_class)

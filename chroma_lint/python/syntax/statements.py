@@ -8,7 +8,15 @@ from typing import Any
 import libcst as cst
 
 from chroma_lint.engine import ir
-from chroma_lint.python.syntax.expressions import arguments, expression, operator_token, optional, parameters, target
+from chroma_lint.python.syntax.expressions import (
+    arguments,
+    expression,
+    iterated,
+    operator_token,
+    optional,
+    parameters,
+    target,
+)
 from chroma_lint.python.syntax.patterns import matches
 from chroma_lint.python.syntax.scope import Scope, identifier
 
@@ -58,6 +66,22 @@ def _annotated(scope: Scope, node: cst.AnnAssign) -> Lowered:
         yield ir.Field(scope.line, identifier(node.target), expression(scope, node.annotation.annotation))
     if node.value:
         yield ir.Assign(scope.line, target(scope, node.target), expression(scope, node.value))
+    if scope.is_module:
+        yield from _perhaps_evaluated(scope, [expression(scope, node.annotation.annotation)])
+
+
+def _perhaps_evaluated(scope: Scope, annotations: Iterable[ir.Expression | None]) -> Lowered:
+    """Whether the calls in an annotation are made depends on the version of Python, and on who asks for it."""
+    calls: list[ir.Statement] = []
+    pending: list[ir.Node] = [each for each in annotations if each is not None]
+    for text in (each for each in pending if isinstance(each, ir.Constant) and "(" in str(each.value)):
+        calls.append(ir.Evaluate(scope.line, scope.operation("perhaps_run", text)))
+    for node in pending:  # which grows
+        if isinstance(node, ir.Call):
+            calls.append(ir.Evaluate(scope.line, node))
+        else:
+            pending += ir.children(node)
+    return [ir.If(scope.line, scope.operation("annotations_run"), tuple(calls))] if calls else []
 
 
 def _augmented(scope: Scope, node: cst.AugAssign) -> Lowered:
@@ -91,6 +115,16 @@ def _flatten(place: ir.Expression) -> Iterator[ir.Expression]:
             yield from _flatten(each)
     else:
         yield place
+
+
+def _assert(scope: Scope, node: cst.Assert) -> Lowered:
+    yield ir.Assert(scope.line, expression(scope, node.test), expression(scope, node.msg) if node.msg else None)
+
+
+def _raise(scope: Scope, node: cst.Raise) -> Lowered:
+    if node.cause and not isinstance(node.cause.item, cst.Name):
+        yield ir.Evaluate(scope.line, expression(scope, node.cause.item))
+    yield ir.Raise(scope.line, expression(scope, node.exc) if node.exc else None)
 
 
 def _import(scope: Scope, node: cst.Import) -> Lowered:
@@ -132,7 +166,9 @@ def _function(scope: Scope, node: cst.FunctionDef) -> Lowered:
         body, yields = ir.Body(lambda: lowered), inner.yields
     signature = parameters(scope, node.params)
     function = ir.Function(scope.line, identifier(node.name), signature, body, yields, node.asynchronous is not None)
-    return _define(scope, node, function)
+    function.returns = expression(scope, node.returns.annotation) if node.returns else None
+    annotations = _perhaps_evaluated(scope, [*(each.annotation for each in signature), function.returns])
+    return (*_define(scope, node, function), *annotations)
 
 
 def _class(scope: Scope, node: cst.ClassDef) -> Lowered:
@@ -160,7 +196,7 @@ def _while(scope: Scope, node: cst.While) -> Lowered:
 
 
 def _for(scope: Scope, node: cst.For) -> Lowered:
-    item, iterable = target(scope, node.target), expression(scope, node.iter)
+    item, iterable = target(scope, node.target), iterated(scope, node)
     return (ir.ForEach(scope.line, item, iterable, statements(scope, node.body.body), _clause(scope, node.orelse)),)
 
 
@@ -208,7 +244,7 @@ def _match(scope: Scope, node: cst.Match) -> Lowered:
 
 _STATEMENTS: dict[type[cst.CSTNode], Callable[[Scope, Any], Lowered]] = {
     cst.AnnAssign: _annotated,
-    cst.Assert: lambda scope, node: (ir.Assert(scope.line, expression(scope, node.test)),),
+    cst.Assert: _assert,
     cst.Assign: _assign,
     cst.AugAssign: _augmented,
     cst.Break: lambda scope, node: (ir.Break(scope.line),),
@@ -225,7 +261,7 @@ _STATEMENTS: dict[type[cst.CSTNode], Callable[[Scope, Any], Lowered]] = {
     cst.Match: _match,
     cst.Nonlocal: _declare,
     cst.Pass: lambda scope, node: (),
-    cst.Raise: lambda scope, node: (ir.Raise(scope.line, expression(scope, node.exc) if node.exc else None),),
+    cst.Raise: _raise,
     cst.Return: lambda scope, node: (ir.Return(scope.line, optional(scope, node.value)),),
     cst.Try: _try,
     cst.TryStar: _try,

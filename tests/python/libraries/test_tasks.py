@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.interpreting import interpret
 
 CELERY = """
@@ -23,10 +25,11 @@ def test_a_task_that_is_sent_to_a_broker_may_run():
     assert interpret(f"{CELERY}    index.delay('a')").reveal() == [..., "a"]
 
 
-def test_a_cache_keeps_the_first_result_until_it_is_cleared():
-    source = """
-        from cachetools import TTLCache, cached
-        cache, result = TTLCache(1, 60), []
+@pytest.mark.parametrize(("cache", "expiry"), [("LRUCache(1)", []), ("TTLCache(1, 60)", [...])])
+def test_a_cache_keeps_the_first_result_until_it_is_cleared_or_expires(cache, expiry):
+    source = f"""
+        from cachetools import LRUCache, TTLCache, cached
+        cache, result = {cache}, []
 
         @cached(cache)
         def connect():
@@ -34,7 +37,7 @@ def test_a_cache_keeps_the_first_result_until_it_is_cleared():
 
         connect(), connect(), cache.clear(), connect()
     """
-    assert interpret(source).reveal() == ["built", "built"]
+    assert interpret(source).reveal() == ["built", *expiry, "built"]
 
 
 def test_a_retried_function_is_still_called(agrees):

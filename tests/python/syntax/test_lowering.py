@@ -43,7 +43,7 @@ LOWERINGS = {
     "[(append %1 Function(<lambda>, [Parameter(j, either)], [Return((+ %2 j))]))])], %1))",
     "@a\n@b(1)\ndef f(p, /, q: T = 1, *r, s, **t) -> u(): pass": "f = Decorate(a, Decorate(b(1), Function(f, "
     "[Parameter(p, positional), Parameter(q, either, 1, T), Parameter(r, *), Parameter(s, keyword), "
-    "Parameter(t, **)], [])))",
+    "Parameter(t, **)], [], False, False, , , u()))); If((annotations_run), [u()])",
     "class A(B, metaclass=M):\n  'doc'\n  x: int = 1\n  y: str": "A = Class(A, [B, metaclass=M], "
     "[Field(x, int), x = 1, Field(y, str)])",
     "def f():\n  global a\n  import a\n  def g():\n    nonlocal b\n    b = b": "f = Function(f, [], "
@@ -54,7 +54,7 @@ LOWERINGS = {
     "[With(a, b, [With(c, None, [(await d)], True)], True)], False, True)",
     "if a: b()\nelif c: d()\nelse: e()": "If(a, [b()], [If(c, [d()], [e()])])",
     "while a:\n  break\nelse:\n  b()": "While(a, [Break()], [], [b()])",
-    "for a in b:\n  continue\nelse:\n  assert c, d": "ForEach(a, b, [Continue()], [Assert(c)])",
+    "for a in b:\n  continue\nelse:\n  assert c, d": "ForEach(a, b, [Continue()], [Assert(c, d)])",
     "try: a()\nexcept E as e: raise X from e\nexcept: raise\nelse: b()\nfinally: c()": "Try([a()], "
     "[Handler(E, e, [Raise(X)]), Handler(None, None, [Raise()])], [b()], [c()])",
     "try: a()\nexcept* E: b()": "Try([a()], [Handler(E, None, [b()]), "

@@ -17,7 +17,8 @@ class Future(futures.Future):
         super().__init__()
 
     def _settle(self, work, *given):
-        return super()._settle(work, *given, owner=_loop)
+        context = contextvars.copy_context()
+        return super()._settle(lambda: context.run(work), *given, owner=_loop, takes_turns=True)
 
     def __await__(self):
         _model.may_raise()
@@ -58,8 +59,27 @@ def sleep(delay, result=None):
 
 def gather(*awaitables, return_exceptions=False):
     if not return_exceptions:
-        return [_wait(each) for each in awaitables]
-    return [task.result() if task.exception() is None else task.exception() for task in map(Task, awaitables)]
+        return _all_of(awaitables)
+    tasks = [Task(each) for each in awaitables]
+    return [task.result() if task.exception() is None else task.exception() for task in tasks]
+
+
+class _Part:
+    """Lighter than a task, since its errors go straight to whoever gathers."""
+
+    def __init__(self, awaitable, whole):
+        def run():
+            self.result = contextvars.copy_context().run(_wait, awaitable)
+
+        _model.in_background(run, [self, whole], awaitable, takes_turns=True)
+
+
+def _all_of(awaitables):
+    whole = object()
+    try:
+        return [_Part(each, whole).result for each in awaitables]
+    finally:
+        _model.wait_for(whole)
 
 
 def wait(fs, **options):

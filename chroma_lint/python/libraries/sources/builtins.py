@@ -73,6 +73,24 @@ def _stepping(step):
         yield element
 
 
+def _enumerating(source, index):
+    for element in source:
+        yield index, element
+        index += 1
+
+
+def _zipping(*sources):
+    iterators = [iter(source) for source in sources]
+    while True:
+        row = []
+        for iterator in iterators:
+            try:
+                row.append(next(iterator))
+            except StopIteration:
+                return
+        yield tuple(row)
+
+
 def _indexing(sequence):
     index = 0
     while True:

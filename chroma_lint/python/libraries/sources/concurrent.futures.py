@@ -6,17 +6,25 @@ import _model
 
 
 class Future:
+    _callbacks = ()
+
     def __init__(self):
         self._result = _model.unknown("it is the result of a future that is set elsewhere", lost=True)
         self._error = None
 
     def set_result(self, result):
         self._result = result
+        self._call_back()
 
     def set_exception(self, error):
         self._error = error
+        self._call_back()
 
-    def _settle(self, work, *given, owner=None):
+    def _call_back(self):
+        for callback in self._callbacks:
+            callback(self)
+
+    def _settle(self, work, *given, owner=None, takes_turns=False):
         """`given` is what the work calls, and with what."""
 
         def settle():
@@ -25,7 +33,7 @@ class Future:
             except BaseException as error:
                 self._error = error
 
-        _model.in_background(settle, [self, owner], *given)
+        _model.in_background(settle, [self, owner], *given, takes_turns=takes_turns)
         return self
 
     def result(self, timeout=None):
@@ -41,6 +49,8 @@ class Future:
         return self._error
 
     def add_done_callback(self, callback, **options):
+        """The future may be done already, or be set later."""
+        self._callbacks = (*self._callbacks, callback)
         callback(self)
 
     def done(self):

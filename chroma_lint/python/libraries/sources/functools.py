@@ -19,6 +19,8 @@ def wraps(wrapped, *arguments, **options):
 
 class partial:
     def __init__(self, func, /, *args, **keywords):
+        if _model.is_known(func) and type(func) is partial:
+            func, args, keywords = func.func, (*func.args, *args), {**func.keywords, **keywords}
         self.func = func
         self.args = args
         self.keywords = keywords
@@ -39,8 +41,9 @@ def cache(function, maxsize=None):
         if key in results:
             return results[key]
         result = function(*args, **keywords)
-        # Only a tiny cache is taken to fill up. It forgets everything then, which errs towards running again.
-        if maxsize is not None and maxsize < 8 and len(results) >= maxsize:
+        # A full cache forgets everything, which errs towards running again. Only a tiny one may be full unseen.
+        is_full = maxsize is not None and len(results) >= maxsize
+        if _model.is_true(is_full) or (maxsize is not None and maxsize < 8 and is_full):
             results.clear()
         if maxsize != 0:
             results[key] = result

@@ -8,8 +8,8 @@ class PackageNotFoundError(ModuleNotFoundError):
 
 
 class EntryPoint:
-    def __init__(self, name, value, group):
-        self.name, self.value, self.group = name, value, group
+    def __init__(self, name, value, group, is_inner=False):
+        self.name, self.value, self.group, self._is_inner = name, value, group, is_inner
         self.module, _, self.attr = value.partition(":")
 
     def load(self):
@@ -26,7 +26,9 @@ class EntryPoints:
         self._listed = listed
 
     def __iter__(self):
-        return iter(self._listed or _model.unknown("another package may declare an entry point"))
+        reason = "the package that declares it may not be installed"
+        installed = [each for each in self._listed if not (each._is_inner and _model.perhaps(reason))]
+        return iter(installed if self._listed else _model.unknown("another package may declare an entry point"))
 
     def __len__(self):
         return len(list(self))

@@ -69,6 +69,9 @@ class _File:
         if self.name is not None:
             _model.write_file(self.name, self.getvalue())
 
+    def _model_handed_out(self):
+        self._before += _model.unknown("a library may have written it", doubtful=True)
+
     def writelines(self, lines):
         self.write("".join(lines))
 

@@ -2,7 +2,14 @@ import _model
 
 
 def chain(*iterables):
+    if _model.is_lazy(*iterables):
+        return _in_turn(iterables)
     return iter([element for iterable in iterables for element in iterable])
+
+
+def _in_turn(iterables):
+    for iterable in iterables:
+        yield from iterable
 
 
 chain.from_iterable = lambda iterables: chain(*iterables)
@@ -44,11 +51,11 @@ def product(*iterables, repeat=1):
 
 
 def starmap(function, rows):
-    return iter([function(*row) for row in rows])
+    return (function(*row) for row in rows)
 
 
 def filterfalse(function, iterable):
-    return iter([element for element in iterable if not (function or bool)(element)])
+    return (element for element in iterable if not (function or bool)(element))
 
 
 def takewhile(function, iterable):

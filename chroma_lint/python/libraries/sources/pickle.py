@@ -31,6 +31,12 @@ def load(file, **options):
     return loads(file.read())
 
 
+def _reduce(original):
+    for name, arguments in (("__reduce_ex__", [4]), ("__reduce__", []), ("__getstate__", [])):
+        if _model.defines(original, name):
+            return getattr(original, name)(*arguments)
+
+
 def _rebuild(original, copy):
     """Copies an object that says how, as `pickle` and `copy` do. `copy` is applied to its parts."""
     if _model.defines(original, "__reduce_ex__") or _model.defines(original, "__reduce__"):

@@ -66,8 +66,8 @@ class StashKey:
 
 
 class Fixture:
-    def __init__(self, function, scope, params, autouse, name):
-        self.__wrapped__ = function
+    def __init__(self, function, scope, params, autouse, name, ids=None):
+        self.__wrapped__, self.ids = function, ids
         self.scope = scope
         self.params = params
         self.autouse = autouse
@@ -77,10 +77,10 @@ class Fixture:
         return self.scope(fixture_name=name, config=Config._current) if callable(self.scope) else self.scope
 
 
-def fixture(function=None, *, scope="function", params=None, autouse=False, name=None, **options):
+def fixture(function=None, *, scope="function", params=None, autouse=False, name=None, ids=None, **options):
     if function is None:
-        return lambda function: Fixture(function, scope, params, autouse, name)
-    return Fixture(function, scope, params, autouse, name)
+        return lambda function: Fixture(function, scope, params, autouse, name, ids)
+    return Fixture(function, scope, params, autouse, name, ids)
 
 
 yield_fixture = fixture
@@ -104,6 +104,9 @@ class Mark:
         made = self.with_args(*args, **kwargs)
         if self.name == "skipif":
             _model.note_condition(made)
+        if self.name in ("skipif", "xfail"):
+            for condition in (*args, kwargs.get("condition")):
+                _model.may_run(condition)
         return made
 
 

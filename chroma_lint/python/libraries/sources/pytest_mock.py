@@ -1,5 +1,7 @@
+import inspect
 import unittest.mock as mock
 
+import _model
 import pytest
 
 
@@ -32,8 +34,19 @@ class MockerFixture:
         self.patch = _Patch(self._started)
 
     def spy(self, target, name):
-        """The real function still runs."""
-        return mock.MagicMock()
+        original, spy = getattr(target, name), mock.MagicMock()
+
+        def record(*args, **keywords):
+            spy(*args, **keywords)
+            spy.spy_return = original(*args, **keywords)
+            return spy.spy_return
+
+        is_plain = inspect.isfunction(original) and not inspect.iscoroutinefunction(original)
+        if is_plain and not isinstance(target, type):
+            self.patch.object(target, name, record)
+        else:
+            spy.spy_return = _model.unknown("a spy has recorded it", doubtful=True, lost=True)
+        return spy
 
     def stub(self, name=None):
         return mock.MagicMock()

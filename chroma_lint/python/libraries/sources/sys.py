@@ -26,5 +26,13 @@ def exit(code=None):
     raise SystemExit(code)
 
 
+def exception():
+    return _model.unknown("it is the exception that is being handled", lost=True)
+
+
+def exc_info():
+    return exception(), exception(), _model.unknown("it is a traceback")
+
+
 def intern(text):
     return text

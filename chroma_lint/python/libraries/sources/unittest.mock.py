@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from unittest.mock import MagicMock
+from unittest.mock import AsyncMock, MagicMock
 
 import _model
 
@@ -13,6 +13,11 @@ class _Sentinel:
 
 DEFAULT = _Sentinel()
 _started = []
+
+
+async def _later(answer, side_effect):
+    """A call of an AsyncMock."""
+    return answer()
 
 
 class _Property:
@@ -84,8 +89,8 @@ class _Patcher:
 
 
 class _Attribute(_Patcher):
-    def __init__(self, target, attribute, new, new_callable, options, autospec=None):
-        self.autospec = autospec
+    def __init__(self, target, attribute, new, new_callable, options, autospec=None, spec=None):
+        self.autospec, self.spec = autospec, autospec or spec
         self.target = target
         self.attribute = attribute
         self.new = new
@@ -94,12 +99,32 @@ class _Attribute(_Patcher):
         self.passes_argument = new is DEFAULT
 
     def __enter__(self):
-        target = _model.resolve(self.target) if isinstance(self.target, _Name) else self.target
-        new = self.made = (self.new_callable or MagicMock)(**self.options) if self.passes_argument else self.new
+        target = self._holder = self._find_holder()
+        new = self.made = self._make(target) if self.passes_argument else self.new
+        if self.spec and self.passes_argument:
+            _model.set_spec(new, getattr(target, self.attribute) if self.spec is True else self.spec, self.autospec)
         self._restore = _model.save_attribute(target, self.attribute)
         is_method = self.autospec and isinstance(target, type) and inspect.isfunction(vars(target).get(self.attribute))
         setattr(target, self.attribute, _Method(new) if is_method else new)
         return new
+
+    def _make(self, target):
+        is_async = inspect.iscoroutinefunction(_model.stored(target, self.attribute))
+        return (self.new_callable or (AsyncMock if is_async else MagicMock))(**self.options)
+
+    def _find_holder(self):
+        return _model.resolve(self.target) if isinstance(self.target, _Name) else self.target
+
+    def get_original(self):
+        return getattr(self._find_holder(), self.attribute), True
+
+    @property
+    def temp_original(self):
+        patch_again = _model.save_attribute(self._holder, self.attribute)
+        self._restore()
+        original = getattr(self._holder, self.attribute)
+        patch_again()
+        return original
 
 
 class _Method:
@@ -162,7 +187,7 @@ class _Multiple(_Patcher):
 def _object(
     target, attribute, new=DEFAULT, spec=None, create=False, spec_set=None, autospec=None, new_callable=None, **options
 ):
-    return _Attribute(target, attribute, new, new_callable, options, autospec)
+    return _Attribute(target, attribute, new, new_callable, options, autospec, spec or spec_set)
 
 
 def patch(target, new=DEFAULT, *arguments, **options):

@@ -15,7 +15,9 @@ class _Raises:
         self._model_expects = True
 
     def __enter__(self):
-        return _model.unknown("it describes an exception")
+        caught = _model.unknown("it describes an exception")
+        caught.value = caught.exception = _model.unknown("it is the exception that a test expects", lost=True)
+        return caught
 
     def __exit__(self, kind, error, traceback):
         # The test asserts that its exception comes, so whatever the analysis saw raised is taken for that.
@@ -31,6 +33,7 @@ def _expecting(expected, function, args, keywords):
 
 
 def _anything(*args, **keywords):
+    _model.may_use(*args)
     return contextlib.nullcontext(_model.unknown("it records what happened"))
 
 
@@ -97,6 +100,12 @@ class TestCase:
 
     def assertRaisesRegex(self, expected, pattern, function=None, /, *args, **keywords):
         return _expecting(expected, function, args, keywords)
+
+    def assertWarns(self, expected, function=None, /, *args, **keywords):
+        return _anything() if function is None else function(*args, **keywords)
+
+    def assertWarnsRegex(self, expected, pattern, /, *args, **keywords):
+        return self.assertWarns(expected, *args, **keywords)
 
     def assertTrue(self, value, msg=None):
         assert value

@@ -1,4 +1,4 @@
-"""Nothing is ever collected."""
+"""Whether an object has been collected isn't known."""
 
 import atexit
 import functools
@@ -7,7 +7,7 @@ import _model
 
 
 def ref(target, callback=None):
-    return lambda: target
+    return lambda: None if _model.perhaps("the object may have been collected") else target
 
 
 def proxy(target, callback=None):

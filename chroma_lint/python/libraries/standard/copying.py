@@ -5,11 +5,13 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from functools import partial
+from typing import Literal
 
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import Arguments, Items, Native, Obj, Value, current
 from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.laziness import wake_if_lazy
 from chroma_lint.python.semantics.objects import PAYLOAD, Instance, Model, Modelled
 
 MAX_COPIES = 2000
@@ -38,6 +40,7 @@ def _rebuild(py: Python, value: Value, copy_part: Callable[[Value], Value]) -> V
 
 
 def _shallow(py: Python, value: Value) -> Value:
+    wake_if_lazy(py, value, "__setstate__")
     if (method := py.special(value, "__copy__")) is not None:
         return py.it.apply(method)
     if _says_how(py, value):
@@ -48,7 +51,8 @@ def _shallow(py: Python, value: Value) -> Value:
     return clone
 
 
-def deep_copy(py: Python, root: Value, *, as_pickle: bool = False) -> Value:
+def deep_copy(py: Python, root: Value, *, through: Literal["copy", "dump", "load"] = "copy") -> Value:
+    """A dump asks each object for its state, and only a load rebuilds it."""
     copies: dict[Value, Value] = {}
     unfilled: list[Obj] = []
 
@@ -59,16 +63,19 @@ def deep_copy(py: Python, root: Value, *, as_pickle: bool = False) -> Value:
         return lift(py.it, start, value)
 
     def start(value: Value) -> Value:
+        wake_if_lazy(py, value, "__deepcopy__")
         if not isinstance(value, (Seq, Table, Instance, Modelled)):
             return value
         if value not in copies and len(copies) >= MAX_COPIES:
             return py.it.unknown("it is too large to copy", doubtful=True, lost=True)
-        if value not in copies and not as_pickle and (method := py.special(value, "__deepcopy__")) is not None:
+        if value not in copies and through == "copy" and (method := py.special(value, "__deepcopy__")) is not None:
             copies[value] = py.it.apply(method, Table())
-        elif value not in copies and _says_how(py, value):
+        elif value not in copies and through != "dump" and _says_how(py, value):
             copies[value] = value  # For a part that leads back to it.
             copies[value] = _rebuild(py, value, complete)
         elif value not in copies:
+            if _says_how(py, value):
+                py.it.apply(py.library.value("pickle._reduce"), value)
             clone = copies[value] = _clone(value)
             unfilled.extend([clone] if clone is not value and isinstance(clone, Obj) else [])
         return copies[value]

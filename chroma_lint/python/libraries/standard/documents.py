@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -11,19 +12,33 @@ from itertools import count
 from typing import Any
 
 from chroma_lint.engine import strings
-from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.containers import Seq, Table, reach_of
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.libraries import callbacks_in, may_call
 from chroma_lint.engine.narrowing import doubt_of
-from chroma_lint.engine.values import Arguments, Const, Items, Marker, Text, Unknown, Value, options, string
+from chroma_lint.engine.values import (
+    MISSING,
+    Arguments,
+    Cause,
+    Const,
+    Items,
+    Marker,
+    Text,
+    Unknown,
+    Value,
+    options,
+    string,
+)
 from chroma_lint.project import data_files
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.python.libraries.standard import inert
 from chroma_lint.python.libraries.standard.copying import deep_copy
-from chroma_lint.python.semantics import errors
+from chroma_lint.python.semantics import errors, named_code
 from chroma_lint.python.semantics.binding import keyword_table
 from chroma_lint.python.semantics.host import NotConstant, from_host, pure, to_host
 from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.named_code import RESTORE_OBJECTS
 from chroma_lint.python.semantics.objects import Model, unwrap
 
 _READERS: dict[str, Callable[[bytes], object]] = {
@@ -33,6 +48,7 @@ _READERS: dict[str, Callable[[bytes], object]] = {
     "ini": data_files.read_ini,
 }
 _HOLE = "\U000f0000"  # of a private-use plane
+_PYTHON_TAG = re.compile(r"python/[a-z/]+:([\w.]+)")
 _PICKLED = Marker("PICKLED")
 _LAYOUT = ("indent", "sort_keys", "separators", "ensure_ascii")
 _WRITTEN_FROM = Marker("WRITTEN_FROM")
@@ -57,6 +73,7 @@ def _parse(py: Python, arguments: Arguments) -> Value:
             result = py.it.unknown("it is parsed from a text that is known only in part", doubtful=True)
         is_bad = False
         if (known := string(unwrap(text))) is not None:
+            _note_tags(py, known if language == "yaml" else "")
             try:
                 return from_host(_read(language, known), strings.origin_of([text]))
             except Unreadable as problem:
@@ -71,6 +88,19 @@ def _parse(py: Python, arguments: Arguments) -> Value:
         return result
 
     return py.it.each(arguments.get(1), parse)
+
+
+def _note_tags(py: Python, text: str) -> None:
+    """A loader that isn't a safe one imports and calls what they name."""
+    named = named_code.named_by(py, [Const(name, py.it.origin()) for name in _PYTHON_TAG.findall(text)])
+    may_call(py.it, named, Cause("a YAML tag names it", py.it.place()))
+
+
+def _teach_yaml(py: Python, arguments: Arguments) -> Value:
+    """Any later load or dump may call it."""
+    for callback in callbacks_in(py.it, arguments.values()):
+        py.it.note_gap(Cause("YAML may call it for a tag", py.it.place()), reach_of(callback) & py.it.reach.sites)
+    return MISSING
 
 
 def _parse_around_names(language: str, text: Text) -> Value | None:
@@ -115,13 +145,15 @@ def _serialise(py: Python, arguments: Arguments, *, as_json: bool) -> Value:
 
 def _pickle(py: Python, arguments: Arguments) -> Value:
     text = py.it.unknown("it is a pickle", truth=True)
-    text.attributes().made[_PICKLED] = deep_copy(py, arguments.get(0), as_pickle=True)
+    text.attributes().made[_PICKLED] = deep_copy(py, arguments.get(0), through="dump")
     return text
 
 
 def _unpickle(py: Python, text: Value) -> Value:
     if isinstance(text, Unknown) and (data := text.attributes().made.get(_PICKLED)) is not None:
-        return deep_copy(py, data, as_pickle=True)
+        return deep_copy(py, data, through="load")
+    for name in RESTORE_OBJECTS:
+        py.it.note_gap(Cause("a pickle may hold an object that calls it", py.it.place()), py.it.reach.named(name))
     return py.it.unknown("it is read from a pickle", doubtful=doubt_of(text) is not None, lost=True)
 
 
@@ -139,6 +171,7 @@ def _csv_rows(lines: list[str], dialect: str, **options: Any) -> list[list[str]]
 
 
 FUNCTIONS: dict[str, Model] = {
+    **{f"*.add_{what}": _teach_yaml for what in ("constructor", "multi_constructor", "representer")},
     "_model.pickle": _pickle,
     "_model.unpickle": lambda py, arguments: py.it.each(arguments.get(0), partial(_unpickle, py)),
     "_model.csv_rows": pure(_csv_rows),

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cmp_to_key, partial
 from typing import Any, TypeVar
 
+from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.joins import concatenate, fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import negate
@@ -14,8 +15,10 @@ from chroma_lint.engine.values import (
     MISSING,
     NONE,
     Arguments,
+    Bound,
     Const,
     Items,
+    Native,
     Text,
     Value,
     integer,
@@ -132,6 +135,12 @@ def sort(py: Python, items: Items, arguments: Arguments) -> Items:
     return shuffled(items) if len(items.known) <= MAX_SHUFFLED else Items((), join(items.all()))
 
 
+def _sort_in_place(py: Python, sequence: Seq, arguments: Arguments) -> None:
+    sequence.replace(py.it, sort(py, sequence.items, arguments))
+    if sequences.UNORDERED in dict.keys(sequence.slots):
+        py.it.heap.write(sequence, sequences.UNORDERED, MISSING)
+
+
 def _compared(py: Python, keys: list[Value], is_reversed: bool) -> list[int]:
     """The order that the keys' own `<` gives. It is empty if a comparison can't be decided."""
 
@@ -186,8 +195,9 @@ def _next(py: Python, iterator: Seq, arguments: Arguments) -> Value:
     if not items.known:
         return MISSING if items.rest is None else join([fresh(items.rest), MISSING])
     # A generator expression is a list here, and so are `zip` and its like.
+    first = sequences.picked(py, iterator, items.known[0])
     iterator.replace(py.it, Items(items.known[1:], items.rest))
-    return items.known[0]
+    return first
 
 
 def _get(py: Python, table: Table, arguments: Arguments) -> Value:
@@ -240,7 +250,14 @@ def table_items(py: Python, table: Table, pick: Callable[[Value, Value], Value])
 
 
 def _view(kind: str, pick: Callable[[Python, Value, Value], Value]) -> Model:
-    return _on(Table, lambda py, table, _: Seq(kind, table_items(py, table, partial(pick, py))))
+    def view(py: Python, table: Table, arguments: Arguments) -> Value:
+        made = Seq(kind, table_items(py, table, partial(pick, py)))
+        if type(py.it.frame.statement) is not ir.ForEach:
+            again = Native("view", lambda _: Seq(kind, table_items(py, table, partial(pick, py))))
+            made.slots[sequences.VIEW] = Bound(again, table)
+        return made
+
+    return _on(Table, view)
 
 
 def _popitem(py: Python, table: Table, arguments: Arguments) -> Value:
@@ -262,6 +279,7 @@ def length(py: Python, value: Value) -> Value:
     """Of a built-in value that is no Choice."""
     if (text := string(value)) is not None:
         return Const(len(text))
+    value = sequences.as_it_is_now(py, value) if isinstance(value, Seq) else value
     if isinstance(value, Table):
         value = Seq("keys", table_items(py, value, lambda key, _: key))
     if isinstance(value, Seq) and (known := sequences.length(value)) is not None:
@@ -313,7 +331,7 @@ LIST_METHODS: dict[str, Model] = {
     "extend": _on(Seq, _extend),
     "insert": _on(Seq, _insert),
     "reverse": _on(Seq, _reverse),
-    "sort": _on(Seq, lambda py, sequence, arguments: sequence.replace(py.it, sort(py, sequence.items, arguments))),
+    "sort": _on(Seq, _sort_in_place),
 }
 FROZEN_SET_METHODS: dict[str, Model] = {
     **_SHARED,

@@ -30,7 +30,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.python.semantics import attributes, classes, comparisons, operators, written_code
+from chroma_lint.python.semantics import attributes, classes, comparisons, operators, sequences, written_code
 from chroma_lint.python.semantics.builtins import collection_methods
 from chroma_lint.python.semantics.hashing import hash_of
 from chroma_lint.python.semantics.host import NotConstant, pure
@@ -89,6 +89,8 @@ def _setattr(py: Python, arguments: Arguments) -> Value:
 def _issubclass(py: Python, arguments: Arguments) -> Value:
     if (hook := py.special(arguments.get(1), "__subclasscheck__")) is not None:
         return py.it.apply(hook, arguments.get(0))
+    if comparisons.is_protocol(arguments.get(1)):
+        return py.it.each(arguments.get(0), lambda cls: comparisons.fits(py, cls, arguments.get(1)))
     return lift(py.it, lambda cls: decide(classes.is_subclass(py, cls, arguments.get(1)), cls), arguments.get(0))
 
 
@@ -97,7 +99,7 @@ def _callable(py: Python, arguments: Arguments) -> Value:
         if isinstance(value, Instance):
             return decide(value.cls.own("__call__") is not MISSING or (None if value.cls.foreign else False))
         if isinstance(value, Modelled):
-            return decide(type(value).call is not Modelled.call)
+            return decide(value.is_callable)
         return decide(
             None if isinstance(value, Unknown) else isinstance(value, (Function, Bound, Native, Class, External)),
             value,
@@ -130,14 +132,24 @@ def _range(py: Python, arguments: Arguments) -> Value:
     return Seq("list", Items(tuple(map(Const, numbers))))
 
 
+def is_lazy(py: Python, source: Value) -> bool:
+    """Whether it is a generator whose effects a loop's body may see."""
+    return isinstance(source, Generator) and source.has_effects(py.it)
+
+
 def _enumerate(py: Python, arguments: Arguments) -> Value:
-    items, start = py.it.iterate(arguments.get(0)), integer(arguments.get(1, "start", Const(0)))
+    if is_lazy(py, source := py.iterator_of(arguments.get(0, "iterable"))):
+        return py.it.apply(py.library.value("builtins._enumerating"), source, arguments.get(1, "start", Const(0)))
+    items, start = py.it.iterate(source), integer(arguments.get(1, "start", Const(0)))
     pairs = (py.tuple(py.data() if start is None else Const(start + n), item) for n, item in enumerate(items.known))
     return Seq("list", Items(tuple(pairs), items.rest and py.tuple(py.data(), items.rest)))
 
 
 def _zip(py: Python, arguments: Arguments) -> Value:
-    columns = [py.it.iterate(value) for value in arguments.positional]
+    sources = [py.iterator_of(value) for value in arguments.positional]
+    if arguments.more_positional is None and any(is_lazy(py, source) for source in sources):
+        return py.it.apply(py.library.value("builtins._zipping"), *sources)
+    columns = [py.it.iterate(source) for source in sources]
     if arguments.more_positional is not None:
         cells = [cell for column in (*columns, py.it.iterate(arguments.more_positional)) for cell in column.all()]
         return Seq("list", Items((), Seq("tuple", Items((), join(cells))) if cells else None))
@@ -158,7 +170,7 @@ def _iter(py: Python, arguments: Arguments) -> Value:
     if py.special(source, "__next__") is not None:
         return source
     is_iterator = isinstance(source, Generator) or (isinstance(source, Seq) and source.kind == "iterator")
-    return source if is_iterator else Seq("iterator", py.it.iterate(source))
+    return source if is_iterator else sequences.like(source, Seq("iterator", py.it.iterate(source)))
 
 
 def step(py: Python, iterator: Value) -> Value:

@@ -12,7 +12,7 @@ from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.narrowing import lift
-from chroma_lint.engine.values import Arguments, Const, Items, Text, Unknown, Value, string
+from chroma_lint.engine.values import Arguments, Const, Items, Text, Unknown, Value, options, string
 from chroma_lint.python.semantics.builtins.collection_methods import length
 from chroma_lint.python.semantics.host import NotConstant, compute, pure, to_host
 from chroma_lint.python.semantics.language import Python
@@ -53,6 +53,8 @@ def _apply(py: Python, name: str, arguments: Arguments, text: Value, *given: Val
 
 def _join(py: Python, arguments: Arguments) -> Value:
     separator, items = unwrap(arguments.get(0)), py.it.iterate(arguments.get(1))
+    if py.it.catchers and not all(strings.is_text(unwrap(each)) for item in items.all() for each in options(item)):
+        py.may_fail("TypeError")
     pieces = [piece for item in items.all() for piece in (separator, py.it.to_text(unwrap(item)))][1:]
     if items.rest is not None:
         pieces[-2:] = [py.data(items.rest)]

@@ -51,6 +51,8 @@ class Request(_Storing):
 
 
 class View:
+    _model_calls = _web.METHODS
+
     def __init__(self, request):
         self.request = request
 

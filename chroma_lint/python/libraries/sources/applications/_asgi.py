@@ -6,6 +6,7 @@ import inspect
 import _handlers
 import _injection
 import _model
+import _pydantic
 import _routing
 import _web
 
@@ -116,6 +117,7 @@ def _serve(endpoint, request, dependencies):
         if not endpoint.options.get("takes_request"):
             markers = [*dependencies, *(endpoint.options.get("dependencies") or ())]
             response = _injection.Injector(request, tasks, stack).run(function, endpoint.parameters, markers)
+            _pydantic.note_response(function, response, endpoint.options.get("response_model"))
         elif inspect.isfunction(function) or inspect.ismethod(function):
             response = function(request)
         else:
@@ -248,6 +250,8 @@ class Router(_web.Registry):
                 _handlers.survive(_serve, route, request, dependencies)
 
         message = _web.message_in(scope)
+        if "openapi" in vars(self) and (not message.is_known or message.path.endswith(".json")):
+            self.openapi()
         self._routes.dispatch(message.method, scope.get("path", message.path), serve, self._try_unfollowed, self)
 
     def _try_unfollowed(self):

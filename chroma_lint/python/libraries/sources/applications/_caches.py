@@ -1,10 +1,26 @@
-"""cachetools and async-lru. Nothing ever expires: the first call has already built whatever a later one would."""
+"""cachetools and async-lru. A full cache forgets everything, and an entry with a time to live may have expired."""
 
 import functools
 
+import _model
 
-def store(*arguments, **options):
-    return {}
+_EXPIRED = "the cache's entry may have expired"
+
+
+class Cache(dict):
+    def __init__(self, maxsize=None, ttl=None, *arguments, **options):
+        self.maxsize, self.ttl = maxsize, ttl
+
+    def __contains__(self, key):
+        return dict.__contains__(self, key) and not (self.ttl and _model.perhaps(_EXPIRED))
+
+    def get(self, key, default=None):
+        return self[key] if key in self else default
+
+    def __setitem__(self, key, value):
+        if self.maxsize is not None and _model.is_true(len(self) >= self.maxsize):
+            self.clear()
+        dict.__setitem__(self, key, value)
 
 
 def cached(cache, *arguments, **options):
@@ -23,5 +39,9 @@ def cached(cache, *arguments, **options):
     return decorator
 
 
-def lru_cache(maxsize=None, *arguments, **options):
-    return functools.cache(maxsize) if callable(maxsize) else functools.cache
+def lru_cache(maxsize=128, typed=False, *, ttl=None, **options):
+    return functools.lru_cache(maxsize) if ttl is None else cached(Cache(maxsize, ttl))
+
+
+def ttl_cache(maxsize=128, ttl=600, *arguments, **options):
+    return ttl_cache()(maxsize) if callable(maxsize) else lru_cache(maxsize, ttl=ttl)

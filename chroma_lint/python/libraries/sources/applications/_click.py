@@ -51,6 +51,8 @@ class _Parameter:
     def _convert(self, value):
         if isinstance(self.type, Path) and _model.is_known(self.type):
             return value if value is None else self.type.convert(value)
+        if value is not None and _model.is_known(self.type) and not isinstance(self.type, type):
+            _model.may_call("Click may convert a value with it", self.type)
         return _pydantic.convert(self.type or type(self.default), value)
 
     def _fallback(self, context):
@@ -192,9 +194,21 @@ class Command(_web.Open):
         return _handlers.survive(self._run, sys.argv[1:] if args is None else args, None, extra)
 
     def _run(self, words, parent, extra):
-        with Context(self, parent, self.name, **{**self.context_settings, **extra}) as context:
-            self._parse(context, words)
+        with self.make_context(self.name, words, parent=parent, **extra) as context:
             return self.invoke(context)
+
+    def make_context(self, info_name, args, parent=None, **extra):
+        context = Context(self, parent, info_name, **{**self.context_settings, **extra})
+        _contexts.append(context)
+        try:
+            self.parse_args(context, args)
+        finally:
+            _contexts.pop()
+        return context
+
+    def parse_args(self, ctx, args):
+        self._parse(ctx, args)
+        return ctx.args
 
     def _parse(self, context, words, subcommands=0):
         options = [each for each in self.params if isinstance(each, Option)]
@@ -373,7 +387,10 @@ class CliRunner(_web.Open):
                     os.environ.pop(name, None)
                 else:
                     os.environ[name] = value
-            _handlers.survive(_run, cli, words, None, **extra)
+            if _handlers.is_followed(cli):
+                _handlers.survive(cli.main, args=words, prog_name=cli.name, **extra)
+            else:
+                _run(cli, words, None)
         return _model.unknown("it is the result of a command", truth=True)
 
     @contextlib.contextmanager

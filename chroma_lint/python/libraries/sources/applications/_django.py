@@ -189,6 +189,8 @@ class DiscoverRunner:
 
 
 class BaseCommand:
+    _model_calls = "handle"
+
     def __init__(self, *arguments, **options):
         self.stdout = self.stderr = self.style = _model.unknown("it belongs to Django")
 

@@ -62,6 +62,8 @@ def reverse(viewname, *arguments, **options):
 
 
 class View:
+    _model_calls = _web.METHODS
+
     def __init__(self, **attributes):
         self.__dict__.update(attributes)
 

@@ -356,6 +356,7 @@ class _CliRunner(_click.CliRunner):
 
 
 class View:
+    _model_calls = f"{_web.METHODS} dispatch_request"
     methods = None
     decorators = ()
 

@@ -27,6 +27,8 @@ class APIView(_django_web.View):
 
 
 class ViewSet(APIView):
+    _model_calls = "list create retrieve update partial_update destroy"
+
     @classmethod
     def as_view(cls, actions=None, **attributes):
         return _django_web._ClassView(cls, {"_actions": actions or {}, **attributes})
@@ -49,7 +51,7 @@ def action(methods=None, detail=None, url_path=None, url_name=None, **options):
         name = function.__name__
         route = f"{'<pk>/' if detail else ''}{url_path or name}/"
         actions = {method.lower(): name for method in methods or ["get"]}
-        function._route = (route, url_name or name.replace("_", "-"), actions)
+        function._model_route = (route, url_name or name.replace("_", "-"), actions)
         return function
 
     return decorator
@@ -64,7 +66,7 @@ class Router(_web.Open):
             self.urls.append(_django_web.path(f"{prefix}/<path:rest>", _generic(viewset)))
             return
         members = [each for cls in viewset.__mro__ if cls is not object for each in vars(cls).values()]
-        extra = [each._route for each in members if _model.has_signature(each) and hasattr(each, "_route")]
+        extra = [each._model_route for each in members if _model.has_signature(each) and hasattr(each, "_model_route")]
         for route, name, actions in (*extra, *_STANDARD):
             self.urls.append(_django_web.path(f"{prefix}/{route}", viewset.as_view(actions), name=f"{basename}-{name}"))
         _handlers.hold(self, viewset)

@@ -6,6 +6,7 @@ import _handlers
 import _model
 import _routing
 
+METHODS = "get post put patch delete head options"
 _SET_BY_CLIENTS = ("host", "user-agent", "accept", "accept-encoding", "content-type", "content-length", "cookie")
 
 

@@ -1,6 +1,7 @@
 """pydantic, in its first and second versions. `Field`, the validators' decorators and `fill` are modelled in code."""
 
 import dataclasses
+import functools
 import json
 from urllib.parse import urlparse
 
@@ -9,6 +10,13 @@ import _pydantic
 import pydantic
 
 ConfigDict = dict
+
+
+class _Absent:
+    pass
+
+
+_ABSENT = _Absent()
 
 
 class Invalid(ValueError, pydantic.ValidationError):
@@ -32,7 +40,9 @@ def to_camel(snake):
 def computed_field(function=None, **options):
     if function is None:
         return computed_field
-    return property(function) if callable(function) else function
+    made = property(function) if callable(function) else function
+    made._model_computed = True
+    return made
 
 
 class _Fields:
@@ -62,6 +72,10 @@ def _dump(value, options):
     return value
 
 
+def _validate_assignment(self, name, value):
+    _pydantic.assign(self, name, value)
+
+
 class BaseModel:
     _model_validates = True
     model_config = {}
@@ -70,6 +84,9 @@ class BaseModel:
     def __init_subclass__(cls, **keywords):
         if keywords:
             cls._model_keywords = keywords
+        inner = vars(cls.Config) if "Config" in vars(cls) else {}
+        if _model.is_true({**cls.model_config, **inner, **keywords}.get("validate_assignment")):
+            cls.__setattr__ = _validate_assignment
 
     def __init__(self, /, **data):
         _pydantic.fill(self, data)
@@ -95,7 +112,10 @@ class BaseModel:
     def model_validate(cls, obj, **options):
         if not _model.is_known(obj) or isinstance(obj, dict):
             return cls(**obj)
-        return obj if isinstance(obj, cls) else cls(**vars(obj))
+        if isinstance(obj, cls):
+            return obj
+        found = {name: getattr(obj, name, _ABSENT) for name in cls.model_fields}
+        return cls(**{name: value for name, value in found.items() if value is not _ABSENT})
 
     @classmethod
     def model_validate_json(cls, json_data, **options):
@@ -140,6 +160,7 @@ class BaseModel:
         self, *, include=None, exclude=None, by_alias=False, exclude_none=False, exclude_unset=False, **other
     ):
         options = {"by_alias": by_alias, "exclude_none": exclude_none, "exclude_unset": exclude_unset}
+        _pydantic.may_serialise(self)
         fields = self.model_fields
         dumped = {}
         for name, value in self:
@@ -167,6 +188,40 @@ class BaseModel:
     copy = model_copy
     dict = model_dump
     json = model_dump_json
+
+
+class RootModel(BaseModel):
+    def __class_getitem__(cls, annotation):
+        return type("RootModel", (cls,), {"__annotations__": {"root": annotation}})
+
+    def __init__(self, /, root=_ABSENT, **data):
+        _pydantic.fill(self, {"root": data if root is _ABSENT else root} if data or root is not _ABSENT else {})
+
+    @classmethod
+    def model_validate(cls, obj, **options):
+        return cls(obj)
+
+    @classmethod
+    def model_validate_json(cls, json_data, **options):
+        return cls(json.loads(json_data))
+
+    def model_dump(self, **options):
+        return BaseModel.model_dump(self, **options)["root"]
+
+
+def validate_call(function=None, /, **options):
+    if function is None:
+        return validate_call
+
+    @functools.wraps(function)
+    def validating(*args, **keywords):
+        _model.may_raise()
+        hints = {name: hint for name, _, _, _, hint in _model.parameters(function)}
+        converted = [_pydantic.convert(hint, value) for hint, value in zip(hints.values(), args)]
+        named = {name: _pydantic.convert(hints.get(name), value) for name, value in keywords.items()}
+        return function(*converted, *args[len(converted) :], **named)
+
+    return validating
 
 
 class LibraryModel:

@@ -145,7 +145,11 @@ class ArgumentParser:
         raise SystemExit(2)
 
     def parse_args(self, args=None, namespace=None):
-        return self.parse_known_args(args, namespace)[0]
+        namespace, undeclared = self.parse_known_args(args, namespace)
+        may_refuse = undeclared or type(self).error is not ArgumentParser.error
+        if may_refuse and _model.perhaps("argparse may refuse the command line"):
+            self.error("")
+        return namespace
 
     def parse_known_args(self, args=None, namespace=None):
         namespace = Namespace() if namespace is None else namespace

@@ -1,0 +1,118 @@
+"""Tasks take turns at each `await`, though here each runs to its end at once.
+
+So until a task is waited for, other code may find a cell as it was before the task, or at any of the task's awaits.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from chroma_lint.engine.containers import ITEMS
+from chroma_lint.engine.heap import Cell
+from chroma_lint.engine.interpreter import Interpreter
+from chroma_lint.engine.joins import join_paths
+from chroma_lint.engine.journal import BOOKKEEPING, Maker, journal
+from chroma_lint.engine.values import MISSING, Cause, Clock, Module, Obj, Scope, Value, options
+from chroma_lint.python.semantics.objects import Instance
+
+
+class _Change(NamedTuple):
+    settled: Value
+    """What the cell holds once the task is over."""
+    shown: Value
+    """What it was last made to hold."""
+    written: tuple[Value, ...]
+    """What the task and its rivals put there."""
+
+
+class _Unfinished(Value):
+    __slots__ = ("cause", "changes")
+
+    def __init__(self, changes: dict[Cell, _Change], cause: Cause) -> None:
+        self.changes: Callable[[], dict[Cell, _Change]] = lambda: changes  # Out of an inspection's sight.
+        self.cause = cause
+
+
+class _Running(NamedTuple):
+    position: int
+    clock: int
+    at_awaits: dict[Cell, dict[Value, None]]
+
+
+class Turns:
+    def __init__(self, it: Interpreter) -> None:
+        self._it = it
+        self._running: list[_Running] = []
+        with journal.making(Maker(BOOKKEEPING)):
+            self._unfinished = Obj()
+            """By the handles through which each task can be waited for."""
+
+    def run_task(self, action: Callable[[], object], handles: Sequence[Value]) -> None:
+        it = self._it
+        if not it.entry.is_test or not it.entry.targets & it.wanted:
+            action()
+            return
+        self._running.append(task := _Running(it.heap.mark(), Clock.now, {}))
+        try:
+            action()
+        finally:
+            self._running.pop()
+        cause, changes = Cause("a task may not have finished by then", it.place(), "Wait for it first."), {}
+        for cell, before, after in self._changed_by(task):
+            written = tuple({**task.at_awaits.get(cell, {}), after: None})
+            if any(each is not before for each in written):
+                changes[cell] = _Change(after, self._blur(cell, after, (before, *written), cause), written)
+        if changes:
+            it.heap.write(self._unfinished, tuple(handles), _Unfinished(changes, cause))
+
+    def _changed_by(self, task: _Running) -> Iterator[tuple[Cell, Value, Value]]:
+        for (obj, key), before in self._it.heap.before(task.position).items():
+            now = dict.get(obj.slots, key, MISSING)
+            is_import = before is MISSING and any(each.is_module for each in options(now))
+            if obj.born < task.clock and (type(key) is str or key is ITEMS) and not is_import and _is_the_programs(obj):
+                yield (obj, key), before, now
+
+    def _blur(self, cell: Cell, sure: Value, others: Sequence[Value], cause: Cause) -> Value:
+        possible = join_paths(
+            [(sure, None), *((each, cause) for each in others if each is not sure)], None, cause.place
+        )
+        self._it.heap.write(*cell, possible)
+        return possible
+
+    def pause(self) -> None:
+        """At an `await`, where each unfinished task may write again."""
+        for task in self._running:
+            for cell, _, now in self._changed_by(task):
+                task.at_awaits.setdefault(cell, {})[now] = None
+        for handles, unfinished in self._listed():
+            news = {}
+            for cell, change in unfinished.changes().items():
+                if (now := dict.get(cell[0].slots, cell[1], MISSING)) is not change.shown:
+                    shown = self._blur(cell, now, change.written, unfinished.cause)
+                    news[cell] = _Change(shown, shown, (*change.written, now))
+            if news:
+                self._it.heap.write(
+                    self._unfinished, handles, _Unfinished(unfinished.changes() | news, unfinished.cause)
+                )
+
+    def finish(self, handle: Value) -> None:
+        """The latest task first, since it began from what the others had left in doubt."""
+        for handles, unfinished in self._listed()[::-1]:
+            if handle in handles:
+                self._it.heap.write(self._unfinished, handles, MISSING)
+                for cell, change in unfinished.changes().items():
+                    if dict.get(cell[0].slots, cell[1], MISSING) is change.shown:
+                        self._it.heap.write(*cell, change.settled)
+
+    def _listed(self) -> list[tuple[tuple[Value, ...], _Unfinished]]:
+        slots = dict.items(self._unfinished.slots)
+        found = ((key, each) for key, held in slots if isinstance(key, tuple) for each in options(held))
+        return [(key, each) for key, each in found if isinstance(each, _Unfinished)]
+
+
+def _is_the_programs(obj: Obj) -> bool:
+    """Unlike a model's own state, which stands for that of all tasks or of one."""
+    if isinstance(obj, (Scope, Module)):
+        return not obj.module.is_model
+    return obj.is_visible and not (isinstance(obj, Instance) and obj.cls.born < 0)

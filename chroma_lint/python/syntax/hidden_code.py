@@ -1,0 +1,51 @@
+"""Code in places that seldom hold any: annotations, decorators, and strings that get evaluated."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from chroma_lint.python.syntax.shapes import last_name
+
+
+def calls_in(nodes: Iterable[ast.expr | None]) -> list[ast.Call]:
+    return [each for node in nodes if node is not None for each in ast.walk(node) if isinstance(each, ast.Call)]
+
+
+def calls_in_annotations(nodes: Iterable[ast.expr | None]) -> list[ast.Call]:
+    return calls_in(each for node in nodes if type(node) is not ast.Name for each in (node, *_as_code(node)))
+
+
+def annotations_of(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.expr | None]:
+    return [function.returns, *(each.annotation for each in parameters_of(function.args))]
+
+
+def parameters_of(node: ast.arguments) -> list[ast.arg]:
+    return [*node.posonlyargs, *node.args, *filter(None, (node.vararg, node.kwarg)), *node.kwonlyargs]
+
+
+def called_when_defined(function: ast.FunctionDef | ast.AsyncFunctionDef) -> frozenset[str]:
+    """The variables that its defaults and annotations call, or call a member of."""
+    defaults = calls_in([*function.args.defaults, *function.args.kw_defaults])
+    calls = (*defaults, *calls_in_annotations(annotations_of(function)))
+    return frozenset(each.id for call in calls for each in ast.walk(call.func) if isinstance(each, ast.Name))
+
+
+def named_by_lambdas(decorators: list[ast.expr]) -> set[str]:
+    """A lambda or a generator in a decorator runs later, and has the footprint of the function below it."""
+    late = (each for node in decorators for each in ast.walk(node) if isinstance(each, (ast.Lambda, ast.GeneratorExp)))
+    return {each.id for node in late for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def conditions_of(call: ast.Call) -> Iterator[ast.expr]:
+    """Those that a mark of pytest's is given as strings."""
+    if last_name(call) in ("skipif", "xfail"):
+        for given in (*call.args, *(each.value for each in call.keywords if each.arg == "condition")):
+            yield from _as_code(given)
+
+
+def _as_code(node: ast.expr | None) -> Iterator[ast.expr]:
+    if isinstance(node, ast.Constant) and isinstance(node.value, str) and "(" in node.value:
+        with suppress(SyntaxError, ValueError):
+            yield ast.parse(node.value.strip(), mode="eval").body
