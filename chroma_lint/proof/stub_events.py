@@ -62,6 +62,8 @@ class StubReceived:
     """What the stub lacks, if that makes the import fail."""
     is_certain: bool = True
     """False if the stub goes in or out under a condition that can't be worked out."""
+    is_way_in_doubt: bool = False
+    """The stub is there, but such a condition stands before the import."""
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,11 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 def _perhaps_left_behind(evidence: Evidence) -> Iterator[tuple[Stub, str, Sequence[Step]]]:
     for first, *_ in receptions(evidence, are_certain=False).values():
         effect = f"{first.receiver} gets the stub from the import at {first.trace[-1].place}"
-        yield first.stub, f"{_doubt(first.stub)}, {effect}", first.trace
+        doubt = _doubt(first.stub)
+        if first.is_way_in_doubt and not first.stub.rival:
+            doubt = f"chroma-lint can't tell whether {first.receiver} gets to the import at {first.trace[-1].place}"
+            effect = f"which would give it this stub of {first.stub.name}"
+        yield first.stub, f"{doubt}, {effect}", first.trace
     for event, harm, steps in harms(evidence) if "CHR104" in evidence.settings.enable else ():
         if not event.is_certain:
             yield event.stub, f"{_doubt(event.stub)}, the stub {harm}", steps

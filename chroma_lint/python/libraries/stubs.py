@@ -11,8 +11,8 @@ from typing import Literal
 from packaging.version import InvalidVersion, Version
 
 from chroma_lint.engine import ir
-from chroma_lint.engine.exceptions import Catcher, Clause, guarded
-from chroma_lint.engine.flow import Jump, Raised, Steering
+from chroma_lint.engine.exceptions import Clause, guarded
+from chroma_lint.engine.flow import Frame, Jump, Raised, Steering
 from chroma_lint.engine.interpreter import Interpreter, place_in
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.narrowing import lift
@@ -69,6 +69,7 @@ class Encounter(Steering):
         skips = self.watch.may_skip(taken, path)
         if (skips or self.watch.may_skip(other, path)) and not self.watch.is_superseded(self, path):
             self.decides_skip(skips=skips)
+        self.watch.mark_untouched(it.frame, other)
         return it.run(taken)
 
     def decides_skip(self, *, skips: bool) -> None:
@@ -133,7 +134,7 @@ class StubWatch(StubRegistry):
         is_tried = is_awaited or catcher.frame.module.path == guard.place.path
         if is_tried and (encounter := self._meet(guard, module, is_guard=skips_at_once)):
             self._follow(encounter, module)
-            self._mark_untouched(catcher)
+            self.mark_untouched(catcher.frame, [node for clause in catcher.clauses for node in clause.body])
             if skips_at_once:
                 encounter.decides_skip(skips=False)
 
@@ -150,11 +151,11 @@ class StubWatch(StubRegistry):
         for option in options(result):
             it.influenced[option] = origin
 
-    def _mark_untouched(self, catcher: Catcher) -> None:
-        """The variables that the handlers would have changed tell of the import too."""
-        it, frame = self.py.it, catcher.frame
-        origin = next(it.frames()).influence
-        changed = (name for clause in catcher.clauses for node in clause.body for name in _changed_by(node))
+    def mark_untouched(self, frame: Frame, passed_over: Iterable[ir.Node]) -> None:
+        """The variables that would have changed without the module tell of it too."""
+        it = self.py.it
+        origin = it.frame.influence
+        changed = (name for node in passed_over for name in _changed_by(node))
         for name in changed if origin is not None else ():
             scope = frame.scope if name in frame.scope.slots else frame.module
             value = current(scope.slots.get(name, MISSING))
@@ -293,7 +294,7 @@ class StubWatch(StubRegistry):
         """Finds the guards among the operands of a `skipif`, whose own value may no longer show them."""
         frame = next(py.it.frames(), None)
         if frame is not None and self._stubs:
-            self._conditions[arguments.get(0)] = self._behind(frame.module.slots.get(n) for n in _names_in(frame.node))
+            self._conditions[arguments.get(0)] = self._behind(_operands(frame))
         return NONE
 
     def _behind(self, values: Iterable[Value | None]) -> list[Encounter]:
@@ -343,11 +344,17 @@ def _asks_to_skip(node: ir.Node) -> bool:
     return is_named or any(map(_asks_to_skip, ir.children(node)))
 
 
+def _operands(frame: Frame) -> Iterator[Value | None]:
+    return (frame.scope.slots.get(name) or frame.module.slots.get(name) for name in _names_in(frame.node))
+
+
 def _changed_by(statement: ir.Node) -> Iterator[str]:
     """The variable that it assigns, stores in or calls a method of."""
     node = statement.target if isinstance(statement, ir.Assign) else None
     if isinstance(statement, ir.Evaluate) and isinstance(statement.value, ir.Call):
         node = statement.value.callee
+    elif isinstance(statement, ir.Evaluate) and isinstance(statement.value, ir.Operation):
+        node = statement.value  # A comprehension's step.
     return islice(_names_in(node), 1) if node is not None else iter(())
 
 

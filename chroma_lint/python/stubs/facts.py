@@ -65,7 +65,18 @@ class StubFacts:
         """Without those of its fixtures."""
         fixtures = set() if any(use.endswith(".getfixturevalue") for use in test.uses) else set(self._fixtures_of(test))
         helpers = (each for each in self._helpers_of(test) if each not in fixtures or not _is_fixture(each))
-        return reduce(or_, map(self.effects, helpers), self._own(test))
+        called = {use.partition(".")[0] for use in test.uses}
+        handed = (each for each in fixtures if not called.isdisjoint(each.binds) and self._hands_out_code(each))
+        return reduce(or_, map(self.effects, (*helpers, *handed)), self._own(test))
+
+    def _hands_out_code(self, fixture: Part) -> bool:
+        """Whether what it does to the import system may happen only when a test calls its value."""
+        if not self.effects(fixture) & (CHANGES | Effect.SKIPS):
+            return False
+        helpers = (each for each in self._helpers_of(fixture) if self.effects(each) & (CHANGES | Effect.SKIPS))
+        return bool(fixture.gives & fixture.inner_functions) or any(
+            each.owner or not fixture.gives.isdisjoint(each.binds) for each in helpers
+        )
 
     def imports_of(self, test: Part) -> Iterator[tuple[Import, str]]:
         """Its own and its helpers', each with the importing file."""
@@ -159,6 +170,7 @@ class StubFacts:
             named = self.graph.named_by(part, part.uses, self.project.may_help)
             found = [*filter(self._is_test_code_or_plain, named), *self._fixtures_of(part)]
             loaded = self.graph.loaded_by(part, lambda path: self._is_test_code(path) and not _holds(path, part.path))
+            found += self.graph.own_methods_named_by(part, self._is_test_code) if self._is_test_code(part.path) else ()
             self._helpers[part] = [*found, *loaded, *self._set_up_imported_by(part)]
         return self._helpers[part]
 
@@ -328,6 +340,20 @@ class StubFacts:
                 texts = {word for text in texts for word in text.replace(",", " ").split()}
             self._in_mind[part] = texts
         return self._in_mind[part]
+
+    def may_reload(self, path: str, module: str) -> bool:
+        """Whether a test file has code that may run that module again."""
+        used = closure(
+            (part for part in self.graph.parts(path) if self.effects(part) & Effect.RELOADS), self._helpers_of
+        )
+        names = {step for part in used for each in (*part.uses, *part.words) for step in each.split(".")}
+        imports = (each for part in self.graph.parts(path) for each in part.imports if each.bound in names)
+        names.update(step for each in imports for step in (*each.module.split("."), each.member or ""))
+        return module.rpartition(".")[2] in names
+
+    def deciding_imports_in(self, part: Part) -> list[Part]:
+        """What may decide whether a function gets to its imports."""
+        return self._inputs(part, part.import_inputs) if part.import_inputs else []
 
     def may_reset(self, path: str, setter: Part) -> bool:
         """Whether a file names a global variable that the function sets, or another function that sets it."""

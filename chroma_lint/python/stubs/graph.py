@@ -150,6 +150,14 @@ class PartGraph:
         if part.kind == "function" and part.owner and names:
             yield from (each for each in self._methods_near(part.path, part.owner) if not names.isdisjoint(each.binds))
 
+    def own_methods_named_by(self, part: Part, enters: Filter) -> Iterator[Part]:
+        """The methods of its own class and of that one's bases which it names."""
+        names = {use.split(".")[1] for use in part.uses if use.startswith(("self.", "cls."))}
+        if part.kind == "function" and part.owner and names:
+            own = (each for each in self.parts(part.path) if each.owner == part.owner)
+            family = closure(own, lambda each: self.named_by(each, each.uses, enters) if each.kind == "class" else ())
+            yield from (each for each in family if each.owner and not names.isdisjoint(each.binds))
+
     def _methods_near(self, path: str, owner: str) -> list[Part]:
         if (path, owner) not in self._near:
             members = [each for each in self.parts(path) if each.owner == owner]

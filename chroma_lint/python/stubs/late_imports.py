@@ -63,7 +63,9 @@ class ImporterIndex:
 
     def leading_to(self, target: str, loaded: Collection[str]) -> set[Part]:
         """The target is a module's name or a file. Importing one of the `loaded` files runs nothing new."""
-        return self._hidden(self._users_of(self._importers.get(target, ()), loaded))
+        importers = self._importers.get(target, ())
+        deciding = {each for part in importers for each in self._facts.deciding_imports_in(part)}
+        return self._hidden(self._users_of(importers, loaded)) | deciding
 
     def keepers_of(self, name: str, loaded: Collection[str]) -> Keepers:
         importers = self._importers.get(name, ())

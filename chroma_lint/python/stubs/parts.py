@@ -71,7 +71,7 @@ class Part:
     imports: list[Import] = field(default_factory=list)
     """Without those that are there for type checkers."""
     patched: list[Import] = field(default_factory=list)
-    """What `patch` and `monkeypatch` import, to get at a target that is given by name."""
+    """The modules that it only names: as the target of a patch, or to `find_spec`."""
     hides_imports: bool = False
     """It may import what a file that is reduced to its imports doesn't: under a condition, or by a call."""
     computes_imports: bool = False
@@ -81,6 +81,11 @@ class Part:
     decorators: set[str] = field(default_factory=set)
     registers_with: set[str] = field(default_factory=set)
     """What it adds something to, as `@app.get("/")` and `app.include_router(router)` do to `app`."""
+    gives: set[str] = field(default_factory=set)
+    """The names that it returns or yields, and `lambda` if it gives one."""
+    inner_functions: set[str] = field(default_factory=lambda: {"lambda"})
+    import_inputs: frozenset[str] = frozenset()
+    """For a function that imports: those of `uses` that its conditions hang on."""
     sets: set[str] = field(default_factory=set)
     """The names that it declares `global`."""
     stub_inputs: frozenset[str] = frozenset()
@@ -171,6 +176,10 @@ def _walk(part: Part, root: ast.stmt) -> tuple[list[ast.AST], list[ast.stmt]]:
                 part.patched += _patched(node)
             elif type(node) is ast.Global:
                 part.sets.update(node.names)
+            elif isinstance(node, (ast.Return, ast.Yield)) and node.value is not None:
+                part.gives.add("lambda" if type(node.value) is ast.Lambda else dotted(node.value))
+            elif isinstance(node, (*FUNCTIONS, ast.ClassDef)) and node is not root:
+                part.inner_functions.add(node.name)
             nodes += ast.iter_child_nodes(node)
     return nodes, inside
 
@@ -188,6 +197,8 @@ def _imports(node: ast.Import | ast.ImportFrom | ast.Call) -> list[Import]:
 def _patched(node: ast.AST) -> list[Import]:
     if not (isinstance(node, ast.Call) and node.args and isinstance(target := node.args[0], ast.Constant)):
         return []
+    if dotted(node.func).rpartition(".")[2] == "find_spec":
+        return [Import(str(target.value), None, "")]
     module, _, member = str(target.value).rpartition(".")
     is_patch = dotted(node.func).rpartition(".")[2] in _PATCHES_BY_NAME
     return [Import(module, member, "")] if is_patch and module.replace(".", "_").isidentifier() else []
@@ -231,6 +242,9 @@ class _Spellings:
     def _note_ways_to_import(self, part: Part, nodes: list[ast.AST]) -> None:
         calls = (node for node in nodes if type(node) is ast.Call and self.meaning(dotted(node.func)) in _RUNS_A_MODULE)
         part.computes_imports = any(not _imports(call) for call in calls)
+        imports = [node for node in nodes if isinstance(node, (ast.Import, ast.ImportFrom))]
+        if part.kind == "function" and imports and any(type(node) is ast.If for node in nodes):
+            part.import_inputs = _Examination(self, part, nodes).inputs_of(imports)
         blocks = (node for node in nodes if isinstance(node, (ast.If, ast.For, ast.While, ast.Match, ast.ClassDef)))
         part.hides_imports = (
             part.kind == "function"
@@ -278,6 +292,9 @@ class _Examination:
         if "pytest_collection_modifyitems" in part.binds:
             marking = (node for node in self.nodes if isinstance(node, ast.Attribute) and node.attr == "add_marker")
             part.marks_by_test_alone = frozenset(node.lineno for node in marking if self._hangs_on_the_test(node))
+
+    def inputs_of(self, nodes: Iterable[ast.AST]) -> frozenset[str]:
+        return _chains(self._deciding(nodes))
 
     def _hangs_on_the_test(self, node: ast.expr) -> bool:
         chains = [chain.split(".") for chain in _chains(self._deciding([node], node.lineno))]

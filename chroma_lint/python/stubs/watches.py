@@ -23,6 +23,7 @@ from chroma_lint.engine.values import (
     Unknown,
     Value,
     current,
+    is_none,
     options,
     string,
 )
@@ -256,7 +257,7 @@ class InstalledWatch(GuardWatch):
                     ways.setdefault(importer, (step, *ways[imported]))
             way = next((trace for importer, trace in ways.items() if importer.path == path), None)
             self.facts.interpreted.update([path] if way else [])
-            if way and not self.facts.effects_in(path) & Effect.RELOADS and not self._may_reset(path, module):
+            if way and not self.facts.may_reload(path, module.name) and not self._may_reset(path, module):
                 for stub, trace in self.holders[module].items():
                     if stub.test_module != path and not self.facts.asks_for(path, stub.name):
                         self.received.setdefault((stub.key, path), StubReceived(stub, path, (*way, *trace)))
@@ -428,9 +429,10 @@ class InstalledWatch(GuardWatch):
 
     def _receive(self, stub: Stub, note: str, rest: Trace = (), failure: str = "") -> None:
         it = self.py.it
-        if not stub.test_module or it.doubt is not None or not (failure or self._makes_a_difference(stub)):
+        if not stub.test_module or not (failure or self._makes_a_difference(stub)) or self._is_in_a_fresh_process():
             return
-        if self._is_in_a_fresh_process():
+        if it.doubt is not None:
+            self._perhaps_get_there(stub, note, rest)
             return
         frames = list(it.frames())
         takers = [
@@ -448,6 +450,13 @@ class InstalledWatch(GuardWatch):
                     self.loaded_in_tests.setdefault(stub.key, {})[module.name] = module.path
             if is_news and not self.facts.asks_for(self.receiver, stub.name, self.running):
                 self.received[stub.key, self.receiver] = StubReceived(stub, self.receiver, (*trace, *rest), failure)
+
+    def _perhaps_get_there(self, stub: Stub, note: str, rest: Trace) -> None:
+        is_foreign = self.receiver not in ("", stub.test_module) and stub.key not in self.perhaps_received
+        if is_foreign and not self.facts.asks_for(self.receiver, stub.name, self.running):
+            trace = (*(self.py.it.trace(note) or (Step(self._place_of_test(), note),)), *rest)
+            event = StubReceived(stub, self.receiver, trace, is_certain=False, is_way_in_doubt=True)
+            self.perhaps_received[stub.key] = event
 
     def _is_in_a_fresh_process(self) -> bool:
         """A forked child inherits the stubs, but not one that is spawned."""
@@ -507,4 +516,9 @@ class InstalledWatch(GuardWatch):
         if (stub := self.certain_stub(name)) is None:
             return super()._spec_of(spelt)
         self._note_meeting(stub, "find_spec", name)
+        module = self.py.imports.modules.slots[name]
+        spec = TRUE if is_none(module) else self.py.lookup(module, "__spec__")
+        is_expected = self.decides_skip() or self.py.is_handled(self.py.error("ValueError"), by_name=False)
+        if (spec is MISSING or is_none(spec)) and not is_expected:
+            self._receive(stub, f"asks find_spec for {name}, and meets the stub", failure="has no __spec__")
         return super()._spec_of(spelt)

@@ -243,7 +243,12 @@ class Config(_Open):
             setattr(self.option, name, value)
 
     def addini(self, name, help=None, type=None, default=""):
-        self._ini.setdefault(name, default)
+        value = self._ini.setdefault(name, default)
+        if type in ("linelist", "args") and isinstance(value, str):
+            pieces = value.split("\n" if type == "linelist" else None)
+            self._ini[name] = [piece.strip() for piece in pieces if piece.strip()]
+        elif type == "bool" and isinstance(value, str):
+            self._ini[name] = value.strip().lower() in ("y", "yes", "t", "true", "on", "1")
 
     def getini(self, name):
         return self._ini.get(name, _model.unknown("it is one of pytest's settings"))
