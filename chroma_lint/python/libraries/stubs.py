@@ -24,6 +24,7 @@ from chroma_lint.engine.values import (
     Function,
     Module,
     Obj,
+    Scope,
     Unknown,
     Value,
     current,
@@ -50,7 +51,7 @@ Outcome = Literal["unaffected", "fooled", "crashes", "skips", "unsure"]
 class Encounter(Steering):
     """A guard has met a stub. What comes of it depends on the code that follows."""
 
-    marked = (bool, str, type(None))
+    marked = (bool, int, str, type(None))
 
     watch: StubWatch
     guard: Guard
@@ -118,6 +119,9 @@ class StubWatch(StubRegistry):
 
     def may_skip(self, body: ir.Statements, path: str) -> bool:
         """The application may exit, or skip work of its own. That is no guard, unless it asks the runner to skip."""
+        function = self.py.it.frame.function
+        if function is not None and function.node.name == "pytest_ignore_collect":
+            return any(isinstance(node, ir.Return) for node in body)
         return mentions_skip(body) and (self.py.process.is_test_code(path) or any(map(_asks_to_skip, body)))
 
     def imported(self, name: str, module: Value) -> None:
@@ -294,8 +298,18 @@ class StubWatch(StubRegistry):
         """Finds the guards among the operands of a `skipif`, whose own value may no longer show them."""
         frame = next(py.it.frames(), None)
         if frame is not None and self._stubs:
-            self._conditions[arguments.get(0)] = self._behind(_operands(frame))
+            self._conditions[arguments.get(0)] = self._behind(self._operands(frame.node, frame.scope))
         return NONE
+
+    def _operands(self, condition: ir.Node, scope: Scope) -> Iterator[Value | None]:
+        """The variables in it, and those that its module has made them of, as in `READY = HAS_X and HAS_Y`."""
+        module, names = scope.module, list(dict.fromkeys(_names_in(condition)))
+        unit = self.py.process.codebase.unit(module.path)
+        assigned = (node for node in (unit.body.statements() if unit else ()) if isinstance(node, ir.Assign))
+        for node in reversed([node for node in assigned if isinstance(node.value, (ir.Logical, ir.Operation))]):
+            if isinstance(node.target, ir.Name) and node.target.name in names:
+                names += _names_in(node.value)
+        return (scope.slots.get(name) or module.slots.get(name) for name in names)
 
     def _behind(self, values: Iterable[Value | None]) -> list[Encounter]:
         origins = (self.py.it.influence_on(each) for value in filter(None, values) for each in options(value))
@@ -315,7 +329,7 @@ class StubWatch(StubRegistry):
         unit = self.py.process.codebase.unit(module.path) if self._stubs and not module.is_model else None
         for node in (*unit.body.statements(), *test.node.body.statements()) if unit else ():
             if isinstance(node, ir.If) and mentions_skip(node.then):
-                for encounter in self._behind(map(module.slots.get, _names_in(node.test))):
+                for encounter in self._behind(self._operands(node.test, module)):
                     if not self.is_superseded(encounter, module.path):
                         encounter.decides_skip(skips=False)
 
@@ -323,6 +337,19 @@ class StubWatch(StubRegistry):
         """Whether a guard that ran as the module was loaded has yet to meet a test."""
         waiting = (each for each in self._state.slots if isinstance(each, Encounter) and "fooled" not in each.settled)
         return any(each.owner == test_module for each in waiting)
+
+    def holds_everywhere(self, answer: Value) -> bool:
+        """Whether nothing has influenced it, but a stub in a run that has every package."""
+        origin = self.py.it.influence_on(answer)
+        return origin is None or (self.optional.are_installed and isinstance(origin.influence, Encounter))
+
+    def waiting(self) -> set[Encounter]:
+        return {each for each in self._state.slots if isinstance(each, Encounter)}
+
+    def note_collected(self, earlier: set[Encounter]) -> None:
+        """A hook that could leave a file out hasn't, so the guards that it has met since are fooled."""
+        for encounter in [each for each in self._state.slots if isinstance(each, Encounter) and each not in earlier]:
+            encounter.report("fooled")
 
     def settle(self, owners: tuple[str, ...], *, skipped: bool) -> None:
         """A test has ended, or a module was skipped: the guards before it let it go on, or not."""
@@ -342,10 +369,6 @@ def _asks_to_skip(node: ir.Node) -> bool:
         return isinstance(node.target, ir.Name) and node.target.name == "pytest"
     is_named = isinstance(node, (ir.Name, ir.Attribute)) and node.name in ("SkipTest", "skipTest")
     return is_named or any(map(_asks_to_skip, ir.children(node)))
-
-
-def _operands(frame: Frame) -> Iterator[Value | None]:
-    return (frame.scope.slots.get(name) or frame.module.slots.get(name) for name in _names_in(frame.node))
 
 
 def _changed_by(statement: ir.Node) -> Iterator[str]:

@@ -253,8 +253,11 @@ class Session:
             answers.extend(self.hooks.call([conftest], "pytest_ignore_collect", collection_path=file, path=file))
 
         with self.driver.apart():
+            waiting = self.stubs.waiting()
             self.driver.step(conftest.path, (), 0, ask, is_whole=False)
-            return any(self.it.truth(each) and self.it.influence_on(each) is None for each in answers)
+            if path not in self.suite.conftests and not any(map(self.it.truth, answers)):
+                self.stubs.note_collected(waiting)
+            return any(self.it.truth(each) and self.stubs.holds_everywhere(each) for each in answers)
 
     def collect(self, path: str) -> list[Test]:
         """Imports a test module, whose conftests are loaded."""

@@ -18,6 +18,7 @@ from chroma_lint.results import Place
 
 STUBBING = Effect.WRITES | Effect.PATCHES | Effect.EXTENDS_PATH
 _FOR_GOOD = Effect.WRITES | Effect.EXTENDS_PATH
+_OWN_MARKS = ("parametrize", "skip", "skipif", "xfail", "filterwarnings")
 _APPLICATION_CALLS = 2
 """How many calls deep into the application a value is traced. Beyond, it is unknown, unless a probe decides it."""
 _SHORT_FUNCTION = 12
@@ -273,12 +274,18 @@ class StubFacts:
         directory = "" if holder in suite.support else holder[: holder.rfind("/") + 1]
         used = closure((part for part in parts if part.kind == "function"), self._helpers_of)
         words = {word for part in used for word in part.words if word}
-        kinds: set[frozenset[str]] = set()
+        kinds: set[frozenset[object]] = set()
         for path in (path for path in suite.modules if path.startswith(directory)):
-            kind = frozenset(words & {*self._marks_in(path), *path.removesuffix(".py").split("/")})
+            given = (pair for pair in self._mark_arguments_in(path) if pair[0] in words)
+            kind = frozenset((*given, *words & {*self._marks_in(path), *path.removesuffix(".py").split("/")}))
             if kind not in kinds:
                 kinds.add(kind)
                 yield path
+
+    def _mark_arguments_in(self, path: str) -> list[tuple[str, str]]:
+        return sorted(
+            {pair for part in self.graph.parts(path) for pair in part.mark_arguments if pair[0] not in _OWN_MARKS}
+        )
 
     def _marks_in(self, path: str) -> set[str]:
         uses = (use.rpartition("mark.") for part in self.graph.parts(path) for use in part.uses)
@@ -380,7 +387,13 @@ class StubFacts:
         imports = [(each, part.kind, part.effects) for part in parts for each in (*part.imports, *part.patched)]
         spelt = [codebase.spells(path, word) for word in (b"pytest_plugins", b"sys.path")]
         effects = self.effects_in(path) & (CHANGES | Effect.SKIPS)
-        outline = list(dict.fromkeys(imports)), spelt, effects, sorted(self._marks_in(path))
+        outline = (
+            list(dict.fromkeys(imports)),
+            spelt,
+            effects,
+            sorted(self._marks_in(path)),
+            self._mark_arguments_in(path),
+        )
         if not with_names:
             return outline
         named = (each for part in parts for each in self.named_in(part) if each.path != path)

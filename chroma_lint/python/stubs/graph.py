@@ -148,7 +148,7 @@ class PartGraph:
         """The methods that it may call of its own object, and of the objects which that one is made with."""
         names = {use.rpartition(".")[2] for use in part.uses if use.startswith(("self.", "cls.", "."))}
         if part.kind == "function" and part.owner and names:
-            yield from (each for each in self._methods_near(part.path, part.owner) if not names.isdisjoint(each.binds))
+            yield from (each for each in self.methods_near(part.path, part.owner) if not names.isdisjoint(each.binds))
 
     def own_methods_named_by(self, part: Part, enters: Filter) -> Iterator[Part]:
         """The methods of its own class and of that one's bases which it names."""
@@ -158,7 +158,7 @@ class PartGraph:
             family = closure(own, lambda each: self.named_by(each, each.uses, enters) if each.kind == "class" else ())
             yield from (each for each in family if each.owner and not names.isdisjoint(each.binds))
 
-    def _methods_near(self, path: str, owner: str) -> list[Part]:
+    def methods_near(self, path: str, owner: str) -> list[Part]:
         if (path, owner) not in self._near:
             members = [each for each in self.parts(path) if each.owner == owner]
             makers = (each for each in members if each.kind != "function" or "__init__" in each.binds)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import accumulate
 
 from chroma_lint.python.stubs.facts import StubFacts
@@ -98,7 +99,16 @@ class ImporterIndex:
                 yield from self._loaders.get(part.path, ())
 
         found = set(closure(parts, users))
-        return found & among if among is not None else found | held | self._handed_to(found)
+        return found & among if among is not None else found | held | self._handed_to(found) | self._calling_back(found)
+
+    def _calling_back(self, found: Set[Part]) -> set[Part]:
+        """What may call one of those without naming it: a base class's method, or a function that is handed it."""
+        called = {each for part in found if not found.isdisjoint(self._callees[part]) for each in self._callees[part]}
+        callers = {part for part in called if part.calls_a_parameter}
+        for method in (part for part in found if part.owner and part.kind == "function"):
+            family = self._graph.methods_near(method.path, method.owner)
+            callers.update(closure([method], partial(_through_self, family))[1:])
+        return callers
 
     def _handed_to(self, found: Set[Part]) -> set[Part]:
         """What the tests among those parts call, and may hand an object whose method is among them."""
@@ -182,6 +192,11 @@ class ImporterIndex:
         for each in (*part.imports, *part.patched, *self._spelt_out(part)):
             yield from accumulate(f"{each.module}.{each.member}".split("."), "{}.{}".format)
         yield from self._files_loaded_by(part)
+
+
+def _through_self(family: Iterable[Part], method: Part) -> Iterator[Part]:
+    names = {f"{holder}.{name}" for holder in ("self", "cls") for name in method.binds}
+    return (part for part in family if not names.isdisjoint(part.uses))
 
 
 def _is_hook(part: Part) -> bool:

@@ -86,6 +86,9 @@ class Part:
     inner_functions: set[str] = field(default_factory=lambda: {"lambda"})
     import_inputs: frozenset[str] = frozenset()
     """For a function that imports: those of `uses` that its conditions hang on."""
+    mark_arguments: set[tuple[str, str]] = field(default_factory=set)
+    """The strings that it gives to marks, each after the mark's name."""
+    calls_a_parameter: bool = False
     sets: set[str] = field(default_factory=set)
     """The names that it declares `global`."""
     stub_inputs: frozenset[str] = frozenset()
@@ -174,6 +177,7 @@ def _walk(part: Part, root: ast.stmt) -> tuple[list[ast.AST], list[ast.stmt]]:
             elif isinstance(node, (ast.Import, ast.ImportFrom, ast.Call)):
                 part.imports += _imports(node)
                 part.patched += _patched(node)
+                _note_call(part, node)
             elif type(node) is ast.Global:
                 part.sets.update(node.names)
             elif isinstance(node, (ast.Return, ast.Yield)) and node.value is not None:
@@ -192,6 +196,15 @@ def _imports(node: ast.Import | ast.ImportFrom | ast.Call) -> list[Import]:
     name = node.args[0].value if node.args and isinstance(node.args[0], ast.Constant) else None
     is_import = isinstance(name, str) and dotted(node.func).rpartition(".")[2] in _IMPORTS_BY_NAME
     return [Import(str(name), None, "")] if is_import else []
+
+
+def _note_call(part: Part, node: ast.AST) -> None:
+    """Parameters come before the body, and are among its words by then."""
+    if isinstance(node, ast.Call):
+        part.calls_a_parameter |= type(node.func) is ast.Name and node.func.id in part.words
+        _, is_mark, name = dotted(node.func).rpartition("mark.")
+        given = (each.value for each in node.args if is_mark and isinstance(each, ast.Constant))
+        part.mark_arguments.update((name, text) for text in given if isinstance(text, str))
 
 
 def _patched(node: ast.AST) -> list[Import]:

@@ -276,7 +276,16 @@ class _SuiteSurvey:
                 hidden.of_rivals[name] = self._index.leading_to(path, run.always_loaded)
                 found |= hidden.of_rivals[name]
         self.followed |= hidden.paths
+        self.followed.update(path for part in found if "autouse" in part.words for path in self._served_by(part.path))
         return bool(found)
+
+    def _served_by(self, path: str) -> list[str]:
+        """Some of the modules that get a shared file's automatic fixtures: enough for one not to be a stub's own."""
+        if path not in (*self.suite.conftests, *self.suite.support):
+            return []
+        directory = "" if path in self.suite.support else path.removesuffix("conftest.py")
+        modules = [each for each in self.suite.modules if each.startswith(directory)]
+        return modules[:1] + modules[-2:]
 
     def _perhaps_forestalled(self, watch: InstalledWatch, left: Collection[Stub]) -> dict[object, str]:
         """The stubs that don't go in or stay if a library has loaded the real module, each with that library."""

@@ -13,7 +13,7 @@ from posixpath import basename
 from chroma_lint.engine.interpreter import TooMuchToLoad
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.journal import journal
-from chroma_lint.engine.values import MISSING, Const, Module, Obj, Value
+from chroma_lint.engine.values import MISSING, Const, Module, Obj, Value, string
 from chroma_lint.proof.stub_events import Stub
 from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.runners.collecting import Test
@@ -391,7 +391,8 @@ class WholeRun:
     def _kind(self, test: Test, around: Sequence[Part]) -> Hashable:
         """Equal for tests that do nothing to the import system themselves, and have like set-up, marks and stubs."""
         marks = [mark.instance for mark in test.item.marks if mark.name == "skipif"]
-        names = (mark.name for mark in test.item.marks if mark.name in self._telling_marks)
+        telling = (mark for mark in test.item.marks if mark.name in self._telling_marks)
+        names = ((mark.name, *map(string, mark.arguments)) for mark in telling)
         places = self._telling_marks.intersection(test.item.module.path.removesuffix(".py").split("/"))
         stubs = (stub.key for stub in self.watch.installed())
         relevant = (part for part in around if self.facts.effects(part) & (CHANGES | Effect.SKIPS))
