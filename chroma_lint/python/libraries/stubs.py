@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from typing import Literal
 
 from packaging.version import InvalidVersion, Version
@@ -24,6 +24,7 @@ from chroma_lint.engine.values import (
     Function,
     Module,
     Obj,
+    Origin,
     Scope,
     Unknown,
     Value,
@@ -104,6 +105,9 @@ class StubWatch(StubRegistry):
         """Whether a look for a module, at the end of these calls, decides a skip."""
         self._state = Obj()
         self._conditions: dict[Value, list[Encounter]] = {}
+        self._asked_in: dict[Function | None, Origin] = {}
+        self._answered: tuple[ir.Node | None, list[Value]] = None, []
+        """The last statement whose calls have met stubs, and what those gave."""
         self.optional = OptionalPackages(py)
         py.library.functions["_model.note_skip"] = self._note_skip
         py.library.functions["_model.note_condition"] = self._note_condition
@@ -151,9 +155,24 @@ class StubWatch(StubRegistry):
         """Marks what the guard's result decides, to see whether that is a skip."""
         it = self.py.it
         origin = it.origin()._replace(influence=encounter)
-        next(it.frames()).influence = origin
+        frame = next(it.frames())
+        frame.influence = self._asked_in[frame.function] = origin
         for option in options(result):
             it.influenced[option] = origin
+
+    def note_answer(self, function: Function, result: Value) -> Value:
+        """What a function gives after its guard has met a stub tells of that, however it is worked out."""
+        it, origin = self.py.it, self._asked_in.pop(function, None)
+        if origin is not None and type(result) is Const and origin.marks(result.value):
+            result = result if it.influence_on(result) else Const(result.value, origin)
+        if self._stubs and (encounters := self._behind([result])):
+            asking, path = it.frame.statement, it.frame.module.path
+            if isinstance(asking, ir.If) and isinstance(asking.test, ir.Logical) and self.may_skip(asking.then, path):
+                for encounter in encounters:
+                    encounter.decides_skip(skips=False)
+            statement, answers = self._answered
+            self._answered = it.frame.statement, [*(answers if statement is it.frame.statement else ()), result]
+        return result
 
     def mark_untouched(self, frame: Frame, passed_over: Iterable[ir.Node]) -> None:
         """The variables that would have changed without the module tell of it too."""
@@ -298,7 +317,8 @@ class StubWatch(StubRegistry):
         """Finds the guards among the operands of a `skipif`, whose own value may no longer show them."""
         frame = next(py.it.frames(), None)
         if frame is not None and self._stubs:
-            self._conditions[arguments.get(0)] = self._behind(self._operands(frame.node, frame.scope))
+            answers = self._answered[1] if self._answered[0] is frame.statement else ()
+            self._conditions[arguments.get(0)] = self._behind((*self._operands(frame.node, frame.scope), *answers))
         return NONE
 
     def _operands(self, condition: ir.Node, scope: Scope) -> Iterator[Value | None]:
@@ -309,7 +329,9 @@ class StubWatch(StubRegistry):
         for node in reversed([node for node in assigned if isinstance(node.value, (ir.Logical, ir.Operation))]):
             if isinstance(node.target, ir.Name) and node.target.name in names:
                 names += _names_in(node.value)
-        return (scope.slots.get(name) or module.slots.get(name) for name in names)
+        values = [scope.slots.get(name) or module.slots.get(name) for name in names]
+        modules = [each for each in values if isinstance(each, Module)]
+        return chain(values, (each.slots.get(name) for name in _attributes_in(condition) for each in modules))
 
     def _behind(self, values: Iterable[Value | None]) -> list[Encounter]:
         origins = (self.py.it.influence_on(each) for value in filter(None, values) for each in options(value))
@@ -379,6 +401,13 @@ def _changed_by(statement: ir.Node) -> Iterator[str]:
     elif isinstance(statement, ir.Evaluate) and isinstance(statement.value, ir.Operation):
         node = statement.value  # A comprehension's step.
     return islice(_names_in(node), 1) if node is not None else iter(())
+
+
+def _attributes_in(node: ir.Node) -> Iterator[str]:
+    if isinstance(node, ir.Attribute):
+        yield node.name
+    for child in ir.children(node):
+        yield from _attributes_in(child)
 
 
 def _names_in(node: ir.Node) -> Iterator[str]:

@@ -124,10 +124,18 @@ class StubFacts:
 
     def _is_guard(self, part: Part) -> bool:
         conditions = [*self._conditions_of(part), *self._class_mates(part)]
-        neighbours = self.graph.parts(part.path)
-        asked = (each.module for other in neighbours for each in other.imports if each.bound in part.skip_inputs)
+        in_tests = [each for each in conditions if not each.owner and self._is_test_code(each.path)]
+        variables = ((each.path, each.uses) for each in in_tests if each.kind == "statement")
+        asked = (
+            each.module
+            for path, names in ((part.path, part.skip_inputs), *variables)
+            for other in self.graph.parts(path)
+            for each in other.imports
+            if each.bound in names
+        )
         probing = Effect.PROBES | Effect.IMPORTS if _awaits_a_failed_import(part) else Effect.PROBES
         is_guard = any(each.effects & probing for each in (part, *conditions)) or any(map(self._is_foreign, asked))
+        is_guard = is_guard or any(each.computes_imports for each in in_tests)
         if is_guard:
             self._conditions.update(conditions)
         # A module that skips as a whole doesn't import what follows.

@@ -151,12 +151,16 @@ class PartGraph:
             yield from (each for each in self.methods_near(part.path, part.owner) if not names.isdisjoint(each.binds))
 
     def own_methods_named_by(self, part: Part, enters: Filter) -> Iterator[Part]:
-        """The methods of its own class and of that one's bases which it names."""
-        names = {use.split(".")[1] for use in part.uses if use.startswith(("self.", "cls."))}
+        """The methods of its own class and of that one's bases which it names, and of the objects that they set up."""
+        chains = [use.split(".")[1:] for use in part.uses if use.startswith(("self.", "cls."))]
+        names, further = {chain[0] for chain in chains}, {name for chain in chains for name in chain[1:]}
         if part.kind == "function" and part.owner and names:
             own = (each for each in self.parts(part.path) if each.owner == part.owner)
             family = closure(own, lambda each: self.named_by(each, each.uses, enters) if each.kind == "class" else ())
             yield from (each for each in family if each.owner and not names.isdisjoint(each.binds))
+            makers = (each for each in family if further and not any(name.startswith("test") for name in each.binds))
+            made = (each for maker in makers for each in self.named_by(maker, maker.uses, enters))
+            yield from (each for each in made if each.owner and not further.isdisjoint(each.binds))
 
     def methods_near(self, path: str, owner: str) -> list[Part]:
         if (path, owner) not in self._near:

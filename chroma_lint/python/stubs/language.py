@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.exceptions import RAISED_AT
-from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.flow import Raised, Steering
 from chroma_lint.engine.values import MISSING, Arguments, Bound, Const, Function, Module, Value, string
 from chroma_lint.proof.driver import Driver
 from chroma_lint.python.libraries import registry
@@ -25,12 +26,16 @@ class AbridgedPython(PythonSemantics):
         self.may_stub: Callable[[Function], bool] = lambda function: False
         self.is_stub: Callable[[Module], bool] = lambda module: False
         self.looked_up: Callable[[str, Value], Value] = lambda name, answer: answer
+        self.answered: Callable[[Function, Value], Value] = lambda function, result: result
         plugin = driver.process.codebase.shared(PythonPlugin)
         super().__init__(driver.it, driver.process, plugin.models(registry.models()))
         plugin.install(self)
         self._hooks = RepeatedHooks(self, facts)
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
+        origin = self.it.frame.influence
+        if origin and isinstance(origin.influence, Steering) and type(callee) is Bound and type(callee.receiver) is Seq:
+            self.it.influenced[callee.receiver] = origin  # As in `BACKENDS.append("redis")` after an import.
         if type(callee) is not Function or callee.closure.module.is_model:
             return super().call(callee, arguments)
         if not self.follows(callee):
@@ -38,7 +43,7 @@ class AbridgedPython(PythonSemantics):
         try:
             if callee.node.name == HOOK:
                 return self._hooks.call(callee, arguments, partial(super().call, callee, arguments))
-            return super().call(callee, arguments)
+            return self.answered(callee, super().call(callee, arguments))
         except Raised as error:
             if self.is_to_be_believed(error.value, callee.closure.module.path):
                 raise

@@ -107,7 +107,11 @@ class ImporterIndex:
         callers = {part for part in called if part.calls_a_parameter}
         for method in (part for part in found if part.owner and part.kind == "function"):
             family = self._graph.methods_near(method.path, method.owner)
-            callers.update(closure([method], partial(_through_self, family))[1:])
+            starts = [method]
+            if "__init__" in method.binds and not found.isdisjoint(self._callees[method]):
+                defined = {name for each in family for name in each.binds}
+                starts += (each for each in family if each.owner == method.owner and each.calls_on_self - defined)
+            callers.update(closure(starts, partial(_through_self, family))[1:])
         return callers
 
     def _handed_to(self, found: Set[Part]) -> set[Part]:

@@ -89,6 +89,7 @@ class Part:
     mark_arguments: set[tuple[str, str]] = field(default_factory=set)
     """The strings that it gives to marks, each after the mark's name."""
     calls_a_parameter: bool = False
+    calls_on_self: set[str] = field(default_factory=set)
     sets: set[str] = field(default_factory=set)
     """The names that it declares `global`."""
     stub_inputs: frozenset[str] = frozenset()
@@ -202,6 +203,8 @@ def _note_call(part: Part, node: ast.AST) -> None:
     """Parameters come before the body, and are among its words by then."""
     if isinstance(node, ast.Call):
         part.calls_a_parameter |= type(node.func) is ast.Name and node.func.id in part.words
+        holder, _, attribute = dotted(node.func).rpartition(".")
+        part.calls_on_self.update([attribute] if holder == "self" else [])
         _, is_mark, name = dotted(node.func).rpartition("mark.")
         given = (each.value for each in node.args if is_mark and isinstance(each, ast.Constant))
         part.mark_arguments.update((name, text) for text in given if isinstance(text, str))

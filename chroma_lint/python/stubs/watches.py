@@ -75,7 +75,7 @@ class GuardWatch(StubWatch):
         self.idle_fixtures: Collection[Part] = ()
         """Those that last only for the running test, if it can't skip. They may decide another's skip, but not now."""
         py.follows, py.may_stub, py.is_stub = self._follows, self._may_stub, self.is_stub
-        py.looked_up = self._looked_up
+        py.looked_up, py.answered = self._looked_up, self.note_answer
         self._is_to_be_believed = py.is_to_be_believed
 
     def drop_calls(self, path: str) -> None:
@@ -511,9 +511,16 @@ class InstalledWatch(GuardWatch):
             spec.attributes().slots.update(loader=loader, origin=origin, has_location=TRUE)
         return spec
 
+    def _look_below_a_stub(self, name: str) -> None:
+        """`find_spec` imports the packages above a module, and fails on one that has no `__path__`."""
+        loaded, package = self.py.imports.modules.slots, name.rpartition(".")[0]
+        if name not in loaded and self.certain_stub(package) and self.py.lookup(loaded[package], "__path__") is MISSING:
+            self.blocked(name, loaded[package])
+
     def _spec_of(self, spelt: Value) -> Value:
         name = string(spelt) or ""
         if (stub := self.certain_stub(name)) is None:
+            self._look_below_a_stub(name)
             return super()._spec_of(spelt)
         self._note_meeting(stub, "find_spec", name)
         module = self.py.imports.modules.slots[name]
