@@ -143,6 +143,7 @@ class StubWatch(StubRegistry):
         if is_tried and (encounter := self._meet(guard, module, is_guard=skips_at_once)):
             self._follow(encounter, module)
             self.mark_untouched(catcher.frame, [node for clause in catcher.clauses for node in clause.body])
+            self.mark_untouched(catcher.frame, self._beside_the_import(catcher.frame))
             if skips_at_once:
                 encounter.decides_skip(skips=False)
 
@@ -159,6 +160,13 @@ class StubWatch(StubRegistry):
         frame.influence = self._asked_in[frame.function] = origin
         for option in options(result):
             it.influenced[option] = origin
+
+    def _beside_the_import(self, frame: Frame) -> Sequence[ir.Node]:
+        """The calls in a module's `try` that follow from the import, as `BACKENDS.append("redis")` does."""
+        unit = self.py.process.codebase.unit(frame.module.path) if frame.function is None else None
+        tries = (node for node in (unit.body.statements() if unit else ()) if isinstance(node, ir.Try))
+        around = (node for node in tries if frame.statement in node.body)
+        return [each for node in around for each in (*node.body, *node.otherwise) if isinstance(each, ir.Evaluate)]
 
     def note_answer(self, function: Function, result: Value) -> Value:
         """What a function gives after its guard has met a stub tells of that, however it is worked out."""

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.exceptions import RAISED_AT
-from chroma_lint.engine.flow import Raised, Steering
+from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.values import MISSING, Arguments, Bound, Const, Function, Module, Value, string
 from chroma_lint.proof.driver import Driver
 from chroma_lint.python.libraries import registry
@@ -33,9 +32,6 @@ class AbridgedPython(PythonSemantics):
         self._hooks = RepeatedHooks(self, facts)
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
-        origin = self.it.frame.influence
-        if origin and isinstance(origin.influence, Steering) and type(callee) is Bound and type(callee.receiver) is Seq:
-            self.it.influenced[callee.receiver] = origin  # As in `BACKENDS.append("redis")` after an import.
         if type(callee) is not Function or callee.closure.module.is_model:
             return super().call(callee, arguments)
         if not self.follows(callee):
