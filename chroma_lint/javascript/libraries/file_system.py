@@ -169,13 +169,13 @@ def _promised(model: Model, js: JavaScript, arguments: Arguments) -> Value:
     return js.jobs.capture(run)
 
 
-def _with_callback(model: Model, js: JavaScript, arguments: Arguments) -> Value:
-    """Without a callback it gives a promise, as fs-extra does."""
+def _with_callback(model: Model, js: JavaScript, arguments: Arguments, first: tuple[Value, ...] = (NULL,)) -> Value:
+    """Without a callback it gives a promise, as fs-extra does. `first` comes before the result."""
     callback = argument(arguments, max(len(arguments.positional) - 1, 0))
     promise = _promised(model, js, arguments)
     if not is_function(callback):
         return promise
-    js.apply(js.get(promise, "then"), BoundFunction(callback, UNDEFINED, (NULL,)), callback, this=promise)
+    js.apply(js.get(promise, "then"), BoundFunction(callback, UNDEFINED, first), callback, this=promise)
     return UNDEFINED
 
 
@@ -203,6 +203,7 @@ FUNCTIONS: dict[str, Model] = {
     **{f"fs.{name}Sync": model for name, model in _OPERATIONS.items()},
     **{f"fs.promises.{name}": partial(_promised, model) for name, model in _OPERATIONS.items()},
     **{f"fs.{name}": partial(_with_callback, model) for name, model in _OPERATIONS.items()},
+    "fs.exists": partial(_with_callback, _exists, first=()),
     **dict.fromkeys(("fs.open", "fs.openSync", "fs.promises.open"), _open),
     **{
         f"fs.{name}": partial(_open, writes=True) for name in ("createWriteStream", "truncateSync", "promises.truncate")

@@ -41,7 +41,7 @@ def _conditions(codebase: Codebase, launch: Launch) -> Hashable:
     # Of Playwright's options only this one gets to the tests, whatever else hangs on the environment.
     is_known = launch.runner == "playwright" and not (script and codebase.spells(script, b"globalSetup"))
     is_known = is_known or all(lane.is_known for lane in lanes)
-    is_apart = any(lane.variables or lane.globals or lane.global_setup for lane in lanes)
+    is_apart = any(lane.variables or lane.globals or lane.provided or lane.global_setup for lane in lanes)
     if launch.runner not in ("jest", "vitest", "playwright") or any("shared" in lane.switches for lane in lanes):
         return repr(launch)
     settings = _flag_settings(codebase, script) if script else {}

@@ -27,6 +27,7 @@ from chroma_lint.javascript.semantics.objects import (
     BoundFunction,
     Class,
     External,
+    Object,
     is_function,
 )
 from chroma_lint.javascript.semantics.resolution import Resolver
@@ -56,7 +57,7 @@ class Parent(Protocol):
     skips: Skips
     main: Node
     doubt: Cause | None
-    provided: Value
+    provided: Object
 
 
 class Sandbox:

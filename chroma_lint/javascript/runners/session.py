@@ -9,6 +9,7 @@ from functools import partial
 from chroma_lint.engine import libraries
 from chroma_lint.engine.effort import EXACT
 from chroma_lint.engine.footprint import Trait
+from chroma_lint.engine.joins import join
 from chroma_lint.engine.values import Cause, Const, Unknown, Value, options
 from chroma_lint.javascript.libraries.children import Child
 from chroma_lint.javascript.libraries.mock_apis import Api
@@ -47,7 +48,7 @@ class Session:
         self.has_started = False
         self.doubt: Cause | None = None
         """Why the configuration isn't known."""
-        self.provided: Value = self.main.js.object()
+        self.provided = self.main.js.object()
         """What Vitest's global set-up provides to the tests."""
         self._teardowns: list[Value] = []
         self._targets = 0
@@ -103,6 +104,8 @@ class Session:
         project = Api({"provide": lambda given: js.it.set_item(self.provided, argument(given, 0), argument(given, 1))})
         for lane in lanes:
             js.modules.aliases = lane.aliases
+            for name, value in lane.provided.items():
+                js.put(self.provided, name, join([self.provided.slots.get(name, value), value]))
             cause = Cause(f"{self.launch.runner} may call what its configuration holds", Place(str(self.launch), 1))
             libraries.may_call(js.it, libraries.callbacks_in(js.it, [lane.options]), cause)
             for server in lane.servers:

@@ -32,6 +32,8 @@ class Lane:
     """Source files that hold tests of their own."""
     variables: dict[str, Value] = field(default_factory=dict)
     globals: dict[str, Value] = field(default_factory=dict)
+    provided: dict[str, Value] = field(default_factory=dict)
+    """For Vitest's `inject`."""
     global_setup: Sequence[str] = ()
     """Modules that run once, in the process that starts the workers."""
     global_teardown: Sequence[str] = ()

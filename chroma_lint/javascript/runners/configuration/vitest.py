@@ -91,6 +91,7 @@ def _lane(config: Setting, launch: Launch, directory: str) -> Lane:
         variables={name: each.value for name, each in test["env"].entries if not each.is_absent}
         | {name.rpartition(".")[2]: value for name, value in defined.items() if name.startswith(_VARIABLES)},
         globals={name: value for name, value in defined.items() if "." not in name},
+        provided={name: each.value for name, each in test["provide"].entries},
         global_setup=test["globalSetup"].texts,
         setup_files=test["setupFiles"].texts,
         environment=next(iter(command.values("--environment")), test["environment"].text),
