@@ -28,7 +28,7 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.javascript.libraries.mock_functions import Mock
 from chroma_lint.javascript.plugin import JavaScriptPlugin
-from chroma_lint.javascript.semantics import implicit
+from chroma_lint.javascript.semantics import errors, implicit
 from chroma_lint.javascript.semantics.builtins.regexps import RegExp
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
@@ -87,11 +87,18 @@ def _condition(js: JavaScript, matcher: str, subject: Value, other: Value) -> Va
     return None
 
 
+def _may_fail(js: JavaScript) -> None:
+    """Tests pass, so it only can where something catches the failure."""
+    if errors.is_expected(js):
+        js.it.may_raise(js.assertion_error())
+
+
 def _require(js: JavaScript, condition: Value) -> None:
     truth = js.it.truth(condition)
     if truth is None:
+        _may_fail(js)
         assume(js.it, condition, True)
-    elif not truth and js.it.assertions_fail:
+    elif not truth and (js.it.assertions_fail or errors.is_expected(js)):
         raise Raised(js.assertion_error())
 
 
@@ -128,6 +135,8 @@ def _check(js: JavaScript, matcher: str, subject: Value, given: Sequence[Value],
         _run(js, subject)
     elif not manner.is_soft and (condition := _condition(js, matcher, subject, other)) is not None:
         _require(js, negate(js.it, condition) if manner.is_negated else condition)
+    else:
+        _may_fail(js)
 
 
 def _look_inside(js: JavaScript, matcher: str, subject: Value, given: Sequence[Value]) -> None:

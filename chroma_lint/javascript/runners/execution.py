@@ -28,8 +28,9 @@ from chroma_lint.results import Step
 _THE_RUNNERS_OWN = re.compile(
     r"page|context|browser(Name)?|request|playwright|baseURL|task|signal|name|fullName|currentTest|title(Path)?|testId"
     r"|(worker|parallel)Index|project|output(Dir|Path)|timeout|slow|retries|retry|diagnostic|plan|todo|attach|annotat\w+"
-    r"|setTimeout|status|provide|onTestFailed"
+    r"|setTimeout|status|provide|onTestFailed|expectedStatus|errors|config|file(Path)?|tags|duration|repeatEachIndex"
 )
+_MAY_BE_ZERO = re.compile(r"\w+Index|retry|duration|baseURL")
 
 
 class Context(Modelled):
@@ -58,8 +59,9 @@ class Context(Modelled):
             return execution.node.mocking.node(execution.own_mocks)
         if name in ("expect", "assert"):
             return Expect() if name == "expect" else Assert()
+        truth = None if _MAY_BE_ZERO.fullmatch(name) else True
         return (
-            js.it.unknown("it belongs to the test runner", truth=True) if _THE_RUNNERS_OWN.fullmatch(name) else MISSING
+            js.it.unknown("it belongs to the test runner", truth=truth) if _THE_RUNNERS_OWN.fullmatch(name) else MISSING
         )
 
     def _skip(self, arguments: Arguments) -> Value:
@@ -81,6 +83,8 @@ class Execution:
         self.collector = Collector(self.js, skips, self.context, runner)
         self.configured: Sequence[Sequence[Setting]] = ()
         """For each of Playwright's projects, the tables of `use`, strongest first."""
+        self.stacks_hooks = False
+        """The hooks that come after tests run last to first."""
         self.own_mocks = Mocks(self.js)
         """Those that end with the running test."""
         self.before_each: Callable[[], None] = lambda: None
@@ -97,6 +101,9 @@ class Execution:
 
     def _hooks(self, group: Group, *kinds: str) -> list[Callback]:
         return [hook for each in group.lineage for kind in kinds for hook in each.hooks.get(kind, ())]
+
+    def _last_hooks(self, group: Group, kind: str) -> list[Callback]:
+        return group.hooks.get(kind, [])[:: -1 if self.stacks_hooks else 1]
 
     def targets(self, group: Group, test: Callback) -> int:
         hooks = self._hooks(group, "beforeEach", "afterEach", "beforeAll", "afterAll")
@@ -120,7 +127,7 @@ class Execution:
 
     def leave(self, groups: Sequence[Group]) -> None:
         for group in reversed(groups):
-            for hook in group.hooks.get("afterAll", ()):
+            for hook in self._last_hooks(group, "afterAll"):
                 self._run_hook(group, hook, [])
             self._clean_up(group)
 
@@ -191,7 +198,10 @@ class Execution:
                     self.defer(result)
                 if self.is_idle():
                     return
-            with self.collector.inside(Group()), suppress(Raised) if test.is_meant_to_fail else nullcontext():
+            with (
+                self.collector.inside(Group(parent=group)),
+                suppress(Raised) if test.is_meant_to_fail else nullcontext(),
+            ):
                 self._call(test)
         except Raised:
             self._tear_down(group, test)
@@ -200,7 +210,7 @@ class Execution:
 
     def _tear_down(self, group: Group, test: Callback) -> None:
         cleanups = [Callback(each, test.place, Fixtures()) for each in reversed(self._cleanups.items.all())]
-        after = [hook for each in reversed(group.lineage) for hook in each.hooks.get("afterEach", ())]
+        after = [hook for each in reversed(group.lineage) for hook in self._last_hooks(each, "afterEach")]
         for hook in (*after, *cleanups):
             with suppress(Raised):
                 self._call_hook(hook)
@@ -218,14 +228,18 @@ class Execution:
         self._step(self.name(group, test), test, self.targets(group, test), lambda: None, is_whole=False)
 
     def _run_inner(self, group: Group) -> None:
-        """A subtest, under the hooks that its parent has declared so far."""
+        """A subtest, under the hooks around it and those that its parent has declared so far."""
         for _, test in group.tests():
             for callback in (
-                *self._hooks(self.collector.group, "beforeAll", "beforeEach"),
+                *self.collector.group.hooks.get("beforeAll", ()),
+                *self._hooks(self.collector.group, "beforeEach"),
                 test,
                 *self._hooks(self.collector.group, "afterEach"),
             ):
-                with suppress(Raised), self.collector.inside(Group()):
+                with (
+                    suppress(Raised),
+                    self.collector.inside(Group(parent=self.collector.group) if callback is test else Group()),
+                ):
                     self._call(callback)
 
     def defer(self, cleanup: Value) -> Value:

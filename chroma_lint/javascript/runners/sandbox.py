@@ -100,6 +100,8 @@ class Sandbox:
         packages = node.codebase.shared(Resolver).manifests.around(inside(lane.root, "package.json"))
         version = next((each.dependencies["vitest"] for each in packages if "vitest" in each.dependencies), "")
         node.mocking.mocks.restoring_resets = runner == "vitest" and re.match(r"[~^]?[012]\.", version) is not None
+        is_in_order = "hooks in order" in lane.switches or re.match(r"[~^]?[01]\.", version)
+        self.execution.stacks_hooks = runner == "vitest" and not is_in_order
         self._runner_exports = install(self.execution, self.parent.provided)
         if runner == "playwright":
             config = files.load(js, self.launch.config, self.launch)

@@ -68,7 +68,10 @@ class Schedule:
                     self._pass_through(group, member)
         if in_order:
             self.execution.leave([group])
-        elif has_started and (group is self.root or "beforeAll" in group.hooks):
+        elif not has_started:
+            with self.driver.apart():
+                self.execution.leave(group.lineage)
+        elif group is self.root or "beforeAll" in group.hooks:
             self._record_overlaps(group)
 
     def _run_noting_states(self, group: Group, test: Callback) -> None:

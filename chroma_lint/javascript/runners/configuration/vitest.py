@@ -100,6 +100,7 @@ def _lane(config: Setting, launch: Launch, directory: str) -> Lane:
         switches=switches_in(test, "mockReset", "restoreMocks", "unstubEnvs", "unstubGlobals")
         | switches_in(test["sequence"], "concurrent")
         | ({"concurrent"} if command.values("--sequence.concurrent") else set())
+        | ({"hooks in order"} if test["sequence"]["hooks"].text in ("list", "parallel") else set())
         | _sharing(test, command),
         options=config.value,
     )
