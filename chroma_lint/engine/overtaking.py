@@ -18,7 +18,7 @@ from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.footprint import Kind
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.interpreter import Interpreter
-from chroma_lint.engine.journal import BOOKKEEPING, Maker, SharedCell, journal
+from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, LIBRARIES, Maker, SharedCell, journal
 from chroma_lint.engine.libraries import callbacks_in, may_call
 from chroma_lint.engine.searching import nodes_in
 from chroma_lint.engine.values import (
@@ -84,9 +84,10 @@ def _likeness(held: object) -> object:
 
 
 class Overtaking:
-    def __init__(self, it: Interpreter, environment: Obj) -> None:
+    def __init__(self, it: Interpreter, environment: Obj, *, watches_containers: bool = False) -> None:
         """All work counts as reading the `environment`, since the journal leaves out what a test has set itself."""
         self.it, self._environment = it, environment
+        self._watches_containers = watches_containers
         self.is_rerunning = False
         self.slow_waits = 0
         """How often code has waited for a library or a timer."""
@@ -137,6 +138,7 @@ class Overtaking:
         if work.earlier_reads is not None:
             shared = (each for each in reads if each[0].maker.home != BOOKKEEPING and isinstance(each[1], str))
             work.read = [*shared, *self._slots_of([*given, self._environment])]
+            work.read += _of_containers(reads) if self._watches_containers else ()
             changed = (each for each in heap.before(position).items() if each[0][0].born < clock)
             work.written = {cell: (old, dict.get(cell[0].slots, cell[1], MISSING)) for cell, old in changed}
             work.is_slow = work.is_slow or self.slow_waits > slow_waits
@@ -204,6 +206,12 @@ class Overtaking:
         for work in self._listed():
             if promise in work.promises or (promise is None and not work.is_endless):
                 self.it.heap.write(self._pending, work, MISSING)
+
+
+def _of_containers(reads: Iterable[SharedCell]) -> Iterator[_Slot]:
+    for slots, key in (each for each in reads if each[0].maker.home not in (BOOKKEEPING, LIBRARIES)):
+        if key is ITEMS or (key is EVERY_KEY and slots.kind == "Table"):
+            yield slots, ITEMS if key is ITEMS else _SIZE
 
 
 def _own_slots(value: Value) -> Iterator[_Slot]:

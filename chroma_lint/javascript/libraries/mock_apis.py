@@ -243,6 +243,16 @@ class Mocking:
             self._replace(mocks, *(argument(arguments, index) for index in range(3)))
             return argument(arguments, 2)
 
+        def stub_instance(arguments: Arguments) -> Value:
+            instance = js.construct(Automatic(mocks, argument(arguments, 0)))
+            for name, value in js.entries(argument(arguments, 1)):
+                js.put(
+                    instance,
+                    name,
+                    value if isinstance(value, Mock) else js.apply(answering(js, mocks, "returns"), value),
+                )
+            return instance
+
         fake = js.native("fake", lambda given: mocks.function(argument(given, 0)))
         fake.slots.update({kind: answering(js, mocks, kind) for kind in ("returns", "resolves", "rejects", "throws")})
         methods: dict[str, Method] = {
@@ -250,7 +260,7 @@ class Mocking:
             "stub": stub,
             "replace": replace,
             "createSandbox": lambda _: self.sinon(),
-            "createStubInstance": lambda given: js.construct(Automatic(mocks, argument(given, 0))),
+            "createStubInstance": stub_instance,
             "restore": lambda _: mocks.restore_all(),
         }
         return Api(methods, {"fake": fake, "assert": Api({})})

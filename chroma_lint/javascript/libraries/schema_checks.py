@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 
 from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.source import names
 from chroma_lint.engine.values import Const, Text, Value, string
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.semantics.interface import JavaScript
@@ -21,7 +22,10 @@ _BOUNDS = {
     "lt": operator.lt,
     "length": operator.eq,
 }
-_UNDECIDED = ("regex", "startsWith", "endsWith", "refine", "superRefine", "check", "union", "nativeEnum")
+_UNDECIDED = names(
+    "regex startsWith endsWith includes refine superRefine check union nativeEnum multipleOf negative nonpositive "
+    "datetime date cuid ulid tuple"
+)
 
 
 def accepts(js: JavaScript, word: str, given: Sequence[Value], value: Value) -> bool | None:
@@ -33,6 +37,8 @@ def accepts(js: JavaScript, word: str, given: Sequence[Value], value: Value) -> 
         return type(plain) in _TYPES[word]
     if word in ("object", "strictObject", "looseObject", "record", "array"):
         return isinstance(value, Seq) if word == "array" else type(value) is Object
+    if word == "int":
+        return isinstance(plain, (int, float)) and plain % 1 == 0
     if word in _FORMATS:
         return re.fullmatch(_FORMATS[word], string(value) or "") is not None
     if word in ("enum", "literal"):

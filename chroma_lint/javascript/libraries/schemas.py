@@ -10,7 +10,19 @@ from chroma_lint.engine import libraries
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.flow import Raised, fork
 from chroma_lint.engine.libraries import is_test_data
-from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Items, Native, Text, Value, is_none, string
+from chroma_lint.engine.values import (
+    MISSING,
+    Arguments,
+    Cause,
+    Const,
+    Items,
+    Native,
+    Text,
+    Unknown,
+    Value,
+    is_none,
+    string,
+)
 from chroma_lint.javascript.libraries.schema_checks import accepts
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.semantics import keyed
@@ -72,18 +84,13 @@ class Schema(Modelled):
         return js.apply(js.library.value("zod-results.safely"), Native("parse", lambda _: parse()))
 
     def _check(self, js: JavaScript, value: Value) -> None:
-        def refuse() -> None:
-            error = js.it.unknown("it is Zod's error", doubtful=True, truth=True)
-            js.put(error, "name", Const("ZodError"))
-            raise Raised(error)
-
         is_converted = self.before is not None and self.before.word == "coerce"
         verdict = is_converted or accepts(js, self.word, self.given, value)
         if verdict is False:
-            refuse()
+            _refuse(js)
         elif verdict is None and is_test_data(js.it, value):
             cause = Cause(f"chroma-lint can't tell whether Zod's {self.word}() accepts the value", js.it.place())
-            fork(js.it, [refuse, lambda: None], cause)
+            fork(js.it, [partial(_refuse, js), lambda: None], cause)
 
     def apply(self, js: JavaScript, value: Value) -> Value:
         word, first = self.word, next(iter(self.given), UNDEFINED)
@@ -101,6 +108,10 @@ class Schema(Modelled):
             return _apply(js, self.given[-1], js.apply(first, value))
         result = value if word == "array" and not self.given else _apply(js, self.before, value)
         js.it.for_each(result, partial(self._check, js))
+        if word in ("strict", "strictObject") and type(value) is Object:
+            declared = dict(js.entries(result if word == "strict" else first))
+            if any(name not in declared for name, _ in js.entries(value)) and not isinstance(result, Unknown):
+                _refuse(js)
         if word in ("object", "strictObject", "looseObject", "extend"):
             made = _merged(js, *([result] if word in ("looseObject", "extend") else []))
             for name, schema in js.entries(first):
@@ -135,6 +146,12 @@ class Schema(Modelled):
 
     def _may_run_callbacks(self, js: JavaScript) -> None:
         libraries.may_call(js.it, [self], Cause("a Zod schema may call it", js.it.place()))
+
+
+def _refuse(js: JavaScript) -> None:
+    error = js.it.unknown("it is Zod's error", doubtful=True, truth=True)
+    js.put(error, "name", Const("ZodError"))
+    raise Raised(error)
 
 
 def _merged(js: JavaScript, *sources: Value) -> Value:

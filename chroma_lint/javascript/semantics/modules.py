@@ -45,6 +45,7 @@ from chroma_lint.javascript.semantics.global_setters import Globals
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     BASE,
+    NULL,
     UNDEFINED,
     UNFINISHED,
     Builtin,
@@ -282,7 +283,7 @@ class Modules:
         module.slots.update({_RECORD: record, "module": record, "exports": record.exports, "this": record.exports})
         module.slots.update(__filename=Const(location), __dirname=Const(posixpath.dirname(location)))
         module.slots["require"] = self.require_from(module.path, is_model=module.is_model)
-        record.scope = module
+        record.scope, record.slots["parent"] = module, NULL if record is self.main else Object()
         with ExitStack() as stack:
             if not module.is_model:
                 stack.callback(it.note_imports, {module.path})

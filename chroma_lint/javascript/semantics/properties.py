@@ -130,6 +130,8 @@ def element(array: Seq, index: int) -> Value:
 
 def _of_text(js: JavaScript, text: Value, key: Key) -> Value:
     index = index_of(key)
+    if key in ("byteLength", "buffer"):  # A file's buffer is taken for its text.
+        return js.it.unknown("it may be a buffer", doubtful=True)
     if index is None and key != "length":
         return MISSING
     known = string(text)
