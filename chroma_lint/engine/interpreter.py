@@ -108,6 +108,8 @@ class Interpreter:
         """Of the running entry point or module, which began at that step."""
         self.skipped: dict[Cause, Skip] = {}
         """The calls that this entry point skipped, by the cause that their results carry."""
+        self.absent: set[Cause] = set()
+        """Those of the imports of files that the project lacks. Each left its own gap, perhaps while modules loaded."""
         self.tries_again = False
         """The test will start over if it comes to need a function that it skipped."""
         self.perhaps_loaded: dict[tuple[str, Cause | None], Callable[[], None]] = {}

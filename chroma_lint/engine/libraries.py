@@ -303,7 +303,7 @@ def _is_called_itself(it: Interpreter) -> bool:
 
 def is_accounted_for(it: Interpreter, cause: Cause) -> bool:
     """Whether the code that a lost value may be lies behind a gap already, or leads to no target."""
-    return cause in it.skipped or any(known == cause for known, _ in it.gaps)
+    return cause in it.skipped or cause in it.absent or any(known == cause for known, _ in it.gaps)
 
 
 def call_unknown(it: Interpreter, callee: Unknown, arguments: Arguments) -> Value:

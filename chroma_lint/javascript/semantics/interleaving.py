@@ -6,7 +6,7 @@ is waited for, each `await` instead finds, in doubt, any value that it left in a
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -60,6 +60,10 @@ class _Covered(Value):
 
     def __init__(self, own: Value, joined: Value) -> None:
         self.own, self.joined = own, joined
+
+    def identity(self) -> Hashable:
+        """Every `await` makes another, which is no reason for a loop to go round again."""
+        return _Covered
 
 
 class Interleaving:

@@ -17,10 +17,11 @@ _MAX_STEPS = 100
 
 def generator_behind(js: JavaScript, value: Value) -> Value:
     """The generator of an object whose iterator is one, or else the value itself."""
-    for name in ("iterator", "asyncIterator") if type(value) is Object else ():
-        method = properties.get(js, value, SYMBOLS[name])
-        if isinstance(method, Function) and method.node.is_generator:
-            return js.apply(method, this=value)
+    found = (properties.get(js, value, SYMBOLS[name]) for name in ("iterator", "asyncIterator"))
+    methods = [method for method in found if not is_nullish(method)] if type(value) is Object else []
+    # Between two, it is for `iterate` to choose.
+    if len(methods) == 1 and isinstance(methods[0], Function) and methods[0].node.is_generator:
+        return js.apply(methods[0], this=value)
     return value
 
 

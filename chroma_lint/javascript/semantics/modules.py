@@ -177,7 +177,9 @@ class Modules:
         if resolution.kind == "missing":
             written = [text for path, text in dict.items(js.process.files.slots) if _is_script(path)]
             targets = reduce(or_, (targets_of_text(js, text) for text in written), it.reach.at(*it.place()[:2]))
-            return it.give_up(resolution.reason, targets, resolution.remedy)
+            exports = it.give_up(resolution.reason, targets, resolution.remedy)
+            it.absent.update([exports.cause] if resolution.name.endswith(JAVASCRIPT_SUFFIXES) else ())
+            return exports
         if resolution not in self._absent:
             is_ignored = resolution.kind == "ignored"
             cause = Cause(

@@ -101,6 +101,7 @@ async function serve(request) {
 async function loadPlugins(instance) {
   const context = instance[CONTEXT];
   const waiting = context.waiting;
+  if (waiting.length === 0) return;
   context.waiting = [];
   for (const step of waiting) await step();
 }
