@@ -52,6 +52,8 @@ _PLAIN = frozenset({type(None), str, int, bool})
 _NOT_HELD = frozenset(
     {"slots", "born", "__weakref__", "process", "module", "parent", "literals", "keys", "mro", "home"}
 )
+UNDOES_A_PATCH = "restore"
+"""The name of a function that does."""
 MUST_BE_FOLLOWED = Trait.ALTERS_PROCESS | Trait.LASTS | Trait.LOADS_ANYTHING | Trait.RUNS_TEXT | Trait.ASKS_BY_NAME
 
 
@@ -172,6 +174,7 @@ class Inspection:
     def _named_values(self) -> Iterator[tuple[Value, int]]:
         footprint, uses, attributes = self.footprint, self.footprint.uses, self.footprint.attributes
         yield from [(value, uses[name]) for name, value in self._globals]
+        yield from self.it.language.library_state(footprint)
         # What a test or another module has put in the place of a function or of a library's attribute.
         for name, value in self._patches:
             if attributes[name] or footprint.has(VARIABLE, name):
@@ -192,6 +195,8 @@ class Inspection:
         while pending and not (wanted and (self.targets | self._named_targets) & wanted):
             value, use = pending.pop()
             if type(value) in _INERT:
+                if type(value) is Native and value.name == UNDOES_A_PATCH:
+                    self._bits |= Trait.ALTERS_PROCESS | Trait.LASTS
                 continue
             if value.is_open:
                 value = current(value)
@@ -224,7 +229,7 @@ class Inspection:
 
     def _inside(self, obj: Obj, use: int) -> Iterable[tuple[Value, int]]:
         language = self.it.language
-        if use == WHOLE and self._may_alter(obj):
+        if (use == WHOLE and self._may_alter(obj)) or (obj.makes_members_up and self._alters):
             self.altered[obj] = None
         if type(obj) is Function:
             return self._inside_function(obj)
@@ -270,7 +275,8 @@ class Inspection:
             # Any `a[key] = b` may assign an attribute there, but hardly of each handler in a list.
             has_data = any(type(key) is str and key != "prototype" for key in obj.slots)
             return has_data or self._is_let_out_by_name(obj, obj.node.name)
-        return isinstance(obj, (Function, Module)) or (bool(obj.inherits_from()) and obj.holds_state())
+        is_a_librarys = type(obj) is Fields or (bool(obj.inherits_from()) and obj.holds_state())
+        return is_a_librarys or isinstance(obj, (Function, Module))
 
     def _is_let_out_by_name(self, obj: Obj, own_name: str) -> bool:
         return obj in self._let_out or self.footprint.has(EXPOSES, own_name)

@@ -98,8 +98,14 @@ class Language(Protocol):
     def named_code(self, values: Sequence[Value]) -> Sequence[Value]:
         """Callbacks for the project's code that the strings among the values name."""
 
-    def hand_out(self, values: Iterable[Value], content: Unknown) -> None:
-        """Code that isn't followed gets these values, and may write `content` to the files that they name."""
+    def library_state(self, footprint: Footprint) -> Iterable[tuple[Value, int]]:
+        """What libraries keep that such code gets at by name, each with how much of it the code may change."""
+
+    def hand_out(self, values: Iterable[Value], content: Unknown, *, overwrites: bool = False) -> None:
+        """Code that isn't followed gets these values, and may write `content` to the files that they name.
+
+        If it `overwrites`, that goes for those which the run has written too.
+        """
 
     def may_remove(self, values: Iterable[Value], cause: Cause) -> None:
         """Code that isn't followed may delete the temporary files that these values name."""

@@ -58,6 +58,8 @@ class Conduct:
 ANYTHING = Conduct(only_reads=False, computes=True)
 CALCULATOR = Conduct(only_reads=True, computes=True)
 SERVICE = Conduct(only_reads=True, computes=False)
+STANDARD = Conduct(only_reads=True, computes=False)
+"""The same, for the language's own library."""
 
 
 class Keeper(Obj):
@@ -160,7 +162,8 @@ def call_library(
     keeper = (callee.keeper if callee is not None else None) or Keeper(conduct)
     conduct = keeper.conduct if isinstance(keeper, Keeper) else conduct
     method, given = _method_name(it) or name, list(within(it, arguments.values()))
-    it.language.hand_out(arguments.values(), Unknown(Cause(f"{method}() may write it", it.place())))
+    written = Unknown(Cause(f"{method}() may write it", it.place()))
+    it.language.hand_out(arguments.values(), written, overwrites=not conduct.only_reads)
     handed = callbacks_in(it, arguments.values())
     may_load = conduct.loads_by_name or not conduct.only_reads
     keep(it, keeper, [*handed, *it.language.named_code(given)] if may_load else handed)

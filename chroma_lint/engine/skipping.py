@@ -209,7 +209,7 @@ def _skip(
     for path in inspection.changed_modules:
         it.perhaps_loaded[path, cause] = partial(_forget_late, it, footprint, result)
         journal.notes.add(PerhapsChanged(path))
-    it.language.hand_out(inspection.held_values(), result)
+    it.language.hand_out(inspection.held_values(), result, overwrites=True)
     exposed = (obj for obj in inspection.changed if not obj.is_container and inspection.objects.get(obj) == WHOLE)
     earlier = it.skipped[cause].may_give if cause in it.skipped else ()
     it.skipped[cause] = Skip(function, cause, footprint, tuple(dict.fromkeys((*earlier, *exposed))), by_choice)

@@ -119,6 +119,8 @@ class Obj(Value):
     """False for the analysis's own objects, which no program can hold."""
     is_of_the_process = False
     """Any test may depend on it, as on the environment."""
+    makes_members_up = False
+    """Code may assign to a member that isn't there yet to be inspected, as with a mock."""
     position: Hashable = None
     """The slot that says how far it has got, for an object that any use may move on."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Protocol
 
-from chroma_lint.engine.source import Facts
+from chroma_lint.engine.source import Definition, Facts
 
 
 class Linker(Protocol):
@@ -35,6 +35,9 @@ class Linker(Protocol):
 
     def registered_with(self, module: str) -> Iterable[tuple[str, int]]:
         """The definitions that a library's own decorators got, each by its file and its position in the outline."""
+
+    def is_known_to_its_base(self, header: Definition) -> bool:
+        """Whether defining the class lets code find it through a base or a metaclass, without naming it."""
 
     def only_wraps(self, module: str) -> bool:
         """Whether the decorators of a library give the function back, wrapped, and keep it nowhere else."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from chroma_lint.engine.codebase import Codebase
@@ -47,6 +48,7 @@ Node = Code | Variable | Held | Registry
 OtherTargets = Callable[[str, Definition, Collection[str]], int]
 """Is given a file, a definition in it, and the names by which that imports libraries."""
 _LIST_FILES = names("glob rglob iglob walk listdir scandir iterdir walk_packages iter_modules readdir readdirSync")
+_ASK_A_CLASS = names("isinstance issubclass")
 _NO_FILES = frozenset[Variable]()
 _KEPT_NODES = 16_384
 """Each is asked for twice at most, and in a large project its marks take kilobytes."""
@@ -65,6 +67,9 @@ class File:
         for position, definition in enumerate(definitions):
             if definition.kind in ("function", "method"):
                 self.functions.setdefault(definition.defines[0], []).append(position)
+                for each in definition.facts.imports:
+                    if each.bound in definition.facts.rebinds:
+                        self.imports.setdefault(each.bound, []).append(each)
             if definition.owner is not None:
                 self.members.setdefault(definition.owner, []).append(position)
             elif definition.kind in ("function", "class"):
@@ -155,12 +160,25 @@ class Links:
         if any(self._is_the_projects(path, name) for name in facts.called_when_defined):
             return True
         if definition.kind in ("function", "method", "class"):
-            decorators = [name for name in definition.defines[1:] if not file.has_own_variable(name)]
-            imports = [each for name in decorators for each in file.imports.get(name, [Import(name, name)])]
-            is_registered = not all(self._linker.only_wraps(each.module) for each in imports)
-            return (facts.is_decorated and (is_registered or not path.endswith(".py"))) or definition.kind == "class"
+            return definition.kind == "class" or self._is_handed_to_a_decorator(path, definition)
         changes_others = not file.imports.keys().isdisjoint(definition.defines) and definition.kind == "statement"
-        return not definition.is_main_block and bool(facts.calls or facts.imports or changes_others or facts.rebinds)
+        has_effects = facts.calls or facts.imports or changes_others or facts.rebinds
+        return facts.may_run_code or (not definition.is_main_block and bool(has_effects))
+
+    def _is_handed_to_a_decorator(self, path: str, definition: Definition) -> bool:
+        """Other than one that only wraps it, or that keeps it in a library's object of this file."""
+        file = self.file(path)
+        decorators = [name for name in definition.defines[1:] if not self._holds_a_librarys_object(path, name)]
+        imports = [each for name in decorators for each in file.imports.get(name, [Import(name, name)])]
+        is_registered = not all(self._linker.only_wraps(each.module) for each in imports)
+        return definition.facts.is_decorated and (is_registered or not path.endswith(".py"))
+
+    def _holds_a_librarys_object(self, path: str, name: str) -> bool:
+        file = self.file(path)
+        binding = (file.definitions[each] for each in file.bound.get(name, ()))
+        called = (each.facts.calls & each.facts.variables - {name} for each in binding if each.kind == "statement")
+        is_ours = any(self._is_the_projects(path, each) for some in called for each in some)
+        return file.has_own_variable(name) and not is_ours
 
     def _is_the_projects(self, path: str, name: str) -> bool:
         file = self.file(path)
@@ -216,6 +234,17 @@ class Links:
         for each in local:
             if each.bound in ("", "*"):
                 yield from (Variable(home, "") for home in self._linker.files(each.module, path))
+        for each in facts.imports:
+            # Importing a name is enough to have a module make it up.
+            for home in self._linker.files(each.module, path) if each.member and path.endswith(".py") else ():
+                yield from islice(self._member(home, each.member or ""), 1, None)
+            if definition.kind == "import" and definition.owner:  # It becomes a member of the class.
+                yield from (Variable(home, each.member or "") for home in self._linker.files(each.module, path))
+        if definition.kind == "class" and (
+            self._linker.is_known_to_its_base(definition) or self._is_handed_to_a_decorator(path, definition)
+        ):
+            yield Variable(path, definition.defines[0])
+        yield from map(Registry, facts.calls & _ASK_A_CLASS)
         for text in facts.strings:
             for home, named in self._linker.named_by(text, path):
                 yield from self._member(home, named) if named else [Variable(home, "")]
@@ -224,11 +253,12 @@ class Links:
             yield Variable(path, "")
             imports = (each for bound in file.imports.values() for each in bound)
             yield from (Variable(home, "") for each in imports for home in self._modules_of(each, path, _NO_FILES))
+        in_class = facts.attributes | facts.variables if facts.may_run_code else facts.attributes
         for position in file.members.get(definition.owner or "".join(definition.defines[:1]), ()):
             member = file.definitions[position]
             if definition.kind == "class":
                 yield from [Code(path, position)] if member.kind == "statement" else []
-            elif definition.owner and (facts.computes_names or not facts.attributes.isdisjoint(member.defines[:1])):
+            elif definition.owner and (facts.computes_names or not in_class.isdisjoint(member.defines[:1])):
                 yield Code(path, position)
 
     def _through_import(self, path: str, spelt: Import, facts: Facts) -> Iterator[Node]:

@@ -5,10 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from chroma_lint.engine.joins import join, may_be_missing
+from chroma_lint.engine.joins import join, join_paths, may_be_missing
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.spelling import spell
-from chroma_lint.engine.values import MISSING, Cause, Const, Items, Marker, Module, Obj, Text, Value, current, options
+from chroma_lint.engine.values import (
+    MISSING,
+    Cause,
+    Const,
+    Items,
+    Marker,
+    Module,
+    Obj,
+    Text,
+    Unknown,
+    Value,
+    current,
+    options,
+)
 from chroma_lint.system.process import Process
 
 _HANDED_OUT = Marker("HANDED_OUT")
@@ -18,12 +31,16 @@ _ROOT = re.compile(r"/tmp/%temp\d+(?=/|$)")
 _DEPTH_IN_OBJECTS = 3
 
 
-def hand_out(process: Process, values: Iterable[Value], content: Value) -> None:
+def hand_out(process: Process, values: Iterable[Value], content: Value, *, overwrites: bool = False) -> None:
     """Code that isn't followed gets these values, and may write `content` at each temporary path in them."""
     with journal.only_looking():
         for path in _paths_in(values) if process.replays.fresh_names else ():
             if (_HANDED_OUT, path) not in process.files.slots:
                 process.it.heap.write(process.files, (_HANDED_OUT, path), content)
+            old = current(dict.get(process.files.slots, path, MISSING))
+            if overwrites and isinstance(content, Unknown) and isinstance(old, (Const, Text)):
+                changed = join_paths([(old, None), (content.derived(), content.cause)], None, content.cause.place)
+                process.it.heap.write(process.files, path, changed)
 
 
 def _paths_in(values: Iterable[Value]) -> Iterator[str]:

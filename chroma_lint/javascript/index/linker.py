@@ -8,7 +8,7 @@ from functools import cache
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import Trait
-from chroma_lint.engine.source import Facts, names
+from chroma_lint.engine.source import Definition, Facts, names
 from chroma_lint.javascript.index.loads import JavaScriptLoads
 from chroma_lint.javascript.libraries.conducts import may_change_objects, may_load_paths
 from chroma_lint.javascript.semantics.resolution.manifests import directories_above, inside
@@ -101,6 +101,9 @@ class JavaScriptLinker:
 
     def registered_with(self, module: str) -> Iterable[tuple[str, int]]:
         return ()
+
+    def is_known_to_its_base(self, header: Definition) -> bool:
+        return False
 
     def only_wraps(self, module: str) -> bool:
         return False

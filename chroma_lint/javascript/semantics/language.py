@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.exceptions import Context
+from chroma_lint.engine.footprint import Footprint
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.narrowing import doubt_of
@@ -299,9 +300,12 @@ class Semantics:
     def may_remove(self, values: Iterable[Value], cause: Cause) -> None:
         temporary.may_remove(self.process, values, cause)
 
-    def hand_out(self, values: Iterable[Value], content: Unknown) -> None:
+    def library_state(self, footprint: Footprint) -> Iterable[tuple[Value, int]]:
+        return ()
+
+    def hand_out(self, values: Iterable[Value], content: Unknown, *, overwrites: bool = False) -> None:
         values = list(values)
-        temporary.hand_out(self.process, values, content)
+        temporary.hand_out(self.process, values, content, overwrites=overwrites)
         self.jobs.hand_out(values, content)
 
     def is_test_code(self, path: str) -> bool:

@@ -8,7 +8,8 @@ from functools import cache
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import Trait
-from chroma_lint.engine.source import Facts, names
+from chroma_lint.engine.source import Definition, Facts, names
+from chroma_lint.python.index.heirs import ANY_CLASS, known_to_their_bases
 from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.index.rows import ORMS, row_methods
 from chroma_lint.python.libraries.registry import models
@@ -24,8 +25,9 @@ _RUNS_THE_PROJECT = names(
     "doctest script_runner"
 )
 _PATCHES = names("patch monkeypatch MonkeyPatch mocker setenv delenv setitem delitem syspath_prepend")
+_OF_A_MOCK, _CONFIGURE_A_MOCK = names("return_value side_effect"), names("attach_mock configure_mock reset_mock")
 _LASTING_CALLS = names("putenv unsetenv chdir load_dotenv read_env stopall reload addsitedir clearenv")
-_OF_THE_PROCESS = frozenset({"environ", "environb", "modules", "meta_path", "stash"})
+_OF_THE_PROCESS = frozenset({"environ", "environb", "modules", "meta_path", "session_state", "stash"})
 _READS_ENVIRONMENT = names(
     "environ getenv expanduser expandvars home getcwd cwd pydantic_settings BaseSettings decouple environs dynaconf"
 )
@@ -33,13 +35,22 @@ _WRITES_FILES = names(
     "open write_text write_bytes touch mkdir makedirs copy copy2 copyfile copytree move rename symlink symlink_to "
     "extractall"
 )
+_READS_FILES = names("load loads open read_text safe_load")
 _LINKS = names("symlink symlink_to")
+_REDIRECTS = names("redirect RedirectResponse HttpResponseRedirect HttpResponsePermanentRedirect")
 _REMOVES_FILES = names("unlink rmtree rmdir move rename")
 _ONLY_WRAP = names(
     "abc contextlib dataclasses enum functools pydantic pytest typing typing_extensions unittest "
     "property staticmethod classmethod"
 )
 _RUNS_TAGS = names("unsafe_load unsafe_load_all UnsafeLoader CUnsafeLoader Loader CLoader")
+_CALLED_BY = {
+    "pickle": RESTORE_OBJECTS,
+    **dict.fromkeys(("isinstance", "issubclass"), ("__instancecheck__", "__subclasscheck__", "__subclasshook__")),
+}
+"""The methods that a library or a built-in function may call, of any class."""
+_LOADING_LIBRARIES = names("django hydra pydoc uvicorn werkzeug")
+_LOAD_BY_NAME = names("get_class get_method get_object import_from_string import_string instantiate locate")
 _ASKS_BY_NAME = frozenset({"getfixturevalue", "lazy_fixture", "lf"})
 _MAX_MEMBER_STEPS = 2
 
@@ -107,14 +118,15 @@ class PythonLinker:
         return self._registered(module.partition(".")[0])
 
     def _find_registered(self, package: str) -> Iterator[tuple[str, int]]:
-        for path in self._codebase.sources("python") if package == "pickle" else ():
-            if any(name.encode() in self._codebase.content(path) for name in RESTORE_OBJECTS):
+        hooks = _CALLED_BY.get(package, ())
+        for path in self._codebase.sources("python") if hooks else ():
+            if any(self._codebase.spells(path, name.encode()) for name in hooks):
                 outline = unit.outline if (unit := self._codebase.unit(path)) else ()
                 methods = (each for each in enumerate(outline) if each[1].kind == "method")
-                yield from ((path, position) for position, each in methods if each.defines[0] in RESTORE_OBJECTS)
+                yield from ((path, position) for position, each in methods if each.defines[0] in hooks)
         for same_name in self._codebase.shared(row_methods).values() if package in ORMS else ():
             yield from ((each.path, each.position) for each in same_name)
-        if not models().may_keep_registry(package) or self.only_wraps(package):
+        if hooks or not models().may_keep_registry(package) or self.only_wraps(package):
             return
         for path in self._codebase.sources("python"):
             imported = [name for name in self._codebase.scan(path).imports if name.partition(".")[0] == package]
@@ -127,6 +139,10 @@ class PythonLinker:
                 for position, definition in enumerate(outline):
                     if definition.facts.is_decorated and not bound.isdisjoint(definition.defines[1:]):
                         yield path, position
+
+    def is_known_to_its_base(self, header: Definition) -> bool:
+        found = self._codebase.shared(known_to_their_bases)
+        return header.defines[0] in found or (ANY_CLASS in found and bool(header.facts.variables))
 
     def only_wraps(self, module: str) -> bool:
         return module.partition(".")[0] in _ONLY_WRAP
@@ -144,8 +160,12 @@ class PythonLinker:
             or (patches and not facts.attributes.isdisjoint(("start", "stop", "__enter__")))
             or "MonkeyPatch" in calls
         )
+        patches = patches or not facts.stores.isdisjoint(_OF_A_MOCK) or not calls.isdisjoint(_CONFIGURE_A_MOCK)
         patches = patches or ("chmod" in calls and self.is_test_code(path))
         is_renamed = "import_module" in library_names and "import_module" not in facts.calls
+        loads_by_name = not _LOADING_LIBRARIES.isdisjoint(library_names) and not calls.isdisjoint(_LOAD_BY_NAME)
+        loads_by_name = loads_by_name or "fileConfig" in calls or ("dictConfig" in calls and bool(calls & _READS_FILES))
+        loads_by_name = loads_by_name or ("yaml" in library_names and not words.isdisjoint(_RUNS_TAGS))
         # What a test starts may be any part of the project.
         runs_code = not calls.isdisjoint(_STARTS_PROCESSES) or not words.isdisjoint(_RUNS_THE_PROJECT)
         runs_code = runs_code or ("pytest" in library_names and "main" in calls and "__name__" not in words)
@@ -154,17 +174,18 @@ class PythonLinker:
             "sys" in library_names and "path" in changed and bool(facts.imports)
         )
         opens_path = opens_path or (not calls.isdisjoint(_WRITES_FILES) and self._writes_own_import(path, facts))
+        moves = "replace" in calls and not calls.isdisjoint(("os", "pathlib"))
         found = {
             Trait.ALTERS_PROCESS: patches
-            or not calls.isdisjoint(_STARTS_PROCESSES | _LINKS)
+            or not calls.isdisjoint(_STARTS_PROCESSES | _LINKS | _REDIRECTS)
             or "setattr" in facts.attributes,
             Trait.LASTS: lasts,
             Trait.LOADS_ANYTHING: is_renamed
-            or ("yaml" in library_names and not words.isdisjoint(_RUNS_TAGS))
+            or loads_by_name
             or ((runs_code or opens_path) and self.is_test_code(path)),
             Trait.READS_ENVIRONMENT: not words.isdisjoint(_READS_ENVIRONMENT),
-            Trait.WRITES_FILES: not calls.isdisjoint(_WRITES_FILES),
-            Trait.REMOVES_FILES: not calls.isdisjoint(_REMOVES_FILES) or calls >= {"os", "remove"},
+            Trait.WRITES_FILES: moves or not calls.isdisjoint(_WRITES_FILES),
+            Trait.REMOVES_FILES: moves or not calls.isdisjoint(_REMOVES_FILES) or calls >= {"os", "remove"},
             Trait.ASKS_BY_NAME: not calls.isdisjoint(_ASKS_BY_NAME),
         }
         return sum(trait for trait, applies in found.items() if applies)

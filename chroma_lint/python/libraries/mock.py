@@ -6,8 +6,9 @@ import re
 from functools import partial
 
 from chroma_lint.engine.containers import Seq, reach_of
-from chroma_lint.engine.exceptions import LIBRARY_ERROR
+from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR
 from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.forgetting import ALTERED, added_by_a_skipped_call
 from chroma_lint.engine.joins import concatenate, fresh, join, or_else, present
 from chroma_lint.engine.journal import maker_of
 from chroma_lint.engine.narrowing import either
@@ -52,6 +53,7 @@ _CALLS = Marker("CALLS")
 _SIGNATURE, _AUTOSPEC = Marker("SIGNATURE"), Marker("AUTOSPEC")
 """The slots of a mock for what its calls have to fit, and for the class whose methods its children stand for."""
 _MAY_BE_SYNCHRONOUS = Marker("MAY_BE_SYNCHRONOUS")
+_OF_CLASS = Marker("OF_CLASS")
 _DELETED = Const("deleted")
 
 
@@ -77,8 +79,23 @@ class Call(Modelled):
         return either()
 
 
+class _OwnClass(Modelled):
+    """Each mock has one, so that a test can give it properties."""
+
+    __slots__ = ("mock",)
+
+    def __init__(self, mock: Mock) -> None:
+        Obj.__init__(self)
+        self.mock = mock
+
+    def set_attribute(self, py: Python, name: str, value: Value) -> None:
+        py.it.heap.write(self.mock, name, MISSING)
+        py.it.heap.write(self.mock, (_OF_CLASS, name), value)
+
+
 class Mock(Modelled):
     __slots__ = ("children", "type_names")
+    makes_members_up = True
 
     def __init__(self, kind: str = "MagicMock") -> None:
         Obj.__init__(self)
@@ -98,6 +115,10 @@ class Mock(Modelled):
     def is_configured(self) -> bool:
         children = self.children.made.values()
         return bool(self.slots) or any(isinstance(child, Mock) and child.is_configured for child in children)
+
+    @property
+    def position(self) -> str | None:  # type: ignore[override]
+        return "side_effect" if isinstance(dict.get(self.slots, "side_effect"), Seq) else None
 
     @property
     def is_callable(self) -> bool:
@@ -149,7 +170,12 @@ class Mock(Modelled):
         found = or_else(self.slots.get(name, MISSING), lambda: self._made_up(py, name))
         return MISSING if found is _DELETED else found
 
+    def own_class(self) -> Value:
+        return _OwnClass(self)
+
     def _made_up(self, py: Python, name: str) -> Value:
+        if (declared := self.slots.get((_OF_CLASS, name))) is not None:
+            return attributes.bind(py, present(declared), self, py.builtins.cls("object"))
         if name == "__class__":
             return py.library.external(self.type_names[0])
         if name == "__module__":
@@ -167,7 +193,7 @@ class Mock(Modelled):
         if name in ("call_args", "call_args_list", "await_args") and _CALLS in self.slots:
             return self._recorded(py, as_list=name == "call_args_list")
         if name in _OBSERVATIONS or name.startswith("assert_"):
-            return py.it.unknown("it records how a mock was called")
+            return py.it.unknown("it records how a mock was called", lost=name.endswith("_calls") and self._has_records)
         if name.startswith("__") and name.endswith("__") and not (_MAGIC.fullmatch(name) or _OPERATOR.fullmatch(name)):
             return MISSING
         if name in ("__enter__", "__aenter__"):
@@ -179,7 +205,16 @@ class Mock(Modelled):
             return MISSING
         if isinstance(spec, Class) and not spec.foreign and self.may_lack(py, name):
             py.may_fail("AttributeError")
-        return self._child(name)
+        child = self._child(name)
+        if ALTERED not in self.slots or not isinstance(child, Mock):
+            return child
+        py.it.heap.write(child, ALTERED, self.slots[ALTERED])
+        return or_else(added_by_a_skipped_call(py.it, self, name), lambda: child)
+
+    @property
+    def _has_records(self) -> bool:
+        children = (each for each in self.children.made.values() if isinstance(each, Mock))
+        return _CALLS in self.slots or any(each._has_records for each in children)
 
     def _add_spec(self, py: Python, arguments: Arguments) -> Value:
         py.it.heap.write(self, SPEC, arguments.get(0, "spec"))
@@ -241,8 +276,9 @@ class Mock(Modelled):
                 py.may_fail("StopIteration")
             py.it.heap.write(self, "side_effect", Seq("list", Items(items.known[1:], items.rest)))
             result = items.known[0] if items.known else fresh(items.rest or py.data())
-            return py.it.each(result, lambda option: _raise_or(py, option))
-        if effect is not MISSING and not is_none(effect):
+            if result is not py.library.value("unittest.mock.DEFAULT"):
+                return py.it.each(result, lambda option: _raise_or(py, option))
+        elif effect is not MISSING and not is_none(effect):
             result = py.it.call(_raise_or(py, effect), arguments)
             if result is not py.library.value("unittest.mock.DEFAULT"):
                 return result
@@ -283,7 +319,7 @@ class Mock(Modelled):
     def _is_as_made(self, name: str) -> bool:
         """Whether the test has left a special method alone."""
         method = self.slots.get(name) or self.children.made.get(name)
-        return method is None or (isinstance(method, Mock) and not method.slots)
+        return method is None or (isinstance(method, Mock) and method.slots.keys() <= {ALTERED})
 
     def length(self, py: Python) -> Value:
         self._note_special_use(py, "__len__")
@@ -307,6 +343,8 @@ def _raise_or(py: Python, value: Value) -> Value:
     is_a_librarys = isinstance(value, Unknown) and value.fields is not None and EXCEPTION in value.fields.slots
     if is_exception or is_a_librarys or names_exception(name):
         raise Raised(py.to_exception(value))
+    if isinstance(value, External) or (isinstance(value, Unknown) and value.keeper is not None):
+        py.it.may_raise(ANY_ERROR)  # A library's error, whatever it is called.
     return value
 
 

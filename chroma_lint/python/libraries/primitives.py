@@ -11,6 +11,7 @@ from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, fork
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.inspection import UNDOES_A_PATCH
 from chroma_lint.engine.joins import join_paths, or_else
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.narrowing import decide, either, lift
@@ -100,7 +101,7 @@ def _action(run: Callable[[], object]) -> Native:
         run()
         return NONE
 
-    return Native("restore", call)
+    return Native(UNDOES_A_PATCH, call)
 
 
 def _save_attribute(py: Python, arguments: Arguments) -> Value:
@@ -349,6 +350,7 @@ FUNCTIONS: dict[str, Model] = {
     "_model.derived": lambda py, arguments: py.data(*arguments.values()),
     "_model.is_known": _is_known,
     "_model.stored": _stored,
+    "_model.is_made_by_a_library": lambda py, arguments: decide(isinstance(arguments.get(0), Unknown)),
     "_model.defines": _defines,
     "_model.is_iterator": lambda py, arguments: decide(_is_iterator(py, arguments.get(0))),
     "_model.never_empty": _never_empty,

@@ -26,10 +26,9 @@ from chroma_lint.python.runners.fixtures import Visible, argument_names
 from chroma_lint.python.runners.hooks import Hooks
 from chroma_lint.python.runners.items import Fixture, Item, Mark, fixtures_in, items_in, marks_in, members
 from chroma_lint.python.runners.parameters import cases_of
-from chroma_lint.python.semantics.attributes import KEEPER
 from chroma_lint.python.semantics.host import from_host
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import Class, Instance
+from chroma_lint.python.semantics.objects import KEEPER, Class, Instance
 from chroma_lint.results import Place
 
 HOOKS_OF_A_TEST = (

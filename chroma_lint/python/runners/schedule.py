@@ -13,7 +13,7 @@ from chroma_lint.engine.inspection import Inspection
 from chroma_lint.engine.joins import is_number, join
 from chroma_lint.engine.journal import OF_A_FIXTURE, Maker, SharedCell, SharedSlots, journal
 from chroma_lint.engine.source import WHOLE
-from chroma_lint.engine.values import MISSING, Cause, Unknown, Value, options
+from chroma_lint.engine.values import MISSING, Cause, Obj, Unknown, Value, options
 from chroma_lint.engine.watching import changes_watched_state
 from chroma_lint.proof.driver import MAX_TRIES, Driver
 from chroma_lint.proof.putting_off import put_off
@@ -148,7 +148,9 @@ class _Schedule:
         if name in job.left_out or (job.only is not None and name not in job.only):
             return None
         it.effort, it.wanted = self.run.effort, self.run.unsettled
-        inspection = self._inspect(self.session.collector.code_of(test))
+        inspection = self._inspect(code := self.session.collector.code_of(test))
+        if given := list(self._given_by_the_runner(test, inspection.footprint)):
+            inspection = self._inspect([*code, *given])
         # The bases and decorators of its class belong to the file's own statements.
         traits = inspection.footprint.traits | self.run.reach.on_load(self.path).traits & _OPAQUE
         traits |= _OPAQUE if test.item.is_opaque else 0
@@ -166,6 +168,12 @@ class _Schedule:
             # Most often a fixture clears its temporary directory. One test shows what the same fixtures delete.
             is_wanted = self._is_first_with_its_set_up(test)
         return targets if is_wanted or job.only is not None or job.runs_all else None
+
+    def _given_by_the_runner(self, test: Test, footprint: Footprint) -> Iterator[Value]:
+        """The code that a test may find in its request's module, or in what a hook put into the configuration."""
+        holders = [self.session.hooks.config, *([test.item.module] if footprint.attributes["module"] else [])]
+        slots = (pair for each in holders if isinstance(each, Obj) for pair in dict.items(each.slots))
+        return (held for name, held in slots if footprint.attributes[str(name)] and reach_of(held) & SITES)
 
     def _inspect(self, code: Sequence[Value]) -> Inspection:
         with journal.only_looking():

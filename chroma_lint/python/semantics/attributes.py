@@ -22,7 +22,6 @@ from chroma_lint.engine.values import (
     Choice,
     Const,
     Function,
-    Marker,
     Module,
     Native,
     Obj,
@@ -34,6 +33,7 @@ from chroma_lint.python.index.rows import row_methods
 from chroma_lint.python.semantics import binding
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
+    KEEPER,
     PAYLOAD,
     VIRTUAL,
     AttributeTable,
@@ -47,8 +47,6 @@ from chroma_lint.python.semantics.objects import (
     unwrap,
 )
 
-KEEPER = Marker("KEEPER")
-"""The slot of an object that a library may call back: one with a library's base class or decorator."""
 _OF_EXCEPTIONS = ("__cause__", "__context__", "__traceback__", "code", "errno", "filename", "msg", "name", "strerror")
 _MAY_BIND = (Function, Native, Descriptor, Instance)
 _STRING_METHODS = frozenset({"startswith", "endswith", "lower", "upper", "casefold", "strip", "lstrip", "rstrip"})

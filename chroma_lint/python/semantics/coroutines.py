@@ -8,10 +8,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir
-from chroma_lint.engine.calls import invoke
 from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Function, Items, Marker, Native, Obj, Value, options
+from chroma_lint.python.semantics import wrapping
 from chroma_lint.python.semantics.objects import Instance, Modelled
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Coroutine(Modelled):
         def once(result: Value) -> Value:
             if result is MISSING:
                 py.it.heap.write(self, _RESULT, NONE)
-                result = invoke(py.it, self.function, self.arguments)
+                result = wrapping.run(py, self.function, self.arguments)
                 py.it.heap.write(self, _RESULT, result)
             return result
 
@@ -72,7 +72,7 @@ def start(py: Python, function: Function, arguments: Arguments) -> Value:
     is_written_out = type(frame.node) is ir.Call and not frame.module.is_model and function.node.name[:2] != "__"
     if is_written_out and not function.node.is_generator and not _is_awaited(frame.node, frame.statement):
         return Coroutine(function, arguments)
-    return invoke(py.it, function, arguments)
+    return wrapping.run(py, function, arguments)
 
 
 def _is_awaited(call: ir.Node, statement: ir.Node) -> bool:

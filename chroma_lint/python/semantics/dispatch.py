@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from chroma_lint.engine import ir, libraries
-from chroma_lint.engine.calls import invoke
 from chroma_lint.engine.containers import Seq, Table, reach_of
 from chroma_lint.engine.exceptions import Context
 from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.footprint import Footprint
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import may_be_missing
@@ -38,9 +37,11 @@ from chroma_lint.python.semantics import (
     binding,
     classes,
     coroutines,
+    decorators,
     effects,
     errors,
     hooks,
+    library_state,
     named_code,
     operators,
     seldom_raised,
@@ -53,7 +54,7 @@ from chroma_lint.python.semantics.builtins.types import BuiltinTable
 from chroma_lint.python.semantics.ignored import note_ignored
 from chroma_lint.python.semantics.importing import Imports
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.library import Library, Models, is_standard
+from chroma_lint.python.semantics.library import Library, Models
 from chroma_lint.python.semantics.objects import (
     ENTRY,
     Class,
@@ -66,11 +67,11 @@ from chroma_lint.python.semantics.objects import (
     unwrap,
 )
 from chroma_lint.python.semantics.turns import Turns
+from chroma_lint.python.semantics.wrapping import run
 from chroma_lint.system import temporary
 from chroma_lint.system.process import Environment, Process
 
 MAX_CHARACTERS = 64
-_LISTENS = re.compile(r"receiver|listens_for|hookimpl|atexit|signal")
 
 
 class PythonSemantics(Python):
@@ -285,23 +286,7 @@ class PythonSemantics(Python):
             it.catchers = catchers
 
     def decorate(self, decorator: Value, target: Value) -> Value:
-        """A decorator that isn't modelled is taken to keep the function and to pass calls through to it."""
-        if isinstance(decorator, External) and decorator.name not in self.library.functions:
-            if is_standard(decorator.name) and not _LISTENS.search(decorator.name):
-                return target
-            cause = Cause(f"it is handed to {decorator.name}", self.it.place())
-            decorator = Unknown(cause, keeper=self.library.registry_of(decorator))
-        if not isinstance(decorator, Unknown):
-            return self.it.apply(decorator, target)
-        if decorator.keeper is not None:
-            libraries.keep(self.it, decorator.keeper, [target])
-        if isinstance(target, (Function, Class)):
-            own = libraries.Keeper()
-            own.slots[target] = target
-            self.it.heap.write(target, attributes.KEEPER, own)
-        if _LISTENS.search(decorator.cause.reason):
-            libraries.may_call(self.it, [target], Cause("a library may call it when an event occurs", self.it.place()))
-        return target
+        return decorators.decorate(self, decorator, target)
 
     def spread_keywords(self, mapping: Value, arguments: Arguments) -> None:
         binding.spread_keywords(self, mapping, arguments)
@@ -318,11 +303,7 @@ class PythonSemantics(Python):
             home = callee.closure.module
             if arguments.keywords and home.is_model and home.name in self.library.models.frameworks:
                 note_ignored(self, callee, arguments)
-            return (
-                coroutines.start(self, callee, arguments)
-                if callee.node.is_async
-                else invoke(self.it, callee, arguments)
-            )
+            return coroutines.start(self, callee, arguments) if callee.node.is_async else run(self, callee, arguments)
         if type(callee) is Class:
             return classes.call_class(self, callee, arguments)
         if type(callee) is External:
@@ -403,8 +384,11 @@ class PythonSemantics(Python):
     def may_remove(self, values: Iterable[Value], cause: Cause) -> None:
         temporary.may_remove(self.process, values, cause)
 
-    def hand_out(self, values: Iterable[Value], content: Unknown) -> None:
-        temporary.hand_out(self.process, values, content)
+    def library_state(self, footprint: Footprint) -> Iterable[tuple[Value, int]]:
+        return library_state.named_by(self.library, footprint)
+
+    def hand_out(self, values: Iterable[Value], content: Unknown, *, overwrites: bool = False) -> None:
+        temporary.hand_out(self.process, values, content, overwrites=overwrites)
 
     def is_test_code(self, path: str) -> bool:
         return self.process.is_test_code(path)

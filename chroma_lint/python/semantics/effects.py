@@ -12,7 +12,7 @@ from chroma_lint.engine.parameters import is_implicit
 from chroma_lint.engine.values import MISSING, Arguments, Bound, Function, Module, Obj, Value, options, string
 from chroma_lint.python.semantics import attributes
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import Class, Descriptor, Instance, Modelled, unwrap
+from chroma_lint.python.semantics.objects import KEEPER, Class, Descriptor, Instance, Modelled, unwrap
 
 _CALLED_IMPLICITLY = ("__call__", "__enter__", "__aenter__", "__iter__")
 
@@ -66,7 +66,7 @@ def _own_reach(method: Value) -> int:
 def methods(py: Python, cls: Class, instance: Instance | None) -> list[Value]:
     """The methods that a library may call. Private ones count only where they override the library's."""
     declared = {name: value for base in reversed(cls.mro) if not base.is_builtin for name, value in base.slots.items()}
-    declared.pop(attributes.KEEPER, None)
+    declared.pop(KEEPER, None)
     receiver = instance or py.it.unknown(f"a library makes the {cls.name}", doubtful=True, lost=True)
     return [
         attributes.bind(py, value, receiver, cls)
@@ -74,7 +74,7 @@ def methods(py: Python, cls: Class, instance: Instance | None) -> list[Value]:
         if isinstance(name, str)
         and (not name.startswith("_") or name in _CALLED_IMPLICITLY or (cls.foreign and not name.startswith("__")))
         and (isinstance(value, Function) or (isinstance(value, Descriptor) and value.kind != "property"))
-        and (instance is not None or cls.foreign or cls.find(attributes.KEEPER) is not MISSING)
+        and (instance is not None or cls.foreign or cls.find(KEEPER) is not MISSING)
         and (name in _CALLED_IMPLICITLY or not _is_of_a_model(value))
     ]
 
@@ -106,7 +106,7 @@ def is_meant_for_libraries(py: Python, entry_point: Value) -> bool:
     function = entry_point.function if isinstance(entry_point, Bound) else entry_point
     if not isinstance(function, Function):
         return False
-    if function.node.name == "__call__" or attributes.KEEPER in function.slots:
+    if function.node.name == "__call__" or KEEPER in function.slots:
         return True
     module = function.closure.module
     return not module.is_model and bool(

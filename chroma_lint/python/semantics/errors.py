@@ -7,11 +7,12 @@ from collections.abc import Callable
 from chroma_lint.engine import ir
 from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR, Clause, Context, as_object, guarded
 from chroma_lint.engine.flow import Raised
-from chroma_lint.engine.values import FALSE, MISSING, NONE, Marker, Obj, Unknown, Value, current
+from chroma_lint.engine.values import MISSING, NONE, Marker, Obj, Unknown, Value, current
 from chroma_lint.python.semantics import attributes, classes
 from chroma_lint.python.semantics.coroutines import run_any
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, Instance, Modelled
+from chroma_lint.python.semantics.wrapping import leave_unknown
 
 _BROAD = ("Exception", "BaseException")
 _INTERRUPTIONS = frozenset({"KeyboardInterrupt", "GeneratorExit"})
@@ -95,7 +96,7 @@ def enter(py: Python, manager: Value) -> Context:
     def leave_one(option: Value, exception: Value | None) -> Value:
         found = method(option, "exit")
         if found is MISSING or isinstance(found, Unknown):
-            return FALSE
+            return leave_unknown(py, option, exception)
         if exception is None:
             return run_any(py, it.apply(found, NONE, NONE, NONE))
         error = as_object(it, exception)

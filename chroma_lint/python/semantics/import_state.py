@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.interpreter import Interpreter
-from chroma_lint.engine.values import MISSING, Items, Value, current, options, string
+from chroma_lint.engine.journal import BOOKKEEPING, Maker, journal
+from chroma_lint.engine.values import MISSING, NONE, Items, Obj, Value, current, options, string
 from chroma_lint.python.semantics.finder import Location
 from chroma_lint.results import Trace
 from chroma_lint.system.process import Process
@@ -42,7 +43,7 @@ class ImportObserver:
 class ModuleTable(Table):
     """`sys.modules`."""
 
-    __slots__ = ("_when_absent", "observer", "read")
+    __slots__ = ("_when_absent", "evicted", "observer", "read")
     is_of_the_process = True
 
     def __init__(self, observer: Callable[[], ImportObserver], when_absent: Callable[[str], Value]) -> None:
@@ -50,6 +51,9 @@ class ModuleTable(Table):
         self._when_absent = when_absent
         self.observer = observer
         self.read: set[str] = set()
+        with journal.making(Maker(BOOKKEEPING)):
+            self.evicted = Obj()
+            """Has a slot for each name that code has taken out, on any path."""
 
     def load(self, it: Interpreter, key: Value) -> Value:
         name = string(key)
@@ -64,6 +68,8 @@ class ModuleTable(Table):
         if (value is MISSING or self.observer().written(key, value)) and string(key) is not None:
             self.keys[string(key)] = key
             it.heap.write(self, string(key), value)
+            if value is MISSING and not it.frame.module.is_model:
+                it.heap.write(self.evicted, string(key), NONE)
 
     def open_up(self, it: Interpreter, value: Value, *, overwrites: bool = True) -> None:
         self.observer().written(it.unknown("the names come from a mapping that isn't known"), value)

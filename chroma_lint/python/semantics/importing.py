@@ -106,7 +106,8 @@ class Imports(Locator):
 
     def load(self, name: str) -> Value:
         found = current(self.modules.slots.get(name, MISSING))
-        if type(found) is Choice and MISSING in found.options and any(map(is_on_disk, found.options)):
+        is_undecided = type(found) is Choice and MISSING in found.options and name not in self.modules.evicted.slots
+        if is_undecided and isinstance(found, Choice) and any(map(is_on_disk, found.options)):
             # A module that ran on some path isn't run again: two copies of it would only blur each other.
             narrow(self.it, found, present(found))
             found = current(found)

@@ -148,6 +148,9 @@ class Library:
             return Unknown(cause, doubtful=not is_standard(dotted) and name.isupper(), truth=name[0] == "_" or None)
         return self.external(dotted)
 
+    def loaded_source(self, name: str) -> Module | None:
+        return self._sources.get(name)
+
     def source(self, name: str) -> Module | None:
         if name not in self._sources and name in self.models.sources:
             it, file = self.py.it, self.models.sources[name]
@@ -171,7 +174,7 @@ class Library:
         package = callee.name.partition(".")[0]
         conduct = self.models.conducts.get(callee.name) or self.models.conducts.get(package)
         if is_standard(package) and not callee.name.startswith(_LOADS_BY_NAME):
-            result = self._call_standard(callee.name, arguments, conduct or libraries.SERVICE)
+            result = self._call_standard(callee.name, arguments, conduct or libraries.STANDARD)
         else:
             conduct, registry = conduct or libraries.ANYTHING, self.registry_of(callee)
             result = libraries.call_library(self.py.it, callee.name, arguments, conduct=conduct, registry=registry)

@@ -10,11 +10,13 @@ from chroma_lint.engine.heap import OF_LIBRARIES
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.journal import Question, journal
+from chroma_lint.engine.libraries import Keeper, callbacks_in, keep
 from chroma_lint.engine.source import CONSTRUCTORS
 from chroma_lint.engine.values import (
     MISSING,
     Arguments,
     Bound,
+    Cause,
     Choice,
     Const,
     Fields,
@@ -26,6 +28,7 @@ from chroma_lint.engine.values import (
     ReachedBy,
     Scope,
     Text,
+    Unknown,
     Value,
     current,
     options,
@@ -160,6 +163,8 @@ PAYLOAD = Marker("PAYLOAD")
 """The slot in which an instance of a subclass of str, dict or list keeps that value."""
 KEY = Marker("KEY")
 """The slot of an instance that is hashed by its contents: a tuple of them."""
+KEEPER = Marker("KEEPER")
+"""The slot of an object that a library may call back: one with a library's base class or decorator."""
 ENTRY = Marker("ENTRY")
 """The slot in which a model's instance, such as a web application, keeps all that a library may call of it."""
 SPEC = Marker("SPEC")
@@ -326,6 +331,10 @@ class Modelled(Obj):
     maybe_types: tuple[str, ...] = ()
     """Prefixes of the names of other classes that it may be an instance of."""
 
+    def own_class(self) -> Value | None:
+        """What `type()` gives to code that assigns to it, if no other object has the same class."""
+        return None
+
     @property
     def is_callable(self) -> bool:
         return type(self).call is not Modelled.call
@@ -387,6 +396,11 @@ class Subscripted(Modelled):
 
     def attribute(self, py: Python, name: str) -> Value:
         is_own = name in self.slots or name.startswith("__")
+        if not is_own and isinstance(self.origin, External) and (held := callbacks_in(py.it, [self.slots["__args__"]])):
+            # It may be a marker, such as `Provide[Store]`, in whose place a library's decorator puts the object.
+            keeper = Keeper()
+            keep(py.it, keeper, held)
+            return py.lookup(Unknown(Cause(f"{self.origin.name} isn't modelled", py.it.place()), keeper=keeper), name)
         return Modelled.attribute(self, py, name) if is_own else py.lookup(self.origin, name)
 
     def call(self, py: Python, arguments: Arguments) -> Value:

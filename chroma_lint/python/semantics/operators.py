@@ -143,6 +143,8 @@ def _binary(py: Python, operator: str, left: Value, right: Value) -> Value:
         ):
             py.it.may_raise(LIBRARY_ERROR)
         return strings.concatenate(py.it, [py.it.to_text(left), py.it.to_text(right)])
+    if operator in ("/", "//", "%") and isinstance(right, (Unknown, External)) and not py.it.truth(right):
+        py.may_fail("ZeroDivisionError")
     if operator in _ORDERINGS:
         return _order(py, operator, left, right)
     return _on_containers(py, operator, left, right) or py.data(left, right)

@@ -10,7 +10,7 @@ from chroma_lint.python.semantics.objects import Class, External
 
 _BUILT_IN = names(
     "ArithmeticError MemoryError OverflowError RecursionError ReferenceError UnboundLocalError UnicodeDecodeError "
-    "UnicodeEncodeError UnicodeError ZeroDivisionError"
+    "UnicodeEncodeError UnicodeError"
 )
 
 

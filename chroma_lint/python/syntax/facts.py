@@ -42,6 +42,12 @@ _RUN_ANYTHING = names("exec_module load_module load_source run_path entry_points
 _BUILT_IN_RUNNERS = frozenset({"exec", "eval"})
 _RUN_TEXT = names("timeit cProfile")
 _FIND_ANY_OBJECT = names("f_globals f_locals get_objects get_referrers get_referents")
+_ASKED_BY: dict[str, Iterable[str]] = {
+    "dict": ("keys",),
+    "print": ("write", "flush"),
+    **dict.fromkeys(("replace", "evolve", "model_validate", "model_validate_json", "parse_obj"), CONSTRUCTORS),
+}
+"""The attributes that these functions ask an argument for."""
 _DECLARATIONS = names("property staticmethod classmethod abstractmethod setter getter deleter overload")
 _CHANGEABLE = (ast.List, ast.Dict, ast.Set, ast.Call)
 _NAME_OR_PATH = re.compile(r"[\w./:\\-]{1,200}")
@@ -61,6 +67,7 @@ def facts_of(node: ast.stmt, *, in_class: bool) -> Facts:
     else:
         reader.declares_fields = in_class
         reader.visit(node)
+        return reader.facts()._replace(may_run_code=hidden_code.may_run_code(node))
     return reader.facts()
 
 
@@ -317,6 +324,8 @@ class _Reader:
         self.calls.add(name)
         self.runs_text = self.runs_text or name in _FIND_ANY_OBJECT
         self.each(hidden_code.conditions_of(node), LOOK)
+        self.attributes.update(_ASKED_BY.get(name, ()) if name != "replace" or node.keywords else ())
+        self.each([each.value for each in node.keywords if each.arg == "file"], WHOLE)
         if (spelt := _assigned_through_object(node)) is not None:
             self._store(node.args[0], spelt)
             self._ask(node.args[0], spelt)
@@ -458,6 +467,15 @@ class _Reader:
         self.each([each for each in annotations if self.is_decorated or isinstance(each, ast.Subscript)], LOOK)
         return [each.arg for each in parameters]
 
+    def _match(self, node: ast.Match) -> None:
+        self.each([node.subject], WHOLE)
+        self.each(node.cases, LOOK)
+
+    def _class_pattern(self, node: ast.MatchClass) -> None:
+        self.attributes.update(node.kwd_attrs)
+        self.computes_names = self.computes_names or bool(node.patterns)
+        self.each([node.cls, *node.patterns, *node.kwd_patterns], LOOK)
+
     def _outer(self, node: ast.Global | ast.Nonlocal) -> None:
         self._declared_outer.update(node.names)
         self.variables.update(node.names)
@@ -511,6 +529,8 @@ _HANDLERS: dict[type, Callable[[_Reader, Any], None]] = {
     ast.Import: _Reader._import,
     ast.ImportFrom: _Reader._import_from,
     ast.Expr: _Reader._statement,
+    ast.Match: _Reader._match,
+    ast.MatchClass: _Reader._class_pattern,
     ast.Dict: _Reader._mapping,
     **dict.fromkeys((ast.Assign, ast.AnnAssign, ast.NamedExpr), _Reader._assign),
     **dict.fromkeys((ast.For, ast.AsyncFor), _Reader._loop),

@@ -8,6 +8,8 @@ from contextlib import suppress
 
 from chroma_lint.python.syntax.shapes import last_name
 
+_MAIN_GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
+
 
 def calls_in(nodes: Iterable[ast.expr | None]) -> list[ast.Call]:
     return [each for node in nodes if node is not None for each in ast.walk(node) if isinstance(each, ast.Call)]
@@ -36,6 +38,24 @@ def named_by_lambdas(decorators: list[ast.expr]) -> set[str]:
     """A lambda or a generator in a decorator runs later, and has the footprint of the function below it."""
     late = (each for node in decorators for each in ast.walk(node) if isinstance(each, (ast.Lambda, ast.GeneratorExp)))
     return {each.id for node in late for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def may_run_code(statement: ast.stmt) -> bool:
+    """On import, by more than the calls that it spells."""
+    if isinstance(statement, ast.If) and not statement.orelse and ast.unparse(statement.test) in _MAIN_GUARDS:
+        return False
+    if isinstance(statement, (ast.Assign, ast.AnnAssign)):
+        targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+        return not all(map(_is_plain, (*targets, statement.value)))
+    return not isinstance(statement, (ast.Import, ast.ImportFrom, ast.Pass))
+
+
+def _is_plain(node: ast.expr | None) -> bool:
+    if isinstance(node, ast.Dict):
+        return None not in node.keys and all(map(_is_plain, (*node.keys, *node.values)))
+    if isinstance(node, (ast.List, ast.Tuple, ast.Set)):
+        return all(map(_is_plain, node.elts))
+    return node is None or isinstance(node, (ast.Name, ast.Constant, ast.Lambda))
 
 
 def conditions_of(call: ast.Call) -> Iterator[ast.expr]:

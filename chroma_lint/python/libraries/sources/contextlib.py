@@ -85,6 +85,9 @@ class suppress(nullcontext):
         self._value = None
         self._model_swallows = exceptions
 
+    def __exit__(self, kind, error, traceback):
+        return error is not None and _model.is_true(isinstance(error, self._model_swallows))
+
 
 class closing(nullcontext):
     def __exit__(self, *error):
@@ -128,23 +131,31 @@ class ExitStack:
     def __enter__(self):
         return self
 
-    def __exit__(self, *error):
-        self.close()
-        return False
+    def __exit__(self, kind, error, traceback):
+        callbacks, self._callbacks = self._callbacks, []
+        failed = error is not None
+        for callback in callbacks:
+            swallows = callback(kind, error, traceback)
+            if error is not None and _model.is_true(swallows):
+                kind = error = traceback = None
+        return failed and error is None
 
     def enter_context(self, manager):
         enter = getattr(manager, "__enter__", None) or manager.__aenter__
         leave = getattr(manager, "__exit__", None) or manager.__aexit__
         value = enter()
-        self.callback(leave, None, None, None)
+        self._callbacks.insert(0, leave)
         return value
 
     def callback(self, function, /, *args, **keywords):
-        self._callbacks.insert(0, functools.partial(function, *args, **keywords))
+        def call(kind, error, traceback):
+            function(*args, **keywords)
+
+        self._callbacks.insert(0, call)
         return function
 
     def push(self, manager):
-        self.callback(getattr(manager, "__exit__", manager), None, None, None)
+        self._callbacks.insert(0, getattr(manager, "__exit__", manager))
         return manager
 
     def pop_all(self):
@@ -153,15 +164,13 @@ class ExitStack:
         return moved
 
     def close(self):
-        callbacks, self._callbacks = self._callbacks, []
-        for callback in callbacks:
-            callback()
+        self.__exit__(None, None, None)
 
     def enter_async_context(self, manager):
         if not hasattr(manager, "__aenter__"):
             return self.enter_context(manager)
         value = manager.__aenter__()
-        self.callback(manager.__aexit__, None, None, None)
+        self._callbacks.insert(0, manager.__aexit__)
         return value
 
     push_async_callback = callback

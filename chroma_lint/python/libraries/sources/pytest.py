@@ -176,7 +176,8 @@ class MonkeyPatch:
         del dic[name]
 
     def setenv(self, name, value, prepend=None):
-        self.setitem(os.environ, name, str(value))
+        earlier = prepend + os.environ[name] if prepend and name in os.environ else ""
+        self.setitem(os.environ, name, str(value) + earlier if earlier else str(value))
 
     def delenv(self, name, raising=True):
         self.delitem(os.environ, name)

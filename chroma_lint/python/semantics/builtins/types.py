@@ -169,6 +169,10 @@ def _type(py: Python, arguments: Arguments) -> Value:
         return _type_new(py, arguments.after(NONE))
 
     def type_of(value: Value) -> Value:
+        target = getattr(py.it.frame.statement, "target", None)
+        is_patched = getattr(target, "target", None) is py.it.frame.node
+        if is_patched and isinstance(value, Modelled) and (own := value.own_class()) is not None:
+            return own
         if isinstance(value, Modelled) and value.type_names:
             return py.library.external(value.type_names[0])
         if isinstance(value, External) and value.is_imported:

@@ -1,6 +1,8 @@
 """LangChain's tools and lambdas, and LangGraph's graphs."""
 
 import dataclasses
+import inspect
+import typing
 
 import _handlers
 import _model
@@ -125,6 +127,10 @@ def interrupt(value):
 class StateGraph(_Runnable):
     def __init__(self, state_schema=None, *arguments, **options):
         self._schema = state_schema
+        hints = typing.get_type_hints(state_schema) if _model.is_true(isinstance(state_schema, type)) else {}
+        noted = {key: hint.__args__[-1] for key, hint in hints.items() if _pydantic.is_annotated(hint)}
+        self._reducers = {key: note for key, note in noted.items() if not _model.is_true(not callable(note))}
+        _handlers.hold(self, *self._reducers.values())
         self._nodes = {}
         self.nodes = {}
         self._edges = {}
@@ -263,8 +269,15 @@ class _Walk:
             self.state.update(update)
         elif update is not None:
             for key, value in (update if isinstance(update, dict) else vars(update)).items():
-                may_be_added = key in self.state and _model.is_known(value) and isinstance(value, list)
-                self.state[key] = _model.unknown("a reducer may add to it") if may_be_added else value
+                self.state[key] = self.reduced(key, value)
+
+    def reduced(self, key, value):
+        reducer = self.graph._reducers.get(key)
+        if reducer is not None and _model.is_true(inspect.isfunction(reducer)) and key in self.state:
+            return reducer(self.state[key], value)
+        _model.may_call("LangGraph may call it to merge the state", reducer)
+        may_be_added = reducer is not None or (_model.is_known(value) and isinstance(value, list))
+        return _model.unknown("a reducer may add to it") if may_be_added and key in self.state else value
 
     def leave(self, name):
         for following in self.graph._edges.get(name, ()):

@@ -336,6 +336,7 @@ class LifespanManager:
 class TestClient(_web.Client):
     def __init__(self, app, base_url="", *arguments, headers=None, **options):
         _web.Client.__init__(self, app, base_url, headers, cookies=options.get("cookies"))
+        self.follow_redirects = options.get("follow_redirects", True)
 
     __enter__ = LifespanManager.__enter__
     __exit__ = LifespanManager.__exit__

@@ -39,6 +39,16 @@ def cached(cache, *arguments, **options):
     return decorator
 
 
+class _Uncertain(dict):
+    def __contains__(self, key):
+        return dict.__contains__(self, key) and _model.unknown("a library's cache may hold a result", doubtful=True)
+
+
+def perhaps_cached(function):
+    """For a decorator that has no model, and is named like a cache."""
+    return cached(_Uncertain())(function)
+
+
 def lru_cache(maxsize=128, typed=False, *, ttl=None, **options):
     return functools.lru_cache(maxsize) if ttl is None else cached(Cache(maxsize, ttl))
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import inspect
 import os
 import shlex
 import sys
@@ -23,6 +24,18 @@ class Path:
     def convert(self, value):
         value = os.path.abspath(value) if self._resolves else value
         return value if self._type is None else self._type(value)
+
+
+class Choice:
+    def __init__(self, choices, case_sensitive=True):
+        self.choices, self.case_sensitive = choices, case_sensitive
+
+    def convert(self, value):
+        for choice in self.choices if _model.is_known(value) else ():
+            name = choice if isinstance(choice, str) else getattr(choice, "name", str(choice))
+            if name == value or (not self.case_sensitive and name.lower() == str(value).lower()):
+                return choice
+        return value
 
 
 class _Parameter:
@@ -49,10 +62,13 @@ class _Parameter:
         self.required, self.prompt, self.expose_value = required, prompt, expose_value
 
     def _convert(self, value):
-        if isinstance(self.type, Path) and _model.is_known(self.type):
+        if isinstance(self.type, (Path, Choice)) and _model.is_known(self.type):
             return value if value is None else self.type.convert(value)
-        if value is not None and _model.is_known(self.type) and not isinstance(self.type, type):
+        if value is not None and _model.is_true(inspect.isfunction(self.type)) and _model.has_signature(self.type):
+            return self.type(value)
+        if value is not None and (_model.is_made_by_a_library(self.type) or _model.defines(self.type, "convert")):
             _model.may_call("Click may convert a value with it", self.type)
+            return _model.unknown("a type that isn't modelled converts it", doubtful=True)
         return _pydantic.convert(self.type or type(self.default), value)
 
     def _fallback(self, context):
@@ -191,7 +207,10 @@ class Command(_web.Open):
 
     def main(self, args=None, prog_name=None, complete_var=None, standalone_mode=True, **extra):
         # A command that stands alone ends the process. Going on instead errs towards reaching more.
-        return _handlers.survive(self._run, sys.argv[1:] if args is None else args, None, extra)
+        result = _handlers.survive(self._run, sys.argv[1:] if args is None else args, None, extra)
+        if standalone_mode:
+            _model.may_raise(SystemExit())
+        return result
 
     def _run(self, words, parent, extra):
         with self.make_context(self.name, words, parent=parent, **extra) as context:

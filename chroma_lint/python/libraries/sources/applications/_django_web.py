@@ -61,6 +61,11 @@ def reverse(viewname, *arguments, **options):
     return _root([]).path_of(viewname)
 
 
+def redirect(to, *arguments, **options):
+    is_url = _model.is_known(to) and isinstance(to, str) and "/" in to
+    return _web.redirect(to if is_url else _model.unknown("it is the URL of a view", doubtful=True))
+
+
 class View:
     _model_calls = _web.METHODS
 

@@ -27,6 +27,14 @@ class tqdm(_web.Open):
         pass
 
 
+class classproperty:
+    def __init__(self, fget):
+        self.fget = fget
+
+    def __get__(self, instance, owner=None):
+        return self.fget(owner)
+
+
 def track(sequence, *arguments, **options):
     return sequence
 

@@ -42,10 +42,17 @@ def is_generator(value):
     return _model.is_known(value) and (inspect.isgenerator(value) or inspect.isasyncgen(value))
 
 
+def _finish(generator, error):
+    if error is None:
+        next(generator, None)
+    else:
+        _handlers.survive(generator.throw, error)
+
+
 def enter(value, stack, is_manager=False):
     """What a function that yields gives. The rest of it runs when the stack is closed."""
     if is_generator(value):
-        stack.callback(next, value, None)
+        stack.push(lambda kind, error, traceback: _finish(value, error))
         return next(value, None)
     return stack.enter_context(value) if is_manager else value
 

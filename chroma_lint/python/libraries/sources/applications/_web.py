@@ -125,8 +125,21 @@ def _uploads(files, form):
     return found
 
 
+_MAX_REDIRECTS = 3
+_redirects = None
+"""While a client that follows them waits for its response."""
+
+
+def redirect(url=None, *arguments, location=None, redirect_to=None, **options):
+    if _redirects is not None:
+        _redirects.append(str(url or location or redirect_to))
+    return _model.unknown("it is a response", truth=True)
+
+
 class Client(Open):
     """A subclass supplies `_deliver(message)`."""
+
+    follow_redirects = False
 
     def __init__(self, application, base_url="", headers=None, auth=None, cookies=None):
         self._has_cookies = cookies is not None
@@ -180,8 +193,30 @@ class Client(Open):
             message.cookies = {}
         message.files = _uploads(options.get("files") or {}, form)
         self._has_cookies = True
-        self._deliver(message)
+        if options.get("follow_redirects", options.get("follow", self.follow_redirects)):
+            self._deliver_and_follow(message, {**options, "headers": headers, "data": data, "content": content})
+        else:
+            self._deliver(message)
         return _model.unknown("it is a response", truth=True)
+
+    def _deliver_and_follow(self, message, options):
+        global _redirects
+        outer = _redirects
+        _redirects = found = []
+        try:
+            self._deliver(message)
+        finally:
+            _redirects = outer
+        for url in found:
+            self._follow(message.method, url, {**options, "path": url})
+
+    def _follow(self, method, url, options):
+        hops = options["_hops"] = options.get("_hops", 0) + 1
+        if hops > _MAX_REDIRECTS:
+            _model.may_call("a long chain of redirects may lead there", self)
+            return
+        # Whether the method is kept depends on the status.
+        self.request(method if _model.perhaps("a redirect may keep the method") else "GET", url, **options)
 
     stream = request
 
@@ -240,6 +275,7 @@ class HttpxClient(Client):
         Client.__init__(
             self, transport._application if app is None else app, base_url, headers, auth, options.get("cookies")
         )
+        self.follow_redirects = options.get("follow_redirects")
 
 
 def serve(app, *, factory=False, **options):

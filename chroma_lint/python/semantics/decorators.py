@@ -1,0 +1,49 @@
+"""A decorator that isn't modelled keeps the function and passes calls on to it. Its name may say what else it does."""
+
+from __future__ import annotations
+
+import re
+
+from chroma_lint.engine import ir, libraries
+from chroma_lint.engine.values import Cause, Function, Unknown, Value
+from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.library import is_standard
+from chroma_lint.python.semantics.objects import KEEPER, Class, External
+
+_CACHES = re.compile(r"cache|memo(?!ry)")
+_LISTENS = re.compile(r"receiver|listens_for|hookimpl|atexit|signal")
+
+
+def decorate(py: Python, decorator: Value, target: Value) -> Value:
+    if isinstance(decorator, External) and decorator.name not in py.library.functions:
+        if is_standard(decorator.name) and not _LISTENS.search(decorator.name):
+            return target
+        cause = Cause(f"it is handed to {decorator.name}", py.it.place())
+        decorator = Unknown(cause, keeper=py.library.registry_of(decorator))
+    if not isinstance(decorator, Unknown):
+        return py.it.apply(decorator, target)
+    if decorator.keeper is not None:
+        libraries.keep(py.it, decorator.keeper, [target])
+    spelt = _last_name(py.it.frame.node).lower()
+    if isinstance(target, Function) and spelt.endswith("property"):
+        return py.it.apply(py.library.value(_property_like(spelt)), target)
+    if isinstance(target, Function) and _CACHES.search(spelt):
+        target = py.it.apply(py.library.value("_caches.perhaps_cached"), target)
+    if isinstance(target, (Function, Class)):
+        own = libraries.Keeper()
+        own.slots[target] = target
+        py.it.heap.write(target, KEEPER, own)
+    if _LISTENS.search(decorator.cause.reason):
+        libraries.may_call(py.it, [target], Cause("a library may call it when an event occurs", py.it.place()))
+    return target
+
+
+def _last_name(node: ir.Node) -> str:
+    node = node.callee if isinstance(node, ir.Call) else node
+    return node.name if isinstance(node, (ir.Name, ir.Attribute)) else ""
+
+
+def _property_like(name: str) -> str:
+    if "class" in name:
+        return "_helpers.classproperty"
+    return "functools.cached_property" if "cache" in name or "lazy" in name else "builtins.property"

@@ -1,0 +1,52 @@
+"""The objects that a model keeps in a global of its own. Code gets at them by a word, and holds no reference."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from chroma_lint.engine.containers import contents
+from chroma_lint.engine.footprint import Footprint, Kind
+from chroma_lint.engine.source import CALLED, WHOLE
+from chroma_lint.engine.values import MISSING, Obj, Value, options
+
+if TYPE_CHECKING:
+    from chroma_lint.python.semantics.library import Library
+
+
+class _Kept(NamedTuple):
+    model: str
+    variable: str
+    """It holds the object, or a stack of them."""
+    word: str
+    part: str = ""
+    """The attribute of that object which the word stands for."""
+    is_all_or_nothing: bool = True
+    """False if code gets only at the attributes that it names."""
+
+
+_KEPT = (
+    _Kept("_flask", "_contexts", "current_app", "app", is_all_or_nothing=False),
+    _Kept("_flask", "_contexts", "g", "g"),
+    _Kept("_flask", "_contexts", "session", "session"),
+    _Kept("_click", "_contexts", "get_current_context", is_all_or_nothing=False),
+    _Kept("_django", "settings", "settings", is_all_or_nothing=False),
+    _Kept("_signals", "default_namespace", "signal"),
+)
+
+
+def named_by(library: Library, footprint: Footprint) -> Iterator[tuple[Value, int]]:
+    """Each with how much of it the code may change or let out."""
+    for kept in _KEPT:
+        module = library.loaded_source(kept.model)
+        if module is None or not (footprint.attributes[kept.word] or footprint.has(Kind.VARIABLE, kept.word)):
+            continue
+        held, use = module.slots.get(kept.variable, MISSING), footprint.uses[kept.word]
+        holders = [each for value in (contents(held) if held.is_container else [held]) for each in options(value)]
+        for holder in (each for each in holders if isinstance(each, Obj)):
+            for found in options(holder.slots.get(kept.part, MISSING) if kept.part else holder):
+                if kept.is_all_or_nothing or use == WHOLE:
+                    yield found, WHOLE if use >= CALLED or kept.model == "_signals" else use
+                if isinstance(found, Obj):
+                    named = (key for key in found.slots if type(key) is str and footprint.attributes[key])
+                    yield from ((found.slots[key], footprint.uses[key]) for key in named)
