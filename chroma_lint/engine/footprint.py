@@ -30,9 +30,11 @@ class Trait:
     RUNS_TEXT = 512
     """It runs code from a string or picks among the loaded modules, which may lead to any file in sight."""
     REMOVES_FILES = 1024
+    LEADS_ANYWHERE = 2048
+    """It redirects a request, or builds what annotations name. Only a run shows where that leads."""
 
 
-TRAIT_BITS = 11
+TRAIT_BITS = 12
 _KEPT_FOOTPRINTS = 512
 
 

@@ -54,7 +54,9 @@ _NOT_HELD = frozenset(
 )
 UNDOES_A_PATCH = "restore"
 """The name of a function that does."""
-MUST_BE_FOLLOWED = Trait.ALTERS_PROCESS | Trait.LASTS | Trait.LOADS_ANYTHING | Trait.RUNS_TEXT | Trait.ASKS_BY_NAME
+MUST_BE_FOLLOWED = (
+    Trait.ALTERS_PROCESS | Trait.LASTS | Trait.LOADS_ANYTHING | Trait.RUNS_TEXT | Trait.ASKS_BY_NAME
+) | Trait.LEADS_ANYWHERE
 
 
 class Inspection:

@@ -181,7 +181,7 @@ def _give_up(
     targets = inspection.targets | it.reach.beyond_names(traits)
     # A test's patches may bear on any site that it gets to later.
     may_patch = traits & _CHANGES_PROCESS and it.language.is_test_code(home.path)
-    it.note_gap(cause, targets | (it.entry.targets if may_patch else 0))
+    it.note_gap(cause, targets | (it.entry.targets if may_patch or traits & Trait.LEADS_ANYWHERE else 0))
     result = _skip(it, function, inspection, cause, by_choice=False)
     if traits & Trait.LASTS:
         it.outside.forget_environment(result)

@@ -109,6 +109,8 @@ class Facts(NamedTuple):
     """A default value may change from call to call."""
     called_when_defined: frozenset[str] = frozenset()
     """The variables that a function's defaults and annotations call, or call a member of."""
+    annotations: frozenset[str] = frozenset()
+    """The dotted names in those of a function's parameters."""
     may_run_code: bool = False
     """A statement does more on import than bind names, even if it spells no call: it reads a property, for example."""
 

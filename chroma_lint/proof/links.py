@@ -38,13 +38,22 @@ class Held(NamedTuple):
     """As a tuple, it mustn't equal a `Variable`."""
 
 
+class Alias(NamedTuple):
+    """A variable that an annotation names. It leads on only if it is no class, as with `Annotated[Db, Depends(f)]`."""
+
+    path: str
+    name: str
+    kind: str = "alias"
+    """As a tuple, it mustn't equal another node."""
+
+
 class Registry(NamedTuple):
     """All that a library's decorators were given. Thousands of users share this one node, rather than its edges."""
 
     package: str
 
 
-Node = Code | Variable | Held | Registry
+Node = Code | Variable | Held | Alias | Registry
 OtherTargets = Callable[[str, Definition, Collection[str]], int]
 """Is given a file, a definition in it, and the names by which that imports libraries."""
 _LIST_FILES = names("glob rglob iglob walk listdir scandir iterdir walk_packages iter_modules readdir readdirSync")
@@ -149,7 +158,9 @@ class Links:
             definition = self.file(node.path).definitions[node.position]
             return self._marks_of(node.path, definition), self._from_code(node.path, definition)
         if isinstance(node, Held):
-            return self._marks.bit(Kind.GLOBAL, f"{node.path}:{node.name}"), ()
+            return self._marks.bit(Kind.GLOBAL, f"{node.path}:{node.name}"), self._behind_name(node)
+        if isinstance(node, Alias):
+            return 0, self._behind_name(node)
         if isinstance(node, Registry):
             return 0, (Code(*registered) for registered in self._linker.registered_with(node.package))
         return self._variable(node.path, node.name) if node.name else self._whole_file(node.path)
@@ -243,7 +254,9 @@ class Links:
         if definition.kind == "class" and (
             self._linker.is_known_to_its_base(definition) or self._is_handed_to_a_decorator(path, definition)
         ):
-            yield Variable(path, definition.defines[0])
+            yield Variable(path, definition.owner or definition.defines[0])
+        for variable in self._annotated(path, definition):
+            yield variable if facts.called_when_defined else Alias(*variable)
         yield from map(Registry, facts.calls & _ASK_A_CLASS)
         for text in facts.strings:
             for home, named in self._linker.named_by(text, path):
@@ -260,6 +273,27 @@ class Links:
                 yield from [Code(path, position)] if member.kind == "statement" else []
             elif definition.owner and (facts.computes_names or not in_class.isdisjoint(member.defines[:1])):
                 yield Code(path, position)
+
+    def _annotated(self, path: str, function: Definition) -> Iterator[Variable]:
+        """What its parameters' annotations name."""
+        spelt, file = function.facts.annotations, self.file(path)
+        for name in (each for each in spelt if "." not in each):
+            yield Variable(path, name)
+            for each in file.imports.get(name, ()):
+                nodes = self._through_import(path, each, Facts(dotted=spelt))
+                yield from (node for node in nodes if isinstance(node, Variable))
+
+    def _behind_name(self, node: Held | Alias) -> Iterator[Node]:
+        """A framework may build what a function's annotations name if it is handed the function, or finds an alias."""
+        file, is_held = self.file(node.path), isinstance(node, Held)
+        for each in file.imports.get(node.name, ()):
+            homes = self._linker.files(each.module, node.path) if each.member else ()
+            yield from (node._replace(path=home, name=each.member or "") for home in homes)
+        if is_held:
+            for position in file.bound.get(node.name, ()):
+                yield from self._annotated(node.path, file.definitions[position])
+        elif file.has_own_variable(node.name):
+            yield Variable(node.path, node.name)
 
     def _through_import(self, path: str, spelt: Import, facts: Facts) -> Iterator[Node]:
         if facts.calls and not self._linker.files(spelt.module, path):

@@ -8,7 +8,8 @@ from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.source import Definition
 
 ANY_CLASS = ""
-_SIGNS = (b"__init_subclass__", b"__set_name__", b"__subclasses__", b"metaclass", b"(type)", b"ABCMeta)")
+_SIGNS = (b"_init_subclass__", b"__set_name__", b"__subclasses__", b"metaclass", b"(type)", b"ABCMeta)")
+_SEE_A_NEW_CLASS = ("__init_subclass__", "__pydantic_init_subclass__", "__set_name__")
 _METACLASSES = frozenset({"type", "ABCMeta"})
 
 
@@ -22,8 +23,9 @@ def known_to_their_bases(codebase: Codebase) -> set[str]:
     news = set(found) - {ANY_CLASS}
     while news:
         holders = (path for path in sources if any(codebase.spells(path, name.encode()) for name in news))
-        parts = (each for path in holders for each in _outline(codebase, path) if not news.isdisjoint(each.mentions))
-        news = set(filter(None, map(_class_made_with, parts))) - found
+        parts = [each for path in holders for each in _outline(codebase, path) if not news.isdisjoint(each.mentions)]
+        aliases = {each.bound for part in parts for each in part.facts.imports if each.member in news}
+        news = {*aliases, *filter(None, map(_class_made_with, parts))} - found
         found |= news
     return found
 
@@ -44,7 +46,7 @@ def _bases_in(outline: tuple[Definition, ...]) -> Iterator[str]:
     headers = (each for each in outline if each.kind == "class" and "metaclass" not in each.mentions)
     metaclasses = {each.defines[0] for each in headers if each.mentions & _METACLASSES}
     for each in outline:
-        hooks = ("__init_subclass__", "__set_name__", *(("__init__", "__new__") if each.owner in metaclasses else ()))
+        hooks = (*_SEE_A_NEW_CLASS, *(("__init__", "__new__") if each.owner in metaclasses else ()))
         if each.kind == "method" and each.owner and each.defines[0] in hooks:
             yield each.owner
         if "__subclasses__" in each.facts.attributes:

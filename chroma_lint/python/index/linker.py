@@ -38,6 +38,7 @@ _WRITES_FILES = names(
 _READS_FILES = names("load loads open read_text safe_load")
 _LINKS = names("symlink symlink_to")
 _REDIRECTS = names("redirect RedirectResponse HttpResponseRedirect HttpResponsePermanentRedirect")
+_GIVE_ANNOTATIONS = names("__annotations__ get_annotations get_type_hints")
 _REMOVES_FILES = names("unlink rmtree rmdir move rename")
 _ONLY_WRAP = names(
     "abc contextlib dataclasses enum functools pydantic pytest typing typing_extensions unittest "
@@ -177,7 +178,7 @@ class PythonLinker:
         moves = "replace" in calls and not calls.isdisjoint(("os", "pathlib"))
         found = {
             Trait.ALTERS_PROCESS: patches
-            or not calls.isdisjoint(_STARTS_PROCESSES | _LINKS | _REDIRECTS)
+            or not calls.isdisjoint(_STARTS_PROCESSES | _LINKS)
             or "setattr" in facts.attributes,
             Trait.LASTS: lasts,
             Trait.LOADS_ANYTHING: is_renamed
@@ -186,6 +187,7 @@ class PythonLinker:
             Trait.READS_ENVIRONMENT: not words.isdisjoint(_READS_ENVIRONMENT),
             Trait.WRITES_FILES: moves or not calls.isdisjoint(_WRITES_FILES),
             Trait.REMOVES_FILES: moves or not calls.isdisjoint(_REMOVES_FILES) or calls >= {"os", "remove"},
+            Trait.LEADS_ANYWHERE: not calls.isdisjoint(_REDIRECTS) or _reads_annotations(words),
             Trait.ASKS_BY_NAME: not calls.isdisjoint(_ASKS_BY_NAME),
         }
         return sum(trait for trait, applies in found.items() if applies)
@@ -194,6 +196,10 @@ class PythonLinker:
         written = {posixpath.basename(text).removesuffix(".py") for text in facts.strings if text.endswith(".py")}
         imported = self._codebase.scan(path).imports if written else ()
         return any(name.rpartition(".")[2] in written for name in imported)
+
+
+def _reads_annotations(words: frozenset[str]) -> bool:
+    return words >= {"signature", "annotation"} or not words.isdisjoint(_GIVE_ANNOTATIONS)
 
 
 def _may_be_command(text: str) -> bool:

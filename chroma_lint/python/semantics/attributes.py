@@ -338,7 +338,9 @@ def _function_fallback(py: Python, function: Function, name: str) -> Value:
         return Native(name, lambda arguments: Bound(function, arguments.get(0)))
     if name in ("__defaults__", "__kwdefaults__"):
         return binding.declared_defaults(py, function, by_keyword=name == "__kwdefaults__")
-    if name in ("__doc__", "__code__", "__annotations__"):
+    if name == "__annotations__":
+        return py.it.apply(py.library.value("typing.get_type_hints"), function)
+    if name in ("__doc__", "__code__"):
         return py.it.unknown(f"{name} isn't modelled")
     if isinstance(keeper := function.slots.get(KEEPER), libraries.Keeper) and not name.startswith(("_", "pytest")):
         return Unknown(Cause(f"a library's decorator adds {name}", py.it.place()), keeper=keeper)

@@ -63,6 +63,7 @@ from chroma_lint.python.semantics.objects import (
     External,
     Instance,
     Modelled,
+    Subscripted,
     lacks_protocols,
     unwrap,
 )
@@ -211,6 +212,8 @@ class PythonSemantics(Python):
             return self.process.flag_as_name(name)
         if (found := stars.find(self, module, name)) is not MISSING:
             return found
+        if type(self.it.frame.statement) is ir.Field:  # It may be defined by the time that a library asks.
+            return Subscripted(self.library.external("typing.Optional"), self.tuple(Const(name)))
         return self.fail("NameError", f"the name {name} isn't defined", lost=True)
 
     def get_attribute(self, target: Value, name: str) -> Value:

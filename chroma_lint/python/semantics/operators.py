@@ -34,7 +34,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.python.semantics import attributes, coroutines, sequences, written_code
+from chroma_lint.python.semantics import attributes, coroutines, sequences
 from chroma_lint.python.semantics.comparisons import (
     across,
     contains,
@@ -362,7 +362,6 @@ _SPECIAL: dict[str, Callable[..., Value]] = {
     "await": coroutines.wait_for,
     "aiter": coroutines.async_iterator,
     "annotations_run": lambda py: py.it.unknown("Python may evaluate this annotation", doubtful=True),
-    "perhaps_run": written_code.may_run,
     "slice": lambda py, *bounds: Seq("slice", Items(bounds)),
     "format": format_value,
     "bytes": _as_bytes,

@@ -10,6 +10,7 @@ import libcst as cst
 
 from chroma_lint.engine import ir
 from chroma_lint.python.syntax import literals
+from chroma_lint.python.syntax.quoted import unquoted
 from chroma_lint.python.syntax.scope import Scope, identifier
 
 _KEYWORDS = {"True": True, "False": False, "None": None}
@@ -36,6 +37,10 @@ def target(scope: Scope, node: cst.CSTNode) -> ir.Expression:
         return expression(scope, node)
     starred = next((i for i, each in enumerate(node.elements) if isinstance(each, cst.StarredElement)), None)
     return ir.Unpack(scope.line, tuple([target(scope, each.value) for each in node.elements]), starred)
+
+
+def annotation(scope: Scope, node: cst.Annotation) -> ir.Expression:
+    return unquoted(expression(scope, node.annotation))
 
 
 def iterated(scope: Scope, loop: cst.For | cst.CompFor) -> ir.Expression:
@@ -71,7 +76,7 @@ def parameters(scope: Scope, node: cst.Parameters) -> tuple[ir.Parameter, ...]:
             identifier(each.name),
             kind,
             expression(scope, each.default) if each.default else None,
-            expression(scope, each.annotation.annotation) if each.annotation else None,
+            annotation(scope, each.annotation) if each.annotation else None,
         )
         for kind, group in groups
         for each in group

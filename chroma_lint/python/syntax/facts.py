@@ -60,7 +60,11 @@ def facts_of(node: ast.stmt, *, in_class: bool) -> Facts:
     if isinstance(node, FUNCTIONS):
         reader.function(node, in_class=in_class)
         fills = only_filled(node) if reader.stores else frozenset()
-        return reader.facts()._replace(fills=fills, called_when_defined=hidden_code.called_when_defined(node))
+        return reader.facts()._replace(
+            fills=fills,
+            called_when_defined=hidden_code.called_when_defined(node),
+            annotations=hidden_code.named_by_annotations(node),
+        )
     if isinstance(node, ast.ClassDef):
         reader.decorators(node.decorator_list)
         reader.each([*node.bases, *(each.value for each in node.keywords)], WHOLE)
@@ -403,7 +407,7 @@ class _Reader:
 
     def _assign(self, node: ast.Assign | ast.AnnAssign | ast.NamedExpr) -> None:
         if isinstance(node, ast.AnnAssign) and self.declares_fields:
-            self.visit(node.annotation)
+            self.each(hidden_code.with_quoted(node.annotation), LOOK)
         elif isinstance(node, ast.AnnAssign):
             self.each(hidden_code.calls_in_annotations([node.annotation]), LOOK)
         for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
@@ -463,7 +467,7 @@ class _Reader:
         self.each([*node.defaults, *node.kw_defaults], WHOLE)
         parameters = hidden_code.parameters_of(node)
         # A framework may build what an annotation names, in a handler of its own or beside a marker.
-        annotations = (each.annotation for each in parameters if each.annotation is not None)
+        annotations = (part for each in parameters for part in hidden_code.with_quoted(each.annotation))
         self.each([each for each in annotations if self.is_decorated or isinstance(each, ast.Subscript)], LOOK)
         return [each.arg for each in parameters]
 

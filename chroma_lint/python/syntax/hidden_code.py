@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from chroma_lint.python.syntax.shapes import last_name
+from chroma_lint.python.syntax.shapes import dotted, last_name
 
+NO_TYPES_INSIDE = ("Literal", "Annotated")
+_BUILT_IN = frozenset(dir(builtins))
 _MAIN_GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
 
 
@@ -16,7 +19,29 @@ def calls_in(nodes: Iterable[ast.expr | None]) -> list[ast.Call]:
 
 
 def calls_in_annotations(nodes: Iterable[ast.expr | None]) -> list[ast.Call]:
-    return calls_in(each for node in nodes if type(node) is not ast.Name for each in (node, *_as_code(node)))
+    return calls_in(each for node in nodes if type(node) is not ast.Name for each in with_quoted(node))
+
+
+def with_quoted(annotation: ast.expr | None) -> list[ast.expr]:
+    """The annotation, and what the strings among its types spell."""
+    found = [] if annotation is None else [annotation]
+    pending = list(found)
+    for node in pending:  # which grows
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and (code := as_code(node.value)):
+            found.append(code)
+            pending.append(code)
+        elif isinstance(node, ast.Subscript):
+            parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+            pending += {"Literal": [], "Annotated": parts[:1]}.get(last_name(node.value), parts)
+    return found
+
+
+def named_by_annotations(function: ast.FunctionDef | ast.AsyncFunctionDef) -> frozenset[str]:
+    """The dotted names in those of its parameters."""
+    parts = (part for each in parameters_of(function.args) for part in with_quoted(each.annotation))
+    nodes = (each for part in parts for each in ([part] if type(part) is ast.Name else ast.walk(part)))
+    spelt = (dotted(each) for each in nodes if isinstance(each, (ast.Name, ast.Attribute)))
+    return frozenset(each for each in spelt if each[0] != "." and each not in _BUILT_IN)
 
 
 def annotations_of(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.expr | None]:
@@ -62,10 +87,11 @@ def conditions_of(call: ast.Call) -> Iterator[ast.expr]:
     """Those that a mark of pytest's is given as strings."""
     if last_name(call) in ("skipif", "xfail"):
         for given in (*call.args, *(each.value for each in call.keywords if each.arg == "condition")):
-            yield from _as_code(given)
+            is_text = isinstance(given, ast.Constant) and isinstance(given.value, str)
+            yield from filter(None, [as_code(ast.literal_eval(given))] if is_text else [])
 
 
-def _as_code(node: ast.expr | None) -> Iterator[ast.expr]:
-    if isinstance(node, ast.Constant) and isinstance(node.value, str) and "(" in node.value:
-        with suppress(SyntaxError, ValueError):
-            yield ast.parse(node.value.strip(), mode="eval").body
+def as_code(text: str) -> ast.expr | None:
+    with suppress(SyntaxError, ValueError):
+        return ast.parse(text.strip(), mode="eval").body
+    return None

@@ -9,6 +9,7 @@ import libcst as cst
 
 from chroma_lint.engine import ir
 from chroma_lint.python.syntax.expressions import (
+    annotation,
     arguments,
     expression,
     iterated,
@@ -63,19 +64,17 @@ def _assign(scope: Scope, node: cst.Assign) -> Lowered:
 
 def _annotated(scope: Scope, node: cst.AnnAssign) -> Lowered:
     if scope.is_class and isinstance(node.target, cst.Name):
-        yield ir.Field(scope.line, identifier(node.target), expression(scope, node.annotation.annotation))
+        yield ir.Field(scope.line, identifier(node.target), annotation(scope, node.annotation))
     if node.value:
         yield ir.Assign(scope.line, target(scope, node.target), expression(scope, node.value))
     if scope.is_module:
-        yield from _perhaps_evaluated(scope, [expression(scope, node.annotation.annotation)])
+        yield from _perhaps_evaluated(scope, [annotation(scope, node.annotation)])
 
 
 def _perhaps_evaluated(scope: Scope, annotations: Iterable[ir.Expression | None]) -> Lowered:
     """Whether the calls in an annotation are made depends on the version of Python, and on who asks for it."""
     calls: list[ir.Statement] = []
     pending: list[ir.Node] = [each for each in annotations if each is not None]
-    for text in (each for each in pending if isinstance(each, ir.Constant) and "(" in str(each.value)):
-        calls.append(ir.Evaluate(scope.line, scope.operation("perhaps_run", text)))
     for node in pending:  # which grows
         if isinstance(node, ir.Call):
             calls.append(ir.Evaluate(scope.line, node))
@@ -115,6 +114,11 @@ def _flatten(place: ir.Expression) -> Iterator[ir.Expression]:
             yield from _flatten(each)
     else:
         yield place
+
+
+def _alias_of_a_type(scope: Scope, node: cst.TypeAlias) -> Lowered:
+    if node.type_parameters is None:
+        yield ir.Assign(scope.line, scope.name(identifier(node.name)), expression(scope, node.value))
 
 
 def _assert(scope: Scope, node: cst.Assert) -> Lowered:
@@ -166,7 +170,7 @@ def _function(scope: Scope, node: cst.FunctionDef) -> Lowered:
         body, yields = ir.Body(lambda: lowered), inner.yields
     signature = parameters(scope, node.params)
     function = ir.Function(scope.line, identifier(node.name), signature, body, yields, node.asynchronous is not None)
-    function.returns = expression(scope, node.returns.annotation) if node.returns else None
+    function.returns = annotation(scope, node.returns) if node.returns else None
     annotations = _perhaps_evaluated(scope, [*(each.annotation for each in signature), function.returns])
     return (*_define(scope, node, function), *annotations)
 
@@ -265,7 +269,7 @@ _STATEMENTS: dict[type[cst.CSTNode], Callable[[Scope, Any], Lowered]] = {
     cst.Return: lambda scope, node: (ir.Return(scope.line, optional(scope, node.value)),),
     cst.Try: _try,
     cst.TryStar: _try,
-    cst.TypeAlias: lambda scope, node: (),
+    cst.TypeAlias: _alias_of_a_type,
     cst.While: _while,
     cst.With: _with,
 }

@@ -200,7 +200,7 @@ def _add_members(py: Python, arguments: Arguments) -> Value:
     is_plain = cls.own("__new__") is MISSING and cls.own("__init__") is MISSING
     for key, value in namespace.entries():
         name = string(key) or "_"
-        if name[0] == "_" or isinstance(value, (Function, Descriptor, Class)) or py.special(value, "__get__"):
+        if name[0] == "_" or isinstance(value, (Function, Descriptor)) or py.special(value, "__get__"):
             continue
         if isinstance(value, Instance) and value.cls is py.library.value("enum.auto"):
             generate = it.get_attribute(cls, "_generate_next_value_")
@@ -214,7 +214,9 @@ def _add_members(py: Python, arguments: Arguments) -> Value:
             )
             by_value.put(it, value if is_plain else it.get_attribute(member, "_value_"), member)
         members.put(it, key, member)
-        it.heap.write(cls, name, member)
+        # From Python 3.13, a class that is defined in the body stays a class.
+        may_be_nested = isinstance(value, Class) and value.name == name
+        it.heap.write(cls, name, join((member, value)) if may_be_nested else member)
     return NONE
 
 

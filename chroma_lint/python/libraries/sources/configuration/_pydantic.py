@@ -87,6 +87,8 @@ class BaseModel:
         inner = vars(cls.Config) if "Config" in vars(cls) else {}
         if _model.is_true({**cls.model_config, **inner, **keywords}.get("validate_assignment")):
             cls.__setattr__ = _validate_assignment
+        if hasattr(cls, "__pydantic_init_subclass__") and "__pydantic_init_subclass__" not in vars(cls):
+            cls.__pydantic_init_subclass__(**keywords)
 
     def __init__(self, /, **data):
         _pydantic.fill(self, data)
