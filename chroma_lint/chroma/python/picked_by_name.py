@@ -66,7 +66,7 @@ def _holders_in(content: bytes) -> Iterator[str]:
 
 def _little_known(codebase: Codebase, path: str) -> set[str]:
     imported = {name.partition(".")[0] for name in codebase.scan(path).imports} - {""}
-    unknown = (name for name in imported - _modelled() if models().may_keep_registry(name) and not opens_nothing(name))
+    unknown = (name for name in imported - _modelled() if models().is_unknown(name) and not opens_nothing(name))
     loads = codebase.shared(PythonLoads)
 
     def is_the_projects(package: str) -> bool:

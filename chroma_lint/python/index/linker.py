@@ -127,7 +127,7 @@ class PythonLinker:
                 yield from ((path, position) for position, each in methods if each.defines[0] in hooks)
         for same_name in self._codebase.shared(row_methods).values() if package in ORMS else ():
             yield from ((each.path, each.position) for each in same_name)
-        if hooks or not models().may_keep_registry(package) or self.only_wraps(package):
+        if hooks or not models().is_unknown(package) or self.only_wraps(package):
             return
         for path in self._codebase.sources("python"):
             imported = [name for name in self._codebase.scan(path).imports if name.partition(".")[0] == package]

@@ -271,7 +271,10 @@ def _is_instance(py: Python, value: Value, wanted: Value) -> bool | None:
         return is_subclass(py, py.builtins.cls("bytes"), wanted)
     if isinstance(wanted, Function) and wanted is py.library.value("types.MethodType"):
         return isinstance(value, Bound)
-    return is_subclass(py, py.builtins.class_of(value), wanted)
+    cls = py.builtins.class_of(value)
+    answer = is_subclass(py, cls, wanted)
+    poses = answer is False and isinstance(value, Instance) and value.cls.own("__class__") is not MISSING
+    return None if poses else answer
 
 
 def _is_modelled_instance(py: Python, value: Modelled, wanted: Value) -> bool | None:
@@ -291,21 +294,25 @@ def is_subclass(py: Python, cls: Value, wanted: Value) -> bool | None:
         return True if cls is wanted else False if isinstance(cls, External) and _is_projects(wanted) else None
     if isinstance(wanted, Class):
         is_registered = any((VIRTUAL, base) in wanted.slots for base in cls.mro)
-        return (
-            wanted in cls.mro
-            or is_registered
-            or (None if wanted.is_builtin and cls.foreign and wanted.name != "str" else False)
-        )
+        may_be = cls.foreign and wanted.name != "str" if wanted.is_builtin else _has_subclass_hook(wanted)
+        return wanted in cls.mro or is_registered or (None if may_be else False)
     if not isinstance(wanted, External):
         return None
     if wanted in cls.foreign:
         return True
+    may_be_protocol = py.library.models.is_unknown(wanted.name.partition(".")[0])  # or an alias of a built-in class
+    if may_be_protocol or any(VIRTUAL in base.slots for base in cls.mro if base.born >= 0):
+        return None
     if wanted.name.startswith((*_INERT_BASES, "numbers.")):
         return _is_abstract_subclass(cls, wanted.name.rpartition(".")[2])
     if wanted.name == "os.PathLike" and cls.own("__fspath__") is not MISSING:
         return True
     is_alias = wanted.name.rpartition(".")[2].endswith(("_type", "_types"))  # as in six
     return None if cls.foreign or is_alias else _by_its_models(py, cls, wanted.name)
+
+
+def _has_subclass_hook(cls: Class) -> bool:
+    return isinstance(cls.own("__subclasshook__"), Descriptor)
 
 
 def _by_its_models(py: Python, cls: Class, wanted: str) -> bool | None:

@@ -247,9 +247,16 @@ def instance_check(py: Python, value: Value, cls: Value) -> Value:
 
     def check(option: Value) -> Value:
         answer = classes.is_instance(py, option, cls)
-        return either(option) if answer is None else Const(answer, py.it.influence_on(option))
+        return may_be_of_class(py, option) if answer is None else Const(answer, py.it.influence_on(option))
 
     return lift(py.it, check, value)
+
+
+def may_be_of_class(py: Python, value: Value) -> Value:
+    """Of a value that is known, the answer is fixed. It is the analysis that falls short."""
+    if isinstance(value, (Instance, Class, Seq, Table, Const)):
+        return either(py.it.unknown("whether it counts as that class isn't known", doubtful=True))
+    return either(value)
 
 
 def is_protocol(cls: Value) -> bool:

@@ -19,6 +19,7 @@ from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.source import names
 from chroma_lint.engine.values import (
     MISSING,
+    NONE,
     Arguments,
     Bound,
     Cause,
@@ -32,7 +33,7 @@ from chroma_lint.engine.values import (
     options,
 )
 from chroma_lint.python.semantics.coroutines import Coroutine
-from chroma_lint.python.semantics.objects import Class, External, Instance, Model
+from chroma_lint.python.semantics.objects import VIRTUAL, Class, External, Instance, Model
 
 if TYPE_CHECKING:
     from chroma_lint.python.semantics.language import Python
@@ -77,8 +78,8 @@ class Models:
     def packages(self) -> frozenset[str]:
         return frozenset(name.partition(".")[0] for name in (*self.functions, *self.sources))
 
-    def may_keep_registry(self, package: str) -> bool:
-        """Whether so little is known of it that any of its functions may call what another was handed."""
+    def is_unknown(self, package: str) -> bool:
+        """So little is known of it that any of its functions may call what another was handed."""
         is_known = (
             is_standard(package) or package in self.conducts or package in self.packages or package in self.aliases
         )
@@ -195,7 +196,7 @@ class Library:
     def registry_of(self, member: External) -> Obj | None:
         """What a package keeps for itself, rather than in an object that it gives back."""
         package = member.name.partition(".")[0]
-        if not self.models.may_keep_registry(package):
+        if not self.models.is_unknown(package):
             return None
         registry = self.external(package).remember(_REGISTRY, libraries.Keeper)
         return registry if isinstance(registry, Obj) else None
@@ -207,6 +208,8 @@ class Library:
         handed = [each for each in callbacks if _is_function(each) or _extends(each, package)]
         handed = [] if package in _ONLY_LOOKS else handed
         handed += filter(libraries.is_method_of_resource, libraries.within(it, arguments.values()))
+        if name.endswith(".register") and isinstance(registered := arguments.get(0), Class):
+            it.heap.write(registered, VIRTUAL, NONE)
         keeper: Obj | None = libraries.Keeper(conduct)
         if handed:
             containers = [value for value in arguments.values() if isinstance(value, (Seq, Table))]

@@ -170,7 +170,8 @@ ENTRY = Marker("ENTRY")
 SPEC = Marker("SPEC")
 """The slot of a mock that holds the class which it passes for."""
 VIRTUAL = Marker("VIRTUAL")
-"""An abstract class has a slot `(VIRTUAL, other)` for each class that was registered with it."""
+"""An abstract class has a slot `(VIRTUAL, other)` for each class that was registered with it.
+A class that was registered with one of the standard library's has the slot `VIRTUAL`."""
 PROTOCOL = Marker("PROTOCOL")
 """The slot of a class that derives from `typing.Protocol` itself."""
 SUBCLASS = ReachedBy("__subclasses__")

@@ -25,6 +25,10 @@ class AbstractContextManager:
     def __enter__(self):
         return self
 
+    @classmethod
+    def __subclasshook__(cls, other):
+        return hasattr(other, "__enter__") or hasattr(other, "__aenter__")
+
 
 AbstractAsyncContextManager = AbstractContextManager
 

@@ -91,7 +91,12 @@ def _issubclass(py: Python, arguments: Arguments) -> Value:
         return py.it.apply(hook, arguments.get(0))
     if comparisons.is_protocol(arguments.get(1)):
         return py.it.each(arguments.get(0), lambda cls: comparisons.fits(py, cls, arguments.get(1)))
-    return lift(py.it, lambda cls: decide(classes.is_subclass(py, cls, arguments.get(1)), cls), arguments.get(0))
+
+    def check(cls: Value) -> Value:
+        answer = classes.is_subclass(py, cls, arguments.get(1))
+        return comparisons.may_be_of_class(py, cls) if answer is None else decide(answer)
+
+    return lift(py.it, check, arguments.get(0))
 
 
 def _callable(py: Python, arguments: Arguments) -> Value:
