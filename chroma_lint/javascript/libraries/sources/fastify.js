@@ -190,7 +190,7 @@ const methods = {
     }
     return this.ready().then(async () => {
       let request = client(this.server)[(options.method ?? "get").toLowerCase()](options.url ?? options.path);
-      request = request.type("text").send(options.payload ?? options.body);
+      request = request.type("text").set(options.headers ?? {}).send(options.payload ?? options.body);
       const response = await (options.query ? request.query(options.query) : request);
       callback?.(null, response);
       return response;
