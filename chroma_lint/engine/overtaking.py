@@ -84,10 +84,9 @@ def _likeness(held: object) -> object:
 
 
 class Overtaking:
-    def __init__(self, it: Interpreter, environment: Obj, *, watches_containers: bool = False) -> None:
+    def __init__(self, it: Interpreter, environment: Obj) -> None:
         """All work counts as reading the `environment`, since the journal leaves out what a test has set itself."""
         self.it, self._environment = it, environment
-        self._watches_containers = watches_containers
         self.is_rerunning = False
         self.slow_waits = 0
         """How often code has waited for a library or a timer."""
@@ -137,8 +136,7 @@ class Overtaking:
                 journal.reads |= reads
         if work.earlier_reads is not None:
             shared = (each for each in reads if each[0].maker.home != BOOKKEEPING and isinstance(each[1], str))
-            work.read = [*shared, *self._slots_of([*given, self._environment])]
-            work.read += _of_containers(reads) if self._watches_containers else ()
+            work.read = [*shared, *self._slots_of([*given, self._environment]), *_of_containers(reads)]
             changed = (each for each in heap.before(position).items() if each[0][0].born < clock)
             work.written = {cell: (old, dict.get(cell[0].slots, cell[1], MISSING)) for cell, old in changed}
             work.is_slow = work.is_slow or self.slow_waits > slow_waits

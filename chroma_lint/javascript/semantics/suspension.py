@@ -42,7 +42,7 @@ class _Writes(Value):
 class Suspensions:
     def __init__(self, it: Interpreter, events: Callable[[], list[object]], environment: Obj) -> None:
         self.it, self._events = it, events
-        self.overtaking = Overtaking(it, environment, watches_containers=True)
+        self.overtaking = Overtaking(it, environment)
         self.interleaving = Interleaving(it, environment)
         self.open_work: list[set[Value]] = []
         """For the running job and each call within it that isn't awaited: the promises that stand for its end."""

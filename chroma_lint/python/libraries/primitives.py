@@ -12,7 +12,7 @@ from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, fork
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.inspection import UNDOES_A_PATCH
-from chroma_lint.engine.joins import join_paths, or_else
+from chroma_lint.engine.joins import join, join_paths, or_else
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.narrowing import decide, either, lift
 from chroma_lint.engine.values import (
@@ -45,7 +45,7 @@ from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.laziness import wake_if_lazy
 from chroma_lint.python.semantics.objects import Class, External, Instance, Model, Modelled, Subscripted, unwrap
 from chroma_lint.system import files, machine
-from chroma_lint.system.process import AMBIENT
+from chroma_lint.system.process import AMBIENT, Environment
 
 PYTHON = "/%installed/bin/python"
 
@@ -138,6 +138,21 @@ def _save_items(py: Python, arguments: Arguments) -> Value:
 
     with journal.only_looking():
         return py.it.each(arguments.get(0), save)
+
+
+def _save_deleted(py: Python, arguments: Arguments) -> Value:
+    """For `monkeypatch.delitem`. It has nothing to undo if the key was absent, so what is stored next stays."""
+    table, name = unwrap(arguments.get(0)), string(arguments.get(1))
+    if not isinstance(table, Table) or name is None or type(table).restore is not Table.restore:
+        return _save_items(py, arguments)
+    is_unset = table.is_unset if isinstance(table, Environment) else lambda value: value is MISSING
+    old = dict.get(table.slots, name, MISSING)
+
+    def undo() -> None:
+        stays = options(dict.get(table.slots, name, MISSING)) if any(map(is_unset, options(old))) else ()
+        py.it.heap.write(table, name, join([old, *(each for each in stays if not is_unset(each))]))
+
+    return _action(undo)
 
 
 def _resolve(py: Python, arguments: Arguments) -> Value:
@@ -359,6 +374,7 @@ FUNCTIONS: dict[str, Model] = {
     "_model.perhaps": _perhaps,
     "_model.maybe": lambda py, arguments: either(*arguments.values()),
     "_model.save_attribute": _save_attribute,
+    "_model.save_deleted": _save_deleted,
     "_model.save_items": _save_items,
     "_model.resolve": _resolve,
     "_model.entry_points": _entry_points,

@@ -162,6 +162,8 @@ class MonkeyPatch:
         if name is _ABSENT:
             owner, _, name = target.rpartition(".")
             target = _model.resolve(owner)
+        if not raising and not hasattr(target, name):
+            return
         self._undo.insert(0, _model.save_attribute(target, name))
         delattr(target, name)
 
@@ -172,7 +174,7 @@ class MonkeyPatch:
     def delitem(self, dic, name, raising=True):
         if dic is sys.modules and name not in dic:
             return  # pytest then has nothing to undo, so a module that is loaded next stays.
-        self._undo.insert(0, _model.save_items(dic, name))
+        self._undo.insert(0, _model.save_deleted(dic, name))
         del dic[name]
 
     def setenv(self, name, value, prepend=None):
