@@ -32,9 +32,11 @@ class Trait:
     REMOVES_FILES = 1024
     LEADS_ANYWHERE = 2048
     """It redirects a request, or builds what annotations name. Only a run shows where that leads."""
+    STARTS_WORK = 4096
+    """It starts a thread or a task, which may go on after it."""
 
 
-TRAIT_BITS = 12
+TRAIT_BITS = 13
 _KEPT_FOOTPRINTS = 512
 
 

@@ -26,6 +26,9 @@ class Language(Protocol):
     def install(self, handlers: Iterable[Value], cause: Cause) -> None:
         """A library keeps them, and may call them at any later time."""
 
+    def leave_running(self, given: list[Value]) -> None:
+        """A call that wasn't followed may have left a worker behind, which can get at the `given` values."""
+
     def truth(self, value: Value) -> bool | None: ...
     def to_text(self, value: Value) -> Value: ...
     def iterate(self, value: Value) -> Items: ...

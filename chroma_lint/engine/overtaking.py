@@ -1,7 +1,8 @@
 """Work that is run at once here, but really goes on later: a call that nobody waits for, a timer, a thread.
 
 Other code may overtake it, and change what it has read. It is then run again from the new state, on a path that may not
-exist, and that run is undone. Only work that may get to a wanted site is watched.
+exist, and that run is undone. Only work that may get to a wanted site is watched. Other work is idle,
+and leaves a gap if it has been given a way to one by the time that it ends.
 """
 
 from __future__ import annotations
@@ -17,13 +18,16 @@ from chroma_lint.engine.containers import ITEMS, reach_of
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.footprint import Kind
 from chroma_lint.engine.heap import Cell
+from chroma_lint.engine.inspection import Inspection
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, LIBRARIES, Maker, SharedCell, journal
 from chroma_lint.engine.libraries import callbacks_in, may_call
 from chroma_lint.engine.searching import nodes_in
+from chroma_lint.engine.source import WHOLE
 from chroma_lint.engine.values import (
     MISSING,
     NARROWED,
+    TRUE,
     Cause,
     Choice,
     Clock,
@@ -91,7 +95,7 @@ class Overtaking:
         self.slow_waits = 0
         """How often code has waited for a library or a timer."""
         with journal.making(Maker(BOOKKEEPING)):
-            self._pending = Obj()
+            self._pending, self._idle = Obj(), Obj()
 
     def work(self, action: Callable[[], object], targets: int, what: str) -> Work | None:
         """None if it needn't be watched."""
@@ -110,6 +114,34 @@ class Overtaking:
             if work is not None:
                 work.start_reading()
             action()
+
+    def leave_idle(self, given: list[Value]) -> Work | None:
+        """For a worker that names no site. It can get at the `given` values, where a job may be left for it."""
+        it = self.it
+
+        def note_new_sites() -> None:
+            it.note_gap(cause, self._sites_from(given) & ~earlier)
+
+        if (work := self.work(note_new_sites, it.wanted, "a thread or a task")) is not None:
+            cause, earlier = work.cause, self._sites_from(given)
+            work.is_endless = journal.maker is not None
+            it.heap.write(self._idle, work, TRUE)
+        return work
+
+    def check_idle(self, promise: Value | None = None) -> list[Work]:
+        """Looks at the idle work behind a promise, or else at all of it, and gives that work."""
+        listed = () if self.is_rerunning else dict.keys(self._idle.slots)
+        found = [work for work in listed if isinstance(work, Work) and (promise is None or promise in work.promises)]
+        for work in found:
+            work.action()
+        return found
+
+    def _sites_from(self, values: list[Value]) -> int:
+        it = self.it
+        with journal.only_looking():
+            inspection = Inspection(it, it.reach.footprint("", 0), [(each, WHOLE) for each in values])
+            inspection.finish()
+        return inspection.targets & it.wanted & it.reach.sites
 
     def install(self, values: Iterable[Value], cause: Cause, *, even_on_import: bool = False) -> None:
         """For handlers. Each may be called now, and again whenever the test has changed what it reads."""
@@ -201,6 +233,9 @@ class Overtaking:
 
     def end(self, promise: Value | None = None) -> None:
         """For the work behind a promise or timer. Without one, for all that can't outlast a test."""
+        for work in self.check_idle(promise):
+            if promise is not None or not work.is_endless:
+                self.it.heap.write(self._idle, work, MISSING)
         for work in self._listed():
             if promise in work.promises or (promise is None and not work.is_endless):
                 self.it.heap.write(self._pending, work, MISSING)

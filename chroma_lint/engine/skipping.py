@@ -114,7 +114,10 @@ def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Va
         if matters:
             it.steps += inspection.steps
             return None
-        return _skip(it, node, inspection, Cause(f"{node.name}() wasn't followed", it.place()), by_choice=True)
+        result = _skip(it, node, inspection, Cause(f"{node.name}() wasn't followed", it.place()), by_choice=True)
+    if inspection.footprint.traits & Trait.STARTS_WORK:
+        it.language.leave_running([function, result, arguments.receiver or result, *arguments.values()])
+    return result
 
 
 def looks_small(it: Interpreter, function: Function) -> bool:

@@ -19,6 +19,7 @@ STARTS_PROCESSES = names(
 )
 _OWN_PLACE = names("__dirname __filename dirname filename cwd")
 _MOCKS = names("vi jest sinon mock td esmock proxyquire rewire")
+_TIMERS = names("setImmediate setInterval setTimeout")
 _LASTING = frozenset({"chdir", "dotenv", "loadEnvFile"})
 _GLOBAL_OBJECTS = frozenset({"globalThis", "global", "window", "process"})
 _BUILT_IN = names("Array Boolean Error Function JSON Map Math Number Object Promise Reflect RegExp Set String Symbol")
@@ -125,6 +126,7 @@ class JavaScriptLinker:
             Trait.LASTS: lasts or ("env" in changed and "process" in facts.variables.union(library_names)),
             Trait.READS_ENVIRONMENT: "env" in facts.attributes or "env" in library_names,
             Trait.WRITES_FILES: not calls.isdisjoint(_WRITES_FILES),
+            Trait.STARTS_WORK: not facts.variables.union(library_names).isdisjoint(_TIMERS),
             Trait.REMOVES_FILES: not calls.isdisjoint(removes),
             # A package may change any property of what it is handed.
             Trait.COMPUTES_NAMES: bool(facts.calls) and any(map(may_change_objects, packages)),

@@ -218,6 +218,7 @@ class Execution:
         self.own_mocks.restore_all()
         self.js.jobs.interleaving.withdraw()
         self.js.jobs.overtaking.check()
+        self.js.jobs.overtaking.check_idle()
 
     def end_late_work(self) -> None:
         """Before another test follows. What the two do to each other is for `overlaps` to say."""

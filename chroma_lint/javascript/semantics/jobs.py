@@ -399,6 +399,8 @@ class Jobs:
         work = self.overtaking.work(job.action, reach_of(job.callback), "a callback" if job.due is None else "a timer")
         if work is not None:
             work.is_slow, work.is_endless, work.promises = True, job.repeats, {job} if job.repeats else promises
+        elif job.due is not None and (idle := self.overtaking.leave_idle([job.callback])) is not None:
+            idle.is_endless, idle.promises = job.repeats, {job} if job.repeats else promises
         return work
 
 

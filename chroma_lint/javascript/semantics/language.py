@@ -87,6 +87,9 @@ class Semantics:
     def install(self, handlers: Iterable[Value], cause: Cause) -> None:
         self.jobs.overtaking.install(handlers, cause)
 
+    def leave_running(self, given: list[Value]) -> None:
+        self.jobs.overtaking.leave_idle(given)
+
     # Conveniences for models. All take Choices.
 
     @property

@@ -18,6 +18,7 @@ from chroma_lint.engine.heap import Cell, Snapshot
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.overtaking import Overtaking
+from chroma_lint.engine.searching import nodes_in
 from chroma_lint.engine.values import MISSING, NARROWED, Clock, Function, Obj, Value
 from chroma_lint.javascript.semantics.interleaving import Interleaving
 
@@ -55,8 +56,9 @@ class Suspensions:
             return action()
         targets = reduce(or_, (each.targets for each in given if isinstance(each, Function)), function.reach())
         work = overtaking.work(partial(self._run_again, action), targets, f"{function.node.name}()")
+        known = work or (overtaking.leave_idle([function, *given]) if _loops(function.node) else None)
         call, clock = _Call(heap.mark(), it.uncertainty, work.start_reading if work else None), Clock.now
-        slow_waits, promises = overtaking.slow_waits, work.promises if work else set[Value]()
+        slow_waits, promises = overtaking.slow_waits, known.promises if known else set[Value]()
         self.open_work.append(promises)
         try:
             with (
@@ -128,6 +130,11 @@ class Suspensions:
             now = obj.slots.get(key, MISSING)
             if now is early or key is not NARROWED:
                 self.it.heap.write(obj, key, late if now is early else join([now, late]))
+
+
+@lru_cache(maxsize=1024)
+def _loops(function: ir.Function) -> bool:
+    return any(isinstance(node, ir.While) for node in nodes_in(function))
 
 
 @lru_cache(maxsize=1024)

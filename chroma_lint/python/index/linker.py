@@ -38,6 +38,7 @@ _WRITES_FILES = names(
 _READS_FILES = names("load loads open read_text safe_load")
 _LINKS = names("symlink symlink_to")
 _REDIRECTS = names("redirect RedirectResponse HttpResponseRedirect HttpResponsePermanentRedirect")
+_STARTS_WORK = names("Timer create_task ensure_future run_in_executor start_new_thread submit")
 _GIVE_ANNOTATIONS = names("__annotations__ get_annotations get_type_hints")
 _REMOVES_FILES = names("unlink rmtree rmdir move rename")
 _ONLY_WRAP = names(
@@ -188,6 +189,7 @@ class PythonLinker:
             Trait.WRITES_FILES: moves or not calls.isdisjoint(_WRITES_FILES),
             Trait.REMOVES_FILES: moves or not calls.isdisjoint(_REMOVES_FILES) or calls >= {"os", "remove"},
             Trait.LEADS_ANYWHERE: not calls.isdisjoint(_REDIRECTS) or _reads_annotations(words),
+            Trait.STARTS_WORK: not calls.isdisjoint(_STARTS_WORK) or "Thread" in words,
             Trait.ASKS_BY_NAME: not calls.isdisjoint(_ASKS_BY_NAME),
         }
         return sum(trait for trait, applies in found.items() if applies)

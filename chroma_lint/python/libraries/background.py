@@ -34,9 +34,9 @@ def _in_background(py: Python, arguments: Arguments) -> Value:
     held = [each for value in given for option in options(value) for each in _with_receiver(option)]
     targets = reduce(or_, map(reach_of, (*given, *callbacks_in(it, given))), 0) if it.entry.is_test else 0
     work = py.overtaking.work(partial(it.apply, action), targets, "a thread or a task")
-    if work is not None:
-        work.promises = set(it.iterate(handles).all())
-        work.is_endless = bool(it.truth(arguments.get(None, "outlasts", NONE)))
+    if (known := work or py.overtaking.leave_idle(held)) is not None:
+        known.promises = set(it.iterate(handles).all())
+        known.is_endless |= bool(it.truth(arguments.get(None, "outlasts", NONE)))
     run = partial(py.overtaking.run_slow, work, partial(it.apply, action), held)
     if it.truth(arguments.get(None, "takes_turns", NONE)):
         py.turns.run_task(run, it.iterate(handles).all())

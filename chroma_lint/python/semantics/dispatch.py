@@ -330,6 +330,9 @@ class PythonSemantics(Python):
     def install(self, handlers: Iterable[Value], cause: Cause) -> None:
         self.overtaking.install(handlers, cause)
 
+    def leave_running(self, given: list[Value]) -> None:
+        self.overtaking.leave_idle(given)
+
     def enter(self, manager: Value) -> Context:
         if not self.overtaking.has_work or not self.is_test_code(self.it.frame.module.path):
             return errors.enter(self, manager)

@@ -56,7 +56,7 @@ class Thread(_Worker):
             except BaseException:
                 pass
 
-        given = getattr(self, "_target", None), getattr(self, "_args", ())
+        given = self.run, getattr(self, "_target", None), getattr(self, "_args", ())
         _model.in_background(work, [self], self, *given, outlasts=self._outlasts_test)
 
 
