@@ -9,7 +9,7 @@ import re
 
 from chroma_lint.chroma.configured_urls import keys_of_urls
 from chroma_lint.project.dependencies import dependency_modules
-from chroma_lint.project.tree import SOURCE_SUFFIXES, Project
+from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES, Project, may_be_template
 from chroma_lint.project.unreadable import Unreadable
 
 CLIENT_WORDS = (
@@ -30,8 +30,9 @@ def may_have_findings(project: Project) -> bool:
     own = (name for constructor in project.settings.constructors for name in constructor.names)
     # The last part of a name, since a relative import doesn't spell the first.
     words = [word.lower().encode() for word in (*CLIENT_WORDS, *(name.rpartition(".")[2] for name in own))]
+    has_javascript = any(path.endswith(JAVASCRIPT_SUFFIXES) for path in project.files)
     for path in project.files:
-        if not path.endswith(SOURCE_SUFFIXES):
+        if not project.is_source(path) and not (has_javascript and may_be_template(path)):
             continue
         try:
             text = project.read(path).lower()

@@ -59,7 +59,8 @@ class Codebase:
     def sources(self, language: str) -> list[str]:
         if language not in self._sources:
             suffixes = tuple(suffix for suffix, front_end in self._front_ends.items() if front_end.language == language)
-            self._sources[language] = [path for path in self.project.files if path.endswith(suffixes)]
+            others = self.project.scripts_without_ending if ".js" in suffixes else ()
+            self._sources[language] = [path for path in self.project.files if path.endswith(suffixes) or path in others]
         return self._sources[language]
 
     def shared(self, kind: Callable[[Codebase], Shared]) -> Shared:
@@ -189,7 +190,8 @@ class Codebase:
                 self.store.put(key, record)
 
     def _front_end(self, path: str) -> FrontEnd:
-        return self._front_ends.get(posixpath.splitext(path)[1]) or self._front_ends[".py"]
+        suffix = posixpath.splitext(path)[1] or (".js" if self.project.is_javascript(path) else "")
+        return self._front_ends.get(suffix) or self._front_ends[".py"]
 
     def _read(self, path: str, content: bytes, read: Reader) -> Unit:
         if (store := self.store) is None:

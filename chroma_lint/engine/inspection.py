@@ -86,6 +86,7 @@ class Inspection:
         self._roots = list(roots)
         self._functions: set[Function] = set()
         self._searched: set[Value] = set()
+        self._asked_for_hooks: set[Value] = set()
         self._let_out: set[Value] = set()
         self._looked_up: Footprint | None = None
         self._stops_early, self._alters = True, False
@@ -128,7 +129,10 @@ class Inspection:
             self._walk()
             self.work += len(self.objects)
             self.it.spent.inspecting += len(self.objects) // OBJECTS_PER_STEP
-            if self._bits == self.footprint.bits:
+            hooks = [(each, WHOLE) for each in self.it.language.run_unnamed(self._searched - self._asked_for_hooks)]
+            self._roots += hooks
+            self._asked_for_hooks |= self._searched
+            if self._bits == self.footprint.bits and not hooks:
                 break
             self.footprint = self.footprint.with_bits(self._bits)
         self.targets |= self.footprint.targets

@@ -104,6 +104,9 @@ class Language(Protocol):
     def library_state(self, footprint: Footprint) -> Iterable[tuple[Value, int]]:
         """What libraries keep that such code gets at by name, each with how much of it the code may change."""
 
+    def run_unnamed(self, values: Iterable[Value]) -> Iterable[Value]:
+        """Their functions that run unnamed, as a conversion does, and may change something; each with its object."""
+
     def hand_out(self, values: Iterable[Value], content: Unknown, *, overwrites: bool = False) -> None:
         """Code that isn't followed gets these values, and may write `content` to the files that they name.
 

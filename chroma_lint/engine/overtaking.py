@@ -128,6 +128,11 @@ class Overtaking:
             it.heap.write(self._idle, work, TRUE)
         return work
 
+    def leave_unfinished(self, given: list[Value], cause: Cause) -> None:
+        """For a worker whose further rounds aren't followed. They may take any job that it has, or is given later."""
+        self.it.note_gap(cause, reduce(or_, map(reach_of, given), self._sites_from(given)))
+        self.leave_idle(given)
+
     def check_idle(self, promise: Value | None = None) -> list[Work]:
         """Looks at the idle work behind a promise, or else at all of it, and gives that work."""
         listed = () if self.is_rerunning else dict.keys(self._idle.slots)

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from bisect import bisect_left
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +21,17 @@ JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".t
 SOURCE_SUFFIXES = (".py", *JAVASCRIPT_SUFFIXES)
 Question = Literal["kind", "content", "names", "tree"]
 """Whether it is a file or a directory, what the file holds, the names in the directory, or all the paths below it."""
+_NAMED_LIKE_A_COMMAND = re.compile(r"(?:^|/)[a-z_][\w-]{0,30}$")
+_IS_JAVASCRIPT = re.compile(
+    rb"\A#![^\n]*\b(?:node|nodejs|bun|deno|tsx|ts-node|zx)\b"
+    rb"""|\A(?!#!)(?:[^\n]*\n){0,30}?(?:(?:const|let|var) [^\n=]+= require\(|import [^\n]+ from )["']"""
+)
+_TEMPLATE = re.compile(r"\.(?:[cm]?[jt]sx?[._]\w+|tpl|tmpl|template|hbs|handlebars|ejs|mustache|njk|txt)$")
+
+
+def may_be_template(path: str) -> bool:
+    """Whether a script may be made of it."""
+    return not path.endswith((*SOURCE_SUFFIXES, ".map", ".snap")) and _TEMPLATE.search(path) is not None
 
 
 @dataclass
@@ -40,6 +54,23 @@ class Project:
     ignore_answers: dict[str, bool] = field(default_factory=dict, init=False, repr=False, compare=False)
     questions: set[tuple[Question, str]] = field(default_factory=set, init=False, repr=False, compare=False)
     """What the analysed code has asked of the disk, and about which path."""
+
+    @cached_property
+    def scripts_without_ending(self) -> frozenset[str]:
+        """The files that only their text shows to be JavaScript."""
+        found = set[str]()
+        is_possible = any(path.endswith(("package.json", *JAVASCRIPT_SUFFIXES)) for path in self.files)
+        for path in self.files if is_possible else ():
+            if "." not in path[path.rfind("/") + 1 :] and _NAMED_LIKE_A_COMMAND.search(path):
+                with suppress(Unreadable):
+                    found.update([path] if _IS_JAVASCRIPT.match(self.read(path), 0, 4000) else ())
+        return frozenset(found)
+
+    def is_javascript(self, path: str) -> bool:
+        return path.endswith(JAVASCRIPT_SUFFIXES) or path in self.scripts_without_ending
+
+    def is_source(self, path: str) -> bool:
+        return path.endswith(SOURCE_SUFFIXES) or path in self.scripts_without_ending
 
     def files_from(self, prefix: str) -> tuple[str, ...]:
         """Those whose paths start so."""

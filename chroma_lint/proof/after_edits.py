@@ -17,7 +17,6 @@ from chroma_lint.engine.codebase import Cache
 from chroma_lint.engine.footprint import Kind
 from chroma_lint.engine.journal import FILE, LACKS, LISTS, POSITION, STATEMENTS, TEXT, Question
 from chroma_lint.project.inputs import Inputs
-from chroma_lint.project.tree import SOURCE_SUFFIXES
 from chroma_lint.proof import wire
 from chroma_lint.proof.bench import Bench
 from chroma_lint.proof.edits import Changed, Edit, Part, may_shadow, new_functions, part_at, parts_of, statements_of
@@ -124,7 +123,7 @@ class AfterEdits:
             raise Changed
 
     def _is_source(self, path: str) -> bool:
-        return path in self._codebase.files and path.endswith(SOURCE_SUFFIXES)
+        return path in self._codebase.files and self._codebase.project.is_source(path)
 
     def _scan(self, path: str) -> int:
         return number_of(self._codebase.scan(path))

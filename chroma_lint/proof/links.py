@@ -11,7 +11,6 @@ from typing import NamedTuple
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import TRAIT_BITS, Kind, Marks, Trait
 from chroma_lint.engine.source import ANY_NAME, Definition, Facts, Import, names
-from chroma_lint.project.tree import SOURCE_SUFFIXES
 from chroma_lint.proof.linker import Linker
 
 
@@ -130,7 +129,9 @@ class Links:
     def file(self, path: str) -> File:
         if path not in self._files:
             unit = (
-                self._codebase.unit(path) if path in self._codebase.files and path.endswith(SOURCE_SUFFIXES) else None
+                self._codebase.unit(path)
+                if path in self._codebase.files and self._codebase.project.is_source(path)
+                else None
             )
             self._files[path] = File(unit.outline if unit else ())
         return self._files[path]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
-from chroma_lint.project.tree import SOURCE_SUFFIXES, Project
+from chroma_lint.project.tree import Project
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.report.sources import PythonFile, SourceFile, Sources
 from chroma_lint.results import Finding, Place
@@ -32,7 +32,7 @@ def files_with_noqa(project: Project) -> tuple[str, ...]:
     """The source files that may hold a `noqa` for one of our codes."""
     found = []
     for path in project.files:
-        if path.endswith(SOURCE_SUFFIXES):
+        if project.is_source(path):
             with suppress(Unreadable):
                 data = project.read(path)
                 if b"CHR" in data and _MAY_NAME_OUR_CODE.search(data):

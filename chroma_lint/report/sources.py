@@ -14,7 +14,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES, Project
+from chroma_lint.project.tree import Project
 from chroma_lint.project.unreadable import Unreadable
 
 if TYPE_CHECKING:
@@ -189,7 +189,7 @@ class Sources:
                 data = self._project.read(path)
             except Unreadable:
                 data = b""
-            kind = JavaScriptFile if path.endswith(JAVASCRIPT_SUFFIXES) else SourceFile
+            kind = JavaScriptFile if self._project.is_javascript(path) else SourceFile
             self._files[path] = (PythonFile if path.endswith(".py") else kind)(data, path)
         return self._files[path]
 

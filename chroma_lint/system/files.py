@@ -43,6 +43,8 @@ from chroma_lint.system.process import AMBIENT, REMOVED, WHEN_MADE, Process, Rea
 
 DIRECTORY = Marker("DIRECTORY")
 _RESTRICTED = "%temp permissions"
+_FILLED_UNSEEN = Marker("FILLED_UNSEEN")
+"""The slot of the directories whose files are only partly known. It holds their paths, and an unknown."""
 LISTED_NAME = "it is the name of a file on disk"
 LISTED_PATH = "it is the path of a file on disk"
 """Of any depth."""
@@ -144,9 +146,25 @@ def size(process: Process, path: Value) -> Value:
 
 def _by_skipped_calls(process: Process, path: str) -> Value | None:
     """What they may have written there. None can write into a directory that is made after it."""
+    if (unseen := _in_unseen_tree(process, path)) is not None and path not in process.files.slots:
+        return unseen
     written, root = process.files.slots.get(OTHERS), temporary.root_of(path)
     is_older = root and process.files.slots.get(root.removeprefix(machine.TEMP) + WHEN_MADE) is written
     return None if is_older else written
+
+
+def fill_unseen(process: Process, directory: Value, content: Unknown) -> None:
+    """Any file below it that isn't written afterwards may exist, and hold this."""
+    earlier = present(process.files.slots.get(_FILLED_UNSEEN, content))
+    process.it.heap.write(process.files, _FILLED_UNSEEN, join([earlier, content, process.resolve(directory)]))
+
+
+def _in_unseen_tree(process: Process, path: str) -> Value | None:
+    if not dict.__contains__(process.files.slots, _FILLED_UNSEEN):
+        return None
+    held = options(process.files.slots[_FILLED_UNSEEN])
+    is_inside = any(f"{path}/".startswith(f"{each}/") for each in map(string, held) if each)
+    return next((each for each in held if isinstance(each, Unknown)), None) if is_inside else None
 
 
 def _looking_at(process: Process, path: str) -> AbstractContextManager[None]:
@@ -340,6 +358,8 @@ def listing(process: Process, path: Value, *, sees_all_writes: bool = False) -> 
         perhaps: list[Value] = [Const(name) for name, is_sure in new.items() if not is_sure]
         perhaps += [process.it.unknown(LISTED_NAME)] if all(map(_PLACEHOLDER.fullmatch, committed)) else []
         return Items(tuple(map(Const, (*committed, *filter(new.get, new)))), join(perhaps) if perhaps else None)
+    if (unseen := _in_unseen_tree(process, known)) is not None:
+        return Items((), fresh(unseen))
     if (root := temporary.root_of(known)) is None:
         return Items((), process.it.unknown(LISTED_NAME))
     written = temporary.names_in(process, known)

@@ -197,7 +197,9 @@ class Environment(Table):
         name = string(key)
         if name in self.process.flags and value is not MISSING and self is self.process.environment:
             self.process.note_flag_write(str(name))
-        Table.store(self, it, key, join(_UNSET if option is MISSING else option for option in options(value)))
+        is_unsure = type(value) is Choice and value.unsure and MISSING not in value.options
+        held = value if is_unsure else join(_UNSET if option is MISSING else option for option in options(value))
+        Table.store(self, it, key, held)
         if name is not None and it.entry.is_test and not it.uncertainty and journal.maker is None:
             journal.notes.add(_SetByTest(self, name, dict.get(self.slots, name)))
 

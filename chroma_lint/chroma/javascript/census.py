@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from chroma_lint.chroma.configured_urls import keys_of_urls
 from chroma_lint.chroma.construction import constructors_for
 from chroma_lint.chroma.javascript import picked_by_name, request_census
+from chroma_lint.chroma.javascript.text_census import TextCensus
 from chroma_lint.chroma.names import says_chroma
 from chroma_lint.chroma.requests import PATH_WORDS
 from chroma_lint.chroma.unmodelled import may_open_store
@@ -86,11 +87,16 @@ class Census:
         every = [*(site for file in self._examine() for site in self._sites_in(file)), *self._requests()]
         found = {site.place: site for site in sorted(every, key=lambda site: site.is_call)}
         found = {site.place: site for site in self._picking()} | found
+        found = {place: Site(place, NAMED_CLIENT, is_call=False) for place in self.in_text} | found
         known = [site for site in found.values() if not site.constructor.startswith(OWN)]
         own = [site for site in found.values() if site.constructor.startswith(OWN) and site.is_call]
         followed = {name for name in {site.constructor for site in own} if self._builds_client(name, known)}
         named = [replace(site, constructor=NAMED_CLIENT) for site in own if site.constructor not in followed]
         return sorted([*known, *named], key=lambda site: site.place)
+
+    @cached_property
+    def in_text(self) -> list[Place]:
+        return list(TextCensus(self._codebase, self._packages or {"chromadb"}).places(self.may_hold_site))
 
     def _examine(self) -> list[FileSymbols]:
         """The files that name a constructor or its package, and those that get one from them."""

@@ -8,7 +8,7 @@ from functools import cache
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import Trait
-from chroma_lint.engine.source import Definition, Facts, names
+from chroma_lint.engine.source import Definition, Facts, Import, names
 from chroma_lint.javascript.index.loads import JavaScriptLoads
 from chroma_lint.javascript.libraries.conducts import may_change_objects, may_load_paths
 from chroma_lint.javascript.semantics.resolution.manifests import directories_above, inside
@@ -46,7 +46,7 @@ class JavaScriptLinker:
     ) -> None:
         self.is_test_code = is_test_code
         self._codebase, self._loads = codebase, loads
-        self._files = cache(self._find_files)
+        self._files, self._starters = cache(self._find_files), cache(self._find_starters)
         self._unimported, self._unreplaced = cache(self._find_unimported), cache(self._find_unreplaced)
 
     def files(self, module: str, importer: str) -> Sequence[str]:
@@ -74,9 +74,16 @@ class JavaScriptLinker:
         may_load = facts.computes_imports or any(text.endswith(JAVASCRIPT_SUFFIXES) for text in facts.strings)
         used = facts.calls | facts.variables
         may_load = may_load or ("next" in facts.calls and "next" in self._packages(path))
-        if may_load or not used.isdisjoint(STARTS_PROCESSES):
+        starts = not used.isdisjoint(self._starters(path)) or any(map(_starts_processes, facts.imports))
+        if may_load or starts or (facts.strings and self._loads.hands_on_commands(path)):
             return self._unimported(path)
         return () if used.isdisjoint(_MOCKS) else self._unreplaced(path)
+
+    def _find_starters(self, path: str) -> frozenset[str]:
+        """The names by which a file may start a process."""
+        unit = self._codebase.unit(path)
+        imports = (spelt for each in (unit.outline if unit else ()) for spelt in each.facts.imports)
+        return STARTS_PROCESSES.union(each.bound for each in imports if _starts_processes(each))
 
     def _find_unimported(self, path: str) -> tuple[str, ...]:
         """What the file may load that none of its imports stands for."""
@@ -132,6 +139,10 @@ class JavaScriptLinker:
             Trait.COMPUTES_NAMES: bool(facts.calls) and any(map(may_change_objects, packages)),
         }
         return sum(trait for trait, applies in found.items() if applies)
+
+
+def _starts_processes(spelt: Import) -> bool:
+    return spelt.module.removeprefix("node:") in STARTS_PROCESSES
 
 
 def _changes_the_platform(facts: Facts) -> bool:

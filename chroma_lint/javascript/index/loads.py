@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.javascript.index.task_files import FRAMEWORKS, TaskFiles
@@ -14,13 +14,15 @@ from chroma_lint.javascript.libraries.conducts import may_load_paths
 from chroma_lint.javascript.runners.looks import NAMED_AS_TEST
 from chroma_lint.javascript.semantics.resolution import SOURCE_SUFFIXES, Alias, Resolution, Resolver
 from chroma_lint.javascript.semantics.resolution.manifests import inside
+from chroma_lint.proof.loads import LoadGraph
 
-_STARTS_PROCESSES = re.compile(
+STARTS_PROCESSES = re.compile(
     rb"child_process|execa|worker_threads|cross-spawn|shelljs|tinyexec|StdioClientTransport"
     rb"""|["'](zx|bun)["']|Bun\.(spawn|\$)"""
 )
 _BUILDS_PATHS = re.compile(rb"""cwd|chdir|\bcd |\bpath\b|__dirname|import\.meta|\+\s*["'`]""")
 _COMPUTES_SCRIPT = re.compile(rb"""run (?:\$\{|["']\s*\+)|["']run["'],\s*[\w.]""")
+_RUNS_SCRIPT = re.compile(rb"""["'`](?:p?npm|yarn|bun) [\w :-]+["'`]""")
 _LOADS_BY_NAME = re.compile(rb"proxyquire|esmock|rewire|[mM]ock(Module|FromModule)?\(|mock\.module\(")
 _LISTS_FILES = re.compile(rb"readdir|glob|__dirname|import\.meta")
 _KNOWS_ITS_PLACE = re.compile(rb"__dirname|import\.meta\.(dirname|url)")
@@ -39,6 +41,8 @@ class JavaScriptLoads:
         self._codebase = codebase
         self._resolver = codebase.shared(Resolver)
         self._aliases = aliases
+        self.hands_on_commands = cache(self._hands_on_commands)
+        self._imports = LoadGraph(codebase.sources("javascript"), self._imported_by)
         self._tables: dict[str, list[tuple[Alias, ...]]] = {}
 
     def resolutions(self, specifier: str, importer: str) -> list[Resolution]:
@@ -59,20 +63,31 @@ class JavaScriptLoads:
                     yield found.name
                 if self._manual_mocks:
                     yield from self._manual_mocks.get(_stem(found.name), ())
-        starts_processes = _STARTS_PROCESSES.search(content) is not None
+        starts_processes = STARTS_PROCESSES.search(content) is not None
         # A file that spells a script's name may hand it to one that loads or starts it.
         for text in scan.strings:
             named = self._started_as(text, path) if starts_processes else []
             named = named or self._ending_in(text)
             yield from named if starts_processes or scan.loads_by_computed_name or len(named) == 1 else ()
-        if starts_processes:
-            yield from self._scripts(path, content)
+        if starts_processes or self.hands_on_commands(path):
+            imported = sorted(self._imports.below([path])) if NAMED_AS_TEST.search(path) else ()
+            lines = (line for each in imported for line in _RUNS_SCRIPT.findall(self._codebase.content(each)))
+            yield from self._scripts(path, b"\n".join([content, *lines]))
         if "next" in scan.imports and b"next(" in content:
             yield from self._codebase.shared(TaskFiles).served_by(["next"], None)
         if scan.loads_by_computed_name:
             yield from self._computed(path)
         elif _KNOWS_ITS_PLACE.search(content) and not self._only_names_paths(path):
             yield from self._below(self._directories_beside(path))
+
+    def _hands_on_commands(self, path: str) -> bool:
+        """Whether it is a test that imports a helper which starts processes, and may so tell it what to start."""
+        imported = self._imports.loaded_by(path) if NAMED_AS_TEST.search(path) else ()
+        return any(STARTS_PROCESSES.search(self._codebase.content(each)) for each in imported)
+
+    def _imported_by(self, path: str) -> Iterator[str]:
+        found = (each for name in self._codebase.scan(path).imports for each in self.resolutions(name, path))
+        return (each.name for each in found if each.kind == "source")
 
     def may_be_loaded_by_name(self, path: str) -> bool:
         """A file that exports nothing is of no use to a loader, unless something spells its name or its directory."""
@@ -137,6 +152,7 @@ class JavaScriptLoads:
         words += [
             file for each in manifests.packages.values() for name, file in each.commands.items() if is_spelt(name)
         ]
+        yield from (each for each in sorted(self._codebase.project.scripts_without_ending) if is_spelt(_stem(each)))
         for shell_script in self._shell_scripts:
             name = posixpath.basename(shell_script)
             if is_spelt(name) or any(word.endswith(name) for word in words):
@@ -152,7 +168,8 @@ class JavaScriptLoads:
         yield from tasks.served_by([*words, *filter(is_spelt, sorted(spelt & FRAMEWORKS.keys()))], None)
 
     def scripts_among(self, words: Iterable[str]) -> Iterator[str]:
-        paths = (word for word in words if word.endswith(SOURCE_SUFFIXES) or "/" in word)
+        bare = set(map(_stem, self._codebase.project.scripts_without_ending))
+        paths = (word for word in words if word.endswith(SOURCE_SUFFIXES) or "/" in word or word in bare)
         return (each for word in paths for each in self._ending_in(word))
 
     @cached_property

@@ -18,6 +18,7 @@ from chroma_lint.engine.values import (
     Arguments,
     Cause,
     Const,
+    Marker,
     Native,
     Text,
     Unknown,
@@ -55,6 +56,8 @@ _CALLS_NO_FUNCTION = re.compile(
     r"(?i).*(equal|eql?|match(Object)?|snapshot|contain|include|member|propert(y|ies)|key|length(Of)?|with|respondTo)s?"
 )
 _RUNS = ("doesNotThrow", "doesNotReject", "toPass", "resolves")
+CATCHES_ASSERTIONS = Marker("CATCHES_ASSERTIONS")
+"""What a runner's own clause catches, around a test that it would run again."""
 
 
 class _Manner(NamedTuple):
@@ -89,7 +92,8 @@ def _condition(js: JavaScript, matcher: str, subject: Value, other: Value) -> Va
 
 def _may_fail(js: JavaScript) -> None:
     """Tests pass, so it only can where something catches the failure."""
-    if errors.is_expected(js):
+    is_retried = any(each.catches is CATCHES_ASSERTIONS for catcher in js.it.catchers for each in catcher.clauses)
+    if is_retried or errors.is_expected(js):
         js.it.may_raise(js.assertion_error())
 
 
@@ -100,6 +104,8 @@ def _require(js: JavaScript, condition: Value) -> None:
         assume(js.it, condition, True)
     elif not truth and (js.it.assertions_fail or errors.is_expected(js)):
         raise Raised(js.assertion_error())
+    elif not truth:
+        _may_fail(js)
 
 
 def _run(js: JavaScript, subject: Value) -> Value:

@@ -33,8 +33,9 @@ _RUN_NO_CODE = frozenset(
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _TAKES_VALUE = re.compile(
     r"-[cregjtuRCP]|--(config|require|import|file|spec|ignore|exclude|extension|env-file(-if-exists)?|root|rootDir|dir"
-    r"|(experimental-)?loader|timeout|slow|retries|reporter(-options?)?|ui|grep|jobs|project|mode|conditions|eval|tsconfig"
+    r"|(experimental-)?loader|timeout|slow|reporter(-options?)?|ui|grep|jobs|project|mode|conditions|eval|tsconfig"
     r"|test(Match|Regex|PathIgnorePatterns|Environment)|roots|preset|projects|workspace|environment|env|preload|watch-path|node-option"
+    r"|retries|retry(\.count)?|repeat-each|rerun-each"
     r"|setupFiles(AfterEnv)?|global(Setup|Teardown)|test-(reporter(-destination)?|name-pattern|concurrency|timeout|global-setup))"
 )
 

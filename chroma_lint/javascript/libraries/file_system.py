@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
 
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq
@@ -20,7 +19,7 @@ from chroma_lint.javascript.semantics.objects import NULL, UNDEFINED, BoundFunct
 from chroma_lint.system import files, machine
 
 _MAX_COPIED = 200
-"""Of a larger tree, the rest is like any file that the project doesn't have."""
+"""In the copy of a larger tree, any other file may exist and hold anything."""
 
 
 def _no_such_file(js: JavaScript) -> Raised:
@@ -127,7 +126,11 @@ def _copy_tree(js: JavaScript, arguments: Arguments) -> Value:
         return UNDEFINED
     files.write(process, target, files.DIRECTORY)
     start = f"{inside}/" if inside else ""
-    for path in islice(process.codebase.project.files_from(start), _MAX_COPIED):
+    paths = process.codebase.project.files_from(start)
+    if len(paths) > _MAX_COPIED:
+        reason = f"it is in a copy of {inside or 'the project'}, which has over {_MAX_COPIED} files"
+        files.fill_unseen(process, target, js.it.unknown(reason, doubtful=True))
+    for path in paths[:_MAX_COPIED]:
         copy = strings.concatenate(js.it, [target, Const(f"/{path.removeprefix(start)}")])
         files.write(process, copy, files.read(process, Const(machine.absolute(path))))
     return UNDEFINED

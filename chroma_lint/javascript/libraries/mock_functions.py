@@ -105,7 +105,7 @@ class Mocks:
             elif not is_nullish(each):
                 old = lift(js.it, lambda one: MISSING if is_undefined(one) else one, js.get(each, key))
                 undo.append(partial(properties.define, js, each, key, old))
-        js.it.for_each(holder, lambda each: properties.define(js, each, key, value))
+        js.it.for_each(holder, lambda each: properties.change(js, each, key, value, "define"))
         return self.undo_with(*undo)
 
     def undo_with(self, *actions: Callable[[], object]) -> Value:

@@ -31,6 +31,7 @@ from chroma_lint.javascript.libraries.assertions import Expect
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.runners.fixtures import Fixtures
 from chroma_lint.javascript.runners.launches import SCRIPT
+from chroma_lint.javascript.runners.retries import Reruns, count_in
 from chroma_lint.javascript.runners.skips import Skips
 from chroma_lint.javascript.semantics import implicit
 from chroma_lint.javascript.semantics.interface import JavaScript
@@ -69,6 +70,7 @@ class Callback:
     is_meant_to_fail: bool = False
     is_concurrent: bool = False
     has_concurrent_subtests: bool = False
+    reruns: Reruns = field(default_factory=Reruns)
 
     @property
     def is_placeholder(self) -> bool:
@@ -83,6 +85,7 @@ class Group:
     uncertainty: int = 0
     is_skipped: bool = False
     is_concurrent: bool = False
+    reruns: Reruns = field(default_factory=Reruns)
     hooks: dict[str, list[Callback]] = field(default_factory=dict)
     members: list[Group | Callback] = field(default_factory=list)
     overrides: list[Value] = field(default_factory=list)
@@ -127,6 +130,11 @@ class Collector:
         elif self.skips.holds_now(self.js.it, condition):
             self.group.is_skipped = True
 
+    def retry(self, given: Arguments, *, everywhere: bool = False) -> None:
+        """For the group that is being declared. Where a test or a hook asks, it is taken for the whole file."""
+        group = self.group.lineage[0] if everywhere or self.run_now else self.group
+        group.reruns = group.reruns.with_(Reruns(count_in(Setting.given(self.js, given, 0))))
+
     def add_hook(self, kind: str, fixtures: Fixtures, arguments: Arguments) -> Value:
         if (function := _function_in(arguments)) is not None:
             self.group.hooks.setdefault(kind, []).append(self.callback(function, kind, fixtures))
@@ -148,6 +156,7 @@ class Collector:
     def add_group(self, body: Callback, *, is_skipped: bool = False) -> None:
         js, group = self.js, Group(body.title, self.group, is_skipped=is_skipped, is_concurrent=body.is_concurrent)
         self.group.members.append(group)
+        group.reruns = body.reruns
 
         def fill() -> None:
             group.uncertainty, doubt = js.it.uncertainty, js.it.doubt
@@ -223,7 +232,13 @@ class Declarer(Modelled):
             return self._but(replace(variant, skip_word=name))
         if name in ("each", "for", "skipIf", "todoIf", "runIf", "if", "extend", "use", "scoped", "step", "info"):
             return Native(name, partial(self._method, js, name))
+        if name == "configure":
+            return Native(name, partial(self._configure, js))
         return Expect() if name == "expect" else self
+
+    def _configure(self, js: JavaScript, arguments: Arguments) -> Value:
+        self.collector.retry(Arguments([Setting.given(js, arguments, 0)["retries"].value]))
+        return UNDEFINED
 
     def _method(self, js: JavaScript, name: str, arguments: Arguments) -> Value:
         variant, first = self.variant, argument(arguments, 0)
@@ -260,19 +275,21 @@ class Declarer(Modelled):
             function, "describe" if variant.declares_group else "the test", variant.fixtures, name
         )
         given = [Setting(js, each) for each in arguments.positional[1:] if type(each) is Object]
-        is_repeated = any(not each["repeats"].is_absent for each in given)
+        reruns = Reruns(*(count_in(*(each[word] for each in given)) for word in ("retry", "repeats")))
+        declared = replace(declared, reruns=reruns)
         overlaps = any(_is_set(each[word]) for each in given for word in ("concurrent", "concurrency"))
         is_concurrent = variant.is_concurrent or collector.group.is_concurrent
         if collector.runner in ("node", SCRIPT) and not variant.declares_group:
             declared = replace(declared, is_concurrent=is_concurrent, has_concurrent_subtests=overlaps)
         else:
             declared = replace(declared, is_concurrent=is_concurrent or overlaps)
-        for row in variant.rows * (1 + is_repeated):
+        for row in variant.rows:
             if variant.declares_group:
                 collector.add_group(replace(declared, row=row), is_skipped=is_skipped)
             else:
                 collector.add_test(replace(declared, row=row, is_meant_to_fail=variant.is_meant_to_fail))
-        return js.promise(UNDEFINED)
+        # Mocha gives the test or the group, whose `retries` may be called.
+        return collector.context if collector.runner == "mocha" else js.promise(UNDEFINED)
 
     def _is_skipped(self, js: JavaScript, arguments: Arguments) -> bool:
         word, skips, node = self.variant.skip_word, self.collector.skips, js.it.frame.node

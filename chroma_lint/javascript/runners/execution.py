@@ -18,6 +18,7 @@ from chroma_lint.javascript.runners.declarations import Callback, Collector, Dec
 from chroma_lint.javascript.runners.fixtures import Fixtures, with_fixtures
 from chroma_lint.javascript.runners.launches import SCRIPT
 from chroma_lint.javascript.runners.node import Node
+from chroma_lint.javascript.runners.retries import Reruns, run_attempts, run_fallibly
 from chroma_lint.javascript.runners.skips import Skips
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Modelled, Object, argument, is_function
@@ -27,7 +28,7 @@ from chroma_lint.results import Step
 
 _THE_RUNNERS_OWN = re.compile(
     r"page|context|browser(Name)?|request|playwright|baseURL|task|signal|name|fullName|currentTest|title(Path)?|testId"
-    r"|(worker|parallel)Index|project|output(Dir|Path)|timeout|slow|retries|retry|diagnostic|plan|todo|attach|annotat\w+"
+    r"|(worker|parallel)Index|project|output(Dir|Path)|timeout|slow|retry|diagnostic|plan|todo|attach|annotat\w+"
     r"|setTimeout|status|provide|onTestFailed|expectedStatus|errors|config|file(Path)?|tags|duration|repeatEachIndex"
 )
 _MAY_BE_ZERO = re.compile(r"\w+Index|retry|duration|baseURL")
@@ -51,6 +52,10 @@ class Context(Modelled):
             return Native(name, self._skip)
         if name in ("after", "onTestFinished"):
             return Native(name, lambda given: execution.defer(argument(given, 0)))
+        if name == "retries":
+            return Native(name, self._retry)
+        if name in ("timeout", "slow", "currentTest", "test") and execution.runner == "mocha":
+            return Native(name, lambda _: self) if name in ("timeout", "slow") else self._running_test(js, name)
         if name == "before":
             return Native(name, lambda given: js.apply(argument(given, 0), self, self))
         if name in ("test", "beforeEach", "afterEach"):
@@ -63,6 +68,15 @@ class Context(Modelled):
         return (
             js.it.unknown("it belongs to the test runner", truth=truth) if _THE_RUNNERS_OWN.fullmatch(name) else MISSING
         )
+
+    def _retry(self, arguments: Arguments) -> Value:
+        self.execution.collector.retry(arguments)
+        return self
+
+    def _running_test(self, js: JavaScript, name: str) -> Value:
+        test = js.it.unknown("it belongs to the test runner", doubtful=name == "test", truth=True)
+        test.attributes().slots["retries"] = Native("retries", self._retry)
+        return test
 
     def _skip(self, arguments: Arguments) -> Value:
         execution = self.execution
@@ -148,13 +162,28 @@ class Execution:
         return self._step(self.name(group, hook), hook, targets, action, is_whole=False)
 
     def run_test(self, group: Group, test: Callback) -> Ending:
+        js, starts_afresh = self.js, self.runner == "playwright"
+
+        def reruns() -> Reruns:
+            return test.reruns.with_(*(each.reruns for each in group.lineage))
+
+        def attempt() -> None:
+            self.before_each()
+            hooks = self._hooks(group, "beforeEach", "afterEach")
+            perform = partial(self._perform, group, test, may_fail=reruns().retries > 0 and not starts_afresh)
+            self._with_fixtures(group, test.fixtures, [*hooks, test], perform)
+
         def action() -> None:
             if test.is_placeholder:
                 return
-            self.js.it.doubt = test.doubt
-            self.before_each()
-            hooks = self._hooks(group, "beforeEach", "afterEach")
-            self._with_fixtures(group, test.fixtures, [*hooks, test], partial(self._perform, group, test))
+            js.it.doubt, position, declared = test.doubt, js.it.heap.mark(), reruns()
+            if any(declared):
+                run_attempts(js, attempt, declared, starts_afresh=starts_afresh)
+            else:
+                attempt()
+            if reruns() != declared:  # The test itself has asked for retries.
+                js.it.heap.rewind(position)
+                action()
 
         return self._step(self.name(group, test), test, self.targets(group, test), action)
 
@@ -190,23 +219,33 @@ class Execution:
             fixtures = fixtures.extended(self.js, table)
         with_fixtures(self.js, fixtures.needed_by(user.function for user in users), self.context, body)
 
-    def _perform(self, group: Group, test: Callback) -> None:
-        try:
+    def _perform(self, group: Group, test: Callback, *, may_fail: bool) -> None:
+        is_idle = False
+
+        def body() -> None:
+            nonlocal is_idle
             for hook in self._hooks(group, "beforeEach"):
                 result = self._call_hook(hook)
                 if self.runner == "vitest":
                     self.defer(result)
-                if self.is_idle():
+                if is_idle := self.is_idle():
                     return
             with (
                 self.collector.inside(Group(parent=group)),
                 suppress(Raised) if test.is_meant_to_fail else nullcontext(),
             ):
                 self._call(test)
+
+        try:
+            if may_fail:
+                run_fallibly(self.js, body)
+            else:
+                body()
         except Raised:
             self._tear_down(group, test)
             raise
-        self._tear_down(group, test)
+        if not is_idle:
+            self._tear_down(group, test)
 
     def _tear_down(self, group: Group, test: Callback) -> None:
         cleanups = [Callback(each, test.place, Fixtures()) for each in reversed(self._cleanups.items.all())]

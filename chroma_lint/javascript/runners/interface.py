@@ -25,7 +25,9 @@ def install(execution: Execution, provided: Value) -> Value:
     node, js = execution.node, execution.js
     with js.it.heap.timeless():
         names = {**declarers(execution.collector), "expect": Expect()}
-        names |= {"jest": node.mocking.jest(), **dict.fromkeys(("vi", "vitest"), node.mocking.vi())}
+        jest = node.mocking.jest()
+        jest.methods = {**jest.methods, "retryTimes": partial(execution.collector.retry, everywhere=True)}
+        names |= {"jest": jest, **dict.fromkeys(("vi", "vitest"), node.mocking.vi())}
         if (foreign := _GLOBALS_OF_OTHERS.get(execution.runner)) is not None:
             js.globals.slots.update((name, value) for name, value in names.items() if name not in foreign)
         names |= {

@@ -238,6 +238,7 @@ _MATTERS = re.compile(
     r"-r|--(require|import|file|spec|ignore|exclude|extension|recursive|env-file(-if-exists)?|mode"
     r"|setupFiles(AfterEnv)?|global(Setup|Teardown)|test-global-setup|test(Match|Regex|PathIgnorePatterns|Environment)"
     r"|roots|rootDir|dir|preset|projects|env|environment|ui|preload|reporter|sequence\.concurrent"
+    r"|retries|retry(\.count)?|repeat-each|rerun-each"
     r"|node-option|(reset|restore)Mocks|resetModules|automock|(no-|(experimental-)?test-)?isolat(e|ion)|poolOptions\.\w+\.single\w+)"
 )
 

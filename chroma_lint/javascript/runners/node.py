@@ -48,7 +48,7 @@ from chroma_lint.javascript.libraries.node_process import NODE
 from chroma_lint.javascript.plugin import JavaScriptPlugin
 from chroma_lint.javascript.runners.launches import text_at
 from chroma_lint.javascript.runners.skips import SKIPPED
-from chroma_lint.javascript.semantics.code_in_text import CodeInText, files_behind_text, targets_of_text
+from chroma_lint.javascript.semantics.code_in_text import CodeInText, files_behind_text, sites_in_text, targets_of_text
 from chroma_lint.javascript.semantics.environment import MetaVariables, Variables
 from chroma_lint.javascript.semantics.language import Semantics
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Object, base_of, is_undefined
@@ -249,7 +249,8 @@ class Node:
             if "/" in word and self._is_on_disk(
                 script := self.js.process.resolve(Const(posixpath.join(directory, word)))
             ):
-                paths += files_behind_text(self.js, present(files.read(self.js.process, script)))
+                paths += files_behind_text(self.js, text := present(files.read(self.js.process, script)))
+                it.note_gap(Cause(f"a child process runs {word}", it.place()), sites_in_text(self.js, text))
         for program in sorted({*map(posixpath.basename, words)}.intersection(tasks.programs)):
             if program not in _CONTAINERS or not _STARTS_CONTAINER.isdisjoint(words):
                 paths += JavaScriptLoads(self.codebase, tuple).scripts_among(tasks.words_for(program, words))

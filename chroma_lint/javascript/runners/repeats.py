@@ -65,6 +65,7 @@ def _lanes_for(codebase: Codebase, launch: Launch, path: str) -> Hashable:
             each.environment,
             each.aliases,
             each.switches,
+            each.reruns,
         )
         for each in taking
     )

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from chroma_lint.engine import libraries
+from chroma_lint.engine.joins import join_paths
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Function, Origin, Unknown, Value
 from chroma_lint.javascript.libraries import dotenv
 from chroma_lint.javascript.libraries.module_mocks import BOTH, REQUIRE
@@ -43,7 +44,7 @@ _WORKER_VARIABLES = {
     "playwright": {"TEST_WORKER_INDEX": "0", "TEST_PARALLEL_INDEX": "0"},
     "node": {"NODE_TEST_CONTEXT": "child-v8"},
 }
-
+"""Those of the first worker."""
 
 _STRIPS_TYPES = re.compile(r"--experimental-(strip|transform)-types")
 _OF_A_BROWSER = ("document", "navigator", "location", "history", "localStorage", "sessionStorage")
@@ -75,6 +76,7 @@ class Sandbox:
         js, node, lane, runner = self.js, self.node, self.lane, self.launch.runner
         node.inherit(self.parent.main)
         set_variables(node, _WORKER_VARIABLES.get(runner, {}), self.launch)
+        self._allow_for_other_workers()
         if runner == "vitest":
             set_variables(node, {"MODE": files.mode_of(self.launch)}, self.launch)
             self._load_variables(dotenv.files_for_mode(files.mode_of(self.launch)), prefix="VITE_")
@@ -109,6 +111,15 @@ class Sandbox:
                 (each["use"], config["use"]) for each in config["projects"].elements or [config]
             ]
 
+    def _allow_for_other_workers(self) -> None:
+        """The second stands for all of them."""
+        environment, place = self.js.process.environment, Place(self.launch.config or "package.json", 1)
+        cause = Cause("the test may run in another worker than the first", place)
+        for name, first in _WORKER_VARIABLES.get(self.launch.runner, {}).items():
+            if first.isdigit():
+                numbers = [(environment.peek(name), None), (Const(str(int(first) + 1)), cause)]
+                environment.put(self.js.it, Const(name), join_paths(numbers, None, place))
+
     def _load_variables(self, names: list[str], prefix: str = "") -> None:
         for name in names:
             dotenv.load(self.js, Const(machine.absolute(inside(self.lane.root, name))), prefix=prefix)
@@ -118,6 +129,7 @@ class Sandbox:
         js, runner = self.js, self.launch.runner
         js.it.doubt, self.teardowns = self._doubt_about(path), []
         self.node.mocking.jest_ways = (REQUIRE,) if self._is_native_esm(path) else BOTH
+        js.modules.are_compiled = runner in ("vitest", "bun") or (runner == "jest" and not self._is_native_esm(path))
         self._enter_browser(path)
         self._enter_environment()
         for specifier in self.lane.setup_files:

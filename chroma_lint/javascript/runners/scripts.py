@@ -13,6 +13,7 @@ from chroma_lint.javascript.runners.configuration import patterns
 from chroma_lint.javascript.runners.launches import SCRIPT, Launch, Start
 from chroma_lint.javascript.runners.looks import NAMED_AS_TEST
 from chroma_lint.javascript.semantics.resolution import SOURCE_SUFFIXES, Resolver
+from chroma_lint.javascript.semantics.resolution.manifests import inside
 from chroma_lint.system import machine
 
 
@@ -30,6 +31,9 @@ def launches_of(codebase: Codebase, start: Start) -> Iterator[tuple[Launch, list
             yield replace(launch, doubt=doubt), [found.name]
             return
     words = [word for text in (*command.operands, *code, *command.values(*PRELOADS)) for word in _paths_in(text)]
+    words += [
+        each for each in command.operands if inside(start.directory, each) in codebase.project.scripts_without_ending
+    ]
     matchers = patterns.globs(start.directory, words)
     named = {found.name for word in words if (found := resolver.named(word, start.directory)).kind == "source"}
     named |= {path for path in codebase.sources("javascript") if any(m(machine.absolute(path)) for m in matchers)}

@@ -39,7 +39,7 @@ class Worker:
 
     def _run_together(self, paths: Sequence[str], support: int) -> int:
         collector = self.execution.collector
-        collector.group = root = Group(is_concurrent="concurrent" in self.lane.switches)
+        collector.group = root = Group(is_concurrent="concurrent" in self.lane.switches, reruns=self.lane.reruns)
         with self.node.driver.apart():
             set_up = partial(self.sandbox.load_set_up, paths[0])
             # After half a set-up, a test might seem to lack its mocks. The gap stands for all the tests.
@@ -85,7 +85,7 @@ class Worker:
     def _run_other_file(self, path: str, root: Group, *, afresh: bool = False) -> None:
         """It has the hooks of the set-up files too. `afresh`, it has its own copy of them, and of every module."""
         hooks = {kind: list(each) for kind, each in root.hooks.items()}
-        self.execution.collector.group = own = Group(hooks=hooks)
+        self.execution.collector.group = own = Group(hooks=hooks, reruns=root.reruns)
         with self.run.recording(SET_UP, 0) as draft:
             if afresh:
                 step(self.node, self.launch, 0, partial(self.sandbox.load_set_up, path), path)

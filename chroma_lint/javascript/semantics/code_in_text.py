@@ -8,9 +8,8 @@ from functools import cached_property
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.spelling import spell
-from chroma_lint.engine.values import Arguments, Const, Text, Value, options
+from chroma_lint.engine.values import MISSING, Arguments, Const, Text, Value, options, string
 from chroma_lint.javascript.semantics.interface import JavaScript
-from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
 from chroma_lint.system import machine
 
 _SPECIFIER = re.compile(r"""["'`]([^"'`\s]{1,300})["'`]|(\S+\.[cm]?[jt]sx?)\b""")
@@ -62,14 +61,20 @@ def files_behind_text(js: JavaScript, code: Value) -> list[str]:
     texts, found = js.process.codebase.shared(CodeInText), []
     for text in (each for each in options(code) if isinstance(each, (Const, Text))):
         if text.origin is not None and text.origin.note == f"the file {text.origin.path}":
-            found += [text.origin.path] if text.origin.path.endswith(JAVASCRIPT_SUFFIXES) else []
+            found += [text.origin.path] if js.process.codebase.project.is_javascript(text.origin.path) else []
         words = (quoted or bare for quoted, bare in _SPECIFIER.findall(spell(text)))
         found += [path for word in words if "/" in word or "." in word for path in texts.ending_like(word)]
     return found
 
 
+def sites_in_text(js: JavaScript, code: Value) -> int:
+    """Any of those that only text holds, unless this text is known to have none."""
+    texts = [string(each) for each in options(code) if each is not MISSING]
+    return js.modules.sites_in_text if any(text is None or "chroma" in text.lower() for text in texts) else 0
+
+
 def targets_of_text(js: JavaScript, code: Value) -> int:
-    return js.it.reach.within(files_behind_text(js, code))
+    return js.it.reach.within(files_behind_text(js, code)) | sites_in_text(js, code)
 
 
 def run_text(js: JavaScript, arguments: Arguments) -> Value:

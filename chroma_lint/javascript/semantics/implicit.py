@@ -1,24 +1,27 @@
 """The project's code that runs although no call names it, where a model doesn't say exactly what is asked of a value.
 
 Whoever prints, compares or converts an object may run its getters, its conversions and a proxy's traps. Each of those
-that can get to a wanted target is tried on a path that may not exist, and that ends there.
+that can get to a wanted target, or that may change something, is tried on a path that may not exist.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
+from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq, Table, contents, reach_of
 from chroma_lint.engine.exceptions import shielded
-from chroma_lint.engine.flow import DEAD, Jump, fork
+from chroma_lint.engine.flow import fork
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.values import Arguments, Cause, Const, Function, Native, Obj, Unknown, Value, options
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     PROTO,
+    SYMBOLS,
     TRAITS,
     Accessor,
     BoundFunction,
@@ -56,6 +59,7 @@ LOGGED = Use("printed", _DISPLAYS, named=("name", "message", "stack"), depth=3)
 SERIALISED = Use("serialised", _DISPLAYS, reads_properties=True)
 COMPARED = Use("compared", _DISPLAYS | _ITERATORS | {"asymmetricMatch"}, True, ("length", "size"))
 CONSUMED = Use("read", _DISPLAYS | _ITERATORS, True, ("length",), depth=3)
+_UNNAMED = ("toString", "valueOf", "toJSON", SYMBOLS["toPrimitive"])
 _READING_TRAPS = ("get", "has", "ownKeys", "getOwnPropertyDescriptor", "getPrototypeOf")
 _WORK_PER_OBJECT = 4
 
@@ -111,11 +115,40 @@ def may_trap(js: JavaScript, proxy: Value, *names: str) -> list[Value]:
     return [each for trap, why in traps for each in may_run(js, trap, proxy.handler, why, proxy.target)]
 
 
+def changing_hooks(values: Iterable[Value]) -> list[Value]:
+    """The conversions and own getters of these objects that may change something, and the objects that have one."""
+    found: list[tuple[Object, list[Value]]] = []
+    for value in values:
+        if type(value) is Object and not dict.__contains__(value.slots, "constructor"):
+            held = [dict.get(holder.slots, name) for holder in (value, *value.inherits_from()) for name in _UNNAMED]
+            held += [each.getter for each in dict.values(value.slots) if type(each) is Accessor]
+            if hooks := [each for each in held if each is not None and may_change_state(each)]:
+                found.append((value, hooks))
+    found.sort(key=lambda pair: (pair[0].born, repr(list(dict.keys(pair[0].slots)))))  # so that results repeat
+    return [each for value, hooks in found for each in (value, *hooks)]
+
+
+def may_change_state(function: Value) -> bool:
+    if isinstance(function, BoundFunction):
+        return any(map(may_change_state, options(function.function)))
+    return type(function) is Function and not function.closure.module.is_model and _writes_or_calls(function.node)
+
+
+@lru_cache(maxsize=4096)
+def _writes_or_calls(function: ir.Function) -> bool:
+    nodes = nodes_among(function.body.statements())
+    targets = (node.target for node in nodes if isinstance(node, (ir.Assign, ir.Bind, ir.Delete)))
+    writes = any(type(target) is not ir.Name or target.binding != "local" for target in targets)
+    return writes or any(type(node) is ir.Call for node in nodes)
+
+
 def may_run(js: JavaScript, function: Value, this: Value, reason: str, *first: Value) -> list[Value]:
     """Gives what it may return. Its other arguments are unknown."""
     it, results = js.it, list[Value]()
     own = [each for each in options(function) if is_function(each) and not isinstance(each, (Native, Class))]
-    if not own or not any(reach_of(each) & it.wanted for each in (*own, this, *first)):
+    if own and not any(reach_of(each) & it.wanted for each in (*own, this, *first)):
+        own = list(filter(may_change_state, own))
+    if not own:
         return results
     cause = Cause(reason, it.place())
     made_up = Unknown(Cause("the caller chooses this argument", cause.place), doubtful=True)
@@ -124,9 +157,8 @@ def may_run(js: JavaScript, function: Value, this: Value, reason: str, *first: V
         results.append(it.call(callee, Arguments(list(first), more_positional=made_up, receiver=this)))
         it.language.exhaust(results[-1])
 
-    def attempt(callee: Value) -> Jump:
+    def attempt(callee: Value) -> None:
         shielded(it, partial(call, callee))
-        return DEAD
 
     for callee in own:
         if (running := (callee.identity(), this.identity())) not in it.entry.called_back:

@@ -201,7 +201,7 @@ class Jobs:
         job.is_distant = _PATIENCE < delay < math.inf
         job.lineage += tuple(frame.node for frame in self.js.it.frames())[:1]
         if job.lineage and job.lineage.count(job.lineage[-1]) > _MAX_RESCHEDULES:
-            it.note_gap(Cause("a timer keeps starting itself", it.place()), reach_of(callback))
+            self.overtaking.leave_unfinished([callback], Cause("a timer keeps starting itself", it.place()))
             return None
         self._queue(job)
         return job

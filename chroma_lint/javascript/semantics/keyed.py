@@ -192,7 +192,7 @@ def put_any(js: JavaScript, target: Value, key: Value, value: Value) -> Value:
 def _try_setters(js: JavaScript, target: Obj, key: Value, value: Value) -> None:
     for holder in (target, *target.inherits_from()) if value is not MISSING else ():
         for name, held in list(dict.items(holder.slots)):
-            if type(held) is Accessor and reach_of(held.setter) & js.it.wanted and _may_be(key, str(name)):
+            if type(held) is Accessor and _may_be(key, str(name)):
                 implicit.may_run(js, held.setter, target, "a setter is picked by a computed name", value)
 
 

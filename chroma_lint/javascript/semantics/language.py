@@ -32,6 +32,7 @@ from chroma_lint.javascript.semantics import (
     conversions,
     effects,
     errors,
+    implicit,
     iteration,
     keyed,
     properties,
@@ -305,6 +306,9 @@ class Semantics:
 
     def library_state(self, footprint: Footprint) -> Iterable[tuple[Value, int]]:
         return ()
+
+    def run_unnamed(self, values: Iterable[Value]) -> Iterable[Value]:
+        return implicit.changing_hooks(values)
 
     def hand_out(self, values: Iterable[Value], content: Unknown, *, overwrites: bool = False) -> None:
         values = list(values)

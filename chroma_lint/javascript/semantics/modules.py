@@ -143,6 +143,10 @@ class Modules:
         """The files that a partly known specifier may mean. None if it says too little."""
         self.extend_meta: Callable[[Object, str], None] = lambda meta, path: None
         self.keeps_unused_imports: Callable[[str], bool] = lambda path: False
+        self.are_compiled = False
+        """The runner turns ES modules into objects whose properties can be defined anew."""
+        self.sites_in_text = 0
+        """The targets that only text holds, and which running any such text may get to."""
         self.latest: dict[str, Record] = {}
         """Of each file, even one that has removed itself from the registry."""
         self.main: Record | None = None
@@ -180,6 +184,8 @@ class Modules:
             exports = it.give_up(resolution.reason, targets, resolution.remedy)
             it.absent.update([exports.cause] if resolution.name.endswith(JAVASCRIPT_SUFFIXES) else ())
             return exports
+        if resolution.kind == "ignored":
+            it.note_gap(Cause(resolution.reason, it.place(), resolution.remedy), self.sites_in_text & it.entry.targets)
         if resolution not in self._absent:
             is_ignored = resolution.kind == "ignored"
             cause = Cause(
@@ -358,7 +364,11 @@ class Modules:
                 line = it.place().line
                 traits = it.reach.footprint(importer, line).traits | Trait.LOADS_ANYTHING
                 beyond = it.reach.beyond_names(traits) if paths is None else it.reach.within(paths)
-                return it.give_up(reason, it.reach.at(importer, line) | beyond, "Spell out at least its directory.")
+                return it.give_up(
+                    reason,
+                    it.reach.at(importer, line) | beyond | self.sites_in_text & it.entry.targets,
+                    "Spell out at least its directory.",
+                )
             loads: list[Callable[[], Value]] = [partial(load, machine.absolute(path)) for path in paths]
             if isinstance(text, Text) and not text.prefix:  # It may lie outside the project.
                 loads.append(partial(it.unknown, reason, doubtful=True))
@@ -420,6 +430,11 @@ class Modules:
         record = self.js.it.frame.module.slots[_RECORD]
         assert isinstance(record, Record)
         return record
+
+    def is_strict(self) -> bool:
+        """Whether the running code is known to be: that of an ES module is."""
+        record = dict.get(self.js.it.frame.module.slots, _RECORD)
+        return isinstance(record, Record) and type(dict.get(record.slots, "exports")) is Namespace
 
     def open_namespace(self) -> Value:
         """Marks the running module as an ES module."""

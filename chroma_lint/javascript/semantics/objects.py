@@ -63,6 +63,8 @@ TYPES = Marker("TYPES")
 DECORATED_BY_LIBRARIES = Marker("DECORATED_BY_LIBRARIES")
 """The slot of the names of a class's members that have a library's decorator. `null` stands for the class itself."""
 TRAITS, FROZEN = Marker("TRAITS"), Marker("FROZEN")
+SEALED = Marker("SEALED")
+"""The slot of an object that takes no new properties, and may keep those that it has."""
 UNFINISHED = Marker("UNFINISHED")
 """The slot of what a module's later variables hold, where its body could not be followed to the end."""
 
@@ -103,13 +105,14 @@ class _Prototype:
 
 
 class Traits(Value):
-    """Which of an object's properties aren't enumerable or writable. No branch undoes a change to these."""
+    """Which of an object's properties aren't enumerable, writable or configurable. No branch undoes that."""
 
-    __slots__ = ("as_prototype", "fixed", "hidden")
+    __slots__ = ("as_prototype", "fixed", "hidden", "permanent")
 
     def __init__(self) -> None:
         self.hidden: set[Hashable] = set()
         self.fixed: set[Hashable] = set()
+        self.permanent: set[Hashable] = set()
         self.as_prototype: _Prototype | None = None
 
 
@@ -357,7 +360,7 @@ class Promise(Object):
 
 
 class Namespace(Object):
-    """The exports of an ES module. It can be written to, as a test runner's are."""
+    """The exports of an ES module. It may be written to, as some test runners' are."""
 
     __slots__ = ()
 

@@ -25,7 +25,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.javascript.semantics import classes, comparisons, keyed
+from chroma_lint.javascript.semantics import classes, comparisons, errors, keyed
 from chroma_lint.javascript.semantics.conversions import number, to_number, to_primitive, type_of
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
@@ -200,6 +200,8 @@ OPERATORS: dict[str, Callable[..., Value]] = {
     "dispose": lambda js, resource: js.it.each(resource, partial(_dispose, js)),
     "types": classes.note_types,
     "unknown": lambda js, reason: js.it.unknown(string(reason) or "", doubtful=True, lost=True),
+    "bigint": lambda js, number: js.it.unknown("it is a BigInt", doubtful=True, truth=js.it.truth(number)),
+    "assigns a constant": lambda js, value: errors.fail(js, "TypeError", "a constant is assigned"),
     "regexp": lambda js, pattern, flags: js.construct(js.realm.find("RegExp"), pattern, flags),
     "super": lambda js, home, this: Super(home, this),
     "parent": classes.parent_of,

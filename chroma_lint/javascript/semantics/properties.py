@@ -29,7 +29,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.javascript.semantics import errors, implicit
+from chroma_lint.javascript.semantics import errors, implicit, refusals
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     BASE,
@@ -276,11 +276,19 @@ def put(js: JavaScript, target: Value, key: Key, value: Value, receiver: Value |
             js.it.may_raise(js.error("TypeError", "the object is frozen"))
     elif value is MISSING or (accessor := _accessor(js, target, key)) is None:
         if receiver is None:
-            define(js, target, key, value)
+            change(js, target, key, value, "delete" if value is MISSING else "assign")
         else:
             js.it.for_each(receiver, lambda option: define(js, option, key, value))
     else:
         js.it.for_each(accessor, lambda option: _put_by(js, option, receiver or target, key, value))
+
+
+def change(js: JavaScript, target: Value, key: Key, value: Value, how: refusals.Change) -> None:
+    """Like `define`, for a change that the program asks for."""
+    if refusals.may_refuse(js, target, key, how) and refusals.goes_unnoticed(js, target, how):
+        refusals.perhaps(js, lambda: define(js, target, key, value))
+    else:
+        define(js, target, key, value)
 
 
 def _put_by(js: JavaScript, found: Value, receiver: Value, key: Key, value: Value) -> None:
@@ -288,6 +296,8 @@ def _put_by(js: JavaScript, found: Value, receiver: Value, key: Key, value: Valu
         define(js, receiver, key, value)
     elif found.setter is not UNDEFINED:
         js.apply(found.setter, value, this=receiver)
+    elif errors.is_expected(js):
+        js.it.may_raise(js.error("TypeError", f"{key} has no setter"))
 
 
 def _put_through(js: JavaScript, proxy: Proxy, key: Key, value: Value, receiver: Value) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
@@ -14,6 +15,7 @@ from chroma_lint.javascript.syntax.literals import number_literal, unescape
 from chroma_lint.javascript.syntax.parsing import bare, field, first, keywords, line_of, parts
 
 _SHORT_CIRCUITS = ("&&", "||", "??")
+_IS_SCOPE = re.compile(r"program|block|switch_body|function|method|catch|^for_")
 
 
 def _identifier(context: Context, node: Node) -> ir.Expression:
@@ -22,6 +24,11 @@ def _identifier(context: Context, node: Node) -> ir.Expression:
 
 def _string(context: Context, node: Node) -> ir.Expression:
     return ir.Constant(line_of(node), unescape(context.text(node)[1:-1]))
+
+
+def _number(context: Context, node: Node) -> ir.Expression:
+    number = context.constant(number_literal(context.text(node)))
+    return context.operation("bigint", number) if context.text(node).endswith("n") else number
 
 
 def _template(context: Context, node: Node) -> ir.Expression:
@@ -118,10 +125,35 @@ def _assignment(context: Context, node: Node) -> ir.Expression:
         held = context.temporary()
         value = context.assign(held, context.expression(field(node, "right")))
         return context.then([value, *patterns.store(context, left, held, declares=False)], held)
+    if left.type == "identifier" and _is_constant(context, left):
+        return context.operation("assigns a constant", context.expression(field(node, "right")))
     before, target = patterns.place(context, left)
     name = target.name if isinstance(target, (ir.Name, ir.Attribute)) else None
     write = ir.Bind(context.line, target, patterns.named(context.expression(field(node, "right")), name))
     return context.then(before, write)
+
+
+def _is_constant(context: Context, variable: Node) -> bool:
+    """Whether it is declared as a constant or an import, and in no other way, in the scopes around it."""
+    data, name = context.source.data, context.text(variable)
+    if name not in context.source.names_in_constant_declarations:
+        return False
+    kinds, around = set(), set(_ancestors(variable))
+    for match in re.finditer(rb"%s(?![\w$])" % re.escape(name.encode()), data):
+        node = context.source.root.descendant_for_byte_range(*match.span())
+        if node is not None and node.byte_range == match.span():
+            kinds.add(patterns.declaration_of(node) if _block_around(node) in around else None)
+    return kinds - {None} == {"constant"} and not re.search(rb"\bvar\b[^;]*\b%s\b" % re.escape(name.encode()), data)
+
+
+def _ancestors(node: Node) -> Iterator[Node]:
+    while (parent := node.parent) is not None:
+        yield (node := parent)
+
+
+def _block_around(node: Node) -> Node:
+    """The nearest that may be its scope."""
+    return next(each for each in _ancestors(node) if _IS_SCOPE.search(each.type))
 
 
 def _augmented(context: Context, node: Node) -> ir.Expression:
@@ -169,7 +201,7 @@ EXPRESSIONS: dict[str, Callable[[Context, Node], ir.Expression]] = {
     "null": lambda context, node: context.constant(None),
     "true": lambda context, node: context.constant(True),
     "false": lambda context, node: context.constant(False),
-    "number": lambda context, node: context.constant(number_literal(context.text(node))),
+    "number": _number,
     "string": _string,
     "template_string": _template,
     "regex": _regex,

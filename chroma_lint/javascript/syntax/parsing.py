@@ -44,6 +44,7 @@ _UNKNOWN_TO_THE_GRAMMAR = re.compile(
 )
 
 _CALL = re.compile(rb"\bnew\b|[\w$]\s*\(")
+_CONSTANTS = re.compile(rb"""(?:const|import)\b[^=;"']{1,1000}""")
 _AWAIT = re.compile(rb"await(?=\s*[(\[`])")
 _OPERATION = "[(unary_expression) (binary_expression) (await_expression) (new_expression) (update_expression)]"
 _MISREAD = f"""
@@ -95,6 +96,11 @@ class Source:
     @cached_property
     def _continuation_bytes(self) -> list[int]:
         return [] if self.data.isascii() else [match.start() for match in _CONTINUATION_BYTE.finditer(self.data)]
+
+    @cached_property
+    def names_in_constant_declarations(self) -> set[str]:
+        """It may have too many."""
+        return set(re.findall(r"[\w$]+", b" ".join(_CONSTANTS.findall(self.data)).decode(errors="replace")))
 
     def without_comments(self) -> bytes:
         return _without(self.data, self._found.get("comment", ()))

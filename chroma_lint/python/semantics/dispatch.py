@@ -393,6 +393,9 @@ class PythonSemantics(Python):
     def library_state(self, footprint: Footprint) -> Iterable[tuple[Value, int]]:
         return library_state.named_by(self.library, footprint)
 
+    def run_unnamed(self, values: Iterable[Value]) -> Iterable[Value]:
+        return ()
+
     def hand_out(self, values: Iterable[Value], content: Unknown, *, overwrites: bool = False) -> None:
         temporary.hand_out(self.process, values, content, overwrites=overwrites)
 

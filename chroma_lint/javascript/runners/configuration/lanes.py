@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from chroma_lint.engine.values import Value
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.runners.configuration.patterns import Matcher
+from chroma_lint.javascript.runners.retries import Reruns
 from chroma_lint.javascript.semantics.objects import UNDEFINED
 from chroma_lint.javascript.semantics.resolution import Alias
 from chroma_lint.system import machine
@@ -45,6 +46,7 @@ class Lane:
     never_mocked_unasked: Sequence[Matcher] = ()
     switches: frozenset[str] = frozenset()
     """The options that are on, such as `restoreMocks`."""
+    reruns: Reruns = field(default_factory=Reruns)
     servers: Sequence[Setting] = ()
     """Playwright's `webServer`."""
     options: Value = UNDEFINED

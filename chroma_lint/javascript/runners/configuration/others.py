@@ -16,6 +16,7 @@ from chroma_lint.javascript.runners.configuration.files import (
 from chroma_lint.javascript.runners.configuration.lanes import Lane
 from chroma_lint.javascript.runners.configuration.patterns import Matcher
 from chroma_lint.javascript.runners.launches import Launch
+from chroma_lint.javascript.runners.retries import Reruns, count_in
 from chroma_lint.javascript.semantics.resolution.manifests import inside
 
 _NODE_FILES = (f"**/{{*[._-]test,test-*,test}}.{patterns.SCRIPT_ENDING}", f"**/test/**/*.{patterns.SCRIPT_ENDING}")
@@ -32,6 +33,11 @@ def playwright(config: Setting, launch: Launch) -> Iterator[Lane]:
             *patterns.expressions([each for each in given.elements if each.text is None]),
         ]
 
+    def count(name: str, option: str) -> float:
+        return count_in(
+            *(each[name] for each in (config, *config["projects"].elements)), words=launch.command.values(option)
+        )
+
     include: list[Matcher] = []
     for project in config["projects"].elements or [config]:
         own = {name: project[name] | config[name] for name in ("testDir", "testMatch", "testIgnore")}
@@ -43,6 +49,7 @@ def playwright(config: Setting, launch: Launch) -> Iterator[Lane]:
         include,
         global_setup=config["globalSetup"].texts,
         global_teardown=config["globalTeardown"].texts,
+        reruns=Reruns(count("retries", "--retries"), max(count("repeatEach", "--repeat-each") - 1, 0)),
         servers=config["webServer"].elements,
         lists_every_test=not (config["testDir"] | config["testMatch"]).is_absent,
         is_known=are_known(
@@ -74,6 +81,7 @@ def mocha(config: Setting, launch: Launch) -> Iterator[Lane]:
         patterns.trees(launch.directory, texts("ignore", "--exclude")),
         setup_files=[*preloads_in(node_options), *texts("require", *PRELOADS), *config["import"].texts, *texts("file")],
         switches=frozenset({"shared", *({"exports"} & set(texts("ui", "-u")))}),
+        reruns=Reruns(count_in(config["retries"], words=command.values("--retries"))),
         options=config.js.array(config.value, *map(Const, command.values("--reporter", "--ui"))),
     )
 
@@ -93,11 +101,13 @@ def node(config: Setting, launch: Launch) -> Iterator[Lane]:
 
 
 def bun(config: Setting, launch: Launch) -> Iterator[Lane]:
-    test = config["test"]
+    test, command = config["test"], launch.command
+    runs = count_in(test["rerunEach"], words=command.values("--rerun-each"))
     yield Lane(
         launch.directory,
         patterns.globs(directory_in(launch.directory, test["root"]), _BUN_FILES),
-        setup_files=[*test["preload"].texts, *launch.command.values(*PRELOADS)],
+        setup_files=[*test["preload"].texts, *command.values(*PRELOADS)],
+        reruns=Reruns(count_in(test["retry"], words=command.values("--retry")), max(runs - 1, 0)),
     )
 
 

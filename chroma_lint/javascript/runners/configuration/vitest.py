@@ -25,6 +25,7 @@ from chroma_lint.javascript.runners.configuration.files import (
 )
 from chroma_lint.javascript.runners.configuration.lanes import Lane
 from chroma_lint.javascript.runners.launches import DEFAULT_CONFIGS, Launch
+from chroma_lint.javascript.runners.retries import Reruns, count_in
 from chroma_lint.javascript.semantics.host import from_host
 from chroma_lint.javascript.semantics.objects import UNDEFINED
 from chroma_lint.javascript.semantics.resolution import Alias, Resolver
@@ -102,6 +103,7 @@ def _lane(config: Setting, launch: Launch, directory: str) -> Lane:
         | ({"concurrent"} if command.values("--sequence.concurrent") else set())
         | ({"hooks in order"} if test["sequence"]["hooks"].text in ("list", "parallel") else set())
         | _sharing(test, command),
+        reruns=Reruns(count_in(test["retry"], words=command.values("--retry", "--retry.count"))),
         options=config.value,
     )
 

@@ -22,7 +22,7 @@ from chroma_lint.engine.values import (
     boolean,
     integer,
 )
-from chroma_lint.javascript.semantics import comparisons, implicit, iteration, properties
+from chroma_lint.javascript.semantics import comparisons, implicit, iteration, properties, refusals
 from chroma_lint.javascript.semantics.builtins.support import on_this, whole
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
@@ -211,15 +211,20 @@ def _next(js: JavaScript, iterator: Seq | Generator, arguments: Arguments) -> Va
     return js.object({"value": value, "done": is_done})
 
 
-def _through_proxies(action: Callable[[JavaScript, Seq, Arguments], Value]) -> Model:
+def _through_proxies(action: Callable[[JavaScript, Seq, Arguments], Value], *, changes: bool) -> Model:
     def act(js: JavaScript, this: Value, arguments: Arguments) -> Value:
         implicit.may_trap(js, this, "get", "set", "deleteProperty")
         array = this.target if isinstance(this, Proxy) else this
-        return action(js, array, arguments) if isinstance(array, Seq) else js.data(array)
+        if not isinstance(array, Seq):
+            return js.data(array)
+        if changes and refusals.may_refuse(js, array, "length", "delete"):
+            js.it.may_raise(js.error("TypeError", refusals.REASON))
+        return action(js, array, arguments)
 
     return on_this(act)
 
 
+_ONLY_READ = ("at", "includes", "join", "slice")
 _METHODS = {
     "at": _at,
     "fill": _fill,
@@ -238,7 +243,10 @@ FUNCTIONS: dict[str, Model] = {
     "Array": _make,
     "Array.isArray": lambda js, arguments: lift(js.it, lambda value: _is_array(js, value), argument(arguments, 0)),
     "Array.of": lambda js, arguments: Seq("array", arguments_from(arguments, 0)),
-    **{f"Array.prototype.{name}": _through_proxies(action) for name, action in _METHODS.items()},
+    **{
+        f"Array.prototype.{name}": _through_proxies(action, changes=name not in _ONLY_READ)
+        for name, action in _METHODS.items()
+    },
     "Array.prototype.values": _values,
     "Array.prototype.@iterator": _values,
     "Iterator.prototype.next": on_this(_next, (Seq, Generator)),

@@ -1,8 +1,9 @@
-"""Maps and sets. The weak kinds are the same objects, and as keys `true` and `false` are taken for 1 and 0."""
+"""Maps and sets. The weak kinds are the same objects."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from enum import Enum
 from functools import partial
 
 from chroma_lint.engine.containers import Seq, Table, is_vague
@@ -29,12 +30,33 @@ _FEW_VAGUE_KEYS = 6
 Action = Callable[["JavaScript", Table, Arguments], Value]
 
 
+class _Boolean(Enum):
+    """`true` and `false` among the keys of a table, which would take Python's for 1 and 0."""
+
+    FALSE, TRUE = False, True
+
+
+def _to_key(js: JavaScript, value: Value) -> Value:
+    def convert(option: Value) -> Value:
+        return Const(_Boolean(option.value)) if type(option) is Const and type(option.value) is bool else option
+
+    return lift(js.it, convert, value) if any(convert(each) is not each for each in options(value)) else value
+
+
+def _entries(table: Table) -> list[tuple[Value, Value]]:
+    return [
+        (boolean(key.value.value) if type(key) is Const and type(key.value) is _Boolean else key, value)
+        for key, value in table.entries()
+    ]
+
+
 def _make(kind: str, js: JavaScript, arguments: Arguments) -> Value:
     it, table, made = js.it, Table(), Object(js.realm.prototype(kind))
     made.slots[PAYLOAD] = table
 
     def pair(item: Value) -> tuple[Value, Value]:
-        return (js.get(item, "0"), js.get(item, "1")) if kind == "Map" else (item, item)
+        key, value = (js.get(item, "0"), js.get(item, "1")) if kind == "Map" else (item, item)
+        return _to_key(js, key), value
 
     def fill(source: Value) -> None:
         items = Items() if is_nullish(source) else js.iterate(source)
@@ -59,13 +81,17 @@ def _method(action: Action) -> Model:
 
 
 def _has(js: JavaScript, table: Table, arguments: Arguments) -> Value:
-    entries = table.entries()
+    entries = _entries(table)
     is_fixed = table.others() is None and all(
         isinstance(key, Const) and not may_be_missing(value) for key, value in entries
     )
     if is_fixed and len(entries) <= _FEW:  # as a guard, it then narrows what it is asked about
         return arrays.includes(js, js.array(*(key for key, _ in entries)), arguments)
-    return lift(js.it, lambda found: boolean(found is not MISSING), table.get(js.it, argument(arguments, 0)))
+    return lift(js.it, lambda found: boolean(found is not MISSING), _find(js, table, arguments))
+
+
+def _find(js: JavaScript, table: Table, arguments: Arguments) -> Value:
+    return table.get(js.it, _to_key(js, argument(arguments, 0)))
 
 
 def _is_crowded(js: JavaScript, table: Table, key: Value) -> bool:
@@ -77,7 +103,7 @@ def _is_crowded(js: JavaScript, table: Table, key: Value) -> bool:
 
 
 def _store(index: int, js: JavaScript, table: Table, arguments: Arguments) -> Value:
-    key, value = argument(arguments, 0), argument(arguments, index)
+    key, value = _to_key(js, argument(arguments, 0)), argument(arguments, index)
     if _is_crowded(js, table, key):
         table.open_up(js.it, value)
     else:
@@ -87,7 +113,7 @@ def _store(index: int, js: JavaScript, table: Table, arguments: Arguments) -> Va
 
 def _delete(js: JavaScript, table: Table, arguments: Arguments) -> Value:
     had = _has(js, table, arguments)
-    if _is_crowded(js, table, key := argument(arguments, 0)):
+    if _is_crowded(js, table, key := _to_key(js, argument(arguments, 0))):
         for slot, old in list(table.slots.items()):
             js.it.heap.write(table, slot, join([old, MISSING], doubt_of(key)))
     else:
@@ -105,7 +131,7 @@ def _listed(
 ) -> Value:
     known: list[Value] = []
     rest: list[Value] = []
-    for key, value in table.entries():
+    for key, value in _entries(table):
         if value is not MISSING:
             (rest if rest or may_be_missing(value) or is_vague(key) else known).append(pick(js, key, present(value)))
     if (more := table.others()) is not None:
@@ -126,7 +152,7 @@ _SHARED: dict[str, Action] = {
 }
 _OWN: dict[str, dict[str, Action]] = {
     "Map": {
-        "get": lambda js, table, arguments: or_else(table.get(js.it, argument(arguments, 0)), lambda: UNDEFINED),
+        "get": lambda js, table, arguments: or_else(_find(js, table, arguments), lambda: UNDEFINED),
         "set": partial(_store, 1),
         "@iterator": _ENTRIES,
     },

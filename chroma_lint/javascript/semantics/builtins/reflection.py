@@ -6,16 +6,34 @@ from collections.abc import Callable
 from functools import partial
 
 from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.flow import fork_values
 from chroma_lint.engine.journal import journal, maker_of
 from chroma_lint.engine.narrowing import either, lift
-from chroma_lint.engine.values import FALSE, MISSING, TRUE, Arguments, Const, Link, Obj, Unknown, Value, boolean, string
-from chroma_lint.javascript.semantics import comparisons, implicit, keyed, properties
+from chroma_lint.engine.values import (
+    FALSE,
+    MISSING,
+    TRUE,
+    Arguments,
+    Cause,
+    Const,
+    Function,
+    Link,
+    Marker,
+    Obj,
+    Unknown,
+    Value,
+    boolean,
+    options,
+    string,
+)
+from chroma_lint.javascript.semantics import comparisons, implicit, keyed, properties, refusals
 from chroma_lint.javascript.semantics.builtins.support import on_first, on_this
 from chroma_lint.javascript.semantics.conversions import type_of
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     FROZEN,
     PROTO,
+    SEALED,
     SYMBOLS,
     TRAITS,
     UNDEFINED,
@@ -76,9 +94,11 @@ def _define(js: JavaScript, obj: Value, arguments: Arguments) -> Value:
             )
         elif old is not MISSING and properties.own(js, descriptor, "value") is MISSING:
             value = old
-        properties.define(js, obj, name, value)
+        properties.change(js, obj, name, value, "define")
         if isinstance(obj, Obj) and not isinstance(obj, Unknown):
-            for word, lacking in (("enumerable", traits_of(obj).hidden), ("writable", traits_of(obj).fixed)):
+            traits = traits_of(obj)
+            lacks = {"enumerable": traits.hidden, "writable": traits.fixed, "configurable": traits.permanent}
+            for word, lacking in lacks.items():
                 given = js.get(descriptor, word)
                 if old is MISSING or not is_undefined(given):
                     (lacking.add if it.truth(given) is False else lacking.discard)(name)
@@ -152,9 +172,20 @@ def _reflect_get(js: JavaScript, obj: Value, arguments: Arguments) -> Value:
     return keyed.with_key(js, key, lambda name: properties.read(js, obj, name, receiver), partial(keyed.get, js, obj))
 
 
-def _reflect_set(js: JavaScript, arguments: Arguments, value: Value) -> Value:
-    js.it.set_item(argument(arguments, 0), argument(arguments, 1), value)
-    return TRUE
+def _reflect_change(how: refusals.Change, js: JavaScript, obj: Value, arguments: Arguments) -> Value:
+    """It says whether the object has accepted the change."""
+    key = argument(arguments, 1)
+
+    def accept() -> Value:
+        if how == "define":
+            _define(js, obj, arguments)
+        else:
+            js.it.set_item(obj, key, argument(arguments, 2) if how == "assign" else MISSING)
+        return TRUE
+
+    if not any(refusals.may_refuse(js, obj, string(each) or each, how) for each in options(key)):
+        return accept()
+    return fork_values(js.it, [accept, lambda: FALSE], Cause(refusals.REASON, js.it.place()))
 
 
 def _tag(js: JavaScript, this: Value, arguments: Arguments) -> Value:
@@ -180,34 +211,30 @@ def _is_enumerable(js: JavaScript, this: Value, arguments: Arguments) -> Value:
     return FALSE if (string(key) or key) in _traits(this).hidden else keyed.has(js, this, key, inherited=False)
 
 
-def _first(js: JavaScript, arguments: Arguments) -> Value:
-    implicit.may_trap(js, argument(arguments, 0), "preventExtensions", "isExtensible", "ownKeys", "defineProperty")
-    return argument(arguments, 0)
-
-
-def _freeze(js: JavaScript, arguments: Arguments) -> Value:
-    if type(obj := _first(js, arguments)) is Object:
-        js.it.heap.write(obj, FROZEN, TRUE)
+def _lock(slot: Marker, js: JavaScript, obj: Value, arguments: Arguments) -> Value:
+    implicit.may_trap(js, obj, "preventExtensions", "isExtensible", "ownKeys", "defineProperty")
+    if isinstance(obj, (Object, Function, Seq)):
+        js.it.heap.write(obj, slot, TRUE)
     return obj
 
 
 _IN_BOTH: dict[str, Model] = {
-    "defineProperty": on_first(_define),
     "getOwnPropertyDescriptor": on_first(_describe),
     "getPrototypeOf": lambda js, given: lift(js.it, partial(properties.prototype_of, js), argument(given, 0)),
     "setPrototypeOf": on_first(_set_prototype),
-    "preventExtensions": _first,
+    "preventExtensions": on_first(partial(_lock, SEALED)),
 }
 FUNCTIONS: dict[str, Model] = {
     **{f"{owner}.{name}": model for owner in ("Object", "Reflect") for name, model in _IN_BOTH.items()},
     "Object": on_first(lambda js, value, _: value if is_object(value) or isinstance(value, Unknown) else Object()),
     "Object.assign": _assign,
     "Object.create": _create,
+    "Object.defineProperty": on_first(_define),
     "Object.entries": _listing(lambda js, key, read: js.array(key, read())),
     "Object.keys": _listing(lambda js, key, read: key),
     "Object.values": _listing(lambda js, key, read: read()),
-    "Object.freeze": _freeze,
-    "Object.seal": _first,
+    "Object.freeze": on_first(partial(_lock, FROZEN)),
+    "Object.seal": on_first(partial(_lock, SEALED)),
     "Object.getOwnPropertyNames": _own_keys((str,)),
     "Object.getOwnPropertySymbols": _own_keys((Symbol,)),
     "Object.hasOwn": lambda js, given: keyed.has(js, argument(given, 0), argument(given, 1), inherited=False),
@@ -221,9 +248,10 @@ FUNCTIONS: dict[str, Model] = {
     "Object.prototype.propertyIsEnumerable": on_this(_is_enumerable),
     "Object.prototype.toString": on_this(_tag),
     "Object.prototype.valueOf": lambda js, given: this_of(given),
-    "Reflect.deleteProperty": lambda js, given: _reflect_set(js, given, MISSING),
+    "Reflect.defineProperty": on_first(partial(_reflect_change, "define")),
+    "Reflect.deleteProperty": on_first(partial(_reflect_change, "delete")),
     "Reflect.get": on_first(_reflect_get),
     "Reflect.has": lambda js, given: keyed.has(js, argument(given, 0), argument(given, 1), inherited=True),
     "Reflect.ownKeys": _own_keys((str, Symbol)),
-    "Reflect.set": lambda js, given: _reflect_set(js, given, argument(given, 2)),
+    "Reflect.set": on_first(partial(_reflect_change, "assign")),
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.joins import join_paths
@@ -81,9 +81,13 @@ def _start_interval(js: JavaScript, arguments: Arguments) -> Value:
     def first_round(given: Arguments) -> Value:
         position, clock = it.heap.mark(), Clock.now
         it.call(callback, given)
-        changed = (obj for obj, _ in it.heap.before(position) if obj.born <= clock and isinstance(obj, (Scope, Object)))
+        changed = (
+            obj
+            for obj, _ in it.heap.before(position)
+            if obj.born <= clock and isinstance(obj, (Scope, Object, Seq, Table))
+        )
         if isinstance(timer, Object) and timer.slots.get(PAYLOAD) is not None and any(changed):
-            it.note_gap(Cause("only an interval's first round is followed", place), reach_of(callback))
+            js.jobs.overtaking.leave_unfinished([callback], Cause("only an interval's first round is followed", place))
         return UNDEFINED
 
     place = it.place()

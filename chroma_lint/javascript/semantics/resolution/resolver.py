@@ -16,7 +16,6 @@ from chroma_lint.javascript.semantics.resolution.manifests import (
     split_package,
     table_at,
 )
-from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
 from chroma_lint.system import machine
 
 SOURCE_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".mts", ".cjs", ".cts")
@@ -235,7 +234,7 @@ class Resolver:
                 candidate = inside("", aliased[0].replace("*", aliased[1]))
             if codebase.is_file(candidate):
                 found = codebase.follow(candidate)
-                if found.endswith(JAVASCRIPT_SUFFIXES):
+                if codebase.project.is_javascript(found):
                     return Resolution("source", found)
                 return Resolution("json" if found.endswith(".json") else "asset", found)
         return None

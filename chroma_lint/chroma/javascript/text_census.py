@@ -1,0 +1,73 @@
+"""Clients that are only in text: a string, or a template that a string names. They count where a test may run text."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
+
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.javascript.index.loads import STARTS_PROCESSES
+from chroma_lint.javascript.runners.looks import IN_TESTS, NAMED_AS_TEST, NAMED_LIKE_TEST
+from chroma_lint.javascript.runners.suites import Suites
+from chroma_lint.project.tree import may_be_template
+from chroma_lint.proof.other_language import strings_in
+from chroma_lint.results import Place
+
+_EVALUATES = re.compile(rb"""\beval\(|\bFunction\(|["'](?:node:)?vm["']|["'`]data:\w+/javascript""")
+_BUILDS_CLIENT = re.compile(r"\bnew\s+(?:[\w$]+\.)*Chroma\w*\s*\(")
+_DOCUMENT = re.compile(rb"""["'`/]([\w.-]+\.mdx?)["'`]""")
+
+
+class TextCensus:
+    def __init__(self, codebase: Codebase, packages: Collection[str]) -> None:
+        self._codebase, self._suites = codebase, codebase.shared(Suites)
+        names = "|".join(map(re.escape, sorted(packages)))
+        self._loads_package = re.compile(rf"""\b(?:from|require|import)[\s(]*["'`](?:npm:)?(?:{names})["'`@]""")
+
+    def places(self, may_spell_client: Callable[[str], bool]) -> Iterator[Place]:
+        codebase = self._codebase
+        for path in codebase.sources("javascript"):
+            names = {name for name in self._names_of_templates if name.encode() in codebase.content(path)}
+            if _is_of_tests(path) and b".md" in codebase.content(path):
+                names.update(
+                    filter(self._is_document_with_client, map(bytes.decode, _DOCUMENT.findall(codebase.content(path))))
+                )
+            if not names and not may_spell_client(path):
+                continue
+            strings = list(strings_in(codebase, path))
+            found = [place for place, text in strings if _BUILDS_CLIENT.search(text)]
+            found = found or [place for place, text in strings if self._loads_package.search(text)]
+            found += [place for place, text in strings if not names.isdisjoint(text.split("/"))]
+            if found and self._may_be_run(path):
+                yield from found
+
+    def _holds_client(self, path: str) -> bool:
+        text = self._codebase.content(path).decode(errors="replace")
+        return bool(_BUILDS_CLIENT.search(text) or self._loads_package.search(text))
+
+    @cached_property
+    def _names_of_templates(self) -> set[str]:
+        """Their own, and those of their directories."""
+        templates = filter(self._holds_client, filter(may_be_template, self._codebase.project.files))
+        return {name for path in templates for name in path.split("/")[-2:]}
+
+    def _is_document_with_client(self, name: str) -> bool:
+        return any(self._holds_client(path) for path in self._codebase.files if posixpath.basename(path) == name)
+
+    def _may_be_run(self, holder: str) -> bool:
+        graph = self._suites.graph
+        tests = filter(_is_of_tests, graph.above([holder]))
+        return any(map(self._runs_text, sorted(graph.below(tests))))
+
+    def _runs_text(self, path: str) -> bool:
+        content, scan = self._codebase.content(path), self._codebase.scan(path)
+        if scan.loads_by_computed_name or STARTS_PROCESSES.search(content) or _EVALUATES.search(content):
+            return True
+        found = (each for name in scan.imports for each in self._suites.loads.resolutions(name, path))
+        return any(each.kind in ("missing", "ignored") for each in found)
+
+
+def _is_of_tests(path: str) -> bool:
+    return any(looks.search(path) for looks in (NAMED_AS_TEST, NAMED_LIKE_TEST, IN_TESTS))
