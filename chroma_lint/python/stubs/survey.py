@@ -29,11 +29,12 @@ from chroma_lint.python.semantics.finder import Finder
 from chroma_lint.python.stubs.driver import StubDriver
 from chroma_lint.python.stubs.facts import STUBBING, StubFacts
 from chroma_lint.python.stubs.first_look import FirstLook
+from chroma_lint.python.stubs.guard_watch import GuardWatch
+from chroma_lint.python.stubs.installed_watch import InstalledWatch, Meeting
 from chroma_lint.python.stubs.language import AbridgedPython
 from chroma_lint.python.stubs.late_imports import HiddenImporters, ImporterIndex
 from chroma_lint.python.stubs.memory import Memory
 from chroma_lint.python.stubs.parts import Effect, Part
-from chroma_lint.python.stubs.watches import GuardWatch, InstalledWatch, Meeting
 from chroma_lint.python.stubs.whole_run import Reconnaissance, WholeRun, admits_none
 from chroma_lint.results import Place
 from chroma_lint.system.process import Circumstances
@@ -107,7 +108,11 @@ class _SuiteSurvey:
             events += left_behind
         lost = list(self._lost_tests(run, watch))
         events += (*self._unless_refuted(_unless_lost(outcomes, lost, run), watch), *self._left_behind(run), *lost)
-        events += (*watch.received.values(), *watch.perhaps_received.values(), *_broken_imports(run, watch))
+        events += (
+            *watch.receptions.received.values(),
+            *watch.receptions.perhaps_received.values(),
+            *_broken_imports(run, watch),
+        )
         events += self._unfollowed(run, watch)
         rivals = self._perhaps_forestalled(watch, run.left_behind)
         return [in_doubt(event, rivals) for event in events]
@@ -144,7 +149,7 @@ class _SuiteSurvey:
         return [StubLeftBehind(stub, "none") for stub in run.left_behind], run.watch.events
 
     def _unfollowed(self, run: WholeRun, watch: InstalledWatch) -> list[StepsRanOut]:
-        received = {key for key, _ in watch.received}
+        received = {key for key, _ in watch.receptions.received}
         exposed = {stub for stub, holder in run.unfollowed if self.hidden.of_stubs.get(holder or stub.name)}
         stubs = (stub for stub in dict.fromkeys(watch.ever_installed) if stub in exposed and stub.key not in received)
         patched = (StepsRanOut(stub.test_module, stub) for stub in watch.patches_not_followed)
@@ -152,7 +157,7 @@ class _SuiteSurvey:
 
     def _note_failures(self, run: WholeRun) -> None:
         """One that a stub is known to cause has a finding of its own."""
-        received = run.watch.received.values() if isinstance(run.watch, InstalledWatch) else ()
+        received = run.watch.receptions.received.values() if isinstance(run.watch, InstalledWatch) else ()
         for path in sorted(set(run.failed) - {each.receiver for each in received if each.failure}):
             reason = "it seems to fail, and no test below it would then run"
             remedy = "If it doesn't fail, please report this as a bug."
@@ -252,7 +257,7 @@ class _SuiteSurvey:
     def _seek_early_importers(self, run: WholeRun) -> bool:
         """Has later runs follow what may import this one's stubs before any test. Says whether any of that is new."""
         assert isinstance(run.watch, InstalledWatch)
-        shared = (*(stub for stub, _ in run.passed_by), *(each.stub for each in run.watch.received.values()))
+        shared = (*(stub for stub, _ in run.passed_by), *(each.stub for each in run.watch.receptions.received.values()))
         names = {stub.name for stub in (*self._yielding(run), *shared)}
         early = self._index.leading_early_to(names) - self.hidden.early if names else set()
         self.hidden.early |= early
@@ -262,7 +267,7 @@ class _SuiteSurvey:
     def _seek_late_importers(self, run: WholeRun) -> bool:
         """Likewise for what may import them in a test."""
         assert isinstance(run.watch, InstalledWatch)
-        hidden, received = self.hidden, {key for key, _ in run.watch.received}
+        hidden, received = self.hidden, {key for key, _ in run.watch.receptions.received}
         targets = {holder or stub.name for stub, holder in run.passed_by if stub.key not in received}
         rivals = {stub.name for stub in self._yielding(run) if not stub.on_import_of}
         found = set() if self._has_sought_under_patches else self._seek_importers_under_patches(run)
@@ -271,7 +276,9 @@ class _SuiteSurvey:
                 known[target] = self._index.leading_to(target, run.always_loaded)
                 found |= known[target]
         # An earlier test's call may have loaded the module that seems to get a stub.
-        for name, path in (each for key in received for each in run.watch.loaded_in_tests.get(key, {}).items()):
+        for name, path in (
+            each for key in received for each in run.watch.receptions.loaded_in_tests.get(key, {}).items()
+        ):
             if name not in hidden.of_rivals:
                 hidden.of_rivals[name] = self._index.leading_to(path, run.always_loaded)
                 found |= hidden.of_rivals[name]

@@ -23,8 +23,9 @@ from chroma_lint.python.runners.session import Session
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Modelled
 from chroma_lint.python.stubs.driver import StubDriver
+from chroma_lint.python.stubs.guard_watch import GuardWatch
+from chroma_lint.python.stubs.installed_watch import InstalledWatch
 from chroma_lint.python.stubs.parts import CHANGES, Effect, Part
-from chroma_lint.python.stubs.watches import GuardWatch, InstalledWatch
 from chroma_lint.results import Place, Step
 from chroma_lint.system import machine, temporary
 
@@ -117,7 +118,7 @@ class WholeRun:
         to_come = {path for path in collected if path in self.watch.followed}
         for path, tests in collected.items():
             if isinstance(self.watch, InstalledWatch):
-                self.watch.receive_reloaded(path)
+                self.watch.receptions.receive_reloaded(path)
             within_reach = set(self._within_reach(path))
             if to_come or within_reach:
                 with self._temporary_files():
@@ -153,7 +154,7 @@ class WholeRun:
             self.failed.append(self.session.it.entry.name)
 
     def _within_reach(self, path: str) -> Iterator[tuple[Stub, str]]:
-        pairs = self.watch.within_reach() if isinstance(self.watch, InstalledWatch) else ()
+        pairs = self.watch.receptions.within_reach() if isinstance(self.watch, InstalledWatch) else ()
         return (pair for pair in pairs if pair[0].test_module != path)
 
     @contextmanager
@@ -163,12 +164,12 @@ class WholeRun:
             raise _NoStepsLeft
         self.watch.test_module = path if path in self.watch.test_modules else ""
         if isinstance(self.watch, InstalledWatch):
-            self.watch.receiver = path if counts else ""
+            self.watch.receptions.receiver = path if counts else ""
             self.watch.expect(path)
         yield
         self.watch.test_module = ""
         if isinstance(self.watch, InstalledWatch):
-            self.watch.receiver = ""
+            self.watch.receptions.receiver = ""
 
     def _note_left_behind(self, test_module: str = "") -> None:
         for stub in self.watch.installed():
@@ -285,7 +286,7 @@ class WholeRun:
         if isinstance(self.watch, InstalledWatch):
             self.watch.steps_under_patches += self.steps - before if self.watch.under_its_patches else 0
             self.watch.under_its_patches = set()
-            self.watch.note_variables()
+            self.watch.receptions.note_variables()
         self.watch.running = ()
         # One that is broken off has a finding of its own, and is no reason to give up on the others.
         if self._is_late(parts) and test.item.name not in self.driver.broken_off:
@@ -355,7 +356,7 @@ class WholeRun:
         if effects & _LASTING or not isinstance(self.watch, InstalledWatch):
             return bool(effects & _LASTING)
         self.watch.expect(path)
-        if effects & Effect.RELOADS and self.watch.has_reloaded_holders:
+        if effects & Effect.RELOADS and self.watch.receptions.has_reloaded_holders:
             return True
         parts = (own, *around)
         return self._is_late(parts) or self._calls_under_a_patch(parts) or self._may_load_under_a_stub(own, around)
