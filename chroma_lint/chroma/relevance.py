@@ -11,6 +11,7 @@ from chroma_lint.chroma.configured_urls import keys_of_urls
 from chroma_lint.project.dependencies import dependency_modules
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES, Project, may_be_template
 from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.python.stubs.words import may_replace_an_importer
 
 CLIENT_WORDS = (
     *("chroma", "mem0", "crewai", "embedchain", "autogen", "praisonai", "persistentclient", "ephemeralclient"),
@@ -50,7 +51,7 @@ def _may_write_a_stub(text: bytes) -> bool:
         return True
     if b"write" in text and b".py" in text and (b"sys.path" in text or b"syspath_prepend" in text):
         return True
-    return b"modules" in text and _OTHER_NAME_FOR_SYS.search(text) is not None
+    return (b"modules" in text and _OTHER_NAME_FOR_SYS.search(text) is not None) or may_replace_an_importer(text)
 
 
 def _may_hold_a_stand_in(project: Project) -> bool:

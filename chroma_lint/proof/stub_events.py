@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -34,6 +34,10 @@ class Stub:
     """It may be a real module under a name of its own, so it counts only if an import or a guard gets it."""
     rival: str = ""
     """It goes in only if this library, which was imported earlier, hasn't loaded the real module."""
+    directory: str | None = None
+    """It is a stand-in in this directory, which pytest puts on `sys.path` for only some of the tests."""
+    startup_file: str = ""
+    """It goes in only if Python finds this `sitecustomize` as it starts."""
 
     @property
     def key(self) -> tuple[Place, str]:
@@ -71,6 +75,8 @@ class Guard:
     kind: Literal["importorskip", "find_spec", "import", "sys.modules"]
     name: str
     place: Place
+    through: str = ""
+    """The project's own module that it asks for, which can't be imported without `name`."""
 
 
 @dataclass(frozen=True)
@@ -134,3 +140,14 @@ def in_doubt(event: StubEvent, rivals: Mapping[object, str]) -> StubEvent:
     if isinstance(event, GuardOutcome):
         return replace(event, stub=stub, outcome="unsure")
     return replace(event, stub=stub, is_certain=False)
+
+
+def of_a_startup_file(events: Iterable[StubEvent]) -> Iterator[StubEvent]:
+    """What is left to say of a run in which Python was taken to find a `sitecustomize`."""
+    for event in events:
+        if isinstance(event, GuardOutcome) and event.stub is not None and event.stub.startup_file:
+            yield replace(event, outcome="unsure")
+        elif isinstance(event, StubLeftBehind) and event.stub.startup_file and event.harm != "none":
+            yield replace(event, is_certain=False)
+        elif isinstance(event, (UnreadFile, Unfinished)) or (isinstance(event, StepsRanOut) and event.stub is None):
+            yield event

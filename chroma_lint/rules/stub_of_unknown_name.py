@@ -14,13 +14,20 @@ _FEWER_STEPS = "Keep each stub to the tests that need it, or check parts of the 
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
+    decided = {defeat.stub.key for defeat in defeats(evidence, lambda each: each.outcome != "unsure")}
     for defeat in defeats(
         evidence, lambda each: each.outcome == "unsure" and not is_allowed(evidence, each.guard.name)
     ):
         guarded = f"{defeat.outcomes[0].guard.name}, which the guard at {defeat.guards} asks for"
         message = f"the name of this stub can't be worked out, and it may be {guarded}"
         remedy = "Spell out the names of the stubbed modules."
-        if defeat.stub.rival or (defeat.stub.name == defeat.outcomes[0].guard.name and not defeat.stub.is_guessed):
+        if defeat.stub.startup_file and defeat.stub.key in decided:
+            continue
+        if (
+            defeat.stub.rival
+            or defeat.stub.startup_file
+            or (defeat.stub.name == defeat.outcomes[0].guard.name and not defeat.stub.is_guessed)
+        ):
             message, remedy = f"{_doubt(defeat.stub)}, the guard at {defeat.guards} meets this stub", SCOPE_IT
         elif defeat.stub.is_guessed:
             message, remedy = f"a library may call the code that installs this stub of {guarded}", SCOPE_IT
@@ -55,6 +62,10 @@ def _perhaps_left_behind(evidence: Evidence) -> Iterator[tuple[Stub, str, Sequen
 
 
 def _doubt(stub: Stub) -> str:
+    if stub.startup_file:
+        return (
+            f"Python runs {stub.startup_file} only if PYTHONPATH or an editable install has its directory; if it does"
+        )
     if stub.rival:
         return f"chroma-lint can't tell whether importing {stub.rival} has already loaded {stub.name}; if not"
     writer = stub.test_module or stub.trace[0].place.path

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import TypeVar
 
-from chroma_lint.proof.stub_events import GuardOutcome, Stub, StubLeftBehind, StubReceived
+from chroma_lint.proof.stub_events import Guard, GuardOutcome, Stub, StubLeftBehind, StubReceived
 from chroma_lint.results import Finding, Step, Stubbing
 from chroma_lint.rules.evidence import Evidence
 
@@ -53,6 +53,10 @@ def finding(evidence: Evidence, code: str, stub: Stub, message: str, remedy: str
 
 def events(evidence: Evidence, kind: type[Event]) -> list[Event]:
     return [event for event in evidence.survey.stub_events if isinstance(event, kind)]
+
+
+def returns_the_stub(guard: Guard) -> bool:
+    return guard.kind == "importorskip" and not guard.through
 
 
 def is_allowed(evidence: Evidence, name: str) -> bool:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 
 from chroma_lint.engine.libraries import ANYTHING, Keeper, within
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.strings import origin_of
-from chroma_lint.engine.values import MISSING, NONE, Function, Module, Unknown, Value, is_none, options, string
+from chroma_lint.engine.values import MISSING, NONE, Bound, Function, Module, Unknown, Value, is_none, options, string
 from chroma_lint.proof.stub_events import Stub
 from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.plugin import PythonPlugin
@@ -19,6 +20,7 @@ from chroma_lint.python.semantics.importing import is_on_disk
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, External, Instance
 from chroma_lint.results import Place, Step, Trace
+from chroma_lint.system import machine
 
 _NAMED_FOR_STUBS = re.compile(r"(^|[/_.-])(test)?(stub|fake|mock|shim)(b?e?d|lib|module|package)?s?([/_.-]|$)")
 _UNNAMED = "%unnamed"
@@ -44,7 +46,18 @@ class StubRegistry(ImportObserver):
         self._names: set[str] = set()
         self._fallbacks: set[tuple[str, Value]] = set()
         """What the application made up and installed by itself."""
+        self.importers: dict[Value, Trace] = {}
+        """What has replaced `__import__` or `import_module`, each with the way there."""
+        self.owner_of: Callable[[str], str] = lambda directory: ""
+        """The first test module for which pytest puts a directory on `sys.path`. Empty if it does for all."""
+        self.startup_file = ""
+        """The `sitecustomize` that Python is running."""
         self._added_by: dict[Value, str] = {}
+        """For each finder, importer or entry of `sys.path`, the test module that added it."""
+        self._of_the_tests: dict[Value, str] = {}
+        """Those that test code added, each with any `sitecustomize` that was running."""
+        self._supplier: Value = MISSING
+        """The finder or importer that is being asked."""
         py.imports.observer = self
         py.imports.path.note_added = py.imports.meta_path.note_added = self._note_added
 
@@ -65,6 +78,8 @@ class StubRegistry(ImportObserver):
         return self._stubs.get((name, NONE if is_none(module) else module))
 
     def first_stub(self, name: str, module: Value) -> Stub | None:
+        if not module.is_open:
+            return self.stub_in(name, module)
         return next(filter(None, (self.stub_in(name, option) for option in options(module))), None)
 
     def certain_stub(self, name: str) -> Stub | None:
@@ -109,6 +124,7 @@ class StubRegistry(ImportObserver):
             "" if is_renewed else self._writer(),
             self._loading(),
             is_guessed=is_guessed,
+            startup_file=self.startup_file,
             replaces_shared=old is not None and (old.replaces_shared or not old.test_module),
             may_be_alias=all(self._may_be_alias(spelt, each) for each in new),
             is_interchangeable=old is not None and self._is_interchangeable(old, module),
@@ -156,13 +172,13 @@ class StubRegistry(ImportObserver):
                 return True
             if frame.function is None:
                 break
-        return False
+        return bool(self.startup_file)
 
     def _writer(self) -> str:
         """The test module that is at work. Empty for the suite's own set-up."""
         frames = list(self.py.it.frames())
-        if not frames:
-            return ""
+        if not frames or self._supplier in self._added_by:
+            return self._added_by.get(self._supplier, "")
         is_inherited = frames[-1].function is not None and frames[-1].function.home is not None
         is_inherited = is_inherited and self.py.it.entry.is_test and not frames[-1].module.path.endswith("conftest.py")
         is_own = frames[-1].module.path in self.test_modules or frames[-1].function in self.own_functions
@@ -187,6 +203,31 @@ class StubRegistry(ImportObserver):
 
     def _note_added(self, entry: Value) -> None:
         self._added_by[entry] = self._writer()
+        if self._is_run_by_test_code():
+            self._of_the_tests[entry] = self.startup_file
+
+    def note_importer(self, importer: Value, name: str) -> None:
+        """Once, since one may also be put back."""
+        if isinstance(importer, (Function, Bound, Instance, Mock)) and importer not in self.importers:
+            self.importers[importer] = self.py.it.trace(f"replaces {name}")
+            self._note_added(importer)
+
+    def is_the_tests(self, supplier: Value) -> bool:
+        return supplier in self._of_the_tests
+
+    def trace_of(self, supplier: Value) -> Trace | None:
+        """To where a finder, an importer or an entry of `sys.path` was added. Empty if pytest added it."""
+        imports = self.py.imports
+        return imports.path.added.get(supplier, imports.meta_path.added.get(supplier, self.importers.get(supplier)))
+
+    @contextmanager
+    def acting_for(self, supplier: Value) -> Iterator[None]:
+        """What it writes belongs to whoever added it, not to the importing test."""
+        outer, self._supplier = self._supplier, supplier
+        try:
+            yield
+        finally:
+            self._supplier = outer
 
     def is_stand_in(self, name: str, location: Location) -> bool:
         path = location.directory or location.file or ""
@@ -194,15 +235,41 @@ class StubRegistry(ImportObserver):
         return in_stub_directory or (name.lower() in self._dependencies() and self.py.process.is_test_code(path))
 
     def served(self, name: str, module: Value, entry: Value) -> None:
-        imports = self.py.imports
-        trace = imports.path.added.get(entry, imports.meta_path.added.get(entry))
-        if trace == () and isinstance(module, Module):
-            trace = (Step(Place(module.path, 1), f"pytest puts the directory of this {name} on sys.path"),)
-        if trace and (entry in imports.path.added or self._is_made_up(name, module)):
-            self._names.add(name)
-            self._stubs[name, module] = Stub(
-                name, trace[-1].place, trace, self._added_by.get(entry, ""), is_entry=False
-            )
+        if entry in self.importers and not self.is_the_tests(entry):
+            return
+        if entry in self.py.imports.path.added or self._is_made_up(name, module):
+            self._register(module, self._supplied(name, entry, module.path if isinstance(module, Module) else ""))
+
+    def offered_by(self, name: str, entry: Value, path: str) -> Stub | None:
+        """The stand-in in that file, which nothing has imported yet."""
+        return self._register(entry, self._supplied(name, entry, path))
+
+    def barred_by(self, name: str, supplier: Value) -> Stub | None:
+        """A finder or an importer that raises ImportError is a stub, as None in `sys.modules` is."""
+        return self._register(supplier, self._supplied(name, supplier)) if self.is_the_tests(supplier) else None
+
+    def refused(self, stub: Stub) -> None:
+        """An import fails because of such a stub."""
+
+    def _supplied(self, name: str, supplier: Value, path: str = "") -> Stub | None:
+        trace, writer, directory = self.trace_of(supplier), self._added_by.get(supplier, ""), None
+        if trace == () and path:
+            trace = (Step(Place(path, 1), f"pytest puts the directory of this {name} on sys.path"),)
+            root = machine.in_project(string(supplier) or "")
+            if root is not None and name.lower() in self._dependencies() and (writer := self.owner_of(root)):
+                directory = root
+        if not trace:
+            return None
+        startup_file = self._of_the_tests.get(supplier, "")
+        return Stub(
+            name, trace[-1].place, trace, writer, is_entry=False, directory=directory, startup_file=startup_file
+        )
+
+    def _register(self, value: Value, stub: Stub | None) -> Stub | None:
+        if stub is not None:
+            self._names.add(stub.name)
+            self._stubs[stub.name, value] = stub
+        return stub
 
     def served_below(self, name: str, module: Value, package: Value) -> None:
         """A file of a stand-in is part of it."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import chain, islice, takewhile
 from typing import Literal
 
@@ -108,6 +109,7 @@ class StubWatch(StubRegistry):
         self._asked_in: dict[Function | None, Origin] = {}
         self._answered: tuple[ir.Node | None, list[Value]] = None, []
         """The last statement whose calls have met stubs, and what those gave."""
+        self._skip_conditions_in = cache(_skip_conditions_in)
         self.optional = OptionalPackages(py)
         py.library.functions["_model.note_skip"] = self._note_skip
         py.library.functions["_model.note_condition"] = self._note_condition
@@ -202,6 +204,8 @@ class StubWatch(StubRegistry):
         is_barred = stub is not None and stub is self.stub_in(guard.name, NONE)
         if stub is not None and not is_barred and not self.optional.is_vouched_for(guard.name, module):
             return Encounter(self, guard, stub, module, self.owner)
+        if guard.kind in ("import", "importorskip") and (encounter := self._meet_through(guard)):
+            return encounter
         if is_guard and (guard.kind != "find_spec" or self.decides_skip()):
             events = [GuardOutcome(guard, "unsure", stub, it.entry.name) for stub in self.unnamed(guard.name)]
             self.events += events
@@ -209,7 +213,14 @@ class StubWatch(StubRegistry):
                 self.events.append(GuardOutcome(guard, "unaffected", None, it.entry.name))
         return None
 
+    def _meet_through(self, guard: Guard) -> Encounter | None:
+        """With a stub that the guarded module needs."""
+        return None
+
     # The guards.
+
+    def _load_for_importorskip(self, name: str) -> Value:
+        return self.py.imports.load(name)
 
     def _importorskip(self, py: Python, arguments: Arguments) -> Value:
         return py.it.each(arguments.get(0, "modname"), lambda name: self._import_or_skip(name, arguments))
@@ -226,11 +237,14 @@ class StubWatch(StubRegistry):
 
         expected = arguments.get(None, "exc_type", NONE)
         expected = py.builtins.cls("ModuleNotFoundError") if is_none(expected) else expected
-        guarded(py.it, lambda: loaded.append(py.imports.load(name)), [Clause(expected, skip)])
+        guarded(py.it, lambda: loaded.append(self._load_for_importorskip(name)), [Clause(expected, skip)])
         module = loaded[0]
         py.process.codebase.shared(PythonPlugin).note_import(py, name)
         encounter = self._meet(guard, module)
         if encounter is None:
+            return module
+        if encounter.guard.through:
+            self.await_test(encounter, encounter.module)
             return module
         minimum = arguments.get(1, "minversion", NONE)
         passing = [option for option in options(module) if not self._is_refused(name, option, minimum)]
@@ -357,11 +371,15 @@ class StubWatch(StubRegistry):
         """Finds the guards among the operands of an `if` that skips, at the top of a test or of its module."""
         module = test.closure.module
         unit = self.py.process.codebase.unit(module.path) if self._stubs and not module.is_model else None
-        for node in (*unit.body.statements(), *test.node.body.statements()) if unit else ():
-            if isinstance(node, ir.If) and mentions_skip(node.then):
-                for encounter in self._behind(self._operands(node.test, module)):
-                    if not self.is_superseded(encounter, module.path):
-                        encounter.decides_skip(skips=False)
+        bodies = [] if unit is None else [unit.body, test.node.body] if self._has_skips(test) else [unit.body]
+        for condition in chain.from_iterable(map(self._skip_conditions_in, bodies)):
+            for encounter in self._behind(self._operands(condition, module)):
+                if not self.is_superseded(encounter, module.path):
+                    encounter.decides_skip(skips=False)
+
+    def _has_skips(self, test: Function) -> bool:
+        """False spares the reading of its body."""
+        return True
 
     def has_open_guards(self, test_module: str) -> bool:
         """Whether a guard that ran as the module was loaded has yet to meet a test."""
@@ -392,6 +410,10 @@ class StubWatch(StubRegistry):
                 if not encounter.owner:
                     self.py.it.heap.write(self._state, encounter, MISSING)
         self.has_skipped = skipped
+
+
+def _skip_conditions_in(body: ir.Body) -> list[ir.Node]:
+    return [node.test for node in body.statements() if isinstance(node, ir.If) and mentions_skip(node.then)]
 
 
 def _asks_to_skip(node: ir.Node) -> bool:

@@ -465,6 +465,8 @@ def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
             original = py.imports.path if name == "path" else py.imports.meta_path
             value = py.imports.in_force(name, original).successor(it, value.items)
         is_original = value is target.made.get(name)
+        if (target.name, name) in (("builtins", "__import__"), ("importlib", "import_module")):
+            py.imports.observer.note_importer(value, name)
         it.heap.write(target, name, MISSING if is_original else value)
     elif isinstance(target, (Module, Class, Function, Descriptor)):
         it.heap.write(target, name, value)

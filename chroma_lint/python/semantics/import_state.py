@@ -26,6 +26,12 @@ class ImportObserver:
     def resolved(self, name: str) -> None:
         """A dotted name is looked up, as by `mock.patch`, and its start is this module."""
 
+    def looked_up(self, name: str) -> None:
+        """Code reads an entry of `sys.modules`."""
+
+    def note_importer(self, importer: Value, name: str) -> None:
+        """Code replaces `__import__` or `import_module`."""
+
     def blocked(self, name: str, parent: Value) -> None:
         """An import fails because its parent is made up."""
 
@@ -60,6 +66,7 @@ class ModuleTable(Table):
         if name is None:
             return Table.load(self, it, key) if key.identity() in self.slots else MISSING
         self.read.add(name)
+        self.observer().looked_up(name)
         found = current(self.slots.get(name, MISSING))
         return self._when_absent(name) if found is MISSING and not it.frame.module.is_model else found
 

@@ -169,7 +169,7 @@ class Imports(Locator):
         entry = None if location is None else self.in_force("path", self.path).entry_for(location, self._in_project)
         if location is not None and entry is not None and self.observer.is_stand_in(name, location):
             return self.load(name)
-        return self._served(name) or MISSING
+        return self.from_finders(name) or MISSING
 
     def dunder_import(self, arguments: Arguments) -> Value:
         def load_one(name: Value) -> Value:
@@ -194,12 +194,12 @@ class Imports(Locator):
     def _load_new(self, name: str) -> Value:
         parent_name, _, last = name.rpartition(".")
         if not parent_name:
-            return self._served(name) or self._load_top(name)
+            return self.from_finders(name) or self._load_top(name)
         with self.looking_for(self._wanted if self._wanted.startswith(name) else name):
             parent = self.load(parent_name)
         if not may_be_missing(current(self.modules.slots.get(name, MISSING))):
             return self.load(name)
-        return self._served(name) or self.it.each(parent, lambda option: self._load_child(option, name, last))
+        return self.from_finders(name) or self.it.each(parent, lambda option: self._load_child(option, name, last))
 
     def _load_child(self, parent: Value, name: str, last: str) -> Value:
         if isinstance(parent, External):
@@ -254,7 +254,7 @@ class Imports(Locator):
             return fork_values(self.it, [lambda: self._register(name, self._external(name)), serve])
         return serve()
 
-    def _served(self, name: str) -> Value | None:
+    def from_finders(self, name: str) -> Value | None:
         """The module that one of the project's own `meta_path` finders supplies."""
         finders = self.in_force("meta_path", self.meta_path)
         for entry in finders.items.all():
@@ -263,13 +263,16 @@ class Imports(Locator):
                     continue
                 self.meta_path.asking.add(finder)
                 try:
-                    module = self.it.apply(self.py.library.value("importlib._serve"), finder, Const(name))
+                    module = self._ask_finder(finder, name)
                 finally:
                     self.meta_path.asking.discard(finder)
                 if self.it.truth(module):
                     self.observer.served(name, module, finder)
                     return self._before_or_after_installed(finders, entry, name, partial(self._register, name, module))
         return None
+
+    def _ask_finder(self, finder: Value, name: str) -> Value:
+        return self.it.apply(self.py.library.value("importlib._serve"), finder, Const(name))
 
     def _external(self, name: str) -> External:
         module = self.py.library.external(name)

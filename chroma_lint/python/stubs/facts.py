@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from fnmatch import fnmatchcase
 from functools import cached_property, reduce
 from operator import or_
+from posixpath import basename
 
 from chroma_lint.proof.stub_events import Stub
 from chroma_lint.python.libraries.stub_registry import is_named_for_stubs
 from chroma_lint.python.runners.discovery import Suite
 from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.stubs.first_look import FirstLook
-from chroma_lint.python.stubs.graph import PartGraph, any_file, closure
+from chroma_lint.python.stubs.graph import PartGraph, any_file, closure, leading_to
 from chroma_lint.python.stubs.parts import CHANGES, Effect, Import, Part
 from chroma_lint.python.stubs.probes import Probes
 from chroma_lint.results import Place
@@ -59,8 +61,21 @@ class StubFacts:
         if part not in self._effects:
             known = self._effects
             reached = closure([part], lambda each: () if each in known else self._helpers_of(each))
-            known[part] = reduce(or_, (known[each] if each in known else self._own(each) for each in reached))
+            found = reduce(or_, (known[each] if each in known else self._own(each) for each in reached))
+            known[part] = self._with_its_texts(part, found)
         return self._effects[part]
+
+    def _with_its_texts(self, part: Part, effects: Effect) -> Effect:
+        return (
+            effects | Effect.WRITES
+            if effects & Effect.RUNS_TEXT and self.holds_text_about_imports(part, self.project.stubbing_file_names)
+            else effects
+        )
+
+    def holds_text_about_imports(self, part: Part, files: Set[str] = frozenset()) -> bool:
+        """It or a helper spells one, or the name of one of these files."""
+        used = closure([part], self._helpers_of)
+        return any(each.holds_text_about_imports or not files.isdisjoint(map(basename, each.words)) for each in used)
 
     def effects_of_body(self, test: Part) -> Effect:
         """Without those of its fixtures."""
@@ -68,7 +83,7 @@ class StubFacts:
         helpers = (each for each in self._helpers_of(test) if each not in fixtures or not _is_fixture(each))
         called = {use.partition(".")[0] for use in test.uses}
         handed = (each for each in fixtures if not called.isdisjoint(each.binds) and self._hands_out_code(each))
-        return reduce(or_, map(self.effects, (*helpers, *handed)), self._own(test))
+        return self._with_its_texts(test, reduce(or_, map(self.effects, (*helpers, *handed)), self._own(test)))
 
     def _hands_out_code(self, fixture: Part) -> bool:
         """Whether what it does to the import system may happen only when a test calls its value."""
@@ -94,6 +109,7 @@ class StubFacts:
             (each.effects & Effect.PATCHES and "monkeypatch.setitem" in each.uses) or each.effects & Effect.REMOVES
             for each in functions
         )
+        is_brief = is_brief or (any(each.replaces_importer for each in functions) and not _only_bars(functions))
         return {word for each in used for word in each.words} if is_brief else set()
 
     def words_in_set_up(self, suite: Suite) -> set[str]:
@@ -259,6 +275,28 @@ class StubFacts:
         conditions = (each for part in guards for each in self._conditions_of(part))
         return {*followed, *(part.path for part in (*needed, *conditions))}
 
+    def files_needed_by(self, path: str) -> set[str]:
+        """For a file outside the suite that installs stubs."""
+        self._needed.update(needed := list(self._values_needed_by(path)))
+        return {path, *(part.path for part in needed)}
+
+    def modules_that_ask_for(self, suite: Suite, names: Collection[str]) -> list[str]:
+        """Those with a guard that may meet a stub of one of these names."""
+
+        def sources(part: Part) -> Iterator[Part]:
+            yield from self.graph.loaded_by(part, any_file)
+            yield from self._conditions_of(part) if part in guards else ()
+
+        def asks(part: Part) -> bool:
+            spelt = (*part.words, *(f"{each.module}.{each.member}" for each in part.imports))
+            return any(fnmatchcase(f"{word}.", f"{name}.*") for word in spelt for name in names)
+
+        guards = {part for part, effects in self._own_effects.items() if effects & Effect.SKIPS}
+        edges = {part: list(sources(part)) for part in closure(guards, sources)}
+        asking = leading_to([part for part in edges if asks(part)], edges)
+        paths = {part.path for part in asking if part in guards}
+        return [path for path in suite.modules if path in paths or not paths <= self.test_modules]
+
     def note_stub(self, name: str) -> None:
         """From now on, a condition is followed to every probe for that package."""
         if (package := name.partition(".")[0]) not in self._stubbed:
@@ -401,11 +439,20 @@ class StubFacts:
             effects,
             sorted(self._marks_in(path)),
             self._mark_arguments_in(path),
+            [
+                sorted(self.words_used_by(part))
+                for part in parts
+                if any(map(self.takes_modules, (part, *self._helpers_of(part))))
+            ],
         )
         if not with_names:
             return outline
         named = (each for part in parts for each in self.named_in(part) if each.path != path)
         return outline, sorted({(each.path, each.first_line) for each in named})
+
+    def takes_modules(self, part: Part) -> bool:
+        """Out of `sys.modules`. Test code that also writes there is only making its own stubs."""
+        return bool(part.takes_modules_at) and not (part.effects & Effect.WRITES and self._is_test_code(part.path))
 
     def named_in(self, part: Part) -> list[Part]:
         return [*self.graph.named(part), *self._fixtures_of(part)]
@@ -413,6 +460,13 @@ class StubFacts:
 
 def _awaits_a_failed_import(part: Part) -> bool:
     return not part.uses.isdisjoint(("ImportError", "ModuleNotFoundError"))
+
+
+def _only_bars(functions: Iterable[Part]) -> bool:
+    """Whether an import function that they make seems to raise ImportError, and to make up no module."""
+    uses = {use for part in functions for use in part.uses}
+    raises = not uses.isdisjoint(("ImportError", "ModuleNotFoundError"))
+    return raises and not any(use.endswith(("Mock", "ModuleType", "SimpleNamespace")) for use in uses)
 
 
 def _is_test(part: Part) -> bool:

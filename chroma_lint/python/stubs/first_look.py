@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import filterfalse
+from posixpath import basename
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.python.index.loads import PythonLoads
@@ -13,11 +15,12 @@ from chroma_lint.python.libraries.stub_registry import is_named_for_stubs
 from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.runners.discovery import Discovery
 from chroma_lint.python.semantics.finder import Finder
-from chroma_lint.python.stubs.graph import ParsedFiles
+from chroma_lint.python.stubs.graph import ParsedFiles, closure
 from chroma_lint.python.stubs.parts import Effect, Import
+from chroma_lint.python.stubs.words import may_change_imports
 
-_TABLES = (b"modules", b"meta_path")
-"""A file can't name the import system's tables without one of these, so only such files are parsed at first."""
+_STARTUP_FILES = ("/sitecustomize.py", "/usercustomize.py", "/sitecustomize/__init__.py")
+_CALLS_EXEC = re.compile(rb"e(?<![\w.]e)(?:xec|val)\(")
 _WAYS_TO_SKIP = (b"importorskip", b"pytest.skip", b"mark.skipif", b"SkipTest", b"skipUnless", b"skipIf")
 """A library may ship its own helpers for tests."""
 _FOR_TESTS = (b"Mock", b"pytest")
@@ -84,7 +87,7 @@ class FirstLook:
     @cached_property
     def has_stubs(self) -> bool:
         """Whether test code may install one."""
-        if self.has_stand_ins:
+        if self.has_stand_ins or (self.test_modules and self.startup_files):
             return True
         suspects = sorted(self.may_write, key=lambda path: not self.is_test_code(path))
         for path in suspects if self.test_modules else ():
@@ -93,7 +96,44 @@ class FirstLook:
                 return True
             if self._do_tests_spell(self._writers_in(path)):
                 return True
-        return bool(self.test_modules) and any(map(self._do_tests_spell, self._indirect_writers.values()))
+        if not (self.test_modules and self.may_write):
+            return False
+        return any(map(self._do_tests_spell, self._indirect_writers.values())) or any(
+            map(self._runs_text, self.test_code)
+        )
+
+    def _runs_text(self, path: str) -> bool:
+        parts = self.files.parts(path) if _CALLS_EXEC.search(self.codebase.content(path)) else ()
+        return any(part.effects & Effect.RUNS_TEXT for part in parts)
+
+    @cached_property
+    def stubbing_file_names(self) -> set[str]:
+        """Of the files whose text may install a stub."""
+        suspects = (
+            path for path in self.may_write if self.is_test_code(path) or self._spells(path, _MAKES_UP_A_MODULE)
+        )
+        return set(map(basename, suspects))
+
+    @cached_property
+    def startup_files(self) -> list[str]:
+        """Those that may install a stub. Python runs one by itself if it finds it on its path."""
+        found = (path for path in self.codebase.sources("python") if f"/{path}".endswith(_STARTUP_FILES))
+        loads = self.codebase.shared(PythonLoads)
+        return [path for path in found if not self.may_write.isdisjoint(closure([path], loads))]
+
+    def stand_ins_in(self, directory: str) -> Iterator[tuple[str, str]]:
+        """The name and file of each module there that imitates a package, if the directory is on `sys.path`."""
+        finder = self.codebase.shared(Finder)
+        is_for_stubs = is_named_for_stubs(basename(directory))
+        for entry in self.codebase.listing.get(directory, ()):
+            name = entry.removesuffix(".py")
+            location = finder.in_directory(directory, name) if is_for_stubs or name.lower() in self._packages else None
+            if location and location.file and (is_for_stubs or self.is_test_code(location.file)):
+                yield name, location.file
+
+    @cached_property
+    def _packages(self) -> frozenset[str]:
+        return self.codebase.shared(Finder).dependencies | self.codebase.shared(PythonPlugin).packages
 
     def _do_tests_spell(self, names: Iterable[str]) -> bool:
         return any(name.encode() in self.codebase.content(test) for name in names for test in self.test_code)
@@ -104,12 +144,12 @@ class FirstLook:
 
     @cached_property
     def may_write(self) -> set[str]:
-        contents = ((path, self.codebase.content(path)) for path in self.codebase.sources("python"))
-        return {path for path, content in contents if b"sys" in content and any(word in content for word in _TABLES)}
+        """Only these files are parsed at first."""
+        return {path for path in self.codebase.sources("python") if may_change_imports(self.codebase.content(path))}
 
     @cached_property
     def has_stand_ins(self) -> bool:
-        dependencies = self.codebase.shared(Finder).dependencies | self.codebase.shared(PythonPlugin).packages
+        dependencies = self._packages
         for path in self.codebase.sources("python"):
             steps = path.removesuffix(".py").split("/")
             for depth in range(1, len(steps)):
@@ -145,4 +185,13 @@ class FirstLook:
             )
             for each in self.discovery.suites
         ]
-        return self.test_code, helpers, sorted(self.may_write), self.has_stand_ins, dependencies, suites
+        return (
+            self.test_code,
+            helpers,
+            sorted(self.may_write),
+            self.has_stand_ins,
+            self.startup_files,
+            sorted(self.stubbing_file_names),
+            dependencies,
+            suites,
+        )

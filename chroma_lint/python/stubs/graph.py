@@ -74,6 +74,7 @@ class PartGraph:
         self._loads = files.codebase.shared(PythonLoads)
         self._binders: dict[str, dict[str, list[Part]]] = {}
         self._files: dict[tuple[Import, str], tuple[str, ...]] = {}
+        self._at: dict[tuple[str, int], Part | None] = {}
         self._named: dict[Part, list[Part]] = {}
         self._near: dict[tuple[str, str], list[Part]] = {}
         self.reduced: set[str] = set()
@@ -92,9 +93,11 @@ class PartGraph:
         return self._parsed_files.parts(path)
 
     def part_at(self, path: str, line: int) -> Part | None:
-        parts = self.parts(path)
-        earlier = range(bisect_right(parts, line, key=attrgetter("first_line")) - 1, -1, -1)
-        return next((parts[index] for index in earlier if parts[index].last_line >= line), None)
+        if (path, line) not in self._at:
+            parts = self.parts(path)
+            earlier = parts[: bisect_right(parts, line, key=attrgetter("first_line"))]
+            self._at[path, line] = next((part for part in reversed(earlier) if part.last_line >= line), None)
+        return self._at[path, line]
 
     def files_of(self, imported: Import, importer: str) -> tuple[str, ...]:
         """The project's files that an import may load."""

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
 from chroma_lint.engine.calls import activate
 from chroma_lint.engine.flow import Frame, Raised
-from chroma_lint.engine.values import MISSING, Cause, Const, Module, Obj, Unknown, Value, current, string
+from chroma_lint.engine.values import MISSING, NONE, Cause, Const, Module, Obj, Unknown, Value, current, string
 from chroma_lint.proof.stub_events import Stub
 from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.semantics.finder import Location
@@ -17,6 +18,7 @@ from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import External
 from chroma_lint.python.stubs.brought_along import always_loaded_by
 from chroma_lint.python.stubs.imports_only import ImportsOnly
+from chroma_lint.python.stubs.suppliers import Suppliers
 from chroma_lint.results import Place
 from chroma_lint.system import machine, temporary
 
@@ -36,6 +38,8 @@ class Watch(Protocol):
     def still_on_its_package(self, module: Module) -> None:
         """`from package import module` gives one that is no longer in `sys.modules`."""
 
+    @property
+    def suppliers(self) -> Suppliers: ...
     def stub_in(self, name: str, module: Value) -> Stub | None: ...
     def served_below(self, name: str, module: Value, package: Value) -> None: ...
     def certain_stub(self, name: str) -> Stub | None: ...
@@ -95,6 +99,13 @@ class AbridgedImports(Imports):
         elif isinstance(found, Module) and found.name == full:
             self.watch.still_on_its_package(found)
         return found
+
+    def load_computed(self, name: Value, package: Value = NONE) -> Value:
+        return self.watch.suppliers.pass_on(partial(super().load_computed, name, package))
+
+    def _ask_finder(self, finder: Value, name: str) -> Value:
+        module = self.watch.suppliers.ask(finder, name, partial(super()._ask_finder, finder, name))
+        return NONE if module is MISSING else module
 
     def _load_top(self, name: str) -> Value:
         entries = self.in_force("path", self.path)

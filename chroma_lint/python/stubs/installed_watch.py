@@ -21,6 +21,7 @@ from chroma_lint.engine.values import (
     Value,
     current,
     is_none,
+    options,
     string,
 )
 from chroma_lint.proof.stub_events import Guard, Stub
@@ -64,6 +65,7 @@ class InstalledWatch(GuardWatch):
         py.imports.missing = missing
         self.optional.are_installed = True
         self.receptions = Receptions(self)
+        py.used = self.receptions.used
         self.meetings: list[Meeting] = []
         self.follows_patches = False
         self.steps_under_patches = 0
@@ -103,12 +105,22 @@ class InstalledWatch(GuardWatch):
             unfollowed = self.calls_dropped_at if self.hidden.of_rivals.get(spelt) else ""
             self.rivals[stub.key] = self._library_that_may_load(spelt) or unfollowed
             self.first_written_for[stub.key] = self.test_module
-        if stub and stub.test_module and self.follows_patches and (ways := self.ways_to_keep(spelt, self.running)):
+        if stub and stub.test_module:
+            self._follow_under(stub)
+        return is_admitted
+
+    def note_importer(self, importer: Value, name: str) -> None:
+        super().note_importer(importer, name)
+        for spelt in self.suppliers.names_spelt_by(importer) if self.hidden.under_patches else ():
+            if (stub := self._supplied(spelt, importer)) and stub.test_module:
+                self._follow_under(stub)
+
+    def _follow_under(self, stub: Stub) -> None:
+        if self.follows_patches and (ways := self.ways_to_keep(stub.name, self.running)):
             if self.steps_under_patches > STEPS_UNDER_PATCHES:
                 self.patches_not_followed.append(stub)
             else:
                 self.under_its_patches |= ways
-        return is_admitted
 
     def ways_to_keep(self, name: str, test: Iterable[Part | None]) -> Set[Part]:
         """What may lead to an import of the module whose result stays, if the test may get to one."""
@@ -130,13 +142,23 @@ class InstalledWatch(GuardWatch):
         return next((library for library in libraries if brought_along.may_load(library, package)), "")
 
     def imported(self, name: str, module: Value) -> None:
-        if (stub := self.certain_stub(name)) is not None and not self.receptions.leads_to_real_files(module):
+        stub = self.certain_stub(name)
+        if self.importers and module not in options(self.py.imports.modules.slots.get(name, MISSING)):
+            stub = self.stub_in(name, module)
+        if stub is not None and not self.receptions.leads_to_real_files(module):
             self._note_meeting(stub, "import", name)
-        self.receptions.imported(name, module)
+        self.receptions.imported(name, module, stub)
         super().imported(name, module)
 
     def resolved(self, name: str) -> None:
         self.receptions.resolved(name)
+
+    def looked_up(self, name: str) -> None:
+        if self.has_ever_stubbed(name):
+            self.receptions.looked_up(name)
+
+    def refused(self, stub: Stub) -> None:
+        self._note_failure(stub, stub.name, "bars it")
 
     def still_on_its_package(self, module: Module) -> None:
         self.receptions.receive_from(module, f"gets {module.name}, which its package still holds")
@@ -158,9 +180,12 @@ class InstalledWatch(GuardWatch):
 
     def _fail(self, name: str, error: str, failure: str) -> None:
         if (stub := self.certain_stub(name)) is not None:
-            self._note_meeting(stub, "import", name, fails=True)
-            self.receptions.receive(stub, f"gets the stub of {name}, which {failure}", failure=failure)
+            self._note_failure(stub, name, failure)
             raise Raised(self.py.error(error))
+
+    def _note_failure(self, stub: Stub, name: str, failure: str) -> None:
+        self._note_meeting(stub, "import", name, fails=True)
+        self.receptions.receive(stub, f"gets the stub of {name}, which {failure}", failure=failure)
 
     def _note_meeting(
         self, stub: Stub, kind: Literal["importorskip", "find_spec", "import"], name: str, *, fails: bool = False

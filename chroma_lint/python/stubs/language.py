@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from chroma_lint.engine import ir
 from chroma_lint.engine.exceptions import RAISED_AT
 from chroma_lint.engine.flow import Raised
-from chroma_lint.engine.values import MISSING, Arguments, Bound, Const, Function, Module, Value, string
+from chroma_lint.engine.joins import or_default
+from chroma_lint.engine.values import MISSING, NONE, Arguments, Bound, Const, Function, Module, Native, Value, string
 from chroma_lint.proof.driver import Driver
 from chroma_lint.python.libraries import registry
 from chroma_lint.python.plugin import PythonPlugin
@@ -16,6 +18,7 @@ from chroma_lint.python.semantics.dispatch import PythonSemantics
 from chroma_lint.python.semantics.objects import Instance
 from chroma_lint.python.stubs.facts import StubFacts
 from chroma_lint.python.stubs.repeated_hooks import HOOK, RepeatedHooks
+from chroma_lint.python.stubs.texts import run_text
 from chroma_lint.results import Place
 
 
@@ -26,12 +29,45 @@ class AbridgedPython(PythonSemantics):
         self.is_stub: Callable[[Module], bool] = lambda module: False
         self.looked_up: Callable[[str, Value], Value] = lambda name, answer: answer
         self.answered: Callable[[Function, Value], Value] = lambda function, result: result
+        self.ask_importer: Callable[[Value, str, Callable[[], Value]], Value] = lambda importer, name, call: call()
+        self.used: Callable[[Value], None] = lambda target: None
+        self.expected_to_fail: Function | None = None
+        """The running test, if it is."""
+        self._importers: dict[Value, Callable[[Value, Arguments], Value]] = {}
         plugin = driver.process.codebase.shared(PythonPlugin)
         super().__init__(driver.it, driver.process, plugin.models(registry.models()))
         plugin.install(self)
         self._hooks = RepeatedHooks(self, facts)
+        for name in ("exec", "eval"):
+            plain = partial(self.it.call, self.builtins.original(name))
+            self.builtins.module.slots[name] = Native(name, partial(run_text, self, facts, plain))
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
+        if self.expected_to_fail is not None:
+            return self._call_that_may_fail(callee, arguments)
+        return self._importers.get(callee, self._call)(callee, arguments)
+
+    def _call_that_may_fail(self, callee: Value, arguments: Arguments) -> Value:
+        """Other tests pass. This one may end at any assertion, or in any call of the project's that isn't followed."""
+        call = partial(self._importers.get(callee, self._call), callee, arguments)
+        if callee is self.expected_to_fail:
+            return or_default(self.unless_raised(call, "AssertionError"), NONE)
+        node = self.it.frame.node
+        spelt = node.callee if isinstance(node, ir.Call) else None
+        asserts = isinstance(spelt, ir.Attribute) and spelt.name.startswith("assert")
+        if asserts or (type(callee) is Function and not callee.closure.module.is_model and not self.follows(callee)):
+            self.it.may_raise(self.assertion_error())
+        return call()
+
+    def _call_importer(self, importer: Value, callee: Value, arguments: Arguments) -> Value:
+        name, call = string(arguments.get(int(callee is not importer), "name")), partial(self._call, callee, arguments)
+        return self.ask_importer(importer, name, call) if name and name[0] != "." else call()
+
+    def watch_importer(self, importer: Value) -> None:
+        callee = importer.function if isinstance(importer, Bound) else importer
+        self._importers[callee] = partial(self._call_importer, importer)
+
+    def _call(self, callee: Value, arguments: Arguments) -> Value:
         if type(callee) is not Function or callee.closure.module.is_model:
             return super().call(callee, arguments)
         if not self.follows(callee):
@@ -47,6 +83,8 @@ class AbridgedPython(PythonSemantics):
 
     def get_attribute(self, target: Value, name: str) -> Value:
         """All of a stub is known, so what it lacks fails for certain, also under a handler that catches everything."""
+        if not name.startswith("_"):
+            self.used(target)
         is_stub = bool(self.it.catchers) and type(target) is Module and not target.path and self.is_stub(target)
         if is_stub and self.lookup(target, name) is MISSING:
             return self.fail("AttributeError", f"the stub has no {name}", certain=True, lost=True)

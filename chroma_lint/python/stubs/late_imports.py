@@ -27,6 +27,8 @@ class HiddenImporters:
 
     of_stubs: dict[str, Set[Part]] = field(default_factory=dict)
     """For each stubbed module, and each file that holds a stub. It is followed only while that is within reach."""
+    too_many: set[str] = field(default_factory=set)
+    """The modules whose stubs may not be there at all, and whose importers aren't followed for their number."""
     of_rivals: dict[str, Set[Part]] = field(default_factory=dict)
     """For each module whose stub a test installs only if it isn't loaded. It is followed until the module is."""
     early: set[Part] = field(default_factory=set)
@@ -142,7 +144,9 @@ class ImporterIndex:
         }
 
     def _computing_imports_for(self, part: Part) -> Iterator[Part]:
-        return (each for each in self._callees.get(part, ()) if each.computes_imports)
+        return (
+            each for each in self._callees.get(part, ()) if each.computes_imports or self._facts.takes_modules(each)
+        )
 
     def _reached_from(self, part: Part) -> Iterable[Part]:
         named = self._facts.named_in(part)
@@ -193,6 +197,8 @@ class ImporterIndex:
         """Modules, the packages above them, and files."""
         if part.effects & Effect.WRITES and not self._facts.project.is_test_code(part.path):
             yield from part.words  # The application's own fallback takes the place as an import would.
+        if any(map(self._facts.takes_modules, (part, *self._callees[part]))):
+            yield from part.words.union(*(each.words for each in self._graph.named(part) if each.kind == "statement"))
         for each in (*part.imports, *part.patched, *self._spelt_out(part)):
             yield from accumulate(f"{each.module}.{each.member}".split("."), "{}.{}".format)
         yield from self._files_loaded_by(part)

@@ -6,11 +6,14 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Flag, auto
+from functools import cached_property
 from posixpath import basename
+from textwrap import dedent
 from typing import Literal, NamedTuple
 
 from chroma_lint.python.stubs.imports_only import bound_names, is_type_checking
-from chroma_lint.python.stubs.trees import dotted, source_of
+from chroma_lint.python.stubs.trees import dotted, source_of, tree_of
+from chroma_lint.python.stubs.words import IMPORTERS, is_about_imports
 from chroma_lint.python.syntax.shapes import FUNCTIONS
 
 _SKIPS = frozenset(
@@ -24,13 +27,18 @@ _PATCHES_BY_NAME = frozenset({"patch", "multiple", "setattr", "delattr"})
 _READING_METHODS = frozenset({"get", "keys", "values", "items", "copy", "index", "count"})
 _READING_FUNCTIONS = frozenset({"list", "tuple", "set", "dict", "sorted", "len", "frozenset"})
 _PURE_BUILTINS = _READING_FUNCTIONS | {"isinstance", "getattr", "str", "any", "all"}
+_PATCHERS = ("patch", "patch.dict", "patch.object")
+_UNDONE_BY_FIXTURES = frozenset(
+    {"monkeypatch.setitem", "monkeypatch.delitem", "monkeypatch.setattr", *(f"mocker.{name}" for name in _PATCHERS)}
+)
+_IMPORTERS_IN_FULL = ("builtins.__import__", "importlib.import_module")
 _LONGEST_NAME = 200
 
 
 class Effect(Flag):
     NONE = 0
     WRITES = auto()
-    """It may add to `sys.modules` or `sys.meta_path`, for good."""
+    """It may add to `sys.modules` or `sys.meta_path`, or replace an import function, for good."""
     PATCHES = auto()
     """It changes them with `monkeypatch`, `mocker` or a `patch.dict` block, which undo that."""
     REMOVES = auto()
@@ -41,6 +49,7 @@ class Effect(Flag):
     IMPORTS = auto()
     RELOADS = auto()
     """It may have a loaded module run again, or load one that it doesn't name."""
+    RUNS_TEXT = auto()
 
 
 CHANGES = Effect.WRITES | Effect.PATCHES | Effect.REMOVES | Effect.EXTENDS_PATH
@@ -78,6 +87,10 @@ class Part:
     """It imports a module whose name or file it works out."""
     looks_up_a_module: bool = False
     """It asks `find_spec` or `sys.modules`."""
+    takes_modules_at: dict[int, bool] = field(default_factory=dict)
+    """The lines where it takes an entry of `sys.modules` to use it (True) or return it, not to check or save it."""
+    replaces_importer: bool = False
+    holds_text_about_imports: bool = False
     decorators: set[str] = field(default_factory=set)
     registers_with: set[str] = field(default_factory=set)
     """What it adds something to, as `@app.get("/")` and `app.include_router(router)` do to `app`."""
@@ -101,13 +114,18 @@ class Part:
     marks_by_test_alone: frozenset[int] = frozenset()
     """The lines where a hook adds a mark for nothing but what the test is, and so on every machine."""
 
+    @property
+    def is_automatic(self) -> bool:
+        """A hook, or a fixture that tests get without asking."""
+        return "autouse" in self.words or any(name.startswith("pytest_") for name in self.binds)
+
 
 def parts_of(tree: ast.Module, path: str) -> list[Part]:
     """A definition inside a top-level block comes after the statement that holds it."""
     cutter = _Cutter(path)
     is_script = basename(path) in ("test.py", "tests.py")
     cutter.cut([node for node in tree.body if is_script or not _is_for_scripts(node)], "")
-    spellings = _Spellings(imported for part, _ in cutter.found for imported in part.imports)
+    spellings = _Spellings((imported for part, _ in cutter.found for imported in part.imports), tree)
     for part, nodes in cutter.found:
         spellings.note_effects(part, nodes)
     return [part for part, _ in cutter.found]
@@ -164,8 +182,9 @@ def _walk(part: Part, root: ast.stmt) -> tuple[list[ast.AST], list[ast.stmt]]:
         if type(node) is ast.Name:
             part.uses.add(node.id)
         elif type(node) is ast.Constant:
-            if type(node.value) is str and len(node.value) < _LONGEST_NAME:
-                part.words.add(node.value)
+            if type(node.value) is str:
+                part.words.update([node.value] if len(node.value) < _LONGEST_NAME else [])
+                part.holds_text_about_imports |= is_about_imports(node.value)
         elif not is_whole and node is not root and isinstance(node, (*FUNCTIONS, ast.ClassDef)):
             inside.append(node)
         elif type(node) is ast.If and is_type_checking(node.test):
@@ -199,6 +218,14 @@ def _imports(node: ast.Import | ast.ImportFrom | ast.Call) -> list[Import]:
     return [Import(str(name), None, "")] if is_import else []
 
 
+def _imports_in_texts(nodes: Iterable[ast.AST]) -> Iterator[Import]:
+    texts = (str(node.value) for node in nodes if isinstance(node, ast.Constant))
+    trees = (tree_of(dedent(text).encode(errors="replace")) for text in texts if "import " in text)
+    for node in (node for tree in trees if tree for node in ast.walk(tree)):
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
+            yield from (each._replace(bound="") for each in _imports(node))
+
+
 def _note_call(part: Part, node: ast.AST) -> None:
     """Parameters come before the body, and are among its words by then."""
     if isinstance(node, ast.Call):
@@ -223,8 +250,13 @@ def _patched(node: ast.AST) -> list[Import]:
 class _Spellings:
     """What one file calls the parts of the import system and the ways to skip."""
 
-    def __init__(self, imports: Iterable[Import]) -> None:
+    def __init__(self, imports: Iterable[Import], tree: ast.Module) -> None:
         self._originals = {each.bound: each for each in imports if each.bound}
+        self._tree = tree
+
+    @cached_property
+    def used_objects(self) -> set[ast.AST | str]:
+        return _used_objects(ast.walk(self._tree))
 
     def meaning(self, chain: str) -> str:
         """The last step of a chain, under its original name. One of `sys` has `sys.` before it."""
@@ -239,7 +271,9 @@ class _Spellings:
 
     def note_effects(self, part: Part, nodes: list[ast.AST]) -> None:
         meanings = {*map(self.meaning, part.uses), *(part.binds & _SKIPS), *(part.words & {"sys.modules", "sys.path"})}
-        if part.imports or not meanings.isdisjoint(_IMPORTS_BY_NAME | _RUNS_A_MODULE):
+        if "exec" in part.uses:
+            part.imports += _imports_in_texts(nodes)
+        if part.imports or "exec" in part.uses or not meanings.isdisjoint(_IMPORTS_BY_NAME | _RUNS_A_MODULE):
             part.effects |= Effect.IMPORTS
             if "suppress" in meanings or any(type(node) is ast.Try for node in nodes):
                 part.effects |= Effect.PROBES
@@ -251,13 +285,16 @@ class _Spellings:
             part.effects |= Effect.RELOADS
         part.looks_up_a_module = not meanings.isdisjoint({*_LOOKS_FOR_A_MODULE, "sys.modules"})
         changes_imports = not meanings.isdisjoint({"sys.modules", "sys.meta_path", "sys.path", "syspath_prepend"})
+        changes_imports |= not meanings.isdisjoint(IMPORTERS) or any(word.endswith(IMPORTERS) for word in part.words)
+        if "exec" in part.uses or "eval" in part.uses:
+            part.effects |= Effect.RUNS_TEXT
         skips = "importorskip" in meanings or not meanings.isdisjoint(_SKIPS)
         if part.kind != "import" and (changes_imports or skips):
             _Examination(self, part, nodes).note()
 
     def _note_ways_to_import(self, part: Part, nodes: list[ast.AST]) -> None:
         calls = (node for node in nodes if type(node) is ast.Call and self.meaning(dotted(node.func)) in _RUNS_A_MODULE)
-        part.computes_imports = any(not _imports(call) for call in calls)
+        part.computes_imports = "exec" in part.uses or any(not _imports(call) for call in calls)
         imports = [node for node in nodes if isinstance(node, (ast.Import, ast.ImportFrom))]
         if part.kind == "function" and imports and any(type(node) is ast.If for node in nodes):
             part.import_inputs = _Examination(self, part, nodes).inputs_of(imports)
@@ -292,6 +329,12 @@ class _Examination:
                 effect = self._use_of(node)
                 part.effects |= effect
                 writes += [node] if effect & CHANGES else []
+                if meaning == "sys.modules" and isinstance(node, ast.expr):
+                    self._note_if_taken(node)
+            elif effect := self._replacement_by(node):
+                part.effects |= effect
+                part.replaces_importer = True
+                writes.append(node)
             elif meaning == "syspath_prepend" or (meaning == "sys.path" and self._use_of(node) & CHANGES):
                 part.effects |= Effect.EXTENDS_PATH
             elif meaning == "importorskip" or meaning in _SKIPS:
@@ -336,13 +379,44 @@ class _Examination:
             return Effect.PROBES if parent.attr in _READING_METHODS else Effect.REMOVES
         if not isinstance(parent, ast.Call):
             return Effect.WRITES
-        callee, around = dotted(parent.func), self.parents[parent]
-        if callee in _READING_FUNCTIONS:
+        if dotted(parent.func) in _READING_FUNCTIONS:
             return Effect.PROBES
-        is_block = callee.endswith("patch.dict") and isinstance(around, (ast.withitem, *FUNCTIONS, ast.ClassDef))
-        is_fixtures = callee in ("monkeypatch.setitem", "monkeypatch.delitem", "mocker.patch.dict")
+        return self._change_by(parent)
+
+    def _change_by(self, call: ast.Call) -> Effect:
+        callee, around = dotted(call.func), self.parents[call]
+        is_block = callee.endswith(_PATCHERS) and isinstance(around, (ast.withitem, *FUNCTIONS, ast.ClassDef))
+        is_fixtures = callee in _UNDONE_BY_FIXTURES
         is_fixtures = is_fixtures and callee.partition(".")[0] not in self.sources and self.part.kind == "function"
         return Effect.PATCHES if is_block or is_fixtures else Effect.WRITES
+
+    def _replacement_by(self, node: ast.AST) -> Effect:
+        """Of `__import__` or `import_module`, by an assignment or a patch."""
+        if isinstance(node, ast.Attribute):
+            return Effect.WRITES if node.attr in IMPORTERS and isinstance(node.ctx, ast.Store) else Effect.NONE
+        if not isinstance(node, ast.Call) or dotted(node.func) in ("getattr", "hasattr"):
+            return Effect.NONE
+        names = (each.value for each in node.args[:2] if isinstance(each, ast.Constant))
+        is_named = any(name in IMPORTERS or str(name).endswith(_IMPORTERS_IN_FULL) for name in names)
+        return self._change_by(node) if is_named else Effect.NONE
+
+    def _note_if_taken(self, table: ast.expr) -> None:
+        entry = self.parents[table]
+        if isinstance(entry, ast.Attribute) and entry.attr == "get":
+            entry = self.parents[entry]
+        elif not (isinstance(entry, ast.Subscript) and isinstance(entry.ctx, ast.Load)):
+            return
+        while isinstance(self.parents[entry], (ast.BoolOp, ast.IfExp)):
+            entry = self.parents[entry]
+        holder = self.parents[entry]
+        targets = holder.targets if isinstance(holder, ast.Assign) else [getattr(holder, "target", holder)]
+        used = _used_objects(self.nodes) if self.part.kind == "function" else self.spellings.used_objects
+        returned = {dotted(node.value) for node in self.nodes if isinstance(node, ast.Return) and node.value}
+        variables = set(filter(None, map(dotted, targets)))
+        is_used = entry in used or not variables.isdisjoint(used)
+        if is_used or isinstance(holder, ast.Return) or not variables.isdisjoint(returned):
+            self.part.takes_modules_at[table.lineno] = is_used
+            self.part.hides_imports = True
 
     def _deciding(self, starts: Iterable[ast.AST], last_line: int | None = None) -> set[ast.AST]:
         """The nodes that decide whether these run and with what, through the part's own variables."""
@@ -376,6 +450,18 @@ class _Examination:
             node = parent
         if not isinstance(getattr(node, "body", None), list):
             yield node
+
+
+def _used_objects(nodes: Iterable[ast.AST]) -> set[ast.AST | str]:
+    """The expressions that are asked for a public attribute, and their spellings."""
+    used: list[ast.AST] = []
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load) and not node.attr.startswith("_"):
+            used.append(node.value)
+        elif isinstance(node, ast.Call) and dotted(node.func) == "getattr" and len(node.args) > 1:
+            is_private = isinstance(name := node.args[1], ast.Constant) and str(name.value).startswith("_")
+            used += [] if is_private else node.args[:1]
+    return {*used, *map(dotted, used)}
 
 
 def _leaves_early(node: ast.AST) -> bool:

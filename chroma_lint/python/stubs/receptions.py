@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
 
 from chroma_lint.engine.containers import Seq
@@ -15,6 +15,7 @@ from chroma_lint.engine.values import (
     Unknown,
     Value,
     current,
+    is_none,
     options,
     string,
 )
@@ -32,6 +33,8 @@ class Receptions:
         self._watch, self.py, self.facts = watch, watch.py, watch.facts
         self.receiver = ""
         """The test module or conftest for which code is running, if what that code gets is to count."""
+        self.directories_of: Callable[[str], Collection[str]] = lambda path: ()
+        """Those that pytest puts on `sys.path` for a file that is run alone."""
         self.received: dict[tuple[object, str], StubReceived] = {}
         self.perhaps_received: dict[object, StubReceived] = {}
         self.holders: dict[Module, dict[Stub, Trace]] = {}
@@ -41,6 +44,8 @@ class Receptions:
         self._reloaded: set[Module] = set()
         """Those that have run again, or have kept a stub in a variable after they were loaded."""
         self._met_in_calls: dict[tuple[Module, Stub], tuple[Value, Trace, Part]] = {}
+        self._handed_on: dict[Value, tuple[str, Stub, Trace]] = {}
+        """The stubs that a function took from `sys.modules` and returned, each with the file that it worked for."""
         self._importers: dict[Module, dict[Module, Place]] = {}
         """For each of the project's modules, those that imported it as they loaded."""
 
@@ -50,12 +55,17 @@ class Receptions:
         if module in self._importers:
             self._reloaded.add(module)
 
-    def imported(self, name: str, module: Value) -> None:
-        if (stub := self._watch.certain_stub(name)) is None:
+    def imported(self, name: str, module: Value, stub: Stub | None) -> None:
+        """`stub` is the one that the import gives on every path."""
+        if stub is None:
             self._perhaps_receive(name)
         elif not self.leads_to_real_files(module):
             self.receive(stub, f"gets the stub of {name}")
             self._note_if_kept(stub, module)
+        if self._handed_on and isinstance(module, Module):
+            kept = (self._handed_on[each] for each in module.slots.values() if each in self._handed_on)
+            for _, taken, trace in kept:
+                self.holders.setdefault(module, {}).setdefault(taken, trace)
         self.receive_held(name)
         if isinstance(module, Module) and (frame := next(self.py.it.frames(), None)) and frame.function is None:
             self._importers.setdefault(module, {}).setdefault(frame.module, place_in(frame))
@@ -92,7 +102,7 @@ class Receptions:
             self.facts.interpreted.update([path] if way else [])
             if way and not self.facts.may_reload(path, module.name) and not self._may_reset(path, module):
                 for stub, trace in self.holders[module].items():
-                    if stub.test_module != path and not self.facts.asks_for(path, stub.name):
+                    if stub.test_module != path and not self._asks_for(path, stub):
                         self.received.setdefault((stub.key, path), StubReceived(stub, path, (*way, *trace)))
 
     def within_reach(self) -> Iterator[tuple[Stub, str]]:
@@ -100,9 +110,10 @@ class Receptions:
         received = {key for key, _ in self.received}
         loaded = set(self.py.imports.modules.slots.values()) if self.holders else ()
         entries = (
-            (stub, "") for stub in self._watch.installed() if stub.test_module and self._watch.certain_stub(stub.name)
+            (stub, "") for stub in (*self._watch.installed(), *self._watch.suppliers.waiting()) if stub.test_module
         )
         holders = (module for module in self.holders if module.path not in self._watch.test_modules)
+        holders = (module for module in holders if any(stub.key not in received for stub in self.holders[module]))
         holders = (module for module in holders if module in loaded or self._is_on_its_package(module))
         held = ((stub, module.path) for module in holders for stub in self.holders[module])
         return (
@@ -121,7 +132,38 @@ class Receptions:
 
     def receivable_by(self, path: str) -> frozenset[str]:
         pairs = ((stub, holder) for stub, holder in self.within_reach() if stub.test_module != path)
-        return frozenset(holder or stub.name for stub, holder in pairs if not self.facts.asks_for(path, stub.name))
+        return frozenset(holder or stub.name for stub, holder in pairs if not self._asks_for(path, stub))
+
+    def _asks_for(self, path: str, stub: Stub, running: Iterable[Part] = ()) -> bool:
+        is_beside = stub.directory is not None and stub.directory in self.directories_of(path)
+        return is_beside or self.facts.asks_for(path, stub.name, running)
+
+    def _is_wanted(self, stub: Stub) -> bool:
+        return self._asks_for(self.receiver, stub, self._watch.running)
+
+    def looked_up(self, name: str) -> None:
+        """Code that uses what it takes from `sys.modules` gets it, unless that only tidies up around every test."""
+        it, graph = self.py.it, self.facts.graph
+        if it.frame.module.is_model or not it.frame.module.path:
+            return
+        parts = [graph.part_at(*place_in(frame)[:2]) for frame in it.frames()]
+        if parts[0] and it.place().line in parts[0].takes_modules_at and not (parts[-1] and parts[-1].is_automatic):
+            module = current(self.py.imports.modules.slots.get(name, MISSING))
+            stub = self._watch.certain_stub(name)
+            if stub is not None and not is_none(module) and not self.leads_to_real_files(module):
+                note = f"takes the stub of {name} from sys.modules"
+                if parts[0].takes_modules_at[it.place().line]:
+                    self.receive(stub, note)
+                elif stub.test_module:
+                    self._handed_on[module] = self.receiver, stub, it.trace(note)[-1:]
+            elif stub is None:
+                self._perhaps_receive(name)
+
+    def used(self, module: Value) -> None:
+        """Code asks something for a public attribute."""
+        receiver, stub, trace = self._handed_on.get(module, (None, None, ()))
+        if stub is not None and receiver == self.receiver:
+            self.receive(stub, f"uses the stub of {stub.name}", trace)
 
     def resolved(self, name: str) -> None:
         module = self.py.imports.modules.slots.get(name)
@@ -148,9 +190,7 @@ class Receptions:
         if stub is None or not stub.test_module or self.receiver in ("", stub.test_module):
             return
         module = next(each for each in options(held) if self._watch.stub_in(name, each))
-        is_foreign = self._makes_a_difference(stub) and not self.facts.asks_for(
-            self.receiver, name, self._watch.running
-        )
+        is_foreign = self._makes_a_difference(stub) and not self._is_wanted(stub)
         if is_foreign and not self.leads_to_real_files(module):
             trace = self.py.it.trace(f"may get the stub of {name}")
             event = StubReceived(stub, self.receiver, trace, is_certain=False)
@@ -200,12 +240,12 @@ class Receptions:
                 self.holders.setdefault(module, {})[stub] = (*trace[-depth:], *rest)
                 if it.entry.is_test and not rest:
                     self.loaded_in_tests.setdefault(stub.key, {})[module.name] = module.path
-            if is_news and not self.facts.asks_for(self.receiver, stub.name, self._watch.running):
+            if is_news and not self._is_wanted(stub):
                 self.received[stub.key, self.receiver] = StubReceived(stub, self.receiver, (*trace, *rest), failure)
 
     def _perhaps_get_there(self, stub: Stub, note: str, rest: Trace) -> None:
         is_foreign = self.receiver not in ("", stub.test_module) and stub.key not in self.perhaps_received
-        if is_foreign and not self.facts.asks_for(self.receiver, stub.name, self._watch.running):
+        if is_foreign and not self._is_wanted(stub):
             trace = (*(self.py.it.trace(note) or (Step(self._place_of_test(), note),)), *rest)
             event = StubReceived(stub, self.receiver, trace, is_certain=False, is_way_in_doubt=True)
             self.perhaps_received[stub.key] = event

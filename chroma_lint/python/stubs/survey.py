@@ -22,6 +22,7 @@ from chroma_lint.proof.stub_events import (
     Unfinished,
     UnreadFile,
     in_doubt,
+    of_a_startup_file,
 )
 from chroma_lint.python.runners.discovery import Discovery, Suite
 from chroma_lint.python.runners.session import Session
@@ -34,6 +35,7 @@ from chroma_lint.python.stubs.installed_watch import InstalledWatch, Meeting
 from chroma_lint.python.stubs.language import AbridgedPython
 from chroma_lint.python.stubs.late_imports import HiddenImporters, ImporterIndex
 from chroma_lint.python.stubs.memory import Memory
+from chroma_lint.python.stubs.own_directories import OwnDirectories
 from chroma_lint.python.stubs.parts import Effect, Part
 from chroma_lint.python.stubs.whole_run import Reconnaissance, WholeRun, admits_none
 from chroma_lint.results import Place
@@ -44,6 +46,8 @@ _STEPS_FOR_A_RUN, _STEPS_FOR_A_FILE = 1_000_000, 500
 _RUNS_FOR_A_SUITE = 3
 """Its runs together have the steps of so many. Once those are spent, each further one gets a tenth of its own."""
 _STEPS_WORTH_COLLECTING = 300_000
+_PARTS_FOR_A_DOUBTFUL_STUB = 100
+"""Following more would take the steps for calls from the stubs that are surely there."""
 _STEPS_FOR_BLAME = 100_000
 """For finding out which of several stubs costs a test. After that the likeliest is named."""
 
@@ -59,7 +63,7 @@ def stub_events(codebase: Codebase, discovery: Discovery, flag_word: str) -> lis
         if found is None:
             # With facts of its own, a suite's result doesn't depend on which others were run.
             facts, unreadable = StubFacts(project), set(codebase.unreadable)
-            found = list(_SuiteSurvey(facts, suite, flag_word).events())
+            found = [*_SuiteSurvey(facts, suite, flag_word).events(), *_from_startup_files(facts, suite, flag_word)]
             if memory and facts.interpreted.issuperset(codebase.unreadable.keys() - unreadable):
                 memory.keep(position, found, facts)
         events += found
@@ -68,11 +72,24 @@ def stub_events(codebase: Codebase, discovery: Discovery, flag_word: str) -> lis
     return events
 
 
+def _from_startup_files(facts: StubFacts, suite: Suite, flag_word: str) -> Iterator[StubEvent]:
+    """Whether Python finds a `sitecustomize` hangs on the machine, so its stubs get runs of their own."""
+    for path in facts.project.startup_files:
+        is_inside = f"/{path}".startswith(f"/{suite.config.directory}/".replace("//", "/"))
+        if is_inside and any(facts.effects(part) & Effect.WRITES for part in facts.graph.parts(path)):
+            first = replace(suite, modules=suite.modules[:1])
+            names = _SuiteSurvey(facts, first, flag_word, path).names_stubbed_at_startup()
+            modules = facts.modules_that_ask_for(suite, names) if names else []
+            if modules or (names and "CHR104" in facts.codebase.settings.enable):
+                survey = _SuiteSurvey(facts, replace(suite, modules=modules or first.modules), flag_word, path)
+                yield from of_a_startup_file(survey.events())
+
+
 class _SuiteSurvey:
-    def __init__(self, facts: StubFacts, suite: Suite, flag_word: str) -> None:
-        self.facts, self.suite, self.flag_word = facts, suite, flag_word
+    def __init__(self, facts: StubFacts, suite: Suite, flag_word: str, startup_file: str = "") -> None:
+        self.facts, self.suite, self.flag_word, self._startup_file = facts, suite, flag_word, startup_file
         self.settings = facts.codebase.settings
-        self.followed = facts.files_to_follow(suite)
+        self.followed = facts.files_to_follow(suite) | (facts.files_needed_by(startup_file) if startup_file else set())
         self.hidden = HiddenImporters()
         self._unread: dict[str, UnreadFile] = {}
         self._unfinished: dict[Place, Unfinished] = {}
@@ -84,21 +101,29 @@ class _SuiteSurvey:
 
     def events(self) -> Iterator[StubEvent]:
         effects = {path: self.facts.effects_in(path) for path in self.facts.files_around(self.suite)}
-        if not self.facts.project.has_stand_ins and not any(found & STUBBING for found in effects.values()):
+        has_others = self.facts.project.has_stand_ins or self._startup_file
+        if not has_others and not any(found & STUBBING for found in effects.values()):
             return
         has_guards = any(found & Effect.SKIPS for found in effects.values())
         may_leak = any(effects[path] & STUBBING for path in self.suite.modules) or "CHR104" in self.settings.enable
-        if has_guards or may_leak:
+        if has_guards or may_leak or OwnDirectories(self.facts.project, self.suite).hold_a_stand_in():
             yield from self._judge(has_guards=has_guards)
         if self._stops:
             yield StepsRanOut(min(self._stops, key=self.suite.position))
         yield from self._unread.values()
         yield from self._unfinished.values()
 
+    def names_stubbed_at_startup(self) -> set[str]:
+        session, py = self._session()
+        run = WholeRun(session, GuardWatch(py, self.facts, self.followed))
+        run.start_python(self._startup_file)
+        run.watch.suppliers.look_ahead(run.rehearse)
+        self.facts.interpreted.update(self.followed)
+        return {stub.name for stub in run.watch.ever_installed}
+
     def _judge(self, *, has_guards: bool) -> list[StubEvent]:
-        if has_guards and not self._scout(is_last=False):
-            self._drop_garbage()
-            self._scout(is_last=True)
+        if has_guards:
+            self._scout()
         self._drop_garbage()
         run, watch = self._settled()
         events: list[StubEvent] = []
@@ -117,13 +142,17 @@ class _SuiteSurvey:
         rivals = self._perhaps_forestalled(watch, run.left_behind)
         return [in_doubt(event, rivals) for event in events]
 
-    def _scout(self, *, is_last: bool) -> bool:
-        """A quick run finds what has to be followed, so that the costly one seldom repeats. False if it isn't done."""
-        run = self._reconnoitre(self.suite.modules, allowance=self._allowance // 3)
-        is_done = not self._seek_early_importers(run) or is_last
-        if is_done:
-            self._seek_late_importers(run)
-        return is_done
+    def _scout(self) -> None:
+        """A quick run finds what has to be followed, so that the costly one seldom repeats."""
+
+        run = self._reconnaissance()
+        run.is_outdated = self._seek_early_importers
+        self._finish(run, self.suite.modules, self._allowance // 3)
+        if self._seek_early_importers(run) or run.has_left_out_its_tests:
+            run = self._reconnaissance()
+            self._drop_garbage()
+            self._seek_early_importers(self._finish(run, self.suite.modules, self._allowance // 3))
+        self._seek_late_importers(run)
 
     def _drop_garbage(self) -> None:
         """A finished run is full of cycles, and the collector seldom comes by itself."""
@@ -153,7 +182,9 @@ class _SuiteSurvey:
         exposed = {stub for stub, holder in run.unfollowed if self.hidden.of_stubs.get(holder or stub.name)}
         stubs = (stub for stub in dict.fromkeys(watch.ever_installed) if stub in exposed and stub.key not in received)
         patched = (StepsRanOut(stub.test_module, stub) for stub in watch.patches_not_followed)
-        return [*(StepsRanOut(watch.calls_dropped_at, stub) for stub in stubs), *patched]
+        passed = {stub for stub, holder in run.passed_by if not holder and stub.name in self.hidden.too_many}
+        doubtful = (StepsRanOut(stub.test_module, stub) for stub in watch.ever_installed if stub in passed)
+        return [*(StepsRanOut(watch.calls_dropped_at, stub) for stub in stubs), *patched, *doubtful]
 
     def _note_failures(self, run: WholeRun) -> None:
         """One that a stub is known to cause has a finding of its own."""
@@ -176,6 +207,8 @@ class _SuiteSurvey:
         """A run with an allowance of its own decides nothing, so it may stop short."""
         run.watch.hidden = self.hidden
         self.facts.interpreted.update(run.watch.followed)
+        if self._startup_file:
+            run.start_python(self._startup_file)
         run.go(modules, allowance or min(self._allowance, max(self._steps_left, self._allowance // 10)))
         self._steps_left -= run.steps
         if run.stopped_at and allowance is None:
@@ -218,13 +251,9 @@ class _SuiteSurvey:
             written, defeated = {stub.key for stub in watch.ever_installed}, _defeats(watch)
             yield from (each for stub, each in pairs if stub.key not in written or (each.guard, stub.key) in defeated)
 
-    def _reconnoitre(
-        self, modules: Sequence[str], preloaded: Sequence[str] = (), allowance: int | None = None
-    ) -> WholeRun:
+    def _reconnaissance(self) -> WholeRun:
         session, py = self._session()
-        run = Reconnaissance(session, InstalledWatch(py, self.facts, self.followed))
-        run.preloaded = preloaded
-        return self._finish(run, modules, allowance)
+        return Reconnaissance(session, InstalledWatch(py, self.facts, self.followed))
 
     @cached_property
     def _index(self) -> ImporterIndex:
@@ -255,14 +284,15 @@ class _SuiteSurvey:
         return [stub for stub in lasting if self.facts.may_yield(stub)]
 
     def _seek_early_importers(self, run: WholeRun) -> bool:
-        """Has later runs follow what may import this one's stubs before any test. Says whether any of that is new."""
+        """Has later runs follow what may import this one's stubs before any test. Says whether this one lacked any."""
         assert isinstance(run.watch, InstalledWatch)
         shared = (*(stub for stub, _ in run.passed_by), *(each.stub for each in run.watch.receptions.received.values()))
-        names = {stub.name for stub in (*self._yielding(run), *shared)}
+        needed = (*run.left_behind, *run.watch.suppliers.stand_ins) if run.watch.guards_own_modules else ()
+        names = {stub.name for stub in (*self._yielding(run), *shared, *needed)}
         early = self._index.leading_early_to(names) - self.hidden.early if names else set()
         self.hidden.early |= early
         self.followed |= self.hidden.paths
-        return bool(early)
+        return any(map(run.watch.has_left_out, early))
 
     def _seek_late_importers(self, run: WholeRun) -> bool:
         """Likewise for what may import them in a test."""
@@ -271,6 +301,11 @@ class _SuiteSurvey:
         targets = {holder or stub.name for stub, holder in run.passed_by if stub.key not in received}
         rivals = {stub.name for stub in self._yielding(run) if not stub.on_import_of}
         found = set() if self._has_sought_under_patches else self._seek_importers_under_patches(run)
+        doubtful = sorted(targets - run.surely_there - hidden.too_many - set(hidden.of_stubs))
+        counts = {name: len(self._index.leading_to(name, run.always_loaded)) for name in doubtful}
+        hidden.too_many.update(name for name in doubtful if counts[name] > _PARTS_FOR_A_DOUBTFUL_STUB)
+        hidden.too_many -= run.surely_there
+        targets -= hidden.too_many
         for known, wanted in ((hidden.of_stubs, targets), (hidden.of_rivals, rivals)):
             for target in sorted(wanted - set(known)):
                 known[target] = self._index.leading_to(target, run.always_loaded)
@@ -300,7 +335,9 @@ class _SuiteSurvey:
         if not stubs:
             return {}
         writers = {path for stub in stubs for path in (watch.first_written_for[stub.key], stub.trace[0].place.path)}
-        run = self._reconnoitre(self._in_order(writers), sorted({stub.name for stub in stubs}))
+        run = self._reconnaissance()
+        run.preloaded = sorted({stub.name for stub in stubs})
+        self._finish(run, self._in_order(writers))
         written = {stub.key for stub in run.watch.ever_installed}
         written -= {stub.key for stub in left if stub.test_module} - {stub.key for stub in run.left_behind}
         return {stub.key: watch.rivals[stub.key] for stub in stubs if stub.key not in written}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial, reduce
@@ -18,6 +18,7 @@ from chroma_lint.proof.stub_events import Stub
 from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.runners.collecting import Test
 from chroma_lint.python.runners.execution import run_test
+from chroma_lint.python.runners.interpreter import add_to_path, import_file
 from chroma_lint.python.runners.items import Fixture, members
 from chroma_lint.python.runners.session import Session
 from chroma_lint.python.semantics.language import Python
@@ -25,6 +26,8 @@ from chroma_lint.python.semantics.objects import Modelled
 from chroma_lint.python.stubs.driver import StubDriver
 from chroma_lint.python.stubs.guard_watch import GuardWatch
 from chroma_lint.python.stubs.installed_watch import InstalledWatch
+from chroma_lint.python.stubs.language import AbridgedPython
+from chroma_lint.python.stubs.own_directories import OwnDirectories
 from chroma_lint.python.stubs.parts import CHANGES, Effect, Part
 from chroma_lint.results import Place, Step
 from chroma_lint.system import machine, temporary
@@ -37,6 +40,11 @@ _COLLECTION_HOOKS = frozenset({"pytest_collectstart", "pytest_make_collect_repor
 
 def admits_none(stub: Stub) -> bool:
     return False
+
+
+def _is_expected_to_fail(test: Test, part: Part | None) -> bool:
+    is_marked = any(mark.name == "xfail" for mark in test.item.marks)
+    return is_marked or (part is not None and any(use.endswith("expectedFailure") for use in part.uses))
 
 
 class _NoStepsLeft(Exception):
@@ -65,6 +73,10 @@ class WholeRun:
         self.session, self.driver, self.watch, self.facts = session, session.driver, watch, watch.facts
         watch.skips_stubs = session.stubs.skips_stubs and not isinstance(watch, InstalledWatch)
         watch.test_modules = frozenset(session.suite.modules)
+        directories = OwnDirectories(self.facts.project, session.suite)
+        watch.owner_of = directories.owner_of
+        if isinstance(watch, InstalledWatch):
+            watch.receptions.directories_of = directories.of
         session.stubs = watch
         self.skipped: dict[str, list[Stub]] = {}
         """The tests and files that skip for certain, each with the stubs that were there."""
@@ -72,12 +84,17 @@ class WholeRun:
         """The tests that didn't, and their files."""
         self.passed_by: set[tuple[Stub, str]] = set()
         """The stubs that were within reach of another module's tests, each with its holder's file."""
+        self.surely_there: set[str] = set()
+        """The names and files among those that were there on every path."""
         self._kinds_run: dict[Hashable, bool] = {}
         """Each with whether the test that stood for it went on."""
         self._telling_marks = self.facts.words_in_set_up(session.suite) | {"skip", "xfail"}
         self._set_up_once: set[Fixture] = set()
         self.preloaded: Sequence[str] = ()
         """The real modules that are there from the start."""
+        self.is_outdated: Callable[[WholeRun], bool] | None = None
+        """Asked once the tests are collected. They are left out if the run has to be repeated anyway."""
+        self.has_left_out_its_tests = False
         self.always_loaded: set[str] = set()
         """The files that were loaded before the tests, and after them."""
         self.stopped_at = ""
@@ -115,6 +132,12 @@ class WholeRun:
             self._note_failure()
             return
         self.always_loaded = self._loaded_files()
+        if self.is_outdated is not None:
+            self.passed_by.update(self._within_reach(""))
+            self.has_left_out_its_tests = self.is_outdated(self)
+            self.passed_by.clear()
+        if self.has_left_out_its_tests:
+            return
         to_come = {path for path in collected if path in self.watch.followed}
         for path, tests in collected.items():
             if isinstance(self.watch, InstalledWatch):
@@ -130,6 +153,17 @@ class WholeRun:
             to_come.discard(path)
         self.always_loaded &= self._loaded_files()
         session.finish()
+
+    def start_python(self, path: str) -> None:
+        """With this `sitecustomize`."""
+
+        def load() -> None:
+            add_to_path(py, py.imports.finder.package_name(path)[0])
+            import_file(py, path)
+
+        py, self.watch.startup_file = self.session.py, path
+        self.driver.step(path, (), 0, load)
+        self.watch.startup_file = ""
 
     def _preload(self) -> bool:
         for name in self.preloaded:
@@ -155,7 +189,11 @@ class WholeRun:
 
     def _within_reach(self, path: str) -> Iterator[tuple[Stub, str]]:
         pairs = self.watch.receptions.within_reach() if isinstance(self.watch, InstalledWatch) else ()
-        return (pair for pair in pairs if pair[0].test_module != path)
+        for stub, holder in pairs:
+            if stub.test_module != path:
+                if holder or not stub.is_entry or self.watch.certain_stub(stub.name):
+                    self.surely_there.add(holder or stub.name)
+                yield stub, holder
 
     @contextmanager
     def _working_for(self, path: str, *, counts: bool = True) -> Iterator[None]:
@@ -170,11 +208,19 @@ class WholeRun:
         self.watch.test_module = ""
         if isinstance(self.watch, InstalledWatch):
             self.watch.receptions.receiver = ""
+            self.watch.suppliers.look_ahead(self.rehearse)
 
     def _note_left_behind(self, test_module: str = "") -> None:
         for stub in self.watch.installed():
-            if stub.test_module == test_module:
+            if stub.test_module == test_module or stub.directory is not None:
                 self.left_behind[stub] = self.left_behind.get(stub) or self.watch.certain_stub(stub.name) is not None
+        for stub in self.watch.suppliers.waiting():
+            if stub.test_module == test_module and stub not in self.watch.suppliers.stand_ins:
+                self.left_behind[stub] = True
+
+    def rehearse(self, action: Callable[[], object]) -> None:
+        with self.driver.apart():
+            self.driver.step(self._current_file, (), 0, action, is_whole=False)
 
     def _collect(self, modules: Sequence[str]) -> dict[str, list[Test]]:
         session, suite = self.session, self.session.suite
@@ -280,14 +326,17 @@ class WholeRun:
         self.watch.idle_fixtures = () if may_skip else set(filter(None, brief))
         self.watch.running = list(filter(None, parts))
         self.watch.own_functions = self._own_functions(lighter)
-        before = self.steps
+        py, before = self.session.py, self.steps
+        assert isinstance(py, AbridgedPython)
+        if effects & Effect.WRITES and _is_expected_to_fail(test, parts[0]):
+            py.expected_to_fail = underlying_function(py, test.item.function)[0]
         with self._working_for(path), self.watch.optional.testing():
             is_skipped = self.session.is_skip(run_test(self.session, lighter, "function"))
         if isinstance(self.watch, InstalledWatch):
             self.watch.steps_under_patches += self.steps - before if self.watch.under_its_patches else 0
             self.watch.under_its_patches = set()
             self.watch.receptions.note_variables()
-        self.watch.running = ()
+        self.watch.running, py.expected_to_fail = (), None
         # One that is broken off has a finding of its own, and is no reason to give up on the others.
         if self._is_late(parts) and test.item.name not in self.driver.broken_off:
             self._steps_in_calls += self.steps - before
