@@ -19,7 +19,9 @@ from chroma_lint.python.stubs.graph import closure
 from chroma_lint.python.stubs.parts import Effect, Part
 from chroma_lint.results import Finding, Stubbing
 
-_NOT_AN_ENTRY = "the stub comes from sys.path, a finder or a replaced import, and --fix only moves entries of sys.modules"
+_NOT_AN_ENTRY = (
+    "the stub comes from sys.path, a finder or a replaced import, and --fix only moves entries of sys.modules"
+)
 
 
 def keep_to_its_module(workspace: Workspace, finding: Finding) -> Proposal:
