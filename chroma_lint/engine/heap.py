@@ -27,6 +27,7 @@ from chroma_lint.engine.values import (
 from chroma_lint.results import Place
 
 Cell = tuple[Obj, Hashable]
+Log = list[tuple[Obj, Hashable, Value]]
 Span = tuple[int, int]
 WORK_PER_STEP = 40
 JOIN_WORK = 3
@@ -61,7 +62,7 @@ def is_import(slots: SharedSlots[Value], value: Value) -> bool:
 class Heap:
     """Writes to objects older than `barrier` are recorded. Younger ones can't be seen from another path."""
 
-    __slots__ = ("_twins", "barrier", "floor", "kept", "lazily_made", "trail", "work")
+    __slots__ = ("_twins", "barrier", "floor", "kept", "lazily_made", "log", "trail", "work")
 
     def __init__(self) -> None:
         self.work = 0
@@ -74,9 +75,13 @@ class Heap:
         self.kept = _LONG_AGO
         """And above this for the sake of objects that will be used again, once their changes are undone."""
         self.trail: list[tuple[Obj, Hashable, Value]] = []
+        self.log: Log | None = None
+        """While another thread may be looking: each value that is written, however soon it is replaced."""
 
     def write(self, obj: Obj, key: Hashable, value: Value) -> None:
         slots = obj.slots
+        if self.log is not None:
+            self.log.append((obj, key, value))
         if obj.born < self.barrier:
             self.trail.append((obj, key, _peek(slots, key, MISSING)))
         if type(slots) is SharedSlots and (journal.maker is None or journal.maker.home != slots.maker.home):

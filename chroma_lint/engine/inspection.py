@@ -374,6 +374,14 @@ class Inspection:
         return bool(self.footprint.attributes[name])
 
 
+def inspected(it: Interpreter, values: Iterable[Value], footprint: Footprint | None = None) -> Inspection:
+    """All that code can get at if it is handed these."""
+    with journal.only_looking():
+        inspection = Inspection(it, footprint or it.reach.footprint("", 0), [(each, WHOLE) for each in values])
+        inspection.finish()
+    return inspection
+
+
 def _named_among(holder: Obj) -> Iterable[tuple[Hashable, Value]]:
     """Its slots, for one who only takes those that some code names. A module's new function is no news then."""
     if type(holder.slots) is SharedSlots:

@@ -9,6 +9,7 @@ from chroma_lint.engine import ir
 from chroma_lint.engine.footprint import Footprint
 from chroma_lint.engine.source import Facts
 from chroma_lint.engine.values import Arguments, Cause, Function, Items, Obj, Scope, Unknown, Value
+from chroma_lint.results import Place
 
 if TYPE_CHECKING:
     from chroma_lint.engine.exceptions import Context
@@ -142,6 +143,9 @@ class Reach(Protocol):
 
     def beyond_names(self, traits: int) -> int:
         """The targets that code with these traits may load although it names nothing that leads there."""
+
+    def places(self, targets: int) -> list[Place]:
+        """Of the sites among them."""
 
     def at(self, path: str, line: int) -> int:
         """The targets of the definition around that line; for line 0, of the whole file."""

@@ -183,7 +183,7 @@ def call_library(
         keeper = keeper if registry is None else registry
     else:
         _use(it, keeper, method, given, only_reads=conduct.only_reads)
-        if method in _INSTALLS and handed and it.entry.is_test:
+        if method in _INSTALLS and handed:
             it.language.install(handed, Cause(f"it is handed to {method}(), which may call it", it.place()))
         if not conduct.only_reads:
             changed = Cause(f"it is handed to {method}(), which may change it", it.place())

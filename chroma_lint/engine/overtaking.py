@@ -15,15 +15,16 @@ from operator import or_
 from typing import Any
 
 from chroma_lint.engine.containers import ITEMS, reach_of
+from chroma_lint.engine.effects import Write, cell_number, checksum
 from chroma_lint.engine.flow import Raised
-from chroma_lint.engine.footprint import Kind
-from chroma_lint.engine.heap import Cell
-from chroma_lint.engine.inspection import Inspection
+from chroma_lint.engine.footprint import Kind, Trait
+from chroma_lint.engine.heap import Cell, Log
+from chroma_lint.engine.inspection import Inspection, inspected
 from chroma_lint.engine.interpreter import Interpreter
-from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, LIBRARIES, Maker, SharedCell, journal
+from chroma_lint.engine.joins import join
+from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, LIBRARIES, Maker, SharedCell, SharedSlots, journal
 from chroma_lint.engine.libraries import callbacks_in, may_call
 from chroma_lint.engine.searching import nodes_in
-from chroma_lint.engine.source import WHOLE
 from chroma_lint.engine.values import (
     MISSING,
     NARROWED,
@@ -31,9 +32,12 @@ from chroma_lint.engine.values import (
     Cause,
     Choice,
     Clock,
+    Const,
     Function,
+    Marker,
     Obj,
     Scope,
+    Text,
     Unknown,
     Value,
     options,
@@ -42,6 +46,7 @@ from chroma_lint.engine.values import (
 _MAX_RERUNS = 6
 _SIZE = ("size",)
 """Stands for the key of a read of how many slots there are."""
+_LEFT_RUNNING = checksum("what is left running")
 _Slot = tuple[dict[Hashable, Any], Hashable]
 
 
@@ -68,13 +73,19 @@ class Work:
             self.earlier_reads, journal.reads = journal.reads, set()
 
 
+def _from_now_on(it: Interpreter) -> Callable[[], Log]:
+    """Gives the part of the heap's log that is yet to come."""
+    log, start = it.heap.log, len(it.heap.log or ())
+    return lambda: (it.heap.log or [])[start if it.heap.log is log else 0 :]
+
+
 class _Seen(Value):
     """What the slots that it read hold now."""
 
-    __slots__ = ("reruns", "values")
+    __slots__ = ("later_writes", "reruns", "values")
 
-    def __init__(self, work: Work, reruns: int = 0) -> None:
-        self.reruns = reruns
+    def __init__(self, it: Interpreter, work: Work, reruns: int = 0) -> None:
+        self.reruns, self.later_writes = reruns, _from_now_on(it)
         found = [len(slots) if key is _SIZE else dict.get(slots, key, MISSING) for slots, key in work.read]
         likenesses = list(map(_likeness, found))
         self.values: Callable[[], list[object]] = lambda: likenesses  # Out of an inspection's sight.
@@ -88,9 +99,12 @@ def _likeness(held: object) -> object:
 
 
 class Overtaking:
-    def __init__(self, it: Interpreter, environment: Obj) -> None:
-        """All work counts as reading the `environment`, since the journal leaves out what a test has set itself."""
-        self.it, self._environment = it, environment
+    def __init__(self, it: Interpreter, environment: Obj, *, has_threads: bool = False) -> None:
+        """All work counts as reading the `environment`, since the journal leaves out what a test has set itself.
+
+        In a language that `has_threads`, work may also see what is there only for a moment.
+        """
+        self.it, self._environment, self._has_threads = it, environment, has_threads
         self.is_rerunning = False
         self.slow_waits = 0
         """How often code has waited for a library or a timer."""
@@ -102,9 +116,15 @@ class Overtaking:
         it = self.it
         if self.is_rerunning or not targets & it.wanted & it.reach.sites:
             return None
+        if self._has_threads and it.heap.log is None:
+            it.heap.log = []
         remedy = "Wait for it before the state is changed."
         cause = Cause(f"{what} may still be running when other code changes what it reads", it.place(), remedy)
         return Work(action, targets, cause)
+
+    def start_afresh(self) -> None:
+        """For the next test."""
+        self.it.heap.log = [] if self.has_work or len(self._idle.slots) > 0 else None
 
     def run_slow(self, work: Work | None, action: Callable[[], object], given: Iterable[Value]) -> None:
         """For work that may be overtaken at any step. What a wide fixture starts goes on from test to test."""
@@ -120,10 +140,13 @@ class Overtaking:
         it = self.it
 
         def note_new_sites() -> None:
-            it.note_gap(cause, self._sites_from(given) & ~earlier)
+            now = inspected(it, given)
+            taken_back = [value for obj, _, value in later_writes() if obj in now.objects and not _is_plain(value)]
+            targets = now.targets | (inspected(it, taken_back).targets if taken_back else 0)
+            it.note_gap(cause, targets & ~earlier & it.wanted & it.reach.sites)
 
         if (work := self.work(note_new_sites, it.wanted, "a thread or a task")) is not None:
-            cause, earlier = work.cause, self._sites_from(given)
+            cause, earlier, later_writes = work.cause, inspected(it, given).targets, _from_now_on(it)
             work.is_endless = journal.maker is not None
             it.heap.write(self._idle, work, TRUE)
         return work
@@ -141,20 +164,14 @@ class Overtaking:
             work.action()
         return found
 
-    def _sites_from(self, values: list[Value]) -> int:
-        it = self.it
-        with journal.only_looking():
-            inspection = Inspection(it, it.reach.footprint("", 0), [(each, WHOLE) for each in values])
-            inspection.finish()
-        return inspection.targets & it.wanted & it.reach.sites
-
-    def install(self, values: Iterable[Value], cause: Cause, *, even_on_import: bool = False) -> None:
+    def install(self, values: Iterable[Value], cause: Cause, *, is_endless: bool = False) -> None:
         """For handlers. Each may be called now, and again whenever the test has changed what it reads."""
         it = self.it
         callbacks = [each for each in callbacks_in(it, values) if reach_of(each) & it.wanted]
         action = partial(may_call, it, callbacks, cause)
-        targets = reduce(or_, map(reach_of, callbacks), 0) if it.entry.is_test or even_on_import else 0
-        self.run_slow(self.work(action, targets, "a handler"), action, callbacks)
+        if (work := self.work(action, reduce(or_, map(reach_of, callbacks), 0), "a handler")) is not None:
+            work.is_endless = is_endless
+        self.run_slow(work, action, callbacks)
 
     @contextmanager
     def watching(self, work: Work | None, given: Iterable[Value] = ()) -> Iterator[None]:
@@ -177,7 +194,7 @@ class Overtaking:
             changed = (each for each in heap.before(position).items() if each[0][0].born < clock)
             work.written = {cell: (old, dict.get(cell[0].slots, cell[1], MISSING)) for cell, old in changed}
             work.is_slow = work.is_slow or self.slow_waits > slow_waits
-            heap.write(self._pending, work, _Seen(work))
+            heap.write(self._pending, work, _Seen(self.it, work))
 
     def _slots_of(self, given: Iterable[Value]) -> Iterator[_Slot]:
         for value in (option for each in given for option in options(each)):
@@ -205,36 +222,65 @@ class Overtaking:
     def unfinished(self) -> list[Work]:
         return [work for work in self._listed() if work.is_slow]
 
+    def left_running(self) -> Iterator[Write]:
+        """It is there for any later test to overtake."""
+        for work in self._listed():
+            cells = sorted(cell_number(slots, key) for slots, key in work.read if type(slots) is SharedSlots)
+            sites = tuple(self.it.reach.places(work.targets & self.it.reach.sites))
+            yield Write(_LEFT_RUNNING, checksum(str(cells)), "addition", sites)
+
+    def sites_at_stake(self, inspection: Inspection) -> int:
+        """Those of the work whose reads the inspected code may change."""
+        footprint = inspection.footprint
+        changed = {id(obj.slots) for obj in (*inspection.changed, *inspection.altered, *inspection.used_by_models)}
+
+        def may_change(slots: dict[Hashable, Any], key: Hashable) -> bool:
+            is_assigned = type(key) is str and (footprint.has(Kind.REBINDS, key) or footprint.has(Kind.ALTERS, key))
+            return is_assigned or id(slots) in changed
+
+        changes_all = footprint.traits & (Trait.ALTERS_PROCESS | Trait.LASTS)
+        at_stake = (work for work in self._listed() if changes_all or any(may_change(*each) for each in work.read))
+        return reduce(or_, (work.targets for work in at_stake), 0) & self.it.reach.sites
+
     def check(self) -> None:
         """Where other work gets its turn."""
         for work in self._listed():
             seen = [each for each in options(self._pending.slots[work]) if isinstance(each, _Seen)]
-            now = _Seen(work, 1 + max((each.reruns for each in seen), default=0))
-            is_overtaken = now.values() not in [each.values() for each in seen]
+            now = _Seen(self.it, work, 1 + max((each.reruns for each in seen), default=0))
+            fleeting = _fleeting_values(work, (write for each in seen for write in each.later_writes()))
+            is_overtaken = bool(fleeting) or now.values() not in [each.values() for each in seen]
             if is_overtaken or not work.is_slow:
                 self.it.heap.write(self._pending, work, now if work.is_slow else MISSING)
             if is_overtaken and now.reruns > _MAX_RERUNS:
                 self.it.note_gap(work.cause, work.targets & self.it.reach.sites)
             elif is_overtaken:
-                self._rerun(work)
+                self._rerun(work, fleeting)
 
-    def _rerun(self, work: Work) -> None:
+    def _rerun(self, work: Work, fleeting: dict[Cell, list[Value]]) -> None:
         it, heap = self.it, self.it.heap
-        position, self.is_rerunning = heap.mark(), True
+        position, self.is_rerunning, log, heap.log = heap.mark(), True, heap.log, None
         for (obj, key), (before, after) in work.written.items():
             if key is not NARROWED and dict.get(obj.slots, key, MISSING) is after:
                 heap.write(obj, key, before)
+        for (obj, key), values in fleeting.items():
+            heap.write(obj, key, join([dict.get(obj.slots, key, MISSING), *values], work.cause))
         try:
             with it.detached(), journal.page(carried_over=False), suppress(Raised):
                 it.doubt = work.cause
                 work.action()
         finally:
-            self.is_rerunning = False
+            self.is_rerunning, heap.log = False, log
         heap.rewind(position)
 
     def hand_on(self, promise: Value, to: Value) -> None:
         for work in self._listed():
             work.promises.update([to] if promise in work.promises else ())
+
+    def let_go_on(self, promise: Value | None = None) -> None:
+        """The work behind a promise, or else all of it, may outlast the test."""
+        for work in (*self._listed(), *dict.keys(self._idle.slots)):
+            if isinstance(work, Work) and (promise is None or promise in work.promises):
+                work.is_endless = True
 
     def end(self, promise: Value | None = None) -> None:
         """For the work behind a promise or timer. Without one, for all that can't outlast a test."""
@@ -244,6 +290,20 @@ class Overtaking:
         for work in self._listed():
             if promise in work.promises or (promise is None and not work.is_endless):
                 self.it.heap.write(self._pending, work, MISSING)
+
+
+def _fleeting_values(work: Work, writes: Iterable[tuple[Obj, Hashable, Value]]) -> dict[Cell, list[Value]]:
+    """What the slots that it read have held in the meantime, and hold no more."""
+    read, found = {(id(slots), key) for slots, key in work.read}, dict[Cell, list[Value]]()
+    for obj, key, value in writes:
+        is_read = (id(obj.slots), key) in read or ((id(obj.slots), _SIZE) in read and key is not NARROWED)
+        if is_read and value not in options(now := dict.get(obj.slots, key, MISSING)) and value is not now:
+            found.setdefault((obj, key), []).append(value)
+    return found
+
+
+def _is_plain(value: Value) -> bool:
+    return type(value) in (Const, Text, Marker)
 
 
 def _of_containers(reads: Iterable[SharedCell]) -> Iterator[_Slot]:

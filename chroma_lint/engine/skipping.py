@@ -16,7 +16,7 @@ from chroma_lint.engine.effort import CUT_SHORT, OUT_OF_FUEL, OutOfFuel
 from chroma_lint.engine.exceptions import may_raise_anything
 from chroma_lint.engine.footprint import Footprint, Trait
 from chroma_lint.engine.forgetting import forget, forget_members
-from chroma_lint.engine.inspection import MUST_BE_FOLLOWED, Inspection
+from chroma_lint.engine.inspection import MUST_BE_FOLLOWED, Inspection, inspected
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.parameters import roots_of
 from chroma_lint.engine.source import CONSTRUCTORS, WHOLE
@@ -168,9 +168,8 @@ def give_up_loading(it: Interpreter, module: Module) -> Unknown:
 
 def give_up_the_rest(it: Interpreter, code: Iterable[Value], cause: Cause) -> None:
     """For a test or a hook that was broken off. What follows may find whatever it would have left behind."""
+    inspection = inspected(it, code)
     with journal.only_looking():
-        inspection = Inspection(it, it.reach.footprint("", 0), [(each, WHOLE) for each in code])
-        inspection.finish()
         result = _skip(it, None, inspection, cause, by_choice=False)
     if inspection.footprint.traits & Trait.LASTS:
         it.outside.forget_environment(result)

@@ -185,7 +185,7 @@ class Library:
             libraries.keep(it, registry, handlers)
         if _KEEPS_CALLING.search(name):
             cause = Cause(f"it is handed to {name}(), which may call it at any time", it.place())
-            js.jobs.overtaking.install(arguments.values(), cause, even_on_import=True)
+            js.jobs.overtaking.install(arguments.values(), cause)
         if not conduct.only_reads and it.decorating is None:
             self._disturb(arguments.positional, it.unknown(f"{name}() may change it", doubtful=True))
         return result

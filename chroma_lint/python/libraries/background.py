@@ -29,19 +29,27 @@ _NOT_INHERITED = "a child process may not see what the test has patched or set"
 
 
 def _in_background(py: Python, arguments: Arguments) -> Value:
-    """`in_background(action, handles, *given, outlasts=False, takes_turns=False)`. Waiting for a handle ends it."""
+    """`in_background(action, handles, *given, is_task=False)`. Waiting for a handle ends it."""
     it, (action, handles, *given) = py.it, arguments.positional
     held = [each for value in given for option in options(value) for each in _with_receiver(option)]
-    targets = reduce(or_, map(reach_of, (*given, *callbacks_in(it, given))), 0) if it.entry.is_test else 0
+    targets = reduce(or_, map(reach_of, (*given, *callbacks_in(it, given))), 0)
+    is_task = bool(it.truth(arguments.get(None, "is_task", NONE)))
     work = py.overtaking.work(partial(it.apply, action), targets, "a thread or a task")
     if (known := work or py.overtaking.leave_idle(held)) is not None:
         known.promises = set(it.iterate(handles).all())
-        known.is_endless |= bool(it.truth(arguments.get(None, "outlasts", NONE)))
+        known.is_endless |= not is_task
     run = partial(py.overtaking.run_slow, work, partial(it.apply, action), held)
-    if it.truth(arguments.get(None, "takes_turns", NONE)):
-        py.turns.run_task(run, it.iterate(handles).all())
-    else:
-        run()
+    py.turns.run(run, it.iterate(handles).all(), is_task=is_task)
+    return NONE
+
+
+def _signal(py: Python, arguments: Arguments) -> Value:
+    py.turns.signal(arguments.get(0))
+    return NONE
+
+
+def _let_go_on(py: Python, arguments: Arguments) -> Value:
+    py.overtaking.let_go_on(arguments.get(0))
     return NONE
 
 
@@ -92,6 +100,8 @@ def _is_a_patch(py: Python, cell: SharedCell) -> bool:
 FUNCTIONS: dict[str, Model] = {
     "_model.in_background": _in_background,
     "_model.wait_for": _wait_for,
+    "_model.signal": _signal,
+    "_model.let_go_on": _let_go_on,
     "_model.environment_now": _environment_now,
     "_model.in_child": _in_child,
 }

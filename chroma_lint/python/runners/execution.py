@@ -109,6 +109,7 @@ def _run_once(session: Session, test: Test, ends: str) -> Ending:
     execution = _Execution(session, test)
 
     def run() -> None:
+        session.py.overtaking.start_afresh()
         session.lifetimes.move_to(item)
         if session.config.runner == "pytest":
             session.py.process.environment.put(session.it, _CURRENT_TEST, session.current_test)
@@ -176,6 +177,8 @@ class _Execution:
         self._around("pytest_runtest_call", partial(self._around, "pytest_pyfunc_call", call))
 
     def tear_down(self, widest: str) -> None:
+        if self._shares_its_loop():
+            self.py.overtaking.let_go_on()
         self.py.overtaking.end()
         end = partial(self.session.lifetimes.end, widest)
         if self.node is not NONE:
@@ -185,6 +188,14 @@ class _Execution:
         end()
         self.py.overtaking.end()
         self.py.overtaking.check()
+
+    def _shares_its_loop(self) -> bool:
+        """Then its tasks go on in later tests."""
+        marks = (mark for mark in self.item.marks if mark.name == "asyncio")
+        scopes = [string(mark.get(None, name)) for mark in marks for name in ("scope", "loop_scope")]
+        scopes.append(str(self.session.config.options.get("asyncio_default_test_loop_scope", "")))
+        scopes += [each.scope for each in self.test.fixtures if each.name in ("event_loop", "anyio_backend")]
+        return any(scope not in (None, "", "function") for scope in scopes)
 
     def _around(self, name: str, action: Callable[[], object]) -> Value:
         self.session.hooks.around(self.test.hooks, name, action, item=self.node, pyfuncitem=self.node)

@@ -9,10 +9,9 @@ from operator import or_
 
 from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.footprint import Footprint, Kind, Trait
-from chroma_lint.engine.inspection import Inspection
+from chroma_lint.engine.inspection import Inspection, inspected
 from chroma_lint.engine.joins import is_number, join
 from chroma_lint.engine.journal import OF_A_FIXTURE, Maker, SharedCell, SharedSlots, journal
-from chroma_lint.engine.source import WHOLE
 from chroma_lint.engine.values import MISSING, Cause, Obj, Unknown, Value, options
 from chroma_lint.engine.watching import changes_watched_state
 from chroma_lint.proof.driver import MAX_TRIES, Driver
@@ -72,7 +71,7 @@ class _Schedule:
         with journal.making(Maker("the runner")):
             collected = self._collect()
         run.draft.targets = reach.with_loads(reach.on_loads([self.path, *self.job.support])).targets
-        run.note_writes(self.session.it.skipped, self._is_lasting)
+        self._note_writes()
         self.driver.note_changed_files()
         self._imported = set(dict.keys(session.py.imports.modules.slots))
         if collected is None:
@@ -157,6 +156,7 @@ class _Schedule:
         targets = inspection.targets | self.run.reach.beyond_names(traits)
         targets = targets if inspection.holds_resource else with_a_client_only(targets)
         targets |= DESTRUCTION if inspection.is_watched else 0
+        targets |= self.session.py.overtaking.sites_at_stake(inspection)
         if job.watched is not None:
             with journal.page(carried_over=False):  # Each job asks anew, so this is no part of the set-up.
                 is_writer = self._may_write_what_it_gets(test, inspection) or (
@@ -176,9 +176,7 @@ class _Schedule:
         return (held for name, held in slots if footprint.attributes[str(name)] and reach_of(held) & SITES)
 
     def _inspect(self, code: Sequence[Value]) -> Inspection:
-        with journal.only_looking():
-            inspection = Inspection(self.session.it, self._of_packages, [(each, WHOLE) for each in code])
-            inspection.finish()
+        inspection = inspected(self.session.it, code, self._of_packages)
         self.run.steps += inspection.steps
         return inspection
 
@@ -212,11 +210,11 @@ class _Schedule:
     def _run(self, test: Test) -> None:
         session, waiting = self.session, len(self.session.waiting_for_the_end)
         run_test(session, test, "function")
-        self.run.note_writes(session.it.skipped, self._is_lasting)
+        self._note_writes()
         if self._earlier and self._may_connect_in_a_wide_tear_down(test):
             self._run_earlier_ones_again()
         end_scopes(session, test, "package")
-        self.run.note_writes(session.it.skipped, self._is_lasting)
+        self._note_writes()
         end_scopes(session, test, "session")
         if len(session.waiting_for_the_end) > waiting:
             session.finish()
@@ -267,6 +265,10 @@ class _Schedule:
                 was_read = type(obj.slots) is SharedSlots and (obj.slots, key) in read
                 if was_read and any(is_number(each) and each not in options(old) for each in options(value)):
                     heap.write(obj, key, join([value, Unknown(cause, doubtful=True)], cause))
+
+    def _note_writes(self) -> None:
+        self.run.note_writes(self.session.it.skipped, self._is_lasting)
+        self.run.draft.writes.update(dict.fromkeys(self.session.py.overtaking.left_running()))
 
     def _is_lasting(self, cell: SharedCell, old: Value, new: Value) -> bool:
         (slots, key), imports, process = cell, self.session.py.imports, self.driver.process

@@ -79,6 +79,7 @@ class Session:
         self.collector = Collector(self.py, self.reach, self.config, self.hooks)
         self.hooks.forget_holders()
         self.stubs.events.clear()
+        self.py.overtaking.start_afresh()
 
     def start(self) -> bool:
         """Everything up to the first conftest. False if the run ends there."""
@@ -128,7 +129,11 @@ class Session:
         return self.run_hooks([*self.plugins, *self._loaded(conftests)], _STARTING_HOOKS)
 
     def end_collection(self) -> bool:
-        return self.run_hooks([*self.plugins, *self._loaded(self.suite.conftests)], _COLLECTION_HOOKS)
+        goes_on = self.run_hooks([*self.plugins, *self._loaded(self.suite.conftests)], _COLLECTION_HOOKS)
+        if (overtaking := self.py.overtaking).has_work:
+            overtaking.start_afresh()
+            self._step(self.suite.modules[0], "the tests are collected", -1, overtaking.check, is_whole=False)
+        return goes_on
 
     def finish(self) -> None:
         modules = [*self.plugins, *self._loaded(self.suite.conftests)]

@@ -83,8 +83,8 @@ class PythonSemantics(Python):
         self.library = Library(self, models)
         self.builtins = BuiltinTable(self)
         self.imports = Imports(self)
-        self.overtaking = Overtaking(it, process.environment)
-        self.turns = Turns(it)
+        self.overtaking = Overtaking(it, process.environment, has_threads=True)
+        self.turns = Turns(it, runs_tests=process.circumstances.world != "production")
 
     def lookup(self, target: Value, name: str) -> Value:
         return attributes.lookup(self, target, name)
@@ -328,19 +328,13 @@ class PythonSemantics(Python):
         stars.import_all(self, module)
 
     def install(self, handlers: Iterable[Value], cause: Cause) -> None:
-        self.overtaking.install(handlers, cause)
+        self.overtaking.install(handlers, cause, is_endless=True)
 
     def leave_running(self, given: list[Value]) -> None:
         self.overtaking.leave_idle(given)
 
     def enter(self, manager: Value) -> Context:
-        if not self.overtaking.has_work or not self.is_test_code(self.it.frame.module.path):
-            return errors.enter(self, manager)
-        # A thread may go on between two patches, or under one.
-        self.overtaking.check()
-        context = errors.enter(self, manager)
-        self.overtaking.check()
-        return context
+        return errors.enter(self, manager)
 
     def to_exception(self, value: Value) -> Value:
         error = self.it.each(value, lambda option: self.it.apply(option) if isinstance(option, Class) else option)

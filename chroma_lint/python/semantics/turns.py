@@ -1,6 +1,6 @@
-"""Tasks take turns at each `await`, though here each runs to its end at once.
+"""Tasks take turns at each `await`, and threads at any step, though here each runs to its end at once.
 
-So until a task is waited for, other code may find a cell as it was before the task, or at any of the task's awaits.
+So until one is waited for, other code may find a cell as it was before it, or at the end of any of its turns.
 """
 
 from __future__ import annotations
@@ -15,6 +15,8 @@ from chroma_lint.engine.joins import join_paths
 from chroma_lint.engine.journal import BOOKKEEPING, Maker, journal
 from chroma_lint.engine.values import MISSING, Cause, Clock, Module, Obj, Scope, Value, options
 from chroma_lint.python.semantics.objects import Instance
+
+_RECORDS = ("SimpleNamespace", "Namespace")
 
 
 class _Change(NamedTuple):
@@ -38,33 +40,50 @@ class _Running(NamedTuple):
     position: int
     clock: int
     at_awaits: dict[Cell, dict[Value, None]]
+    signals: dict[Value, int]
+    """Each event or queue that it has set, with the length of the heap's log at the first time."""
 
 
 class Turns:
-    def __init__(self, it: Interpreter) -> None:
-        self._it = it
+    def __init__(self, it: Interpreter, *, runs_tests: bool) -> None:
+        self._it, self._runs_tests = it, runs_tests
         self._running: list[_Running] = []
         with journal.making(Maker(BOOKKEEPING)):
             self._unfinished = Obj()
             """By the handles through which each task can be waited for."""
 
-    def run_task(self, action: Callable[[], object], handles: Sequence[Value]) -> None:
+    def run(self, action: Callable[[], object], handles: Sequence[Value], *, is_task: bool) -> None:
         it = self._it
-        if not it.entry.is_test or not it.entry.targets & it.wanted:
+        if not (it.entry.targets & it.wanted if it.entry.is_test else self._runs_tests and not is_task):
             action()
             return
-        self._running.append(task := _Running(it.heap.mark(), Clock.now, {}))
+        log = [] if is_task or it.heap.log is None else it.heap.log
+        self._running.append(task := _Running(it.heap.mark(), Clock.now, {}, {}))
+        start = len(log)
         try:
             action()
         finally:
             self._running.pop()
-        cause, changes = Cause("a task may not have finished by then", it.place(), "Wait for it first."), {}
+        last_writes: dict[Cell, int] = {}
+        for position, (obj, key, value) in enumerate(log[start:], start):
+            task.at_awaits.setdefault((obj, key), {})[value] = None
+            last_writes[obj, key] = position
+        what = "task" if is_task else "thread"
+        cause = Cause(f"a {what} may not have finished by then", it.place(), "Wait for it first.")
+        by_handles: dict[tuple[Value, ...], dict[Cell, _Change]] = {}
         for cell, before, after in self._changed_by(task):
             written = tuple({**task.at_awaits.get(cell, {}), after: None})
             if any(each is not before for each in written):
-                changes[cell] = _Change(after, self._blur(cell, after, (before, *written), cause), written)
-        if changes:
-            it.heap.write(self._unfinished, tuple(handles), _Unfinished(changes, cause))
+                signals = (each for each, sent in task.signals.items() if last_writes.get(cell, sent) < sent)
+                change = _Change(after, self._blur(cell, after, (before, *written), cause), written)
+                by_handles.setdefault((*handles, *signals), {})[cell] = change
+        for waited_for, changes in by_handles.items():
+            it.heap.write(self._unfinished, waited_for, _Unfinished(changes, cause))
+
+    def signal(self, handle: Value) -> None:
+        """Whoever waits for it finds what the running thread has done so far."""
+        for task in self._running[-1:]:
+            task.signals.setdefault(handle, len(self._it.heap.log or ()))
 
     def _changed_by(self, task: _Running) -> Iterator[tuple[Cell, Value, Value]]:
         for (obj, key), before in self._it.heap.before(task.position).items():
@@ -115,4 +134,4 @@ def _is_the_programs(obj: Obj) -> bool:
     """Unlike a model's own state, which stands for that of all tasks or of one."""
     if isinstance(obj, (Scope, Module)):
         return not obj.module.is_model
-    return obj.is_visible and not (isinstance(obj, Instance) and obj.cls.born < 0)
+    return obj.is_visible and not (isinstance(obj, Instance) and obj.cls.born < 0 and obj.cls.name not in _RECORDS)

@@ -18,7 +18,7 @@ class Future(futures.Future):
 
     def _settle(self, work, *given):
         context = contextvars.copy_context()
-        return super()._settle(lambda: context.run(work), *given, owner=_loop, takes_turns=True)
+        return super()._settle(lambda: context.run(work), *given, owner=_loop, is_task=True)
 
     def __await__(self):
         _model.may_raise()
@@ -36,7 +36,11 @@ class Task(Future):
         self._settle(lambda: _wait(coro), coro)
 
 
-create_task = ensure_future = run_coroutine_threadsafe = Task
+create_task = ensure_future = Task
+
+
+def run_coroutine_threadsafe(coro, loop):
+    return futures.Future()._settle(lambda: _wait(coro), coro)
 
 
 def run(main, **options):
@@ -71,7 +75,7 @@ class _Part:
         def run():
             self.result = contextvars.copy_context().run(_wait, awaitable)
 
-        _model.in_background(run, [self, whole], awaitable, takes_turns=True)
+        _model.in_background(run, [self, whole], awaitable, is_task=True)
 
 
 def _all_of(awaitables):
@@ -106,7 +110,12 @@ class _Loop:
         pass
 
     def run_until_complete(self, awaitable, **options):
-        return _wait(awaitable)
+        result = _wait(awaitable)
+        _model.let_go_on(_loop)
+        return result
+
+    def close(self):
+        _model.wait_for(_loop)
 
     run = run_until_complete
     create_task = Task
@@ -129,13 +138,10 @@ class _Loop:
         return self
 
     def __exit__(self, *error):
+        self.close()
         return False
 
-    def __aexit__(self, *error):
-        _model.wait_for(_loop)
-        return False
-
-    __aenter__ = __enter__
+    __aenter__, __aexit__ = __enter__, __exit__
 
     def __getattr__(self, name):
         return _model.unknown("it belongs to the event loop")

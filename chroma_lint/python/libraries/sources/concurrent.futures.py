@@ -24,7 +24,7 @@ class Future:
         for callback in self._callbacks:
             callback(self)
 
-    def _settle(self, work, *given, owner=None, takes_turns=False):
+    def _settle(self, work, *given, owner=None, is_task=False):
         """`given` is what the work calls, and with what."""
 
         def settle():
@@ -33,7 +33,7 @@ class Future:
             except BaseException as error:
                 self._error = error
 
-        _model.in_background(settle, [self, owner], *given, takes_turns=takes_turns)
+        _model.in_background(settle, [self, owner], *given, is_task=is_task)
         return self
 
     def result(self, timeout=None):

@@ -11,6 +11,7 @@ class Queue:
 
     def put(self, item, block=True, timeout=None):
         self.queue.append(item)
+        _model.signal(self)
         if self._was_awaited:
             _model.may_call("it is put into a queue that a worker reads", item)
 
@@ -20,6 +21,7 @@ class Queue:
         return self.queue.pop(0)
 
     def get(self, block=True, timeout=None):
+        _model.wait_for(self)
         if self.queue:
             return self._take()
         self._was_awaited = True

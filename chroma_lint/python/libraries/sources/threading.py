@@ -46,9 +46,22 @@ class _Worker:
         raise AttributeError(name)
 
 
-class Thread(_Worker):
-    _outlasts_test = False
+class Event:
+    def set(self):
+        _model.signal(self)
 
+    def wait(self, timeout=None):
+        _model.wait_for(self)
+        return self.is_set()
+
+    def is_set(self):
+        return _model.unknown("another thread may set the event")
+
+    def clear(self):
+        pass
+
+
+class Thread(_Worker):
     def start(self):
         def work():
             try:
@@ -57,12 +70,10 @@ class Thread(_Worker):
                 pass
 
         given = self.run, getattr(self, "_target", None), getattr(self, "_args", ())
-        _model.in_background(work, [self], self, *given, outlasts=self._outlasts_test)
+        _model.in_background(work, [self], self, *given)
 
 
 class Timer(Thread):
-    _outlasts_test = True
-
     def __init__(self, interval, function, args=None, kwargs=None):
         super().__init__(target=function, args=args or (), kwargs=kwargs)
 
