@@ -27,7 +27,7 @@ from chroma_lint.engine.journal import journal
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import MISSING, TRUE, Cause, Const, Marker, Obj, Value, options, string
 from chroma_lint.project.constructors import Constructor, StoreRule
-from chroma_lint.results import HARMFUL, Access
+from chroma_lint.results import HARMFUL, Access, Place
 from chroma_lint.system.process import Process
 
 _ACCESS: tuple[tuple[Access, re.Pattern[str]], ...] = (
@@ -219,8 +219,9 @@ def connect(
     constructor: Constructor,
     given: Given,
     is_mocked: Callable[[Sequence[StoreRule]], bool] = lambda rules: False,
+    site: Place | None = None,
 ) -> Client | None:
-    """Builds a client at the current place. None for a wrapper that is handed one."""
+    """Builds a client at the site, which is the current place by default. None for a wrapper that is handed one."""
     it = process.it
     construction = Construction(process, constructor, given)
     targets = construction.targets()
@@ -230,6 +231,7 @@ def connect(
     targets = (_MOCKED,) if is_mocked(construction.rules) else targets
     doubt = process.deciding_doubt() or (construction.choice if construction.may_delegate else None)
     connection = _connection(process, name, targets)
+    connection.site = site or connection.site
     connection.doubt, connection.choice, connection.access = doubt, construction.choice, constructor.access
     if constructor.returns != "admin":
         process.events.append(connection)

@@ -52,6 +52,8 @@ class Constructor:
     returns: Literal["client", "admin", "wrapper", "other"] = "client"
     """A `wrapper` stands for its store, so that its methods read and write there. Of an `other` nothing is known."""
     access: Literal["connects", "writes"] = "connects"
+    lazy: bool = False
+    """A wrapper connects on its first use. That is judged too, with the mocks and the directory of that moment."""
     resets: tuple[str, ...] = ()
     """The methods of a wrapper that call its client's `reset()`."""
     factory: str | None = None

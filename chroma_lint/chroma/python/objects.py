@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 
 from chroma_lint.chroma import client as clients
 from chroma_lint.chroma.construction import DEFAULT_NAMES, constructors_for
@@ -19,6 +20,7 @@ from chroma_lint.engine.values import (
     Cause,
     Const,
     Items,
+    Marker,
     Native,
     Obj,
     Value,
@@ -38,6 +40,8 @@ _HELPERS = ("embedding_function", "data_loader")
 _ASKED_OF_HELPERS = ("__call__", "embed_query", "name", "get_config", "is_legacy", "default_space", "supported_spaces")
 _CREATES_COLLECTION = ("create_collection", "get_or_create_collection")
 _DATA = ("name", "metadata", "id", "embeddings", "max_batch_size")
+_FIRST_USE = Marker("FIRST_USE")
+_MAY_BE_USED = "a library may use the store, which connects only then"
 
 
 class CallArguments:
@@ -80,6 +84,13 @@ class CallArguments:
                 self.py.it.heap.write(given, name, value)
 
 
+class _FirstUse(Value):
+    __slots__ = ("connect", "sites")
+
+    def __init__(self, connect: Callable[[], clients.Client | None], sites: int) -> None:
+        self.connect, self.sites = connect, sites
+
+
 class ClientObject(Modelled):
     """A client, an admin client, a wrapper or a collection."""
 
@@ -94,10 +105,29 @@ class ClientObject(Modelled):
         self.made_by = made_by
         self.client = client
 
+    def reach(self) -> int:
+        waiting = (each for each in options(self.slots.get(_FIRST_USE, MISSING)) if isinstance(each, _FirstUse))
+        return reduce(or_, (each.sites for each in waiting), 0)
+
+    def _open(self, *, is_certain: bool) -> None:
+        """For a lazy wrapper."""
+        it = self.client.process.it
+
+        def connect(waiting: Value) -> Value:
+            if isinstance(waiting, _FirstUse) and (client := waiting.connect()) is not None:
+                it.heap.write(self.client, "state", client.slots["state"])
+                it.heap.write(self, _FIRST_USE, MISSING)
+            return MISSING
+
+        if (waiting := self.slots.get(_FIRST_USE, MISSING)) is not MISSING:
+            it.each(waiting if is_certain else join([waiting, MISSING], Cause(_MAY_BE_USED, it.place())), connect)
+
     def used_by_library(self, method: str) -> None:
+        self._open(is_certain=False)
         self.client.used_by_library(method)
 
     def called_by_library(self, method: str) -> None:
+        self._open(is_certain=False)
         self.client.called_by_library(method)
 
     def likeness(self) -> Hashable:
@@ -124,6 +154,7 @@ class ClientObject(Modelled):
         return Native(name, partial(self._call, py, name), self)
 
     def _part(self, name: str) -> Value:
+        self._open(is_certain=True)
         part = self.client.frozen()
         part.kind = "collection" if "collection" in name else "client"
         return ClientObject(part)
@@ -138,6 +169,7 @@ class ClientObject(Modelled):
         return settings.of_stores(py, (target.store for target in self.client.targets))
 
     def _call(self, py: Python, method: str, arguments: Arguments) -> Value:
+        self._open(is_certain=True)
         client = self.client
         name = unwrap(arguments.get(0, "name"))
         client.used(method, name if method in _CREATES_COLLECTION else MISSING)
@@ -182,9 +214,9 @@ class ClientObject(Modelled):
 
 def construct(name: str, constructor: Constructor, py: Python, arguments: Arguments) -> Value:
     given = CallArguments(py, constructor.parameters, arguments)
-    client = clients.connect(
-        py.process, name, constructor, given, partial(disarming.is_disarmed, py, name, constructor)
-    )
+    is_mocked, site = partial(disarming.is_disarmed, py, name, constructor), py.it.place()
+    connect = partial(clients.connect, py.process, name, constructor, given, is_mocked, site)
+    client = connect()
     if constructor.returns == "other":
         result = libraries.call_library(py.it, name, arguments)
         return result if client is None else libraries.holding(py.it, result, client)
@@ -200,7 +232,10 @@ def construct(name: str, constructor: Constructor, py: Python, arguments: Argume
         client.require_database()
     if constructor.returns == "wrapper":
         client.check_name("collection", given.argument("collection_name"))
-    return ClientObject(client, name if constructor.returns == "wrapper" else "")
+    made = ClientObject(client, name if constructor.returns == "wrapper" else "")
+    if constructor.lazy and any(target.store.kind in ("mock", "temp") for target in client.targets):
+        made.slots[_FIRST_USE] = _FirstUse(connect, py.it.reach.between(site.path, site.line, site.line))
+    return made
 
 
 def constructor_models(py: Python) -> dict[str, Model]:

@@ -11,6 +11,7 @@ from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.source import Definition, Facts, names
 from chroma_lint.python.index.heirs import ANY_CLASS, known_to_their_bases
 from chroma_lint.python.index.loads import PythonLoads
+from chroma_lint.python.index.protocols import properties_of_protocols
 from chroma_lint.python.index.rows import ORMS, row_methods
 from chroma_lint.python.libraries.registry import models
 from chroma_lint.python.semantics.finder import declared_entry_points
@@ -126,6 +127,7 @@ class PythonLinker:
                 outline = unit.outline if (unit := self._codebase.unit(path)) else ()
                 methods = (each for each in enumerate(outline) if each[1].kind == "method")
                 yield from ((path, position) for position, each in methods if each.defines[0] in hooks)
+        yield from properties_of_protocols(self._codebase) if package == "isinstance" else ()
         for same_name in self._codebase.shared(row_methods).values() if package in ORMS else ():
             yield from ((each.path, each.position) for each in same_name)
         if hooks or not models().is_unknown(package) or self.only_wraps(package):

@@ -190,10 +190,10 @@ def items_in(py: Python, config: Config, module: Module) -> Iterator[Item]:
                 f"{module.path}::{name}", Place(module.path, doctest.line), module, (), name, NONE, (), doctest=doctest
             )
     if module.path not in config.doctest_modules:
-        yield from _items_in(py, config, module, ())
+        yield from _items_in(py, config, module, (), module.path)
 
 
-def _items_in(py: Python, config: Config, module: Module, classes: tuple[Class, ...]) -> Iterator[Item]:
+def _items_in(py: Python, config: Config, module: Module, classes: tuple[Class, ...], title: str) -> Iterator[Item]:
     holder: Obj = classes[-1] if classes else module
     if _says_test(py, holder) is False or (classes and _is_abstract(py, classes[-1])):
         return
@@ -208,7 +208,7 @@ def _items_in(py: Python, config: Config, module: Module, classes: tuple[Class, 
             wake_if_lazy(py, value, "__test__")  # pytest asks everything that it finds.
         if isinstance(value, Class):
             if value not in classes and _is_test_class(py, config, name, value):
-                yield from _items_in(py, config, module, (*classes, value))
+                yield from _items_in(py, config, module, (*classes, value), f"{title}::{name}")
         elif isinstance(value, Unknown):
             if _is_named(name, [*prefixes, *config.words("python_classes")]):
                 _give_up(py, module, f"{name} may be a test that a library made", value)
@@ -217,14 +217,13 @@ def _items_in(py: Python, config: Config, module: Module, classes: tuple[Class, 
             if function is not None and not is_pytests(callee, "Fixture") and _says_test(py, callee) is not False:
                 marks = tuple(mark for owner in (callee, *reversed(classes), module) for mark in marks_of(owner))
                 marks += tuple(_fixtures_of_plugins(py, function, classes, marks))
-                title = "::".join([module.path, *(cls.name for cls in classes), name])
-                yield Item(title, _place_of(function, module), module, classes, name, callee, marks)
+                yield Item(f"{title}::{name}", _place_of(function, module), module, classes, name, callee, marks)
         elif _makes_tests(py, module, name):
             _give_up(py, module, f"{name} makes tests in a way that isn't followed", value)
     if OTHERS in holder.slots:
         _give_up(py, module, "tests are made under names that aren't known", holder.slots[OTHERS])
     if classes and not in_case and any(getattr(base, "name", "").endswith("Tests") for base in classes[-1].foreign):
-        yield _inherited_tests(py, module, classes)
+        yield _inherited_tests(py, module, classes, title)
 
 
 def _makes_tests(py: Python, module: Module, name: str) -> bool:
@@ -265,14 +264,14 @@ def _give_up(py: Python, module: Module, reason: str, value: Value) -> None:
     py.it.note_gap(Cause(reason, Place(module.path, 1)), targets & SITES)
 
 
-def _inherited_tests(py: Python, module: Module, classes: tuple[Class, ...]) -> Item:
+def _inherited_tests(py: Python, module: Module, classes: tuple[Class, ...], title: str) -> Item:
     """A library's standard suite can't be seen. One test stands for it, and asks for every fixture of the class."""
     own, cls = fixtures_in(py, classes[-1]), classes[-1]
     usage = _using(py, [fixture.name for fixture in own])
     function = underlying_function(py, own[0].function)[0] if own else None
     place = Place(module.path, 1) if function is None else _place_of(function, module)
-    title = "::".join([module.path, *(each.name for each in classes), INHERITED])
-    return Item(title, place, module, classes, INHERITED, NONE, (usage, *marks_of(cls), *marks_of(module)))
+    marks = (usage, *marks_of(cls), *marks_of(module))
+    return Item(f"{title}::{INHERITED}", place, module, classes, INHERITED, NONE, marks)
 
 
 def _says_test(py: Python, holder: Value) -> bool | None:

@@ -276,7 +276,7 @@ def fits(py: Python, value: Value, protocol: Value) -> Value:
     methods = (key for cls in declaring for key, held in cls.slots.items() if isinstance(held, (Function, Descriptor)))
     answers: list[Value] = []
     for name in (key for key in (*fields, *methods) if isinstance(key, str)):
-        if isinstance(value, Instance) and attributes.is_computed(value, name):
+        if isinstance(value, Instance) and (attributes.is_computed(value, name) or py.caches(value.cls.find(name))):
             cause = Cause("before Python 3.12, isinstance() reads a protocol's properties", py.it.place())
             read = partial(py.unless_raised, partial(py.lookup, value, name))
             fork_values(py.it, [read, lambda: MISSING], cause)
