@@ -113,6 +113,8 @@ class Facts(NamedTuple):
     """The dotted names in those of a function's parameters."""
     may_run_code: bool = False
     """A statement does more on import than bind names, even if it spells no call: it reads a property, for example."""
+    reading_calls: frozenset[str] = frozenset()
+    """Those of `calls` whose arguments show each time that no file is written: `open(path)`, `options.copy()`."""
 
 
 NO_FACTS = Facts()

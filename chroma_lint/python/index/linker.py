@@ -177,7 +177,10 @@ class PythonLinker:
         opens_path = "syspath_prepend" in calls or (
             "sys" in library_names and "path" in changed and bool(facts.imports)
         )
-        opens_path = opens_path or (not calls.isdisjoint(_WRITES_FILES) and self._writes_own_import(path, facts))
+        # An imported function may have any name here, and any parameters.
+        imported = set(library_names) - (set() if "shutil" in library_names else {"copy"})
+        writes_files = not _WRITES_FILES.isdisjoint(facts.calls - facts.reading_calls | imported)
+        opens_path = opens_path or (writes_files and self._writes_own_import(path, facts))
         moves = "replace" in calls and not calls.isdisjoint(("os", "pathlib"))
         found = {
             Trait.ALTERS_PROCESS: patches
@@ -188,7 +191,7 @@ class PythonLinker:
             or loads_by_name
             or ((runs_code or opens_path) and self.is_test_code(path)),
             Trait.READS_ENVIRONMENT: not words.isdisjoint(_READS_ENVIRONMENT),
-            Trait.WRITES_FILES: moves or not calls.isdisjoint(_WRITES_FILES),
+            Trait.WRITES_FILES: moves or writes_files,
             Trait.REMOVES_FILES: moves or not calls.isdisjoint(_REMOVES_FILES) or calls >= {"os", "remove"},
             Trait.LEADS_ANYWHERE: not calls.isdisjoint(_REDIRECTS) or _reads_annotations(words),
             Trait.STARTS_WORK: not calls.isdisjoint(_STARTS_WORK) or "Thread" in words,

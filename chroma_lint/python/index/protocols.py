@@ -1,4 +1,4 @@
-"""The properties and descriptors that `isinstance` may read, before Python 3.12, to see whether an object fits a protocol."""
+"""The properties and descriptors that `isinstance` may read for a protocol, before Python 3.12."""
 
 from __future__ import annotations
 

@@ -22,7 +22,14 @@ from chroma_lint.engine.source import (
 )
 from chroma_lint.python.syntax import hidden_code
 from chroma_lint.python.syntax.scan import MAY_LOAD
-from chroma_lint.python.syntax.shapes import FUNCTIONS, dotted, is_module_table, last_name, subject_of_class
+from chroma_lint.python.syntax.shapes import (
+    FUNCTIONS,
+    dotted,
+    is_module_table,
+    last_name,
+    subject_of_class,
+    writes_no_file,
+)
 from chroma_lint.python.syntax.singletons import only_filled
 
 _MUTATORS = names(
@@ -80,6 +87,7 @@ class _Reader:
         self.variables: set[str] = set()
         self.attributes: set[str] = set()
         self.calls: set[str] = set()
+        self._writing_calls: set[str] = set()
         self.stores: set[str] = set()
         self.rebinds: set[str] = set()
         self.alters: set[str] = set()
@@ -192,6 +200,7 @@ class _Reader:
             called_on=frozenset(name for name, use in uses if use == CALLED),
             only_reads_names=not self._writes_names and self.attributes.isdisjoint(_WRITE_ANY_NAME),
             has_state=self.has_state,
+            reading_calls=frozenset(self.calls - self._writing_calls),
         )
 
     def each(self, nodes: Iterable[ast.AST | None], use: int) -> None:
@@ -326,6 +335,7 @@ class _Reader:
     def _call(self, node: ast.Call) -> None:
         callee, name = node.func, last_name(node)
         self.calls.add(name)
+        self._writing_calls.update(() if writes_no_file(node) else [name])
         self.runs_text = self.runs_text or name in _FIND_ANY_OBJECT
         self.each(hidden_code.conditions_of(node), LOOK)
         self.attributes.update(_ASKED_BY.get(name, ()) if name != "replace" or node.keywords else ())

@@ -27,5 +27,22 @@ def subject_of_class(node: ast.expr) -> ast.expr | None:
     return node.value if isinstance(node, ast.Attribute) and node.attr == "__class__" else None
 
 
+def writes_no_file(call: ast.Call) -> bool:
+    """For the calls that go by the name of one that does."""
+    name, arguments = last_name(call), call.args
+    if any(isinstance(each, ast.Starred) for each in arguments) or any(each.arg is None for each in call.keywords):
+        return False
+    if name == "copy":
+        return dotted(call.func) == "copy.copy" or not (arguments or any(each.arg != "deep" for each in call.keywords))
+    if name != "open":
+        return False
+    is_built_in = isinstance(call.func, ast.Name)
+    named = {each.arg: each.value for each in call.keywords}
+    if not is_built_in and not named.keys() <= {"mode", "encoding", "errors", "newline"}:
+        return False
+    mode = next(iter(arguments[is_built_in:]), named.get("mode"))
+    return mode is None or (isinstance(mode, ast.Constant) and mode.value in ("r", "rb", "rt"))
+
+
 def is_module_table(node: ast.AST | None) -> bool:
     return isinstance(node, ast.Attribute) and node.attr == "modules" and getattr(node.value, "id", "") == "sys"
