@@ -23,7 +23,6 @@ MAX_RECURSION_IN_MODELS = 24
 MAX_UNCERTAIN_RECURSION = 2
 MAX_NESTED_CALLS = 100
 MAX_REFILLS = 2
-TRIAL_STEPS = 400
 
 
 @dataclass(slots=True)
@@ -44,7 +43,9 @@ def invoke(it: Interpreter, function: Function, arguments: Arguments) -> Value:
             return invoke(it, function, arguments)
         finally:
             it.wanted = wanted
-    if skipping.looks_small(it, function) and (result := _try_following(it, function, arguments)) is not None:
+    if (steps := skipping.steps_on_trial(it, function)) and (
+        result := _try_following(it, function, arguments, steps)
+    ) is not None:
         return result
     if (skipped := skipping.try_to_skip(it, function, arguments)) is not None:
         return skipped
@@ -53,13 +54,15 @@ def invoke(it: Interpreter, function: Function, arguments: Arguments) -> Value:
     return _follow(it, function, arguments)
 
 
-def _try_following(it: Interpreter, function: Function, arguments: Arguments) -> Value | None:
+def _try_following(it: Interpreter, function: Function, arguments: Arguments, steps: int) -> Value | None:
     """A few lines may take thousands of steps on unknown data. Then they are undone, and can be skipped after all."""
     heap, limit, catchers, position = it.heap, it.fuel_limit, len(it.catchers), it.heap.mark()
-    it.fuel_limit, it.entry.is_on_trial = min(limit, it.steps + TRIAL_STEPS), True
+    it.fuel_limit, it.entry.is_on_trial = min(limit, it.steps + steps), True
     try:
         return _follow(it, function, arguments)
     except OutOfFuel:
+        if it.entry.starts_over:
+            raise
         heap.rewind(position)
         del it.catchers[catchers:]
         it.effort.costly.add(function.node)

@@ -13,6 +13,7 @@ from chroma_lint.engine.flow import DEAD, Branch, Jump, attempt, common_spans, f
 from chroma_lint.engine.generators import Generator, remaining_name
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.joins import doubt_if, fresh, is_number, join, present
+from chroma_lint.engine.libraries import within
 from chroma_lint.engine.narrowing import assume, doubt_of, lift, to_boolean
 from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.strings import is_text
@@ -264,7 +265,8 @@ def _give_up_on(it: Interpreter, cells: Iterable[Cell]) -> None:
     """What still changes after many rounds may hold anything from now on."""
     for obj, key in cells:
         value = obj.slots.get(key, MISSING)
-        is_object = any(isinstance(part, (Obj, Bound)) and type(part) is not Unknown for part in _parts(value))
+        held = (each for each in within(it, _parts(value)) if not each.is_container or it.language.is_callback(each))
+        is_object = any(isinstance(each, (Obj, Bound)) and type(each) is not Unknown for each in held)
         it.heap.write(
             obj, key, _widened(value, it.unknown("it keeps changing in a loop", doubtful=True, lost=is_object))
         )

@@ -38,6 +38,7 @@ SMALL_FOOTPRINT = 24
 """Up to this size, following a call costs less than working out what it may do."""
 SETTING_FOOTPRINT = 200
 CHEAP_CALL = 50
+TRIAL_STEPS = 400
 LARGE_INSPECTION = 150
 _CHANGES_PROCESS = Trait.ALTERS_PROCESS | Trait.LASTS
 
@@ -120,19 +121,25 @@ def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Va
     return result
 
 
-def looks_small(it: Interpreter, function: Function) -> bool:
-    """Whether the call would be followed only for its size, or given up although it may be short."""
+def steps_on_trial(it: Interpreter, function: Function) -> int:
+    """For a call that is followed although it needn't be, or that would be given up although it may be short."""
     node = function.node
-    if it.entry.is_on_trial or node in it.effort.costly or node.is_generator:
-        return False
-    if it.frame.caller is None:
-        return False
+    if it.entry.is_on_trial or node in it.effort.costly or node.is_generator or it.frame.caller is None:
+        return 0
     if (spent := it.steps - it.began) > it.budget.fuel:
-        return not it.entry.in_application
-    if spent < it.budget.exact or node in it.effort.needed:
-        return False
+        return 0 if it.entry.in_application else TRIAL_STEPS
+    if (
+        node in it.effort.needed
+        or it.budget.exact > it.budget.fuel
+        or (spent < it.budget.exact and not it.entry.is_test)
+    ):
+        return 0
     footprint = it.reach.footprint(function.closure.module.path, node.line)
-    return _is_small(it, node, footprint) and not footprint.targets and not footprint.traits & MUST_BE_FOLLOWED
+    if footprint.targets or footprint.traits & MUST_BE_FOLLOWED:
+        return 0
+    if spent < it.budget.exact:
+        return it.budget.exact - spent + it.budget.loop // 2
+    return TRIAL_STEPS if _is_small(it, node, footprint) else 0
 
 
 def _is_small(it: Interpreter, function: ir.Function, footprint: Footprint) -> bool:

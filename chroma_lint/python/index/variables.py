@@ -5,12 +5,16 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.python.syntax.text import decode
+from chroma_lint.python.syntax.tree import parse_tree
+
 
 def variable_overriding(content: bytes, line: int) -> str:
     """Empty if there is none, as far as the statement itself shows."""
     try:
-        tree = ast.parse(content)
-    except (SyntaxError, ValueError, RecursionError):
+        tree = parse_tree(decode(content))
+    except (Unreadable, ValueError):
         return ""
     return next((name for name, fallback in _fallbacks(tree) if name and _has_string_on(fallback, line)), "")
 

@@ -38,8 +38,8 @@ def _in_background(py: Python, arguments: Arguments) -> Value:
     if (known := work or py.overtaking.leave_idle(held)) is not None:
         known.promises = set(it.iterate(handles).all())
         known.is_endless |= not is_task
-    run = partial(py.overtaking.run_slow, work, partial(it.apply, action), held)
-    py.turns.run(run, it.iterate(handles).all(), is_task=is_task)
+    run = partial(py.turns.run, partial(it.apply, action), it.iterate(handles).all(), is_task=is_task)
+    py.overtaking.run_slow(work, run, held)
     return NONE
 
 

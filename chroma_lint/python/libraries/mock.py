@@ -11,6 +11,7 @@ from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.forgetting import ALTERED, added_by_a_skipped_call
 from chroma_lint.engine.joins import concatenate, fresh, join, or_else, present
 from chroma_lint.engine.journal import maker_of
+from chroma_lint.engine.libraries import may_call, within
 from chroma_lint.engine.narrowing import either
 from chroma_lint.engine.values import (
     FALSE,
@@ -19,6 +20,7 @@ from chroma_lint.engine.values import (
     TRUE,
     Arguments,
     Bound,
+    Cause,
     Const,
     Fields,
     Function,
@@ -192,7 +194,9 @@ class Mock(Modelled):
             return Native(name, partial(self._add_spec, py))
         if name in ("call_args", "call_args_list", "await_args") and _CALLS in self.slots:
             return self._recorded(py, as_list=name == "call_args_list")
-        if name in _OBSERVATIONS or name.startswith("assert_"):
+        if name.startswith("assert_"):
+            return Native(name, partial(_assert_calls, py))
+        if name in _OBSERVATIONS:
             return py.it.unknown("it records how a mock was called", lost=name.endswith("_calls") and self._has_records)
         if name.startswith("__") and name.endswith("__") and not (_MAGIC.fullmatch(name) or _OPERATOR.fullmatch(name)):
             return MISSING
@@ -272,9 +276,12 @@ class Mock(Modelled):
     def _call(self, py: Python, effect: Value, arguments: Arguments) -> Value:
         if isinstance(effect, Seq):
             items = effect.items
-            if not items.known:
+            if items.known:
+                # One list for all the paths that have used as many, or else their number would explode.
+                later = self.children.remember(items, lambda: Seq("list", Items(items.known[1:], items.rest)))
+                py.it.heap.write(self, "side_effect", later)
+            else:
                 py.may_fail("StopIteration")
-            py.it.heap.write(self, "side_effect", Seq("list", Items(items.known[1:], items.rest)))
             result = items.known[0] if items.known else fresh(items.rest or py.data())
             if result is not py.library.value("unittest.mock.DEFAULT"):
                 return py.it.each(result, lambda option: _raise_or(py, option))
@@ -333,6 +340,15 @@ class Mock(Modelled):
         self._note_special_use(py, "__iter__")
         name = next((name for name in ("__iter__", "__aiter__") if not self._is_as_made(name)), None)
         return Items() if name is None else py.it.iterate(py.it.apply(self.attribute(py, name)))
+
+
+def _assert_calls(py: Python, arguments: Arguments) -> Value:
+    """It only compares what it is given with the record, and prints it."""
+    given = (each for each in within(py.it, arguments.values()) if isinstance(each, Instance))
+    methods = (py.special(each, name) for each in given for name in ("__eq__", "__repr__"))
+    may_call(py.it, filter(None, methods), Cause("a mock may compare it with what it was given", py.it.place()))
+    py.it.may_raise(LIBRARY_ERROR)
+    return NONE
 
 
 def _raise_or(py: Python, value: Value) -> Value:

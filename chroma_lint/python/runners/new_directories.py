@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.python.runners.syntax_trees import syntax_tree
 from chroma_lint.python.syntax.shapes import FUNCTIONS, last_name
 from chroma_lint.results import Place
 
@@ -53,7 +54,7 @@ class NewDirectories:
         return len(calls) == len(arguments) == 1 and is_path and self._is_new(arguments[0], around[0], 0)
 
     def _read(self, path: str) -> list[ast.AST]:
-        return [] if self._codebase.unit(path) is None else list(ast.walk(ast.parse(self._codebase.content(path))))
+        return list(ast.walk(syntax_tree(self._codebase, path)))
 
     def _find_functions(self, path: str) -> list[_Function]:
         return [_Function(path, each) for each in self._nodes(path) if isinstance(each, FUNCTIONS)]

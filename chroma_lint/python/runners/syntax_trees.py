@@ -6,8 +6,8 @@ import ast
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.project.unreadable import Unreadable
-from chroma_lint.python.syntax.parsing import parsing
 from chroma_lint.python.syntax.text import decode
+from chroma_lint.python.syntax.tree import parse_tree
 
 
 def syntax_tree(codebase: Codebase, path: str) -> ast.Module:
@@ -20,9 +20,8 @@ def syntax_tree(codebase: Codebase, path: str) -> ast.Module:
 
 def parse(text: str) -> ast.Module:
     try:
-        with parsing():
-            return ast.parse(text)
-    except (SyntaxError, ValueError, Unreadable):
+        return parse_tree(text)
+    except (ValueError, Unreadable):
         return ast.Module([], [])
 
 

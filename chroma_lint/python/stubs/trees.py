@@ -1,4 +1,4 @@
-"""Syntax trees from Python's own parser, which is many times quicker than the reader that gives code its meaning."""
+"""The syntax trees that the first look at stubs reads."""
 
 from __future__ import annotations
 
@@ -7,18 +7,17 @@ import ast
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.python.syntax import depth
 from chroma_lint.python.syntax.code_view import code_view
-from chroma_lint.python.syntax.parsing import parsing
 from chroma_lint.python.syntax.text import decode
+from chroma_lint.python.syntax.tree import parse_tree
 
 
 def tree_of(content: bytes) -> ast.Module | None:
-    """None if the file is broken, or newer than the Python that is running."""
+    """None if the file is broken."""
     try:
         text = decode(content)
         depth.check_chains(code_view(text))
-        with parsing():
-            return ast.parse(text)
-    except (Unreadable, SyntaxError, ValueError):
+        return parse_tree(text)
+    except (Unreadable, ValueError):
         return None
 
 

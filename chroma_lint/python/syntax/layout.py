@@ -73,13 +73,13 @@ def _extent(layout: Layout, node: ast.stmt, first: int, last: int, *, in_class: 
     facts = facts_of(node, in_class=in_class)
     if isinstance(node, FUNCTIONS):
         _defer(layout, node)
-        return Extent("function", first, last, _unique([node.name, *_decorator_roots(node)]), facts=facts)
+        return Extent("function", first, last, _unique([node.name, *_decorator_roots(node)]), facts)
     if isinstance(node, ast.ClassDef):
         header_end = max([node.lineno, *map(_last_line, node.bases), *map(_last_line, node.keywords)])
         members = tuple(_block(layout, node.body, in_class=True))
-        return Extent("class", first, last, _unique([node.name, *_decorator_roots(node)]), members, header_end, facts)
+        return Extent("class", first, last, _unique([node.name, *_decorator_roots(node)]), facts, members, header_end)
     if isinstance(node, (ast.Import, ast.ImportFrom)):
-        return Extent("import", first, last, _unique(list(_stores(node))), facts=facts)
+        return Extent("import", first, last, _unique(list(_stores(node))), facts)
     inside = [extent for block in _blocks(node) for extent in _block(layout, block, in_class=in_class)]
     defines = list(_stores(node))
     definitions: list[Extent] = []
@@ -90,7 +90,7 @@ def _extent(layout: Layout, node: ast.stmt, first: int, last: int, *, in_class: 
         else:
             defines += extent.defines
             definitions += extent.inside
-    return Extent("statement", first, last, _unique(defines), tuple(definitions), facts=facts)
+    return Extent("statement", first, last, _unique(defines), facts, tuple(definitions))
 
 
 def _blocks(node: ast.stmt) -> Iterator[list[ast.stmt]]:

@@ -1,95 +1,94 @@
-"""Reads a file whose syntax is newer than the running Python, with libcst alone."""
+"""Respells syntax that is newer than the running Python, so that its parser can lay the file out and find its facts.
+
+Each statement keeps its lines, and names what it did. Nothing takes its meaning from this text.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import ast
+from collections.abc import Iterator
 
 import libcst as cst
 
-from chroma_lint.engine import ir
-from chroma_lint.engine.source import Unit
-from chroma_lint.project.unreadable import Unreadable
-from chroma_lint.python.syntax.concrete import REJECTED, Parsed, parse
-from chroma_lint.python.syntax.outline import Extent, outline, words
-from chroma_lint.python.syntax.scope import Scope, identifier
-from chroma_lint.python.syntax.statements import statements
+from chroma_lint.python.syntax.concrete import REJECTED
+
+_NO_MODULE = cst.Module([])
 
 
-def read_newer(text: str, code: str, complaint: SyntaxError) -> Unit:
-    """`complaint` is what Python's own parser said."""
-    code_lines = code.split("\n")
+def in_older_syntax(text: str) -> str:
+    """Text that libcst rejects too stays as it is."""
     try:
-        parsed = parse(text, range(1, len(code_lines) + 1))
+        return cst.parse_module(text).visit(_Respelling()).code
     except REJECTED:
-        raise Unreadable(f"syntax error: {complaint.msg}", complaint.lineno or 1) from None
-    body = statements(Scope(parsed), parsed.module.body)
-    extents = list(_extents(parsed, parsed.module.body, len(code_lines), code_lines))
-    return Unit(tuple(outline(extents, code_lines)), ir.Body(lambda: body))
+        return text
 
 
-def _extents(parsed: Parsed, nodes: Sequence[cst.CSTNode], end: int, code: list[str]) -> Iterator[Extent]:
-    """Each statement reaches to the last code before the next one. Docstrings are emptied in `code`."""
-    starts = [_first_line(parsed, node) for node in nodes]
-    for node, first, following in zip(nodes, starts, [*starts[1:], end + 1], strict=False):
-        last = max(first, following - 1)
-        while last > first and not code[last - 1].strip():
-            last -= 1
-        if not _is_docstring(node):
-            yield _extent(parsed, node, first, last, code)
-        else:
-            code[first - 1 : last] = [""] * (last - first + 1)
+class _Respelling(cst.CSTTransformer):
+    def on_visit(self, node: cst.CSTNode) -> bool:
+        return not _is_string(node)
+
+    def on_leave(self, original_node: cst.CSTNodeT, updated_node: cst.CSTNodeT) -> cst.CSTNodeT:
+        respelt: cst.CSTNodeT = _respell(updated_node)  # type: ignore[assignment]
+        return respelt
 
 
-def _extent(parsed: Parsed, node: cst.CSTNode, first: int, last: int, code: list[str]) -> Extent:
-    if isinstance(node, (cst.FunctionDef, cst.ClassDef)):
-        line = parsed.line(node)
-        defines = tuple(dict.fromkeys([identifier(node.name), *sorted(words(" ".join(code[first - 1 : line - 1])))]))
-        members = tuple(_extents(parsed, node.body.body, last, code))
-        if isinstance(node, cst.FunctionDef):
-            return Extent("function", first, last, defines)
-        return Extent("class", first, last, defines, members, max(line, _first_line(parsed, node.body.body[0]) - 1))
-    if isinstance(node, cst.SimpleStatementLine):
-        imports = [each for each in node.body if isinstance(each, (cst.Import, cst.ImportFrom))]
-        if len(imports) == len(node.body):
-            return Extent("import", first, last, tuple(name for each in imports for name in _imported(each)))
-    clauses = list(_clauses(node))
-    ends = [*(parsed.line(clause) - 1 for clause in clauses[1:]), last]
-    inside = [
-        definition
-        for clause, end in zip(clauses, ends, strict=False)
-        for extent in _extents(parsed, clause.body.body, end, code)
-        for definition in ((extent,) if extent.kind in ("function", "class") else extent.inside)
-    ]
-    # Any of its words may be a name that it stores into: too many is safe.
-    return Extent("statement", first, last, tuple(sorted(words(" ".join(code[first - 1 : last])))), tuple(inside))
+def _respell(node: cst.CSTNode) -> cst.CSTNode:
+    match node:
+        case cst.BaseExpression() if _is_string(node):
+            return _as_call(node)
+        case cst.FunctionDef(type_parameters=cst.TypeParameters()):
+            return node.with_changes(type_parameters=None, whitespace_after_name=_gap(node.type_parameters))
+        case cst.ClassDef(type_parameters=cst.TypeParameters()):
+            return node.with_changes(type_parameters=None, whitespace_after_name=_gap(node.type_parameters))
+        case cst.TypeAlias():
+            target = cst.AssignTarget(node.name, whitespace_before_equal=_gap(node.type_parameters))
+            return cst.Assign([target], node.value, node.semicolon)
+        case cst.ExceptHandler(type=cst.Tuple(lpar=[]) as kinds):
+            return node.with_changes(type=_in_brackets(kinds))
+        case cst.TryStar():
+            handlers = [
+                cst.ExceptHandler(each.body, _in_brackets(each.type), each.name, each.leading_lines)
+                for each in node.handlers
+            ]
+            return cst.Try(node.body, handlers, node.orelse, node.finalbody, node.leading_lines)
+        case cst.Index(star="*"):
+            return node.with_changes(star=None, whitespace_after_star=None)
+        case cst.Annotation(annotation=cst.StarredElement(value=value)):
+            return node.with_changes(annotation=value)
+    return node
 
 
-def _clauses(node: cst.CSTNode | None) -> Iterator[cst.BaseCompoundStatement]:
-    """The parts of a compound statement that have a block, in order."""
-    if isinstance(getattr(node, "body", None), cst.BaseSuite):
-        yield node  # type: ignore[misc]
-    yield from getattr(node, "cases", ())
-    yield from getattr(node, "handlers", ())
-    for name in ("orelse", "finalbody"):
-        if following := getattr(node, name, None):
-            yield from _clauses(following)
+def _is_string(node: cst.CSTNode) -> bool:
+    return isinstance(node, (cst.FormattedString, cst.TemplatedString, cst.ConcatenatedString))
 
 
-def _imported(node: cst.Import | cst.ImportFrom) -> Iterator[str]:
-    if isinstance(node.names, cst.ImportStar):
-        yield "*"
-        return
-    for alias in node.names:
-        yield alias.evaluated_alias or alias.evaluated_name.partition(".")[0]
+def _as_call(string: cst.BaseExpression) -> cst.BaseExpression:
+    """One that only looks at the parts, as formatting does."""
+    code = _NO_MODULE.code_for_node(string)
+    try:
+        ast.parse(f"({code})")
+    except SyntaxError:
+        parts = ", ".join(_parts_of(string))
+        return cst.parse_expression(f"(repr({parts})" + "\n" * (code.count("\n") - parts.count("\n")) + ")")
+    return string
 
 
-def _first_line(parsed: Parsed, node: cst.CSTNode) -> int:
-    if isinstance(node, (cst.FunctionDef, cst.ClassDef)) and node.decorators:
-        return parsed.line(node.decorators[0])
-    return parsed.line(node.body[0] if isinstance(node, cst.SimpleStatementLine) else node)
+def _parts_of(node: cst.CSTNode) -> Iterator[str]:
+    if isinstance(node, (cst.FormattedStringText, cst.TemplatedStringText, cst.SimpleString)):
+        yield repr(node.raw_value if isinstance(node, cst.SimpleString) else node.value)
+    elif isinstance(node, (cst.FormattedStringExpression, cst.TemplatedStringExpression)):
+        yield f"({_NO_MODULE.code_for_node(node.expression.visit(_Respelling()))})"  # type: ignore[arg-type]
+        for part in node.format_spec or ():
+            yield from _parts_of(part)
+    else:
+        for child in node.children:
+            yield from _parts_of(child)
 
 
-def _is_docstring(node: cst.CSTNode) -> bool:
-    return isinstance(node, cst.SimpleStatementLine) and all(
-        isinstance(each, cst.Expr) and isinstance(each.value, cst.SimpleString) for each in node.body
-    )
+def _gap(dropped: cst.CSTNode | None) -> cst.SimpleWhitespace:
+    """It spans as many lines."""
+    return cst.SimpleWhitespace(" " + "\\\n" * (_NO_MODULE.code_for_node(dropped).count("\n") if dropped else 0))
+
+
+def _in_brackets(node: cst.BaseExpression) -> cst.BaseExpression:
+    return node.with_changes(lpar=[*node.lpar, cst.LeftParen()], rpar=[cst.RightParen(), *node.rpar])

@@ -22,10 +22,9 @@ class Extent:
     first_line: int
     last_line: int
     defines: tuple[str, ...]
+    facts: Facts
     inside: tuple[Extent, ...] = ()
     header_end: int = 0
-    facts: Facts | None = None
-    """None if Python's own parser can't read the file."""
 
 
 def outline(extents: Iterable[Extent], code: Sequence[str], owner: str | None = None) -> Iterator[Definition]:
@@ -34,26 +33,20 @@ def outline(extents: Iterable[Extent], code: Sequence[str], owner: str | None = 
         is_class = extent.kind == "class"
         last_line = extent.header_end if is_class else extent.last_line
         text = _text(code, extent.first_line, last_line, () if is_class else extent.inside)
-        mentions = words(text)
         yield Definition(
             kind="method" if extent.kind == "function" and owner else extent.kind,
             first_line=extent.first_line,
             last_line=last_line,
             defines=extent.defines,
-            mentions=mentions,
+            mentions=_words(text),
             owner=owner,
-            facts=extent.facts or _anything(mentions),
+            facts=extent.facts,
         )
         if extent.inside:
             yield from outline(extent.inside, code, owner or (extent.defines[0] if is_class else None))
 
 
-def _anything(names: frozenset[str]) -> Facts:
-    """The facts of code that may do anything with any of its words."""
-    return Facts(names, names, names, names, names, names, names, computes_names=True, computes_imports=True)
-
-
-def words(text: str) -> frozenset[str]:
+def _words(text: str) -> frozenset[str]:
     found = set(_WORD.findall(text))
     if not text.isascii():  # Python normalises names, but not strings
         found.update(_WORD.findall(unicodedata.normalize("NFKC", text)))

@@ -14,6 +14,7 @@ from chroma_lint.python.syntax.layout import Deferred, lay_out
 from chroma_lint.python.syntax.outline import outline
 from chroma_lint.python.syntax.parsing import parsing
 from chroma_lint.python.syntax.text import decode
+from chroma_lint.python.syntax.tree import parse_tree
 
 
 def read(data: bytes, path: str) -> Unit:
@@ -22,14 +23,7 @@ def read(data: bytes, path: str) -> Unit:
     code = code_view(text)
     depth.check_chains(code)
     with parsing():
-        try:
-            return _read_lazily(ast.parse(text), text, code)
-        except SyntaxError as error:
-            # It may only be newer than the Python that is running.
-            from chroma_lint.python.syntax.newer import read_newer
-
-            depth.check_nesting(code)
-            return read_newer(text, code, error)
+        return _read_lazily(parse_tree(text), text, code)
 
 
 def _read_lazily(module: ast.Module, text: str, code: str) -> Unit:

@@ -29,7 +29,7 @@ else:
 '''
 
 
-@pytest.fixture(params=["", "type Newer[T=int] = T\nx = t''\n"], ids=["ast", "libcst"])
+@pytest.fixture(params=["", "type Newer[T=int] = T\nx = t''\n"], ids=["plain", "newer"])
 def outline(request):
     return read((SOURCE + request.param).encode(), "m.py").outline[:9]
 

@@ -16,13 +16,14 @@ class Future(futures.Future):
     def __init__(self, *, loop=None):
         super().__init__()
 
-    def _settle(self, work, *given):
+    def _settle(self, work, *given, is_task=True):
         context = contextvars.copy_context()
-        return super()._settle(lambda: context.run(work), *given, owner=_loop, is_task=True)
+        return super()._settle(lambda: context.run(work), *given, owner=_loop, is_task=is_task)
 
     def __await__(self):
+        result = self.result()
         _model.may_raise()
-        return self.result()
+        return result
 
     def __getattr__(self, name):
         if name.startswith("__"):
@@ -99,8 +100,12 @@ def wrap_future(future, **options):
 
 
 def to_thread(function, /, *args, **keywords):
-    context = contextvars.copy_context()
-    return Future()._settle(lambda: threading._in_new_thread(context.run, (function, *args), keywords), function, args)
+    run = contextvars.copy_context().run
+    return _in_thread(lambda: threading._in_new_thread(run, (function, *args), keywords), function, args)
+
+
+def _in_thread(work, *given):
+    return Future()._settle(work, *given, is_task=False)
 
 
 class _Loop:
@@ -122,7 +127,7 @@ class _Loop:
     create_future = Future
 
     def run_in_executor(self, executor, function, *args):
-        return Future()._settle(lambda: threading._in_new_thread(function, args), function, args)
+        return _in_thread(lambda: threading._in_new_thread(function, args), function, args)
 
     def call_soon(self, callback, *args, context=None):
         return Future()._settle(lambda: callback(*args), callback, args)

@@ -5,6 +5,13 @@ import threading
 import _model
 
 
+class _Failed:
+    pass
+
+
+_FAILED = _Failed()
+
+
 class Future:
     _callbacks = ()
 
@@ -17,7 +24,7 @@ class Future:
         self._call_back()
 
     def set_exception(self, error):
-        self._error = error
+        self._result, self._error = _FAILED, error
         self._call_back()
 
     def _call_back(self):
@@ -31,7 +38,7 @@ class Future:
             try:
                 self._result = work()
             except BaseException as error:
-                self._error = error
+                self._result, self._error = _FAILED, error
 
         _model.in_background(settle, [self, owner], *given, is_task=is_task)
         return self
@@ -40,9 +47,10 @@ class Future:
         _model.wait_for(self)
         if timeout is not None:
             _model.may_raise()
-        if self._error is not None:
-            raise self._error
-        return self._result
+        result = self._result
+        if result is _FAILED:
+            raise self._error or Exception()
+        return result
 
     def exception(self, timeout=None):
         _model.wait_for(self)
