@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from chroma_lint.engine import ir
@@ -19,6 +19,7 @@ from chroma_lint.engine.forgetting import forget, forget_members
 from chroma_lint.engine.inspection import MUST_BE_FOLLOWED, Inspection, inspected
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.parameters import roots_of
+from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.source import CONSTRUCTORS, WHOLE
 from chroma_lint.engine.values import (
     Arguments,
@@ -124,7 +125,11 @@ def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Va
 def steps_on_trial(it: Interpreter, function: Function) -> int:
     """For a call that is followed although it needn't be, or that would be given up although it may be short."""
     node = function.node
-    if it.entry.is_on_trial or node in it.effort.costly or node.is_generator or it.frame.caller is None:
+    if it.entry.is_on_trial or node.is_generator or it.frame.caller is None:
+        return 0
+    # If it were skipped, the test would go on through all that the error spares it.
+    may_end_test = any(each.expects for each in it.catchers) and _raises(function)
+    if node in it.effort.costly and not may_end_test:
         return 0
     if (spent := it.steps - it.began) > it.budget.fuel:
         return 0 if it.entry.in_application else TRIAL_STEPS
@@ -139,7 +144,17 @@ def steps_on_trial(it: Interpreter, function: Function) -> int:
         return 0
     if spent < it.budget.exact:
         return it.budget.exact - spent + it.budget.loop // 2
-    return TRIAL_STEPS if _is_small(it, node, footprint) else 0
+    return TRIAL_STEPS if may_end_test or _is_small(it, node, footprint) else 0
+
+
+def _raises(function: Function) -> bool:
+    function.note_text()
+    return _has_raise(function.node)
+
+
+@lru_cache(maxsize=4096)
+def _has_raise(function: ir.Function) -> bool:
+    return any(type(node) is ir.Raise for node in nodes_among(function.body.statements()))
 
 
 def _is_small(it: Interpreter, function: ir.Function, footprint: Footprint) -> bool:

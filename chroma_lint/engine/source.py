@@ -108,7 +108,7 @@ class Facts(NamedTuple):
     has_state: bool = False
     """A default value may change from call to call."""
     called_when_defined: frozenset[str] = frozenset()
-    """The variables that a function's defaults and annotations call, or call a member of."""
+    """The variables that a function's defaults, annotations and decorators' arguments call, or call a member of."""
     annotations: frozenset[str] = frozenset()
     """The dotted names in those of a function's parameters."""
     may_run_code: bool = False

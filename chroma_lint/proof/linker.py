@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Protocol
 
-from chroma_lint.engine.source import Definition, Facts
+from chroma_lint.engine.source import Definition, Facts, Import
 
 
 class Linker(Protocol):
@@ -41,6 +41,9 @@ class Linker(Protocol):
 
     def only_wraps(self, module: str) -> bool:
         """Whether the decorators of a library give the function back, wrapped, and keep it nowhere else."""
+
+    def is_a_router(self, imported: Import) -> bool:
+        """Whether it is a class whose objects keep what they decorate to themselves, and don't call it yet."""
 
     def traits(self, path: str, facts: Facts, library_names: Collection[str]) -> int:
         """What a definition does through libraries. `library_names` are those that its variables were imported by."""

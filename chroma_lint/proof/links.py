@@ -178,24 +178,31 @@ class Links:
         return facts.may_run_code or (not definition.is_main_block and bool(has_effects))
 
     def _is_handed_to_a_decorator(self, path: str, definition: Definition) -> bool:
-        """Other than one that only wraps it, or that keeps it in a library's object of this file."""
+        """Other than one that only wraps it, or that keeps it in a router of this file."""
         file = self.file(path)
-        decorators = [name for name in definition.defines[1:] if not self._holds_a_librarys_object(path, name)]
+        decorators = [name for name in definition.defines[1:] if not self._holds_a_router(path, name)]
         imports = [each for name in decorators for each in file.imports.get(name, [Import(name, name)])]
         is_registered = not all(self._linker.only_wraps(each.module) for each in imports)
         return definition.facts.is_decorated and (is_registered or not path.endswith(".py"))
 
-    def _holds_a_librarys_object(self, path: str, name: str) -> bool:
+    def _holds_a_router(self, path: str, name: str) -> bool:
         file = self.file(path)
         binding = (file.definitions[each] for each in file.bound.get(name, ()))
-        called = (each.facts.calls & each.facts.variables - {name} for each in binding if each.kind == "statement")
-        is_ours = any(self._is_the_projects(path, each) for some in called for each in some)
-        return file.has_own_variable(name) and not is_ours
+        statements = [each.facts for each in binding if each.kind == "statement"]
+        if len(statements) != 1 or file.declares(name):
+            return False
+        called = statements[0].calls & statements[0].variables
+        imports = (each for callee in called for each in file.imports.get(callee, ()))
+        is_ours = any(self._is_the_projects(path, each) for each in called)
+        return not is_ours and any(map(self._linker.is_a_router, imports))
 
     def _is_the_projects(self, path: str, name: str) -> bool:
+        """A statement that only calls it doesn't make it so."""
         file = self.file(path)
         imports = file.imports.get(name) or file.imports.get("*", [])
-        return name in file.bound or any(self._linker.files(each.module, path) for each in imports)
+        binding = (file.definitions[each] for each in file.bound.get(name, ()))
+        is_bound = any(each.kind != "statement" or name not in each.facts.calls for each in binding)
+        return is_bound or any(self._linker.files(each.module, path) for each in imports)
 
     def _whole_file(self, path: str) -> tuple[int, Iterable[Node]]:
         file, bits = self.file(path), 0

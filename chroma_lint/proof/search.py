@@ -131,8 +131,7 @@ class Search:
             if self.allowances.is_short(outcomes[0].job):
                 closed = {*given_up, *self.hopeless(outcomes)} - self.leaking(chosen)
                 jobs = {job: self.knowing(careful, {*job.settled, *closed}, ()) for job, careful in jobs.items()}
-                # A doubt may hang on any skipped call, so only a gap can do with the mere fuel.
-                doubting = {each.job for each in chosen if not all(concern.is_gap for concern in self.concerns(each))}
+                doubting = {each.job for each in chosen if not self._only_lacks_fuel(each)}
                 jobs |= {job: replace(jobs[job], allowance="ample") for job in doubting}
             closer = {(each.job, each.record.name): each for each in self.run(list(jobs.values()))}
             dropped = {each.job: each for each in closer.values() if each.report.was_dropped}
@@ -150,6 +149,10 @@ class Search:
             outcomes = self._with_tests_behind_set_up(outcomes, opened)
             share *= 4
         return outcomes
+
+    def _only_lacks_fuel(self, outcome: Outcome) -> bool:
+        """Any other doubt or gap may hang on a skipped call."""
+        return outcome.record.ran_out_of_fuel and all(concern.is_gap for concern in self.concerns(outcome))
 
     def _with_tests_behind_set_up(self, outcomes: list[Outcome], jobs: list[Job]) -> list[Outcome]:
         """A gap in the set-up stood for tests that were never found. Once it is closed, they have to run."""

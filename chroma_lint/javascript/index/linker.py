@@ -116,6 +116,9 @@ class JavaScriptLinker:
     def only_wraps(self, module: str) -> bool:
         return False
 
+    def is_a_router(self, imported: Import) -> bool:
+        return False
+
     def traits(self, path: str, facts: Facts, library_names: Collection[str]) -> int:
         calls = facts.calls.union(library_names)
         changed = facts.exposes | facts.stores

@@ -8,7 +8,7 @@ from functools import cache
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import Trait
-from chroma_lint.engine.source import Definition, Facts, names
+from chroma_lint.engine.source import Definition, Facts, Import, names
 from chroma_lint.python.index.heirs import ANY_CLASS, known_to_their_bases
 from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.index.protocols import properties_of_protocols
@@ -46,6 +46,7 @@ _ONLY_WRAP = names(
     "abc contextlib dataclasses enum functools pydantic pytest typing typing_extensions unittest "
     "property staticmethod classmethod"
 )
+_ROUTERS = names("fastapi.APIRouter fastapi.FastAPI flask.Blueprint flask.Flask typer.Typer")
 _RUNS_TAGS = names("unsafe_load unsafe_load_all UnsafeLoader CUnsafeLoader Loader CLoader")
 _CALLED_BY = {
     "pickle": RESTORE_OBJECTS,
@@ -150,6 +151,9 @@ class PythonLinker:
 
     def only_wraps(self, module: str) -> bool:
         return module.partition(".")[0] in _ONLY_WRAP
+
+    def is_a_router(self, imported: Import) -> bool:
+        return f"{imported.module.partition('.')[0]}.{imported.member}" in _ROUTERS
 
     def traits(self, path: str, facts: Facts, library_names: Collection[str]) -> int:
         calls = facts.calls.union(library_names)

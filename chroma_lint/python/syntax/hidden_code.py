@@ -53,8 +53,10 @@ def parameters_of(node: ast.arguments) -> list[ast.arg]:
 
 
 def called_when_defined(function: ast.FunctionDef | ast.AsyncFunctionDef) -> frozenset[str]:
-    """The variables that its defaults and annotations call, or call a member of."""
-    defaults = calls_in([*function.args.defaults, *function.args.kw_defaults])
+    """The variables that its defaults, annotations and decorators' arguments call, or call a member of."""
+    decorators = [each for each in function.decorator_list if isinstance(each, ast.Call)]
+    given = [value for call in decorators for value in (*call.args, *(each.value for each in call.keywords))]
+    defaults = calls_in([*function.args.defaults, *function.args.kw_defaults, *given])
     calls = (*defaults, *calls_in_annotations(annotations_of(function)))
     return frozenset(each.id for call in calls for each in ast.walk(call.func) if isinstance(each, ast.Name))
 
