@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from chroma_lint.engine.inspection import inspected
 from chroma_lint.engine.joins import present
 from chroma_lint.engine.values import (
     Cause,
@@ -148,4 +149,7 @@ class Locator:
     def _note_may_mean(self, name: str, path: str) -> None:
         remedy = "If it does, add the directory that it is imported from to `source-roots`."
         cause = Cause(f"the import of {name} isn't resolved, but may mean {path}", self.it.place(), remedy)
-        self.it.note_gap(cause, self.it.reach.at(path, 0))
+        if targets := self.it.reach.at(path, 0):
+            # What it imports may have been loaded already.
+            targets &= inspected(self.it, (), self.it.reach.footprint(path, 0)).targets
+        self.it.note_gap(cause, targets)
