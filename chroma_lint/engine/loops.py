@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir
+from chroma_lint.engine.collecting import only_collects
 from chroma_lint.engine.containers import ITEMS, Seq
 from chroma_lint.engine.flow import DEAD, Branch, Jump, attempt, common_spans, fork, meet, rejoin, take_exits
 from chroma_lint.engine.generators import Generator, remaining_name
@@ -50,9 +51,9 @@ _OPEN_ENDED = Marker("OPEN_ENDED")
 
 def run_for_each(it: Interpreter, node: ir.ForEach) -> Jump | None:
     iterable, frame = it.language.iterator_of(it.evaluate(node.iterable)), it.frame
-    if isinstance(iterable, Generator) and (frame.suspends or iterable.must_be_stepped(it, node)):
-        return _delegate(it, node, iterable)
-    if isinstance(iterable, Generator):
+    if isinstance(iterable, Generator) and (frame.suspends or not _only_collects(it, node)):
+        if frame.suspends or iterable.must_be_stepped(it, node):
+            return _delegate(it, node, iterable)
         iterable.note_running_ahead(it)
     first = it.iterate(iterable)
     since = len(frame.exits)
@@ -90,6 +91,12 @@ def run_for_each(it: Interpreter, node: ir.ForEach) -> Jump | None:
         return _summarise(it, partial(fork, it, branches, doubt_of(*later))) if later else None
 
     return _leave(it, rounds, since, node)
+
+
+def _only_collects(it: Interpreter, node: ir.ForEach) -> bool:
+    """A handler of the same function would see the part that was collected before an error."""
+    function, is_guarded = it.frame.function, any(each.frame is it.frame for each in it.catchers)
+    return function is not None and not is_guarded and only_collects(node, function.node)
 
 
 def _from(items: Items, start: int) -> tuple[Value, ...]:

@@ -7,7 +7,7 @@ and leaves a gap if it has been given a way to one by the time that it ends.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial, reduce
@@ -42,11 +42,14 @@ from chroma_lint.engine.values import (
     Value,
     options,
 )
+from chroma_lint.engine.watching import in_view
 
 _MAX_RERUNS = 6
 _SIZE = ("size",)
 """Stands for the key of a read of how many slots there are."""
 _LEFT_RUNNING = checksum("what is left running")
+_WORKED_ON = Marker("WORKED_ON")
+"""Stands for a slot that idle work fills in each object that it can get at."""
 _Slot = tuple[dict[Hashable, Any], Hashable]
 
 
@@ -62,6 +65,8 @@ class Work:
     is_slow: bool = False
     """It may go on until it is waited for or its test is over, rather than only until the next `await`."""
     is_endless: bool = False
+    given: Sequence[Value] = ()
+    """What idle work can get at."""
     read: list[_Slot] = field(default_factory=list)
     written: dict[Cell, tuple[Value, Value]] = field(default_factory=dict)
     """What each cell held before it, and after."""
@@ -147,13 +152,14 @@ class Overtaking:
 
         if (work := self.work(note_new_sites, it.wanted, "a thread or a task")) is not None:
             cause, earlier, later_writes = work.cause, inspected(it, given).targets, _from_now_on(it)
-            work.is_endless = journal.maker is not None
+            work.is_endless, work.given = journal.maker is not None, given
             it.heap.write(self._idle, work, TRUE)
         return work
 
     def leave_unfinished(self, given: list[Value], cause: Cause) -> None:
         """For a worker whose further rounds aren't followed. They may take any job that it has, or is given later."""
-        self.it.note_gap(cause, reduce(or_, map(reach_of, given), self._sites_from(given)))
+        it = self.it
+        it.note_gap(cause, reduce(or_, map(reach_of, given), inspected(it, given).targets & it.wanted & it.reach.sites))
         self.leave_idle(given)
 
     def check_idle(self, promise: Value | None = None) -> list[Work]:
@@ -223,7 +229,11 @@ class Overtaking:
         return [work for work in self._listed() if work.is_slow]
 
     def left_running(self) -> Iterator[Write]:
-        """It is there for any later test to overtake."""
+        """Work is there for any later test to overtake, and idle work for those that may leave it a job."""
+        journal.reads.update((slots, _WORKED_ON) for slots, _ in journal.writes if slots.maker.home != LIBRARIES)
+        given = [value for work in dict.keys(self._idle.slots) if isinstance(work, Work) for value in work.given]
+        for slots in in_view(inspected(self.it, given)) if given else ():
+            yield Write(cell_number(slots, _WORKED_ON), _LEFT_RUNNING, "object")
         for work in self._listed():
             cells = sorted(cell_number(slots, key) for slots, key in work.read if type(slots) is SharedSlots)
             sites = tuple(self.it.reach.places(work.targets & self.it.reach.sites))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from chroma_lint.engine.footprint import Kind, Trait
-from chroma_lint.engine.journal import SharedSlots, journal
+from chroma_lint.engine.journal import BOOKKEEPING, LIBRARIES, SharedSlots, journal
 from chroma_lint.engine.source import ANY_NAME
 from chroma_lint.engine.values import Obj, Value
 
@@ -39,6 +39,8 @@ def _names_of_changes(inspection: Inspection, watched: frozenset[str]) -> Iterat
     footprint = inspection.footprint
     yield from (*inspection.new_modules, *map(state_of, inspection.changed_modules), *footprint.names(Kind.REBINDS))
     yield from [SHARED_FILES] if footprint.traits & (Trait.WRITES_FILES | Trait.REMOVES_FILES) else ()
+    if footprint.traits & Trait.STARTS_WORK:
+        yield from (state_of(slots.maker.home) for slots in in_view(inspection))
     # It may make the very objects that are watched.
     yield from [state_of(journal.maker.home)] if journal.maker is not None else ()
     yield from (
@@ -46,6 +48,14 @@ def _names_of_changes(inspection: Inspection, watched: frozenset[str]) -> Iterat
     )
     if homes := watched.intersection(state_of(slots.maker.home) for slots in _shared(inspection.altered)):
         yield from homes if footprint.has(Kind.ALTERS, ANY_NAME) else footprint.names(Kind.ALTERS)
+
+
+def in_view(inspection: Inspection) -> Iterator[SharedSlots[Value]]:
+    """The project's shared objects that the code can get at, with the modules whose globals it names."""
+    paths = {mark.rpartition(":")[0] for mark in inspection.footprint.names(Kind.GLOBAL)}
+    modules = (dict.get(inspection.it.modules.slots, path) for path in sorted(paths))
+    objects = (*inspection.objects, *(each for each in modules if isinstance(each, Obj)))
+    return (slots for slots in _shared(objects) if slots.maker.home not in (LIBRARIES, BOOKKEEPING))
 
 
 def state_of(path: str) -> str:

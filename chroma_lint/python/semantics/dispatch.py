@@ -331,7 +331,8 @@ class PythonSemantics(Python):
         self.overtaking.install(handlers, cause, is_endless=True)
 
     def leave_running(self, given: list[Value]) -> None:
-        self.overtaking.leave_idle(given)
+        if (work := self.overtaking.leave_idle(given)) is not None:
+            work.is_endless = True
 
     def enter(self, manager: Value) -> Context:
         return errors.enter(self, manager)
