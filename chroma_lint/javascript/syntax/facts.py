@@ -86,7 +86,7 @@ def _declared_by(source: Source) -> frozenset[str]:
 
 @lru_cache(maxsize=1)
 def _has_decorators(source: Source) -> bool:
-    return re.search(rb"(?m)^\s*(export\s+)?@\w", source.data) is not None
+    return re.search(rb"(?m)^[ \t]*(export\s+)?@\w", source.data) is not None
 
 
 @lru_cache(maxsize=1)
