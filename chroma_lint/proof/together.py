@@ -37,7 +37,8 @@ def in_every_order(search: Search, alone: list[Outcome], sites: Collection[Place
     found = list(map(_without_sites, watching))
     if not _dropped([*watching, *joined]):
         found += search.refined(search.run(orders.after_other_files()), settled)
-        found += _in_real_orders(search, orders, joined, unsettled - search.leaking(found), settled)
+        given_up = _too_costly_both_ways(alone, joined)
+        found += _in_real_orders(search, orders, joined, unsettled - search.leaking(found) - given_up, settled)
     dropped = _dropped([*found, *joined])
     return [
         *(each for each in found if not each.report.was_dropped),
@@ -76,6 +77,12 @@ def _without_repeats(job: Job, watching: Iterable[Outcome]) -> Job:
     latest = {each.record.name: each for each in earlier if each.is_test}
     same = (name for name, each in latest.items() if each.job in set_ups and is_the_same(each))
     return replace(job, left_out=tuple(sorted({*job.left_out, *same})))
+
+
+def _too_costly_both_ways(alone: list[Outcome], joined: list[Outcome]) -> set[Place]:
+    """The sites that stay open for want of fuel whatever an order shows, and on the way to which orders run out too."""
+    for_good = {site for each in alone if each.is_final and each.record.ran_out_of_fuel for site in each.open_sites}
+    return for_good & {site for each in joined if each.record.ran_out_of_fuel for site in each.open_sites}
 
 
 def _in_real_orders(

@@ -75,7 +75,7 @@ class JavaScriptLinker:
         used = facts.calls | facts.variables
         may_load = may_load or ("next" in facts.calls and "next" in self._packages(path))
         starts = not used.isdisjoint(self._starters(path)) or any(map(_starts_processes, facts.imports))
-        if may_load or starts or (facts.strings and self._loads.hands_on_commands(path)):
+        if may_load or starts or (facts.calls and self._loads.hands_on_commands(path)):
             return self._unimported(path)
         return () if used.isdisjoint(_MOCKS) else self._unreplaced(path)
 

@@ -23,6 +23,9 @@ STARTS_PROCESSES = re.compile(
 _BUILDS_PATHS = re.compile(rb"""cwd|chdir|\bcd |\bpath\b|__dirname|import\.meta|\+\s*["'`]""")
 _COMPUTES_SCRIPT = re.compile(rb"""run (?:\$\{|["']\s*\+)|["']run["'],\s*[\w.]""")
 _RUNS_SCRIPT = re.compile(rb"""["'`](?:p?npm|yarn|bun) [\w :-]+["'`]""")
+_STARTS_OWN_PACKAGE = re.compile(
+    rb"""(?i:pkg|package\w*|manifest|\))\.(?:bin|main)\b(?!\()|\{ ?bin ?\}|node \.["'` ]|\[["']\.["'][],]"""
+)
 _LOADS_BY_NAME = re.compile(rb"proxyquire|esmock|rewire|[mM]ock(Module|FromModule)?\(|mock\.module\(")
 _LISTS_FILES = re.compile(rb"readdir|glob|__dirname|import\.meta")
 _KNOWS_ITS_PLACE = re.compile(rb"__dirname|import\.meta\.(dirname|url)")
@@ -81,9 +84,11 @@ class JavaScriptLoads:
             yield from self._below(self._directories_beside(path))
 
     def _hands_on_commands(self, path: str) -> bool:
-        """Whether it is a test that imports a helper which starts processes, and may so tell it what to start."""
-        imported = self._imports.loaded_by(path) if NAMED_AS_TEST.search(path) else ()
-        return any(STARTS_PROCESSES.search(self._codebase.content(each)) for each in imported)
+        """Whether it is a test that may tell a helper which process to start."""
+        if not NAMED_AS_TEST.search(path):
+            return False
+        helpers = map(self._codebase.content, self._imports.loaded_by(path))
+        return any(map(STARTS_PROCESSES.search, helpers)) or bool(_RUNS_SCRIPT.search(self._codebase.content(path)))
 
     def _imported_by(self, path: str) -> Iterator[str]:
         found = (each for name in self._codebase.scan(path).imports for each in self.resolutions(name, path))
@@ -152,6 +157,8 @@ class JavaScriptLoads:
         words += [
             file for each in manifests.packages.values() for name, file in each.commands.items() if is_spelt(name)
         ]
+        for package in manifests.around(path)[:1] if _STARTS_OWN_PACKAGE.search(content) else ():
+            words += [*package.commands.values(), *package.exported(".", "require")]
         yield from (each for each in sorted(self._codebase.project.scripts_without_ending) if is_spelt(_stem(each)))
         for shell_script in self._shell_scripts:
             name = posixpath.basename(shell_script)

@@ -13,7 +13,7 @@ _CLIENTS = (
     "ai axios cohere-ai cross-fetch got groq-sdk ioredis ky langchain mongodb mongoose mysql2 needle node-fetch "
     "nodemailer ofetch ollama openai pg redis sqlite3 better-sqlite3 superagent undici ws @ai-sdk @anthropic-ai "
     "@aws-sdk @azure @chroma-core @google @google-cloud @huggingface @langchain @mistralai @octokit @pinecone-database "
-    "@prisma @qdrant @supabase @xenova chromadb chromadb-client"
+    "@prisma @qdrant @supabase @xenova chromadb chromadb-client duckdb @duckdb"
 )
 _SERVERS = "body-parser compression cookie-parser cors express express-rate-limit helmet multer react @nestjs"
 _CALCULATORS = (

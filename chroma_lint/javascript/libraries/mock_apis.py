@@ -9,7 +9,8 @@ from functools import partial
 from chroma_lint.engine.joins import MAX_KNOWN_ITEMS
 from chroma_lint.engine.values import MISSING, Arguments, Const, Native, Obj, Value, integer, string
 from chroma_lint.javascript.libraries.assertions import poll
-from chroma_lint.javascript.libraries.mock_functions import Automatic, Mock, Mocks, answering
+from chroma_lint.javascript.libraries.automatic_mocks import Automatic
+from chroma_lint.javascript.libraries.mock_functions import Mock, Mocks, answering
 from chroma_lint.javascript.libraries.module_mocks import ACTUAL, AUTOMATIC, BOTH, IMPORT, ModuleMocks
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.semantics import keyed

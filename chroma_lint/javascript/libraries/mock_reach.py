@@ -14,7 +14,8 @@ from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.source import names
 from chroma_lint.engine.values import Function, Link, Scope, Value
-from chroma_lint.javascript.libraries.mock_functions import Automatic, Mock, is_call_log
+from chroma_lint.javascript.libraries.automatic_mocks import Automatic
+from chroma_lint.javascript.libraries.mock_functions import Mock, is_call_log
 from chroma_lint.javascript.semantics.objects import Intrinsic, held_by
 from chroma_lint.javascript.syntax.invented import DYNAMIC_IMPORT
 

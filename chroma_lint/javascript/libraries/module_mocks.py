@@ -9,7 +9,8 @@ from contextlib import contextmanager, nullcontext
 from chroma_lint.engine import ir
 from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.values import MISSING, Arguments, Function, Marker, Native, Obj, Value, options, string
-from chroma_lint.javascript.libraries.mock_functions import Automatic, Mocks
+from chroma_lint.javascript.libraries.automatic_mocks import Automatic
+from chroma_lint.javascript.libraries.mock_functions import Mocks
 from chroma_lint.javascript.libraries.mock_reach import targets_behind
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import is_function

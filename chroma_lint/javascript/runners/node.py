@@ -275,7 +275,8 @@ class Node:
             it.unknown("the parent chooses this argument") if "*" in each else Const(each) for each in command.operands
         ]
         script = js.process.resolve(words[0]) if words else MISSING
-        found = js.modules.resolve(string(script) or "", "") if machine.in_project(string(script) or "") else None
+        is_inside = bool(string(script)) and machine.in_project(string(script) or "") is not None
+        found = js.modules.resolve(string(script) or "", "") if is_inside else None
         if code := command.values("-e", "--eval"):
             self._leave_text_open(Const(" ".join(code)))
         elif command.values("-p", "--print"):

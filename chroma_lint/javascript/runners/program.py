@@ -9,7 +9,7 @@ from chroma_lint.engine.values import MISSING, Arguments, Function, Link, Module
 from chroma_lint.javascript.runners.lone_call import run_lone_call
 from chroma_lint.javascript.runners.node import Node
 from chroma_lint.javascript.semantics import properties
-from chroma_lint.javascript.semantics.modules import Record
+from chroma_lint.javascript.semantics.exports import Record
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Accessor, Class, Object, is_function
 from chroma_lint.javascript.syntax.invented import DEFAULT_EXPORT, is_pattern_parameter
 from chroma_lint.proof.driver import Driver

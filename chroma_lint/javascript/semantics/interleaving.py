@@ -32,11 +32,12 @@ class History:
     def note(self) -> None:
         trail, states = self._heap.trail, self.states
         is_intact = self._start < self._scanned <= len(trail) and trail[self._scanned - 1] is self._last
+        written: States = {}
         for obj, key, old in trail[self._scanned if is_intact else self._start :]:
             if obj.born < self._clock and type(key) is str and type(obj) is not Obj:
-                states.setdefault((obj, key), [old])
+                written[obj, key] = states.setdefault((obj, key), [old])
         self._scanned, self._last = len(trail), trail[-1] if trail else None
-        for cell, values in states.items():
+        for cell, values in (written if is_intact else states).items():
             if (now := _held(cell)) is not values[-1]:
                 values.append(now)
 

@@ -32,6 +32,7 @@ from chroma_lint.javascript.semantics import (
     conversions,
     effects,
     errors,
+    exports,
     implicit,
     iteration,
     keyed,
@@ -272,7 +273,7 @@ class Semantics:
         return self.modules.statement(module, member)
 
     def import_all(self, module: str) -> None:
-        self.modules.export_all(module)
+        exports.export_all(self, self.modules.namespace_of(module))
 
     def to_exception(self, value: Value) -> Value:
         return value

@@ -22,7 +22,6 @@ from chroma_lint.engine.source import Unit
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import (
     MISSING,
-    TRUE,
     Arguments,
     Cause,
     Const,
@@ -39,23 +38,20 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.javascript.semantics import host, keyed, properties
+from chroma_lint.javascript.semantics import host, keyed
 from chroma_lint.javascript.semantics.code_in_text import CodeInText, targets_of_text
+from chroma_lint.javascript.semantics.exports import RECORD, Record, as_namespace, running_record
 from chroma_lint.javascript.semantics.global_setters import Globals
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
-    BASE,
     NULL,
     UNDEFINED,
     UNFINISHED,
     Builtin,
-    External,
     Modelled,
     Namespace,
     Object,
-    Variable,
     argument,
-    traits_of,
 )
 from chroma_lint.javascript.semantics.resolution import Alias, Resolution, Resolver
 from chroma_lint.javascript.syntax import components
@@ -66,53 +62,11 @@ from chroma_lint.results import Place
 from chroma_lint.system import files, machine
 
 _MAX_CANDIDATES = 40
-_RECORD, _META = Marker("RECORD"), Marker("META")
+_META = Marker("META")
 
 
 def _is_script(path: Hashable) -> bool:
     return isinstance(path, str) and path.endswith(JAVASCRIPT_SUFFIXES)
-
-
-class Record(Object):
-    """`module`."""
-
-    __slots__ = ("doubt", "scope")
-
-    def __init__(self, exports: Value, doubt: Cause | None) -> None:
-        Object.__init__(self)
-        self.slots["exports"] = exports
-        self.scope: Module | None = None
-        self.doubt = doubt
-        """Why the path that loaded it may not exist."""
-
-    @property
-    def exports(self) -> Value:
-        return current(self.slots.get("exports", UNDEFINED))
-
-
-class _Interop(Modelled):
-    """A CommonJS module as a namespace: its exports, and those as a whole under `default`."""
-
-    __slots__ = ("exports",)
-
-    def __init__(self, exports: Value) -> None:
-        Object.__init__(self)
-        self.exports = exports
-
-    def held(self) -> list[Value]:
-        return [self.exports]
-
-    def attribute(self, js: JavaScript, name: str) -> Value:
-        return self.exports if name == "default" else js.get(self.exports, name)
-
-    def set_attribute(self, js: JavaScript, name: str, value: Value) -> None:
-        js.put(self.exports, name, value)
-
-    def names(self, js: JavaScript) -> list[str]:
-        return [*(name for name, _ in js.entries(self.exports)), "default"]
-
-    def call(self, js: JavaScript, arguments: Arguments) -> Value:
-        return js.it.call(self.exports, arguments)
 
 
 class _Cache(Modelled):
@@ -288,7 +242,7 @@ class Modules:
     def _run(self, record: Record, module: Module, unit: Unit) -> None:
         it, location = self.js.it, machine.absolute(module.path)
         record.slots.update(filename=Const(location), id=Const(location))
-        module.slots.update({_RECORD: record, "module": record, "exports": record.exports, "this": record.exports})
+        module.slots.update({RECORD: record, "module": record, "exports": record.exports, "this": record.exports})
         module.slots.update(__filename=Const(location), __dirname=Const(posixpath.dirname(location)))
         module.slots["require"] = self.require_from(module.path, is_model=module.is_model)
         record.scope, record.slots["parent"] = module, NULL if record is self.main else Object()
@@ -389,14 +343,7 @@ class Modules:
         js = self.js
         exports, is_substitute = self._imported(specifier)
 
-        def view(option: Value) -> Value:
-            if isinstance(option, (Namespace, External, Unknown)):
-                return option
-            has_default = properties.own(js, option, "default") is not MISSING
-            is_compiled = is_substitute or properties.own(js, option, "__esModule") is not MISSING
-            return option if has_default and is_compiled else _Interop(option)
-
-        return js.it.each(exports, view)
+        return js.it.each(exports, partial(as_namespace, js, is_substitute=is_substitute))
 
     def statement(self, specifier: str, member: str | None) -> Value:
         namespace = self.namespace_of(specifier)
@@ -426,60 +373,12 @@ class Modules:
                 heap.write(self.registry, key, slots.get(path, MISSING))
             heap.write(self.registry, path, usual)
 
-    def _record(self) -> Record:
-        record = self.js.it.frame.module.slots[_RECORD]
-        assert isinstance(record, Record)
-        return record
-
-    def is_strict(self) -> bool:
-        """Whether the running code is known to be: that of an ES module is."""
-        record = dict.get(self.js.it.frame.module.slots, _RECORD)
-        return isinstance(record, Record) and type(dict.get(record.slots, "exports")) is Namespace
-
-    def open_namespace(self) -> Value:
-        """Marks the running module as an ES module."""
-        module, record = self.js.it.frame.module, self._record()
-        if type(record.exports) is not Namespace:
-            record.slots["exports"] = Namespace()
-        namespace = record.exports
-        assert isinstance(namespace, Namespace)
-        namespace.slots["__esModule"], module.slots["this"] = TRUE, UNDEFINED
-        traits_of(namespace).hidden.add("__esModule")
-        return UNDEFINED
-
-    def export(self, exported: str, local: str) -> Value:
-        self.js.it.for_each(
-            self._record().exports,
-            lambda into: properties.define(self.js, into, exported, Link(Variable(self.js.it.frame.module, local))),
-        )
-        return UNDEFINED
-
-    def export_all(self, specifier: str) -> None:
-        js, into = self.js, self._record().exports
-        source = self.namespace_of(specifier)
-        if not isinstance(into, Object):
-            return
-        for option in options(source):
-            for name in properties.keys(js, option):
-                if name != "default" and name not in into.slots:
-                    link = option.slots.get(name) if type(option) is Namespace else None
-                    js.it.heap.write(into, name, link if type(link) is Link else Link(partial(js.get, source, name)))
-            rest = (
-                option
-                if isinstance(option, (External, Unknown))
-                else option.slots.get(BASE)
-                if isinstance(option, Obj)
-                else None
-            )
-            if rest is not None:
-                js.it.heap.write(into, BASE, join([into.slots.get(BASE, rest), rest]))
-
     def meta(self) -> Value:
         js, module = self.js, self.js.it.frame.module
         if _META not in module.slots:
             location = machine.absolute(module.path)
             meta = js.object({"url": Const(f"file://{location}"), "filename": Const(location), "env": js.environment})
-            meta.slots.update(dirname=Const(posixpath.dirname(location)), main=Const(self._record() is self.main))
+            meta.slots.update(dirname=Const(posixpath.dirname(location)), main=Const(running_record(js) is self.main))
             locate = js.get(self.require_from(module.path), "resolve")
             meta.slots["resolve"] = locate
             self.extend_meta(meta, module.path)

@@ -25,7 +25,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.javascript.semantics import classes, comparisons, errors, keyed
+from chroma_lint.javascript.semantics import classes, comparisons, errors, exports, keyed
 from chroma_lint.javascript.semantics.conversions import number, to_number, to_primitive, type_of
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
@@ -208,7 +208,7 @@ OPERATORS: dict[str, Callable[..., Value]] = {
     "adopt": classes.adopt,
     "fields": classes.initialise,
     "meta": lambda js: js.modules.meta(),
-    "namespace": lambda js: js.modules.open_namespace(),
-    "export": lambda js, exported, local: js.modules.export(string(exported), string(local)),
+    "namespace": exports.open_namespace,
+    "export": lambda js, exported, local: exports.export(js, string(exported) or "", string(local) or ""),
     "keeps unused imports": lambda js: boolean(js.modules.keeps_unused_imports(js.it.frame.module.path)),
 }

@@ -8,7 +8,7 @@ from typing import Literal
 from chroma_lint.engine.flow import fork
 from chroma_lint.engine.values import MISSING, Cause, Obj, Value
 from chroma_lint.javascript.semantics.interface import JavaScript
-from chroma_lint.javascript.semantics.objects import FROZEN, SEALED, TRAITS, Namespace, Traits
+from chroma_lint.javascript.semantics.objects import FROZEN, SEALED, TRAITS, UNDEFINED, Namespace, Traits
 
 Change = Literal["assign", "define", "delete"]
 REASON = "the object may refuse the change"
@@ -33,7 +33,12 @@ def goes_unnoticed(js: JavaScript, target: Value, change: Change) -> bool:
     if any(clause.catches is None for catcher in js.it.catchers for clause in catcher.clauses):
         return True
     is_rewritten = type(target) is Namespace and js.modules.are_compiled
-    return change != "define" and not is_rewritten and not js.modules.is_strict()
+    return change != "define" and not is_rewritten and not _is_strict(js)
+
+
+def _is_strict(js: JavaScript) -> bool:
+    """Whether the running code is known to be. That of an ES module is, which has no `this`."""
+    return dict.get(js.it.frame.module.slots, "this") is UNDEFINED
 
 
 def perhaps(js: JavaScript, make_change: Callable[[], object]) -> None:
