@@ -130,9 +130,10 @@ class JavaScriptLinker:
         hands_over = any(map(may_load_paths, packages)) and (names_a_path or self._spells_a_path(path, facts))
         hands_over = hands_over or any(name.startswith("virtual:") or name == "config" for name in packages)
         starts = not calls.isdisjoint(STARTS_PROCESSES) and self.is_test_code(path)
+        tells_the_runner = not facts.variables.isdisjoint(_MOCKS) or ("retries" in calls and self.is_test_code(path))
         found = {
             Trait.LOADS_ANYTHING: hands_over or starts,
-            Trait.ALTERS_PROCESS: not calls.isdisjoint(STARTS_PROCESSES) or not facts.variables.isdisjoint(_MOCKS),
+            Trait.ALTERS_PROCESS: not calls.isdisjoint(STARTS_PROCESSES) or tells_the_runner,
             Trait.LASTS: lasts or ("env" in changed and "process" in facts.variables.union(library_names)),
             Trait.READS_ENVIRONMENT: "env" in facts.attributes or "env" in library_names,
             Trait.WRITES_FILES: not calls.isdisjoint(_WRITES_FILES),

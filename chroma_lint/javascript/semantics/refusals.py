@@ -8,7 +8,7 @@ from typing import Literal
 from chroma_lint.engine.flow import fork
 from chroma_lint.engine.values import MISSING, Cause, Obj, Value
 from chroma_lint.javascript.semantics.interface import JavaScript
-from chroma_lint.javascript.semantics.objects import FROZEN, SEALED, TRAITS, UNDEFINED, Namespace, Traits
+from chroma_lint.javascript.semantics.objects import FROZEN, SEALED, TRAITS, UNDEFINED, Namespace, Object, Traits
 
 Change = Literal["assign", "define", "delete"]
 REASON = "the object may refuse the change"
@@ -24,6 +24,15 @@ def may_refuse(js: JavaScript, target: Value, key: object, change: Change) -> bo
         return True
     if dict.__contains__(slots, SEALED) and (change != "assign" or dict.get(slots, key, MISSING) is MISSING):
         return True
+    if (
+        change == "assign"
+        and isinstance(target, Object)
+        and type(target.proto) is Object
+        and not dict.__contains__(slots, key)
+    ):
+        slots = next((each.slots for each in target.inherits_from() if dict.__contains__(each.slots, key)), {})
+        if dict.__contains__(slots, FROZEN):
+            return True
     traits = dict.get(slots, TRAITS)
     return type(traits) is Traits and key in (traits.fixed if change == "assign" else traits.permanent)
 

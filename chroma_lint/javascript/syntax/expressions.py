@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from tree_sitter import Node
 
 from chroma_lint.engine import ir
 from chroma_lint.javascript.syntax import chains, classes, functions, jsx, patterns
+from chroma_lint.javascript.syntax.constants import assigns_constant
 from chroma_lint.javascript.syntax.context import Context
 from chroma_lint.javascript.syntax.invented import DYNAMIC_IMPORT, HOME, TARGET
 from chroma_lint.javascript.syntax.literals import number_literal, unescape
 from chroma_lint.javascript.syntax.parsing import bare, field, first, keywords, line_of, parts
 
 _SHORT_CIRCUITS = ("&&", "||", "??")
-_IS_SCOPE = re.compile(r"program|block|switch_body|function|method|catch|^for_")
 
 
 def _identifier(context: Context, node: Node) -> ir.Expression:
@@ -110,6 +109,8 @@ def _delete(context: Context, target: ir.Expression) -> ir.Expression:
 
 
 def _update(context: Context, node: Node) -> ir.Expression:
+    if assigns_constant(context.source, bare(field(node, "argument"))):
+        return context.operation("assigns a constant", context.undefined())
     before, target = patterns.place(context, field(node, "argument"))
     operator, old = field(node, "operator"), context.temporary()
     number = ir.Bind(context.line, old, context.operation("unary +", target))
@@ -121,47 +122,27 @@ def _update(context: Context, node: Node) -> ir.Expression:
 
 def _assignment(context: Context, node: Node) -> ir.Expression:
     left = bare(field(node, "left"))
+    if assigns_constant(context.source, left):
+        return context.operation("assigns a constant", context.expression(field(node, "right")))
     if left.type in patterns.PATTERNS:
         held = context.temporary()
         value = context.assign(held, context.expression(field(node, "right")))
         return context.then([value, *patterns.store(context, left, held, declares=False)], held)
-    if left.type == "identifier" and _is_constant(context, left):
-        return context.operation("assigns a constant", context.expression(field(node, "right")))
     before, target = patterns.place(context, left)
     name = target.name if isinstance(target, (ir.Name, ir.Attribute)) else None
     write = ir.Bind(context.line, target, patterns.named(context.expression(field(node, "right")), name))
     return context.then(before, write)
 
 
-def _is_constant(context: Context, variable: Node) -> bool:
-    """Whether it is declared as a constant or an import, and in no other way, in the scopes around it."""
-    data, name = context.source.data, context.text(variable)
-    if name not in context.source.names_in_constant_declarations:
-        return False
-    kinds, around = set(), set(_ancestors(variable))
-    for match in re.finditer(rb"%s(?![\w$])" % re.escape(name.encode()), data):
-        node = context.source.root.descendant_for_byte_range(*match.span())
-        if node is not None and node.byte_range == match.span():
-            kinds.add(patterns.declaration_of(node) if _block_around(node) in around else None)
-    return kinds - {None} == {"constant"} and not re.search(rb"\bvar\b[^;]*\b%s\b" % re.escape(name.encode()), data)
-
-
-def _ancestors(node: Node) -> Iterator[Node]:
-    while (parent := node.parent) is not None:
-        yield (node := parent)
-
-
-def _block_around(node: Node) -> Node:
-    """The nearest that may be its scope."""
-    return next(each for each in _ancestors(node) if _IS_SCOPE.search(each.type))
-
-
 def _augmented(context: Context, node: Node) -> ir.Expression:
     before, target = patterns.place(context, field(node, "left"))
     operator, right = field(node, "operator").type[:-1], context.expression(field(node, "right"))
-    if operator in _SHORT_CIRCUITS:
-        return context.then(before, _short_circuit(context, operator, target, ir.Bind(context.line, target, right)))
-    return context.then(before, ir.Bind(context.line, target, context.operation(operator, target, right)))
+    value = right if operator in _SHORT_CIRCUITS else context.operation(operator, target, right)
+    is_refused = assigns_constant(context.source, bare(field(node, "left")))
+    write = context.operation("assigns a constant", value) if is_refused else ir.Bind(context.line, target, value)
+    return context.then(
+        before, _short_circuit(context, operator, target, write) if operator in _SHORT_CIRCUITS else write
+    )
 
 
 def _ternary(context: Context, node: Node) -> ir.Expression:

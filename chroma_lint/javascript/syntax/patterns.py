@@ -9,12 +9,12 @@ from tree_sitter import Node
 from chroma_lint.engine import ir
 from chroma_lint.javascript.syntax.context import Context, Lowered
 from chroma_lint.javascript.syntax.literals import unescape
-from chroma_lint.javascript.syntax.parsing import Source, bare, field, first, keywords, parts
+from chroma_lint.javascript.syntax.parsing import Source, bare, field, first, parts
 
 ANONYMOUS = "<anonymous>"
 NAMES = ("identifier", "shorthand_property_identifier_pattern", "undefined")
 PATTERNS = ("object_pattern", "array_pattern")
-_WITH_DEFAULT = ("assignment_pattern", "object_assignment_pattern")
+WITH_DEFAULT = ("assignment_pattern", "object_assignment_pattern")
 
 
 def key_name(source: Source, node: Node) -> str | None:
@@ -53,7 +53,7 @@ def declared_names(source: Source, node: Node) -> Iterator[str]:
             yield source.text(node)
         elif node.type == "pair_pattern":
             pending.append(field(node, "value"))
-        elif node.type in _WITH_DEFAULT:
+        elif node.type in WITH_DEFAULT:
             pending.append(field(node, "left"))
         elif (name := node.child_by_field_name("name")) is not None:
             pending.append(name)
@@ -61,21 +61,6 @@ def declared_names(source: Source, node: Node) -> Iterator[str]:
             pending.append(first(node))
         elif node.type in (*PATTERNS, "rest_pattern", "import_alias") or node.type.endswith("_declaration"):
             pending += reversed(parts(node)[:1] if node.type == "import_alias" else parts(node))
-
-
-def declaration_of(name: Node) -> str | None:
-    """ "constant" or "variable", if the name is being declared here."""
-    node, parent = name, name.parent
-    while parent is not None and parent.type in (*PATTERNS, *_WITH_DEFAULT, "pair_pattern", "rest_pattern"):
-        node, parent = parent, parent.parent
-    if parent is None or name.type not in NAMES:
-        return None
-    if parent.type in ("import_clause", "import_specifier", "namespace_import"):
-        return None if parent.child_by_field_name("alias") not in (None, node) else "constant"
-    if not any(parent.child_by_field_name(each) == node for each in ("name", "parameter", "pattern")):
-        return "variable" if parent.type in ("formal_parameters", "for_in_statement") else None
-    is_constant = parent.type == "variable_declarator" and parent.parent and "const" in keywords(parent.parent)
-    return "constant" if is_constant else "variable"
 
 
 def or_default(context: Context, value: ir.Expression, default: ir.Expression) -> ir.Expression:
@@ -90,7 +75,7 @@ def store(context: Context, node: Node, value: ir.Expression, *, declares: bool)
     if node.type in NAMES:
         name = context.text(node)
         return [context.assign(context.local(name) if declares else context.name(name), named(value, name))]
-    if node.type in _WITH_DEFAULT:
+    if node.type in WITH_DEFAULT:
         left = field(node, "left")
         default = named(context.expression(field(node, "right")), context.text(left) if left.type in NAMES else None)
         return store(context, left, or_default(context, value, default), declares=declares)

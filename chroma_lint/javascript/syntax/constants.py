@@ -1,0 +1,59 @@
+"""Assignments to a constant or an import, which always throw."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from chroma_lint.javascript.syntax.parsing import Source, field, keywords, parts
+from chroma_lint.javascript.syntax.patterns import NAMES, PATTERNS, WITH_DEFAULT
+
+_IS_SCOPE = re.compile(r"program|block|switch_body|function|method|catch|^for_")
+
+
+def assigns_constant(source: Source, target: Node) -> bool:
+    if target.type in NAMES:
+        return _is_constant(source, target)
+    if target.type in ("pair_pattern", *WITH_DEFAULT):
+        return assigns_constant(source, field(target, "value" if target.type == "pair_pattern" else "left"))
+    return target.type in (*PATTERNS, "rest_pattern") and any(assigns_constant(source, each) for each in parts(target))
+
+
+def _is_constant(source: Source, variable: Node) -> bool:
+    """Whether it is declared as a constant or an import, and in no other way, in the scopes around it."""
+    data, name = source.data, source.text(variable)
+    if name not in source.names_in_constant_declarations:
+        return False
+    kinds, around = set(), set(_ancestors(variable))
+    for match in re.finditer(rb"%s(?![\w$])" % re.escape(name.encode()), data):
+        node = source.root.descendant_for_byte_range(*match.span())
+        if node is not None and node.byte_range == match.span():
+            kinds.add(_declaration_of(node) if _block_around(node) in around else None)
+    return kinds - {None} == {"constant"} and not re.search(rb"\bvar\b[^;]*\b%s\b" % re.escape(name.encode()), data)
+
+
+def _ancestors(node: Node) -> Iterator[Node]:
+    while (parent := node.parent) is not None:
+        yield (node := parent)
+
+
+def _block_around(node: Node) -> Node:
+    """The nearest that may be its scope."""
+    return next(each for each in _ancestors(node) if _IS_SCOPE.search(each.type))
+
+
+def _declaration_of(name: Node) -> str | None:
+    """Gives "constant" or "variable", if the name is being declared here."""
+    node, parent = name, name.parent
+    while parent is not None and parent.type in (*PATTERNS, *WITH_DEFAULT, "pair_pattern", "rest_pattern"):
+        node, parent = parent, parent.parent
+    if parent is None or name.type not in NAMES:
+        return None
+    if parent.type in ("import_clause", "import_specifier", "namespace_import"):
+        return None if parent.child_by_field_name("alias") not in (None, node) else "constant"
+    if not any(parent.child_by_field_name(each) == node for each in ("name", "parameter", "pattern")):
+        return "variable" if parent.type in ("formal_parameters", "for_in_statement") else None
+    is_constant = parent.type == "variable_declarator" and parent.parent and "const" in keywords(parent.parent)
+    return "constant" if is_constant else "variable"
