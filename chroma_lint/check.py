@@ -11,7 +11,7 @@ from chroma_lint.project.cache import DiskCache, MemoryCache, store_for
 from chroma_lint.project.config import settings_file, shown
 from chroma_lint.project.memo import remember
 from chroma_lint.project.scope import Scope, find_scopes
-from chroma_lint.project.tree import SOURCE_SUFFIXES, Project
+from chroma_lint.project.tree import Project
 from chroma_lint.report.at_tests import in_view
 from chroma_lint.report.baseline import load_baseline, match_baseline, record
 from chroma_lint.report.nesting import as_outer_project, is_inner, with_inner_code, without_repeats
@@ -129,7 +129,7 @@ def _asked_for(scope: Scope, options: Options, *, has_baseline: bool) -> tuple[s
     """The files whose tests a finding may have to stand at. None for all."""
     if options.every_test or has_baseline:
         return None
-    sources = [path for path in scope.project.files if path.endswith(SOURCE_SUFFIXES)]
+    sources = [path for path in scope.project.files if scope.project.is_source(path)]
     covered = tuple(filter(scope.covers, sources))
     return (*(covered if len(covered) < len(sources) else ()), *options.every_test_in)
 

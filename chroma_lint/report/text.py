@@ -138,7 +138,7 @@ def summary(outcomes: Sequence[Outcome]) -> list[str]:
     besides = ", ".join(f"{number} {why}" for why, number in hidden.items() if number)
     headline = counted(findings, "finding") if findings else "No findings"
     lines = [f"{headline}{f' ({besides})' if besides else ''}. {site_summary(outcomes)}"]
-    if not any(path.endswith(SOURCE_SUFFIXES) and o.scope.covers(path) for o in outcomes for path in o.project.files):
+    if not any(o.project.is_source(path) and o.scope.covers(path) for o in outcomes for path in o.project.files):
         lines.append("The given paths hold no Python, JavaScript or TypeScript file to check.")
     for outcome in (each for each in outcomes if not each.sites and each.scope.covers("")):
         if packages := chroma_dependencies(outcome.project):
