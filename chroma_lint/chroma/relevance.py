@@ -11,7 +11,7 @@ from chroma_lint.chroma.configured_urls import keys_of_urls
 from chroma_lint.project.dependencies import dependency_modules
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES, Project, may_be_template
 from chroma_lint.project.unreadable import Unreadable
-from chroma_lint.python.stubs.words import may_replace_an_importer
+from chroma_lint.python.stubs.words import may_replace_an_importer, may_run_text
 
 CLIENT_WORDS = (
     *("chroma", "mem0", "crewai", "embedchain", "autogen", "praisonai", "persistentclient", "ephemeralclient"),
@@ -41,7 +41,8 @@ def may_have_findings(project: Project) -> bool:
             return True
         if b"\0" in text or any(word in text for word in words):  # UTF-16 would hide every word.
             return True
-        if path.endswith(".py") and _may_write_a_stub(text):
+        may_be_test_code = bool(project.settings.tests) or "test" in path.lower()
+        if path.endswith(".py") and (_may_write_a_stub(text) or (may_be_test_code and may_run_text(text))):
             return True
     return bool(project.settings.module_aliases) or any(keys_of_urls(project)) or _may_hold_a_stand_in(project)
 

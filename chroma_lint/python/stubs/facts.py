@@ -21,6 +21,7 @@ from chroma_lint.results import Place
 STUBBING = Effect.WRITES | Effect.PATCHES | Effect.EXTENDS_PATH
 _FOR_GOOD = Effect.WRITES | Effect.EXTENDS_PATH
 _OWN_MARKS = ("parametrize", "skip", "skipif", "xfail", "filterwarnings")
+_READS_SOURCE = frozenset({"getsource", "FunctionDef", "Module", "unparse", "get_source_segment"})
 _APPLICATION_CALLS = 2
 """How many calls deep into the application a value is traced. Beyond, it is unknown, unless a probe decides it."""
 _SHORT_FUNCTION = 12
@@ -66,11 +67,19 @@ class StubFacts:
         return self._effects[part]
 
     def _with_its_texts(self, part: Part, effects: Effect) -> Effect:
-        return (
-            effects | Effect.WRITES
-            if effects & Effect.RUNS_TEXT and self.holds_text_about_imports(part, self.project.stubbing_file_names)
-            else effects
+        may_write = effects & Effect.RUNS_TEXT and (
+            self.holds_text_about_imports(part, self.project.stubbing_file_names) or self.sets_up_by_text(part)
         )
+        return effects | Effect.WRITES if may_write else effects
+
+    def sets_up_by_text(self, part: Part) -> bool:
+        """It runs for all tests, and calls `exec` with what doesn't seem to be taken from the project's source."""
+        if not (self._is_test_code(part.path) and (part.kind == "statement" or part.is_automatic)):
+            return False
+        used = closure([part], self._helpers_of)
+        uses = {use.rpartition(".")[2] for each in used for use in each.uses}
+        names = (basename(word) for each in used for word in each.words)
+        return "exec" in uses and uses.isdisjoint(_READS_SOURCE) and self.project.file_names.isdisjoint(names)
 
     def holds_text_about_imports(self, part: Part, files: Set[str] = frozenset()) -> bool:
         """It or a helper spells one, or the name of one of these files."""

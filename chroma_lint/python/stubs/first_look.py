@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
 from functools import cache, cached_property
@@ -17,10 +16,9 @@ from chroma_lint.python.runners.discovery import Discovery
 from chroma_lint.python.semantics.finder import Finder
 from chroma_lint.python.stubs.graph import ParsedFiles, closure
 from chroma_lint.python.stubs.parts import Effect, Import
-from chroma_lint.python.stubs.words import may_change_imports
+from chroma_lint.python.stubs.startup_files import STARTUP_FILES, is_put_on_the_path
+from chroma_lint.python.stubs.words import may_change_imports, may_run_text
 
-_STARTUP_FILES = ("/sitecustomize.py", "/usercustomize.py", "/sitecustomize/__init__.py")
-_CALLS_EXEC = re.compile(rb"e(?<![\w.]e)(?:xec|val)\(")
 _WAYS_TO_SKIP = (b"importorskip", b"pytest.skip", b"mark.skipif", b"SkipTest", b"skipUnless", b"skipIf")
 """A library may ship its own helpers for tests."""
 _FOR_TESTS = (b"Mock", b"pytest")
@@ -96,15 +94,19 @@ class FirstLook:
                 return True
             if self._do_tests_spell(self._writers_in(path)):
                 return True
-        if not (self.test_modules and self.may_write):
+        if not self.test_modules:
             return False
         return any(map(self._do_tests_spell, self._indirect_writers.values())) or any(
             map(self._runs_text, self.test_code)
         )
 
     def _runs_text(self, path: str) -> bool:
-        parts = self.files.parts(path) if _CALLS_EXEC.search(self.codebase.content(path)) else ()
+        parts = self.files.parts(path) if may_run_text(self.codebase.content(path)) else ()
         return any(part.effects & Effect.RUNS_TEXT for part in parts)
+
+    @cached_property
+    def file_names(self) -> set[str]:
+        return set(map(basename, self.codebase.sources("python")))
 
     @cached_property
     def stubbing_file_names(self) -> set[str]:
@@ -115,11 +117,12 @@ class FirstLook:
         return set(map(basename, suspects))
 
     @cached_property
-    def startup_files(self) -> list[str]:
-        """Those that may install a stub. Python runs one by itself if it finds it on its path."""
-        found = (path for path in self.codebase.sources("python") if f"/{path}".endswith(_STARTUP_FILES))
+    def startup_files(self) -> dict[str, bool]:
+        """Those that may install a stub, each with whether the project puts it on the path, where Python runs it."""
+        found = (path for path in self.codebase.sources("python") if f"/{path}".endswith(STARTUP_FILES))
         loads = self.codebase.shared(PythonLoads)
-        return [path for path in found if not self.may_write.isdisjoint(closure([path], loads))]
+        writers = (path for path in found if not self.may_write.isdisjoint(closure([path], loads)))
+        return {path: is_put_on_the_path(self.codebase, path) for path in writers}
 
     def stand_ins_in(self, directory: str) -> Iterator[tuple[str, str]]:
         """The name and file of each module there that imitates a package, if the directory is on `sys.path`."""
@@ -190,7 +193,7 @@ class FirstLook:
             helpers,
             sorted(self.may_write),
             self.has_stand_ins,
-            self.startup_files,
+            list(self.startup_files.items()),
             sorted(self.stubbing_file_names),
             dependencies,
             suites,

@@ -37,6 +37,7 @@ from chroma_lint.python.stubs.late_imports import HiddenImporters, ImporterIndex
 from chroma_lint.python.stubs.memory import Memory
 from chroma_lint.python.stubs.own_directories import OwnDirectories
 from chroma_lint.python.stubs.parts import Effect, Part
+from chroma_lint.python.stubs.startup_files import lies_in
 from chroma_lint.python.stubs.whole_run import Reconnaissance, WholeRun, admits_none
 from chroma_lint.results import Place
 from chroma_lint.system.process import Circumstances
@@ -74,9 +75,9 @@ def stub_events(codebase: Codebase, discovery: Discovery, flag_word: str) -> lis
 
 def _from_startup_files(facts: StubFacts, suite: Suite, flag_word: str) -> Iterator[StubEvent]:
     """Whether Python finds a `sitecustomize` hangs on the machine, so its stubs get runs of their own."""
-    for path in facts.project.startup_files:
-        is_inside = f"/{path}".startswith(f"/{suite.config.directory}/".replace("//", "/"))
-        if is_inside and any(facts.effects(part) & Effect.WRITES for part in facts.graph.parts(path)):
+    for path, is_on_the_path in facts.project.startup_files.items():
+        may_be_found = is_on_the_path or lies_in(path, suite.config.directory)
+        if may_be_found and any(facts.effects(part) & Effect.WRITES for part in facts.graph.parts(path)):
             first = replace(suite, modules=suite.modules[:1])
             names = _SuiteSurvey(facts, first, flag_word, path).names_stubbed_at_startup()
             modules = facts.modules_that_ask_for(suite, names) if names else []

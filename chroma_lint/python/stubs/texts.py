@@ -24,7 +24,7 @@ from chroma_lint.python.syntax.read import read
 def run_text(py: Python, facts: StubFacts, otherwise: Callable[[Arguments], Value], arguments: Arguments) -> Value:
     def run(text: Value) -> Value:
         known = string(text)
-        if known is None and (is_about_imports(spell(text)) or _holds_such_a_text(py, facts)):
+        if known is None and (is_about_imports(spell(text)) or _may_stub(py, facts, text)):
             py.imports.modules.open_up(py.it, Mock())
         elif known is not None and is_about_imports(known) and (statements := _statements(py, known)):
             _run(py, statements, [each for each in arguments.positional[1:] if not is_none(each)])
@@ -37,10 +37,13 @@ def run_text(py: Python, facts: StubFacts, otherwise: Callable[[Arguments], Valu
     return py.it.each(arguments.get(0), run)
 
 
-def _holds_such_a_text(py: Python, facts: StubFacts) -> bool:
+def _may_stub(py: Python, facts: StubFacts, text: Value) -> bool:
+    """Of a text that isn't known, judged by the code that runs it."""
     parts = (facts.graph.part_at(frame.module.path, frame.node.line) for frame in py.it.frames())
+    is_wholly_unknown = not any(map(str.isalpha, spell(text)))
+    runners = (part for part in parts if part and facts.effects(part) & Effect.RUNS_TEXT)
     return any(
-        facts.holds_text_about_imports(part) for part in parts if part and facts.effects(part) & Effect.RUNS_TEXT
+        facts.holds_text_about_imports(part) or (is_wholly_unknown and facts.sets_up_by_text(part)) for part in runners
     )
 
 
