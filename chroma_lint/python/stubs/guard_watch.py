@@ -146,6 +146,9 @@ class GuardWatch(StubWatch):
         self._needs.imported(name, module)
         super().imported(name, module)
 
+    def passed_over_a_missing_file(self) -> None:
+        self._needs.note_failure()
+
     def _meet_through(self, guard: Guard) -> Encounter | None:
         """A file that has the stub in mind means the guarded module to get it."""
         if is_on_disk(self.py.imports.modules.slots.get(guard.name, MISSING)):

@@ -35,6 +35,9 @@ class Watch(Protocol):
     def lacks(self, name: str, member: str) -> None:
         """`from name import member` finds that a stub has no such member."""
 
+    def passed_over_a_missing_file(self) -> None:
+        """The run goes on, although the import would fail."""
+
     def still_on_its_package(self, module: Module) -> None:
         """`from package import module` gives one that is no longer in `sys.modules`."""
 
@@ -125,6 +128,12 @@ class AbridgedImports(Imports):
     def _load_child(self, parent: Value, name: str, last: str) -> Value:
         module = super()._load_child(parent, name, last)
         self.watch.served_below(name, module, parent)
+        return module
+
+    def _missing(self, name: str, candidates: list[str]) -> Value:
+        module = super()._missing(name, candidates)
+        if isinstance(module, Unknown) and module.lost:
+            self.watch.passed_over_a_missing_file()
         return module
 
     def _has_written(self, entry: Value, name: str) -> bool:

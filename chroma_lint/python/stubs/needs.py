@@ -14,11 +14,20 @@ class Needs:
     def __init__(self, stubs: StubRegistry) -> None:
         self._stubs, self._py = stubs, stubs.py
         self._needs: dict[Module, dict[str, Value]] = {}
+        self._broken: set[Module] = set()
+        """They need a file that the project lacks. The run goes on past that, but no stub would make them load."""
 
     def note_run(self, module: Module) -> None:
         self._needs.pop(module, None)
+        self._broken.discard(module)
+
+    def note_failure(self) -> None:
+        if importer := self._module_that_would_fail():
+            self._broken.add(importer)
 
     def imported(self, name: str, module: Value) -> None:
+        if self._broken and not self._broken.isdisjoint(self._with_its_packages(name)):
+            self.note_failure()
         needed = dict(self.of(name))
         stub = self._stubs.first_stub(name, module)
         if stub is not None and self._may_be_missing(name):
@@ -31,9 +40,13 @@ class Needs:
 
     def of(self, name: str) -> Iterator[tuple[str, Value]]:
         """Each stubbed name that a loaded module or its packages need, with what the import gave."""
-        for package in accumulate(name.split("."), "{}.{}".format) if self._needs else ():
-            module = self._py.imports.modules.slots.get(package)
-            yield from self._needs.get(module, {}).items() if isinstance(module, Module) else ()
+        modules = self._with_its_packages(name) if self._needs else []
+        for module in modules if self._broken.isdisjoint(modules) else ():
+            yield from self._needs.get(module, {}).items()
+
+    def _with_its_packages(self, name: str) -> list[Module]:
+        loaded = map(self._py.imports.modules.slots.get, accumulate(name.split("."), "{}.{}".format))
+        return [module for module in loaded if isinstance(module, Module)]
 
     def _may_be_missing(self, name: str) -> bool:
         package = name.partition(".")[0]
