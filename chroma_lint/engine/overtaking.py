@@ -119,7 +119,7 @@ class Overtaking:
     def work(self, action: Callable[[], object], targets: int, what: str) -> Work | None:
         """None if it needn't be watched."""
         it = self.it
-        if self.is_rerunning or not targets & it.wanted & it.reach.sites:
+        if self.is_rerunning or not it.reach.places(targets & it.wanted):
             return None
         if self._has_threads and it.heap.log is None:
             it.heap.log = []
