@@ -47,7 +47,8 @@ if TYPE_CHECKING:
 VARIABLE, EXPOSES = Kind.VARIABLE, Kind.EXPOSES
 OBJECTS_PER_STEP = 3
 _GIVING = (ir.Return, ir.Yield, ir.Evaluate, ir.Constant, ir.Sequence, ir.Mapping, ir.Argument, ir.Entry)
-_INERT = frozenset({Const, Text, Marker, Native})
+_DATA = frozenset({Const, Text, Marker})
+_INERT = _DATA | {Native}
 _PLAIN = frozenset({type(None), str, int, bool})
 _NOT_HELD = frozenset(
     {"slots", "born", "__weakref__", "process", "module", "parent", "literals", "keys", "mro", "home"}
@@ -158,7 +159,7 @@ class Inspection:
                 self.work += 1
                 if not isinstance(module := look(modules, path), Module):
                     self._unloaded.setdefault(path, []).append(name)
-                elif (value := look(module.slots, name) if name else module) is not None and type(value) not in _INERT:
+                elif (value := look(module.slots, name) if name else module) is not None and type(value) not in _DATA:
                     self._globals.append((name, value))
             for path in [path for path in self._unloaded if footprint.has(Kind.LOADS, path)]:
                 for name in self._unloaded.pop(path):
@@ -201,8 +202,9 @@ class Inspection:
         while pending and not (wanted and (self.targets | self._named_targets) & wanted):
             value, use = pending.pop()
             if type(value) in _INERT:
-                if type(value) is Native and value.name == UNDOES_A_PATCH:
-                    self._bits |= Trait.ALTERS_PROCESS | Trait.LASTS
+                if type(value) is Native:
+                    undoes = value.name == UNDOES_A_PATCH
+                    self._bits |= Trait.ALTERS_PROCESS | Trait.LASTS if undoes else self.it.reach.traits_of(value.name)
                 continue
             if value.is_open:
                 value = current(value)
@@ -235,6 +237,8 @@ class Inspection:
 
     def _inside(self, obj: Obj, use: int) -> Iterable[tuple[Value, int]]:
         language = self.it.language
+        if traits := self.it.reach.traits_of(obj.library_name()):
+            self._bits |= traits
         if (use == WHOLE and self._may_alter(obj)) or (obj.makes_members_up and self._alters):
             self.altered[obj] = None
         if type(obj) is Function:
@@ -345,7 +349,9 @@ class Inspection:
                         assigns_own = assigns_own or OWN_OBJECT in facts.stores
                         is_let_out = is_let_out or OWN_OBJECT in facts.exposes
                     yield value, WHOLE if sees_all and use == WHOLE else max(uses[key], least)
-        yield from ((part, use) for part in parts_of(obj) if part not in holders)
+        parts, traits_of = (each for each in parts_of(obj) if each not in holders), self.it.reach.traits_of
+        # Code that calls a library's function by its own name has that in its footprint.
+        yield from ((part, use) for part in parts if is_the_projects or not traits_of(part.library_name()))
         if is_let_out and (is_value or not is_class):
             yield obj, WHOLE
         if is_the_projects and (assigns_own and is_value if is_class else use == WHOLE or assigns_own):

@@ -24,8 +24,11 @@ class Language(Protocol):
     binds_receiver: bool
     """A method's own object is what stood before the dot, rather than its first argument."""
 
-    def install(self, handlers: Iterable[Value], cause: Cause) -> None:
+    def install(self, handlers: Iterable[Value], cause: Cause, keeper: Obj | None = None) -> None:
         """A library keeps them, and may call them at any later time."""
+
+    def uninstall(self, keeper: Obj) -> None:
+        """It calls no more of those that were installed with this keeper."""
 
     def leave_running(self, given: list[Value]) -> None:
         """A call that wasn't followed may have left a worker behind, which can get at the `given` values."""
@@ -143,6 +146,9 @@ class Reach(Protocol):
 
     def beyond_names(self, traits: int) -> int:
         """The targets that code with these traits may load although it names nothing that leads there."""
+
+    def traits_of(self, library_name: str) -> int:
+        """What a library's function leaves changed, under whichever name the code has it."""
 
     def places(self, targets: int) -> list[Place]:
         """Of the sites among them."""

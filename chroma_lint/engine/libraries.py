@@ -41,6 +41,8 @@ _INSTALLS = names(
     "signal settrace setprofile addaudithook"
 )
 """What these are handed is called by the machine's events, and not only when the library is used again."""
+_STARTS, _STOPS = names("start loop_start run_in_thread"), names("stop loop_stop shutdown close join")
+"""Between these, a library's object may call what it holds from a thread of its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,6 +187,10 @@ def call_library(
         _use(it, keeper, method, given, only_reads=conduct.only_reads)
         if method in _INSTALLS and handed:
             it.language.install(handed, Cause(f"it is handed to {method}(), which may call it", it.place()))
+        elif method in _STARTS and callee is not None and (running := callbacks_in(it, kept(keeper))):
+            it.language.install(running, Cause(f"{method}() may go on calling it", it.place()), keeper)
+        elif method in _STOPS and callee is not None:
+            it.language.uninstall(keeper)
         if not conduct.only_reads:
             changed = Cause(f"it is handed to {method}(), which may change it", it.place())
             _disturb(it, arguments, given, Unknown(changed, doubtful=True, keeper=keeper))

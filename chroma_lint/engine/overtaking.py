@@ -170,13 +170,15 @@ class Overtaking:
             work.action()
         return found
 
-    def install(self, values: Iterable[Value], cause: Cause, *, is_endless: bool = False) -> None:
+    def install(
+        self, values: Iterable[Value], cause: Cause, keeper: Obj | None = None, *, is_endless: bool = False
+    ) -> None:
         """For handlers. Each may be called now, and again whenever the test has changed what it reads."""
         it = self.it
         callbacks = [each for each in callbacks_in(it, values) if reach_of(each) & it.wanted]
         action = partial(may_call, it, callbacks, cause)
         if (work := self.work(action, reduce(or_, map(reach_of, callbacks), 0), "a handler")) is not None:
-            work.is_endless = is_endless
+            work.is_endless, work.promises = is_endless, set() if keeper is None else {keeper}
         self.run_slow(work, action, callbacks)
 
     @contextmanager

@@ -67,6 +67,10 @@ class Value:
         """What it counts as among the keys of a table."""
         return self
 
+    def library_name(self) -> str:
+        """The dotted name of what may be a library's function."""
+        return ""
+
 
 class Marker(Value):
     __slots__ = ("name",)
@@ -379,6 +383,9 @@ class Function(Obj):
     def holds_state(self) -> bool:
         return False
 
+    def library_name(self) -> str:
+        return f"{self.closure.module.name}.{self.node.name}" if self.closure.module.is_model else ""
+
     def note_text(self) -> None:
         """For one who runs its body, or looks into it."""
         if not (module := self.closure.module).is_model:
@@ -446,6 +453,9 @@ class Native(Value):
 
     def __repr__(self) -> str:
         return f"<native {self.name}>"
+
+    def library_name(self) -> str:
+        return self.name
 
 
 class Bound(Value):

@@ -17,7 +17,7 @@ from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import TRAIT_BITS, Footprint, Kind, Marks, Trait, Unnamed
 from chroma_lint.engine.journal import TEXT, journal
-from chroma_lint.engine.source import OWN_OBJECT, Definition, Facts, names
+from chroma_lint.engine.source import NO_FACTS, OWN_OBJECT, Definition, Facts, names
 from chroma_lint.proof.closure import Closure
 from chroma_lint.proof.linker import Linker
 from chroma_lint.proof.links import Code, Links, Node, OtherTargets, Variable
@@ -35,6 +35,7 @@ FOOTPRINT, BEHIND, ON_LOAD, LOADING, WHOLE_FILE, TARGETS, NAMED, FACTS = (
     *("footprint", "behind", "on load", "loading", "whole", "targets", "named", "facts"),
 )
 """The kinds of question that the journal notes."""
+_LEFT_CHANGED = Trait.LASTS | Trait.WRITES_FILES | Trait.REMOVES_FILES
 _OWN_NAMES = names("__name__ __file__ __filename __spec__")
 
 
@@ -74,6 +75,7 @@ class ReachGraph:
         self._closure, self._closure_for_a_run = Closure[Node](links.expand), Closure[Node](links.expand_for_a_run)
         self._around, self._may_be_named = cache(self._find_around), cache(self._can_be_named)
         self._behind = cache(self._find_behind)
+        self._traits = cache(lambda name: linker.traits("", NO_FACTS, name.split(".")) & _LEFT_CHANGED)
         self._footprints: dict[tuple[str, int], Footprint] = {}
         self._held: dict[tuple[str, int], int] = {}
         self._on_load: dict[str, Footprint] = {}
@@ -106,6 +108,9 @@ class ReachGraph:
             not each.is_main_block and ({stem, "__module__"} & each.mentions or _OWN_NAMES & each.facts.variables)
             for each in self._file(path).definitions
         )
+
+    def traits_of(self, library_name: str) -> int:
+        return self._traits(library_name) if library_name else 0
 
     def places(self, targets: int) -> list[Place]:
         return [place for place, bit in self.site_bits.items() if bit & targets]
@@ -256,6 +261,9 @@ class BlindGraph(ReachGraph):
 
     def with_loads(self, footprint: Footprint) -> Footprint:
         return footprint
+
+    def traits_of(self, library_name: str) -> int:
+        return 0
 
     def named(self, name: str) -> int:
         return REMOVAL_BY_A_TEST if self._is_of_interest("") else 0

@@ -86,8 +86,11 @@ class Semantics:
         self.jobs = Jobs(self)
         self.modules = Modules(self)
 
-    def install(self, handlers: Iterable[Value], cause: Cause) -> None:
-        self.jobs.overtaking.install(handlers, cause)
+    def install(self, handlers: Iterable[Value], cause: Cause, keeper: Obj | None = None) -> None:
+        self.jobs.overtaking.install(handlers, cause, keeper)
+
+    def uninstall(self, keeper: Obj) -> None:
+        self.jobs.overtaking.end(keeper)
 
     def leave_running(self, given: list[Value]) -> None:
         self.jobs.overtaking.leave_idle(given)

@@ -380,6 +380,9 @@ class External(Fields):
     def reach(self) -> int:
         return self.targets
 
+    def library_name(self) -> str:
+        return "" if self.is_imported else self.name
+
     def __repr__(self) -> str:
         return f"<external {self.name}>"
 

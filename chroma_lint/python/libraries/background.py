@@ -14,6 +14,7 @@ from chroma_lint.engine.values import (
     Arguments,
     Cause,
     Clock,
+    Const,
     Module,
     Native,
     Obj,
@@ -25,6 +26,7 @@ from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, External, Model
 
 _CODE = (Module, Class, External)
+_AMPLE_SECONDS = 1
 _NOT_INHERITED = "a child process may not see what the test has patched or set"
 
 
@@ -59,11 +61,16 @@ def _with_receiver(value: Value) -> list[Value]:
 
 
 def _wait_for(py: Python, arguments: Arguments) -> Value:
+    """`wait_for(handle, timeout=None)`."""
     py.overtaking.check()
-    for handle in options(arguments.get(0)):
+    for handle in () if any(map(_is_short, options(arguments.get(1, default=NONE)))) else options(arguments.get(0)):
         py.overtaking.end(handle)
         py.turns.finish(handle)
     return NONE
+
+
+def _is_short(timeout: Value) -> bool:
+    return isinstance(timeout, Const) and isinstance(timeout.value, (int, float)) and timeout.value < _AMPLE_SECONDS
 
 
 def _environment_now(py: Python, arguments: Arguments) -> Value:

@@ -276,7 +276,9 @@ class Mock(Modelled):
     def _call(self, py: Python, effect: Value, arguments: Arguments) -> Value:
         if isinstance(effect, Seq):
             items = effect.items
-            if items.known:
+            if items.known and effect.kind == "iterator":
+                effect.replace(py.it, Items(items.known[1:], items.rest))
+            elif items.known:
                 # One list for all the paths that have used as many, or else their number would explode.
                 later = self.children.remember(items, lambda: Seq("list", Items(items.known[1:], items.rest)))
                 py.it.heap.write(self, "side_effect", later)

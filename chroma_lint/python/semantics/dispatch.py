@@ -327,8 +327,12 @@ class PythonSemantics(Python):
     def import_all(self, module: str) -> None:
         stars.import_all(self, module)
 
-    def install(self, handlers: Iterable[Value], cause: Cause) -> None:
-        self.overtaking.install(handlers, cause, is_endless=True)
+    def install(self, handlers: Iterable[Value], cause: Cause, keeper: Obj | None = None) -> None:
+        self.overtaking.install(handlers, cause, keeper, is_endless=True)
+
+    def uninstall(self, keeper: Obj) -> None:
+        self.overtaking.check()
+        self.overtaking.end(keeper)
 
     def leave_running(self, given: list[Value]) -> None:
         if (work := self.overtaking.leave_idle(given)) is not None:

@@ -88,7 +88,7 @@ class Finder:
             found.file
             for root, found in self._fits(name, importer)
             if found.file and found.file != chosen and not self._is_package(root)
-            if _shared_depth(root, importer) > least
+            if _shared_depth(root, importer) >= least
         ]
 
     def _wraps(self, path: str, name: str) -> bool:

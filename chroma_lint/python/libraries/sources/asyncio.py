@@ -3,6 +3,7 @@
 import contextvars
 import threading
 from concurrent import futures
+from concurrent.futures import ALL_COMPLETED, FIRST_COMPLETED, FIRST_EXCEPTION
 from queue import LifoQueue, PriorityQueue, Queue
 
 import _model
@@ -88,7 +89,7 @@ def _all_of(awaitables):
 
 
 def wait(fs, **options):
-    return futures.wait([each if isinstance(each, Future) else Task(each) for each in fs])
+    return futures.wait([each if isinstance(each, Future) else Task(each) for each in fs], **options)
 
 
 def as_completed(fs, **options):

@@ -10,6 +10,7 @@ class _Failed:
 
 
 _FAILED = _Failed()
+ALL_COMPLETED, FIRST_COMPLETED, FIRST_EXCEPTION = "ALL_COMPLETED", "FIRST_COMPLETED", "FIRST_EXCEPTION"
 
 
 class Future:
@@ -44,9 +45,10 @@ class Future:
         return self
 
     def result(self, timeout=None):
-        _model.wait_for(self)
         if timeout is not None:
+            _model.wait_for(self, timeout)
             _model.may_raise()
+        _model.wait_for(self)
         result = self._result
         if result is _FAILED:
             raise self._error or Exception()
@@ -117,7 +119,7 @@ def as_completed(fs, timeout=None):
 
 
 def wait(fs, timeout=None, return_when=None):
-    done = set(fs)
-    for future in done:
-        _model.wait_for(future)
-    return done, set()
+    futures = set(fs)
+    for future in futures:
+        _model.wait_for(future, timeout if return_when in (None, ALL_COMPLETED) else 0)
+    return futures, set()

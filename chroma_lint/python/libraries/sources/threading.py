@@ -38,7 +38,7 @@ class _Worker:
             self._target(*self._args, **self._kwargs)
 
     def join(self, timeout=None):
-        _model.wait_for(self)
+        _model.wait_for(self, timeout)
 
     def __getattr__(self, name):
         if name in ("name", "ident", "pid", "exitcode", "is_alive", "setDaemon", "terminate", "kill", "close"):
@@ -51,7 +51,7 @@ class Event:
         _model.signal(self)
 
     def wait(self, timeout=None):
-        _model.wait_for(self)
+        _model.wait_for(self, timeout)
         return self.is_set()
 
     def is_set(self):
@@ -71,6 +71,11 @@ class Thread(_Worker):
 
         given = self.run, getattr(self, "_target", None), getattr(self, "_args", ())
         _model.in_background(work, [self], self, *given)
+
+
+def _start_new_thread(function, args, kwargs=None):
+    Thread(target=function, args=args, kwargs=kwargs).start()
+    return _model.unknown("it is the id of a thread", truth=True)
 
 
 class Timer(Thread):

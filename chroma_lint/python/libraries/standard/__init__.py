@@ -19,6 +19,7 @@ ALIASES = {
     "typing_extensions": "typing",
     "backports.zoneinfo": "zoneinfo",
     **dict.fromkeys(("pysqlite3", "sqlean", "sqlite3.dbapi2"), "sqlite3"),
+    **dict.fromkeys(("_thread.start_new_thread", "_thread.start_new"), "threading._start_new_thread"),
     "simplejson": "json",
     "ujson": "json",
     "orjson": "json",

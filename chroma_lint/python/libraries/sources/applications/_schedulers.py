@@ -33,8 +33,11 @@ class Scheduler(_web.Open):
         self._jobs[job] = id
         _handlers.hold(self, function, job.args, job.kwargs)
         if self.running:
-            job._run()
+            self._hand_over(job)
         return job
+
+    def _hand_over(self, job):
+        _model.in_background(job._run, [self, job], job.func, job.args, job.kwargs)
 
     def scheduled_job(self, trigger, *arguments, **options):
         def decorator(function):
@@ -66,7 +69,7 @@ class Scheduler(_web.Open):
 
     def resume(self):
         for job in list(self._jobs):
-            job._run()
+            self._hand_over(job)
             if job._is_immediate:
                 job.remove()
         _model.may_call("the scheduler may tell its listeners", *self._listeners)
@@ -74,6 +77,7 @@ class Scheduler(_web.Open):
     def shutdown(self, wait=True):
         if self.running:
             self.resume()
+        _model.wait_for(self)
         self.running = False
 
     def _run_anything(self):
