@@ -34,9 +34,11 @@ class Trait:
     """It redirects a request, or builds what annotations name. Only a run shows where that leads."""
     STARTS_WORK = 4096
     """It starts a thread or a task, which may go on after it."""
+    AWAITS = 8192
+    """In a language where a call runs on by itself if nobody waits for it."""
 
 
-TRAIT_BITS = 13
+TRAIT_BITS = 14
 _KEPT_FOOTPRINTS = 512
 
 
@@ -61,6 +63,13 @@ class Kind(IntEnum):
     """Like STORES and ASSIGNED, for what is only assigned while it is empty."""
     ALTERS = 11
     CALLED_ON = 12
+    LIBRARY = 13
+    """A package that may keep what it is handed, as `package_of` spells it."""
+
+
+def package_of(name: str) -> str:
+    """For the name of a module, or of a member of one."""
+    return name.partition(".")[0].partition("/")[0]
 
 
 class Marks:

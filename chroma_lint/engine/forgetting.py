@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import OTHERS, Seq, Table
@@ -37,9 +37,52 @@ ALTERED = Marker("ALTERED")
 """The slot of a function, class, module or library object that a skipped call may have given further attributes."""
 
 
-def forget(it: Interpreter, inspection: Inspection, unknown: Unknown) -> None:
-    footprint, cause = inspection.footprint, unknown.cause
-    for obj in inspection.changed:
+class Changes(NamedTuple):
+    """What an inspection shows that some code may change in the heap."""
+
+    footprint: Footprint
+    changed: dict[Obj, bool]
+    """Each with whether the code has all of it."""
+    used_by_models: list[Obj]
+    altered: list[Obj]
+    assigned: list[tuple[Module, str]]
+
+    @classmethod
+    def of(cls, inspection: Inspection) -> Changes:
+        footprint, modules = inspection.footprint, inspection.it.modules.slots
+        marks = sorted({*footprint.names(Kind.ASSIGNED), *footprint.names(Kind.FILLED)})
+        cells = ((modules.get(path), name) for path, _, name in (mark.rpartition(":") for mark in marks))
+        return cls(
+            footprint,
+            {obj: inspection.objects.get(obj) == WHOLE for obj in inspection.changed},
+            list(inspection.used_by_models),
+            list(inspection.altered),
+            [(module, name) for module, name in cells if isinstance(module, Module)],
+        )
+
+    def objects(self) -> list[Obj]:
+        return [*self.changed, *self.used_by_models, *self.altered]
+
+    def among(self, objects: Container[Obj]) -> Changes:
+        return self._replace(
+            changed={obj: is_whole for obj, is_whole in self.changed.items() if obj in objects},
+            used_by_models=[obj for obj in self.used_by_models if obj in objects],
+            altered=[obj for obj in self.altered if obj in objects],
+        )
+
+
+def forget(it: Interpreter, inspection: Inspection, changes: Changes, unknown: Unknown) -> None:
+    forget_objects(it, changes, unknown)
+    if changes.footprint.traits & Trait.WRITES_FILES:
+        it.outside.forget_files(unknown)
+    if changes.footprint.traits & Trait.REMOVES_FILES:
+        it.language.may_remove(inspection.held_values(), unknown.cause)
+    forget_globals(it, changes.footprint, changes.assigned, unknown)
+
+
+def forget_objects(it: Interpreter, changes: Changes, unknown: Unknown) -> None:
+    footprint, cause = changes.footprint, unknown.cause
+    for obj, is_whole in changes.changed.items():
         if isinstance(obj, Table):
             obj.open_up(it, unknown.derived())
             for key in [key for key in obj.slots if key in obj.keys]:
@@ -49,33 +92,31 @@ def forget(it: Interpreter, inspection: Inspection, unknown: Unknown) -> None:
         elif obj.position is not None:
             it.heap.write(obj, obj.position, unknown.derived())
         else:
-            writes_any = footprint.has(Kind.STORES, ANY_NAME) and inspection.objects.get(obj) == WHOLE
+            writes_any = footprint.has(Kind.STORES, ANY_NAME) and is_whole
             forget_members(it, obj, unknown, list(_stored(it, obj, footprint, writes_any=writes_any)))
             _forget_replaced_code(it, obj, footprint, unknown)
             if writes_any and footprint.has(Kind.ALTERS, ANY_NAME):
                 _forget_by_computed_keys(it, obj, unknown)
         if not obj.is_container and footprint.has_any(kind := Kind.STORES if type(obj) is Scope else Kind.ALTERS):
             _forget_methods(it, obj, partial(footprint.has, kind), unknown)
-    for obj in inspection.used_by_models:
+    for obj in changes.used_by_models:
         names = {name for cls in obj.inherits_from() for name in _assigned_by_methods(cls)}
         forget_members(it, obj, unknown, sorted(names))
-    for obj in inspection.altered:
+    for obj in changes.altered:
         names = {key for key in obj.slots if type(key) is str and footprint.has(Kind.ALTERS, key)}
         for name in sorted(names):
             it.heap.write(obj, name, join([obj.slots[name], unknown.derived()], cause))
         if footprint.has(Kind.ALTERS, ANY_NAME):
             forget_members(it, obj, unknown, [key for key in obj.slots if key not in names])
         it.heap.write(obj, ALTERED, unknown.derived())
-    if footprint.traits & Trait.WRITES_FILES:
-        it.outside.forget_files(unknown)
-    if footprint.traits & Trait.REMOVES_FILES:
-        it.language.may_remove(inspection.held_values(), unknown.cause)
-    for mark in sorted({*footprint.names(Kind.ASSIGNED), *footprint.names(Kind.FILLED)}):
-        path, _, name = mark.rpartition(":")
-        if isinstance(module := it.modules.slots.get(path), Module):
-            old = module.slots.get(name, MISSING)
-            if footprint.has(Kind.ASSIGNED, mark) or footprint.has(Kind.STORES, name) or not _is_filled(old):
-                it.heap.write(module, name, join([old, unknown.derived()], cause))
+
+
+def forget_globals(it: Interpreter, footprint: Footprint, cells: list[tuple[Module, str]], unknown: Unknown) -> None:
+    for module, name in cells:
+        old = module.slots.get(name, MISSING)
+        is_assigned = footprint.has(Kind.ASSIGNED, f"{module.path}:{name}") or footprint.has(Kind.STORES, name)
+        if is_assigned or not _is_filled(old):
+            it.heap.write(module, name, join([old, unknown.derived()], unknown.cause))
 
 
 def added_by_a_skipped_call(it: Interpreter, obj: Obj, name: str) -> Value:

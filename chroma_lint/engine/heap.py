@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import repeat
 
-from chroma_lint.engine.joins import join
+from chroma_lint.engine.joins import is_blurred, join
 from chroma_lint.engine.journal import LIBRARIES, Maker, SharedSlots, journal
 from chroma_lint.engine.twins import writes_to_cover
 from chroma_lint.engine.values import (
@@ -62,7 +62,7 @@ def is_import(slots: SharedSlots[Value], value: Value) -> bool:
 class Heap:
     """Writes to objects older than `barrier` are recorded. Younger ones can't be seen from another path."""
 
-    __slots__ = ("_twins", "barrier", "floor", "kept", "lazily_made", "log", "trail", "work")
+    __slots__ = ("_exposed", "_twins", "barrier", "floor", "kept", "lazily_made", "log", "trail", "work")
 
     def __init__(self) -> None:
         self.work = 0
@@ -75,6 +75,8 @@ class Heap:
         self.kept = _LONG_AGO
         """And above this for the sake of objects that will be used again, once their changes are undone."""
         self.trail: list[tuple[Obj, Hashable, Value]] = []
+        self._exposed: dict[int, list[dict[Obj, None]]] = {}
+        """By the objects' ids, so as not to keep them alive. One too many does no harm."""
         self.log: Log | None = None
         """While another thread may be looking: each value that is written, however soon it is replaced."""
 
@@ -82,6 +84,9 @@ class Heap:
         slots = obj.slots
         if self.log is not None:
             self.log.append((obj, key, value))
+        if id(obj) in self._exposed and not is_blurred(value):
+            for listener in self._exposed.pop(id(obj)):
+                listener[obj] = None
         if obj.born < self.barrier:
             self.trail.append((obj, key, _peek(slots, key, MISSING)))
         if type(slots) is SharedSlots and (journal.maker is None or journal.maker.home != slots.maker.home):
@@ -92,6 +97,10 @@ class Heap:
             slots.pop(key, None)
         else:
             slots[key] = value
+
+    def report_overwriting(self, obj: Obj, listener: dict[Obj, None]) -> None:
+        """Adds the object to the listener once something known is written to it."""
+        self._exposed.setdefault(id(obj), []).append(listener)
 
     def mark(self) -> int:
         """Starts to record writes to everything that exists now, and gives the position to return to."""

@@ -160,7 +160,7 @@ class Inspection:
                 if not isinstance(module := look(modules, path), Module):
                     self._unloaded.setdefault(path, []).append(name)
                 elif (value := look(module.slots, name) if name else module) is not None and type(value) not in _DATA:
-                    self._globals.append((name, value))
+                    self._globals += [] if self._goes_by(value, name) else [(name, value)]
             for path in [path for path in self._unloaded if footprint.has(Kind.LOADS, path)]:
                 for name in self._unloaded.pop(path):
                     behind = reach.behind(path, name)
@@ -171,6 +171,11 @@ class Inspection:
             self.footprint = footprint.with_bits(self._bits)
             if self._stops_early and self._has_mattered():
                 return
+
+    def _goes_by(self, value: Value, name: Hashable) -> bool:
+        """Code that calls a library's function by its own name has the traits for it already, and more exact ones."""
+        own = value.library_name()
+        return bool(own) and own.rpartition(".")[2] == name and bool(self.it.reach.traits_of(own))
 
     def _add(self, footprint: Footprint) -> None:
         """Many share one number, which may be very long."""
@@ -348,9 +353,9 @@ class Inspection:
                     for facts in facts_of_methods(self.it, value) if is_open_question else ():
                         assigns_own = assigns_own or OWN_OBJECT in facts.stores
                         is_let_out = is_let_out or OWN_OBJECT in facts.exposes
-                    yield value, WHOLE if sees_all and use == WHOLE else max(uses[key], least)
+                    if is_the_projects or not self._goes_by(value, key):
+                        yield value, WHOLE if sees_all and use == WHOLE else max(uses[key], least)
         parts, traits_of = (each for each in parts_of(obj) if each not in holders), self.it.reach.traits_of
-        # Code that calls a library's function by its own name has that in its footprint.
         yield from ((part, use) for part in parts if is_the_projects or not traits_of(part.library_name()))
         if is_let_out and (is_value or not is_class):
             yield obj, WHOLE

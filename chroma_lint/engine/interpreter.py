@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from chroma_lint.engine import calls, ir, libraries, statements
+from chroma_lint.engine import calls, ir, leftovers, libraries, statements
 from chroma_lint.engine.effort import CUT_SHORT, EXACT, GLANCE, Budget, Effort, OutOfFuel
 from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR, Catcher
 from chroma_lint.engine.expressions import EVALUATORS
@@ -108,6 +108,8 @@ class Interpreter:
         """Of the running entry point or module, which began at that step."""
         self.skipped: dict[Cause, Skip] = {}
         """The calls that this entry point skipped, by the cause that their results carry."""
+        self.left_with_libraries = Obj()
+        """By package, or by a library object's keeper: the results of skipped calls that may have handed it code."""
         self.absent: set[Cause] = set()
         """Those of the imports of files that the project lacks. Each left its own gap, perhaps while modules loaded."""
         self.tries_again = False
@@ -140,6 +142,8 @@ class Interpreter:
                 elif journal.maker is not None and journal.maker.home == frame.module.path:
                     journal.maker.begin(_subject_of(statement))
             jump = RUNNERS[type(statement)](self, statement)
+            if self.heap.log is not None:
+                self.language.let_threads_write()
             if jump is not None:
                 return jump
         return None
@@ -216,6 +220,8 @@ class Interpreter:
 
     def iterate(self, value: Value) -> Items:
         value = current(value)
+        if value.is_open:
+            leftovers.may_run([value])
         if type(value) is not Choice:
             return self.language.iterate(value)
         found: list[Items] = []
@@ -225,10 +231,13 @@ class Interpreter:
     def get_attribute(self, target: Value, name: str) -> Value:
         if type(target) is Choice:
             return self.each(target, lambda option: self.language.get_attribute(option, name))
+        if target.is_open:
+            leftovers.may_run([target])
         return current(self.language.get_attribute(target, name))
 
     def set_attribute(self, target: Value, name: str, value: Value) -> None:
         if target.is_open:
+            leftovers.may_run([target])
             for option in options(target):
                 if type(option) is Unknown and option.cause in self.skipped:
                     self.skipped[option.cause].note_use(self, None)
@@ -239,10 +248,12 @@ class Interpreter:
     def get_item(self, target: Value, key: Value) -> Value:
         if not target.is_open:
             return current(self.language.get_item(target, key))
+        leftovers.may_run([target])
         return current(self.each(target, lambda option: self.language.get_item(option, key)))
 
     def set_item(self, target: Value, key: Value, value: Value) -> None:
         if target.is_open:
+            leftovers.may_run([target])
             self.for_each(target, lambda option: self.language.set_item(option, key, value))
         else:
             self.language.set_item(target, key, value)

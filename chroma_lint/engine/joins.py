@@ -122,9 +122,18 @@ def _join_unknowns(one: Unknown, other: Unknown) -> Unknown:
         truth=one.truth if one.truth == other.truth else None,
         keeper=one.keeper.joined(other.keeper) if one.keeper and other.keeper else one.keeper or other.keeper,
     )
+    is_covered = other.leftovers is one.leftovers or other.leftovers <= one.leftovers
+    joined.leftovers = one.leftovers if is_covered else one.leftovers | other.leftovers
     if one.fields is other.fields:
         joined.fields = one.fields
     return joined
+
+
+def is_blurred(value: Value) -> bool:
+    """Whether the analysis has given up on what it may be."""
+    if type(value) is Items:
+        return not value.known and value.rest is not None and is_blurred(value.rest)
+    return any(type(each) is Unknown and each.doubt is not None for each in options(value))
 
 
 def is_number(value: Value) -> bool:

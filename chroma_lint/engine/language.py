@@ -13,6 +13,7 @@ from chroma_lint.results import Place
 
 if TYPE_CHECKING:
     from chroma_lint.engine.exceptions import Context
+    from chroma_lint.engine.leftovers import Leftover
 
 
 class Language(Protocol):
@@ -32,6 +33,12 @@ class Language(Protocol):
 
     def leave_running(self, given: list[Value]) -> None:
         """A call that wasn't followed may have left a worker behind, which can get at the `given` values."""
+
+    def leave_writing(self, leftover: Leftover) -> None:
+        """A call has been skipped. If it has started a worker, or lies in one, that may write these at any time."""
+
+    def let_threads_write(self) -> None:
+        """After each statement, while the heap keeps a log."""
 
     def truth(self, value: Value) -> bool | None: ...
     def to_text(self, value: Value) -> Value: ...
@@ -148,7 +155,7 @@ class Reach(Protocol):
         """The targets that code with these traits may load although it names nothing that leads there."""
 
     def traits_of(self, library_name: str) -> int:
-        """What a library's function leaves changed, under whichever name the code has it."""
+        """What a library's function does, under whichever name the code has it."""
 
     def places(self, targets: int) -> list[Place]:
         """Of the sites among them."""

@@ -14,7 +14,9 @@ from chroma_lint.engine import ir
 from chroma_lint.engine.callbacks import call_each
 from chroma_lint.engine.containers import Seq, Table, contents, reach_of
 from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR, may_raise_anything
+from chroma_lint.engine.footprint import package_of
 from chroma_lint.engine.joins import fresh, join
+from chroma_lint.engine.leftovers import may_run
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.source import names
 from chroma_lint.engine.values import (
@@ -164,6 +166,8 @@ def call_library(
     keeper = (callee.keeper if callee is not None else None) or Keeper(conduct)
     conduct = keeper.conduct if isinstance(keeper, Keeper) else conduct
     method, given = _method_name(it) or name, list(within(it, arguments.values()))
+    holders = (keeper, package_of(name)) if it.entry.is_test and not conduct.only_reads else ()
+    may_run([*given, *filter(None, (callee, *map(it.left_with_libraries.slots.get, holders)))])
     written = Unknown(Cause(f"{method}() may write it", it.place()))
     it.language.hand_out(arguments.values(), written, overwrites=not conduct.only_reads)
     handed = callbacks_in(it, arguments.values())
@@ -201,6 +205,7 @@ def call_library(
     is_instance = arguments.construct or (callee is None and method[:1].isupper())
     lost = callee is not None and callee.lost
     result = Unknown(doubt or cause, doubtful=doubt is not None, lost=lost, keeper=keeper, truth=is_instance or None)
+    result.leftovers = (callee or result).leftovers
     result.may_be_empty = is_instance and conduct is not SERVICE and not arguments.construct
     return result
 

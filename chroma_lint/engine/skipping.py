@@ -14,10 +14,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from chroma_lint.engine import ir
 from chroma_lint.engine.effort import CUT_SHORT, OUT_OF_FUEL, OutOfFuel
 from chroma_lint.engine.exceptions import may_raise_anything
-from chroma_lint.engine.footprint import Footprint, Trait
-from chroma_lint.engine.forgetting import forget, forget_members
+from chroma_lint.engine.footprint import Footprint, Kind, Trait
+from chroma_lint.engine.forgetting import Changes, forget, forget_members
 from chroma_lint.engine.inspection import MUST_BE_FOLLOWED, Inspection, inspected
+from chroma_lint.engine.joins import join
 from chroma_lint.engine.journal import journal
+from chroma_lint.engine.leftovers import Leftover, may_run
 from chroma_lint.engine.parameters import roots_of
 from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.source import CONSTRUCTORS, WHOLE
@@ -223,7 +225,8 @@ def _skip(
     it: Interpreter, function: ir.Function | None, inspection: Inspection, cause: Cause, *, by_choice: bool
 ) -> Unknown:
     result, footprint = Unknown(cause, doubtful=True), inspection.footprint
-    forget(it, inspection, result)
+    may_run(inspection.objects)
+    _forget_for_good(it, inspection, result)
     for path in inspection.late_modules:
         if (path, None) not in it.perhaps_loaded:
             have_changed, targets = it.outside.watch_surroundings(), it.entry.targets & it.wanted
@@ -243,6 +246,20 @@ def _skip(
     return result
 
 
+def _forget_for_good(it: Interpreter, inspection: Inspection, result: Unknown) -> None:
+    changes = Changes.of(inspection)
+    leftover = Leftover(it, changes, result) if changes.objects() or changes.assigned else None
+    result.leftovers = result.leftovers.union(filter(None, [leftover]))
+    forget(it, inspection, changes, result)
+    if leftover is not None:
+        leftover.start_watching()
+        it.language.leave_writing(leftover)
+        keepers = (each.keeper for each in inspection.objects if type(each) is Unknown and each.keeper is not None)
+        for holder in (*changes.footprint.names(Kind.LIBRARY), *keepers):
+            earlier = it.left_with_libraries.slots.get(holder, result)
+            it.heap.write(it.left_with_libraries, holder, join([earlier, result]))
+
+
 def _doubt_loading(it: Interpreter, cause: Cause, targets: int, have_changed: Callable[[], bool]) -> None:
     """The skipped call may have loaded the module already, and it may have found other things then."""
     it.note_gap(cause, targets if have_changed() else 0)
@@ -253,6 +270,6 @@ def _forget_late(it: Interpreter, footprint: Footprint, result: Unknown) -> None
     with journal.only_looking():
         inspection = Inspection(it, footprint, ())
         inspection.finish()
-        forget(it, inspection, result)
+        _forget_for_good(it, inspection, result)
         it.language.hand_out(inspection.held_values(), result)
     it.steps += inspection.steps

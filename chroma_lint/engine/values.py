@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.journal import FILE, STATEMENTS, TEXT, Maker, journal, maker_of, new_slots
 from chroma_lint.results import Place
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.leftovers import Leftover
 
 
 class Influence:
@@ -210,10 +213,13 @@ class Fields(Obj):
         return self.made[key]
 
 
+_NO_LEFTOVERS: frozenset[Leftover] = frozenset()
+
+
 class Unknown(Open):
     """`lost` means that it may be one of the project's own functions or objects."""
 
-    __slots__ = ("cause", "fields", "keeper", "lost", "may_be_empty", "truth")
+    __slots__ = ("cause", "fields", "keeper", "leftovers", "lost", "may_be_empty", "truth")
 
     def __init__(
         self,
@@ -234,6 +240,8 @@ class Unknown(Open):
         self.keeper = keeper
         """Holds what was handed to the library object that this value came from."""
         self.fields: Fields | None = None
+        self.leftovers: frozenset[Leftover] = _NO_LEFTOVERS
+        """What it may write when it is run, should it be code that a skipped call has made."""
         self.may_be_empty = False
         """It counts as true, as most objects do. But it may be a container or a proxy, and so false."""
 
@@ -244,7 +252,9 @@ class Unknown(Open):
 
     def derived(self, truth: bool | None = None) -> Unknown:
         """Another value that is unknown for the same reason."""
-        return Unknown(self.cause, doubtful=self.doubt is not None, lost=self.lost, truth=truth, keeper=self.keeper)
+        made = Unknown(self.cause, doubtful=self.doubt is not None, lost=self.lost, truth=truth, keeper=self.keeper)
+        made.leftovers = self.leftovers
+        return made
 
     def known_to_be(self, truth: bool) -> Unknown:
         """The same value, once a branch has tested it."""

@@ -39,6 +39,9 @@ class Linker(Protocol):
     def is_known_to_its_base(self, header: Definition) -> bool:
         """Whether defining the class lets code find it through a base or a metaclass, without naming it."""
 
+    def may_keep_code(self, module: str) -> bool:
+        """Whether any function of the library may call what another was handed."""
+
     def only_wraps(self, module: str) -> bool:
         """Whether the decorators of a library give the function back, wrapped, and keep it nowhere else."""
 

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.engine.footprint import TRAIT_BITS, Kind, Marks, Trait
+from chroma_lint.engine.footprint import TRAIT_BITS, Kind, Marks, Trait, package_of
 from chroma_lint.engine.source import ANY_NAME, Definition, Facts, Import, names
 from chroma_lint.proof.linker import Linker
 
@@ -343,7 +343,8 @@ class Links:
         facts, file, mark, linker = definition.facts, self.file(path), self._marks.bit, self._linker
         imports = [each for name in facts.variables for each in file.imports.get(name, ())]
         imports += [] if definition.kind == "import" else facts.imports
-        library = {name for each in imports if not linker.files(each.module, path) for name in _names_in(each)}
+        imports = [each for each in imports if not linker.files(each.module, path)]
+        library = {name for each in imports for name in _names_in(each)}
         bits = linker.traits(path, facts, library)
         writes_any = bits & Trait.COMPUTES_NAMES or (facts.computes_names and not facts.only_reads_names)
         bits |= Trait.COMPUTES_NAMES if facts.computes_names else 0
@@ -369,6 +370,7 @@ class Links:
             Kind.FILLS: facts.fills,
             Kind.ALTERS: facts.alters - facts.fills,
             Kind.CALLED_ON: facts.called_on,
+            Kind.LIBRARY: {package_of(each.module) for each in imports if linker.may_keep_code(each.module)},
         }
         for kind, spelt_names in named.items():
             for name in spelt_names:

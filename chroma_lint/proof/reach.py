@@ -35,7 +35,7 @@ FOOTPRINT, BEHIND, ON_LOAD, LOADING, WHOLE_FILE, TARGETS, NAMED, FACTS = (
     *("footprint", "behind", "on load", "loading", "whole", "targets", "named", "facts"),
 )
 """The kinds of question that the journal notes."""
-_LEFT_CHANGED = Trait.LASTS | Trait.WRITES_FILES | Trait.REMOVES_FILES
+_UNDER_ANY_NAME = Trait.LASTS | Trait.WRITES_FILES | Trait.REMOVES_FILES | Trait.LOADS_ANYTHING | Trait.STARTS_WORK
 _OWN_NAMES = names("__name__ __file__ __filename __spec__")
 
 
@@ -75,7 +75,7 @@ class ReachGraph:
         self._closure, self._closure_for_a_run = Closure[Node](links.expand), Closure[Node](links.expand_for_a_run)
         self._around, self._may_be_named = cache(self._find_around), cache(self._can_be_named)
         self._behind = cache(self._find_behind)
-        self._traits = cache(lambda name: linker.traits("", NO_FACTS, name.split(".")) & _LEFT_CHANGED)
+        self._traits = cache(lambda name: linker.traits("", NO_FACTS, name.split(".")) & _UNDER_ANY_NAME)
         self._footprints: dict[tuple[str, int], Footprint] = {}
         self._held: dict[tuple[str, int], int] = {}
         self._on_load: dict[str, Footprint] = {}

@@ -10,7 +10,7 @@ from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.source import Definition, Facts, Import, names
 from chroma_lint.javascript.index.loads import JavaScriptLoads
-from chroma_lint.javascript.libraries.conducts import may_change_objects, may_load_paths
+from chroma_lint.javascript.libraries.conducts import conduct_of, may_change_objects, may_load_paths
 from chroma_lint.javascript.semantics.resolution.manifests import directories_above, inside
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
 
@@ -113,6 +113,9 @@ class JavaScriptLinker:
     def is_known_to_its_base(self, header: Definition) -> bool:
         return False
 
+    def may_keep_code(self, module: str) -> bool:
+        return not module.startswith("node:") and not conduct_of(module).only_reads
+
     def only_wraps(self, module: str) -> bool:
         return False
 
@@ -126,7 +129,7 @@ class JavaScriptLinker:
         removes = _REMOVES_FILES | _REMOVES_WITH_FS_EXTRA if "fs-extra" in library_names else _REMOVES_FILES
         # A library may load what lies at a path that it is handed. What a test starts may be any part of the project.
         names_a_path = not facts.variables.isdisjoint(_OWN_PLACE) or not facts.attributes.isdisjoint(_OWN_PLACE)
-        packages = self._packages(path).intersection(library_names) if library_names else set()
+        packages = self._packages(path).intersection(library_names) if library_names and path else set()
         hands_over = any(map(may_load_paths, packages)) and (names_a_path or self._spells_a_path(path, facts))
         hands_over = hands_over or any(name.startswith("virtual:") or name == "config" for name in packages)
         starts = not calls.isdisjoint(STARTS_PROCESSES) and self.is_test_code(path)
@@ -137,6 +140,7 @@ class JavaScriptLinker:
             Trait.LASTS: lasts or ("env" in changed and "process" in facts.variables.union(library_names)),
             Trait.READS_ENVIRONMENT: "env" in facts.attributes or "env" in library_names,
             Trait.WRITES_FILES: not calls.isdisjoint(_WRITES_FILES),
+            Trait.AWAITS: not calls.isdisjoint(("then", "catch", "finally")),
             Trait.STARTS_WORK: not facts.variables.union(library_names).isdisjoint(_TIMERS),
             Trait.REMOVES_FILES: not calls.isdisjoint(removes),
             # A package may change any property of what it is handed.

@@ -18,6 +18,7 @@ from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.exceptions import LIBRARY_ERROR, Catcher, Clause, Raising, guarded
 from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.interpreter import Interpreter, place_in
+from chroma_lint.engine.leftovers import may_run
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.overtaking import Work
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Marker, Native, Obj, Unknown, Value, options
@@ -227,6 +228,7 @@ class Jobs:
     def wait(self, value: Value, depth: int = 0) -> Value:
         if any(isinstance(each, Unknown) for each in options(value)):
             self.note_library_wait()
+            may_run([value])
         try:
             return self._resolved(value, depth)
         finally:

@@ -10,6 +10,7 @@ from chroma_lint.engine.exceptions import Context
 from chroma_lint.engine.footprint import Footprint
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.interpreter import Interpreter
+from chroma_lint.engine.leftovers import Leftover
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import (
     MISSING,
@@ -94,6 +95,12 @@ class Semantics:
 
     def leave_running(self, given: list[Value]) -> None:
         self.jobs.overtaking.leave_idle(given)
+
+    def leave_writing(self, leftover: Leftover) -> None:
+        self.jobs.suspensions.leave_writing(leftover)
+
+    def let_threads_write(self) -> None:
+        """There are none."""
 
     # Conveniences for models. All take Choices.
 

@@ -17,9 +17,10 @@ from chroma_lint.engine import ir
 from chroma_lint.engine.heap import Cell, Snapshot
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join
+from chroma_lint.engine.leftovers import Leftover
 from chroma_lint.engine.overtaking import Overtaking
 from chroma_lint.engine.searching import nodes_in
-from chroma_lint.engine.values import MISSING, NARROWED, Clock, Function, Obj, Value
+from chroma_lint.engine.values import MISSING, NARROWED, TRUE, Clock, Function, Obj, Value
 from chroma_lint.javascript.semantics.interleaving import Interleaving
 
 
@@ -49,6 +50,8 @@ class Suspensions:
         """For the running job and each call within it that isn't awaited: the promises that stand for its end."""
         self._calls: list[_Call] = []
         self._held_back = Obj()
+        self._writing = Obj()
+        """Its keys are what skipped calls may write at any `await`."""
 
     def run(self, function: Function, action: Callable[[], Value], given: Sequence[Value]) -> Value:
         it, heap, overtaking = self.it, self.it.heap, self.overtaking
@@ -107,6 +110,10 @@ class Suspensions:
         frame = self.it.frame
         return frame.node in _awaited_calls(frame.statement)
 
+    def leave_writing(self, leftover: Leftover) -> None:
+        if leftover.may_go_on or self._calls:
+            self.it.heap.write(self._writing, leftover, TRUE)
+
     def pause(self) -> None:
         """At an `await`, and between jobs."""
         self.interleaving.withdraw()
@@ -123,6 +130,9 @@ class Suspensions:
             self.it.heap.write(self._held_back, writes, MISSING)
             self.it.for_each(presence, self._apply)
         self.interleaving.let_others_run()
+        for leftover in list(dict.keys(self._writing.slots)):
+            if isinstance(leftover, Leftover):
+                leftover.repeat()
         self.overtaking.check()
 
     def _apply(self, writes: Value) -> None:

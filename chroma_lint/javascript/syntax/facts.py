@@ -161,6 +161,7 @@ class _Reader:
 
     def _other(self, node: Node, kind: str, use: int) -> None:
         inner = use if kind in _PASS_ON else _LOOK if kind in _ONLY_LOOK else _WHOLE
+        self.calls.update(["then"] if kind == "await_expression" else ())
         if kind in _DECLARE_ONE and (variable := node.child_by_field_name(_DECLARE_ONE[kind])) is not None:
             self.declared.update(patterns.declared_names(self.source, variable))
         if kind in _ASSIGNMENTS or kind == "update_expression":

@@ -39,9 +39,14 @@ _WRITES_FILES = names(
 _READS_FILES = names("load loads open read_text safe_load")
 _LINKS = names("symlink symlink_to")
 _REDIRECTS = names("redirect RedirectResponse HttpResponseRedirect HttpResponsePermanentRedirect")
-_STARTS_WORK = names("Timer create_task ensure_future run_in_executor start_new_thread submit")
+_STARTS_WORK = names(
+    "Timer Thread create_task ensure_future run_in_executor start_new_thread submit call_soon call_later "
+    "run_coroutine_threadsafe apply_async atexit addfinalizer addCleanup finalize"
+)
+_ASSIGN_BY_NAME, _IMPORT_BY_NAME = names("setattr delattr"), names("import_module __import__")
 _GIVE_ANNOTATIONS = names("__annotations__ get_annotations get_type_hints")
 _REMOVES_FILES = names("unlink rmtree rmdir move rename")
+_MAY_BE_HANDED_ON = _LASTING_CALLS | _WRITES_FILES | _REMOVES_FILES | _IMPORT_BY_NAME | {"remove"}
 _ONLY_WRAP = names(
     "abc contextlib dataclasses enum functools pydantic pytest typing typing_extensions unittest "
     "property staticmethod classmethod"
@@ -149,6 +154,9 @@ class PythonLinker:
         found = self._codebase.shared(known_to_their_bases)
         return header.defines[0] in found or (ANY_CLASS in found and bool(header.facts.variables))
 
+    def may_keep_code(self, module: str) -> bool:
+        return models().is_unknown(module.partition(".")[0])
+
     def only_wraps(self, module: str) -> bool:
         return module.partition(".")[0] in _ONLY_WRAP
 
@@ -156,7 +164,10 @@ class PythonLinker:
         return f"{imported.module.partition('.')[0]}.{imported.member}" in _ROUTERS
 
     def traits(self, path: str, facts: Facts, library_names: Collection[str]) -> int:
-        calls = facts.calls.union(library_names)
+        members = (each.rpartition(".")[2] for each in facts.dotted if each.partition(".")[0] in library_names)
+        handed_on = _MAY_BE_HANDED_ON.intersection((*members, *facts.variables & {"open"})) - facts.calls
+        library_names = handed_on.union(library_names)
+        calls = facts.calls | library_names
         words = calls | facts.attributes | facts.variables
         patches = not words.isdisjoint(_PATCHES) or "monkeypatch" in facts.opens
         changed = facts.exposes | facts.stores
@@ -167,10 +178,11 @@ class PythonLinker:
             or ("sys" in library_names and "path" in changed)
             or (patches and not facts.attributes.isdisjoint(("start", "stop", "__enter__")))
             or "MonkeyPatch" in calls
+            or not _ASSIGN_BY_NAME.isdisjoint(library_names)
         )
         patches = patches or not facts.stores.isdisjoint(_OF_A_MOCK) or not calls.isdisjoint(_CONFIGURE_A_MOCK)
         patches = patches or ("chmod" in calls and self.is_test_code(path))
-        is_renamed = "import_module" in library_names and "import_module" not in facts.calls
+        is_renamed = not _IMPORT_BY_NAME.isdisjoint(library_names - facts.calls)
         loads_by_name = not _LOADING_LIBRARIES.isdisjoint(library_names) and not calls.isdisjoint(_LOAD_BY_NAME)
         loads_by_name = loads_by_name or "fileConfig" in calls or ("dictConfig" in calls and bool(calls & _READS_FILES))
         loads_by_name = loads_by_name or ("yaml" in library_names and not words.isdisjoint(_RUNS_TAGS))
@@ -182,7 +194,7 @@ class PythonLinker:
             "sys" in library_names and "path" in changed and bool(facts.imports)
         )
         # An imported function may have any name here, and any parameters.
-        imported = set(library_names) - (set() if "shutil" in library_names else {"copy"})
+        imported = library_names - (set() if "shutil" in library_names else {"copy"})
         writes_files = not _WRITES_FILES.isdisjoint(facts.calls - facts.reading_calls | imported)
         opens_path = opens_path or (writes_files and self._writes_own_import(path, facts))
         moves = "replace" in calls and not calls.isdisjoint(("os", "pathlib"))

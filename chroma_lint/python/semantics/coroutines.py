@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.leftovers import may_run
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Function, Items, Marker, Native, Obj, Value, options
 from chroma_lint.python.semantics import wrapping
 from chroma_lint.python.semantics.objects import Instance, Modelled
@@ -103,6 +104,7 @@ def wait_for(py: Python, awaited: Value) -> Value:
         return run_any(py, result)
 
     py.turns.pause()
+    may_run([awaited])
     for option in options(awaited):
         if isinstance(option, Modelled):
             option.note_await(py)

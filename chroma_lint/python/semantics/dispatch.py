@@ -12,6 +12,7 @@ from chroma_lint.engine.footprint import Footprint
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import may_be_missing
+from chroma_lint.engine.leftovers import Leftover
 from chroma_lint.engine.overtaking import Overtaking
 from chroma_lint.engine.values import (
     MISSING,
@@ -337,6 +338,12 @@ class PythonSemantics(Python):
     def leave_running(self, given: list[Value]) -> None:
         if (work := self.overtaking.leave_idle(given)) is not None:
             work.is_endless = True
+
+    def leave_writing(self, leftover: Leftover) -> None:
+        self.turns.leave_writing(leftover)
+
+    def let_threads_write(self) -> None:
+        self.turns.after_statement()
 
     def enter(self, manager: Value) -> Context:
         return errors.enter(self, manager)

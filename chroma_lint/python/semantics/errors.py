@@ -7,6 +7,7 @@ from collections.abc import Callable
 from chroma_lint.engine import ir
 from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR, Clause, Context, as_object, guarded
 from chroma_lint.engine.flow import Raised
+from chroma_lint.engine.leftovers import may_run
 from chroma_lint.engine.values import MISSING, NONE, Marker, Obj, Unknown, Value, current
 from chroma_lint.python.semantics import attributes, classes
 from chroma_lint.python.semantics.coroutines import run_any
@@ -90,10 +91,12 @@ def enter(py: Python, manager: Value) -> Context:
         return attributes.lookup(py, option, second) if found is MISSING or isinstance(found, Unknown) else found
 
     def enter_one(option: Value) -> Value:
+        may_run([option])
         found = method(option, "enter")
         return option if found is MISSING or isinstance(found, Unknown) else run_any(py, it.apply(found))
 
     def leave_one(option: Value, exception: Value | None) -> Value:
+        may_run([option])
         found = method(option, "exit")
         if found is MISSING or isinstance(found, Unknown):
             return leave_unknown(py, option, exception)

@@ -185,6 +185,9 @@ class Instance(Obj):
         Obj.__init__(self)
         self.cls = cls
 
+    def library_name(self) -> str:
+        return "threading.Thread" if "_is_a_thread" in dict.keys(self.slots) else ""
+
     def reach(self) -> int:
         targets = self.cls.reach_of_instances()
         if ENTRY in self.slots:

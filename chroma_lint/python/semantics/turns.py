@@ -5,15 +5,16 @@ So until one is waited for, other code may find a cell as it was before it, or a
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from chroma_lint.engine.containers import ITEMS
-from chroma_lint.engine.heap import Cell
+from chroma_lint.engine.heap import Cell, Log
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join_paths
 from chroma_lint.engine.journal import BOOKKEEPING, Maker, journal
-from chroma_lint.engine.values import MISSING, Cause, Clock, Module, Obj, Scope, Value, options
+from chroma_lint.engine.leftovers import Leftover
+from chroma_lint.engine.values import MISSING, TRUE, Cause, Clock, Module, Obj, Scope, Value, options
 from chroma_lint.python.semantics.objects import Instance
 
 _RECORDS = ("SimpleNamespace", "Namespace")
@@ -29,11 +30,19 @@ class _Change(NamedTuple):
 
 
 class _Unfinished(Value):
-    __slots__ = ("cause", "changes")
+    __slots__ = ("cause", "changes", "is_task")
 
-    def __init__(self, changes: dict[Cell, _Change], cause: Cause) -> None:
+    def __init__(self, changes: dict[Cell, _Change], cause: Cause, *, is_task: bool) -> None:
         self.changes: Callable[[], dict[Cell, _Change]] = lambda: changes  # Out of an inspection's sight.
-        self.cause = cause
+        self.cause, self.is_task = cause, is_task
+
+
+class _Writer(NamedTuple):
+    """A thread or a task in which, or behind which, a call was skipped."""
+
+    leftover: Leftover
+    handles: tuple[Value, ...]
+    is_task: bool
 
 
 class _Running(NamedTuple):
@@ -42,6 +51,7 @@ class _Running(NamedTuple):
     at_awaits: dict[Cell, dict[Value, None]]
     signals: dict[Value, int]
     """Each event or queue that it has set, with the length of the heap's log at the first time."""
+    leftovers: list[Leftover]
 
 
 class Turns:
@@ -51,6 +61,8 @@ class Turns:
         with journal.making(Maker(BOOKKEEPING)):
             self._unfinished = Obj()
             """By the handles through which each task can be waited for."""
+            self._writing = Obj()
+        self._looked_at: tuple[Log | None, int] = None, 0
 
     def run(self, action: Callable[[], object], handles: Sequence[Value], *, is_task: bool) -> None:
         it = self._it
@@ -58,7 +70,7 @@ class Turns:
             action()
             return
         log = [] if is_task or it.heap.log is None else it.heap.log
-        self._running.append(task := _Running(it.heap.mark(), Clock.now, {}, {}))
+        self._running.append(task := _Running(it.heap.mark(), Clock.now, {}, {}, []))
         start = len(log)
         try:
             action()
@@ -77,8 +89,10 @@ class Turns:
                 signals = (each for each, sent in task.signals.items() if last_writes.get(cell, sent) < sent)
                 change = _Change(after, self._blur(cell, after, (before, *written), cause), written)
                 by_handles.setdefault((*handles, *signals), {})[cell] = change
+        for leftover in task.leftovers:
+            it.heap.write(self._writing, _Writer(leftover, tuple(handles), is_task), TRUE)
         for waited_for, changes in by_handles.items():
-            it.heap.write(self._unfinished, waited_for, _Unfinished(changes, cause))
+            it.heap.write(self._unfinished, waited_for, _Unfinished(changes, cause, is_task=is_task))
 
     def signal(self, handle: Value) -> None:
         """Whoever waits for it finds what the running thread has done so far."""
@@ -105,18 +119,49 @@ class Turns:
             for cell, _, now in self._changed_by(task):
                 task.at_awaits.setdefault(cell, {})[now] = None
         for handles, unfinished in self._listed():
-            news = {}
-            for cell, change in unfinished.changes().items():
-                if (now := dict.get(cell[0].slots, cell[1], MISSING)) is not change.shown:
-                    shown = self._blur(cell, now, change.written, unfinished.cause)
-                    news[cell] = _Change(shown, shown, (*change.written, now))
-            if news:
-                self._it.heap.write(
-                    self._unfinished, handles, _Unfinished(unfinished.changes() | news, unfinished.cause)
-                )
+            self._write_again(handles, unfinished, unfinished.changes())
+        for writer in self._writers():
+            if writer.is_task:
+                writer.leftover.repeat()
+
+    def leave_writing(self, leftover: Leftover) -> None:
+        heap = self._it.heap
+        if self._runs_tests and leftover.may_go_on:
+            heap.write(self._writing, _Writer(leftover, (), is_task=False), TRUE)
+            heap.log = [] if heap.log is None else heap.log
+        elif self._running:
+            self._running[-1].leftovers.append(leftover)
+
+    def _writers(self) -> list[_Writer]:
+        return [each for each in dict.keys(self._writing.slots) if isinstance(each, _Writer)]
+
+    def after_statement(self) -> None:
+        """A thread may write again at once."""
+        log, (earlier, length) = self._it.heap.log or [], self._looked_at
+        written = {(obj, key): None for obj, key, _ in log[length if log is earlier else 0 :]}
+        for handles, unfinished in self._listed() if written else ():
+            if not unfinished.is_task:
+                self._write_again(handles, unfinished, [cell for cell in written if cell in unfinished.changes()])
+        for writer in self._writers() if written else ():
+            if not writer.is_task:
+                writer.leftover.repeat()
+        self._looked_at = log, len(log)
+
+    def _write_again(self, handles: tuple[Value, ...], unfinished: _Unfinished, cells: Iterable[Cell]) -> None:
+        news, changes = {}, unfinished.changes()
+        for cell in cells:
+            if (now := dict.get(cell[0].slots, cell[1], MISSING)) is not changes[cell].shown:
+                shown = self._blur(cell, now, changes[cell].written, unfinished.cause)
+                news[cell] = _Change(shown, shown, (*changes[cell].written, now))
+        if news:
+            renewed = _Unfinished(changes | news, unfinished.cause, is_task=unfinished.is_task)
+            self._it.heap.write(self._unfinished, handles, renewed)
 
     def finish(self, handle: Value) -> None:
         """The latest task first, since it began from what the others had left in doubt."""
+        for writer in self._writers():
+            if handle in writer.handles:
+                self._it.heap.write(self._writing, writer, MISSING)
         for handles, unfinished in self._listed()[::-1]:
             if handle in handles:
                 self._it.heap.write(self._unfinished, handles, MISSING)

@@ -269,8 +269,8 @@ class _Reader:
         self._ask(holder, node.attr)
         self.dotted.add(dotted(node))
         self.runs_text = self.runs_text or node.attr in _FIND_ANY_OBJECT
-        if node.attr in _SEE_EVERY_NAME:
-            self.computes_names = True
+        self.computes_names = self.computes_names or node.attr in _SEE_EVERY_NAME
+        if node.attr in _SEE_EVERY_NAME or node.attr in _MUTATORS:
             self._mark(holder, WHOLE)
         if type(node.ctx) is not ast.Load:
             self._store(holder, node.attr)

@@ -31,7 +31,7 @@ def _in_new_thread(function, args=(), keywords=None):
 class _Worker:
     def __init__(self, group=None, target=None, name=None, args=(), kwargs=None, *, daemon=None):
         self._target, self._args, self._kwargs = target, args, kwargs or {}
-        self.daemon = daemon
+        self.daemon, self._is_a_thread = daemon, True
 
     def run(self):
         if self._target is not None:
