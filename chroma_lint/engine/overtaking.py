@@ -45,6 +45,8 @@ from chroma_lint.engine.values import (
 from chroma_lint.engine.watching import in_view
 
 _MAX_RERUNS = 6
+_MAX_FLEETING = 100
+_WRITES_PER_STEP = 50
 _SIZE = ("size",)
 """Stands for the key of a read of how many slots there are."""
 _LEFT_RUNNING = checksum("what is left running")
@@ -89,8 +91,8 @@ class _Seen(Value):
 
     __slots__ = ("later_writes", "reruns", "values")
 
-    def __init__(self, it: Interpreter, work: Work, reruns: int = 0) -> None:
-        self.reruns, self.later_writes = reruns, _from_now_on(it)
+    def __init__(self, it: Interpreter, work: Work) -> None:
+        self.reruns, self.later_writes = 0, _from_now_on(it)
         found = [len(slots) if key is _SIZE else dict.get(slots, key, MISSING) for slots, key in work.read]
         likenesses = list(map(_likeness, found))
         self.values: Callable[[], list[object]] = lambda: likenesses  # Out of an inspection's sight.
@@ -258,12 +260,14 @@ class Overtaking:
         """Where other work gets its turn."""
         for work in self._listed():
             seen = [each for each in options(self._pending.slots[work]) if isinstance(each, _Seen)]
-            now = _Seen(self.it, work, 1 + max((each.reruns for each in seen), default=0))
-            fleeting = _fleeting_values(work, (write for each in seen for write in each.later_writes()))
+            now, writes = _Seen(self.it, work), max((each.later_writes() for each in seen), key=len, default=[])
+            fleeting = _fleeting_values(work, writes)
             is_overtaken = bool(fleeting) or now.values() not in [each.values() for each in seen]
-            if is_overtaken or not work.is_slow:
+            now.reruns = is_overtaken + max((each.reruns for each in seen), default=0)
+            self.it.steps += len(writes) // _WRITES_PER_STEP
+            if is_overtaken or len(writes) > _WRITES_PER_STEP or not work.is_slow:
                 self.it.heap.write(self._pending, work, now if work.is_slow else MISSING)
-            if is_overtaken and now.reruns > _MAX_RERUNS:
+            if is_overtaken and (now.reruns > _MAX_RERUNS or sum(map(len, fleeting.values())) > _MAX_FLEETING):
                 self.it.note_gap(work.cause, work.targets & self.it.reach.sites)
             elif is_overtaken:
                 self._rerun(work, fleeting)

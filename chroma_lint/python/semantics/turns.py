@@ -11,7 +11,7 @@ from typing import NamedTuple
 from chroma_lint.engine.containers import ITEMS
 from chroma_lint.engine.heap import Cell, Log
 from chroma_lint.engine.interpreter import Interpreter
-from chroma_lint.engine.joins import join_paths
+from chroma_lint.engine.joins import join, join_paths
 from chroma_lint.engine.journal import BOOKKEEPING, Maker, journal
 from chroma_lint.engine.leftovers import Leftover
 from chroma_lint.engine.values import MISSING, TRUE, Cause, Clock, Module, Obj, Scope, Value, options
@@ -25,7 +25,7 @@ class _Change(NamedTuple):
     """What the cell holds once the task is over."""
     shown: Value
     """What it was last made to hold."""
-    written: tuple[Value, ...]
+    written: Value
     """What the task and its rivals put there."""
 
 
@@ -87,7 +87,7 @@ class Turns:
             written = tuple({**task.at_awaits.get(cell, {}), after: None})
             if any(each is not before for each in written):
                 signals = (each for each, sent in task.signals.items() if last_writes.get(cell, sent) < sent)
-                change = _Change(after, self._blur(cell, after, (before, *written), cause), written)
+                change = _Change(after, self._blur(cell, after, (before, *written), cause), join(written))
                 by_handles.setdefault((*handles, *signals), {})[cell] = change
         for leftover in task.leftovers:
             it.heap.write(self._writing, _Writer(leftover, tuple(handles), is_task), TRUE)
@@ -111,6 +111,7 @@ class Turns:
             [(sure, None), *((each, cause) for each in others if each is not sure)], None, cause.place
         )
         self._it.heap.write(*cell, possible)
+        self._it.steps += 1 + len(others) // 8
         return possible
 
     def pause(self) -> None:
@@ -151,8 +152,8 @@ class Turns:
         news, changes = {}, unfinished.changes()
         for cell in cells:
             if (now := dict.get(cell[0].slots, cell[1], MISSING)) is not changes[cell].shown:
-                shown = self._blur(cell, now, changes[cell].written, unfinished.cause)
-                news[cell] = _Change(shown, shown, (*changes[cell].written, now))
+                shown = self._blur(cell, now, [changes[cell].written], unfinished.cause)
+                news[cell] = _Change(shown, shown, shown if unfinished.is_task else changes[cell].written)
         if news:
             renewed = _Unfinished(changes | news, unfinished.cause, is_task=unfinished.is_task)
             self._it.heap.write(self._unfinished, handles, renewed)
