@@ -21,9 +21,11 @@ JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".t
 SOURCE_SUFFIXES = (".py", *JAVASCRIPT_SUFFIXES)
 Question = Literal["kind", "content", "names", "tree"]
 """Whether it is a file or a directory, what the file holds, the names in the directory, or all the paths below it."""
-_NAMED_LIKE_A_COMMAND = re.compile(r"(?:^|/)[a-z_][\w-]{0,30}$")
+_NAMED_LIKE_A_COMMAND = re.compile(r"(?:^|/)(?![A-Z_-]+$|[0-9a-f-]{32,}$)[^./]+$")
+"""Unlike LICENSE, or data that is stored under its hash."""
 _IS_JAVASCRIPT = re.compile(
     rb"\A#![^\n]*\b(?:node|nodejs|bun|deno|tsx|ts-node|zx)\b"
+    rb"""|\A#![^\n]*\n["']:["'] *//[^\n]*\bnode"""
     rb"""|\A(?!#!)(?:[^\n]*\n){0,30}?(?:(?:const|let|var) [^\n=]+= require\(|import [^\n]+ from )["']"""
 )
 _TEMPLATE = re.compile(r"\.(?:[cm]?[jt]sx?[._]\w+|tpl|tmpl|template|hbs|handlebars|ejs|mustache|njk|txt)$")

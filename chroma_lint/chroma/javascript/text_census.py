@@ -17,7 +17,7 @@ from chroma_lint.results import Place
 
 _EVALUATES = re.compile(rb"""\beval\(|\bFunction\(|["'](?:node:)?vm["']|["'`]data:\w+/javascript""")
 _BUILDS_CLIENT = re.compile(r"\bnew\s+(?:[\w$]+\.)*Chroma\w*\s*\(")
-_DOCUMENT = re.compile(rb"""["'`/]([\w.-]+\.mdx?)["'`]""")
+_DOCUMENT = re.compile(rb"""["'`/]([\w.-]+\.(?:mdx?|json|ya?ml))["'`]""")
 
 
 class TextCensus:
@@ -30,7 +30,7 @@ class TextCensus:
         codebase = self._codebase
         for path in codebase.sources("javascript"):
             names = {name for name in self._names_of_templates if name.encode() in codebase.content(path)}
-            if _is_of_tests(path) and b".md" in codebase.content(path):
+            if _is_of_tests(path):
                 names.update(
                     filter(self._is_document_with_client, map(bytes.decode, _DOCUMENT.findall(codebase.content(path))))
                 )
@@ -54,7 +54,14 @@ class TextCensus:
         return {name for path in templates for name in path.split("/")[-2:]}
 
     def _is_document_with_client(self, name: str) -> bool:
-        return any(self._holds_client(path) for path in self._codebase.files if posixpath.basename(path) == name)
+        return any(map(self._holds_client, self._by_name.get(name, ())))
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in sorted(self._codebase.files):
+            found.setdefault(posixpath.basename(path), []).append(path)
+        return found
 
     def _may_be_run(self, holder: str) -> bool:
         graph = self._suites.graph

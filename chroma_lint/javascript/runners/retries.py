@@ -17,6 +17,7 @@ from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.semantics.conversions import number
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import is_nullish, is_object
+from chroma_lint.system import files
 
 _MAX_ATTEMPTS = 8
 
@@ -75,6 +76,8 @@ def run_attempts(js: JavaScript, attempt: Callable[[], None], reruns: Reruns, *,
             attempt()
             changed = (cell for cell, old in it.heap.before(position).items() if _has_changed(cell, old))
             matters = any(_is_read(js, cell) and (cell[0] is js.process.files or not starts_afresh) for cell in changed)
+        if starts_afresh and done < reruns.attempts and files.left_changed(js.process):
+            it.note_gap(cause, it.entry.targets)  # Its modules load anew, and may read those files.
         if not matters or done >= reruns.attempts:
             return
         if done >= _MAX_ATTEMPTS:

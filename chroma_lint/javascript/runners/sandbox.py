@@ -45,6 +45,7 @@ _WORKER_VARIABLES = {
     "node": {"NODE_TEST_CONTEXT": "child-v8"},
 }
 """Those of the first worker."""
+_LAST_WORKER = 64
 
 _STRIPS_TYPES = re.compile(r"--experimental-(strip|transform)-types")
 _OF_A_BROWSER = ("document", "navigator", "location", "history", "localStorage", "sessionStorage")
@@ -112,12 +113,13 @@ class Sandbox:
             ]
 
     def _allow_for_other_workers(self) -> None:
-        """The second stands for all of them."""
+        """The second, and one beyond the end of any table, stand for all of them."""
         environment, place = self.js.process.environment, Place(self.launch.config or "package.json", 1)
         cause = Cause("the test may run in another worker than the first", place)
         for name, first in _WORKER_VARIABLES.get(self.launch.runner, {}).items():
             if first.isdigit():
-                numbers = [(environment.peek(name), None), (Const(str(int(first) + 1)), cause)]
+                others = [(Const(str(number)), cause) for number in (int(first) + 1, _LAST_WORKER)]
+                numbers = [(environment.peek(name), None), *others]
                 environment.put(self.js.it, Const(name), join_paths(numbers, None, place))
 
     def _load_variables(self, names: list[str], prefix: str = "") -> None:

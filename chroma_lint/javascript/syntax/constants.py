@@ -11,6 +11,7 @@ from chroma_lint.javascript.syntax.parsing import Source, field, keywords, parts
 from chroma_lint.javascript.syntax.patterns import NAMES, PATTERNS, WITH_DEFAULT
 
 _IS_SCOPE = re.compile(r"program|block|switch_body|function|method|catch|^for_")
+_IS_FUNCTION = re.compile(r"program|function|method")
 
 
 def assigns_constant(source: Source, target: Node) -> bool:
@@ -31,7 +32,7 @@ def _is_constant(source: Source, variable: Node) -> bool:
         node = source.root.descendant_for_byte_range(*match.span())
         if node is not None and node.byte_range == match.span():
             kinds.add(_declaration_of(node) if _block_around(node) in around else None)
-    return kinds - {None} == {"constant"} and not re.search(rb"\bvar\b[^;]*\b%s\b" % re.escape(name.encode()), data)
+    return kinds - {None} == {"constant"}
 
 
 def _ancestors(node: Node) -> Iterator[Node]:
@@ -41,7 +42,11 @@ def _ancestors(node: Node) -> Iterator[Node]:
 
 def _block_around(node: Node) -> Node:
     """The nearest that may be its scope."""
-    return next(each for each in _ancestors(node) if _IS_SCOPE.search(each.type))
+    scope = next(
+        each for each in _ancestors(node) if _IS_SCOPE.search(each.type) or each.type == "variable_declaration"
+    )
+    is_hoisted = scope.type == "variable_declaration" or (scope.type == "for_in_statement" and "var" in keywords(scope))
+    return next(each for each in _ancestors(node) if _IS_FUNCTION.search(each.type)) if is_hoisted else scope
 
 
 def _declaration_of(name: Node) -> str | None:
@@ -54,6 +59,7 @@ def _declaration_of(name: Node) -> str | None:
     if parent.type in ("import_clause", "import_specifier", "namespace_import"):
         return None if parent.child_by_field_name("alias") not in (None, node) else "constant"
     if not any(parent.child_by_field_name(each) == node for each in ("name", "parameter", "pattern")):
-        return "variable" if parent.type in ("formal_parameters", "for_in_statement") else None
+        is_of_a_loop = parent.type == "for_in_statement" and parent.child_by_field_name("kind") is not None
+        return "variable" if is_of_a_loop or parent.type == "formal_parameters" else None
     is_constant = parent.type == "variable_declarator" and parent.parent and "const" in keywords(parent.parent)
     return "constant" if is_constant else "variable"

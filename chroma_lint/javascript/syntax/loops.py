@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from chroma_lint.engine import ir
 from chroma_lint.javascript.syntax import blocks, patterns
+from chroma_lint.javascript.syntax.constants import assigns_constant
 from chroma_lint.javascript.syntax.context import Context, Lowered
 from chroma_lint.javascript.syntax.parsing import field, keywords, line_of, parts
 
@@ -77,7 +78,10 @@ def for_each(context: Context, node: Node) -> Lowered:
     if is_var:
         context.variables.update(dict.fromkeys(patterns.declared_names(context.source, left)))
     value = context.operation("await", each) if "await" in keywords(node) else each
-    start = patterns.store(context, left, value, declares=kind is not None and not is_var)
+    if kind is None and assigns_constant(context.source, left):
+        start: Lowered = [context.evaluate(context.operation("assigns a constant", value))]
+    else:
+        start = patterns.store(context, left, value, declares=kind is not None and not is_var)
     return [ir.ForEach(line, each, iterable, (ir.Nested(line, (*start, *body)),), label=label)]
 
 

@@ -11,6 +11,7 @@ from itertools import takewhile
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.heap import Heap
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.values import (
@@ -74,6 +75,8 @@ _CASE_METHODS = (("setUp", "tearDown"), ("asyncSetUp", "asyncTearDown"))
 def run_test(session: Session, test: Test, ends: str = "session") -> Ending:
     """`ends` is the widest scope that is torn down afterwards. pytest-repeat runs a test several times."""
     count = _repeats(session, test.item)
+    if _may_be_retried(session, test.item):
+        _run_failing_attempts(session, test)
     for _ in range(min(count, MAX_REPEATS) - 1):
         _run_once(session, test, "function")
     if count <= MAX_REPEATS:
@@ -81,11 +84,34 @@ def run_test(session: Session, test: Test, ends: str = "session") -> Ending:
     heap, clock = session.it.heap, Clock.now
     position = heap.mark()
     ending = _run_once(session, test, ends)
-    changed = ((obj, key, old) for (obj, key), old in heap.before(position).items() if obj.born <= clock)
-    if any(_is_new_constant(old, obj.slots.get(key, MISSING)) for obj, key, old in changed):
+    if _has_changed_constants(heap, position, clock):
         cause = Cause(f"{test.item.name} is repeated too often to follow, and changes state each time", test.item.place)
         session.it.note_gap(cause, test.all_targets & SITES)
     return ending
+
+
+def _may_be_retried(session: Session, item: Item) -> bool:
+    """By pytest-rerunfailures, pytest-retry or flaky."""
+    config = session.config
+    counts = (*config.arguments("--reruns"), *config.arguments("--retries"), *config.words("reruns"))
+    return any(mark.name == "flaky" for mark in item.marks) or any(each != "0" for each in counts)
+
+
+def _run_failing_attempts(session: Session, test: Test) -> None:
+    """For as long as they change what the next one finds."""
+    heap, clock = session.it.heap, Clock.now
+    cause = Cause("the runner may run the test again", test.item.place, "Have the test undo what it changes.")
+    for _ in range(MAX_REPEATS):
+        position = heap.mark()
+        session.driver.perhaps(partial(_run_once, session, test, "function"), cause)
+        if not _has_changed_constants(heap, position, clock):
+            return
+    session.it.note_gap(cause, test.all_targets & SITES)
+
+
+def _has_changed_constants(heap: Heap, position: int, clock: int) -> bool:
+    changed = ((obj, key, old) for (obj, key), old in heap.before(position).items() if obj.born <= clock)
+    return any(_is_new_constant(old, obj.slots.get(key, MISSING)) for obj, key, old in changed)
 
 
 def _repeats(session: Session, item: Item) -> int:
@@ -99,7 +125,8 @@ def _is_new_constant(old: Value, new: Value) -> bool:
     """A counter or a growing list, rather than an object that takes the place of its like."""
     if isinstance(old, Items) and isinstance(new, Items):
         return len(old.known) != len(new.known)
-    return any(isinstance(each, Const) for each in (old, new)) and old.identity() != new.identity()
+    was, now = ({each.identity() for each in options(value) if isinstance(each, Const)} for value in (old, new))
+    return was != now
 
 
 def _run_once(session: Session, test: Test, ends: str) -> Ending:

@@ -158,7 +158,9 @@ def _create(js: JavaScript, arguments: Arguments) -> Value:
 
 def _set_prototype(js: JavaScript, obj: Value, arguments: Arguments) -> Value:
     implicit.may_trap(js, obj, "setPrototypeOf")
-    if isinstance(obj, Object) and maker_of(obj.slots) is journal.maker:
+    if isinstance(obj, Obj) and not dict.keys(obj.slots).isdisjoint((FROZEN, SEALED)):
+        js.it.may_raise(js.error("TypeError", refusals.REASON))
+    elif isinstance(obj, Object) and maker_of(obj.slots) is journal.maker:
         obj.proto = argument(arguments, 1)
     elif isinstance(obj, Obj) and is_object(obj):
         js.it.heap.write(obj, PROTO, argument(arguments, 1))
