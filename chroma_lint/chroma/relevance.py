@@ -33,7 +33,8 @@ def may_have_findings(project: Project) -> bool:
     words = [word.lower().encode() for word in (*CLIENT_WORDS, *(name.rpartition(".")[2] for name in own))]
     has_javascript = any(path.endswith(JAVASCRIPT_SUFFIXES) for path in project.files)
     for path in project.files:
-        if not project.is_source(path) and not (has_javascript and may_be_template(path)):
+        is_text = path.endswith(".ipynb") or path in project.python_scripts_without_ending
+        if not project.is_source(path) and not is_text and not (has_javascript and may_be_template(path)):
             continue
         try:
             text = project.read(path).lower()

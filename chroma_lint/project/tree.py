@@ -28,6 +28,7 @@ _IS_JAVASCRIPT = re.compile(
     rb"""|\A#![^\n]*\n["']:["'] *//[^\n]*\bnode"""
     rb"""|\A(?!#!)(?:[^\n]*\n){0,30}?(?:(?:const|let|var) [^\n=]+= require\(|import [^\n]+ from )["']"""
 )
+_IS_PYTHON = re.compile(rb"#![^\n]*(?:python|uv run)")
 _TEMPLATE = re.compile(r"\.(?:[cm]?[jt]sx?[._]\w+|tpl|tmpl|template|hbs|handlebars|ejs|mustache|njk|txt)$")
 
 
@@ -60,13 +61,21 @@ class Project:
     @cached_property
     def scripts_without_ending(self) -> frozenset[str]:
         """The files that only their text shows to be JavaScript."""
-        found = set[str]()
         is_possible = any(path.endswith(("package.json", *JAVASCRIPT_SUFFIXES)) for path in self.files)
-        for path in self.files if is_possible else ():
+        return frozenset(self._without_ending(_IS_JAVASCRIPT) if is_possible else ())
+
+    @cached_property
+    def python_scripts_without_ending(self) -> list[str]:
+        """They are no source of their own, but are read when a test starts one."""
+        return self._without_ending(_IS_PYTHON)
+
+    def _without_ending(self, start: re.Pattern[bytes]) -> list[str]:
+        found = []
+        for path in self.files:
             if "." not in path[path.rfind("/") + 1 :] and _NAMED_LIKE_A_COMMAND.search(path):
                 with suppress(Unreadable):
-                    found.update([path] if _IS_JAVASCRIPT.match(self.read(path), 0, 4000) else ())
-        return frozenset(found)
+                    found += [path] if start.match(self.read(path), 0, 4000) else []
+        return found
 
     def is_javascript(self, path: str) -> bool:
         return path.endswith(JAVASCRIPT_SUFFIXES) or path in self.scripts_without_ending

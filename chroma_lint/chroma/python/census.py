@@ -20,6 +20,7 @@ from chroma_lint.chroma.python.symbols import (
     head_of,
     last_name,
 )
+from chroma_lint.chroma.python.text_census import code_in_text
 from chroma_lint.chroma.python.unmodelled import unmodelled_names
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
@@ -96,6 +97,7 @@ class Census:
         named = [site for site in found if site.constructor not in {*self.constructors, *followed}]
         sites = [*known, *(replace(site, constructor=NAMED_CLIENT) for site in named if site.is_call)]
         others = [*self._on_instances(known), *request_sites(self.codebase, self.graph), *picking_sites(self.codebase)]
+        others += [Site(each.place, NAMED_CLIENT, is_call=False) for each in self.codebase.shared(code_in_text)]
         return sorted({site.place: site for site in (*others, *sites)}.values(), key=lambda site: site.place)
 
     def _on_instances(self, known: Sequence[Site]) -> Iterator[Site]:

@@ -10,10 +10,13 @@ from pathlib import Path
 from chroma_lint.chroma.client import ensure_every_database
 from chroma_lint.chroma.python import disarming, exports, objects, openers, settings, unmodelled, watching
 from chroma_lint.chroma.python.census import Census, library_constructors
+from chroma_lint.chroma.python.text_census import NOTEBOOK_RUNNERS, code_in_text
 from chroma_lint.chroma.settings import DEFAULT_FIELDS
+from chroma_lint.engine.values import Cause
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.sites import Site
 from chroma_lint.python.plugin import PythonPlugin
+from chroma_lint.python.semantics import written_code
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.library import Models
 from chroma_lint.system.process import Process
@@ -56,7 +59,10 @@ class ChromaInPython(PythonPlugin):
         py.library.packages |= {name.partition(".")[0] for name in foreign}
 
     def watch_sites(self, py: Python, driver: Driver) -> None:
-        for site in driver.run.sites:
+        bits = driver.run.reach.site_bits
+        texts = {each.place: each for each in self.codebase.shared(code_in_text) if each.place in bits} if bits else {}
+        py.code_in_text = [(bits[place], each.code, each.may_build_client) for place, each in texts.items()]
+        for site in (each for each in driver.run.sites if each.place not in texts):
             if site.place.column:
                 driver.it.watched_lines.add(site.place.line)
                 driver.it.watched[site.place] = partial(watching.at_site, driver, py, site)
@@ -69,6 +75,8 @@ class ChromaInPython(PythonPlugin):
             settings.capture(py)
         else:
             disarming.note_import(py, name)
+        if package in NOTEBOOK_RUNNERS:
+            py.it.note_gap(Cause(f"{package} may run a notebook", py.it.place()), written_code.behind_texts(py))
         if package in ("crewai", "crewai_tools"):
             py.it.apply(py.library.value("_crewai.note_import"))
 

@@ -100,7 +100,9 @@ def _spawn(parent: Driver, start: Starter, py: Python, arguments: Arguments) -> 
 
 
 def _may_be_ours(py: Python, program: str) -> bool:
-    return bool(_PYTHON.match(program)) or program.endswith(".py") or program in _SERVERS or bool(_script(py, program))
+    scripts = py.process.codebase.project.python_scripts_without_ending
+    is_file = program.endswith(".py") or (machine.in_project(program) or posixpath.normpath(program)) in scripts
+    return bool(_PYTHON.match(program)) or is_file or program in _SERVERS or bool(_script(py, program))
 
 
 def _script(py: Python, program: str) -> str | None:

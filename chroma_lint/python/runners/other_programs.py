@@ -6,11 +6,12 @@ import posixpath
 from collections.abc import Iterator, Sequence
 
 from chroma_lint.engine.spelling import spell
-from chroma_lint.engine.values import NONE, Arguments, Const, Text, Unknown, Value, is_none, options, string
+from chroma_lint.engine.values import NONE, Arguments, Cause, Const, Text, Unknown, Value, is_none, options, string
 from chroma_lint.proof.reach import SITES
 from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.index.task_files import TaskFiles
 from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.written_code import behind_texts
 from chroma_lint.system import machine
 
 _RUN_NO_CODE = frozenset(
@@ -22,6 +23,7 @@ _NAME_AN_APPLICATION = ("-A", "--app", "-m", "--settings")
 _DEFAULT_FILES = {"flask": ("app.py", "wsgi.py"), "fastapi": ("main.py", "app.py", "api.py", "app/main.py")}
 
 _TEST_RUNNERS = ("pytest", "py.test", "unittest", "nose2")
+_RUN_TEXT = ("jupyter", "papermill", "ipython", "doctest", "nbconvert", *_TEST_RUNNERS)
 _CONTAINERS = ("docker", "docker-compose", "podman")
 
 
@@ -36,6 +38,8 @@ def note_other_program(py: Python, words: Sequence[Value], where: str = " in a c
         py.it.note_gap(hole.cause, py.it.entry.targets)
     if string(words[0]) is None and not paths:
         program, paths = "a command that isn't known", list(_scripts_named_by_callers(py))
+    if program in _RUN_TEXT or "/" in spell(words[0]):
+        py.it.note_gap(Cause(f"{program} may run code that the test names{where}", py.it.place()), behind_texts(py))
     if paths:
         py.it.give_up(f"{program} may run {paths[0]}{where}", py.it.reach.within(paths) & SITES)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from chroma_lint.engine.containers import Seq, Table
@@ -49,6 +49,8 @@ class Python(Language):
     turns: Turns
     at_exit: Seq | None = None
     """The handlers that wait for the process to end, if a runner will call them."""
+    code_in_text: Sequence[tuple[int, str, bool]] = ()
+    """For each site that stands for some text: its bit, that code, and whether it may build a client itself."""
 
     @abstractmethod
     def lookup(self, target: Value, name: str) -> Value:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine.spelling import spell
@@ -27,7 +29,22 @@ def targets_of(py: Python, text: Value) -> int:
         return py.it.reach.within(py.process.codebase.sources("python"))
     names = {name for option in texts for name in scan(spell(option).encode(errors="replace")).imports}
     locations = (py.imports.locate_runnable(name, as_main=False) for name in sorted(names) if name[0] != ".")
-    return py.it.reach.within(location.file for location in locations if location and location.file)
+    targets = py.it.reach.within(location.file for location in locations if location and location.file)
+    return targets | (_clients_in_text(py) if any("chroma" in name for name in names) else 0)
+
+
+def behind_texts(py: Python) -> int:
+    """For a program that isn't followed, and may run any code that the test holds or names."""
+    return reduce(or_, (targets_of(py, Const(code)) for _, code, _ in _texts_in_view(py)), 0)
+
+
+def _clients_in_text(py: Python) -> int:
+    return sum(bit for bit, _, may_build_client in _texts_in_view(py) if may_build_client)
+
+
+def _texts_in_view(py: Python) -> list[tuple[int, str, bool]]:
+    in_view = py.it.entry.targets | py.it.reach.at(py.it.place().path, 0) if py.code_in_text else 0
+    return [each for each in py.code_in_text if each[0] & in_view]
 
 
 def may_run(py: Python, text: Value) -> Value:
