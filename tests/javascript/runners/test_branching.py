@@ -50,4 +50,6 @@ def few_branches(monkeypatch):
 )
 def test_a_leak_behind_dropped_work_that_only_the_heap_leads_to(body, outcome, tmp_path, monkeypatch):
     monkeypatch.setattr("chroma_lint.proof.bench.FIRST_STEPS", 10**6)
+    # Or else a closer look would undo the tangle, and skip it.
+    monkeypatch.setattr("chroma_lint.engine.skipping.steps_on_trial", lambda it, function: 0)
     assert outcome_of(write(tmp_path, {**FILES, "a.test.js": HEAD + body})) == outcome
