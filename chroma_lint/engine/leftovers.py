@@ -5,7 +5,7 @@ That code may write later what the call could have written at once, over whateve
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine.footprint import Kind, Trait
@@ -25,6 +25,8 @@ class Leftover:
         self.born, self.place = unknown.born, unknown.cause.place
         self.overwritten: dict[Obj, None] = {}
         """On any path."""
+        self._as_left: dict[Obj, dict[Hashable, Value]] = {}
+        """The slots of each when they were last looked at. While they are the same, there is nothing to forget."""
 
     @property
     def may_go_on(self) -> bool:
@@ -38,15 +40,17 @@ class Leftover:
 
     def repeat(self) -> None:
         """Makes unknown again what has been overwritten since the call."""
-        if not self.overwritten:
+        written = {obj for obj in self.overwritten if dict.__ne__(self._as_left.get(obj, {}), obj.slots)}
+        if not written:
             return
         changes, unknown = self._changes, self._unknown
-        cells = (cell for cell in changes.assigned if cell[0] in self.overwritten)
+        cells = (cell for cell in changes.assigned if cell[0] in written)
         known = [(module, name) for module, name in cells if not is_blurred(dict.get(module.slots, name, unknown))]
         with journal.only_looking():
-            if stale := set(filter(self._is_known_again, self.overwritten)):
+            if stale := set(filter(self._is_known_again, written)):
                 forget_objects(self._it, changes.among(stale), unknown)
             forget_globals(self._it, changes.footprint, known, unknown)
+        self._as_left.update((obj, dict(dict.items(obj.slots))) for obj in written)
 
     def _is_known_again(self, obj: Obj) -> bool:
         keys = (key for key, held in dict.items(obj.slots) if key is not NARROWED and not is_blurred(held))
