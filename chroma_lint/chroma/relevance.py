@@ -6,10 +6,11 @@ It errs towards analysing: any file that it can't judge, and any word that a fin
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 
 from chroma_lint.chroma.configured_urls import keys_of_urls
 from chroma_lint.project.dependencies import dependency_modules
-from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES, Project, may_be_template
+from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES, Project, may_be_template, may_hold_code
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.python.stubs.words import may_replace_an_importer, may_run_text
 
@@ -33,8 +34,8 @@ def may_have_findings(project: Project) -> bool:
     words = [word.lower().encode() for word in (*CLIENT_WORDS, *(name.rpartition(".")[2] for name in own))]
     has_javascript = any(path.endswith(JAVASCRIPT_SUFFIXES) for path in project.files)
     for path in project.files:
-        is_text = path.endswith(".ipynb") or path in project.python_scripts_without_ending
-        if not project.is_source(path) and not is_text and not (has_javascript and may_be_template(path)):
+        is_script = path in project.python_scripts_without_ending
+        if not project.is_source(path) and not is_script and not (has_javascript and may_be_template(path)):
             continue
         try:
             text = project.read(path).lower()
@@ -42,10 +43,20 @@ def may_have_findings(project: Project) -> bool:
             return True
         if b"\0" in text or any(word in text for word in words):  # UTF-16 would hide every word.
             return True
-        may_be_test_code = bool(project.settings.tests) or "test" in path.lower()
-        if path.endswith(".py") and (_may_write_a_stub(text) or (may_be_test_code and may_run_text(text))):
+        may_exec = project.may_be_test_code(path) and may_run_text(text)
+        if path.endswith(".py") and (may_exec or _may_write_a_stub(text)):
             return True
-    return bool(project.settings.module_aliases) or any(keys_of_urls(project)) or _may_hold_a_stand_in(project)
+    if project.settings.module_aliases or any(keys_of_urls(project)) or _may_hold_a_stand_in(project):
+        return True
+    return any(_imports_one_of(project, path, words) for path in project.files if may_hold_code(path))
+
+
+def _imports_one_of(project: Project, path: str, words: list[bytes]) -> bool:
+    """For a document, a notebook or a template, which a test may run."""
+    with suppress(Unreadable):
+        lines = project.read(path).lower().splitlines()
+        return any(word in line for line in lines if b"import " in line for word in words)
+    return False
 
 
 def _may_write_a_stub(text: bytes) -> bool:

@@ -279,15 +279,16 @@ class Survey:
 
     @cached_property
     def _above_sites(self) -> list[str]:
-        """The nearest first."""
-        return list(self.loads.distances(sorted({place.path for place in self._places}))) if self.sites else []
+        """The nearest first. A site may also lie in a document."""
+        paths = {place.path for place in self._places}
+        return list(self.loads.distances(sorted(filter(self.loads.__contains__, paths)))) if self.sites else []
 
     def _test_jobs(self, circumstances: Circumstances) -> list[Job]:
         ecosystem = self.ecosystem
         is_needed = any(survey.sites for survey in self.all_languages) or any(
             map(ecosystem.may_hold_site, self.sources)
         )
-        jobs = ecosystem.test_jobs(circumstances.world) if is_needed and ecosystem.test_files() else []
+        jobs = ecosystem.test_jobs(circumstances.world) if is_needed else []
         return [replace(job, circumstances=circumstances) for job in jobs]
 
     def _alone(self, circumstances: Circumstances) -> list[Outcome]:

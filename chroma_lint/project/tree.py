@@ -19,6 +19,7 @@ from chroma_lint.project.unreadable import Unreadable
 
 JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte", ".astro")
 SOURCE_SUFFIXES = (".py", *JAVASCRIPT_SUFFIXES)
+DOCUMENTS = (".md", ".mdx", ".rst", ".txt")
 Question = Literal["kind", "content", "names", "tree"]
 """Whether it is a file or a directory, what the file holds, the names in the directory, or all the paths below it."""
 _NAMED_LIKE_A_COMMAND = re.compile(r"(?:^|/)(?![A-Z_-]+$|[0-9a-f-]{32,}$)[^./]+$")
@@ -35,6 +36,13 @@ _TEMPLATE = re.compile(r"\.(?:[cm]?[jt]sx?[._]\w+|tpl|tmpl|template|hbs|handleba
 def may_be_template(path: str) -> bool:
     """Whether a script may be made of it."""
     return not path.endswith((*SOURCE_SUFFIXES, ".map", ".snap")) and _TEMPLATE.search(path) is not None
+
+
+def may_hold_code(path: str) -> bool:
+    """Whether a file that is no source may have Python in it for a test to run."""
+    name = path.rpartition("/")[2]
+    is_made_into_code = ".py." in name or may_be_template(path)
+    return is_made_into_code or name == "Makefile" or name.endswith((*DOCUMENTS, ".ipynb", ".sh"))
 
 
 @dataclass
@@ -82,6 +90,10 @@ class Project:
 
     def is_source(self, path: str) -> bool:
         return path.endswith(SOURCE_SUFFIXES) or path in self.scripts_without_ending
+
+    def may_be_test_code(self, path: str) -> bool:
+        """By its path alone. It errs towards yes."""
+        return bool(self.settings.tests) or "test" in path.lower()
 
     def files_from(self, prefix: str) -> tuple[str, ...]:
         """Those whose paths start so."""

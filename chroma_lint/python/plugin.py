@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.proof.driver import Driver
@@ -23,7 +23,8 @@ class PythonPlugin:
     def __init__(self, codebase: Codebase) -> None:
         self.codebase = codebase
 
-    def census(self) -> Sequence[Site]:
+    def census(self, examples: Iterable[tuple[str, str]]) -> Sequence[Site]:
+        """`examples` are the doctests and cells that may run: each one's file, and its code on its own lines."""
         return ()
 
     def may_hold_site(self, path: str) -> bool:

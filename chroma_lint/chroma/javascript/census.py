@@ -71,6 +71,9 @@ class Census:
         specifiers = self._codebase.scan(path).imports if self._speaks_of_chroma(path) else ()
         return any(_is_unmodelled(name) for name in specifiers if not name.startswith((".", "/", "@/", "~", "#")))
 
+    def _may_spell_client(self, path: str) -> bool:
+        return self.may_hold_site(path) or self._codebase.spells(path, b"chromadb.")
+
     def _speaks_of_chroma(self, path: str) -> bool:
         return b"chroma" in self._codebase.content(path).lower()
 
@@ -96,7 +99,7 @@ class Census:
 
     @cached_property
     def in_text(self) -> list[Place]:
-        return list(TextCensus(self._codebase, self._packages or {"chromadb"}).places(self.may_hold_site))
+        return list(TextCensus(self._codebase, self._packages or {"chromadb"}).places(self._may_spell_client))
 
     def _examine(self) -> list[FileSymbols]:
         """The files that name a constructor or its package, and those that get one from them."""

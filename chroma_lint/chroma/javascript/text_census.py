@@ -16,7 +16,8 @@ from chroma_lint.proof.other_language import strings_in
 from chroma_lint.results import Place
 
 _EVALUATES = re.compile(rb"""\beval\(|\bFunction\(|["'](?:node:)?vm["']|["'`]data:\w+/javascript""")
-_BUILDS_CLIENT = re.compile(r"\bnew\s+(?:[\w$]+\.)*Chroma\w*\s*\(")
+_BUILDS_CLIENT = re.compile(r"\bnew\s+(?:[\w$]+\.)*Chroma\w*\s*\(|\bchromadb\.\w*Client\(")
+"""The second is Python's, for a child process."""
 _DOCUMENT = re.compile(rb"""["'`/]([\w.-]+\.(?:mdx?|json|ya?ml))["'`]""")
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -20,7 +20,7 @@ from chroma_lint.chroma.python.symbols import (
     head_of,
     last_name,
 )
-from chroma_lint.chroma.python.text_census import code_in_text
+from chroma_lint.chroma.python.text_census import TextCensus
 from chroma_lint.chroma.python.unmodelled import unmodelled_names
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
@@ -31,9 +31,12 @@ from chroma_lint.proof.reach import ReachGraph
 from chroma_lint.proof.sites import Site
 from chroma_lint.python.index.linker import PythonLinker
 from chroma_lint.python.index.loads import PythonLoads
+from chroma_lint.python.index.texts import SiteInText
 from chroma_lint.python.semantics.finder import Finder
 from chroma_lint.results import Place
 
+IN_TEXT = ""
+"""The spelling of a site that no call of the file's own can be."""
 _DISTINCTIVE = ("PersistentClient", "EphemeralClient", "HttpClient", "AsyncHttpClient", "CloudClient")
 _QUOTED_ARGUMENT = re.compile(rb"""\(\s*["'](\w+)["']""")
 _UNDO_A_PATCH = (b".temp_original", b".get_original(")
@@ -61,12 +64,17 @@ def library_constructors(codebase: Codebase) -> dict[str, Constructor]:
     }
 
 
+def _site_in_text(place: Place) -> Site:
+    return Site(place, NAMED_CLIENT, is_call=False, spelling=IN_TEXT)
+
+
 class Census:
     def __init__(self, codebase: Codebase) -> None:
         self.codebase = codebase
         described = library_constructors(codebase)
         self.constructors = {name: each for name, each in described.items() if each.returns != "admin"}
         self.symbols = Symbols(codebase, self.constructors)
+        self._texts = TextCensus(codebase, self.constructors)
         self._roots = [root.encode() for root in self.symbols.roots]
         self.graph = LoadGraph(codebase.sources("python"), codebase.shared(PythonLoads))
 
@@ -97,8 +105,16 @@ class Census:
         named = [site for site in found if site.constructor not in {*self.constructors, *followed}]
         sites = [*known, *(replace(site, constructor=NAMED_CLIENT) for site in named if site.is_call)]
         others = [*self._on_instances(known), *request_sites(self.codebase, self.graph), *picking_sites(self.codebase)]
-        others += [Site(each.place, NAMED_CLIENT, is_call=False) for each in self.codebase.shared(code_in_text)]
+        others += [_site_in_text(each.place) for each in self.in_text]
         return sorted({site.place: site for site in (*others, *sites)}.values(), key=lambda site: site.place)
+
+    @cached_property
+    def in_text(self) -> list[SiteInText]:
+        return list({each.place: each for each in self._texts.in_sources()}.values())
+
+    def in_examples(self, examples: Iterable[tuple[str, str]]) -> list[Site]:
+        places = {place for path, code in examples for place in self._texts.in_example(path, code)}
+        return list(map(_site_in_text, sorted(places)))
 
     def _on_instances(self, known: Sequence[Site]) -> Iterator[Site]:
         """Calls such as `store.from_texts()`, which build a second store if `store` is a wrapper."""

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
 from chroma_lint.chroma.client import ensure_every_database
 from chroma_lint.chroma.python import disarming, exports, objects, openers, settings, unmodelled, watching
-from chroma_lint.chroma.python.census import Census, library_constructors
-from chroma_lint.chroma.python.text_census import NOTEBOOK_RUNNERS, code_in_text
+from chroma_lint.chroma.python.census import IN_TEXT, Census, library_constructors
 from chroma_lint.chroma.settings import DEFAULT_FIELDS
 from chroma_lint.engine.values import Cause
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.sites import Site
+from chroma_lint.python.index.texts import RUNNERS_OF_FILES
 from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.semantics import written_code
 from chroma_lint.python.semantics.language import Python
@@ -32,8 +32,8 @@ class ChromaInPython(PythonPlugin):
     def _census(self) -> Census:
         return Census(self.codebase)
 
-    def census(self) -> Sequence[Site]:
-        return self._census.sites
+    def census(self, examples: Iterable[tuple[str, str]]) -> Sequence[Site]:
+        return [*self._census.sites, *self._census.in_examples(examples)]
 
     def may_hold_site(self, path: str) -> bool:
         return self._census.may_hold_site(path)
@@ -60,9 +60,9 @@ class ChromaInPython(PythonPlugin):
 
     def watch_sites(self, py: Python, driver: Driver) -> None:
         bits = driver.run.reach.site_bits
-        texts = {each.place: each for each in self.codebase.shared(code_in_text) if each.place in bits} if bits else {}
-        py.code_in_text = [(bits[place], each.code, each.may_build_client) for place, each in texts.items()]
-        for site in (each for each in driver.run.sites if each.place not in texts):
+        in_text = self._census.in_text if bits else ()
+        py.sites_in_text = [(bits[each.place], each) for each in in_text if each.place in bits]
+        for site in (each for each in driver.run.sites if each.spelling != IN_TEXT):
             if site.place.column:
                 driver.it.watched_lines.add(site.place.line)
                 driver.it.watched[site.place] = partial(watching.at_site, driver, py, site)
@@ -75,8 +75,9 @@ class ChromaInPython(PythonPlugin):
             settings.capture(py)
         else:
             disarming.note_import(py, name)
-        if package in NOTEBOOK_RUNNERS:
-            py.it.note_gap(Cause(f"{package} may run a notebook", py.it.place()), written_code.behind_texts(py))
+        if package in RUNNERS_OF_FILES:
+            behind = written_code.behind_files(py, RUNNERS_OF_FILES[package])
+            py.it.note_gap(Cause(f"{package} may run the code in a file", py.it.place()), behind)
         if package in ("crewai", "crewai_tools"):
             py.it.apply(py.library.value("_crewai.note_import"))
 

@@ -1,65 +1,71 @@
-"""Code that is only text to the census: a string, a script without an ending, a notebook or a document.
+"""Clients that are only in text. The string that holds one, or names its file, counts as a site if a test may run it.
 
-The string in the tests that holds it, or names its file, counts as a site. So the tests that may run it are followed.
+It shows only where a run leaves it open. Text that is followed gives sites of its own.
 """
 
 from __future__ import annotations
 
-import ast
-import posixpath
+import keyword
 import re
-from collections.abc import Iterator
-from fnmatch import fnmatchcase
-from typing import NamedTuple
+from collections.abc import Collection, Iterator
+from functools import cache
 
+from chroma_lint.chroma.python.symbols import NAMED_CLIENT, head_of
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.python.runners.doctests import doctests_in
-from chroma_lint.python.runners.syntax_trees import syntax_tree
+from chroma_lint.python.index.texts import SiteInText, Texts
 from chroma_lint.results import Place
 
-NOTEBOOK_RUNNERS = ("nbclient", "nbconvert", "papermill", "testbook")
-_RUNS_TEXT = (b"subprocess", b"exec", b"runpy", b"os.system", b"pytester", *map(str.encode, NOTEBOOK_RUNNERS))
-_IMPORTS_CHROMA = re.compile(r"(?m)(?:^|;)[ \t>]*(?:import|from) +\w*chroma")
-_DOCUMENTS = (".ipynb", ".md", ".rst")
+_IMPORT = re.compile(r"""(?m)(?:^|[;"'])[ \t]*(?:import|from) +(?:[\w.]+(?: as \w+)?, *)*(\w*chroma\w*)""")
+_KEYWORD = rf"(?:{'|'.join(keyword.kwlist)}|new)\b"
+_PROSE_BEFORE = re.compile(rf"(?:`|\b(?!{_KEYWORD})\w+ +|#.*)[\w.]*$")
+_PROSE_AFTER = re.compile(rf"[^()\n]*\) +(?!{_KEYWORD})[A-Za-z]")
 
 
-class CodeInText(NamedTuple):
-    place: Place
-    code: str
+class TextCensus:
+    def __init__(self, codebase: Codebase, constructors: Collection[str]) -> None:
+        self._codebase, self._texts = codebase, codebase.shared(Texts)
+        self._packages: dict[str, set[str]] = {NAMED_CLIENT: {"chromadb"}}
+        """By the word that a call has to spell."""
+        for name in constructors:
+            self._packages.setdefault(head_of(name), set()).add(name.partition(".")[0])
+        self._all_packages = sorted(set[str]().union(*self._packages.values()))
+        self._calls_in_file = cache(self._find_calls_in_file)
+        self._call = re.compile(rf"\b({'|'.join(map(re.escape, sorted(self._packages)))})(?:\.\w+)?\(")
 
-    @property
-    def may_build_client(self) -> bool:
-        return _IMPORTS_CHROMA.search(self.code) is not None
+    def in_sources(self) -> Iterator[SiteInText]:
+        for path in self._codebase.sources("python"):
+            yield from self._in_strings(path)
+            for place, file in self._texts.files_named_in(path):
+                yield from (SiteInText(place, word, file) for _, word in self._calls_in_file(file)[:1])
 
+    def _find_calls_in_file(self, file: str) -> list[tuple[int, str]]:
+        code = self._texts.code_in(file)
+        return self._calls(code, code) if any(package in code for package in self._all_packages) else []
 
-def code_in_text(codebase: Codebase) -> list[CodeInText]:
-    scripts = codebase.project.python_scripts_without_ending
-    words = [b"chroma", *map(str.encode, (*_DOCUMENTS, *map(posixpath.basename, scripts)))]
-    files = [*scripts, *(path for path in codebase.project.files if path.endswith(_DOCUMENTS))]
-    found: list[CodeInText] = []
-    for path in codebase.sources("python"):
-        may_be_of_tests = bool(codebase.settings.tests) or "test" in path.lower()
-        if may_be_of_tests and all(any(codebase.spells(path, word) for word in some) for some in (_RUNS_TEXT, words)):
-            for place, text in _strings(codebase, path):
-                pieces = [text] if _IMPORTS_CHROMA.search(text) else list(_named_by(codebase, text, files))
-                found += [CodeInText(place, "\n".join(pieces))] if pieces else []
-    return found
+    def in_example(self, path: str, code: str) -> Iterator[Place]:
+        """An earlier example may have imported the package. A notebook's cells have no lines in its file."""
+        for start, _ in self._calls(code, self._codebase.content(path).decode(errors="replace")):
+            yield Place(path, 1 if path.endswith(".ipynb") else code.count("\n", 0, start) + 1, 1)
 
+    def _in_strings(self, path: str) -> list[SiteInText]:
+        """A text may be put together from pieces, so the package may be anywhere in the file."""
+        codebase = self._codebase
+        if not any(codebase.spells(path, package.encode()) for package in self._all_packages):
+            return []
+        whole = codebase.content(path).decode(errors="replace")
+        may_hold_one = codebase.project.may_be_test_code(path) or self._call.search(whole)
+        strings = list(self._texts.strings(path)) if may_hold_one else []
+        found = [SiteInText(place, word) for place, text in strings for _, word in self._calls(text, whole)[:1]]
+        if not found and codebase.project.may_be_test_code(path):  # The constructor's name may be computed.
+            found = [SiteInText(place, match[1]) for place, text in strings if (match := _IMPORT.search(text))]
+        return found if found and self._texts.may_run_strings_of(path) else []
 
-def _strings(codebase: Codebase, path: str) -> Iterator[tuple[Place, str]]:
-    nodes = list(ast.walk(syntax_tree(codebase, path)))
-    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
-    for node in nodes:
-        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings:
-            yield Place(path, node.lineno, node.col_offset + 1), node.value
-
-
-def _named_by(codebase: Codebase, text: str, files: list[str]) -> Iterator[str]:
-    names = {posixpath.basename(word) for word in text.split()}
-    patterns = [name for name in names if name.startswith("*") and name.endswith(_DOCUMENTS)]
-    for path in files:
-        if (name := posixpath.basename(path)) in names or any(fnmatchcase(name, each) for each in patterns):
-            if path.endswith(".ipynb"):
-                yield "\n".join(cell.code for cell in doctests_in(codebase, path))
-            elif _IMPORTS_CHROMA.search(code := codebase.content(path).decode(errors="replace")) or "." not in name:
-                yield code
+    def _calls(self, text: str, around: str) -> list[tuple[int, str]]:
+        """Where each call of a constructor starts, and its word."""
+        return [
+            (call.start(), call[1])
+            for call in self._call.finditer(text)
+            if any(package in around for package in self._packages[call[1]])
+            and not _PROSE_BEFORE.search(text, text.rfind("\n", 0, call.start()) + 1, call.start())
+            and not _PROSE_AFTER.match(text, call.end())
+        ]

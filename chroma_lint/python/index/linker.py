@@ -13,6 +13,7 @@ from chroma_lint.python.index.heirs import ANY_CLASS, known_to_their_bases
 from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.index.protocols import properties_of_protocols
 from chroma_lint.python.index.rows import ORMS, row_methods
+from chroma_lint.python.index.texts import RUNNERS_OF_FILES
 from chroma_lint.python.libraries.registry import models
 from chroma_lint.python.semantics.finder import declared_entry_points
 from chroma_lint.python.semantics.named_code import RESTORE_OBJECTS
@@ -23,8 +24,8 @@ _STARTS_PROCESSES = names(
 )
 _RUNS_THE_PROJECT = names(
     "pytester testdir runpytest makepyfile live_server live_server_url LiveServerTestCase StaticLiveServerTestCase "
-    "doctest script_runner"
-)
+    "doctest script_runner InteractiveConsole InteractiveInterpreter timeit"
+).union(RUNNERS_OF_FILES)
 _PATCHES = names("patch monkeypatch MonkeyPatch mocker setenv delenv setitem delitem syspath_prepend")
 _OF_A_MOCK, _CONFIGURE_A_MOCK = names("return_value side_effect"), names("attach_mock configure_mock reset_mock")
 _LASTING_CALLS = names("putenv unsetenv chdir load_dotenv read_env stopall reload addsitedir clearenv")

@@ -17,13 +17,17 @@ from chroma_lint.system import files, machine
 
 _RUN_TEXT = (
     *("timeit.timeit", "timeit.repeat", "timeit.Timer"),
-    *("cProfile.run", "cProfile.runctx", "profile.run", "profile.runctx"),
+    *("cProfile.run", "cProfile.runctx", "profile.run", "profile.runctx", "pdb.run", "pdb.runeval"),
 )
+_RUN_TEXT_LATER = ("code.InteractiveConsole", "code.InteractiveInterpreter", "code.interact")
 
 
 def _run_text(py: Python, arguments: Arguments) -> Value:
     statement = arguments.get(0, "stmt")
-    return MISSING if string(statement) is None else run_text(py, Arguments([statement]))
+    if string(statement) is None:
+        return MISSING
+    set_up = arguments.keywords.get("setup", NONE)
+    return run_text(py, Arguments([Const(f"{string(set_up) or ''}\n{string(statement)}")]))
 
 
 def _run_examples(py: Python, arguments: Arguments) -> Value:
@@ -115,6 +119,7 @@ FUNCTIONS: dict[str, Model] = {
     "importlib.reload": _execute,
     "importlib.invalidate_caches": lambda py, arguments: NONE,
     **dict.fromkeys(_RUN_TEXT, _run_text),
+    **dict.fromkeys(_RUN_TEXT_LATER, lambda py, arguments: run_text(py, Arguments([py.data()]))),
     "runpy.run_module": _run_module,
     "doctest.testmod": _run_examples,
     "runpy.run_path": _run_path,

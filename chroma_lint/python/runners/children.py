@@ -34,6 +34,7 @@ from chroma_lint.python.runners.shell import Command, commands_in, for_each_line
 from chroma_lint.python.semantics.finder import Location
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Model
+from chroma_lint.python.semantics.written_code import behind_any_text, behind_files, written_text
 from chroma_lint.python.syntax.read import read
 from chroma_lint.system import files, machine
 from chroma_lint.system.process import Environment
@@ -63,6 +64,7 @@ _TAKE_A_LIST = {
 }
 """With the position of the list. The environment follows it."""
 _PYTHON = re.compile(r"(.*/)?python[\d.]*(\.exe)?$")
+_SHEBANG = re.compile(r"#!.*python")
 _SERVERS = ("uvicorn", "gunicorn", "hypercorn", "daphne")
 
 
@@ -91,7 +93,7 @@ def _spawn(parent: Driver, start: Starter, py: Python, arguments: Arguments) -> 
             in_shell = not isinstance(line, Seq) or command.words[0] not in line.items.known
             files.run_removal(py.process, command.words, command.directories, in_shell=in_shell)
             if _may_be_ours(py, spell(command.words[0])):
-                _run_child(parent, start, command, arguments)
+                _run_child(py, parent, start, command, arguments)
             else:
                 note_other_program(py, command.words)
 
@@ -102,6 +104,7 @@ def _spawn(parent: Driver, start: Starter, py: Python, arguments: Arguments) -> 
 def _may_be_ours(py: Python, program: str) -> bool:
     scripts = py.process.codebase.project.python_scripts_without_ending
     is_file = program.endswith(".py") or (machine.in_project(program) or posixpath.normpath(program)) in scripts
+    is_file = is_file or _SHEBANG.match(spell(written_text(py, Const(program)))) is not None
     return bool(_PYTHON.match(program)) or is_file or program in _SERVERS or bool(_script(py, program))
 
 
@@ -109,7 +112,7 @@ def _script(py: Python, program: str) -> str | None:
     return py.process.codebase.shared(Commands).installed.get(posixpath.basename(program))
 
 
-def _run_child(parent: Driver, start: Starter, command: Command, arguments: Arguments) -> None:
+def _run_child(starter: Python, parent: Driver, start: Starter, command: Command, arguments: Arguments) -> None:
     if not parent.run.wanted & SITES:
         return
     if parent.generation >= MAX_GENERATIONS:
@@ -117,6 +120,7 @@ def _run_child(parent: Driver, start: Starter, command: Command, arguments: Argu
         return
     it, child = parent.it, Driver(parent.run, parent=parent)
     py = start(child)
+    py.started_by = starter
     trace = it.trace("starts a child process")
 
     def run() -> None:
@@ -133,9 +137,8 @@ def _run_child(parent: Driver, start: Starter, command: Command, arguments: Argu
         _run_command(py, command.words, given)
 
     with child.apart():
-        child.step(
-            it.entry.name, trace, parent.run.reach.at(it.place().path, it.place().line), run, in_test=it.entry.is_test
-        )
+        targets = parent.run.reach.at(it.place().path, it.place().line)
+        child.step(it.entry.name, trace, targets, run, in_test=it.entry.is_test)
 
 
 def _inherit(parent: Driver, child: Driver, arguments: Arguments) -> None:
@@ -189,6 +192,8 @@ def _run_command(py: Python, words: Sequence[Value], standard_input: Value) -> N
         _run_text(py, [text])
     elif string(program) is None and not machine.is_temporary(program):
         py.imports.load_any_file(program)
+    elif machine.is_temporary(program) or string(py.process.resolve(program)) in py.process.files.slots:
+        _run_text(py, [py.data()])
 
 
 def _may_matter(py: Python, script: Location) -> bool:
@@ -233,8 +238,10 @@ def _run_text(py: Python, words: Sequence[Value]) -> None:
     """`python -c`, or a script that the test wrote. Its lines are counted from the call that starts the child."""
     place = py.it.place()
     code = spell(words[0]) if isinstance(words[0], Const) else spell(words[0]).replace("*", "_")
+    if not isinstance(words[0], Const):
+        nearby = py.it.reach.at(place.path, place.line) | behind_any_text(py) if code == "_" else behind_files(py)
+        py.it.note_gap(Cause("a child process runs code that isn't known", place), nearby & SITES)
     if code == "_":
-        py.it.give_up("a child process runs code that isn't known", py.it.reach.at(place.path, place.line) & SITES)
         return
     body = read(("\n" * (place.line - 1) + code).encode(errors="replace"), place.path).body
     module = Module("__main__", place.path)

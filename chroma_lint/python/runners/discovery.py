@@ -13,7 +13,7 @@ from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.runners import unclaimed
 from chroma_lint.python.runners.config import MANAGE, Config, parents
-from chroma_lint.python.runners.doctests import doctests_in
+from chroma_lint.python.runners.doctests import Doctest, blocks_in, doctests_in
 from chroma_lint.python.runners.layout import (
     has_test_definitions,
     is_among_examples,
@@ -28,6 +28,7 @@ from chroma_lint.python.semantics.finder import Finder
 _RUN_BY_NAME = ("test.py", "tests.py")
 _UNITTEST_FILES = "test*.py"
 _DOCTESTS = "--doctest-modules"
+_RUN_BLOCKS = ("--markdown-docs", "--codeblocks", "--phmdoctest", "--phmdoctest-docmod")
 
 
 @dataclass
@@ -114,7 +115,8 @@ class Discovery:
         codebase = self.codebase
         claimed = {path for suite in self.suites for path in self.files_of(suite)}
         found = list(unclaimed.of_other_runners(codebase))
-        found += (code for suite in self.suites for code in self._text_doctests(suite.config))
+        configs = [suite.config for suite in self.suites] or [self._walk.config_for("conftest.py")]
+        found += (code for config in configs for code in self._text_doctests(config))
         # Without any tests, all code is checked by itself, which says more than that it may run.
         if self.suites or found:
             others = [path for path in self._sources if path not in claimed and not self._is_ruled_out(path)]
@@ -142,6 +144,16 @@ class Discovery:
             named = (path for path in texts if path in starts or any(matches(path, glob) for glob in globs))
             walked = [path for path in named if self._walk.is_walked(config, path)]
             yield from unclaimed.with_examples(self.codebase, walked, "pytest runs the code in it")
+        if config.runner == "pytest" and any(map(config.has_option, _RUN_BLOCKS)):
+            pages = (path for path in self.codebase.project.files if path.endswith((".md", ".mdx")))
+            walked = [path for path in pages if self._walk.is_walked(config, path)]
+            yield from unclaimed.with_examples(self.codebase, walked, "a plugin of pytest runs its code", blocks_in)
+
+    def examples(self) -> Iterator[tuple[str, Doctest]]:
+        """All that may run, each with its file."""
+        yield from ((code.path, example) for code in self.unclaimed for example in code.examples)
+        for suite in (each for each in self.suites if each.config.has_option(_DOCTESTS)):
+            yield from ((path, example) for path in suite.modules for example in doctests_in(self.codebase, path))
 
     def _loaded_by(self, paths: list[str]) -> set[str]:
         return LoadGraph(self._sources, self.codebase.shared(PythonLoads)).below(paths)

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from textwrap import dedent
 
 from chroma_lint.engine.calls import activate
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.flow import Frame
 from chroma_lint.engine.values import NONE, Module, Value
-from chroma_lint.project.data_files import read_json
-from chroma_lint.project.unreadable import Unreadable
-from chroma_lint.python.runners.syntax_trees import parse, syntax_tree
+from chroma_lint.python.index.syntax_trees import parse, syntax_tree
 from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.syntax.notebooks import code_cells
 from chroma_lint.python.syntax.read import read
 
 PROMPT = b">>> "
+_BLOCK = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,}) *py[^\n]*\n(?P<code>.*?)^[ \t]*\1")
 _DEFINITIONS = (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -29,6 +30,10 @@ class Doctest:
     line: int
     code: str
     """The examples, each on the line where it stands in the file."""
+
+    @property
+    def last_line(self) -> int:
+        return self.code.count("\n") + 1
 
     @property
     def imports(self) -> Iterator[str]:
@@ -47,7 +52,7 @@ class Doctest:
 
 def doctests_in(codebase: Codebase, path: str) -> list[Doctest]:
     if path.endswith(".ipynb"):
-        return list(_cells(codebase.content(path)))
+        return [Doctest("", 1, code) for code in code_cells(codebase.content(path))]
     if not codebase.spells(path, PROMPT):
         return []
     if not path.endswith(".py"):
@@ -55,13 +60,11 @@ def doctests_in(codebase: Codebase, path: str) -> list[Doctest]:
     return list(_in_definition(syntax_tree(codebase, path), ()))
 
 
-def _cells(notebook: bytes) -> Iterator[Doctest]:
-    """Without IPython's own lines."""
-    with suppress(Unreadable, LookupError, TypeError):
-        for cell in read_json(notebook)["cells"]:
-            if cell["cell_type"] == "code":
-                lines = "".join(cell["source"]).splitlines()
-                yield Doctest("", 1, "\n".join(line for line in lines if line.lstrip()[:1] not in ("%", "!")))
+def blocks_in(codebase: Codebase, path: str) -> list[Doctest]:
+    """The Python between a Markdown page's fences."""
+    text = codebase.content(path).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    blocks = ((text.count("\n", 0, each.start("code")), dedent(each["code"])) for each in _BLOCK.finditer(text))
+    return [Doctest("", lines_before + 1, "\n" * lines_before + code) for lines_before, code in blocks]
 
 
 def _in_definition(

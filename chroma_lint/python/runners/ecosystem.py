@@ -19,6 +19,7 @@ from chroma_lint.proof.sites import Site
 from chroma_lint.proof.stub_events import StubEvent
 from chroma_lint.python.index.linker import PythonLinker
 from chroma_lint.python.index.loads import PythonLoads
+from chroma_lint.python.index.texts import Texts
 from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.runners.config import parents
 from chroma_lint.python.runners.discovery import Discovery, Suite
@@ -63,14 +64,10 @@ class PythonEcosystem:
 
     @cached_property
     def _may_name_modules(self) -> list[str]:
-        """A shell script counts only if the tests spell its name."""
+        """Other text counts only if the tests name it."""
         codebase, files = self.codebase, self.codebase.project.files
-        tests = b" ".join(map(codebase.content, filter(self.is_test_code, codebase.sources("python"))))
-        started = (
-            each
-            for each in files
-            if each.endswith(".sh") and posixpath.basename(each).encode(errors="replace") in tests
-        )
+        tests = filter(self.is_test_code, codebase.sources("python"))
+        started = sorted({file for path in tests for _, file in codebase.shared(Texts).files_named_in(path)})
         return [*(each for each in files if each.endswith(_MAY_NAME_MODULES) or "akefile" in each), *started]
 
     def _mentions(self, path: str, stem: str) -> bool:
@@ -79,7 +76,7 @@ class PythonEcosystem:
         return unit is None or any(words <= each.mentions for each in unit.outline)
 
     def census(self) -> Sequence[Site]:
-        return self._plugin.census()
+        return self._plugin.census((path, example.code) for path, example in self._discovery.examples())
 
     def may_hold_site(self, path: str) -> bool:
         return self._plugin.may_hold_site(path)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.python.runners.syntax_trees import syntax_tree
+from chroma_lint.python.index.syntax_trees import syntax_tree
 from chroma_lint.python.syntax.shapes import FUNCTIONS, last_name
 from chroma_lint.results import Place
 

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import or_
 
 from chroma_lint.engine.spelling import spell
+from chroma_lint.engine.strings import is_text
 from chroma_lint.engine.values import NONE, Arguments, Cause, Const, Text, Unknown, Value, is_none, options, string
 from chroma_lint.proof.reach import SITES
 from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.index.task_files import TaskFiles
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.written_code import behind_texts
+from chroma_lint.python.semantics.written_code import behind_files, in_any_text, targets_of, written_text
 from chroma_lint.system import machine
 
 _RUN_NO_CODE = frozenset(
@@ -24,6 +28,7 @@ _DEFAULT_FILES = {"flask": ("app.py", "wsgi.py"), "fastapi": ("main.py", "app.py
 
 _TEST_RUNNERS = ("pytest", "py.test", "unittest", "nose2")
 _RUN_TEXT = ("jupyter", "papermill", "ipython", "doctest", "nbconvert", *_TEST_RUNNERS)
+_MAY_BE_CODE = re.compile(r"\w\(|import ")
 _CONTAINERS = ("docker", "docker-compose", "podman")
 
 
@@ -38,10 +43,19 @@ def note_other_program(py: Python, words: Sequence[Value], where: str = " in a c
         py.it.note_gap(hole.cause, py.it.entry.targets)
     if string(words[0]) is None and not paths:
         program, paths = "a command that isn't known", list(_scripts_named_by_callers(py))
-    if program in _RUN_TEXT or "/" in spell(words[0]):
-        py.it.note_gap(Cause(f"{program} may run code that the test names{where}", py.it.place()), behind_texts(py))
+    py.it.note_gap(Cause(f"{program} may run code that the test names{where}", py.it.place()), _behind_texts(py, words))
     if paths:
         py.it.give_up(f"{program} may run {paths[0]}{where}", py.it.reach.within(paths) & SITES)
+
+
+def _behind_texts(py: Python, words: Sequence[Value]) -> int:
+    """For code among a program's words, in a file that was written for it, or in a document that it is handed."""
+    texts = (*words[1:], *(written_text(py, word) for word in words))
+    code = (each for each in texts if is_text(each) and _MAY_BE_CODE.search(spell(each)))
+    found = reduce(or_, (targets_of(py, each) for each in code), 0)
+    if posixpath.basename(spell(words[0])) in _RUN_TEXT:
+        found |= in_any_text(py) | behind_files(py, [posixpath.basename(spell(word).rstrip("/")) for word in words[1:]])
+    return found
 
 
 def run_pytest(py: Python, arguments: Arguments) -> Value:

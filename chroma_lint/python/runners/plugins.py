@@ -6,8 +6,8 @@ import ast
 import posixpath
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.python.index.syntax_trees import strings_in, syntax_tree
 from chroma_lint.python.runners.config import Config
-from chroma_lint.python.runners.syntax_trees import strings_in, syntax_tree
 from chroma_lint.python.semantics.finder import declared_entry_points
 
 

@@ -154,8 +154,10 @@ class _Schedule:
         traits = inspection.footprint.traits | self.run.reach.on_load(self.path).traits & _OPAQUE
         traits |= _OPAQUE if test.item.is_opaque else 0
         targets = inspection.targets | self.run.reach.beyond_names(traits)
-        if traits & (Trait.LOADS_ANYTHING | Trait.RUNS_TEXT) and (texts := self.session.py.code_in_text):
-            targets |= sum(bit for bit, _, _ in texts) & self.run.reach.within([self.path, *job.support])
+        if traits & (Trait.LOADS_ANYTHING | Trait.RUNS_TEXT) and (texts := self.session.py.sites_in_text):
+            targets |= sum(bit for bit, _ in texts) & self.run.reach.within([self.path, *job.support])
+        if (example := test.item.doctest) is not None:
+            targets |= self.run.reach.between(self.path, example.line, example.last_line)
         targets = targets if inspection.holds_resource else with_a_client_only(targets)
         targets |= DESTRUCTION if inspection.is_watched else 0
         targets |= self.session.py.overtaking.sites_at_stake(inspection)

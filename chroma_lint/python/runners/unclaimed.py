@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -19,10 +19,10 @@ from chroma_lint.proof.reach import SITES
 from chroma_lint.proof.records import SET_UP
 from chroma_lint.proof.run import Run
 from chroma_lint.python.index.loads import PythonLoads
+from chroma_lint.python.index.syntax_trees import strings_in, syntax_tree
 from chroma_lint.python.runners.config import parents
-from chroma_lint.python.runners.doctests import doctests_in
+from chroma_lint.python.runners.doctests import Doctest, doctests_in
 from chroma_lint.python.runners.layout import has_test_definitions, is_among_examples, is_in_test_directory
-from chroma_lint.python.runners.syntax_trees import strings_in, syntax_tree
 from chroma_lint.results import Place, Step
 
 _OTHER_RUNNERS = frozenset(
@@ -45,6 +45,7 @@ class Unclaimed:
     imports: tuple[str, ...] = ()
     names: frozenset[str] | None = None
     """Where only parts of the file may run: the names in them, with the files that they load in `imports`."""
+    examples: tuple[Doctest, ...] = ()
 
 
 def note_unclaimed(run: Run, code: Unclaimed) -> None:
@@ -52,6 +53,8 @@ def note_unclaimed(run: Run, code: Unclaimed) -> None:
     reach = run.reach
     targets = reach.at(code.path) if code.names is None else 0
     targets |= reach.with_loads(reach.on_loads((code.path, *code.imports))).targets
+    for example in code.examples:
+        targets |= reach.between(code.path, example.line, example.last_line)
     for name in code.names or ():
         targets |= reach.named(name)
     if targets & SITES:
@@ -191,13 +194,15 @@ def documents(codebase: Codebase) -> list[str]:
     return [path for path in codebase.project.files if path.endswith(_DOCUMENTS)]
 
 
-def with_examples(codebase: Codebase, paths: Collection[str], why: str) -> Iterator[Unclaimed]:
+def with_examples(
+    codebase: Codebase, paths: Collection[str], why: str, read: Callable[[Codebase, str], list[Doctest]] = doctests_in
+) -> Iterator[Unclaimed]:
     loads = codebase.shared(PythonLoads)
     for path in paths:
-        if doctests := doctests_in(codebase, path):
+        if doctests := read(codebase, path):
             imports = [file for each in doctests for name in each.imports for file in loads.imported(name, path)]
             names = frozenset(name for each in doctests for name in each.names)
-            yield Unclaimed(path, why, False, tuple(dict.fromkeys(imports)), names)
+            yield Unclaimed(path, why, False, tuple(dict.fromkeys(imports)), names, tuple(doctests))
 
 
 def _imported(codebase: Codebase, path: str, packages: Collection[str]) -> list[str]:

@@ -13,6 +13,7 @@ from chroma_lint.engine.language import Language
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.overtaking import Overtaking
 from chroma_lint.engine.values import MISSING, NONE, Cause, Const, Items, Text, Unknown, Value, current, options
+from chroma_lint.python.index.texts import SiteInText
 from chroma_lint.python.semantics.importing import Imports
 from chroma_lint.python.semantics.library import Library
 from chroma_lint.python.semantics.objects import Class, External, Instance, Modelled, unwrap
@@ -49,8 +50,10 @@ class Python(Language):
     turns: Turns
     at_exit: Seq | None = None
     """The handlers that wait for the process to end, if a runner will call them."""
-    code_in_text: Sequence[tuple[int, str, bool]] = ()
-    """For each site that stands for some text: its bit, that code, and whether it may build a client itself."""
+    sites_in_text: Sequence[tuple[int, SiteInText]] = ()
+    """Each with its bit."""
+    started_by: Python | None = None
+    """The parent process."""
 
     @abstractmethod
     def lookup(self, target: Value, name: str) -> Value:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
 from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.strings import is_text
 from chroma_lint.engine.values import MISSING, NONE, Cause, Const, Text, Value, options, string
+from chroma_lint.python.index.texts import SiteInText, Texts
 from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.syntax.scan import scan
 from chroma_lint.system import machine, temporary
@@ -23,28 +25,61 @@ _REASON, _REMEDY = "a module is loaded that the run wrote itself", "Commit it as
 
 
 def targets_of(py: Python, text: Value) -> int:
-    """What the project's modules that a text imports may get to. Any module's, if the text isn't known."""
+    """What a text's own calls and the project's modules that it imports may get to. Anything, if it isn't known."""
     texts = [option for option in options(text) if option is not MISSING]
     if not all(map(is_text, texts)):
         return py.it.reach.within(py.process.codebase.sources("python"))
-    names = {name for option in texts for name in scan(spell(option).encode(errors="replace")).imports}
-    locations = (py.imports.locate_runnable(name, as_main=False) for name in sorted(names) if name[0] != ".")
-    targets = py.it.reach.within(location.file for location in locations if location and location.file)
-    return targets | (_clients_in_text(py) if any("chroma" in name for name in names) else 0)
+    spelt = "\n".join(map(spell, texts))
+    own = sum(bit for bit, site in _sites_in_view(py) if site.word in spelt)
+    return own | _imported_by(py, spelt) | (0 if all(map(string, texts)) else behind_files(py))
 
 
-def behind_texts(py: Python) -> int:
-    """For a program that isn't followed, and may run any code that the test holds or names."""
-    return reduce(or_, (targets_of(py, Const(code)) for _, code, _ in _texts_in_view(py)), 0)
+def behind_any_text(py: Python) -> int:
+    """For code that isn't known, and may be any text that the running code holds or names."""
+    texts = py.process.codebase.shared(Texts)
+    in_strings = (_imported_by(py, texts.code_in_strings_of(path)) for path in _holders(py))
+    return reduce(or_, in_strings, in_any_text(py) | behind_files(py))
 
 
-def _clients_in_text(py: Python) -> int:
-    return sum(bit for bit, _, may_build_client in _texts_in_view(py) if may_build_client)
+def in_any_text(py: Python) -> int:
+    return sum(bit for bit, _ in _sites_in_view(py))
 
 
-def _texts_in_view(py: Python) -> list[tuple[int, str, bool]]:
-    in_view = py.it.entry.targets | py.it.reach.at(py.it.place().path, 0) if py.code_in_text else 0
-    return [each for each in py.code_in_text if each[0] & in_view]
+def behind_files(py: Python, patterns: Collection[str] = ("*",)) -> int:
+    """For the code in those of the files that the running code names which fit a pattern, or lie below one."""
+
+    def fits(file: str) -> bool:
+        return any(fnmatchcase(step, pattern) for pattern in patterns for step in file.split("/"))
+
+    texts = py.process.codebase.shared(Texts)
+    files = {file for path in _holders(py) for _, file in texts.files_named_in(path) if fits(file)}
+    own = sum(bit for bit, site in py.sites_in_text if site.file in files)
+    return reduce(or_, (_imported_by(py, texts.code_in(file)) for file in sorted(files)), own)
+
+
+def written_text(py: Python, path: Value) -> Value:
+    """What the run has written to a file, if anything."""
+    return py.process.files.slots.get(string(py.process.resolve(path)), MISSING) if string(path) else MISSING
+
+
+def _imported_by(py: Python, code: str) -> int:
+    names = sorted(name for name in scan(code.encode(errors="replace")).imports if name[0] != ".")
+    locations = (py.imports.locate_runnable(name, as_main=False) for name in names)
+    return py.it.reach.within(location.file for location in locations if location and location.file)
+
+
+def _holders(py: Python) -> list[str]:
+    """The files whose strings a text may come from."""
+    loaded = filter(py.process.is_test_code, map(str, dict.keys(py.it.modules.slots)))
+    paths = {*loaded, *(frame.module.path for frame in py.it.frames())} & py.process.codebase.files
+    return sorted(paths.union(_holders(py.started_by) if py.started_by else ()))
+
+
+def _sites_in_view(py: Python) -> list[tuple[int, SiteInText]]:
+    if py.started_by is not None:
+        return _sites_in_view(py.started_by)
+    in_view = py.it.entry.targets | py.it.reach.at(py.it.place().path, 0) if py.sites_in_text else 0
+    return [(bit, site) for bit, site in py.sites_in_text if bit & in_view]
 
 
 def may_run(py: Python, text: Value) -> Value:

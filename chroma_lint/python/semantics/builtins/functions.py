@@ -226,7 +226,7 @@ def run_text(py: Python, arguments: Arguments) -> Value:
     remedy = "Import the code instead of running it from a string."
     targets = py.it.reach.at(py.it.place().path, 0)
     for option in options(arguments.get(0)):
-        targets |= written_code.targets_of(py, option) if is_text(option) else 0
+        targets |= written_code.targets_of(py, option) if is_text(option) else written_code.behind_any_text(py)
         for word in (string(option) or "").replace(".", " ").replace("(", " ").split():
             targets |= py.it.reach.named(word)
     return py.it.give_up("code is run from a string", targets, remedy)
