@@ -36,9 +36,11 @@ class Trait:
     """It starts a thread or a task, which may go on after it."""
     AWAITS = 8192
     """In a language where a call runs on by itself if nobody waits for it."""
+    PAUSES = 16384
+    """It may keep its thread waiting."""
 
 
-TRAIT_BITS = 14
+TRAIT_BITS = 15
 _KEPT_FOOTPRINTS = 512
 
 

@@ -37,6 +37,9 @@ class Language(Protocol):
     def leave_writing(self, leftover: Leftover) -> None:
         """A call has been skipped. If it has started a worker, or lies in one, that may write these at any time."""
 
+    def may_pause(self, skipped: Cause) -> None:
+        """A call has been skipped that may keep its thread waiting."""
+
     def let_threads_write(self) -> None:
         """After each statement, while the heap keeps a log."""
 

@@ -240,6 +240,8 @@ def _skip(
     exposed = (obj for obj in inspection.changed if not obj.is_container and inspection.objects.get(obj) == WHOLE)
     earlier = it.skipped[cause].may_give if cause in it.skipped else ()
     it.skipped[cause] = Skip(function, cause, footprint, tuple(dict.fromkeys((*earlier, *exposed))), by_choice)
+    if footprint.traits & Trait.PAUSES:
+        it.language.may_pause(cause)
     it.steps += inspection.steps
     journal.notes.add(CUT_SHORT)
     may_raise_anything(it, cause)

@@ -35,7 +35,9 @@ FOOTPRINT, BEHIND, ON_LOAD, LOADING, WHOLE_FILE, TARGETS, NAMED, FACTS = (
     *("footprint", "behind", "on load", "loading", "whole", "targets", "named", "facts"),
 )
 """The kinds of question that the journal notes."""
-_UNDER_ANY_NAME = Trait.LASTS | Trait.WRITES_FILES | Trait.REMOVES_FILES | Trait.LOADS_ANYTHING | Trait.STARTS_WORK
+_UNDER_ANY_NAME = (
+    Trait.LASTS | Trait.WRITES_FILES | Trait.REMOVES_FILES | Trait.LOADS_ANYTHING | Trait.STARTS_WORK | Trait.PAUSES
+)
 _OWN_NAMES = names("__name__ __file__ __filename __spec__")
 
 

@@ -38,6 +38,8 @@ class Stub:
     """It is a stand-in in this directory, which pytest puts on `sys.path` for only some of the tests."""
     startup_file: str = ""
     """It goes in only if Python finds this `sitecustomize` as it starts."""
+    is_in_text: bool = False
+    """It stands for whatever a text that isn't known may install."""
 
     @property
     def key(self) -> tuple[Place, str]:

@@ -29,6 +29,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             or (defeat.stub.name == defeat.outcomes[0].guard.name and not defeat.stub.is_guessed)
         ):
             message, remedy = f"{_doubt(defeat.stub)}, the guard at {defeat.guards} meets this stub", SCOPE_IT
+        elif defeat.stub.is_in_text:
+            message = f"chroma-lint can't tell what code this runs, and it may install a stub of {guarded}"
+            remedy = "Import the code instead of running it from a string."
         elif defeat.stub.is_guessed:
             message, remedy = f"a library may call the code that installs this stub of {guarded}", SCOPE_IT
         yield defeat.finding("CHR105", message, remedy, "may meet the stub")

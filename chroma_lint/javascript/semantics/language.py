@@ -99,6 +99,9 @@ class Semantics:
     def leave_writing(self, leftover: Leftover) -> None:
         self.jobs.suspensions.leave_writing(leftover)
 
+    def may_pause(self, skipped: Cause) -> None:
+        """Nothing waits for a thread."""
+
     def let_threads_write(self) -> None:
         """There are none."""
 

@@ -212,6 +212,7 @@ class PythonLinker:
             Trait.REMOVES_FILES: moves or not calls.isdisjoint(_REMOVES_FILES) or calls >= {"os", "remove"},
             Trait.LEADS_ANYWHERE: not calls.isdisjoint(_REDIRECTS) or _reads_annotations(words),
             Trait.STARTS_WORK: not calls.isdisjoint(_STARTS_WORK) or "Thread" in words,
+            Trait.PAUSES: not calls.isdisjoint(("sleep", "wait")),
             Trait.ASKS_BY_NAME: not calls.isdisjoint(_ASKS_BY_NAME),
         }
         return sum(trait for trait, applies in found.items() if applies)

@@ -14,7 +14,6 @@ from chroma_lint.engine.values import (
     Arguments,
     Cause,
     Clock,
-    Const,
     Module,
     Native,
     Obj,
@@ -26,7 +25,6 @@ from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, External, Model
 
 _CODE = (Module, Class, External)
-_AMPLE_SECONDS = 1
 _NOT_INHERITED = "a child process may not see what the test has patched or set"
 
 
@@ -41,12 +39,20 @@ def _in_background(py: Python, arguments: Arguments) -> Value:
         known.promises = set(it.iterate(handles).all())
         known.is_endless |= not is_task
     run = partial(py.turns.run, partial(it.apply, action), it.iterate(handles).all(), is_task=is_task)
-    py.overtaking.run_slow(work, run, held)
+    with py.delays.of_work(it.iterate(handles).all()):
+        py.overtaking.run_slow(work, run, held)
     return NONE
 
 
 def _signal(py: Python, arguments: Arguments) -> Value:
     py.turns.signal(arguments.get(0))
+    py.delays.signal(arguments.get(0))
+    return NONE
+
+
+def _pause(py: Python, arguments: Arguments) -> Value:
+    """`pause(seconds, until=None)`."""
+    py.delays.pause(arguments.get(0), arguments.get(1, default=NONE))
     return NONE
 
 
@@ -63,14 +69,11 @@ def _with_receiver(value: Value) -> list[Value]:
 def _wait_for(py: Python, arguments: Arguments) -> Value:
     """`wait_for(handle, timeout=None)`."""
     py.overtaking.check()
-    for handle in () if any(map(_is_short, options(arguments.get(1, default=NONE)))) else options(arguments.get(0)):
-        py.overtaking.end(handle)
-        py.turns.finish(handle)
+    for handle in options(arguments.get(0)):
+        if py.delays.wait_for(handle, arguments.get(1, default=NONE)):
+            py.overtaking.end(handle)
+            py.turns.finish(handle)
     return NONE
-
-
-def _is_short(timeout: Value) -> bool:
-    return isinstance(timeout, Const) and isinstance(timeout.value, (int, float)) and timeout.value < _AMPLE_SECONDS
 
 
 def _environment_now(py: Python, arguments: Arguments) -> Value:
@@ -107,6 +110,8 @@ def _is_a_patch(py: Python, cell: SharedCell) -> bool:
 FUNCTIONS: dict[str, Model] = {
     "_model.in_background": _in_background,
     "_model.wait_for": _wait_for,
+    "_model.pause": _pause,
+    "time.sleep": _pause,
     "_model.signal": _signal,
     "_model.let_go_on": _let_go_on,
     "_model.environment_now": _environment_now,

@@ -23,6 +23,7 @@ from chroma_lint.results import Place, Step, Trace
 from chroma_lint.system import machine
 
 _NAMED_FOR_STUBS = re.compile(r"(^|[/_.-])(test)?(stub|fake|mock|shim)(b?e?d|lib|module|package)?s?([/_.-]|$)")
+IN_UNKNOWN_TEXT = "the name is in a text that isn't known"
 _UNNAMED = "%unnamed"
 
 
@@ -124,6 +125,7 @@ class StubRegistry(ImportObserver):
             "" if is_renewed else self._writer(),
             self._loading(),
             is_guessed=is_guessed,
+            is_in_text=isinstance(name, Unknown) and name.cause.reason == IN_UNKNOWN_TEXT,
             startup_file=self.startup_file,
             replaces_shared=old is not None and (old.replaces_shared or not old.test_module),
             may_be_alias=all(self._may_be_alias(spelt, each) for each in new),

@@ -52,6 +52,7 @@ from chroma_lint.python.semantics import (
 )
 from chroma_lint.python.semantics.builtins import collection_methods
 from chroma_lint.python.semantics.builtins.types import BuiltinTable
+from chroma_lint.python.semantics.delays import Delays
 from chroma_lint.python.semantics.ignored import note_ignored
 from chroma_lint.python.semantics.importing import Imports
 from chroma_lint.python.semantics.language import Python
@@ -85,6 +86,7 @@ class PythonSemantics(Python):
         self.builtins = BuiltinTable(self)
         self.imports = Imports(self)
         self.overtaking = Overtaking(it, process.environment, has_threads=True)
+        self.delays = Delays(it)
         self.turns = Turns(it, runs_tests=process.circumstances.world != "production")
 
     def lookup(self, target: Value, name: str) -> Value:
@@ -341,6 +343,9 @@ class PythonSemantics(Python):
 
     def leave_writing(self, leftover: Leftover) -> None:
         self.turns.leave_writing(leftover)
+
+    def may_pause(self, skipped: Cause) -> None:
+        self.delays.pause(Unknown(skipped, doubtful=True))
 
     def let_threads_write(self) -> None:
         self.turns.after_statement()

@@ -14,6 +14,7 @@ from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.overtaking import Overtaking
 from chroma_lint.engine.values import MISSING, NONE, Cause, Const, Items, Text, Unknown, Value, current, options
 from chroma_lint.python.index.texts import SiteInText
+from chroma_lint.python.semantics.delays import Delays
 from chroma_lint.python.semantics.importing import Imports
 from chroma_lint.python.semantics.library import Library
 from chroma_lint.python.semantics.objects import Class, External, Instance, Modelled, unwrap
@@ -48,6 +49,7 @@ class Python(Language):
     imports: Imports
     overtaking: Overtaking
     turns: Turns
+    delays: Delays
     at_exit: Seq | None = None
     """The handlers that wait for the process to end, if a runner will call them."""
     sites_in_text: Sequence[tuple[int, SiteInText]] = ()

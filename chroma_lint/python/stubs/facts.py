@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property, reduce
 from operator import or_
-from posixpath import basename
 
 from chroma_lint.proof.stub_events import Stub
 from chroma_lint.python.libraries.stub_registry import is_named_for_stubs
@@ -16,12 +15,12 @@ from chroma_lint.python.stubs.first_look import FirstLook
 from chroma_lint.python.stubs.graph import PartGraph, any_file, closure, leading_to
 from chroma_lint.python.stubs.parts import CHANGES, Effect, Import, Part
 from chroma_lint.python.stubs.probes import Probes
+from chroma_lint.python.stubs.text_sources import TextSources
 from chroma_lint.results import Place
 
 STUBBING = Effect.WRITES | Effect.PATCHES | Effect.EXTENDS_PATH
 _FOR_GOOD = Effect.WRITES | Effect.EXTENDS_PATH
 _OWN_MARKS = ("parametrize", "skip", "skipif", "xfail", "filterwarnings")
-_READS_SOURCE = frozenset({"getsource", "FunctionDef", "Module", "unparse", "get_source_segment"})
 _APPLICATION_CALLS = 2
 """How many calls deep into the application a value is traced. Beyond, it is unknown, unless a probe decides it."""
 _SHORT_FUNCTION = 12
@@ -52,6 +51,7 @@ class StubFacts:
         self._variables: dict[Part, set[str]] = {}
         self.interpreted: set[str] = set()
         """The files that a run has followed, or was to."""
+        self.texts = TextSources(project, self.graph, lambda part: closure([part], self._helpers_of))
 
     # What a part may do.
 
@@ -67,24 +67,8 @@ class StubFacts:
         return self._effects[part]
 
     def _with_its_texts(self, part: Part, effects: Effect) -> Effect:
-        may_write = effects & Effect.RUNS_TEXT and (
-            self.holds_text_about_imports(part, self.project.stubbing_file_names) or self.sets_up_by_text(part)
-        )
+        may_write = effects & Effect.RUNS_TEXT and self.texts.may_write(part)
         return effects | Effect.WRITES if may_write else effects
-
-    def sets_up_by_text(self, part: Part) -> bool:
-        """It runs for all tests, and calls `exec` with what doesn't seem to be taken from the project's source."""
-        if not (self._is_test_code(part.path) and (part.kind == "statement" or part.is_automatic)):
-            return False
-        used = closure([part], self._helpers_of)
-        uses = {use.rpartition(".")[2] for each in used for use in each.uses}
-        names = (basename(word) for each in used for word in each.words)
-        return "exec" in uses and uses.isdisjoint(_READS_SOURCE) and self.project.file_names.isdisjoint(names)
-
-    def holds_text_about_imports(self, part: Part, files: Set[str] = frozenset()) -> bool:
-        """It or a helper spells one, or the name of one of these files."""
-        used = closure([part], self._helpers_of)
-        return any(each.holds_text_about_imports or not files.isdisjoint(map(basename, each.words)) for each in used)
 
     def effects_of_body(self, test: Part) -> Effect:
         """Without those of its fixtures."""
@@ -305,6 +289,13 @@ class StubFacts:
         asking = leading_to([part for part in edges if asks(part)], edges)
         paths = {part.path for part in asking if part in guards}
         return [path for path in suite.modules if path in paths or not paths <= self.test_modules]
+
+    def names_in_guards(self) -> set[str]:
+        """Of packages, as far as the suites have been looked at. It errs towards more."""
+        guards = (part for part, effects in self._own_effects.items() if effects & Effect.SKIPS)
+        asking = (each for part in guards for each in (part, *self._conditions_of(part)))
+        spelt = (name for part in asking for name in (*part.words, *(each.module for each in part.imports)))
+        return {name.partition(".")[0] for name in spelt}
 
     def note_stub(self, name: str) -> None:
         """From now on, a condition is followed to every probe for that package."""

@@ -109,12 +109,11 @@ class FirstLook:
         return set(map(basename, self.codebase.sources("python")))
 
     @cached_property
-    def stubbing_file_names(self) -> set[str]:
-        """Of the files whose text may install a stub."""
-        suspects = (
-            path for path in self.may_write if self.is_test_code(path) or self._spells(path, _MAKES_UP_A_MODULE)
-        )
-        return set(map(basename, suspects))
+    def stubbing_files(self) -> list[str]:
+        """Those whose text may install a stub."""
+        return [
+            path for path in sorted(self.may_write) if self.is_test_code(path) or self._spells(path, _MAKES_UP_A_MODULE)
+        ]
 
     @cached_property
     def startup_files(self) -> dict[str, bool]:
@@ -194,7 +193,7 @@ class FirstLook:
             sorted(self.may_write),
             self.has_stand_ins,
             list(self.startup_files.items()),
-            sorted(self.stubbing_file_names),
+            self.stubbing_files,
             dependencies,
             suites,
         )

@@ -11,6 +11,7 @@ from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import Arguments, Const, Module, Scope, Value, is_none, string
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.python.libraries.mock import Mock
+from chroma_lint.python.libraries.stub_registry import IN_UNKNOWN_TEXT
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import AttributeTable
 from chroma_lint.python.stubs.facts import StubFacts
@@ -25,7 +26,7 @@ def run_text(py: Python, facts: StubFacts, otherwise: Callable[[Arguments], Valu
     def run(text: Value) -> Value:
         known = string(text)
         if known is None and (is_about_imports(spell(text)) or _may_stub(py, facts, text)):
-            py.imports.modules.open_up(py.it, Mock())
+            py.imports.modules.observer().written(py.it.unknown(IN_UNKNOWN_TEXT), Mock())
         elif known is not None and is_about_imports(known) and (statements := _statements(py, known)):
             _run(py, statements, [each for each in arguments.positional[1:] if not is_none(each)])
             return py.it.unknown("it is the value of code in a string", doubtful=True)
@@ -43,7 +44,10 @@ def _may_stub(py: Python, facts: StubFacts, text: Value) -> bool:
     is_wholly_unknown = not any(map(str.isalpha, spell(text)))
     runners = (part for part in parts if part and facts.effects(part) & Effect.RUNS_TEXT)
     return any(
-        facts.holds_text_about_imports(part) or (is_wholly_unknown and facts.sets_up_by_text(part)) for part in runners
+        facts.texts.spells_a_stub(part)
+        or (is_wholly_unknown and facts.texts.sets_up_from_outside(part))
+        or not facts.texts.names_stubbed_in_files(part).isdisjoint(facts.names_in_guards())
+        for part in runners
     )
 
 

@@ -60,6 +60,7 @@ def wait_for(fut, timeout=None):
 
 
 def sleep(delay, result=None):
+    _model.pause(delay)
     return result
 
 

@@ -25,10 +25,12 @@ class Queue:
         if self.queue:
             return self._take()
         self._was_awaited = True
+        _model.pause(timeout if block else 0, self)
         _model.may_raise()
         return _model.unknown("it comes from a queue that is filled elsewhere", doubtful=True, lost=True)
 
-    get_nowait = get
+    def get_nowait(self):
+        return self.get(block=False)
 
     def empty(self):
         return not self.queue and _model.maybe()

@@ -52,6 +52,7 @@ class Event:
 
     def wait(self, timeout=None):
         _model.wait_for(self, timeout)
+        _model.pause(timeout, self)
         return self.is_set()
 
     def is_set(self):
@@ -81,6 +82,11 @@ def _start_new_thread(function, args, kwargs=None):
 class Timer(Thread):
     def __init__(self, interval, function, args=None, kwargs=None):
         super().__init__(target=function, args=args or (), kwargs=kwargs)
+        self.interval = interval
+
+    def run(self):
+        _model.pause(self.interval)
+        super().run()
 
     def start(self):
         if _model.maybe():

@@ -90,6 +90,5 @@ FUNCTIONS: dict[str, Model] = {
     "logging.basicConfig": _add_handler,
     **{f"warnings.{name}": _nothing for name in ("filterwarnings", "simplefilter")},
     "warnings.warn": _warn,
-    "time.sleep": _nothing,
     **{name: partial(_never_empty, name) for name in _NAMES},
 }
