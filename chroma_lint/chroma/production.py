@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from chroma_lint.chroma import names
 from chroma_lint.chroma.events import Connection, Namespace, Store, Target
+from chroma_lint.chroma.unfollowed_production import UnfollowedProduction
 from chroma_lint.project.settings import Settings
+from chroma_lint.results import Place
 from chroma_lint.system import machine
 
 
@@ -19,15 +22,27 @@ class Production:
     """Paths of the imagined machine, with `*` for what isn't known."""
     is_whole: bool = True
     """False if there were no steps left to find out what production opens at some site."""
+    unfollowed: tuple[UnfollowedProduction, ...] = ()
+    """For each language in which some callers of a site were left out."""
+
+    def may_also_open(self, target: Target) -> Place | None:
+        """Where code that wasn't followed spells the name that keeps the target apart from production's."""
+        own = [name for name in target.namespace if name not in (names.DEFAULT_TENANT, names.DEFAULT_DATABASE)]
+        own = own or [posixpath.basename(target.store.path)]
+        places = [next(filter(None, (each.may_use(name) for each in self.unfollowed)), None) for name in own]
+        return places[-1] if all(places) else None
 
     def __or__(self, other: Production) -> Production:
         return Production(
-            self.namespaces | other.namespaces, self.directories | other.directories, self.is_whole and other.is_whole
+            self.namespaces | other.namespaces,
+            self.directories | other.directories,
+            self.is_whole and other.is_whole,
+            self.unfollowed + other.unfollowed,
         )
 
     def as_seen_by_itself(self) -> Production:
         """For entry points that are no tests: they are production, and so share a namespace with nobody."""
-        return replace(self, namespaces=frozenset())
+        return replace(self, namespaces=frozenset(), unfollowed=())
 
 
 NOTHING = Production()

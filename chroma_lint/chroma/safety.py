@@ -17,6 +17,7 @@ from chroma_lint.results import Destination
 from chroma_lint.system.files import Removal
 
 Safety = Literal["isolated", "default", "shared", "unknown"]
+Need = Literal["directories", "namespaces"]
 DATA_FILE = "chroma.sqlite3"
 """It holds every record."""
 _THROWAWAY = ("memory", "temp", "disposable")
@@ -44,19 +45,23 @@ def _is_listed(target: Target, settings: Settings) -> bool:
     return is_matched and not names.is_default(*target.namespace)
 
 
-def needs_of(event: object, settings: Settings) -> Iterator[Literal["directories", "namespaces"]]:
+def needs_of(event: object, settings: Settings) -> Iterator[Need]:
     """What the judgement of an event may have to know of all that production opens."""
     if isinstance(event, Removal) and (event.is_recursive or fnmatchcase(DATA_FILE, posixpath.basename(event.path))):
         yield "directories"
     if isinstance(event, Connection) and any(safety_of(each, settings) == "unknown" for each in event.targets):
         return  # It is in doubt whatever production does.
     for target in event.targets if isinstance(event, (Connection, Destruction)) else ():
-        if target.store.looks_throwaway:
-            yield "directories"
-        elif target.is_rejected or is_real(target.store, settings) is False:
-            continue
-        if _is_default(target) is False and not _is_listed(target, settings):
-            yield "namespaces"
+        yield from needs_for(target, settings)
+
+
+def needs_for(target: Target, settings: Settings) -> Iterator[Need]:
+    if target.store.looks_throwaway:
+        yield "directories"
+    elif target.is_rejected or is_real(target.store, settings) is False:
+        return
+    if _is_default(target) is False and not _is_listed(target, settings):
+        yield "namespaces"
 
 
 def safety_of(target: Target, settings: Settings, production: Production = NOTHING) -> Safety:

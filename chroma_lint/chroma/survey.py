@@ -13,6 +13,7 @@ from chroma_lint.chroma.losing_the_flag import endings_of
 from chroma_lint.chroma.production import NOTHING, Production, production_of
 from chroma_lint.chroma.safety import needs_of
 from chroma_lint.chroma.setting_the_flag import FlagInSetUp
+from chroma_lint.chroma.unfollowed_production import UnfollowedProduction
 from chroma_lint.project.tree import SOURCE_SUFFIXES
 from chroma_lint.proof.alone import each_alone, in_any_environment
 from chroma_lint.proof.glances import plain_leaks
@@ -252,7 +253,11 @@ class Survey:
         for_tests = set(called_only_by_tests(self.codebase, self.loads, self.ecosystem.is_test_code, entries))
         left_open = {site for each in self.production for site in each.open_sites}
         is_whole = left_open.issubset(each.site for each in connections if each.entry not in for_tests)
-        return replace(production_of(connections, self.codebase.settings, for_tests), is_whole=is_whole)
+        found = replace(production_of(connections, self.codebase.settings, for_tests), is_whole=is_whole)
+        if not self.is_production_in_part:
+            return found
+        entry_points = filter(self.production_files.is_entry_point, self._above_sites)
+        return replace(found, unfollowed=(UnfollowedProduction(self.codebase, sorted(self.loads.below(entry_points))),))
 
     @property
     def is_production_in_part(self) -> bool:

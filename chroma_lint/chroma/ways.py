@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from chroma_lint.chroma.events import Connection, Target
 from chroma_lint.chroma.production import Production
-from chroma_lint.chroma.safety import Safety, cause_in, describe, needs_of, safety_of, why_isolated
+from chroma_lint.chroma.safety import Safety, cause_in, describe, needs_for, safety_of, why_isolated
 from chroma_lint.engine.values import Cause
 from chroma_lint.project.settings import Settings
 from chroma_lint.proof.records import TOO_MANY_ORDERS, TOO_MANY_TESTS, Gap
-from chroma_lint.results import Verdict
+from chroma_lint.results import Place, Verdict
 
 _ACCESS_RANK = ("deletes", "writes", "reads", "connects")
 _VERDICT_RANK = ("violation", "unproven", "proven")
@@ -39,10 +39,11 @@ class Way:
 def judge_way(connection: Connection, settings: Settings, production: Production) -> Way:
     judged = [(safety_of(target, settings, production), target) for target in connection.targets]
     safety, target = min(judged, key=lambda pair: ("default", "shared", "unknown", "isolated").index(pair[0]))
-    if safety == "isolated" and not production.is_whole and any(needs_of(connection, settings)):
+    if safety == "isolated" and (place := _may_be_shared(connection, settings, production)) is not None:
         remedy = "Name it in test-names, or use a temporary directory."
-        cause = Cause("production is too large to follow, and may use the same name", connection.site, remedy)
-        return Way(connection, "unproven", "unknown", target, cause.reason, cause)
+        cause = Cause("production is too large to follow, and may use the same name", place, remedy)
+        reason = cause.reason if place == connection.site else spell_cause(cause)
+        return Way(connection, "unproven", "unknown", target, reason, cause)
     if safety == "isolated":
         reasons = dict.fromkeys(why_isolated(each, settings, production) for each in connection.targets)
         return Way(connection, "proven", safety, target, ", or ".join(reasons))
@@ -57,6 +58,14 @@ def judge_way(connection: Connection, settings: Settings, production: Production
     fallback = Cause("production may use the same name", connection.site)
     cause = (connection.doubt if is_certain else connection.choice or connection.doubt) or fallback
     return Way(connection, "unproven", "unknown", target, f"it may open {where}: {spell_cause(cause)}", cause)
+
+
+def _may_be_shared(connection: Connection, settings: Settings, production: Production) -> Place | None:
+    """For a client that is apart from all which production was seen to open."""
+    at_stake = [each for each in connection.targets if any(needs_for(each, settings))]
+    if at_stake and not production.is_whole:
+        return connection.site
+    return next(filter(None, map(production.may_also_open, at_stake)), None)
 
 
 def summarise(reasons: Iterable[str]) -> str:

@@ -1,0 +1,94 @@
+"""What production may open where it wasn't followed: only a name that its code or its settings spell."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
+
+from chroma_lint.chroma import names
+from chroma_lint.chroma.losing_the_flag import endings_of
+from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.source import Definition
+from chroma_lint.results import Place
+
+_SETTINGS = (".env", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf")
+_OF_THE_RUNNERS = ("pyproject.toml", "package.json", "setup.cfg", "tox.ini")
+_ONLY_LOOK_UP = frozenset({"get", "getenv", "Field", "field", "Path", "join", "freeze", "require"})
+_Found = tuple[str, Definition]
+
+
+class UnfollowedProduction:
+    def __init__(self, codebase: Codebase, paths: Sequence[str]) -> None:
+        """`paths` are the files that production may run on its way to a site."""
+        self._codebase, self._paths = codebase, paths
+        self.may_use = cache(self._find_use)
+
+    def _find_use(self, name: str) -> Place | None:
+        """Code that also asks for the flag is taken to keep the name for the tests."""
+        spelling = _spelling_of(name)
+        holders = (path for path in self._paths if spelling.search(self._text(path)))
+        pending = [
+            (path, each)
+            for path, each in self._definitions(holders)
+            if spelling.search(self._codebase.text_around(path, each.first_line))
+            and any(word in mention for mention in each.mentions for word in re.findall(r"[^\W_]+", name))
+        ]
+        for path, definition in pending:  # which grows
+            if self._asks_for_flag(definition):
+                continue
+            if definition.kind in ("function", "method") or not definition.facts.calls <= _ONLY_LOOK_UP:
+                return Place(path, definition.first_line)
+            pending += (each for each in self._users_of(definition) if each not in pending)
+        return next((Place(path, 1) for path in self._settings if spelling.search(self._text(path))), None)
+
+    def _users_of(self, constant: Definition) -> Iterator[_Found]:
+        """It may be known by its own name or, if it is exported without one, by its keys."""
+        bound = set(constant.defines) or constant.mentions
+        holders = (path for path in self._paths if any(self._codebase.spells(path, each.encode()) for each in bound))
+        return (pair for pair in self._definitions(holders) if not bound.isdisjoint(pair[1].mentions))
+
+    def _asks_for_flag(self, definition: Definition) -> bool:
+        return self._names_flag(definition) or not self._for_the_flag.isdisjoint(definition.mentions)
+
+    def _names_flag(self, definition: Definition) -> bool:
+        endings = [each.decode() for each in endings_of(self._codebase.settings.flags)]
+        return any(ending in mention.lower() for mention in definition.mentions for ending in endings)
+
+    @cached_property
+    def _for_the_flag(self) -> set[str]:
+        """Such as `is_test_run`."""
+        endings = endings_of(self._codebase.settings.flags)
+        holders = (
+            path for path in self._paths if any(each in self._codebase.content(path).lower() for each in endings)
+        )
+        readers = (each for _, each in self._definitions(holders) if self._names_flag(each))
+        return {name for each in readers for name in each.defines[:1] if names.is_test_name(name)}
+
+    @cached_property
+    def _settings(self) -> list[str]:
+        codebase = self._codebase
+        files = (path for path in codebase.project.files if path.endswith(_SETTINGS) and not names.is_test_name(path))
+        return [
+            path
+            for path in files
+            if (name := posixpath.basename(path)) not in _OF_THE_RUNNERS
+            and (name == ".env" or any(codebase.spells(source, name.encode()) for source in self._paths))
+        ]
+
+    def _definitions(self, paths: Iterable[str]) -> Iterator[_Found]:
+        units = ((path, self._codebase.unit(path)) for path in paths)
+        return ((path, each) for path, unit in units for each in (unit.outline if unit else ()))
+
+    def _text(self, path: str) -> str:
+        return self._codebase.content(path).decode(errors="replace")
+
+
+def _spelling_of(name: str) -> re.Pattern[str]:
+    """The whole name, or its start or its end beside a part that is filled in."""
+    cuts = [each.start() for each in re.finditer(r"[-_.]", name) if 0 < each.start() < len(name) - 1]
+    starts = (rf"""["'`]{re.escape(name[: cut + 1])}(?:\$?{{|%s|["'] *\+)""" for cut in cuts)
+    ends = (rf"""(?:}}|%s|\+ *["']){re.escape(name[cut:])}["'`]""" for cut in cuts)
+    whole = rf"""(?m:["'`/=]|: +){re.escape(name)}(?m:["'`/]|\s*$)"""
+    return re.compile("|".join((whole, *starts, *ends)))
