@@ -11,6 +11,7 @@ from chroma_lint.chroma import names
 from chroma_lint.chroma.losing_the_flag import endings_of
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.source import Definition
+from chroma_lint.proof.other_language import strings_in
 from chroma_lint.results import Place
 
 _SETTINGS = (".env", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf")
@@ -27,13 +28,15 @@ class UnfollowedProduction:
 
     def _find_use(self, name: str) -> Place | None:
         """Code that also asks for the flag is taken to keep the name for the tests."""
-        spelling = _spelling_of(name)
-        holders = (path for path in self._paths if spelling.search(self._text(path)))
+        starts, ends = _pieces_of(name)
+        spelling = _spelling_of(name, starts, ends)
+        holders = [path for path in self._paths if spelling.search(self._text(path))]
+        strings = (pair for path in holders for pair in strings_in(self._codebase, path))
+        places = [place for place, text in strings if name in text or re.sub(r"%s|{\w*}", "", text) in (*starts, *ends)]
         pending = [
             (path, each)
             for path, each in self._definitions(holders)
-            if spelling.search(self._codebase.text_around(path, each.first_line))
-            and any(word in mention for mention in each.mentions for word in re.findall(r"[^\W_]+", name))
+            if any(place.path == path and each.first_line <= place.line <= each.last_line for place in places)
         ]
         for path, definition in pending:  # which grows
             if self._asks_for_flag(definition):
@@ -85,10 +88,15 @@ class UnfollowedProduction:
         return self._codebase.content(path).decode(errors="replace")
 
 
-def _spelling_of(name: str) -> re.Pattern[str]:
-    """The whole name, or its start or its end beside a part that is filled in."""
+def _pieces_of(name: str) -> tuple[list[str], list[str]]:
+    """Its starts and its ends, each with the separator."""
     cuts = [each.start() for each in re.finditer(r"[-_.]", name) if 0 < each.start() < len(name) - 1]
-    starts = (rf"""["'`]{re.escape(name[: cut + 1])}(?:\$?{{|%s|["'] *\+)""" for cut in cuts)
-    ends = (rf"""(?:}}|%s|\+ *["']){re.escape(name[cut:])}["'`]""" for cut in cuts)
-    whole = rf"""(?m:["'`/=]|: +){re.escape(name)}(?m:["'`/]|\s*$)"""
-    return re.compile("|".join((whole, *starts, *ends)))
+    return [name[: cut + 1] for cut in cuts], [name[cut:] for cut in cuts]
+
+
+def _spelling_of(name: str, starts: Iterable[str], ends: Iterable[str]) -> re.Pattern[str]:
+    """The whole name, or a piece beside a part that is filled in."""
+    whole = rf"""(?:["'`/=]|: +){re.escape(name)}(?:["'`/]|\s*$)"""
+    before_a_hole = (rf"""["'`]{re.escape(start)}(?:\$?{{|%s|["'] *\+)""" for start in starts)
+    after_a_hole = (rf"""(?:}}|%s|\+ *["']){re.escape(end)}["'`]""" for end in ends)
+    return re.compile("|".join((whole, *before_a_hole, *after_a_hole)), re.M)
