@@ -47,8 +47,8 @@ if TYPE_CHECKING:
 VARIABLE, EXPOSES = Kind.VARIABLE, Kind.EXPOSES
 OBJECTS_PER_STEP = 3
 _GIVING = (ir.Return, ir.Yield, ir.Evaluate, ir.Constant, ir.Sequence, ir.Mapping, ir.Argument, ir.Entry)
-_DATA = frozenset({Const, Text, Marker})
-_INERT = _DATA | {Native}
+DATA = frozenset({Const, Text, Marker})
+_INERT = DATA | {Native}
 _PLAIN = frozenset({type(None), str, int, bool})
 _NOT_HELD = frozenset(
     {"slots", "born", "__weakref__", "process", "module", "parent", "literals", "keys", "mro", "home"}
@@ -159,7 +159,7 @@ class Inspection:
                 self.work += 1
                 if not isinstance(module := look(modules, path), Module):
                     self._unloaded.setdefault(path, []).append(name)
-                elif (value := look(module.slots, name) if name else module) is not None and type(value) not in _DATA:
+                elif (value := look(module.slots, name) if name else module) is not None and type(value) not in DATA:
                     self._globals += [] if self._goes_by(value, name) else [(name, value)]
             for path in [path for path in self._unloaded if footprint.has(Kind.LOADS, path)]:
                 for name in self._unloaded.pop(path):

@@ -12,14 +12,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial, reduce
 from operator import or_
-from typing import Any
+from typing import Any, NamedTuple
 
 from chroma_lint.engine.containers import ITEMS, reach_of
 from chroma_lint.engine.effects import Write, cell_number, checksum
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.footprint import Kind, Trait
 from chroma_lint.engine.heap import Cell, Log
-from chroma_lint.engine.inspection import Inspection, inspected
+from chroma_lint.engine.inspection import DATA, Inspection, inspected
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, LIBRARIES, Maker, SharedCell, SharedSlots, journal
@@ -32,12 +32,10 @@ from chroma_lint.engine.values import (
     Cause,
     Choice,
     Clock,
-    Const,
     Function,
     Marker,
     Obj,
     Scope,
-    Text,
     Unknown,
     Value,
     options,
@@ -55,6 +53,13 @@ _WORKED_ON = Marker("WORKED_ON")
 _Slot = tuple[dict[Hashable, Any], Hashable]
 
 
+class _Idle(NamedTuple):
+    given: Sequence[Value]
+    """What the work can get at."""
+    first_targets: int
+    later_writes: Callable[[], Log]
+
+
 @dataclass(eq=False)
 class Work:
     """It is no `Value`, so that no inspection looks inside."""
@@ -67,8 +72,7 @@ class Work:
     is_slow: bool = False
     """It may go on until it is waited for or its test is over, rather than only until the next `await`."""
     is_endless: bool = False
-    given: Sequence[Value] = ()
-    """What idle work can get at."""
+    idle: _Idle | None = None
     read: list[_Slot] = field(default_factory=list)
     written: dict[Cell, tuple[Value, Value]] = field(default_factory=dict)
     """What each cell held before it, and after."""
@@ -115,13 +119,14 @@ class Overtaking:
         self.is_rerunning = False
         self.slow_waits = 0
         """How often code has waited for a library or a timer."""
+        self._inspected: tuple[object, Inspection] | None = None
         with journal.making(Maker(BOOKKEEPING)):
             self._pending, self._idle = Obj(), Obj()
 
     def work(self, action: Callable[[], object], targets: int, what: str) -> Work | None:
         """None if it needn't be watched."""
         it = self.it
-        if self.is_rerunning or not it.reach.places(targets & it.wanted):
+        if self.is_rerunning or not targets & it.wanted & it.reach.sites:
             return None
         if self._has_threads and it.heap.log is None:
             it.heap.log = []
@@ -131,6 +136,7 @@ class Overtaking:
 
     def start_afresh(self) -> None:
         """For the next test."""
+        self._inspected = None
         self.it.heap.log = [] if self.has_work or len(self._idle.slots) > 0 else None
 
     def run_slow(self, work: Work | None, action: Callable[[], object], given: Iterable[Value]) -> None:
@@ -146,15 +152,9 @@ class Overtaking:
         """For a worker that names no site. It can get at the `given` values, where a job may be left for it."""
         it = self.it
 
-        def note_new_sites() -> None:
-            now = inspected(it, given)
-            taken_back = [value for obj, _, value in later_writes() if obj in now.objects and not _is_plain(value)]
-            targets = now.targets | (inspected(it, taken_back).targets if taken_back else 0)
-            it.note_gap(cause, targets & ~earlier & it.wanted & it.reach.sites)
-
-        if (work := self.work(note_new_sites, it.wanted, "a thread or a task")) is not None:
-            cause, earlier, later_writes = work.cause, inspected(it, given).targets, _from_now_on(it)
-            work.is_endless, work.given = journal.maker is not None, given
+        if (work := self.work(lambda: None, it.wanted, "a thread or a task")) is not None:
+            work.is_endless = journal.maker is not None
+            work.idle = _Idle(given, inspected(it, given).targets, _from_now_on(it))
             it.heap.write(self._idle, work, TRUE)
         return work
 
@@ -166,11 +166,33 @@ class Overtaking:
 
     def check_idle(self, promise: Value | None = None) -> list[Work]:
         """Looks at the idle work behind a promise, or else at all of it, and gives that work."""
-        listed = () if self.is_rerunning else dict.keys(self._idle.slots)
-        found = [work for work in listed if isinstance(work, Work) and (promise is None or promise in work.promises)]
-        for work in found:
-            work.action()
+        listed = () if self.is_rerunning else self._idle_work()
+        found = [work for work in listed if promise is None or promise in work.promises]
+        # Most often none has a new site, and one inspection shows that for all.
+        for work in found if len(found) == 1 or self._new_sites(found) else ():
+            self.it.note_gap(work.cause, self._new_sites([work]))
         return found
+
+    def _idle_work(self) -> list[Work]:
+        return [work for work in dict.keys(self._idle.slots) if isinstance(work, Work)]
+
+    def _new_sites(self, works: Sequence[Work]) -> int:
+        """Those that some of them had no way to when they started."""
+        it, idle = self.it, [work.idle for work in works if work.idle is not None]
+        unknown_to_some = reduce(or_, (~each.first_targets for each in idle), 0) & it.wanted & it.reach.sites
+        if not unknown_to_some:
+            return 0
+        now, writes = self._in_reach_of(idle), max((each.later_writes() for each in idle), key=len)
+        taken_back = [value for obj, _, value in writes if obj in now.objects and type(value) not in DATA]
+        return (now.targets | (inspected(it, taken_back).targets if taken_back else 0)) & unknown_to_some
+
+    def _in_reach_of(self, idle: Sequence[_Idle]) -> Inspection:
+        """The last answer holds while nothing has been written or undone."""
+        heap, given = self.it.heap, list(dict.fromkeys(value for each in idle for value in each.given))
+        state = (id(heap.log), len(heap.log or ()), len(heap.trail), Clock.now, self.it.wanted, given)
+        if heap.log is None or self._inspected is None or self._inspected[0] != state:
+            self._inspected = state, inspected(self.it, given)
+        return self._inspected[1]
 
     def install(
         self, values: Iterable[Value], cause: Cause, keeper: Obj | None = None, *, is_endless: bool = False
@@ -235,8 +257,8 @@ class Overtaking:
     def left_running(self) -> Iterator[Write]:
         """Work is there for any later test to overtake, and idle work for those that may leave it a job."""
         journal.reads.update((slots, _WORKED_ON) for slots, _ in journal.writes if slots.maker.home != LIBRARIES)
-        given = [value for work in dict.keys(self._idle.slots) if isinstance(work, Work) for value in work.given]
-        for slots in in_view(inspected(self.it, given)) if given else ():
+        idle = [work.idle for work in self._idle_work() if work.idle is not None]
+        for slots in in_view(self._in_reach_of(idle)) if idle else ():
             yield Write(cell_number(slots, _WORKED_ON), _LEFT_RUNNING, "object")
         for work in self._listed():
             cells = sorted(cell_number(slots, key) for slots, key in work.read if type(slots) is SharedSlots)
@@ -294,8 +316,8 @@ class Overtaking:
 
     def let_go_on(self, promise: Value | None = None) -> None:
         """The work behind a promise, or else all of it, may outlast the test."""
-        for work in (*self._listed(), *dict.keys(self._idle.slots)):
-            if isinstance(work, Work) and (promise is None or promise in work.promises):
+        for work in (*self._listed(), *self._idle_work()):
+            if promise is None or promise in work.promises:
                 work.is_endless = True
 
     def end(self, promise: Value | None = None) -> None:
@@ -316,10 +338,6 @@ def _fleeting_values(work: Work, writes: Iterable[tuple[Obj, Hashable, Value]]) 
         if is_read and value not in options(now := dict.get(obj.slots, key, MISSING)) and value is not now:
             found.setdefault((obj, key), []).append(value)
     return found
-
-
-def _is_plain(value: Value) -> bool:
-    return type(value) in (Const, Text, Marker)
 
 
 def _of_containers(reads: Iterable[SharedCell]) -> Iterator[_Slot]:

@@ -58,7 +58,7 @@ class Loadable(NamedTuple):
 
 
 class ReachGraph:
-    sites = SITES
+    sites = 0
 
     def __init__(
         self,
@@ -68,6 +68,7 @@ class ReachGraph:
         other_targets: OtherTargets = lambda path, definition, library_names: 0,
     ) -> None:
         self.site_bits = {site.place: (_OTHER_TARGETS + 1) << index for index, site in enumerate(sites)}
+        self.sites = sum(self.site_bits.values())
         self.marks = Marks(_OTHER_TARGETS.bit_length() + len(sites))
         self._targets: dict[str, list[tuple[int, int]]] = {}
         for place, bit in self.site_bits.items():

@@ -16,8 +16,9 @@ from chroma_lint.proof.other_language import strings_in
 from chroma_lint.results import Place
 
 _EVALUATES = re.compile(rb"""\beval\(|\bFunction\(|["'](?:node:)?vm["']|["'`]data:\w+/javascript""")
-_BUILDS_CLIENT = re.compile(r"\bnew\s+(?:[\w$]+\.)*Chroma\w*\s*\(|\bchromadb\.\w*Client\(")
-"""The second is Python's, for a child process."""
+_BUILDS_CLIENT = re.compile(r"\bnew\s+(?:[\w$]+\.)*Chroma\w*\s*\(")
+_BUILDS_PYTHON_CLIENT = re.compile(r"\bimport chromadb\b.*\bchromadb\.\w*Client\(", re.S)
+_PLAIN_TEXT = re.compile(r"(^|/)[^./]*\.txt$")
 _DOCUMENT = re.compile(rb"""["'`/]([\w.-]+\.(?:mdx?|json|ya?ml))["'`]""")
 
 
@@ -38,7 +39,9 @@ class TextCensus:
             if not names and not may_spell_client(path):
                 continue
             strings = list(strings_in(codebase, path))
-            found = [place for place, text in strings if _BUILDS_CLIENT.search(text)]
+            found = [
+                place for place, text in strings if _BUILDS_CLIENT.search(text) or _BUILDS_PYTHON_CLIENT.search(text)
+            ]
             found = found or [place for place, text in strings if self._loads_package.search(text)]
             found += [place for place, text in strings if not names.isdisjoint(text.split("/"))]
             if found and self._may_be_run(path):
@@ -50,9 +53,9 @@ class TextCensus:
 
     @cached_property
     def _names_of_templates(self) -> set[str]:
-        """Their own, and those of their directories."""
+        """Their own, and those of their directories. A `.txt` file most often lies among documents."""
         templates = filter(self._holds_client, filter(may_be_template, self._codebase.project.files))
-        return {name for path in templates for name in path.split("/")[-2:]}
+        return {name for path in templates for name in path.split("/")[-1 if _PLAIN_TEXT.search(path) else -2 :]}
 
     def _is_document_with_client(self, name: str) -> bool:
         return any(map(self._holds_client, self._by_name.get(name, ())))

@@ -9,7 +9,7 @@ from functools import partial
 
 from chroma_lint.engine.calls import activate
 from chroma_lint.engine.containers import Seq, Table
-from chroma_lint.engine.flow import Frame
+from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.libraries import callbacks_in, may_call
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import (
@@ -23,6 +23,7 @@ from chroma_lint.engine.values import (
     Text,
     Value,
     is_none,
+    options,
     string,
 )
 from chroma_lint.proof.driver import Driver
@@ -33,7 +34,7 @@ from chroma_lint.python.runners.other_programs import note_other_program, run_py
 from chroma_lint.python.runners.shell import Command, commands_in, for_each_line
 from chroma_lint.python.semantics.finder import Location
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import Model
+from chroma_lint.python.semantics.objects import Instance, Model
 from chroma_lint.python.semantics.written_code import behind_any_text, behind_files, written_text
 from chroma_lint.python.syntax.read import read
 from chroma_lint.system import files, machine
@@ -134,11 +135,24 @@ def _run_child(starter: Python, parent: Driver, start: Starter, command: Command
             py.it.set_attribute(
                 py.library.external("sys"), "stdin", py.it.apply(py.library.value("io.StringIO"), given)
             )
-        _run_command(py, command.words, given)
+        try:
+            _run_command(py, command.words, given)
+        except Raised as error:
+            if not all(map(_may_be_success, options(error.value))):
+                raise
 
     with child.apart():
         targets = parent.run.reach.at(it.place().path, it.place().line)
         child.step(it.entry.name, trace, targets, run, in_test=it.entry.is_test)
+
+
+def _may_be_success(raised: Value) -> bool:
+    """Whether it is how a script ends well."""
+    if not isinstance(raised, Instance) or raised.cls.name != "SystemExit":
+        return False
+    given = raised.slots.get("args")
+    codes = (code for each in (given.items.known if isinstance(given, Seq) else ()) for code in options(each))
+    return not all(isinstance(code, Const) and code.value for code in list(codes) or [NONE])
 
 
 def _inherit(parent: Driver, child: Driver, arguments: Arguments) -> None:
