@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
-from chroma_lint.chroma.configured_urls import keys_of_urls
+from chroma_lint.chroma.configured import keys_of_urls, may_name_a_constructor
 from chroma_lint.project.dependencies import dependency_modules
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES, Project, may_be_template, may_hold_code
 from chroma_lint.project.unreadable import Unreadable
@@ -48,6 +48,8 @@ def may_have_findings(project: Project) -> bool:
             return True
     if project.settings.module_aliases or any(keys_of_urls(project)) or _may_hold_a_stand_in(project):
         return True
+    if may_name_a_constructor(project, words):
+        return True
     return any(_imports_one_of(project, path, words) for path in project.files if may_hold_code(path))
 
 
@@ -55,7 +57,7 @@ def _imports_one_of(project: Project, path: str, words: list[bytes]) -> bool:
     """For a document, a notebook or a template, which a test may run."""
     with suppress(Unreadable):
         lines = project.read(path).lower().splitlines()
-        return any(word in line for line in lines if b"import " in line for word in words)
+        return any(word in line for line in lines if b"import " in line or b"curl " in line for word in words)
     return False
 
 

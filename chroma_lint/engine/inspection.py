@@ -302,7 +302,7 @@ class Inspection:
             return  # Its footprint would be that of the whole function around it.
         if not module.is_model and function not in self._functions:
             self._functions.add(function)
-            footprint = self.it.reach.footprint(module.path, function.node.line)
+            footprint = footprint_of(self.it, function)
             self._add(footprint)
             self._named_targets |= footprint.targets
         scope: Scope | None = function.closure
@@ -383,6 +383,12 @@ class Inspection:
 
     def _names(self, name: str) -> bool:
         return bool(self.footprint.attributes[name])
+
+
+def footprint_of(it: Interpreter, function: Function) -> Footprint:
+    module = function.closure.module
+    found = it.reach.footprint("" if module.is_model else module.path, function.node.line)
+    return found.with_bits(found.bits | Trait.RUNS_TEXT) if module.is_text else found
 
 
 def inspected(it: Interpreter, values: Iterable[Value], footprint: Footprint | None = None) -> Inspection:

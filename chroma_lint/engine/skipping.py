@@ -16,7 +16,7 @@ from chroma_lint.engine.effort import CUT_SHORT, OUT_OF_FUEL, OutOfFuel
 from chroma_lint.engine.exceptions import may_raise_anything
 from chroma_lint.engine.footprint import Footprint, Kind, Trait
 from chroma_lint.engine.forgetting import Changes, forget, forget_members
-from chroma_lint.engine.inspection import MUST_BE_FOLLOWED, Inspection, inspected
+from chroma_lint.engine.inspection import MUST_BE_FOLLOWED, Inspection, footprint_of, inspected
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.leftovers import Leftover, may_run
@@ -93,7 +93,7 @@ def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Va
         return None if _is_cheaper_to_follow(it, node) else give_up_for_fuel(it, function, arguments)
     if spent < it.budget.exact or node in effort.needed or node.is_generator or _is_cheaper_to_follow(it, node):
         return None
-    footprint = it.reach.footprint(function.closure.module.path, node.line)
+    footprint = footprint_of(it, function)
     if footprint.targets & it.wanted or footprint.traits & MUST_BE_FOLLOWED:
         return None
     # Settings are worked out once, on import or for a library's cache, and the flag may be among them.
@@ -141,7 +141,7 @@ def steps_on_trial(it: Interpreter, function: Function) -> int:
         or (spent < it.budget.exact and not it.entry.is_test)
     ):
         return 0
-    footprint = it.reach.footprint(function.closure.module.path, node.line)
+    footprint = footprint_of(it, function)
     if footprint.targets or footprint.traits & MUST_BE_FOLLOWED:
         return 0
     if spent < it.budget.exact:
@@ -170,7 +170,7 @@ def _is_cheaper_to_follow(it: Interpreter, function: ir.Function) -> bool:
 def give_up(it: Interpreter, function: Function, arguments: Arguments, why: str) -> Value:
     """Skips a call that can't be followed, and leaves open whatever it may reach."""
     module, cause = function.closure.module, Cause(f"{function.node.name}() {why}", it.place())
-    footprint = it.reach.footprint("" if module.is_model else module.path, function.node.line)
+    footprint = footprint_of(it, function)
     with journal.only_looking():
         return _give_up(it, Inspection(it, footprint, roots_of(it, function, arguments)), cause, function.node, module)
 
@@ -207,7 +207,9 @@ def _give_up(
     targets = inspection.targets | it.reach.beyond_names(traits)
     # A test's patches may bear on any site that it gets to later.
     may_patch = traits & _CHANGES_PROCESS and it.language.is_test_code(home.path)
-    it.note_gap(cause, targets | (it.entry.targets if may_patch or traits & Trait.LEADS_ANYWHERE else 0))
+    it.note_gap(
+        cause, targets | (it.entry.targets if may_patch or home.is_text or traits & Trait.LEADS_ANYWHERE else 0)
+    )
     result = _skip(it, function, inspection, cause, by_choice=False)
     if traits & Trait.LASTS:
         it.outside.forget_environment(result)

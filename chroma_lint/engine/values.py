@@ -350,18 +350,21 @@ class Scope(Obj):
 
 
 class Module(Scope):
-    """`is_model` marks source that describes a library: traces leave it out."""
+    """`is_model` marks source that describes a library: traces leave it out.
 
-    __slots__ = ("is_model", "literals", "name", "path")
+    `is_text` marks code that no source file has at its path, so that its footprints aren't known.
+    """
+
+    __slots__ = ("is_model", "is_text", "literals", "name", "path")
     is_module = True
 
-    def __init__(self, name: str, path: str, *, is_model: bool = False) -> None:
+    def __init__(self, name: str, path: str, *, is_model: bool = False, is_text: bool = False) -> None:
         Obj.__init__(self)
         self.parent = None
         self.module = self
         self.name = name
         self.path = path
-        self.is_model = is_model
+        self.is_model, self.is_text = is_model, is_text
         if not is_model:
             notes_lookups = journal.maker is not None and journal.maker.home == path
             journal.asked.add((STATEMENTS if notes_lookups else FILE, path, 0))
@@ -404,7 +407,7 @@ class Function(Obj):
     @property
     def targets(self) -> int:
         module = self.closure.module
-        return 0 if module.is_model else self._reach(module.path, self.node.line)
+        return 0 if module.is_model else -1 if module.is_text else self._reach(module.path, self.node.line)
 
     def reach(self) -> int:
         targets = self.targets

@@ -20,6 +20,7 @@ from chroma_lint.project.unreadable import Unreadable
 JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte", ".astro")
 SOURCE_SUFFIXES = (".py", *JAVASCRIPT_SUFFIXES)
 DOCUMENTS = (".md", ".mdx", ".rst", ".txt")
+_OTHER_CODE = (".ipynb", ".sh", ".pyw", ".pyx", ".wsgi", ".tac", ".cfg")
 Question = Literal["kind", "content", "names", "tree"]
 """Whether it is a file or a directory, what the file holds, the names in the directory, or all the paths below it."""
 _NAMED_LIKE_A_COMMAND = re.compile(r"(?:^|/)(?![A-Z_-]+$|[0-9a-f-]{32,}$)[^./]+$")
@@ -42,7 +43,7 @@ def may_hold_code(path: str) -> bool:
     """Whether a file that is no source may have Python in it for a test to run."""
     name = path.rpartition("/")[2]
     is_made_into_code = ".py." in name or may_be_template(path)
-    return is_made_into_code or name == "Makefile" or name.endswith((*DOCUMENTS, ".ipynb", ".sh"))
+    return is_made_into_code or name == "Makefile" or name.endswith((*DOCUMENTS, *_OTHER_CODE))
 
 
 @dataclass

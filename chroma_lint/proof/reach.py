@@ -71,8 +71,9 @@ class ReachGraph:
         self.sites = sum(self.site_bits.values())
         self.marks = Marks(_OTHER_TARGETS.bit_length() + len(sites))
         self._targets: dict[str, list[tuple[int, int]]] = {}
-        for place, bit in self.site_bits.items():
-            self._targets.setdefault(place.path, []).append((place.line, bit))
+        for site in sites:
+            for place in (site.place, *site.named_at):
+                self._targets.setdefault(place.path, []).append((place.line, self.site_bits[site.place]))
         links = Links(codebase, linker, self.marks, self._targets, other_targets)
         self._file, self._runs_on_load = links.file, links.runs_on_load
         self._closure, self._closure_for_a_run = Closure[Node](links.expand), Closure[Node](links.expand_for_a_run)
@@ -199,7 +200,7 @@ class ReachGraph:
         return self.between(path, function.line, end - 1)
 
     def between(self, path: str, first_line: int, last_line: int) -> int:
-        return sum(bit for line, bit in self._targets.get(path, ()) if first_line <= line <= last_line)
+        return reduce(or_, (bit for line, bit in self._targets.get(path, ()) if first_line <= line <= last_line), 0)
 
     def lines_around(self, path: str, line: int) -> range:
         """Those of the definition that holds the line."""

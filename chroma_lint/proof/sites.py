@@ -16,3 +16,5 @@ class Site:
     """False for a constructor that is only referred to, and may be called anywhere. It shows only when unproven."""
     spelling: str | None = None
     """The last name before the parenthesis. It tells the call from others that start at the same place."""
+    named_at: tuple[Place, ...] = ()
+    """For one in a file of settings: the code that names the file, and so may get there."""

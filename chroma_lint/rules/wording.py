@@ -9,6 +9,7 @@ from chroma_lint.chroma.client import short_name
 from chroma_lint.chroma.events import Connection
 from chroma_lint.chroma.requests import REQUEST
 from chroma_lint.chroma.safety import destination_of
+from chroma_lint.chroma.textual import IN_TEXT
 from chroma_lint.engine.spelling import listed
 from chroma_lint.results import severity
 
@@ -21,7 +22,7 @@ _ACCESS = {
 
 
 def call_name(constructor: str) -> str:
-    return f"{short_name(constructor)}()"
+    return constructor if constructor == IN_TEXT else f"{short_name(constructor)}()"
 
 
 def _who(entry: str) -> str:

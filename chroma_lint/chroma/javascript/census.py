@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
-from chroma_lint.chroma.configured_urls import keys_of_urls
+from chroma_lint.chroma.configured import keys_of_urls
 from chroma_lint.chroma.construction import constructors_for
 from chroma_lint.chroma.javascript import picked_by_name, request_census
 from chroma_lint.chroma.javascript.text_census import TextCensus
 from chroma_lint.chroma.names import says_chroma
 from chroma_lint.chroma.requests import PATH_WORDS
+from chroma_lint.chroma.textual import SENDERS, site_in_text, sites_in_settings
 from chroma_lint.chroma.unmodelled import may_open_store
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
@@ -72,7 +73,7 @@ class Census:
         return any(_is_unmodelled(name) for name in specifiers if not name.startswith((".", "/", "@/", "~", "#")))
 
     def _may_spell_client(self, path: str) -> bool:
-        return self.may_hold_site(path) or self._codebase.spells(path, b"chromadb.")
+        return self.may_hold_site(path) or any(self._codebase.spells(path, word) for word in (b"chromadb.", *SENDERS))
 
     def _speaks_of_chroma(self, path: str) -> bool:
         return b"chroma" in self._codebase.content(path).lower()
@@ -90,7 +91,7 @@ class Census:
         every = [*(site for file in self._examine() for site in self._sites_in(file)), *self._requests()]
         found = {site.place: site for site in sorted(every, key=lambda site: site.is_call)}
         found = {site.place: site for site in self._picking()} | found
-        found = {place: Site(place, NAMED_CLIENT, is_call=False) for place in self.in_text} | found
+        found = {site.place: site for site in self.textual} | found
         known = [site for site in found.values() if not site.constructor.startswith(OWN)]
         own = [site for site in found.values() if site.constructor.startswith(OWN) and site.is_call]
         followed = {name for name in {site.constructor for site in own} if self._builds_client(name, known)}
@@ -98,8 +99,12 @@ class Census:
         return sorted([*known, *named], key=lambda site: site.place)
 
     @cached_property
-    def in_text(self) -> list[Place]:
-        return list(TextCensus(self._codebase, self._packages or {"chromadb"}).places(self._may_spell_client))
+    def textual(self) -> list[Site]:
+        places = TextCensus(self._codebase, self._packages or {"chromadb"}).places(self._may_spell_client)
+        return [
+            *map(site_in_text, places),
+            *sites_in_settings(self._codebase, "javascript", [f"chromadb.{NAMED_CLIENT}"]),
+        ]
 
     def _examine(self) -> list[FileSymbols]:
         """The files that name a constructor or its package, and those that get one from them."""

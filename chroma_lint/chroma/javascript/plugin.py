@@ -37,7 +37,8 @@ class ChromaInJavaScript(JavaScriptPlugin):
     def install(self, js: Semantics, mocks: ModuleMocks, driver: Driver) -> None:
         js.library.functions.update({**objects.constructor_models(js), **http_clients.FUNCTIONS})
         if driver.run.sites:  # A configuration is first read for the sake of the census.
-            js.modules.sites_in_text = sum({driver.run.reach.site_bits.get(place, 0) for place in self._census.in_text})
+            bits = driver.run.reach.site_bits
+            js.modules.sites_in_text = sum({bits.get(site.place, 0) for site in self._census.textual})
         watcher = Watcher(js, mocks, driver)
         for site in driver.run.sites:
             driver.it.watched_lines.add(site.place.line)

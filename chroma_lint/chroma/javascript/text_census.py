@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
+from chroma_lint.chroma.textual import REST_PATHS, SENDERS
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.javascript.index.loads import STARTS_PROCESSES
 from chroma_lint.javascript.runners.looks import IN_TESTS, NAMED_AS_TEST, NAMED_LIKE_TEST
@@ -18,6 +19,7 @@ from chroma_lint.results import Place
 _EVALUATES = re.compile(rb"""\beval\(|\bFunction\(|["'](?:node:)?vm["']|["'`]data:\w+/javascript""")
 _BUILDS_CLIENT = re.compile(r"\bnew\s+(?:[\w$]+\.)*Chroma\w*\s*\(")
 _BUILDS_PYTHON_CLIENT = re.compile(r"\bimport chromadb\b.*\bchromadb\.\w*Client\(", re.S)
+_CLIENTS = (_BUILDS_CLIENT, _BUILDS_PYTHON_CLIENT)
 _PLAIN_TEXT = re.compile(r"(^|/)[^./]*\.txt$")
 _DOCUMENT = re.compile(rb"""["'`/]([\w.-]+\.(?:mdx?|json|ya?ml))["'`]""")
 
@@ -39,10 +41,10 @@ class TextCensus:
             if not names and not may_spell_client(path):
                 continue
             strings = list(strings_in(codebase, path))
-            found = [
-                place for place, text in strings if _BUILDS_CLIENT.search(text) or _BUILDS_PYTHON_CLIENT.search(text)
-            ]
+            found = [place for place, text in strings if any(each.search(text) for each in _CLIENTS)]
             found = found or [place for place, text in strings if self._loads_package.search(text)]
+            if any(codebase.spells(path, program) for program in SENDERS):
+                found += [place for place, text in strings if any(part in text for part in REST_PATHS)]
             found += [place for place, text in strings if not names.isdisjoint(text.split("/"))]
             if found and self._may_be_run(path):
                 yield from found

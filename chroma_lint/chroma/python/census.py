@@ -12,6 +12,7 @@ from chroma_lint.chroma.python.openers import OPENERS
 from chroma_lint.chroma.python.picked_by_name import picking_sites
 from chroma_lint.chroma.python.requests import request_sites
 from chroma_lint.chroma.python.symbols import (
+    IMPORTERS,
     NAMED_CLIENT,
     STAR_IMPORT,
     Symbols,
@@ -22,6 +23,7 @@ from chroma_lint.chroma.python.symbols import (
 )
 from chroma_lint.chroma.python.text_census import TextCensus
 from chroma_lint.chroma.python.unmodelled import unmodelled_names
+from chroma_lint.chroma.textual import site_in_text, sites_in_settings
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.source import Definition
@@ -35,8 +37,6 @@ from chroma_lint.python.index.texts import SiteInText
 from chroma_lint.python.semantics.finder import Finder
 from chroma_lint.results import Place
 
-IN_TEXT = ""
-"""The spelling of a site that no call of the file's own can be."""
 _DISTINCTIVE = ("PersistentClient", "EphemeralClient", "HttpClient", "AsyncHttpClient", "CloudClient")
 _QUOTED_ARGUMENT = re.compile(rb"""\(\s*["'](\w+)["']""")
 _UNDO_A_PATCH = (b".temp_original", b".get_original(")
@@ -64,10 +64,6 @@ def library_constructors(codebase: Codebase) -> dict[str, Constructor]:
     }
 
 
-def _site_in_text(place: Place) -> Site:
-    return Site(place, NAMED_CLIENT, is_call=False, spelling=IN_TEXT)
-
-
 class Census:
     def __init__(self, codebase: Codebase) -> None:
         self.codebase = codebase
@@ -83,9 +79,9 @@ class Census:
         # Null bytes hide every word, as in UTF-16.
         if NAMED_CLIENT.encode() in content or b"\0" in content:
             return True
-        return bool(self._libraries(path)) or (
-            b"chromadb" in content and any(word.encode() in content for word in _DISTINCTIVE)
-        )
+        if not any(word.encode() in content for word in _DISTINCTIVE):
+            return bool(self._libraries(path))
+        return b"chromadb" in content or bool(self._libraries(path)) or self.codebase.scan(path).loads_by_computed_name
 
     def _libraries(self, path: str) -> set[str]:
         """Those of the described packages that a file may load."""
@@ -105,7 +101,8 @@ class Census:
         named = [site for site in found if site.constructor not in {*self.constructors, *followed}]
         sites = [*known, *(replace(site, constructor=NAMED_CLIENT) for site in named if site.is_call)]
         others = [*self._on_instances(known), *request_sites(self.codebase, self.graph), *picking_sites(self.codebase)]
-        others += [_site_in_text(each.place) for each in self.in_text]
+        others += [site_in_text(each.place) for each in self.in_text]
+        others += sites_in_settings(self.codebase, "python", self.constructors)
         return sorted({site.place: site for site in (*others, *sites)}.values(), key=lambda site: site.place)
 
     @cached_property
@@ -114,7 +111,7 @@ class Census:
 
     def in_examples(self, examples: Iterable[tuple[str, str]]) -> list[Site]:
         places = {place for path, code in examples for place in self._texts.in_example(path, code)}
-        return list(map(_site_in_text, sorted(places)))
+        return list(map(site_in_text, sorted(places)))
 
     def _on_instances(self, known: Sequence[Site]) -> Iterator[Site]:
         """Calls such as `store.from_texts()`, which build a second store if `store` is a wrapper."""
@@ -257,6 +254,7 @@ class Census:
         holder = last_name(receiver) if callee is not receiver else None
         is_likely = name in _DISTINCTIVE[:2] if holder is None else name in _DISTINCTIVE and _may_be_library(holder)
         is_likely = is_likely or (name == _DISTINCTIVE[0] and self._is_passed_in(path, receiver))
+        is_likely = is_likely or (name in _DISTINCTIVE and _is_looked_up(receiver))
         return f"chromadb.{name}" if is_likely and not is_bound else None
 
     def _is_passed_in(self, path: str, holder: ir.Node) -> bool:
@@ -308,6 +306,13 @@ class Census:
 
 def _may_be_library(name: str) -> bool:
     return "chroma" in name.lower()
+
+
+def _is_looked_up(holder: ir.Node) -> bool:
+    """Whether it is a module that is picked by a name."""
+    if isinstance(holder, ir.Index):
+        return last_name(holder.target) == "modules"
+    return isinstance(holder, ir.Call) and last_name(holder.callee) in IMPORTERS
 
 
 def _may_look_up(content: bytes) -> bool:

@@ -241,6 +241,7 @@ def construct(name: str, constructor: Constructor, py: Python, arguments: Argume
 def constructor_models(py: Python) -> dict[str, Model]:
     described = constructors_for(py.process.codebase.settings.constructors, "python")
     models: dict[str, Model] = {name: partial(construct, name, each) for name, each in described.items()}
+    models[ClientObject.type_names[0]] = models["chromadb.api.client.Client"]
     return {**models, "*.ChromaClient": partial(construct, "ChromaClient", ANY_CHROMA_CLIENT)}
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -9,8 +10,9 @@ from pathlib import Path
 
 from chroma_lint.chroma.client import ensure_every_database
 from chroma_lint.chroma.python import disarming, exports, objects, openers, settings, unmodelled, watching
-from chroma_lint.chroma.python.census import IN_TEXT, Census, library_constructors
+from chroma_lint.chroma.python.census import Census, library_constructors
 from chroma_lint.chroma.settings import DEFAULT_FIELDS
+from chroma_lint.chroma.textual import IN_TEXT
 from chroma_lint.engine.values import Cause
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.sites import Site
@@ -62,12 +64,18 @@ class ChromaInPython(PythonPlugin):
         bits = driver.run.reach.site_bits
         in_text = self._census.in_text if bits else ()
         py.sites_in_text = [(bits[each.place], each) for each in in_text if each.place in bits]
-        for site in (each for each in driver.run.sites if each.spelling != IN_TEXT):
-            if site.place.column:
+        by_name: list[tuple[int, tuple[str, ...]]] = []
+        for site in (each for each in driver.run.sites if each.constructor != IN_TEXT):
+            if not site.place.path.endswith(".py"):
+                by_name.append((bits[site.place], (site.constructor, posixpath.basename(site.place.path))))
+                py.sites_in_settings |= bits[site.place]
+            elif site.place.column:
                 driver.it.watched_lines.add(site.place.line)
                 driver.it.watched[site.place] = partial(watching.at_site, driver, py, site)
             else:
-                py.library.external(site.constructor).targets |= driver.run.reach.site_bits[site.place]
+                by_name.append((bits[site.place], (site.constructor,)))
+                py.library.external(site.constructor).targets |= bits[site.place]
+        py.sites_by_name = by_name
 
     def note_import(self, py: Python, name: str) -> None:
         package = name.partition(".")[0]

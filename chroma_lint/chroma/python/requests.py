@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from chroma_lint.chroma import requests
-from chroma_lint.chroma.configured_urls import keys_of_urls
+from chroma_lint.chroma.configured import keys_of_urls
 from chroma_lint.chroma.events import Delegation
 from chroma_lint.chroma.python.symbols import last_name
 from chroma_lint.chroma.python.url_flow import TAKE_A_VERB, UrlFlow

@@ -11,7 +11,9 @@ from collections.abc import Collection, Iterator
 from functools import cache
 
 from chroma_lint.chroma.python.symbols import NAMED_CLIENT, head_of
+from chroma_lint.chroma.textual import REST_PATHS, SENDERS
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.project.tree import DOCUMENTS
 from chroma_lint.python.index.texts import SiteInText, Texts
 from chroma_lint.results import Place
 
@@ -40,7 +42,8 @@ class TextCensus:
 
     def _find_calls_in_file(self, file: str) -> list[tuple[int, str]]:
         code = self._texts.code_in(file)
-        return self._calls(code, code) if any(package in code for package in self._all_packages) else []
+        calls = self._calls(code, code) if any(package in code for package in self._all_packages) else []
+        return calls if calls or file.endswith(DOCUMENTS) else [(0, word) for word in _requests_in(code, code)]
 
     def in_example(self, path: str, code: str) -> Iterator[Place]:
         """An earlier example may have imported the package. A notebook's cells have no lines in its file."""
@@ -50,12 +53,14 @@ class TextCensus:
     def _in_strings(self, path: str) -> list[SiteInText]:
         """A text may be put together from pieces, so the package may be anywhere in the file."""
         codebase = self._codebase
-        if not any(codebase.spells(path, package.encode()) for package in self._all_packages):
+        sends = any(codebase.spells(path, program) for program in SENDERS) and codebase.spells(path, b"api/v")
+        if not sends and not any(codebase.spells(path, package.encode()) for package in self._all_packages):
             return []
         whole = codebase.content(path).decode(errors="replace")
-        may_hold_one = codebase.project.may_be_test_code(path) or self._call.search(whole)
+        may_hold_one = sends or codebase.project.may_be_test_code(path) or self._call.search(whole)
         strings = list(self._texts.strings(path)) if may_hold_one else []
         found = [SiteInText(place, word) for place, text in strings for _, word in self._calls(text, whole)[:1]]
+        found += [SiteInText(place, word) for place, text in strings for word in _requests_in(text, whole)]
         if not found and codebase.project.may_be_test_code(path):  # The constructor's name may be computed.
             found = [SiteInText(place, match[1]) for place, text in strings if (match := _IMPORT.search(text))]
         return found if found and self._texts.may_run_strings_of(path) else []
@@ -69,3 +74,8 @@ class TextCensus:
             and not _PROSE_BEFORE.search(text, text.rfind("\n", 0, call.start()) + 1, call.start())
             and not _PROSE_AFTER.match(text, call.end())
         ]
+
+
+def _requests_in(text: str, around: str) -> list[str]:
+    paths = [part for part in REST_PATHS if part in text]
+    return paths if paths and any(program.decode() in around for program in SENDERS) else []

@@ -41,6 +41,9 @@ _OPEN_NOTHING = (
     "vanna.integrations.chromadb.create_sentence_transformer_embedding_function",
 )
 """Read from their source. What opens a store among these names and their members is a constructor."""
+_ANY_ENGINE = "chromadb.api.ServerAPI"
+_ENGINES = ("chromadb.api.segment.SegmentAPI", "chromadb.api.rust.RustBindingsAPI", "chromadb.api.fastapi.FastAPI")
+"""What a client does its work through. It can be used without one."""
 _MAY_CALL_MEMBER = re.compile(rb"(?i)\b(\w+)(?:\.\w+)*\.\w*chroma[\w.]*\s*[(),]")
 _HOLDS_A_CLIENT = ("client", "collection", "store")
 
@@ -49,7 +52,15 @@ def unmodelled_names(codebase: Codebase) -> frozenset[str]:
     """The dotted names that the project imports or calls."""
     known = {*constructors_for(codebase.settings.constructors, "python"), *openers.OPENERS, *exports.ALIASES}
     speaking = (path for path in codebase.sources("python") if b"chroma" in codebase.content(path).lower())
-    return frozenset(name for path in speaking for name in _names_in(codebase, path, known))
+    return frozenset(
+        name for path in speaking for name in (*_names_in(codebase, path, known), *_engines_in(codebase, path))
+    )
+
+
+def _engines_in(codebase: Codebase, path: str) -> Iterator[str]:
+    """A `System` builds the class that it is asked for. `ServerAPI` is also the name of a type."""
+    is_asked = any(codebase.spells(path, call) for call in (b".instance(", b".require("))
+    return (name for name in codebase.scan(path).imports if name in _ENGINES or (is_asked and name == _ANY_ENGINE))
 
 
 def _names_in(codebase: Codebase, path: str, known: Collection[str]) -> Iterator[str]:

@@ -251,9 +251,9 @@ class Node:
             ):
                 paths += files_behind_text(self.js, text := present(files.read(self.js.process, script)))
                 it.note_gap(Cause(f"a child process runs {word}", it.place()), sites_in_text(self.js, text))
-        if any(posixpath.basename(word).startswith("python") for word in words):
+        if any(posixpath.basename(word).startswith(("python", "curl", "wget")) for word in words):
             in_text = sites_in_text(self.js, Const(" ".join(words))) & it.entry.targets
-            it.note_gap(Cause("a child process runs Python that is only text", it.place()), in_text)
+            it.note_gap(Cause("a child process may use it", it.place()), in_text)
         for program in sorted({*map(posixpath.basename, words)}.intersection(tasks.programs)):
             if program not in _CONTAINERS or not _STARTS_CONTAINER.isdisjoint(words):
                 paths += JavaScriptLoads(self.codebase, tuple).scripts_among(tasks.words_for(program, words))

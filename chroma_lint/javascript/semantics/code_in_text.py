@@ -13,6 +13,7 @@ from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.system import machine
 
 _SPECIFIER = re.compile(r"""["'`]([^"'`\s]{1,300})["'`]|(\S+\.[cm]?[jt]sx?)\b""")
+_MAY_HOLD_SITE = re.compile(r"(?i)chroma|api/v\d")
 _WRITES_FILES = re.compile(rb"writeFile|appendFile|copyFile|outputFile|\b(?:cp|rename)(?:Sync)?\(")
 
 
@@ -70,7 +71,7 @@ def files_behind_text(js: JavaScript, code: Value) -> list[str]:
 def sites_in_text(js: JavaScript, code: Value) -> int:
     """Any of those that only text holds, unless this text is known to have none."""
     texts = [string(each) for each in options(code) if each is not MISSING]
-    return js.modules.sites_in_text if any(text is None or "chroma" in text.lower() for text in texts) else 0
+    return js.modules.sites_in_text if any(text is None or _MAY_HOLD_SITE.search(text) for text in texts) else 0
 
 
 def targets_of_text(js: JavaScript, code: Value) -> int:

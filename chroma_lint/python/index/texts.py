@@ -29,7 +29,7 @@ RUNNERS_OF_FILES = {
 """Libraries that run the code in files, with the kinds of file."""
 _RUN_PAGES = (b"jupyter", *map(str.encode, RUNNERS_OF_FILES))
 _START_PYTHON = (b"sys.executable", b'"python', b"'python")
-_RUN_FILES = (b"runpy", b"pytester", b"testdir")
+_RUN_FILES = (b"runpy", b"pytester", b"testdir", b"SourceFileLoader", b"load_source", b"from_pyfile")
 _START_PROGRAMS = (b"subprocess", b"os.system", b"pexpect")
 _RUN_STRINGS = (b"sys.path", b"syspath_prepend", b"importlib", b"timeit", b"rofile.run", b"pdb.run", b"Interactive")
 _QUOTED_WORD = re.compile(rb"""["'/ ]([\w*.-]+)(?=/?["' ])""")

@@ -35,7 +35,7 @@ from chroma_lint.python.runners.shell import Command, commands_in, for_each_line
 from chroma_lint.python.semantics.finder import Location
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Instance, Model
-from chroma_lint.python.semantics.written_code import behind_any_text, behind_files, written_text
+from chroma_lint.python.semantics.written_code import behind_any_text, behind_files, in_any_text, written_text
 from chroma_lint.python.syntax.read import read
 from chroma_lint.system import files, machine
 from chroma_lint.system.process import Environment
@@ -142,7 +142,7 @@ def _run_child(starter: Python, parent: Driver, start: Starter, command: Command
                 raise
 
     with child.apart():
-        targets = parent.run.reach.at(it.place().path, it.place().line)
+        targets = parent.run.reach.at(it.place().path, it.place().line) | in_any_text(starter)
         child.step(it.entry.name, trace, targets, run, in_test=it.entry.is_test)
 
 
@@ -258,7 +258,7 @@ def _run_text(py: Python, words: Sequence[Value]) -> None:
     if code == "_":
         return
     body = read(("\n" * (place.line - 1) + code).encode(errors="replace"), place.path).body
-    module = Module("__main__", place.path)
+    module = Module("__main__", place.path, is_text=True)
     module.slots["__name__"] = Const("__main__")
     activate(py.it, Frame(module, None, py.it.frame, len(py.it.heap.trail)), body)
 

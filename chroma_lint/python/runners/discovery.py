@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.project.patterns import Patterns
@@ -124,6 +124,9 @@ class Discovery:
                 imported = self._loaded_by(sorted(claimed))
                 found += (code for code in suspects if code.path not in imported)
             found += unclaimed.named_by_configuration(codebase)
+            found += unclaimed.imported_without_source(
+                codebase, cache(lambda: {*claimed, *self._loaded_by(sorted(claimed))})
+            )
             if runner := unclaimed.doctest_runner(codebase, [*sorted(claimed), *(code.path for code in found)]):
                 followed = {p for suite in self.suites for p in suite.modules if suite.config.has_option(_DOCTESTS)}
                 paths = [path for path in unclaimed.documents(codebase) if path not in followed]

@@ -98,7 +98,7 @@ def _parse(name: str, line: int, text: str) -> Iterator[Doctest]:
 
 def run_examples(py: Python, module: Module, doctest: Doctest, extra_names: dict[str, Value]) -> None:
     """They run in a copy of the module's globals, and an exception ends only its own example."""
-    it, namespace = py.it, Module(module.name, module.path)
+    it, namespace = py.it, Module(module.name, module.path, is_text=True)
     namespace.slots.update(module.slots)
     namespace.slots.update(extra_names)
 

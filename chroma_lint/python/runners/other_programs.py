@@ -28,7 +28,7 @@ _DEFAULT_FILES = {"flask": ("app.py", "wsgi.py"), "fastapi": ("main.py", "app.py
 
 _TEST_RUNNERS = ("pytest", "py.test", "unittest", "nose2")
 _RUN_TEXT = ("jupyter", "papermill", "ipython", "doctest", "nbconvert", *_TEST_RUNNERS)
-_MAY_BE_CODE = re.compile(r"\w\(|import ")
+_MAY_BE_CODE = re.compile(r"\w\(|import |api/v\d")
 _CONTAINERS = ("docker", "docker-compose", "podman")
 
 

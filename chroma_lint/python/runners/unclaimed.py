@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import posixpath
 import re
+import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,9 +21,11 @@ from chroma_lint.proof.records import SET_UP
 from chroma_lint.proof.run import Run
 from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.index.syntax_trees import strings_in, syntax_tree
+from chroma_lint.python.index.texts import Texts
 from chroma_lint.python.runners.config import parents
 from chroma_lint.python.runners.doctests import Doctest, doctests_in
 from chroma_lint.python.runners.layout import has_test_definitions, is_among_examples, is_in_test_directory
+from chroma_lint.python.syntax.scan import scan
 from chroma_lint.results import Place, Step
 
 _OTHER_RUNNERS = frozenset(
@@ -31,6 +34,7 @@ _OTHER_RUNNERS = frozenset(
 _DOCTEST_RUNNERS = frozenset({"doctest", "sybil", "xdoctest"})
 _TASK_FILES = ("Makefile", "justfile", "noxfile.py", "tox.ini", ".gitlab-ci.yml")
 _DOCUMENTS = (".py", ".rst", ".md", ".txt")
+_MAKES_A_MODULE = re.compile(r"\.(pyx|ipynb|py\.(example|sample|template|dist|in))$")
 _TEST_TASK = re.compile(r"(pre|post)?[-_]?tests?([-_:].*)?")
 _WORD = re.compile(r"[\w./-]+")
 _REMEDY = "Name it in the tests setting if pytest can run it, or in exclude if it never runs with the tests."
@@ -179,6 +183,35 @@ def _files_named(codebase: Codebase, word: str, by: str, *, is_module: bool) -> 
         path = posixpath.normpath(posixpath.join(posixpath.dirname(by), word.removeprefix("${CURDIR}/")))
         return (path,) if path in codebase.files and posixpath.basename(path) not in ("manage.py", "setup.py") else ()
     return codebase.shared(PythonLoads).imported(f"{word}.__main__", by) if is_module else ()
+
+
+def imported_without_source(codebase: Codebase, loaded: Callable[[], Collection[str]]) -> Iterator[Unclaimed]:
+    """The modules that Cython, an importer of notebooks or a copy of a template makes of other files."""
+    loads, texts = codebase.shared(PythonLoads), codebase.shared(Texts)
+    for path in filter(_MAKES_A_MODULE.search, codebase.project.files):
+        name = posixpath.basename(path).partition(".")[0]
+        if codebase.is_file(posixpath.join(posixpath.dirname(path), f"{name}.py")):
+            continue
+        naming = (each for each in sorted(loaded()) if codebase.spells(each, name.encode(errors="replace")))
+        importers = (
+            each for each in naming if any(_may_mean(spelt, path, each, loads) for spelt in codebase.scan(each).imports)
+        )
+        if (importer := next(importers, None)) is not None:
+            code = texts.code_in(path)
+            files = (
+                file for spelt in scan(code.encode(errors="replace")).imports for file in loads.imported(spelt, path)
+            )
+            words, whole = frozenset(re.findall(r"\w+", code)), (Doctest("", 1, code),)
+            yield Unclaimed(path, f"{importer} imports it", False, tuple(dict.fromkeys(files)), words, whole)
+
+
+def _may_mean(spelt: str, path: str, importer: str, loads: PythonLoads) -> bool:
+    module = _MAKES_A_MODULE.sub("", path).replace("/", ".")
+    is_other = not spelt.strip(".") or spelt in sys.stdlib_module_names or loads.module(spelt, importer)
+    is_importable = not path.endswith(".ipynb") or any(
+        loads.codebase.spells(importer, word) for word in (b"ipynb", b"importnb", b"nbimporter")
+    )
+    return not is_other and is_importable and f".{module}".endswith(f".{spelt.lstrip('.')}")
 
 
 def doctest_runner(codebase: Codebase, test_code: Collection[str]) -> str | None:

@@ -139,6 +139,7 @@ class Imports(Locator):
         directories = tuple(f"{directory}/" for directory in self._directories(owner)) if parent else ("",)
         inside = (path for path in self.py.process.codebase.sources("python") if path.startswith(directories))
         targets = self.it.reach.within(path for path in inside if parent or self._is_importable(path))
+        targets |= 0 if parent else self.py.sites_in_settings
         remedy = "Spell out the modules that may be loaded, for instance in a dict."
         return self.it.give_up("a module is imported by a name that isn't known", targets, remedy)
 
@@ -302,7 +303,7 @@ class Imports(Locator):
         return Unknown(Cause(reason, self.it.place(), remedy), doubtful=True, lost=ignored is None, truth=True)
 
     def create(self, name: str, location: Location) -> Module:
-        module = Module(name, location.file or "")
+        module = Module(name, location.file or "", is_text=not (location.file or ".py").endswith(".py"))
         package = name if location.directory is not None else name.rpartition(".")[0]
         module.slots.update({"__name__": Const(name), "__package__": Const(package), "__doc__": self.py.data()})
         spec = module.slots["__spec__"] = self.it.unknown("a module's spec isn't modelled", truth=True)

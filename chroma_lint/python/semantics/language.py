@@ -54,6 +54,9 @@ class Python(Language):
     """The handlers that wait for the process to end, if a runner will call them."""
     sites_in_text: Sequence[tuple[int, SiteInText]] = ()
     """Each with its bit."""
+    sites_by_name: Sequence[tuple[int, tuple[str, ...]]] = ()
+    """Those that a library may get to if it is handed a text with one of some names: each one's bit, and the names."""
+    sites_in_settings = 0
     started_by: Python | None = None
     """The parent process."""
 

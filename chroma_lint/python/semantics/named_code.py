@@ -7,7 +7,7 @@ from functools import partial
 
 from chroma_lint.engine.journal import LACKS, journal
 from chroma_lint.engine.libraries import may_call
-from chroma_lint.engine.values import Arguments, Cause, Const, Obj, Value, options
+from chroma_lint.engine.values import Arguments, Cause, Const, Obj, Value, options, string
 from chroma_lint.python.semantics.finder import declared_entry_points
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Modelled
@@ -60,11 +60,18 @@ def named_by(py: Python, values: Iterable[Value]) -> list[Value]:
     declared = py.process.codebase.shared(declared_entry_points)
     found: list[Value] = []
     for position, value in enumerate(values):
+        _note_sites_named(py, value)
         if type(value) is Const and type(text := value.value) is str and value.origin is not None:
             names = [entry.target for entry in declared if entry.group == text]
             names += [text] if "." in text or ":" in text or (may_load and not position) else []
             found += [NamedCode(name, targets) for name in names if (targets := _targets_of(py, name))]
     return found
+
+
+def _note_sites_named(py: Python, value: Value) -> None:
+    text = (string(value) or "").replace(":", ".") if py.sites_by_name else ""
+    if named := sum(bit for bit, names in py.sites_by_name if any(name in text for name in names)):
+        py.it.note_gap(Cause("a library is handed its name or its file, and may build it", py.it.place()), named)
 
 
 def _targets_of(py: Python, name: str) -> int:
