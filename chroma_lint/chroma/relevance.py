@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from chroma_lint.chroma.configured import keys_of_urls, may_name_a_constructor
 from chroma_lint.project.dependencies import dependency_modules
-from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES, Project, may_be_template, may_hold_code
+from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES, SOURCE_SUFFIXES, Project, may_be_template, may_hold_code
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.python.stubs.words import may_replace_an_importer, may_run_text
 
@@ -48,7 +48,9 @@ def may_have_findings(project: Project) -> bool:
             return True
     if project.settings.module_aliases or any(keys_of_urls(project)) or _may_hold_a_stand_in(project):
         return True
-    if may_name_a_constructor(project, words):
+    ignored = (entry for entry, is_excluded in project.left_out.items() if not is_excluded)
+    texts = (content.lower() for entry in ignored for _, content in project.sources_left_out(entry, SOURCE_SUFFIXES))
+    if may_name_a_constructor(project, words) or any(word in text for text in texts for word in words):
         return True
     return any(_imports_one_of(project, path, words) for path in project.files if may_hold_code(path))
 

@@ -32,6 +32,7 @@ def load_root(root: Path) -> Project:
         links=dict(sorted(listing.links.items())),
         subprojects=tuple(sorted(listing.subprojects)),
         unlisted=dict(sorted(listing.unlisted.items())),
+        left_out=dict(sorted(listing.left_out.items())),
         gitignore=walker.gitignore,
     )
 

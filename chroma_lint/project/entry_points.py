@@ -42,7 +42,7 @@ def _pairs(listed: object) -> Iterator[tuple[str, str]]:
             yield name.strip(), target
 
 
-def _table(document: Any, *keys: str) -> dict[str, Any]:
+def table_in(document: Any, *keys: str) -> dict[str, Any]:
     for key in keys:
         document = document.get(key) if isinstance(document, dict) else None
     return document if isinstance(document, dict) else {}
@@ -51,29 +51,34 @@ def _table(document: Any, *keys: str) -> dict[str, Any]:
 def _pyproject(data: bytes) -> dict[str, Any]:
     document = read_toml(data)
     return {
-        "console_scripts": _table(document, "tool", "poetry", "scripts") | _table(document, "project", "scripts"),
-        "gui_scripts": _table(document, "project", "gui-scripts"),
-        **_table(document, "tool", "poetry", "plugins"),
-        **_table(document, "project", "entry-points"),
+        "console_scripts": table_in(document, "tool", "poetry", "scripts") | table_in(document, "project", "scripts"),
+        "gui_scripts": table_in(document, "project", "gui-scripts"),
+        **table_in(document, "tool", "poetry", "plugins"),
+        **table_in(document, "project", "entry-points"),
     }
 
 
-def _setup_py(data: bytes) -> dict[str, Any]:
+def given_to_setup(data: bytes, keyword: str) -> Any:
+    """The literal that a setup.py passes for it, or None."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             nodes = list(ast.walk(ast.parse(data)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return {}
+        return None
     variables = {ast.unparse(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)}
     for node in nodes:
-        if isinstance(node, ast.keyword) and node.arg == "entry_points":
+        if isinstance(node, ast.keyword) and node.arg == keyword:
             with suppress(ValueError, TypeError):
-                declared = ast.literal_eval(variables.get(ast.unparse(node.value), node.value))
-                if isinstance(declared, str):
-                    return read_ini("\n".join(map(str.strip, declared.splitlines())).encode())
-                return _table(declared)
-    return {}
+                return ast.literal_eval(variables.get(ast.unparse(node.value), node.value))
+    return None
+
+
+def _setup_py(data: bytes) -> dict[str, Any]:
+    declared = given_to_setup(data, "entry_points")
+    if isinstance(declared, str):
+        return read_ini("\n".join(map(str.strip, declared.splitlines())).encode())
+    return table_in(declared)
 
 
 _READERS: dict[str, Callable[[bytes], dict[str, Any]]] = {

@@ -31,7 +31,9 @@ class Inputs:
         """The settings, and which files there are."""
         project = self._project
         files = [path for path in project.files if path not in left_out and not _is_document(path)]
-        return _digest((str(project.root), project.settings, files, project.links, project.unlisted, more))
+        return _digest(
+            (str(project.root), project.settings, files, project.links, project.unlisted, project.left_out, more)
+        )
 
     def answers(self, sources: Iterable[str] | None = None) -> Answers:
         """All that the project has been asked so far. Of the source files, only these count."""

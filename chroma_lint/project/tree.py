@@ -6,6 +6,7 @@ import hashlib
 import os
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -60,6 +61,8 @@ class Project:
     """Directories with settings of their own. Their files are not this project's."""
     unlisted: dict[str, str] = field(default_factory=dict)
     """Directories that couldn't be listed, each with the reason."""
+    left_out: dict[str, bool] = field(default_factory=dict)
+    """The source files, and directories of them, that git ignores (False) or the settings exclude (True)."""
     gitignore: GitIgnore | None = field(default=None, repr=False, compare=False)
     digests: dict[str, str] = field(default_factory=dict, init=False, repr=False, compare=False)
     """What `read` first answered for each path: a hash, or why it failed. A cached analysis depends on these."""
@@ -109,6 +112,13 @@ class Project:
         if path not in self.digests:
             self.digests[path] = hashlib.sha256(data).hexdigest()
         return data
+
+    def sources_left_out(self, entry: str, suffixes: tuple[str, ...] = (".py",)) -> Iterator[tuple[str, bytes]]:
+        """The files of one of `left_out`, each with its content."""
+        below = (path.relative_to(self.root).as_posix() for path in (self.root / entry).rglob("*"))
+        for path in sorted(each for each in (entry, *below) if each.endswith(suffixes) and "node_modules/" not in each):
+            with suppress(Unreadable):
+                yield path, self.read(path)
 
     def is_ignored(self, path: str) -> bool:
         """Whether a `.gitignore` covers the path, which need not exist."""

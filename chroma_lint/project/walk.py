@@ -11,6 +11,7 @@ from chroma_lint.project.foreign import VCS_DIRECTORIES, is_foreign, is_foreign_
 from chroma_lint.project.gitignore import GitIgnore
 from chroma_lint.project.patterns import Patterns, lineage
 from chroma_lint.project.settings import Settings
+from chroma_lint.project.tree import SOURCE_SUFFIXES
 
 
 @dataclass
@@ -19,6 +20,7 @@ class Listing:
     links: dict[str, str] = field(default_factory=dict)
     subprojects: list[str] = field(default_factory=list)
     unlisted: dict[str, str] = field(default_factory=dict)
+    left_out: dict[str, bool] = field(default_factory=dict)
 
 
 class Walker:
@@ -77,6 +79,8 @@ class Walker:
             is_dir = os.path.isdir(entry.path) if is_link else entry.is_dir(follow_symlinks=False)
             ignored = inside_ignored or self.gitignore.matches(path, is_dir)
             if name in VCS_DIRECTORIES or self._leaves_out(path, is_dir, ignored):
+                is_excluded = bool(self.excluded.decide(path, is_dir))
+                listing.left_out.update({path: is_excluded} if _may_be_imported(entry, is_excluded) else {})
                 continue
             if is_link and not self._follows(path, is_dir, listing):
                 continue
@@ -111,6 +115,15 @@ class Walker:
             return False
         self._followed.add(target)
         return True
+
+
+def _may_be_imported(entry: os.DirEntry[str], is_excluded: bool) -> bool:
+    if entry.name.startswith(".") or is_foreign_name(entry.name):
+        return False
+    if not os.path.isdir(entry.path):
+        return entry.name.endswith(SOURCE_SUFFIXES)
+    names = [each.name for each in Path(entry.path).glob("*")]
+    return not is_foreign(entry.path, names) and (is_excluded or any(name.endswith(SOURCE_SUFFIXES) for name in names))
 
 
 def exclusions(settings: Settings) -> Patterns:

@@ -80,7 +80,8 @@ class JobCache:
 
     @cached_property
     def _common(self) -> str:
-        return self._inputs.surroundings(self._leaves(), self._bench.loadable)
+        naming = sorted({(site.place.path, each.path) for site in self._bench.sites for each in site.named_at})
+        return self._inputs.surroundings(self._leaves(), (self._bench.loadable, naming))
 
     @cached_property
     def _all_code(self) -> str:

@@ -17,4 +17,4 @@ class Site:
     spelling: str | None = None
     """The last name before the parenthesis. It tells the call from others that start at the same place."""
     named_at: tuple[Place, ...] = ()
-    """For one in a file of settings: the code that names the file, and so may get there."""
+    """The code that names a file or a directory through which a library may get there."""

@@ -9,10 +9,11 @@ from functools import cached_property
 
 from chroma_lint.chroma.textual import REST_PATHS, SENDERS
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.javascript.index.left_out import left_out_imports
 from chroma_lint.javascript.index.loads import STARTS_PROCESSES
 from chroma_lint.javascript.runners.looks import IN_TESTS, NAMED_AS_TEST, NAMED_LIKE_TEST
 from chroma_lint.javascript.runners.suites import Suites
-from chroma_lint.project.tree import may_be_template
+from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES, may_be_template
 from chroma_lint.proof.other_language import strings_in
 from chroma_lint.results import Place
 
@@ -32,6 +33,9 @@ class TextCensus:
 
     def places(self, may_spell_client: Callable[[str], bool]) -> Iterator[Place]:
         codebase = self._codebase
+        yield from (
+            place for place, entry in left_out_imports(codebase, self._suites.loads) if self._is_ignored_client(entry)
+        )
         for path in codebase.sources("javascript"):
             names = {name for name in self._names_of_templates if name.encode() in codebase.content(path)}
             if _is_of_tests(path):
@@ -48,6 +52,11 @@ class TextCensus:
             found += [place for place, text in strings if not names.isdisjoint(text.split("/"))]
             if found and self._may_be_run(path):
                 yield from found
+
+    def _is_ignored_client(self, entry: str) -> bool:
+        project = self._codebase.project
+        scripts = () if project.left_out[entry] else project.sources_left_out(entry, JAVASCRIPT_SUFFIXES)
+        return any(_BUILDS_CLIENT.search(content.decode(errors="replace")) for _, content in scripts)
 
     def _holds_client(self, path: str) -> bool:
         text = self._codebase.content(path).decode(errors="replace")

@@ -100,8 +100,10 @@ class JavaScriptLinker:
 
     def _spells_a_path(self, path: str, facts: Facts) -> bool:
         homes = [posixpath.dirname(path), *directories_above(path)]
-        spelt = (inside(home, text) for text in facts.strings if "/" in text.strip("./") for home in homes)
-        return any(self._codebase.is_directory(each) or each.endswith(JAVASCRIPT_SUFFIXES) for each in spelt)
+        spelt = (inside(home, text) for text in facts.strings if "/" in text and text.strip("./") for home in homes)
+        if any(self._codebase.is_directory(each) or each.endswith(JAVASCRIPT_SUFFIXES) for each in spelt):
+            return True
+        return any(self._loads.scripts_in_settings(inside(home, text)) for text in facts.strings for home in homes)
 
     def _packages(self, path: str) -> set[str]:
         """As they are spelt among a definition's library names."""

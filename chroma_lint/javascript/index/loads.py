@@ -31,6 +31,8 @@ _LISTS_FILES = re.compile(rb"readdir|glob|__dirname|import\.meta")
 _KNOWS_ITS_PLACE = re.compile(rb"__dirname|import\.meta\.(dirname|url)")
 _START_OF_PATH = re.compile(rb"""["'`}]([\w./-]{1,300})(?=["'`*])""")
 _HOLDS_SETTINGS = re.compile(r"\.(json[5c]?|ya?ml|toml|ini|sh)$|\.env\b|rc$")
+_SETTINGS_OF_A_LIBRARY = re.compile(r"(^|/)(?!package[.-]|[tj]sconfig)[^/]*\.(json|ya?ml|toml)$")
+_SCRIPT = re.compile(rb"(?<![\w.-])[\w.-]+(?:/[\w.-]+)*\.[cm]?[jt]s\b")
 _CONFIGURES_RUNNER = re.compile(r"(^|/)(jest|vitest|vite|playwright)\b[^/]*config[^/]*$")
 _QUOTED = re.compile(rb"""["'`]([\w@~#./:-]{1,300})["'`]""")
 _PREFIX = re.compile(
@@ -173,6 +175,12 @@ class JavaScriptLoads:
         words += [word for program in programs for word in tasks.words_for(program, [*given, *words])]
         yield from self.scripts_among(words)
         yield from tasks.served_by([*words, *filter(is_spelt, sorted(spelt & FRAMEWORKS.keys()))], None)
+
+    def scripts_in_settings(self, path: str) -> list[str]:
+        """Those that a file of settings names, other than a manifest or the compiler's."""
+        if not _SETTINGS_OF_A_LIBRARY.search(path) or path not in self._codebase.files:
+            return []
+        return list(self.scripts_among(map(bytes.decode, _SCRIPT.findall(self._codebase.content(path)))))
 
     def scripts_among(self, words: Iterable[str]) -> Iterator[str]:
         bare = set(map(_stem, self._codebase.project.scripts_without_ending))

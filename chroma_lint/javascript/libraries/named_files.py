@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import Arguments, Cause, Const, Text, Value, options
+from chroma_lint.javascript.index.loads import JavaScriptLoads
 from chroma_lint.javascript.index.task_files import TaskFiles
 from chroma_lint.javascript.libraries.conducts import may_load_paths
 from chroma_lint.javascript.libraries.paths import Url
@@ -37,7 +38,7 @@ def _paths_in(js: JavaScript, values: Sequence[Value]) -> Iterator[str]:
             text = spell(options(js.it.to_text(value))[0]).removeprefix("file://")
             # A loader may start from the file that calls it.
             beside = posixpath.join(machine.absolute(posixpath.dirname(js.it.place().path)), text)
-            spelt = [text, *([beside] if text.startswith(("./", "../")) else [])] if "/" in text else []
+            spelt = [text, *([beside] if text.startswith(("./", "../")) else [])] if "/" in text or "." in text else []
             yield from filter(None, (machine.in_project(spell(js.process.resolve(Const(each)))) for each in spelt))
         elif value not in seen and (type(value) is Seq or (type(value) is Object and value.proto is None)):
             seen.add(value)
@@ -57,4 +58,4 @@ def _scripts_at(js: JavaScript, path: str) -> list[str]:
         is_package = codebase.is_file(f"{path}/package.json")  # It is handed over as a working directory.
         return [] if is_package else [each for each in codebase.sources("javascript") if each.startswith(f"{path}/")]
     found = js.modules.resolve(machine.absolute(path), "")
-    return [found.name] if found.kind == "source" else []
+    return [found.name] if found.kind == "source" else JavaScriptLoads(codebase, tuple).scripts_in_settings(path)

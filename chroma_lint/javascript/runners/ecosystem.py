@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.javascript.index.left_out import with_ways_through_left_out
 from chroma_lint.javascript.index.linker import JavaScriptLinker
 from chroma_lint.javascript.plugin import JavaScriptPlugin
 from chroma_lint.javascript.runners.confines import Confines
@@ -66,7 +67,11 @@ class JavaScriptEcosystem:
         return self._suites.loads.may_be_loaded_by_name(path)
 
     def census(self) -> Sequence[Site]:
-        return self._plugin.census()
+        return self._sites
+
+    @cached_property
+    def _sites(self) -> Sequence[Site]:
+        return with_ways_through_left_out(self.codebase, self._suites.loads, self._suites.graph, self._plugin.census())
 
     def may_hold_site(self, path: str) -> bool:
         return self._plugin.may_hold_site(path)
@@ -80,7 +85,7 @@ class JavaScriptEcosystem:
     @cached_property
     def _test_files(self) -> Sequence[str]:
         suites = self._suites
-        if not self.census() and not self._plugin.administration():
+        if not self._plugin.census() and not self._plugin.administration():
             return suites.evident  # Nothing will be run, so no configuration has to be read.
         launches = {suite.launch for suite in (*suites.deliberate, *suites.plain)}
         return sorted(set(suites.files).union(*map(suites.support_of, launches)))
@@ -123,7 +128,7 @@ class JavaScriptEcosystem:
     @cached_property
     def depends_on_launch(self) -> bool:
         """Whether a plain start runs some test in another way than the scripts and configurations do."""
-        if not self.census():
+        if not self._plugin.census():
             return False
         meant = {way for suite in self._suites.deliberate for way in ways_to_run(self.codebase, suite).values()}
         return not all(meant.issuperset(ways_to_run(self.codebase, suite).values()) for suite in self._suites.plain)

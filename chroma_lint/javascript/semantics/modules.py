@@ -139,7 +139,9 @@ class Modules:
             it.absent.update([exports.cause] if resolution.name.endswith(JAVASCRIPT_SUFFIXES) else ())
             return exports
         if resolution.kind == "ignored":
-            it.note_gap(Cause(resolution.reason, it.place(), resolution.remedy), self.sites_in_text & it.entry.targets)
+            path, line, _ = it.place()
+            behind = it.reach.between(path, line, line) | self.sites_in_text & it.entry.targets
+            it.note_gap(Cause(resolution.reason, it.place(), resolution.remedy), behind)
         if resolution not in self._absent:
             is_ignored = resolution.kind == "ignored"
             cause = Cause(

@@ -21,7 +21,7 @@ ENTERS_BY_URL = re.compile(rb"client\b|Client\(|call_command|\.objects\b|\.save\
 _DJANGO_ENTRY = re.compile(r"(^|/)(urls|apps|signals|middleware)\.py$|/management/commands/")
 _FILE_NAME = re.compile(r"\.(json\w?|ya?ml|toml|ini|cfg|txt|md|log|db|csv|html|js|ts|sh|env)$")
 _READ_ENTRY_POINTS = frozenset({"importlib.metadata", "importlib_metadata", "pkg_resources"})
-_IS_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
+IS_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
 
 
 class PythonLoads:
@@ -42,7 +42,7 @@ class PythonLoads:
             yield from found
             if found and found[-1].endswith("__init__.py"):
                 yield from self._reached_through(name, path)
-        if _IS_TEST.search(path):
+        if IS_TEST.search(path):
             # pytest imports the packages around a test, whether it names them or not.
             around = (f"{path[:index]}/__init__.py" for index, letter in enumerate(path) if letter == "/")
             yield from (each for each in around if each in self.codebase.files and self.codebase.content(each))
@@ -66,7 +66,7 @@ class PythonLoads:
                 steps = [step for step in text[:-3].split("/") if step.strip(".")]
                 spellings = (".".join(steps[start:]) for start in range(len(steps)))
                 yield from next(filter(None, map(self._by_suffix.get, spellings)), ())
-        if scan.loads_by_computed_name and not runs_files and "/" in path and not _IS_TEST.search(path):
+        if scan.loads_by_computed_name and not runs_files and "/" in path and not IS_TEST.search(path):
             yield from self._beside(path, only_packages=False)
 
     def run_by(self, program: str, caller: str) -> Iterator[str]:
@@ -142,7 +142,7 @@ class PythonLoads:
         inside = (
             each for each in self.codebase.sources("python") if each.startswith(f"{directory}/" if directory else "")
         )
-        return [each for each in inside if not _IS_TEST.search(each)]
+        return [each for each in inside if not IS_TEST.search(each)]
 
     @cached_property
     def _by_suffix(self) -> dict[str, list[str]]:

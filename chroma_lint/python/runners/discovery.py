@@ -20,6 +20,7 @@ from chroma_lint.python.runners.layout import (
     is_in_test_directory,
     is_test_support,
 )
+from chroma_lint.python.runners.left_out import imported_but_left_out
 from chroma_lint.python.runners.plugins import installed_plugins, listed_plugins, star_imports
 from chroma_lint.python.runners.unclaimed import Unclaimed
 from chroma_lint.python.runners.walk import Walk, matches
@@ -124,9 +125,8 @@ class Discovery:
                 imported = self._loaded_by(sorted(claimed))
                 found += (code for code in suspects if code.path not in imported)
             found += unclaimed.named_by_configuration(codebase)
-            found += unclaimed.imported_without_source(
-                codebase, cache(lambda: {*claimed, *self._loaded_by(sorted(claimed))})
-            )
+            loaded = cache(lambda: self._loaded_by(sorted(claimed)))
+            found += (*unclaimed.imported_without_source(codebase, loaded), *imported_but_left_out(codebase, loaded))
             if runner := unclaimed.doctest_runner(codebase, [*sorted(claimed), *(code.path for code in found)]):
                 followed = {p for suite in self.suites for p in suite.modules if suite.config.has_option(_DOCTESTS)}
                 paths = [path for path in unclaimed.documents(codebase) if path not in followed]
@@ -164,8 +164,11 @@ class Discovery:
     @cached_property
     def test_files(self) -> list[str]:
         """All that a runner may load by itself."""
-        paths = [path for suite in self.suites for path in self.files_of(suite)]
-        paths += (path for code in self.unclaimed for path in (code.path, *code.imports) if path.endswith(".py"))
+        paths, sources = (
+            [path for suite in self.suites for path in self.files_of(suite)],
+            set(self.codebase.sources("python")),
+        )
+        paths += (path for code in self.unclaimed for path in (code.path, *code.imports) if path in sources)
         return [path for path in dict.fromkeys(paths) if not self.codebase.settings.all_code or self.is_test_code(path)]
 
     def files_of(self, suite: Suite) -> list[str]:

@@ -17,6 +17,7 @@ from chroma_lint.proof.records import Job
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
 from chroma_lint.proof.stub_events import StubEvent
+from chroma_lint.python.index.handed_files import HandedFiles
 from chroma_lint.python.index.linker import PythonLinker
 from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.index.texts import Texts
@@ -76,7 +77,8 @@ class PythonEcosystem:
         return unit is None or any(words <= each.mentions for each in unit.outline)
 
     def census(self) -> Sequence[Site]:
-        return self._plugin.census((path, example.code) for path, example in self._discovery.examples())
+        sites = self._plugin.census((path, example.code) for path, example in self._discovery.examples())
+        return self.codebase.shared(HandedFiles).with_naming_places(sites)
 
     def may_hold_site(self, path: str) -> bool:
         return self._plugin.may_hold_site(path)

@@ -50,13 +50,17 @@ class Unclaimed:
     names: frozenset[str] | None = None
     """Where only parts of the file may run: the names in them, with the files that they load in `imports`."""
     examples: tuple[Doctest, ...] = ()
+    is_left_out: bool = False
+    """It is no file of the project, so only its imports and names stand for it."""
 
 
 def note_unclaimed(run: Run, code: Unclaimed) -> None:
     """Leaves open every site that the code may reach."""
     reach = run.reach
     targets = reach.at(code.path) if code.names is None else 0
-    targets |= reach.with_loads(reach.on_loads((code.path, *code.imports))).targets
+    targets |= reach.with_loads(
+        reach.on_loads(code.imports if code.is_left_out else (code.path, *code.imports))
+    ).targets
     for example in code.examples:
         targets |= reach.between(code.path, example.line, example.last_line)
     for name in code.names or ():

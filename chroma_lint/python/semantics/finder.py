@@ -10,6 +10,7 @@ from functools import cached_property
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.project.dependencies import dependency_modules
 from chroma_lint.project.entry_points import EntryPoint, entry_points
+from chroma_lint.project.package_directories import package_directories
 
 _PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
@@ -24,6 +25,10 @@ class Location:
 
 def declared_entry_points(codebase: Codebase) -> list[EntryPoint]:
     return entry_points(codebase.project)
+
+
+def _renamed_packages(codebase: Codebase) -> dict[str, str]:
+    return package_directories(codebase.project)
 
 
 class Finder:
@@ -46,7 +51,10 @@ class Finder:
         return target if target is not None and self.codebase.is_file(target) else None
 
     def aliased(self, name: str) -> Location | None:
-        """What `module-aliases` puts in place of a dotted name."""
+        """What `module-aliases` or a manifest puts in place of a dotted name."""
+        if (directory := self.codebase.shared(_renamed_packages).get(name)) is not None:
+            file = posixpath.join(directory, "__init__.py")
+            return Location(file if self.codebase.is_file(file) else None, directory)
         target = self.codebase.settings.module_aliases.get(name)
         if target is None:
             return None
@@ -177,7 +185,8 @@ def files_by_dotted_name(codebase: Codebase) -> dict[str, list[str]]:
     sources = codebase.sources("python")
     spellings = [(path, path) for path in sources]
     spellings += [(alias, path) for alias, path in codebase.settings.module_aliases.items() if path in sources]
-    for link, target in codebase.project.links.items():
+    renamed = {name.replace(".", "/"): home for name, home in codebase.shared(_renamed_packages).items()}
+    for link, target in (*codebase.project.links.items(), *renamed.items()):
         inside = (path for path in sources if path == target or path.startswith(f"{target}/" if target else ""))
         spellings += [(posixpath.normpath(f"{link}/{path[len(target) :]}"), path) for path in inside]
     index: dict[str, list[str]] = {}
