@@ -272,8 +272,7 @@ def _doubt_loading(it: Interpreter, cause: Cause, targets: int, have_changed: Ca
 def _forget_late(it: Interpreter, footprint: Footprint, result: Unknown) -> None:
     """The skipped call may have loaded the module already, and changed what it holds."""
     with journal.only_looking():
-        inspection = Inspection(it, footprint, ())
-        inspection.finish()
+        inspection = inspected(it, (), footprint)
         _forget_for_good(it, inspection, result)
         it.language.hand_out(inspection.held_values(), result)
     it.steps += inspection.steps

@@ -38,8 +38,9 @@ from chroma_lint.project.tree import Question
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Place, Trace
 from chroma_lint.system import links, machine, temporary
+from chroma_lint.system.ambient import AMBIENT
 from chroma_lint.system.home import home
-from chroma_lint.system.process import AMBIENT, REMOVED, WHEN_MADE, Process, ReadCommitted
+from chroma_lint.system.process import REMOVED, WHEN_MADE, Process, ReadCommitted
 
 DIRECTORY = Marker("DIRECTORY")
 _RESTRICTED = "%temp permissions"

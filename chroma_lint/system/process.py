@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Collection, Hashable
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from chroma_lint.engine import ir, strings
+from chroma_lint.engine import strings
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.containers import OTHERS, Table
-from chroma_lint.engine.flow import Jump, Steering
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.journal import EVERY_KEY, journal, maker_of
@@ -34,10 +31,10 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.results import Trace, World
 from chroma_lint.system import machine
+from chroma_lint.system.ambient import AMBIENT
+from chroma_lint.system.environment import Environment
 from chroma_lint.system.templates import what_the_template_says
 
-_UNSET = Marker("UNSET")
-_EMPTIED = Marker("EMPTIED")
 REMOVED = Marker("REMOVED")
 """In the place of a file of the project. An empty slot there means that the file is as it was committed."""
 IS_SHARED = " is shared"
@@ -47,24 +44,6 @@ WHEN_MADE = " when it was made"
 TRUE_WORDS = ("true", "1", "yes", "True", "on", "TRUE", "y", "t", "YES", "Yes", "ON", "Y")
 _ALWAYS_SET = {"HOME": machine.HOME, "USERPROFILE": machine.HOME, "PWD": machine.ROOT}
 _RUNNER_PREFIXES = ("PYTEST_", "VITEST", "JEST_", "NODE_TEST_", "TEST_WORKER_INDEX", "TEST_PARALLEL_INDEX")
-_SKIPS = re.compile(r"skip|Skip|^exit$|^xfail$|^collect_ignore")
-
-
-def mentions_skip(body: ir.Statements) -> bool:
-    pending: list[ir.Node] = list(body)
-    while pending:
-        node = pending.pop()
-        if isinstance(node, (ir.Name, ir.Attribute)) and _SKIPS.search(node.name):
-            return True
-        pending += ir.children(node)
-    return False
-
-
-def _only_skips(body: ir.Statements) -> bool:
-    last = body[-1] if body else None
-    call = last.value if isinstance(last, (ir.Evaluate, ir.Raise, ir.Return)) else None
-    name = getattr(call.callee, "name", "") if isinstance(call, ir.Call) else ""
-    return name in ("skip", "skipTest", "SkipTest")
 
 
 class ReadCommitted(NamedTuple):
@@ -86,19 +65,11 @@ class Circumstances:
     """Those of the project that another process may have rewritten or removed."""
 
 
-class Ambient(Steering):
-    """Decided by the machine: a variable that nothing in the project sets, or an option that nobody passed."""
-
-    def branch(self, it: Interpreter, taken: ir.Statements, other: ir.Statements) -> Jump | None:
-        """A skip that depends on the machine is no isolation: the test runs where the condition is met."""
-        return it.run(other if _only_skips(taken) and not mentions_skip(other) else taken)
-
-
 class FlagInfluence(Influence):
     """Decided by the flag as the process found it."""
 
 
-AMBIENT, FLAG = Ambient(), FlagInfluence()
+FLAG = FlagInfluence()
 
 
 READ_AMBIENT, _READ_FLAG = "read a variable or a file that nothing sets", "read the flag"
@@ -116,14 +87,6 @@ class _Inherited:
     """The journal's note of a read of a variable that may hold anything."""
 
     name: str
-
-
-class _SetByTest(NamedTuple):
-    """The journal's note of a variable that a test has set on every path."""
-
-    environment: Environment
-    name: str
-    value: Value | None
 
 
 @dataclass
@@ -145,87 +108,6 @@ class FlagUse:
 
     def best_word(self) -> str:
         return next((word for word in TRUE_WORDS if all(word in words for words in self.accepted)), TRUE_WORDS[0])
-
-
-class Environment(Table):
-    """Environment variables. Those that nothing wrote are inherited from outside, on demand."""
-
-    __slots__ = ("process",)
-    is_of_the_process = True
-
-    def __init__(self, process: Process) -> None:
-        Table.__init__(self)
-        self.process = process
-
-    def blank(self) -> Table:
-        return Environment(self.process)
-
-    def load(self, it: Interpreter, key: Value) -> Value:
-        name = string(key)
-        if name is None:
-            return join([MISSING, it.unknown("the name of the environment variable isn't known", doubtful=True)])
-        # What the running test has set, no earlier one can change.
-        is_own = _SetByTest(self, name, dict.get(self.slots, name)) in journal.notes
-        with journal.only_looking() if is_own else nullcontext():
-            found = or_else(Table.load(self, it, key), lambda: self._inherited(name))
-        if _UNSET in options(found):
-            found = lift(it, lambda option: MISSING if option is _UNSET else option, found)
-        if name in self.process.flags:
-            self.process.note_flag_read(name, found)
-        return found
-
-    def peek(self, name: str) -> Value:
-        """A variable that counts as unset unless the project sets it. It may be, or include, MISSING."""
-        return join(MISSING if option is _UNSET else option for option in options(self.slots.get(name, MISSING)))
-
-    def names(self) -> list[str]:
-        """For finding how a variable is spelt. A test then depends on that variable alone, in any letter case."""
-        with journal.only_looking():
-            return [name for name in self.slots if isinstance(name, str)]
-
-    def is_unset(self, value: Value) -> bool:
-        """Whether a slot that holds this counts as unset."""
-        return value is MISSING or value is _UNSET
-
-    def is_inherited(self, name: str) -> bool:
-        return name not in self.slots and _EMPTIED not in self.slots and OTHERS not in self.slots
-
-    def _inherited(self, name: str) -> Value:
-        return MISSING if _EMPTIED in self.slots else self.process.inherit(name)
-
-    def store(self, it: Interpreter, key: Value, value: Value) -> None:
-        name = string(key)
-        if name in self.process.flags and value is not MISSING and self is self.process.environment:
-            self.process.note_flag_write(str(name))
-        is_unsure = type(value) is Choice and value.unsure and MISSING not in value.options
-        held = value if is_unsure else join(_UNSET if option is MISSING else option for option in options(value))
-        Table.store(self, it, key, held)
-        if name is not None and it.entry.is_test and not it.uncertainty and journal.maker is None:
-            journal.notes.add(_SetByTest(self, name, dict.get(self.slots, name)))
-
-    def clear(self, it: Interpreter) -> None:
-        Table.clear(self, it)
-        it.heap.write(self, _EMPTIED, TRUE)
-
-    def entries(self) -> list[tuple[Value, Value]]:
-        names = [key for key, _ in Table.entries(self)]
-        found = [(name, self.load(self.process.it, name)) for name in names]
-        return [(name, value) for name, value in found if value is not MISSING]
-
-    def others(self) -> Value | None:
-        if self.process.circumstances.any_environment and _EMPTIED not in self.slots:
-            self.process.read_ambient = True
-            return self.process.it.unknown("it comes from the environment, which may hold anything", doubtful=True)
-        self.process.read_ambient = _EMPTIED not in self.slots
-        return Table.others(self)
-
-    def update(self, it: Interpreter, source: Table) -> None:
-        if isinstance(source, Environment):
-            for slot, value in source.slots.items():
-                self.keys.update(source.keys)
-                it.heap.write(self, slot, value)
-        else:
-            Table.update(self, it, source)
 
 
 class Process(Obj):

@@ -18,7 +18,7 @@ from chroma_lint.javascript.semantics.objects import (
     is_undefined,
     of_kind,
 )
-from chroma_lint.system.process import Environment
+from chroma_lint.system.environment import Environment
 
 _VITE_SWITCHES = {"DEV": True, "PROD": False, "SSR": True}
 

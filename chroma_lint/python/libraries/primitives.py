@@ -45,7 +45,8 @@ from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.laziness import wake_if_lazy
 from chroma_lint.python.semantics.objects import Class, External, Instance, Model, Modelled, Subscripted, unwrap
 from chroma_lint.system import files, machine
-from chroma_lint.system.process import AMBIENT, Environment
+from chroma_lint.system.ambient import AMBIENT
+from chroma_lint.system.environment import Environment
 
 PYTHON = "/%installed/bin/python"
 

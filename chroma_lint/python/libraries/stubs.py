@@ -44,7 +44,7 @@ from chroma_lint.python.semantics import attributes, errors
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Instance
 from chroma_lint.results import Place
-from chroma_lint.system.process import mentions_skip
+from chroma_lint.system.ambient import mentions_skip
 
 Outcome = Literal["unaffected", "fooled", "crashes", "skips", "unsure"]
 

@@ -38,7 +38,7 @@ from chroma_lint.python.semantics.objects import Instance, Model
 from chroma_lint.python.semantics.written_code import behind_any_text, behind_files, in_any_text, written_text
 from chroma_lint.python.syntax.read import read
 from chroma_lint.system import files, machine
-from chroma_lint.system.process import Environment
+from chroma_lint.system.environment import Environment
 
 MAX_GENERATIONS = 3
 Starter = Callable[[Driver], Python]

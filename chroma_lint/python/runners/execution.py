@@ -60,7 +60,8 @@ from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.semantics.objects import Instance
 from chroma_lint.results import Step
 from chroma_lint.system import machine
-from chroma_lint.system.process import AMBIENT, FLAG
+from chroma_lint.system.ambient import AMBIENT
+from chroma_lint.system.process import FLAG
 
 MAX_REPEATS = 6
 _CURRENT_TEST = Const("PYTEST_CURRENT_TEST")

@@ -40,7 +40,7 @@ from chroma_lint.python.semantics.objects import (
     unwrap,
 )
 from chroma_lint.python.semantics.sequences import SETS
-from chroma_lint.system.process import Environment
+from chroma_lint.system.environment import Environment
 
 MAX_DEPTH = 6
 MAX_COMPARED = 256

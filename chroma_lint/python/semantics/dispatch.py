@@ -72,7 +72,8 @@ from chroma_lint.python.semantics.objects import (
 from chroma_lint.python.semantics.turns import Turns
 from chroma_lint.python.semantics.wrapping import run
 from chroma_lint.system import temporary
-from chroma_lint.system.process import Environment, Process
+from chroma_lint.system.environment import Environment
+from chroma_lint.system.process import Process
 
 MAX_CHARACTERS = 64
 

@@ -37,7 +37,7 @@ from chroma_lint.python.semantics.objects import (
     lacks_protocols,
     unwrap,
 )
-from chroma_lint.system.process import Environment
+from chroma_lint.system.environment import Environment
 
 _ITEM = Marker("ITEM")
 

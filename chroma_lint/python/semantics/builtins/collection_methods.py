@@ -31,7 +31,7 @@ from chroma_lint.python.semantics.hashing import as_key
 from chroma_lint.python.semantics.host import NotConstant, to_host
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Instance, Model, key_for, unwrap
-from chroma_lint.system.process import Environment
+from chroma_lint.system.environment import Environment
 
 MAX_SHUFFLED = 4
 Collection = TypeVar("Collection", Seq, Table)
