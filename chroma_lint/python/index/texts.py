@@ -102,7 +102,7 @@ class Texts:
     def _find_files_named_in(self, holder: str) -> list[tuple[Place, str]]:
         """Those whose code it may have run, each with a string that names it."""
         power = self._power_around(holder)
-        if power < _Power.SCRIPTS:
+        if power < _Power.SCRIPTS and holder not in self._tests:
             return []
         words = (word.decode() for word in set(_QUOTED_WORD.findall(self._codebase.content(holder))))
         found = {word: files for word in words if (files := self._files_called(word, power))}
@@ -140,7 +140,8 @@ class Texts:
             return files or self._by_directory.get(word, [])
         if power is _Power.NAMED_DOCUMENTS and not is_pattern:
             return files
-        return [path for path in files if not path.endswith(DOCUMENTS)]
+        may_be_run = power >= _Power.SCRIPTS or not is_pattern  # A library may run what a test names.
+        return [path for path in files if may_be_run and not path.endswith(DOCUMENTS)]
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

@@ -37,7 +37,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.python.libraries.paths import fspath
-from chroma_lint.python.semantics import attributes, hooks, named_code, written_code
+from chroma_lint.python.semantics import attributes, handed_names, hooks, named_code, written_code
 from chroma_lint.python.semantics.builtins.functions import is_lazy
 from chroma_lint.python.semantics.finder import declared_entry_points
 from chroma_lint.python.semantics.host import from_host
@@ -386,6 +386,7 @@ FUNCTIONS: dict[str, Model] = {
     "_model.may_call": _may_call,
     "_model.may_use": _may_use,
     "_model.is_lazy": lambda py, arguments: decide(any(is_lazy(py, each) for each in arguments.positional)),
+    "_model.read_unasked": lambda py, arguments: handed_names.note_read_unasked(py, string(arguments.get(0)) or ""),
     "_model.may_run": lambda py, arguments: written_code.may_run(py, arguments.get(0)),
     "_model.at_exit": _at_exit,
     "_model.may_raise": _may_raise,

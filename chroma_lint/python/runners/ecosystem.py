@@ -17,9 +17,9 @@ from chroma_lint.proof.records import Job
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.sites import Site
 from chroma_lint.proof.stub_events import StubEvent
-from chroma_lint.python.index.handed_files import HandedFiles
 from chroma_lint.python.index.linker import PythonLinker
 from chroma_lint.python.index.loads import PythonLoads
+from chroma_lint.python.index.naming_places import NamingPlaces
 from chroma_lint.python.index.texts import Texts
 from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.runners.config import parents
@@ -78,7 +78,7 @@ class PythonEcosystem:
 
     def census(self) -> Sequence[Site]:
         sites = self._plugin.census((path, example.code) for path, example in self._discovery.examples())
-        return self.codebase.shared(HandedFiles).with_naming_places(sites)
+        return self.codebase.shared(NamingPlaces).added_to(sites)
 
     def may_hold_site(self, path: str) -> bool:
         return self._plugin.may_hold_site(path)

@@ -11,6 +11,7 @@ from chroma_lint.engine.flow import Raised, fork_values
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.journal import OF_A_FIXTURE, Maker, journal
+from chroma_lint.engine.libraries import Conduct, Keeper
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Bound, Const, Items, Native, Obj, Value, options, string
 from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.runners.items import SCOPES, Fixture, Item
@@ -135,7 +136,9 @@ class Requests:
 
     def _innermost(self, name: str, definitions: Sequence[Fixture]) -> Value:
         if not definitions:
-            return self.py.it.unknown(f"{name} comes from a plugin or a decorator that isn't modelled", doubtful=True)
+            value = self.py.it.unknown(f"{name} comes from a plugin or a decorator that isn't modelled", doubtful=True)
+            value.keeper = Keeper(Conduct(only_reads=True, computes=False, loads_by_name=True))
+            return value
         *outer, fixture = definitions
         if fixture.doubt is None or not (outer or fixture.autouse):
             return self._cached(fixture)

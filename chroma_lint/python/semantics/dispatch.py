@@ -41,6 +41,7 @@ from chroma_lint.python.semantics import (
     decorators,
     effects,
     errors,
+    handed_names,
     hooks,
     library_state,
     named_code,
@@ -397,6 +398,7 @@ class PythonSemantics(Python):
         return type(entry_point) is coroutines.Coroutine or effects.is_meant_for_libraries(self, entry_point)
 
     def named_code(self, values: Sequence[Value]) -> Sequence[Value]:
+        handed_names.note_handed(self, values)
         return named_code.named_by(self, values)
 
     def may_remove(self, values: Iterable[Value], cause: Cause) -> None:

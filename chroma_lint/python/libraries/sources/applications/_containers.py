@@ -34,3 +34,8 @@ class Container:
             "host": _containers.HOST,
             "port": _containers.PORT,
         }
+
+
+class Compose(Container):
+    def __init__(self, *arguments, **options):
+        _model.read_unasked("DockerCompose")
