@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,13 +25,14 @@ from chroma_lint.engine.footprint import Kind, Trait
 from chroma_lint.engine.interpreter import TooMuchToLoad
 from chroma_lint.engine.values import Cause
 from chroma_lint.proof import programs
+from chroma_lint.proof.allowances import MAX_STEPS
 from chroma_lint.proof.ecosystem import Ecosystem
 from chroma_lint.proof.links import OtherTargets
 from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.proof.putting_off import may_hide_deletions
 from chroma_lint.proof.reach import DESTRUCTION, NEEDS_NO_SITE, REMOVAL, SITES, Loadable, ReachGraph, with_a_client_only
 from chroma_lint.proof.records import TOO_MANY_TESTS, Job, Report, UnreadSource, left_open
-from chroma_lint.proof.run import Run
+from chroma_lint.proof.run import Run, TooManySteps
 from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
 from chroma_lint.system.process import Circumstances
@@ -100,6 +102,9 @@ class Bench:
     def perform(self, job: Job) -> Report:
         try:
             return self._perform(job)
+        except TooManySteps:
+            steps = self._runs[job.circumstances].steps
+            return replace(self._perform(replace(job, allowance="spent")), steps=steps)
         except TooMuchToLoad as error:
             # A client that was built on the way was built all the same.
             drafts = self._runs[job.circumstances].drafts
@@ -125,6 +130,8 @@ class Bench:
                 _budget_of_a_test(job), module, watched, loading=BRIEF_LOADING_STEPS if is_brief else MAX_LOADING_STEPS
             )
         )
+        # Orders prove nothing unless all writers are found, so one such job may as well stop where all others would.
+        run.max_steps = MAX_STEPS if job.watched is not None else sys.maxsize
         self.reach.look_at(self.in_sight(job))
         run.unsettled = ~sum(self.reach.site_bits.get(place, 0) for place in job.settled)
         if job.kind != "tests" and job.allowance != "spent":

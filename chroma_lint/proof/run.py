@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -44,7 +45,13 @@ class Draft:
     files_changed: Sequence[str] = ()
 
 
+class TooManySteps(BaseException):
+    """The job has taken all that its part of the search may. Only its own caller can go on from there."""
+
+
 class Run:
+    max_steps = sys.maxsize
+
     def __init__(
         self,
         codebase: Codebase,
@@ -102,6 +109,8 @@ class Run:
 
     def keep(self, draft: Draft) -> None:
         self.drafts.append(draft)
+        if self.steps > self.max_steps:
+            raise TooManySteps
 
     def note_writes(
         self,

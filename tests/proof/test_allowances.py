@@ -125,6 +125,18 @@ def test_orders_that_there_are_no_steps_for_leave_the_site_unproven(here, monkey
     assert site["reason"].startswith("test_read.py::test_it is isolated when it runs first, but the tests share")
 
 
+@pytest.mark.parametrize(("steps", "verdict"), [(100_000, "proven"), (5, "unproven")])
+def test_one_file_of_writers_stops_where_the_steps_for_orders_end(steps, verdict, here, monkeypatch):
+    monkeypatch.setattr(bench, "MAX_STEPS", steps)
+    store = "import os, chromadb\ndef connect(path):\n    return chromadb.PersistentClient(os.getenv('TO', path))\n"
+    writers = "import os\n" + "".join(f"def test_{n}():\n    os.environ['OTHER'] = '{n}'\n" for n in range(9))
+    reader = ISOLATED.replace("tmp_path):", "tmp_path, monkeypatch):\n    monkeypatch.delenv('TO', raising=False)")
+
+    (site,) = report(here, {"store.py": store, "test_read.py": reader, "test_write.py": writers})["sites"]
+
+    assert site["verdict"] == verdict
+
+
 @pytest.mark.parametrize(("steps", "codes", "is_told"), [(100_000, ["CHR006"], False), (3, ["CHR901"], True)])
 def test_a_check_does_not_pass_when_deletions_were_passed_over(steps, codes, is_told, here, monkeypatch):
     allow(monkeypatch, AMPLE_STEPS=2, DELETION_STEPS=0, MAX_STEPS=steps)

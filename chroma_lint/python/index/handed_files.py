@@ -48,10 +48,17 @@ class HandedFiles:
         in_commands = (file for found in self._command.finditer(text) for file in self._in_line_at(text, found.start()))
         return tuple(dict.fromkeys((*self._in_values(text, path), *in_commands)))
 
-    def behind_end(self, end: str) -> list[str]:
-        """For a path whose start isn't known."""
+    def behind_end(self, end: str, holder: str | None = None) -> list[str]:
+        """For a path whose start isn't known. One that a file spells starts there, or in a directory above it."""
         fitting = (path for path in self.by_name.get(posixpath.basename(end), ()) if f"/{path}".endswith(f"/{end}"))
-        return [file for path in fitting for file in self.behind(path)]
+        near = (path for path in fitting if holder is None or self._may_start_at(path.removesuffix(end), holder))
+        return [file for path in near for file in self.behind(path)]
+
+    def _may_start_at(self, directory: str, holder: str) -> bool:
+        """The steps in between may be spelt elsewhere in the file."""
+        own = posixpath.commonpath([directory, holder])
+        steps = directory.removeprefix(own).split("/")
+        return all(self._codebase.spells(holder, step.encode(errors="replace")) for step in steps)
 
     def behind_command(self, line: str) -> list[str]:
         return list(self._in_line_at(line, 0)) if self._command.match(line) else []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,8 +13,13 @@ from chroma_lint.proof.sites import Site
 from chroma_lint.python.index.handed_files import READ_UNASKED, HandedFiles
 from chroma_lint.results import Place
 
-_QUOTED_PATH = re.compile(rb"""["']((?:[\w.{}-]*/)*)([\w.-]+)/?(?=["'](?!\s*:))""")
-_SPEAKS_OF_A_PATH = re.compile(rb"(?i:dir|folder|path|location|load|discover|join)| / |[A-Z]\w*\($")
+_PIECE = rb"""["'](?:[\w.{}-]*/)*[\w.-]+/?["']"""
+_QUOTED_PATH = re.compile(rb"%s(?:\s*/\s*%s)*(?!\s*(?::|/\s*[\"']))" % (_PIECE, _PIECE))
+"""With the pieces that `pathlib` joins to it."""
+_SPEAKS_OF_A_PATH = re.compile(
+    rb"(?:(?i:dir|folder|path|location|load|discover|join)\w*\W*(?:\w+, *)?|/|[A-Z]\w*\()\s*$"
+)
+_LOOK_BACK = 80
 _RUNS_MODULE = re.compile(rb"""-m["'],\s*["']([\w.]+)""")
 
 
@@ -39,10 +45,16 @@ class NamingPlaces:
         """The source files behind each, after its offset. A lone word counts only beside talk of a path."""
         content, handed = self._codebase.content(path), self._handed
         for found in _QUOTED_PATH.finditer(content):
-            if (word := found[2].decode()) in handed.by_name and word != "__init__.py":
-                before = content[content.rfind(b"\n", 0, found.start()) + 1 : found.start()]
-                if found[1] or "." in word or not before.strip() or _SPEAKS_OF_A_PATH.search(before):
-                    yield found.start(), handed.behind_end(re.sub(r"^(.*[}.])?/", "", found[1].decode()) + word)
+            spelt = "/".join(re.findall(r"""["']([^"']+)["']""", found[0].decode())).rstrip("/")
+            spelt = re.sub(r"/[^/]*{[^/]*$", "", spelt)  # Any file of the directory may be meant.
+            if (word := posixpath.basename(spelt)) in handed.by_name and word != "__init__.py" and spelt[0] != "/":
+                is_path = not spelt.isidentifier() or _SPEAKS_OF_A_PATH.search(
+                    content, max(found.start() - _LOOK_BACK, 0), found.start()
+                )
+                if is_path and (files := handed.behind_end(re.sub(r"^(.*[}.])?/", "", spelt), path)):
+                    line = content.count(b"\n", 0, found.start()) + 1
+                    is_for_imports = not word.endswith(".py") and "sys.path" in self._codebase.text_around(path, line)
+                    yield from [] if is_for_imports else [(found.start(), files)]
         for found in self._command.finditer(content):
             yield found.start(), handed.behind_command(found[1].decode(errors="replace"))
         for found in _RUNS_MODULE.finditer(content):
