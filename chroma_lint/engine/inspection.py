@@ -139,6 +139,15 @@ class Inspection:
         self.targets |= self.footprint.targets
         if self.it.wanted & self.it.reach.sites and not (self._stops_early and self._has_mattered()):
             self.targets |= self.it.outside.behind_mocks() & self.it.reach.sites
+            if self.footprint.has_any(Kind.LIBRARY):
+                self.targets |= self.it.language.behind_names(self._data())
+
+    def _data(self) -> Iterator[Value]:
+        """The walk passes constants by."""
+        holders = (*self.objects, *(root.obj for root, _ in self._roots if type(root) is Asked))
+        slots = (held for obj in holders if not obj.is_module for held in dict.values(obj.slots))
+        for value in (*self.held_values(), *slots):
+            yield from value.all() if type(value) is Items else value.options if type(value) is Choice else (value,)
 
     def _add_loads(self) -> None:
         """What the modules that it may load do as they load, and what their globals may then hold."""

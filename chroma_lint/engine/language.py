@@ -115,6 +115,9 @@ class Language(Protocol):
     def named_code(self, values: Sequence[Value]) -> Sequence[Value]:
         """Callbacks for the project's code that the strings among the values name."""
 
+    def behind_names(self, values: Iterable[Value]) -> int:
+        """The sites that a library may get to if it is handed one of the strings or paths among the values."""
+
     def library_state(self, footprint: Footprint) -> Iterable[tuple[Value, int]]:
         """What libraries keep that such code gets at by name, each with how much of it the code may change."""
 

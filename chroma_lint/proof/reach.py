@@ -71,7 +71,9 @@ class ReachGraph:
         self.sites = sum(self.site_bits.values())
         self.marks = Marks(_OTHER_TARGETS.bit_length() + len(sites))
         self._targets: dict[str, list[tuple[int, int]]] = {}
+        self._calls: dict[str, list[Place]] = {}
         for site in sites:
+            self._calls.setdefault(site.place.path, []).extend([site.place] if site.is_call else [])
             for place in (site.place, *site.named_at):
                 self._targets.setdefault(place.path, []).append((place.line, self.site_bits[site.place]))
         links = Links(codebase, linker, self.marks, self._targets, other_targets)
@@ -191,13 +193,13 @@ class ReachGraph:
         return self._named[name]
 
     def before_any_pause(self, path: str, function: ir.Function) -> int:
-        """The sites in a function's own statements, up to the first that yields or that defines another function."""
+        """The calls of constructors in a function's own statements, up to the first that yields or that defines another function."""
         journal.asked.add((TEXT, path, function.line))
         statements = function.body.statements() if path in self._targets else ()
         pauses = (each.line for each in statements if _holds(each, (ir.Yield, ir.Function)))
         ends = [self._file(path).definitions[index].last_line + 1 for index in self._around(path, function.line)]
         end = next(pauses, min(ends, default=0))
-        return self.between(path, function.line, end - 1)
+        return sum(self.site_bits[each] for each in self._calls.get(path, ()) if function.line <= each.line < end)
 
     def between(self, path: str, first_line: int, last_line: int) -> int:
         return reduce(or_, (bit for line, bit in self._targets.get(path, ()) if first_line <= line <= last_line), 0)

@@ -176,6 +176,10 @@ class JavaScriptLoads:
         yield from self.scripts_among(words)
         yield from tasks.served_by([*words, *filter(is_spelt, sorted(spelt & FRAMEWORKS.keys()))], None)
 
+    def started_by(self, line: str, path: str) -> list[str]:
+        """For a command line that the file holds."""
+        return [*self.scripts_among(line.split()), *self._scripts(path, f'"{line}"'.encode(errors="replace"))]
+
     def scripts_in_settings(self, path: str) -> list[str]:
         """Those that a file of settings names, other than a manifest or the compiler's."""
         if not _SETTINGS_OF_A_LIBRARY.search(path) or path not in self._codebase.files:

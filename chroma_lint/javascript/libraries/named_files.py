@@ -18,6 +18,8 @@ from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import Object
 from chroma_lint.system import machine
 
+_COMMAND = re.compile(r"(?:\w+=\S* +)*(?:node|tsx|ts-node|p?npm|npx|yarn|bun|bash|sh) ")
+
 
 def note_handed_paths(js: JavaScript, name: str, arguments: Arguments) -> None:
     if name == "next":
@@ -25,21 +27,30 @@ def note_handed_paths(js: JavaScript, name: str, arguments: Arguments) -> None:
         js.it.note_gap(Cause("Next.js may load its pages and routes", js.it.place()), js.it.reach.within(served))
     if not may_load_paths(name):
         return
-    for path in _paths_in(js, arguments.positional):
+    texts = list(_texts_in(js, arguments.positional))
+    for line in filter(_COMMAND.match, texts):
+        scripts = JavaScriptLoads(js.process.codebase, tuple).started_by(line, js.it.place().path)
+        js.it.note_gap(
+            Cause(f"{name}() is handed a command line, and may run it", js.it.place()), js.it.reach.within(scripts)
+        )
+    for path in (path for text in texts for path in _paths_meant_by(js, text)):
         if scripts := _scripts_at(js, path):
             cause = Cause(f"{name}() is handed {path}, and may load it", js.it.place())
             js.it.note_gap(cause, js.it.reach.within(scripts))
 
 
-def _paths_in(js: JavaScript, values: Sequence[Value]) -> Iterator[str]:
+def _paths_meant_by(js: JavaScript, text: str) -> Iterator[str]:
+    """A loader may start from the file that calls it."""
+    beside = posixpath.join(machine.absolute(posixpath.dirname(js.it.place().path)), text)
+    spelt = [text, *([beside] if text.startswith(("./", "../")) else [])] if "/" in text or "." in text else []
+    return filter(None, (machine.in_project(spell(js.process.resolve(Const(each)))) for each in spelt))
+
+
+def _texts_in(js: JavaScript, values: Sequence[Value]) -> Iterator[str]:
     pending, seen = [option for value in values for option in options(value)], set[Value]()
     for value in pending:  # which grows
         if isinstance(value, (Const, Text, Url)):
-            text = spell(options(js.it.to_text(value))[0]).removeprefix("file://")
-            # A loader may start from the file that calls it.
-            beside = posixpath.join(machine.absolute(posixpath.dirname(js.it.place().path)), text)
-            spelt = [text, *([beside] if text.startswith(("./", "../")) else [])] if "/" in text or "." in text else []
-            yield from filter(None, (machine.in_project(spell(js.process.resolve(Const(each)))) for each in spelt))
+            yield spell(options(js.it.to_text(value))[0]).removeprefix("file://")
         elif value not in seen and (type(value) is Seq or (type(value) is Object and value.proto is None)):
             seen.add(value)
             pending += [

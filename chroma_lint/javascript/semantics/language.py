@@ -315,6 +315,10 @@ class Semantics:
         self.library.note_method_call(values)
         return ()
 
+    def behind_names(self, values: Iterable[Value]) -> int:
+        """Code that may hand a library a path is followed for its traits."""
+        return 0
+
     def may_remove(self, values: Iterable[Value], cause: Cause) -> None:
         temporary.may_remove(self.process, values, cause)
 

@@ -11,14 +11,16 @@ from functools import cache
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.proof.sites import Site
 from chroma_lint.python.index.handed_files import READ_UNASKED, HandedFiles
+from chroma_lint.python.index.loads import PythonLoads
+from chroma_lint.python.syntax.scan import scan
 from chroma_lint.results import Place
 
 _PIECE = rb"""["'](?:[\w.{}-]*/)*[\w.-]+/?["']"""
 _QUOTED_PATH = re.compile(rb"%s(?:\s*/\s*%s)*(?!\s*(?::|/\s*[\"']))" % (_PIECE, _PIECE))
 """With the pieces that `pathlib` joins to it."""
-_SPEAKS_OF_A_PATH = re.compile(
-    rb"(?:(?i:dir|folder|path|location|load|discover|join)\w*\W*(?:\w+, *)?|/|[A-Z]\w*\()\s*$"
-)
+_SPEAKS_OF_A_PATH = re.compile(rb"(?:(?i:dir|folder|path|location|load|discover)\w*\W*|join\(.*,|/|[A-Z]\w*\()\s*$")
+_QUOTED_IMPORT = re.compile(rb"""(?:["'][ \t]*|[=(]\s*\w?["']{3}\\?\s*)((?:import|from) [^"']*)""")
+_DOTTED_CONSTANT = re.compile(rb"""(?m)^ {0,4}[A-Z_]+\b[^\n=]*= *["']([A-Za-z_]\w*(?:[.:]\w+)+)["']""")
 _LOOK_BACK = 80
 _RUNS_MODULE = re.compile(rb"""-m["'],\s*["']([\w.]+)""")
 
@@ -39,29 +41,45 @@ class NamingPlaces:
                     places = set(self._with_users(Place(path, line)))
                     for holder in behind.intersection(site.place.path for site in sites):
                         found.setdefault(holder, set()).update(places)
-        return [replace(site, named_at=(*site.named_at, *sorted(found.get(site.place.path, ())))) for site in sites]
+        added = ({*found.get(site.place.path, ()), *self._users_of_text(site)} for site in sites)
+        return [
+            replace(site, named_at=(*site.named_at, *sorted(more))) for site, more in zip(sites, added, strict=True)
+        ]
+
+    def _users_of_text(self, site: Site) -> Iterator[Place]:
+        is_a_string = not site.is_call and site.place.column and site.place.path in self._handed.graph
+        return (each for each in (self._with_users(site.place) if is_a_string else ()) if each != site.place)
 
     def named_in(self, path: str) -> Iterator[tuple[int, Sequence[str]]]:
-        """The source files behind each, after its offset. A lone word counts only beside talk of a path."""
+        """The source files behind each, after its offset."""
         content, handed = self._codebase.content(path), self._handed
-        for found in _QUOTED_PATH.finditer(content):
-            spelt = "/".join(re.findall(r"""["']([^"']+)["']""", found[0].decode())).rstrip("/")
-            spelt = re.sub(r"/[^/]*{[^/]*$", "", spelt)  # Any file of the directory may be meant.
-            if (word := posixpath.basename(spelt)) in handed.by_name and word != "__init__.py" and spelt[0] != "/":
-                is_path = not spelt.isidentifier() or _SPEAKS_OF_A_PATH.search(
-                    content, max(found.start() - _LOOK_BACK, 0), found.start()
-                )
-                if is_path and (files := handed.behind_end(re.sub(r"^(.*[}.])?/", "", spelt), path)):
-                    line = content.count(b"\n", 0, found.start()) + 1
-                    is_for_imports = not word.endswith(".py") and "sys.path" in self._codebase.text_around(path, line)
-                    yield from [] if is_for_imports else [(found.start(), files)]
+        yield from self._paths_in(path)
         for found in self._command.finditer(content):
             yield found.start(), handed.behind_command(found[1].decode(errors="replace"))
         for found in _RUNS_MODULE.finditer(content):
             yield found.start(), handed.behind_module(found[1].decode())
-        for function, names in READ_UNASKED.items():
+        for found in _QUOTED_IMPORT.finditer(content) if self._codebase.project.may_be_test_code(path) else ():
+            names = scan(found[1].replace(b"\\n", b"\n")).imports
+            yield found.start(), [file for name in names for file in handed.behind_module(name)]
+        for found in _DOTTED_CONSTANT.finditer(content):
+            module = found[1].decode().replace(":", ".").rpartition(".")[0]
+            yield found.start(1), self._codebase.shared(PythonLoads).module(module, path)
+        for function, settings in READ_UNASKED.items():
             for found in re.finditer(re.escape(f"{function}(".encode()), content):
-                yield found.start(), [file for name in names for file in handed.behind_end(name)]
+                yield found.start(), [file for name in settings for file in handed.behind_end(name)]
+
+    def _paths_in(self, path: str) -> Iterator[tuple[int, Sequence[str]]]:
+        """A directory for `sys.path` is none, since imports show what is loaded from there."""
+        content = self._codebase.content(path)
+        for found in _QUOTED_PATH.finditer(content):
+            spelt = "/".join(re.findall(r"""["']([^"']+)["']""", found[0].decode())).rstrip("/")
+            spelt = re.sub(r"/[^/]*{[^/]*$", "", spelt)  # Any file of the directory may be meant.
+            word, start = posixpath.basename(spelt), found.start()
+            if word not in self._handed.by_name or word == "__init__.py" or not _is_a_path(spelt, content, start):
+                continue
+            if files := self._handed.behind_end(re.sub(r"^(.*[}.])?/", "", spelt), path):
+                around = self._codebase.text_around(path, content.count(b"\n", 0, start) + 1)
+                yield from [(start, files)] if word.endswith(".py") or "sys.path" not in around else []
 
     def _with_users(self, place: Place) -> Iterator[Place]:
         """A run finds a constant in the heap, where it has no footprint. So the code that names the constant counts."""
@@ -74,3 +92,11 @@ class NamingPlaces:
             for each in user.outline if user else ():
                 if each.kind in ("function", "method") and not constants.isdisjoint(each.mentions):
                     yield Place(path, each.last_line)
+
+
+def _is_a_path(spelt: str, content: bytes, start: int) -> bool:
+    """Unlike a route such as `/tools`, or a lone word where nothing speaks of a path."""
+    before = content[max(start - _LOOK_BACK, 0) : start]
+    if spelt.startswith("/"):
+        return before.rstrip().endswith(b"+")
+    return not spelt.isidentifier() or _SPEAKS_OF_A_PATH.search(before) is not None

@@ -87,7 +87,10 @@ class Texts:
         return _Power.SCRIPTS if spells(_START_PROGRAMS) else _Power.STRINGS if spells(_RUN_STRINGS) else _Power.NOTHING
 
     def may_run_strings_of(self, holder: str) -> bool:
-        return any(map(self._power, self._graph.below(self._beside(self._graph.above([holder])))))
+        """A test may also hand one to a library."""
+        return holder in self._tests or any(
+            map(self._power, self._graph.below(self._beside(self._graph.above([holder]))))
+        )
 
     def _beside(self, paths: Iterable[str]) -> set[str]:
         """With the conftests that serve them."""

@@ -10,6 +10,8 @@ from chroma_lint.results import Place
 
 _STARTERS = ("subprocess", "pexpect", "plumbum", "sh", "xprocess", "execjs")
 _STARTING_CALLS = (b"system(", b"popen(", b"create_subprocess_", b"StdioServerParameters")
+_COMMAND_LINES = tuple(quote + program for quote in (b'"', b"'") for program in (b"node ", b"npm ", b"npx "))
+"""A library may be handed one."""
 _TAKE_A_MODULE = ("-m", "-c", "uvicorn", "gunicorn", "hypercorn", "daphne", "flask", "celery")
 
 
@@ -19,7 +21,7 @@ class PythonStarting:
 
     def starts_processes(self, path: str) -> bool:
         is_starter = any(name.partition(".")[0] in _STARTERS for name in self._codebase.scan(path).imports)
-        return is_starter or any(self._codebase.spells(path, call) for call in _STARTING_CALLS)
+        return is_starter or any(self._codebase.spells(path, word) for word in (*_STARTING_CALLS, *_COMMAND_LINES))
 
     def lines_of_runners(self) -> Iterable[tuple[Place, str]]:
         return ()

@@ -407,6 +407,9 @@ class PythonSemantics(Python):
     def library_state(self, footprint: Footprint) -> Iterable[tuple[Value, int]]:
         return library_state.named_by(self.library, footprint)
 
+    def behind_names(self, values: Iterable[Value]) -> int:
+        return handed_names.behind(self, values)
+
     def run_unnamed(self, values: Iterable[Value]) -> Iterable[Value]:
         return ()
 

@@ -10,12 +10,17 @@ from chroma_lint.engine import ir
 from chroma_lint.engine.values import NONE, Cause, Const, Value, string
 from chroma_lint.python.index.handed_files import READ_UNASKED, HandedFiles
 from chroma_lint.python.index.naming_places import NamingPlaces
+from chroma_lint.python.semantics import named_code, written_code
+from chroma_lint.python.semantics.finder import files_by_dotted_name
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Modelled
 from chroma_lint.system import machine
 
 BUILD_COMMANDS = ("plumbum", "xprocess")
 """These get a command's words in other ways than as arguments."""
+_RUNS_TEXT = re.compile("run|exec|eval|invoke")
+_BEFORE_CODE = re.compile(r""" -c +["']?""")
+_DOTTED = re.compile(r"(\w+)[.:][\w.:]+")
 _OF_A_PATH = re.compile("dir|folder|path|location|load|discover")
 
 
@@ -23,15 +28,39 @@ def note_handed(py: Python, values: Sequence[Value]) -> None:
     it, handed = py.it, py.process.codebase.shared(HandedFiles)
     if not it.wanted & it.reach.sites:
         return
-    note_read_unasked(py, getattr(getattr(it.frame.node, "callee", None), "name", ""))
+    callee = getattr(getattr(it.frame.node, "callee", None), "name", "")
+    note_read_unasked(py, callee)
     for before, value in zip([None, *values], values, strict=False):
         text = string(value) or ""
-        _note_sites_named(py, text)
+        it.note_gap(Cause("a library gets its name or its file, and may build it", it.place()), _sites_named(py, text))
         is_module = before is not None and string(before) == "-m"
         _leave_open(py, text, handed.behind_module(text) if is_module else handed.behind_command(text))
+        is_code = (
+            (before is not None and string(before) == "-c") or _BEFORE_CODE.search(text) or _RUNS_TEXT.search(callee)
+        )
+        if is_code and "import " in text:
+            _leave_open(py, "a text", (), written_code.targets_of(py, Const(_BEFORE_CODE.sub("\n", text))))
         for path in _paths_meant_by(py, value):
             own = sum(bit for bit, site in py.sites_in_text if site.file == path and path.endswith((".ipynb", ".sh")))
             _leave_open(py, path, handed.behind(path), own)
+
+
+def behind(py: Python, values: Iterable[Value]) -> int:
+    """For a call that may be skipped, and may hand these on to a library."""
+    codebase, targets = py.process.codebase, 0
+    handed, modules = codebase.shared(HandedFiles), codebase.shared(files_by_dotted_name)
+    literals = (each if type(each) is Const else _text_of_path(py, each) for each in values)
+    texts = {each.value: each.origin for each in literals if type(each) is Const and type(each.value) is str}
+    for text, origin in texts.items():
+        word = text.rstrip("/").rpartition("/")[2]
+        behind_path = py.it.reach.within(handed.behind_end(word)) if word in handed.by_name else 0
+        # Most lone words are no directories, unless the running code was seen to spell one.
+        targets |= behind_path & py.it.entry.targets if text.isidentifier() else behind_path
+        targets |= py.it.reach.within(handed.behind_command(text)) | _sites_named(py, text)
+        targets |= written_code.targets_of(py, Const(text)) if "import " in text else 0
+        if origin is not None and (first := _DOTTED.fullmatch(text)) and first[1] in modules:
+            targets |= named_code.targets_named(py, text)
+    return targets & py.it.reach.sites
 
 
 def note_read_unasked(py: Python, function: str) -> Value:
@@ -52,21 +81,22 @@ def _leave_open(py: Python, handed: str, files: Iterable[str], more: int = 0) ->
         it.note_gap(Cause(f"a library gets {handed}, and may run the code behind it", it.place()), targets)
 
 
-def _note_sites_named(py: Python, text: str) -> None:
-    dotted = text.replace(":", ".")
-    if named := sum(bit for bit, names in py.sites_by_name if any(name in dotted for name in names)):
-        py.it.note_gap(Cause("a library gets its name or its file, and may build it", py.it.place()), named)
+def _sites_named(py: Python, text: str) -> int:
+    return sum(bit for bit, names in py.sites_by_name if any(name in text.replace(":", ".") for name in names))
+
+
+def _text_of_path(py: Python, value: Value) -> Value | None:
+    return value.text(py) if isinstance(value, Modelled) and "os.PathLike" in value.type_names else None
 
 
 def _paths_meant_by(py: Python, value: Value) -> Iterator[str]:
     """A loader may start from the file that calls it. The text of a file stands for the file."""
-    is_path = isinstance(value, Modelled) and "os.PathLike" in value.type_names
-    spelt = value.text(py) if isinstance(value, Modelled) and is_path else value
+    spelt = _text_of_path(py, value) or value
     if not isinstance(spelt, Const) or not isinstance(text := spelt.value, str):
         return
     if "\n" in text:
         yield from [spelt.origin.path] if spelt.origin and spelt.origin.note == f"the file {spelt.origin.path}" else ()
-    elif text.strip("./") and (is_path or not text.isidentifier() or _takes_a_path(py)):
+    elif text.strip("./") and (spelt is not value or not text.isidentifier() or _takes_a_path(py)):
         beside = posixpath.join(machine.absolute(posixpath.dirname(py.it.place().path)), text)
         inside = (machine.in_project(string(py.process.resolve(Const(each))) or "") for each in (text, beside))
         yield from dict.fromkeys(filter(None, inside))
