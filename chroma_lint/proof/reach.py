@@ -193,7 +193,7 @@ class ReachGraph:
         return self._named[name]
 
     def before_any_pause(self, path: str, function: ir.Function) -> int:
-        """The calls of constructors in a function's own statements, up to the first that yields or that defines another function."""
+        """The calls that are sites in a function's own statements, before any yields or defines another function."""
         journal.asked.add((TEXT, path, function.line))
         statements = function.body.statements() if path in self._targets else ()
         pauses = (each.line for each in statements if _holds(each, (ir.Yield, ir.Function)))
