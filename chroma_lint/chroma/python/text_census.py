@@ -19,6 +19,7 @@ from chroma_lint.results import Place
 
 _IMPORT = re.compile(r"""(?m)(?:^|[;"'])[ \t]*(?:import|from) +(?:[\w.]+(?: as \w+)?, *)*(\w*chroma\w*)""")
 _KEYWORD = rf"(?:{'|'.join(keyword.kwlist)}|new)\b"
+_LOOK_BACK = 200
 _PROSE_BEFORE = re.compile(rf"(?:`|\b(?!{_KEYWORD})\w+ +|#.*)[\w.]*$")
 _PROSE_AFTER = re.compile(rf"[^()\n]*\) +(?!{_KEYWORD})[A-Za-z]")
 
@@ -71,7 +72,7 @@ class TextCensus:
             (call.start(), call[1])
             for call in self._call.finditer(text)
             if any(package in around for package in self._packages[call[1]])
-            and not _PROSE_BEFORE.search(text, text.rfind("\n", 0, call.start()) + 1, call.start())
+            and not _PROSE_BEFORE.search(text[max(call.start() - _LOOK_BACK, 0) : call.start()].rpartition("\n")[2])
             and not _PROSE_AFTER.match(text, call.end())
         ]
 

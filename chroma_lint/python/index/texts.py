@@ -170,7 +170,7 @@ class Texts:
             content = self._codebase.project.read(file)
             if file.endswith(".ipynb"):
                 return "\n".join(code_cells(content))
-            return re.sub(r"(?m)^\s*(?:>>>|\.\.\.) ", "", content.decode("utf-8-sig", errors="replace"))
+            return re.sub(r"(?m)^[ \t]*(?:>>>|\.\.\.) ", "", content.decode("utf-8-sig", errors="replace"))
         return ""
 
 
