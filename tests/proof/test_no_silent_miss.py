@@ -151,6 +151,21 @@ def test_a_site_behind_more_endless_calls_than_there_are_refills_is_unproven(her
     assert [site["verdict"] for site in sites] == ["unproven"]
 
 
+def test_a_name_in_a_test_that_is_broken_off_is_looked_up_without_fuel(here, monkeypatch):
+    for name in ("QUICK", "CAREFUL"):
+        monkeypatch.setattr(bench, name, TINY)
+    monkeypatch.setattr(bench, "FIRST_STEPS", 0)
+    test = "import sys, pytest, runner, store\n"
+    test += "@pytest.mark.parametrize('name', ['store:connect'])\ndef test_c(name):\n"
+    test += "    sys.path.insert(0, 'a' if runner.ready() else 'b')\n"
+    test += "    len(name)\n" * 2000 + "    runner.enqueue(name)\n"
+    write(here, {"store.py": "import chromadb\ndef connect():\n    chromadb.HttpClient()\n", "test_a.py": test})
+
+    sites = json.loads(command("check", "--format=json", "--no-cache", "--jobs=1").out)["sites"]
+
+    assert [site["verdict"] for site in sites] == ["unproven"]
+
+
 @pytest.mark.parametrize(("steps", "verdict"), [(100_000, "proven"), (100, "unproven")])
 def test_a_function_by_itself_proves_nothing_once_its_imports_are_cut(steps, verdict, here, monkeypatch):
     monkeypatch.setattr(allowances, "MAX_STEPS", -1)

@@ -76,6 +76,7 @@ class ChromaInPython(PythonPlugin):
                 by_name.append((bits[site.place], (site.constructor,)))
                 py.library.external(site.constructor).targets |= bits[site.place]
         py.sites_by_name = by_name
+        py.sites_behind_paths = sum(bits[site.place] for site in driver.run.sites if site.named_at)
 
     def note_import(self, py: Python, name: str) -> None:
         package = name.partition(".")[0]

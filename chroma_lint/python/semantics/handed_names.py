@@ -10,10 +10,11 @@ from chroma_lint.engine import ir
 from chroma_lint.engine.values import NONE, Cause, Const, Value, string
 from chroma_lint.python.index.handed_files import READ_UNASKED, HandedFiles
 from chroma_lint.python.index.naming_places import NamingPlaces
-from chroma_lint.python.semantics import named_code, written_code
+from chroma_lint.python.semantics import written_code
 from chroma_lint.python.semantics.finder import files_by_dotted_name
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Modelled
+from chroma_lint.python.syntax.scan import scan
 from chroma_lint.system import machine
 
 BUILD_COMMANDS = ("plumbum", "xprocess")
@@ -46,20 +47,24 @@ def note_handed(py: Python, values: Sequence[Value]) -> None:
 
 
 def behind(py: Python, values: Iterable[Value]) -> int:
-    """For a call that may be skipped, and may hand these on to a library."""
+    """For a call that may be skipped, and may hand these on to a library. No code runs for the answer."""
     codebase, targets = py.process.codebase, 0
     handed, modules = codebase.shared(HandedFiles), codebase.shared(files_by_dotted_name)
     literals = (each if type(each) is Const else _text_of_path(py, each) for each in values)
     texts = {each.value: each.origin for each in literals if type(each) is Const and type(each.value) is str}
     for text, origin in texts.items():
         word = text.rstrip("/").rpartition("/")[2]
-        behind_path = py.it.reach.within(handed.behind_end(word)) if word in handed.by_name else 0
+        may_be_path = py.sites_behind_paths and word in handed.by_name
+        behind_path = py.it.reach.within(handed.behind_end(word)) & py.sites_behind_paths if may_be_path else 0
         # Most lone words are no directories, unless the running code was seen to spell one.
         targets |= behind_path & py.it.entry.targets if text.isidentifier() else behind_path
         targets |= py.it.reach.within(handed.behind_command(text)) | _sites_named(py, text)
-        targets |= written_code.targets_of(py, Const(text)) if "import " in text else 0
+        if "import " in text:
+            targets |= sum(bit for bit, site in py.sites_in_text if site.word in text)
+        named = scan(text.encode(errors="replace")).imports if "import " in text else ()
         if origin is not None and (first := _DOTTED.fullmatch(text)) and first[1] in modules:
-            targets |= named_code.targets_named(py, text)
+            named = (text.replace(":", "."),)
+        targets |= py.it.reach.within(file for name in named for file in handed.behind_module(name))
     return targets & py.it.reach.sites
 
 

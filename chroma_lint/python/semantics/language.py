@@ -57,6 +57,8 @@ class Python(Language):
     sites_by_name: Sequence[tuple[int, tuple[str, ...]]] = ()
     """Those that a library may get to if it is handed a text with one of some names: each one's bit, and the names."""
     sites_in_settings = 0
+    sites_behind_paths = 0
+    """Those to which some path or command line in the code leads."""
     started_by: Python | None = None
     """The parent process."""
 

@@ -63,11 +63,11 @@ def named_by(py: Python, values: Iterable[Value]) -> list[Value]:
         if type(value) is Const and type(text := value.value) is str and value.origin is not None:
             names = [entry.target for entry in declared if entry.group == text]
             names += [text] if "." in text or ":" in text or (may_load and not position) else []
-            found += [NamedCode(name, targets) for name in names if (targets := targets_named(py, name))]
+            found += [NamedCode(name, targets) for name in names if (targets := _targets_of(py, name))]
     return found
 
 
-def targets_named(py: Python, name: str) -> int:
+def _targets_of(py: Python, name: str) -> int:
     """What the module behind a name may get to, if it is the project's and defines the member that is named."""
     steps = name.replace(":", ".").split(".")
     if not all(step.isidentifier() for step in steps):
