@@ -7,9 +7,9 @@ from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
 
-from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.exceptions import shielded
 from chroma_lint.engine.flow import fork
+from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.values import NARROWED, Arguments, Bound, Cause, Clock, Function, Value
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ CHEAP_CALL = 30
 def call_each(it: Interpreter, candidates: list[Value], argument: Value, cause: Cause) -> list[Value]:
     """Gives what the callbacks returned. `argument` stands for each of their arguments."""
     callbacks = {callback.identity(): callback for value in candidates for callback in _worth_calling(it, value)}
-    leading = [callback for callback in callbacks.values() if reach_of(callback) & it.wanted]
+    leading = [callback for callback in callbacks.values() if leads_to(callback, it.wanted)]
     results: list[Value] = []
     # Those that only change state go first, so that the others see what they left.
     for callback in callbacks.values():
@@ -47,7 +47,7 @@ def _worth_calling(it: Interpreter, candidate: Value) -> Iterator[Value]:
         yield from it.language.entry_points(candidate)
         return
     for callback in it.language.entry_points(candidate):
-        if reach_of(callback) & it.wanted or it.language.is_meant_for_libraries(callback):
+        if leads_to(callback, it.wanted) or it.language.is_meant_for_libraries(callback):
             yield callback
 
 
@@ -56,11 +56,11 @@ def _call_perhaps(it: Interpreter, callback: Value, argument: Value, cause: Caus
     if running in it.entry.called_back:
         return
     turn = next(turn for turn in count() if (running, turn) not in it.entry.called_back)
-    if turn >= MAX_COSTLY_CALLS and reach_of(callback) & it.wanted:
+    if turn >= MAX_COSTLY_CALLS and leads_to(callback, it.wanted):
         it.give_up("a library may call it more often than can be followed", reach_of(callback))
         return
     is_nested = _IN_CALLBACK in it.entry.called_back
-    is_leading = bool(reach_of(callback) & it.wanted)
+    is_leading = leads_to(callback, it.wanted)
     if not is_leading and turn >= (1 if is_nested else MAX_CALLS_FOR_EFFECTS):
         return
     began = it.steps

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir, skipping
-from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.effort import GLANCE, OutOfFuel
 from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, leaving, meet, value_of
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.joins import is_number
 from chroma_lint.engine.values import Arguments, Function, Open, Scope, Unknown, Value
 from chroma_lint.project.unreadable import Unreadable

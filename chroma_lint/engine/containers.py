@@ -11,7 +11,6 @@ from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import (
     FALSE,
     MISSING,
-    Bound,
     Choice,
     Const,
     Items,
@@ -21,7 +20,6 @@ from chroma_lint.engine.values import (
     Unknown,
     Value,
     current,
-    options,
 )
 
 if TYPE_CHECKING:
@@ -226,17 +224,3 @@ def contents(value: Value) -> list[Value]:
     if isinstance(value, Seq):
         return list(value.items.all())
     return [*value.slots.values(), *value.objects_among_keys()] if isinstance(value, Table) else []
-
-
-def reach_of(value: Value, depth: int = 2) -> int:
-    """The targets that code could get to through this value and what it holds."""
-    targets = 0
-    for option in options(value):
-        if isinstance(option, Bound):
-            targets |= reach_of(option.function, depth) | reach_of(option.receiver, depth)
-        elif isinstance(option, Obj):
-            targets |= option.reach()
-            if depth:
-                for held in contents(option):
-                    targets |= reach_of(held, depth - 1)
-    return targets

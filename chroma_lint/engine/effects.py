@@ -9,9 +9,9 @@ from operator import or_
 from typing import Any, Literal, NamedTuple
 from zlib import crc32
 
-from chroma_lint.engine.containers import ITEMS, reach_of
+from chroma_lint.engine.containers import ITEMS
 from chroma_lint.engine.heap import is_import
-from chroma_lint.engine.inspection import parts_of
+from chroma_lint.engine.holdings import parts_of, reach_of
 from chroma_lint.engine.joins import is_number
 from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, LIBRARIES, POSITION, SharedCell, SharedSlots, journal
 from chroma_lint.engine.skipping import PerhapsChanged, PerhapsLoaded

@@ -13,6 +13,7 @@ from chroma_lint.engine.containers import Seq, contents
 from chroma_lint.engine.exceptions import ANY_ERROR, leave_name, shielded
 from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, fork
 from chroma_lint.engine.footprint import Trait
+from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import join, or_default
 from chroma_lint.engine.searching import names_bound_by, nodes_among
 from chroma_lint.engine.values import (
@@ -77,9 +78,6 @@ class Generator(Obj):
         if returned := [end.value for end in ends if end.kind == "return"]:
             it.heap.write(self, _RESULT, join(returned))
 
-    def reach(self) -> int:
-        return self.function.reach()
-
     def must_be_stepped(self, it: Interpreter, loop: ir.ForEach) -> bool:
         """Whether it may matter that the loop's body runs between its yields, and it can be stopped at each of them."""
         node = self.function.node
@@ -92,7 +90,7 @@ class Generator(Obj):
             held = (each for value in self.scope.slots.values() for each in (value, *contents(value)))
             sources = (each for each in held if isinstance(each, Generator))
             has_effects = has_effects or any(each.has_effects(it) for each in sources)
-        return can_stop and (has_effects or bool(self.function.reach() & it.wanted))
+        return can_stop and (has_effects or leads_to(self, it.wanted))
 
     def note_running_ahead(self, it: Interpreter) -> None:
         """It is run to its end before a loop's first round, which would have seen what it changes on the way."""

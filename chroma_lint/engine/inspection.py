@@ -8,12 +8,13 @@ attributes that some footprint names.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.footprint import Footprint, Kind, Trait
+from chroma_lint.engine.holdings import parts_of, search
 from chroma_lint.engine.journal import EVERY_KEY, SharedSlots, journal
 from chroma_lint.engine.parameters import Asked, facts_of_methods, is_implicit
 from chroma_lint.engine.searching import nodes_among
@@ -49,10 +50,6 @@ OBJECTS_PER_STEP = 3
 _GIVING = (ir.Return, ir.Yield, ir.Evaluate, ir.Constant, ir.Sequence, ir.Mapping, ir.Argument, ir.Entry)
 DATA = frozenset({Const, Text, Marker})
 _INERT = DATA | {Native}
-_PLAIN = frozenset({type(None), str, int, bool})
-_NOT_HELD = frozenset(
-    {"slots", "born", "__weakref__", "process", "module", "parent", "literals", "keys", "mro", "home"}
-)
 UNDOES_A_PATCH = "restore"
 """The name of a function that does."""
 MUST_BE_FOLLOWED = (
@@ -87,6 +84,8 @@ class Inspection:
         self._roots = list(roots)
         self._functions: set[Function] = set()
         self._searched: set[Value] = set()
+        self._cleared: set[Value] = set()
+        """They lead to no wanted site."""
         self._asked_for_hooks: set[Value] = set()
         self._let_out: set[Value] = set()
         self._looked_up: Footprint | None = None
@@ -275,7 +274,8 @@ class Inspection:
             self.changed[obj] = None
         inner, by_name = WHOLE if use >= ELEMENTS else use, []
         if not obj.is_container:
-            self.targets |= obj.reach_beyond(self._searched) & self.it.reach.sites
+            found = search([obj], self._searched) if obj.calls_what_it_holds else obj.reach_beyond(self._searched)
+            self.targets |= found & self.it.reach.sites
             if (classes := obj.inherits_from()) and (use or any(map(_changes_at_any_use, classes))):
                 self.used_by_models[obj], inner = None, WHOLE
             if inner != WHOLE:
@@ -385,10 +385,15 @@ class Inspection:
 
     def _may_lead_on(self, obj: Obj) -> bool:
         """A library may call any method. Their syntax gives a quick answer, which forgets what is loaded already."""
-        targets = obj.reach_beyond(self._searched) & self.it.reach.sites
-        in_doubt = 0 if self.it.language.libraries_look_inside else targets & self.it.wanted
-        self.targets |= targets & ~in_doubt
-        return bool(in_doubt)
+        it, searched = self.it, set[Value]()
+        if it.language.libraries_look_inside:
+            self.targets |= obj.reach_beyond(self._searched) & it.reach.sites
+            return False
+        wanted = it.wanted & it.reach.sites
+        targets = search([obj], searched, until=wanted, cleared=self._cleared) & it.reach.sites
+        self.targets |= targets & ~wanted
+        self._cleared |= set() if targets & wanted else searched
+        return bool(targets & wanted)
 
     def _names(self, name: str) -> bool:
         return bool(self.footprint.attributes[name])
@@ -455,24 +460,3 @@ def _is_filled_memo(value: Value) -> bool:
 
 def _bases(obj: Obj, it: Interpreter) -> list[Obj]:
     return [base for base in obj.inherits_from() if not it.language.is_built_in(base)]
-
-
-def parts_of(value: Value) -> list[Value]:
-    """The values that it holds outside its slots."""
-    kind: Any = type(value)
-    parts: list[Value] = []
-    for name in _fields(kind):
-        held: Any = getattr(value, name, None)
-        if type(held) in _PLAIN:
-            continue
-        if isinstance(held, Value):
-            parts.append(held)
-        elif type(held) in (tuple, list, dict) and held:
-            parts += [each for each in (held.values() if type(held) is dict else held) if isinstance(each, Value)]
-    return parts
-
-
-@cache
-def _fields(kind: type) -> tuple[str, ...]:
-    names = (name for base in kind.__mro__ for name in base.__dict__.get("__slots__", ()))
-    return tuple(name for name in names if name not in _NOT_HELD)

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.callbacks import call_each
-from chroma_lint.engine.containers import Seq, Table, contents, reach_of
+from chroma_lint.engine.containers import Seq, Table, contents
 from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR, may_raise_anything
 from chroma_lint.engine.footprint import package_of
+from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import fresh, join
 from chroma_lint.engine.leftovers import may_run
 from chroma_lint.engine.narrowing import doubt_of
@@ -70,6 +71,7 @@ class Keeper(Obj):
     """The project's functions and objects that one library object holds."""
 
     __slots__ = ("conduct", "owner")
+    calls_what_it_holds = True
 
     def __init__(self, conduct: Conduct = ANYTHING, owner: Obj | None = None) -> None:
         """`owner` is an object that a library's base class initialises. It keeps the resources that this is handed."""
@@ -77,11 +79,8 @@ class Keeper(Obj):
         self.owner = owner
         self.conduct = conduct
 
-    def reach(self) -> int:
-        targets = 0
-        for value in kept(self):
-            targets |= reach_of(value)
-        return targets
+    def ways_on(self) -> Iterable[Value]:
+        return self.slots.values()
 
     def joined(self, other: Obj) -> Obj:
         if other is self or not other.slots or set(kept(other)) <= set(kept(self)):
@@ -261,7 +260,7 @@ def _use(it: Interpreter, keeper: Obj, method: str, given: list[Value], *, only_
     cause = Cause(f"it is handed to {method}(), which may call it", it.place())
     if not it.entry.is_test:
         # While modules load, what was kept earlier is asked only whether it gets to a target.
-        candidates = [value for value in candidates if value in given or reach_of(value) & it.wanted]
+        candidates = [value for value in candidates if value in given or leads_to(value, it.wanted)]
     # The library may pass on to a function whatever else it was handed.
     has_function = any(isinstance(value, Function) or not isinstance(value, Obj) for value in candidates)
     data = [value for value in given if has_function and _has_state(it, value)]
@@ -324,7 +323,7 @@ def call_unknown(it: Interpreter, callee: Unknown, arguments: Arguments) -> Valu
     name = _method_name(it)
     if callee.cause in it.skipped:
         it.skipped[callee.cause].note_use(it, name)
-        if it.tries_again and any(reach_of(each) & it.wanted for each in callbacks_in(it, arguments.values())):
+        if it.tries_again and any(leads_to(each, it.wanted) for each in callbacks_in(it, arguments.values())):
             it.skipped[callee.cause].follow_next_time(it)
     if callee.doubt is not None and callee.keeper is None and not callee.lost and _is_called_itself(it):
         # It may be a function that a skipped call gave or stored.

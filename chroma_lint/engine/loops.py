@@ -13,6 +13,7 @@ from chroma_lint.engine.containers import ITEMS, Seq
 from chroma_lint.engine.flow import DEAD, Branch, Jump, attempt, common_spans, fork, meet, rejoin, take_exits
 from chroma_lint.engine.generators import Generator, remaining_name
 from chroma_lint.engine.heap import Cell
+from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import doubt_if, fresh, is_number, join, present
 from chroma_lint.engine.libraries import within
 from chroma_lint.engine.narrowing import assume, doubt_of, lift, to_boolean
@@ -112,7 +113,7 @@ def _delegate(it: Interpreter, node: ir.ForEach, source: Generator) -> Jump | No
         it.heap.write(element, "value", found := source.step(it))
         return lift(it, lambda option: boolean(option is not MISSING), found)
 
-    may_leave = source.reach() & it.wanted and any(
+    may_leave = leads_to(source, it.wanted) and any(
         type(each) in (ir.Break, ir.Return) for each in nodes_among(node.body)
     )
 

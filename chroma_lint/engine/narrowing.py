@@ -15,6 +15,7 @@ from chroma_lint.engine.values import (
     MISSING,
     NARROWED,
     TRUE,
+    Bound,
     Cause,
     Choice,
     Const,
@@ -200,7 +201,7 @@ def lift(it: Interpreter, operation: Callable[..., Value], *operands: Value) -> 
 
 
 def _has_objects(alternatives: Sequence[Sequence[Value]]) -> bool:
-    return any(isinstance(each, Obj) and each.reach() for listed in alternatives for each in listed)
+    return any(isinstance(each, (Obj, Bound)) and not each.is_open for listed in alternatives for each in listed)
 
 
 def relate(it: Interpreter, result: Choice, subject: Choice, outcomes: Sequence[Value]) -> None:

@@ -14,11 +14,12 @@ from functools import partial, reduce
 from operator import or_
 from typing import Any, NamedTuple
 
-from chroma_lint.engine.containers import ITEMS, reach_of
+from chroma_lint.engine.containers import ITEMS
 from chroma_lint.engine.effects import Write, cell_number, checksum
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.footprint import Kind, Trait
 from chroma_lint.engine.heap import Cell, Log
+from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.inspection import DATA, Inspection, inspected
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join
@@ -199,7 +200,7 @@ class Overtaking:
     ) -> None:
         """For handlers. Each may be called now, and again whenever the test has changed what it reads."""
         it = self.it
-        callbacks = [each for each in callbacks_in(it, values) if reach_of(each) & it.wanted]
+        callbacks = [each for each in callbacks_in(it, values) if leads_to(each, it.wanted)]
         action = partial(may_call, it, callbacks, cause)
         if (work := self.work(action, reduce(or_, map(reach_of, callbacks), 0), "a handler")) is not None:
             work.is_endless, work.promises = is_endless, set() if keeper is None else {keeper}

@@ -128,6 +128,8 @@ class Obj(Value):
     """Any test may depend on it, as on the environment."""
     makes_members_up = False
     """Code may assign to a member that isn't there yet to be inspected, as with a mock."""
+    calls_what_it_holds = False
+    """Any use of it may run any method of those, although no code names one."""
     position: Hashable = None
     """The slot that says how far it has got, for an object that any use may move on."""
 
@@ -136,8 +138,12 @@ class Obj(Value):
         self.slots: dict[Hashable, Value] = {} if journal.maker is None else new_slots(self, journal.maker)
 
     def reach(self) -> int:
-        """The targets that code which is handed this object could get to, as bits."""
+        """Its own targets, as bits. `holdings.reach_of` adds those of all that it holds."""
         return 0
+
+    def ways_on(self) -> Iterable[Value] | None:
+        """What code can get to through it. None: all that it holds."""
+        return None
 
     def reach_beyond(self, searched: set[Value]) -> int:
         """The same, for one who has those of `searched` already. It may leave them out, and add to the set."""
@@ -410,16 +416,7 @@ class Function(Obj):
         return 0 if module.is_model else -1 if module.is_text else self._reach(module.path, self.node.line)
 
     def reach(self) -> int:
-        targets = self.targets
-        scope: Scope | None = self.closure
-        while scope is not None and scope.parent is not None:
-            for value in scope.slots.values():
-                if isinstance(value, Bound):
-                    value = value.function
-                if isinstance(value, Function):
-                    targets |= value.targets
-            scope = scope.parent
-        return targets
+        return self.targets
 
     def __repr__(self) -> str:
         return f"<function {self.node.name}>"

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from chroma_lint.engine import libraries
-from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.values import MISSING, TRUE, Arguments, Cause, Marker, Native, Value
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import Model, Modelled
@@ -41,7 +41,7 @@ class Server(Modelled):
 def _serve(js: JavaScript, handlers: Sequence[Value]) -> None:
     cause = Cause("an MCP server may get a request for it", js.it.place())
     libraries.may_call(
-        js.it, [each for each in libraries.callbacks_in(js.it, handlers) if not reach_of(each) & js.it.wanted], cause
+        js.it, [each for each in libraries.callbacks_in(js.it, handlers) if not leads_to(each, js.it.wanted)], cause
     )
     js.jobs.overtaking.install(handlers, cause)
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.footprint import Trait
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.source import names
 from chroma_lint.engine.values import Function, Link, Scope, Value
@@ -43,7 +44,7 @@ def targets_behind(it: Interpreter, stand_ins: Iterable[Value]) -> int:
             targets |= _own_targets(it, value)
             pending += (held for _, held in _captured(value))
         else:
-            targets |= value.reach()
+            targets |= reach_of(value)
     return targets
 
 

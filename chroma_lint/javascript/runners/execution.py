@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
 
-from chroma_lint.engine.containers import Seq, reach_of
+from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.flow import Raised, fork
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.journal import Maker, journal
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Items, Native, Value
 from chroma_lint.javascript.libraries.assertions import Assert, Expect

@@ -6,7 +6,7 @@ import re
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import MISSING, Arguments, Const, Text, Value, options, string
 from chroma_lint.javascript.semantics.interface import JavaScript

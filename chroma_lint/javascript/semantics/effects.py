@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 
 from chroma_lint.engine.containers import contents
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.libraries import Keeper, may_call
 from chroma_lint.engine.values import Arguments, Cause, Function, Link, Unknown, Value, options
 from chroma_lint.javascript.semantics import keyed
@@ -20,7 +21,7 @@ from chroma_lint.javascript.semantics.objects import (
     Object,
     Proxy,
     is_function,
-    leads_to,
+    one_step,
 )
 from chroma_lint.javascript.syntax.invented import is_private_key
 from chroma_lint.proof.closure import Closure
@@ -39,6 +40,9 @@ class _Method(BoundFunction):
 
     def reach(self) -> int:
         return self.targets
+
+    def ways_on(self) -> Iterable[Value]:
+        return ()
 
     def identity(self) -> Hashable:
         return (self.function.identity(), self.this.identity())
@@ -70,7 +74,7 @@ def entry_points(js: JavaScript, value: Value) -> list[Value]:
 
     def search(held: Value) -> tuple[int, Iterable[Value]]:
         js.it.heap.work += _SEARCH_WORK
-        return leads_to(held)
+        return one_step(held)
 
     targets = Closure[Value](search).of
     for held in pending:  # which grows
@@ -86,7 +90,7 @@ def entry_points(js: JavaScript, value: Value) -> list[Value]:
             elif is_function(each):
                 found.append(each)
             elif isinstance(each, Generator):
-                found.append(_Method(js.realm.prototype_slots("Iterator")["toArray"], each, each.reach()))
+                found.append(_Method(js.realm.prototype_slots("Iterator")["toArray"], each, reach_of(each)))
             pending += _inside(js, each, found, targets)
     return found
 

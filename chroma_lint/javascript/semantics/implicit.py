@@ -12,10 +12,11 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from chroma_lint.engine import ir
-from chroma_lint.engine.containers import Seq, Table, contents, reach_of
+from chroma_lint.engine.containers import Seq, Table, contents
 from chroma_lint.engine.exceptions import shielded
 from chroma_lint.engine.flow import fork
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.values import Arguments, Cause, Const, Function, Native, Obj, Unknown, Value, options
 from chroma_lint.javascript.semantics.interface import JavaScript
@@ -146,7 +147,7 @@ def may_run(js: JavaScript, function: Value, this: Value, reason: str, *first: V
     """Gives what it may return. Its other arguments are unknown."""
     it, results = js.it, list[Value]()
     own = [each for each in options(function) if is_function(each) and not isinstance(each, (Native, Class))]
-    if own and not any(reach_of(each) & it.wanted for each in (*own, this, *first)):
+    if own and not any(leads_to(each, it.wanted) for each in (*own, this, *first)):
         own = list(filter(may_change_state, own))
     if not own:
         return results

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
-from chroma_lint.engine.containers import Seq, reach_of
+from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.joins import MAX_KNOWN_ITEMS, concatenate, join
 from chroma_lint.engine.values import MISSING, Const, Function, Items, Unknown, Value, options, string
 from chroma_lint.javascript.semantics import errors, implicit, properties
@@ -78,7 +79,7 @@ def remaining(js: JavaScript, generator: Generator) -> Seq:
 
 def _drain(js: JavaScript, generator: Generator) -> Items:
     overtaking, function = js.jobs.overtaking, generator.function
-    work = overtaking.work(partial(generator.drain, js.it), generator.reach(), f"{function.node.name}()")
+    work = overtaking.work(partial(generator.drain, js.it), reach_of(generator), f"{function.node.name}()")
     with overtaking.watching(work, [function, *generator.scope.slots.values()]):
         if work is not None:
             work.start_reading()

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from chroma_lint.engine import ir
-from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.exceptions import LIBRARY_ERROR, Catcher, Clause, Raising, guarded
 from chroma_lint.engine.flow import Frame, Raised
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.interpreter import Interpreter, place_in
 from chroma_lint.engine.leftovers import may_run
 from chroma_lint.engine.narrowing import doubt_of

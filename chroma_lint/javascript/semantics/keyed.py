@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection
 from functools import partial
 
 from chroma_lint.engine import skipping, strings
-from chroma_lint.engine.containers import OTHERS, Seq, reach_of
+from chroma_lint.engine.containers import OTHERS, Seq
+from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import MAX_OPTIONS, fresh, join, may_be_missing, present
 from chroma_lint.engine.libraries import holding
 from chroma_lint.engine.narrowing import doubt_of, either, lift, to_boolean
@@ -152,7 +153,7 @@ def _thinned(js: JavaScript, found: list[Value]) -> list[Value]:
     def matters(value: Value) -> bool:
         if isinstance(value, Function) and skipping.may_matter(it, [value]):
             return True
-        return not is_object(value) or isinstance(value, External) or bool(reach_of(value) & it.wanted)
+        return not is_object(value) or isinstance(value, External) or leads_to(value, it.wanted)
 
     kept = list(filter(matters, found))
     return kept if len(kept) == len(found) else [*kept, it.unknown("it is picked by a computed name", doubtful=True)]

@@ -10,7 +10,8 @@ from operator import or_
 from pathlib import Path
 
 from chroma_lint.engine import ir, libraries
-from chroma_lint.engine.containers import OTHERS, reach_of
+from chroma_lint.engine.containers import OTHERS
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Function, Text, Unknown, Value, options

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine.containers import contents
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.heap import OF_LIBRARIES
+from chroma_lint.engine.holdings import captured_by
 from chroma_lint.engine.joins import fresh, join
 from chroma_lint.engine.libraries import Keeper
 from chroma_lint.engine.values import (
@@ -157,19 +158,22 @@ class Object(Obj):
         for value in pending:  # which grows
             if value not in searched:
                 searched.add(value)
-                own, held = leads_to(value)
+                own, held = one_step(value)
                 targets |= own
                 pending += held
         return targets
+
+    def ways_on(self) -> Iterable[Value]:
+        return ()
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__.lower()}>"
 
 
-def leads_to(value: Value) -> tuple[int, Sequence[Value]]:
+def one_step(value: Value) -> tuple[int, Sequence[Value]]:
     """One step of the search for targets: the value's own, and what it holds."""
     if type(value) is Function:
-        return value.targets, ()
+        return value.targets, list(captured_by(value))
     if type(value) is Intrinsic:
         return 0, ()
     if type(value) is Object and "constructor" in value.slots:
@@ -379,6 +383,9 @@ class External(Fields):
 
     def reach(self) -> int:
         return self.targets
+
+    def ways_on(self) -> Iterable[Value]:
+        return ()
 
     def library_name(self) -> str:
         return "" if self.is_imported else self.name

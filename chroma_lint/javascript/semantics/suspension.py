@@ -15,6 +15,7 @@ from operator import or_
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.heap import Cell, Snapshot
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.leftovers import Leftover
@@ -57,7 +58,7 @@ class Suspensions:
         it, heap, overtaking = self.it, self.it.heap, self.overtaking
         if function.closure.module.is_model or self._is_awaited():
             return action()
-        targets = reduce(or_, (each.targets for each in given if isinstance(each, Function)), function.reach())
+        targets = reduce(or_, (each.targets for each in given if isinstance(each, Function)), reach_of(function))
         work = overtaking.work(partial(self._run_again, action), targets, f"{function.node.name}()")
         known = work or (overtaking.leave_idle([function, *given]) if _loops(function.node) else None)
         call, clock = _Call(heap.mark(), it.uncertainty, work.start_reading if work else None), Clock.now

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial, reduce
 from operator import or_
 
-from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.journal import BOOKKEEPING, SharedCell, journal
 from chroma_lint.engine.libraries import callbacks_in
 from chroma_lint.engine.values import (

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from chroma_lint.engine.containers import Seq, reach_of
+from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.forgetting import ALTERED, added_by_a_skipped_call
+from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import concatenate, fresh, join, or_else, present
 from chroma_lint.engine.journal import maker_of
 from chroma_lint.engine.libraries import may_call, within
@@ -259,7 +260,7 @@ class Mock(Modelled):
             function, bound = underlying_function(py, self.slots[_SIGNATURE])
             if function is not None and not function.closure.module.is_model:
                 binding.bind(py, function, arguments.after(*[NONE] * bound), Scope(function.closure))
-        if any(reach_of(value) & py.it.wanted for value in arguments.values()):
+        if any(leads_to(value, py.it.wanted) for value in arguments.values()):
             # A test may take a callback out of the record and call it.
             record = py.tuple(py.tuple(*arguments.positional), keyword_table(arguments.keywords))
             earlier = py.it.iterate(present(self.slots[_CALLS])) if _CALLS in self.slots else Items()

@@ -9,6 +9,7 @@ from operator import or_
 
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.footprint import Trait
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.values import (
     MISSING,
     Cause,
@@ -172,7 +173,7 @@ class Collector:
             return 0
         # A decorator that hides the function it wraps still holds it in its closure.
         is_wrapper = function.closure.parent is not None
-        return function.reach() if is_wrapper else self.reach.at(function.closure.module.path, function.node.line)
+        return reach_of(function) if is_wrapper else self.reach.at(function.closure.module.path, function.node.line)
 
     def targets_of_fixtures(self, fixtures: Sequence[Fixture]) -> int:
         return reduce(or_, (self.targets_of_call(fixture.function) for fixture in fixtures), 0)

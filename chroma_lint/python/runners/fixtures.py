@@ -9,10 +9,11 @@ from functools import partial
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.flow import Raised, fork_values
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.journal import OF_A_FIXTURE, Maker, journal
 from chroma_lint.engine.libraries import Conduct, Keeper
-from chroma_lint.engine.values import MISSING, NONE, Arguments, Bound, Const, Items, Native, Obj, Value, options, string
+from chroma_lint.engine.values import MISSING, NONE, Arguments, Bound, Const, Items, Native, Obj, Value, string
 from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.runners.items import SCOPES, Fixture, Item
 from chroma_lint.python.semantics.language import Python
@@ -207,8 +208,5 @@ class Requests:
     def _by_name(self, name: Value) -> Value:
         if (known := string(name)) is not None:
             return self.value(known)
-        targets = 0
-        for fixture in (each for group in self.visible.by_name.values() for each in group):
-            for option in options(fixture.function):
-                targets |= option.reach() if isinstance(option, Obj) else 0
+        targets = reach_of(*(each.function for group in self.visible.by_name.values() for each in group))
         return self.py.it.give_up("a fixture is asked for by a name that isn't known", targets, "Spell the name out.")

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from chroma_lint.engine.containers import OTHERS, Seq, Table, reach_of
+from chroma_lint.engine.containers import OTHERS, Seq, Table
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.libraries import callbacks_in
 from chroma_lint.engine.values import (
     MISSING,

@@ -8,7 +8,8 @@ from functools import partial
 from itertools import product
 from math import prod
 
-from chroma_lint.engine.containers import Seq, reach_of
+from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.joins import fresh, join
 from chroma_lint.engine.values import FALSE, MISSING, Cause, Const, Value, string
 from chroma_lint.proof.reach import SITES

@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import cached_property, partial, reduce
 from operator import or_
 
-from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.footprint import Footprint, Kind, Trait
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.inspection import Inspection, inspected
 from chroma_lint.engine.joins import is_number, join
 from chroma_lint.engine.journal import OF_A_FIXTURE, Maker, SharedCell, SharedSlots, journal

@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 from functools import partial, reduce
 from operator import or_
 
-from chroma_lint.engine.containers import Seq, reach_of
+from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.journal import BOOKKEEPING, Maker, journal
 from chroma_lint.engine.values import (
     MISSING,

@@ -6,9 +6,10 @@ from functools import partial, reduce
 from operator import or_
 
 from chroma_lint.engine import libraries, strings
-from chroma_lint.engine.containers import OTHERS, Seq, Table, contents, reach_of
+from chroma_lint.engine.containers import OTHERS, Seq, Table, contents
 from chroma_lint.engine.footprint import Kind
 from chroma_lint.engine.forgetting import added_by_a_skipped_call
+from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import fresh, join, join_paths, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import doubt_of
@@ -270,13 +271,13 @@ def _note_made_by_library(py: Python, keeper: Obj, name: str) -> None:
         if type(held) is Instance and name[0] == "_" and isinstance(method := held.cls.own(name), Function):
             cause = Cause(f"a library may have given back a {held.cls.name}, whose {name} is used here", it.place())
             it.note_gap(cause, method.targets & it.reach.sites)
-        if type(cls := held) is Class and (method := cls.own(name)) is not MISSING and cls.reach() & it.wanted:
+        if type(cls := held) is Class and (method := cls.own(name)) is not MISSING and leads_to(cls, it.wanted):
             # The library may have built what it holds too, so the method may call any other by its name.
             used: list[str] = []
             if isinstance(method, Function) and not method.closure.module.is_model:
                 used += it.reach.footprint(method.closure.module.path, method.node.line).names(Kind.ATTRIBUTE)
             cause = Cause(f"a library may have made a {cls.name}, whose {name} is used here", it.place())
-            it.note_gap(cause, reduce(or_, map(it.reach.named, (name, *used))) & cls.reach())
+            it.note_gap(cause, reduce(or_, map(it.reach.named, (name, *used))) & reach_of(cls))
 
 
 def _of_class(py: Python, cls: Class, name: str) -> Value:

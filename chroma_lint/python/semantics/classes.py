@@ -7,9 +7,10 @@ from functools import partial
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.calls import activate
-from chroma_lint.engine.containers import Seq, Table, reach_of
+from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.expressions import evaluate_arguments
 from chroma_lint.engine.flow import Frame
+from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.values import (
     MISSING,
     NONE,
@@ -217,7 +218,7 @@ def instantiate(py: Python, cls: Class, arguments: Arguments) -> Value:
 
     it.for_each(made, initialise)
     hooks.note_overrides(py, cls, made)
-    if (finaliser := py.special(made, "__del__")) is not None and reach_of(cls.own("__del__")) & it.wanted:
+    if (finaliser := py.special(made, "__del__")) is not None and leads_to(cls.own("__del__"), it.wanted):
         py.install([finaliser], Cause("it is called when the object is collected", it.place()))
     return made
 

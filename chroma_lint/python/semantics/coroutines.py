@@ -8,7 +8,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir
-from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.leftovers import may_run
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Function, Items, Marker, Native, Obj, Value, options
@@ -35,12 +34,6 @@ class Coroutine(Modelled):
         self.function, self.arguments = function, arguments
         self.given = arguments.values()
         """Where an inspection finds them."""
-
-    def reach(self) -> int:
-        targets = self.function.reach()
-        for value in self.given:
-            targets |= reach_of(value, 0)
-        return targets
 
     def run(self, py: Python) -> Value:
         def once(result: Value) -> Value:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from chroma_lint.engine import ir, libraries
-from chroma_lint.engine.containers import Seq, Table, reach_of
+from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.exceptions import Context
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.footprint import Footprint
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import may_be_missing
 from chroma_lint.engine.leftovers import Leftover
@@ -146,10 +147,7 @@ class PythonSemantics(Python):
             return value if type(value.value) is str else Const(str(value.value), value.origin)
         if isinstance(value, (Text, Unknown)):
             return value
-        if (
-            isinstance(method := self.special(value, "__format__"), Bound)
-            and reach_of(method.function) & self.it.wanted
-        ):
+        if isinstance(method := self.special(value, "__format__"), Bound) and leads_to(method.function, self.it.wanted):
             libraries.may_call(self.it, [method], Cause("an f-string would call it", self.it.place()))
         if (method := self.special(value, "__str__")) is not None:
             return self.it.to_text(self.it.apply(method))
@@ -276,7 +274,7 @@ class PythonSemantics(Python):
         generator = Generator(function, scope)
         # One that a test leaves unfinished cleans up at some time. Models finish those that they start.
         is_the_tests = self.it.entry.is_test and not self.it.frame.module.is_model
-        may_matter = is_the_tests and function.reach() & self.it.wanted & self.it.reach.sites
+        may_matter = is_the_tests and leads_to(generator, self.it.wanted & self.it.reach.sites)
         if self.at_exit is not None and may_matter and generator.has_clean_up:
             self.at_exit.extend(self.it, Items((Native("close", lambda _: generator.try_closing(self.it)),)))
         return generator

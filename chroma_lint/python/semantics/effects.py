@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from chroma_lint.engine.containers import contents, reach_of
+from chroma_lint.engine.containers import contents
 from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.parameters import is_implicit
 from chroma_lint.engine.values import MISSING, Arguments, Bound, Function, Module, Obj, Value, options, string
@@ -26,9 +27,6 @@ class Drain(Modelled):
         Obj.__init__(self)
         self.generator = generator
 
-    def reach(self) -> int:
-        return self.generator.reach()
-
     def call(self, py: Python, arguments: Arguments) -> Value:
         return self.generator
 
@@ -38,7 +36,7 @@ def entry_points(py: Python, instance: Instance) -> list[Value]:
     held = [each for slot in (*instance.slots.values(), *contents(unwrap(instance))) for each in options(slot)]
     public = (each for key, slot in instance.slots.items() if is_spelt(key) and key[0] != "_" for each in options(slot))
     parts = [each for each in public if isinstance(each, Instance) and each.cls.born >= 0 and instance.cls.born >= 0]
-    of_parts = (each for part in parts if part.reach() & py.it.wanted for each in methods(py, part.cls, part))
+    of_parts = (each for part in parts if leads_to(part, py.it.wanted) for each in methods(py, part.cls, part))
     return [
         *methods(py, instance.cls, instance),
         *(each for each in held if isinstance(each, (Function, Bound))),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.source import names
 from chroma_lint.engine.values import MISSING, Bound, Cause, Function, Value, string
@@ -61,7 +61,7 @@ def note_comparison(py: Python, value: Value) -> None:
 
 def _may_call_special(py: Python, value: Value, methods: tuple[str, ...], reason: str) -> None:
     for method in map(value.cls.own, methods) if isinstance(value, Instance) else ():
-        if reach_of(method) & py.it.wanted & py.it.reach.sites:
+        if leads_to(method, py.it.wanted & py.it.reach.sites):
             may_call(py.it, [Bound(method, value)], Cause(reason, py.it.place()))
 
 
@@ -70,7 +70,7 @@ def note_extension(py: Python, cls: Class) -> None:
     for base in (each.name for each in cls.foreign if isinstance(each, External)):
         if base.partition(".")[0] in _FRAMEWORKS and not names_exception(base):
             cause = Cause(f"{cls.name} extends {base}, which isn't modelled", py.it.place())
-            py.it.note_gap(cause, cls.reach() & py.it.reach.sites)
+            py.it.note_gap(cause, reach_of(cls) & py.it.reach.sites)
 
 
 def note_overrides(py: Python, cls: Class, instance: Value) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from chroma_lint.engine import ir
-from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.libraries import callbacks_in
 from chroma_lint.engine.searching import nodes_in
 from chroma_lint.engine.values import Arguments, Bound, Cause, Const, Function, Value

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from chroma_lint.engine.containers import reach_of
+from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.values import MISSING, Module, Value, options
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Descriptor, Instance
@@ -16,7 +16,7 @@ def wake_if_lazy(py: Python, holder: Value, name: str) -> None:
         hook = holder.cls.own("__getattr__")
     else:
         hook = holder.slots.get("__getattr__", MISSING) if isinstance(holder, Module) else MISSING
-    if reach_of(hook) & py.it.wanted & py.it.reach.sites:
+    if leads_to(hook, py.it.wanted & py.it.reach.sites):
         py.unless_raised(lambda: py.lookup(holder, name))
 
 
@@ -26,5 +26,5 @@ def wake_all(py: Python, spec: Value) -> None:
         members = {name: value for cls in reversed(instance.cls.mro) for name, value in dict.items(cls.slots)}
         for name, member in members.items():
             is_property = isinstance(member, Descriptor) and member.kind == "property"
-            if is_property and reach_of(member) & py.it.wanted & py.it.reach.sites:
+            if is_property and leads_to(member, py.it.wanted & py.it.reach.sites):
                 py.unless_raised(partial(py.lookup, instance, str(name)))

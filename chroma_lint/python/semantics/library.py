@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine import libraries
 from chroma_lint.engine.calls import activate
-from chroma_lint.engine.containers import Seq, Table, reach_of
+from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Frame
+from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.source import names
@@ -223,7 +224,7 @@ class Library:
         doubt = doubt_of(*arguments.values()) or (cause if is_fixed else None)
         # It may give back what it was handed.
         given = [option for option in every if option not in handed]
-        lost = any(value.lost if type(value) is Unknown else reach_of(value) & it.wanted for value in given)
+        lost = any(value.lost if type(value) is Unknown else leads_to(value, it.wanted) for value in given)
         is_instance = name.rpartition(".")[2][:1].isupper()
         made = Unknown(doubt or cause, doubtful=doubt is not None, lost=lost, keeper=keeper, truth=is_instance or None)
         made.may_be_empty = is_instance and package in _HAVE_CONTAINERS

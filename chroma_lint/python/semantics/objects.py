@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from chroma_lint.engine.containers import OTHERS, Seq, Table, contents, reach_of
+from chroma_lint.engine.containers import OTHERS, Seq, Table
 from chroma_lint.engine.heap import OF_LIBRARIES
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import join
-from chroma_lint.engine.journal import Question, journal
 from chroma_lint.engine.libraries import Keeper, callbacks_in, keep
 from chroma_lint.engine.source import CONSTRUCTORS
 from chroma_lint.engine.values import (
@@ -41,6 +40,7 @@ if TYPE_CHECKING:
 
 Model = Callable[["Python", Arguments], Value]
 """A function that is modelled in code."""
+_CONSTRUCTORS = sorted(CONSTRUCTORS)
 MAX_OUTLINE_DEPTH = 3
 ALWAYS = -(10**13)
 """The birth of what exists before any run."""
@@ -50,11 +50,9 @@ class Class(Obj):
     """`foreign` holds the bases that belong to libraries or aren't known, its own and its ancestors'."""
 
     __slots__ = (
-        "_asked",
-        "_constructing",
-        "_targets",
         "bases",
         "construct",
+        "for_instances",
         "foreign",
         "intercepts_reads",
         "is_abstract",
@@ -75,9 +73,7 @@ class Class(Obj):
         self.is_builtin = self.is_abstract = False
         self.intercepts_reads = False
         """It was defined with a `__getattribute__`, or inherits one."""
-        self._targets: int | None = None
-        self._asked: set[Question] = set()
-        self._constructing = 0
+        self.for_instances = _ForInstances(self)
 
     def find(self, name: str | Marker, after: Class | None = None) -> Value:
         """The attribute as the class stores it. It may be, or include, MISSING."""
@@ -106,27 +102,30 @@ class Class(Obj):
     def holds_state(self) -> bool:
         return False
 
-    def reach(self) -> int:
-        targets = self.reach_of_instances()
-        return targets | self._constructing
-
-    def reach_of_instances(self) -> int:
-        """An object that exists has its constructor behind it."""
-        if self._targets is not None:
-            journal.asked |= self._asked
-            return self._targets
-        self._targets = 0
-        with journal.asking() as self._asked:
-            for cls in self.mro:
-                for name, value in () if cls.is_builtin else cls.slots.items():
-                    if name in CONSTRUCTORS:
-                        self._constructing |= reach_of(value, 0)
-                    elif type(name) is not tuple:  # Whoever has the class can't call its subclasses' methods.
-                        self._targets |= reach_of(value, 0)
-        return self._targets
+    def ways_on(self) -> Iterable[Value]:
+        """Whoever has the class can't call its subclasses' methods."""
+        constructors = (cls.slots.get(name) for cls in self.mro if cls.born >= 0 for name in _CONSTRUCTORS)
+        return [self.for_instances, *filter(None, constructors)]
 
     def __repr__(self) -> str:
         return f"<class {self.name}>"
+
+
+class _ForInstances(Obj):
+    """The members of a class that an object gets to. One that exists has its constructor behind it."""
+
+    __slots__ = ("_cls",)
+    is_visible = False
+
+    def __init__(self, cls: Class) -> None:
+        self.born, self.slots, self._cls = ALWAYS, {}, cls
+
+    def ways_on(self) -> Iterable[Value]:
+        cls = self._cls
+        if cls.is_builtin:
+            return ()
+        members = (held for name, held in cls.slots.items() if type(name) is not tuple and name not in CONSTRUCTORS)
+        return [*members, *(base.for_instances for base in cls.bases)]
 
 
 def _linearise(bases: tuple[Class, ...]) -> list[Class]:
@@ -188,21 +187,8 @@ class Instance(Obj):
     def library_name(self) -> str:
         return "threading.Thread" if "_is_a_thread" in dict.keys(self.slots) else ""
 
-    def reach(self) -> int:
-        targets = self.cls.reach_of_instances()
-        if ENTRY in self.slots:
-            targets |= reach_of(self.slots[ENTRY], 0)
-        for held in (*self.slots.values(), *contents(unwrap(self))):
-            for value in options(held):
-                if isinstance(value, Bound):
-                    value = value.function
-                if isinstance(value, Instance):
-                    targets |= value.cls.reach_of_instances()
-                elif isinstance(value, (Function, External)):
-                    targets |= value.targets
-                elif isinstance(value, Class):
-                    targets |= value.reach()
-        return targets
+    def ways_on(self) -> Iterable[Value]:
+        return [self.cls.for_instances, *self.slots.values()]
 
     def inherits_from(self) -> Sequence[Obj]:
         return self.cls.mro
@@ -297,6 +283,9 @@ class External(Fields):
     def reach(self) -> int:
         return self.targets
 
+    def ways_on(self) -> Iterable[Value]:
+        return ()
+
     def library_name(self) -> str:
         return "" if self.is_imported else self.name
 
@@ -316,9 +305,6 @@ class Descriptor(Obj):
 
     def holds_state(self) -> bool:
         return False
-
-    def reach(self) -> int:
-        return reach_of(join(self.slots.values()), 0)
 
 
 class Super(Value):

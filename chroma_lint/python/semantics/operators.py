@@ -10,9 +10,10 @@ from functools import partial
 from typing import Any
 
 from chroma_lint.engine import libraries, strings
-from chroma_lint.engine.containers import Seq, Table, contents, reach_of
+from chroma_lint.engine.containers import Seq, Table, contents
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.joins import concatenate, join
 from chroma_lint.engine.narrowing import either, lift, negate
 from chroma_lint.engine.values import (
@@ -266,11 +267,11 @@ def represent(py: Python, value: Value) -> Value:
     if isinstance(value, (Const, Table)) or (isinstance(value, Seq) and value.kind in ("list", "tuple")):
         with suppress(NotConstant):
             return Const(repr(to_host(value)))
-    fields = value.slots.values() if isinstance(value, Instance) and reach_of(value) & py.it.wanted else ()
+    fields = value.slots.values() if isinstance(value, Instance) and leads_to(value, py.it.wanted) else ()
     inside = libraries.callbacks_in(py.it, [*contents(unwrap(value)), *fields])
     shown = (py.special(held, "__repr__") for held in inside)
     for method in filter(None, shown):
-        if reach_of(method.function if isinstance(method, Bound) else method) & py.it.wanted:
+        if leads_to(method.function if isinstance(method, Bound) else method, py.it.wanted):
             py.it.apply(method)
     return py.to_text(value) if isinstance(value, (Modelled, Class)) else py.data(value)
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from functools import partial
 
-from chroma_lint.engine.containers import reach_of
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
+from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.values import NONE, Arguments, Bound, Cause, Native, Unknown, Value, options
 from chroma_lint.python.semantics.language import Python
@@ -49,9 +49,9 @@ def _add_handler(py: Python, arguments: Arguments) -> Value:
 def _log(py: Python, arguments: Arguments) -> Value:
     """The message is put together only if some handler wants it."""
     for value in (option for argument in arguments.positional for option in options(argument)):
-        if isinstance(value, Instance) and reach_of(value) & py.it.wanted:
+        if isinstance(value, Instance) and leads_to(value, py.it.wanted):
             methods = (py.special(value, name) for name in ("__str__", "__repr__"))
-            shown = [each for each in methods if isinstance(each, Bound) and reach_of(each.function) & py.it.wanted]
+            shown = [each for each in methods if isinstance(each, Bound) and leads_to(each.function, py.it.wanted)]
             may_call(py.it, shown, Cause("a logger may turn it into text", py.it.place()))
     return NONE
 

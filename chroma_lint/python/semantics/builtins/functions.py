@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from chroma_lint.engine.containers import Seq, reach_of
+from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import decide, lift
@@ -260,7 +261,7 @@ def _print(py: Python, arguments: Arguments) -> Value:
     if is_followed:
         return py.it.call(py.library.value("builtins._print"), arguments)
     for value in arguments.positional:
-        if reach_of(value) & py.it.wanted:
+        if leads_to(value, py.it.wanted):
             py.it.to_text(value)
     return NONE
 
