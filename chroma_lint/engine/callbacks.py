@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 from chroma_lint.engine.exceptions import shielded
 from chroma_lint.engine.flow import fork
 from chroma_lint.engine.holdings import leads_to, reach_of
+from chroma_lint.engine.inspection import may_get_to, sites_behind
 from chroma_lint.engine.values import NARROWED, Arguments, Bound, Cause, Clock, Function, Value
 
 if TYPE_CHECKING:
@@ -24,43 +24,48 @@ CHEAP_CALL = 30
 
 def call_each(it: Interpreter, candidates: list[Value], argument: Value, cause: Cause) -> list[Value]:
     """Gives what the callbacks returned. `argument` stands for each of their arguments."""
-    callbacks = {callback.identity(): callback for value in candidates for callback in _worth_calling(it, value)}
-    leading = [callback for callback in callbacks.values() if leads_to(callback, it.wanted)]
+    it.steps += len(candidates)  # A library may keep thousands, and each is searched.
+    callbacks = {each.identity(): each for value in candidates for each in it.language.entry_points(value)}
+    leading = leading_among(it, list(callbacks.values()))
+    # A function is always run, for its effects. Of an object's methods, those that may matter are.
+    functions = {each.identity() for each in candidates if isinstance(each, (Function, Bound))}
     results: list[Value] = []
     # Those that only change state go first, so that the others see what they left.
-    for callback in callbacks.values():
-        if callback not in leading:
-            _call_perhaps(it, callback, argument, cause, results)
+    for key, callback in callbacks.items():
+        if callback not in leading and (key in functions or it.language.is_meant_for_libraries(callback)):
+            _call_perhaps(it, callback, argument, cause, results, is_leading=False)
     for _ in range(2 if leading else 0):
         position, clock = it.heap.mark(), Clock.now
         for callback in leading:
-            _call_perhaps(it, callback, argument, cause, results)
+            _call_perhaps(it, callback, argument, cause, results, is_leading=True)
         if not any(obj.born < clock and key is not NARROWED for obj, key in it.heap.before(position)):
             break
     return results
 
 
-def _worth_calling(it: Interpreter, candidate: Value) -> Iterator[Value]:
-    """A function is always run, for its effects. Of an object's methods, those that may matter are."""
-    it.steps += 1  # A library may keep thousands, and each is searched.
-    if isinstance(candidate, (Function, Bound)):
-        yield from it.language.entry_points(candidate)
-        return
-    for callback in it.language.entry_points(candidate):
-        if leads_to(callback, it.wanted) or it.language.is_meant_for_libraries(callback):
-            yield callback
+def leading_among(it: Interpreter, callbacks: list[Value], *handed: Value) -> list[Value]:
+    """Those that may get to a wanted target by what they name or hold, or by what they find in globals."""
+    plain = {each for each in callbacks if leads_to(each, it.wanted)}
+    others, wanted = [each for each in callbacks if each not in plain], it.wanted & it.reach.sites
+    # Most often none of the others does, and one inspection shows that for all.
+    if others and wanted and may_get_to(it, wanted, others, handed):
+        plain.update(each for each in others if len(others) == 1 or may_get_to(it, wanted, [each], handed))
+    return [each for each in callbacks if each in plain]
 
 
-def _call_perhaps(it: Interpreter, callback: Value, argument: Value, cause: Cause, results: list[Value]) -> None:
+def _call_perhaps(
+    it: Interpreter, callback: Value, argument: Value, cause: Cause, results: list[Value], *, is_leading: bool
+) -> None:
     running = callback.identity()
     if running in it.entry.called_back:
         return
     turn = next(turn for turn in count() if (running, turn) not in it.entry.called_back)
-    if turn >= MAX_COSTLY_CALLS and leads_to(callback, it.wanted):
-        it.give_up("a library may call it more often than can be followed", reach_of(callback))
+    if turn >= MAX_COSTLY_CALLS and is_leading:
+        it.give_up(
+            "a library may call it more often than can be followed", reach_of(callback) | sites_behind(it, callback)
+        )
         return
     is_nested = _IN_CALLBACK in it.entry.called_back
-    is_leading = leads_to(callback, it.wanted)
     if not is_leading and turn >= (1 if is_nested else MAX_CALLS_FOR_EFFECTS):
         return
     began = it.steps

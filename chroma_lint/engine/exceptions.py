@@ -145,6 +145,8 @@ def guarded(
         if uncaught := [each.exception for each in raisings if not _dispatch(it, clauses, each, caught)]:
             branches.append(partial(_raise, join(uncaught)))
     elif jump is not DEAD:
+        if expects and not catcher.raised:
+            it.note_contradiction("an error that is expected seems not to come")
         branches.append(partial(_under_doubt, it, it.doubt, otherwise if jump is None and otherwise else lambda: jump))
     it.doubt = doubt
     for raising in catcher.raised.values():

@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.footprint import Footprint, Kind, Trait
-from chroma_lint.engine.holdings import parts_of, search
+from chroma_lint.engine.holdings import parts_of, reach_of, search
 from chroma_lint.engine.journal import EVERY_KEY, SharedSlots, journal
 from chroma_lint.engine.parameters import Asked, facts_of_methods, is_implicit
 from chroma_lint.engine.searching import nodes_among
-from chroma_lint.engine.source import CONSTRUCTORS, ELEMENTS, LOOK, OWN_OBJECT, WHOLE
+from chroma_lint.engine.source import CALLED, CONSTRUCTORS, ELEMENTS, LOOK, OWN_OBJECT, WHOLE
 from chroma_lint.engine.values import (
     MISSING,
     Bound,
@@ -411,6 +411,19 @@ def inspected(it: Interpreter, values: Iterable[Value], footprint: Footprint | N
         inspection = Inspection(it, footprint or it.reach.footprint("", 0), [(each, WHOLE) for each in values])
         inspection.finish()
     return inspection
+
+
+def may_get_to(it: Interpreter, targets: int, code: Iterable[Value], handed: Iterable[Value] = ()) -> bool:
+    with journal.only_looking():
+        roots = [*((each, CALLED) for each in code), *((each, LOOK) for each in handed)]
+        inspection = Inspection(it, it.reach.footprint("", 0), roots)
+        inspection.finish()
+    return bool(inspection.targets & targets)
+
+
+def sites_behind(it: Interpreter, *values: Value) -> int:
+    """Those that code could get to through the values, also by what their functions find in globals."""
+    return (reach_of(*values) | inspected(it, values).targets) & it.reach.sites
 
 
 def _named_among(holder: Obj) -> Iterable[tuple[Hashable, Value]]:

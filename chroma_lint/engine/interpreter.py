@@ -368,6 +368,11 @@ class Interpreter:
             trace = self.trace("can't be followed from here")
             self.gaps[cause, targets] = Gap(cause, targets, self.entry.name, trace, self.outside.flag())
 
+    def note_contradiction(self, what: str) -> None:
+        """On a path that hangs on something undecided, it only shows that the path doesn't exist."""
+        if self.entry.is_test and self.doubt is None and not self.uncertainty and self.entry.contradiction is None:
+            self.entry.contradiction = Cause(f"{what}, so the test may really go another way", self.place())
+
     def give_up(self, reason: str, targets: int, remedy: str = "") -> Unknown:
         """Records a gap, and gives the value of whatever wasn't followed."""
         cause = Cause(reason, self.place(), remedy)

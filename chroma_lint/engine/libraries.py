@@ -21,12 +21,14 @@ from chroma_lint.engine.leftovers import may_run
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.source import names
 from chroma_lint.engine.values import (
+    MISSING,
     Arguments,
     Bound,
     Cause,
     Const,
     Function,
     Items,
+    Marker,
     Native,
     Obj,
     Scope,
@@ -67,6 +69,10 @@ STANDARD = Conduct(only_reads=True, computes=False)
 """The same, for the language's own library."""
 
 
+WITH_BASE = Marker("WITH_BASE")
+"""The slot of an object that holds what was handed to the methods which it inherits from a library."""
+
+
 class Keeper(Obj):
     """The project's functions and objects that one library object holds."""
 
@@ -74,7 +80,7 @@ class Keeper(Obj):
     calls_what_it_holds = True
 
     def __init__(self, conduct: Conduct = ANYTHING, owner: Obj | None = None) -> None:
-        """`owner` is an object that a library's base class initialises. It keeps the resources that this is handed."""
+        """`owner` is an object whose inherited method this stands for. It keeps what the method is handed."""
         Obj.__init__(self)
         self.owner = owner
         self.conduct = conduct
@@ -140,6 +146,12 @@ def may_call(it: Interpreter, candidates: Iterable[Value], cause: Cause) -> None
     _call_and_keep(it, Keeper(), list(candidates), [], cause)
 
 
+def may_use(it: Interpreter, keeper: Obj, candidates: list[Value], cause: Cause) -> None:
+    """The same for some of what a library's object holds, if that bears on a site."""
+    if it.entry.is_test and it.wanted & it.reach.sites:
+        _call_and_keep(it, keeper, candidates, [], cause)
+
+
 def _call_and_keep(it: Interpreter, keeper: Obj, candidates: list[Value], data: list[Value], cause: Cause) -> None:
     """The library gets what the callbacks return, and what they store in the arguments that it makes up."""
     stored = Keeper(SERVICE)
@@ -178,7 +190,7 @@ def call_library(
         (each for each in given if is_method_of_resource(each) or (each.is_resource and not conduct.only_reads)),
     )
     if isinstance(keeper, Keeper) and keeper.owner is not None:
-        keep(it, keeper.owner, (each for each in given if each.is_resource))
+        _keep_with_base(it, keeper.owner, given, handed)
     if registry is not None and _is_result_dropped(it):
         keep(it, registry, kept(keeper))
     if registry is not None and it.entry.is_test and it.decorating is None:
@@ -207,6 +219,19 @@ def call_library(
     result.leftovers = (callee or result).leftovers
     result.may_be_empty = is_instance and conduct is not SERVICE and not arguments.construct
     return result
+
+
+def _keep_with_base(it: Interpreter, owner: Obj, given: list[Value], handed: list[Value]) -> None:
+    keep(it, owner, (each for each in given if each.is_resource))
+    if news := [each for each in handed if each is not owner]:
+        keeper = Keeper()
+        keeper.slots.update({each.identity(): each for each in (*kept_with_base(owner), *news)})
+        it.heap.write(owner, WITH_BASE, keeper)
+
+
+def kept_with_base(owner: Value) -> list[Value]:
+    keepers = options(owner.slots.get(WITH_BASE, MISSING)) if isinstance(owner, Obj) else ()
+    return [value for keeper in keepers if isinstance(keeper, Keeper) for value in kept(keeper)]
 
 
 def is_test_data(it: Interpreter, value: Value) -> bool:

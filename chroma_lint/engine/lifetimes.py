@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
-from chroma_lint.engine.values import Unknown, Value
+from chroma_lint.engine.values import Cause, Unknown, Value
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Trace
 
@@ -57,5 +57,7 @@ class Entry:
     """The project's functions that the runner has called, with their arguments."""
     starts_over: bool = False
     """It is ending early, to run again with one more function followed."""
+    contradiction: Cause | None = None
+    """The first thing that can't be, if the test passes."""
     refills: int = 0
     called_back: set[Hashable] = field(default_factory=set)

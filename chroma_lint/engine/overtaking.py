@@ -14,13 +14,14 @@ from functools import partial, reduce
 from operator import or_
 from typing import Any, NamedTuple
 
+from chroma_lint.engine.callbacks import leading_among
 from chroma_lint.engine.containers import ITEMS
 from chroma_lint.engine.effects import Write, cell_number, checksum
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.footprint import Kind, Trait
 from chroma_lint.engine.heap import Cell, Log
-from chroma_lint.engine.holdings import leads_to, reach_of
-from chroma_lint.engine.inspection import DATA, Inspection, inspected
+from chroma_lint.engine.holdings import reach_of
+from chroma_lint.engine.inspection import DATA, Inspection, inspected, sites_behind
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, LIBRARIES, Maker, SharedCell, SharedSlots, journal
@@ -120,7 +121,7 @@ class Overtaking:
         self.is_rerunning = False
         self.slow_waits = 0
         """How often code has waited for a library or a timer."""
-        self._inspected: tuple[object, Inspection] | None = None
+        self._inspected: tuple[Log | None, object, Inspection] | None = None
         with journal.making(Maker(BOOKKEEPING)):
             self._pending, self._idle = Obj(), Obj()
 
@@ -190,19 +191,22 @@ class Overtaking:
     def _in_reach_of(self, idle: Sequence[_Idle]) -> Inspection:
         """The last answer holds while nothing has been written or undone."""
         heap, given = self.it.heap, list(dict.fromkeys(value for each in idle for value in each.given))
-        state = (id(heap.log), len(heap.log or ()), len(heap.trail), Clock.now, self.it.wanted, given)
-        if heap.log is None or self._inspected is None or self._inspected[0] != state:
-            self._inspected = state, inspected(self.it, given)
-        return self._inspected[1]
+        state = (len(heap.log or ()), len(heap.trail), Clock.now, self.it.wanted, given)
+        last = self._inspected
+        if last is None or heap.log is None or last[0] is not heap.log or last[1] != state:
+            last = self._inspected = heap.log, state, inspected(self.it, given)
+        return last[2]
 
     def install(
         self, values: Iterable[Value], cause: Cause, keeper: Obj | None = None, *, is_endless: bool = False
     ) -> None:
         """For handlers. Each may be called now, and again whenever the test has changed what it reads."""
         it = self.it
-        callbacks = [each for each in callbacks_in(it, values) if leads_to(each, it.wanted)]
+        callbacks = [
+            each for each in callbacks_in(it, values) if leading_among(it, list(it.language.entry_points(each)))
+        ]
         action = partial(may_call, it, callbacks, cause)
-        if (work := self.work(action, reduce(or_, map(reach_of, callbacks), 0), "a handler")) is not None:
+        if (work := self.work(action, sites_behind(it, *callbacks), "a handler")) is not None:
             work.is_endless, work.promises = is_endless, set() if keeper is None else {keeper}
         self.run_slow(work, action, callbacks)
 

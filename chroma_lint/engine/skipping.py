@@ -119,9 +119,15 @@ def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Va
             it.steps += inspection.steps
             return None
         result = _skip(it, node, inspection, Cause(f"{node.name}() wasn't followed", it.place()), by_choice=True)
+    _leave_workers(it, inspection, function, arguments, result)
+    return result
+
+
+def _leave_workers(
+    it: Interpreter, inspection: Inspection, function: Function, arguments: Arguments, result: Value
+) -> None:
     if inspection.footprint.traits & Trait.STARTS_WORK:
         it.language.leave_running([function, result, arguments.receiver or result, *arguments.values()])
-    return result
 
 
 def steps_on_trial(it: Interpreter, function: Function) -> int:
@@ -172,7 +178,10 @@ def give_up(it: Interpreter, function: Function, arguments: Arguments, why: str)
     module, cause = function.closure.module, Cause(f"{function.node.name}() {why}", it.place())
     footprint = footprint_of(it, function)
     with journal.only_looking():
-        return _give_up(it, Inspection(it, footprint, roots_of(it, function, arguments)), cause, function.node, module)
+        inspection = Inspection(it, footprint, roots_of(it, function, arguments))
+        result = _give_up(it, inspection, cause, function.node, module)
+    _leave_workers(it, inspection, function, arguments, result)
+    return result
 
 
 def give_up_for_fuel(it: Interpreter, function: Function, arguments: Arguments) -> Value:

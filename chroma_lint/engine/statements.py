@@ -123,6 +123,8 @@ def _assert(it: Interpreter, node: ir.Assert) -> None:
         it.doubt = doubt  # Tests pass.
     elif not truth and it.assertions_fail:
         raise Raised(it.language.assertion_error())
+    elif not truth and not it.catchers:
+        it.note_contradiction("an assertion seems to fail")
 
 
 def _fail_assertion(it: Interpreter, node: ir.Assert) -> None:

@@ -144,9 +144,16 @@ def starts_with(value: Value, prefixes: Sequence[str], *, at_end: bool = False) 
 def contains(value: Value, fragment: str) -> Value:
     if any(isinstance(part, str) and fragment in part for part in parts_of(value)):
         return TRUE
-    if isinstance(value, Unknown):
+    if isinstance(value, Unknown) and not value.lost and not (value.keeper and value.keeper.slots):
         return either(value, if_true=((value, from_parts((value.derived(), fragment, value.derived()))),))
-    return either(value) if isinstance(value, Text) else FALSE
+    return either(value) if isinstance(value, (Text, Unknown)) else FALSE
+
+
+def as_a_container(value: Value) -> Value:
+    """`"key" in value` takes an unknown value for a text. Code that then uses it otherwise shows that it is none."""
+    if type(value) is Text and isinstance(value.parts[0], Unknown) and isinstance(value.parts[-1], Unknown):
+        return value.hole.derived(True)
+    return value
 
 
 def matches(value: Value, pattern: str, *, anchored: bool) -> Value:

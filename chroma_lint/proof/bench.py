@@ -132,6 +132,7 @@ class Bench:
         )
         # Orders prove nothing unless all writers are found, so one such job may as well stop where all others would.
         run.max_steps = MAX_STEPS if job.watched is not None else sys.maxsize
+        run.tests_are_alone = not job.order.before and not job.circumstances.changed_files
         self.reach.look_at(self.in_sight(job))
         run.unsettled = ~sum(self.reach.site_bits.get(place, 0) for place in job.settled)
         if job.kind != "tests" and job.allowance != "spent":

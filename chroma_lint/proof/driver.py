@@ -92,6 +92,8 @@ class Driver:
             it.check_loading_steps()
             if is_whole:
                 run.draft.finished[entry] = None
+            if it.entry.contradiction is not None and run.tests_are_alone:
+                self._doubt_test(it.entry.contradiction, targets)
         except Raised as error:
             raised = error.value
             if in_test or (entry in run.codebase.files and run.is_test_code(entry)):
@@ -122,18 +124,22 @@ class Driver:
     def _doubt_failure(self, raised: Value, targets: int) -> Cause | None:
         """Tests pass, so an error of the application's that ends one is more likely the analysis's own.
 
-        One that a test raises is a guard. One that hangs on the environment is tried again with any environment.
+        One that a test raises is a guard.
         """
-        circumstances = self.run.circumstances
         marks = (each.slots.get(RAISED_AT) for each in options(raised) if isinstance(each, Obj))
         places = (mark.value for mark in marks if isinstance(mark, Const) and isinstance(mark.value, Place))
         place = next((place for place in places if not self.run.is_test_code(place.path)), None)
-        if place is None or circumstances.world != "flagged":
+        if place is None or self.run.circumstances.world != "flagged":
             return None
         cause = Cause(f"{self.it.entry.name} seems to fail here, and may really go on", place)
-        if circumstances.any_environment or not self.process.read_ambient:
-            self.it.note_gap(cause, targets & self.run.wanted & SITES)
+        self._doubt_test(cause, targets)
         return cause
+
+    def _doubt_test(self, cause: Cause, targets: int) -> None:
+        """What hangs on the environment is tried again with any environment."""
+        circumstances = self.run.circumstances
+        if circumstances.world == "flagged" and (circumstances.any_environment or not self.process.read_ambient):
+            self.it.note_gap(cause, targets & self.run.wanted & SITES)
 
     @property
     def has_to_start_over(self) -> bool:

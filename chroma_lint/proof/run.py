@@ -51,6 +51,8 @@ class TooManySteps(BaseException):
 
 class Run:
     max_steps = sys.maxsize
+    tests_are_alone = True
+    """False where other tests go first, after which one may well fail."""
 
     def __init__(
         self,

@@ -106,6 +106,8 @@ def _require(js: JavaScript, condition: Value) -> None:
         raise Raised(js.assertion_error())
     elif not truth:
         _may_fail(js)
+        if not js.it.catchers:
+            js.it.note_contradiction("an assertion seems to fail")
 
 
 def _run(js: JavaScript, subject: Value) -> Value:

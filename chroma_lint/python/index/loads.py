@@ -19,6 +19,7 @@ _RUNS_FILES = re.compile(
 )
 ENTERS_BY_URL = re.compile(rb"client\b|Client\(|call_command|\.objects\b|\.save\(")
 _DJANGO_ENTRY = re.compile(r"(^|/)(urls|apps|signals|middleware)\.py$|/management/commands/")
+_SERVE_DJANGO = ("django.core.wsgi", "django.core.asgi", "django.core.handlers")
 _FILE_NAME = re.compile(r"\.(json\w?|ya?ml|toml|ini|cfg|txt|md|log|db|csv|html|js|ts|sh|env)$")
 _READ_ENTRY_POINTS = frozenset({"importlib.metadata", "importlib_metadata", "pkg_resources"})
 IS_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
@@ -56,7 +57,7 @@ class PythonLoads:
             if entry.group in scan.strings or not _READ_ENTRY_POINTS.isdisjoint(scan.imports):
                 yield from self.imported(entry.target.partition(":")[0], path)
         if self.enters_by_url(path) or (path.endswith("models.py") and b"django" in self.codebase.content(path)):
-            yield from self._django_entries
+            yield from self.django_entries
         content = self.codebase.content(path) if scan.strings else b""
         runs_files = any(text.endswith(".py") for text in scan.strings) and _RUNS_FILES.search(content)
         for text in scan.strings:
@@ -127,11 +128,14 @@ class PythonLoads:
         return not root or "-" in root.split("/")[-2] or f"{root}__init__.py" not in self.codebase.files
 
     def enters_by_url(self, path: str) -> bool:
-        """Whether it may be a test of a Django site, which names views and commands in strings only."""
-        return bool(self._django_entries) and "test" in path and bool(ENTERS_BY_URL.search(self.codebase.content(path)))
+        """Whether it may be a test or a server of a Django site, which name views and commands in strings only."""
+        if not self.django_entries:
+            return False
+        is_served = any(name.startswith(_SERVE_DJANGO) for name in self.codebase.scan(path).imports)
+        return is_served or ("test" in path and bool(ENTERS_BY_URL.search(self.codebase.content(path))))
 
     @cached_property
-    def _django_entries(self) -> list[str]:
+    def django_entries(self) -> list[str]:
         found = (path for path in self.codebase.sources("python") if _DJANGO_ENTRY.search(path))
         return [path for path in found if b"django" in self.codebase.content(path)]
 

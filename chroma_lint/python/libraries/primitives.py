@@ -11,6 +11,7 @@ from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, fork
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.inspection import UNDOES_A_PATCH
 from chroma_lint.engine.joins import join, join_paths, or_else
 from chroma_lint.engine.journal import journal
@@ -365,6 +366,8 @@ FUNCTIONS: dict[str, Model] = {
     "_model.unknown": _unknown,
     "_model.derived": lambda py, arguments: py.data(*arguments.values()),
     "_model.is_known": _is_known,
+    "_model.bind": lambda py, arguments: lift(py.it, Bound, arguments.get(0), arguments.get(1)),
+    "_model.leads_on": lambda py, a: decide(any(leads_to(each, py.it.wanted) for each in a.positional)),
     "_model.stored": _stored,
     "_model.is_made_by_a_library": lambda py, arguments: decide(isinstance(arguments.get(0), Unknown)),
     "_model.defines": _defines,

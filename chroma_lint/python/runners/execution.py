@@ -139,8 +139,7 @@ def _run_once(session: Session, test: Test, ends: str) -> Ending:
     def run() -> None:
         session.py.overtaking.start_afresh()
         session.lifetimes.move_to(item)
-        if session.config.runner == "pytest":
-            session.py.process.environment.put(session.it, _CURRENT_TEST, session.current_test)
+        execution.note_phase()
         session.import_outer_packages(item.module.path)
         execution.run()
 
@@ -201,8 +200,14 @@ class _Execution:
             if isinstance(wrapper, Generator):
                 session.lifetimes.add_finalizer("function", partial(wrapper.step, it))
         self._around("pytest_runtest_setup", partial(self._set_up_all, requests, instance, names))
+        self.note_phase()
         call = partial(self._call_test, requests, instance)
         self._around("pytest_runtest_call", partial(self._around, "pytest_pyfunc_call", call))
+
+    def note_phase(self) -> None:
+        """pytest sets its variable anew for each, whatever a fixture has cleared."""
+        if self.session.config.runner == "pytest":
+            self.py.process.environment.put(self.it, _CURRENT_TEST, self.session.current_test)
 
     def tear_down(self, widest: str) -> None:
         if self._shares_its_loop():

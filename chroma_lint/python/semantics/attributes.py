@@ -97,6 +97,8 @@ def lookup(py: Python, target: Value, name: str) -> Value:
         # Code that asks this of the flag takes only a number for "on".
         py.process.note_comparison(target, [Const("1")], equal=False)
     cls = py.builtins.class_of(target)
+    if not hasattr(str, name) and (container := strings.as_a_container(target)) is not target:
+        return lookup(py, container, name)
     if target is py.process.environment and name[:2] != "__":
         return or_else(patches_of(py, target).slots.get(name, MISSING), lambda: bind(py, cls.find(name), target, cls))
     return cls if name == "__class__" else bind(py, cls.find(name), target, cls)
@@ -209,7 +211,7 @@ def _inherited_from_library(py: Python, receiver: Value, cls: Class, name: str) 
         return py.process.flag_as_name(name)
     base = cls.foreign[0]
     origin = base.name if isinstance(base, External) else "a class that isn't known"
-    keeper = libraries.Keeper(owner=receiver if name == "__init__" and type(receiver) is Instance else None)
+    keeper = libraries.Keeper(owner=receiver if type(receiver) is Instance else None)
     if not name.startswith("__"):
         keeper.slots[receiver.identity()] = receiver
     cause = Cause(f"{name} is inherited from {origin}, which isn't modelled", py.it.place())
@@ -267,7 +269,12 @@ def _note_absence(py: Python) -> None:
 def _note_made_by_library(py: Python, keeper: Obj, name: str) -> None:
     """What comes from a library that was handed a class, as an injector is, may be an instance of it."""
     it = py.it
+    if factories := [each for each in libraries.kept(keeper) if _takes_nothing(each)]:
+        libraries.may_use(it, keeper, factories, Cause(f"a proxy may call it to get {name}", it.place()))
     for held in libraries.kept(keeper):
+        if type(held) is Instance and is_computed(held, name) and leads_to(held, it.wanted & it.reach.sites):
+            cause = Cause(f"a library may have given back a {held.cls.name}, whose {name} is used here", it.place())
+            libraries.may_call(it, [Bound(py.library.value("builtins._reading"), py.tuple(held, Const(name)))], cause)
         if type(held) is Instance and name[0] == "_" and isinstance(method := held.cls.own(name), Function):
             cause = Cause(f"a library may have given back a {held.cls.name}, whose {name} is used here", it.place())
             it.note_gap(cause, method.targets & it.reach.sites)
@@ -278,6 +285,13 @@ def _note_made_by_library(py: Python, keeper: Obj, name: str) -> None:
                 used += it.reach.footprint(method.closure.module.path, method.node.line).names(Kind.ATTRIBUTE)
             cause = Cause(f"a library may have made a {cls.name}, whose {name} is used here", it.place())
             it.note_gap(cause, reduce(or_, map(it.reach.named, (name, *used))) & reach_of(cls))
+
+
+def _takes_nothing(value: Value) -> bool:
+    function, bound = (value.function, 1) if type(value) is Bound else (value, 0)
+    if type(function) is not Function or function.closure.module.is_model or function.node.is_async:
+        return False
+    return all(each.default is not None for each in function.node.parameters[bound:])
 
 
 def _of_class(py: Python, cls: Class, name: str) -> Value:

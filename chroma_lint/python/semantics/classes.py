@@ -125,14 +125,18 @@ def _define(py: Python, node: ir.Class, header: Arguments) -> Value:
     namespace.slots[_SCOPE] = scope
     bases = [_as_base(py, entry) for base in header.positional for entry in _mro_entries(py, base, header)]
     keywords = dict(header.keywords)
-    inherited = (base.metaclass for base in bases if isinstance(base, Class) and base.metaclass)
-    metaclass = keywords.pop("metaclass", None) or max(inherited, key=lambda each: len(each.mro), default=None)
+    metaclass = keywords.pop("metaclass", None) or metaclass_of(bases)
     if isinstance(metaclass, Function) or (isinstance(metaclass, Class) and not metaclass.is_builtin):
         if isinstance(metaclass, Class) and metaclass.own("__prepare__") is not MISSING:
             prepare = attributes.get(py, metaclass, "__prepare__")
             it.call(prepare, Arguments([Const(node.name), py.tuple(*bases)], keywords))
         return it.call(metaclass, Arguments([Const(node.name), py.tuple(*bases), namespace], keywords))
     return build_class(py, node.name, bases, namespace, None, keywords)
+
+
+def metaclass_of(bases: Iterable[Value]) -> Class | None:
+    inherited = (base.metaclass for base in bases if isinstance(base, Class) and base.metaclass)
+    return max(inherited, key=lambda each: len(each.mro), default=None)
 
 
 def _mro_entries(py: Python, base: Value, header: Arguments) -> Sequence[Value]:

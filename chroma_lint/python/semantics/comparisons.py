@@ -285,6 +285,10 @@ def fits(py: Python, value: Value, protocol: Value) -> Value:
     return decide(_all(map(py.it.truth, answers)), *answers)
 
 
+def _is_a_librarys_class(value: Value) -> bool:
+    return isinstance(value, Class) and value.born < 0 and not value.is_builtin
+
+
 def has_attribute(py: Python, value: Value, name: Value) -> Value:
     def check(option: Value) -> Value:
         known = string(name)
@@ -294,6 +298,8 @@ def has_attribute(py: Python, value: Value, name: Value) -> Value:
         if isinstance(option, External) and known not in option.slots and isinstance(found, External):
             is_known = found.name in py.library.functions or known in ("__path__", "__spec__")
             return TRUE if is_known else FALSE if known.startswith("_") else either()
+        if found is MISSING and _is_a_librarys_class(option) and not py.it.frame.module.is_model:
+            return either(py.it.unknown(f"the model of {option!r} may lack {known}", doubtful=True))
         if isinstance(found, Unknown) and isinstance(option, Instance) and known not in option.slots:
             return either(found)
         return lift(py.it, lambda each: boolean(each is not MISSING), found)

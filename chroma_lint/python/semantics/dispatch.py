@@ -183,6 +183,8 @@ class PythonSemantics(Python):
         if unwrap(value) is not value:
             return self.it.iterate(unwrap(value))
         if type(value) is Instance and self.special(value, "__getitem__") is not None:
+            if type(self.it.frame.node) is ir.Call:
+                hooks.note_length_hint(self, value)
             return self.it.iterate(self.it.apply(self.library.value("builtins._indexing"), value))
         if isinstance(value, Modelled) and (items := value.items(self)) is not None:
             return items

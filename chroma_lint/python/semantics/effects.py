@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from chroma_lint.engine.containers import contents
 from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.ir import is_spelt
+from chroma_lint.engine.libraries import WITH_BASE, kept_with_base
 from chroma_lint.engine.parameters import is_implicit
 from chroma_lint.engine.values import MISSING, Arguments, Bound, Function, Module, Obj, Value, options, string
 from chroma_lint.python.semantics import attributes
@@ -39,6 +40,7 @@ def entry_points(py: Python, instance: Instance) -> list[Value]:
     of_parts = (each for part in parts if leads_to(part, py.it.wanted) for each in methods(py, part.cls, part))
     return [
         *methods(py, instance.cls, instance),
+        *(entry for each in kept_with_base(instance) for entry in _entry_points_of_kept(py, each)),
         *(each for each in held if isinstance(each, (Function, Bound))),
         *(
             each
@@ -46,6 +48,13 @@ def entry_points(py: Python, instance: Instance) -> list[Value]:
             if _own_reach(each) & py.it.wanted & py.it.reach.sites
         ),
     ]
+
+
+def _entry_points_of_kept(py: Python, kept: Value) -> Sequence[Value]:
+    """Two objects may each have been handed to the other."""
+    if isinstance(kept, Instance) and WITH_BASE in kept.slots:
+        return methods(py, kept.cls, kept)
+    return py.entry_points(kept)
 
 
 def _unspelt_calls(instance: Instance) -> Iterator[Value]:

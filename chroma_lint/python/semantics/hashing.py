@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from chroma_lint.engine.containers import Seq, is_vague, key_of
 from chroma_lint.engine.values import Marker, Unknown, Value, is_none, options
+from chroma_lint.python.semantics import hooks
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import KEY, Instance
 
@@ -19,6 +20,7 @@ def as_key(py: Python, key: Value) -> Value:
             pending += [option for element in value.items.all() for option in options(element) if option not in pending]
         elif type(value) is Instance and (method := py.special(value, "__hash__")) and not is_none(method):
             result = py.it.apply(method)
+            hooks.note_key(py, value)
             hashed = result.attributes().made.get(_HASH_OF) if isinstance(result, Unknown) else None
             if hashed is not None and py.special(value, "__eq__") is not None:
                 py.it.heap.write(value, KEY, hashed.as_key())

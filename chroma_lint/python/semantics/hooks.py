@@ -54,6 +54,10 @@ def note_length_hint(py: Python, iterable: Value) -> None:
     _may_call_special(py, iterable, ("__len__", "__length_hint__"), "list() and its like ask for the length first")
 
 
+def note_key(py: Python, key: Value) -> None:
+    _may_call_special(py, key, ("__eq__",), "a dict or a set compares keys that have the same hash")
+
+
 def note_comparison(py: Python, value: Value) -> None:
     """For an assertion of unittest's that has no model of its own."""
     _may_call_special(py, value, _COMPARE, "an assertion may compare it")

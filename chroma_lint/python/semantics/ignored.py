@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from chroma_lint.engine import ir
-from chroma_lint.engine.holdings import reach_of
+from chroma_lint.engine.inspection import sites_behind
 from chroma_lint.engine.libraries import callbacks_in
 from chroma_lint.engine.searching import nodes_in
 from chroma_lint.engine.values import Arguments, Bound, Cause, Const, Function, Value
@@ -19,7 +19,7 @@ def note_ignored(py: Python, model: Function, arguments: Arguments) -> None:
     for name in (each for each in given if _ignores(model.node, each)):
         for callback in filter(_is_the_projects, callbacks_in(py.it, [given[name]])):
             cause = Cause(f"it is passed as {name}, an option that isn't modelled", py.it.place())
-            py.it.note_gap(cause, reach_of(callback) & py.it.reach.sites)
+            py.it.note_gap(cause, sites_behind(py.it, callback))
 
 
 def _is_the_projects(value: Value) -> bool:

@@ -88,6 +88,8 @@ def entry(py: Python, target: Value, table: Table, key: Value) -> Value:
 def _element(py: Python, container: Value, index: Value) -> Value:
     if isinstance(index, Seq) and index.kind == "slice":
         return _slice(py, container, index.items.known)
+    if strings.is_text(index) and (mapping := strings.as_a_container(container)) is not container:
+        return py.it.get_item(mapping, index)
     if strings.is_text(index):
         return py.fail("TypeError", "the index is no number")
     if isinstance(container, Seq):

@@ -111,7 +111,7 @@ def _in_thread(work, *given):
 
 
 class _Loop:
-    """Also stands for a task group and for a runner."""
+    """Also stands for a runner."""
 
     def __init__(self, *arguments, **options):
         pass
@@ -154,7 +154,25 @@ class _Loop:
         return _model.unknown("it belongs to the event loop")
 
 
-new_event_loop = TaskGroup = Runner = _Loop
+class TaskGroup(_Loop):
+    def __init__(self):
+        self._tasks = []
+
+    def create_task(self, coro, **options):
+        self._tasks.append(task := Task(coro))
+        return task
+
+    def __aexit__(self, kind, error, traceback):
+        self.close()
+        errors = [each for each in (error, *[task._error for task in self._tasks]) if each is not None]
+        if errors:
+            raise _model.unknown("it is a group of exceptions", truth=True, lost=True)
+        return False
+
+    __exit__ = __aexit__
+
+
+new_event_loop = Runner = _Loop
 _loop = _Loop()
 
 

@@ -102,6 +102,10 @@ def _indexing(sequence):
         index += 1
 
 
+def _reading(pair, /, *arguments, **keywords):
+    return getattr(*pair)
+
+
 def _describe(error):
     return f"{type(error).__name__}({', '.join([repr(each) for each in error.args])})"
 

@@ -135,6 +135,9 @@ class _Mapping:
     def items(self):
         return [(key, self[key]) for key in self]
 
+    def __eq__(self, other):
+        return isinstance(other, (_Mapping, dict)) and dict(self.items()) == dict(other.items())
+
 
 class _MutableMapping(_Mapping):
     def update(self, other=(), /, **keywords):
@@ -153,9 +156,16 @@ class _MutableMapping(_Mapping):
         del self[key]
         return value
 
-    def clear(self):
-        for key in list(self):
+    def popitem(self):
+        for key in self:
+            value = self[key]
             del self[key]
+            return key, value
+        raise KeyError
+
+    def clear(self):
+        for _ in list(self):
+            self.popitem()
 
 
 class UserDict(_MutableMapping):

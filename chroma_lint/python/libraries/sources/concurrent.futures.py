@@ -1,5 +1,6 @@
 """Work is done as soon as it is handed over, and again if it is overtaken before its result is asked for."""
 
+import pickle
 import threading
 
 import _model
@@ -66,7 +67,13 @@ class Future:
     def done(self):
         return _model.maybe()
 
-    cancel = cancelled = running = done
+    cancelled = running = done
+
+    def cancel(self, msg=None):
+        """It may have been in time."""
+        if _model.perhaps("it may have been cancelled before it was done"):
+            self.set_exception(_model.unknown("it says that the work was cancelled", doubtful=True, lost=True))
+        return _model.maybe()
 
 
 class Executor:
@@ -111,6 +118,8 @@ class ProcessPoolExecutor(Executor):
         self._has_same_variables = _model.environment_now()
 
     def _elsewhere(self, work, *given):
+        if _model.leads_on(*given):
+            pickle.loads(pickle.dumps(given))
         return _model.in_child(work, self._has_same_variables(), *given)
 
 

@@ -1,3 +1,6 @@
+import _model
+
+
 class SimpleNamespace:
     def __init__(self, mapping=(), /, **attributes):
         self.__dict__.update(mapping, **attributes)
@@ -11,7 +14,11 @@ def MappingProxyType(mapping):
 
 
 def MethodType(function, receiver):
-    def method(*arguments, **keywords):
-        return function(receiver, *arguments, **keywords)
+    return _model.bind(function, receiver)
 
-    return method
+
+def new_class(name, bases=(), kwds=None, exec_body=None):
+    namespace, keywords = {}, dict(kwds or {})
+    if exec_body is not None:
+        exec_body(namespace)
+    return keywords.pop("metaclass", type)(name, tuple(bases), namespace, **keywords)

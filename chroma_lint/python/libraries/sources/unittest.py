@@ -119,6 +119,18 @@ class TestCase:
     def assertIn(self, member, container, msg=None):
         assert member in container
 
+    def assertNotIn(self, member, container, msg=None):
+        assert member not in container
+
+    def assertNotEqual(self, first, second, msg=None):
+        assert first != second
+
+    def assertIsNone(self, obj, msg=None):
+        assert obj is None
+
+    def assertIsNotNone(self, obj, msg=None):
+        assert obj is not None
+
     def subTest(self, *args, **keywords):
         return _SubTest()
 
@@ -127,6 +139,13 @@ class TestCase:
             return _anything
         raise AttributeError(name)
 
+
+# A mixin may declare these too, and comes later.
+for _name in (
+    "Is IsNot IsInstance NotIsInstance Less LessEqual Greater GreaterEqual AlmostEqual NotAlmostEqual CountEqual Regex "
+    "NotRegex DictEqual ListEqual SetEqual TupleEqual SequenceEqual MultiLineEqual Logs NoLogs"
+).split():
+    setattr(TestCase, f"assert{_name}", _anything)
 
 IsolatedAsyncioTestCase = TestCase
 _module = TestCase()

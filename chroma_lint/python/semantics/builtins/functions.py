@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import leads_to
+from chroma_lint.engine.inspection import sites_behind
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import decide, lift
@@ -230,16 +231,21 @@ def run_text(py: Python, arguments: Arguments) -> Value:
         targets |= written_code.targets_of(py, option) if is_text(option) else written_code.behind_any_text(py)
         for word in (string(option) or "").replace(".", " ").replace("(", " ").split():
             targets |= py.it.reach.named(word)
-    return py.it.give_up("code is run from a string", targets, remedy)
+    return py.it.give_up("code is run from a string", targets | sites_behind(py.it, *arguments.values()[1:]), remedy)
 
 
 def _exec(py: Python, arguments: Arguments) -> Value:
     """Only a lone import is followed."""
+    given, scope = [each for each in arguments.values()[1:] if not is_none(each)], py.it.frame.scope
+    namespace = given[-1] if given else MISSING if type(scope) is Scope else AttributeTable(scope)
 
     def run(text: Value) -> Value:
         statement = _IMPORT.fullmatch((string(text) or "").strip())
         if statement is None:
-            return run_text(py, Arguments([text]))
+            defined = run_text(py, arguments.with_positional([text, *arguments.positional[1:]]))
+            for table in (each for each in map(unwrap, options(namespace)) if isinstance(each, Table)):
+                table.open_up(py.it, defined)
+            return NONE
         for name in statement[2].split(","):
             bind(statement[1], name.strip())
         return NONE
@@ -249,9 +255,8 @@ def _exec(py: Python, arguments: Arguments) -> Value:
         if module is None and "." in name:
             name = name.partition(".")[0]
             value = py.imports.statement(name, None)
-        given = [each for each in arguments.positional[1:] if not is_none(each)]
-        if given or type(py.it.frame.scope) is not Scope:
-            py.it.set_item(given[-1] if given else AttributeTable(py.it.frame.scope), Const(name), value)
+        if namespace is not MISSING:
+            py.it.set_item(namespace, Const(name), value)
 
     return py.it.each(arguments.get(0), run)
 

@@ -166,6 +166,10 @@ def _mro(py: Python, arguments: Arguments) -> Value:
 
 def _type(py: Python, arguments: Arguments) -> Value:
     if len(arguments.positional) == 3:
+        bases = py.it.iterate(arguments.get(1)).all()
+        metaclass = classes.metaclass_of(bases)
+        if metaclass is not None and not metaclass.is_builtin:
+            return classes.instantiate(py, metaclass, arguments)
         return _type_new(py, arguments.after(NONE))
 
     def type_of(value: Value) -> Value:

@@ -38,6 +38,10 @@ class Choice:
         return value
 
 
+def Tuple(types):
+    return tuple(types)
+
+
 class _Parameter:
     is_flag = False
 
@@ -58,10 +62,16 @@ class _Parameter:
     ):
         # A large program has hundreds, so few statements count.
         self.name, self.type, self.default, self.envvar, self.callback = name, type, default, envvar, callback
-        self.nargs, self.multiple = nargs, multiple or nargs == -1
+        self.nargs, self.multiple = (
+            len(type) if _model.is_true(isinstance(type, tuple)) else nargs,
+            multiple or nargs == -1,
+        )
         self.required, self.prompt, self.expose_value = required, prompt, expose_value
 
     def _convert(self, value):
+        if _model.is_true(self.nargs > 1) and value is not None:
+            types = self.type if isinstance(self.type, tuple) else [self.type] * self.nargs
+            return tuple([_Parameter(None, type)._convert(each) for type, each in zip(types, value)])
         if isinstance(self.type, (Path, Choice)) and _model.is_known(self.type):
             return value if value is None else self.type.convert(value)
         if value is not None and _model.is_true(inspect.isfunction(self.type)) and _model.has_signature(self.type):

@@ -127,3 +127,17 @@ class Client(_web.Client):
             _model.may_call("a library's router may call it", *unfollowed)
 
         _handlers.survive(routes.dispatch, message.method, message.path, serve, otherwise, self)
+
+
+class Site:
+    """The whole project, as the application that a server or another library's test client is handed."""
+
+    def __init__(self):
+        _django.setup()
+        _handlers.hold(self, _django.ways_in())
+
+    def __call__(self, environ, *arguments):
+        Client()._deliver(_web.message_in(environ))
+
+    def _run_anything(self):
+        Client()._run_anything()

@@ -311,12 +311,16 @@ class Flask(Blueprint):
         message = _web.message_in(environ)
         blueprints = self._everywhere()
 
-        def serve(view, through, parameters):
+        def answer(view, through, parameters):
             hooks = [hook for each in blueprints for hook in each._for_application]
             for hook in [*self._before, *hooks, *[hook for each in through for hook in each._before]]:
                 if hook() is not None:
                     return
             _respond(view.function(**{**(view.options.get("defaults") or {}), **parameters}))
+
+        def serve(view, through, parameters):
+            """An error becomes a response too."""
+            _handlers.survive(answer, view, through, parameters)
             for hook in [hook for each in (self, *through) for hook in each._after]:
                 hook(_model.unknown("it is a response", truth=True))
 
