@@ -140,12 +140,16 @@ class Table(Obj):
         if not may_be_missing(found) or not ((vague := is_vague(key)) or self.vague or OTHERS in self.slots):
             return found
         it.steps += len(self.slots) // 16
-        candidates = [
-            value
-            for slot, value in self.slots.items()
+        slots = [
+            slot
+            for slot in self.slots
             if slot is OTHERS or (slot in self.keys and _may_collide(key, vague, self.keys[slot]))
         ]
-        return fresh(join([found, *candidates], doubt_of(key), it.place())) if candidates else found
+        if not slots:
+            return found
+        keys = (key, *(self.keys[slot] for slot in slots if slot is not OTHERS))
+        doubt = doubt_of(key, *(each.as_key() for each in keys if each.as_key() is not each))
+        return fresh(join([found, *(self.slots[slot] for slot in slots)], doubt, it.place()))
 
     def store(self, it: Interpreter, key: Value, value: Value) -> None:
         slot, vague = (key.value, False) if type(key) is Const else (key_of(key), is_vague(key))

@@ -12,7 +12,8 @@ from chroma_lint.engine.flow import DEAD, Branch, Exit, Frame, Jump, Raised, for
 from chroma_lint.engine.heap import Snapshot
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.state_summary import StateSummary
-from chroma_lint.engine.values import Cause, Marker, Unknown, Value, options
+from chroma_lint.engine.values import MISSING, Cause, Const, Marker, Obj, Unknown, Value, options
+from chroma_lint.results import Place
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
@@ -25,6 +26,8 @@ OUTAGE = Marker("OUTAGE")
 """A failure that does happen on some machines, such as a server being down."""
 RAISED_AT = Marker("RAISED_AT")
 """The slot of an exception that holds the place of its `raise`, unless the flag or the machine led there."""
+FAILED_AT = Marker("FAILED_AT")
+"""The same for one that no code spells: an operation fails there, as far as the analysis can tell."""
 MAX_STATES = 24
 MAX_LIBRARY_STATES = 4
 
@@ -154,6 +157,16 @@ def guarded(
             it.catchers[-1].adopt(it, raising, catcher.position)
     branches += [partial(_handle, it, catcher, clauses[index], caught[index]) for index in sorted(caught)]
     return fork(it, branches) if branches else DEAD
+
+
+def holders_of_marks(exception: Value) -> list[Obj]:
+    found = (each.attributes() if type(each) is Unknown else each for each in options(exception))
+    return [each for each in found if isinstance(each, Obj)]
+
+
+def places_marked(exception: Value, mark: Marker) -> list[Place]:
+    marks = (each for holder in holders_of_marks(exception) for each in options(holder.slots.get(mark, MISSING)))
+    return [each.value for each in marks if type(each) is Const and isinstance(each.value, Place)]
 
 
 def may_raise_anything(it: Interpreter, cause: Cause) -> None:

@@ -67,6 +67,8 @@ class Gap:
     trace: Trace
     flag: str | None = None
     """What the flag had been set to by then."""
+    is_for_one_name: bool = False
+    """It stands for one use of a lost value, rather than for all that the value may be."""
 
     @property
     def is_internal_error(self) -> bool:
@@ -362,11 +364,13 @@ class Interpreter:
     def unknown(self, reason: str, *, doubtful: bool = False, lost: bool = False, truth: bool | None = None) -> Unknown:
         return Unknown(Cause(reason, self.place()), doubtful=doubtful, lost=lost, truth=truth)
 
-    def note_gap(self, cause: Cause, targets: int) -> None:
+    def note_gap(self, cause: Cause, targets: int, *, is_for_one_name: bool = False) -> None:
         targets &= self.possible
         if (cause, targets) not in self.gaps and (targets or cause.reason.startswith(_INTERNAL_ERROR)):
             trace = self.trace("can't be followed from here")
-            self.gaps[cause, targets] = Gap(cause, targets, self.entry.name, trace, self.outside.flag())
+            self.gaps[cause, targets] = Gap(
+                cause, targets, self.entry.name, trace, self.outside.flag(), is_for_one_name
+            )
 
     def note_contradiction(self, what: str) -> None:
         """On a path that hangs on something undecided, it only shows that the path doesn't exist."""

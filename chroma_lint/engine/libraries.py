@@ -341,7 +341,8 @@ def _is_called_itself(it: Interpreter) -> bool:
 
 def is_accounted_for(it: Interpreter, cause: Cause) -> bool:
     """Whether the code that a lost value may be lies behind a gap already, or leads to no target."""
-    return cause in it.skipped or cause in it.absent or any(known == cause for known, _ in it.gaps)
+    whole = (gap.cause for gap in it.gaps.values() if not gap.is_for_one_name)
+    return cause in it.skipped or cause in it.absent or cause in whole
 
 
 def call_unknown(it: Interpreter, callee: Unknown, arguments: Arguments) -> Value:
@@ -355,7 +356,7 @@ def call_unknown(it: Interpreter, callee: Unknown, arguments: Arguments) -> Valu
         handed = arguments.values()
         _disturb_data(it, [*handed, *(each for value in handed for each in contents(value))], callee)
     if callee.lost and name is not None:
-        it.note_gap(callee.cause, it.reach.named(name))
+        it.note_gap(callee.cause, it.reach.named(name), is_for_one_name=True)
     if callee.lost and _is_called_itself(it) and not is_accounted_for(it, callee.cause):
         it.note_gap(callee.cause, it.entry.targets)
     # A value that is neither a library's nor the project's is plain data, whose methods only read.

@@ -23,6 +23,7 @@ class Outside:
     """The word that it is set to."""
     literal_bound: Callable[[str, Value], Value] = lambda name, value: value
     """Gives the value of a constant that is declared with a literal."""
+    variable_set: Callable[[str, Value], None] = lambda name, value: None
     unreadable: Callable[[str, Unreadable], None] = lambda path, error: None
     behind_mocks: Callable[[], int] = lambda: 0
     """The targets that any code may get to through a module that a test has replaced."""

@@ -151,8 +151,9 @@ def _raise(it: Interpreter, node: ir.Raise) -> None:
     if node.value is None:
         raise Raised(it.frame.handling or exceptions.LIBRARY_ERROR)
     exception = it.language.to_exception(it.evaluate(node.value))
-    if isinstance(exception, Obj) and not exception.is_open and it.frame.influence is None:
-        it.heap.write(exception, exceptions.RAISED_AT, Const(it.place()))
+    for marked in exceptions.holders_of_marks(exception) if it.frame.influence is None else ():
+        if not it.frame.module.is_model or exceptions.RAISED_AT not in marked.slots:  # A model may only pass it on.
+            it.heap.write(marked, exceptions.RAISED_AT, Const(it.place()))
     raise Raised(exception)
 
 

@@ -8,18 +8,18 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 from chroma_lint.engine.effort import BRIEF, CUT_SHORT, OUT_OF_FUEL, QUICK, Budget, OutOfFuel
-from chroma_lint.engine.exceptions import RAISED_AT
+from chroma_lint.engine.exceptions import FAILED_AT, RAISED_AT, places_marked
 from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.heap import OF_LIBRARIES
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.lifetimes import Entry
 from chroma_lint.engine.skipping import Skip, give_up_the_rest
-from chroma_lint.engine.values import Cause, Const, Module, Obj, Value, options
+from chroma_lint.engine.values import Cause, Module, Value
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.proof.reach import DESTRUCTION, DESTRUCTION_BY_A_TEST, SITES
 from chroma_lint.proof.run import Draft, Run
-from chroma_lint.results import Place, Trace
+from chroma_lint.results import Trace
 from chroma_lint.system import files
 from chroma_lint.system.process import Process
 
@@ -126,9 +126,8 @@ class Driver:
 
         One that a test raises is a guard.
         """
-        marks = (each.slots.get(RAISED_AT) for each in options(raised) if isinstance(each, Obj))
-        places = (mark.value for mark in marks if isinstance(mark, Const) and isinstance(mark.value, Place))
-        place = next((place for place in places if not self.run.is_test_code(place.path)), None)
+        spelt = (place for place in places_marked(raised, RAISED_AT) if not self.run.is_test_code(place.path))
+        place = next(iter((*places_marked(raised, FAILED_AT), *spelt)), None)
         if place is None or self.run.circumstances.world != "flagged":
             return None
         cause = Cause(f"{self.it.entry.name} seems to fail here, and may really go on", place)

@@ -66,7 +66,7 @@ def gaps_behind_programs(
     if ways:
         telling = {posixpath.basename(way[-1]).encode() for _, way in ways} | {b".sh"}
         likely = (path for path in sorted(loaded) if any(word in codebase.content(path) for word in telling))
-        sources += [_read(codebase, strings_in(codebase, path), lines_in(codebase, path)) for path in likely]
+        sources += [_read(codebase, _words_of(codebase, path, tests), lines_in(codebase, path)) for path in likely]
     for words, lines in sources:
         names = {word.rpartition("/")[2] for word in words}
         for path, way in (pair for pair in ways if pair[1][-1].rpartition("/")[2] in names):
@@ -77,6 +77,11 @@ def gaps_behind_programs(
                 reason = f"{place.path} may start {path}{when}, and a child in another language isn't followed"
                 behind = tuple(site for site in sites if site.path in below)
                 yield Gap(Cause(reason, place), behind, place.path, (Step(place, f"{place.path} names {path}"),), False)
+
+
+def _words_of(codebase: Codebase, path: str, tests: Starting) -> Iterator[tuple[Place, str]]:
+    """A bare ending stands for any script only in a file that starts processes itself."""
+    return (pair for pair in strings_in(codebase, path) if pair[1] != ".sh" or tests.starts_processes(path))
 
 
 def _find(way: tuple[str, ...], words: Words, lines: Sequence[Line]) -> Place | None:

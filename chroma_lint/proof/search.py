@@ -16,6 +16,8 @@ from chroma_lint.system.process import Circumstances
 BATCH = 8
 ENOUGH_DOUBTS = 4
 """A site that this many closer looks have left in doubt stays so. A plain leak there is still looked into."""
+MAX_CLOSER_LOOKS = 16
+"""For one site at a time. Any of them may show that the others are in vain."""
 
 
 class Concern(NamedTuple):
@@ -147,7 +149,7 @@ class Search:
                 for each in outcomes
             ]
             outcomes = self._with_tests_behind_set_up(outcomes, opened)
-            share *= 4
+            share = min(share * 4, MAX_CLOSER_LOOKS)
         return outcomes
 
     def _only_lacks_fuel(self, outcome: Outcome) -> bool:

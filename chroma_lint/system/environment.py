@@ -88,6 +88,8 @@ class Environment(Table):
         is_unsure = type(value) is Choice and value.unsure and MISSING not in value.options
         held = value if is_unsure else join(_UNSET if option is MISSING else option for option in options(value))
         Table.store(self, it, key, held)
+        if name is not None and self is self.process.environment:
+            it.outside.variable_set(name, value)
         if name is not None and it.entry.is_test and not it.uncertainty and journal.maker is None:
             journal.notes.add(_SetByTest(self, name, dict.get(self.slots, name)))
 

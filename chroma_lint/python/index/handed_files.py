@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+import sys
 from collections.abc import Iterator
 from functools import cache, cached_property
 
@@ -11,17 +12,18 @@ from chroma_lint.engine.codebase import Codebase
 from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.python.index.commands import Commands
 from chroma_lint.python.index.loads import IS_TEST, PythonLoads
+from chroma_lint.python.index.task_files import TaskFiles
 from chroma_lint.python.index.texts import Texts
 from chroma_lint.python.syntax.scan import scan
 
 READ_UNASKED = {
-    "get_project_settings": ("scrapy.cfg",),
     "DockerCompose": ("docker-compose.yml", "docker-compose.yaml", "compose.yml", "compose.yaml"),
 }
 """Functions of libraries, with the files of settings that each looks for."""
 _SETTINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf")
 _OF_THE_TOOLS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "package.json")
 _LAUNCHERS = (r"python[\d.]*", "uv", "poetry", "bash", "sh", "uvicorn", "gunicorn", "celery", "streamlit")
+_SHELL_SCRIPT = re.compile(r"(?<![\w.-])[\w.-]+\.sh\b")
 _VALUE = re.compile(r"""(?m)(?:[:=]|^\s*-)\s*["']?(?:\w+://|%\(\w+\)s/)?([\w./:-]+)["']?\s*(?:$|[,#}])""")
 
 
@@ -30,7 +32,7 @@ class HandedFiles:
         self._codebase, self._loads = codebase, codebase.shared(PythonLoads)
         self._installed = codebase.shared(Commands).installed
         self.graph = LoadGraph(codebase.sources("python"), self._loads)
-        self.behind = cache(self._find_behind)
+        self.behind, self.behind_settings_of = cache(self._find_behind), cache(self._find_behind_settings)
         self.programs = "|".join((*_LAUNCHERS, *map(re.escape, sorted(self._installed))))
         """A pattern for the first word of a command line."""
         self._command = re.compile(rf"(?:\S*/)?(?:{self.programs})(?= )")
@@ -44,9 +46,29 @@ class HandedFiles:
             return tuple(file for name in imports for file in self._loads.imported(name, path))
         if not path.endswith((*_SETTINGS, ".sh")) or posixpath.basename(path) in _OF_THE_TOOLS:
             return ()
-        text = self._codebase.content(path).decode(errors="replace").replace("\r\n", "\n")
-        in_commands = (file for found in self._command.finditer(text) for file in self._in_line_at(text, found.start()))
-        return tuple(dict.fromkeys((*self._in_values(text, path), *in_commands)))
+        found, scripts = list[str](), [path]
+        for script in scripts:  # which grows
+            text = self._codebase.content(script).decode(errors="replace").replace("\r\n", "\n")
+            found += self._in_values(text, script)
+            found += (file for each in self._command.finditer(text) for file in self._in_line_at(text, each.start()))
+            named = (each for word in _SHELL_SCRIPT.findall(text) for each in self.by_name.get(word, ()))
+            scripts += [each for each in dict.fromkeys(named) if each not in scripts]
+        return tuple(dict.fromkeys(found))
+
+    def _find_behind_settings(self, package: str) -> tuple[str, ...]:
+        """For the files that are named after a library, such as scrapy.cfg. It may read those without being told to."""
+        settings = (path for path, part in self._codebase.shared(TaskFiles).by_program.get(package, ()) if part is None)
+        named = [path for path in settings if path.endswith(_SETTINGS)]
+        is_a_library = bool(named) and not self._loads.module(package, "") and package not in sys.stdlib_module_names
+        return tuple(file for path in named for file in self.behind(path)) if is_a_library else ()
+
+    def behind_name(self, text: str, holder: str) -> tuple[str, ...]:
+        """For a string such as `jobs.index` or `jobs:index`."""
+        module, _, member = text.replace(":", ".").rpartition(".")
+        if not module[:1].isalpha() or not member.isidentifier():
+            return ()
+        defining = (each for each in self._loads.module(module, holder) if self._codebase.spells(each, member.encode()))
+        return (*self._loads.module(f"{module}.{member}", holder), *defining)
 
     def behind_end(self, end: str, holder: str | None = None) -> list[str]:
         """For a path whose start isn't known. One that a file spells starts there, or in a directory above it."""
@@ -61,7 +83,12 @@ class HandedFiles:
         return all(self._codebase.spells(holder, step.encode(errors="replace")) for step in steps)
 
     def behind_command(self, line: str) -> list[str]:
-        return list(self._in_line_at(line, 0)) if self._command.match(line) else []
+        if not self._command.match(line):
+            return []
+        return [
+            *self._in_line_at(line, 0),
+            *(file for word in _SHELL_SCRIPT.findall(line) for file in self.behind_end(word)),
+        ]
 
     def behind_module(self, name: str) -> tuple[str, ...]:
         return self._loads.imported(f"{name}.__main__", "") if name[:1].isalpha() else ()
@@ -70,7 +97,7 @@ class HandedFiles:
         words = re.findall(r"[\w./:-]+", text[start:].partition("\n")[0])
         for before, word in zip(["", *words], words, strict=False):
             target = self._installed.get(word, word) if before in ("", "run") else word
-            if word.endswith(".py") or (word.endswith(".sh") and not start):
+            if word.endswith(".py"):
                 yield from self.behind_end(word.lstrip("./"))
             elif before in ("-m", "-A") or ":" in target:
                 yield from self.behind_module(target.partition(":")[0])
@@ -89,12 +116,7 @@ class HandedFiles:
             name = value.partition(":")[0]
             for home in dict.fromkeys(("", posixpath.dirname(path))) if name.strip("./") else ():
                 yield from self._scripts_at(posixpath.normpath(posixpath.join(home, name)))
-            module, _, member = value.replace(":", ".").rpartition(".")
-            if module[:1].isalpha() and member.isidentifier():
-                yield from self._loads.module(f"{module}.{member}", path)
-                yield from (
-                    each for each in self._loads.module(module, path) if self._codebase.spells(each, member.encode())
-                )
+            yield from self.behind_name(value, path)
 
     @cached_property
     def by_name(self) -> dict[str, list[str]]:

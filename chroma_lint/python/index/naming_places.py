@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.footprint import package_of
 from chroma_lint.proof.sites import Site
 from chroma_lint.python.index.handed_files import READ_UNASKED, HandedFiles
-from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.syntax.scan import scan
 from chroma_lint.results import Place
 
@@ -20,7 +20,6 @@ _QUOTED_PATH = re.compile(rb"%s(?:\s*/\s*%s)*(?!\s*(?::|/\s*[\"']))" % (_PIECE, 
 """With the pieces that `pathlib` joins to it."""
 _SPEAKS_OF_A_PATH = re.compile(rb"(?:(?i:dir|folder|path|location|load|discover)\w*\W*|join\(.*,|/|[A-Z]\w*\()\s*$")
 _QUOTED_IMPORT = re.compile(rb"""(?:["'][ \t]*|[=(]\s*\w?["']{3}\\?\s*)((?:import|from) [^"']*)""")
-_DOTTED_CONSTANT = re.compile(rb"""(?m)^ {0,4}[A-Z_]+\b[^\n=]*= *["']([A-Za-z_]\w*(?:[.:]\w+)+)["']""")
 _LOOK_BACK = 80
 _RUNS_MODULE = re.compile(rb"""-m["'],\s*["']([\w.]+)""")
 
@@ -35,16 +34,32 @@ class NamingPlaces:
         leading = graph.above(site.place.path for site in sites)
         below = cache(lambda files: graph.below(leading.intersection(files)))
         for path in self._codebase.sources("python") if sites else ():
-            for offset, files in self.named_in(path):
-                if behind := below(tuple(files)):
-                    line = self._codebase.content(path).count(b"\n", 0, offset) + 1
-                    places = set(self._with_users(Place(path, line)))
-                    for holder in behind.intersection(site.place.path for site in sites):
-                        found.setdefault(holder, set()).update(places)
+            for line, files in self._ways_from(path, lambda files: bool(below(tuple(files)))):
+                places = set(self._with_users(Place(path, line)))
+                for holder in below(tuple(files)).intersection(site.place.path for site in sites):
+                    found.setdefault(holder, set()).update(places)
         added = ({*found.get(site.place.path, ()), *self._users_of_text(site)} for site in sites)
         return [
             replace(site, named_at=(*site.named_at, *sorted(more))) for site, more in zip(sites, added, strict=True)
         ]
+
+    def _ways_from(self, path: str, leads_on: Callable[[Sequence[str]], bool]) -> Iterator[tuple[int, Sequence[str]]]:
+        """Each line with the files behind it. The file is parsed only if it spells something that leads on."""
+        codebase, scan, content = self._codebase, self._codebase.scan(path), self._codebase.content(path)
+        spelt = self.named_in(path)
+        yield from ((content.count(b"\n", 0, offset) + 1, files) for offset, files in spelt if leads_on(files))
+        names = {text: files for text in scan.strings if leads_on(files := self._handed.behind_name(text, path))}
+        packages = {package_of(name) for name in scan.imports}
+        set_up = {name: files for name in packages if leads_on(files := self._handed.behind_settings_of(name))}
+        outline = unit.outline if (names or set_up) and (unit := codebase.unit(path)) else ()
+        imports = [each for definition in outline for each in definition.facts.imports]
+        for definition in outline:
+            facts = definition.facts
+            # A function's own footprint covers the names that it spells.
+            texts = facts.strings & names.keys() if definition.kind == "statement" else ()
+            used = {package_of(each.module) for each in imports if each.bound in facts.variables} & set_up.keys()
+            behind = (*(names[text] for text in sorted(texts)), *(set_up[name] for name in sorted(used)))
+            yield from ((definition.last_line, files) for files in behind)
 
     def _users_of_text(self, site: Site) -> Iterator[Place]:
         is_a_string = not site.is_call and site.place.column and site.place.path in self._handed.graph
@@ -61,9 +76,6 @@ class NamingPlaces:
         for found in _QUOTED_IMPORT.finditer(content) if self._codebase.project.may_be_test_code(path) else ():
             names = scan(found[1].replace(b"\\n", b"\n")).imports
             yield found.start(), [file for name in names for file in handed.behind_module(name)]
-        for found in _DOTTED_CONSTANT.finditer(content):
-            module = found[1].decode().replace(":", ".").rpartition(".")[0]
-            yield found.start(1), self._codebase.shared(PythonLoads).module(module, path)
         for function, settings in READ_UNASKED.items():
             for found in re.finditer(re.escape(f"{function}(".encode()), content):
                 yield found.start(), [file for name in settings for file in handed.behind_end(name)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 
 from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.inspection import sites_behind
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Const, Items, Module, Value, options, string
 from chroma_lint.python.libraries.paths import fspath
@@ -34,6 +35,12 @@ def _run_examples(py: Python, arguments: Arguments) -> Value:
     module = arguments.get(0, "m", py.it.frame.module)
     paths = [each.path for each in options(module) if isinstance(each, Module)]
     return py.it.give_up("doctest runs the examples in docstrings", py.it.reach.within(paths))
+
+
+def _run_document(py: Python, arguments: Arguments) -> Value:
+    paths = (string(fspath(py, each)) for each in arguments.positional or [arguments.get(0, "filename")])
+    behind = written_code.behind_files(py, [posixpath.basename(path or "*") for path in paths])
+    return py.it.give_up("doctest runs the examples in a file", behind | sites_behind(py.it, *arguments.values()))
 
 
 def locate_file(py: Python, path: Value) -> Location | None:
@@ -122,6 +129,7 @@ FUNCTIONS: dict[str, Model] = {
     **dict.fromkeys(_RUN_TEXT_LATER, lambda py, arguments: run_text(py, Arguments([py.data()]))),
     "runpy.run_module": _run_module,
     "doctest.testmod": _run_examples,
+    **dict.fromkeys(("doctest.testfile", "doctest.DocFileSuite"), _run_document),
     "runpy.run_path": _run_path,
     "_model.module_for_file": _module_for_file,
     "_model.execute_module": _execute,

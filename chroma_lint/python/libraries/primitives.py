@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from chroma_lint.engine import libraries
+from chroma_lint.engine import ir, libraries
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, fork
@@ -194,20 +194,29 @@ def _parameters(py: Python, arguments: Arguments) -> Value:
     function, skipped = underlying_function(py, arguments.get(0))
     if function is None:
         return Seq("list", Items())
-    it, found = py.it, []
+    found = []
+    for parameter in function.node.parameters[skipped:]:
+        name, kind, default = Const(parameter.name), Const(parameter.kind), function.defaults.get(parameter.name)
+        annotation = _annotation(py, function, parameter.annotation)
+        found.append(py.tuple(name, kind, Const(default is not None), default or NONE, annotation))
+    return py.list(*found)
+
+
+def _return_annotation(py: Python, arguments: Arguments) -> Value:
+    function, _ = underlying_function(py, arguments.get(0))
+    return NONE if function is None else _annotation(py, function, function.node.returns)
+
+
+def _annotation(py: Python, function: Function, node: ir.Expression | None) -> Value:
+    if node is None:
+        return NONE
+    it = py.it
     outer, it.frame = it.frame, Frame(function.closure, function, it.frame, len(it.heap.trail))
     try:
         with it.detached():
-            for parameter in function.node.parameters[skipped:]:
-                annotation = NONE if parameter.annotation is None else it.evaluate(parameter.annotation)
-                default = function.defaults.get(parameter.name)
-                kind = Const(parameter.kind)
-                found.append(
-                    py.tuple(Const(parameter.name), kind, Const(default is not None), default or NONE, annotation)
-                )
+            return it.evaluate(node)
     finally:
         it.frame = outer
-    return py.list(*found)
 
 
 def _memo(py: Python, arguments: Arguments) -> Value:
@@ -385,6 +394,7 @@ FUNCTIONS: dict[str, Model] = {
     "_model.has_signature": _has_signature,
     "_model.memo": _memo,
     "_model.parameters": _parameters,
+    "_model.return_annotation": _return_annotation,
     "_model.apart": _apart,
     "_model.may_call": _may_call,
     "_model.may_use": _may_use,

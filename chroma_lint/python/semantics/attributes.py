@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial, reduce
 from operator import or_
 
-from chroma_lint.engine import libraries, strings
+from chroma_lint.engine import ir, libraries, strings
 from chroma_lint.engine.containers import OTHERS, Seq, Table, contents
 from chroma_lint.engine.footprint import Kind
 from chroma_lint.engine.forgetting import added_by_a_skipped_call
@@ -13,6 +13,8 @@ from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import fresh, join, join_paths, may_be_missing, or_else, present
 from chroma_lint.engine.narrowing import doubt_of
+from chroma_lint.engine.searching import nodes_in
+from chroma_lint.engine.source import CONSTRUCTORS
 from chroma_lint.engine.values import (
     FALSE,
     MISSING,
@@ -34,6 +36,7 @@ from chroma_lint.python.index.rows import row_methods
 from chroma_lint.python.semantics import binding
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
+    ENTRY,
     KEEPER,
     PAYLOAD,
     VIRTUAL,
@@ -84,10 +87,12 @@ def lookup(py: Python, target: Value, name: str) -> Value:
     if type(target) is Function:
         return or_else(target.slots.get(name, MISSING), lambda: _function_fallback(py, target, name))
     if type(target) is Bound:
-        special = {"__self__": target.receiver, "__func__": target.function}
+        special = {"__self__": target.receiver, "__func__": target.function, "__call__": target}
         return special.get(name) or lookup(py, target.function, name)
     if type(target) is Descriptor and name in target.slots:
         return target.slots[name]
+    if type(target) is Native and name == "__call__":
+        return target
     if type(target) is Native and name in ("__name__", "__qualname__"):
         return Const(target.name)
     if type(target) is Native and target.resource is not None and target.resource.is_resource and name[:2] != "__":
@@ -214,6 +219,8 @@ def _inherited_from_library(py: Python, receiver: Value, cls: Class, name: str) 
     keeper = libraries.Keeper(owner=receiver if type(receiver) is Instance else None)
     if not name.startswith("__"):
         keeper.slots[receiver.identity()] = receiver
+    elif name not in CONSTRUCTORS:
+        keeper.slots.update({each.identity(): each for each in libraries.kept_with_base(receiver)})
     cause = Cause(f"{name} is inherited from {origin}, which isn't modelled", py.it.place())
     return Unknown(cause, doubtful=True, lost=isinstance(base, Unknown) and base.lost, keeper=keeper)
 
@@ -244,7 +251,7 @@ def _of_unknown(py: Python, target: Unknown, name: str) -> Value:
             cause, reduce(or_, (py.it.reach.at(each.path, each.line) for each in methods)) & py.it.reach.sites
         )
     if target.lost and name[0] != "[" and not libraries.is_accounted_for(py.it, target.cause):
-        py.it.note_gap(target.cause, py.it.reach.named(name))
+        py.it.note_gap(target.cause, py.it.reach.named(name), is_for_one_name=True)
     if py.it.catchers and not py.it.catchers[-1].frame.module.is_model and py.it.catchers[-1].clauses:
         _note_absence(py)
     fields = target.attributes()
@@ -354,7 +361,7 @@ def _function_fallback(py: Python, function: Function, name: str) -> Value:
     if name in ("__defaults__", "__kwdefaults__"):
         return binding.declared_defaults(py, function, by_keyword=name == "__kwdefaults__")
     if name == "__annotations__":
-        return py.it.apply(py.library.value("typing.get_type_hints"), function)
+        return py.it.apply(py.library.value("typing._annotations_of"), function)
     if name in ("__doc__", "__code__"):
         return py.it.unknown(f"{name} isn't modelled")
     if isinstance(keeper := function.slots.get(KEEPER), libraries.Keeper) and not name.startswith(("_", "pytest")):
@@ -424,6 +431,20 @@ def put(py: Python, target: Value, name: str, value: Value) -> None:
     plain_put(py, target, name, value)
     if name in _HOOKS and (type(target) is External or (isinstance(target, Module) and target.is_model)):
         py.install([value], Cause(f"{target.name} may call its {name}", py.it.place()))
+    elif type(target) is Instance and ENTRY in dict.keys(target.slots) and not py.it.frame.module.is_model:
+        _note_replaced_method(py, target, name, value)
+
+
+def _note_replaced_method(py: Python, application: Instance, name: str, value: Value) -> None:
+    """The real framework may have a method of that name, which its model lacks and so never calls."""
+    if isinstance(value, (Function, Bound)) and application.cls.born < 0 and not _is_used_by_model(application, name):
+        cause = Cause(f"the framework may call it as {name}, which isn't modelled", py.it.place())
+        py.it.note_gap(cause, reach_of(value) & py.it.reach.sites)
+
+
+def _is_used_by_model(application: Instance, name: str) -> bool:
+    methods = (each for cls in application.cls.mro for each in dict.values(cls.slots) if type(each) is Function)
+    return any(type(node) is ir.Attribute and node.name == name for each in methods for node in nodes_in(each.node))
 
 
 def _put_through(py: Python, descriptor: Value, target: Instance, value: Value) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 
 from chroma_lint.engine import ir, libraries
 from chroma_lint.engine.containers import Seq, Table
@@ -90,6 +91,7 @@ class PythonSemantics(Python):
         self.imports = Imports(self)
         self.overtaking = Overtaking(it, process.environment, has_threads=True)
         self.delays = Delays(it)
+        it.outside.variable_set = partial(handed_names.note_variable, self)
         self.turns = Turns(it, runs_tests=process.circumstances.world != "production")
 
     def lookup(self, target: Value, name: str) -> Value:
@@ -192,6 +194,8 @@ class PythonSemantics(Python):
             if len(text) <= MAX_CHARACTERS:
                 return Items(tuple(map(Const, text)))
             return Items((Const(text[0]),), self.it.unknown("the text is too long to go through", doubtful=True))
+        if libraries.kept_with_base(value):
+            return Items((), self.it.apply(attributes.get(self, value, "__iter__")))
         if lacks_protocols(value):
             return Items((), self.fail("TypeError", "it can't be iterated over"))
         return Items((), self.data(value))
@@ -400,6 +404,9 @@ class PythonSemantics(Python):
     def named_code(self, values: Sequence[Value]) -> Sequence[Value]:
         handed_names.note_handed(self, values)
         return named_code.named_by(self, values)
+
+    def note_call_into(self, package: str) -> None:
+        handed_names.note_call_into(self, package)
 
     def may_remove(self, values: Iterable[Value], cause: Cause) -> None:
         temporary.may_remove(self.process, values, cause)

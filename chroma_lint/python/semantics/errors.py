@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from chroma_lint.engine import ir
-from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR, Clause, Context, as_object, guarded
+from chroma_lint.engine.exceptions import ANY_ERROR, FAILED_AT, LIBRARY_ERROR, Clause, Context, as_object, guarded
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.leftovers import may_run
-from chroma_lint.engine.values import MISSING, NONE, Marker, Obj, Unknown, Value, current
+from chroma_lint.engine.values import MISSING, NONE, Const, Marker, Obj, Unknown, Value, current
 from chroma_lint.python.semantics import attributes, classes
 from chroma_lint.python.semantics.coroutines import run_any
 from chroma_lint.python.semantics.language import Python
@@ -62,6 +62,7 @@ def fail(py: Python, kind: str | Class, reason: str, *, certain: bool, lost: boo
     if py.it.catchers:
         exception = py.error(kind)
         if is_handled(py, exception, by_name=not certain):
+            exception.slots[FAILED_AT] = Const(py.it.place())
             raise Raised(exception)
         py.it.may_raise(LIBRARY_ERROR)
     return py.it.unknown(reason, doubtful=True, lost=lost)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from chroma_lint.engine import ir
+from chroma_lint.engine.libraries import is_test_data
 from chroma_lint.engine.values import NONE, Cause, Const, Value, string
 from chroma_lint.python.index.handed_files import READ_UNASKED, HandedFiles
 from chroma_lint.python.index.naming_places import NamingPlaces
@@ -22,6 +23,8 @@ BUILD_COMMANDS = ("plumbum", "xprocess")
 _RUNS_TEXT = re.compile("run|exec|eval|invoke")
 _BEFORE_CODE = re.compile(r""" -c +["']?""")
 _DOTTED = re.compile(r"(\w+)[.:][\w.:]+")
+_NAMES_CODE = re.compile(r"[\w./-]+[.:]\w+")
+_MODELLED_VARIABLES = ("DJANGO_SETTINGS_MODULE",)
 _OF_A_PATH = re.compile("dir|folder|path|location|load|discover")
 
 
@@ -72,6 +75,23 @@ def note_read_unasked(py: Python, function: str) -> Value:
     for name in READ_UNASKED.get(function, ()):
         _leave_open(py, name, py.process.codebase.shared(HandedFiles).behind_end(name))
     return NONE
+
+
+def note_call_into(py: Python, package: str) -> None:
+    if py.it.wanted & py.it.reach.sites:
+        _leave_open(py, f"{package}'s settings", py.process.codebase.shared(HandedFiles).behind_settings_of(package))
+
+
+def note_variable(py: Python, name: str, value: Value) -> None:
+    """One that the tests set and the application never names is meant for a library, or for a child."""
+    codebase, text = py.process.codebase, string(value) or ""
+    if name in _MODELLED_VARIABLES or not is_test_data(py.it, value) or not _NAMES_CODE.fullmatch(text):
+        return
+    handed = codebase.shared(HandedFiles)
+    files = [*handed.behind_name(text, py.it.place().path), *(handed.behind_end(text) if text[-3:] == ".py" else ())]
+    application = (path for path in codebase.sources("python") if not py.process.is_test_code(path))
+    if files and not any(codebase.spells(path, name.encode(errors="replace")) for path in application):
+        _leave_open(py, f"{text} in the variable {name}", files)
 
 
 def note_commands_in_file(py: Python, package: str) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from chroma_lint.engine.containers import Seq, is_vague, key_of
-from chroma_lint.engine.values import Marker, Unknown, Value, is_none, options
+from chroma_lint.engine.values import Function, Marker, Unknown, Value, is_none, options
 from chroma_lint.python.semantics import hooks
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import KEY, Instance
@@ -22,9 +22,20 @@ def as_key(py: Python, key: Value) -> Value:
             result = py.it.apply(method)
             hooks.note_key(py, value)
             hashed = result.attributes().made.get(_HASH_OF) if isinstance(result, Unknown) else None
-            if hashed is not None and py.special(value, "__eq__") is not None:
-                py.it.heap.write(value, KEY, hashed.as_key())
+            if py.special(value, "__eq__") is not None and (hashed is not None or _compares_itself(value)):
+                py.it.heap.write(value, KEY, _vague_key(py, value) if hashed is None else hashed.as_key())
     return key
+
+
+def _compares_itself(instance: Instance) -> bool:
+    """Unlike the objects of models, and those that a model has given a key."""
+    method = instance.cls.own("__eq__")
+    return KEY not in instance.slots and isinstance(method, Function) and not method.closure.module.is_model
+
+
+def _vague_key(py: Python, instance: Instance) -> Value:
+    """It may equal any other key."""
+    return py.it.unknown(f"which keys a {instance.cls.name} equals isn't known", doubtful=True)
 
 
 def hash_of(py: Python, value: Value) -> Value:

@@ -82,6 +82,10 @@ class Python(Language):
     def unless_raised(self, action: Callable[[], Value], kind: str = "Exception") -> Value:
         """The action's result, with MISSING on the paths where it raises that kind of exception."""
 
+    @abstractmethod
+    def note_call_into(self, package: str) -> None:
+        """For a function that has no model, and may load code."""
+
     def tuple(self, *elements: Value) -> Seq:
         return Seq("tuple", Items(elements))
 

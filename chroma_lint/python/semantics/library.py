@@ -179,6 +179,8 @@ class Library:
             result = self._call_standard(callee.name, arguments, conduct or libraries.STANDARD)
         else:
             conduct, registry = conduct or libraries.ANYTHING, self.registry_of(callee)
+            if not conduct.only_reads:
+                self.py.note_call_into(package)
             result = libraries.call_library(self.py.it, callee.name, arguments, conduct=conduct, registry=registry)
         if isinstance(result, Unknown) and (package.startswith(_HAVE_NO_CONTAINERS) or names_exception(callee.name)):
             result.may_be_empty = False

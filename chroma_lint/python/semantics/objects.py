@@ -207,6 +207,8 @@ class Instance(Obj):
     def as_key(self) -> Value:
         """A member of a str or int enum is its value, and a named tuple or frozen dataclass its fields."""
         inner = self.slots.get(KEY) or unwrap(self)
+        if isinstance(inner, Unknown) and KEY in self.slots:
+            return inner
         return inner if isinstance(inner, Const) or (isinstance(inner, Seq) and inner.kind == "tuple") else self
 
     def __repr__(self) -> str:
@@ -386,6 +388,8 @@ class Subscripted(Modelled):
         Obj.__init__(self)
         self.origin = self.slots["__origin__"] = origin
         self.slots["__args__"] = arguments
+        if isinstance(origin, External) and origin.name.endswith(".Annotated") and isinstance(arguments, Seq):
+            self.slots["__metadata__"] = Seq("tuple", Items(arguments.items.known[1:], arguments.items.rest))
 
     def attribute(self, py: Python, name: str) -> Value:
         is_own = name in self.slots or name.startswith("__")

@@ -31,6 +31,7 @@ from chroma_lint.python.semantics.objects import (
     Class,
     Descriptor,
     External,
+    Instance,
     Modelled,
     Subscripted,
     key_for,
@@ -67,6 +68,8 @@ def get_item(py: Python, target: Value, key: Value) -> Value:
     if isinstance(target, Unknown) and (name := string(key)) is not None:
         py.may_fail("KeyError")
         return attributes.lookup(py, target, name if name.isupper() else f"[{name}]")
+    if libraries.kept_with_base(target):
+        return it.apply(attributes.get(py, target, "__getitem__"), key)
     return py.fail("TypeError", f"{target!r} has no items") if lacks_protocols(target) else py.data(target)
 
 
@@ -151,6 +154,8 @@ def set_item(py: Python, target: Value, key: Value, value: Value) -> None:
             )
     elif isinstance(container, Modelled):
         it.heap.write(container, (_ITEM, key.identity()), value)
+    elif type(container) is Instance and container.cls.foreign and value is not MISSING:
+        it.apply(attributes.get(py, container, "__setitem__"), key, value)
 
 
 def _set_element(py: Python, sequence: Seq, key: Value, value: Value) -> None:

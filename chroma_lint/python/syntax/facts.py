@@ -126,7 +126,8 @@ class _Reader:
         parameters = self._signature(node.args)
         self.has_state = any(isinstance(each, _CHANGEABLE) for each in (*node.args.defaults, *node.args.kw_defaults))
         if node.name == "__init__":  # An injector builds what its annotations name.
-            self.each([each.annotation for each in (*node.args.args, *node.args.kwonlyargs)], LOOK)
+            annotations = (each.annotation for each in (*node.args.args, *node.args.kwonlyargs))
+            self.each([part for each in annotations for part in hidden_code.with_quoted(each)], LOOK)
         self.each(hidden_code.calls_in_annotations(hidden_code.annotations_of(node)), LOOK)
         self._in_header = self.variables | in_decorators
         self._locals.update(parameters)

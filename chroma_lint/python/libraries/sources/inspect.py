@@ -51,10 +51,16 @@ class BoundArguments:
 
 
 class Signature:
-    empty = return_annotation = _Empty
+    empty = _Empty
 
-    def __init__(self, parameters=(), **options):
+    def __init__(self, parameters=(), *, _function=None, **options):
         self.parameters = {parameter.name: parameter for parameter in parameters or ()}
+        self._function = _function
+
+    @property
+    def return_annotation(self):
+        hint = _model.return_annotation(self._function)
+        return _Empty if hint is None else hint
 
     def replace(self, *, parameters=None, **options):
         return self if parameters is None else Signature(parameters)
@@ -83,10 +89,11 @@ class Signature:
 def signature(function, **options):
     if not _model.has_signature(function):
         return _model.unknown("it is the signature of a library's function", doubtful=True, truth=True)
-    return Signature(
+    parameters = [
         Parameter(name, kind, default=default if has_default else _Empty, annotation=_Empty if hint is None else hint)
         for name, kind, has_default, default, hint in _model.parameters(function)
-    )
+    ]
+    return Signature(parameters, _function=function)
 
 
 def getmembers(owner, predicate=None):

@@ -1,4 +1,5 @@
 import collections
+import sys
 
 import _model
 
@@ -11,15 +12,29 @@ def NewType(name, base):
     return lambda value: value
 
 
-def get_type_hints(owner, *arguments, **options):
+def get_type_hints(owner, globalns=None, localns=None, **options):
+    if not isinstance(owner, type):
+        names = getattr(owner, "__globals__", {})
+        return _resolved(getattr(owner, "__annotations__", {}), globalns or names, localns)
     hints = {}
-    for cls in owner.__mro__[::-1] if isinstance(owner, type) else ():
-        hints.update(vars(cls).get("__annotations__", {}))
-    return (
-        hints
-        if isinstance(owner, type)
-        else {name: hint for name, _, _, _, hint in _model.parameters(owner) if hint is not None}
-    )
+    for cls in owner.__mro__[::-1]:
+        names = vars(sys.modules[cls.__module__]) if cls.__module__ in sys.modules else {}
+        hints.update(_resolved(vars(cls).get("__annotations__", {}), globalns or names, localns))
+    return hints
+
+
+def _resolved(hints, names, more_names):
+    def resolve(text):
+        found = (more_names or {}).get(text) or names.get(text)
+        return found or _model.unknown("it is an annotation in quotes", doubtful=True, lost=True)
+
+    return {name: resolve(hint) if _model.is_true(isinstance(hint, str)) else hint for name, hint in hints.items()}
+
+
+def _annotations_of(function):
+    hints = {name: hint for name, _, _, _, hint in _model.parameters(function) if hint is not None}
+    result = _model.return_annotation(function)
+    return hints if result is None else {**hints, "return": result}
 
 
 class _NamedTupleType(type):

@@ -7,10 +7,15 @@ import _model
 
 
 def ref(target, callback=None):
+    if callback is not None and _model.leads_on(callback):
+        collect = functools.partial(_model.may_call, "it is called when its object is collected", callback)
+        collect()
+        atexit.register(collect)
     return lambda: None if _model.perhaps("the object may have been collected") else target
 
 
 def proxy(target, callback=None):
+    ref(target, callback)
     return target
 
 
