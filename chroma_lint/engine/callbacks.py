@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine.exceptions import shielded
 from chroma_lint.engine.flow import fork
-from chroma_lint.engine.holdings import leads_to, reach_of
+from chroma_lint.engine.holdings import leads_to, reach_of, sieve
 from chroma_lint.engine.inspection import may_get_to, sites_behind
-from chroma_lint.engine.values import NARROWED, Arguments, Bound, Cause, Clock, Function, Value
+from chroma_lint.engine.values import NARROWED, Arguments, Bound, Cause, Clock, Function, Value, options
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
@@ -45,7 +45,7 @@ def call_each(it: Interpreter, candidates: list[Value], argument: Value, cause: 
 
 def leading_among(it: Interpreter, callbacks: list[Value], *handed: Value) -> list[Value]:
     """Those that may get to a wanted target by what they name or hold, or by what they find in globals."""
-    plain = {each for each in callbacks if leads_to(each, it.wanted)}
+    plain = set(filter(sieve(it.wanted), callbacks))
     others, wanted = [each for each in callbacks if each not in plain], it.wanted & it.reach.sites
     # Most often none of the others does, and one inspection shows that for all.
     if others and wanted and may_get_to(it, wanted, others, handed):
@@ -84,11 +84,13 @@ _IN_CALLBACK = object()
 def _call(it: Interpreter, callback: Value, argument: Value, results: list[Value]) -> None:
     def run() -> None:
         result = it.call(callback, Arguments(more_positional=argument, more_keywords=argument))
-        # A class that the library keeps already stands for the objects that it may make.
-        if isinstance(callback, (Function, Bound)) or not it.language.is_callback(callback):
+        # A class that the library keeps already stands for the objects that it may make, unless those lead on.
+        is_made = not isinstance(callback, (Function, Bound)) and it.language.is_callback(callback)
+        if not is_made or leads_to(result, it.wanted & it.reach.sites):
             results.append(result)
-        it.language.exhaust(result)
+        results.extend(each for each in it.language.exhaust(result) if each is not result)
 
-    # The library may let an error through, or swallow it.
+    # The library may let an error through, swallow it, or use it.
     for exception in shielded(it, run):
+        results.extend(each for each in options(exception) if leads_to(each, it.wanted & it.reach.sites))
         it.may_raise(exception)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any
 
@@ -24,6 +24,19 @@ def reach_of(*values: Value) -> int:
 
 def leads_to(value: Value, targets: int) -> bool:
     return bool(targets and search([value], set(), until=targets) & targets)
+
+
+def sieve(targets: int) -> Callable[[Value], bool]:
+    """`leads_to` for many values in one state. What leads nowhere is searched only once."""
+    cleared: set[Value] = set()
+
+    def leads_on(value: Value) -> bool:
+        searched: set[Value] = set()
+        is_leading = bool(targets and search([value], searched, until=targets, cleared=cleared) & targets)
+        cleared.update(() if is_leading else searched)
+        return is_leading
+
+    return leads_on
 
 
 def search(values: Iterable[Value], searched: set[Value], *, until: int = 0, cleared: Container[Value] = ()) -> int:

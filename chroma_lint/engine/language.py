@@ -31,8 +31,11 @@ class Language(Protocol):
     def uninstall(self, keeper: Obj) -> None:
         """It calls no more of those that were installed with this keeper."""
 
-    def leave_running(self, given: list[Value]) -> None:
-        """A call that wasn't followed may have left a worker behind, which can get at the `given` values."""
+    def leave_running(self, given: list[Value], open_already: int | None) -> None:
+        """A call that wasn't followed may have left a worker behind, which can get at the `given` values.
+
+        `open_already` are the targets of its gap, if it left one.
+        """
 
     def leave_writing(self, leftover: Leftover) -> None:
         """A call has been skipped. If it has started a worker, or lies in one, that may write these at any time."""
@@ -109,6 +112,9 @@ class Language(Protocol):
     def entry_points(self, value: Value) -> Sequence[Value]:
         """What a library that is handed the value may call: the function itself, or an object's methods."""
 
+    def leading_parts(self, values: Sequence[Value]) -> Sequence[Value]:
+        """What else a library can find inside the values, and that leads to a wanted site."""
+
     def is_meant_for_libraries(self, entry_point: Value) -> bool:
         """Whether a library is likely to call the method for its effects, even if it gets to no target."""
 
@@ -135,8 +141,8 @@ class Language(Protocol):
 
     def is_test_code(self, path: str) -> bool: ...
 
-    def exhaust(self, value: Value) -> None:
-        """Runs whatever a call's result has left to run, as a generator has."""
+    def exhaust(self, value: Value) -> Sequence[Value]:
+        """Runs whatever a call's result has left to run, as a generator has, and gives what comes of that."""
 
     def is_the_projects(self, obj: Obj) -> bool:
         """Whether it is a class or an instance whose members only the project's code uses, and by name."""

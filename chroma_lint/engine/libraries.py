@@ -6,7 +6,7 @@ whenever the same library object is used again, change it, and raise.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from chroma_lint.engine.callbacks import call_each
 from chroma_lint.engine.containers import Seq, Table, contents
 from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR, may_raise_anything
 from chroma_lint.engine.footprint import package_of
-from chroma_lint.engine.holdings import leads_to
+from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.joins import fresh, join
 from chroma_lint.engine.leftovers import may_run
 from chroma_lint.engine.narrowing import doubt_of
@@ -71,6 +71,8 @@ STANDARD = Conduct(only_reads=True, computes=False)
 
 WITH_BASE = Marker("WITH_BASE")
 """The slot of an object that holds what was handed to the methods which it inherits from a library."""
+OF_A_DECORATOR = Marker("OF_A_DECORATOR")
+"""Among the fields of a library's decorator: the callbacks among its options."""
 
 
 class Keeper(Obj):
@@ -146,18 +148,63 @@ def may_call(it: Interpreter, candidates: Iterable[Value], cause: Cause) -> None
     _call_and_keep(it, Keeper(), list(candidates), [], cause)
 
 
-def may_use(it: Interpreter, keeper: Obj, candidates: list[Value], cause: Cause) -> None:
-    """The same for some of what a library's object holds, if that bears on a site."""
-    if it.entry.is_test and it.wanted & it.reach.sites:
-        _call_and_keep(it, keeper, candidates, [], cause)
-
-
 def _call_and_keep(it: Interpreter, keeper: Obj, candidates: list[Value], data: list[Value], cause: Cause) -> None:
-    """The library gets what the callbacks return, and what they store in the arguments that it makes up."""
-    stored = Keeper(SERVICE)
+    """The library gets what the callbacks return, and what they store in the arguments that it makes up.
+
+    Unless it is a service, it may go on with those, and look inside them all.
+    """
+    stored, looks_inside = Keeper(SERVICE), getattr(keeper, "conduct", None) is not SERVICE
     made_up = Unknown(Cause("a library chooses this argument", cause.place), doubtful=True, keeper=stored)
-    results = call_each(it, candidates, join([made_up, *data], made_up.doubt), cause)
-    keep(it, keeper, [*callbacks_in(it, results), *kept(stored)])
+    argument, kinds = join([made_up, *data], made_up.doubt), set[Hashable]()
+    candidates = [each for value in candidates for each in (kept(value) if isinstance(value, Keeper) else [value])]
+    while candidates:
+        parts = it.language.leading_parts(candidates) if looks_inside else ()
+        results = call_each(
+            it, [*(each for each in candidates if not _is_mere_container(it, each)), *parts], argument, cause
+        )
+        keep(it, keeper, gained := [*callbacks_in(it, results), *kept(stored)])
+        wanted = it.wanted & it.reach.sites if looks_inside else 0
+        if gained := [each for each in gained if each not in candidates and leads_to(each, wanted)]:
+            kinds.update(map(_kind_of, (*candidates, *parts)))
+        candidates = [each for each in gained if not isinstance(each, Keeper) and _kind_of(each) not in kinds]
+
+
+def _is_mere_container(it: Interpreter, value: Value) -> bool:
+    return value.is_container and not it.language.is_callback(value)
+
+
+def _kind_of(value: Value) -> Hashable:
+    """Code may make new objects for ever, but only of so many classes and with so many targets."""
+    function = value.function if type(value) is Bound else value
+    classes = tuple(value.inherits_from()) if isinstance(value, Obj) and value.holds_state() else ()
+    kind: object = function.node if type(function) is Function else classes or type(value)
+    return kind, reach_of(value)
+
+
+def note_use(it: Interpreter, value: Value, how: str) -> None:
+    """A library's object is used other than by a call. That may run what it holds, too."""
+    keepers = (each.keeper for each in options(value) if type(each) is Unknown and each.keeper is not None)
+    for keeper in (each for each in keepers if each.slots and leads_to(each, it.wanted & it.reach.sites)):
+        _use(it, keeper, how, [], only_reads=True)
+
+
+def note_wait(it: Interpreter, awaited: Value) -> None:
+    """The call that gives it has just run all that waiting for it could."""
+    if type(it.frame.node) is not ir.Call:
+        note_use(it, awaited, "await")
+
+
+def note_read(it: Interpreter, keeper: Obj, name: str) -> None:
+    """A library's object is asked for an attribute. It may be a proxy, which calls a function for the real one."""
+    if it.entry.is_test and it.wanted & it.reach.sites and (factories := list(filter(_takes_nothing, kept(keeper)))):
+        _call_and_keep(it, keeper, factories, [], Cause(f"a proxy may call it to get {name}", it.place()))
+
+
+def _takes_nothing(value: Value) -> bool:
+    function, bound = (value.function, 1) if type(value) is Bound else (value, 0)
+    if type(function) is not Function or function.closure.module.is_model or function.node.is_async:
+        return False
+    return all(each.default is not None for each in function.node.parameters[bound:])
 
 
 def call_library(
@@ -189,6 +236,8 @@ def call_library(
         keeper,
         (each for each in given if is_method_of_resource(each) or (each.is_resource and not conduct.only_reads)),
     )
+    if not conduct.only_reads:
+        keep(it, keeper, (each for each in given if _may_get_callbacks(it, each)))
     if isinstance(keeper, Keeper) and keeper.owner is not None:
         _keep_with_base(it, keeper.owner, given, handed)
     if registry is not None and _is_result_dropped(it):
@@ -217,8 +266,16 @@ def call_library(
     lost = callee is not None and callee.lost
     result = Unknown(doubt or cause, doubtful=doubt is not None, lost=lost, keeper=keeper, truth=is_instance or None)
     result.leftovers = (callee or result).leftovers
+    if it.decorating is it.frame.node and handed:
+        result.attributes().slots[OF_A_DECORATOR] = Seq("tuple", Items(tuple(handed)))
     result.may_be_empty = is_instance and conduct is not SERVICE and not arguments.construct
     return result
+
+
+def _may_get_callbacks(it: Interpreter, value: Value) -> bool:
+    """A list of hooks, say, which the project may add to later."""
+    is_mutable = type(value) is Table or (type(value) is Seq and value.kind in ("list", "set", "array"))
+    return is_mutable and all(map(it.language.is_callback, contents(value)))
 
 
 def _keep_with_base(it: Interpreter, owner: Obj, given: list[Value], handed: list[Value]) -> None:
@@ -277,6 +334,9 @@ def holding(it: Interpreter, made: Value, resource: Value) -> Value:
 
 def _use(it: Interpreter, keeper: Obj, method: str, given: list[Value], *, only_reads: bool) -> None:
     held = kept(keeper)
+    if containers := [value for value in held if _is_mere_container(it, value)]:
+        added = (each for each in callbacks_in(it, containers) if not isinstance(each, Keeper))
+        held = list(dict.fromkeys((*(value for value in held if value not in containers), *added)))
     resources = [value for value in held if value.is_resource or is_method_of_resource(value)]
     note_uses(it, resources if only_reads else held, method)
     candidates = [value for value in held if value not in resources or it.language.is_callback(value)]

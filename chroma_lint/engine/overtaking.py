@@ -150,21 +150,22 @@ class Overtaking:
                 work.start_reading()
             action()
 
-    def leave_idle(self, given: list[Value]) -> Work | None:
+    def leave_idle(self, given: list[Value], open_already: int | None = None) -> Work | None:
         """For a worker that names no site. It can get at the `given` values, where a job may be left for it."""
         it = self.it
-
         if (work := self.work(lambda: None, it.wanted, "a thread or a task")) is not None:
             work.is_endless = journal.maker is not None
-            work.idle = _Idle(given, inspected(it, given).targets, _from_now_on(it))
+            first_targets = inspected(it, given).targets if open_already is None else open_already
+            work.idle = _Idle(given, first_targets, _from_now_on(it))
             it.heap.write(self._idle, work, TRUE)
         return work
 
     def leave_unfinished(self, given: list[Value], cause: Cause) -> None:
         """For a worker whose further rounds aren't followed. They may take any job that it has, or is given later."""
         it = self.it
-        it.note_gap(cause, reduce(or_, map(reach_of, given), inspected(it, given).targets & it.wanted & it.reach.sites))
-        self.leave_idle(given)
+        targets = reach_of(*given) | inspected(it, given).targets & it.wanted & it.reach.sites
+        it.note_gap(cause, targets)
+        self.leave_idle(given, targets)
 
     def check_idle(self, promise: Value | None = None) -> list[Work]:
         """Looks at the idle work behind a promise, or else at all of it, and gives that work."""

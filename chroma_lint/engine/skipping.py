@@ -119,15 +119,13 @@ def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Va
             it.steps += inspection.steps
             return None
         result = _skip(it, node, inspection, Cause(f"{node.name}() wasn't followed", it.place()), by_choice=True)
-    _leave_workers(it, inspection, function, arguments, result)
+    if inspection.footprint.traits & Trait.STARTS_WORK:
+        it.language.leave_running(_left_with_a_worker(function, arguments, result), None)
     return result
 
 
-def _leave_workers(
-    it: Interpreter, inspection: Inspection, function: Function, arguments: Arguments, result: Value
-) -> None:
-    if inspection.footprint.traits & Trait.STARTS_WORK:
-        it.language.leave_running([function, result, arguments.receiver or result, *arguments.values()])
+def _left_with_a_worker(function: Function, arguments: Arguments, result: Value) -> list[Value]:
+    return [function, result, arguments.receiver or result, *arguments.values()]
 
 
 def steps_on_trial(it: Interpreter, function: Function) -> int:
@@ -180,7 +178,8 @@ def give_up(it: Interpreter, function: Function, arguments: Arguments, why: str)
     with journal.only_looking():
         inspection = Inspection(it, footprint, roots_of(it, function, arguments))
         result = _give_up(it, inspection, cause, function.node, module)
-    _leave_workers(it, inspection, function, arguments, result)
+    if inspection.footprint.traits & Trait.STARTS_WORK:
+        it.language.leave_running(_left_with_a_worker(function, arguments, result), inspection.targets)
     return result
 
 

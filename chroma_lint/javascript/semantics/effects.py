@@ -95,13 +95,17 @@ def entry_points(js: JavaScript, value: Value) -> list[Value]:
     return found
 
 
+def _properties_of(function: Function) -> list[Value]:
+    return [held for key, held in function.slots.items() if type(key) is str and key != "prototype"]
+
+
 def _inside(js: JavaScript, value: Value, methods: list[Value], targets: Callable[[Value], int]) -> list[Value]:
     if isinstance(value, Unknown):
         return [] if value.keeper is None else [value.keeper]
     if isinstance(value, Keeper):
         return list(value.slots.values())
     if not isinstance(value, Object) or isinstance(value, (Intrinsic, Builtin, BoundFunction)):
-        return contents(value)
+        return _properties_of(value) if type(value) is Function else contents(value)
     if isinstance(value, Proxy) or (type(value) is not Object and not value.slots):
         return value.held()
     members: dict[Hashable, Value] = {}
@@ -116,6 +120,8 @@ def _inside(js: JavaScript, value: Value, methods: list[Value], targets: Callabl
                 _Method(option, value, option.targets | targets(value)) for option in found if type(option) is Function
             ]
             below += found
-    # An instance is used through its methods, rather than through the other objects that it holds.
-    is_instance = type(value) is Object and isinstance(value.proto, Object)
-    return [each for each in below if type(each) is not Function and not (is_instance and type(each) is Object)]
+    # An instance is used through its methods. The other objects that it holds count only if they lead to a site.
+    is_instance, wanted = type(value) is Object and isinstance(value.proto, Object), js.it.wanted & js.it.reach.sites
+    passed_over = (each for each in below if is_instance and type(each) is Object and not targets(each) & wanted)
+    left_out = {*passed_over, *(each for each in below if type(each) is Function)}
+    return [each for each in below if each not in left_out]

@@ -8,6 +8,7 @@ from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.joins import MAX_KNOWN_ITEMS, concatenate, join
+from chroma_lint.engine.libraries import note_use
 from chroma_lint.engine.values import MISSING, Const, Function, Items, Unknown, Value, options, string
 from chroma_lint.javascript.semantics import errors, implicit, properties
 from chroma_lint.javascript.semantics.interface import JavaScript
@@ -28,6 +29,7 @@ def generator_behind(js: JavaScript, value: Value) -> Value:
 
 def iterate(js: JavaScript, value: Value) -> Items:
     it = js.it
+    note_use(it, value, "[Symbol.iterator]")
     if isinstance(value, Seq) and not _has_own_iterator(js, value):
         return value.items
     if isinstance(value, Generator):

@@ -19,6 +19,7 @@ from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.interpreter import Interpreter, place_in
 from chroma_lint.engine.leftovers import may_run
+from chroma_lint.engine.libraries import note_wait
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.overtaking import Work
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Marker, Native, Obj, Unknown, Value, options
@@ -229,6 +230,7 @@ class Jobs:
         if any(isinstance(each, Unknown) for each in options(value)):
             self.note_library_wait()
             may_run([value])
+            note_wait(self.js.it, value)
         try:
             return self._resolved(value, depth)
         finally:

@@ -93,8 +93,8 @@ class Semantics:
     def uninstall(self, keeper: Obj) -> None:
         self.jobs.overtaking.end(keeper)
 
-    def leave_running(self, given: list[Value]) -> None:
-        self.jobs.overtaking.leave_idle(given)
+    def leave_running(self, given: list[Value], open_already: int | None) -> None:
+        self.jobs.overtaking.leave_idle(given, open_already)
 
     def leave_writing(self, leftover: Leftover) -> None:
         self.jobs.suspensions.leave_writing(leftover)
@@ -336,10 +336,13 @@ class Semantics:
     def is_test_code(self, path: str) -> bool:
         return self.process.is_test_code(path)
 
-    def exhaust(self, value: Value) -> None:
-        for option in options(value):
-            if isinstance(option, Generator):
-                option.drain(self.it)
+    def exhaust(self, value: Value) -> Sequence[Value]:
+        generators = (option for option in options(value) if isinstance(option, Generator))
+        return [element for each in generators for element in each.drain(self.it).all()]
+
+    def leading_parts(self, values: Sequence[Value]) -> Sequence[Value]:
+        """Their entry points hold them all."""
+        return ()
 
     def is_the_projects(self, obj: Obj) -> bool:
         return type(obj) in (Object, Class, Namespace)

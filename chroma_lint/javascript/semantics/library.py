@@ -11,7 +11,7 @@ from pathlib import Path
 
 from chroma_lint.engine import ir, libraries
 from chroma_lint.engine.containers import OTHERS
-from chroma_lint.engine.holdings import reach_of
+from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Function, Text, Unknown, Value, options
@@ -124,6 +124,10 @@ class Library:
         if owner.name == "process" and key == "env":
             value = js.it.each(value, lambda option: environment.replace(js, js.environment, option))
         js.it.heap.write(owner, key, value)
+        may_use_it = not _STANDARD.match(owner.name) and not self.models.conduct_of(owner.name).only_reads
+        may_get_a_body_later = isinstance(value, Object) and is_function(value)  # As a spy does.
+        if may_use_it and (may_get_a_body_later or leads_to(value, js.it.reach.sites)):
+            libraries.keep(js.it, self._registry(owner.name), libraries.callbacks_in(js.it, [value]))
 
     def original(self, owner: External, name: str) -> Value:
         if name not in owner.made:

@@ -7,8 +7,10 @@ from collections.abc import Hashable
 from chroma_lint.engine.containers import OTHERS, Seq
 from chroma_lint.engine.forgetting import added_by_a_skipped_call
 from chroma_lint.engine.generators import Generator
+from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import MAX_KNOWN_ITEMS, fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.journal import journal, maker_of
+from chroma_lint.engine.libraries import note_read
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.strings import is_text
 from chroma_lint.engine.values import (
@@ -229,6 +231,8 @@ def _read_elsewhere(js: JavaScript, holder: Value, key: Key, receiver: Value) ->
 def _of_unknown(js: JavaScript, target: Unknown, key: Key) -> Value:
     if (kind := kind_of(target)) and key != "length" and index_of(key) is None:
         return read(js, js.realm.prototype(kind.capitalize()), key, target)
+    if target.keeper is not None and target.keeper.slots and leads_to(target.keeper, js.it.wanted & js.it.reach.sites):
+        note_read(js.it, target.keeper, str(key))
     fields = target.attributes()
 
     def make_up() -> Value:

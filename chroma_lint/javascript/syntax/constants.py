@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -24,15 +25,22 @@ def assigns_constant(source: Source, target: Node) -> bool:
 
 def _is_constant(source: Source, variable: Node) -> bool:
     """Whether it is declared as a constant or an import, and in no other way, in the scopes around it."""
-    data, name = source.data, source.text(variable)
+    name = source.text(variable)
     if name not in source.names_in_constant_declarations:
         return False
-    kinds, around = set(), set(_ancestors(variable))
-    for match in re.finditer(rb"%s(?![\w$])" % re.escape(name.encode()), data):
+    declared = _declarations(source, name)
+    return {kind for scope in _ancestors(variable) for kind in declared.get(scope, ())} == {"constant"}
+
+
+@lru_cache(maxsize=256)
+def _declarations(source: Source, name: str) -> dict[Node, set[str]]:
+    """By scope. A bundle assigns the same few names thousands of times."""
+    found: dict[Node, set[str]] = {}
+    for match in re.finditer(rb"(?<![\w$])%s(?![\w$])" % re.escape(name.encode()), source.data):
         node = source.root.descendant_for_byte_range(*match.span())
-        if node is not None and node.byte_range == match.span():
-            kinds.add(_declaration_of(node) if _block_around(node) in around else None)
-    return kinds - {None} == {"constant"}
+        if node is not None and node.byte_range == match.span() and (kind := _declaration_of(node)):
+            found.setdefault(_block_around(node), set()).add(kind)
+    return found
 
 
 def _ancestors(node: Node) -> Iterator[Node]:

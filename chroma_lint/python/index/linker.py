@@ -16,6 +16,7 @@ from chroma_lint.python.index.rows import ORMS, row_methods
 from chroma_lint.python.index.texts import RUNNERS_OF_FILES
 from chroma_lint.python.libraries.registry import models
 from chroma_lint.python.semantics.finder import declared_entry_points
+from chroma_lint.python.semantics.library import KNOWN_FAMILIES
 from chroma_lint.python.semantics.named_code import RESTORE_OBJECTS
 
 _STARTS_PROCESSES = names(
@@ -143,13 +144,17 @@ class PythonLinker:
             imported = [name for name in self._codebase.scan(path).imports if name.partition(".")[0] == package]
             spelt = {word.encode() for name in imported for word in (package, name.rpartition(".")[2])}
             content = self._codebase.content(path)
-            if any(b"@" + word in content or word + b" as " in content for word in spelt):
+            may_extend = not package.startswith(KNOWN_FAMILIES) and bool(imported) and b"class " in content
+            if may_extend or any(b"@" + word in content or word + b" as " in content for word in spelt):
                 outline = unit.outline if (unit := self._codebase.unit(path)) else ()
                 imports = (each for definition in outline for each in definition.facts.imports)
                 bound = {each.bound for each in imports if each.module.partition(".")[0] == package}
                 for position, definition in enumerate(outline):
                     if definition.facts.is_decorated and not bound.isdisjoint(definition.defines[1:]):
                         yield path, position
+                    elif may_extend and definition.kind == "class" and not bound.isdisjoint(definition.facts.variables):
+                        name = definition.defines[0]
+                        yield from ((path, index) for index, each in enumerate(outline) if each.owner == name)
 
     def is_known_to_its_base(self, header: Definition) -> bool:
         found = self._codebase.shared(known_to_their_bases)

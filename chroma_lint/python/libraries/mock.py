@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import partial
 
 from chroma_lint.engine.containers import Seq
@@ -104,6 +105,12 @@ class Mock(Modelled):
         Obj.__init__(self)
         self.children = Fields(self.born, maker_of(self.slots))
         self.type_names = tuple(f"unittest.mock.{name}" for name in (kind, "Mock", "NonCallableMock", "Base"))
+
+    def made_up(self) -> Iterable[Value]:
+        return self.children.made.values()
+
+    def ways_on(self) -> Iterable[Value]:
+        return (*self.slots.values(), *self.made_up())
 
     @property
     def has_special_methods(self) -> bool:

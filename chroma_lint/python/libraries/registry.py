@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 from pathlib import Path
 
+from chroma_lint.engine.source import names
 from chroma_lint.python.libraries import (
     background,
     imports,
@@ -20,8 +21,9 @@ from chroma_lint.python.semantics.library import Models
 
 _CODED = (background, imports, introspection, mock, paths, primitives, standard, third_party)
 _SOURCES = Path(__file__).parent / "sources"
-_KEEP_DATA = {"_cases", "_omegaconf", "_dynaconf", "_variables", "_streamlit"}
-"""The models whose keywords are the project's own data, rather than options."""
+_KEEP_DATA = names(
+    "_cases _omegaconf _dynaconf _variables _streamlit builtins pytest pytest_mock unittest unittest.mock"
+)
 _ALIASES = {
     "mock": "unittest.mock",
     "asynctest.mock": "unittest.mock",
@@ -45,5 +47,5 @@ def models() -> Models:
         sources={file.stem: file for file in sorted(_SOURCES.rglob("*.py"))},
         aliases={**_ALIASES, **standard.ALIASES, **third_party.ALIASES},
         conducts=CONDUCTS,
-        frameworks=frozenset(file.stem for file in _SOURCES.glob("*/*.py")) - _KEEP_DATA | {"json", "yaml"},
+        keep_data=_KEEP_DATA,
     )

@@ -33,7 +33,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.python.index.rows import row_methods
-from chroma_lint.python.semantics import binding
+from chroma_lint.python.semantics import binding, library_bases
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
     ENTRY,
@@ -169,6 +169,8 @@ def bind(py: Python, declared: Value, instance: Value | None, cls: Class) -> Val
         return py.it.apply(getter, declared, NONE if instance is None else instance, cls)
     if type(declared) is Choice and any(isinstance(each, _MAY_BIND) for each in declared.options):
         return py.it.each(declared, lambda option: bind(py, option, instance, cls))
+    if type(declared) is Unknown and instance is not None:
+        libraries.note_use(py.it, declared, "__get__")
     is_property = type(declared) is Instance and type(unwrap(declared)) is Descriptor
     return bind(py, unwrap(declared), instance, cls) if is_property else declared
 
@@ -202,7 +204,10 @@ def _instance_fallback(py: Python, target: Instance, name: str) -> Value:
         return added
     if OTHERS in target.slots:
         return join([MISSING, fresh(target.slots[OTHERS])], doubt_of(target.slots[OTHERS]))
-    return _inherited_from_library(py, target, target.cls, name) if target.cls.foreign else MISSING
+    if not target.cls.foreign:
+        return MISSING
+    library_bases.note_read(py, target, name)
+    return _inherited_from_library(py, target, target.cls, name)
 
 
 def _inherited_from_library(py: Python, receiver: Value, cls: Class, name: str) -> Value:
@@ -276,8 +281,7 @@ def _note_absence(py: Python) -> None:
 def _note_made_by_library(py: Python, keeper: Obj, name: str) -> None:
     """What comes from a library that was handed a class, as an injector is, may be an instance of it."""
     it = py.it
-    if factories := [each for each in libraries.kept(keeper) if _takes_nothing(each)]:
-        libraries.may_use(it, keeper, factories, Cause(f"a proxy may call it to get {name}", it.place()))
+    libraries.note_read(it, keeper, name)
     for held in libraries.kept(keeper):
         if type(held) is Instance and is_computed(held, name) and leads_to(held, it.wanted & it.reach.sites):
             cause = Cause(f"a library may have given back a {held.cls.name}, whose {name} is used here", it.place())
@@ -292,13 +296,6 @@ def _note_made_by_library(py: Python, keeper: Obj, name: str) -> None:
                 used += it.reach.footprint(method.closure.module.path, method.node.line).names(Kind.ATTRIBUTE)
             cause = Cause(f"a library may have made a {cls.name}, whose {name} is used here", it.place())
             it.note_gap(cause, reduce(or_, map(it.reach.named, (name, *used))) & reach_of(cls))
-
-
-def _takes_nothing(value: Value) -> bool:
-    function, bound = (value.function, 1) if type(value) is Bound else (value, 0)
-    if type(function) is not Function or function.closure.module.is_model or function.node.is_async:
-        return False
-    return all(each.default is not None for each in function.node.parameters[bound:])
 
 
 def _of_class(py: Python, cls: Class, name: str) -> Value:
@@ -504,6 +501,7 @@ def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
         if (target.name, name) in (("builtins", "__import__"), ("importlib", "import_module")):
             py.imports.observer.note_importer(value, name)
         it.heap.write(target, name, MISSING if is_original else value)
+        py.library.note_stored(target, value, target)
     elif isinstance(target, (Module, Class, Function, Descriptor)):
         it.heap.write(target, name, value)
     elif target is py.process.environment:

@@ -10,7 +10,7 @@ from chroma_lint.engine.calls import activate
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.expressions import evaluate_arguments
 from chroma_lint.engine.flow import Frame
-from chroma_lint.engine.holdings import leads_to
+from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.values import (
     MISSING,
     NONE,
@@ -29,7 +29,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.python.semantics import attributes, hooks
+from chroma_lint.python.semantics import attributes, hooks, library_bases
 from chroma_lint.python.semantics.binding import keyword_table
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.library import is_standard
@@ -103,7 +103,8 @@ def closure_of(scope: Scope) -> Scope:
 def make_class(py: Python, node: ir.Class) -> Value:
     header = evaluate_arguments(py.it, node.bases)
     for index, base in enumerate(header.positional):
-        if type(base) is Choice and all(map(_is_projects, base.options)):
+        own = list(filter(_is_projects, base.options)) if type(base) is Choice else []
+        if own and (len(own) == len(options(base)) or reach_of(*own) & py.it.reach.sites):
             return py.it.each(base, partial(_define_with_base, py, node, header, index))
     return _define(py, node, header)
 
@@ -131,6 +132,8 @@ def _define(py: Python, node: ir.Class, header: Arguments) -> Value:
             prepare = attributes.get(py, metaclass, "__prepare__")
             it.call(prepare, Arguments([Const(node.name), py.tuple(*bases)], keywords))
         return it.call(metaclass, Arguments([Const(node.name), py.tuple(*bases), namespace], keywords))
+    if isinstance(metaclass, External) and not is_standard(metaclass.name):
+        bases.append(metaclass)  # It may add to the class what a base may.
     return build_class(py, node.name, bases, namespace, None, keywords)
 
 
@@ -188,6 +191,7 @@ def build_class(
             it.heap.write(base, (SUBCLASS, cls), cls)
     hooks.note_use_in_annotations(py, cls)
     hooks.note_extension(py, cls)
+    library_bases.note_definition(py, cls, keywords.values())
     hook = cls.find("__init_subclass__", cls)
     if isinstance(hook, Descriptor) and not isinstance(hook.slots.get("__func__"), Native):
         it.call(attributes.bind(py, hook, None, cls), Arguments([], keywords))
@@ -222,6 +226,7 @@ def instantiate(py: Python, cls: Class, arguments: Arguments) -> Value:
 
     it.for_each(made, initialise)
     hooks.note_overrides(py, cls, made)
+    library_bases.note_creation(py, cls, made)
     if (finaliser := py.special(made, "__del__")) is not None and leads_to(cls.own("__del__"), it.wanted):
         py.install([finaliser], Cause("it is called when the object is collected", it.place()))
     return made

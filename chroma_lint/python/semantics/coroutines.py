@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from chroma_lint.engine import ir
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.leftovers import may_run
+from chroma_lint.engine.libraries import note_wait
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Function, Items, Marker, Native, Obj, Value, options
 from chroma_lint.python.semantics import wrapping
 from chroma_lint.python.semantics.objects import Instance, Modelled
@@ -98,6 +99,8 @@ def wait_for(py: Python, awaited: Value) -> Value:
 
     py.turns.pause()
     may_run([awaited])
+    note_wait(py.it, awaited)
+    py.note_inherited_use(awaited, "__await__")
     for option in options(awaited):
         if isinstance(option, Modelled):
             option.note_await(py)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from chroma_lint.engine import ir, libraries
-from chroma_lint.engine.values import Cause, Function, Unknown, Value
+from chroma_lint.engine.containers import contents
+from chroma_lint.engine.values import MISSING, Cause, Function, Unknown, Value
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.semantics.objects import KEEPER, Class, External
@@ -31,11 +32,17 @@ def decorate(py: Python, decorator: Value, target: Value) -> Value:
         target = py.it.apply(py.library.value("_caches.perhaps_cached"), target)
     if isinstance(target, (Function, Class)):
         own = libraries.Keeper()
-        own.slots[target] = target
+        own.slots.update({each.identity(): each for each in (target, *_callbacks_of(decorator, target))})
         py.it.heap.write(target, KEEPER, own)
     if _LISTENS.search(decorator.cause.reason):
         libraries.may_call(py.it, [target], Cause("a library may call it when an event occurs", py.it.place()))
     return target
+
+
+def _callbacks_of(decorator: Unknown, target: Function | Class) -> list[Value]:
+    """With those of the decorators below it."""
+    below, given = dict.get(target.slots, KEEPER), decorator.attributes().slots.get(libraries.OF_A_DECORATOR, MISSING)
+    return [*(libraries.kept(below) if isinstance(below, libraries.Keeper) else ()), *contents(given)]
 
 
 def _last_name(node: ir.Node) -> str:

@@ -45,9 +45,11 @@ from chroma_lint.python.semantics import (
     errors,
     handed_names,
     hooks,
+    library_bases,
     library_state,
     named_code,
     operators,
+    public_parts,
     seldom_raised,
     sequences,
     stars,
@@ -194,6 +196,8 @@ class PythonSemantics(Python):
             if len(text) <= MAX_CHARACTERS:
                 return Items(tuple(map(Const, text)))
             return Items((Const(text[0]),), self.it.unknown("the text is too long to go through", doubtful=True))
+        libraries.note_use(self.it, value, "__iter__")
+        self.note_inherited_use(value, "__iter__")
         if libraries.kept_with_base(value):
             return Items((), self.it.apply(attributes.get(self, value, "__iter__")))
         if lacks_protocols(value):
@@ -313,7 +317,7 @@ class PythonSemantics(Python):
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if type(callee) is Function:
             home = callee.closure.module
-            if arguments.keywords and home.is_model and home.name in self.library.models.frameworks:
+            if home.is_model and home.name not in self.library.models.keep_data:
                 note_ignored(self, callee, arguments)
             return coroutines.start(self, callee, arguments) if callee.node.is_async else run(self, callee, arguments)
         if type(callee) is Class:
@@ -343,8 +347,8 @@ class PythonSemantics(Python):
         self.overtaking.check()
         self.overtaking.end(keeper)
 
-    def leave_running(self, given: list[Value]) -> None:
-        if (work := self.overtaking.leave_idle(given)) is not None:
+    def leave_running(self, given: list[Value], open_already: int | None) -> None:
+        if (work := self.overtaking.leave_idle(given, open_already)) is not None:
             work.is_endless = True
 
     def leave_writing(self, leftover: Leftover) -> None:
@@ -381,6 +385,8 @@ class PythonSemantics(Python):
     def is_callback(self, value: Value) -> bool:
         if isinstance(value, External):
             return value.targets != 0
+        if isinstance(value, Modelled) and value.makes_members_up:
+            return leads_to(value, self.it.reach.sites)
         return isinstance(value, (Function, Bound, Instance, Generator, Module, coroutines.Coroutine)) or (
             isinstance(value, Class) and not value.is_builtin
         )
@@ -396,7 +402,8 @@ class PythonSemantics(Python):
             return effects.entry_points(self, value)
         if isinstance(value, Module):
             return [entry for member in effects.members(value) for entry in self.entry_points(member)]
-        return [] if isinstance(value, Native) else [value]
+        is_only_a_holder = isinstance(value, External) and not value.targets
+        return [] if isinstance(value, Native) or is_only_a_holder else [value]
 
     def is_meant_for_libraries(self, entry_point: Value) -> bool:
         return type(entry_point) is coroutines.Coroutine or effects.is_meant_for_libraries(self, entry_point)
@@ -404,6 +411,9 @@ class PythonSemantics(Python):
     def named_code(self, values: Sequence[Value]) -> Sequence[Value]:
         handed_names.note_handed(self, values)
         return named_code.named_by(self, values)
+
+    def note_inherited_use(self, value: Value, method: str) -> None:
+        library_bases.note_use(self, value, method)
 
     def note_call_into(self, package: str) -> None:
         handed_names.note_call_into(self, package)
@@ -426,12 +436,20 @@ class PythonSemantics(Python):
     def is_test_code(self, path: str) -> bool:
         return self.process.is_test_code(path)
 
-    def exhaust(self, value: Value) -> None:
+    def exhaust(self, value: Value) -> Sequence[Value]:
+        found: list[Value] = []
         for option in options(coroutines.run_any(self, value)):
             if isinstance(option, Generator):
-                option.drain(self.it)
+                found += option.drain(self.it).all()
             elif isinstance(option, Instance) and self.special(option, "__enter__") is not None:
-                self.enter(option).leave(None)
+                found.append((context := self.enter(option)).value)
+                context.leave(None)
+            else:
+                found.append(option)
+        return found
+
+    def leading_parts(self, values: Sequence[Value]) -> Sequence[Value]:
+        return public_parts.leading_parts(self, values)
 
     def is_the_projects(self, obj: Obj) -> bool:
         cls = obj.cls if type(obj) is Instance else obj

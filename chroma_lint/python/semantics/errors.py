@@ -8,6 +8,7 @@ from chroma_lint.engine import ir
 from chroma_lint.engine.exceptions import ANY_ERROR, FAILED_AT, LIBRARY_ERROR, Clause, Context, as_object, guarded
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.leftovers import may_run
+from chroma_lint.engine.libraries import note_use
 from chroma_lint.engine.values import MISSING, NONE, Const, Marker, Obj, Unknown, Value, current
 from chroma_lint.python.semantics import attributes, classes
 from chroma_lint.python.semantics.coroutines import run_any
@@ -93,13 +94,19 @@ def enter(py: Python, manager: Value) -> Context:
 
     def enter_one(option: Value) -> Value:
         may_run([option])
+        note_use(it, option, "__enter__")
         found = method(option, "enter")
-        return option if found is MISSING or isinstance(found, Unknown) else run_any(py, it.apply(found))
+        if found is MISSING or isinstance(found, Unknown):
+            py.note_inherited_use(option, "__enter__")
+            return option
+        return run_any(py, it.apply(found))
 
     def leave_one(option: Value, exception: Value | None) -> Value:
         may_run([option])
         found = method(option, "exit")
         if found is MISSING or isinstance(found, Unknown):
+            note_use(it, option, "__exit__")
+            py.note_inherited_use(option, "__exit__")
             return leave_unknown(py, option, exception)
         if exception is None:
             return run_any(py, it.apply(found, NONE, NONE, NONE))

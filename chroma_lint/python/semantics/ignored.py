@@ -14,12 +14,23 @@ from chroma_lint.python.semantics.objects import Class, Instance
 
 
 def note_ignored(py: Python, model: Function, arguments: Arguments) -> None:
-    """For a call of a function in the model of a framework."""
-    given = {name: value for name, value in arguments.keywords.items() if type(value) is not Const}
-    for name in (each for each in given if _ignores(model.node, each)):
-        for callback in filter(_is_the_projects, callbacks_in(py.it, [given[name]])):
-            cause = Cause(f"it is passed as {name}, an option that isn't modelled", py.it.place())
-            py.it.note_gap(cause, sites_behind(py.it, callback))
+    """For a call of a function in a model's source."""
+    given = list(arguments.keywords.items())
+    if (spare := _spare_positions(model.node)) is not None and not py.it.frame.module.is_model:
+        given += [("", value) for value in arguments.positional[spare:]]
+    for name, value in given:
+        if type(value) is not Const and (not name or _ignores(model.node, name)):
+            for callback in filter(_is_the_projects, callbacks_in(py.it, [value])):
+                cause = Cause(f"it is passed as {name or 'an argument'}, an option that isn't modelled", py.it.place())
+                py.it.note_gap(cause, sites_behind(py.it, callback))
+
+
+@lru_cache(maxsize=4096)
+def _spare_positions(function: ir.Function) -> int | None:
+    """Where the arguments begin that it collects and never uses."""
+    spare = ((position, each.name) for position, each in enumerate(function.parameters) if each.kind == "*")
+    used = {node.name for node in nodes_in(function) if type(node) is ir.Name}
+    return next((position for position, name in spare if name not in used), None)
 
 
 def _is_the_projects(value: Value) -> bool:

@@ -83,6 +83,10 @@ class Python(Language):
         """The action's result, with MISSING on the paths where it raises that kind of exception."""
 
     @abstractmethod
+    def note_inherited_use(self, value: Value, method: str) -> None:
+        """For a special method that the value may inherit from a library."""
+
+    @abstractmethod
     def note_call_into(self, package: str) -> None:
         """For a function that has no model, and may load code."""
 

@@ -17,6 +17,7 @@ from chroma_lint.engine.flow import Frame
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.narrowing import doubt_of
+from chroma_lint.engine.parameters import is_implicit
 from chroma_lint.engine.source import names
 from chroma_lint.engine.values import (
     MISSING,
@@ -44,6 +45,9 @@ EXCEPTION = Marker("EXCEPTION")
 _AS_DATA = Marker("AS_DATA")
 _REGISTRY = Marker("REGISTRY")
 _ONLY_LOOKS = frozenset({"dis", "inspect", "pprint", "pydoc", "typing"})
+_LEAVE_CALLBACKS_OUT = ("shutil.", "subprocess.")
+_TAKE_ANY_OBJECT = ("builtins.id", "sys.getrefcount")
+_OF_A_FILE = names("close fileno flush read readinto readline readlines seek tell write writelines")
 _WRITES_NOTHING = ("_model.", "builtins.", "copy.", "dataclasses.", "inspect.", "os.path.", "os.stat", "re.", "typing.")
 _SHOWS_ITS_WRITES = ("_", "glob.", "logging.", "os.", "pathlib.", "shlex.", "unittest.", "uuid.")
 _HAVE_CONTAINERS = names("collections ctypes decimal email fractions graphlib http mailbox shelve types weakref xml")
@@ -51,6 +55,8 @@ _HAVE_NO_CONTAINERS = (
     *("autogen", "chromadb", "crewai", "embedchain", "faiss", "haystack", "langchain", "langgraph", "llama_index"),
     *("mem0", "pymilvus", "sqlalchemy"),
 )
+KNOWN_FAMILIES = (*_HAVE_NO_CONTAINERS, "django", "rest_framework", "flask", "fastapi", "starlette")
+"""Their classes call no method of a subclass when an object is made, and no function of theirs looks for subclasses."""
 _LOADS_BY_NAME = ("logging.config.",)
 _NEVER_RAISES = frozenset(
     {"builtins", "datetime", "hashlib", "logging", "math", "random", "threading", "time", "typing", "uuid", "warnings"}
@@ -72,8 +78,8 @@ class Models:
     """Other names for the same object."""
     conducts: Mapping[str, libraries.Conduct]
     """By package or by function, for those that have no model."""
-    frameworks: frozenset[str] = frozenset()
-    """The sources that leave out options through which the real package may call the project."""
+    keep_data: frozenset[str] = frozenset()
+    """The sources whose spare arguments are the project's own data, rather than options that they leave out."""
 
     @cached_property
     def packages(self) -> frozenset[str]:
@@ -147,7 +153,8 @@ class Library:
             return source.slots[name]
         if (name.isupper() and dotted not in self.functions) or name in ("__version__", "__file__"):
             cause = Cause(f"{dotted} belongs to a library", self.py.it.place())
-            return Unknown(cause, doubtful=not is_standard(dotted) and name.isupper(), truth=name[0] == "_" or None)
+            doubtful, keeper = not is_standard(dotted) and name.isupper(), self.registry_of(owner)
+            return Unknown(cause, doubtful=doubtful, truth=name[0] == "_" or None, keeper=keeper if doubtful else None)
         return self.external(dotted)
 
     def loaded_source(self, name: str) -> Module | None:
@@ -168,6 +175,9 @@ class Library:
         model = self.functions.get(callee.name) or self.functions.get(f"*.{callee.name.rpartition('.')[2]}")
         if arguments.positional or arguments.keywords:
             self._hand_out(callee.name, arguments, is_modelled=model is not None)
+        if model is not None and callee.name.startswith(_LEAVE_CALLBACKS_OUT):
+            handed = [each for value in arguments.values() for each in options(value) if _is_function(each)]
+            libraries.may_call(self.py.it, handed, Cause(f"{callee.name}() may call it", self.py.it.place()))
         if model is not None and (result := model(self.py, arguments)) is not MISSING:
             return result
         return self.call_unmodelled(callee, arguments)
@@ -204,12 +214,28 @@ class Library:
         registry = self.external(package).remember(_REGISTRY, libraries.Keeper)
         return registry if isinstance(registry, Obj) else None
 
+    def kept_by(self, package: str) -> Obj | None:
+        """Its registry, if that holds anything."""
+        registry = self._externals[package].made.get(_REGISTRY) if package in self._externals else None
+        return registry if isinstance(registry, Obj) and dict.__len__(registry.slots) else None
+
+    def note_stored(self, holder: External, value: Value, to_keep: Value) -> None:
+        """Code puts a value into a part of a package, which may then use it in any call.
+
+        For an attribute it keeps the holder, so that the value goes once a patch is undone.
+        """
+        if (registry := self.registry_of(holder)) is not None and leads_to(value, self.py.it.reach.sites):
+            libraries.keep(self.py.it, registry, [to_keep])
+
     def _call_standard(self, name: str, arguments: Arguments, conduct: libraries.Conduct) -> Value:
-        """The standard library calls the functions that it is handed, and only its own classes' methods."""
+        """The standard library calls the functions that it is handed, and the methods that its protocols name."""
         it, package = self.py.it, name.partition(".")[0]
         callbacks = libraries.callbacks_in(it, arguments.values())
         handed = [each for each in callbacks if _is_function(each) or _extends(each, package)]
         handed = [] if package in _ONLY_LOOKS else handed
+        for each in callbacks if package not in _ONLY_LOOKS - {"pprint"} and name not in _TAKE_ANY_OBJECT else ():
+            if isinstance(each, Instance) and each not in handed and leads_to(each, it.wanted & it.reach.sites):
+                handed += [each] if name.rpartition(".")[2][:1].isupper() else _methods_of_protocols(each)
         handed += filter(libraries.is_method_of_resource, libraries.within(it, arguments.values()))
         if name.endswith(".register") and isinstance(registered := arguments.get(0), Class):
             it.heap.write(registered, VIRTUAL, NONE)
@@ -235,7 +261,14 @@ class Library:
     def as_data(self, value: External) -> Value:
         """A library's object where it is used as a plain value."""
         cause = Cause(f"{value.name} belongs to a library", self.py.it.place())
-        return value.remember(_AS_DATA, lambda: Unknown(cause, doubtful=not is_standard(value.name)))
+        doubtful, keeper = not is_standard(value.name), self.registry_of(value)
+        return value.remember(_AS_DATA, lambda: Unknown(cause, doubtful=doubtful, keeper=keeper))
+
+
+def _methods_of_protocols(instance: Instance) -> list[Value]:
+    members = {name: held for cls in reversed(instance.cls.mro) for name, held in cls.slots.items()}
+    named = (held for name, held in members.items() if name in _OF_A_FILE or is_implicit(str(name)))
+    return [Bound(each, instance) for each in named if isinstance(each, Function) and each.targets]
 
 
 def _extends(value: Value, package: str) -> bool:

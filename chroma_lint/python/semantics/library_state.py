@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from chroma_lint.engine.containers import contents
 from chroma_lint.engine.footprint import Footprint, Kind
-from chroma_lint.engine.source import CALLED, WHOLE
+from chroma_lint.engine.source import CALLED, LOOK, WHOLE
 from chroma_lint.engine.values import MISSING, Obj, Value, options
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ _KEPT = (
 
 def named_by(library: Library, footprint: Footprint) -> Iterator[tuple[Value, int]]:
     """Each with how much of it the code may change or let out."""
+    yield from ((each, LOOK) for each in filter(None, map(library.kept_by, sorted(footprint.names(Kind.LIBRARY)))))
     for kept in _KEPT:
         module = library.loaded_source(kept.model)
         if module is None or not (footprint.attributes[kept.word] or footprint.has(Kind.VARIABLE, kept.word)):

@@ -286,7 +286,8 @@ class External(Fields):
         return self.targets
 
     def ways_on(self) -> Iterable[Value]:
-        return ()
+        """What code has put there."""
+        return self.slots.values()
 
     def library_name(self) -> str:
         return "" if self.is_imported else self.name
@@ -337,6 +338,10 @@ class Modelled(Obj):
     @property
     def is_coroutine_function(self) -> bool:
         return False
+
+    def made_up(self) -> Iterable[Value]:
+        """The members that code has asked for so far, if it `makes_members_up`."""
+        return ()
 
     def note_use_as_data(self, py: Python) -> None:
         """It is handed to what takes only a string, a number or the like."""

@@ -24,6 +24,7 @@ from chroma_lint.engine.values import (
     Bound,
     Cause,
     Const,
+    Function,
     Items,
     Obj,
     Open,
@@ -124,7 +125,7 @@ def _binary(py: Python, operator: str, left: Value, right: Value) -> Value:
         if (result := _by_objects(py, operator, left, right)) is not MISSING:
             return result
         left, right = unwrap(left), unwrap(right)
-    if operator == "|" and Unknown in (type(left), type(right)) and (pipeline := _pipeline(py, left, right)):
+    if Unknown in (type(left), type(right)) and (pipeline := _pipeline(py, operator, left, right)):
         return pipeline
     if operator == "|" and any(isinstance(side, (Class, External, Subscripted)) for side in (left, right)):
         return Subscripted(NONE, py.tuple(left, right))
@@ -151,10 +152,12 @@ def _binary(py: Python, operator: str, left: Value, right: Value) -> Value:
     return _on_containers(py, operator, left, right) or py.data(left, right)
 
 
-def _pipeline(py: Python, *sides: Value) -> Value | None:
-    """A library's object that `|` joins with the project's functions keeps them, to call when it is used."""
+def _pipeline(py: Python, operator: str, *sides: Value) -> Value | None:
+    """A library's object that an operator joins with the project's functions keeps them, to call when it is used."""
+    if operator != "|" and not any(isinstance(side, (Function, Bound, Instance)) for side in sides):
+        return None
     steps = [step for step in libraries.callbacks_in(py.it, sides) if not isinstance(step, Class)]
-    if not any(map(reach_of, steps)):
+    if not reach_of(*steps):
         return None
     keeper = libraries.Keeper()
     libraries.keep(py.it, keeper, steps)
@@ -168,6 +171,8 @@ def _by_objects(py: Python, operator: str, left: Value, right: Value) -> Value:
             result = receiver.operate(py, operator, other, reflected=reflected)
         if result is not MISSING:
             return result
+    for side in (left, right):
+        py.note_inherited_use(side, method_for(operator, reflected=side is right))
     return MISSING
 
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine.calls import invoke
 from chroma_lint.engine.flow import Raised, fork_values
-from chroma_lint.engine.libraries import STANDARD, Keeper
+from chroma_lint.engine.holdings import leads_to
+from chroma_lint.engine.libraries import STANDARD, Keeper, kept, may_call
 from chroma_lint.engine.values import FALSE, TRUE, Arguments, Cause, Function, Unknown, Value, options
 from chroma_lint.python.semantics.objects import KEEPER, Instance
 
@@ -19,7 +20,10 @@ MAX_RETRIES = 2
 
 
 def run(py: Python, function: Function, arguments: Arguments) -> Value:
-    if KEEPER in dict.keys(function.slots):
+    if (keeper := dict.get(function.slots, KEEPER)) is not None:
+        held = kept(keeper) if isinstance(keeper, Keeper) else ()
+        hooks = [each for each in held if each is not function and leads_to(each, py.it.wanted & py.it.reach.sites)]
+        may_call(py.it, hooks, Cause("a library's decorator may call it", py.it.place()))
         return _call_decorated(py, partial(invoke, py.it, function, arguments), MAX_RETRIES)
     return invoke(py.it, function, arguments)
 

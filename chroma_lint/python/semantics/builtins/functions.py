@@ -123,6 +123,7 @@ def _len(py: Python, arguments: Arguments) -> Value:
             return found
         if lacks_protocols(value):
             return py.fail("TypeError", "it has no length")
+        py.note_inherited_use(value, "__len__")
         return collection_methods.length(py, unwrap(value))
 
     return py.it.each(arguments.get(0), length)
