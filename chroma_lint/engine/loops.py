@@ -15,7 +15,7 @@ from chroma_lint.engine.generators import Generator, remaining_name
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import doubt_if, fresh, is_number, join, present
-from chroma_lint.engine.libraries import within
+from chroma_lint.engine.keepers import within
 from chroma_lint.engine.narrowing import assume, doubt_of, lift, to_boolean
 from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.strings import is_text

@@ -25,7 +25,8 @@ from chroma_lint.engine.inspection import DATA, Inspection, inspected, sites_beh
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, LIBRARIES, Maker, SharedCell, SharedSlots, journal
-from chroma_lint.engine.libraries import callbacks_in, may_call
+from chroma_lint.engine.keepers import callbacks_in
+from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.searching import nodes_in
 from chroma_lint.engine.values import (
     MISSING,

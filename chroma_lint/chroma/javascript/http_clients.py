@@ -7,6 +7,7 @@ from functools import partial
 from chroma_lint.chroma.requests import note_request
 from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.joins import join
+from chroma_lint.engine.keepers import SERVICE
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Native, Value, options
 from chroma_lint.javascript.libraries.settings import Setting
@@ -71,7 +72,7 @@ class Instance(Modelled):
     def __init__(self, js: JavaScript, arguments: Arguments) -> None:
         Object.__init__(self)
         given = Setting.given(js, arguments, 0)
-        self.rest = libraries.call_library(js.it, "create", arguments, conduct=libraries.SERVICE)
+        self.rest = libraries.call_library(js.it, "create", arguments, conduct=SERVICE)
         """It stands for all else, and keeps the interceptors and hooks."""
         defaults = js.it.unknown("it is a default of an HTTP client", truth=True)
         js.put(defaults, "baseURL", (given["baseURL"] | given["prefixUrl"]).value)

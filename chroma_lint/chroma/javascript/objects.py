@@ -12,6 +12,7 @@ from chroma_lint.chroma.construction import DEFAULT_NAMES, constructors_for
 from chroma_lint.engine import libraries
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.joins import join, or_else
+from chroma_lint.engine.keepers import SERVICE, callbacks_in
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import MISSING, Arguments, Const, Items, Native, Value, options, string
 from chroma_lint.javascript.libraries.settings import Setting
@@ -132,8 +133,8 @@ class ClientObject(Modelled):
 
         def send() -> Value:
             self.client.used(method, given["name"].or_missing if method in _CREATES_COLLECTION else MISSING)
-            handed = Arguments(libraries.callbacks_in(js.it, arguments.values()))
-            unknown = libraries.call_library(js.it, method, handed, conduct=libraries.SERVICE)
+            handed = Arguments(callbacks_in(js.it, arguments.values()))
+            unknown = libraries.call_library(js.it, method, handed, conduct=SERVICE)
             return unknown if result is None else result
 
         return js.jobs.capture(send)

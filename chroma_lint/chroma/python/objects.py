@@ -13,6 +13,7 @@ from chroma_lint.chroma.python.symbols import class_of
 from chroma_lint.engine import libraries
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.joins import fresh, join, or_else
+from chroma_lint.engine.keepers import callbacks_in
 from chroma_lint.engine.narrowing import doubt_of, lift
 from chroma_lint.engine.values import (
     MISSING,
@@ -176,7 +177,7 @@ class ClientObject(Modelled):
         if client.kind in ("wrapper", "collection"):
             if method == "modify":
                 client.check_name("collection", name)
-            result = libraries.call_library(py.it, method, Arguments(libraries.callbacks_in(py.it, arguments.values())))
+            result = libraries.call_library(py.it, method, Arguments(callbacks_in(py.it, arguments.values())))
             if method.endswith("collection") or not clients.is_modelled(method):
                 libraries.holding(py.it, result, client)
             return self if method in ("as_retriever", "asRetriever") else result

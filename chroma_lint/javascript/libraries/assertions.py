@@ -12,6 +12,7 @@ from chroma_lint.engine.containers import Seq, contents
 from chroma_lint.engine.exceptions import Clause, guarded
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.joins import present
+from chroma_lint.engine.keepers import callbacks_in
 from chroma_lint.engine.narrowing import assume, negate
 from chroma_lint.engine.values import (
     MISSING,
@@ -242,7 +243,7 @@ class Expect(Modelled):
         own = [present(_own_matchers(js).slots.get(name, MISSING))]
         handed = own if name in ("any", "toBeOneOf") else [*own, *arguments.values()]
         cause = Cause(f"expect.{name}() may have it called", js.it.place())
-        libraries.may_call(js.it, libraries.callbacks_in(js.it, handed), cause)
+        libraries.may_call(js.it, callbacks_in(js.it, handed), cause)
         return Expectation(UNDEFINED, _SOFTLY)  # A matcher such as `expect.any` is no primitive.
 
     def call(self, js: JavaScript, arguments: Arguments) -> Value:

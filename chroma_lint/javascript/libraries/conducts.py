@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from chroma_lint.engine.libraries import ANYTHING, CALCULATOR, SERVICE, Conduct
+from chroma_lint.engine.keepers import ANYTHING, CALCULATOR, SERVICE, Conduct
 from chroma_lint.javascript.semantics.resolution import is_built_in
 from chroma_lint.javascript.semantics.resolution.manifests import split_package
 

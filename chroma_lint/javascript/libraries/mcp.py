@@ -8,6 +8,7 @@ from functools import partial
 
 from chroma_lint.engine import libraries
 from chroma_lint.engine.holdings import leads_to
+from chroma_lint.engine.keepers import callbacks_in, keep
 from chroma_lint.engine.values import MISSING, TRUE, Arguments, Cause, Marker, Native, Value
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import Model, Modelled
@@ -32,7 +33,7 @@ class Server(Modelled):
         return js.it.unknown("it belongs to an MCP server")
 
     def _register(self, js: JavaScript, arguments: Arguments) -> Value:
-        libraries.keep(js.it, self, libraries.callbacks_in(js.it, arguments.positional[1:]))
+        keep(js.it, self, callbacks_in(js.it, arguments.positional[1:]))
         if _CONNECTED in self.slots:
             _serve(js, arguments.positional[1:])
         return js.it.unknown("it belongs to an MCP server", truth=True)
@@ -41,7 +42,7 @@ class Server(Modelled):
 def _serve(js: JavaScript, handlers: Sequence[Value]) -> None:
     cause = Cause("an MCP server may get a request for it", js.it.place())
     libraries.may_call(
-        js.it, [each for each in libraries.callbacks_in(js.it, handlers) if not leads_to(each, js.it.wanted)], cause
+        js.it, [each for each in callbacks_in(js.it, handlers) if not leads_to(each, js.it.wanted)], cause
     )
     js.jobs.overtaking.install(handlers, cause)
 

@@ -10,6 +10,7 @@ from chroma_lint.engine import libraries
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.joins import join, or_else
+from chroma_lint.engine.keepers import callbacks_in
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import (
     MISSING,
@@ -356,7 +357,7 @@ def _as_sinons(js: JavaScript, call: Value) -> Value:
 
 
 def _may_call_back(js: JavaScript, given: Sequence[Value]) -> Value:
-    libraries.may_call(js.it, libraries.callbacks_in(js.it, given), Cause("a stub may call it back", js.it.place()))
+    libraries.may_call(js.it, callbacks_in(js.it, given), Cause("a stub may call it back", js.it.place()))
     return UNDEFINED
 
 

@@ -6,6 +6,7 @@ import posixpath
 
 from chroma_lint.engine import libraries
 from chroma_lint.engine.containers import Seq
+from chroma_lint.engine.keepers import SERVICE, Keeper, callbacks_in, keep
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import Arguments, Cause, Const, Items, Obj, Unknown, Value, boolean, string
 from chroma_lint.javascript.libraries.paths import path_in
@@ -29,15 +30,13 @@ def _cause(js: JavaScript, arguments: Arguments) -> Cause:
 
 def _may_call(js: JavaScript, arguments: Arguments) -> Value:
     """`$mayCall(reason, ...values)`"""
-    libraries.may_call(js.it, libraries.callbacks_in(js.it, arguments.positional[1:]), _cause(js, arguments))
+    libraries.may_call(js.it, callbacks_in(js.it, arguments.positional[1:]), _cause(js, arguments))
     return UNDEFINED
 
 
 def _library(js: JavaScript, arguments: Arguments) -> Value:
     """`$library(reason, ...kept)`: an object of a library's, which holds the values and may call them when used."""
-    libraries.keep(
-        js.it, keeper := libraries.Keeper(libraries.SERVICE), libraries.callbacks_in(js.it, arguments.positional[1:])
-    )
+    keep(js.it, keeper := Keeper(SERVICE), callbacks_in(js.it, arguments.positional[1:]))
     return Unknown(_cause(js, arguments), doubtful=True, truth=True, keeper=keeper)
 
 

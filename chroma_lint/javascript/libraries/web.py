@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.containers import OTHERS, Seq
 from chroma_lint.engine.flow import Raised, fork
+from chroma_lint.engine.keepers import SERVICE, Keeper, callbacks_in, keep
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import (
     MISSING,
@@ -114,8 +115,8 @@ class Router(Modelled):
         if name == "param":
             return Native(name, partial(self._add_parameter, js))
         if name in ("stack", "_router", "router"):
-            inner = libraries.Keeper(libraries.SERVICE)
-            libraries.keep(js.it, inner, self.held())
+            inner = Keeper(SERVICE)
+            keep(js.it, inner, self.held())
             return Unknown(
                 Cause("it is part of Express's router", js.it.place()), doubtful=True, truth=True, keeper=inner
             )
@@ -205,7 +206,7 @@ class Router(Modelled):
             elif not is_function(handler):
                 # A library's middleware lets the request through, and may call what it was handed.
                 cause = Cause("a middleware may call it", js.it.place())
-                libraries.may_call(js.it, libraries.callbacks_in(js.it, [handler]), cause)
+                libraries.may_call(js.it, callbacks_in(js.it, [handler]), cause)
                 _may_add_data(js, handler, visit.request)
                 go_on()
             elif _handles_errors(handler) == is_undefined(visit.error):
@@ -254,7 +255,7 @@ class _Visit(NamedTuple):
 def _may_add_data(js: JavaScript, middleware: Value, request: Unknown) -> None:
     """As a validator fills in defaults."""
     keeper = middleware.keeper if isinstance(middleware, Unknown) else None
-    if isinstance(keeper, libraries.Keeper) and not keeper.conduct.only_reads:
+    if isinstance(keeper, Keeper) and not keeper.conduct.only_reads:
         for data in (each for part in ("body", "query") for each in options(js.get(request, part))):
             if type(data) is Object and OTHERS not in data.slots:
                 js.it.heap.write(data, OTHERS, js.it.unknown("a middleware may add it", doubtful=True))

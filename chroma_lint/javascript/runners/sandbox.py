@@ -8,6 +8,7 @@ from typing import Protocol
 
 from chroma_lint.engine import libraries
 from chroma_lint.engine.joins import join_paths
+from chroma_lint.engine.keepers import callbacks_in
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Function, Origin, Unknown, Value
 from chroma_lint.javascript.libraries import dotenv
 from chroma_lint.javascript.libraries.module_mocks import BOTH, REQUIRE
@@ -215,7 +216,7 @@ class Sandbox:
         if "exports" in self.lane.switches:
             declare_exported(collector, exports)
         if launch.calls_exports and doubt is not None:
-            libraries.may_call(js.it, libraries.callbacks_in(js.it, [exports]), doubt)
+            libraries.may_call(js.it, callbacks_in(js.it, [exports]), doubt)
         self._hand_over_test_classes(path)
         collector.finish()
         js.settle()

@@ -10,6 +10,7 @@ from chroma_lint.engine import libraries
 from chroma_lint.engine.effort import EXACT
 from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.joins import join
+from chroma_lint.engine.keepers import callbacks_in
 from chroma_lint.engine.values import Cause, Const, Unknown, Value, options
 from chroma_lint.javascript.libraries.children import Child
 from chroma_lint.javascript.libraries.mock_apis import Api
@@ -107,7 +108,7 @@ class Session:
             for name, value in lane.provided.items():
                 js.put(self.provided, name, join([self.provided.slots.get(name, value), value]))
             cause = Cause(f"{self.launch.runner} may call what its configuration holds", Place(str(self.launch), 1))
-            libraries.may_call(js.it, libraries.callbacks_in(js.it, [lane.options]), cause)
+            libraries.may_call(js.it, callbacks_in(js.it, [lane.options]), cause)
             for server in lane.servers:
                 for line in server["command"].texts:
                     directory = server["cwd"] | Setting(js, Const(machine.absolute(lane.root)))

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from chroma_lint.engine import ir, libraries
+from chroma_lint.engine import ir
 from chroma_lint.engine.calls import invoke
 from chroma_lint.engine.containers import OTHERS, Seq
+from chroma_lint.engine.keepers import Keeper, keep
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import (
     Arguments,
@@ -185,9 +186,9 @@ def note_types(js: JavaScript, cls: Value, types: Value) -> Value:
 def _note_needs(js: JavaScript, cls: Value, needs: Obj) -> None:
     """A library that is handed the class may also use what its decorators were handed."""
     if isinstance(cls, Obj):
-        keeper = cls.slots.setdefault(KEEPER, libraries.Keeper())
+        keeper = cls.slots.setdefault(KEEPER, Keeper())
         assert isinstance(keeper, Obj)
-        libraries.keep(js.it, keeper, [needs])
+        keep(js.it, keeper, [needs])
 
 
 def construct(js: JavaScript, callee: Class | Function, arguments: Arguments) -> Value:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Hashable, Iterable
 from chroma_lint.engine.containers import contents
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import reach_of
-from chroma_lint.engine.libraries import Keeper, may_call
+from chroma_lint.engine.keepers import Keeper
+from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.values import Arguments, Cause, Function, Link, Unknown, Value, options
 from chroma_lint.javascript.semantics import keyed
 from chroma_lint.javascript.semantics.interface import JavaScript

@@ -13,6 +13,7 @@ from chroma_lint.engine import ir, libraries
 from chroma_lint.engine.containers import OTHERS
 from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.joins import join, or_else
+from chroma_lint.engine.keepers import ANYTHING, CALCULATOR, SERVICE, Conduct, Keeper, callbacks_in, keep
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Function, Text, Unknown, Value, options
 from chroma_lint.javascript.semantics import environment, implicit, properties
@@ -65,7 +66,7 @@ class Models:
     """Modules that are described in JavaScript source, which the engine interprets."""
     aliases: Mapping[str, str]
     """Other names for the same object."""
-    conduct_of: Callable[[str], libraries.Conduct] = lambda name: libraries.ANYTHING
+    conduct_of: Callable[[str], Conduct] = lambda name: ANYTHING
     note_unmodelled_call: Callable[[JavaScript, str, Arguments], None] = lambda js, name, arguments: None
 
 
@@ -76,8 +77,8 @@ class Library:
         self.functions = dict(models.functions)
         self._externals: dict[str, External] = {}
         self._sources: dict[str, Value] = {}
-        self._registries: dict[str, libraries.Keeper] = {}
-        self._handlers = libraries.Keeper()
+        self._registries: dict[str, Keeper] = {}
+        self._handlers = Keeper()
 
     def external(self, name: str) -> External:
         name = self.models.aliases.get(name, name)
@@ -127,7 +128,7 @@ class Library:
         may_use_it = not _STANDARD.match(owner.name) and not self.models.conduct_of(owner.name).only_reads
         may_get_a_body_later = isinstance(value, Object) and is_function(value)  # As a spy does.
         if may_use_it and (may_get_a_body_later or leads_to(value, js.it.reach.sites)):
-            libraries.keep(js.it, self._registry(owner.name), libraries.callbacks_in(js.it, [value]))
+            keep(js.it, self._registry(owner.name), callbacks_in(js.it, [value]))
 
     def original(self, owner: External, name: str) -> Value:
         if name not in owner.made:
@@ -186,8 +187,8 @@ class Library:
             handlers = [
                 each for each in arguments.positional if type(each) is Function and each.targets & it.reach.sites
             ]
-            libraries.keep(it, self._handlers, handlers)
-            libraries.keep(it, registry, handlers)
+            keep(it, self._handlers, handlers)
+            keep(it, registry, handlers)
         if _KEEPS_CALLING.search(name):
             cause = Cause(f"it is handed to {name}(), which may call it at any time", it.place())
             js.jobs.overtaking.install(arguments.values(), cause)
@@ -206,12 +207,12 @@ class Library:
         if _LOADS_FILES.fullmatch(method):
             self.models.note_unmodelled_call(self.js, method, Arguments(list(values)))
 
-    def _registry(self, name: str) -> libraries.Keeper:
+    def _registry(self, name: str) -> Keeper:
         """What a package keeps for itself, as a queue does the handlers of its workers."""
         package = split_package(name)[0].partition(".")[0]
         if package not in self._registries:
             with self.js.it.heap.timeless():
-                self._registries[package] = libraries.Keeper()
+                self._registries[package] = Keeper()
         return self._registries[package]
 
     def call_standard(self, name: str, arguments: Arguments) -> Value:
@@ -227,7 +228,7 @@ class Library:
             for option in options(value)
             if is_function(option) or isinstance(option, Unknown) or calls_methods
         ]
-        conduct = libraries.CALCULATOR if _CALCULATES.match(name) else libraries.SERVICE
+        conduct = CALCULATOR if _CALCULATES.match(name) else SERVICE
         constants, keeper = [*filter(_is_constant, arguments.positional)], None
         if any(map(is_object, handed)) or not _NEVER_THROWS.match(name):
             result = libraries.call_library(it, name, Arguments([*handed, *constants]), conduct=conduct)
@@ -236,7 +237,7 @@ class Library:
         cause = doubt or Cause(f"it comes from {name.removeprefix('globalThis.')}()", it.place())
         truth = arguments.construct or name in _KINDS or None
         is_fixed = conduct.computes and 0 < len(constants) == len(arguments.positional)
-        keeper = keeper or libraries.Keeper(conduct)
+        keeper = keeper or Keeper(conduct)
         made = Unknown(cause, doubtful=doubt is not None or is_fixed, keeper=keeper, truth=truth)
         return of_kind(made, _KINDS[name]) if name in _KINDS else made
 
@@ -262,7 +263,7 @@ class Library:
     def store_in(self, target: Unknown, value: Value) -> None:
         """A library's object may call what is stored in it."""
         if target.keeper is not None:
-            libraries.keep(self.js.it, target.keeper, libraries.callbacks_in(self.js.it, [value]))
+            keep(self.js.it, target.keeper, callbacks_in(self.js.it, [value]))
 
     def exists(self, value: External) -> bool:
         """Whether it is known to be an object or a function."""

@@ -11,7 +11,7 @@ from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.heap import OF_LIBRARIES
 from chroma_lint.engine.holdings import captured_by
 from chroma_lint.engine.joins import fresh, join
-from chroma_lint.engine.libraries import Keeper
+from chroma_lint.engine.keepers import Keeper
 from chroma_lint.engine.values import (
     MISSING,
     NONE,

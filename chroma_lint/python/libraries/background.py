@@ -7,7 +7,7 @@ from operator import or_
 
 from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.journal import BOOKKEEPING, SharedCell, journal
-from chroma_lint.engine.libraries import callbacks_in
+from chroma_lint.engine.keepers import callbacks_in
 from chroma_lint.engine.values import (
     MISSING,
     NONE,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from chroma_lint.engine.libraries import CALCULATOR, SERVICE, Conduct
+from chroma_lint.engine.keepers import CALCULATOR, SERVICE, Conduct
 
 _SERVICES = """
     aiofiles aiohttp aiosqlite anthropic asyncpg azure boto3 botocore cohere docker elasticsearch fastembed google groq

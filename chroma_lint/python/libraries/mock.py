@@ -13,7 +13,8 @@ from chroma_lint.engine.forgetting import ALTERED, added_by_a_skipped_call
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import concatenate, fresh, join, or_else, present
 from chroma_lint.engine.journal import maker_of
-from chroma_lint.engine.libraries import may_call, within
+from chroma_lint.engine.keepers import within
+from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.narrowing import either
 from chroma_lint.engine.values import (
     FALSE,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 
-from chroma_lint.engine.libraries import ANYTHING, Keeper, within
+from chroma_lint.engine.keepers import ANYTHING, Keeper, within
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.strings import origin_of
 from chroma_lint.engine.values import MISSING, NONE, Bound, Function, Module, Unknown, Value, is_none, options, string

@@ -10,7 +10,8 @@ from functools import partial
 from chroma_lint.engine.calls import activate
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.flow import Frame, Raised
-from chroma_lint.engine.libraries import callbacks_in, may_call
+from chroma_lint.engine.keepers import callbacks_in
+from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import (
     MISSING,

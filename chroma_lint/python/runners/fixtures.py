@@ -12,7 +12,7 @@ from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.journal import OF_A_FIXTURE, Maker, journal
-from chroma_lint.engine.libraries import Conduct, Keeper
+from chroma_lint.engine.keepers import Conduct, Keeper
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Bound, Const, Items, Native, Obj, Value, string
 from chroma_lint.python.libraries.primitives import underlying_function
 from chroma_lint.python.runners.items import SCOPES, Fixture, Item

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from chroma_lint.engine.containers import OTHERS, Seq, Table
 from chroma_lint.engine.holdings import reach_of
-from chroma_lint.engine.libraries import callbacks_in
+from chroma_lint.engine.keepers import callbacks_in
 from chroma_lint.engine.values import (
     MISSING,
     NONE,

@@ -12,6 +12,7 @@ from chroma_lint.engine.forgetting import added_by_a_skipped_call
 from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import fresh, join, join_paths, may_be_missing, or_else, present
+from chroma_lint.engine.keepers import Keeper, callbacks_in, keep, kept, kept_with_base, within
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.searching import nodes_in
 from chroma_lint.engine.source import CONSTRUCTORS
@@ -221,11 +222,11 @@ def _inherited_from_library(py: Python, receiver: Value, cls: Class, name: str) 
         return py.process.flag_as_name(name)
     base = cls.foreign[0]
     origin = base.name if isinstance(base, External) else "a class that isn't known"
-    keeper = libraries.Keeper(owner=receiver if type(receiver) is Instance else None)
+    keeper = Keeper(owner=receiver if type(receiver) is Instance else None)
     if not name.startswith("__"):
         keeper.slots[receiver.identity()] = receiver
     elif name not in CONSTRUCTORS:
-        keeper.slots.update({each.identity(): each for each in libraries.kept_with_base(receiver)})
+        keeper.slots.update({each.identity(): each for each in kept_with_base(receiver)})
     cause = Cause(f"{name} is inherited from {origin}, which isn't modelled", py.it.place())
     return Unknown(cause, doubtful=True, lost=isinstance(base, Unknown) and base.lost, keeper=keeper)
 
@@ -282,7 +283,7 @@ def _note_made_by_library(py: Python, keeper: Obj, name: str) -> None:
     """What comes from a library that was handed a class, as an injector is, may be an instance of it."""
     it = py.it
     libraries.note_read(it, keeper, name)
-    for held in libraries.kept(keeper):
+    for held in kept(keeper):
         if type(held) is Instance and is_computed(held, name) and leads_to(held, it.wanted & it.reach.sites):
             cause = Cause(f"a library may have given back a {held.cls.name}, whose {name} is used here", it.place())
             libraries.may_call(it, [Bound(py.library.value("builtins._reading"), py.tuple(held, Const(name)))], cause)
@@ -361,7 +362,7 @@ def _function_fallback(py: Python, function: Function, name: str) -> Value:
         return py.it.apply(py.library.value("typing._annotations_of"), function)
     if name in ("__doc__", "__code__"):
         return py.it.unknown(f"{name} isn't modelled")
-    if isinstance(keeper := function.slots.get(KEEPER), libraries.Keeper) and not name.startswith(("_", "pytest")):
+    if isinstance(keeper := function.slots.get(KEEPER), Keeper) and not name.startswith(("_", "pytest")):
         return Unknown(Cause(f"a library's decorator adds {name}", py.it.place()), keeper=keeper)
     return added_by_a_skipped_call(py.it, function, name)
 
@@ -382,7 +383,7 @@ def get(py: Python, target: Value, name: str) -> Value:
         return Native(name, partial(_register, py, target))
     cls = target.cls if type(target) is Instance else target
     if type(cls) is Class and cls.find(KEEPER) is not MISSING:
-        keeper = libraries.Keeper()
+        keeper = Keeper()
         keeper.slots[target.identity()] = target
         cause = Cause(f"a decorator that isn't modelled may have added {name}", py.it.place())
         return Unknown(cause, doubtful=True, lost=True, keeper=keeper)
@@ -458,7 +459,7 @@ def _put_through(py: Python, descriptor: Value, target: Instance, value: Value) 
 
 def _put_into_kept(py: Python, keeper: Obj, name: str, value: Value) -> None:
     """What a library gives may be an object that it was handed."""
-    for held in libraries.kept(keeper):
+    for held in kept(keeper):
         if type(held) is Instance and name in held.slots:
             doubt = Cause(f"a library may have given back the {held.cls.name}", py.it.place())
             py.it.heap.write(held, name, join_paths([(held.slots[name], None), (value, doubt)], None, doubt.place))
@@ -491,8 +492,8 @@ def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
         it.heap.write(target.attributes(), name, value)
         if target.keeper is not None:
             _put_into_kept(py, target.keeper, name, value)
-            libraries.keep(it, target.keeper, libraries.callbacks_in(it, [value]))
-            libraries.keep(it, target.keeper, (each for each in libraries.within(it, [value]) if each.is_resource))
+            keep(it, target.keeper, callbacks_in(it, [value]))
+            keep(it, target.keeper, (each for each in within(it, [value]) if each.is_resource))
     elif type(target) is External:
         if target.name == "sys" and name in ("path", "meta_path") and type(value) is Seq:
             original = py.imports.path if name == "path" else py.imports.meta_path

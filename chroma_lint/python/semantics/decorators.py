@@ -6,6 +6,7 @@ import re
 
 from chroma_lint.engine import ir, libraries
 from chroma_lint.engine.containers import contents
+from chroma_lint.engine.keepers import OF_A_DECORATOR, Keeper, keep, kept
 from chroma_lint.engine.values import MISSING, Cause, Function, Unknown, Value
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.library import is_standard
@@ -24,14 +25,14 @@ def decorate(py: Python, decorator: Value, target: Value) -> Value:
     if not isinstance(decorator, Unknown):
         return py.it.apply(decorator, target)
     if decorator.keeper is not None:
-        libraries.keep(py.it, decorator.keeper, [target])
+        keep(py.it, decorator.keeper, [target])
     spelt = _last_name(py.it.frame.node).lower()
     if isinstance(target, Function) and spelt.endswith("property"):
         return py.it.apply(py.library.value(_property_like(spelt)), target)
     if isinstance(target, Function) and _CACHES.search(spelt):
         target = py.it.apply(py.library.value("_caches.perhaps_cached"), target)
     if isinstance(target, (Function, Class)):
-        own = libraries.Keeper()
+        own = Keeper()
         own.slots.update({each.identity(): each for each in (target, *_callbacks_of(decorator, target))})
         py.it.heap.write(target, KEEPER, own)
     if _LISTENS.search(decorator.cause.reason):
@@ -41,8 +42,8 @@ def decorate(py: Python, decorator: Value, target: Value) -> Value:
 
 def _callbacks_of(decorator: Unknown, target: Function | Class) -> list[Value]:
     """With those of the decorators below it."""
-    below, given = dict.get(target.slots, KEEPER), decorator.attributes().slots.get(libraries.OF_A_DECORATOR, MISSING)
-    return [*(libraries.kept(below) if isinstance(below, libraries.Keeper) else ()), *contents(given)]
+    below, given = dict.get(target.slots, KEEPER), decorator.attributes().slots.get(OF_A_DECORATOR, MISSING)
+    return [*(kept(below) if isinstance(below, Keeper) else ()), *contents(given)]
 
 
 def _last_name(node: ir.Node) -> str:

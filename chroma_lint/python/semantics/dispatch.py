@@ -14,6 +14,7 @@ from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import may_be_missing
+from chroma_lint.engine.keepers import kept_with_base
 from chroma_lint.engine.leftovers import Leftover
 from chroma_lint.engine.overtaking import Overtaking
 from chroma_lint.engine.values import (
@@ -198,7 +199,7 @@ class PythonSemantics(Python):
             return Items((Const(text[0]),), self.it.unknown("the text is too long to go through", doubtful=True))
         libraries.note_use(self.it, value, "__iter__")
         self.note_inherited_use(value, "__iter__")
-        if libraries.kept_with_base(value):
+        if kept_with_base(value):
             return Items((), self.it.apply(attributes.get(self, value, "__iter__")))
         if lacks_protocols(value):
             return Items((), self.fail("TypeError", "it can't be iterated over"))

@@ -9,7 +9,7 @@ from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.ir import is_spelt
-from chroma_lint.engine.libraries import WITH_BASE, kept_with_base
+from chroma_lint.engine.keepers import WITH_BASE, kept_with_base
 from chroma_lint.engine.parameters import is_implicit
 from chroma_lint.engine.values import MISSING, Arguments, Bound, Function, Module, Obj, Value, options, string
 from chroma_lint.python.semantics import attributes

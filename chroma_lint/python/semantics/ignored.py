@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.inspection import sites_behind
-from chroma_lint.engine.libraries import callbacks_in
+from chroma_lint.engine.keepers import callbacks_in
 from chroma_lint.engine.searching import nodes_in
 from chroma_lint.engine.values import Arguments, Bound, Cause, Const, Function, Value
 from chroma_lint.python.semantics.language import Python

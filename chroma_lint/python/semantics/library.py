@@ -16,6 +16,7 @@ from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Frame
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import or_else
+from chroma_lint.engine.keepers import ANYTHING, STANDARD, Conduct, Keeper, callbacks_in, keep, within
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.parameters import is_implicit
 from chroma_lint.engine.source import names
@@ -76,7 +77,7 @@ class Models:
     """Modules that are described in Python source, which the engine interprets."""
     aliases: Mapping[str, str]
     """Other names for the same object."""
-    conducts: Mapping[str, libraries.Conduct]
+    conducts: Mapping[str, Conduct]
     """By package or by function, for those that have no model."""
     keep_data: frozenset[str] = frozenset()
     """The sources whose spare arguments are the project's own data, rather than options that they leave out."""
@@ -186,9 +187,9 @@ class Library:
         package = callee.name.partition(".")[0]
         conduct = self.models.conducts.get(callee.name) or self.models.conducts.get(package)
         if is_standard(package) and not callee.name.startswith(_LOADS_BY_NAME):
-            result = self._call_standard(callee.name, arguments, conduct or libraries.STANDARD)
+            result = self._call_standard(callee.name, arguments, conduct or STANDARD)
         else:
-            conduct, registry = conduct or libraries.ANYTHING, self.registry_of(callee)
+            conduct, registry = conduct or ANYTHING, self.registry_of(callee)
             if not conduct.only_reads:
                 self.py.note_call_into(package)
             result = libraries.call_library(self.py.it, callee.name, arguments, conduct=conduct, registry=registry)
@@ -211,7 +212,7 @@ class Library:
         package = member.name.partition(".")[0]
         if not self.models.is_unknown(package):
             return None
-        registry = self.external(package).remember(_REGISTRY, libraries.Keeper)
+        registry = self.external(package).remember(_REGISTRY, Keeper)
         return registry if isinstance(registry, Obj) else None
 
     def kept_by(self, package: str) -> Obj | None:
@@ -225,21 +226,21 @@ class Library:
         For an attribute it keeps the holder, so that the value goes once a patch is undone.
         """
         if (registry := self.registry_of(holder)) is not None and leads_to(value, self.py.it.reach.sites):
-            libraries.keep(self.py.it, registry, [to_keep])
+            keep(self.py.it, registry, [to_keep])
 
-    def _call_standard(self, name: str, arguments: Arguments, conduct: libraries.Conduct) -> Value:
+    def _call_standard(self, name: str, arguments: Arguments, conduct: Conduct) -> Value:
         """The standard library calls the functions that it is handed, and the methods that its protocols name."""
         it, package = self.py.it, name.partition(".")[0]
-        callbacks = libraries.callbacks_in(it, arguments.values())
+        callbacks = callbacks_in(it, arguments.values())
         handed = [each for each in callbacks if _is_function(each) or _extends(each, package)]
         handed = [] if package in _ONLY_LOOKS else handed
         for each in callbacks if package not in _ONLY_LOOKS - {"pprint"} and name not in _TAKE_ANY_OBJECT else ():
             if isinstance(each, Instance) and each not in handed and leads_to(each, it.wanted & it.reach.sites):
                 handed += [each] if name.rpartition(".")[2][:1].isupper() else _methods_of_protocols(each)
-        handed += filter(libraries.is_method_of_resource, libraries.within(it, arguments.values()))
+        handed += filter(libraries.is_method_of_resource, within(it, arguments.values()))
         if name.endswith(".register") and isinstance(registered := arguments.get(0), Class):
             it.heap.write(registered, VIRTUAL, NONE)
-        keeper: Obj | None = libraries.Keeper(conduct)
+        keeper: Obj | None = Keeper(conduct)
         if handed:
             containers = [value for value in arguments.values() if isinstance(value, (Seq, Table))]
             called = libraries.call_library(it, name, Arguments([*handed, *containers]), conduct=conduct)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from chroma_lint.engine import ir, libraries
 from chroma_lint.engine.holdings import leads_to
+from chroma_lint.engine.keepers import callbacks_in
 from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.values import Cause, Value, options
 from chroma_lint.python.semantics import public_parts
@@ -16,7 +17,7 @@ from chroma_lint.python.semantics.objects import Class, External, Instance
 
 def note_definition(py: Python, cls: Class, keywords: Iterable[Value]) -> None:
     """The library may find it among its base's subclasses, and keeps what the class statement hands it."""
-    handed = libraries.callbacks_in(py.it, keywords) if cls.foreign else []
+    handed = callbacks_in(py.it, keywords) if cls.foreign else []
     if handed:
         libraries.may_call(py.it, handed, Cause(f"the base of {cls.name} may call it", py.it.place()))
     for base in _of_strangers(py, cls):

@@ -9,7 +9,7 @@ from chroma_lint.engine.containers import OTHERS, Seq, Table
 from chroma_lint.engine.heap import OF_LIBRARIES
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import join
-from chroma_lint.engine.libraries import Keeper, callbacks_in, keep
+from chroma_lint.engine.keepers import Keeper, callbacks_in, keep
 from chroma_lint.engine.source import CONSTRUCTORS
 from chroma_lint.engine.values import (
     MISSING,

@@ -9,12 +9,13 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from chroma_lint.engine import libraries, strings
+from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq, Table, contents
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.joins import concatenate, join
+from chroma_lint.engine.keepers import Keeper, callbacks_in, keep
 from chroma_lint.engine.narrowing import either, lift, negate
 from chroma_lint.engine.values import (
     FALSE,
@@ -156,11 +157,11 @@ def _pipeline(py: Python, operator: str, *sides: Value) -> Value | None:
     """A library's object that an operator joins with the project's functions keeps them, to call when it is used."""
     if operator != "|" and not any(isinstance(side, (Function, Bound, Instance)) for side in sides):
         return None
-    steps = [step for step in libraries.callbacks_in(py.it, sides) if not isinstance(step, Class)]
+    steps = [step for step in callbacks_in(py.it, sides) if not isinstance(step, Class)]
     if not reach_of(*steps):
         return None
-    keeper = libraries.Keeper()
-    libraries.keep(py.it, keeper, steps)
+    keeper = Keeper()
+    keep(py.it, keeper, steps)
     return Unknown(Cause("it is a library's pipeline", py.it.place()), keeper=keeper)
 
 
@@ -273,7 +274,7 @@ def represent(py: Python, value: Value) -> Value:
         with suppress(NotConstant):
             return Const(repr(to_host(value)))
     fields = value.slots.values() if isinstance(value, Instance) and leads_to(value, py.it.wanted) else ()
-    inside = libraries.callbacks_in(py.it, [*contents(unwrap(value)), *fields])
+    inside = callbacks_in(py.it, [*contents(unwrap(value)), *fields])
     shown = (py.special(held, "__repr__") for held in inside)
     for method in filter(None, shown):
         if leads_to(method.function if isinstance(method, Bound) else method, py.it.wanted):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from chroma_lint.engine.containers import contents
 from chroma_lint.engine.holdings import sieve
 from chroma_lint.engine.ir import is_spelt
-from chroma_lint.engine.libraries import Keeper, callbacks_in, kept
+from chroma_lint.engine.keepers import Keeper, callbacks_in, kept
 from chroma_lint.engine.values import Function, Module, Obj, Unknown, Value, options
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import ENTRY, Class, Descriptor, External, Instance, Modelled, unwrap

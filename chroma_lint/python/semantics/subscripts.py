@@ -8,6 +8,7 @@ from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import concatenate, fresh, join, may_be_missing, present
+from chroma_lint.engine.keepers import callbacks_in, kept, kept_with_base
 from chroma_lint.engine.narrowing import doubt_of, lift
 from chroma_lint.engine.values import (
     MISSING,
@@ -66,13 +67,13 @@ def get_item(py: Python, target: Value, key: Value) -> Value:
         if isinstance(target, External) and target.name.rpartition(".")[2].islower():
             return py.data(target)
         return Subscripted(target, key if isinstance(key, Seq) and key.kind == "tuple" else py.tuple(key))
-    if isinstance(target, Unknown) and libraries.callbacks_in(it, [key]) and leads_to(key, it.wanted):
+    if isinstance(target, Unknown) and callbacks_in(it, [key]) and leads_to(key, it.wanted):
         return it.apply(target, key)
     if isinstance(target, Unknown) and (name := string(key)) is not None:
         py.may_fail("KeyError")
         return attributes.lookup(py, target, name if name.isupper() else f"[{name}]")
     py.note_inherited_use(target, "__getitem__")
-    if libraries.kept_with_base(target):
+    if kept_with_base(target):
         return it.apply(attributes.get(py, target, "__getitem__"), key)
     return py.fail("TypeError", f"{target!r} has no items") if lacks_protocols(target) else py.data(target)
 
@@ -153,9 +154,7 @@ def set_item(py: Python, target: Value, key: Value, value: Value) -> None:
         name = string(key) or "?"
         attributes.plain_put(py, container, name if name.isupper() else f"[{name}]", value)
         if container.keeper is not None:
-            libraries.note_uses(
-                it, libraries.kept(container.keeper), "__delitem__" if value is MISSING else "__setitem__"
-            )
+            libraries.note_uses(it, kept(container.keeper), "__delitem__" if value is MISSING else "__setitem__")
     elif isinstance(container, External):
         py.library.note_stored(container, value, value)
     elif isinstance(container, Modelled):

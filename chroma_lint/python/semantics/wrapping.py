@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from chroma_lint.engine.calls import invoke
 from chroma_lint.engine.flow import Raised, fork_values
 from chroma_lint.engine.holdings import leads_to
-from chroma_lint.engine.libraries import STANDARD, Keeper, kept, may_call
+from chroma_lint.engine.keepers import STANDARD, Keeper, kept
+from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.values import FALSE, TRUE, Arguments, Cause, Function, Unknown, Value, options
 from chroma_lint.python.semantics.objects import KEEPER, Instance
 

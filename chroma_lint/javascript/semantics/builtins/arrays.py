@@ -8,6 +8,7 @@ from chroma_lint.engine import libraries, strings
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import MAX_KNOWN_ITEMS, concatenate, fresh, is_number, join
+from chroma_lint.engine.keepers import callbacks_in
 from chroma_lint.engine.narrowing import either, lift
 from chroma_lint.engine.values import (
     FALSE,
@@ -200,7 +201,7 @@ def _values(js: JavaScript, arguments: Arguments) -> Value:
 
 
 def _next(js: JavaScript, iterator: Seq | Generator, arguments: Arguments) -> Value:
-    sent = libraries.callbacks_in(js.it, arguments.values())
+    sent = callbacks_in(js.it, arguments.values())
     libraries.may_call(js.it, sent, Cause("it is sent into a generator, which may call it", js.it.place()))
     buffer = iteration.remaining(js, iterator) if isinstance(iterator, Generator) else iterator
     items = buffer.items

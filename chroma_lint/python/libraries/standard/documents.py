@@ -16,7 +16,8 @@ from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.holdings import reach_of
-from chroma_lint.engine.libraries import callbacks_in, may_call
+from chroma_lint.engine.keepers import callbacks_in
+from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import (
     MISSING,

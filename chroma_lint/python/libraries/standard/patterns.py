@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import partial
 
 from chroma_lint.engine import libraries, strings
+from chroma_lint.engine.keepers import callbacks_in
 from chroma_lint.engine.narrowing import either, lift
 from chroma_lint.engine.values import (
     FALSE,
@@ -163,7 +164,7 @@ class Pattern(Modelled):
             ]
             return strings.concatenate(py.it, parts)
         cause = Cause("it is handed to re.sub(), which may call it", py.it.place())
-        libraries.may_call(py.it, libraries.callbacks_in(py.it, [replacement]), cause)
+        libraries.may_call(py.it, callbacks_in(py.it, [replacement]), cause)
         return py.data(text, self.source, replacement, *fixed)
 
 
