@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir, skipping
@@ -11,7 +11,7 @@ from chroma_lint.engine.effort import GLANCE, OutOfFuel
 from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, leaving, meet, value_of
 from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.joins import is_number
-from chroma_lint.engine.values import Arguments, Function, Open, Scope, Unknown, Value
+from chroma_lint.engine.values import Arguments, Clock, Function, Items, Open, Scope, Unknown, Value
 from chroma_lint.project.unreadable import Unreadable
 
 if TYPE_CHECKING:
@@ -30,6 +30,9 @@ class Activation:
     arguments: Arguments
     uncertainty: int
     uncertain_repeats: int
+    position: int
+    """In the trail."""
+    clock: int
 
 
 def invoke(it: Interpreter, function: Function, arguments: Arguments) -> Value:
@@ -102,12 +105,14 @@ def _follow(it: Interpreter, function: Function, arguments: Arguments) -> Value:
     # A retry after an error that merely might occur would double the work at each level, and decide nothing.
     is_retry = bool(active) and it.doubt is not None and it.frame.handling is not None
     if is_retry or repeats >= limit:
-        return _cut_recursion(it, function, arguments, active)
+        if (widened := _with_any_numbers(it, function, arguments, active)) is None:
+            return _cut_recursion(it, function, arguments, active)
+        arguments = widened
     if len(active) >= MAX_CERTAIN_RECURSION or it.depth >= MAX_DEPTH:
         # No running call stands for this one: with the same arguments, each may find another state.
         return _cut_recursion(it, function, arguments, [])
 
-    active.append(Activation(arguments, it.uncertainty, repeats))
+    active.append(Activation(arguments, it.uncertainty, repeats, len(it.heap.trail), Clock.now))
     began = it.steps
     function.note_text()
     try:
@@ -174,9 +179,38 @@ def activate(it: Interpreter, frame: Frame, body: ir.Body | ir.Statements) -> li
             heap.close(frame.start, barrier)
 
 
+def _with_any_numbers(
+    it: Interpreter, function: Function, arguments: Arguments, active: list[Activation]
+) -> Arguments | None:
+    """For one more round of a recursion that counts, which stands for all the later ones."""
+    earlier = active[-1].arguments
+    if not _leads_on(it, function) or not _covers(earlier, arguments):
+        return None
+
+    def widen(old: Value, new: Value) -> Value:
+        counts = is_number(old) and old.identity() != new.identity()
+        return it.unknown(f"it changes as {function.node.name}() recurses", doubtful=True) if counts else new
+
+    positional = list(map(widen, earlier.positional, arguments.positional))
+    keywords = {name: widen(earlier.keywords[name], value) for name, value in arguments.keywords.items()}
+    widened = replace(arguments, positional=positional, keywords=keywords)
+    return None if widened.values() == arguments.values() else widened
+
+
+def _leads_on(it: Interpreter, function: Function) -> bool:
+    return bool(function.targets & it.wanted & it.reach.sites)
+
+
+def _has_counted(it: Interpreter, since: Activation) -> bool:
+    """Whether a number or a list that outlasts the call has changed, so that a deeper one may go another way."""
+    written = (old for (obj, _), old in it.heap.before(since.position).items() if obj.born < since.clock)
+    return any(type(old) is Items or is_number(old) for old in written)
+
+
 def _cut_recursion(it: Interpreter, function: Function, arguments: Arguments, active: list[Activation]) -> Value:
     reason = f"the recursion of {function.node.name}() is too deep to follow"
-    if any(_covers(earlier.arguments, arguments) for earlier in active):
+    is_covered = any(_covers(earlier.arguments, arguments) for earlier in active)
+    if is_covered and not (_leads_on(it, function) and _has_counted(it, active[-1])):
         return it.unknown(reason)
     return skipping.give_up(it, function, arguments, "recurses too deeply to follow")
 

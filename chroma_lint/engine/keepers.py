@@ -30,13 +30,16 @@ class Conduct:
     """Its answers may follow from its arguments alone, rather than from a server, a disk or a clock."""
     loads_by_name: bool = False
     """It does, although it otherwise only reads."""
+    looks_inside: bool = True
+    """It may use the parts of what it is handed, and what that gives or makes."""
 
 
 ANYTHING = Conduct(only_reads=False, computes=True)
 CALCULATOR = Conduct(only_reads=True, computes=True)
-SERVICE = Conduct(only_reads=True, computes=False)
+INJECTOR = Conduct(only_reads=False, computes=True, looks_inside=False)
+SERVICE = Conduct(only_reads=True, computes=False, looks_inside=False)
 STANDARD = Conduct(only_reads=True, computes=False)
-"""The same, for the language's own library."""
+"""For the language's own library."""
 
 
 WITH_BASE = Marker("WITH_BASE")

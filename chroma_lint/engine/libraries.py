@@ -68,9 +68,9 @@ def may_call(it: Interpreter, candidates: Iterable[Value], cause: Cause) -> None
 def _call_and_keep(it: Interpreter, keeper: Obj, candidates: list[Value], data: list[Value], cause: Cause) -> None:
     """The library gets what the callbacks return, and what they store in the arguments that it makes up.
 
-    Unless it is a service, it may go on with those, and look inside them all.
+    It may go on with those, and look inside them all.
     """
-    stored, looks_inside = Keeper(SERVICE), getattr(keeper, "conduct", None) is not SERVICE
+    stored, looks_inside = Keeper(SERVICE), not isinstance(keeper, Keeper) or keeper.conduct.looks_inside
     made_up = Unknown(Cause("a library chooses this argument", cause.place), doubtful=True, keeper=stored)
     argument, kinds = join([made_up, *data], made_up.doubt), set[Hashable]()
     candidates = [each for value in candidates for each in (kept(value) if isinstance(value, Keeper) else [value])]
@@ -79,11 +79,18 @@ def _call_and_keep(it: Interpreter, keeper: Obj, candidates: list[Value], data: 
         results = call_each(
             it, [*(each for each in candidates if not _is_mere_container(it, each)), *parts], argument, cause
         )
-        keep(it, keeper, gained := [*callbacks_in(it, results), *kept(stored)])
+        gained = [*callbacks_in(it, results), *kept(stored)]
+        if not looks_inside:  # A class that it keeps stands for the objects that it may make.
+            gained = [each for each in gained if not _is_made_by(each, candidates)]
+        keep(it, keeper, gained)
         wanted = it.wanted & it.reach.sites if looks_inside else 0
         if gained := [each for each in gained if each not in candidates and leads_to(each, wanted)]:
             kinds.update(map(_kind_of, (*candidates, *parts)))
         candidates = [each for each in gained if not isinstance(each, Keeper) and _kind_of(each) not in kinds]
+
+
+def _is_made_by(value: Value, classes: list[Value]) -> bool:
+    return isinstance(value, Obj) and value.holds_state() and any(each in classes for each in value.inherits_from()[:1])
 
 
 def _is_mere_container(it: Interpreter, value: Value) -> bool:

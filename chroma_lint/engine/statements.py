@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from chroma_lint.engine import exceptions, ir, loops
+from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.flow import Jump, Raised, Steering, attempt, fork, rejoin
 from chroma_lint.engine.joins import fresh, join
 from chroma_lint.engine.narrowing import as_condition, assume, doubt_of
@@ -98,13 +99,18 @@ def _if(it: Interpreter, node: ir.If) -> Jump | None:
     truth = it.truth(test)
     if truth is None:
         branches = [partial(_under, it, test, True, node.then), partial(_under, it, test, False, node.otherwise)]
-        return fork(it, branches, doubt_of(test))
+        return fork(it, branches, doubt_of(test, *_perhaps_none(test)))
     taken, other = (node.then, node.otherwise) if truth else (node.otherwise, node.then)
     origin = it.influence_on(test)
     if origin is None or origin.influence is None:
         return it.run(taken)
     it.frame.influence = origin
     return origin.influence.branch(it, taken, other) if isinstance(origin.influence, Steering) else it.run(taken)
+
+
+def _perhaps_none(test: Value) -> tuple[Value, ...]:
+    """The elements on which it hangs whether a list is empty."""
+    return test.items.all() if type(test) is Seq else ()
 
 
 def _under(it: Interpreter, test: Value, truth: bool, body: ir.Statements) -> Jump | None:

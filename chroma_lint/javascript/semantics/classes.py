@@ -249,6 +249,7 @@ def adopt(js: JavaScript, made: Value, cls: Value, target: Value) -> Value:
                 instance = Unknown(cause, doubtful=True, lost=instance.lost, truth=True, keeper=instance.keeper)
                 js.library.store_in(instance, this)
             this.slots[BASE] = instance
+            js.library.note_creation(parent, this)
             return this
         return instance
 

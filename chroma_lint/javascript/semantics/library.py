@@ -49,6 +49,7 @@ _CALLS_METHODS = re.compile(r"stream|readline|vm\.|async_hooks|https?\.|net\.|gl
 """They take callbacks among their options, or objects that act as streams."""
 _LOADS_FILES = re.compile(r"add(File|Dir)s?|commandDir|ssrLoadModule|(load|import|require|execute|run)([A-Z]\w*)?")
 _KEEPS_CALLING = re.compile(r"\.(schedule|scheduleJob|CronJob(\.from)?|Cron|Worker|setupServer)$")
+_CALL_NO_HOOKS = re.compile(r"@?(langchain|llamaindex|nestjs|react)")
 _KINDS = {"globalThis.Date.now": "number", "globalThis.performance.now": "number"}
 _OF_ANY_FUNCTION = ("apply", "bind", "call")
 
@@ -119,6 +120,23 @@ class Library:
         if stored is MISSING and key in self.js.process.flags:
             return self.js.process.flag_as_name(key)
         return or_else(stored, lambda: self.original(owner, key))
+
+    def inherited_by(self, cls: Value, base: External, key: Key) -> Value:
+        """A static method may make the subclass, and use it."""
+        found = self.attribute(base, key)
+        if not isinstance(found, External) or not leads_to(cls, self.js.it.wanted & self.js.it.reach.sites):
+            return found
+        keeper = Keeper()
+        keep(self.js.it, keeper, [cls])
+        cause = Cause(f"it is inherited from {base.name}, which isn't modelled", self.js.it.place())
+        return Unknown(cause, doubtful=True, keeper=keeper)
+
+    def note_creation(self, base: Value, made: Value) -> None:
+        """The constructor of a base of which nothing is known may call the subclass's hooks."""
+        it, name = self.js.it, base.name if isinstance(base, External) else ""
+        is_known = _STANDARD.match(name) or _CALL_NO_HOOKS.match(name) or self.models.conduct_of(name).only_reads
+        if name and not is_known and leads_to(made, it.wanted & it.reach.sites):
+            libraries.may_call(it, [made], Cause(f"{name} may call it for a new object", it.place()))
 
     def set_attribute(self, owner: External, key: Key, value: Value) -> None:
         js = self.js
@@ -284,7 +302,8 @@ class Library:
         """A library's object where it is used as a plain value."""
         cause = Cause(f"{value.name} belongs to a library", self.js.it.place())
         doubtful, truth = not _STANDARD.match(value.name), self.exists(value) or None
-        data = value.remember(PAYLOAD, lambda: Unknown(cause, doubtful=doubtful, truth=truth))
+        keeper = self._registry(value.name) if doubtful and not self.models.conduct_of(value.name).only_reads else None
+        data = value.remember(PAYLOAD, lambda: Unknown(cause, doubtful=doubtful, truth=truth, keeper=keeper))
         assert isinstance(data, Unknown)
         return data
 

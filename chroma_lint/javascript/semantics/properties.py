@@ -222,6 +222,8 @@ def _read_elsewhere(js: JavaScript, holder: Value, key: Key, receiver: Value) ->
     root = js.realm.prototype("Object")
     if isinstance(receiver, Object) and (key in root.slots or BASE in receiver.slots or isinstance(key, Symbol)):
         return read(js, root, key, receiver)
+    if isinstance(holder, External) and isinstance(receiver, Class) and not js.library.has_model(holder.name):
+        return js.library.inherited_by(receiver, holder, key)
     if isinstance(holder, External):
         return js.library.attribute(holder, key)
     assert isinstance(holder, Unknown)

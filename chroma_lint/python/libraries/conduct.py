@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from chroma_lint.engine.keepers import CALCULATOR, SERVICE, Conduct
+from chroma_lint.engine.keepers import CALCULATOR, INJECTOR, SERVICE, Conduct
 
 _SERVICES = """
     aiofiles aiohttp aiosqlite anthropic asyncpg azure boto3 botocore cohere docker elasticsearch fastembed google groq
@@ -24,10 +24,12 @@ _STANDARD_CALCULATORS = """
     pprint re reprlib shlex statistics string struct textwrap tokenize unicodedata xml zlib
     socket.inet_aton socket.inet_pton urllib.parse.urldefrag
 """
+_INJECTORS = "dependency_injector dishka inject injector kink lagom punq rodi svcs wireup"
 _EXTENDED_BY_NAME = "jinja2 markdown"
 
 CONDUCTS: dict[str, Conduct] = {
     **dict.fromkeys(_SERVICES.split(), SERVICE),
     **dict.fromkeys((_CALCULATORS + _STANDARD_CALCULATORS).split(), CALCULATOR),
+    **dict.fromkeys(_INJECTORS.split(), INJECTOR),
     **dict.fromkeys(_EXTENDED_BY_NAME.split(), Conduct(only_reads=True, computes=True, loads_by_name=True)),
 }

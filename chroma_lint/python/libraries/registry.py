@@ -24,6 +24,7 @@ _SOURCES = Path(__file__).parent / "sources"
 _KEEP_DATA = names(
     "_cases _omegaconf _dynaconf _variables _streamlit builtins pytest pytest_mock unittest unittest.mock"
 )
+"""The models whose spare arguments are the project's own data, rather than options."""
 _ALIASES = {
     "mock": "unittest.mock",
     "asynctest.mock": "unittest.mock",
@@ -47,5 +48,5 @@ def models() -> Models:
         sources={file.stem: file for file in sorted(_SOURCES.rglob("*.py"))},
         aliases={**_ALIASES, **standard.ALIASES, **third_party.ALIASES},
         conducts=CONDUCTS,
-        keep_data=_KEEP_DATA,
+        leave_options_out=frozenset(file.stem for file in _SOURCES.rglob("*.py")) - _KEEP_DATA,
     )

@@ -318,7 +318,7 @@ class PythonSemantics(Python):
     def call(self, callee: Value, arguments: Arguments) -> Value:
         if type(callee) is Function:
             home = callee.closure.module
-            if home.is_model and home.name not in self.library.models.keep_data:
+            if home.is_model and home.name in self.library.models.leave_options_out:
                 note_ignored(self, callee, arguments)
             return coroutines.start(self, callee, arguments) if callee.node.is_async else run(self, callee, arguments)
         if type(callee) is Class:

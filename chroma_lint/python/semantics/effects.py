@@ -10,13 +10,15 @@ from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.keepers import WITH_BASE, kept_with_base
-from chroma_lint.engine.parameters import is_implicit
+from chroma_lint.engine.parameters import facts_of_methods, is_implicit
+from chroma_lint.engine.source import OWN_OBJECT
 from chroma_lint.engine.values import MISSING, Arguments, Bound, Function, Module, Obj, Value, options, string
 from chroma_lint.python.semantics import attributes
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import KEEPER, Class, Descriptor, Instance, Modelled, unwrap
 
 _CALLED_IMPLICITLY = ("__call__", "__enter__", "__aenter__", "__iter__")
+_OF_HOOKS = ("on_", "handle", "visit", "notify", "emit", "write")
 
 
 class Drain(Modelled):
@@ -109,16 +111,24 @@ def _home_of(member: Value) -> str | None:
 
 
 def is_meant_for_libraries(py: Python, entry_point: Value) -> bool:
-    """It is how the object is called, a library's decorator marks it, or it changes the process or a global."""
+    """It is how the object is called, a library's decorator marks it, or it changes what other code reads."""
     function = entry_point.function if isinstance(entry_point, Bound) else entry_point
     if not isinstance(function, Function):
         return False
     if function.node.name == "__call__" or KEEPER in function.slots:
         return True
-    module = function.closure.module
-    return not module.is_model and bool(
-        py.it.reach.footprint(module.path, function.node.line).traits & (Trait.LASTS | Trait.REBINDS)
-    )
+    module, receiver = function.closure.module, getattr(entry_point, "receiver", None)
+    if module.is_model:
+        return False
+    may_be_a_hook = type(receiver) is Instance and (receiver.cls.foreign or function.node.name.startswith(_OF_HOOKS))
+    if may_be_a_hook and _changes_its_object(py, function):
+        return True
+    return bool(py.it.reach.footprint(module.path, function.node.line).traits & (Trait.LASTS | Trait.REBINDS))
+
+
+def _changes_its_object(py: Python, method: Function) -> bool:
+    around = facts_of_methods(py.it, method)
+    return any(OWN_OBJECT in each.stores or not each.exposes.isdisjoint(each.own_attributes or ()) for each in around)
 
 
 def _is_of_a_model(member: Value) -> bool:

@@ -79,8 +79,8 @@ class Models:
     """Other names for the same object."""
     conducts: Mapping[str, Conduct]
     """By package or by function, for those that have no model."""
-    keep_data: frozenset[str] = frozenset()
-    """The sources whose spare arguments are the project's own data, rather than options that they leave out."""
+    leave_options_out: frozenset[str] = frozenset()
+    """The sources that ignore options through which the real package may call the project."""
 
     @cached_property
     def packages(self) -> frozenset[str]:
@@ -88,10 +88,8 @@ class Models:
 
     def is_unknown(self, package: str) -> bool:
         """So little is known of it that any of its functions may call what another was handed."""
-        is_known = (
-            is_standard(package) or package in self.conducts or package in self.packages or package in self.aliases
-        )
-        return not is_known
+        only_reads = package in self.conducts and self.conducts[package].only_reads
+        return not (is_standard(package) or only_reads or package in self.packages or package in self.aliases)
 
 
 def is_standard(name: str) -> bool:

@@ -53,8 +53,9 @@ def _leads_on(py: Python, value: Value) -> bool:
 
 
 def _of_strangers(py: Python, cls: Class) -> list[External]:
-    """The bases of which nothing at all is known."""
-    bases = (base for base in cls.foreign if isinstance(base, External) and not names_exception(base.name))
+    """The bases of which nothing at all is known. What a test case's base may call is the runner's matter."""
+    external = (base for base in cls.foreign if isinstance(base, External))
+    bases = (base for base in external if not names_exception(base.name) and not base.name.endswith("TestCase"))
     return [
         base
         for base in bases
