@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from chroma_lint.engine import ir
+from chroma_lint.engine.journal import FILE, journal
 from chroma_lint.engine.libraries import is_test_data
 from chroma_lint.engine.values import NONE, Cause, Const, Value, string
 from chroma_lint.python.index.handed_files import READ_UNASKED, HandedFiles
@@ -90,8 +91,11 @@ def note_variable(py: Python, name: str, value: Value) -> None:
     handed = codebase.shared(HandedFiles)
     files = [*handed.behind_name(text, py.it.place().path), *(handed.behind_end(text) if text[-3:] == ".py" else ())]
     application = (path for path in codebase.sources("python") if not py.process.is_test_code(path))
-    if files and not any(codebase.spells(path, name.encode(errors="replace")) for path in application):
+    naming = (path for path in application if files and codebase.spells(path, name.encode(errors="replace")))
+    if (reader := next(naming, None)) is None:
         _leave_open(py, f"{text} in the variable {name}", files)
+    else:
+        journal.asked.add((FILE, reader, 0))
 
 
 def note_commands_in_file(py: Python, package: str) -> None:
