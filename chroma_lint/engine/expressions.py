@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from chroma_lint.engine import ir, strings
 from chroma_lint.engine.flow import Raised, fork_values
 from chroma_lint.engine.joins import concatenate, join, or_default, present
+from chroma_lint.engine.leftovers import may_look
 from chroma_lint.engine.narrowing import as_condition, assume, doubt_of, implications, lift, narrow, negate, or_assuming
 from chroma_lint.engine.values import (
     MISSING,
@@ -170,6 +171,8 @@ def evaluate_arguments(it: Interpreter, nodes: tuple[ir.Argument, ...]) -> Argum
 
 def _logical(it: Interpreter, node: ir.Logical) -> Value:
     given = it.evaluate(node.left)
+    if given.is_open:
+        may_look([given])
     left = as_condition(given)
     goes_on = node.operator == "and"
     truth = it.truth(left)
@@ -263,7 +266,11 @@ def _import(it: Interpreter, node: ir.Import) -> Value:
 
 
 def _operation(it: Interpreter, node: ir.Operation) -> Value:
-    return it.language.operate(node.operator, [EVALUATORS[type(each)](it, each) for each in node.operands])
+    operands = [EVALUATORS[type(each)](it, each) for each in node.operands]
+    for operand in operands:
+        if operand.is_open:
+            may_look([operand])
+    return it.language.operate(node.operator, operands)
 
 
 def _template(it: Interpreter, node: ir.Template) -> Value:

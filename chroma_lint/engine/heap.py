@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import repeat
 
-from chroma_lint.engine.joins import is_blurred, join
+from chroma_lint.engine.joins import is_blurred, join, objects_in
 from chroma_lint.engine.journal import LIBRARIES, Maker, SharedSlots, journal
 from chroma_lint.engine.twins import writes_to_cover
 from chroma_lint.engine.values import (
@@ -18,6 +18,7 @@ from chroma_lint.engine.values import (
     Cause,
     Choice,
     Clock,
+    Const,
     Obj,
     Open,
     Unknown,
@@ -62,7 +63,7 @@ def is_import(slots: SharedSlots[Value], value: Value) -> bool:
 class Heap:
     """Writes to objects older than `barrier` are recorded. Younger ones can't be seen from another path."""
 
-    __slots__ = ("_exposed", "_twins", "barrier", "floor", "kept", "lazily_made", "log", "trail", "work")
+    __slots__ = ("_exposed", "_twins", "barrier", "floor", "kept", "lazily_made", "log", "patches", "trail", "work")
 
     def __init__(self) -> None:
         self.work = 0
@@ -80,19 +81,24 @@ class Heap:
         self.log: Log | None = None
         """While another thread may be looking: each value that is written, however soon it is replaced."""
 
+        with journal.making(None):
+            self.patches = Obj()
+            """By module and name: the objects and functions that were assigned there, other than as it loaded."""
+
     def write(self, obj: Obj, key: Hashable, value: Value) -> None:
         slots = obj.slots
         if self.log is not None:
             self.log.append((obj, key, value))
-        if id(obj) in self._exposed and not is_blurred(value):
-            for listener in self._exposed.pop(id(obj)):
-                listener[obj] = None
+        if id(obj) in self._exposed and _adds_something_known(value, _peek(slots, key, MISSING)):
+            self.report_written(obj)
         if obj.born < self.barrier:
             self.trail.append((obj, key, _peek(slots, key, MISSING)))
         if type(slots) is SharedSlots and (journal.maker is None or journal.maker.home != slots.maker.home):
             old = _peek(slots, key, MISSING)
             if old is not MISSING or not is_import(slots, value):
                 journal.writes.setdefault((slots, key), old)
+                if obj.is_module and type(value) not in (Const, Unknown) and type(key) is str:
+                    self.write(self.patches, (obj, key), value)
         if value is MISSING:
             slots.pop(key, None)
         else:
@@ -101,6 +107,10 @@ class Heap:
     def report_overwriting(self, obj: Obj, listener: dict[Obj, None]) -> None:
         """Adds the object to the listener once something known is written to it."""
         self._exposed.setdefault(id(obj), []).append(listener)
+
+    def report_written(self, obj: Obj) -> None:
+        for listener in self._exposed.pop(id(obj), ()):
+            listener[obj] = None
 
     def mark(self) -> int:
         """Starts to record writes to everything that exists now, and gives the position to return to."""
@@ -242,6 +252,10 @@ class Heap:
                 if entry[0].born < barrier:
                     first.setdefault((entry[0], entry[1]), entry)
             self.trail[position:] = first.values()
+
+
+def _adds_something_known(value: Value, old: Value) -> bool:
+    return not is_blurred(value) or (bool(held := objects_in(value)) and not held <= objects_in(old))
 
 
 def _is_split(subject: Obj, values: list[Value], paths: list[Snapshot]) -> bool:

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq, Table
+from chroma_lint.engine.effort import OutOfFuel
 from chroma_lint.engine.footprint import Footprint, Kind, Trait
-from chroma_lint.engine.holdings import parts_of, reach_of, search
+from chroma_lint.engine.holdings import captured_by, parts_of, reach_of, search
 from chroma_lint.engine.journal import EVERY_KEY, SharedSlots, journal
 from chroma_lint.engine.parameters import Asked, facts_of_methods, is_implicit
 from chroma_lint.engine.searching import nodes_among
@@ -81,7 +82,7 @@ class Inspection:
         """The objects that it may change."""
         self.objects: dict[Obj, int] = {}
         self.work = 0
-        self._roots = list(roots)
+        self.roots = list(roots)
         self._functions: set[Function] = set()
         self._searched: set[Value] = set()
         self._cleared: set[Value] = set()
@@ -103,7 +104,17 @@ class Inspection:
 
     def held_values(self) -> list[Value]:
         """What the code is handed, and the objects that it can get to."""
-        return [*(value.obj if type(value) is Asked else value for value, _ in self._roots), *self.objects]
+        return [*(value.obj if type(value) is Asked else value for value, _ in self.roots), *self.objects]
+
+    def modules_named(self) -> Iterator[Obj]:
+        """Those that are loaded, of whose globals the code names one."""
+        paths = {mark.rpartition(":")[0] for mark in self.footprint.names(Kind.GLOBAL)}
+        return (each for path in sorted(paths) if isinstance(each := dict.get(self.it.modules.slots, path), Obj))
+
+    def only_from_roots(self) -> Inspection:
+        """For a footprint whose globals and patches have been inspected already."""
+        self._looked_up, self._patches = self.footprint, []
+        return self
 
     @property
     def steps(self) -> int:
@@ -130,7 +141,7 @@ class Inspection:
             self.work += len(self.objects)
             self.it.spent.inspecting += len(self.objects) // OBJECTS_PER_STEP
             hooks = [(each, WHOLE) for each in self.it.language.run_unnamed(self._searched - self._asked_for_hooks)]
-            self._roots += hooks
+            self.roots += hooks
             self._asked_for_hooks |= self._searched
             if self._bits == self.footprint.bits and not hooks:
                 break
@@ -143,7 +154,7 @@ class Inspection:
 
     def _data(self) -> Iterator[Value]:
         """The walk passes constants by."""
-        holders = (*self.objects, *(root.obj for root, _ in self._roots if type(root) is Asked))
+        holders = (*self.objects, *(root.obj for root, _ in self.roots if type(root) is Asked))
         slots = (held for obj in holders if not obj.is_module for held in dict.values(obj.slots))
         for value in (*self.held_values(), *slots):
             yield from value.all() if type(value) is Items else value.options if type(value) is Choice else (value,)
@@ -208,7 +219,7 @@ class Inspection:
     def _walk(self) -> None:
         self._named_targets |= self.footprint.targets
         self._alters = self.footprint.has_any(Kind.ALTERS)
-        pending = [*self._roots, *self._named_values()]
+        pending = [*self.roots, *self._named_values()]
         self._let_out = {value for value, use in pending if use == WHOLE}
         wanted = self.it.wanted if self._stops_early else 0
         seen = self.objects
@@ -259,7 +270,8 @@ class Inspection:
         if type(obj) is Unknown:
             # Whatever a skipped call could get to is of no interest, or else lies behind its gap.
             self.is_watched = self.is_watched or (obj.lost and obj.cause not in self.it.skipped)
-            return [(part, use) for part in (obj.keeper, obj.fields) if part is not None]
+            gains = (gain for leftover in obj.leftovers if leftover.overwritten for gain in leftover.gains())
+            return [*((part, use) for part in (obj.keeper, obj.fields) if part is not None), *gains]
         if language.is_built_in(obj) or not obj.is_visible:
             return ()
         is_the_projects = language.is_the_projects(obj)
@@ -308,7 +320,7 @@ class Inspection:
     def _inside_function(self, function: Function) -> Iterator[tuple[Value, int]]:
         module = function.closure.module
         if function.closure is not module and not function.slots and _only_gives(function.node):
-            return  # Its footprint would be that of the whole function around it.
+            return  # In JavaScript, its footprint would be that of the whole function around it.
         if not module.is_model and function not in self._functions:
             self._functions.add(function)
             footprint = footprint_of(self.it, function)
@@ -318,11 +330,10 @@ class Inspection:
         while scope is not None and scope.parent is not None:
             if scope not in self.objects:
                 self.objects[scope] = WHOLE
-                for key, value in scope.slots.items():
-                    if self.footprint.has(Kind.STORES, str(key)):
-                        self.changed[scope] = None
-                    yield value, ELEMENTS if _is_filled_memo(value) else WHOLE
+                if any(self.footprint.has(Kind.STORES, str(key)) for key in scope.slots):
+                    self.changed[scope] = None
             scope = scope.parent
+        yield from ((value, ELEMENTS if _is_filled_memo(value) else WHOLE) for value in captured_by(function))
         yield from ((value, WHOLE) for value in function.defaults.values())
         for key, value in function.slots.items():
             if type(value) is not Bound or not _is_filled_memo(value.receiver) or self._may_ask_for(str(key)):
@@ -400,8 +411,10 @@ class Inspection:
 
 
 def footprint_of(it: Interpreter, function: Function) -> Footprint:
-    module = function.closure.module
-    found = it.reach.footprint("" if module.is_model else module.path, function.node.line)
+    module, node = function.closure.module, function.node
+    is_inner = function.closure is not module and not module.is_model and node.name != ir.GENERATOR_EXPRESSION
+    ask = it.reach.inner_footprint if is_inner else it.reach.footprint
+    found = ask("" if module.is_model else module.path, node.line)
     return found.with_bits(found.bits | Trait.RUNS_TEXT) if module.is_text else found
 
 
@@ -418,12 +431,21 @@ def may_get_to(it: Interpreter, targets: int, code: Iterable[Value], handed: Ite
         roots = [*((each, CALLED) for each in code), *((each, LOOK) for each in handed)]
         inspection = Inspection(it, it.reach.footprint("", 0), roots)
         inspection.finish()
-    return bool(inspection.targets & targets)
+    return bool(_charged(inspection).targets & targets)
 
 
 def sites_behind(it: Interpreter, *values: Value) -> int:
     """Those that code could get to through the values, also by what their functions find in globals."""
-    return (reach_of(*values) | inspected(it, values).targets) & it.reach.sites
+    return (reach_of(*values) | _charged(inspected(it, values)).targets) & it.reach.sites
+
+
+def _charged(inspection: Inspection) -> Inspection:
+    """In a large heap, one takes as long as thousands of statements."""
+    it = inspection.it
+    if it.steps > it.fuel_limit:
+        raise OutOfFuel
+    it.steps += inspection.work // 8
+    return inspection
 
 
 def _named_among(holder: Obj) -> Iterable[tuple[Hashable, Value]]:

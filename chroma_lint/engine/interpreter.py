@@ -112,6 +112,8 @@ class Interpreter:
         """The calls that this entry point skipped, by the cause that their results carry."""
         self.left_with_libraries = Obj()
         """By package, or by a library object's keeper: the results of skipped calls that may have handed it code."""
+        self.gained = Obj()
+        """By a leftover and a value that came within its reach: an unknown, for what it may have done with that."""
         self.absent: set[Cause] = set()
         """Those of the imports of files that the project lacks. Each left its own gap, perhaps while modules loaded."""
         self.tries_again = False
@@ -166,6 +168,9 @@ class Interpreter:
         frame = self.frame
         if frame.nested_calls >= calls.MAX_NESTED_CALLS:
             return calls.cut_nesting(self, callee, arguments)
+        for argument in arguments.positional:
+            if argument.is_open:
+                leftovers.may_look([argument])
         frame.nested_calls += 1
         try:
             return callee.run(arguments) if type(callee) is Native else self.language.call(callee, arguments)
@@ -218,6 +223,8 @@ class Interpreter:
         return self.language.truth(value)
 
     def to_text(self, value: Value) -> Value:
+        if value.is_open:
+            leftovers.may_look([value])
         return self.each(value, self.language.to_text)
 
     def iterate(self, value: Value) -> Items:
@@ -240,6 +247,7 @@ class Interpreter:
     def set_attribute(self, target: Value, name: str, value: Value) -> None:
         if target.is_open:
             leftovers.may_run([target])
+            leftovers.may_store(self, target, value)
             for option in options(target):
                 if type(option) is Unknown and option.cause in self.skipped:
                     self.skipped[option.cause].note_use(self, None)
@@ -256,6 +264,7 @@ class Interpreter:
     def set_item(self, target: Value, key: Value, value: Value) -> None:
         if target.is_open:
             leftovers.may_run([target])
+            leftovers.may_store(self, target, value)
             self.for_each(target, lambda option: self.language.set_item(option, key, value))
         else:
             self.language.set_item(target, key, value)

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from typing import Literal, TypeGuard
 
 _INVENTED = "%"
+GENERATOR_EXPRESSION = "<genexpr>"
+"""The name of a function that the source doesn't spell as one."""
 
 
 def invented(name: str) -> str:

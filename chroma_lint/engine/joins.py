@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, KeysView, Sequence
 from itertools import takewhile
 
 from chroma_lint.engine.values import (
     MISSING,
+    Bound,
     Cause,
     Choice,
     Const,
     Items,
+    Native,
+    Obj,
     Text,
     Unknown,
     Value,
@@ -134,6 +137,16 @@ def is_blurred(value: Value) -> bool:
     if type(value) is Items:
         return not value.known and value.rest is not None and is_blurred(value.rest)
     return any(type(each) is Unknown and each.doubt is not None for each in options(value))
+
+
+def objects_in(value: Value) -> KeysView[Value]:
+    """The objects and functions that a slot with this value may hold, and the unknowns that keep some."""
+    elements = (each for option in options(value) for each in (option.all() if type(option) is Items else (option,)))
+    return {each: None for element in elements for each in options(element) if _is_or_keeps_an_object(each)}.keys()
+
+
+def _is_or_keeps_an_object(value: Value) -> bool:
+    return value.keeper is not None if type(value) is Unknown else isinstance(value, (Obj, Bound, Native))
 
 
 def is_number(value: Value) -> bool:

@@ -184,6 +184,9 @@ class Reach(Protocol):
     def footprint(self, path: str, line: int) -> Footprint:
         """Of the definition around that line and of the code that it names, without what globals hold."""
 
+    def inner_footprint(self, path: str, line: int) -> Footprint:
+        """Of the function that starts on that line inside another, without what its closure holds."""
+
     def between(self, path: str, first_line: int, last_line: int) -> int:
         """The sites on these lines."""
 

@@ -111,6 +111,7 @@ class Replays:
         heap.mark()
         heap.kept, trail = heap.barrier, heap.trail
         for obj, key, value in recording.writes:
+            heap.report_written(obj)
             trail.append((obj, key, _peek(obj.slots, key, MISSING)))
             if value is MISSING:
                 obj.slots.pop(key, None)
@@ -174,10 +175,14 @@ class Replays:
             for slots, key in outer
             if key is not EVERY_KEY
         ]
-        whole_objects = []
-        for slots in (slots for slots, key in outer if key is EVERY_KEY):
-            contents = dict(dict.items(slots)) | {key: old for (other, key), old in was.items() if other is slots}
-            whole_objects.append((slots, {key: value for key, value in contents.items() if value is not MISSING}))
+        listed = {slots: dict(dict.items(slots)) for slots, key in outer if key is EVERY_KEY}
+        for (slots, key), old in was.items():
+            if slots in listed:
+                listed[slots][key] = old
+        whole_objects = [
+            (slots, {key: value for key, value in contents.items() if value is not MISSING})
+            for slots, contents in listed.items()
+        ]
         writes = [(obj, key, _peek(obj.slots, key, MISSING)) for obj, key in reversed(before)]
         is_long = _LONG in journal.notes or CUT_SHORT in journal.notes
         budget = self._it.effort.module if is_long else None

@@ -6,7 +6,7 @@ value has the function followed, and the test run again.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -27,6 +27,7 @@ from chroma_lint.engine.values import (
     Arguments,
     Cause,
     Function,
+    Items,
     Module,
     Obj,
     Unknown,
@@ -66,6 +67,8 @@ class Skip:
     footprint: Footprint
     may_give: tuple[Obj, ...]
     """The project's objects that its result may be, or hold."""
+    may_keep: tuple[Obj, ...]
+    """The same for containers. Another skipped call may leave code in them."""
     was_by_choice: bool
     """It could have been followed."""
 
@@ -79,9 +82,16 @@ class Skip:
 
     def note_use(self, it: Interpreter, method: str | None) -> None:
         """Code calls a method of the result, or else assigns to it. That may change one of those objects."""
+        if method is not None:
+            may_run(each for container in self.may_keep for each in _unknowns_in(container))
         for obj in self.may_give:
             if method is None or any(method in holder.slots for holder in obj.inherits_from()):
                 forget_members(it, obj, Unknown(self.cause, doubtful=True), list(obj.slots))
+
+
+def _unknowns_in(container: Obj) -> Iterator[Value]:
+    for held in dict.values(container.slots):
+        yield from filter(None, [held.rest]) if type(held) is Items else (held,)
 
 
 def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Value | None:
@@ -235,7 +245,8 @@ def _skip(
     it: Interpreter, function: ir.Function | None, inspection: Inspection, cause: Cause, *, by_choice: bool
 ) -> Unknown:
     result, footprint = Unknown(cause, doubtful=True), inspection.footprint
-    may_run(inspection.objects)
+    left_with_libraries = map(it.left_with_libraries.slots.get, _libraries_in(inspection))
+    may_run([*inspection.objects, *filter(None, left_with_libraries)])
     _forget_for_good(it, inspection, result)
     for path in inspection.late_modules:
         if (path, None) not in it.perhaps_loaded:
@@ -247,9 +258,10 @@ def _skip(
         it.perhaps_loaded[path, cause] = partial(_forget_late, it, footprint, result)
         journal.notes.add(PerhapsChanged(path))
     it.language.hand_out(inspection.held_values(), result, overwrites=True)
-    exposed = (obj for obj in inspection.changed if not obj.is_container and inspection.objects.get(obj) == WHOLE)
-    earlier = it.skipped[cause].may_give if cause in it.skipped else ()
-    it.skipped[cause] = Skip(function, cause, footprint, tuple(dict.fromkeys((*earlier, *exposed))), by_choice)
+    earlier = (*known.may_give, *known.may_keep) if (known := it.skipped.get(cause)) else ()
+    exposed = dict.fromkeys((*earlier, *(obj for obj in inspection.changed if inspection.objects.get(obj) == WHOLE)))
+    containers, others = (tuple(obj for obj in exposed if obj.is_container == kind) for kind in (True, False))
+    it.skipped[cause] = Skip(function, cause, footprint, others, containers, by_choice)
     if footprint.traits & Trait.PAUSES:
         it.language.may_pause(cause)
     it.steps += inspection.steps
@@ -259,17 +271,40 @@ def _skip(
 
 
 def _forget_for_good(it: Interpreter, inspection: Inspection, result: Unknown) -> None:
+    leftover = _leave_behind(it, inspection, result)
+    it.language.leave_writing(leftover)
+    for holder in _libraries_in(inspection):
+        earlier = it.left_with_libraries.slots.get(holder, result)
+        it.heap.write(it.left_with_libraries, holder, join([earlier, result]))
+
+
+def _libraries_in(inspection: Inspection) -> list[str | Obj]:
+    keepers = (each.keeper for each in inspection.objects if type(each) is Unknown and each.keeper is not None)
+    return [*inspection.footprint.names(Kind.LIBRARY), *keepers]
+
+
+def _leave_behind(it: Interpreter, inspection: Inspection, result: Unknown) -> Leftover:
     changes = Changes.of(inspection)
-    leftover = Leftover(it, changes, result) if changes.objects() or changes.assigned else None
-    result.leftovers = result.leftovers.union(filter(None, [leftover]))
+    leftover = Leftover(inspection, changes, result, partial(_use_later, it, result.cause, inspection.footprint))
+    result.leftovers |= {leftover}
     forget(it, inspection, changes, result)
-    if leftover is not None:
-        leftover.start_watching()
-        it.language.leave_writing(leftover)
-        keepers = (each.keeper for each in inspection.objects if type(each) is Unknown and each.keeper is not None)
-        for holder in (*changes.footprint.names(Kind.LIBRARY), *keepers):
-            earlier = it.left_with_libraries.slots.get(holder, result)
-            it.heap.write(it.left_with_libraries, holder, join([earlier, result]))
+    leftover.start_watching()
+    return leftover
+
+
+def _use_later(it: Interpreter, cause: Cause, skipped: Footprint, gains: Inspection) -> Unknown:
+    """What the call itself could get to lies behind its own gap, or wasn't wanted."""
+    gains.finish()
+    traits = gains.footprint.traits & ~skipped.traits
+    targets = gains.targets & ~skipped.targets | it.reach.beyond_names(traits)
+    it.note_gap(cause, (targets | (it.entry.targets if traits & _CHANGES_PROCESS else 0)) & it.wanted)
+    result = Unknown(cause, doubtful=True)
+    may_run(gains.objects)
+    _leave_behind(it, gains, result)
+    if traits & Trait.LASTS:
+        it.outside.forget_environment(result)
+    it.steps += gains.steps
+    return result
 
 
 def _doubt_loading(it: Interpreter, cause: Cause, targets: int, have_changed: Callable[[], bool]) -> None:

@@ -115,6 +115,8 @@ class Facts(NamedTuple):
     """A statement does more on import than bind names, even if it spells no call: it reads a property, for example."""
     reading_calls: frozenset[str] = frozenset()
     """Those of `calls` whose arguments show each time that no file is written: `open(path)`, `options.copy()`."""
+    classes_asked: frozenset[str] = frozenset()
+    """The dotted names of the classes that it gives to `isinstance`, and ANY_NAME if one isn't a global."""
 
 
 NO_FACTS = Facts()

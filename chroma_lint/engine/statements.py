@@ -10,6 +10,7 @@ from chroma_lint.engine import exceptions, ir, loops
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.flow import Jump, Raised, Steering, attempt, fork, rejoin
 from chroma_lint.engine.joins import fresh, join
+from chroma_lint.engine.leftovers import may_look
 from chroma_lint.engine.narrowing import as_condition, assume, doubt_of
 from chroma_lint.engine.values import MISSING, Cause, Choice, Const, Items, Obj, Scope, Value, current
 
@@ -95,7 +96,9 @@ def _return(it: Interpreter, node: ir.Return) -> Jump:
 
 
 def _if(it: Interpreter, node: ir.If) -> Jump | None:
-    test = as_condition(it.evaluate(node.test))
+    if (given := it.evaluate(node.test)).is_open:
+        may_look([given])
+    test = as_condition(given)
     truth = it.truth(test)
     if truth is None:
         branches = [partial(_under, it, test, True, node.then), partial(_under, it, test, False, node.otherwise)]

@@ -52,9 +52,7 @@ def _names_of_changes(inspection: Inspection, watched: frozenset[str]) -> Iterat
 
 def in_view(inspection: Inspection) -> Iterator[SharedSlots[Value]]:
     """The project's shared objects that the code can get at, with the modules whose globals it names."""
-    paths = {mark.rpartition(":")[0] for mark in inspection.footprint.names(Kind.GLOBAL)}
-    modules = (dict.get(inspection.it.modules.slots, path) for path in sorted(paths))
-    objects = (*inspection.objects, *(each for each in modules if isinstance(each, Obj)))
+    objects = (*inspection.objects, *inspection.modules_named())
     return (slots for slots in _shared(objects) if slots.maker.home not in (LIBRARIES, BOOKKEEPING))
 
 

@@ -26,6 +26,7 @@ class Fingerprints:
         self._anchor, self._of_bits, self._known = anchor, cache(self._sum_of_weights), dict[Question, str]()
         self._ask: dict[str, Callable[[str, Any], Footprint]] = {
             reach.FOOTPRINT: graph.footprint,
+            reach.INNER: graph.inner_footprint,
             reach.BEHIND: graph.behind,
             reach.ON_LOAD: lambda path, _: graph.on_load(path),
             reach.LOADING: lambda path, _: graph.loading(path).only(),

@@ -36,6 +36,12 @@ class Linker(Protocol):
     def registered_with(self, module: str) -> Iterable[tuple[str, int]]:
         """The definitions that a library's own decorators got, each by its file and its position in the outline."""
 
+    def inner_functions(self, path: str, line: int) -> Sequence[Definition]:
+        """Those that start on a line, inside another function. Their `mentions` are empty."""
+
+    def run_by_built_ins(self, path: str, facts: Facts) -> Iterable[str]:
+        """Names for `registered_with`, of the code that a definition may run through the language's own functions."""
+
     def is_known_to_its_base(self, header: Definition) -> bool:
         """Whether defining the class lets code find it through a base or a metaclass, without naming it."""
 

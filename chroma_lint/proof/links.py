@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import islice
+from operator import or_
 from typing import NamedTuple
 
 from chroma_lint.engine.codebase import Codebase
@@ -19,6 +20,13 @@ class Code(NamedTuple):
 
     path: str
     position: int
+
+
+class Inner(NamedTuple):
+    """The functions that start on a line inside a definition. What they find in their closures isn't known here."""
+
+    around: Code
+    line: int
 
 
 class Variable(NamedTuple):
@@ -52,11 +60,10 @@ class Registry(NamedTuple):
     package: str
 
 
-Node = Code | Variable | Held | Alias | Registry
+Node = Code | Inner | Variable | Held | Alias | Registry
 OtherTargets = Callable[[str, Definition, Collection[str]], int]
 """Is given a file, a definition in it, and the names by which that imports libraries."""
 _LIST_FILES = names("glob rglob iglob walk listdir scandir iterdir walk_packages iter_modules readdir readdirSync")
-_ASK_A_CLASS = names("isinstance issubclass")
 _NO_FILES = frozenset[Variable]()
 _KEPT_NODES = 16_384
 """Each is asked for twice at most, and in a large project its marks take kilobytes."""
@@ -158,6 +165,10 @@ class Links:
         if isinstance(node, Code):
             definition = self.file(node.path).definitions[node.position]
             return self._marks_of(node.path, definition), self._from_code(node.path, definition)
+        if isinstance(node, Inner):
+            path, inner = node.around.path, list(self._inner(node))
+            bits = reduce(or_, (self._marks_of(path, each) for each in inner), 0)
+            return bits, (successor for each in inner for successor in self._from_code(path, each))
         if isinstance(node, Held):
             return self._marks.bit(Kind.GLOBAL, f"{node.path}:{node.name}"), self._behind_name(node)
         if isinstance(node, Alias):
@@ -165,6 +176,14 @@ class Links:
         if isinstance(node, Registry):
             return 0, (Code(*registered) for registered in self._linker.registered_with(node.package))
         return self._variable(node.path, node.name) if node.name else self._whole_file(node.path)
+
+    def _inner(self, node: Inner) -> Iterator[Definition]:
+        """Each with the imports that it takes from the function around it."""
+        around = self.file(node.around.path).definitions[node.around.position]
+        for each in self._linker.inner_functions(node.around.path, node.line):
+            facts = each.facts
+            taken = (spelt for spelt in around.facts.imports if spelt.bound.partition(".")[0] in facts.variables)
+            yield replace(each, mentions=around.mentions, facts=facts._replace(imports=(*facts.imports, *taken)))
 
     def runs_on_load(self, path: str, definition: Definition) -> bool:
         """Whether loading the file may run it, or hand it to something that no variable of the file stands for."""
@@ -265,7 +284,7 @@ class Links:
             yield Variable(path, definition.owner or definition.defines[0])
         for variable in self._annotated(path, definition):
             yield variable if facts.called_when_defined else Alias(*variable)
-        yield from map(Registry, facts.calls & _ASK_A_CLASS)
+        yield from map(Registry, self._linker.run_by_built_ins(path, facts))
         for text in facts.strings:
             for home, named in self._linker.named_by(text, path):
                 yield from self._member(home, named) if named else [Variable(home, "")]

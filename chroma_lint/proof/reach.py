@@ -20,7 +20,7 @@ from chroma_lint.engine.journal import TEXT, journal
 from chroma_lint.engine.source import NO_FACTS, OWN_OBJECT, Definition, Facts, names
 from chroma_lint.proof.closure import Closure
 from chroma_lint.proof.linker import Linker
-from chroma_lint.proof.links import Code, Links, Node, OtherTargets, Variable
+from chroma_lint.proof.links import Code, Inner, Links, Node, OtherTargets, Variable
 from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
 
@@ -31,8 +31,8 @@ NEEDS_NO_SITE = 16
 """With DESTRUCTION: the code builds a client for the purpose, of a kind that is no site."""
 _OTHER_TARGETS = DESTRUCTION | REMOVAL | DESTRUCTION_BY_A_TEST | REMOVAL_BY_A_TEST | NEEDS_NO_SITE
 SITES = ~_OTHER_TARGETS
-FOOTPRINT, BEHIND, ON_LOAD, LOADING, WHOLE_FILE, TARGETS, NAMED, FACTS = (
-    *("footprint", "behind", "on load", "loading", "whole", "targets", "named", "facts"),
+FOOTPRINT, INNER, BEHIND, ON_LOAD, LOADING, WHOLE_FILE, TARGETS, NAMED, FACTS = (
+    *("footprint", "inner", "behind", "on load", "loading", "whole", "targets", "named", "facts"),
 )
 """The kinds of question that the journal notes."""
 _UNDER_ANY_NAME = (
@@ -80,7 +80,8 @@ class ReachGraph:
         self._file, self._runs_on_load = links.file, links.runs_on_load
         self._closure, self._closure_for_a_run = Closure[Node](links.expand), Closure[Node](links.expand_for_a_run)
         self._around, self._may_be_named = cache(self._find_around), cache(self._can_be_named)
-        self._behind = cache(self._find_behind)
+        self._behind, self._inner = cache(self._find_behind), cache(self._find_inner)
+        self._inner_functions = linker.inner_functions
         self._traits = cache(lambda name: linker.traits("", NO_FACTS, name.split(".")) & _UNDER_ANY_NAME)
         self._footprints: dict[tuple[str, int], Footprint] = {}
         self._held: dict[tuple[str, int], int] = {}
@@ -126,6 +127,17 @@ class ReachGraph:
         if (path, line) not in self._footprints:
             self._footprints[path, line] = self._of(self._closure_for_a_run, path, line)
         return self._footprints[path, line]
+
+    def inner_footprint(self, path: str, line: int) -> Footprint:
+        """Of a function inside another, for one who also looks into its closure."""
+        journal.asked.add((INNER, path, line))
+        return self._inner(path, line)
+
+    def _find_inner(self, path: str, line: int) -> Footprint:
+        around = self._around(path, line)
+        if len(around) != 1 or not self._inner_functions(path, line):
+            return self._of(self._closure_for_a_run, path, line)
+        return Footprint(self.marks, self._closure_for_a_run.of(Inner(Code(path, around[0]), line)))
 
     def behind(self, path: str, variable: str) -> Footprint:
         journal.asked.add((BEHIND, path, variable))
@@ -258,6 +270,9 @@ class BlindGraph(ReachGraph):
 
     def footprint(self, path: str, line: int) -> Footprint:
         return Footprint(self.marks, REMOVAL_BY_A_TEST << TRAIT_BITS if path and self._is_of_interest(path) else 0)
+
+    def inner_footprint(self, path: str, line: int) -> Footprint:
+        return self.footprint(path, line)
 
     def at(self, path: str, line: int = 0) -> int:
         return self.footprint(path, line).targets

@@ -112,6 +112,12 @@ class JavaScriptLinker:
     def registered_with(self, module: str) -> Iterable[tuple[str, int]]:
         return ()
 
+    def inner_functions(self, path: str, line: int) -> Sequence[Definition]:
+        return ()
+
+    def run_by_built_ins(self, path: str, facts: Facts) -> Iterable[str]:
+        return ()
+
     def is_known_to_its_base(self, header: Definition) -> bool:
         return False
 

@@ -67,8 +67,17 @@ class HandedFiles:
         module, _, member = text.replace(":", ".").rpartition(".")
         if not module[:1].isalpha() or not member.isidentifier():
             return ()
-        defining = (each for each in self._loads.module(module, holder) if self._codebase.spells(each, member.encode()))
+        defining = (each for each in self._loads.module(module, holder) if self.may_offer(each, member))
         return (*self._loads.module(f"{module}.{member}", holder), *defining)
+
+    def may_offer(self, path: str, member: str) -> bool:
+        """Unlike `crm.py` for the text `crm.db`, if it only has a local of that name."""
+        is_spelt = any(self._codebase.spells(path, word) for word in (member.encode(), b"__getattr__", b"*"))
+        unit = self._codebase.unit(path) if is_spelt else None
+        outline = unit.outline if unit else ()
+        bound = {name for each in outline for name in (*each.facts.rebinds, *(() if each.owner else each.defines))}
+        bound.update(spelt.bound for each in outline for spelt in each.facts.imports if each.kind == "statement")
+        return not bound.isdisjoint((member, "__getattr__", "*"))
 
     def behind_end(self, end: str, holder: str | None = None) -> list[str]:
         """For a path whose start isn't known. One that a file spells starts there, or in a directory above it."""

@@ -10,9 +10,11 @@ from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.source import Definition, Facts, Import, names
 from chroma_lint.python.index.heirs import ANY_CLASS, known_to_their_bases
+from chroma_lint.python.index.inner_functions import inner_functions
 from chroma_lint.python.index.loads import PythonLoads
-from chroma_lint.python.index.protocols import properties_of_protocols
+from chroma_lint.python.index.protocols import Protocols
 from chroma_lint.python.index.rows import ORMS, row_methods
+from chroma_lint.python.index.syntax_trees import syntax_tree
 from chroma_lint.python.index.texts import RUNNERS_OF_FILES
 from chroma_lint.python.libraries.registry import models
 from chroma_lint.python.semantics.finder import declared_entry_points
@@ -55,9 +57,10 @@ _ONLY_WRAP = names(
 )
 _ROUTERS = names("fastapi.APIRouter fastapi.FastAPI flask.Blueprint flask.Flask typer.Typer")
 _RUNS_TAGS = names("unsafe_load unsafe_load_all UnsafeLoader CUnsafeLoader Loader CLoader")
+_ASK_A_CLASS, _A_PROTOCOL = names("isinstance issubclass"), "(a protocol)"
 _CALLED_BY = {
     "pickle": RESTORE_OBJECTS,
-    **dict.fromkeys(("isinstance", "issubclass"), ("__instancecheck__", "__subclasscheck__", "__subclasshook__")),
+    **dict.fromkeys(_ASK_A_CLASS, ("__instancecheck__", "__subclasscheck__", "__subclasshook__")),
 }
 """The methods that a library or a built-in function may call, of any class."""
 _LOADING_LIBRARIES = names("django hydra pydoc uvicorn werkzeug")
@@ -73,6 +76,7 @@ class PythonLinker:
         self._codebase, self.is_test_code = codebase, is_test_code
         self._loads = codebase.shared(PythonLoads)
         self._module = cache(self._loads.module)
+        self._inner = cache(lambda path: inner_functions(syntax_tree(codebase, path)))
         self._unimported = cache(self._find_unimported)
         self._registered = cache(lambda package: tuple(self._find_registered(package)))
         self._named = cache(lambda text, path: tuple(self._find_named(text, path)))
@@ -128,14 +132,23 @@ class PythonLinker:
     def registered_with(self, module: str) -> Iterable[tuple[str, int]]:
         return self._registered(module.partition(".")[0])
 
+    def inner_functions(self, path: str, line: int) -> Sequence[Definition]:
+        return self._inner(path).get(line, ())
+
+    def run_by_built_ins(self, path: str, facts: Facts) -> Iterable[str]:
+        may_ask_protocol = bool(facts.classes_asked) and self._codebase.shared(Protocols).may_be_asked(path, facts)
+        return (*facts.calls & _ASK_A_CLASS, *([_A_PROTOCOL] if may_ask_protocol else []))
+
     def _find_registered(self, package: str) -> Iterator[tuple[str, int]]:
+        if package == _A_PROTOCOL:
+            yield from self._codebase.shared(Protocols).properties
+            return
         hooks = _CALLED_BY.get(package, ())
         for path in self._codebase.sources("python") if hooks else ():
             if any(self._codebase.spells(path, name.encode()) for name in hooks):
                 outline = unit.outline if (unit := self._codebase.unit(path)) else ()
                 methods = (each for each in enumerate(outline) if each[1].kind == "method")
                 yield from ((path, position) for position, each in methods if each.defines[0] in hooks)
-        yield from properties_of_protocols(self._codebase) if package == "isinstance" else ()
         for same_name in self._codebase.shared(row_methods).values() if package in ORMS else ():
             yield from ((each.path, each.position) for each in same_name)
         if hooks or not models().is_unknown(package) or self.only_wraps(package):
@@ -148,7 +161,9 @@ class PythonLinker:
             if may_extend or any(b"@" + word in content or word + b" as " in content for word in spelt):
                 outline = unit.outline if (unit := self._codebase.unit(path)) else ()
                 imports = (each for definition in outline for each in definition.facts.imports)
-                bound = {each.bound for each in imports if each.module.partition(".")[0] == package}
+                same_package = (each for each in imports if each.module.partition(".")[0] == package)
+                # A package of the project's own is asked about if one of its modules is missing.
+                bound = {each.bound for each in same_package if not self._module(each.module, path)}
                 for position, definition in enumerate(outline):
                     if definition.facts.is_decorated and not bound.isdisjoint(definition.defines[1:]):
                         yield path, position

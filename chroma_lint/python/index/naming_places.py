@@ -7,11 +7,14 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import package_of
 from chroma_lint.proof.sites import Site
 from chroma_lint.python.index.handed_files import READ_UNASKED, HandedFiles
+from chroma_lint.python.index.loads import PythonLoads
+from chroma_lint.python.index.syntax_trees import lines_with_live_strings, syntax_tree
 from chroma_lint.python.syntax.scan import scan
 from chroma_lint.results import Place
 
@@ -46,8 +49,10 @@ class NamingPlaces:
     def _ways_from(self, path: str, leads_on: Callable[[Sequence[str]], bool]) -> Iterator[tuple[int, Sequence[str]]]:
         """Each line with the files behind it. The file is parsed only if it spells something that leads on."""
         codebase, scan, content = self._codebase, self._codebase.scan(path), self._codebase.content(path)
-        spelt = self.named_in(path)
-        yield from ((content.count(b"\n", 0, offset) + 1, files) for offset, files in spelt if leads_on(files))
+        spelt = [(content.count(b"\n", 0, at) + 1, files) for at, files in self._in_strings(path) if leads_on(files)]
+        live = lines_with_live_strings(syntax_tree(codebase, path)) if spelt else ()
+        yield from ((line, files) for line, files in spelt if line in live)
+        yield from ((content.count(b"\n", 0, offset) + 1, files) for offset, files in self._read_unasked(path))
         names = {text: files for text in scan.strings if leads_on(files := self._handed.behind_name(text, path))}
         packages = {package_of(name) for name in scan.imports}
         set_up = {name: files for name in packages if leads_on(files := self._handed.behind_settings_of(name))}
@@ -67,6 +72,9 @@ class NamingPlaces:
 
     def named_in(self, path: str) -> Iterator[tuple[int, Sequence[str]]]:
         """The source files behind each, after its offset."""
+        return chain(self._in_strings(path), self._read_unasked(path))
+
+    def _in_strings(self, path: str) -> Iterator[tuple[int, Sequence[str]]]:
         content, handed = self._codebase.content(path), self._handed
         yield from self._paths_in(path)
         for found in self._command.finditer(content):
@@ -75,10 +83,12 @@ class NamingPlaces:
             yield found.start(), handed.behind_module(found[1].decode())
         for found in _QUOTED_IMPORT.finditer(content) if self._codebase.project.may_be_test_code(path) else ():
             names = scan(found[1].replace(b"\\n", b"\n")).imports
-            yield found.start(), [file for name in names for file in handed.behind_module(name)]
+            yield found.start(1), [file for name in names for file in handed.behind_module(name)]
+
+    def _read_unasked(self, path: str) -> Iterator[tuple[int, Sequence[str]]]:
         for function, settings in READ_UNASKED.items():
-            for found in re.finditer(re.escape(f"{function}(".encode()), content):
-                yield found.start(), [file for name in settings for file in handed.behind_end(name)]
+            for found in re.finditer(re.escape(f"{function}(".encode()), self._codebase.content(path)):
+                yield found.start(), [file for name in settings for file in self._handed.behind_end(name)]
 
     def _paths_in(self, path: str) -> Iterator[tuple[int, Sequence[str]]]:
         """A directory for `sys.path` is none, since imports show what is loaded from there."""
@@ -97,12 +107,17 @@ class NamingPlaces:
         """A run finds a constant in the heap, where it has no footprint. So the code that names the constant counts."""
         yield place
         codebase, unit = self._codebase, self._codebase.unit(place.path)
-        around = (each for each in (unit.outline if unit else ()) if each.first_line <= place.line <= each.last_line)
-        constants = {name for each in around if each.kind == "statement" for name in each.defines[:1]}
+        outline = unit.outline if unit else ()
+        around = (each for each in outline if each.first_line <= place.line <= each.last_line)
+        imports = (each for definition in outline for each in definition.facts.imports)
+        libraries = {each.bound for each in imports if not codebase.shared(PythonLoads).module(each.module, place.path)}
+        statements = (each for each in around if each.kind == "statement" and not each.is_main_block)
+        constants = {name for each in statements for name in each.defines[:1]} - libraries
         for path in sorted(self._handed.graph.above([place.path])) if constants else ():
             user = codebase.unit(path) if any(codebase.spells(path, name.encode()) for name in constants) else None
             for each in user.outline if user else ():
-                if each.kind in ("function", "method") and not constants.isdisjoint(each.mentions):
+                named = (*each.facts.variables, *each.facts.attributes, *(spelt.member for spelt in each.facts.imports))
+                if each.kind in ("function", "method") and not constants.isdisjoint(named):
                     yield Place(path, each.last_line)
 
 

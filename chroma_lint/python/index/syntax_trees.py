@@ -25,5 +25,24 @@ def parse(text: str) -> ast.Module:
         return ast.Module([], [])
 
 
+def lines_with_live_strings(tree: ast.AST) -> set[int]:
+    """Those of the strings that code can hand on: no docstring, operand of a comparison or message of an assertion."""
+    pending, found = [tree], set[int]()
+    for node in pending:  # which grows
+        if isinstance(node, (ast.Constant, ast.JoinedStr)):
+            found.update(range(node.lineno, (node.end_lineno or node.lineno) + 1))
+        elif isinstance(node, (ast.Expr, ast.Compare, ast.Assert)):
+            pending += (part for each in ast.iter_child_nodes(node) for part in _code_in(each))
+        else:
+            pending += ast.iter_child_nodes(node)
+    return found
+
+
+def _code_in(node: ast.AST) -> list[ast.AST]:
+    if isinstance(node, ast.JoinedStr):
+        return [each.value for each in node.values if isinstance(each, ast.FormattedValue)]
+    return [] if isinstance(node, ast.Constant) else [node]
+
+
 def strings_in(tree: ast.AST) -> list[str]:
     return [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str)]

@@ -11,7 +11,7 @@ _SERVICES = """
     supabase torch transformers urllib3 voyageai weaviate websockets
     colorama rich streamlit tabulate termcolor tqdm opentelemetry matplotlib plotly
     aiocache backoff cachetools deprecated diskcache langfuse langsmith limits logfire ratelimit retry slowapi tenacity
-    freezegun loguru responses respx structlog time_machine tzlocal
+    coverage freezegun loguru responses respx structlog time_machine tzlocal
 """
 _CALCULATORS = """
     PIL PyPDF2 bs4 dateutil docx fitz frontmatter jsonschema jwt lxml nltk numpy packaging pandas

@@ -148,8 +148,7 @@ def _run_once(session: Session, test: Test, ends: str) -> Ending:
         session.py.process.environment.put(session.it, _CURRENT_TEST, MISSING)
 
     def code() -> list[Value]:
-        fixtures = (value for held in session.lifetimes.values.values() for value in held.slots.values())
-        return [*session.collector.code_of(test), *fixtures]
+        return [*session.collector.code_of(test), *session.lifetimes.held()]
 
     ending = session.driver.step(item.name, trace, test.all_targets, run, in_test=True, code=code)
     session.stubs.settle(owners, skipped=session.is_skip(ending))

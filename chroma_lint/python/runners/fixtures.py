@@ -79,6 +79,10 @@ class Lifetimes:
     def owns(self, obj: Obj) -> bool:
         return obj in self.values.values() or obj in self._finalizers.values()
 
+    def held(self) -> list[Value]:
+        """What the fixtures that are set up have given."""
+        return [value for scope in self.values.values() for value in scope.slots.values()]
+
     def add_finalizer(self, scope: str, action: Callable[[], object]) -> None:
         def finalize(_: Arguments) -> Value:
             action()

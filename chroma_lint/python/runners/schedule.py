@@ -147,7 +147,8 @@ class _Schedule:
         if name in job.left_out or (job.only is not None and name not in job.only):
             return None
         it.effort, it.wanted = self.run.effort, self.run.unsettled
-        inspection = self._inspect(code := self.session.collector.code_of(test))
+        # An earlier test may have left a way to a site in what a wide fixture gives.
+        inspection = self._inspect(code := [*self.session.collector.code_of(test), *self.session.lifetimes.held()])
         if given := list(self._given_by_the_runner(test, inspection.footprint)):
             inspection = self._inspect([*code, *given])
         # The bases and decorators of its class belong to the file's own statements.

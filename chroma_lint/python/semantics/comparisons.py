@@ -242,7 +242,7 @@ def _find(py: Python, element: Value, items: Items) -> bool | None:
 def instance_check(py: Python, value: Value, cls: Value) -> Value:
     if (hook := py.special(cls, "__instancecheck__")) is not None:
         return to_boolean(py.it, py.it.apply(hook, value))
-    if isinstance(cls, (Class, Seq)) and any(map(is_protocol, wanted := classes.alternatives(py, cls))):
+    if any(map(is_protocol, wanted := classes.alternatives(py, cls))):
         return py.it.each(value, lambda option: _is_one_of(py, option, wanted))
 
     def check(option: Value) -> Value:

@@ -8,6 +8,7 @@ from functools import partial
 from chroma_lint.engine.journal import LACKS, journal
 from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.values import Arguments, Cause, Const, Obj, Value, options
+from chroma_lint.python.index.handed_files import HandedFiles
 from chroma_lint.python.semantics.finder import declared_entry_points
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Modelled
@@ -75,10 +76,10 @@ def _targets_of(py: Python, name: str) -> int:
     module, file = _module_in(py, steps)
     if file is None:
         return 0
-    journal.asked.update((LACKS, file, name) for name in steps[len(module) :][:1])
-    unit = py.process.codebase.unit(file)
-    defined = {name for definition in (unit.outline if unit else ()) for name in definition.defines}
-    return py.it.reach.at(file, 0) if defined.issuperset(steps[len(module) :][:1]) else 0
+    member = steps[len(module) :][:1]
+    journal.asked.update((LACKS, file, name) for name in member)
+    is_there = all(py.process.codebase.shared(HandedFiles).may_offer(file, name) for name in member)
+    return py.it.reach.at(file, 0) if is_there else 0
 
 
 def _module_in(py: Python, steps: list[str]) -> tuple[list[str], str | None]:

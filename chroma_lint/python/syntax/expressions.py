@@ -281,7 +281,8 @@ def _generator(scope: Scope, node: cst.GeneratorExp) -> ir.Expression:
     body = (_loops(inner, node.for_in, source, lambda: ir.Evaluate(line, ir.Yield(line, expression(inner, node.elt)))),)
     if _has_walrus(body[0]):  # It binds a variable of the code around it.
         return _comprehension(scope, node)
-    function = ir.Function(line, "<genexpr>", (ir.Parameter(line, source.name),), ir.Body(lambda: body), True)
+    parameters = (ir.Parameter(line, source.name),)
+    function = ir.Function(line, ir.GENERATOR_EXPRESSION, parameters, ir.Body(lambda: body), True)
     return ir.Call(line, 1, function, (ir.Argument(line, iterated(scope, node.for_in)),))
 
 

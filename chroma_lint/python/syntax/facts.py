@@ -24,6 +24,7 @@ from chroma_lint.python.syntax import hidden_code
 from chroma_lint.python.syntax.scan import MAY_LOAD
 from chroma_lint.python.syntax.shapes import (
     FUNCTIONS,
+    classes_in,
     dotted,
     is_module_table,
     last_name,
@@ -95,6 +96,7 @@ class _Reader:
         """The attributes of its class that it assigns. A local may have the same name."""
         self.strings: set[str] = set()
         self.dotted: set[str] = set()
+        self._classes_asked: set[str] = set()
         self.imports: list[Import] = []
         self.computes_names = self.computes_imports = self.sees_own_module = self.is_decorated = False
         self.runs_text = self.has_state = self._writes_names = False
@@ -112,6 +114,8 @@ class _Reader:
         """The variables that are used other than for an attribute."""
         self._parameters: list[str] = []
         self._locals: set[str] = set()
+        self._bound_inside: set[str] = set()
+        """The variables of its inner functions and comprehensions."""
         self._in_header: set[str] = set()
         self._only_in_decorators: set[str] = set()
         self._declared_outer: set[str] = set()
@@ -170,6 +174,7 @@ class _Reader:
             for name in self._parameters
             if name not in self._bare and not sees_locals
         }
+        local_names = self._locals | self._bound_inside if self._classes_asked else ()
         handled = ((name, self._let_out.get(name, LOOK)) for name in self._parameters if not sees_locals)
         return Facts(
             frozenset(self.variables - own_locals),
@@ -202,6 +207,9 @@ class _Reader:
             only_reads_names=not self._writes_names and self.attributes.isdisjoint(_WRITE_ANY_NAME),
             has_state=self.has_state,
             reading_calls=frozenset(self.calls - self._writing_calls),
+            classes_asked=frozenset(
+                ANY_NAME if each.partition(".")[0] in local_names else each for each in self._classes_asked
+            ),
         )
 
     def each(self, nodes: Iterable[ast.AST | None], use: int) -> None:
@@ -254,8 +262,8 @@ class _Reader:
             self.computes_names = self.computes_names or node.id in _TAKE_A_NAME
             self._writes_names = self._writes_names or node.id in _WRITE_ANY_NAME
             self.computes_imports = self.computes_imports or node.id in _LOADERS
-        elif self._depth == 1:
-            self._locals.add(node.id)
+        else:
+            (self._locals if self._depth == 1 else self._bound_inside).add(node.id)
 
     def _constant(self, node: ast.Constant) -> None:
         if type(node.value) is str and _NAME_OR_PATH.fullmatch(node.value) and not node.value.isidentifier():
@@ -338,6 +346,8 @@ class _Reader:
         self.calls.add(name)
         self._writing_calls.update(() if writes_no_file(node) else [name])
         self.runs_text = self.runs_text or name in _FIND_ANY_OBJECT
+        if name == "isinstance":
+            self._classes_asked.update(classes_in(node.args[1]) if len(node.args) == 2 else [ANY_NAME])
         self.each(hidden_code.conditions_of(node), LOOK)
         self.attributes.update(_ASKED_BY.get(name, ()) if name != "replace" or node.keywords else ())
         self.each([each.value for each in node.keywords if each.arg == "file"], WHOLE)
@@ -466,7 +476,7 @@ class _Reader:
         if isinstance(node, ast.ClassDef):
             self.each([*node.bases, *node.keywords], WHOLE)
         else:
-            self._signature(node.args)
+            self._bound_inside.update(self._signature(node.args))
         if isinstance(node, ast.Lambda):
             self.each([node.body], WHOLE)
         else:

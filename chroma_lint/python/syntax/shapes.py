@@ -20,6 +20,12 @@ def last_name(node: ast.expr) -> str:
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
 
 
+def classes_in(node: ast.expr) -> list[str]:
+    """The dotted names in a tuple or a union. That of anything else starts with a dot, or is empty."""
+    parts = [node.left, node.right] if isinstance(node, ast.BinOp) else getattr(node, "elts", None)
+    return [dotted(node)] if parts is None else [name for part in parts for name in classes_in(part)]
+
+
 def subject_of_class(node: ast.expr) -> ast.expr | None:
     """`x`, for `type(x)` and `x.__class__`."""
     if isinstance(node, ast.Call) and dotted(node.func) == "type" and len(node.args) == 1:

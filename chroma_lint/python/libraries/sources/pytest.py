@@ -360,6 +360,12 @@ def benchmark():
 
 
 @fixture
+def caplog():
+    """The name of a logger is often that of a module, which it doesn't load."""
+    return _Open(set_level=lambda level, logger=None: None, at_level=unittest._anything)
+
+
+@fixture
 def subtests():
     return _Open(test=unittest.TestCase().subTest)
 
