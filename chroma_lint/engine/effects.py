@@ -144,12 +144,14 @@ def lasting_writes(
         if not is_of_the_program(cell) or not any(_differs(was, new) and is_lasting(cell, was, new) for was in earlier):
             continue
         added = [each for each in new.all() if each not in getattr(old, "known", ())] if type(new) is Items else [new]
-        leads_to = tuple(places(reduce(or_, map(reach_of, added), 0)))
         if any(type(each) is Unknown and each.cause in skipped for value in added for each in options(value)):
             name = key if type(key) is str and slots.kind in ("Module", "Class") else slots.label
             yield from (Write(cell_number(slots, each), 0, "unknown", (), "", name) for each in (key, EVERY_KEY))
-            if not leads_to or not objects_in(new) - objects_in(old):
+            # A way to a site that was added beside the unknown counts all the same.
+            had = objects_in(old)
+            if not reach_of(*(added := [each for each in objects_in(new) if each not in had])):
                 continue
+        leads_to = tuple(places(reduce(or_, map(reach_of, added), 0)))
         if type(key) is tuple and key and type(key[0]) is ReachedBy:
             yield Write(cell_number(slots, key[0]), describe(new), "addition", leads_to, slots.maker.home, key[0].name)
             continue

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from chroma_lint.engine import ir, strings
 from chroma_lint.engine.flow import Raised, fork_values
 from chroma_lint.engine.joins import concatenate, join, or_default, present
-from chroma_lint.engine.leftovers import may_look
+from chroma_lint.engine.later_uses import may_look
 from chroma_lint.engine.narrowing import as_condition, assume, doubt_of, implications, lift, narrow, negate, or_assuming
 from chroma_lint.engine.values import (
     MISSING,

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import OTHERS, Seq, Table
 from chroma_lint.engine.footprint import Footprint, Kind, Trait
+from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.inspection import Inspection
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.parameters import functions_in
@@ -48,9 +49,10 @@ class Changes(NamedTuple):
     assigned: list[tuple[Module, str]]
 
     @classmethod
-    def of(cls, inspection: Inspection) -> Changes:
+    def of(cls, inspection: Inspection, beyond: Footprint | None = None) -> Changes:
+        """It leaves out the globals that code with the footprint `beyond` assigns."""
         footprint, modules = inspection.footprint, inspection.it.modules.slots
-        marks = sorted({*footprint.names(Kind.ASSIGNED), *footprint.names(Kind.FILLED)})
+        marks = sorted({mark for kind in (Kind.ASSIGNED, Kind.FILLED) for mark in footprint.names(kind, beyond=beyond)})
         cells = ((modules.get(path), name) for path, _, name in (mark.rpartition(":") for mark in marks))
         return cls(
             footprint,
@@ -63,12 +65,10 @@ class Changes(NamedTuple):
     def objects(self) -> list[Obj]:
         return [*self.changed, *self.used_by_models, *self.altered]
 
-    def among(self, objects: Container[Obj]) -> Changes:
-        return self._replace(
-            changed={obj: is_whole for obj, is_whole in self.changed.items() if obj in objects},
-            used_by_models=[obj for obj in self.used_by_models if obj in objects],
-            altered=[obj for obj in self.altered if obj in objects],
-        )
+    def only_of(self, obj: Obj) -> Changes:
+        changed = {obj: self.changed[obj]} if obj in self.changed else {}
+        used, altered = ([obj] if obj in each else [] for each in (self.used_by_models, self.altered))
+        return Changes(self.footprint, changed, used, altered, [])
 
 
 def forget(it: Interpreter, inspection: Inspection, changes: Changes, unknown: Unknown) -> None:
@@ -98,7 +98,7 @@ def forget_objects(it: Interpreter, changes: Changes, unknown: Unknown) -> None:
             if writes_any and footprint.has(Kind.ALTERS, ANY_NAME):
                 _forget_by_computed_keys(it, obj, unknown)
         if not obj.is_container and footprint.has_any(kind := Kind.STORES if type(obj) is Scope else Kind.ALTERS):
-            _forget_methods(it, obj, partial(footprint.has, kind), unknown)
+            forget_methods(it, obj, partial(footprint.has, kind), unknown)
     for obj in changes.used_by_models:
         names = {name for cls in obj.inherits_from() for name in _assigned_by_methods(cls)}
         forget_members(it, obj, unknown, sorted(names))
@@ -109,6 +109,19 @@ def forget_objects(it: Interpreter, changes: Changes, unknown: Unknown) -> None:
         if footprint.has(Kind.ALTERS, ANY_NAME):
             forget_members(it, obj, unknown, [key for key in obj.slots if key not in names])
         it.heap.write(obj, ALTERED, unknown.derived())
+
+
+def forget_again(it: Interpreter, changes: Changes, cell: Cell, unknown: Unknown) -> None:
+    """For one slot that has been overwritten since."""
+    obj, key = cell
+    if isinstance(obj, Table) and key in obj.keys:
+        held = dict.get(obj.slots, key, MISSING)
+        if not (obj.is_of_the_process and any(each.is_module for each in options(held))):  # An import changes nothing.
+            it.heap.write(obj, key, join([held, unknown.derived(), MISSING], unknown.cause))
+        return
+    forget_objects(it, changes.only_of(obj), unknown)
+    if isinstance(obj, Module) and type(key) is str and (obj, key) in changes.assigned:
+        forget_globals(it, changes.footprint, [(obj, key)], unknown)
 
 
 def forget_globals(it: Interpreter, footprint: Footprint, cells: list[tuple[Module, str]], unknown: Unknown) -> None:
@@ -175,7 +188,7 @@ def _forget_by_computed_keys(it: Interpreter, obj: Obj, unknown: Unknown) -> Non
             it.heap.write(obj, key, join([held, unknown.derived()], unknown.cause))
 
 
-def _forget_methods(it: Interpreter, obj: Obj, is_assigned: Callable[[str], bool], unknown: Unknown) -> None:
+def forget_methods(it: Interpreter, obj: Obj, is_assigned: Callable[[str], bool], unknown: Unknown) -> None:
     holders = [each for each in (obj, *obj.inherits_from()) if not it.language.is_built_in(each)]
     for name, held in [pair for holder in holders for pair in holder.slots.items()]:
         if isinstance(held, (Function, Bound)) and type(name) is str and is_assigned(name):

@@ -63,7 +63,10 @@ def is_import(slots: SharedSlots[Value], value: Value) -> bool:
 class Heap:
     """Writes to objects older than `barrier` are recorded. Younger ones can't be seen from another path."""
 
-    __slots__ = ("_exposed", "_twins", "barrier", "floor", "kept", "lazily_made", "log", "patches", "trail", "work")
+    __slots__ = (
+        *("_twins", "barrier", "floor", "kept", "lazily_made", "log"),
+        *("patches", "stirred", "trail", "watched", "work"),
+    )
 
     def __init__(self) -> None:
         self.work = 0
@@ -76,8 +79,9 @@ class Heap:
         self.kept = _LONG_AGO
         """And above this for the sake of objects that will be used again, once their changes are undone."""
         self.trail: list[tuple[Obj, Hashable, Value]] = []
-        self._exposed: dict[int, list[dict[Obj, None]]] = {}
-        """By the objects' ids, so as not to keep them alive. One too many does no harm."""
+        self.watched: set[Obj] = set()
+        self.stirred: list[Cell] = []
+        """Each slot of those, whenever it changes other than to become unknown."""
         self.log: Log | None = None
         """While another thread may be looking: each value that is written, however soon it is replaced."""
 
@@ -89,8 +93,8 @@ class Heap:
         slots = obj.slots
         if self.log is not None:
             self.log.append((obj, key, value))
-        if id(obj) in self._exposed and _adds_something_known(value, _peek(slots, key, MISSING)):
-            self.report_written(obj)
+        if obj in self.watched:
+            self.note_change(obj, key, value)
         if obj.born < self.barrier:
             self.trail.append((obj, key, _peek(slots, key, MISSING)))
         if type(slots) is SharedSlots and (journal.maker is None or journal.maker.home != slots.maker.home):
@@ -104,13 +108,10 @@ class Heap:
         else:
             slots[key] = value
 
-    def report_overwriting(self, obj: Obj, listener: dict[Obj, None]) -> None:
-        """Adds the object to the listener once something known is written to it."""
-        self._exposed.setdefault(id(obj), []).append(listener)
-
-    def report_written(self, obj: Obj) -> None:
-        for listener in self._exposed.pop(id(obj), ()):
-            listener[obj] = None
+    def note_change(self, obj: Obj, key: Hashable, value: Value) -> None:
+        """Before the slot gets the value."""
+        if obj in self.watched and key is not NARROWED and _adds_to(value, _peek(obj.slots, key, MISSING)):
+            self.stirred.append((obj, key))
 
     def mark(self) -> int:
         """Starts to record writes to everything that exists now, and gives the position to return to."""
@@ -134,6 +135,8 @@ class Heap:
         trail = self.trail
         while len(trail) > position:
             obj, key, old = trail.pop()
+            if obj in self.watched:
+                self.note_change(obj, key, old)
             if old is MISSING:
                 obj.slots.pop(key, None)
             else:
@@ -190,6 +193,7 @@ class Heap:
                 merged.append((obj, key, value))
         # The journal has the paths' own writes. A module that one of them loaded isn't changed by the join.
         for obj, key, value in merged:
+            self.note_change(obj, key, value)
             if obj.born < self.barrier:
                 self.trail.append((obj, key, _peek(obj.slots, key, MISSING)))
             if value is MISSING:
@@ -254,8 +258,8 @@ class Heap:
             self.trail[position:] = first.values()
 
 
-def _adds_something_known(value: Value, old: Value) -> bool:
-    return not is_blurred(value) or (bool(held := objects_in(value)) and not held <= objects_in(old))
+def _adds_to(value: Value, old: Value) -> bool:
+    return not is_blurred(value) or objects_in(value) != objects_in(old)
 
 
 def _is_split(subject: Obj, values: list[Value], paths: list[Snapshot]) -> bool:

@@ -65,7 +65,8 @@ def _held_by(value: Value) -> Iterable[Value]:
     if type(value) is Items:
         return value.all()
     if type(value) is Unknown:
-        return filter(None, (value.keeper, value.fields))
+        circles = next(iter(value.leftovers)).it.circles.around(value.leftovers) if value.leftovers else ()
+        return (*filter(None, (value.keeper, value.fields)), *(each.gained() for each in circles))
     if type(value) is Module:
         return () if value.is_model else [each for each in value.slots.values() if not each.is_module]
     if not isinstance(value, Obj):

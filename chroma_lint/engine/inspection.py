@@ -8,14 +8,16 @@ attributes that some footprint names.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from chroma_lint.engine import ir
+from chroma_lint.engine.circles import Circle
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.effort import OutOfFuel
 from chroma_lint.engine.footprint import Footprint, Kind, Trait
 from chroma_lint.engine.holdings import captured_by, parts_of, reach_of, search
+from chroma_lint.engine.joins import is_blurred
 from chroma_lint.engine.journal import EVERY_KEY, SharedSlots, journal
 from chroma_lint.engine.parameters import Asked, facts_of_methods, is_implicit
 from chroma_lint.engine.searching import nodes_among
@@ -81,6 +83,8 @@ class Inspection:
         self.changed: dict[Obj, None] = {}
         """The objects that it may change."""
         self.objects: dict[Obj, int] = {}
+        self.entered: list[Obj] = []
+        """Those that an unknown among them may be."""
         self.work = 0
         self.roots = list(roots)
         self._functions: set[Function] = set()
@@ -88,6 +92,9 @@ class Inspection:
         self._cleared: set[Value] = set()
         """They lead to no wanted site."""
         self._asked_for_hooks: set[Value] = set()
+        self._circles: dict[Circle, int] = {}
+        self._own_circles: dict[Circle, int] = {}
+        self._known: Footprint | None = None
         self._let_out: set[Value] = set()
         self._looked_up: Footprint | None = None
         self._stops_early, self._alters = True, False
@@ -111,9 +118,15 @@ class Inspection:
         paths = {mark.rpartition(":")[0] for mark in self.footprint.names(Kind.GLOBAL)}
         return (each for path in sorted(paths) if isinstance(each := dict.get(self.it.modules.slots, path), Obj))
 
-    def only_from_roots(self) -> Inspection:
-        """For a footprint whose globals and patches have been inspected already."""
-        self._looked_up, self._patches = self.footprint, []
+    def let_out_in_part(self) -> list[Obj]:
+        """The objects that the code may pass on, and whose members were only entered if it names them."""
+        whole = (obj for obj, use in self.objects.items() if use == WHOLE and not obj.is_container)
+        return [obj for obj in whole if obj.is_module or self.it.language.is_the_projects(obj)]
+
+    def only_from_roots(self, circles: Iterable[Circle]) -> Inspection:
+        """For a footprint whose globals and patches have been inspected already, as have those circles."""
+        self._own_circles = dict.fromkeys(circles, WHOLE)
+        self._looked_up, self._known, self._patches = self.footprint, self.footprint, []
         return self
 
     @property
@@ -205,7 +218,8 @@ class Inspection:
     def _named_values(self) -> Iterator[tuple[Value, int]]:
         footprint, uses, attributes = self.footprint, self.footprint.uses, self.footprint.attributes
         yield from [(value, uses[name]) for name, value in self._globals]
-        yield from self.it.language.library_state(footprint)
+        news = footprint.with_bits(footprint.bits & ~self._known.bits) if self._known else footprint
+        yield from self.it.language.library_state(news)
         # What a test or another module has put in the place of a function or of a library's attribute.
         for name, value in self._patches:
             if attributes[name] or footprint.has(VARIABLE, name):
@@ -220,6 +234,8 @@ class Inspection:
         self._named_targets |= self.footprint.targets
         self._alters = self.footprint.has_any(Kind.ALTERS)
         pending = [*self.roots, *self._named_values()]
+        self._circles = dict(self._own_circles) if self.footprint is self._known else {}
+        self.entered = []
         self._let_out = {value for value, use in pending if use == WHOLE}
         wanted = self.it.wanted if self._stops_early else 0
         seen = self.objects
@@ -270,8 +286,7 @@ class Inspection:
         if type(obj) is Unknown:
             # Whatever a skipped call could get to is of no interest, or else lies behind its gap.
             self.is_watched = self.is_watched or (obj.lost and obj.cause not in self.it.skipped)
-            gains = (gain for leftover in obj.leftovers if leftover.overwritten for gain in leftover.gains())
-            return [*((part, use) for part in (obj.keeper, obj.fields) if part is not None), *gains]
+            return [*((part, use) for part in (obj.keeper, obj.fields) if part is not None), *self._behind(obj, use)]
         if language.is_built_in(obj) or not obj.is_visible:
             return ()
         is_the_projects = language.is_the_projects(obj)
@@ -296,6 +311,32 @@ class Inspection:
         keys = obj.objects_among_keys() if isinstance(obj, Table) else ()
         parts = (*obj.slots.values(), *keys, *parts_of(obj))
         return [*((part, inner) for part in parts if type(part) is not Const), *by_name]
+
+    def _behind(self, unknown: Unknown, use: int) -> Iterator[tuple[Value, int]]:
+        """What it may be or hold, if a skipped call left it."""
+        for circle in self.it.circles.around(unknown.leftovers) if unknown.leftovers else ():
+            if self._circles.get(circle, -1) < use:
+                self._circles[circle] = use
+                yield from ((gain.value, gain.use) for gain in circle.gains())
+                has_news = cache(lambda earlier: bool(self.footprint.bits & ~earlier.bits))
+                for obj, earlier in circle.entered.items():
+                    yield from self._beyond(obj, earlier, use) if has_news(earlier) else ()
+                self.entered += circle.entered if use > LOOK else ()
+
+    def _beyond(self, obj: Obj, earlier: Footprint, use: int) -> Iterator[tuple[Value, int]]:
+        """What this code may do with an object that the earlier didn't."""
+        footprint = self.footprint
+        if footprint.traits & ~earlier.traits & Trait.COMPUTES_NAMES and use == WHOLE:
+            yield obj, use
+            return
+        attributes, uses = footprint.attributes, footprint.uses
+        for holder in (obj, *_bases(obj, self.it)):
+            for key, value in [pair for pair in _named_among(holder) if type(pair[0]) is str and attributes[pair[0]]]:
+                name = str(key)
+                if type(value) is not Const and (not earlier.attributes[name] or uses[name] > earlier.uses[name]):
+                    yield value, uses[name]
+                if use > LOOK and footprint.has(Kind.STORES, name) and not is_blurred(dict.get(obj.slots, key, value)):
+                    self.changed[obj] = None
 
     def _may_alter(self, obj: Obj) -> bool:
         language = self.it.language

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from chroma_lint.engine import calls, ir, leftovers, libraries, statements
+from chroma_lint.engine import calls, ir, later_uses, libraries, statements
+from chroma_lint.engine.circles import Circles
 from chroma_lint.engine.effort import CUT_SHORT, EXACT, GLANCE, Budget, Effort, OutOfFuel
 from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR, Catcher
 from chroma_lint.engine.expressions import EVALUATORS
@@ -40,7 +41,6 @@ from chroma_lint.engine.values import (
     Unknown,
     Value,
     current,
-    options,
 )
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Place, Step, Trace
@@ -112,8 +112,7 @@ class Interpreter:
         """The calls that this entry point skipped, by the cause that their results carry."""
         self.left_with_libraries = Obj()
         """By package, or by a library object's keeper: the results of skipped calls that may have handed it code."""
-        self.gained = Obj()
-        """By a leftover and a value that came within its reach: an unknown, for what it may have done with that."""
+        self.circles = Circles(self.heap)
         self.absent: set[Cause] = set()
         """Those of the imports of files that the project lacks. Each left its own gap, perhaps while modules loaded."""
         self.tries_again = False
@@ -170,7 +169,7 @@ class Interpreter:
             return calls.cut_nesting(self, callee, arguments)
         for argument in arguments.positional:
             if argument.is_open:
-                leftovers.may_look([argument])
+                later_uses.may_look([argument])
         frame.nested_calls += 1
         try:
             return callee.run(arguments) if type(callee) is Native else self.language.call(callee, arguments)
@@ -224,13 +223,13 @@ class Interpreter:
 
     def to_text(self, value: Value) -> Value:
         if value.is_open:
-            leftovers.may_look([value])
+            later_uses.may_look([value])
         return self.each(value, self.language.to_text)
 
     def iterate(self, value: Value) -> Items:
         value = current(value)
         if value.is_open:
-            leftovers.may_run([value])
+            later_uses.may_run([value])
         if type(value) is not Choice:
             return self.language.iterate(value)
         found: list[Items] = []
@@ -241,16 +240,12 @@ class Interpreter:
         if type(target) is Choice:
             return self.each(target, lambda option: self.language.get_attribute(option, name))
         if target.is_open:
-            leftovers.may_run([target])
+            later_uses.may_run([target])
         return current(self.language.get_attribute(target, name))
 
     def set_attribute(self, target: Value, name: str, value: Value) -> None:
         if target.is_open:
-            leftovers.may_run([target])
-            leftovers.may_store(self, target, value)
-            for option in options(target):
-                if type(option) is Unknown and option.cause in self.skipped:
-                    self.skipped[option.cause].note_use(self, None)
+            later_uses.may_run([target])
             self.for_each(target, lambda option: self.language.set_attribute(option, name, value))
         else:
             self.language.set_attribute(target, name, value)
@@ -258,13 +253,12 @@ class Interpreter:
     def get_item(self, target: Value, key: Value) -> Value:
         if not target.is_open:
             return current(self.language.get_item(target, key))
-        leftovers.may_run([target])
+        later_uses.may_run([target])
         return current(self.each(target, lambda option: self.language.get_item(option, key)))
 
     def set_item(self, target: Value, key: Value, value: Value) -> None:
         if target.is_open:
-            leftovers.may_run([target])
-            leftovers.may_store(self, target, value)
+            later_uses.may_run([target])
             self.for_each(target, lambda option: self.language.set_item(option, key, value))
         else:
             self.language.set_item(target, key, value)

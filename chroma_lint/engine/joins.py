@@ -140,13 +140,17 @@ def is_blurred(value: Value) -> bool:
 
 
 def objects_in(value: Value) -> KeysView[Value]:
-    """The objects and functions that a slot with this value may hold, and the unknowns that keep some."""
-    elements = (each for option in options(value) for each in (option.all() if type(option) is Items else (option,)))
-    return {each: None for element in elements for each in options(element) if _is_or_keeps_an_object(each)}.keys()
-
-
-def _is_or_keeps_an_object(value: Value) -> bool:
-    return value.keeper is not None if type(value) is Unknown else isinstance(value, (Obj, Bound, Native))
+    """The objects and functions that a slot with this value may hold. What a library's object keeps stands for it."""
+    found: dict[Value, None] = {}
+    for option in options(value):
+        if type(option) is Items:
+            found.update((each, None) for element in option.all() for each in objects_in(element))
+        elif type(option) is Unknown:
+            if option.keeper is not None and dict.__len__(option.keeper.slots):
+                found[option.keeper] = None
+        elif isinstance(option, (Obj, Bound, Native)):
+            found[option] = None
+    return found.keys()
 
 
 def is_number(value: Value) -> bool:

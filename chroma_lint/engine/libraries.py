@@ -29,7 +29,7 @@ from chroma_lint.engine.keepers import (
     kept_with_base,
     within,
 )
-from chroma_lint.engine.leftovers import may_run
+from chroma_lint.engine.later_uses import behind, may_keep, may_run
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.source import names
 from chroma_lint.engine.values import (
@@ -189,7 +189,7 @@ def call_library(
     is_instance = arguments.construct or (callee is None and method[:1].isupper())
     lost = callee is not None and callee.lost
     result = Unknown(doubt or cause, doubtful=doubt is not None, lost=lost, keeper=keeper, truth=is_instance or None)
-    result.leftovers = (callee or result).leftovers
+    result.leftovers = (callee or result).leftovers.union(behind(given))
     if it.decorating is it.frame.node and handed:
         result.attributes().slots[OF_A_DECORATOR] = Seq("tuple", Items(tuple(handed)))
     result.may_be_empty = is_instance and conduct is not SERVICE and not arguments.construct
@@ -326,10 +326,10 @@ def is_accounted_for(it: Interpreter, cause: Cause) -> bool:
 
 def call_unknown(it: Interpreter, callee: Unknown, arguments: Arguments) -> Value:
     name = _method_name(it)
-    if callee.cause in it.skipped:
-        it.skipped[callee.cause].note_use(it, name)
-        if it.tries_again and any(leads_to(each, it.wanted) for each in callbacks_in(it, arguments.values())):
-            it.skipped[callee.cause].follow_next_time(it)
+    may_start_over = it.tries_again and callee.cause in it.skipped
+    if may_start_over and any(leads_to(each, it.wanted) for each in callbacks_in(it, arguments.values())):
+        it.skipped[callee.cause].follow_next_time(it)
+    may_keep(it, callee, arguments.values())
     if callee.doubt is not None and callee.keeper is None and not callee.lost and _is_called_itself(it):
         # It may be a function that a skipped call gave or stored.
         handed = arguments.values()

@@ -6,11 +6,12 @@ so once a test has been undone, they are as that run left them.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from chroma_lint.engine.circles import Meeting
 from chroma_lint.engine.effort import CUT_SHORT, QUICK_MODULE, Budget
 from chroma_lint.engine.footprint import Unnamed
 from chroma_lint.engine.journal import EVERY_KEY, Maker, Question, SharedCell, SharedSlots, journal
@@ -46,6 +47,7 @@ class _Recording:
     """The count of fresh names before it and after it."""
     budget: Budget | None
     """None if it is too short for any call to be skipped."""
+    meetings: Sequence[Meeting] = ()
 
 
 _LONG = "long enough to skip"
@@ -111,12 +113,13 @@ class Replays:
         heap.mark()
         heap.kept, trail = heap.barrier, heap.trail
         for obj, key, value in recording.writes:
-            heap.report_written(obj)
+            heap.note_change(obj, key, value)
             trail.append((obj, key, _peek(obj.slots, key, MISSING)))
             if value is MISSING:
                 obj.slots.pop(key, None)
             else:
                 obj.slots[key] = value
+        it.circles.meetings += recording.meetings
         journal.reads |= recording.reads
         journal.notes |= recording.notes
         journal.asked |= recording.asked
@@ -126,7 +129,7 @@ class Replays:
     def _record(self, recordings: list[_Recording], home: str, action: Callable[[], Result]) -> Result:
         it, heap, maker = self._it, self._it.heap, Maker(home, lists_objects=True)
         happenings, used, steps = self._happenings(), len(self._used), it.steps
-        loading_steps, names = it.spent.loading, self.fresh_names
+        loading_steps, names, meetings = it.spent.loading, self.fresh_names, len(it.circles.meetings)
         self._used[maker] = None
         position = heap.mark()
         heap.kept = heap.barrier
@@ -149,6 +152,7 @@ class Replays:
                 spent = it.steps - steps, it.spent.loading - loading_steps
                 makers = frozenset(list(self._used)[used:])
                 recordings.insert(0, self._recording(result, position, makers, gaps, spent, names))
+                recordings[0].meetings = it.circles.meetings[meetings:]
                 del recordings[MAX_VARIANTS:]
         return result
 

@@ -6,7 +6,7 @@ value has the function followed, and the test run again.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,11 +15,10 @@ from chroma_lint.engine import ir
 from chroma_lint.engine.effort import CUT_SHORT, OUT_OF_FUEL, OutOfFuel
 from chroma_lint.engine.exceptions import may_raise_anything
 from chroma_lint.engine.footprint import Footprint, Kind, Trait
-from chroma_lint.engine.forgetting import Changes, forget, forget_members
+from chroma_lint.engine.forgetting import Changes, forget
 from chroma_lint.engine.inspection import MUST_BE_FOLLOWED, Inspection, footprint_of, inspected
-from chroma_lint.engine.joins import join
 from chroma_lint.engine.journal import journal
-from chroma_lint.engine.leftovers import Leftover, may_run
+from chroma_lint.engine.later_uses import behind, leave_behind, may_run
 from chroma_lint.engine.parameters import roots_of
 from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.source import CONSTRUCTORS, WHOLE
@@ -27,9 +26,7 @@ from chroma_lint.engine.values import (
     Arguments,
     Cause,
     Function,
-    Items,
     Module,
-    Obj,
     Unknown,
     Value,
 )
@@ -65,10 +62,6 @@ class Skip:
     function: ir.Function | None
     cause: Cause
     footprint: Footprint
-    may_give: tuple[Obj, ...]
-    """The project's objects that its result may be, or hold."""
-    may_keep: tuple[Obj, ...]
-    """The same for containers. Another skipped call may leave code in them."""
     was_by_choice: bool
     """It could have been followed."""
 
@@ -79,19 +72,6 @@ class Skip:
         it.effort.needed.add(self.function)
         it.entry.starts_over, it.fuel_limit = True, it.steps
         raise OutOfFuel
-
-    def note_use(self, it: Interpreter, method: str | None) -> None:
-        """Code calls a method of the result, or else assigns to it. That may change one of those objects."""
-        if method is not None:
-            may_run(each for container in self.may_keep for each in _unknowns_in(container))
-        for obj in self.may_give:
-            if method is None or any(method in holder.slots for holder in obj.inherits_from()):
-                forget_members(it, obj, Unknown(self.cause, doubtful=True), list(obj.slots))
-
-
-def _unknowns_in(container: Obj) -> Iterator[Value]:
-    for held in dict.values(container.slots):
-        yield from filter(None, [held.rest]) if type(held) is Items else (held,)
 
 
 def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Value | None:
@@ -245,8 +225,6 @@ def _skip(
     it: Interpreter, function: ir.Function | None, inspection: Inspection, cause: Cause, *, by_choice: bool
 ) -> Unknown:
     result, footprint = Unknown(cause, doubtful=True), inspection.footprint
-    left_with_libraries = map(it.left_with_libraries.slots.get, _libraries_in(inspection))
-    may_run([*inspection.objects, *filter(None, left_with_libraries)])
     _forget_for_good(it, inspection, result)
     for path in inspection.late_modules:
         if (path, None) not in it.perhaps_loaded:
@@ -258,10 +236,7 @@ def _skip(
         it.perhaps_loaded[path, cause] = partial(_forget_late, it, footprint, result)
         journal.notes.add(PerhapsChanged(path))
     it.language.hand_out(inspection.held_values(), result, overwrites=True)
-    earlier = (*known.may_give, *known.may_keep) if (known := it.skipped.get(cause)) else ()
-    exposed = dict.fromkeys((*earlier, *(obj for obj in inspection.changed if inspection.objects.get(obj) == WHOLE)))
-    containers, others = (tuple(obj for obj in exposed if obj.is_container == kind) for kind in (True, False))
-    it.skipped[cause] = Skip(function, cause, footprint, others, containers, by_choice)
+    it.skipped[cause] = Skip(function, cause, footprint, by_choice)
     if footprint.traits & Trait.PAUSES:
         it.language.may_pause(cause)
     it.steps += inspection.steps
@@ -271,40 +246,17 @@ def _skip(
 
 
 def _forget_for_good(it: Interpreter, inspection: Inspection, result: Unknown) -> None:
-    leftover = _leave_behind(it, inspection, result)
-    it.language.leave_writing(leftover)
-    for holder in _libraries_in(inspection):
-        earlier = it.left_with_libraries.slots.get(holder, result)
-        it.heap.write(it.left_with_libraries, holder, join([earlier, result]))
-
-
-def _libraries_in(inspection: Inspection) -> list[str | Obj]:
     keepers = (each.keeper for each in inspection.objects if type(each) is Unknown and each.keeper is not None)
-    return [*inspection.footprint.names(Kind.LIBRARY), *keepers]
-
-
-def _leave_behind(it: Interpreter, inspection: Inspection, result: Unknown) -> Leftover:
+    libraries = (*inspection.footprint.names(Kind.LIBRARY), *keepers)
+    with_libraries = list(filter(None, map(it.left_with_libraries.slots.get, libraries)))
+    may_run([*inspection.objects, *with_libraries])
     changes = Changes.of(inspection)
-    leftover = Leftover(inspection, changes, result, partial(_use_later, it, result.cause, inspection.footprint))
-    result.leftovers |= {leftover}
+    leftover = leave_behind(inspection, changes, result, behind(with_libraries))
     forget(it, inspection, changes, result)
     leftover.start_watching()
-    return leftover
-
-
-def _use_later(it: Interpreter, cause: Cause, skipped: Footprint, gains: Inspection) -> Unknown:
-    """What the call itself could get to lies behind its own gap, or wasn't wanted."""
-    gains.finish()
-    traits = gains.footprint.traits & ~skipped.traits
-    targets = gains.targets & ~skipped.targets | it.reach.beyond_names(traits)
-    it.note_gap(cause, (targets | (it.entry.targets if traits & _CHANGES_PROCESS else 0)) & it.wanted)
-    result = Unknown(cause, doubtful=True)
-    may_run(gains.objects)
-    _leave_behind(it, gains, result)
-    if traits & Trait.LASTS:
-        it.outside.forget_environment(result)
-    it.steps += gains.steps
-    return result
+    it.language.leave_writing(leftover)
+    for holder in libraries:
+        it.heap.write(it.left_with_libraries, holder, result)
 
 
 def _doubt_loading(it: Interpreter, cause: Cause, targets: int, have_changed: Callable[[], bool]) -> None:

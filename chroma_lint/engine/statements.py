@@ -10,7 +10,7 @@ from chroma_lint.engine import exceptions, ir, loops
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.flow import Jump, Raised, Steering, attempt, fork, rejoin
 from chroma_lint.engine.joins import fresh, join
-from chroma_lint.engine.leftovers import may_look
+from chroma_lint.engine.later_uses import may_look
 from chroma_lint.engine.narrowing import as_condition, assume, doubt_of
 from chroma_lint.engine.values import MISSING, Cause, Choice, Const, Items, Obj, Scope, Value, current
 

@@ -262,6 +262,13 @@ class Unknown(Open):
         made.leftovers = self.leftovers
         return made
 
+    @staticmethod
+    def made_of(sources: Sequence[Unknown], truth: bool | None = None) -> Unknown:
+        """It is unknown for the worst of their reasons."""
+        made = max(sources, key=lambda each: (each.lost, each.doubt is not None)).derived(truth)
+        made.leftovers = made.leftovers.union(*(each.leftovers for each in sources))
+        return made
+
     def known_to_be(self, truth: bool) -> Unknown:
         """The same value, once a branch has tested it."""
         narrowed = self.derived(truth)

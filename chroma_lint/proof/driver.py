@@ -218,12 +218,13 @@ class Driver:
         heap.become(position, [without, heap.capture(position)], doubt, doubt.place)
 
     def _save(self) -> tuple[int, ...]:
-        process, heap = self.process, self.it.heap
-        return heap.mark(), heap.kept, process.replays.fresh_names, process.replays.in_use(), self.it.spent.loading
+        it, replays, meetings = self.it, self.process.replays, len(self.it.circles.meetings)
+        return it.heap.mark(), it.heap.kept, replays.fresh_names, replays.in_use(), it.spent.loading, meetings
 
     def _restore(self, state: tuple[int, ...]) -> None:
         process, heap = self.process, self.it.heap
-        position, heap.kept, process.replays.fresh_names, replays, self.it.spent.loading = state
+        position, heap.kept, process.replays.fresh_names, replays, self.it.spent.loading, meetings = state
+        self.it.circles.go_back_to(meetings)
         heap.rewind(position)
         process.replays.release(replays)
 

@@ -18,7 +18,7 @@ from chroma_lint.engine.exceptions import LIBRARY_ERROR, Catcher, Clause, Raisin
 from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.interpreter import Interpreter, place_in
-from chroma_lint.engine.leftovers import may_run
+from chroma_lint.engine.later_uses import may_run
 from chroma_lint.engine.libraries import note_wait
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.overtaking import Work

@@ -9,6 +9,7 @@ from chroma_lint.engine import skipping, strings
 from chroma_lint.engine.containers import OTHERS, Seq
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import MAX_OPTIONS, fresh, join, may_be_missing, present
+from chroma_lint.engine.later_uses import may_assign, may_read
 from chroma_lint.engine.libraries import holding
 from chroma_lint.engine.narrowing import doubt_of, either, lift, to_boolean
 from chroma_lint.engine.values import (
@@ -117,6 +118,7 @@ def _get_any(js: JavaScript, target: Value, key: Value) -> Value:
     if isinstance(target, Super):
         return _get_any(js, target.home, key)
     if not isinstance(target, Obj) or isinstance(target, (Unknown, External)):
+        may_read(it, target, None)
         return js.data(target, key)
     same = current(target.slots.get(_LAST_VALUE, MISSING))
     if target.slots.get(_LAST_KEY, MISSING).identity() == key.identity() and not may_be_missing(same):
@@ -168,6 +170,7 @@ def put_any(js: JavaScript, target: Value, key: Value, value: Value) -> Value:
         js.trap(target, "set", (key, value, target), lambda inner: put_any(js, inner, key, value))
     elif isinstance(target, Unknown):
         js.library.store_in(target, value)
+        may_assign(it, target, None)
     elif type(target) is Seq:
         stored = UNDEFINED if value is MISSING else value
         known = tuple(join([old, stored]) for old in target.items.known)
@@ -200,6 +203,7 @@ def _try_setters(js: JavaScript, target: Obj, key: Value, value: Value) -> None:
 def others(js: JavaScript, obj: Value) -> Value | None:
     """The values under keys that aren't known, if there may be any."""
     if isinstance(obj, (Unknown, External, Text)):
+        may_read(js.it, obj, None)
         return js.data(obj)
     if isinstance(obj, Variables):
         return obj.table.others()

@@ -166,10 +166,8 @@ class Semantics:
         ]
         unknowns = [each for each in vague if isinstance(each, Unknown)]
         if unknowns:
-            worst = max(unknowns, key=lambda unknown: (unknown.lost, unknown.doubt is not None))
-            return (
-                Unknown(worst.cause, doubtful=worst.doubt is not None, truth=truth) if plain else worst.derived(truth)
-            )
+            made = Unknown.made_of(unknowns, truth)
+            return Unknown(made.cause, doubtful=made.doubt is not None, truth=truth) if plain else made
         doubt = doubt_of(*sources)
         cause = doubt or Cause("it is computed in a way that isn't modelled", self.it.place())
         is_fixed = any(isinstance(each, Const) and not is_nullish(each) for each in found)

@@ -14,6 +14,7 @@ from chroma_lint.engine.containers import OTHERS
 from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.keepers import ANYTHING, CALCULATOR, SERVICE, Conduct, Keeper, callbacks_in, keep
+from chroma_lint.engine.later_uses import may_keep
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Const, Function, Text, Unknown, Value, options
 from chroma_lint.javascript.semantics import environment, implicit, properties
@@ -280,6 +281,7 @@ class Library:
 
     def store_in(self, target: Unknown, value: Value) -> None:
         """A library's object may call what is stored in it."""
+        may_keep(self.js.it, target, [value])
         if target.keeper is not None:
             keep(self.js.it, target.keeper, callbacks_in(self.js.it, [value]))
 

@@ -10,6 +10,7 @@ from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import MAX_KNOWN_ITEMS, fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.journal import journal, maker_of
+from chroma_lint.engine.later_uses import may_assign, may_read
 from chroma_lint.engine.libraries import note_read
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.strings import is_text
@@ -231,6 +232,8 @@ def _read_elsewhere(js: JavaScript, holder: Value, key: Key, receiver: Value) ->
 
 
 def _of_unknown(js: JavaScript, target: Unknown, key: Key) -> Value:
+    if target.leftovers:
+        may_read(js.it, target, key)
     if (kind := kind_of(target)) and key != "length" and index_of(key) is None:
         return read(js, js.realm.prototype(kind.capitalize()), key, target)
     if target.keeper is not None and target.keeper.slots and leads_to(target.keeper, js.it.wanted & js.it.reach.sites):
@@ -273,6 +276,7 @@ def put(js: JavaScript, target: Value, key: Key, value: Value, receiver: Value |
     elif isinstance(target, Unknown) and receiver is None:
         js.it.heap.write(target.attributes(), key, UNDEFINED if value is MISSING else value)
         js.library.store_in(target, value)
+        may_assign(js.it, target, key)
     elif isinstance(target, External) and receiver is None:
         js.library.set_attribute(target, key, UNDEFINED if value is MISSING else value)
     elif is_nullish(target):

@@ -18,6 +18,7 @@ from chroma_lint.engine.heap import Cell, Snapshot
 from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join
+from chroma_lint.engine.later_uses import may_run
 from chroma_lint.engine.leftovers import Leftover
 from chroma_lint.engine.overtaking import Overtaking
 from chroma_lint.engine.searching import nodes_in
@@ -131,9 +132,7 @@ class Suspensions:
             self.it.heap.write(self._held_back, writes, MISSING)
             self.it.for_each(presence, self._apply)
         self.interleaving.let_others_run()
-        for leftover in list(dict.keys(self._writing.slots)):
-            if isinstance(leftover, Leftover):
-                leftover.repeat()
+        may_run(each.unknown for each in dict.keys(self._writing.slots) if isinstance(each, Leftover))
         self.overtaking.check()
 
     def _apply(self, writes: Value) -> None:

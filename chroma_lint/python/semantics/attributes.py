@@ -13,6 +13,7 @@ from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import fresh, join, join_paths, may_be_missing, or_else, present
 from chroma_lint.engine.keepers import Keeper, callbacks_in, keep, kept, kept_with_base, within
+from chroma_lint.engine.later_uses import may_assign, may_keep, may_read
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.searching import nodes_in
 from chroma_lint.engine.source import CONSTRUCTORS
@@ -247,6 +248,8 @@ def _module_fallback(py: Python, module: Module, name: str) -> Value:
 
 
 def _of_unknown(py: Python, target: Unknown, name: str) -> Value:
+    if target.leftovers:
+        may_read(py.it, target, None if name == "__dict__" else name)
     if name in _STRING_METHODS:
         return Bound(py.builtins.cls("str").slots[name], target)
     if target.keeper is not None and target.keeper.slots:
@@ -406,6 +409,7 @@ def get_computed(py: Python, target: Value, name: Value) -> Value:
     if target.is_resource:
         return join([MISSING, libraries.holding(py.it, py.data(name).derived(), target)])
     if not owners:
+        may_read(py.it, target, None)
         return join([MISSING, target.derived() if isinstance(target, Unknown) else py.data(name)])
     names = dict.fromkeys(key for owner in owners for key in owner.slots if is_spelt(key))
     fitting = [key for key in names if not key.startswith("__") and strings.equals(name, Const(key)) is not FALSE]
@@ -490,6 +494,8 @@ def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
         target.set_attribute(py, name, value)
     elif type(target) is Unknown:
         it.heap.write(target.attributes(), name, value)
+        may_keep(it, target, [value])
+        may_assign(it, target, name.strip("[]"))  # It may be an object's `__dict__`.
         if target.keeper is not None:
             _put_into_kept(py, target.keeper, name, value)
             keep(it, target.keeper, callbacks_in(it, [value]))

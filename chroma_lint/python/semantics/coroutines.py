@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.generators import Generator
-from chroma_lint.engine.leftovers import may_run
+from chroma_lint.engine.later_uses import may_run
 from chroma_lint.engine.libraries import note_wait
 from chroma_lint.engine.values import MISSING, NONE, Arguments, Function, Items, Marker, Native, Obj, Value, options
 from chroma_lint.python.semantics import wrapping

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from chroma_lint.engine import ir
 from chroma_lint.engine.exceptions import ANY_ERROR, FAILED_AT, LIBRARY_ERROR, Clause, Context, as_object, guarded
 from chroma_lint.engine.flow import Raised
-from chroma_lint.engine.leftovers import may_run
+from chroma_lint.engine.later_uses import may_run
 from chroma_lint.engine.libraries import note_use
 from chroma_lint.engine.values import MISSING, NONE, Const, Marker, Obj, Unknown, Value, current
 from chroma_lint.python.semantics import attributes, classes

@@ -110,7 +110,7 @@ class Python(Language):
                 if isinstance(option, (Unknown, Text)):
                     unknowns.append(option if isinstance(option, Unknown) else option.hole)
         if unknowns:
-            return max(unknowns, key=lambda unknown: (unknown.lost, unknown.doubt is not None)).derived()
+            return Unknown.made_of(unknowns)
         doubt = doubt_of(*sources)
         return Unknown(
             doubt or Cause("it is computed in a way that isn't modelled", self.it.place()), doubtful=bool(doubt)

@@ -16,7 +16,7 @@ from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.joins import concatenate, join
 from chroma_lint.engine.keepers import Keeper, callbacks_in, keep
-from chroma_lint.engine.leftovers import may_store
+from chroma_lint.engine.later_uses import may_keep
 from chroma_lint.engine.narrowing import either, lift, negate
 from chroma_lint.engine.values import (
     FALSE,
@@ -118,7 +118,7 @@ def _in_place(py: Python, operator: str, left: Value, right: Value) -> Value:
     if isinstance(inner, Table) and operator == "|":
         py.builtins.merge(inner, right)
         return left
-    may_store(py.it, left, right)
+    may_keep(py.it, left, [right])
     return operate(py, operator, [left, right])
 
 

@@ -13,6 +13,7 @@ from chroma_lint.engine.heap import Cell, Log
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join, join_paths
 from chroma_lint.engine.journal import BOOKKEEPING, Maker, journal
+from chroma_lint.engine.later_uses import may_run
 from chroma_lint.engine.leftovers import Leftover
 from chroma_lint.engine.values import MISSING, TRUE, Cause, Clock, Module, Obj, Scope, Value, options
 from chroma_lint.python.semantics.objects import Instance
@@ -121,9 +122,7 @@ class Turns:
                 task.at_awaits.setdefault(cell, {})[now] = None
         for handles, unfinished in self._listed():
             self._write_again(handles, unfinished, unfinished.changes())
-        for writer in self._writers():
-            if writer.is_task:
-                writer.leftover.repeat()
+        may_run(writer.leftover.unknown for writer in self._writers() if writer.is_task)
 
     def leave_writing(self, leftover: Leftover) -> None:
         heap = self._it.heap
@@ -143,9 +142,7 @@ class Turns:
         for handles, unfinished in self._listed() if written else ():
             if not unfinished.is_task:
                 self._write_again(handles, unfinished, [cell for cell in written if cell in unfinished.changes()])
-        for writer in self._writers() if written else ():
-            if not writer.is_task:
-                writer.leftover.repeat()
+        may_run(writer.leftover.unknown for writer in (self._writers() if written else ()) if not writer.is_task)
         self._looked_at = log, len(log)
 
     def _write_again(self, handles: tuple[Value, ...], unfinished: _Unfinished, cells: Iterable[Cell]) -> None:

@@ -11,6 +11,7 @@ from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.inspection import sites_behind
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
+from chroma_lint.engine.later_uses import may_assign, may_keep
 from chroma_lint.engine.narrowing import decide, lift
 from chroma_lint.engine.strings import is_text
 from chroma_lint.engine.values import (
@@ -83,6 +84,9 @@ def _setattr(py: Python, arguments: Arguments) -> Value:
             attributes.put(py, target, known, value)
         elif isinstance(target, (Instance, Module, Class)) and value is not MISSING:
             AttributeTable(target).open_up(py.it, value)
+        else:
+            may_keep(py.it, target, [value])
+            may_assign(py.it, target, None)
 
     py.it.for_each(arguments.get(0), lambda target: py.it.for_each(arguments.get(1), lambda name: put(target, name)))
     return NONE

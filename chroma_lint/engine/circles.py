@@ -1,0 +1,142 @@
+"""Skipped calls may mix their code and objects up if one can get at what another left. They form a *circle* then.
+
+Circles lie outside the heap, so what one branch joins stays joined for the others.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cache
+from operator import or_
+from typing import TYPE_CHECKING, NamedTuple
+
+from chroma_lint.engine.joins import objects_in
+from chroma_lint.engine.source import WHOLE
+from chroma_lint.engine.values import MISSING, Items, Obj, Value
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.heap import Cell, Heap
+    from chroma_lint.engine.leftovers import Leftover
+
+Meeting = tuple["Leftover", Sequence["Leftover"]]
+
+
+class Gain(NamedTuple):
+    value: Value
+    use: int
+    by: Leftover
+
+
+class Circle:
+    def __init__(self, heap: Heap, first: Leftover) -> None:
+        self._heap, self._looked_at, self.size = heap, len(heap.stirred), len(first.uses)
+        self.uses = dict(first.uses)
+        self.let_out = dict.fromkeys(first.let_out, first)
+        """The objects that its unknowns may be, and of which only some members have been inspected."""
+        self.entered = dict.fromkeys((*first.let_out, *first.entered), first.footprint)
+        """For each, the names under which they have."""
+        self.watchers = {obj: [first] for obj in first.as_left}
+        self._overwritten = dict.fromkeys(first.written_since())
+        self._unexamined = dict(self._overwritten)
+        self._gains: dict[Cell, list[Gain]] = {}
+        self._all_gains, self._gained = list[Gain](), Items()
+        heap.watched.update(first.as_left)
+
+    def absorb(self, other: Circle) -> None:
+        self._catch_up()
+        other._catch_up()
+        self.size += other.size
+        self.uses |= {value: use for value, use in other.uses.items() if use > self.uses.get(value, -1)}
+        self.let_out |= {obj: by for obj, by in other.let_out.items() if obj not in self.let_out}
+        union = cache(or_)
+        self.entered |= {obj: union(self.entered.get(obj, names), names) for obj, names in other.entered.items()}
+        for obj, watchers in other.watchers.items():
+            self.watchers.setdefault(obj, []).extend(watchers)
+        self._overwritten |= other._overwritten
+        self._unexamined |= other._unexamined | dict.fromkeys((*self._gains, *other._gains))
+
+    def take_overwritten(self) -> Iterable[Cell]:
+        """The slots that may have become known since this was last asked."""
+        self._catch_up()
+        cells, self._overwritten = self._overwritten, {}
+        return cells
+
+    def gains(self) -> list[Gain]:
+        """Those that no member accounts for."""
+        self._catch_up()
+        if not self._unexamined:
+            return self._all_gains
+        while self._unexamined:
+            cell, _ = self._unexamined.popitem()
+            if gains := list(self._gains_in(*cell)):
+                self._gains[cell] = gains
+            else:
+                self._gains.pop(cell, None)
+        self._all_gains = [gain for gains in self._gains.values() for gain in gains]
+        self._gained = Items(tuple({gain.value: None for gain in self._all_gains}))
+        return self._all_gains
+
+    def gained(self) -> Value:
+        """The same values as one, which a search takes only once."""
+        self.gains()
+        return self._gained
+
+    def is_new(self, value: Value, use: int) -> bool:
+        return self.uses.get(value, -1) < use
+
+    def _catch_up(self) -> None:
+        if self._looked_at < len(stirred := self._heap.stirred):
+            cells = {cell: None for cell in stirred[self._looked_at :] if cell[0] in self.watchers}
+            self._looked_at = len(stirred)
+            self._overwritten |= cells
+            self._unexamined |= cells
+
+    def _gains_in(self, obj: Obj, key: Hashable) -> Iterator[Gain]:
+        held = dict.get(obj.slots, key, MISSING)
+        inside = (*objects_in(held), *(objects_in(key) if isinstance(key, Value) and held is not MISSING else ()))
+        found = [value for value in inside if self.is_new(value, WHOLE)]
+        for watcher in self.watchers[obj] if found else ():
+            old, use = watcher.as_left[obj].get(key, MISSING), watcher.use_of(obj, key)
+            if old is not held and use is not None and (new := [each for each in found if self.is_new(each, use)]):
+                had = {*objects_in(old), *(() if old is MISSING else [key])}
+                yield from (Gain(value, use, watcher) for value in new if value not in had)
+
+
+class Circles:
+    def __init__(self, heap: Heap) -> None:
+        self.meetings: list[Meeting] = []
+        self._heap, self._counted = heap, 0
+        self._circles: dict[Leftover, Circle] = {}
+        self._absorbed_by: dict[Circle, Circle] = {}
+
+    def join(self, leftover: Leftover, met: Sequence[Leftover]) -> None:
+        if met:
+            self.meetings.append((leftover, met))
+
+    def go_back_to(self, meetings: int) -> None:
+        """The circles are formed again when they are asked for."""
+        del self.meetings[meetings:]
+        self._counted, self._circles, self._absorbed_by = 0, {}, {}
+        self._heap.watched.clear()
+        self._heap.stirred.clear()
+
+    def around(self, leftovers: Iterable[Leftover]) -> Iterable[Circle]:
+        if self._counted < len(self.meetings):
+            for leftover, met in self.meetings[self._counted :]:
+                for other in met:
+                    self._merge(self._circle_of(leftover), self._circle_of(other))
+            self._counted = len(self.meetings)
+        return dict.fromkeys(map(self._circle_of, leftovers))
+
+    def _circle_of(self, leftover: Leftover) -> Circle:
+        circle = self._circles.get(leftover) or Circle(self._heap, leftover)
+        while circle in self._absorbed_by:
+            circle = self._absorbed_by[circle]
+        self._circles[leftover] = circle
+        return circle
+
+    def _merge(self, one: Circle, other: Circle) -> None:
+        if one is not other:
+            smaller, larger = (one, other) if one.size <= other.size else (other, one)
+            larger.absorb(smaller)
+            self._absorbed_by[smaller] = larger

@@ -1,0 +1,133 @@
+"""What it may do to use an unknown that a skipped call left. It may be any code or object of the call's circle."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine.circles import Circle, Gain
+from chroma_lint.engine.footprint import Trait
+from chroma_lint.engine.forgetting import (
+    Changes,
+    forget_again,
+    forget_globals,
+    forget_members,
+    forget_methods,
+    forget_objects,
+)
+from chroma_lint.engine.inspection import Inspection
+from chroma_lint.engine.joins import is_blurred, objects_in
+from chroma_lint.engine.journal import journal
+from chroma_lint.engine.leftovers import Leftover
+from chroma_lint.engine.source import WHOLE
+from chroma_lint.engine.values import MISSING, Obj, Unknown, Value, options
+from chroma_lint.results import Place
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.interpreter import Interpreter
+
+MAX_BLAMED = 8
+"""So many of the calls that a value came within the reach of get a gap for it, and are then followed."""
+
+
+def may_run(values: Iterable[Value]) -> None:
+    """These values are used in a way that runs them, if they are code."""
+    if own := behind(values):
+        _use_gains(own)
+        for circle in own[0].it.circles.around(own):
+            _forget_again(circle, own)
+
+
+def may_look(values: Iterable[Value]) -> None:
+    """For a use that only runs a special method, such as the one that gives a length."""
+    if own := behind(values):
+        _use_gains(own)
+
+
+def may_keep(it: Interpreter, target: Value, values: Sequence[Value]) -> None:
+    """An unknown is given a member, an element or arguments."""
+    if own := behind([target]):
+        given = [each for value in values for each in objects_in(value)]
+        it.circles.join(own[0], [*own[1:], *behind(values)])
+        for circle in it.circles.around(own) if given else ():
+            _take(it, [Gain(each, WHOLE, own[0]) for each in given if circle.is_new(each, WHOLE)])
+
+
+def may_read(it: Interpreter, target: Value, name: Hashable | None) -> None:
+    """What lies under that name, or under any, comes within the reach of the code that uses the unknown."""
+    for circle in it.circles.around(behind([target])):
+        members = ((each, by) for obj, by in circle.let_out.items() for each in _members(it, obj, name))
+        _take(it, [Gain(each, WHOLE, by) for each, by in members if circle.is_new(each, WHOLE)])
+
+
+def may_assign(it: Interpreter, target: Value, name: Hashable | None) -> None:
+    for obj, by in [pair for circle in it.circles.around(behind([target])) for pair in circle.let_out.items()]:
+        if name is None or any(name in dict.keys(holder.slots) for holder in (obj, *obj.inherits_from())):
+            forget_members(it, obj, by.unknown, list(obj.slots) if name is None else [name])
+            forget_methods(it, obj, lambda method: method == name, by.unknown)
+
+
+def leave_behind(inspection: Inspection, changes: Changes, unknown: Unknown, met: Sequence[Leftover]) -> Leftover:
+    """The unknown has to carry it before `changes` are forgotten."""
+    leftover = Leftover(inspection, changes, unknown)
+    inspection.it.circles.join(leftover, [*met, *behind([unknown, *inspection.objects])])
+    unknown.leftovers |= {leftover}
+    return leftover
+
+
+def behind(values: Iterable[Value]) -> list[Leftover]:
+    """The latest comes first."""
+    found = (each.leftovers for value in values if value.is_open for each in options(value) if type(each) is Unknown)
+    return sorted(frozenset[Leftover]().union(*found), key=_age, reverse=True)
+
+
+def _age(leftover: Leftover) -> tuple[int, Place]:
+    return leftover.born, leftover.cause.place
+
+
+def _members(it: Interpreter, obj: Obj, name: Hashable | None) -> Iterator[Value]:
+    for holder in (obj, *obj.inherits_from()):
+        if (name is None or name in dict.keys(holder.slots)) and not it.language.is_built_in(holder):
+            held = dict.values(holder.slots) if name is None else [dict.__getitem__(holder.slots, name)]
+            yield from (each for value in held for each in objects_in(value))
+
+
+def _forget_again(circle: Circle, own: list[Leftover]) -> None:
+    for obj, key in circle.take_overwritten():
+        writers = (each for each in (*own, *reversed(circle.watchers[obj])) if each.may_write(obj, key))
+        if not is_blurred(dict.get(obj.slots, key, MISSING)) and (writer := next(writers, None)):
+            with journal.only_looking():
+                forget_again(writer.it, writer.changes, (obj, key), writer.unknown)
+
+
+def _use_gains(own: list[Leftover]) -> None:
+    for circle in own[0].it.circles.around(own):
+        _take(own[0].it, circle.gains())
+
+
+def _take(it: Interpreter, gains: Sequence[Gain]) -> None:
+    """Accounts for all that the code may do with them. What it could do before is accounted for already."""
+    if not gains:
+        return
+    owners = sorted({each.by: None for each in gains}, key=_age, reverse=True)
+    known = reduce(or_, (each.footprint for each in owners))
+    with journal.only_looking():
+        inspection = Inspection(it, known, dict.fromkeys((each.value, each.use) for each in gains))
+        inspection.only_from_roots(it.circles.around(owners)).finish()
+        news = known.with_bits(inspection.footprint.bits & ~known.bits)
+        targets = inspection.targets & ~known.targets | it.reach.beyond_names(news.traits)
+        targets |= it.entry.targets if news.traits & (Trait.ALTERS_PROCESS | Trait.LASTS) else 0
+        for cause in list(dict.fromkeys(each.cause for each in owners))[:MAX_BLAMED]:
+            it.note_gap(cause, targets & it.wanted)
+        unknown, changes = Unknown(owners[0].cause, doubtful=True), Changes.of(inspection, beyond=known)
+        leftover = leave_behind(inspection, changes, unknown, owners[:1])
+        forget_objects(it, changes, unknown)
+        forget_globals(it, changes.footprint, changes.assigned, unknown)
+        leftover.start_watching()
+    if news.traits & Trait.WRITES_FILES:
+        it.outside.forget_files(unknown)
+    if news.traits & Trait.LASTS:
+        it.outside.forget_environment(unknown)
+    it.steps += inspection.steps
