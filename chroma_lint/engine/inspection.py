@@ -93,6 +93,8 @@ class Inspection:
         """They lead to no wanted site."""
         self._asked_for_hooks: set[Value] = set()
         self._circles: dict[Circle, int] = {}
+        self._gone_beyond: dict[tuple[Obj, Footprint], list[Hashable]] = {}
+        """Each with its members that the code assigns."""
         self._own_circles: dict[Circle, int] = {}
         self._known: Footprint | None = None
         self._let_out: set[Value] = set()
@@ -235,7 +237,7 @@ class Inspection:
         self._alters = self.footprint.has_any(Kind.ALTERS)
         pending = [*self.roots, *self._named_values()]
         self._circles = dict(self._own_circles) if self.footprint is self._known else {}
-        self.entered = []
+        self.entered, self._gone_beyond = [], {}
         self._let_out = {value for value, use in pending if use == WHOLE}
         wanted = self.it.wanted if self._stops_early else 0
         seen = self.objects
@@ -329,14 +331,16 @@ class Inspection:
         if footprint.traits & ~earlier.traits & Trait.COMPUTES_NAMES and use == WHOLE:
             yield obj, use
             return
-        attributes, uses = footprint.attributes, footprint.uses
         for holder in (obj, *_bases(obj, self.it)):
-            for key, value in [pair for pair in _named_among(holder) if type(pair[0]) is str and attributes[pair[0]]]:
-                name = str(key)
-                if type(value) is not Const and (not earlier.attributes[name] or uses[name] > earlier.uses[name]):
-                    yield value, uses[name]
-                if use > LOOK and footprint.has(Kind.STORES, name) and not is_blurred(dict.get(obj.slots, key, value)):
-                    self.changed[obj] = None
+            if (holder, earlier) not in self._gone_beyond:
+                stored = self._gone_beyond[holder, earlier] = list[Hashable]()
+                for name, value in [pair for pair in _named_among(holder) if footprint.attributes[str(pair[0])]]:
+                    stored += [name] if footprint.has(Kind.STORES, key := str(name)) else ()
+                    if not earlier.attributes[key] or footprint.uses[key] > earlier.uses[key]:
+                        yield value, footprint.uses[key]
+            stored = self._gone_beyond[holder, earlier] if use > LOOK else []
+            if not all(is_blurred(dict.get(obj.slots, name, MISSING)) for name in stored):
+                self.changed[obj] = None
 
     def _may_alter(self, obj: Obj) -> bool:
         language = self.it.language

@@ -14,7 +14,7 @@ from chroma_lint.engine.callbacks import call_each
 from chroma_lint.engine.containers import Seq, Table, contents
 from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR, may_raise_anything
 from chroma_lint.engine.footprint import package_of
-from chroma_lint.engine.holdings import leads_to, reach_of
+from chroma_lint.engine.holdings import leads_to, reach_of, sieve
 from chroma_lint.engine.joins import fresh, join
 from chroma_lint.engine.keepers import (
     ANYTHING,
@@ -264,7 +264,8 @@ def _use(it: Interpreter, keeper: Obj, method: str, given: list[Value], *, only_
     cause = Cause(f"it is handed to {method}(), which may call it", it.place())
     if not it.entry.is_test:
         # While modules load, what was kept earlier is asked only whether it gets to a target.
-        candidates = [value for value in candidates if value in given or leads_to(value, it.wanted)]
+        leads_on = sieve(it.wanted)
+        candidates = [value for value in candidates if value in given or leads_on(value)]
     # The library may pass on to a function whatever else it was handed.
     has_function = any(isinstance(value, Function) or not isinstance(value, Obj) for value in candidates)
     data = [value for value in given if has_function and _has_state(it, value)]

@@ -20,6 +20,8 @@ def in_every_order(search: Search, alone: list[Outcome], sites: Collection[Place
     unsettled = set(sites) - search.leaking(alone) - search.hopeless(alone)
     # A test can leave another the name of a file to load only if some file spells it.
     unsettled &= {site for each in alone for site in _sites_named_or_loaded(each)}
+    # What no test is on the way to, and none leaves a way to, no order gets to.
+    unsettled &= {site for each in alone for site in _sites_in_reach(each)}
     unsettled -= search.safe_among(alone, set(sites) - unsettled)
     if not unsettled:
         return []
@@ -113,6 +115,11 @@ def _in_real_orders(
 def _sites_named_or_loaded(outcome: Outcome) -> Iterator[Place]:
     yield from outcome.report.sites
     yield from (site for site in outcome.record.sites if site.path in outcome.report.loaded)
+
+
+def _sites_in_reach(outcome: Outcome) -> Iterator[Place]:
+    yield from outcome.record.sites
+    yield from (site for write in outcome.record.writes for site in write.leads_to)
 
 
 def _dropped(outcomes: Iterable[Outcome]) -> list[Outcome]:

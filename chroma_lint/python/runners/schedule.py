@@ -58,6 +58,7 @@ class _Schedule:
         self._waiting_in_any_job = 0
         """How many plugins and handlers wait for the end, before the test modules add theirs."""
         self._earlier: list[Test] = []
+        self._automatic: dict[tuple[Value, ...], Footprint] = {}
         self._set_ups: set[Hashable] = set()
 
     @cached_property
@@ -148,7 +149,8 @@ class _Schedule:
             return None
         it.effort, it.wanted = self.run.effort, self.run.unsettled
         # An earlier test may have left a way to a site in what a wide fixture gives.
-        inspection = self._inspect(code := [*self.session.collector.code_of(test), *self.session.lifetimes.held()])
+        code = [*self.session.collector.code_of(test), *self.session.lifetimes.held()]
+        inspection = self._inspect(code, self._of_automatic_fixtures(test))
         if given := list(self._given_by_the_runner(test, inspection.footprint)):
             inspection = self._inspect([*code, *given])
         # The bases and decorators of its class belong to the file's own statements.
@@ -180,8 +182,15 @@ class _Schedule:
         slots = (pair for each in holders if isinstance(each, Obj) for pair in dict.items(each.slots))
         return (held for name, held in slots if footprint.attributes[str(name)] and reach_of(held) & SITES)
 
-    def _inspect(self, code: Sequence[Value]) -> Inspection:
-        inspection = inspected(self.session.it, code, self._of_packages)
+    def _of_automatic_fixtures(self, test: Test) -> Footprint:
+        """To start from it spares each test's inspection the rounds that they all have in common."""
+        functions = tuple(each.function for each in test.fixtures if each.autouse)
+        if functions not in self._automatic:
+            self._automatic[functions] = self._inspect(functions).footprint
+        return self._automatic[functions]
+
+    def _inspect(self, code: Sequence[Value], footprint: Footprint | None = None) -> Inspection:
+        inspection = inspected(self.session.it, code, footprint or self._of_packages)
         self.run.steps += inspection.steps
         return inspection
 

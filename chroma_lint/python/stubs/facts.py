@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from operator import or_
 
 from chroma_lint.proof.stub_events import Stub
@@ -41,6 +41,8 @@ class StubFacts:
         self.test_modules = project.test_modules
         self._own_effects: dict[Part, Effect] = {}
         self._effects: dict[Part, Effect] = {}
+        self.effects_of_body = cache(self._find_effects_of_body)
+        """Of a test, without those of its fixtures."""
         self._helpers: dict[Part, list[Part]] = {}
         self._conditions: set[Part] = set()
         self._needed: set[Part] = set()
@@ -70,8 +72,7 @@ class StubFacts:
         may_write = effects & Effect.RUNS_TEXT and self.texts.may_write(part)
         return effects | Effect.WRITES if may_write else effects
 
-    def effects_of_body(self, test: Part) -> Effect:
-        """Without those of its fixtures."""
+    def _find_effects_of_body(self, test: Part) -> Effect:
         fixtures = set() if any(use.endswith(".getfixturevalue") for use in test.uses) else set(self._fixtures_of(test))
         helpers = (each for each in self._helpers_of(test) if each not in fixtures or not _is_fixture(each))
         called = {use.partition(".")[0] for use in test.uses}
