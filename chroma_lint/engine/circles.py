@@ -10,7 +10,7 @@ from functools import cache
 from operator import or_
 from typing import TYPE_CHECKING, NamedTuple
 
-from chroma_lint.engine.joins import objects_in
+from chroma_lint.engine.joins import left_by_skips, objects_in
 from chroma_lint.engine.source import WHOLE
 from chroma_lint.engine.values import MISSING, Items, Obj, Value
 
@@ -30,7 +30,7 @@ class Gain(NamedTuple):
 class Circle:
     def __init__(self, heap: Heap, first: Leftover) -> None:
         self._heap, self._looked_at, self.size = heap, len(heap.stirred), len(first.uses)
-        self.uses = dict(first.uses)
+        self.members, self.uses = {first}, dict(first.uses)
         self.let_out = dict.fromkeys(first.let_out, first)
         """The objects that its unknowns may be, and of which only some members have been inspected."""
         self.entered = dict.fromkeys((*first.let_out, *first.entered), first.footprint)
@@ -46,6 +46,7 @@ class Circle:
         self._catch_up()
         other._catch_up()
         self.size += other.size
+        self.members |= other.members
         self.uses |= {value: use for value, use in other.uses.items() if use > self.uses.get(value, -1)}
         self.let_out |= {obj: by for obj, by in other.let_out.items() if obj not in self.let_out}
         union = cache(or_)
@@ -95,6 +96,7 @@ class Circle:
         held = dict.get(obj.slots, key, MISSING)
         inside = (*objects_in(held), *(objects_in(key) if isinstance(key, Value) and held is not MISSING else ()))
         found = [value for value in inside if self.is_new(value, WHOLE)]
+        found += (each for each in left_by_skips(held) if not each.leftovers <= self.members)
         for watcher in self.watchers[obj] if found else ():
             old, use = watcher.as_left[obj].get(key, MISSING), watcher.use_of(obj, key)
             if old is not held and use is not None and (new := [each for each in found if self.is_new(each, use)]):

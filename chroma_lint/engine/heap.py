@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import repeat
 
-from chroma_lint.engine.joins import is_blurred, join, objects_in
+from chroma_lint.engine.joins import is_blurred, join, left_by_skips, objects_in
 from chroma_lint.engine.journal import LIBRARIES, Maker, SharedSlots, journal
 from chroma_lint.engine.twins import writes_to_cover
 from chroma_lint.engine.values import (
@@ -259,7 +259,7 @@ class Heap:
 
 
 def _adds_to(value: Value, old: Value) -> bool:
-    return not is_blurred(value) or objects_in(value) != objects_in(old)
+    return not is_blurred(value) or bool(left_by_skips(value)) or objects_in(value) != objects_in(old)
 
 
 def _is_split(subject: Obj, values: list[Value], paths: list[Snapshot]) -> bool:

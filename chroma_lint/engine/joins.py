@@ -153,6 +153,13 @@ def objects_in(value: Value) -> KeysView[Value]:
     return found.keys()
 
 
+def left_by_skips(value: Value) -> list[Unknown]:
+    """The unknowns with leftovers that it is, or has for elements. A join of one with what was there doesn't count."""
+    return [
+        each for each in (value.all() if type(value) is Items else (value,)) if type(each) is Unknown and each.leftovers
+    ]
+
+
 def is_number(value: Value) -> bool:
     return type(value) is Const and type(value.value) in (int, float)
 

@@ -85,7 +85,7 @@ def kept(keeper: Obj) -> list[Value]:
         for value in keepers.pop().slots.values():
             for option in options(value):
                 if not isinstance(option, Keeper):
-                    found.append(option)
+                    found += [] if option is MISSING else [option]
                 elif option not in seen:
                     seen.add(option)
                     keepers.append(option)

@@ -24,6 +24,7 @@ from chroma_lint.python.syntax import hidden_code
 from chroma_lint.python.syntax.scan import MAY_LOAD
 from chroma_lint.python.syntax.shapes import (
     FUNCTIONS,
+    attribute_values,
     classes_in,
     dotted,
     is_module_table,
@@ -475,6 +476,8 @@ class _Reader:
         self._depth += 2
         if isinstance(node, ast.ClassDef):
             self.each([*node.bases, *node.keywords], WHOLE)
+            for value in attribute_values(node):  # They go wherever the class does.
+                self._mark(value, WHOLE)
         else:
             self._bound_inside.update(self._signature(node.args))
         if isinstance(node, ast.Lambda):

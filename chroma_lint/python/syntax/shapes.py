@@ -26,6 +26,12 @@ def classes_in(node: ast.expr) -> list[str]:
     return [dotted(node)] if parts is None else [name for part in parts for name in classes_in(part)]
 
 
+def attribute_values(node: ast.ClassDef) -> list[ast.expr]:
+    """What the statements of a class's body assign."""
+    statements = (each for own in node.body if not isinstance(own, FUNCTIONS) for each in ast.walk(own))
+    return [each.value for each in statements if isinstance(each, (ast.Assign, ast.AnnAssign)) and each.value]
+
+
 def subject_of_class(node: ast.expr) -> ast.expr | None:
     """`x`, for `type(x)` and `x.__class__`."""
     if isinstance(node, ast.Call) and dotted(node.func) == "type" and len(node.args) == 1:

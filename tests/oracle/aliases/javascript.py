@@ -21,11 +21,24 @@ HOLDERS = {
     "private": Holder(["new parts.Safe(@x)"], ["@h.content"], ["@h.content = @x"]),
     "class": Holder(["(class { static item = @x })", "Object.assign(() => {}, { item: @x })"], _ITEM, _SET_ITEM),
     "cell": Holder(["parts.newCell(@x)"], ["@h.take()"], ["@h.give(@x)"]),
+    "symbol": Holder(["({ [parts.KEY]: @x })"], ["@h[parts.KEY]"], ["@h[parts.KEY] = @x"]),
+    "weak": Holder(["new WeakMap([[parts.safe, @x]])"], ["@h.get(parts.safe)"], ["@h.set(parts.safe, @x)"]),
+    "proxy": Holder(["new Proxy({ item: @x }, {})"], _ITEM, _SET_ITEM),
     "view": Holder(["(() => @d)", "((h = @h) => @r)", "((h) => @r).bind(null, @h)"], ["@h()"], []),
 }
 _FORMS = {
     "idle": ["(() => 'unit')", "parts.safe"],
-    "same": ["@x", "[@x][0]", "new parts.Box(@x).item", "({ ...{ item: @x } }).item"],
+    "same": [
+        *("@x", "[@x][0]", "new parts.Box(@x).item", "({ ...{ item: @x } }).item", "(null ?? @x)"),
+        *("[].concat([@x])[0]", "Object.entries({ k: @x })[0][1]", "((...all) => all[0])(@x)"),
+        *("[@x].find(() => true)", "new WeakRef(@x).deref()"),
+        "(() => { try { throw @x; } catch (thrown) { return thrown; } })()",
+        "(function* () { yield @x; })().next().value",
+        "(() => { for (const each of [@x]) return each; })()",
+        "(function () { return arguments[0]; })(@x)",
+        "(function () { return this; }).call(@x)",
+        "[0].reduce((first) => first, @x)",
+    ],
     "fire": ["@x()", "[@x].map((step) => step())[0]", "@x.call(null)"],
     "defer": [
         "(() => @d())",
@@ -50,6 +63,7 @@ SHARED = {
     "package.json": '{"scripts": {"test": "node --test"}}',
     "parts.mjs": textwrap.dedent("""
         export function safe() { return "unit"; }
+        export const KEY = Symbol();
         export class Box {
           constructor(item) { this.item = item; }
           get() { return this.item; }

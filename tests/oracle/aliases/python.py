@@ -26,6 +26,9 @@ HOLDERS = {
     "class": Holder(["new_class(@x)"], _ITEM, _SET_ITEM),
     "cell": Holder(["new_cell(@x)"], ["@h[0]()"], ["@h[1](@x)"]),
     "variable": Holder(["new_variable(@x)"], ["@h.get()"], ["@h.set(@x)"]),
+    "queue": Holder(["new_queue(@x)"], ["@h.queue[-1]"], ["@h.put(@x)"]),
+    "function": Holder(["new_function(@x)"], _ITEM, _SET_ITEM),
+    "module": Holder(["new_module(@x)"], _ITEM, _SET_ITEM),
     "view": Holder(
         ["(lambda: @d)", "(lambda h=@h: @r)", "functools.partial(lambda h: @r, @h)", "Reader(@h, lambda h: @r).read"],
         ["@h()"],
@@ -34,7 +37,18 @@ HOLDERS = {
 }
 _FORMS = {
     "idle": ["(lambda: safe())", "safe"],
-    "same": ["@x", "(@x, 0)[0]", "Box(@x).item", "{'k': @x}.pop('k')", "next(iter([@x]))"],
+    "same": [
+        *("@x", "(@x, 0)[0]", "Box(@x).item", "{'k': @x}.pop('k')", "next(iter([@x]))", "(None or @x)"),
+        *("copy.copy(Box(@x)).item", "max([@x], key=id)", "dict(zip('k', [@x]))['k']", "(lambda **a: a['k'])(k=@x)"),
+        *("([] + [@x])[0]", "[*{0: @x}.values()][0]", "sorted([@x], key=id).pop()", "typing.cast(object, @x)"),
+        "try:\n    raise KeyError(@x)\nexcept KeyError as error:\n    caught = error.args[0]\ncaught",
+        "match [@x]:\n    case [matched]: pass\nmatched",
+        "with contextlib.nullcontext(@x) as entered: pass\nentered",
+        "def once(value):\n    yield value\nnext(once(@x))",
+        "async def given(value): return value\nasyncio.run(given(@x))",
+        "first, *rest = 0, @x\nrest[0]",
+        "for looped in (@x,): pass\nlooped",
+    ],
     "fire": ["@x()", "[step() for step in [@x]][0]", "list(map(lambda step: step(), [@x]))[0]"],
     "defer": [
         "(lambda: @d())",
@@ -59,11 +73,11 @@ def reset():
     global PATH
     PATH = '{0}'
 """
-_IMPORTS = "import collections, functools, types\nfrom parts import *\n"
+_IMPORTS = "import asyncio, collections, contextlib, copy, functools, types, typing\nfrom parts import *\n"
 SHARED = {
     "pytest.ini": "[pytest]\npythonpath = .\n",
     "parts.py": textwrap.dedent("""
-        import contextvars, dataclasses, tempfile
+        import contextvars, dataclasses, queue, tempfile, types
         SAFE = tempfile.mkdtemp()
         def safe(): return SAFE
         class Box:
@@ -88,6 +102,18 @@ SHARED = {
                 nonlocal item
                 item = new
             return lambda: item, put
+        def new_queue(item):
+            made = queue.Queue()
+            made.put(item)
+            return made
+        def new_function(item):
+            def function(): pass
+            function.item = item
+            return function
+        def new_module(item):
+            module = types.ModuleType("made")
+            module.item = item
+            return module
         def new_variable(item):
             variable = contextvars.ContextVar("item")
             variable.set(item)
