@@ -30,7 +30,7 @@ class Gain(NamedTuple):
 class Circle:
     def __init__(self, heap: Heap, first: Leftover) -> None:
         self._heap, self._looked_at, self.size = heap, len(heap.stirred), len(first.uses)
-        self.members, self.uses = {first}, dict(first.uses)
+        self.members, self.uses = {first: None}, dict(first.uses)
         self.let_out = dict.fromkeys(first.let_out, first)
         """The objects that its unknowns may be, and of which only some members have been inspected."""
         self.entered = dict.fromkeys((*first.let_out, *first.entered), first.footprint)
@@ -96,7 +96,7 @@ class Circle:
         held = dict.get(obj.slots, key, MISSING)
         inside = (*objects_in(held), *(objects_in(key) if isinstance(key, Value) and held is not MISSING else ()))
         found = [value for value in inside if self.is_new(value, WHOLE)]
-        found += (each for each in left_by_skips(held) if not each.leftovers <= self.members)
+        found += (each for each in left_by_skips(held) if not each.leftovers <= self.members.keys())
         for watcher in self.watchers[obj] if found else ():
             old, use = watcher.as_left[obj].get(key, MISSING), watcher.use_of(obj, key)
             if old is not held and use is not None and (new := [each for each in found if self.is_new(each, use)]):

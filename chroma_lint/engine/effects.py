@@ -130,8 +130,12 @@ def lasting_writes(
     places: Callable[[int], list[Place]],
     is_lasting: Callable[[SharedCell, Value, Value], bool],
     skipped: Container[Cause],
+    upsets: Callable[[list[Value]], int],
 ) -> Iterator[Write]:
-    """Of the journal's page, as the heap stands now. `is_lasting` is given a cell, its old value and its new one."""
+    """Of the journal's page, as the heap stands now. `is_lasting` is given a cell, its old value and its new one.
+
+    `upsets` gives the sites that new values bear on, although they don't lead there.
+    """
     after_imports: dict[SharedCell, list[Value]] = {}
     for note in journal.notes:
         if type(note) is SetByImport:
@@ -149,9 +153,9 @@ def lasting_writes(
             yield from (Write(cell_number(slots, each), 0, "unknown", (), "", name) for each in (key, EVERY_KEY))
             # A way to a site that was added beside the unknown counts all the same.
             had = objects_in(old)
-            if not reach_of(*(added := [each for each in objects_in(new) if each not in had])):
+            if not reach_of(*(added := [each for each in objects_in(new) if each not in had])) and not upsets(added):
                 continue
-        leads_to = tuple(places(reduce(or_, map(reach_of, added), 0)))
+        leads_to = tuple(places(reduce(or_, map(reach_of, added), upsets(added))))
         if type(key) is tuple and key and type(key[0]) is ReachedBy:
             yield Write(cell_number(slots, key[0]), describe(new), "addition", leads_to, slots.maker.home, key[0].name)
             continue

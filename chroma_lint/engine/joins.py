@@ -7,13 +7,11 @@ from itertools import takewhile
 
 from chroma_lint.engine.values import (
     MISSING,
-    Bound,
     Cause,
     Choice,
     Const,
     Items,
-    Native,
-    Obj,
+    Marker,
     Text,
     Unknown,
     Value,
@@ -148,7 +146,7 @@ def objects_in(value: Value) -> KeysView[Value]:
         elif type(option) is Unknown:
             if option.keeper is not None and dict.__len__(option.keeper.slots):
                 found[option.keeper] = None
-        elif isinstance(option, (Obj, Bound, Native)):
+        elif not isinstance(option, (Const, Text, Marker)):
             found[option] = None
     return found.keys()
 

@@ -46,13 +46,14 @@ def may_look(values: Iterable[Value]) -> None:
         _use_gains(own)
 
 
-def may_keep(it: Interpreter, target: Value, values: Sequence[Value]) -> None:
-    """An unknown is given a member, an element or arguments."""
+def may_keep(it: Interpreter, target: Value, values: Sequence[Value], *, is_a_function: bool = False) -> None:
+    """An unknown is given a member, an element or arguments. A function may be one that any of the circle made."""
     if own := behind([target]):
         given = [each for value in values for each in objects_in(value)]
         it.circles.join(own[0], [*own[1:], *behind(values)])
         for circle in it.circles.around(own) if given else ():
-            _take(it, [Gain(each, WHOLE, own[0]) for each in given if circle.is_new(each, WHOLE)])
+            makers = circle.members if is_a_function else own[:1]
+            _take(it, [Gain(each, WHOLE, by) for each in given if circle.is_new(each, WHOLE) for by in makers])
 
 
 def may_read(it: Interpreter, target: Value, name: Hashable | None) -> None:

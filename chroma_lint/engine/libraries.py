@@ -330,7 +330,7 @@ def call_unknown(it: Interpreter, callee: Unknown, arguments: Arguments) -> Valu
     may_start_over = it.tries_again and callee.cause in it.skipped
     if may_start_over and any(leads_to(each, it.wanted) for each in callbacks_in(it, arguments.values())):
         it.skipped[callee.cause].follow_next_time(it)
-    may_keep(it, callee, arguments.values())
+    may_keep(it, callee, arguments.values(), is_a_function=_is_called_itself(it))
     if callee.doubt is not None and callee.keeper is None and not callee.lost and _is_called_itself(it):
         # It may be a function that a skipped call gave or stored.
         handed = arguments.values()

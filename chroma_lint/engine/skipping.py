@@ -97,6 +97,11 @@ def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Va
     # A constructor decides what its object holds. What it calls may still be skipped.
     if _is_small(it, node, footprint) or node.name in CONSTRUCTORS or arguments.construct:
         return None
+    # Only a call that is followed shows what another skipped call's code is handed.
+    if behind(arguments.values()):
+        function.note_text()
+        if _calls_a_parameter(node):
+            return None
     with journal.only_looking():
         inspection = Inspection(it, footprint, roots_of(it, function, arguments))
         # Set-up often changes the environment, so there it matters when a module is first loaded.
@@ -151,6 +156,13 @@ def _raises(function: Function) -> bool:
 @lru_cache(maxsize=4096)
 def _has_raise(function: ir.Function) -> bool:
     return any(type(node) is ir.Raise for node in nodes_among(function.body.statements()))
+
+
+@lru_cache(maxsize=4096)
+def _calls_a_parameter(function: ir.Function) -> bool:
+    calls = (node for node in nodes_among(function.body.statements()) if type(node) is ir.Call and node.arguments)
+    called = {node.callee.name for node in calls if type(node.callee) is ir.Name}
+    return any(parameter.name in called for parameter in function.parameters)
 
 
 def _is_small(it: Interpreter, function: ir.Function, footprint: Footprint) -> bool:

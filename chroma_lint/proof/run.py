@@ -118,9 +118,11 @@ class Run:
         self,
         skipped: Container[Cause],
         is_lasting: Callable[[SharedCell, Value, Value], bool] = lambda cell, old, new: True,
+        upsets: Callable[[list[Value]], int] = lambda values: 0,
     ) -> None:
         """Takes what the current draft has changed so far to outlast it."""
-        self.draft.writes.update(dict.fromkeys(effects.lasting_writes(self.reach.places, is_lasting, skipped)))
+        writes = effects.lasting_writes(self.reach.places, is_lasting, skipped, upsets)
+        self.draft.writes.update(dict.fromkeys(writes))
         self.note_reads()
 
     def note_reads(self) -> None:

@@ -12,7 +12,8 @@ from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.inspection import Inspection, inspected
 from chroma_lint.engine.joins import is_number, join
 from chroma_lint.engine.journal import OF_A_FIXTURE, Maker, SharedCell, SharedSlots, journal
-from chroma_lint.engine.values import MISSING, Cause, Obj, Unknown, Value, options
+from chroma_lint.engine.keepers import within
+from chroma_lint.engine.values import MISSING, Bound, Cause, Function, Obj, Unknown, Value, options
 from chroma_lint.engine.watching import changes_watched_state
 from chroma_lint.proof.driver import MAX_TRIES, Driver
 from chroma_lint.proof.putting_off import put_off
@@ -281,8 +282,15 @@ class _Schedule:
                     heap.write(obj, key, join([value, Unknown(cause, doubtful=True)], cause))
 
     def _note_writes(self) -> None:
-        self.run.note_writes(self.session.it.skipped, self._is_lasting)
+        self.run.note_writes(self.session.it.skipped, self._is_lasting, self._sites_upset_by)
         self.run.draft.writes.update(dict.fromkeys(self.session.py.overtaking.left_running()))
+
+    def _sites_upset_by(self, values: list[Value]) -> int:
+        """Another test may have a function run by a skipped call, and so without reading the cell that holds it."""
+        it = self.session.it
+        held = within(it, values) if it.effort.watched else ()
+        functions: list[Value] = [each for each in held if isinstance(each, (Function, Bound))]
+        return self.run.unsettled & SITES if functions and _may_write(inspected(it, functions)) else 0
 
     def _is_lasting(self, cell: SharedCell, old: Value, new: Value) -> bool:
         (slots, key), imports, process = cell, self.session.py.imports, self.driver.process
