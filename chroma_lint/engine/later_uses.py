@@ -115,7 +115,9 @@ def _take(it: Interpreter, gains: Sequence[Gain]) -> None:
     owners = sorted({each.by: None for each in gains}, key=_age, reverse=True)
     known = reduce(or_, (each.footprint for each in owners))
     with journal.only_looking():
-        inspection = Inspection(it, known, dict.fromkeys((each.value, each.use) for each in gains))
+        # New code may be run on any object of the circle, for which the unknown stands.
+        roots = dict.fromkeys([*((each.value, each.use) for each in gains), (owners[0].unknown, WHOLE)])
+        inspection = Inspection(it, known, roots)
         inspection.only_from_roots(it.circles.around(owners)).finish()
         news = known.with_bits(inspection.footprint.bits & ~known.bits)
         targets = inspection.targets & ~known.targets | it.reach.beyond_names(news.traits)
