@@ -71,7 +71,7 @@ def may_assign(it: Interpreter, target: Value, name: Hashable | None) -> None:
 
 
 def leave_behind(inspection: Inspection, changes: Changes, unknown: Unknown, met: Sequence[Leftover]) -> Leftover:
-    """The unknown has to carry it before `changes` are forgotten."""
+    """Before `changes` are forgotten, so that what takes their place carries the leftover."""
     leftover = Leftover(inspection, changes, unknown)
     inspection.it.circles.join(leftover, [*met, *behind([unknown, *inspection.objects])])
     unknown.leftovers |= {leftover}
