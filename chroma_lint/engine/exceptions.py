@@ -17,6 +17,7 @@ from chroma_lint.results import Place
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
+    from chroma_lint.engine.leftovers import Leftover
 
 LIBRARY_ERROR = Marker("LIBRARY_ERROR")
 """An ordinary error that a call which isn't modelled might raise."""
@@ -169,11 +170,13 @@ def places_marked(exception: Value, mark: Marker) -> list[Place]:
     return [each.value for each in marks if type(each) is Const and isinstance(each.value, Place)]
 
 
-def may_raise_anything(it: Interpreter, cause: Cause) -> None:
+def may_raise_anything(it: Interpreter, cause: Cause, leftovers: frozenset[Leftover] = frozenset()) -> None:
     """Code of the project's that wasn't followed may raise any exception, its own too, on a path that may not exist."""
     if it.catchers:
         doubt, it.doubt = it.doubt, it.doubt or cause
-        it.may_raise(Unknown(cause, doubtful=True, lost=True, truth=True))
+        exception = Unknown(cause, doubtful=True, lost=True, truth=True)
+        exception.leftovers = leftovers
+        it.may_raise(exception)
         it.doubt = doubt
 
 

@@ -39,7 +39,7 @@ def roots_of(it: Interpreter, function: Function, arguments: Arguments) -> Itera
     yield from ((value, WHOLE) for value in (arguments.more_positional, arguments.more_keywords) if value is not None)
     around, receiver = facts_of_methods(it, function), arguments.receiver if it.language.binds_receiver else None
     if receiver is not None:
-        is_kept = around and not any(OWN_OBJECT in each.exposes for each in around)
+        is_kept = around and not arguments.construct and not any(OWN_OBJECT in each.exposes for each in around)
         yield receiver, LOOK if is_kept and _is_instance(it, receiver) else WHOLE
     if function.node.name in CONSTRUCTORS or any(OWN_OBJECT in each.stores for each in around):
         for own in options(arguments.get(0) if receiver is None else receiver):

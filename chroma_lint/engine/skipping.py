@@ -253,7 +253,7 @@ def _skip(
         it.language.may_pause(cause)
     it.steps += inspection.steps
     journal.notes.add(CUT_SHORT)
-    may_raise_anything(it, cause)
+    may_raise_anything(it, cause, result.leftovers)
     return result
 
 

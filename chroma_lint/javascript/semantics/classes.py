@@ -258,5 +258,6 @@ def adopt(js: JavaScript, made: Value, cls: Value, target: Value) -> Value:
 
 def initialise(js: JavaScript, cls: Value, this: Value) -> Value:
     if isinstance(cls, Class) and cls.fields is not None:
-        invoke(js.it, cls.fields, Arguments(receiver=this))
+        # Like a constructor, it decides what the object holds.
+        invoke(js.it, cls.fields, Arguments(receiver=this, construct=True))
     return UNDEFINED
