@@ -98,10 +98,8 @@ def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Va
     if _is_small(it, node, footprint) or node.name in CONSTRUCTORS or arguments.construct:
         return None
     # Only a call that is followed shows what another skipped call's code is handed.
-    if behind(arguments.values()):
-        function.note_text()
-        if _calls_a_parameter(node):
-            return None
+    if behind(arguments.values()) and _calls_a_local(function, footprint):
+        return None
     with journal.only_looking():
         inspection = Inspection(it, footprint, roots_of(it, function, arguments))
         # Set-up often changes the environment, so there it matters when a module is first loaded.
@@ -158,11 +156,17 @@ def _has_raise(function: ir.Function) -> bool:
     return any(type(node) is ir.Raise for node in nodes_among(function.body.statements()))
 
 
+def _calls_a_local(function: Function, footprint: Footprint) -> bool:
+    function.note_text()
+    parameters = {each.name for each in function.node.parameters}
+    return any(name in parameters or not footprint.has(Kind.VARIABLE, name) for name in _given_arguments(function.node))
+
+
 @lru_cache(maxsize=4096)
-def _calls_a_parameter(function: ir.Function) -> bool:
+def _given_arguments(function: ir.Function) -> frozenset[str]:
+    """The variables that it calls with some."""
     calls = (node for node in nodes_among(function.body.statements()) if type(node) is ir.Call and node.arguments)
-    called = {node.callee.name for node in calls if type(node.callee) is ir.Name}
-    return any(parameter.name in called for parameter in function.parameters)
+    return frozenset(node.callee.name for node in calls if type(node.callee) is ir.Name)
 
 
 def _is_small(it: Interpreter, function: ir.Function, footprint: Footprint) -> bool:
