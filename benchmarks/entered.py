@@ -21,7 +21,7 @@ from unittest.mock import patch
 from chroma_lint.analysis import codebase_of, ecosystems_of
 from chroma_lint.chroma.concerns import interests
 from chroma_lint.chroma.python.plugin import ChromaInPython
-from chroma_lint.engine import calls, generators, inspection
+from chroma_lint.engine import calls, generators, walking
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.deep_stack import on_deep_stack
 from chroma_lint.engine.flow import Frame
@@ -87,7 +87,7 @@ class Comparison:
             patch.object(calls, "Frame", noting_frame),
             patch.object(generators, "Frame", noting_frame),
             patch.object(ChromaInPython, "watch_sites", lambda *arguments: None),
-            patch.object(inspection, "_only_gives", lambda function: False),  # A real site would be a call.
+            patch.object(walking, "_only_gives", lambda function: False),  # A real site would be a call.
             patch.object(schedule, "put_off", lambda *arguments: False),
             patch.object(schedule._Schedule, "_chosen", lambda job, tests: self._choose(job, tests)),
         ):

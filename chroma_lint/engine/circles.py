@@ -15,6 +15,7 @@ from chroma_lint.engine.source import WHOLE
 from chroma_lint.engine.values import MISSING, Items, Obj, Value
 
 if TYPE_CHECKING:
+    from chroma_lint.engine.footprint import Footprint
     from chroma_lint.engine.heap import Cell, Heap
     from chroma_lint.engine.leftovers import Leftover
 
@@ -33,8 +34,13 @@ class Circle:
         self.members, self.uses = {first: None}, dict(first.uses)
         self.let_out = dict.fromkeys(first.let_out, first)
         """The objects that its unknowns may be, and of which only some members have been inspected."""
-        self.entered = dict.fromkeys((*first.let_out, *first.entered), first.footprint)
+        self.names = first.footprint.for_objects
+        """What the code that its calls have made may do with an object."""
+        self._entered = dict.fromkeys((*first.let_out, *first.entered), self.names)
         """For each, the names under which they have."""
+        self._entered_with: set[Footprint] | None = None
+        self.removable = dict.fromkeys(first.removable)
+        """The temporary paths that its code may delete."""
         self.watchers = {obj: [first] for obj in first.as_left}
         self._overwritten = dict.fromkeys(first.written_since())
         self._unexamined = dict(self._overwritten)
@@ -47,14 +53,23 @@ class Circle:
         other._catch_up()
         self.size += other.size
         self.members |= other.members
+        self.removable |= other.removable
         self.uses |= {value: use for value, use in other.uses.items() if use > self.uses.get(value, -1)}
         self.let_out |= {obj: by for obj, by in other.let_out.items() if obj not in self.let_out}
         union = cache(or_)
-        self.entered |= {obj: union(self.entered.get(obj, names), names) for obj, names in other.entered.items()}
+        self._entered |= {obj: union(self._entered.get(obj, names), names) for obj, names in other._entered.items()}
+        self.names, self._entered_with = self.names | other.names, None
         for obj, watchers in other.watchers.items():
             self.watchers.setdefault(obj, []).extend(watchers)
         self._overwritten |= other._overwritten
         self._unexamined |= other._unexamined | dict.fromkeys((*self._gains, *other._gains))
+
+    def not_entered_with(self, footprint: Footprint) -> list[tuple[Obj, Footprint]]:
+        """The let-out objects that code with this footprint may do more with, each with what was done so far."""
+        if self._entered_with is None:
+            self._entered_with = set(self._entered.values())
+        fewer = {earlier for earlier in self._entered_with if footprint.for_objects.bits & ~earlier.bits}
+        return [(obj, earlier) for obj, earlier in self._entered.items() if earlier in fewer] if fewer else []
 
     def take_overwritten(self) -> Iterable[Cell]:
         """The slots that may have become known since this was last asked."""

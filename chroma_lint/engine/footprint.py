@@ -69,6 +69,10 @@ class Kind(IntEnum):
     """A package that may keep what it is handed, as `package_of` spells it."""
 
 
+_OF_OBJECTS = (Kind.ATTRIBUTE, Kind.STORES, Kind.FILLS, Kind.ALTERS, Kind.EXPOSES, Kind.OPENS, Kind.CALLED_ON)
+_WITH_OBJECTS = Trait.COMPUTES_NAMES | Trait.WRITES_FILES | Trait.REMOVES_FILES
+
+
 def package_of(name: str) -> str:
     """For the name of a module, or of a member of one."""
     return name.partition(".")[0].partition("/")[0]
@@ -129,6 +133,14 @@ class Footprint:
         unnamed = (self._marks.target_mask + 1 << TRAIT_BITS) - 1
         return self.with_bits(self.bits & sum((self._marks.masks[kind] for kind in kinds), unnamed))
 
+    def without(self, other: Footprint) -> Footprint:
+        return self.with_bits(self.bits & ~other.bits)
+
+    @cached_property
+    def for_objects(self) -> Footprint:
+        """What the code may do with any object that it is given, as opposed to what it finds by itself."""
+        return self.with_bits(self.bits & sum((self._marks.masks[kind] for kind in _OF_OBJECTS), _WITH_OBJECTS))
+
     @cached_property
     def size(self) -> int:
         """Grows with the amount of code."""
@@ -166,7 +178,13 @@ class Footprint:
 
     def names(self, kind: Kind, *, beyond: Footprint | None = None) -> Iterator[str]:
         """In no set order."""
-        digits = bin(self.bits & self._marks.masks[kind] & ~(beyond.bits if beyond else 0))
+        return self._names_of(self.bits & self._marks.masks[kind] & ~(beyond.bits if beyond else 0))
+
+    def every_name(self) -> set[str]:
+        return set(self._names_of(self.bits))
+
+    def _names_of(self, bits: int) -> Iterator[str]:
+        digits = bin(bits)
         index = digits.find("1")
         while index >= 0:
             yield self._marks.names[len(digits) - 1 - index]

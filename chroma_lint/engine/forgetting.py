@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import OTHERS, Seq, Table
-from chroma_lint.engine.footprint import Footprint, Kind, Trait
+from chroma_lint.engine.footprint import Footprint, Kind
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.inspection import Inspection
 from chroma_lint.engine.joins import join
@@ -69,15 +69,6 @@ class Changes(NamedTuple):
         changed = {obj: self.changed[obj]} if obj in self.changed else {}
         used, altered = ([obj] if obj in each else [] for each in (self.used_by_models, self.altered))
         return Changes(self.footprint, changed, used, altered, [])
-
-
-def forget(it: Interpreter, inspection: Inspection, changes: Changes, unknown: Unknown) -> None:
-    forget_objects(it, changes, unknown)
-    if changes.footprint.traits & Trait.WRITES_FILES:
-        it.outside.forget_files(unknown)
-    if changes.footprint.traits & Trait.REMOVES_FILES:
-        it.language.may_remove(inspection.held_values(), unknown.cause)
-    forget_globals(it, changes.footprint, changes.assigned, unknown)
 
 
 def forget_objects(it: Interpreter, changes: Changes, unknown: Unknown) -> None:

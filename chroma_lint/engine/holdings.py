@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, TypeGuard
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import contents
@@ -56,10 +56,18 @@ def search(values: Iterable[Value], searched: set[Value], *, until: int = 0, cle
     return targets
 
 
+def holds_nothing(value: Value) -> TypeGuard[Function]:
+    """Whether it is a function without a closure, defaults or attributes."""
+    return (
+        type(value) is Function and value.closure.parent is None and not (value.defaults or dict.__len__(value.slots))
+    )
+
+
 def _held_by(value: Value) -> Iterable[Value]:
     if type(value) is Function:
-        is_plain = value.closure.parent is None and not value.defaults and not dict.__len__(value.slots)
-        return () if is_plain else (*captured_by(value), *value.defaults.values(), *dict.values(value.slots))
+        return (
+            () if holds_nothing(value) else (*captured_by(value), *value.defaults.values(), *dict.values(value.slots))
+        )
     if type(value) is Choice:
         return value.options
     if type(value) is Items:

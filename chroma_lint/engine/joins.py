@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, KeysView, Sequence
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from chroma_lint.engine.values import (
     MISSING,
@@ -21,10 +22,14 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.results import Place
 
+if TYPE_CHECKING:
+    from chroma_lint.engine.leftovers import Leftover
+
 MAX_NUMBERS = 6
 MAX_STRINGS = 24
 MAX_OPTIONS = 96
 MAX_KNOWN_ITEMS = 1000
+_FEW_LEFTOVERS = 4
 NOWHERE = Place("", 0)
 
 
@@ -123,11 +128,18 @@ def _join_unknowns(one: Unknown, other: Unknown) -> Unknown:
         truth=one.truth if one.truth == other.truth else None,
         keeper=one.keeper.joined(other.keeper) if one.keeper and other.keeper else one.keeper or other.keeper,
     )
-    is_covered = other.leftovers is one.leftovers or other.leftovers <= one.leftovers
-    joined.leftovers = one.leftovers if is_covered else one.leftovers | other.leftovers
+    joined.leftovers = _all_leftovers(one.leftovers, other.leftovers)
     if one.fields is other.fields:
         joined.fields = one.fields
     return joined
+
+
+def _all_leftovers(one: frozenset[Leftover], other: frozenset[Leftover]) -> frozenset[Leftover]:
+    """One stands for those that it has met."""
+    if other is one or other <= one:
+        return one
+    both = one | other
+    return both.difference(*(each.met for each in both)) if len(both) > _FEW_LEFTOVERS else both
 
 
 def is_blurred(value: Value) -> bool:

@@ -136,9 +136,6 @@ class Language(Protocol):
         If it `overwrites`, that goes for those which the run has written too.
         """
 
-    def may_remove(self, values: Iterable[Value], cause: Cause) -> None:
-        """Code that isn't followed may delete the temporary files that these values name."""
-
     def is_test_code(self, path: str) -> bool: ...
 
     def exhaust(self, value: Value) -> Sequence[Value]:

@@ -12,15 +12,15 @@ from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.forgetting import (
     Changes,
     forget_again,
-    forget_globals,
     forget_members,
     forget_methods,
-    forget_objects,
 )
 from chroma_lint.engine.inspection import Inspection
 from chroma_lint.engine.joins import is_blurred, objects_in
 from chroma_lint.engine.journal import journal
+from chroma_lint.engine.keepers import within
 from chroma_lint.engine.leftovers import Leftover
+from chroma_lint.engine.members import holders_of
 from chroma_lint.engine.source import WHOLE
 from chroma_lint.engine.values import MISSING, Obj, Unknown, Value, options
 from chroma_lint.results import Place
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 MAX_BLAMED = 8
 """So many of the calls that a value came within the reach of get a gap for it, and are then followed."""
+_OF_FILES = Trait.WRITES_FILES | Trait.REMOVES_FILES
 
 
 def may_run(values: Iterable[Value]) -> None:
@@ -38,6 +39,7 @@ def may_run(values: Iterable[Value]) -> None:
         _use_gains(own)
         for circle in own[0].it.circles.around(own):
             _forget_again(circle, own)
+            own[0].it.outside.may_remove(circle.removable, own[0].unknown.cause)
 
 
 def may_look(values: Iterable[Value]) -> None:
@@ -46,14 +48,19 @@ def may_look(values: Iterable[Value]) -> None:
         _use_gains(own)
 
 
-def may_keep(it: Interpreter, target: Value, values: Sequence[Value], *, is_a_function: bool = False) -> None:
-    """An unknown is given a member, an element or arguments. A function may be one that any of the circle made."""
+def may_keep(it: Interpreter, target: Value, values: Sequence[Value]) -> None:
+    """An unknown is given a member, an element or arguments. Any code of its circle may then be run on those."""
     if own := behind([target]):
         given = [each for value in values for each in objects_in(value)]
-        it.circles.join(own[0], [*own[1:], *behind(values)])
-        for circle in it.circles.around(own) if given else ():
-            makers = circle.members if is_a_function else own[:1]
-            _take(it, [Gain(each, WHOLE, by) for each in given if circle.is_new(each, WHOLE) for by in makers])
+        it.circles.join(own[0], [*own[1:], *behind(within(it, values))])
+        for circle in it.circles.around(own) if values else ():
+            handed = given + _with_temporary_paths(it, values) if circle.names.traits & _OF_FILES else given
+            gains = [Gain(each, WHOLE, own[0]) for each in handed if circle.is_new(each, WHOLE)]
+            _take(it, gains or [Gain(own[0].unknown, WHOLE, own[0])] * bool(circle.not_entered_with(circle.names)))
+
+
+def _with_temporary_paths(it: Interpreter, values: Sequence[Value]) -> list[Value]:
+    return [each for each in values if not isinstance(each, Obj) and it.outside.temporary_paths([each])]
 
 
 def may_read(it: Interpreter, target: Value, name: Hashable | None) -> None:
@@ -71,10 +78,10 @@ def may_assign(it: Interpreter, target: Value, name: Hashable | None) -> None:
 
 
 def leave_behind(inspection: Inspection, changes: Changes, unknown: Unknown, met: Sequence[Leftover]) -> Leftover:
-    """Before `changes` are forgotten, so that what takes their place carries the leftover."""
-    leftover = Leftover(inspection, changes, unknown)
-    inspection.it.circles.join(leftover, [*met, *behind([unknown, *inspection.objects])])
-    unknown.leftovers |= {leftover}
+    met = [*met, *behind([unknown, *inspection.objects])]
+    leftover = Leftover(inspection, changes, unknown, met)
+    inspection.it.circles.join(leftover, met)
+    inspection.it.spent.inspecting += len(changes.changed) + len(leftover.uses) // 8
     return leftover
 
 
@@ -85,12 +92,12 @@ def behind(values: Iterable[Value]) -> list[Leftover]:
 
 
 def _age(leftover: Leftover) -> tuple[int, Place]:
-    return leftover.born, leftover.cause.place
+    return leftover.unknown.born, leftover.unknown.cause.place
 
 
 def _members(it: Interpreter, obj: Obj, name: Hashable | None) -> Iterator[Value]:
-    for holder in (obj, *obj.inherits_from()):
-        if (name is None or name in dict.keys(holder.slots)) and not it.language.is_built_in(holder):
+    for holder in holders_of(it, obj):
+        if name is None or name in dict.keys(holder.slots):
             held = dict.values(holder.slots) if name is None else [dict.__getitem__(holder.slots, name)]
             yield from (each for value in held for each in objects_in(value))
 
@@ -117,20 +124,19 @@ def _take(it: Interpreter, gains: Sequence[Gain]) -> None:
     with journal.only_looking():
         # New code may be run on any object of the circle, for which the unknown stands.
         roots = dict.fromkeys([*((each.value, each.use) for each in gains), (owners[0].unknown, WHOLE)])
-        inspection = Inspection(it, known, roots)
-        inspection.only_from_roots(it.circles.around(owners)).finish()
-        news = known.with_bits(inspection.footprint.bits & ~known.bits)
+        inspection = Inspection(it, known, roots, only_from_roots=True)
+        inspection.finish()
+        news = inspection.footprint.without(known)
         targets = inspection.targets & ~known.targets | it.reach.beyond_names(news.traits)
         targets |= it.entry.targets if news.traits & (Trait.ALTERS_PROCESS | Trait.LASTS) else 0
-        for cause in list(dict.fromkeys(each.cause for each in owners))[:MAX_BLAMED]:
+        for cause in list(dict.fromkeys(each.unknown.cause for each in owners))[:MAX_BLAMED]:
             it.note_gap(cause, targets & it.wanted)
-        unknown, changes = Unknown(owners[0].cause, doubtful=True), Changes.of(inspection, beyond=known)
+        unknown, changes = Unknown(owners[0].unknown.cause, doubtful=True), Changes.of(inspection, beyond=known)
         leftover = leave_behind(inspection, changes, unknown, owners[:1])
-        forget_objects(it, changes, unknown)
-        forget_globals(it, changes.footprint, changes.assigned, unknown)
-        leftover.start_watching()
-    if news.traits & Trait.WRITES_FILES:
-        it.outside.forget_files(unknown)
+    if news.traits & (Trait.STARTS_WORK | Trait.AWAITS):
+        it.language.leave_writing(leftover)
+    if news.traits & Trait.STARTS_WORK:
+        it.language.leave_running([unknown], targets)
     if news.traits & Trait.LASTS:
         it.outside.forget_environment(unknown)
     it.steps += inspection.steps

@@ -6,10 +6,11 @@ It may also have kept whatever the call could get at, and so find what is put th
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine.footprint import Kind, Trait
+from chroma_lint.engine.forgetting import Changes, forget_globals, forget_objects
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.parameters import Asked, is_implicit
@@ -17,35 +18,43 @@ from chroma_lint.engine.source import ANY_NAME, ELEMENTS, LOOK, WHOLE
 from chroma_lint.engine.values import MISSING, Obj, Unknown, Value
 
 if TYPE_CHECKING:
-    from chroma_lint.engine.forgetting import Changes
     from chroma_lint.engine.inspection import Inspection
 
 
 class Leftover:
-    def __init__(self, inspection: Inspection, changes: Changes, unknown: Unknown) -> None:
-        self.it, self.changes, self.unknown = inspection.it, changes, unknown
-        self.footprint, self.born, self.cause = changes.footprint, unknown.born, unknown.cause
+    def __init__(self, inspection: Inspection, changes: Changes, unknown: Unknown, met: Iterable[Leftover]) -> None:
+        """It forgets the changes, in such a way that what takes their place carries this leftover."""
+        it, footprint = inspection.it, changes.footprint
+        self.it, self.changes, self.footprint, self.unknown = it, changes, footprint, unknown
+        self.met = frozenset(met)
+        """They are in its circle for as long as it exists."""
         roots = (value.obj for value, _ in inspection.roots if type(value) is Asked)
         # The patches leave out what a module assigns to its own variables as it loads.
         modules = (*(module for module, _ in changes.assigned), *(inspection.modules_named() if journal.maker else ()))
-        self.uses: dict[Value, int] = dict.fromkeys((self.it.heap.patches, *modules, *roots, *changes.objects()), LOOK)
+        self.uses: dict[Value, int] = dict.fromkeys((it.heap.patches, *modules, *roots, *changes.objects()), LOOK)
         """How much of each value the code may use."""
         self.uses.update(each for each in inspection.objects.items() if not each[0].is_open)
         self.uses.update(each for each in inspection.roots if not isinstance(each[0], (Obj, Asked)))
-        self.let_out = inspection.let_out_in_part()
-        self.entered = inspection.entered
-        self.as_left: dict[Obj, dict[Hashable, Value]] = {}
+        self.let_out, self.entered = inspection.let_out_in_part(), inspection.entered
+        removes = footprint.traits & Trait.REMOVES_FILES
+        self.removable = it.outside.temporary_paths(inspection.held_values()) if removes else []
         self._changed, self._assigned = set(changes.objects()), set[Cell](changes.assigned)
+        unknown.leftovers |= {self}
+        self._forget()
+        self.as_left = {obj: dict(dict.items(obj.slots)) for obj in self.uses if isinstance(obj, Obj)}
+
+    def _forget(self) -> None:
+        it, unknown = self.it, self.unknown
+        forget_objects(it, self.changes, unknown)
+        if self.footprint.traits & Trait.WRITES_FILES:
+            it.outside.forget_files(unknown)
+        it.outside.may_remove(self.removable, unknown.cause)
+        forget_globals(it, self.footprint, self.changes.assigned, unknown)
 
     @property
     def may_go_on(self) -> bool:
         """By itself, although nothing uses the call's result."""
         return bool(self.footprint.traits & (Trait.STARTS_WORK | Trait.AWAITS))
-
-    def start_watching(self) -> None:
-        """Once the call's own writes have been made unknown."""
-        holders = (each for each in self.uses if isinstance(each, Obj))
-        self.as_left = {obj: dict(dict.items(obj.slots)) for obj in holders}
 
     def written_since(self) -> Iterator[Cell]:
         for obj, slots in self.as_left.items():

@@ -14,7 +14,7 @@ from chroma_lint.engine.callbacks import call_each
 from chroma_lint.engine.containers import Seq, Table, contents
 from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR, may_raise_anything
 from chroma_lint.engine.footprint import package_of
-from chroma_lint.engine.holdings import leads_to, reach_of, sieve
+from chroma_lint.engine.holdings import holds_nothing, leads_to, reach_of, sieve
 from chroma_lint.engine.joins import fresh, join
 from chroma_lint.engine.keepers import (
     ANYTHING,
@@ -82,6 +82,9 @@ def _call_and_keep(it: Interpreter, keeper: Obj, candidates: list[Value], data: 
         gained = [*callbacks_in(it, results), *kept(stored)]
         if not looks_inside:  # A class that it keeps stands for the objects that it may make.
             gained = [each for each in gained if not _is_made_by(each, candidates)]
+        if gained and not it.reach.sites:  # Nothing can come to lead to one, so one of each kind stands for all.
+            kept_kinds = set(map(_code_of, kept(keeper)))
+            gained = [each for each in gained if isinstance(each, Keeper) or _code_of(each) not in kept_kinds]
         keep(it, keeper, gained)
         wanted = it.wanted & it.reach.sites if looks_inside else 0
         if gained := [each for each in gained if each not in candidates and leads_to(each, wanted)]:
@@ -99,10 +102,15 @@ def _is_mere_container(it: Interpreter, value: Value) -> bool:
 
 def _kind_of(value: Value) -> Hashable:
     """Code may make new objects for ever, but only of so many classes and with so many targets."""
+    return _code_of(value), reach_of(value)
+
+
+def _code_of(value: Value) -> Hashable:
     function = value.function if type(value) is Bound else value
+    if type(function) is Function:
+        return function.node
     classes = tuple(value.inherits_from()) if isinstance(value, Obj) and value.holds_state() else ()
-    kind: object = function.node if type(function) is Function else classes or type(value)
-    return kind, reach_of(value)
+    return classes or type(value).__name__
 
 
 def note_use(it: Interpreter, value: Value, how: str) -> None:
@@ -162,6 +170,7 @@ def call_library(
     )
     if not conduct.only_reads:
         keep(it, keeper, (each for each in given if _may_get_callbacks(it, each)))
+        _pass_to_unknown_code(it, given)
     if isinstance(keeper, Keeper) and keeper.owner is not None:
         _keep_with_base(it, keeper.owner, given, handed)
     if registry is not None and _is_result_dropped(it):
@@ -194,6 +203,13 @@ def call_library(
         result.attributes().slots[OF_A_DECORATOR] = Seq("tuple", Items(tuple(handed)))
     result.may_be_empty = is_instance and conduct is not SERVICE and not arguments.construct
     return result
+
+
+def _pass_to_unknown_code(it: Interpreter, given: list[Value]) -> None:
+    """What a skipped call left may be a function, to which the library passes the objects beside it."""
+    if unknowns := [each for each in given if type(each) is Unknown and each.leftovers]:
+        objects = [each for each in given if not each.is_container and _has_state(it, each)]
+        may_keep(it, unknowns[0], [*unknowns[1:], *objects])
 
 
 def _may_get_callbacks(it: Interpreter, value: Value) -> bool:
@@ -253,6 +269,8 @@ def holding(it: Interpreter, made: Value, resource: Value) -> Value:
 
 def _use(it: Interpreter, keeper: Obj, method: str, given: list[Value], *, only_reads: bool) -> None:
     held = kept(keeper)
+    if not it.entry.is_test:  # A registry may hold thousands of functions.
+        held = [each for each in held if not holds_nothing(each) or each in given or _is_worth_calling(it, each)]
     if containers := [value for value in held if _is_mere_container(it, value)]:
         added = (each for each in callbacks_in(it, containers) if not isinstance(each, Keeper))
         held = list(dict.fromkeys((*(value for value in held if value not in containers), *added)))
@@ -273,6 +291,10 @@ def _use(it: Interpreter, keeper: Obj, method: str, given: list[Value], *, only_
     if any(not isinstance(value, (Function, Bound)) for value in candidates) and not only_reads:
         # Not every method of an object is run, and any may raise an error of the project's own.
         may_raise_anything(it, Cause(f"it is reached only if {method}() raises an error", it.place()))
+
+
+def _is_worth_calling(it: Interpreter, function: Function) -> bool:
+    return bool(it.language.entry_points(function) and function.targets & it.wanted)
 
 
 def _has_state(it: Interpreter, value: Value) -> bool:
@@ -330,7 +352,7 @@ def call_unknown(it: Interpreter, callee: Unknown, arguments: Arguments) -> Valu
     may_start_over = it.tries_again and callee.cause in it.skipped
     if may_start_over and any(leads_to(each, it.wanted) for each in callbacks_in(it, arguments.values())):
         it.skipped[callee.cause].follow_next_time(it)
-    may_keep(it, callee, arguments.values(), is_a_function=_is_called_itself(it))
+    may_keep(it, callee, arguments.values())
     if callee.doubt is not None and callee.keeper is None and not callee.lost and _is_called_itself(it):
         # It may be a function that a skipped call gave or stored.
         handed = arguments.values()

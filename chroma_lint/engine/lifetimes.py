@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 
 from chroma_lint.engine.values import Cause, Unknown, Value
@@ -17,6 +17,10 @@ class Outside:
     forget_environment: Callable[[Unknown], None] = lambda unknown: None
     forget_files: Callable[[Unknown], None] = lambda unknown: None
     """Makes unknown what a skipped call may have written to disk."""
+    temporary_paths: Callable[[Iterable[Value]], list[str]] = lambda values: []
+    """Those that the values name or hold."""
+    may_remove: Callable[[Collection[str], Cause], None] = lambda paths, cause: None
+    """Code that isn't followed may delete what the run wrote at those, or below."""
     watch_surroundings: Callable[[], Callable[[], bool]] = lambda: lambda: False
     """Gives a function that says whether a variable or the directory has changed since, and has been read."""
     flag: Callable[[], str | None] = lambda: None

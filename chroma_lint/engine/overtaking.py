@@ -21,7 +21,7 @@ from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.footprint import Kind, Trait
 from chroma_lint.engine.heap import Cell, Log
 from chroma_lint.engine.holdings import reach_of
-from chroma_lint.engine.inspection import DATA, Inspection, inspected, sites_behind
+from chroma_lint.engine.inspection import Inspection, inspected, sites_behind
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join
 from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, LIBRARIES, Maker, SharedCell, SharedSlots, journal
@@ -43,6 +43,7 @@ from chroma_lint.engine.values import (
     Value,
     options,
 )
+from chroma_lint.engine.walking import DATA
 from chroma_lint.engine.watching import in_view
 
 _MAX_RERUNS = 6

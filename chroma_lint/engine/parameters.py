@@ -88,6 +88,8 @@ def _asked(it: Interpreter, obj: Obj, names: Iterable[str]) -> Asked | None:
                     return None
                 is_assigned = is_assigned or OWN_OBJECT in facts.stores
                 pending += facts.own_attributes.difference(pending)
+    if (others := obj.slots.get(OTHERS)) is not None:
+        members += [(name, others) for name in pending if not any(name in holder.slots for holder in holders)]
     return Asked(obj, sorted(members, key=lambda member: member[0]), is_assigned=is_assigned)
 
 

@@ -15,8 +15,8 @@ from chroma_lint.engine import ir
 from chroma_lint.engine.effort import CUT_SHORT, OUT_OF_FUEL, OutOfFuel
 from chroma_lint.engine.exceptions import may_raise_anything
 from chroma_lint.engine.footprint import Footprint, Kind, Trait
-from chroma_lint.engine.forgetting import Changes, forget
-from chroma_lint.engine.inspection import MUST_BE_FOLLOWED, Inspection, footprint_of, inspected
+from chroma_lint.engine.forgetting import Changes
+from chroma_lint.engine.inspection import MUST_BE_FOLLOWED, Inspection, inspected
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.later_uses import behind, leave_behind, may_run
 from chroma_lint.engine.parameters import roots_of
@@ -30,6 +30,7 @@ from chroma_lint.engine.values import (
     Unknown,
     Value,
 )
+from chroma_lint.engine.walking import footprint_of
 from chroma_lint.results import Place
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ SMALL_FOOTPRINT = 24
 SETTING_FOOTPRINT = 200
 CHEAP_CALL = 50
 TRIAL_STEPS = 400
-LARGE_INSPECTION = 150
+LARGE_INSPECTION = 25
 _CHANGES_PROCESS = Trait.ALTERS_PROCESS | Trait.LASTS
 
 
@@ -97,16 +98,13 @@ def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Va
     # A constructor decides what its object holds. What it calls may still be skipped.
     if _is_small(it, node, footprint) or node.name in CONSTRUCTORS or arguments.construct:
         return None
-    # Only a call that is followed shows what another skipped call's code is handed.
-    if behind(arguments.values()) and _calls_a_local(function, footprint):
-        return None
     with journal.only_looking():
         inspection = Inspection(it, footprint, roots_of(it, function, arguments))
         # Set-up often changes the environment, so there it matters when a module is first loaded.
         matters = inspection.matters() or (
             bool(inspection.late_modules or inspection.changed_modules) and not it.entry.is_test
         )
-        if inspection.work > LARGE_INSPECTION:
+        if inspection.steps > LARGE_INSPECTION:
             effort.hard_to_inspect.add(node)
         if matters:
             it.steps += inspection.steps
@@ -154,19 +152,6 @@ def _raises(function: Function) -> bool:
 @lru_cache(maxsize=4096)
 def _has_raise(function: ir.Function) -> bool:
     return any(type(node) is ir.Raise for node in nodes_among(function.body.statements()))
-
-
-def _calls_a_local(function: Function, footprint: Footprint) -> bool:
-    function.note_text()
-    parameters = {each.name for each in function.node.parameters}
-    return any(name in parameters or not footprint.has(Kind.VARIABLE, name) for name in _given_arguments(function.node))
-
-
-@lru_cache(maxsize=4096)
-def _given_arguments(function: ir.Function) -> frozenset[str]:
-    """The variables that it calls with some."""
-    calls = (node for node in nodes_among(function.body.statements()) if type(node) is ir.Call and node.arguments)
-    return frozenset(node.callee.name for node in calls if type(node.callee) is ir.Name)
 
 
 def _is_small(it: Interpreter, function: ir.Function, footprint: Footprint) -> bool:
@@ -267,10 +252,7 @@ def _forget_for_good(it: Interpreter, inspection: Inspection, result: Unknown) -
     with_libraries = list(filter(None, map(it.left_with_libraries.slots.get, libraries)))
     may_run([*inspection.objects, *with_libraries])
     changes = Changes.of(inspection)
-    leftover = leave_behind(inspection, changes, result, behind(with_libraries))
-    forget(it, inspection, changes, result)
-    leftover.start_watching()
-    it.language.leave_writing(leftover)
+    it.language.leave_writing(leave_behind(inspection, changes, result, behind(with_libraries)))
     for holder in libraries:
         it.heap.write(it.left_with_libraries, holder, result)
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 
 from chroma_lint.engine.effort import BRIEF, CUT_SHORT, OUT_OF_FUEL, QUICK, Budget, OutOfFuel
 from chroma_lint.engine.exceptions import FAILED_AT, RAISED_AT, places_marked
@@ -20,7 +21,7 @@ from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.proof.reach import DESTRUCTION, DESTRUCTION_BY_A_TEST, SITES
 from chroma_lint.proof.run import Draft, Run
 from chroma_lint.results import Trace
-from chroma_lint.system import files
+from chroma_lint.system import files, temporary
 from chroma_lint.system.process import Process
 
 MAX_TRIES = 4
@@ -53,6 +54,8 @@ class Driver:
         self.process.is_test_code = run.is_test_code
         self.it.wanted = run.wanted
         self.it.assertions_fail = run.circumstances.world != "flagged"
+        self.it.outside.temporary_paths = partial(temporary.paths_in, self.process)
+        self.it.outside.may_remove = partial(temporary.may_remove, self.process)
         self.it.outside.unreadable = self._note_unreadable
         self.it.refuel(run.effort.entry)
         self._write_into(run.draft)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from chroma_lint.engine.joins import join, join_paths, may_be_missing
 from chroma_lint.engine.journal import journal
@@ -34,7 +34,7 @@ _DEPTH_IN_OBJECTS = 3
 def hand_out(process: Process, values: Iterable[Value], content: Value, *, overwrites: bool = False) -> None:
     """Code that isn't followed gets these values, and may write `content` at each temporary path in them."""
     with journal.only_looking():
-        for path in _paths_in(values) if process.replays.fresh_names else ():
+        for path in paths_in(process, values):
             if (_HANDED_OUT, path) not in process.files.slots:
                 process.it.heap.write(process.files, (_HANDED_OUT, path), content)
             old = current(dict.get(process.files.slots, path, MISSING))
@@ -47,7 +47,10 @@ def _paths_in(values: Iterable[Value]) -> Iterator[str]:
     pending, seen = [(value, 0) for value in values], set()
     for value, depth in pending:
         for option in options(value):
-            if type(option) is Text or (type(option) is Const and type(option.value) in (str, bytes)):
+            if type(option) is Const and type(option.value) is not bytes:
+                if type(option.value) is str and "%temp" in option.value:
+                    yield from _PATH.findall(option.value)
+            elif type(option) in (Text, Const):
                 yield from _PATH.findall(spell(option))
             elif option not in seen and not isinstance(option, Module) and depth <= _DEPTH_IN_OBJECTS:
                 seen.add(option)
@@ -57,13 +60,17 @@ def _paths_in(values: Iterable[Value]) -> Iterator[str]:
                     pending += [(part, depth + (not option.is_container)) for part in option.slots.values()]
 
 
-def may_remove(process: Process, values: Iterable[Value], cause: Cause) -> None:
-    """Code that isn't followed gets these values, and may delete what the run wrote at their paths or below."""
+def paths_in(process: Process, values: Iterable[Value]) -> list[str]:
     with journal.only_looking():
-        handed = tuple(f"{path}/" for path in _paths_in(values)) if process.replays.fresh_names else ()
-        for path, content in list(process.files.slots.items()) if handed else ():
-            if isinstance(path, str) and f"{path}/".startswith(handed):
-                process.it.heap.write(process.files, path, join([content, MISSING], cause))
+        return list(dict.fromkeys(_paths_in(values))) if process.replays.fresh_names else []
+
+
+def may_remove(process: Process, paths: Collection[str], cause: Cause) -> None:
+    """Code that isn't followed may delete what the run wrote at these paths or below."""
+    handed = tuple(f"{path}/" for path in paths)
+    for path, content in list(dict.items(process.files.slots)) if handed else ():
+        if isinstance(path, str) and f"{path}/".startswith(handed) and not may_be_missing(content):
+            process.it.heap.write(process.files, path, join([content, MISSING], cause))
 
 
 def root_of(path: str) -> str | None:

@@ -317,9 +317,6 @@ class Semantics:
         """Code that may hand a library a path is followed for its traits."""
         return 0
 
-    def may_remove(self, values: Iterable[Value], cause: Cause) -> None:
-        temporary.may_remove(self.process, values, cause)
-
     def library_state(self, footprint: Footprint) -> Iterable[tuple[Value, int]]:
         return ()
 

@@ -12,7 +12,6 @@ from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, fork
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import leads_to
-from chroma_lint.engine.inspection import UNDOES_A_PATCH
 from chroma_lint.engine.joins import join, join_paths, or_else
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.keepers import callbacks_in
@@ -38,6 +37,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
+from chroma_lint.engine.walking import UNDOES_A_PATCH
 from chroma_lint.python.libraries.paths import fspath
 from chroma_lint.python.semantics import attributes, handed_names, hooks, named_code, written_code
 from chroma_lint.python.semantics.builtins.functions import is_lazy

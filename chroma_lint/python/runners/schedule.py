@@ -37,6 +37,8 @@ from chroma_lint.python.runners.session import Session
 _OF_THE_RUNNER = ("config", "session")
 _ENDS_OF_A_CLASS, _ENDS_OF_A_MODULE = ("tearDownClass", "teardown_class"), ("tearDownModule", "teardown_module")
 CASES_PER_GLANCE = 3
+_STEPS_FOR_FUNCTIONS = 20_000
+"""For inspecting those that one test leaves behind. Any further one counts as changing what others read."""
 _OPAQUE = Trait.LOADS_ANYTHING | Trait.TRIES_ANY_FILE
 
 
@@ -282,15 +284,18 @@ class _Schedule:
                     heap.write(obj, key, join([value, Unknown(cause, doubtful=True)], cause))
 
     def _note_writes(self) -> None:
-        self.run.note_writes(self.session.it.skipped, self._is_lasting, self._sites_upset_by)
+        it, before = self.session.it, self.session.it.spent.inspecting
+        self.run.note_writes(it.skipped, self._is_lasting, partial(self._sites_upset_by, before + _STEPS_FOR_FUNCTIONS))
         self.run.draft.writes.update(dict.fromkeys(self.session.py.overtaking.left_running()))
+        self.run.steps += it.spent.inspecting - before
 
-    def _sites_upset_by(self, values: list[Value]) -> int:
+    def _sites_upset_by(self, last_step: int, values: list[Value]) -> int:
         """Another test may have a function run by a skipped call, and so without reading the cell that holds it."""
         it = self.session.it
         held = within(it, values) if it.effort.watched else ()
         functions: list[Value] = [each for each in held if isinstance(each, (Function, Bound))]
-        return self.run.unsettled & SITES if functions and _may_write(inspected(it, functions)) else 0
+        may_write = functions and (it.spent.inspecting > last_step or _may_write(inspected(it, functions)))
+        return self.run.unsettled & SITES if may_write else 0
 
     def _is_lasting(self, cell: SharedCell, old: Value, new: Value) -> bool:
         (slots, key), imports, process = cell, self.session.py.imports, self.driver.process

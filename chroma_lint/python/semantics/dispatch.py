@@ -419,9 +419,6 @@ class PythonSemantics(Python):
     def note_call_into(self, package: str) -> None:
         handed_names.note_call_into(self, package)
 
-    def may_remove(self, values: Iterable[Value], cause: Cause) -> None:
-        temporary.may_remove(self.process, values, cause)
-
     def library_state(self, footprint: Footprint) -> Iterable[tuple[Value, int]]:
         return library_state.named_by(self.library, footprint)
 

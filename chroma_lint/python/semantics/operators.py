@@ -125,6 +125,8 @@ def _in_place(py: Python, operator: str, left: Value, right: Value) -> Value:
 def _binary(py: Python, operator: str, left: Value, right: Value) -> Value:
     compute = _ARITHMETIC[operator][1]
     if type(left) not in _PLAIN or type(right) not in _PLAIN:
+        for side, other in ((left, right), (right, left)):
+            may_keep(py.it, side, [other] if isinstance(other, Obj) and py.is_callback(other) else [])
         if (result := _by_objects(py, operator, left, right)) is not MISSING:
             return result
         left, right = unwrap(left), unwrap(right)

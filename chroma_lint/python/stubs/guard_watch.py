@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import cache
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.interpreter import place_in
@@ -62,6 +63,7 @@ class GuardWatch(StubWatch):
         """Those that last only for the running test, if it can't skip. They may decide another's skip, but not now."""
         self._passed_over: set[Part] = set()
         self._abridged: set[str] = set()
+        self._writes_stubs = cache(self._find_writes_stubs)
         py.follows, py.may_stub, py.is_stub = self._follows, self._may_stub, self.is_stub
         py.looked_up, py.answered = self._asked_if_loaded, self.note_answer
         self._watch_importer, py.ask_importer = py.watch_importer, self.suppliers.ask_importer
@@ -82,11 +84,13 @@ class GuardWatch(StubWatch):
 
     def _may_stub(self, function: Function) -> bool:
         """Notes a function that a library was handed, if it may leave a stub behind."""
-        path = function.closure.module.path
-        part = self.facts.graph.part_at(path, function.node.line) if self.py.process.is_test_code(path) else None
-        if part is not None and self.facts.effects_of_body(part) & Effect.WRITES:
+        if self._writes_stubs(function.closure.module.path, function.node.line):
             self.handed_over.add(function)
         return function in self.handed_over
+
+    def _find_writes_stubs(self, path: str, line: int) -> bool:
+        part = self.facts.graph.part_at(path, line) if self.py.process.is_test_code(path) else None
+        return part is not None and bool(self.facts.effects_of_body(part) & Effect.WRITES)
 
     def _follows(self, function: Function) -> bool:
         it, path = self.py.it, function.closure.module.path
