@@ -223,7 +223,7 @@ def may_get_to(it: Interpreter, targets: int, code: Iterable[Value], handed: Ite
 
 def sites_behind(it: Interpreter, *values: Value) -> int:
     """Those that code could get to through the values, also by what their functions find in globals."""
-    return (reach_of(*values) | _charged(inspected(it, values)).targets) & it.reach.sites
+    return it.reach.sites and (reach_of(*values) | _charged(inspected(it, values)).targets) & it.reach.sites
 
 
 def _charged(inspection: Inspection) -> Inspection:

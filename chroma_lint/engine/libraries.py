@@ -84,7 +84,8 @@ def _call_and_keep(it: Interpreter, keeper: Obj, candidates: list[Value], data: 
             gained = [each for each in gained if not _is_made_by(each, candidates)]
         if gained and not it.reach.sites:  # Nothing can come to lead to one, so one of each kind stands for all.
             kept_kinds = set(map(_code_of, kept(keeper)))
-            gained = [each for each in gained if isinstance(each, Keeper) or _code_of(each) not in kept_kinds]
+            flat = (each for value in gained for each in (kept(value) if isinstance(value, Keeper) else [value]))
+            gained = [each for each in flat if _code_of(each) not in kept_kinds]
         keep(it, keeper, gained)
         wanted = it.wanted & it.reach.sites if looks_inside else 0
         if gained := [each for each in gained if each not in candidates and leads_to(each, wanted)]:

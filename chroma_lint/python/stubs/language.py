@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
 from chroma_lint.engine import ir
@@ -34,6 +34,7 @@ class AbridgedPython(PythonSemantics):
         self.expected_to_fail: Function | None = None
         """The running test, if it is."""
         self._importers: dict[Value, Callable[[Value, Arguments], Value]] = {}
+        self._written_by: dict[Function, list[Hashable]] = {}
         plugin = driver.process.codebase.shared(PythonPlugin)
         super().__init__(driver.it, driver.process, plugin.models(registry.models()))
         plugin.install(self)
@@ -73,6 +74,8 @@ class AbridgedPython(PythonSemantics):
         if not self.follows(callee):
             return self.it.unknown("nothing in this function bears on stubs", doubtful=True)
         try:
+            if callee in self.it.entry.called_back and not self.it.entry.is_test:
+                return self._call_back_on_import(callee, arguments)
             if callee.node.name == HOOK:
                 return self._hooks.call(callee, arguments, partial(super().call, callee, arguments))
             return self.answered(callee, super().call(callee, arguments))
@@ -80,6 +83,17 @@ class AbridgedPython(PythonSemantics):
             if self.is_to_be_believed(error.value, callee.closure.module.path):
                 raise
             return self.it.unknown("it seems to fail, but what it needs wasn't followed", doubtful=True)
+
+    def _call_back_on_import(self, callback: Function, arguments: Arguments) -> Value:
+        """Each use of a library may call it. That adds nothing while the entries that it last wrote may be there."""
+        heap, modules = self.it.heap, self.imports.modules
+        if (names := self._written_by.get(callback)) is not None and all(name in modules.slots for name in names):
+            return self.it.unknown("a library has called it before", doubtful=True)
+        position = heap.mark()
+        try:
+            return super().call(callback, arguments)
+        finally:
+            self._written_by[callback] = [key for obj, key in heap.before(position) if obj is modules]
 
     def get_attribute(self, target: Value, name: str) -> Value:
         """All of a stub is known, so what it lacks fails for certain, also under a handler that catches everything."""
