@@ -34,8 +34,11 @@ class Circle:
         self.members, self.uses = {first: None}, dict(first.uses)
         self.let_out = dict.fromkeys(first.let_out, first)
         """The objects that its unknowns may be, and of which only some members have been inspected."""
+        self.holders = dict.fromkeys(first.holders, first)
+        """Those, with their classes."""
         self.names = first.footprint.for_objects
         """What the code that its calls have made may do with an object."""
+        self.traits = first.footprint.traits
         self._entered = dict.fromkeys((*first.let_out, *first.entered), self.names)
         """For each, the names under which they have."""
         self._entered_with: set[Footprint] | None = None
@@ -53,9 +56,11 @@ class Circle:
         other._catch_up()
         self.size += other.size
         self.members |= other.members
+        self.traits |= other.traits
         self.removable |= other.removable
         self.uses |= {value: use for value, use in other.uses.items() if use > self.uses.get(value, -1)}
         self.let_out |= {obj: by for obj, by in other.let_out.items() if obj not in self.let_out}
+        self.holders |= {obj: by for obj, by in other.holders.items() if obj not in self.holders}
         union = cache(or_)
         self._entered |= {obj: union(self._entered.get(obj, names), names) for obj, names in other._entered.items()}
         self.names, self._entered_with = self.names | other.names, None

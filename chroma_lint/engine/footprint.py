@@ -70,7 +70,6 @@ class Kind(IntEnum):
 
 
 _OF_OBJECTS = (Kind.ATTRIBUTE, Kind.STORES, Kind.FILLS, Kind.ALTERS, Kind.EXPOSES, Kind.OPENS, Kind.CALLED_ON)
-_WITH_OBJECTS = Trait.COMPUTES_NAMES | Trait.WRITES_FILES | Trait.REMOVES_FILES
 
 
 def package_of(name: str) -> str:
@@ -139,7 +138,7 @@ class Footprint:
     @cached_property
     def for_objects(self) -> Footprint:
         """What the code may do with any object that it is given, as opposed to what it finds by itself."""
-        return self.with_bits(self.bits & sum((self._marks.masks[kind] for kind in _OF_OBJECTS), _WITH_OBJECTS))
+        return self.with_bits(self.bits & sum((self._marks.masks[kind] for kind in _OF_OBJECTS), Trait.COMPUTES_NAMES))
 
     @cached_property
     def size(self) -> int:

@@ -36,7 +36,7 @@ class Inspection(Walk):
     def __init__(
         self, it: Interpreter, footprint: Footprint, roots: Iterable[Reached], *, only_from_roots: bool = False
     ) -> None:
-        """`only_from_roots` is for a footprint whose globals and patches have been inspected already."""
+        """`only_from_roots` is for the code that skipped calls made. What that finds in globals has been inspected."""
         Walk.__init__(self, it, footprint)
         self.roots = list(roots)
         self.new_modules: list[str] = []
@@ -109,6 +109,8 @@ class Inspection(Walk):
             it.spent.inspecting += entered // OBJECTS_PER_STEP
             hooks = [(each, WHOLE) for each in it.language.run_unnamed(self.searched - self._asked_for_hooks)]
             self.roots += hooks
+            for circle in self.circles if self._known else ():
+                self.add(circle.names)
             self._asked_for_hooks |= self.searched
             if self.bits == self.footprint.bits and not hooks:
                 break

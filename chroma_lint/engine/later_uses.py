@@ -20,7 +20,6 @@ from chroma_lint.engine.joins import is_blurred, objects_in
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.keepers import within
 from chroma_lint.engine.leftovers import Leftover
-from chroma_lint.engine.members import holders_of
 from chroma_lint.engine.source import WHOLE
 from chroma_lint.engine.values import MISSING, Obj, Unknown, Value, options
 from chroma_lint.results import Place
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
 
 MAX_BLAMED = 8
 """So many of the calls that a value came within the reach of get a gap for it, and are then followed."""
-_OF_FILES = Trait.WRITES_FILES | Trait.REMOVES_FILES
 
 
 def may_run(values: Iterable[Value]) -> None:
@@ -54,19 +52,27 @@ def may_keep(it: Interpreter, target: Value, values: Sequence[Value]) -> None:
         given = [each for value in values for each in objects_in(value)]
         it.circles.join(own[0], [*own[1:], *behind(within(it, values))])
         for circle in it.circles.around(own) if values else ():
-            handed = given + _with_temporary_paths(it, values) if circle.names.traits & _OF_FILES else given
-            gains = [Gain(each, WHOLE, own[0]) for each in handed if circle.is_new(each, WHOLE)]
-            _take(it, gains or [Gain(own[0].unknown, WHOLE, own[0])] * bool(circle.not_entered_with(circle.names)))
+            _hand_files_to(circle, values, own[0])
+            gains = [Gain(each, WHOLE, own[0]) for each in given if circle.is_new(each, WHOLE)]
+            if gains or circle.not_entered_with(circle.names):
+                _take(it, gains or [Gain(own[0].unknown, WHOLE, own[0])])
 
 
-def _with_temporary_paths(it: Interpreter, values: Sequence[Value]) -> list[Value]:
-    return [each for each in values if not isinstance(each, Obj) and it.outside.temporary_paths([each])]
+def _hand_files_to(circle: Circle, values: Sequence[Value], by: Leftover) -> None:
+    outside = by.it.outside
+    if circle.traits & (Trait.WRITES_FILES | Trait.REMOVES_FILES) and (paths := outside.temporary_paths(values)):
+        if circle.traits & Trait.WRITES_FILES:
+            outside.forget_files(by.unknown)
+        if circle.traits & Trait.REMOVES_FILES:
+            circle.removable |= dict.fromkeys(paths)
+            outside.may_remove(paths, by.unknown.cause)
 
 
 def may_read(it: Interpreter, target: Value, name: Hashable | None) -> None:
     """What lies under that name, or under any, comes within the reach of the code that uses the unknown."""
     for circle in it.circles.around(behind([target])):
-        members = ((each, by) for obj, by in circle.let_out.items() for each in _members(it, obj, name))
+        holders = [pair for pair in circle.holders.items() if name is None or name in dict.keys(pair[0].slots)]
+        members = ((each, by) for holder, by in holders for each in _members(holder, name))
         _take(it, [Gain(each, WHOLE, by) for each, by in members if circle.is_new(each, WHOLE)])
 
 
@@ -75,6 +81,14 @@ def may_assign(it: Interpreter, target: Value, name: Hashable | None) -> None:
         if name is None or any(name in dict.keys(holder.slots) for holder in (obj, *obj.inherits_from())):
             forget_members(it, obj, by.unknown, list(obj.slots) if name is None else [name])
             forget_methods(it, obj, lambda method: method == name, by.unknown)
+
+
+def may_pass_on(inspection: Inspection, leftover: Leftover) -> None:
+    """A skipped call has met what earlier ones left. It may have run their code on the objects that it let out."""
+    for circle in leftover.it.circles.around([leftover]) if leftover.met else ():
+        _hand_files_to(circle, [value for value, use in inspection.roots if use == WHOLE], leftover)
+        if circle.not_entered_with(circle.names):
+            _take(leftover.it, [Gain(leftover.unknown, WHOLE, leftover)])
 
 
 def leave_behind(inspection: Inspection, changes: Changes, unknown: Unknown, met: Sequence[Leftover]) -> Leftover:
@@ -95,11 +109,9 @@ def _age(leftover: Leftover) -> tuple[int, Place]:
     return leftover.unknown.born, leftover.unknown.cause.place
 
 
-def _members(it: Interpreter, obj: Obj, name: Hashable | None) -> Iterator[Value]:
-    for holder in holders_of(it, obj):
-        if name is None or name in dict.keys(holder.slots):
-            held = dict.values(holder.slots) if name is None else [dict.__getitem__(holder.slots, name)]
-            yield from (each for value in held for each in objects_in(value))
+def _members(holder: Obj, name: Hashable | None) -> Iterator[Value]:
+    held = dict.values(holder.slots) if name is None else [dict.__getitem__(holder.slots, name)]
+    return (each for value in held for each in objects_in(value))
 
 
 def _forget_again(circle: Circle, own: list[Leftover]) -> None:

@@ -13,6 +13,7 @@ from chroma_lint.engine.footprint import Kind, Trait
 from chroma_lint.engine.forgetting import Changes, forget_globals, forget_objects
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.journal import journal
+from chroma_lint.engine.members import holders_of
 from chroma_lint.engine.parameters import Asked, is_implicit
 from chroma_lint.engine.source import ANY_NAME, ELEMENTS, LOOK, WHOLE
 from chroma_lint.engine.values import MISSING, Obj, Unknown, Value
@@ -36,6 +37,7 @@ class Leftover:
         self.uses.update(each for each in inspection.objects.items() if not each[0].is_open)
         self.uses.update(each for each in inspection.roots if not isinstance(each[0], (Obj, Asked)))
         self.let_out, self.entered = inspection.let_out_in_part(), inspection.entered
+        self.holders = [holder for obj in self.let_out for holder in holders_of(it, obj)]
         removes = footprint.traits & Trait.REMOVES_FILES
         self.removable = it.outside.temporary_paths(inspection.held_values()) if removes else []
         self._changed, self._assigned = set(changes.objects()), set[Cell](changes.assigned)

@@ -18,7 +18,7 @@ from chroma_lint.engine.footprint import Footprint, Kind, Trait
 from chroma_lint.engine.forgetting import Changes
 from chroma_lint.engine.inspection import MUST_BE_FOLLOWED, Inspection, inspected
 from chroma_lint.engine.journal import journal
-from chroma_lint.engine.later_uses import behind, leave_behind, may_run
+from chroma_lint.engine.later_uses import behind, leave_behind, may_pass_on, may_run
 from chroma_lint.engine.parameters import roots_of
 from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.source import CONSTRUCTORS, WHOLE
@@ -252,7 +252,9 @@ def _forget_for_good(it: Interpreter, inspection: Inspection, result: Unknown) -
     with_libraries = list(filter(None, map(it.left_with_libraries.slots.get, libraries)))
     may_run([*inspection.objects, *with_libraries])
     changes = Changes.of(inspection)
-    it.language.leave_writing(leave_behind(inspection, changes, result, behind(with_libraries)))
+    leftover = leave_behind(inspection, changes, result, behind(with_libraries))
+    may_pass_on(inspection, leftover)
+    it.language.leave_writing(leftover)
     for holder in libraries:
         it.heap.write(it.left_with_libraries, holder, result)
 

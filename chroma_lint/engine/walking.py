@@ -65,6 +65,8 @@ class Walk:
         """The objects of libraries whose methods it may call."""
         self.entered: dict[Obj, None] = {}
         """Those that an unknown among the objects may be, and under whose members it has looked further."""
+        self.circles: dict[Circle, None] = {}
+        """Those of the unknowns among the objects."""
         self.is_watched = False
         """It may use an object whose every use counts."""
         self.holds_resource = False
@@ -79,7 +81,7 @@ class Walk:
         self._by_other_names: dict[Obj, None] = {}
         self._added: dict[int, Footprint] = {}
         self._unknowns: dict[Hashable, Unknown] = {}
-        self._circles: dict[Circle, int] = {}
+        self._uses_of_circles: dict[Circle, int] = {}
 
     def add(self, footprint: Footprint) -> None:
         """Many share one number, which may be very long."""
@@ -98,7 +100,7 @@ class Walk:
     def _walk(self, pending: list[Reached], until: int) -> int:
         """It ends once it has a target of `until`. Gives the number of objects that it entered."""
         seen, before, stale = self.objects, len(self.objects), self._stale()
-        self._walked, self._circles = self.footprint, {}
+        self._walked, self._uses_of_circles = self.footprint, {}
         self._members.start_round()
         for obj in stale:
             pending += self._inside(obj, seen[obj])
@@ -207,13 +209,13 @@ class Walk:
         self.is_watched = self.is_watched or (unknown.lost and unknown.cause not in self.it.skipped)
         yield from ((part, use) for part in (unknown.keeper, unknown.fields) if part is not None)
         for circle in self.it.circles.around(unknown.leftovers) if unknown.leftovers else ():
-            if self._circles.get(circle, -1) < use:
-                self._circles[circle], self._by_other_names[unknown] = use, None
+            if self._uses_of_circles.get(circle, -1) < use:
+                self._uses_of_circles[circle], self._by_other_names[unknown] = use, None
                 yield from self._inside_circle(circle, use)
 
     def _inside_circle(self, circle: Circle, use: int) -> Iterator[Reached]:
-        """The unknown may be code that its calls made, which then gets this code's objects. Or it is one of theirs."""
-        self.add(circle.names)
+        """The unknown may be one of the objects that its calls let out."""
+        self.circles[circle] = None
         yield from ((gain.value, gain.use) for gain in circle.gains())
         for obj, earlier in circle.not_entered_with(self.footprint):
             yield from self._members.beyond(obj, earlier, use)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
@@ -16,6 +17,8 @@ from chroma_lint.proof.reach import SITES
 from chroma_lint.proof.records import IN_ORDER, SET_UP, Job
 
 Test = tuple[Group, Callback]
+_STEPS_IN_ORDER = 150_000
+"""A file's own order is only the quickest way to show a leak. The search through all orders covers it too."""
 
 
 class Schedule:
@@ -28,6 +31,7 @@ class Schedule:
         self._names = {id(test): name for name, (_, test) in self._tests.items()}
         self._leaves_changes = False
         """Some test leaves shared state changed."""
+        self._last_step = sys.maxsize
         self._passages: dict[int, Passage] = {}
         self._is_asked_in_order = job.only is not None and any(IN_ORDER in name for name in job.only)
 
@@ -42,6 +46,7 @@ class Schedule:
             self._run_group(self.root, {}, in_order=False)
         may_differ = self._leaves_changes and len(self._tests) > 1 and job.only is None and job.watched is None
         if self._is_asked_in_order or (may_differ and not self.js.branching.is_spent):
+            self._last_step = sys.maxsize if self._is_asked_in_order else self.driver.run.steps + _STEPS_IN_ORDER
             self._run_group(self.root, {}, in_order=True)
 
     def _is_chosen(self, name: str) -> bool:
@@ -49,7 +54,7 @@ class Schedule:
 
     def _run_group(self, group: Group, by_hooks: dict[SharedCell, Value], *, in_order: bool) -> None:
         """`by_hooks` has what the first hooks of the groups around it have overwritten."""
-        if next(iter(group.tests()), None) is None:
+        if next(iter(group.tests()), None) is None or self.driver.run.steps > self._last_step:
             return
         with journal.page(carried_over=True):
             has_started = self.execution.enter(group)
@@ -60,6 +65,8 @@ class Schedule:
                 if isinstance(member, Group):
                     with journal.page(carried_over=True):
                         self._run_group(member, by_hooks, in_order=in_order)
+                elif self.driver.run.steps > self._last_step:
+                    return
                 elif in_order:
                     self._record_in_order(group, member)
                 elif self._is_chosen(self._names[id(member)]):
