@@ -24,6 +24,7 @@ HOLDERS = {
     "symbol": Holder(["({ [parts.KEY]: @x })"], ["@h[parts.KEY]"], ["@h[parts.KEY] = @x"]),
     "weak": Holder(["new WeakMap([[parts.safe, @x]])"], ["@h.get(parts.safe)"], ["@h.set(parts.safe, @x)"]),
     "proxy": Holder(["new Proxy({ item: @x }, {})"], _ITEM, _SET_ITEM),
+    "global": Holder(["parts.newEntry(@x)"], ["parts.entries.get(@h)"], ["parts.entries.set(@h, @x)"]),
     "view": Holder(["(() => @d)", "((h = @h) => @r)", "((h) => @r).bind(null, @h)"], ["@h()"], []),
 }
 _FORMS = {
@@ -47,6 +48,16 @@ _FORMS = {
         "parts.bound(new (class { h = @h; run() { const { h } = this; return @r(); } })(), 'run')",
         "parts.stepping((function* (h) { for (;;) yield @r(); })(@h))",
     ],
+    "getter": ["((h) => @r)", "parts.bound(new (class { get(h) { return @r; } })(), 'get')"],
+    "setter": [
+        "((h, x) => { @w; })",
+        "((first, h, x) => { @w; }).bind(null, 0)",
+        "parts.bound({ put(h, x) { @w; } }, 'put')",
+    ],
+    "call": [
+        *("@f(@a)", "parts.call(@f, @a)", "new parts.Box(@f).item(@a)", "@f.call(null, @a)"),
+        *("Reflect.apply(@f, null, [@a])", "[@f].map((step) => step(@a))[0]", "@f.bind(null, @a)()"),
+    ],
     "defer_write": [
         "((h = @h, x = @x) => { @w; return 'unit'; })",
         "((h, x) => { @w; return 'unit'; }).bind(null, @h, @x)",
@@ -64,6 +75,9 @@ SHARED = {
     "parts.mjs": textwrap.dedent("""
         export function safe() { return "unit"; }
         export const KEY = Symbol();
+        export const call = (step, ...given) => step(...given);
+        export const entries = new Map();
+        export function newEntry(item) { const key = {}; entries.set(key, item); return key; }
         export class Box {
           constructor(item) { this.item = item; }
           get() { return this.item; }
@@ -101,7 +115,7 @@ def files_of(plan, number):
         if action.verb == "payload":
             value = f"store.{payload}"
         elif dice.random() < 0.6:
-            parameters = ["a", "b"][: len(given)]
+            parameters = ["a", "b", "c"][: len(given)]
             body = spell(action, types, HOLDERS, _FORMS, parameters)
             body = body if action.verb == "write" else f"return {body}"
             helpers.append(f"export function make_{action.name}({', '.join(parameters)}) {{ {body}; }}\n")

@@ -109,6 +109,29 @@ def _essential(actions):
     return actions
 
 
+def _through_a_function(dice, action, types, kinds, phases):
+    """The read or write is done by a function that is made beforehand, and may be passed through a holder."""
+    lasting = PHASES[: min(2, PHASES.index(action.phase))]
+    phase = dice.choice([action.phase, *(each for each in phases if each in lasting)])
+    own, kind = types[action.operands[0]][:1], dice.choice(kinds)
+    steps = [("setter" if action.verb == "write" else "getter", own, phase)]
+    steps += dice.choice([[], [("same", own, phase)], [("make", (kind, *own), phase), ("read", own, action.phase)]])
+    earlier = ()
+    for number, (verb, result, when) in enumerate(steps):
+        yield Action(name := f"{action.name}_{number}", verb, earlier, result, when, dice.getrandbits(32))
+        earlier = (name,)
+    yield replace(action, verb=f"{action.verb}_with", operands=(*earlier, *action.operands))
+
+
+def _with_functions(dice, actions, kinds, phases):
+    types, share = {each.name: each.type for each in actions}, dice.choice([0, 0.5, 1])
+    for action in actions:
+        if action.verb in ("read", "write") and dice.random() < share:
+            yield from _through_a_function(dice, action, types, kinds, phases)
+        else:
+            yield action
+
+
 def generate(seed, kinds, phases=PHASES):
     """Each action is needed, and one is a write. Now and then that write is moved to the end, where it is too late."""
     dice = random.Random(seed)
@@ -119,6 +142,5 @@ def generate(seed, kinds, phases=PHASES):
         actions = _essential(drawn) if _fires(drawn := _draw(dice, kinds, phases)) else []
         writes = [each for each in actions if each.verb in ("write", "defer_write")]
     late = [*(each for each in actions if each is not writes[-1]), replace(writes[-1], phase="test")]
-    if "first test" not in phases and dice.random() < 0.2 and _fires(late) is False:
-        return Plan(tuple(late), fires=False)
-    return Plan(tuple(actions), fires=True)
+    is_late = "first test" not in phases and dice.random() < 0.2 and _fires(late) is False
+    return Plan(tuple(_with_functions(dice, late if is_late else actions, kinds, phases)), fires=not is_late)

@@ -29,6 +29,7 @@ HOLDERS = {
     "queue": Holder(["new_queue(@x)"], ["@h.queue[-1]"], ["@h.put(@x)"]),
     "function": Holder(["new_function(@x)"], _ITEM, _SET_ITEM),
     "module": Holder(["new_module(@x)"], _ITEM, _SET_ITEM),
+    "global": Holder(["new_entry(@x)"], ["ENTRIES[@h]", "entry(@h)"], ["ENTRIES[@h] = @x", "set_entry(@h, @x)"]),
     "view": Holder(
         ["(lambda: @d)", "(lambda h=@h: @r)", "functools.partial(lambda h: @r, @h)", "Reader(@h, lambda h: @r).read"],
         ["@h()"],
@@ -60,6 +61,17 @@ _FORMS = {
         "    def run(self):\n        h = self.h\n        return @r()\nJob(@h).run",
         "def steps(h):\n    while True: yield @r()\nsteps(@h).__next__",
     ],
+    "getter": ["(lambda h: @r)", "class Getter:\n    def get(self, h): return @r\nGetter().get"],
+    "setter": [
+        "def put(h, x):\n    @w\nput",
+        "def put(first, h, x):\n    @w\nfunctools.partial(put, 0)",
+        "class Setter:\n    def __call__(self, h, x):\n        @w\nSetter()",
+        "class Setter:\n    def put(self, h, x):\n        @w\nSetter().put",
+    ],
+    "call": [
+        *("@f(@a)", "call(@f, @a)", "Box(@f).item(@a)", "functools.partial(@f, @a)()"),
+        *("list(itertools.starmap(@f, [(@a,)]))[0]", "[step(@a) for step in [@f]][0]"),
+    ],
     "defer_write": [
         "def step(h=@h, x=@x):\n    @w\n    return safe()\nstep",
         "def step(h, x):\n    @w\n    return safe()\nfunctools.partial(step, @h, @x)",
@@ -73,13 +85,20 @@ def reset():
     global PATH
     PATH = '{0}'
 """
-_IMPORTS = "import asyncio, collections, contextlib, copy, functools, types, typing\nfrom parts import *\n"
+_IMPORTS = "import asyncio, collections, contextlib, copy, functools, itertools, types, typing\nfrom parts import *\n"
 SHARED = {
     "pytest.ini": "[pytest]\npythonpath = .\n",
     "parts.py": textwrap.dedent("""
         import contextvars, dataclasses, queue, tempfile, types
         SAFE = tempfile.mkdtemp()
         def safe(): return SAFE
+        def call(function, *arguments): return function(*arguments)
+        ENTRIES = {}
+        def new_entry(item):
+            ENTRIES[key := object()] = item
+            return key
+        def entry(key): return ENTRIES[key]
+        def set_entry(key, item): ENTRIES[key] = item
         class Box:
             def __init__(self, item): self.item = item
             def get(self): return self.item
@@ -135,7 +154,7 @@ def files_of(plan, number):
         if action.verb == "payload":
             lines[action.phase].append(f"{action.name} = {store}.{payload}")
         elif dice.random() < 0.6:
-            parameters = ["a", "b"][: len(given)]
+            parameters = ["a", "b", "c"][: len(given)]
             body = _binding(spell(action, types, HOLDERS, _FORMS, parameters), action, "return ")
             helpers.append(f"def make_{action.name}({', '.join(parameters)}):\n{_indented([body])}")
             lines[action.phase].append(f"{action.name} = {app}.make_{action.name}({', '.join(given)})")

@@ -33,6 +33,12 @@ def spell(action, types, holders, forms, operands):
 
     if verb == "make":
         return fill(dice.choice(holders[action.type[0]].make), x=first)
+    if verb == "getter":
+        return fill(dice.choice(forms[verb]), r=read("h", action.type))
+    if verb == "setter":
+        return fill(dice.choice(forms[verb]), w=fill(dice.choice(holders[action.type[0]].write), h="h", x="x"))
+    if verb in ("read_with", "write_with"):
+        return fill(dice.choice(forms["call"]), f=first, a=", ".join(operands[1:]))
     if verb == "read":
         return read(first, own[:1])
     if verb == "write":
