@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 
@@ -64,5 +65,8 @@ class Entry:
     """It is ending early, to run again with one more function followed."""
     contradiction: Cause | None = None
     """The first thing that can't be, if the test passes."""
+    guesswork: Counter[Cause] = field(default_factory=Counter)
+    """The steps on paths that only exist because of a skipped call, by that call."""
+    counted_up_to: int | None = None
     refills: int = 0
     called_back: set[Hashable] = field(default_factory=set)

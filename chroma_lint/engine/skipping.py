@@ -42,6 +42,7 @@ SETTING_FOOTPRINT = 200
 CHEAP_CALL = 50
 TRIAL_STEPS = 400
 LARGE_INSPECTION = 25
+MAX_GUESSWORK = 1000
 _CHANGES_PROCESS = Trait.ALTERS_PROCESS | Trait.LASTS
 
 
@@ -78,6 +79,7 @@ class Skip:
 def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Value | None:
     """The call's result, or None if it has to be followed."""
     effort, node, spent = it.effort, function.node, it.steps - it.began
+    _count_guesswork(it)
     if spent > it.budget.fuel and it.frame.caller is not None and not it.entry.is_on_trial:
         if it.entry.in_application and it.entry.is_test:
             raise OutOfFuel
@@ -113,6 +115,18 @@ def try_to_skip(it: Interpreter, function: Function, arguments: Arguments) -> Va
     if inspection.footprint.traits & Trait.STARTS_WORK:
         it.language.leave_running(_left_with_a_worker(function, arguments, result), None)
     return result
+
+
+def _count_guesswork(it: Interpreter) -> None:
+    """To go down every path that an unknown result allows may cost far more than to follow the call that gives it."""
+    entry = it.entry
+    last, entry.counted_up_to = entry.counted_up_to, it.steps
+    if last is None or it.doubt is None or not it.tries_again or not entry.is_test:
+        return
+    if (skip := it.skipped.get(it.doubt)) is not None and skip.was_by_choice:
+        entry.guesswork[it.doubt] += it.steps - last
+        if entry.guesswork[it.doubt] > MAX_GUESSWORK:
+            skip.follow_next_time(it)
 
 
 def _left_with_a_worker(function: Function, arguments: Arguments, result: Value) -> list[Value]:
