@@ -37,6 +37,8 @@ class Conduct:
 ANYTHING = Conduct(only_reads=False, computes=True)
 CALCULATOR = Conduct(only_reads=True, computes=True)
 INJECTOR = Conduct(only_reads=False, computes=True, looks_inside=False)
+PASSES_CALLS_ON = Conduct(only_reads=False, computes=True)
+"""For a decorator that gives a function no arguments of its own."""
 SERVICE = Conduct(only_reads=True, computes=False, looks_inside=False)
 STANDARD = Conduct(only_reads=True, computes=False)
 """For the language's own library."""

@@ -40,6 +40,9 @@ class Language(Protocol):
     def leave_writing(self, leftover: Leftover) -> None:
         """A call has been skipped. If it has started a worker, or lies in one, that may write these at any time."""
 
+    def note_filled(self, value: Value) -> None:
+        """A library is handed it, and may write to it if it is a buffer."""
+
     def may_pause(self, skipped: Cause) -> None:
         """A call has been skipped that may keep its thread waiting."""
 

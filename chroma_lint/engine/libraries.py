@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING
 from chroma_lint.engine import ir
 from chroma_lint.engine.callbacks import call_each
 from chroma_lint.engine.containers import Seq, Table, contents
+from chroma_lint.engine.disturbing import disturb_containers, disturb_data, has_state, is_mutable, perhaps_disturb
 from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR, may_raise_anything
 from chroma_lint.engine.footprint import package_of
 from chroma_lint.engine.holdings import holds_nothing, leads_to, reach_of, sieve
-from chroma_lint.engine.joins import fresh, join
+from chroma_lint.engine.joins import join
 from chroma_lint.engine.keepers import (
     ANYTHING,
     OF_A_DECORATOR,
@@ -36,12 +37,12 @@ from chroma_lint.engine.values import (
     Arguments,
     Bound,
     Cause,
+    Clock,
     Const,
     Function,
     Items,
     Native,
     Obj,
-    Scope,
     Text,
     Unknown,
     Value,
@@ -74,12 +75,16 @@ def _call_and_keep(it: Interpreter, keeper: Obj, candidates: list[Value], data: 
     made_up = Unknown(Cause("a library chooses this argument", cause.place), doubtful=True, keeper=stored)
     argument, kinds = join([made_up, *data], made_up.doubt), set[Hashable]()
     candidates = [each for value in candidates for each in (kept(value) if isinstance(value, Keeper) else [value])]
+    clock = Clock.now
     while candidates:
         parts = it.language.leading_parts(candidates) if looks_inside else ()
         results = call_each(
             it, [*(each for each in candidates if not _is_mere_container(it, each)), *parts], argument, cause
         )
         gained = [*callbacks_in(it, results), *kept(stored)]
+        if looks_inside and (passed := [each for each in gained if _is_worth_passing(it, each, clock)]):
+            takers = list(filter(_takes_something, candidates))
+            gained += callbacks_in(it, call_each(it, takers, join([argument, *passed], made_up.doubt), cause))
         if not looks_inside:  # A class that it keeps stands for the objects that it may make.
             gained = [each for each in gained if not _is_made_by(each, candidates)]
         if gained and not it.reach.sites:  # Nothing can come to lead to one, so one of each kind stands for all.
@@ -91,6 +96,18 @@ def _call_and_keep(it: Interpreter, keeper: Obj, candidates: list[Value], data: 
         if gained := [each for each in gained if each not in candidates and leads_to(each, wanted)]:
             kinds.update(map(_kind_of, (*candidates, *parts)))
         candidates = [each for each in gained if not isinstance(each, Keeper) and _kind_of(each) not in kinds]
+
+
+def _is_worth_passing(it: Interpreter, result: Value, clock: int) -> bool:
+    """From one callback to another, which may use its private members."""
+    if not isinstance(result, Obj) or not it.language.is_the_projects(result) or not result.holds_state():
+        return False
+    return result.born < clock or leads_to(result, it.wanted & it.reach.sites)
+
+
+def _takes_something(callback: Value) -> bool:
+    function, bound = (callback.function, 1) if type(callback) is Bound else (callback, 0)
+    return type(function) is Function and len(function.node.parameters) > bound
 
 
 def _is_made_by(value: Value, classes: list[Value]) -> bool:
@@ -161,6 +178,8 @@ def call_library(
     may_run([*given, *filter(None, (callee, *map(it.left_with_libraries.slots.get, holders)))])
     written = Unknown(Cause(f"{method}() may write it", it.place()))
     it.language.hand_out(arguments.values(), written, overwrites=not conduct.only_reads)
+    for value in given if callee is not None and callee.keeper is not None else ():
+        it.language.note_filled(value)
     handed = callbacks_in(it, arguments.values())
     may_load = conduct.loads_by_name or not conduct.only_reads
     keep(it, keeper, [*handed, *it.language.named_code(given)] if may_load else handed)
@@ -170,7 +189,7 @@ def call_library(
         (each for each in given if is_method_of_resource(each) or (each.is_resource and not conduct.only_reads)),
     )
     if not conduct.only_reads:
-        keep(it, keeper, (each for each in given if _may_get_callbacks(it, each)))
+        keep(it, keeper, filter(is_mutable, given))
         _pass_to_unknown_code(it, given)
     if isinstance(keeper, Keeper) and keeper.owner is not None:
         _keep_with_base(it, keeper.owner, given, handed)
@@ -209,14 +228,8 @@ def call_library(
 def _pass_to_unknown_code(it: Interpreter, given: list[Value]) -> None:
     """What a skipped call left may be a function, to which the library passes the objects beside it."""
     if unknowns := [each for each in given if type(each) is Unknown and each.leftovers]:
-        objects = [each for each in given if not each.is_container and _has_state(it, each)]
+        objects = [each for each in given if not each.is_container and has_state(it, each)]
         may_keep(it, unknowns[0], [*unknowns[1:], *objects])
-
-
-def _may_get_callbacks(it: Interpreter, value: Value) -> bool:
-    """A list of hooks, say, which the project may add to later."""
-    is_mutable = type(value) is Table or (type(value) is Seq and value.kind in ("list", "set", "array"))
-    return is_mutable and all(map(it.language.is_callback, contents(value)))
 
 
 def _keep_with_base(it: Interpreter, owner: Obj, given: list[Value], handed: list[Value]) -> None:
@@ -254,7 +267,7 @@ def note_uses(it: Interpreter, held: list[Value], method: str) -> None:
             elif isinstance(option, (Seq, Table)):
                 pending += contents(option)
             elif isinstance(option, Obj) and (
-                option in held if option.is_module else isinstance(option, Keeper) or _has_state(it, option)
+                option in held if option.is_module else isinstance(option, Keeper) or has_state(it, option)
             ):
                 pending += option.data_inside()
 
@@ -287,7 +300,7 @@ def _use(it: Interpreter, keeper: Obj, method: str, given: list[Value], *, only_
         candidates = [value for value in candidates if value in given or leads_on(value)]
     # The library may pass on to a function whatever else it was handed.
     has_function = any(isinstance(value, Function) or not isinstance(value, Obj) for value in candidates)
-    data = [value for value in given if has_function and _has_state(it, value)]
+    data = [value for value in given if has_function and has_state(it, value)]
     _call_and_keep(it, keeper, candidates, data, cause)
     if any(not isinstance(value, (Function, Bound)) for value in candidates) and not only_reads:
         # Not every method of an object is run, and any may raise an error of the project's own.
@@ -296,12 +309,6 @@ def _use(it: Interpreter, keeper: Obj, method: str, given: list[Value], *, only_
 
 def _is_worth_calling(it: Interpreter, function: Function) -> bool:
     return bool(it.language.entry_points(function) and function.targets & it.wanted)
-
-
-def _has_state(it: Interpreter, value: Value) -> bool:
-    if isinstance(value, (Seq, Table)):
-        return not isinstance(value, Seq) or value.kind != "tuple"
-    return isinstance(value, Obj) and not isinstance(value, (Function, Scope)) and it.language.is_callback(value)
 
 
 def _method_name(it: Interpreter) -> str | None:
@@ -315,23 +322,12 @@ def _is_result_dropped(it: Interpreter) -> bool:
 
 
 def _disturb(it: Interpreter, arguments: Arguments, given: list[Value], unknown: Unknown) -> None:
-    """A library may change any container that it is handed, and an object's data if it is called for its effect."""
-    for value in given:
-        if type(value) is Table:
-            value.open_up(it, unknown.derived())
-        elif type(value) is Seq and value.kind in ("list", "set"):
-            known = tuple(join([element, unknown.derived()], unknown.doubt) for element in value.items.known)
-            value.replace(it, Items(known, join([*map(fresh, value.items.all()), unknown.derived()], unknown.doubt)))
+    """It may also change what its object was handed earlier."""
+    disturb_containers(it, given, unknown)
     if _is_result_dropped(it):
-        _disturb_data(it, arguments.values(), unknown)
-
-
-def _disturb_data(it: Interpreter, handed: list[Value], unknown: Unknown) -> None:
-    for value in (option for argument in handed for option in options(argument)):
-        if isinstance(value, Obj) and not value.is_container and _has_state(it, value):
-            for name, held in list(value.slots.items()):
-                if isinstance(name, str) and not name.startswith("_") and isinstance(held, (Const, Text)):
-                    it.heap.write(value, name, join([held, unknown.derived()], unknown.doubt))
+        disturb_data(it, arguments.values(), unknown)
+    earlier = dict.values(unknown.keeper.slots) if unknown.keeper is not None and it.entry.is_test else ()
+    perhaps_disturb(it, [*given, *earlier], unknown)
 
 
 def _is_called_itself(it: Interpreter) -> bool:
@@ -357,7 +353,7 @@ def call_unknown(it: Interpreter, callee: Unknown, arguments: Arguments) -> Valu
     if callee.doubt is not None and callee.keeper is None and not callee.lost and _is_called_itself(it):
         # It may be a function that a skipped call gave or stored.
         handed = arguments.values()
-        _disturb_data(it, [*handed, *(each for value in handed for each in contents(value))], callee)
+        disturb_data(it, [*handed, *(each for value in handed for each in contents(value))], callee)
     if callee.lost and name is not None:
         it.note_gap(callee.cause, it.reach.named(name), is_for_one_name=True)
     if callee.lost and _is_called_itself(it) and not is_accounted_for(it, callee.cause):

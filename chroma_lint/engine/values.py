@@ -47,6 +47,7 @@ class Value:
     """It is an `Open`. Hot paths ask this, which is quicker than asking for the class."""
     is_container = False
     """Its truth may change with its contents."""
+    is_a_path = False
     is_resource = False
     """It stands for something outside the process, which a library that holds it may act on."""
 
@@ -160,6 +161,10 @@ class Obj(Value):
     def holds_state(self) -> bool:
         """False for code, and for what can't be changed."""
         return True
+
+    def is_a_record(self) -> bool:
+        """Whether its slots are attributes that the project's code gave it, and that any code may assign."""
+        return False
 
     def stands_for_a_value(self) -> bool:
         """It is no code, and holds no state as a rule: an enum's member, for example. It may yet get attributes."""

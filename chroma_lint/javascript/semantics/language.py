@@ -99,6 +99,9 @@ class Semantics:
     def leave_writing(self, leftover: Leftover) -> None:
         self.jobs.suspensions.leave_writing(leftover)
 
+    def note_filled(self, value: Value) -> None:
+        """Nothing is known of what a buffer holds."""
+
     def may_pause(self, skipped: Cause) -> None:
         """Nothing waits for a thread."""
 

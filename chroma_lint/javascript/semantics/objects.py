@@ -145,6 +145,9 @@ class Object(Obj):
             holder = dict.get(holder.slots, PROTO, holder.proto)
         return chain
 
+    def is_a_record(self) -> bool:
+        return type(self) is Object
+
     def name_as_a_base(self) -> str | None:
         return "prototype" if "constructor" in dict.keys(self.slots) else None
 

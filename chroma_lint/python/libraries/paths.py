@@ -189,6 +189,7 @@ def _exists(directory: bool | None) -> Model:
 
 class Path(Modelled):
     __slots__ = ("components",)
+    is_a_path = True
     type_names = ("pathlib.Path", "pathlib.PosixPath", "pathlib.PurePath", "pathlib.PurePosixPath", "os.PathLike")
 
     def __init__(self, text: Value) -> None:

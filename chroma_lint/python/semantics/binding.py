@@ -3,10 +3,25 @@
 from __future__ import annotations
 
 from chroma_lint.engine.containers import OTHERS, Seq, Table
-from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
+from chroma_lint.engine.joins import fresh, join, join_paths, may_be_missing, or_else, present
+from chroma_lint.engine.keepers import ANYTHING, Keeper
 from chroma_lint.engine.narrowing import doubt_of
-from chroma_lint.engine.values import MISSING, NONE, Arguments, Const, Function, Items, Scope, Value, options, string
+from chroma_lint.engine.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Cause,
+    Const,
+    Function,
+    Items,
+    Scope,
+    Unknown,
+    Value,
+    options,
+    string,
+)
 from chroma_lint.python.semantics.language import Python
+from chroma_lint.python.semantics.objects import KEEPER
 
 
 def bind(py: Python, function: Function, arguments: Arguments, scope: Scope) -> None:
@@ -40,11 +55,19 @@ def _left_out(py: Python, function: Function, arguments: Arguments, name: str, k
     ]
     default = _default(py, function, name, kind) if function.slots else function.defaults.get(name, MISSING)
     if given is MISSING and default is not MISSING and not spread:
-        return default
+        return _unless_injected(py, function, name, default) if function.slots else default
     possible = spread if default is MISSING else [*spread, default]
     if not possible and given is MISSING:
         return py.fail("TypeError", f"no argument is passed for {name}", lost=True)
     return or_else(given, lambda: join(possible, doubt_of(*spread))) if possible else present(given)
+
+
+def _unless_injected(py: Python, function: Function, name: str, default: Value) -> Value:
+    keeper = dict.get(function.slots, KEEPER)
+    if not isinstance(keeper, Keeper) or keeper.conduct is not ANYTHING:
+        return default
+    cause = Cause(f"a library's decorator may pass {name}", py.it.place())
+    return join_paths([(default, None), (Unknown(cause, doubtful=True), cause)], None, cause.place)
 
 
 def _default(py: Python, function: Function, name: str, kind: str) -> Value:

@@ -6,7 +6,7 @@ import re
 
 from chroma_lint.engine import ir, libraries
 from chroma_lint.engine.containers import contents
-from chroma_lint.engine.keepers import OF_A_DECORATOR, Keeper, keep, kept
+from chroma_lint.engine.keepers import ANYTHING, OF_A_DECORATOR, PASSES_CALLS_ON, Keeper, keep, kept
 from chroma_lint.engine.values import MISSING, Cause, Function, Unknown, Value
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.library import is_standard
@@ -32,12 +32,21 @@ def decorate(py: Python, decorator: Value, target: Value) -> Value:
     if isinstance(target, Function) and _CACHES.search(spelt):
         target = py.it.apply(py.library.value("_caches.perhaps_cached"), target)
     if isinstance(target, (Function, Class)):
-        own = Keeper()
+        own = Keeper(ANYTHING if _may_inject(decorator) or _has_injector(target) else PASSES_CALLS_ON)
         own.slots.update({each.identity(): each for each in (target, *_callbacks_of(decorator, target))})
         py.it.heap.write(target, KEEPER, own)
     if _LISTENS.search(decorator.cause.reason):
         libraries.may_call(py.it, [target], Cause("a library may call it when an event occurs", py.it.place()))
     return target
+
+
+def _may_inject(decorator: Unknown) -> bool:
+    return isinstance(decorator.keeper, Keeper) and not decorator.keeper.conduct.only_reads
+
+
+def _has_injector(target: Function | Class) -> bool:
+    below = dict.get(target.slots, KEEPER)
+    return isinstance(below, Keeper) and below.conduct is ANYTHING
 
 
 def _callbacks_of(decorator: Unknown, target: Function | Class) -> list[Value]:

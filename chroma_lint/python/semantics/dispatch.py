@@ -355,6 +355,10 @@ class PythonSemantics(Python):
     def leave_writing(self, leftover: Leftover) -> None:
         self.turns.leave_writing(leftover)
 
+    def note_filled(self, value: Value) -> None:
+        if type(value) is Instance and (hook := self.special(value, "_model_handed_out")) is not None:
+            self.it.apply(hook)
+
     def may_pause(self, skipped: Cause) -> None:
         self.delays.pause(Unknown(skipped, doubtful=True))
 

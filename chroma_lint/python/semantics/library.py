@@ -202,8 +202,7 @@ class Library:
         if not name.startswith(_WRITES_NOTHING) and not (is_modelled and name.startswith(_SHOWS_ITS_WRITES)):
             self.py.hand_out(arguments.values(), self.py.it.unknown(f"{name}() may write it"))
             for value in () if is_modelled else arguments.values():
-                if (hook := self.py.special(value, "_model_handed_out")) is not None:
-                    self.py.it.apply(hook)
+                self.py.note_filled(value)
 
     def registry_of(self, member: External) -> Obj | None:
         """What a package keeps for itself, rather than in an object that it gives back."""

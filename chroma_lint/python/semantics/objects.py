@@ -196,6 +196,9 @@ class Instance(Obj):
     def holds_state(self) -> bool:
         return not self.stands_for_a_value()
 
+    def is_a_record(self) -> bool:
+        return self.holds_state() if self.cls.born >= 0 else self.cls.name in ("SimpleNamespace", "Namespace")
+
     def stands_for_a_value(self) -> bool:
         key = self.as_key()
         is_frozen = isinstance(key, Seq) and key.items.known[:1] == (self.cls,)

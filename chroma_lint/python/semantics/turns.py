@@ -18,8 +18,6 @@ from chroma_lint.engine.leftovers import Leftover
 from chroma_lint.engine.values import MISSING, TRUE, Cause, Clock, Module, Obj, Scope, Value, options
 from chroma_lint.python.semantics.objects import Instance
 
-_RECORDS = ("SimpleNamespace", "Namespace")
-
 
 class _Change(NamedTuple):
     settled: Value
@@ -177,4 +175,4 @@ def _is_the_programs(obj: Obj) -> bool:
     """Unlike a model's own state, which stands for that of all tasks or of one."""
     if isinstance(obj, (Scope, Module)):
         return not obj.module.is_model
-    return obj.is_visible and not (isinstance(obj, Instance) and obj.cls.born < 0 and obj.cls.name not in _RECORDS)
+    return obj.is_visible and not (isinstance(obj, Instance) and obj.cls.born < 0 and not obj.is_a_record())
