@@ -51,6 +51,7 @@ class Inspection(Walk):
         self._let_out: set[Value] = set()
         self._stops_early = True
         self._globals: list[tuple[str, Value]] = []
+        self._paths: set[str] = set()
         self._unloaded: dict[str, list[str]] = {}
 
     def matters(self) -> bool:
@@ -74,8 +75,7 @@ class Inspection(Walk):
 
     def modules_named(self) -> Iterator[Obj]:
         """Those that are loaded, of whose globals the code names one."""
-        paths = {mark.rpartition(":")[0] for mark in self.footprint.names(Kind.GLOBAL)}
-        return (each for path in sorted(paths) if isinstance(each := dict.get(self.it.modules.slots, path), Obj))
+        return (each for path in sorted(self._paths) if isinstance(each := dict.get(self.it.modules.slots, path), Obj))
 
     def let_out_in_part(self) -> list[Obj]:
         """The objects that the code may pass on, and whose members were only entered if it names them."""
@@ -157,6 +157,7 @@ class Inspection(Walk):
             for mark in footprint.names(Kind.GLOBAL, beyond=known):
                 path, _, name = mark.rpartition(":")
                 self._work += 1
+                self._paths.add(path)
                 if not isinstance(module := look(modules, path), Module):
                     self._unloaded.setdefault(path, []).append(name)
                 elif (value := look(module.slots, name) if name else module) is not None and type(value) not in DATA:

@@ -113,7 +113,7 @@ class Bench:
             report = self._perform(replace(job, allowance="spent"), "what it imports takes too many steps to follow")
             gaps = tuple(gap._replace(flag=flag) for gap in report.records[0].gaps)
             record = replace(report.records[0], events=events, gaps=gaps)
-            return replace(report, records=(record,), steps=STEPS_FOR_TOO_MUCH)
+            return replace(report, records=(record,), steps=STEPS_FOR_TOO_MUCH, has_too_much_to_load=True)
 
     def _perform(self, job: Job, why_not: str = TOO_MANY_TESTS) -> Report:
         if job.circumstances not in self._runs:

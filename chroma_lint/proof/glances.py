@@ -47,7 +47,7 @@ def _unfinished(search: Search, outcomes: Iterable[Outcome]) -> Iterator[Place]:
 
 
 def _glances_at(
-    site: Place, search: Search, likely: LikelyTests, so_far: Iterable[Outcome], sites: Iterable[Place]
+    site: Place, search: Search, likely: LikelyTests, so_far: Sequence[Outcome], sites: Iterable[Place]
 ) -> Iterator[Job]:
     cleared, seen_there = set[tuple[str, str]](), set[tuple[str, str]]()
     for outcome in so_far:
@@ -56,9 +56,12 @@ def _glances_at(
             concerns = [each for each in search.concerns(outcome) if each.place == site]
             cleared.update(() if concerns else [test])
             seen_there.update(test for each in concerns if not each.is_gap)
+    # A glance would import a file in the same way.
+    unloadable = {each.job.files for each in so_far if each.report.has_too_much_to_load}
     for job, line in likely.leading_to(site, first=seen_there, never=cleared - seen_there):
-        job = search.knowing(job, [other for other in sites if other != site], ())
-        yield replace(job, glance=line, deletions="none", allowance="short", ends_run=False)
+        if job.files not in unloadable:
+            job = search.knowing(job, [other for other in sites if other != site], ())
+            yield replace(job, glance=line, deletions="none", allowance="short", ends_run=False)
 
 
 def _with_only_leaks(outcome: Outcome, search: Search, sites: set[Place]) -> Outcome:

@@ -170,6 +170,7 @@ class Report:
     steps: int = 0
     passed_over_deletions: bool = False
     """Its files may delete something in a way that the job wasn't to look for."""
+    has_too_much_to_load: bool = False
     was_dropped: bool = False
     """There were no steps for the job."""
 
