@@ -20,16 +20,22 @@ def put_off(run: Run, job: Job, name: str, place: Place, targets: int) -> bool:
     is_first_run = job.only is None and job.watched is None and not job.order.before and not job.is_careful
     if not is_first_run or sum(each.steps for each in unfinished) < WASTED_STEPS:
         return False
-    undecided = sites = targets & run.unsettled & SITES
+    undecided = targets & run.unsettled & SITES
     for draft in unfinished:
         for _, left_open in draft.gaps:
             undecided &= ~left_open
     if undecided:
         return False
     cause = Cause("the tests before it in its file take too many steps to follow", place, "Mock what they don't test.")
-    gap = Gap(cause, sites, name, (Step(place, "this test wasn't followed"),))
-    run.keep(Draft(name, targets, gaps={(cause, sites): gap}, notes={CUT_SHORT, OUT_OF_FUEL}, was_put_off=True))
+    leave_open(run, name, targets, cause)
     return True
+
+
+def leave_open(run: Run, name: str, targets: int, cause: Cause) -> None:
+    """Keeps a record of a test that isn't followed."""
+    sites = targets & run.unsettled & SITES
+    gap = Gap(cause, sites, name, (Step(cause.place, "this test wasn't followed"),))
+    run.keep(Draft(name, targets, gaps={(cause, sites): gap}, notes={CUT_SHORT, OUT_OF_FUEL}, was_put_off=True))
 
 
 def may_hide_deletions(run: Run) -> bool:

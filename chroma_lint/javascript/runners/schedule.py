@@ -7,18 +7,20 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
 
+from chroma_lint.engine.effort import OUT_OF_FUEL
 from chroma_lint.engine.journal import SharedCell, journal
 from chroma_lint.engine.values import MISSING, Cause, Value
 from chroma_lint.javascript.libraries.mock_functions import is_call_log
 from chroma_lint.javascript.runners.declarations import Callback, Group
 from chroma_lint.javascript.runners.execution import Execution
+from chroma_lint.javascript.runners.group_hooks import GroupHooks
 from chroma_lint.javascript.runners.overlaps import Overlap, Passage, overlaps_of
+from chroma_lint.proof.putting_off import leave_open
 from chroma_lint.proof.reach import SITES
 from chroma_lint.proof.records import IN_ORDER, SET_UP, Job
 
 Test = tuple[Group, Callback]
 _STEPS_IN_ORDER = 150_000
-"""A file's own order is only the quickest way to show a leak. The search through all orders covers it too."""
 
 
 class Schedule:
@@ -31,7 +33,8 @@ class Schedule:
         self._names = {id(test): name for name, (_, test) in self._tests.items()}
         self._leaves_changes = False
         """Some test leaves shared state changed."""
-        self._last_step = sys.maxsize
+        self._hooks = GroupHooks()
+        self._last_step, self._done_in_order = sys.maxsize, set[int]()
         self._passages: dict[int, Passage] = {}
         self._is_asked_in_order = job.only is not None and any(IN_ORDER in name for name in job.only)
 
@@ -45,9 +48,20 @@ class Schedule:
         with self.driver.apart():
             self._run_group(self.root, {}, in_order=False)
         may_differ = self._leaves_changes and len(self._tests) > 1 and job.only is None and job.watched is None
-        if self._is_asked_in_order or (may_differ and not self.js.branching.is_spent):
-            self._last_step = sys.maxsize if self._is_asked_in_order else self.driver.run.steps + _STEPS_IN_ORDER
-            self._run_group(self.root, {}, in_order=True)
+        if self._is_asked_in_order or may_differ:
+            self._run_in_order()
+
+    def _run_in_order(self) -> None:
+        """It is the quickest way to a leak. The search through all orders covers it, but for the hooks of groups."""
+        run = self.driver.run
+        if not self._is_asked_in_order:
+            self._last_step = -1 if self.js.branching.is_spent else run.steps + _STEPS_IN_ORDER
+        self._run_group(self.root, {}, in_order=True)
+        for name, (group, test) in self._tests.items() if run.steps > self._last_step else ():
+            reads = self._passages[id(test)].reads if id(test) in self._passages else ()
+            if id(test) not in self._done_in_order and (left := self._hooks.sites_left_for(group, reads)) is not None:
+                cause = Cause("the tests before it take too many steps to follow in their order", test.place)
+                leave_open(run, name + IN_ORDER, self.execution.targets(group, test) | left, cause)
 
     def _is_chosen(self, name: str) -> bool:
         return name not in self.job.left_out and (self.job.only is None or name in self.job.only)
@@ -59,7 +73,9 @@ class Schedule:
         with journal.page(carried_over=True):
             has_started = self.execution.enter(group)
             by_hooks = journal.writes | by_hooks
-            self._leaves_changes |= bool(journal.writes) and group is not self.root
+            if group is not self.root and not in_order:
+                self._leaves_changes |= bool(journal.writes)
+                self._hooks.note(group)
         for member in group.members if has_started else ():
             with nullcontext() if in_order else self.driver.apart():
                 if isinstance(member, Group):
@@ -143,8 +159,12 @@ class Schedule:
         draft = self.driver.record(name, self.execution.targets(group, test), run)
         self.execution.end_late_work()
         draft.reads = set()  # Other orders start from its first record.
-        self.driver.run.keep(draft)
         journal.writes.update(draft.written)
+        if OUT_OF_FUEL in draft.notes and not draft.events and not self._is_asked_in_order:
+            self._last_step = -1
+        else:
+            self.driver.run.keep(draft)
+            self._done_in_order.add(id(test))
 
     def note_writes(self) -> None:
         self.driver.run.note_writes(self.js.it.skipped, self._is_lasting)
