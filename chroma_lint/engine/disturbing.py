@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from chroma_lint.engine.containers import Seq, Table, contents
+from chroma_lint.engine.containers import OTHERS, Seq, Table, contents
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import fresh, is_blurred, join, join_paths
 from chroma_lint.engine.members import holders_of
-from chroma_lint.engine.values import MISSING, Const, Function, Items, Obj, Scope, Text, Unknown, Value, options
+from chroma_lint.engine.values import MISSING, Const, Function, Items, Module, Obj, Scope, Text, Unknown, Value, options
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
@@ -39,13 +39,15 @@ def disturb_data(it: Interpreter, handed: Iterable[Value], unknown: Unknown) -> 
     """For a call that is made for its effect, so that the objects' plain data is no longer to be relied on."""
     for value in (option for argument in handed for option in options(argument)):
         if isinstance(value, Obj) and not value.is_container and has_state(it, value):
+            if value.is_a_record() and OTHERS not in value.slots:
+                it.heap.write(value, OTHERS, unknown.derived())
             for name, held in list(value.slots.items()):
                 if _is_public(name) and isinstance(held, (Const, Text)):
                     it.heap.write(value, name, join([held, unknown.derived()], unknown.doubt))
 
 
 def perhaps_disturb(it: Interpreter, values: Iterable[Value], unknown: Unknown) -> None:
-    """Most calls change nothing, so what is there stays a sure value beside the unknown."""
+    """Most calls change nothing, so only a path that needs the change is in doubt."""
 
     def blurred(old: Value) -> Value:
         if is_blurred(old) or not all(_is_data(each) for each in options(old)):
@@ -63,7 +65,9 @@ def perhaps_disturb(it: Interpreter, values: Iterable[Value], unknown: Unknown) 
 
 
 def _changeable_within(it: Interpreter, values: Iterable[Value]) -> Iterator[Obj]:
+    """A class or a module counts only if it is handed over itself."""
     pending, seen = list(values), set[Value]()
+    handed = set(pending)
     for value in pending:  # which grows
         for obj in options(value):
             if obj in seen or not isinstance(obj, Obj):
@@ -72,10 +76,16 @@ def _changeable_within(it: Interpreter, values: Iterable[Value]) -> Iterator[Obj
             if type(obj) in (Seq, Table):
                 pending += contents(obj)
                 yield from [obj] if is_mutable(obj) else ()
-            elif obj.is_a_record():
+            elif obj.is_a_record() or (obj in handed and _is_a_namespace(it, obj)):
                 pending += (held for _, held in _members(it, obj))
                 yield obj
     it.steps += len(pending) // 16
+
+
+def _is_a_namespace(it: Interpreter, obj: Obj) -> bool:
+    if type(obj) is Module:
+        return not obj.is_model
+    return it.language.is_the_projects(obj) and not obj.holds_state() and not obj.stands_for_a_value()
 
 
 def _members(it: Interpreter, obj: Obj) -> list[tuple[Hashable, Value]]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from chroma_lint.engine.disturbing import perhaps_disturb
 from chroma_lint.engine.footprint import Kind, Trait
 from chroma_lint.engine.forgetting import Changes, forget_globals, forget_objects
 from chroma_lint.engine.heap import Cell
@@ -48,6 +49,8 @@ class Leftover:
     def _forget(self) -> None:
         it, unknown = self.it, self.unknown
         forget_objects(it, self.changes, unknown)
+        if self.footprint.has_any(Kind.LIBRARY):
+            perhaps_disturb(it, (obj for obj, is_whole in self.changes.changed.items() if is_whole), unknown)
         if self.footprint.traits & Trait.WRITES_FILES:
             it.outside.forget_files(unknown)
         it.outside.may_remove(self.removable, unknown.cause)

@@ -326,7 +326,10 @@ def _disturb(it: Interpreter, arguments: Arguments, given: list[Value], unknown:
     disturb_containers(it, given, unknown)
     if _is_result_dropped(it):
         disturb_data(it, arguments.values(), unknown)
-    earlier = dict.values(unknown.keeper.slots) if unknown.keeper is not None and it.entry.is_test else ()
+    held = dict.values(unknown.keeper.slots) if unknown.keeper is not None and it.entry.is_test else ()
+    earlier = [each for each in held if has_state(it, each) and isinstance(each, Obj) and each.holds_state()]
+    for table in (each for each in earlier if type(each) is Table and each.others() is None):
+        table.open_up(it, unknown.derived(), overwrites=False)
     perhaps_disturb(it, [*given, *earlier], unknown)
 
 

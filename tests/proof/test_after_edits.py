@@ -159,3 +159,16 @@ def edit_at_random(here, case, seed, rounds):
 @pytest.mark.parametrize("case", SMALL_CASES[::9], ids=name_of)
 def test_random_edits_give_the_result_of_a_cold_run(case, here):
     edit_at_random(here, case, seed=0, rounds=3)
+
+
+@pytest.mark.parametrize("supplier", ["def __getattr__(name):\n    return index\n", "from others import *\n"])
+def test_an_edit_that_supplies_a_dotted_name_is_seen(supplier, here):
+    jobs = f"import chromadb\n\n\ndef index():\n    {LEAK}\n\n\n"
+    test = "import somelibrary\n\n\ndef test_it():\n    somelibrary.enqueue('jobs.build')\n"
+    others = "def build():\n    import jobs\n\n    jobs.index()\n"
+    write(here, {"pytest.ini": PROJECT["pytest.ini"], "jobs.py": jobs, "others.py": others, "test_a.py": bulky(test)})
+    assert report()["findings"] == []
+
+    write(here, {"jobs.py": jobs + supplier})
+
+    assert [each["code"] for each in report()["findings"]] == ["CHR002"]

@@ -6,8 +6,9 @@ import ast
 
 from chroma_lint.engine.source import Definition
 from chroma_lint.python.syntax.facts import facts_of
+from chroma_lint.python.syntax.shapes import FUNCTIONS
 
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_FUNCTIONS = (*FUNCTIONS, ast.Lambda)
 
 
 def inner_functions(tree: ast.Module) -> dict[int, list[Definition]]:
