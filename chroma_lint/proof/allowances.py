@@ -14,7 +14,7 @@ LARGE_STEPS = 60_000
 AMPLE_STEPS = 300_000
 """From here on a site that is unproven anyway is no longer searched for a plain leak."""
 MAX_STEPS = 1_500_000
-"""For each part: the tests alone, closer looks, all orders at once, single orders, and any environment."""
+"""For each part: the tests alone, closer looks, writers, all orders at once, single orders, any environment."""
 DELETION_STEPS = 200_000
 """In a check that fails, for the tests that are followed only to see what they delete."""
 GLANCE_STEPS = 400_000
@@ -71,7 +71,7 @@ def is_too_costly(steps: int, share_done: float) -> bool:
 
 
 def are_too_many_writers(steps: Sequence[int], jobs_left: int) -> bool:
-    """Orders prove nothing unless all are tried. Finding the writers has to leave half the steps for the readers.
+    """Orders prove nothing unless all are tried, and the readers take at least as many steps as the writers.
 
     `steps` are those of the jobs so far. The costliest says little about the others.
     """
@@ -84,6 +84,6 @@ def _world(job: Job) -> Hashable:
 
 
 def _part(job: Job) -> Hashable:
-    is_about_orders = job.watched is not None or bool(job.order.before)
     is_one_order = bool(job.order.before) and job.order.is_certain
-    return _world(job), job.is_careful or (is_about_orders, is_one_order, job.circumstances.any_environment)
+    kind = job.watched is not None, bool(job.order.before), is_one_order, job.circumstances.any_environment
+    return _world(job), job.is_careful or kind

@@ -178,6 +178,7 @@ class Driver:
                 with self.aiming_at(targets, run.effort.entry), run.recording(name, targets) as draft:
                     test()
                     self.note_changed_files()
+                    files.forget_private_reads(self.process)
             finally:
                 it.tries_again = outer
             if len(run.effort.needed) == needed or not tries_left:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 
@@ -103,6 +103,16 @@ def may_have_changed(process: Process, path: str) -> bool:
 
 def _note_committed(path: str) -> None:
     journal.notes.update((Sought(SHARED_FILES), ReadCommitted(path)))
+
+
+def forget_private_reads(process: Process) -> None:
+    """A join reads what its paths wrote. A test's own directory only shares its number with those of others."""
+    written = (cell for cell in journal.writes if cell[0] is process.files.slots)
+    journal.reads.difference_update(cell for cell in written if process.is_in_a_tests_own_directory(_path_of(cell[1])))
+
+
+def _path_of(key: Hashable) -> str:
+    return str(key[-1] if isinstance(key, tuple) else key)
 
 
 def left_changed(process: Process) -> list[str]:
@@ -244,7 +254,8 @@ def remove(process: Process, path: Value, *, recursive: bool, is_pattern: bool =
                 Removal(spelt, recursive, takes_all, *where, LISTED_PATH in reasons, is_move, filters)
             )
         if string(option) is not None:
-            below = [name for name in process.files.slots if recursive and str(name).startswith(f"{spelt}/")]
+            with _looking_at(process, spelt):
+                below = [name for name in process.files.slots if recursive and str(name).startswith(f"{spelt}/")]
             for name in (spelt, *below):
                 it.heap.write(process.files, name, MISSING)
             if (inside := machine.in_project(spelt)) is not None:
