@@ -10,12 +10,12 @@ from functools import cache
 from operator import or_
 from typing import TYPE_CHECKING, NamedTuple
 
+from chroma_lint.engine.footprint import Footprint, Kind
 from chroma_lint.engine.joins import left_by_skips, objects_in
 from chroma_lint.engine.source import WHOLE
 from chroma_lint.engine.values import MISSING, Items, Obj, Value
 
 if TYPE_CHECKING:
-    from chroma_lint.engine.footprint import Footprint
     from chroma_lint.engine.heap import Cell, Heap
     from chroma_lint.engine.leftovers import Leftover
 
@@ -38,9 +38,9 @@ class Circle:
         """Those, with their classes."""
         self.names = first.footprint.for_objects
         """What the code that its calls have made may do with an object."""
-        self.traits = first.footprint.traits
+        self.traits, self.uses_libraries = first.footprint.traits, first.footprint.has_any(Kind.LIBRARY)
         self._entered = dict.fromkeys((*first.let_out, *first.entered), self.names)
-        """For each, the names under which they have."""
+        """For each let-out object, the names under which it has been inspected."""
         self._entered_with: set[Footprint] | None = None
         self.removable = dict.fromkeys(first.removable)
         """The temporary paths that its code may delete."""
@@ -57,6 +57,7 @@ class Circle:
         self.size += other.size
         self.members |= other.members
         self.traits |= other.traits
+        self.uses_libraries |= other.uses_libraries
         self.removable |= other.removable
         self.uses |= {value: use for value, use in other.uses.items() if use > self.uses.get(value, -1)}
         self.let_out |= {obj: by for obj, by in other.let_out.items() if obj not in self.let_out}
@@ -75,6 +76,10 @@ class Circle:
             self._entered_with = set(self._entered.values())
         fewer = {earlier for earlier in self._entered_with if footprint.for_objects.bits & ~earlier.bits}
         return [(obj, earlier) for obj, earlier in self._entered.items() if earlier in fewer] if fewer else []
+
+    def may_store(self, key: Hashable) -> bool:
+        """Whether any of its code may assign that attribute of a let-out object, or have a library do so."""
+        return type(key) is str and (self.names.has(Kind.STORES, key) or (self.uses_libraries and key[:1] != "_"))
 
     def take_overwritten(self) -> Iterable[Cell]:
         """The slots that may have become known since this was last asked."""

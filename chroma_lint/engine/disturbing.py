@@ -47,7 +47,7 @@ def disturb_data(it: Interpreter, handed: Iterable[Value], unknown: Unknown) -> 
 
 
 def perhaps_disturb(it: Interpreter, values: Iterable[Value], unknown: Unknown) -> None:
-    """Most calls change nothing, so only a path that needs the change is in doubt."""
+    """Puts the unknown beside each piece of data within the values."""
 
     def blurred(old: Value) -> Value:
         if is_blurred(old) or not all(_is_data(each) for each in options(old)):

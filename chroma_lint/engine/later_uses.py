@@ -8,13 +8,9 @@ from operator import or_
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine.circles import Circle, Gain
+from chroma_lint.engine.disturbing import perhaps_disturb
 from chroma_lint.engine.footprint import Trait
-from chroma_lint.engine.forgetting import (
-    Changes,
-    forget_again,
-    forget_members,
-    forget_methods,
-)
+from chroma_lint.engine.forgetting import Changes, forget_again, forget_members, forget_methods
 from chroma_lint.engine.inspection import Inspection
 from chroma_lint.engine.joins import is_blurred, objects_in
 from chroma_lint.engine.journal import journal
@@ -52,14 +48,18 @@ def may_keep(it: Interpreter, target: Value, values: Sequence[Value]) -> None:
         given = [each for value in values for each in objects_in(value)]
         it.circles.join(own[0], [*own[1:], *behind(within(it, values))])
         for circle in it.circles.around(own) if values else ():
-            _hand_files_to(circle, values, own[0])
+            _hand_outside(circle, values, own[0])
             gains = [Gain(each, WHOLE, own[0]) for each in given if circle.is_new(each, WHOLE)]
             if gains or circle.not_entered_with(circle.names):
                 _take(it, gains or [Gain(own[0].unknown, WHOLE, own[0])])
 
 
-def _hand_files_to(circle: Circle, values: Sequence[Value], by: Leftover) -> None:
+def _hand_outside(circle: Circle, values: Sequence[Value], by: Leftover) -> None:
+    """The circle's code may pass them to a library, or take them for the paths of files."""
     outside = by.it.outside
+    if circle.uses_libraries:
+        with journal.only_looking():
+            perhaps_disturb(by.it, values, by.unknown)
     if circle.traits & (Trait.WRITES_FILES | Trait.REMOVES_FILES) and (paths := outside.temporary_paths(values)):
         if circle.traits & Trait.WRITES_FILES:
             outside.forget_files(by.unknown)
@@ -86,7 +86,8 @@ def may_assign(it: Interpreter, target: Value, name: Hashable | None) -> None:
 def may_pass_on(inspection: Inspection, leftover: Leftover) -> None:
     """A skipped call has met what earlier ones left. It may have run their code on the objects that it let out."""
     for circle in leftover.it.circles.around([leftover]) if leftover.met else ():
-        _hand_files_to(circle, [value for value, use in inspection.roots if use == WHOLE], leftover)
+        handed = [value for value, use in inspection.roots if use == WHOLE]
+        _hand_outside(circle, handed, leftover)
         if circle.not_entered_with(circle.names):
             _take(leftover.it, [Gain(leftover.unknown, WHOLE, leftover)])
 
@@ -117,9 +118,13 @@ def _members(holder: Obj, name: Hashable | None) -> Iterator[Value]:
 def _forget_again(circle: Circle, own: list[Leftover]) -> None:
     for obj, key in circle.take_overwritten():
         writers = (each for each in (*own, *reversed(circle.watchers[obj])) if each.may_write(obj, key))
-        if not is_blurred(dict.get(obj.slots, key, MISSING)) and (writer := next(writers, None)):
-            with journal.only_looking():
+        if is_blurred(dict.get(obj.slots, key, MISSING)):
+            continue
+        with journal.only_looking():
+            if (writer := next(writers, None)) is not None:
                 forget_again(writer.it, writer.changes, (obj, key), writer.unknown)
+            elif (by := circle.let_out.get(obj)) is not None and circle.may_store(key):
+                forget_members(by.it, obj, by.unknown, [key])
 
 
 def _use_gains(own: list[Leftover]) -> None:

@@ -68,9 +68,12 @@ def paths_in(process: Process, values: Iterable[Value]) -> list[str]:
 def may_remove(process: Process, paths: Collection[str], cause: Cause) -> None:
     """Code that isn't followed may delete what the run wrote at these paths or below."""
     handed = tuple(f"{path}/" for path in paths)
-    for path, content in list(dict.items(process.files.slots)) if handed else ():
-        if isinstance(path, str) and f"{path}/".startswith(handed) and not may_be_missing(content):
-            process.it.heap.write(process.files, path, join([content, MISSING], cause))
+    if not handed:
+        return
+    with journal.only_looking():
+        for path, content in list(process.files.slots.items()):
+            if isinstance(path, str) and f"{path}/".startswith(handed) and not may_be_missing(content):
+                process.it.heap.write(process.files, path, join([content, MISSING], cause))
 
 
 def root_of(path: str) -> str | None:
