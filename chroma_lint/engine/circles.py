@@ -135,6 +135,7 @@ class Circles:
         self._heap, self._counted = heap, 0
         self._circles: dict[Leftover, Circle] = {}
         self._absorbed_by: dict[Circle, Circle] = {}
+        self._around: dict[frozenset[Leftover], Iterable[Circle]] = {}
 
     def join(self, leftover: Leftover, met: Sequence[Leftover]) -> None:
         if met:
@@ -143,7 +144,7 @@ class Circles:
     def go_back_to(self, meetings: int) -> None:
         """The circles are formed again when they are asked for."""
         del self.meetings[meetings:]
-        self._counted, self._circles, self._absorbed_by = 0, {}, {}
+        self._counted, self._circles, self._absorbed_by, self._around = 0, {}, {}, {}
         self._heap.watched.clear()
         self._heap.stirred.clear()
 
@@ -152,8 +153,13 @@ class Circles:
             for leftover, met in self.meetings[self._counted :]:
                 for other in met:
                     self._merge(self._circle_of(leftover), self._circle_of(other))
-            self._counted = len(self.meetings)
-        return dict.fromkeys(map(self._circle_of, leftovers))
+            self._counted, self._around = len(self.meetings), {}
+        if type(leftovers) is not frozenset:
+            return dict.fromkeys(map(self._circle_of, leftovers))
+        # Thousands of unknowns have the same ones.
+        if (found := self._around.get(leftovers)) is None:
+            found = self._around[leftovers] = dict.fromkeys(map(self._circle_of, leftovers))
+        return found
 
     def _circle_of(self, leftover: Leftover) -> Circle:
         circle = self._circles.get(leftover) or Circle(self._heap, leftover)

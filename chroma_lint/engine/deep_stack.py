@@ -39,13 +39,13 @@ def on_deep_stack(work: Callable[[], Result]) -> Result:
     # Ctrl-C ends the wait; the thread, a daemon, keeps its limits until the process goes.
     thread.join()
     sys.setrecursionlimit(limit)
-    _age_everything()
+    age_everything()
     gc.set_threshold(*thresholds)
     return result.result()
 
 
-def _age_everything() -> None:
-    """Otherwise the next allocation would have the collector go through all that the analysis made."""
+def age_everything() -> None:
+    """Otherwise the next collection would go through all that the analysis has made."""
     if not gc.get_freeze_count():
         gc.freeze()
         gc.unfreeze()

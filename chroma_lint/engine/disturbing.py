@@ -9,7 +9,20 @@ from chroma_lint.engine.containers import OTHERS, Seq, Table, contents
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import fresh, is_blurred, join, join_paths
 from chroma_lint.engine.members import holders_of
-from chroma_lint.engine.values import MISSING, Const, Function, Items, Module, Obj, Scope, Text, Unknown, Value, options
+from chroma_lint.engine.values import (
+    MISSING,
+    Const,
+    Fields,
+    Function,
+    Items,
+    Module,
+    Obj,
+    Scope,
+    Text,
+    Unknown,
+    Value,
+    options,
+)
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
@@ -76,7 +89,9 @@ def _changeable_within(it: Interpreter, values: Iterable[Value]) -> Iterator[Obj
             if type(obj) in (Seq, Table):
                 pending += contents(obj)
                 yield from [obj] if is_mutable(obj) else ()
-            elif obj.is_a_record() or (obj in handed and _is_a_namespace(it, obj)):
+            elif type(obj) is Unknown:
+                pending += [obj.fields] if obj.fields is not None and dict.__len__(obj.fields.slots) else ()
+            elif type(obj) is Fields or obj.is_a_record() or (obj in handed and _is_a_namespace(it, obj)):
                 pending += (held for _, held in _members(it, obj))
                 yield obj
     it.steps += len(pending) // 16

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from chroma_lint.engine import ir
 from chroma_lint.engine.containers import OTHERS, Seq, Table
+from chroma_lint.engine.disturbing import perhaps_disturb
 from chroma_lint.engine.footprint import Footprint, Kind
 from chroma_lint.engine.heap import Cell
 from chroma_lint.engine.inspection import Inspection
@@ -19,6 +20,7 @@ from chroma_lint.engine.values import (
     MISSING,
     Bound,
     Const,
+    Fields,
     Function,
     Items,
     Marker,
@@ -80,6 +82,8 @@ def forget_objects(it: Interpreter, changes: Changes, unknown: Unknown) -> None:
                 it.heap.write(obj, key, join([obj.slots[key], MISSING], cause))
         elif isinstance(obj, Seq):
             obj.replace(it, Items((), join([*obj.items.all(), unknown.derived()], cause)))
+        elif type(obj) is Fields:
+            perhaps_disturb(it, [obj], unknown)
         elif obj.position is not None:
             it.heap.write(obj, obj.position, unknown.derived())
         else:
@@ -152,6 +156,12 @@ def forget_members(it: Interpreter, obj: Obj, unknown: Unknown, keys: Iterable[o
 def _stored(it: Interpreter, obj: Obj, footprint: Footprint, *, writes_any: bool) -> Iterator[str]:
     holders = (*reversed(obj.inherits_from()), obj)
     members = {key: value for holder in holders for key, value in holder.slots.items() if type(key) is str}
+    # A `__new__` may give this object, and the constructors then fill it again.
+    if obj.holds_state() and any(map(_is_the_projects_code, functions_in(members.get("__new__", MISSING)))):
+        constructors = (
+            each for cls in holders for name in CONSTRUCTORS for each in functions_in(cls.slots.get(name, MISSING))
+        )
+        yield from sorted({name for each in constructors for name in _assigned_by(each)})
     for name, held in members.items():
         is_filled_in = footprint.has(Kind.FILLS, name) and not _is_filled(held)
         is_cached = name not in obj.slots and footprint.has(Kind.ATTRIBUTE, name) and it.language.caches(held)
@@ -189,15 +199,26 @@ def forget_methods(it: Interpreter, obj: Obj, is_assigned: Callable[[str], bool]
 def _assigned_by_methods(cls: Obj) -> Iterator[str]:
     for name, member in dict.items(cls.slots):
         for method in () if name in CONSTRUCTORS else functions_in(member):
-            method.note_text()
-            yield from _assigned_to_own_object(method.node)
+            yield from _assigned_by(method)
+
+
+def _is_the_projects_code(function: Function) -> bool:
+    return not function.closure.module.is_model
+
+
+def _assigned_by(method: Function) -> frozenset[str]:
+    method.note_text()
+    return _assigned_to_own_object(method.node)
 
 
 @lru_cache(maxsize=4096)
 def _assigned_to_own_object(method: ir.Function) -> frozenset[str]:
     nodes = nodes_among(method.body.statements())
     own = ["this", *(each.name for each in method.parameters[:1])]
-    targets = (node.target for node in nodes if type(node) is ir.Assign and type(node.target) is ir.Attribute)
+    assigned = [node.target for node in nodes if isinstance(node, (ir.Assign, ir.ForEach, ir.Delete))]
+    for target in assigned:  # which grows
+        assigned += target.targets if type(target) is ir.Unpack else ()
+    targets = (each for each in assigned if type(each) is ir.Attribute)
     return frozenset(each.name for each in targets if type(each.target) is ir.Name and each.target.name in own)
 
 

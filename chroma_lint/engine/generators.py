@@ -78,10 +78,14 @@ class Generator(Obj):
         if returned := [end.value for end in ends if end.kind == "return"]:
             it.heap.write(self, _RESULT, join(returned))
 
+    @property
+    def can_be_stepped(self) -> bool:
+        return _manner(self.function.node)[0]
+
     def must_be_stepped(self, it: Interpreter, loop: ir.ForEach) -> bool:
         """Whether it may matter that the loop's body runs between its yields, and it can be stopped at each of them."""
         node = self.function.node
-        return self.has_effects(it) or (_manner(node)[0] and _reads_state(node) and _may_write_state(loop))
+        return self.has_effects(it) or (self.can_be_stepped and _reads_state(node) and _may_write_state(loop))
 
     def has_effects(self, it: Interpreter) -> bool:
         """False if it can't be stepped in any case."""

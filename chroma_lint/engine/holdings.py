@@ -39,8 +39,18 @@ def sieve(targets: int) -> Callable[[Value], bool]:
     return leads_on
 
 
-def search(values: Iterable[Value], searched: set[Value], *, until: int = 0, cleared: Container[Value] = ()) -> int:
-    """It passes by what was `searched` or `cleared`, adds to the former, and ends once it has a target of `until`."""
+def search(
+    values: Iterable[Value],
+    searched: set[Value],
+    *,
+    until: int = 0,
+    cleared: Container[Value] = (),
+    leading: Container[Value] = (),
+) -> int:
+    """It passes by what was `searched` or `cleared`, adds to the former, and ends once it has a target of `until`.
+
+    The `leading` values are known to have one, and count as having them all.
+    """
     targets, pending = 0, [value for value in values if type(value) is not Const]
     if not pending:
         return 0
@@ -48,7 +58,7 @@ def search(values: Iterable[Value], searched: set[Value], *, until: int = 0, cle
         for value in pending:  # which grows
             if type(value) is not Const and value not in searched and value not in cleared:
                 if isinstance(value, Obj):
-                    targets |= value.reach_beyond(searched)
+                    targets |= until if value in leading else value.reach_beyond(searched)
                     if targets & until:
                         break
                 searched.add(value)
@@ -91,12 +101,12 @@ def captured_by(function: Function) -> Iterator[Value]:
         held = [(name, value) for name, value in scope.slots.items() if type(value) is not Const]
         if held:
             function.note_text()
-            yield from (value for name, value in held if name in _names_in(function.node))
+            yield from (value for name, value in held if name in names_in(function.node))
         scope = scope.parent
 
 
 @lru_cache(maxsize=4096)
-def _names_in(function: ir.Function) -> frozenset[str]:
+def names_in(function: ir.Function) -> frozenset[str]:
     return frozenset(node.name for node in nodes_in(function) if type(node) is ir.Name)
 
 

@@ -6,8 +6,11 @@ names. So this walks the heap from those, and adds the footprint of each functio
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from copy import copy
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from chroma_lint.engine.containers import Seq
@@ -15,7 +18,7 @@ from chroma_lint.engine.effort import OutOfFuel
 from chroma_lint.engine.footprint import Footprint, Kind, Trait
 from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.journal import journal
-from chroma_lint.engine.members import Reached, goes_by, holders_of
+from chroma_lint.engine.members import Members, Reached, goes_by, holders_of
 from chroma_lint.engine.parameters import Asked
 from chroma_lint.engine.source import CALLED, LOOK, WHOLE
 from chroma_lint.engine.values import Bound, Choice, Fields, Function, Items, Module, Obj, Value
@@ -43,8 +46,6 @@ class Inspection(Walk):
         """Those that it may be the first to load."""
         self.late_modules: list[str] = []
         """Those of them whose values depend on when that happens."""
-        self.changed_modules: dict[str, None] = {}
-        """Those that aren't loaded, and whose state it may change."""
         self._work = 0
         self._known = self._looked_up = footprint if only_from_roots else None
         self._asked_for_hooks: set[Value] = set()
@@ -53,6 +54,22 @@ class Inspection(Walk):
         self._globals: list[tuple[str, Value]] = []
         self._paths: set[str] = set()
         self._unloaded: dict[str, list[str]] = {}
+        self._of_new_modules: dict[tuple[str, str], bool] = {}
+        """The globals that it names there, each with whether code that may change it lies behind it."""
+        self._uses_of_patches: dict[str, int] = {}
+        self._searched_for_names = 0
+        """How many of the objects."""
+
+    def with_roots(self, values: Iterable[Value]) -> Inspection:
+        """A finished inspection of these values too, at the cost of what they add. The heap must be as it was."""
+        more = copy(self)
+        vars(more).update((name, copy(held)) for name, held in vars(self).items() if type(held) in (dict, list, set))
+        vars(more).pop("altered", None)
+        more._members, more._work = Members(more), 0
+        more.roots += [(each, WHOLE) for each in values]
+        with journal.only_looking():
+            more.finish()
+        return more
 
     def matters(self) -> bool:
         """Whether the code may get to a wanted target, or change the process or what is being watched."""
@@ -82,6 +99,14 @@ class Inspection(Walk):
         whole = (obj for obj, use in self.objects.items() if use == WHOLE and not obj.is_container)
         return [obj for obj in whole if obj.is_module or self.it.language.is_the_projects(obj)]
 
+    @property
+    def changed_modules(self) -> list[str]:
+        """Those that aren't loaded, and whose state it may change."""
+        uses, has = self.footprint.uses, self.footprint.has
+        named = self._of_new_modules.items()
+        changed = (path for (path, name), has_code in named if has_code or uses[name] > LOOK or has(Kind.REBINDS, name))
+        return list(dict.fromkeys(changed))
+
     @cached_property
     def altered(self) -> list[Obj]:
         """The objects whose attributes it may assign, apart from the project's instances."""
@@ -103,7 +128,7 @@ class Inspection(Walk):
         while not self._is_cut_short():
             self._add_loads()
             pending = [] if self._is_cut_short() else [*self.roots, *self._named_values()]
-            self._let_out = {value for value, use in pending if use == WHOLE}
+            self._let_out.update([value for value, use in pending if use == WHOLE])
             entered = self._walk(pending, it.wanted if self._stops_early else 0)
             self._work += entered
             it.spent.inspecting += entered // OBJECTS_PER_STEP
@@ -132,12 +157,20 @@ class Inspection(Walk):
         for holder in dict.fromkeys(each for obj in own for each in holders_of(self.it, obj)):
             if not holder.holds_state() and any(footprint.has(Kind.REBINDS, str(key)) for key in holder.slots):
                 yield holder
+        # It may get at an object's class, and assign to that.
+        let_out = (obj for obj, use in self.objects.items() if use == WHOLE and language.is_the_projects(obj))
+        bases = (each for obj in let_out for each in holders_of(self.it, obj)[1:])
+        for cls in dict.fromkeys(bases) if footprint.uses["__class__"] == WHOLE else ():
+            if any(type(key) is str and footprint.has(Kind.ALTERS, key) for key in cls.slots):
+                yield cls
 
     def _data(self) -> Iterator[Value]:
         """The walk passes constants by."""
-        holders = (*self.objects, *(root.obj for root, _ in self.roots if type(root) is Asked))
-        slots = (held for obj in holders if not obj.is_module for held in dict.values(obj.slots))
-        for value in (*self.held_values(), *slots):
+        news = list(islice(self.objects, self._searched_for_names, None))
+        self._searched_for_names = len(self.objects)
+        holders = [*news, *(root.obj for root, _ in self.roots if type(root) is Asked)]
+        slots = [held for obj in holders if not obj.is_module for held in dict.values(obj.slots)]
+        for value in (*(root for root, _ in self.roots), *holders, *slots):
             yield from value.all() if type(value) is Items else value.options if type(value) is Choice else (value,)
 
     def _add_loads(self) -> None:
@@ -166,9 +199,7 @@ class Inspection(Walk):
                 for name in self._unloaded.pop(path):
                     behind = reach.behind(path, name)
                     self.add(behind)
-                    # Code that may change it lies behind it, such as its class.
-                    if behind.has_changing_code or footprint.uses[name] > LOOK or footprint.has(Kind.REBINDS, name):
-                        self.changed_modules[path] = None
+                    self._of_new_modules[path, name] = behind.has_changing_code
             self.footprint = footprint.with_bits(self.bits)
             if self._is_cut_short():
                 return
@@ -177,15 +208,21 @@ class Inspection(Walk):
         footprint, uses, attributes = self.footprint, self.footprint.uses, self.footprint.attributes
         yield from [(value, uses[name]) for name, value in self._globals]
         yield from self.it.language.library_state(footprint.without(self._known) if self._known else footprint)
-        # What a test or another module has put in the place of a function or of a library's attribute.
-        for name, value in () if self._known else self._patches:
-            if attributes[name] or footprint.has(Kind.VARIABLE, name):
-                yield value, uses[name]
+        for name, holders in () if self._known else self._patched.items():
+            is_named = attributes[name] or footprint.has(Kind.VARIABLE, name)
+            if is_named and (use := uses[name]) > self._uses_of_patches.get(name, -1):
+                self._uses_of_patches[name] = use
+                held = [dict.get(slots, name) for slots in holders]
+                yield from [(value, use) for value in held if isinstance(value, (Obj, Bound))]
 
     @cached_property
-    def _patches(self) -> list[tuple[str, Value]]:
-        found = ((key, dict.get(slots, key)) for slots, key in journal.written() if type(key) is str)
-        return [(key, value) for key, value in found if isinstance(value, (Obj, Bound))]
+    def _patched(self) -> dict[str, list[dict[Hashable, Value]]]:
+        """By name: where a test or another module may have replaced a function or a library's attribute."""
+        found = defaultdict[str, list[dict[Hashable, Value]]](list)
+        for slots, key in journal.written():
+            if type(key) is str:
+                found[key].append(slots)
+        return found
 
     def _may_alter(self, obj: Obj) -> bool:
         language = self.it.language

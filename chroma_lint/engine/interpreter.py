@@ -6,8 +6,9 @@ import os
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from itertools import islice
+from operator import or_
 
 from chroma_lint.engine import calls, ir, later_uses, libraries, statements
 from chroma_lint.engine.circles import Circles
@@ -374,6 +375,11 @@ class Interpreter:
             self.gaps[cause, targets] = Gap(
                 cause, targets, self.entry.name, trace, self.outside.flag(), is_for_one_name
             )
+
+    def behind_gaps(self) -> int:
+        """The targets about which a further gap of this entry point would say nothing new."""
+        same = (self.entry.name, self.outside.flag())
+        return reduce(or_, (gap.targets for gap in self.gaps.values() if (gap.entry, gap.flag) == same), 0)
 
     def note_contradiction(self, what: str) -> None:
         """On a path that hangs on something undecided, it only shows that the path doesn't exist."""

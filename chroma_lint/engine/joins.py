@@ -146,7 +146,10 @@ def is_blurred(value: Value) -> bool:
     """Whether the analysis has given up on what it may be."""
     if type(value) is Items:
         return not value.known and value.rest is not None and is_blurred(value.rest)
-    return any(type(each) is Unknown and each.doubt is not None for each in options(value))
+    for each in options(value):  # noqa: SIM110 (a generator takes twice as long)
+        if type(each) is Unknown and each.doubt is not None:
+            return True
+    return False
 
 
 def objects_in(value: Value) -> KeysView[Value]:

@@ -12,12 +12,12 @@ from chroma_lint.engine.disturbing import perhaps_disturb
 from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.forgetting import Changes, forget_again, forget_members, forget_methods
 from chroma_lint.engine.inspection import Inspection
-from chroma_lint.engine.joins import is_blurred, objects_in
+from chroma_lint.engine.joins import is_blurred, join_paths, objects_in
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.keepers import within
 from chroma_lint.engine.leftovers import Leftover
 from chroma_lint.engine.source import WHOLE
-from chroma_lint.engine.values import MISSING, Obj, Unknown, Value, options
+from chroma_lint.engine.values import MISSING, Cause, Obj, Unknown, Value, options
 from chroma_lint.results import Place
 
 if TYPE_CHECKING:
@@ -77,10 +77,24 @@ def may_read(it: Interpreter, target: Value, name: Hashable | None) -> None:
 
 
 def may_assign(it: Interpreter, target: Value, name: Hashable | None) -> None:
+    if name is None and type(target) is Unknown:
+        perhaps_disturb(
+            it, [target], Unknown(Cause("a member is assigned by a computed name", it.place()), doubtful=True)
+        )
     for obj, by in [pair for circle in it.circles.around(behind([target])) for pair in circle.let_out.items()]:
         if name is None or any(name in dict.keys(holder.slots) for holder in (obj, *obj.inherits_from())):
             forget_members(it, obj, by.unknown, list(obj.slots) if name is None else [name])
             forget_methods(it, obj, lambda method: method == name, by.unknown)
+
+
+def as_stored_in(target: Unknown, value: Value) -> Value:
+    """What a member holds once it is assigned. Other code may know the same object, and assign it again unseen."""
+    if not target.leftovers:
+        return value
+    cause = behind([target])[0].unknown.cause
+    other = Unknown(cause, doubtful=True)
+    other.leftovers = target.leftovers
+    return join_paths([(value, None), (other, cause)], None, cause.place)
 
 
 def may_pass_on(inspection: Inspection, leftover: Leftover) -> None:

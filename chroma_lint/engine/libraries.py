@@ -52,6 +52,7 @@ from chroma_lint.engine.values import (
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
+_READ_A_MAPPING = frozenset({"get", "has", "keys", "values", "items", "entries", "copy"})
 _INSTALLS = names(
     "on once addListener addEventListener subscribe createServer watch watchFile "
     "signal settrace setprofile addaudithook"
@@ -353,6 +354,10 @@ def call_unknown(it: Interpreter, callee: Unknown, arguments: Arguments) -> Valu
     if may_start_over and any(leads_to(each, it.wanted) for each in callbacks_in(it, arguments.values())):
         it.skipped[callee.cause].follow_next_time(it)
     may_keep(it, callee, arguments.values())
+    if (receiver := arguments.receiver) is not None and receiver.is_open and name not in _READ_A_MAPPING:
+        # It may overwrite what the project has assigned to its object.
+        overwritten = Unknown(Cause(f"{name}() may change it", it.place()), doubtful=True)
+        perhaps_disturb(it, [each for each in options(receiver) if type(each) is Unknown], overwritten)
     if callee.doubt is not None and callee.keeper is None and not callee.lost and _is_called_itself(it):
         # It may be a function that a skipped call gave or stored.
         handed = arguments.values()

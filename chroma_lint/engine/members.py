@@ -13,7 +13,7 @@ from chroma_lint.engine.journal import EVERY_KEY, SharedSlots, journal
 from chroma_lint.engine.parameters import facts_of_methods, is_implicit
 from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.source import CONSTRUCTORS, ELEMENTS, LOOK, OWN_OBJECT, WHOLE
-from chroma_lint.engine.values import Const, Function, Obj, ReachedBy, Value
+from chroma_lint.engine.values import Const, Fields, Function, Obj, ReachedBy, Value
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
@@ -50,6 +50,7 @@ class Members:
         self._walk, self._it = walk, walk.it
         self._cleared: set[Value] = set()
         """They lead to no wanted site."""
+        self._leading: set[Value] = set()
         self.start_round()
 
     def start_round(self) -> None:
@@ -61,10 +62,13 @@ class Members:
     def of_a_module(self, obj: Obj, use: int) -> list[Reached]:
         """Or of a value that makes its attributes up."""
         self._walk.goes_by_keys(obj, (obj,))
+        if type(obj) is Fields and use > LOOK and dict.__len__(obj.slots):
+            self._walk.changed[obj] = None
         access = _Access(use, use == WHOLE and bool(self._walk.footprint.traits & Trait.COMPUTES_NAMES))
         named = self._entered(obj, obj, access)
         found = [(value, inner) for key, value, inner in named if not goes_by(self._it, value, key)]
-        parts = (each for each in parts_of(obj) if each is not obj)
+        # Traits cover the process's own tables. They are only among the parts once some job has asked for them.
+        parts = (each for each in parts_of(obj) if each is not obj and not _is_of_the_process(each))
         return found + [(part, use) for part in parts if not self._it.reach.traits_of(part.library_name())]
 
     def of_the_projects(self, obj: Obj, use: int) -> list[Reached]:
@@ -78,6 +82,10 @@ class Members:
         found = [(value, inner) for _, value, inner in self._entered(obj, obj, access)]
         inherited = [self._inherited(obj, base, access, found) for base in holders[1:]]
         found += [(part, use) for part in parts_of(obj) if part not in holders]
+        as_an_instance = access._replace(is_class=False, asks_methods=True)
+        for metaclass in obj.metaclasses():
+            if self._inherited(obj, metaclass, as_an_instance, found).assign_it:
+                walk.changed[obj] = None
         if any(each.let_it_out for each in inherited) and (is_value or not is_class):
             found.append((obj, WHOLE))
         assigns_own = any(each.assign_it for each in inherited)
@@ -126,12 +134,15 @@ class Members:
         if it.language.libraries_look_inside:
             walk.targets |= obj.reach_beyond(walk.searched) & it.reach.sites
             return False
-        if obj in self._cleared:
-            return False
+        if obj in self._cleared or obj in self._leading:
+            return obj in self._leading
         wanted = it.wanted & it.reach.sites
-        targets = search([obj], searched, until=wanted, cleared=self._cleared) & it.reach.sites
+        targets = search([obj], searched, until=wanted, cleared=self._cleared, leading=self._leading) & it.reach.sites
         walk.targets |= targets & ~wanted
-        self._cleared |= set() if targets & wanted else searched
+        if targets & wanted:
+            self._leading.add(obj)
+        else:
+            self._cleared |= searched
         return bool(targets & wanted)
 
     def beyond(self, obj: Obj, earlier: Footprint, use: int) -> Iterator[Reached]:
@@ -172,6 +183,10 @@ def goes_by(it: Interpreter, value: Value, name: Hashable) -> bool:
 def within(use: int) -> int:
     """What a use of an object means for each of its members."""
     return ELEMENTS if use == ELEMENTS else LOOK
+
+
+def _is_of_the_process(value: Value) -> bool:
+    return isinstance(value, Obj) and value.is_of_the_process
 
 
 def _is_hidden(key: Hashable) -> bool:

@@ -182,14 +182,14 @@ class Overtaking:
         return [work for work in dict.keys(self._idle.slots) if isinstance(work, Work)]
 
     def _new_sites(self, works: Sequence[Work]) -> int:
-        """Those that some of them had no way to when they started."""
+        """Those that some of them had no way to when they started, and that no gap leaves open."""
         it, idle = self.it, [work.idle for work in works if work.idle is not None]
         unknown_to_some = reduce(or_, (~each.first_targets for each in idle), 0) & it.wanted & it.reach.sites
-        if not unknown_to_some:
+        if not unknown_to_some or not (unknown_to_some := unknown_to_some & ~it.behind_gaps()):
             return 0
         now, writes = self._in_reach_of(idle), max((each.later_writes() for each in idle), key=len)
         taken_back = [value for obj, _, value in writes if obj in now.objects and type(value) not in DATA]
-        return (now.targets | (inspected(it, taken_back).targets if taken_back else 0)) & unknown_to_some
+        return (now.with_roots(taken_back) if taken_back else now).targets & unknown_to_some
 
     def _in_reach_of(self, idle: Sequence[_Idle]) -> Inspection:
         """The last answer holds while nothing has been written or undone."""

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
 
+_LETS_ITS_OBJECT_OUT = Facts(exposes=frozenset([OWN_OBJECT]))
+
+
 class Asked(Value):
     """An object that is only asked for some of its members, by the call and by the methods among those.
 
@@ -49,7 +52,15 @@ def roots_of(it: Interpreter, function: Function, arguments: Arguments) -> Itera
 def facts_of_methods(it: Interpreter, member: Value) -> list[Facts]:
     """For a function, or for a property's."""
     own = (each for each in functions_in(member) if not each.closure.module.is_model)
-    return [facts for each in own for facts in it.reach.facts_around(each.closure.module.path, each.node.line)]
+    return [facts for each in own for facts in _facts_as_a_method(it, each)]
+
+
+def _facts_as_a_method(it: Interpreter, function: Function) -> Sequence[Facts]:
+    """A decorator's wrapper, say, gets the object as a parameter like any other. Its facts don't single that out."""
+    module = function.closure.module
+    if not it.language.binds_receiver and (function.closure is not module or function.home is None):
+        return [_LETS_ITS_OBJECT_OUT]
+    return it.reach.facts_around(module.path, function.node.line)
 
 
 def is_implicit(name: str) -> bool:

@@ -158,6 +158,10 @@ class Obj(Value):
         """The classes or prototypes that supply its other members."""
         return ()
 
+    def metaclasses(self) -> Sequence[Obj]:
+        """The project's, whose methods get a class for their own object."""
+        return ()
+
     def holds_state(self) -> bool:
         """False for code, and for what can't be changed."""
         return True

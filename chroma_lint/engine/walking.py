@@ -99,7 +99,7 @@ class Walk:
 
     def _walk(self, pending: list[Reached], until: int) -> int:
         """It ends once it has a target of `until`. Gives the number of objects that it entered."""
-        seen, before, stale = self.objects, len(self.objects), self._stale()
+        seen, entered, stale = self.objects, 0, self._stale()
         self._walked, self._uses_of_circles = self.footprint, {}
         self._members.start_round()
         for obj in stale:
@@ -111,12 +111,14 @@ class Walk:
             if isinstance(value, Obj):
                 if type(value) is Choice:
                     pending += [(option, use) for option in value.options]
-                elif seen.get(value, -1) < use:
+                elif (earlier := seen.get(value, -1)) < use:
                     seen[value] = use
+                    # Which of a library's objects have been made so far depends on the jobs before.
+                    entered += earlier < 0 <= value.born
                     pending += self._inside(value, use)
             elif type(value) not in DATA:
                 pending += self._through(value, use)
-        return len(seen) - before + len(stale)
+        return entered + sum(obj.born >= 0 for obj in stale)
 
     def _stale(self) -> list[Obj]:
         """Those that the footprint may get further into than that of the last round."""

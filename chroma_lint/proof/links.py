@@ -271,7 +271,9 @@ class Links:
                 yield from self._through_import(path, each, facts)
         for each in local:
             if each.bound in ("", "*"):
-                yield from (Variable(home, "") for home in self._linker.files(each.module, path))
+                for home in self._linker.files(each.module, path):
+                    yield Variable(home, "")
+                    yield from [] if each.bound else [Held(home, "")]
         for each in facts.imports:
             # Importing a name is enough to have a module make it up.
             for home in self._linker.files(each.module, path) if each.member and path.endswith(".py") else ():

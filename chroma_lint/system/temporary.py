@@ -29,6 +29,7 @@ _HANDED_OUT = Marker("HANDED_OUT")
 _PATH = re.compile(r"/tmp/%temp\d+[^\s'\"*?]*")
 _ROOT = re.compile(r"/tmp/%temp\d+(?=/|$)")
 _DEPTH_IN_OBJECTS = 3
+_WITHOUT_PATHS = (Unknown, Marker)
 
 
 def hand_out(process: Process, values: Iterable[Value], content: Value, *, overwrites: bool = False) -> None:
@@ -52,7 +53,9 @@ def _paths_in(values: Iterable[Value]) -> Iterator[str]:
                     yield from _PATH.findall(option.value)
             elif type(option) in (Text, Const):
                 yield from _PATH.findall(spell(option))
-            elif option not in seen and not isinstance(option, Module) and depth <= _DEPTH_IN_OBJECTS:
+            elif type(option) in _WITHOUT_PATHS or isinstance(option, Module):
+                continue
+            elif option not in seen and depth <= _DEPTH_IN_OBJECTS:
                 seen.add(option)
                 held = option.all() if isinstance(option, Items) else getattr(option, "components", ())
                 pending += [(part, depth) for part in held]

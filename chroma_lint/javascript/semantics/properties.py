@@ -10,7 +10,7 @@ from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import MAX_KNOWN_ITEMS, fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.journal import journal, maker_of
-from chroma_lint.engine.later_uses import may_assign, may_read
+from chroma_lint.engine.later_uses import as_stored_in, may_assign, may_read
 from chroma_lint.engine.libraries import note_read
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.strings import is_text
@@ -274,7 +274,7 @@ def put(js: JavaScript, target: Value, key: Key, value: Value, receiver: Value |
     elif isinstance(target, Proxy):
         _put_through(js, target, key, value, receiver or target)
     elif isinstance(target, Unknown) and receiver is None:
-        js.it.heap.write(target.attributes(), key, UNDEFINED if value is MISSING else value)
+        js.it.heap.write(target.attributes(), key, as_stored_in(target, UNDEFINED if value is MISSING else value))
         js.library.store_in(target, value)
         may_assign(js.it, target, key)
     elif isinstance(target, External) and receiver is None:

@@ -33,6 +33,7 @@ _PATCHES = names("patch monkeypatch MonkeyPatch mocker setenv delenv setitem del
 _OF_A_MOCK, _CONFIGURE_A_MOCK = names("return_value side_effect"), names("attach_mock configure_mock reset_mock")
 _LASTING_CALLS = names("putenv unsetenv chdir load_dotenv read_env stopall reload addsitedir clearenv")
 _OF_THE_PROCESS = frozenset({"environ", "environb", "modules", "meta_path", "session_state", "stash"})
+_SAY_WHAT_RUNS = names("__defaults__ __kwdefaults__ __code__ __class__ __bases__")
 _READS_ENVIRONMENT = names(
     "environ getenv expanduser expandvars home getcwd cwd pydantic_settings BaseSettings decouple environs dynaconf"
 )
@@ -47,7 +48,8 @@ _STARTS_WORK = names(
     "Timer Thread create_task ensure_future run_in_executor start_new_thread submit call_soon call_later "
     "run_coroutine_threadsafe apply_async atexit addfinalizer addCleanup finalize"
 )
-_ASSIGN_BY_NAME, _IMPORT_BY_NAME = names("setattr delattr"), names("import_module __import__")
+_ASSIGN_BY_NAME = names("setattr delattr vars __setattr__ __delattr__")
+_IMPORT_BY_NAME = names("import_module __import__")
 _GIVE_ANNOTATIONS = names("__annotations__ get_annotations get_type_hints")
 _REMOVES_FILES = names("unlink rmtree rmdir move rename")
 _MAY_BE_HANDED_ON = _LASTING_CALLS | _WRITES_FILES | _REMOVES_FILES | _IMPORT_BY_NAME | {"remove"}
@@ -195,6 +197,8 @@ class PythonLinker:
         lasts = (
             not calls.isdisjoint(_LASTING_CALLS)
             or not changed.isdisjoint(_OF_THE_PROCESS)
+            or not facts.stores.isdisjoint(_SAY_WHAT_RUNS)
+            or "__kwdefaults__" in facts.exposes
             or ("environ" in library_names and not changed.isdisjoint(facts.variables))
             or ("sys" in library_names and "path" in changed)
             or (patches and not facts.attributes.isdisjoint(("start", "stop", "__enter__")))
@@ -219,10 +223,16 @@ class PythonLinker:
         writes_files = not _WRITES_FILES.isdisjoint(facts.calls - facts.reading_calls | imported)
         opens_path = opens_path or (writes_files and self._writes_own_import(path, facts))
         moves = "replace" in calls and not calls.isdisjoint(("os", "pathlib"))
+        # The facts only know the table as `sys.modules`.
+        is_aliased = "modules" in library_names or ("modules" in facts.attributes and "sys" not in facts.variables)
+        may_be_handed_sys = "sys" not in facts.variables and "modules" in facts.opens | facts.called_on
         found = {
+            Trait.RUNS_TEXT: is_aliased and "sys" in library_names,
             Trait.ALTERS_PROCESS: patches
             or not calls.isdisjoint(_STARTS_PROCESSES | _LINKS)
-            or "setattr" in facts.attributes,
+            or "setattr" in facts.attributes
+            or may_be_handed_sys
+            or facts.changes_operand,
             Trait.LASTS: lasts,
             Trait.LOADS_ANYTHING: is_renamed
             or loads_by_name

@@ -61,7 +61,7 @@ class _Schedule:
         self._waiting_in_any_job = 0
         """How many plugins and handlers wait for the end, before the test modules add theirs."""
         self._earlier: list[Test] = []
-        self._automatic: dict[tuple[Value, ...], Footprint] = {}
+        self._automatic: dict[tuple[Value, ...], Inspection] = {}
         self._set_ups: set[Hashable] = set()
 
     @cached_property
@@ -105,7 +105,7 @@ class _Schedule:
         """False if the earlier tests have to run again, with more of their calls followed."""
         driver = self.driver
         found = (collected.get(each.path, {}).get(each.name) for each in self.job.order.before)
-        self._earlier = list(filter(None, found))
+        self._earlier, self._automatic = list(filter(None, found)), {}
         try:
             for test in self._earlier:
                 self._run_earlier(test)
@@ -151,11 +151,9 @@ class _Schedule:
         if name in job.left_out or (job.only is not None and name not in job.only):
             return None
         it.effort, it.wanted = self.run.effort, self.run.unsettled
-        # An earlier test may have left a way to a site in what a wide fixture gives.
-        code = [*self.session.collector.code_of(test), *self.session.lifetimes.held()]
-        inspection = self._inspect(code, self._of_automatic_fixtures(test))
+        inspection = self._inspect(self.session.collector.code_of(test), self._of_automatic_fixtures(test))
         if given := list(self._given_by_the_runner(test, inspection.footprint)):
-            inspection = self._inspect([*code, *given])
+            inspection = self._inspect(given, inspection)
         # The bases and decorators of its class belong to the file's own statements.
         traits = inspection.footprint.traits | self.run.reach.on_load(self.path).traits & _OPAQUE
         traits |= _OPAQUE if test.item.is_opaque else 0
@@ -185,15 +183,16 @@ class _Schedule:
         slots = (pair for each in holders if isinstance(each, Obj) for pair in dict.items(each.slots))
         return (held for name, held in slots if footprint.attributes[str(name)] and reach_of(held) & SITES)
 
-    def _of_automatic_fixtures(self, test: Test) -> Footprint:
-        """To start from it spares each test's inspection the rounds that they all have in common."""
+    def _of_automatic_fixtures(self, test: Test) -> Inspection:
+        """Each test's inspection goes on from it."""
         functions = tuple(each.function for each in test.fixtures if each.autouse)
         if functions not in self._automatic:
-            self._automatic[functions] = self._inspect(functions).footprint
+            # An earlier test may have left a way to a site in what a wide fixture gives.
+            self._automatic[functions] = self._inspect([*functions, *self.session.lifetimes.held()])
         return self._automatic[functions]
 
-    def _inspect(self, code: Sequence[Value], footprint: Footprint | None = None) -> Inspection:
-        inspection = inspected(self.session.it, code, footprint or self._of_packages)
+    def _inspect(self, code: Sequence[Value], so_far: Inspection | None = None) -> Inspection:
+        inspection = so_far.with_roots(code) if so_far else inspected(self.session.it, code, self._of_packages)
         self.run.steps += inspection.steps
         return inspection
 

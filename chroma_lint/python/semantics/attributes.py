@@ -13,7 +13,7 @@ from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import fresh, join, join_paths, may_be_missing, or_else, present
 from chroma_lint.engine.keepers import Keeper, callbacks_in, keep, kept, kept_with_base, within
-from chroma_lint.engine.later_uses import may_assign, may_keep, may_read
+from chroma_lint.engine.later_uses import as_stored_in, may_assign, may_keep, may_read
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.searching import nodes_in
 from chroma_lint.engine.source import CONSTRUCTORS
@@ -36,6 +36,7 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.python.index.rows import row_methods
 from chroma_lint.python.semantics import binding, library_bases
+from chroma_lint.python.semantics.closure_cells import cells_of
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
     ENTRY,
@@ -173,6 +174,7 @@ def bind(py: Python, declared: Value, instance: Value | None, cls: Class) -> Val
         return py.it.each(declared, lambda option: bind(py, option, instance, cls))
     if type(declared) is Unknown and instance is not None:
         libraries.note_use(py.it, declared, "__get__")
+        may_keep(py.it, declared, [instance])  # It may be a method or a property.
     is_property = type(declared) is Instance and type(unwrap(declared)) is Descriptor
     return bind(py, unwrap(declared), instance, cls) if is_property else declared
 
@@ -252,6 +254,8 @@ def _of_unknown(py: Python, target: Unknown, name: str) -> Value:
         may_read(py.it, target, None if name == "__dict__" else name)
     if name in _STRING_METHODS:
         return Bound(py.builtins.cls("str").slots[name], target)
+    if name in ("f_locals", "f_globals"):
+        return py.it.unknown("it belongs to a frame of the stack", doubtful=True, lost=True)
     if target.keeper is not None and target.keeper.slots:
         _note_made_by_library(py, target.keeper, name)
     if target.keeper is not None and (methods := py.process.codebase.shared(row_methods).get(name)):
@@ -353,6 +357,8 @@ def _function_fallback(py: Python, function: Function, name: str) -> Value:
         return AttributeTable(function)
     if name == "__globals__":
         return AttributeTable(function.closure.module)
+    if name == "__closure__":
+        return cells_of(function)
     if name == "__class__":
         return py.builtins.cls("function")
     if name == "__call__":
@@ -475,13 +481,23 @@ def _lacks_slot(target: Instance, name: str) -> bool:
     return MISSING not in declared and not target.cls.foreign and spelt.isdisjoint((name, "__dict__"))
 
 
+def _change_class(py: Python, target: Instance, new: Value) -> None:
+    """The object keeps its class here, so each member that the new one may supply differently becomes unknown."""
+    unknown = py.it.give_up("an object's class is changed", reach_of(new))
+    classes = {*target.cls.mro} ^ {*(new.mro if type(new) is Class else ())}
+    names = {name for cls in classes if not cls.is_builtin for name in cls.slots if is_spelt(name)}
+    for name in sorted(names.difference(target.slots)):
+        if not name.startswith("__") and (type(new) is not Class or target.cls.find(name) is not new.find(name)):
+            py.it.heap.write(target, name, unknown.derived())
+    py.it.heap.write(target, OTHERS, unknown)
+
+
 def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
     it = py.it
     if type(target) is Instance:
         declared = target.cls.find(name)
         if name == "__class__":
-            it.give_up("an object's class is changed", reach_of(value))
-            it.heap.write(target, OTHERS, it.unknown("the object's class was changed", doubtful=True, lost=True))
+            _change_class(py, target, value)
         elif _is_data_descriptor(declared):
             _put_through(py, declared, target, value)
         elif name != "__dict__" and (shared := _shared_namespace(target)) is not None:
@@ -493,7 +509,7 @@ def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
     elif isinstance(target, Modelled):
         target.set_attribute(py, name, value)
     elif type(target) is Unknown:
-        it.heap.write(target.attributes(), name, value)
+        it.heap.write(target.attributes(), name, as_stored_in(target, value))
         may_keep(it, target, [value])
         may_assign(it, target, name.strip("[]"))  # It may be an object's `__dict__`.
         if target.keeper is not None:
@@ -510,6 +526,8 @@ def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
         it.heap.write(target, name, MISSING if is_original else value)
         py.library.note_stored(target, value, target)
     elif isinstance(target, (Module, Class, Function, Descriptor)):
+        if name in ("__code__", "__bases__"):
+            it.give_up(f"{name} is replaced", it.entry.targets | reach_of(value))
         it.heap.write(target, name, value)
     elif target is py.process.environment:
         it.heap.write(patches_of(py, py.process.environment), name, value)

@@ -8,6 +8,7 @@ from functools import partial
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq, Table, contents
 from chroma_lint.engine.flow import fork_values
+from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import join, join_paths, may_be_missing
 from chroma_lint.engine.narrowing import decide, doubt_of, either, lift, to_boolean
 from chroma_lint.engine.values import (
@@ -190,6 +191,8 @@ def _contains(py: Python, element: Value, container: Value) -> Value:
         return lift(it, lambda part: _has_fragment(container, unwrap(part)), element)
     if isinstance(container, Modelled) and (found := container.contains(py, element)) is not MISSING:
         return to_boolean(it, found)
+    if isinstance(container, Generator) or (isinstance(container, Seq) and container.kind == "iterator"):
+        return it.apply(py.library.value("builtins._comes_up"), element, container)
     items = it.iterate(container)
     if Instance in map(type, options(element)):
         return it.each(element, lambda option: _is_among(py, option, items))

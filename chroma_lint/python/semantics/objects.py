@@ -75,6 +75,9 @@ class Class(Obj):
         """It was defined with a `__getattribute__`, or inherits one."""
         self.for_instances = _ForInstances(self)
 
+    def metaclasses(self) -> Sequence[Obj]:
+        return [each for each in self.metaclass.mro if each.born >= 0] if self.metaclass else ()
+
     def find(self, name: str | Marker, after: Class | None = None) -> Value:
         """The attribute as the class stores it. It may be, or include, MISSING."""
         classes = self.mro if after is None else self.mro[self.mro.index(after) + 1 :]

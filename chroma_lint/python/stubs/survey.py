@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.deep_stack import age_everything
 from chroma_lint.proof.reach import BlindGraph
 from chroma_lint.proof.run import Run
 from chroma_lint.proof.stub_events import (
@@ -57,6 +58,7 @@ def stub_events(codebase: Codebase, discovery: Discovery, flag_word: str) -> lis
     project = FirstLook(codebase, discovery)
     if not project.has_stubs:
         return []
+    age_everything()
     memory = codebase.store and Memory(codebase.store, project, flag_word)
     events: list[StubEvent] = []
     for position, suite in enumerate(discovery.suites):

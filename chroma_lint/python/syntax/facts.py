@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from chroma_lint.engine.source import (
@@ -21,9 +21,12 @@ from chroma_lint.engine.source import (
     names,
 )
 from chroma_lint.python.syntax import hidden_code
+from chroma_lint.python.syntax.module_table import keys_taken, may_give_any_module
+from chroma_lint.python.syntax.private_names import with_mangled
 from chroma_lint.python.syntax.scan import MAY_LOAD
 from chroma_lint.python.syntax.shapes import (
     FUNCTIONS,
+    assigns_any_attribute,
     attribute_values,
     classes_in,
     dotted,
@@ -37,11 +40,12 @@ from chroma_lint.python.syntax.singletons import only_filled
 _MUTATORS = names(
     "append appendleft extend extendleft insert remove pop popleft popitem clear sort reverse rotate update setdefault "
     "add discard difference_update intersection_update symmetric_difference_update move_to_end subtract put put_nowait "
-    "get_nowait set reset cache_clear __setitem__ __delitem__"
+    "get_nowait set reset cache_clear __setitem__ __delitem__ __iadd__ __imul__ __ior__ __iand__ __isub__ "
+    "__ixor__"
 )
 """The methods with which the standard library's containers change."""
-_ONLY_LOOK = names("len str repr int float bool isinstance issubclass hasattr callable print any all sum")
-_GIVE_ELEMENTS = names("sorted list tuple set frozenset dict enumerate zip reversed iter min max")
+_ONLY_LOOK = names("len str repr int float bool isinstance issubclass hasattr callable print any all")
+_GIVE_ELEMENTS = names("sorted list tuple set frozenset dict enumerate zip reversed iter min max sum")
 """Built-in functions that change no argument. These hand its elements on."""
 _TAKE_A_NAME = frozenset({"getattr", "hasattr", "setattr", "delattr"})
 _SEE_EVERY_NAME = names("vars getmembers attrgetter methodcaller __getattribute__ __setattr__ __dict__ asdict")
@@ -50,7 +54,9 @@ _LOADERS = frozenset({"import_module", "__import__", "importorskip", "run_module
 _RUN_ANYTHING = names("exec_module load_module load_source run_path entry_points load_entry_point")
 _BUILT_IN_RUNNERS = frozenset({"exec", "eval"})
 _RUN_TEXT = names("timeit cProfile")
-_FIND_ANY_OBJECT = names("f_globals f_locals get_objects get_referrers get_referents")
+_FIND_ANY_OBJECT = names(
+    "f_globals f_locals __globals__ __closure__ getmodule getclosurevars get_objects get_referrers get_referents"
+)
 _ASKED_BY: dict[str, Iterable[str]] = {
     "dict": ("keys",),
     "print": ("write", "flush"),
@@ -58,21 +64,43 @@ _ASKED_BY: dict[str, Iterable[str]] = {
 }
 """The attributes that these functions ask an argument for."""
 _DECLARATIONS = names("property staticmethod classmethod abstractmethod setter getter deleter overload")
-_CHANGEABLE = (ast.List, ast.Dict, ast.Set, ast.Call)
+_HOLD_NO_STATE = (ast.Constant, ast.Name, ast.Attribute, ast.UnaryOp, type(None))
+"""As a default value. What a name stands for is inspected under that name."""
+_COMPOSE = (ast.LShift, ast.RShift, ast.BitOr, ast.BitAnd, ast.BitXor, ast.MatMult)
+"""Classes define these operators to wire their operands together."""
 _NAME_OR_PATH = re.compile(r"[\w./:\\-]{1,200}")
+_STAND_FOR_THEIR_HOLDER = names("__self__ __func__ __class__")
+"""No slot holds these, so an inspection only finds them by way of the holder."""
+_TAKE_OPERANDS = frozenset(
+    f"__{side}{name}__"
+    for name in names("add sub mul truediv floordiv mod pow eq ne lt le gt ge contains getitem missing delitem")
+    for side in ("", "r")
+)
 _NAMES_OF_A_CLASS = names("__name__ __qualname__ __module__")
 
 
-def facts_of(node: ast.stmt, *, in_class: bool) -> Facts:
-    """For a class, those of its header. Functions and classes in a block have facts of their own."""
-    reader = _Reader()
+def facts_of(node: ast.stmt, shadowed: frozenset[str], classes: Collection[str], *, in_class: bool) -> Facts:
+    """For a class, those of its header. Functions and classes in a block have facts of their own.
+
+    `shadowed` are the names that the code around it binds, and that so mean no built-in function. `classes` are those
+    around it.
+    """
+    facts = _read(node, reader := _Reader(shadowed), in_class=in_class)
+    own = reader.names_bound() & (_ONLY_LOOK | _GIVE_ELEMENTS) & facts.calls
+    facts = _read(node, _Reader(shadowed | own), in_class=in_class) if own else facts
+    return with_mangled(facts, {*classes, *reader.inner_classes})
+
+
+def _read(node: ast.stmt, reader: _Reader, *, in_class: bool) -> Facts:
     if isinstance(node, FUNCTIONS):
         reader.function(node, in_class=in_class)
+        reader.note_module_table(node)
         fills = only_filled(node) if reader.stores else frozenset()
         return reader.facts()._replace(
             fills=fills,
             called_when_defined=hidden_code.called_when_defined(node),
             annotations=hidden_code.named_by_annotations(node),
+            changes_operand=in_class and node.name in _TAKE_OPERANDS and reader.changes_an_argument,
         )
     if isinstance(node, ast.ClassDef):
         reader.decorators(node.decorator_list)
@@ -80,12 +108,14 @@ def facts_of(node: ast.stmt, *, in_class: bool) -> Facts:
     else:
         reader.declares_fields = in_class
         reader.visit(node)
+        reader.note_module_table(node)
         return reader.facts()._replace(may_run_code=hidden_code.may_run_code(node))
     return reader.facts()
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, shadowed: frozenset[str]) -> None:
+        self._shadowed = _ONLY_LOOK | _GIVE_ELEMENTS if "*" in shadowed else shadowed
         self.variables: set[str] = set()
         self.attributes: set[str] = set()
         self.calls: set[str] = set()
@@ -102,6 +132,7 @@ class _Reader:
         self.computes_names = self.computes_imports = self.sees_own_module = self.is_decorated = False
         self.runs_text = self.has_state = self._writes_names = False
         self.header_end = 0
+        self.inner_classes: list[str] = []
         self.declares_fields = False
         """A library may build what the annotation of a class's attribute names."""
         self._let_out: dict[str, int] = {}
@@ -113,6 +144,8 @@ class _Reader:
         """The attributes that follow each variable."""
         self._bare: set[str] = set()
         """The variables that are used other than for an attribute."""
+        self._changed: set[str] = set()
+        """The variables whose values, or parts of them, it changes itself."""
         self._parameters: list[str] = []
         self._locals: set[str] = set()
         self._bound_inside: set[str] = set()
@@ -129,7 +162,8 @@ class _Reader:
         in_decorators, self.variables = self.variables, hidden_code.named_by_lambdas(node.decorator_list)
         self.each([node.returns] if self.is_decorated else [], LOOK)
         parameters = self._signature(node.args)
-        self.has_state = any(isinstance(each, _CHANGEABLE) for each in (*node.args.defaults, *node.args.kw_defaults))
+        defaults = (*node.args.defaults, *node.args.kw_defaults)
+        self.has_state = not all(isinstance(each, _HOLD_NO_STATE) for each in defaults)
         if node.name == "__init__":  # An injector builds what its annotations name.
             annotations = (each.annotation for each in (*node.args.args, *node.args.kwonlyargs))
             self.each([part for each in annotations for part in hidden_code.with_quoted(each)], LOOK)
@@ -156,6 +190,19 @@ class _Reader:
                 self.is_decorated = True
                 self.calls.add(last_name(node))
             self.visit(node)
+
+    @property
+    def changes_an_argument(self) -> bool:
+        return not self._changed.isdisjoint(self._parameters[1:])
+
+    def names_bound(self) -> set[str]:
+        return {*self._locals, *self._bound_inside, *(each.bound for each in self.imports)}
+
+    def note_module_table(self, node: ast.stmt) -> None:
+        if "sys" in self.variables:
+            self.runs_text = self.runs_text or may_give_any_module(node)
+            for key in keys_taken(node):
+                self._load(key, only_looks_up=True)
 
     def facts(self) -> Facts:
         pending = list(self._let_out)
@@ -238,7 +285,9 @@ class _Reader:
             return [node.id]
         if isinstance(node, ast.Attribute):
             self._members[node.attr] = max(use, self._members.get(node.attr, LOOK))
-            return []
+            return self._mark(node.value, use) if node.attr in _STAND_FOR_THEIR_HOLDER else []
+        if isinstance(node, ast.Call) and dotted(node.func) == "type":
+            self._members["__class__"] = max(use, self._members.get("__class__", LOOK))
         if isinstance(node, (ast.Await, ast.NamedExpr)):
             return self._mark(node.value, use)
         parts: list[ast.expr] = []
@@ -320,6 +369,7 @@ class _Reader:
         self.stores.add(name)
         self.alters.add(name)
         self._mark(holder, WHOLE)
+        self._changed.add(dotted(holder).partition(".")[0])
         if isinstance(holder, ast.Name):
             self.rebinds.add(holder.id)
         elif last_name(holder) in ("__class__", "type"):
@@ -327,7 +377,8 @@ class _Reader:
 
     def _subscript(self, node: ast.Subscript) -> None:
         self.each([node.value], LOOK if type(node.ctx) is ast.Load else WHOLE)
-        self.visit(node.slice)
+        self._changed.update(() if type(node.ctx) is ast.Load else [dotted(node.value).partition(".")[0]])
+        self.each([node.slice], WHOLE if type(node.ctx) is ast.Store else LOOK)
         self.alters.update([ANY_NAME] if type(node.ctx) is not ast.Load and _is_attribute_table(node.value) else ())
         if type(node.ctx) is ast.Load and is_module_table(node.value):
             self._load(node.slice, only_looks_up=True)
@@ -381,7 +432,8 @@ class _Reader:
             self._look_at(node.args[0])
             self.each([] if isinstance(node.args[1], ast.Name) else node.args[1:], LOOK)
             return
-        use = LOOK if is_plain and name in _ONLY_LOOK else ELEMENTS if is_plain and name in _GIVE_ELEMENTS else WHOLE
+        built_in = name if is_plain and name not in self._shadowed else ""
+        use = LOOK if built_in in _ONLY_LOOK else ELEMENTS if built_in in _GIVE_ELEMENTS else WHOLE
         literals = [each.value if isinstance(each, ast.Constant) else None for each in node.args[:2]]
         if is_plain and name in _TAKE_A_NAME and len(literals) == 2:
             if isinstance(literals[1], str):
@@ -411,18 +463,26 @@ class _Reader:
         elif name in _SEE_EVERY_NAME:
             self.computes_names = True
             self._writes_names = self._writes_names or name in _WRITE_ANY_NAME
+        elif assigns_any_attribute(node):
+            self.computes_names = self._writes_names = True
+            self.alters.add(ANY_NAME)
         elif is_plain and name == "type":
             self.attributes.update(CONSTRUCTORS)
-        self.each(node.args, use)
-        self.each([each.value for each in node.keywords], use)
+        # These may give back an argument itself, or hold it.
+        self.each(node.args, WHOLE if built_in in ("min", "max") and len(node.args) > 1 else use)
+        self.each([each.value for each in node.keywords], WHOLE if built_in in _GIVE_ELEMENTS else use)
 
     def _method_call(self, method: ast.Attribute, arguments: list[ast.expr]) -> None:
         holder, name = method.value, method.attr
         is_on_itself = isinstance(holder, ast.Call) or any(
             getattr(each, "id", None) == self._own for each in arguments[:1]
         )
-        sets_any = name in ("__init__", "__setattr__", "__delattr__") and not is_on_itself
+        # What a constructor assigns to its own object isn't among its facts.
+        builds_again = name in ("__init__", "__post_init__") and self._depth == 1 and not self._is_constructor
+        sets_any = builds_again or (name in ("__init__", "__setattr__", "__delattr__") and not is_on_itself)
+        self._let_out.update({self._own: WHOLE} if builds_again and is_on_itself else {})
         self._mark(holder, WHOLE if name in _MUTATORS or sets_any else CALLED)
+        self._changed.update([dotted(holder).partition(".")[0]] if name in _MUTATORS else ())
         if sets_any or (name in _MUTATORS and _is_attribute_table(holder)):
             self.computes_names = self._writes_names = True
             self.alters.add(ANY_NAME)
@@ -474,8 +534,10 @@ class _Reader:
             self.variables.add(node.name)
             return
         self._depth += 2
+        self._bound_inside.update([] if isinstance(node, ast.Lambda) else [node.name])
         if isinstance(node, ast.ClassDef):
-            self.each([*node.bases, *node.keywords], WHOLE)
+            self.inner_classes.append(node.name)
+            self.each([*node.bases, *(each.value for each in node.keywords)], WHOLE)
             for value in attribute_values(node):  # They go wherever the class does.
                 self._mark(value, WHOLE)
         else:
@@ -501,6 +563,7 @@ class _Reader:
 
     def _class_pattern(self, node: ast.MatchClass) -> None:
         self.attributes.update(node.kwd_attrs)
+        self._members.update(dict.fromkeys(node.kwd_attrs, WHOLE))
         self.computes_names = self.computes_names or bool(node.patterns)
         self.each([node.cls, *node.patterns, *node.kwd_patterns], LOOK)
 
@@ -528,6 +591,12 @@ class _Reader:
     def _gives(self, node: ast.Return | ast.Yield | ast.YieldFrom) -> None:
         self.each([node.value], WHOLE)
 
+    def _raise(self, node: ast.Raise) -> None:
+        self.each([node.exc, node.cause], WHOLE)
+
+    def _binary(self, node: ast.BinOp) -> None:
+        self.each([node.left, node.right], WHOLE if isinstance(node.op, _COMPOSE) else LOOK)
+
     def _sequence(self, node: ast.List | ast.Tuple | ast.Set) -> None:
         self.each(node.elts, WHOLE)
 
@@ -547,6 +616,8 @@ def _is_attribute_table(node: ast.expr) -> bool:
 
 _HANDLERS: dict[type, Callable[[_Reader, Any], None]] = {
     ast.Name: _Reader._name,
+    ast.Raise: _Reader._raise,
+    ast.BinOp: _Reader._binary,
     ast.Constant: _Reader._constant,
     ast.Attribute: _Reader._attribute,
     ast.Subscript: _Reader._subscript,

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from chroma_lint.python.syntax.facts import facts_of
 from chroma_lint.python.syntax.outline import Extent
-from chroma_lint.python.syntax.shapes import FUNCTIONS
+from chroma_lint.python.syntax.shapes import FUNCTIONS, names_bound_in
 
 _DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 
@@ -25,6 +25,7 @@ class Deferred:
 @dataclass(slots=True)
 class Layout:
     lines: Sequence[str]
+    globals: frozenset[str]
     extents: list[Extent] = field(default_factory=list)
     deferred: dict[int, Deferred] = field(default_factory=dict)
     """By the line of the `def`."""
@@ -48,12 +49,12 @@ class Layout:
 
 
 def lay_out(module: ast.Module, lines: Sequence[str]) -> Layout:
-    layout = Layout(lines)
+    layout = Layout(lines, names_bound_in(module))
     layout.extents = _block(layout, module.body)
     return layout
 
 
-def _block(layout: Layout, body: Sequence[ast.stmt], *, in_class: bool = False) -> list[Extent]:
+def _block(layout: Layout, body: Sequence[ast.stmt], owner: str = "") -> list[Extent]:
     extents = []
     previous_end = 0
     for node in body:
@@ -62,25 +63,25 @@ def _block(layout: Layout, body: Sequence[ast.stmt], *, in_class: bool = False) 
             layout.cuts.append((previous_end + 1, first - 1, None))
         previous_end = last
         if not _is_docstring(node):
-            extents.append(_extent(layout, node, first, last, in_class=in_class))
+            extents.append(_extent(layout, node, first, last, owner))
         elif _has_own_lines(layout, node):
             layout.docstrings.append((first, last))
             layout.cuts.append((first, last, _pass(layout, first) if node is body[0] else None))
     return extents
 
 
-def _extent(layout: Layout, node: ast.stmt, first: int, last: int, *, in_class: bool) -> Extent:
-    facts = facts_of(node, in_class=in_class)
+def _extent(layout: Layout, node: ast.stmt, first: int, last: int, owner: str) -> Extent:
+    facts = facts_of(node, layout.globals, [owner] if owner else [], in_class=bool(owner))
     if isinstance(node, FUNCTIONS):
         _defer(layout, node)
         return Extent("function", first, last, _unique([node.name, *_decorator_roots(node)]), facts)
     if isinstance(node, ast.ClassDef):
         header_end = max([node.lineno, *map(_last_line, node.bases), *map(_last_line, node.keywords)])
-        members = tuple(_block(layout, node.body, in_class=True))
+        members = tuple(_block(layout, node.body, node.name))
         return Extent("class", first, last, _unique([node.name, *_decorator_roots(node)]), facts, members, header_end)
     if isinstance(node, (ast.Import, ast.ImportFrom)):
         return Extent("import", first, last, _unique(list(_stores(node))), facts)
-    inside = [extent for block in _blocks(node) for extent in _block(layout, block, in_class=in_class)]
+    inside = [extent for block in _blocks(node) for extent in _block(layout, block, owner)]
     defines = list(_stores(node))
     definitions: list[Extent] = []
     for extent in inside:

@@ -56,5 +56,29 @@ def writes_no_file(call: ast.Call) -> bool:
     return mode is None or (isinstance(mode, ast.Constant) and mode.value in ("r", "rb", "rt"))
 
 
+def assigns_any_attribute(call: ast.Call) -> bool:
+    """For the standard library's functions that do so to an object which they are given."""
+    name, keywords = last_name(call), {each.arg for each in call.keywords}
+    has_namespace = len(call.args) > 1 or not keywords.isdisjoint(("namespace", "values", None))
+    return name == "update_wrapper" or (name.startswith("parse_") and name.endswith("_args") and has_namespace)
+
+
+def names_bound_in(scope: ast.AST) -> frozenset[str]:
+    """By its own statements. It errs towards too many."""
+    found, pending = set[str](), list(ast.iter_child_nodes(scope))
+    for node in pending:  # which grows
+        if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+            found.add(node.name)
+        elif isinstance(node, ast.alias):
+            found.add(node.asname or node.name)
+        elif isinstance(node, ast.arg):
+            found.add(node.arg)
+        elif isinstance(node, ast.Name):
+            found.update(() if type(node.ctx) is ast.Load else [node.id])
+        elif not isinstance(node, (ast.Call, ast.Dict, ast.Constant)):
+            pending += ast.iter_child_nodes(node)
+    return frozenset(found)
+
+
 def is_module_table(node: ast.AST | None) -> bool:
     return isinstance(node, ast.Attribute) and node.attr == "modules" and getattr(node.value, "id", "") == "sys"

@@ -91,6 +91,11 @@ def _zipping(*sources):
         yield tuple(row)
 
 
+def _comes_up(wanted, iterator):
+    """For `in`, which leaves the rest of an iterator."""
+    return any(each is wanted or each == wanted for each in iterator)
+
+
 def _indexing(sequence):
     index = 0
     while True:

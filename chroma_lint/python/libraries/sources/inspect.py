@@ -1,6 +1,8 @@
 """The functions that tell kinds of object apart are modelled in code."""
 
 import collections
+import inspect
+import sys
 
 import _model
 
@@ -105,6 +107,10 @@ def unwrap(function):
     while _model.is_known(function) and hasattr(function, "__wrapped__"):
         function = function.__wrapped__
     return function
+
+
+def getmodule(owner, filename=None):
+    return owner if inspect.ismodule(owner) else sys.modules.get(owner.__module__)
 
 
 def getmro(cls):

@@ -1,7 +1,10 @@
 import io
 import shutil
+import tempfile
 
 import _model
+
+tempdir = None
 
 
 def mkdtemp(suffix=None, prefix=None, dir=None):
@@ -20,7 +23,7 @@ def mkstemp(suffix=None, prefix=None, dir=None, text=False):
 
 
 def gettempdir():
-    return "/tmp"
+    return tempfile.tempdir or "/tmp"
 
 
 class TemporaryDirectory:

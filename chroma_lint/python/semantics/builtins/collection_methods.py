@@ -304,6 +304,16 @@ def _is_disjoint(py: Python, members: Seq, arguments: Arguments) -> Value:
     return negate(py.it, operators.operate(py, "&", [members, Seq("set", py.it.iterate(arguments.get(0)))]))
 
 
+def _in_place(model: Model) -> Model:
+    """The special method of an operator such as `+=`."""
+
+    def run(py: Python, arguments: Arguments) -> Value:
+        model(py, arguments)
+        return arguments.get(0)
+
+    return run
+
+
 _SHARED: dict[str, Model] = {
     "__len__": lambda py, arguments: length(py, unwrap(arguments.get(0))),
     "__contains__": lambda py, arguments: comparisons.contains(py, arguments.get(1), unwrap(arguments.get(0))),
@@ -328,6 +338,7 @@ LIST_METHODS: dict[str, Model] = {
     **_MUTABLE,
     **dict.fromkeys(("__setitem__", "__delitem__"), _set_item),
     "append": _on(Seq, _add),
+    "__iadd__": _in_place(_on(Seq, _extend)),
     "extend": _on(Seq, _extend),
     "insert": _on(Seq, _insert),
     "reverse": _on(Seq, _reverse),
@@ -347,6 +358,10 @@ SET_METHODS: dict[str, Model] = {
     **{f"{name}_update": _combine(operator, in_place=True) for name, operator in _SET_OPERATORS.items()},
     "add": _on(Seq, _add),
     "update": _on(Seq, _extend),
+    "__ior__": _in_place(_on(Seq, _extend)),
+    "__iand__": _in_place(_combine("&", in_place=True)),
+    "__isub__": _in_place(_combine("-", in_place=True)),
+    "__ixor__": _in_place(_combine("^", in_place=True)),
     "discard": _on(Seq, _discard),
 }
 next_of = _on(Seq, _next)
@@ -360,6 +375,7 @@ TABLE_METHODS: dict[str, Model] = {
     "popitem": _on(Table, _popitem),
     "setdefault": _on(Table, _setdefault),
     "update": _on(Table, update),
+    "__ior__": _in_place(_on(Table, update)),
     "clear": _on(Table, lambda py, table, _: table.clear(py.it)),
     "copy": _on(Table, lambda py, table, _: table.copy()),
     "keys": _view("keys", lambda py, key, value: key),

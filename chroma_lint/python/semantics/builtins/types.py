@@ -11,6 +11,7 @@ from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.joins import join, or_else
+from chroma_lint.engine.libraries import call_library
 from chroma_lint.engine.narrowing import decide, lift, to_boolean
 from chroma_lint.engine.values import (
     FALSE,
@@ -23,6 +24,7 @@ from chroma_lint.engine.values import (
     Items,
     Module,
     Native,
+    Obj,
     Text,
     Unknown,
     Value,
@@ -302,7 +304,10 @@ def _resume(py: Python, arguments: Arguments) -> Value:
     generator = arguments.get(0)
     if not isinstance(generator, Generator):
         return functions.next_element(py, Arguments([generator]))
-    return functions.or_stop(py, generator.step(py.it, arguments.get(1, default=NONE)))
+    sent = arguments.get(1, default=NONE)
+    if isinstance(sent, Obj) and not generator.can_be_stepped:
+        call_library(py.it, "send", Arguments([sent]))
+    return functions.or_stop(py, generator.step(py.it, sent))
 
 
 def _throw(py: Python, arguments: Arguments) -> Value:
