@@ -120,7 +120,9 @@ def _follow(it: Interpreter, function: Function, arguments: Arguments) -> Value:
         it.language.bind(function, arguments, scope)
         if function.node.is_generator:
             return it.language.make_generator(function, scope)
-        ends = activate(it, Frame(scope, function, it.frame, len(it.heap.trail)), function.node.body)
+        ends = activate(it, frame := Frame(scope, function, it.frame, len(it.heap.trail)), function.node.body)
+        for finalise in frame.finalisers:
+            finalise()
         return it.language.returned(function, result_of(it, ends))
     finally:
         active.pop()

@@ -75,6 +75,7 @@ class Frame:
         "collected",
         "elsewhere",
         "exits",
+        "finalisers",
         "function",
         "handling",
         "influence",
@@ -109,6 +110,8 @@ class Frame:
         self.top: ir.Statements | None = None
         """A module's own statements: no influence lasts from one to the next."""
         self.collected: Seq | None = None
+        self.finalisers: tuple[Callable[[], object], ...] = ()
+        """Of the objects that only its variables hold."""
         self.suspends = False
         self.nested_calls = 0
         """Calls that are under way in this frame, and have no frame of their own."""

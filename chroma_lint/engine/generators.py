@@ -61,13 +61,14 @@ _ENDED = _Stop(None)
 
 
 class Generator(Obj):
-    __slots__ = ("function", "scope")
+    __slots__ = ("function", "is_dropped_after_a_step", "is_held_by_a_loop", "scope")
     position = _STOP
 
     def __init__(self, function: Function, scope: Scope) -> None:
         Obj.__init__(self)
         self.function = function
         self.scope = scope
+        self.is_dropped_after_a_step = self.is_held_by_a_loop = False
 
     @property
     def result(self) -> Value:
@@ -122,7 +123,10 @@ class Generator(Obj):
             return join(end.value if end.kind == "yield" else MISSING for end in ends)
 
         def go_on() -> Value:
-            return it.each(self.slots.get(_STOP, MISSING), run)
+            found = it.each(self.slots.get(_STOP, MISSING), run)
+            if self.is_dropped_after_a_step and thrown is None:
+                self.perhaps_close(it)
+            return found
 
         if not enters_application(it, self.function):
             return go_on()
@@ -133,23 +137,26 @@ class Generator(Obj):
 
     @property
     def has_clean_up(self) -> bool:
-        nodes = nodes_among(self.function.node.body.statements())
-        return any(type(node) is ir.With or (type(node) is ir.Try and node.cleanup) for node in nodes)
+        return _has_clean_up(self.function.node)
 
     def try_closing(self, it: Interpreter) -> Value:
         """Runs its clean-up, on a path that may not exist and that ends there."""
+        if self.has_clean_up:
+            self.perhaps_close(it, then=DEAD)
+        return NONE
 
+    def perhaps_close(self, it: Interpreter, then: Jump | None = None) -> None:
         def throw() -> None:
             self.step(it, thrown=ANY_ERROR)
 
-        def close() -> Jump:
+        def close() -> Jump | None:
             shielded(it, throw)
-            return DEAD
+            it.heap.write(self, _STOP, _ENDED)
+            return then
 
-        if self.has_clean_up:
+        if self.slots.get(_STOP) is not _ENDED:
             cause = Cause(f"{self.function.node.name}() may be left before its end, and then cleans up", it.place())
             fork(it, [close, lambda: None], cause)
-        return NONE
 
     def _in_application(self, it: Interpreter, run: Callable[[], Value]) -> Value:
         held = Seq("tuple", Items(tuple(self.scope.slots.values())))
@@ -207,6 +214,12 @@ def _manner(function: ir.Function) -> tuple[bool, bool]:
     # Every step of a recursive generator would go down through all of its levels.
     is_recursive = any(isinstance(node, (ir.Name, ir.Attribute)) and node.name == function.name for node in nodes)
     return can_stop and not is_recursive, has_effects
+
+
+@lru_cache(maxsize=4096)
+def _has_clean_up(generator: ir.Function) -> bool:
+    nodes = nodes_among(generator.body.statements())
+    return any(type(node) is ir.With or (type(node) is ir.Try and node.cleanup) for node in nodes)
 
 
 @lru_cache(maxsize=4096)

@@ -22,6 +22,8 @@ class Language(Protocol):
     libraries_look_inside: bool
     """One that is handed an object may call the methods of all that the object holds, too."""
     items_are_attributes: bool
+    loops_close_generators: bool
+    """One that is left early, whatever else holds it."""
     binds_receiver: bool
     """A method's own object is what stood before the dot, rather than its first argument."""
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from chroma_lint.engine import ir
 from chroma_lint.engine.collecting import only_collects
 from chroma_lint.engine.containers import ITEMS, Seq
+from chroma_lint.engine.exceptions import protected
 from chroma_lint.engine.flow import DEAD, Branch, Jump, attempt, common_spans, fork, meet, rejoin, take_exits
 from chroma_lint.engine.generators import Generator, remaining_name
 from chroma_lint.engine.heap import Cell
@@ -113,9 +114,8 @@ def _delegate(it: Interpreter, node: ir.ForEach, source: Generator) -> Jump | No
         it.heap.write(element, "value", found := source.step(it))
         return lift(it, lambda option: boolean(option is not MISSING), found)
 
-    may_leave = leads_to(source, it.wanted) and any(
-        type(each) in (ir.Break, ir.Return) for each in nodes_among(node.body)
-    )
+    has_exit = any(type(each) in (ir.Break, ir.Return) for each in nodes_among(node.body))
+    may_leave = has_exit and leads_to(source, it.wanted)
 
     def once() -> Jump | None:
         if may_leave:
@@ -123,7 +123,9 @@ def _delegate(it: Interpreter, node: ir.ForEach, source: Generator) -> Jump | No
         it.assign(node.target, present(element.slots.get("value", MISSING)))
         return _round(it, node.body, node.label)
 
-    return _repeat(it, node, advance, once, endless=False)
+    run = partial(_repeat, it, node, advance, once, endless=False)
+    is_closed = has_exit and (source.is_held_by_a_loop or it.language.loops_close_generators)
+    return protected(it, run, lambda _: source.perhaps_close(it)) if is_closed else run()
 
 
 def run_while(it: Interpreter, node: ir.While) -> Jump | None:

@@ -13,7 +13,7 @@ from chroma_lint.engine.journal import EVERY_KEY, SharedSlots, journal
 from chroma_lint.engine.parameters import facts_of_methods, is_implicit
 from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.source import CONSTRUCTORS, ELEMENTS, LOOK, OWN_OBJECT, WHOLE
-from chroma_lint.engine.values import Const, Fields, Function, Obj, ReachedBy, Value
+from chroma_lint.engine.values import Const, Fields, Function, Native, Obj, ReachedBy, Value
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
@@ -176,7 +176,7 @@ def holders_of(it: Interpreter, obj: Obj) -> list[Obj]:
 
 def goes_by(it: Interpreter, value: Value, name: Hashable) -> bool:
     """Code that calls a library's function by its own name has the traits for it already, and more exact ones."""
-    own = value.library_name()
+    own = "" if type(value) is Native else value.library_name()  # No import gives one of those.
     return bool(own) and own.rpartition(".")[2] == name and bool(it.reach.traits_of(own))
 
 

@@ -19,6 +19,7 @@ STARTS_PROCESSES = names(
 )
 _OWN_PLACE = names("__dirname __filename dirname filename cwd")
 _MOCKS = names("vi jest sinon mock td esmock proxyquire rewire")
+_SET_ANY_PROPERTY = names("assign defineProperty defineProperties deleteProperty set setPrototypeOf")
 _TIMERS = names("setImmediate setInterval setTimeout")
 _LASTING = frozenset({"chdir", "dotenv", "loadEnvFile"})
 _GLOBAL_OBJECTS = frozenset({"globalThis", "global", "window", "process"})
@@ -134,6 +135,9 @@ class JavaScriptLinker:
         calls = facts.calls.union(library_names)
         changed = facts.exposes | facts.stores
         lasts = not calls.isdisjoint(_LASTING) or _changes_the_platform(facts)
+        # Without a path, the question is about a built-in function that code holds under another name.
+        lasts = lasts or (not path and not _SET_ANY_PROPERTY.isdisjoint(library_names))
+        picks_a_global = facts.computes_names and not facts.opens.isdisjoint(_GLOBAL_OBJECTS - {"process"})
         removes = _REMOVES_FILES | _REMOVES_WITH_FS_EXTRA if "fs-extra" in library_names else _REMOVES_FILES
         # A library may load what lies at a path that it is handed. What a test starts may be any part of the project.
         names_a_path = not facts.variables.isdisjoint(_OWN_PLACE) or not facts.attributes.isdisjoint(_OWN_PLACE)
@@ -144,7 +148,7 @@ class JavaScriptLinker:
         tells_the_runner = not facts.variables.isdisjoint(_MOCKS) or ("retries" in calls and self.is_test_code(path))
         found = {
             Trait.LOADS_ANYTHING: hands_over or starts,
-            Trait.ALTERS_PROCESS: not calls.isdisjoint(STARTS_PROCESSES) or tells_the_runner,
+            Trait.ALTERS_PROCESS: not calls.isdisjoint(STARTS_PROCESSES) or tells_the_runner or picks_a_global,
             Trait.LASTS: lasts or ("env" in changed and "process" in facts.variables.union(library_names)),
             Trait.READS_ENVIRONMENT: "env" in facts.attributes or "env" in library_names,
             Trait.WRITES_FILES: not calls.isdisjoint(_WRITES_FILES),

@@ -33,7 +33,10 @@ def iterate(js: JavaScript, value: Value) -> Items:
     if isinstance(value, Seq) and not _has_own_iterator(js, value):
         return value.items
     if isinstance(value, Generator):
-        return remaining(js, value).items
+        # Whoever stops early closes it.
+        given = (buffer := remaining(js, value)).items
+        buffer.replace(it, Items())
+        return given
     if isinstance(value, Modelled) and (items := value.items(js)) is not None:
         return items
     if isinstance(value, Proxy) and isinstance(value.target, Seq):

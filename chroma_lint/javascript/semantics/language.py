@@ -66,7 +66,7 @@ from chroma_lint.system.process import Process
 
 class Semantics:
     nothing: Value = UNDEFINED
-    binds_receiver = items_are_attributes = libraries_look_inside = True
+    binds_receiver = items_are_attributes = libraries_look_inside = loops_close_generators = True
     it: Interpreter
     process: Process
     branching: Branching

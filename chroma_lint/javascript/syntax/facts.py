@@ -18,8 +18,8 @@ from chroma_lint.javascript.syntax import blocks, patterns
 from chroma_lint.javascript.syntax.invented import private_key
 from chroma_lint.javascript.syntax.parsing import TYPES, Source, bare, field, keywords, parts
 
-_MUTATORS = names("push pop shift unshift splice sort reverse fill copyWithin set add delete clear")
-"""The methods with which the built-in containers change."""
+_MUTATORS = names("push pop shift unshift splice sort reverse fill copyWithin set add delete clear valueOf")
+"""The methods with which the built-in containers change, or give themselves."""
 _SEE_EVERY_NAME = names(
     "keys values entries assign getOwnPropertyNames getOwnPropertyDescriptors defineProperty defineProperties "
     "setPrototypeOf ownKeys"
@@ -161,7 +161,9 @@ class _Reader:
 
     def _other(self, node: Node, kind: str, use: int) -> None:
         inner = use if kind in _PASS_ON else _LOOK if kind in _ONLY_LOOK else _WHOLE
-        self.calls.update(["then"] if kind == "await_expression" else ())
+        if kind == "await_expression":
+            self.calls.add("then")
+            self.attributes.add("then")
         if kind in _DECLARE_ONE and (variable := node.child_by_field_name(_DECLARE_ONE[kind])) is not None:
             self.declared.update(patterns.declared_names(self.source, variable))
         if kind in _ASSIGNMENTS or kind == "update_expression":
@@ -227,12 +229,19 @@ class _Reader:
             reflects = holder.type == "identifier" and self._text(holder) == "Reflect"
             self.computes_names = self.computes_names or name in _SEE_EVERY_NAME or reflects
             self.computes_imports = self.computes_imports or (name == "glob" and holder.type == "meta_property")
-            self._pending.append((holder, _WHOLE if name in _MUTATORS else _ELEMENTS))
-            if reflects or name in _DEFINE:
+            is_let_out = name in _MUTATORS or (name == "forEach" and _may_take_collection(given))
+            self._pending.append((holder, _WHOLE if is_let_out else _ELEMENTS))
+            if name in ("__defineGetter__", "__defineSetter__"):
+                self.computes_names = True
+                self._pending.append((holder, _WHOLE))
+                self._define(name, [holder, *map(bare, parts(given))] if given else [])
+            elif reflects or name in _DEFINE:
                 self._define(name, [*map(bare, parts(given))] if given else [])
         else:
             name = self._text(callee) if callee.type in ("identifier", "import") else ""
             self._pending.append((callee, _LOOK))
+            if callee.type == "subscript_expression" and self._key(callee) in _MUTATORS:
+                self._pending.append((callee.children[0], _WHOLE))
         self.calls.add(name)
         self.tests += callee.type == "identifier" and name in ("it", "test")
         self.computes_imports = self.computes_imports or name in _RUN_TEXT
@@ -310,7 +319,19 @@ class _Reader:
     def _parts(self, member: Node) -> tuple[Node, str]:
         name = self._text(member.children[-1])
         self.dotted.add(self._chain(member))
-        return member.children[0], private_key(self.owner, name) if name.startswith("#") else name
+        return member.children[0], private_key(self._declarer(member, name), name) if name.startswith("#") else name
+
+    def _declarer(self, use: Node, private_name: str) -> str:
+        """The name of the class that declares it."""
+        around = use.parent
+        while around is not None:
+            members = parts(around) if around.type == "class_body" and around.parent else []
+            keys = (each.child_by_field_name("name") or each.child_by_field_name("property") for each in members)
+            if around.parent and any(key and self.source.text(key) == private_name for key in keys):
+                name = around.parent.child_by_field_name("name")
+                return self.source.text(name) if name else patterns.ANONYMOUS
+            around = around.parent
+        return self.owner
 
     def _chain(self, node: Node) -> str:
         node = bare(node)
@@ -357,6 +378,15 @@ def _properties_in(pattern: Node) -> Iterator[Node]:
 
 def _may_be_path(text: str) -> bool:
     return "." in text or "/" in text[1:] or text.startswith(("@", "~", "#"))
+
+
+def _may_take_collection(arguments: Node | None) -> bool:
+    """A callback gets it as its third argument."""
+    callback = bare(parts(arguments)[0]) if arguments is not None and parts(arguments) else None
+    if callback is None or callback.type not in _RUN_LATER:
+        return callback is not None
+    given = callback.child_by_field_name("parameters")
+    return given is not None and (len(parts(given)) > 2 or any(each.type == "rest_pattern" for each in parts(given)))
 
 
 def _takes_nothing(factory: Node) -> bool:

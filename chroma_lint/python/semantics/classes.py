@@ -31,6 +31,7 @@ from chroma_lint.engine.values import (
 )
 from chroma_lint.python.semantics import attributes, hooks, library_bases
 from chroma_lint.python.semantics.binding import keyword_table
+from chroma_lint.python.semantics.dropping import note_finaliser
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.semantics.objects import (
@@ -227,8 +228,10 @@ def instantiate(py: Python, cls: Class, arguments: Arguments) -> Value:
     it.for_each(made, initialise)
     hooks.note_overrides(py, cls, made)
     library_bases.note_creation(py, cls, made)
-    if (finaliser := py.special(made, "__del__")) is not None and leads_to(cls.own("__del__"), it.wanted):
-        py.install([finaliser], Cause("it is called when the object is collected", it.place()))
+    if (finaliser := py.special(made, "__del__")) is not None:
+        if leads_to(cls.own("__del__"), it.wanted):
+            py.install([finaliser], Cause("it is called when the object is collected", it.place()))
+        note_finaliser(it, finaliser)
     return made
 
 

@@ -42,6 +42,7 @@ from chroma_lint.python.semantics import (
     classes,
     coroutines,
     decorators,
+    dropping,
     effects,
     errors,
     handed_names,
@@ -283,6 +284,8 @@ class PythonSemantics(Python):
 
     def make_generator(self, function: Function, scope: Scope) -> Value:
         generator = Generator(function, scope)
+        if not function.closure.module.is_model and generator.has_clean_up:
+            dropping.note_holder(self.it, generator)
         # One that a test leaves unfinished cleans up at some time. Models finish those that they start.
         is_the_tests = self.it.entry.is_test and not self.it.frame.module.is_model
         may_matter = is_the_tests and leads_to(generator, self.it.wanted & self.it.reach.sites)

@@ -41,7 +41,7 @@ class Builtins(Protocol):
 
 class Python(Language):
     nothing: Value = NONE
-    binds_receiver = items_are_attributes = libraries_look_inside = False
+    binds_receiver = items_are_attributes = libraries_look_inside = loops_close_generators = False
     it: Interpreter
     process: Process
     library: Library

@@ -46,7 +46,7 @@ def run_coroutine_threadsafe(coro, loop):
 
 
 def run(main, **options):
-    result = _wait(main)
+    result = contextvars.copy_context().run(_wait, main)
     _model.wait_for(_loop)
     return result
 
@@ -113,18 +113,23 @@ def _in_thread(work, *given):
 class _Loop:
     """Also stands for a runner."""
 
+    _context = None
+
     def __init__(self, *arguments, **options):
         pass
 
-    def run_until_complete(self, awaitable, **options):
-        result = _wait(awaitable)
+    def run_until_complete(self, awaitable, context=None):
+        result = (context or contextvars.copy_context()).run(_wait, awaitable)
         _model.let_go_on(_loop)
         return result
+
+    def run(self, coro, context=None):
+        self._context = self._context or contextvars.copy_context()
+        return self.run_until_complete(coro, context or self._context)
 
     def close(self):
         _model.wait_for(_loop)
 
-    run = run_until_complete
     create_task = Task
     create_future = Future
 

@@ -25,6 +25,17 @@ def finalize(target, function, /, *args, **keywords):
     return _model.unknown("it is a finalizer", truth=True)
 
 
+class WeakValueDictionary(dict):
+    def __setitem__(self, key, value):
+        super().__setitem__(key, value)
+        if _model.perhaps("the object may have been collected"):
+            self.pop(key)
+
+    def setdefault(self, key, default=None):
+        found = self[key] = self.get(key, default)
+        return found
+
+
 WeakMethod = ref
-WeakValueDictionary = WeakKeyDictionary = dict
+WeakKeyDictionary = dict
 WeakSet = set

@@ -21,6 +21,12 @@ export const statics = {
 };
 
 export const methods = {
+  __defineGetter__(key, get) {
+    Object.defineProperty(this, key, { get, enumerable: true, configurable: true });
+  },
+  __defineSetter__(key, set) {
+    Object.defineProperty(this, key, { set, enumerable: true, configurable: true });
+  },
   get __proto__() {
     return Object.getPrototypeOf(this);
   },
