@@ -267,7 +267,7 @@ class Links:
             yield Variable(path, name)
             if name in facts.exposes and file.declares(name):
                 yield Held(path, name)
-            for each in (*file.imports.get(name, ()), *(each for each in local if each.bound == name)):
+            for each in (*self._imports_of(path, name), *(each for each in local if each.bound == name)):
                 yield from self._through_import(path, each, facts)
         for each in local:
             if each.bound in ("", "*"):
@@ -353,8 +353,15 @@ class Links:
 
     def _modules_in(self, path: str, name: str, seen: frozenset[Variable]) -> Iterator[str]:
         yield from self._linker.submodules("", name, path)
-        for each in self.file(path).imports.get(name, ()) if Variable(path, name) not in seen else ():
+        for each in self._imports_of(path, name) if Variable(path, name) not in seen else ():
             yield from self._modules_of(each, path, seen | {Variable(path, name)})
+
+    def _imports_of(self, path: str, name: str) -> Iterator[Import]:
+        """With those that a `*` may stand for."""
+        file = self.file(path)
+        yield from file.imports.get(name, ())
+        stars = () if file.declares(name) else file.imports.get("*", ())
+        yield from (Import(name, each.module, name) for each in stars if self._linker.files(each.module, path))
 
     def _lists_files(self, path: str) -> bool:
         definitions = self.file(path).definitions if self._linker.is_test_code(path) else ()
@@ -407,7 +414,8 @@ class Links:
             for home in loaded:
                 bits |= mark(Kind.LOADS, home)
         for text in facts.strings:
-            for home, _ in linker.named_by(text, path):
+            homes = [home for home, _ in linker.named_by(text, path)]
+            for home in (*homes, *linker.loaded_with(text.partition(":")[0], path)) if homes else ():
                 bits |= mark(Kind.LOADS, home)
         return int(bits)
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.python.index.task_files import TaskFiles
 
-_STARTS = (b"subprocess", b"os.system", b"pexpect")
+_STARTS = (b"subprocess", b"os.system", b"pexpect", b"os.popen", b"os.spawn", b"posix_spawn")
 _ENTRY_POINT = re.compile(rb"""(?:^|["'\s])([\w.-]+)["']?[ \t]*=[ \t]*["']?([\w.]+:[\w.]+)""", re.M)
 _RUN_MODULE = re.compile(rb"""-m["',\s]+([\w.]+)""")
 _QUOTED_IMPORT = re.compile(rb"""(?:["';]|\\n|^[ \t]+)[ \t]*(?:from ([\w.]+) import (\w*)|import ([\w.]+))""", re.M)
@@ -30,6 +30,11 @@ _COLLECTED = frozenset({"test", "tests"})
 """What lies in these directories is run as a test anyway."""
 _QUOTED = re.compile(rb""""([^"\n]*)"|'([^'\n]*)'""")
 _PYTHON_SCRIPT = re.compile(rb"([\w-]+)\.py\b")
+
+
+def _imported_in_strings(content: bytes) -> Iterator[str]:
+    for module, member, whole in _QUOTED_IMPORT.findall(content):
+        yield whole.decode() or f"{module.decode()}.{member.decode()}"
 
 
 class Commands:
@@ -54,6 +59,8 @@ class Commands:
     def modules_run_by(self, path: str) -> Iterator[str]:
         """Dotted names, some of which may be no modules of the project."""
         content = self.codebase.content(path)
+        if any(self.codebase.spells(path, word) for word in (b"exec(", b"eval(")):
+            yield from _imported_in_strings(content)
         if not any(self.codebase.spells(path, word) for word in _STARTS):
             return
         for name in sorted(set(_SHELL_SCRIPT.findall(content))) if b".sh" in content else ():
@@ -65,8 +72,7 @@ class Commands:
         for command, target in self.installed.items():
             if command.encode() in content and re.search(rb"""["'/]%s["' ]""" % re.escape(command).encode(), content):
                 yield target.partition(":")[0]
-        for module, member, whole in _QUOTED_IMPORT.findall(content) if _RUNS_TEXT.search(content) else ():
-            yield whole.decode() or f"{module.decode()}.{member.decode()}"
+        yield from _imported_in_strings(content) if _RUNS_TEXT.search(content) else ()
 
     def other_programs_of(self, path: str) -> list[str]:
         """The programs that a file may start, of those which the project has files for."""

@@ -23,7 +23,7 @@ from chroma_lint.python.semantics.named_code import RESTORE_OBJECTS
 
 _STARTS_PROCESSES = names(
     "subprocess pexpect runpy multiprocessing system popen create_subprocess_exec create_subprocess_shell AppTest "
-    "pytester testdir call_command"
+    "spawnl spawnv posix_spawn pytester testdir call_command"
 )
 _RUNS_THE_PROJECT = names(
     "pytester testdir runpytest makepyfile live_server live_server_url LiveServerTestCase StaticLiveServerTestCase "
@@ -90,7 +90,7 @@ class PythonLinker:
         return self._loads.imported(module, importer)
 
     def submodules(self, module: str, name: str, importer: str) -> Sequence[str]:
-        if name in ("", "*") or not (module or importer.endswith("__init__.py")):
+        if not name or not (module or importer.endswith("__init__.py")):
             return ()
         return self._module(f"{module}{name}" if module.endswith(".") else f"{module}.{name}", importer)
 
@@ -126,7 +126,8 @@ class PythonLinker:
         """What the file may load that none of its imports and dotted names stands for."""
         scan, loads = self._codebase.scan(path), self._loads
         spelt = {file for name in scan.imports for file in loads.imported(name, path)}
-        spelt.update(file for text in scan.strings for file, _ in self._named(text, path))
+        dotted = (text for text in scan.strings if not text.endswith(".py"))
+        spelt.update(file for text in dotted for file, _ in self._named(text, path))
         packages = (file for file in loads(path) if file.endswith("__init__.py"))
         spelt.update(() if scan.loads_by_computed_name else packages)
         return tuple(file for file in dict.fromkeys(loads(path)) if file not in spelt and file != path)
@@ -236,6 +237,7 @@ class PythonLinker:
             Trait.LASTS: lasts,
             Trait.LOADS_ANYTHING: is_renamed
             or loads_by_name
+            or (runs_code and "sys.executable" in facts.dotted)
             or ((runs_code or opens_path) and self.is_test_code(path)),
             Trait.READS_ENVIRONMENT: not words.isdisjoint(_READS_ENVIRONMENT),
             Trait.WRITES_FILES: moves or writes_files,

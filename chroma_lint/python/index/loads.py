@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
 from chroma_lint.engine.codebase import Codebase
@@ -102,6 +102,8 @@ class PythonLoads:
 
     def module(self, name: str, importer: str) -> tuple[str, ...]:
         """The files that a dotted name may mean."""
+        if name.endswith("*"):
+            return self._listed_by(self.module(name[:-1] if name[:-1].strip(".") == "" else name[:-2], importer))
         bare = name.lstrip(".")
         if bare != name:
             base = posixpath.normpath(posixpath.join(importer, *[".."] * (len(name) - len(bare)), *bare.split(".")))
@@ -114,6 +116,20 @@ class PythonLoads:
             return found
         # In a repository of several programs, each means its own `config` or `utils`.
         return tuple(path for path in found if importer.startswith(_root_of(path, name))) or found
+
+    def _listed_by(self, packages: Iterable[str]) -> tuple[str, ...]:
+        """The submodules that `import *` may load, since `__all__` may name them."""
+        listing = (each for each in packages if each.endswith("__init__.py") and self.codebase.spells(each, b"__all__"))
+        found: list[str] = []
+        for package in listing:
+            outline = unit.outline if (unit := self.codebase.unit(package)) else ()
+            lists = [each for each in outline if "__all__" in each.defines]
+            is_computed = any(each.facts.calls or each.facts.variables - {"__all__"} for each in lists)
+            children = {each.removeprefix(package.removesuffix("__init__.py")) for each in self._beside(package)}
+            names = {child.partition("/")[0].removesuffix(".py") for child in children} - {"__init__"}
+            named = (name for name in names if is_computed or any(name in each.mentions for each in lists))
+            found += (file for name in sorted(named) for file in self.module(f".{name}", package))
+        return tuple(found)
 
     def _candidates(self, name: str) -> tuple[str, ...]:
         aliased = self.codebase.shared(Finder).aliased(name)

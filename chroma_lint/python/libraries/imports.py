@@ -97,6 +97,9 @@ def find_spec(py: Python, name: Value) -> Value:
     """For a module that isn't in `sys.modules`: a spec if it is the project's, and perhaps one otherwise."""
     known = string(name)
     location = None if known is None else py.imports.locate_runnable(known, as_main=False)
+    package = (known or "").rpartition(".")[0]
+    if package and py.imports.locate_runnable(package, as_main=False) is not None:
+        py.imports.load(package)
     if location is not None and location.file is not None:
         path = Const(machine.absolute(location.file))
         return py.it.apply(py.library.value("importlib.util.spec_from_file_location"), name, path)

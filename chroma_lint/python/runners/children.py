@@ -180,6 +180,7 @@ def _run_command(py: Python, words: Sequence[Value], standard_input: Value) -> N
         if entry:
             _put_on_path(py, py.process.resolve(Const(entry)))
     if _PYTHON.match(name):
+        rest = [part for word in rest[:1] for part in _apart(word)] + rest[1:]
         while rest and spell(rest[0]).startswith("-") and spell(rest[0]) not in ("-m", "-c", "-"):
             rest = rest[2 if spell(rest[0]) in ("-W", "-X") else 1 :]
         if not rest or spell(rest[0]) == "-":
@@ -203,12 +204,21 @@ def _run_command(py: Python, words: Sequence[Value], standard_input: Value) -> N
         _put_on_path(py, Const(machine.absolute(posixpath.dirname(location.file or ""))))
         if _may_matter(py, location):
             run_as_main(py, location, "")
+    elif string(program) and (location := locate_file(py, Const(f"{name}/__main__.py"))) is not None:
+        _put_on_path(py, py.process.resolve(program))
+        run_as_main(py, location, "")
     elif isinstance(text := files.read(py.process, program), (Const, Text)):
         _run_text(py, [text])
     elif string(program) is None and not machine.is_temporary(program):
         py.imports.load_any_file(program)
     elif machine.is_temporary(program) or string(py.process.resolve(program)) in py.process.files.slots:
         _run_text(py, [py.data()])
+
+
+def _apart(option: Value) -> list[Value]:
+    """Python takes `-mjobs` for `-m jobs`."""
+    text = string(option) or ""
+    return [Const(text[:2]), Const(text[2:])] if text[:2] in ("-m", "-c") and text[2:] else [option]
 
 
 def _may_matter(py: Python, script: Location) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from chroma_lint.engine import ir, strings
 from chroma_lint.engine.calls import activate
-from chroma_lint.engine.containers import Table
+from chroma_lint.engine.containers import Table, contents
 from chroma_lint.engine.effects import Loaded, SetByImport, Sought, outcome_of
 from chroma_lint.engine.effort import OutOfFuel
 from chroma_lint.engine.flow import Frame, Raised, fork_values
@@ -178,7 +178,10 @@ class Imports(Locator):
             if known is not None and integer(arguments.get(4, "level", Const(0))):
                 known = self.absolute("." + known, self.it.frame.module.slots.get("__package__", NONE))
             module = self.load_computed(name if known is None else Const(known))
-            has_members = self.it.truth(arguments.get(3, "fromlist", FALSE))
+            has_members = self.it.truth(members := arguments.get(3, "fromlist", FALSE))
+            for member in contents(members) if has_members and isinstance(module, Module) and known else ():
+                if string(member) is None or self.locate_runnable(f"{known}.{string(member)}", as_main=False):
+                    self.load_computed(strings.concatenate(self.it, [Const(f"{known}."), member]))
             return module if known is None or has_members or "." not in known else self.load(known.partition(".")[0])
 
         return self.it.each(arguments.get(0, "name"), load_one)

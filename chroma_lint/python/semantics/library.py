@@ -58,7 +58,7 @@ _HAVE_NO_CONTAINERS = (
 )
 KNOWN_FAMILIES = (*_HAVE_NO_CONTAINERS, "django", "rest_framework", "flask", "fastapi", "starlette")
 """Their classes call no method of a subclass when an object is made, and no function of theirs looks for subclasses."""
-_LOADS_BY_NAME = ("logging.config.",)
+_LOADS_BY_NAME = ("logging.config.", "pydoc.", "pkgutil.get_data", "unittest.defaultTestLoader.", "unittest.TestLoader")
 _NEVER_RAISES = frozenset(
     {"builtins", "datetime", "hashlib", "logging", "math", "random", "threading", "time", "typing", "uuid", "warnings"}
 )

@@ -21,6 +21,7 @@ from chroma_lint.engine.source import (
     names,
 )
 from chroma_lint.python.syntax import hidden_code
+from chroma_lint.python.syntax.loader_calls import also_loaded_by
 from chroma_lint.python.syntax.module_table import keys_taken, may_give_any_module
 from chroma_lint.python.syntax.private_names import with_mangled
 from chroma_lint.python.syntax.scan import MAY_LOAD
@@ -52,7 +53,7 @@ _SEE_EVERY_NAME = names("vars getmembers attrgetter methodcaller __getattribute_
 _WRITE_ANY_NAME = names("vars setattr delattr __dict__ __setattr__ __delattr__ __getattribute__")
 _LOADERS = frozenset({"import_module", "__import__", "importorskip", "run_module", "resolve_name"})
 _RUN_ANYTHING = names("exec_module load_module load_source run_path entry_points load_entry_point")
-_BUILT_IN_RUNNERS = frozenset({"exec", "eval"})
+_RUN_CODE = names("exec eval")
 _RUN_TEXT = names("timeit cProfile")
 _FIND_ANY_OBJECT = names(
     "f_globals f_locals __globals__ __closure__ getmodule getclosurevars get_objects get_referrers get_referents"
@@ -454,11 +455,15 @@ class _Reader:
                     self._store(node.args[0], ANY_NAME)
         elif node.args and (name in _LOADERS or (name == "get" and is_module_table(getattr(callee, "value", None)))):
             self._load(node.args[0], only_looks_up=name == "get")
+            if isinstance(literals[0], str):
+                others = also_loaded_by(node, literals[0])
+                self.imports += [Import("", each) for each in others or ()]
+                self.computes_imports = self.computes_imports or others is None
         elif is_plain and name == "globals":
             self.sees_own_module = True
         elif name in _RUN_ANYTHING:
             self.computes_imports = True
-        elif (is_plain and name in _BUILT_IN_RUNNERS) or dotted(callee).partition(".")[0] in _RUN_TEXT:
+        elif dotted(callee).removeprefix("builtins.") in _RUN_CODE or dotted(callee).partition(".")[0] in _RUN_TEXT:
             self.runs_text = True
         elif name in _SEE_EVERY_NAME:
             self.computes_names = True

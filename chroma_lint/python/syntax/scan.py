@@ -16,7 +16,7 @@ from chroma_lint.python.syntax.text import encoding_of
 _NAME = rb"[\w\x80-\xff]"
 _DOTTED = rb"[\w\x80-\xff.]"
 _IMPORT = re.compile(
-    rb"import(?<!%simport)(?!%s)(?=[ \t\r]*(?:\(((?:[^#()]|#[^\r\n]*[\r\n])*)\)|([\w\x80-\xff., \t\r]*)))"
+    rb"import(?<!%simport)(?!%s)(?=[ \t\r]*(?:\(((?:[^#()]|#[^\r\n]*[\r\n])*)\)|([\w\x80-\xff.,* \t\r]*)))"
     % (_NAME, _NAME)
 )
 _FROM = re.compile(rb"(?:^|[;:\r])[ \t]*from(?!%s)([\w\x80-\xff. \t\r]+)\Z" % _NAME)
@@ -32,7 +32,7 @@ _MODULE_STRING = re.compile(rb"\.*(?!\d)%s+(?:\.%s+)*(?::(?!\d)%s+)?" % (_NAME, 
 _MODULE_OPTION = re.compile(rb"""-m(?:["']\s*,\s*["']|[ \t]+)(%s+)""" % _DOTTED)
 _PLUGINS = re.compile(rb"pytest_plugins\b[^\n\[(]*(?:[\[(][^\])]*)?")
 _WORD_STRING = re.compile(rb"""["'](%s+)["']""" % _DOTTED)
-MAY_LOAD = re.compile(r"module|plugin|import|load|run|start|launch")
+MAY_LOAD = re.compile(r"module|plugin|import|load|run|start|launch|locate|find_spec|get_data|files$")
 """Part of a function's name. Handed to such a function, even a lone word may be the name of a module."""
 _HANDED_WORD = re.compile(rb"""\(\s*(?:\w+\s*=\s*)?["'](\w+)["']\s*[,)]""")
 _LONGEST_CALLEE, _NO_NAME = 40, re.compile(r"\W")
@@ -66,6 +66,7 @@ def scan(data: bytes) -> Scan:
         for use in pattern.finditer(data) if name in data else ():
             if use[1]:
                 strings.append(use[1])
+                computed = computed or (name == b"__import__" and use[0].endswith(b","))
             elif name != b"importorskip" and not _is_mere_mention(data, use):
                 computed = True
     imports = [unicodedata.normalize("NFKC", name) for name in _texts(_imports(data))]
