@@ -76,11 +76,15 @@ def may_read(it: Interpreter, target: Value, name: Hashable | None) -> None:
         _take(it, [Gain(each, WHOLE, by) for each, by in members if circle.is_new(each, WHOLE)])
 
 
+def may_overwrite_any(it: Interpreter, target: Value) -> None:
+    """What the project has put into an unknown, now that it puts in more under a computed key."""
+    if type(target) is Unknown:
+        perhaps_disturb(it, [target], Unknown(Cause("a computed key is assigned", it.place()), doubtful=True))
+
+
 def may_assign(it: Interpreter, target: Value, name: Hashable | None) -> None:
-    if name is None and type(target) is Unknown:
-        perhaps_disturb(
-            it, [target], Unknown(Cause("a member is assigned by a computed name", it.place()), doubtful=True)
-        )
+    if name is None:
+        may_overwrite_any(it, target)
     for obj, by in [pair for circle in it.circles.around(behind([target])) for pair in circle.let_out.items()]:
         if name is None or any(name in dict.keys(holder.slots) for holder in (obj, *obj.inherits_from())):
             forget_members(it, obj, by.unknown, list(obj.slots) if name is None else [name])

@@ -31,13 +31,21 @@ def plain_leaks(
     for _ in range(TESTS_PER_SITE):
         if not queues or not search.allowances.may_glance(jobs[0]):
             break
-        turn = [job for queue in queues.values() if (job := next(queue, None)) is not None]
+        turn = _one_for_each_test(job for queue in queues.values() if (job := next(queue, None)) is not None)
         pairs = (turn[start : start + 2] for start in range(0, len(turn), 2))
         for outcome in (each for pair in pairs if search.allowances.may_glance(pair[0]) for each in search.run(pair)):
             if leaking := search.leaking([outcome]) & queues.keys():
                 found.append(_with_only_leaks(outcome, search, leaking))
                 queues = {site: queue for site, queue in queues.items() if site not in leaking}
     return found
+
+
+def _one_for_each_test(glances: Iterable[Job]) -> list[Job]:
+    """The sites of one function have the same likely tests."""
+    found: dict[Job, set[Place]] = {}
+    for job in glances:
+        found.setdefault(replace(job, settled=()), set(job.settled)).intersection_update(job.settled)
+    return [replace(job, settled=tuple(sorted(settled))) for job, settled in found.items()]
 
 
 def _unfinished(search: Search, outcomes: Iterable[Outcome]) -> Iterator[Place]:

@@ -9,7 +9,7 @@ from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import concatenate, fresh, join, may_be_missing, present
 from chroma_lint.engine.keepers import callbacks_in, kept, kept_with_base
-from chroma_lint.engine.later_uses import may_assign, may_keep
+from chroma_lint.engine.later_uses import may_keep, may_overwrite_any
 from chroma_lint.engine.narrowing import doubt_of, lift
 from chroma_lint.engine.values import (
     MISSING,
@@ -154,7 +154,7 @@ def set_item(py: Python, target: Value, key: Value, value: Value) -> None:
     elif isinstance(container, Unknown):
         may_keep(it, container, [key])
         if string(key) is None:
-            may_assign(it, container, None)
+            may_overwrite_any(it, container)
         name = string(key) or "?"
         attributes.plain_put(py, container, name if name.isupper() else f"[{name}]", value)
         if container.keeper is not None:
