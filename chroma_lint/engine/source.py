@@ -117,6 +117,8 @@ class Facts(NamedTuple):
     """Those of `calls` whose arguments show each time that no file is written: `open(path)`, `options.copy()`."""
     classes_asked: frozenset[str] = frozenset()
     """The dotted names of the classes that it gives to `isinstance`, and ANY_NAME if one isn't a global."""
+    aliased: frozenset[str] = frozenset()
+    """Variables and attributes whose values it uses under another name, or under none: `a` for `b = a`."""
     changes_operand: bool = False
     """It is an operator's method, and changes a value that its callers only seem to look at."""
 

@@ -24,6 +24,9 @@ class Linker(Protocol):
     def submodules(self, module: str, name: str, importer: str) -> Sequence[str]:
         """The files that a member of a module may be. The empty name of a module means the importer itself."""
 
+    def held_by_package(self, package: str, user: str, *, by_any_name: bool) -> Iterable[str]:
+        """The submodules that a file may find among the members of a module which it has as a value."""
+
     def stand_ins(self, name: str) -> Sequence[str]:
         """The variables of a module that may supply a member which it doesn't declare."""
 

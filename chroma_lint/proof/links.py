@@ -79,6 +79,10 @@ class File:
         """By class."""
         self.functions: dict[str, list[int]] = {}
         """With the methods, by name."""
+        self.filling = [position for position, each in enumerate(definitions) if each.facts.sees_own_module]
+        """The definitions that may assign any variable."""
+        self.rebound = {name for each in definitions for name in each.facts.rebinds & each.facts.stores}
+        """The variables that a function may assign, whether or not a statement does."""
         for position, definition in enumerate(definitions):
             if definition.kind in ("function", "method"):
                 self.functions.setdefault(definition.defines[0], []).append(position)
@@ -201,7 +205,10 @@ class Links:
         file = self.file(path)
         decorators = [name for name in definition.defines[1:] if not self._holds_a_router(path, name)]
         imports = [each for name in decorators for each in file.imports.get(name, [Import(name, name)])]
-        is_registered = not all(self._linker.only_wraps(each.module) for each in imports)
+        linker = self._linker
+        is_registered = not all(
+            linker.only_wraps(each.module) and not linker.files(each.module, path) for each in imports
+        )
         return definition.facts.is_decorated and (is_registered or not path.endswith(".py"))
 
     def _holds_a_router(self, path: str, name: str) -> bool:
@@ -247,6 +254,8 @@ class Links:
         if not file.declares(name):
             stars = (home for each in file.imports.get("*", ()) for home in self._linker.files(each.module, path))
             nodes += [Variable(home, name) for home in stars]
+            nodes += [Code(path, each) for each in file.filling if file.definitions[each].kind == "statement"]
+        holds_state = holds_state or name in file.rebound or bool(file.filling)
         return self._marks.bit(Kind.GLOBAL, f"{path}:{name}") if holds_state else 0, nodes
 
     def _member(self, home: str, name: str) -> Iterator[Node]:
@@ -280,6 +289,7 @@ class Links:
                 yield from islice(self._member(home, each.member or ""), 1, None)
             if definition.kind == "import" and definition.owner:  # It becomes a member of the class.
                 yield from (Variable(home, each.member or "") for home in self._linker.files(each.module, path))
+                yield from (Variable(home, "") for home in self._modules_of(each, path, _NO_FILES))
         if definition.kind == "class" and (
             self._linker.is_known_to_its_base(definition) or self._is_handed_to_a_decorator(path, definition)
         ):
@@ -334,9 +344,10 @@ class Links:
         pending = [(home, spelt.bound) for home in self._modules_of(spelt, path, _NO_FILES)]
         for home, chain in pending:
             name = chain.rpartition(".")[2]
-            if name in facts.exposes or name in facts.calls or (name in facts.opens and facts.computes_names):
-                yield Variable(home, "")
-                yield Held(home, "")
+            is_picked_from = name in facts.opens and facts.computes_names
+            if name in facts.exposes or name in facts.calls or name in facts.aliased or is_picked_from:
+                for each in (home, *self._linker.held_by_package(home, path, by_any_name=facts.computes_names)):
+                    yield from (Variable(each, ""), Held(each, ""))
             for member, longer in _members_used(facts, chain):
                 yield from self._member(home, member)
                 yield from [Held(home, member)] if member in facts.exposes else []

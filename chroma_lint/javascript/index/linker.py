@@ -24,6 +24,7 @@ _TIMERS = names("setImmediate setInterval setTimeout")
 _LASTING = frozenset({"chdir", "dotenv", "loadEnvFile"})
 _GLOBAL_OBJECTS = frozenset({"globalThis", "global", "window", "process"})
 _BUILT_IN = names("Array Boolean Error Function JSON Map Math Number Object Promise Reflect RegExp Set String Symbol")
+_LOADED_MODULES = names("require.cache module.children")
 _PROTOTYPES = names("prototype __proto__ getPrototypeOf")
 
 
@@ -61,6 +62,9 @@ class JavaScriptLinker:
         return self._files(module, importer)
 
     def submodules(self, module: str, name: str, importer: str) -> Sequence[str]:
+        return ()
+
+    def held_by_package(self, package: str, user: str, *, by_any_name: bool) -> Iterable[str]:
         return ()
 
     def stand_ins(self, name: str) -> Sequence[str]:
@@ -144,10 +148,11 @@ class JavaScriptLinker:
         packages = self._packages(path).intersection(library_names) if library_names and path else set()
         hands_over = any(map(may_load_paths, packages)) and (names_a_path or self._spells_a_path(path, facts))
         hands_over = hands_over or any(name.startswith("virtual:") or name == "config" for name in packages)
-        starts = not calls.isdisjoint(STARTS_PROCESSES) and self.is_test_code(path)
+        may_start_node = "fork" in calls or "process.execPath" in facts.dotted
+        starts = not calls.isdisjoint(STARTS_PROCESSES) and (self.is_test_code(path) or may_start_node)
         tells_the_runner = not facts.variables.isdisjoint(_MOCKS) or ("retries" in calls and self.is_test_code(path))
         found = {
-            Trait.LOADS_ANYTHING: hands_over or starts,
+            Trait.LOADS_ANYTHING: hands_over or starts or "module.children" in facts.dotted,
             Trait.ALTERS_PROCESS: not calls.isdisjoint(STARTS_PROCESSES) or tells_the_runner or picks_a_global,
             Trait.LASTS: lasts or ("env" in changed and "process" in facts.variables.union(library_names)),
             Trait.READS_ENVIRONMENT: "env" in facts.attributes or "env" in library_names,
@@ -171,6 +176,6 @@ def _changes_the_platform(facts: Facts) -> bool:
         return True
     if not facts.exposes.isdisjoint(_GLOBAL_OBJECTS - {"process"}) or "module" in facts.rebinds_later:
         return True
-    if "require.cache" in facts.dotted:
+    if not facts.dotted.isdisjoint(_LOADED_MODULES):
         return True
     return bool(facts.alters) and not _PROTOTYPES.isdisjoint(facts.exposes | facts.calls)

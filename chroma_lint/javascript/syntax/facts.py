@@ -301,7 +301,9 @@ class _Reader:
         if holder.type in _OWN_OBJECT:
             self.stores.add(OWN_OBJECT)
             return
-        self._rebind(target, [self._text(holder)] if holder.type == "identifier" else [])
+        owner = self._chain(holder).removesuffix(".prototype")
+        is_rebound = holder.type == "identifier" or (owner.isidentifier() and owner not in _declared_by(self.source))
+        self._rebind(target, [owner] if is_rebound else [])
         self._pending.append((holder, _WHOLE))
 
     def _is_of_others(self, holder: Node) -> bool:
@@ -335,6 +337,8 @@ class _Reader:
 
     def _chain(self, node: Node) -> str:
         node = bare(node)
+        if node.type == "await_expression":
+            return self._chain(parts(node)[-1])
         if node.type == "member_expression":
             return f"{self._chain(node.children[0])}.{self._text(node.children[-1])}"
         return self._text(node) if node.type == "identifier" else ""

@@ -193,11 +193,16 @@ class _Reader:
         return found
 
     def _called(self, node: Node) -> list[str]:
-        """`a` for `a(x)` and `a.b(x).c(y)`. A chain whose last call is handed nothing is made for its results."""
+        """`a` for `a(x)` and `a.b(x).c(y)`, and `module` if the call gets the exports.
+
+        A chain whose last call is handed nothing is made for its results.
+        """
         while (node := bare(node)).type in ("await_expression", "unary_expression", "binary_expression"):
             node = parts(node)[-1]
         given = node.child_by_field_name("arguments") if node.type == "call_expression" else None
-        return self._path(node)[:1] if given is not None and parts(given) else []
+        handed = parts(given) if given is not None else []
+        gets_exports = any(self._path(each) in (["exports"], ["module", "exports"]) for each in handed)
+        return [*self._path(node)[:1], *["module"] * gets_exports] if handed else []
 
     def _path(self, node: Node) -> list[str]:
         """The dotted names that an expression starts with."""

@@ -94,6 +94,11 @@ class PythonLinker:
             return ()
         return self._module(f"{module}{name}" if module.endswith(".") else f"{module}.{name}", importer)
 
+    def held_by_package(self, package: str, user: str, *, by_any_name: bool) -> Iterable[str]:
+        """A test mostly hands a package to a patch. To count all below it would have most tests lead everywhere."""
+        inside, is_any = self._loads.inside(package), by_any_name or not self.is_test_code(user)
+        return inside if is_any or not inside else sorted(set(inside).intersection(self._loads(user)))
+
     def stand_ins(self, name: str) -> Sequence[str]:
         return ("__getattr__",)
 

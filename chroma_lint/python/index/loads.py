@@ -68,7 +68,7 @@ class PythonLoads:
                 spellings = (".".join(steps[start:]) for start in range(len(steps)))
                 yield from next(filter(None, map(self._by_suffix.get, spellings)), ())
         if scan.loads_by_computed_name and not runs_files and "/" in path and not IS_TEST.search(path):
-            yield from self._beside(path, only_packages=False)
+            yield from self._beside(path)
 
     def run_by(self, program: str, caller: str) -> Iterator[str]:
         """The files that the project's configuration of a program names."""
@@ -93,7 +93,7 @@ class PythonLoads:
             if module.strip(".") and is_plausible and (found := self.module(module, path)):
                 yield from self.imported(f"{module}.__main__", path)
                 if is_computed and count == len(steps):
-                    yield from (each for package in found for each in self._beside(package))
+                    yield from (each for package in found for each in self.inside(package))
                 return
 
     def imported(self, name: str, importer: str) -> tuple[str, ...]:
@@ -125,7 +125,7 @@ class PythonLoads:
             outline = unit.outline if (unit := self.codebase.unit(package)) else ()
             lists = [each for each in outline if "__all__" in each.defines]
             is_computed = any(each.facts.calls or each.facts.variables - {"__all__"} for each in lists)
-            children = {each.removeprefix(package.removesuffix("__init__.py")) for each in self._beside(package)}
+            children = {each.removeprefix(package.removesuffix("__init__.py")) for each in self.inside(package)}
             names = {child.partition("/")[0].removesuffix(".py") for child in children} - {"__init__"}
             named = (name for name in names if is_computed or any(name in each.mentions for each in lists))
             found += (file for name in sorted(named) for file in self.module(f".{name}", package))
@@ -155,9 +155,11 @@ class PythonLoads:
         found = (path for path in self.codebase.sources("python") if _DJANGO_ENTRY.search(path))
         return [path for path in found if b"django" in self.codebase.content(path)]
 
-    def _beside(self, path: str, *, only_packages: bool = True) -> list[str]:
-        if only_packages and not path.endswith("__init__.py"):
-            return []
+    def inside(self, module: str) -> list[str]:
+        """The files below a package. Any other module has none."""
+        return self._beside(module) if module.endswith("__init__.py") else []
+
+    def _beside(self, path: str) -> list[str]:
         directory = path.rpartition("/")[0]
         inside = (
             each for each in self.codebase.sources("python") if each.startswith(f"{directory}/" if directory else "")

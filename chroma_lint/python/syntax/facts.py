@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
@@ -18,66 +17,28 @@ from chroma_lint.engine.source import (
     Facts,
     Handling,
     Import,
-    names,
 )
-from chroma_lint.python.syntax import hidden_code
+from chroma_lint.python.syntax import hidden_code, known
 from chroma_lint.python.syntax.loader_calls import also_loaded_by
 from chroma_lint.python.syntax.module_table import keys_taken, may_give_any_module
 from chroma_lint.python.syntax.private_names import with_mangled
 from chroma_lint.python.syntax.scan import MAY_LOAD
 from chroma_lint.python.syntax.shapes import (
     FUNCTIONS,
+    assigned_through_object,
     assigns_any_attribute,
     attribute_values,
     classes_in,
     dotted,
+    extends_a_property,
+    is_attribute_table,
     is_module_table,
     last_name,
+    names_of_value,
     subject_of_class,
     writes_no_file,
 )
 from chroma_lint.python.syntax.singletons import only_filled
-
-_MUTATORS = names(
-    "append appendleft extend extendleft insert remove pop popleft popitem clear sort reverse rotate update setdefault "
-    "add discard difference_update intersection_update symmetric_difference_update move_to_end subtract put put_nowait "
-    "get_nowait set reset cache_clear __setitem__ __delitem__ __iadd__ __imul__ __ior__ __iand__ __isub__ "
-    "__ixor__"
-)
-"""The methods with which the standard library's containers change."""
-_ONLY_LOOK = names("len str repr int float bool isinstance issubclass hasattr callable print any all")
-_GIVE_ELEMENTS = names("sorted list tuple set frozenset dict enumerate zip reversed iter min max sum")
-"""Built-in functions that change no argument. These hand its elements on."""
-_TAKE_A_NAME = frozenset({"getattr", "hasattr", "setattr", "delattr"})
-_SEE_EVERY_NAME = names("vars getmembers attrgetter methodcaller __getattribute__ __setattr__ __dict__ asdict")
-_WRITE_ANY_NAME = names("vars setattr delattr __dict__ __setattr__ __delattr__ __getattribute__")
-_LOADERS = frozenset({"import_module", "__import__", "importorskip", "run_module", "resolve_name"})
-_RUN_ANYTHING = names("exec_module load_module load_source run_path entry_points load_entry_point")
-_RUN_CODE = names("exec eval")
-_RUN_TEXT = names("timeit cProfile")
-_FIND_ANY_OBJECT = names(
-    "f_globals f_locals __globals__ __closure__ getmodule getclosurevars get_objects get_referrers get_referents"
-)
-_ASKED_BY: dict[str, Iterable[str]] = {
-    "dict": ("keys",),
-    "print": ("write", "flush"),
-    **dict.fromkeys(("replace", "evolve", "model_validate", "model_validate_json", "parse_obj"), CONSTRUCTORS),
-}
-"""The attributes that these functions ask an argument for."""
-_DECLARATIONS = names("property staticmethod classmethod abstractmethod setter getter deleter overload")
-_HOLD_NO_STATE = (ast.Constant, ast.Name, ast.Attribute, ast.UnaryOp, type(None))
-"""As a default value. What a name stands for is inspected under that name."""
-_COMPOSE = (ast.LShift, ast.RShift, ast.BitOr, ast.BitAnd, ast.BitXor, ast.MatMult)
-"""Classes define these operators to wire their operands together."""
-_NAME_OR_PATH = re.compile(r"[\w./:\\-]{1,200}")
-_STAND_FOR_THEIR_HOLDER = names("__self__ __func__ __class__")
-"""No slot holds these, so an inspection only finds them by way of the holder."""
-_TAKE_OPERANDS = frozenset(
-    f"__{side}{name}__"
-    for name in names("add sub mul truediv floordiv mod pow eq ne lt le gt ge contains getitem missing delitem")
-    for side in ("", "r")
-)
-_NAMES_OF_A_CLASS = names("__name__ __qualname__ __module__")
 
 
 def facts_of(node: ast.stmt, shadowed: frozenset[str], classes: Collection[str], *, in_class: bool) -> Facts:
@@ -87,7 +48,7 @@ def facts_of(node: ast.stmt, shadowed: frozenset[str], classes: Collection[str],
     around it.
     """
     facts = _read(node, reader := _Reader(shadowed), in_class=in_class)
-    own = reader.names_bound() & (_ONLY_LOOK | _GIVE_ELEMENTS) & facts.calls
+    own = reader.names_bound() & (known.ONLY_LOOK | known.GIVE_ELEMENTS) & facts.calls
     facts = _read(node, _Reader(shadowed | own), in_class=in_class) if own else facts
     return with_mangled(facts, {*classes, *reader.inner_classes})
 
@@ -101,10 +62,10 @@ def _read(node: ast.stmt, reader: _Reader, *, in_class: bool) -> Facts:
             fills=fills,
             called_when_defined=hidden_code.called_when_defined(node),
             annotations=hidden_code.named_by_annotations(node),
-            changes_operand=in_class and node.name in _TAKE_OPERANDS and reader.changes_an_argument,
+            changes_operand=in_class and node.name in known.TAKE_OPERANDS and reader.changes_an_argument,
         )
     if isinstance(node, ast.ClassDef):
-        reader.decorators(node.decorator_list)
+        reader.decorators(node.decorator_list, node.name)
         reader.each([*node.bases, *(each.value for each in node.keywords)], WHOLE)
     else:
         reader.declares_fields = in_class
@@ -116,7 +77,7 @@ def _read(node: ast.stmt, reader: _Reader, *, in_class: bool) -> Facts:
 
 class _Reader:
     def __init__(self, shadowed: frozenset[str]) -> None:
-        self._shadowed = _ONLY_LOOK | _GIVE_ELEMENTS if "*" in shadowed else shadowed
+        self._shadowed = known.ONLY_LOOK | known.GIVE_ELEMENTS if "*" in shadowed else shadowed
         self.variables: set[str] = set()
         self.attributes: set[str] = set()
         self.calls: set[str] = set()
@@ -145,6 +106,7 @@ class _Reader:
         """The attributes that follow each variable."""
         self._bare: set[str] = set()
         """The variables that are used other than for an attribute."""
+        self._aliased: set[str] = set()
         self._changed: set[str] = set()
         """The variables whose values, or parts of them, it changes itself."""
         self._parameters: list[str] = []
@@ -159,12 +121,12 @@ class _Reader:
         self._is_constructor = self._is_static = False
 
     def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef, *, in_class: bool) -> None:
-        self.decorators(node.decorator_list)
+        self.decorators(node.decorator_list, node.name)
         in_decorators, self.variables = self.variables, hidden_code.named_by_lambdas(node.decorator_list)
         self.each([node.returns] if self.is_decorated else [], LOOK)
         parameters = self._signature(node.args)
         defaults = (*node.args.defaults, *node.args.kw_defaults)
-        self.has_state = not all(isinstance(each, _HOLD_NO_STATE) for each in defaults)
+        self.has_state = not all(isinstance(each, known.HOLD_NO_STATE) for each in defaults)
         if node.name == "__init__":  # An injector builds what its annotations name.
             annotations = (each.annotation for each in (*node.args.args, *node.args.kwonlyargs))
             self.each([part for each in annotations for part in hidden_code.with_quoted(each)], LOOK)
@@ -185,9 +147,9 @@ class _Reader:
         self._only_in_decorators = in_decorators - self.variables
         self.variables |= in_decorators
 
-    def decorators(self, nodes: list[ast.expr]) -> None:
+    def decorators(self, nodes: list[ast.expr], owner: str) -> None:
         for node in nodes:
-            if last_name(node) not in _DECLARATIONS:
+            if dotted(node) not in known.DECLARATIONS and not extends_a_property(node, owner):
                 self.is_decorated = True
                 self.calls.add(last_name(node))
             self.visit(node)
@@ -253,8 +215,9 @@ class _Reader:
             own_attributes=frozenset(asked.get(self._own, ())) if self._own in asked or self._is_static else None,
             alters=frozenset(self.alters),
             called_on=frozenset(name for name, use in uses if use == CALLED),
-            only_reads_names=not self._writes_names and self.attributes.isdisjoint(_WRITE_ANY_NAME),
+            only_reads_names=not self._writes_names and self.attributes.isdisjoint(known.WRITE_ANY_NAME),
             has_state=self.has_state,
+            aliased=frozenset(self._aliased - own_locals),
             reading_calls=frozenset(self.calls - self._writing_calls),
             classes_asked=frozenset(
                 ANY_NAME if each.partition(".")[0] in local_names else each for each in self._classes_asked
@@ -286,7 +249,7 @@ class _Reader:
             return [node.id]
         if isinstance(node, ast.Attribute):
             self._members[node.attr] = max(use, self._members.get(node.attr, LOOK))
-            return self._mark(node.value, use) if node.attr in _STAND_FOR_THEIR_HOLDER else []
+            return self._mark(node.value, use) if node.attr in known.STAND_FOR_THEIR_HOLDER else []
         if isinstance(node, ast.Call) and dotted(node.func) == "type":
             self._members["__class__"] = max(use, self._members.get("__class__", LOOK))
         if isinstance(node, (ast.Await, ast.NamedExpr)):
@@ -301,7 +264,7 @@ class _Reader:
             parts = [node.left, node.right]
         elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
             parts = [node.func.value]
-        elif isinstance(node, ast.Call) and last_name(node) in _GIVE_ELEMENTS:
+        elif isinstance(node, ast.Call) and last_name(node) in known.GIVE_ELEMENTS:
             parts = node.args
         return [name for part in parts for name in self._mark(part, min(use, ELEMENTS))]
 
@@ -310,27 +273,27 @@ class _Reader:
             self.variables.add(node.id)
             self._bare.add(node.id)
             # Handed on, it may be called with any name.
-            self.computes_names = self.computes_names or node.id in _TAKE_A_NAME
-            self._writes_names = self._writes_names or node.id in _WRITE_ANY_NAME
-            self.computes_imports = self.computes_imports or node.id in _LOADERS
+            self.computes_names = self.computes_names or node.id in known.TAKE_A_NAME
+            self._writes_names = self._writes_names or node.id in known.WRITE_ANY_NAME
+            self.computes_imports = self.computes_imports or node.id in known.LOADERS
         else:
             (self._locals if self._depth == 1 else self._bound_inside).add(node.id)
 
     def _constant(self, node: ast.Constant) -> None:
-        if type(node.value) is str and _NAME_OR_PATH.fullmatch(node.value) and not node.value.isidentifier():
+        if type(node.value) is str and known.NAME_OR_PATH.fullmatch(node.value) and not node.value.isidentifier():
             self.strings.add(node.value)
 
     def _attribute(self, node: ast.Attribute) -> None:
         holder = node.value
-        if node.attr in _NAMES_OF_A_CLASS and (subject := subject_of_class(holder)) is not None:
+        if node.attr in known.NAMES_OF_A_CLASS and (subject := subject_of_class(holder)) is not None:
             self.attributes.add(node.attr)
             self._look_at(subject)
             return
         self._ask(holder, node.attr)
         self.dotted.add(dotted(node))
-        self.runs_text = self.runs_text or node.attr in _FIND_ANY_OBJECT
-        self.computes_names = self.computes_names or node.attr in _SEE_EVERY_NAME
-        if node.attr in _SEE_EVERY_NAME or node.attr in _MUTATORS:
+        self.runs_text = self.runs_text or node.attr in known.FIND_ANY_OBJECT
+        self.computes_names = self.computes_names or node.attr in known.SEE_EVERY_NAME
+        if node.attr in known.SEE_EVERY_NAME or node.attr in known.MUTATORS:
             self._mark(holder, WHOLE)
         if type(node.ctx) is not ast.Load:
             self._store(holder, node.attr)
@@ -342,10 +305,12 @@ class _Reader:
             self.attributes.add(node.attr)
 
     def _ask(self, holder: ast.expr, attribute: str) -> None:
-        if attribute in _SEE_EVERY_NAME or attribute == "__class__":
+        if attribute in known.SEE_EVERY_NAME or attribute == "__class__":
             self.visit(holder)
             return
         self._look_at(holder)
+        if not isinstance(holder, (ast.Name, ast.Attribute)):
+            self._aliased.update(names_of_value(holder))
         if isinstance(holder, ast.Name):
             self._asked.setdefault(holder.id, set()).add(attribute)
 
@@ -380,7 +345,7 @@ class _Reader:
         self.each([node.value], LOOK if type(node.ctx) is ast.Load else WHOLE)
         self._changed.update(() if type(node.ctx) is ast.Load else [dotted(node.value).partition(".")[0]])
         self.each([node.slice], WHOLE if type(node.ctx) is ast.Store else LOOK)
-        self.alters.update([ANY_NAME] if type(node.ctx) is not ast.Load and _is_attribute_table(node.value) else ())
+        self.alters.update([ANY_NAME] if type(node.ctx) is not ast.Load and is_attribute_table(node.value) else ())
         if type(node.ctx) is ast.Load and is_module_table(node.value):
             self._load(node.slice, only_looks_up=True)
 
@@ -398,13 +363,13 @@ class _Reader:
         callee, name = node.func, last_name(node)
         self.calls.add(name)
         self._writing_calls.update(() if writes_no_file(node) else [name])
-        self.runs_text = self.runs_text or name in _FIND_ANY_OBJECT
+        self.runs_text = self.runs_text or name in known.FIND_ANY_OBJECT
         if name == "isinstance":
             self._classes_asked.update(classes_in(node.args[1]) if len(node.args) == 2 else [ANY_NAME])
         self.each(hidden_code.conditions_of(node), LOOK)
-        self.attributes.update(_ASKED_BY.get(name, ()) if name != "replace" or node.keywords else ())
+        self.attributes.update(known.ASKED_BY.get(name, ()) if name != "replace" or node.keywords else ())
         self.each([each.value for each in node.keywords if each.arg == "file"], WHOLE)
-        if (spelt := _assigned_through_object(node)) is not None:
+        if (spelt := assigned_through_object(node)) is not None:
             self._store(node.args[0], spelt)
             self._ask(node.args[0], spelt)
             if not self._is_constructor:
@@ -418,7 +383,7 @@ class _Reader:
             self.strings.update(
                 word for each in first if type(word := getattr(each, "value", None)) is str and word.isidentifier()
             )
-        is_plain = isinstance(callee, ast.Name)
+        is_plain, spelt_callee = isinstance(callee, ast.Name), dotted(callee).removeprefix("builtins.")
         if is_plain:
             self.variables.add(name)
             # It may be a list's `append`. `super()` hands the method's own object on to other methods.
@@ -434,9 +399,9 @@ class _Reader:
             self.each([] if isinstance(node.args[1], ast.Name) else node.args[1:], LOOK)
             return
         built_in = name if is_plain and name not in self._shadowed else ""
-        use = LOOK if built_in in _ONLY_LOOK else ELEMENTS if built_in in _GIVE_ELEMENTS else WHOLE
+        use = LOOK if built_in in known.ONLY_LOOK else ELEMENTS if built_in in known.GIVE_ELEMENTS else WHOLE
         literals = [each.value if isinstance(each, ast.Constant) else None for each in node.args[:2]]
-        if is_plain and name in _TAKE_A_NAME and len(literals) == 2:
+        if is_plain and name in known.TAKE_A_NAME and len(literals) == 2:
             if isinstance(literals[1], str):
                 self.attributes.add(literals[1])
                 self.dotted.add(f"{dotted(node.args[0])}.{literals[1]}")
@@ -453,7 +418,7 @@ class _Reader:
                 if name in ("setattr", "delattr"):
                     self._writes_names = True
                     self._store(node.args[0], ANY_NAME)
-        elif node.args and (name in _LOADERS or (name == "get" and is_module_table(getattr(callee, "value", None)))):
+        elif node.args and (name in known.LOADERS or spelt_callee == "sys.modules.get"):
             self._load(node.args[0], only_looks_up=name == "get")
             if isinstance(literals[0], str):
                 others = also_loaded_by(node, literals[0])
@@ -461,13 +426,13 @@ class _Reader:
                 self.computes_imports = self.computes_imports or others is None
         elif is_plain and name == "globals":
             self.sees_own_module = True
-        elif name in _RUN_ANYTHING:
+        elif name in known.RUN_ANYTHING:
             self.computes_imports = True
-        elif dotted(callee).removeprefix("builtins.") in _RUN_CODE or dotted(callee).partition(".")[0] in _RUN_TEXT:
+        elif spelt_callee in known.RUN_CODE or spelt_callee.partition(".")[0] in known.RUN_TEXT:
             self.runs_text = True
-        elif name in _SEE_EVERY_NAME:
+        elif name in known.SEE_EVERY_NAME:
             self.computes_names = True
-            self._writes_names = self._writes_names or name in _WRITE_ANY_NAME
+            self._writes_names = self._writes_names or name in known.WRITE_ANY_NAME
         elif assigns_any_attribute(node):
             self.computes_names = self._writes_names = True
             self.alters.add(ANY_NAME)
@@ -475,7 +440,7 @@ class _Reader:
             self.attributes.update(CONSTRUCTORS)
         # These may give back an argument itself, or hold it.
         self.each(node.args, WHOLE if built_in in ("min", "max") and len(node.args) > 1 else use)
-        self.each([each.value for each in node.keywords], WHOLE if built_in in _GIVE_ELEMENTS else use)
+        self.each([each.value for each in node.keywords], WHOLE if built_in in known.GIVE_ELEMENTS else use)
 
     def _method_call(self, method: ast.Attribute, arguments: list[ast.expr]) -> None:
         holder, name = method.value, method.attr
@@ -486,9 +451,9 @@ class _Reader:
         builds_again = name in ("__init__", "__post_init__") and self._depth == 1 and not self._is_constructor
         sets_any = builds_again or (name in ("__init__", "__setattr__", "__delattr__") and not is_on_itself)
         self._let_out.update({self._own: WHOLE} if builds_again and is_on_itself else {})
-        self._mark(holder, WHOLE if name in _MUTATORS or sets_any else CALLED)
-        self._changed.update([dotted(holder).partition(".")[0]] if name in _MUTATORS else ())
-        if sets_any or (name in _MUTATORS and _is_attribute_table(holder)):
+        self._mark(holder, WHOLE if name in known.MUTATORS or sets_any else CALLED)
+        self._changed.update([dotted(holder).partition(".")[0]] if name in known.MUTATORS else ())
+        if sets_any or (name in known.MUTATORS and is_attribute_table(holder)):
             self.computes_names = self._writes_names = True
             self.alters.add(ANY_NAME)
 
@@ -510,6 +475,7 @@ class _Reader:
         self.visit(target)
         if isinstance(target, ast.Name) and self._depth and target.id not in self._declared_outer:
             self._sources.setdefault(target.id, []).append((source, through))
+            self._aliased.update(names_of_value(source))
         else:
             self._mark(source, through)
 
@@ -600,23 +566,13 @@ class _Reader:
         self.each([node.exc, node.cause], WHOLE)
 
     def _binary(self, node: ast.BinOp) -> None:
-        self.each([node.left, node.right], WHOLE if isinstance(node.op, _COMPOSE) else LOOK)
+        self.each([node.left, node.right], WHOLE if isinstance(node.op, known.COMPOSE) else LOOK)
 
     def _sequence(self, node: ast.List | ast.Tuple | ast.Set) -> None:
         self.each(node.elts, WHOLE)
 
     def _mapping(self, node: ast.Dict) -> None:
         self.each([*node.keys, *node.values], WHOLE)
-
-
-def _assigned_through_object(call: ast.Call) -> str | None:
-    """`x` for `object.__setattr__(self, "x", 1)`, with which a frozen dataclass sets its fields."""
-    name = call.args[1] if len(call.args) == 3 and dotted(call.func) == "object.__setattr__" else None
-    return name.value if isinstance(name, ast.Constant) and isinstance(name.value, str) else None
-
-
-def _is_attribute_table(node: ast.expr) -> bool:
-    return last_name(node) == ("vars" if isinstance(node, ast.Call) else "__dict__")
 
 
 _HANDLERS: dict[type, Callable[[_Reader, Any], None]] = {

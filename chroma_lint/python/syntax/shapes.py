@@ -63,6 +63,16 @@ def assigns_any_attribute(call: ast.Call) -> bool:
     return name == "update_wrapper" or (name.startswith("parse_") and name.endswith("_args") and has_namespace)
 
 
+def names_of_value(node: ast.expr) -> list[str]:
+    """The variables and attributes that an expression may simply stand for."""
+    if isinstance(node, (ast.IfExp, ast.BoolOp)):
+        parts = node.values if isinstance(node, ast.BoolOp) else [node.body, node.orelse]
+        return [name for part in parts for name in names_of_value(part)]
+    if isinstance(node, ast.NamedExpr):
+        return names_of_value(node.value)
+    return [last_name(node)] if isinstance(node, (ast.Name, ast.Attribute)) else []
+
+
 def names_bound_in(scope: ast.AST) -> frozenset[str]:
     """By its own statements. It errs towards too many."""
     found, pending = set[str](), list(ast.iter_child_nodes(scope))
@@ -82,3 +92,17 @@ def names_bound_in(scope: ast.AST) -> frozenset[str]:
 
 def is_module_table(node: ast.AST | None) -> bool:
     return isinstance(node, ast.Attribute) and node.attr == "modules" and getattr(node.value, "id", "") == "sys"
+
+
+def assigned_through_object(call: ast.Call) -> str | None:
+    """`x` for `object.__setattr__(self, "x", 1)`, with which a frozen dataclass sets its fields."""
+    name = call.args[1] if len(call.args) == 3 and dotted(call.func) == "object.__setattr__" else None
+    return name.value if isinstance(name, ast.Constant) and isinstance(name.value, str) else None
+
+
+def extends_a_property(decorator: ast.expr, name: str) -> bool:
+    return dotted(decorator).split(".")[-2:] in ([name, "setter"], [name, "getter"], [name, "deleter"])
+
+
+def is_attribute_table(node: ast.expr) -> bool:
+    return last_name(node) == ("vars" if isinstance(node, ast.Call) else "__dict__")
