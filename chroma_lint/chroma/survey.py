@@ -36,7 +36,7 @@ class Survey:
 
     def __init__(self, jobs: Jobs, is_asked_for: Callable[[str], bool], *, all_code: bool) -> None:
         """The test files that are asked for are followed even to a site that is known to leak."""
-        bench = jobs.bench
+        self._jobs, bench = jobs, jobs.bench
         self.codebase, self.ecosystem, self.sites, self.loads = (
             bench.codebase,
             bench.ecosystem,
@@ -116,7 +116,7 @@ class Survey:
 
     @cached_property
     def stub_events(self) -> Sequence[StubEvent]:
-        return self.ecosystem.stub_events(self.flagged.accepted_word)
+        return self._jobs.stub_events(self.flagged.accepted_word)
 
     def in_any_environment(self, settled: Collection[Place]) -> Runs:
         """The tests that read a variable which nothing sets, again, for the other sites."""

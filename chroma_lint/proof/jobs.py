@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from chroma_lint.engine.codebase import Cache
 from chroma_lint.engine.journal import journal
@@ -15,7 +15,9 @@ from chroma_lint.proof.after_edits import AfterEdits
 from chroma_lint.proof.bench import Bench
 from chroma_lint.proof.job_cache import JobCache, entry_for
 from chroma_lint.proof.records import Job, Report
+from chroma_lint.proof.stub_events import StubEvent
 from chroma_lint.proof.workers import Workers
+from chroma_lint.system.process import TRUE_WORDS
 
 WORKERS_AFTER_SECONDS = 1.0
 """A small project is done by then. In a larger one the workers inherit what has been parsed so far."""
@@ -23,12 +25,23 @@ Rebuild = Callable[[Project, Cache | None, str], Bench]
 """Makes the bench of a language afresh, for a worker that can't inherit it."""
 
 
+class _StubRuns(NamedTuple):
+    flag_word: str
+
+
+_USUAL_STUB_RUNS = _StubRuns(TRUE_WORDS[0])
+"""They start before the tests have shown which word the flag takes."""
+
+
 class _Performer:
     def __init__(self, bench: Bench, store: Cache | None, rebuild: Rebuild) -> None:
         self.bench, self._store, self._rebuild = bench, store, rebuild
         self.edits = None if store is None else AfterEdits(bench, store)
 
-    def __call__(self, job: Job) -> Any:
+    def __call__(self, job: Job | _StubRuns) -> Any:
+        if isinstance(job, _StubRuns):
+            codebase, events = self.bench.codebase, list(self.bench.ecosystem.stub_events(job.flag_word))
+            return wire.encode(events), Inputs(codebase.project).answers(), sorted(codebase.unreadable)
         journal.asked = set()
         report = self.bench.perform(job)
         return entry_for(self.bench, self.edits, job, report, journal.asked)
@@ -73,6 +86,16 @@ class Jobs:
             self._progress(f"{self._done} of {self._asked} jobs")
         return [found[position] for position in range(len(jobs))]
 
+    def stub_events(self, flag_word: str) -> Sequence[StubEvent]:
+        if self._workers is None or _StubRuns(flag_word) != _USUAL_STUB_RUNS:
+            return self.bench.ecosystem.stub_events(flag_word)
+        encoded, answers, unreadable = self._workers.answer_aside()
+        self._inputs.adopt(answers)
+        for path in unreadable:
+            self.bench.codebase.unit(path)  # It notes why, as it did in the worker.
+        events: list[StubEvent] = wire.decode(encoded)
+        return events
+
     def close(self, *, at_once: bool) -> None:
         if self._workers is not None:
             self._workers.close(at_once=at_once)
@@ -85,6 +108,7 @@ class Jobs:
             is_slow = self._seconds > WORKERS_AFTER_SECONDS and len(jobs) - position > 1
             if self._workers is None and is_slow and self._worker_count > 1:
                 self._workers = Workers(self._perform, self._worker_count)
+                self._workers.start_aside(_USUAL_STUB_RUNS)
             if self._workers is not None:
                 yield from ((position + index, entry) for index, entry in self._workers.perform(jobs[position:]))
                 return

@@ -342,6 +342,9 @@ class Links:
                 yield from self._member(home, spelt.member)
                 yield from [Held(home, spelt.member)] if spelt.bound in facts.exposes else []
         pending = [(home, spelt.bound) for home in self._modules_of(spelt, path, _NO_FILES)]
+        pending += self._behind_namespaces(path, spelt, facts)
+        if spelt.bound in facts.aliased or spelt.bound in facts.exposes:
+            pending += ((home, spelt.bound) for home, _ in self._imported_below(path, spelt.bound))
         for home, chain in pending:
             name = chain.rpartition(".")[2]
             is_picked_from = name in facts.opens and facts.computes_names
@@ -352,6 +355,21 @@ class Links:
                 yield from self._member(home, member)
                 yield from [Held(home, member)] if member in facts.exposes else []
                 pending += [(each, longer) for each in self._modules_in(home, member, _NO_FILES)]
+                pending += [(each, f"{chain}.{name}") for each, name in self._imported_below(home, member)]
+
+    def _imported_below(self, path: str, package: str) -> Iterator[tuple[str, str]]:
+        """What a file imports as `package.module`, each with that name."""
+        imports = self.file(path).imports
+        below = (name for name in imports if name.startswith(f"{package}.")) if package in imports else ()
+        return ((home, name) for name in below for home in self._linker.files(name, path))
+
+    def _behind_namespaces(self, path: str, spelt: Import, facts: Facts) -> Iterator[tuple[str, str]]:
+        """The modules of a package without a file, each with the dotted name that the code has for it."""
+        start = ("" if spelt.module.endswith(".") else ".").join(filter(None, (spelt.module, spelt.member)))
+        for chain in sorted(each for each in facts.dotted if each.startswith(f"{spelt.bound}.")):
+            package, _, name = f"{start}{chain.removeprefix(spelt.bound)}".rpartition(".")
+            if (homes := self._linker.submodules(package, name, path)) and not self._linker.files(package, path):
+                yield from ((home, chain) for home in homes)
 
     def _modules_of(self, spelt: Import, path: str, seen: frozenset[Variable]) -> Iterator[str]:
         """The files whose module an import may give."""
