@@ -21,12 +21,17 @@ Entry = dict[str, Any]
 _DAMAGE = (LookupError, TypeError, ValueError, AttributeError)
 
 
-def entry_for(bench: Bench, edits: AfterEdits | None, job: Job, report: Report, asked: Iterable[Question]) -> Entry:
+def is_worth_keeping(job: Job) -> bool:
+    """A job that gets no steps is done sooner than it is looked up."""
+    return job.allowance != "spent"
+
+
+def entry_for(inputs: Inputs, edits: AfterEdits | None, job: Job, report: Report, asked: Iterable[Question]) -> Entry:
     table = wire.encode(report)
     asked = frozenset(asked)
-    grounds = edits.grounds(job, table, asked) if edits else None
+    grounds = edits.grounds(job, table, asked) if edits and is_worth_keeping(job) else None
     sources = {*wire.paths_in(table), *(path for kind, path, _ in asked if kind in (FILE, STATEMENTS))}
-    return {"report": table, "answers": Inputs(bench.codebase.project).answers(sources), "grounds": grounds}
+    return {"report": table, "answers": inputs.answers(sources), "grounds": grounds}
 
 
 class JobCache:
@@ -36,6 +41,8 @@ class JobCache:
         self._inputs = Inputs(bench.codebase.project)
 
     def get(self, job: Job) -> Report | None:
+        if not is_worth_keeping(job):
+            return None
         with suppress(*_DAMAGE, Changed):
             key = self._key(job)
             entry = kept(key, lambda: self._decoded(key))
@@ -50,6 +57,8 @@ class JobCache:
         return {**entry, "report": wire.decode(entry["report"])} if entry else None
 
     def put(self, job: Job, report: Report, entry: Entry) -> None:
+        if not is_worth_keeping(job):
+            return
         self._put_for_this_state(job, report, entry["report"], entry["answers"])
         self._store.put(self._lasting_key(job), entry)
 

@@ -36,15 +36,16 @@ _USUAL_STUB_RUNS = _StubRuns(TRUE_WORDS[0])
 class _Performer:
     def __init__(self, bench: Bench, store: Cache | None, rebuild: Rebuild) -> None:
         self.bench, self._store, self._rebuild = bench, store, rebuild
+        self._inputs = Inputs(bench.codebase.project)
         self.edits = None if store is None else AfterEdits(bench, store)
 
     def __call__(self, job: Job | _StubRuns) -> Any:
         if isinstance(job, _StubRuns):
             codebase, events = self.bench.codebase, list(self.bench.ecosystem.stub_events(job.flag_word))
-            return wire.encode(events), Inputs(codebase.project).answers(), sorted(codebase.unreadable)
+            return wire.encode(events), self._inputs.answers(), sorted(codebase.unreadable)
         journal.asked = set()
         report = self.bench.perform(job)
-        return entry_for(self.bench, self.edits, job, report, journal.asked)
+        return entry_for(self._inputs, self.edits, job, report, journal.asked)
 
     def finish(self) -> None:
         self.bench.codebase.save()

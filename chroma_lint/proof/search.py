@@ -54,6 +54,8 @@ class Search:
                 self.allowances.charge(job, report)
                 found += outcomes_of(job, report)
                 steps.append(report.steps)
+            if jobs[0].watched is not None and found and found[-1].report.was_dropped:
+                break  # One writer that isn't followed leaves every order open.
             if jobs[0].watched is not None and are_too_many_writers(steps, len(jobs) - len(steps)):
                 self.allowances.spend(jobs[0])
         return found

@@ -4,8 +4,10 @@ import pytest
 
 from chroma_lint.analysis import codebase_of
 from chroma_lint.project.discovery import load_project
-from tests.support.command import write
+from chroma_lint.proof.bench import Bench
+from tests.support.command import command, write
 from tests.support.shop import CONNECTS, ISOLATED, TEST_FILES, UNRELATED, bulky, shop
+from tests.support.skipping import skip_eagerly
 
 LOOKS_FOR = "from pathlib import Path\n\nROOT = Path(__file__).parent.parent\nassert {}\n"
 LEAKING = {"shop/options.py": 'OPTIONS = {"database": "default_database"}\n'}
@@ -81,3 +83,23 @@ def test_a_place_without_a_file_is_no_unreadable_file(here):
     codebase = codebase_of(load_project(here), None)
 
     assert (codebase.content(""), codebase.unreadable) == (b"", {})
+
+
+def test_a_job_does_not_depend_on_what_earlier_ones_asked_a_library_for(here, monkeypatch):
+    start = "import sys\n\nimport store\n\n\ndef test_opens():\n    store.connect()\n\n\n"
+    files = {
+        "store.py": "import chromadb\n\n\ndef connect():\n    chromadb.EphemeralClient()\n",
+        "test_a.py": f"{start}def test_asks():\n    assert 'store' in sys.modules\n    store.connect()\n",
+        "test_b.py": f"{start}def test_idle(monkeypatch, db):\n    monkeypatch.setattr(sys, 'argv', db.connect())\n",
+    }
+    write(here, files)
+    skip_eagerly(monkeypatch)
+    perform, done = Bench.perform, []
+    monkeypatch.setattr(Bench, "perform", lambda bench, job: done.append((bench, job)) or perform(bench, job))
+    command("check", "--no-cache", "--jobs=1")
+    bench, job = next(pair for pair in done if pair[1].files == ("test_b.py",))
+
+    after_others = perform(bench, job)
+    first = perform(Bench(bench.codebase, bench.ecosystem, bench.interests), job)
+
+    assert [each.name for each in after_others.records] == [each.name for each in first.records]

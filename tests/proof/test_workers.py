@@ -9,6 +9,7 @@ import pytest
 
 from chroma_lint.proof import jobs, workers
 from chroma_lint.proof.bench import Bench
+from chroma_lint.python.runners.ecosystem import PythonEcosystem
 from tests.support.command import LEAK, command, write
 from tests.support.shop import shop
 
@@ -110,3 +111,24 @@ def test_one_languages_workers_end_while_anothers_run():
         "for pool in pools:\n    pool.close(at_once=False)\n"
     )
     assert subprocess.run([sys.executable, "-c", program], timeout=120, check=False).returncode == 0
+
+
+@needs_fork
+def test_a_worker_judges_the_stubs_and_notes_what_it_read(slow_project, monkeypatch):
+    stub = 'import sys\nfrom unittest.mock import Mock\n\nsys.modules["{}"] = Mock()\n'
+    guard = 'import pytest\n\n\ndef test_it():\n    pytest.importorskip("redis")\n'
+    write(slow_project, {"other/conftest.py": stub.format("redis"), "other/test_guard.py": guard})
+    stub_events, parent = PythonEcosystem.stub_events, os.getpid()
+
+    def only_in_a_worker(ecosystem, flag_word):
+        assert os.getpid() != parent
+        return stub_events(ecosystem, flag_word)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(PythonEcosystem, "stub_events", only_in_a_worker)
+        together = command("check", "--jobs=2")
+
+    assert "CHR101" in together.out
+    assert together == command("check", "--jobs=1", "--no-cache")
+    write(slow_project, {"other/conftest.py": stub.format("kombu")})
+    assert "CHR101" not in command("check", "--jobs=2").out
