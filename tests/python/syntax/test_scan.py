@@ -10,7 +10,7 @@ from chroma_lint.python.syntax.scan import scan
         (b"from ..a import b, c as d", ["..a", "..a.b", "..a.c"]),
         (b"from . import b", [".", ".b"]),
         (b"from.import(b)", [".", ".b"]),
-        (b"from a import*", ["a"]),
+        (b"from a import*", ["a", "a.*"]),
         (b"x = 1; import a; from b import c", ["a", "b", "b.c"]),
         (b"if x: import a", ["a"]),
         (b"from a import (  # why (not)\n b,  # c\n d,\n)", ["a", "a.b", "a.d"]),
