@@ -67,6 +67,8 @@ class Kind(IntEnum):
     CALLED_ON = 12
     LIBRARY = 13
     """A package that may keep what it is handed, as `package_of` spells it."""
+    IMPORTED = 14
+    """Any package that isn't the project's."""
 
 
 _OF_OBJECTS = (Kind.ATTRIBUTE, Kind.STORES, Kind.FILLS, Kind.ALTERS, Kind.EXPOSES, Kind.OPENS, Kind.CALLED_ON)

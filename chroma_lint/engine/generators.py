@@ -15,6 +15,7 @@ from chroma_lint.engine.flow import DEAD, Frame, Jump, Raised, fork
 from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import join, or_default
+from chroma_lint.engine.originals import objects_among
 from chroma_lint.engine.searching import names_bound_by, nodes_among
 from chroma_lint.engine.values import (
     MISSING,
@@ -78,6 +79,7 @@ class Generator(Obj):
     def _note_result(self, it: Interpreter, ends: Sequence[Jump]) -> None:
         if returned := [end.value for end in ends if end.kind == "return"]:
             it.heap.write(self, _RESULT, join(returned))
+            it.entry.raised.add(objects_among(returned))
 
     @property
     def can_be_stepped(self) -> bool:

@@ -129,6 +129,8 @@ def _join_unknowns(one: Unknown, other: Unknown) -> Unknown:
         keeper=one.keeper.joined(other.keeper) if one.keeper and other.keeper else one.keeper or other.keeper,
     )
     joined.leftovers = _all_leftovers(one.leftovers, other.leftovers)
+    joined.originals = one.originals
+    joined.add_originals(other.originals)
     if one.fields is other.fields:
         joined.fields = one.fields
     return joined

@@ -152,6 +152,9 @@ class Language(Protocol):
     def caches(self, member: Value) -> bool:
         """Whether reading this member of a class stores the result in the instance."""
 
+    def changes_a_container(self, method: str) -> bool:
+        """Whether one of the language's own does so in a method of that name."""
+
     def extends_a_library(self, obj: Obj) -> bool:
         """Whether a base class that isn't the project's may call the object's methods, as `Thread.start` does."""
 

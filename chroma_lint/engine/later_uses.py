@@ -114,6 +114,8 @@ def leave_behind(inspection: Inspection, changes: Changes, unknown: Unknown, met
     met = [*met, *behind([unknown, *inspection.objects])]
     leftover = Leftover(inspection, changes, unknown, met)
     inspection.it.circles.join(leftover, met)
+    for trove in (inspection.it.entry.raised, inspection.it.entry.recorded):
+        trove.add([unknown])
     inspection.it.spent.inspecting += len(changes.changed) + len(leftover.uses) // 8
     return leftover
 

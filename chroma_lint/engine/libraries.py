@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING
 
-from chroma_lint.engine import ir
+from chroma_lint.engine import ir, originals
 from chroma_lint.engine.callbacks import call_each
 from chroma_lint.engine.containers import Seq, Table, contents
 from chroma_lint.engine.disturbing import disturb_containers, disturb_data, has_state, is_mutable, perhaps_disturb
@@ -34,6 +34,7 @@ from chroma_lint.engine.later_uses import behind, may_keep, may_run
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.source import names
 from chroma_lint.engine.values import (
+    MISSING,
     Arguments,
     Bound,
     Cause,
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
 _READ_A_MAPPING = frozenset({"get", "has", "keys", "values", "items", "entries", "copy"})
+_TAKE_A_DEFAULT = names("get pop setdefault")
 _INSTALLS = names(
     "on once addListener addEventListener subscribe createServer watch watchFile "
     "signal settrace setprofile addaudithook"
@@ -220,6 +222,10 @@ def call_library(
     lost = callee is not None and callee.lost
     result = Unknown(doubt or cause, doubtful=doubt is not None, lost=lost, keeper=keeper, truth=is_instance or None)
     result.leftovers = (callee or result).leftovers.union(behind(given))
+    result.originals = (callee or result).originals
+    if callee is not None:
+        defaults = arguments.values()[1:] if method in _TAKE_A_DEFAULT else ()
+        originals.may_be(result, [*originals.stored_in(it, arguments.receiver or MISSING), *defaults])
     if it.decorating is it.frame.node and handed:
         result.attributes().slots[OF_A_DECORATOR] = Seq("tuple", Items(tuple(handed)))
     result.may_be_empty = is_instance and conduct is not SERVICE and not arguments.construct
@@ -324,6 +330,7 @@ def _is_result_dropped(it: Interpreter) -> bool:
 
 def _disturb(it: Interpreter, arguments: Arguments, given: list[Value], unknown: Unknown) -> None:
     """It may also change what its object was handed earlier."""
+    given = [*given, *originals.originals_of(it, given)]
     disturb_containers(it, given, unknown)
     if _is_result_dropped(it):
         disturb_data(it, arguments.values(), unknown)
@@ -354,6 +361,8 @@ def call_unknown(it: Interpreter, callee: Unknown, arguments: Arguments) -> Valu
     if may_start_over and any(leads_to(each, it.wanted) for each in callbacks_in(it, arguments.values())):
         it.skipped[callee.cause].follow_next_time(it)
     may_keep(it, callee, arguments.values())
+    if name is not None and name not in _READ_A_MAPPING:
+        originals.call_method(it, callee, name, arguments)
     if (receiver := arguments.receiver) is not None and receiver.is_open and name not in _READ_A_MAPPING:
         # It may overwrite what the project has assigned to its object.
         overwritten = Unknown(Cause(f"{name}() may change it", it.place()), doubtful=True)

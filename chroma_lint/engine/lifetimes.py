@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 
-from chroma_lint.engine.values import Cause, Unknown, Value
+from chroma_lint.engine.values import Cause, Obj, Unknown, Value
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Trace
 
@@ -45,6 +45,15 @@ class Spent:
     inspecting: int = 0
 
 
+class Trove(Obj):
+    """Objects that a test can get back in ways which aren't modelled one by one. It has those of every path."""
+
+    __slots__ = ()
+
+    def add(self, values: Iterable[Value]) -> None:
+        dict.update(self.slots, ((each, each) for each in values))
+
+
 @dataclass(slots=True)
 class Entry:
     """The running test, hook or module."""
@@ -70,3 +79,9 @@ class Entry:
     counted_up_to: int | None = None
     refills: int = 0
     called_back: set[Hashable] = field(default_factory=set)
+    raised: Trove = field(default_factory=Trove)
+    """Its exceptions, and what they may carry."""
+    recorded: Trove = field(default_factory=Trove)
+    """What it has handed to mocks, loggers and warnings."""
+    stored: dict[Obj, Trove] = field(default_factory=dict)
+    """What it has put into unknown containers, by their fields."""

@@ -234,7 +234,7 @@ _NO_LEFTOVERS: frozenset[Leftover] = frozenset()
 class Unknown(Open):
     """`lost` means that it may be one of the project's own functions or objects."""
 
-    __slots__ = ("cause", "fields", "keeper", "leftovers", "lost", "may_be_empty", "truth")
+    __slots__ = ("cause", "fields", "keeper", "leftovers", "lost", "may_be_empty", "originals", "truth")
 
     def __init__(
         self,
@@ -257,6 +257,8 @@ class Unknown(Open):
         self.fields: Fields | None = None
         self.leftovers: frozenset[Leftover] = _NO_LEFTOVERS
         """What it may write when it is run, should it be code that a skipped call has made."""
+        self.originals: tuple[Value, ...] = ()
+        """It may be one of these objects, or a part of one."""
         self.may_be_empty = False
         """It counts as true, as most objects do. But it may be a container or a proxy, and so false."""
 
@@ -268,14 +270,20 @@ class Unknown(Open):
     def derived(self, truth: bool | None = None) -> Unknown:
         """Another value that is unknown for the same reason."""
         made = Unknown(self.cause, doubtful=self.doubt is not None, lost=self.lost, truth=truth, keeper=self.keeper)
-        made.leftovers = self.leftovers
+        made.leftovers, made.originals = self.leftovers, self.originals
         return made
+
+    def add_originals(self, more: Sequence[Value]) -> None:
+        if more and more is not self.originals:
+            self.originals = tuple(dict.fromkeys((*self.originals, *more)))
 
     @staticmethod
     def made_of(sources: Sequence[Unknown], truth: bool | None = None) -> Unknown:
         """It is unknown for the worst of their reasons."""
         made = max(sources, key=lambda each: (each.lost, each.doubt is not None)).derived(truth)
         made.leftovers = made.leftovers.union(*(each.leftovers for each in sources))
+        for each in sources:
+            made.add_originals(each.originals)
         return made
 
     def known_to_be(self, truth: bool) -> Unknown:

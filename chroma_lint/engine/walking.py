@@ -139,9 +139,10 @@ class Walk:
         """One skipped call leaves thousands that are alike. Most others hold nothing."""
         if unknown.fields is not None:
             return unknown
-        if not unknown.leftovers and unknown.keeper is None and not unknown.lost:
+        if not unknown.leftovers and unknown.keeper is None and not unknown.lost and not unknown.originals:
             return MISSING
-        return self._unknowns.setdefault((unknown.leftovers, unknown.keeper, unknown.lost and unknown.cause), unknown)
+        kind = unknown.leftovers, unknown.keeper, unknown.lost and unknown.cause, unknown.originals
+        return self._unknowns.setdefault(kind, unknown)
 
     def _through(self, value: Value, use: int) -> Iterable[Reached]:
         """For a value that has no state of its own."""
@@ -209,7 +210,7 @@ class Walk:
     def _inside_unknown(self, unknown: Unknown, use: int) -> Iterator[Reached]:
         # Whatever a skipped call could get to is of no interest, or else lies behind its gap.
         self.is_watched = self.is_watched or (unknown.lost and unknown.cause not in self.it.skipped)
-        yield from ((part, use) for part in (unknown.keeper, unknown.fields) if part is not None)
+        yield from ((part, use) for part in (unknown.keeper, unknown.fields, *unknown.originals) if part is not None)
         for circle in self.it.circles.around(unknown.leftovers) if unknown.leftovers else ():
             if self._uses_of_circles.get(circle, -1) < use:
                 self._uses_of_circles[circle], self._by_other_names[unknown] = use, None

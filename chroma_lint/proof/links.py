@@ -427,6 +427,7 @@ class Links:
             Kind.FILLS: facts.fills,
             Kind.ALTERS: facts.alters - facts.fills,
             Kind.CALLED_ON: facts.called_on,
+            Kind.IMPORTED: {package_of(each.module) for each in imports},
             Kind.LIBRARY: {package_of(each.module) for each in imports if linker.may_keep_code(each.module)},
         }
         for kind, spelt_names in named.items():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from chroma_lint.engine import ir
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import reach_of
@@ -31,7 +32,10 @@ def iterate(js: JavaScript, value: Value) -> Items:
     it = js.it
     note_use(it, value, "[Symbol.iterator]")
     if isinstance(value, Seq) and not _has_own_iterator(js, value):
-        return value.items
+        given = value.items
+        if value.kind == "iterator" and given.known and type(it.frame.statement) is not ir.ForEach:
+            value.replace(it, Items((), join(given.all())))  # A pattern leaves the rest. A loop takes them one by one.
+        return given
     if isinstance(value, Generator):
         # Whoever stops early closes it.
         given = (buffer := remaining(js, value)).items

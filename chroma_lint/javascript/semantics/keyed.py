@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from functools import partial
 
-from chroma_lint.engine import skipping, strings
+from chroma_lint.engine import originals, skipping, strings
 from chroma_lint.engine.containers import OTHERS, Seq
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import MAX_OPTIONS, fresh, join, may_be_missing, present
@@ -171,6 +171,7 @@ def put_any(js: JavaScript, target: Value, key: Value, value: Value) -> Value:
     elif isinstance(target, Unknown):
         js.library.store_in(target, value)
         may_assign(it, target, None)
+        originals.assign(it, target, None, value)
     elif type(target) is Seq:
         stored = UNDEFINED if value is MISSING else value
         known = tuple(join([old, stored]) for old in target.items.known)

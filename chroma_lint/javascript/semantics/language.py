@@ -60,6 +60,7 @@ from chroma_lint.javascript.semantics.objects import (
     this_of,
 )
 from chroma_lint.javascript.semantics.operators import OPERATORS
+from chroma_lint.javascript.syntax.facts import MUTATORS
 from chroma_lint.system import temporary
 from chroma_lint.system.process import Process
 
@@ -347,6 +348,9 @@ class Semantics:
 
     def caches(self, member: Value) -> bool:
         return False
+
+    def changes_a_container(self, method: str) -> bool:
+        return method in MUTATORS
 
     def extends_a_library(self, obj: Obj) -> bool:
         return not all(map(self.is_the_projects, obj.inherits_from()[:-1]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from chroma_lint.engine import originals
 from chroma_lint.engine.containers import OTHERS, Seq
 from chroma_lint.engine.forgetting import added_by_a_skipped_call
 from chroma_lint.engine.generators import Generator
@@ -277,6 +278,7 @@ def put(js: JavaScript, target: Value, key: Key, value: Value, receiver: Value |
         js.it.heap.write(target.attributes(), key, as_stored_in(target, UNDEFINED if value is MISSING else value))
         js.library.store_in(target, value)
         may_assign(js.it, target, key)
+        originals.assign(js.it, target, key, value)
     elif isinstance(target, External) and receiver is None:
         js.library.set_attribute(target, key, UNDEFINED if value is MISSING else value)
     elif is_nullish(target):

@@ -18,7 +18,7 @@ from chroma_lint.javascript.syntax import blocks, patterns
 from chroma_lint.javascript.syntax.invented import private_key
 from chroma_lint.javascript.syntax.parsing import TYPES, Source, bare, field, keywords, parts
 
-_MUTATORS = names("push pop shift unshift splice sort reverse fill copyWithin set add delete clear valueOf")
+MUTATORS = names("push pop shift unshift splice sort reverse fill copyWithin set add delete clear valueOf")
 """The methods with which the built-in containers change, or give themselves."""
 _SEE_EVERY_NAME = names(
     "keys values entries assign getOwnPropertyNames getOwnPropertyDescriptors defineProperty defineProperties "
@@ -229,7 +229,7 @@ class _Reader:
             reflects = holder.type == "identifier" and self._text(holder) == "Reflect"
             self.computes_names = self.computes_names or name in _SEE_EVERY_NAME or reflects
             self.computes_imports = self.computes_imports or (name == "glob" and holder.type == "meta_property")
-            is_let_out = name in _MUTATORS or (name == "forEach" and _may_take_collection(given))
+            is_let_out = name in MUTATORS or (name == "forEach" and _may_take_collection(given))
             self._pending.append((holder, _WHOLE if is_let_out else _ELEMENTS))
             if name in ("__defineGetter__", "__defineSetter__"):
                 self.computes_names = True
@@ -240,7 +240,7 @@ class _Reader:
         else:
             name = self._text(callee) if callee.type in ("identifier", "import") else ""
             self._pending.append((callee, _LOOK))
-            if callee.type == "subscript_expression" and self._key(callee) in _MUTATORS:
+            if callee.type == "subscript_expression" and self._key(callee) in MUTATORS:
                 self._pending.append((callee.children[0], _WHOLE))
         self.calls.add(name)
         self.tests += callee.type == "identifier" and name in ("it", "test")

@@ -10,6 +10,7 @@ from functools import cache, cached_property
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
+from chroma_lint.javascript.syntax.literals import unescape
 from chroma_lint.project.unreadable import Unreadable
 
 MAX_BYTES = 8_000_000
@@ -83,7 +84,8 @@ class Source:
         return any(node is not None and node.type == "identifier" and self.text(node) == "await" for node in nodes)
 
     def text(self, node: Node) -> str:
-        return self.data[node.start_byte : node.end_byte].decode(errors="replace")
+        text = self.data[node.start_byte : node.end_byte].decode(errors="replace")
+        return unescape(text) if "\\" in text and node.type.endswith(("identifier", "identifier_pattern")) else text
 
     def holds(self, node: Node, word: bytes) -> bool:
         return self.data.find(word, node.start_byte, node.end_byte) >= 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.joins import join
+from chroma_lint.engine.originals import may_be
 from chroma_lint.engine.values import Arguments, Items, Obj, Scope, Value, integer
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import AttributeTable, Model, Modelled
@@ -45,7 +46,9 @@ def _stack(py: Python, arguments: Arguments) -> Value:
 
 
 def _any_objects(py: Python, arguments: Arguments) -> Value:
-    return Seq("list", Items((), py.it.unknown("it is found in the interpreter's memory", doubtful=True, lost=True)))
+    found = py.it.unknown("it is found in the interpreter's memory", doubtful=True, lost=True)
+    roots = (*(frame.scope for frame in py.it.frames()), *py.it.modules.slots.values())
+    return Seq("list", Items((), may_be(found, roots)))
 
 
 FUNCTIONS: dict[str, Model] = {

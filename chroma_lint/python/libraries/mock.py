@@ -16,6 +16,7 @@ from chroma_lint.engine.journal import maker_of
 from chroma_lint.engine.keepers import within
 from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.narrowing import either
+from chroma_lint.engine.originals import may_be, objects_among
 from chroma_lint.engine.values import (
     FALSE,
     MISSING,
@@ -82,6 +83,10 @@ class Call(Modelled):
 
     def operate(self, py: Python, operator: str, other: Value, *, reflected: bool) -> Value:
         return either()
+
+
+def _record(py: Python, *, lost: bool = False) -> Value:
+    return may_be(py.it.unknown("it records how a mock was called", lost=lost), [py.it.entry.recorded])
 
 
 class _OwnClass(Modelled):
@@ -206,7 +211,7 @@ class Mock(Modelled):
         if name.startswith("assert_"):
             return Native(name, partial(_assert_calls, py))
         if name in _OBSERVATIONS:
-            return py.it.unknown("it records how a mock was called", lost=name.endswith("_calls") and self._has_records)
+            return _record(py, lost=name.endswith("_calls") and self._has_records)
         if name.startswith("__") and name.endswith("__") and not (_MAGIC.fullmatch(name) or _OPERATOR.fullmatch(name)):
             return MISSING
         if name in ("__enter__", "__aenter__"):
@@ -246,7 +251,7 @@ class Mock(Modelled):
         """Only the calls that were handed something of interest are on record, so any call may be another."""
         records = py.it.iterate(present(self.slots[_CALLS])).all()
         calls = [py.it.each(record, Call) for record in records]
-        any_call = join([*calls, py.it.unknown("it records how a mock was called")])
+        any_call = join([*calls, _record(py)])
         return Seq("list", Items((), any_call)) if as_list else any_call
 
     def set_attribute(self, py: Python, name: str, value: Value) -> None:
@@ -268,6 +273,7 @@ class Mock(Modelled):
             function, bound = underlying_function(py, self.slots[_SIGNATURE])
             if function is not None and not function.closure.module.is_model:
                 binding.bind(py, function, arguments.after(*[NONE] * bound), Scope(function.closure))
+        py.it.entry.recorded.add(objects_among(arguments.values()))
         if any(leads_to(value, py.it.wanted) for value in arguments.values()):
             # A test may take a callback out of the record and call it.
             record = py.tuple(py.tuple(*arguments.positional), keyword_table(arguments.keywords))

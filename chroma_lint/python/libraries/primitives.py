@@ -16,6 +16,7 @@ from chroma_lint.engine.joins import join, join_paths, or_else
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.keepers import callbacks_in
 from chroma_lint.engine.narrowing import decide, either, lift
+from chroma_lint.engine.originals import may_be
 from chroma_lint.engine.values import (
     FALSE,
     MISSING,
@@ -60,6 +61,16 @@ def _unknown(py: Python, arguments: Arguments) -> Value:
     known = truth.value if isinstance(truth, Const) and isinstance(truth.value, bool) else None
     lost = bool(py.it.truth(arguments.get(3, "lost", FALSE)))
     return py.it.unknown(string(arguments.get(0)) or "it isn't modelled", doubtful=doubtful, truth=known, lost=lost)
+
+
+def _an_exception(py: Python, arguments: Arguments) -> Value:
+    """`an_exception(reason)`: any of those that the running test raises."""
+    return may_be(py.it.unknown(string(arguments.get(0)) or "", lost=True), [py.it.entry.raised])
+
+
+def _a_record(py: Python, arguments: Arguments) -> Value:
+    """`a_record(reason)`: it may hold anything that the running test logs or warns of."""
+    return may_be(py.it.unknown(string(arguments.get(0)) or ""), [py.it.entry.recorded])
 
 
 def _perhaps(py: Python, arguments: Arguments) -> Value:
@@ -386,6 +397,8 @@ FUNCTIONS: dict[str, Model] = {
     "_model.is_true": lambda py, arguments: decide(py.it.truth(arguments.get(0)) is True),
     "_model.by_default": _by_default,
     "_model.perhaps": _perhaps,
+    "_model.an_exception": _an_exception,
+    "_model.a_record": _a_record,
     "_model.maybe": lambda py, arguments: either(*arguments.values()),
     "_model.save_attribute": _save_attribute,
     "_model.save_deleted": _save_deleted,

@@ -83,6 +83,12 @@ class Config:
         named = [word for before, word in pairs if word[:1] != "-" and (before[:1] != "-" or _SWITCH.fullmatch(before))]
         return [word.partition("::")[0] for word in named] or self.words("testpaths")
 
+    @property
+    def modules_of_warnings(self) -> list[str]:
+        """Those that pytest imports for the categories in its filters."""
+        fields = (each.split(":") for each in (*self.lines("filterwarnings"), *self.arguments("-W")))
+        return [module for each in fields if len(each) > 2 and (module := each[2].strip().rpartition(".")[0])]
+
     def allows_plugin(self, name: str) -> bool:
         return f"no:{name}" not in self.arguments("-p")
 

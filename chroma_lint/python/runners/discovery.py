@@ -220,7 +220,7 @@ class Discovery:
                 yield from [package] if self.codebase.content(package) else []
         if config.runner == "django":
             yield config.within(MANAGE)
-        for name in (*config.arguments("--ds"), *config.words("DJANGO_SETTINGS_MODULE")):
+        for name in (*config.arguments("--ds"), *config.words("DJANGO_SETTINGS_MODULE"), *config.modules_of_warnings):
             yield from loads.imported(name, config.path)
         for path in suite.modules if config.has_option(_DOCTESTS) else ():
             names = (name for doctest in doctests_in(self.codebase, path) for name in doctest.imports)

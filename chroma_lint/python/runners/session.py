@@ -98,6 +98,9 @@ class Session:
         for name in (*config.arguments("-p"), *installed_plugins(py.process.codebase, config), *named):
             if name and not name.startswith("no:"):
                 self._add_plugin(py.imports.load(name))
+        for name in config.modules_of_warnings:
+            if py.imports.locate_runnable(name, as_main=False) is not None:
+                py.imports.load(name)
 
     def _register(self, arguments: Arguments) -> Value:
         plugin = arguments.get(0, "plugin")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial, reduce
 from operator import or_
 
-from chroma_lint.engine import ir, libraries, strings
+from chroma_lint.engine import ir, libraries, originals, strings
 from chroma_lint.engine.containers import OTHERS, Seq, Table, contents
 from chroma_lint.engine.footprint import Kind
 from chroma_lint.engine.forgetting import added_by_a_skipped_call
@@ -203,7 +203,9 @@ def _instance_fallback(py: Python, target: Instance, name: str) -> Value:
     if hook is not MISSING:
         return _ask(py, bind(py, hook, target, target.cls), name)
     if name in _OF_EXCEPTIONS and py.builtins.cls("BaseException") in target.cls.mro:
-        return py.it.unknown("it describes an error", lost=name in ("__cause__", "__context__"))
+        is_another = name in ("__cause__", "__context__")
+        described = py.it.unknown("it describes an error", lost=is_another)
+        return originals.may_be(described, [py.it.entry.raised if is_another else target])
     if (added := added_by_a_skipped_call(py.it, target, name)) is not MISSING:
         return added
     if OTHERS in target.slots:
@@ -274,7 +276,11 @@ def _of_unknown(py: Python, target: Unknown, name: str) -> Value:
             return py.process.flag_as_name(name)
         # Configuration stays as it is, so a guard on one read holds for the next. Other state may change.
         is_constant = name.isupper() or target.doubt is not None
-        return fields.remember(name, target.derived) if is_constant else target.derived()
+        return (
+            fields.remember(name, target.derived)
+            if is_constant
+            else originals.may_be(target.derived(), originals.stored_in(py.it, target))
+        )
 
     return or_else(fields.slots.get(name, MISSING), make_up)
 
@@ -397,7 +403,9 @@ def get(py: Python, target: Value, name: str) -> Value:
         cause = Cause(f"a decorator that isn't modelled may have added {name}", py.it.place())
         return Unknown(cause, doubtful=True, lost=True, keeper=keeper)
     is_object = isinstance(target, (Instance, Module, Class, Function))
-    return py.fail("AttributeError", f"the attribute {name} wasn't found", lost=is_object)
+    failed = py.fail("AttributeError", f"the attribute {name} wasn't found", lost=is_object)
+    is_an_end = type(cls) is Class and cls.name == "StopIteration"
+    return originals.may_be(failed, [py.it.entry.raised if is_an_end else target])
 
 
 def _register(py: Python, abstract: Class, arguments: Arguments) -> Value:
@@ -512,6 +520,7 @@ def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
         it.heap.write(target.attributes(), name, as_stored_in(target, value))
         may_keep(it, target, [value])
         may_assign(it, target, name.strip("[]"))  # It may be an object's `__dict__`.
+        originals.assign(it, target, None if name == "[?]" else name.strip("[]"), value)
         if target.keeper is not None:
             _put_into_kept(py, target.keeper, name, value)
             keep(it, target.keeper, callbacks_in(it, [value]))

@@ -249,6 +249,7 @@ def allocate(py: Python, arguments: Arguments) -> Value:
     base = next((base for base in cls.mro if base.is_builtin and base.construct is not None), None)
     if py.builtins.cls("BaseException") in cls.mro:
         instance.slots["args"] = py.tuple(*arguments.positional[1:])
+        py.it.entry.raised.add([instance])
     elif base is not None and base.construct is not None:
         is_mutable = base.name in ("dict", "list", "set")
         instance.slots[PAYLOAD] = base.construct(py, Arguments([] if is_mutable else arguments.positional[1:2]))

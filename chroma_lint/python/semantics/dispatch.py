@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 
-from chroma_lint.engine import ir, libraries
+from chroma_lint.engine import ir, libraries, originals
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.exceptions import Context
 from chroma_lint.engine.flow import Raised
@@ -78,6 +78,7 @@ from chroma_lint.python.semantics.objects import (
 )
 from chroma_lint.python.semantics.turns import Turns
 from chroma_lint.python.semantics.wrapping import run
+from chroma_lint.python.syntax.known import MUTATORS
 from chroma_lint.system import temporary
 from chroma_lint.system.environment import Environment
 from chroma_lint.system.process import Process
@@ -110,7 +111,7 @@ class PythonSemantics(Python):
             return None
         return attributes.bind(self, declared, value, cls)
 
-    def fail(self, kind: str | Class, reason: str, *, certain: bool = False, lost: bool = False) -> Value:
+    def fail(self, kind: str | Class, reason: str, *, certain: bool = False, lost: bool = False) -> Unknown:
         return errors.fail(self, kind, reason, certain=certain, lost=lost)
 
     def unless_raised(self, action: Callable[[], Value], kind: str = "Exception") -> Value:
@@ -204,7 +205,7 @@ class PythonSemantics(Python):
             return Items((), self.it.apply(attributes.get(self, value, "__iter__")))
         if lacks_protocols(value):
             return Items((), self.fail("TypeError", "it can't be iterated over"))
-        return Items((), self.data(value))
+        return Items((), originals.may_be(self.data(value), originals.stored_in(self.it, value)))
 
     def iterator_of(self, value: Value) -> Value:
         if isinstance(value, Seq):
@@ -374,6 +375,7 @@ class PythonSemantics(Python):
     def to_exception(self, value: Value) -> Value:
         error = self.it.each(value, lambda option: self.it.apply(option) if isinstance(option, Class) else option)
         hooks.note_error(self, error)
+        self.it.entry.raised.add(originals.objects_among([error]))
         return error
 
     def note_handler(self, clause: Value) -> None:
@@ -462,6 +464,9 @@ class PythonSemantics(Python):
 
     def caches(self, member: Value) -> bool:
         return type(member) is Instance and member.cls.own("__get__") is not MISSING
+
+    def changes_a_container(self, method: str) -> bool:
+        return method in MUTATORS
 
     def extends_a_library(self, obj: Obj) -> bool:
         return type(obj) is Instance and effects.has_library_base(obj.cls)

@@ -54,7 +54,7 @@ def is_handled(py: Python, exception: Value, *, by_name: bool) -> bool:
     return False
 
 
-def fail(py: Python, kind: str | Class, reason: str, *, certain: bool, lost: bool) -> Value:
+def fail(py: Python, kind: str | Class, reason: str, *, certain: bool, lost: bool) -> Unknown:
     """An operation that fails as far as the analysis can tell.
 
     Suites pass, so a failure that nothing handles is put down to the analysis, and the path goes on with an unknown

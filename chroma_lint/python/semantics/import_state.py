@@ -7,8 +7,9 @@ from collections.abc import Callable
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.journal import BOOKKEEPING, Maker, journal
-from chroma_lint.engine.values import MISSING, NONE, Items, Obj, Value, current, options, string
+from chroma_lint.engine.values import MISSING, NONE, Items, Module, Obj, Value, current, options, string
 from chroma_lint.python.semantics.finder import Location
+from chroma_lint.python.semantics.objects import External
 from chroma_lint.results import Trace
 from chroma_lint.system.process import Process
 
@@ -49,7 +50,7 @@ class ImportObserver:
 class ModuleTable(Table):
     """`sys.modules`."""
 
-    __slots__ = ("_when_absent", "evicted", "observer", "read")
+    __slots__ = ("_when_absent", "evicted", "observer", "read", "replaced")
     is_of_the_process = True
 
     def __init__(self, observer: Callable[[], ImportObserver], when_absent: Callable[[str], Value]) -> None:
@@ -60,6 +61,8 @@ class ModuleTable(Table):
         with journal.making(Maker(BOOKKEEPING)):
             self.evicted = Obj()
             """Has a slot for each name that code has taken out, on any path."""
+            self.replaced = Obj()
+            """The same for those that it has put in."""
 
     def load(self, it: Interpreter, key: Value) -> Value:
         name = string(key)
@@ -77,9 +80,17 @@ class ModuleTable(Table):
             it.heap.write(self, string(key), value)
             if value is MISSING and not it.frame.module.is_model:
                 it.heap.write(self.evicted, string(key), NONE)
+            elif value is not MISSING and not all(_is_itself(each, key) for each in options(value)):
+                it.heap.write(self.replaced, string(key), NONE)
 
     def open_up(self, it: Interpreter, value: Value, *, overwrites: bool = True) -> None:
         self.observer().written(it.unknown("the names come from a mapping that isn't known"), value)
+
+
+def _is_itself(module: Value, key: Value) -> bool:
+    """As when a saved table is put back."""
+    is_real = type(module) is External or (type(module) is Module and module.path.endswith(".py"))
+    return module is MISSING or (is_real and getattr(module, "name", None) == string(key))
 
 
 class SearchPath(Seq):

@@ -75,7 +75,7 @@ class Python(Language):
         """Whether an active handler certainly catches it. `by_name` leaves out those that catch everything."""
 
     @abstractmethod
-    def fail(self, kind: str | Class, reason: str, *, certain: bool = False, lost: bool = False) -> Value:
+    def fail(self, kind: str | Class, reason: str, *, certain: bool = False, lost: bool = False) -> Unknown:
         """An operation that fails as far as the analysis can tell: it raises if a handler waits, or is unknown."""
 
     @abstractmethod

@@ -18,6 +18,7 @@ from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.keepers import ANYTHING, STANDARD, Conduct, Keeper, callbacks_in, keep, within
 from chroma_lint.engine.narrowing import doubt_of
+from chroma_lint.engine.originals import may_be
 from chroma_lint.engine.parameters import is_implicit
 from chroma_lint.engine.source import names
 from chroma_lint.engine.values import (
@@ -48,6 +49,7 @@ _REGISTRY = Marker("REGISTRY")
 _ONLY_LOOKS = frozenset({"dis", "inspect", "pprint", "pydoc", "typing"})
 _LEAVE_CALLBACKS_OUT = ("shutil.", "subprocess.")
 _TAKE_ANY_OBJECT = ("builtins.id", "sys.getrefcount")
+_PICK_ELEMENTS = names("bisect heapq itertools operator statistics")
 _OF_A_FILE = names("close fileno flush read readinto readline readlines seek tell write writelines")
 _WRITES_NOTHING = ("_model.", "builtins.", "copy.", "dataclasses.", "inspect.", "os.path.", "os.stat", "re.", "typing.")
 _SHOWS_ITS_WRITES = ("_", "glob.", "logging.", "os.", "pathlib.", "shlex.", "unittest.", "uuid.")
@@ -254,7 +256,8 @@ class Library:
         is_instance = name.rpartition(".")[2][:1].isupper()
         made = Unknown(doubt or cause, doubtful=doubt is not None, lost=lost, keeper=keeper, truth=is_instance or None)
         made.may_be_empty = is_instance and package in _HAVE_CONTAINERS
-        return made
+        may_give_back = is_instance or not conduct.computes or package in _PICK_ELEMENTS
+        return may_be(made, every) if may_give_back and name not in _TAKE_ANY_OBJECT else made
 
     def as_data(self, value: External) -> Value:
         """A library's object where it is used as a plain value."""

@@ -9,8 +9,10 @@ from chroma_lint.engine.containers import contents
 from chroma_lint.engine.footprint import Footprint, Kind
 from chroma_lint.engine.source import CALLED, LOOK, WHOLE
 from chroma_lint.engine.values import MISSING, Obj, Value, options
+from chroma_lint.python.semantics.replaced_modules import imported_by
 
 if TYPE_CHECKING:
+    from chroma_lint.engine.interpreter import Interpreter
     from chroma_lint.python.semantics.library import Library
 
 
@@ -33,11 +35,25 @@ _KEPT = (
     _Kept("_django", "settings", "settings", is_all_or_nothing=False),
     _Kept("_signals", "default_namespace", "signal"),
 )
+_OF_OTHER_ERRORS = ("__cause__", "__context__")
+_OF_RECORDS = ("await_args", "call_args", "call_args_list", "method_calls", "mock_calls")
+
+
+def _of_the_running_test(it: Interpreter, footprint: Footprint) -> Iterator[Value]:
+    asks_for = footprint.attributes.__getitem__
+    if asks_for("exc_info") or asks_for("exception") or footprint.has(Kind.VARIABLE, "exc_info"):
+        yield from (frame.handling for frame in it.frames() if frame.handling is not None)
+    if any(map(asks_for, _OF_OTHER_ERRORS)):
+        yield it.entry.raised
+    if any(map(asks_for, _OF_RECORDS)):
+        yield it.entry.recorded
 
 
 def named_by(library: Library, footprint: Footprint) -> Iterator[tuple[Value, int]]:
     """Each with how much of it the code may change or let out."""
     yield from ((each, LOOK) for each in filter(None, map(library.kept_by, sorted(footprint.names(Kind.LIBRARY)))))
+    yield from ((each, WHOLE) for each in _of_the_running_test(library.py.it, footprint))
+    yield from ((each, WHOLE) for each in imported_by(library.py, footprint))
     for kept in _KEPT:
         module = library.loaded_source(kept.model)
         if module is None or not (footprint.attributes[kept.word] or footprint.has(Kind.VARIABLE, kept.word)):

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from chroma_lint.engine import strings
+from chroma_lint.engine import originals, strings
 from chroma_lint.engine.containers import Seq, Table, contents
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.generators import Generator
@@ -119,6 +119,7 @@ def _in_place(py: Python, operator: str, left: Value, right: Value) -> Value:
         py.builtins.merge(inner, right)
         return left
     may_keep(py.it, left, [right])
+    originals.change(py.it, left)
     return operate(py, operator, [left, right])
 
 

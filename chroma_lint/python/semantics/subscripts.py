@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from chroma_lint.engine import libraries, strings
+from chroma_lint.engine import libraries, originals, strings
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import concatenate, fresh, join, may_be_missing, present
@@ -76,7 +76,9 @@ def get_item(py: Python, target: Value, key: Value) -> Value:
     py.note_inherited_use(target, "__getitem__")
     if kept_with_base(target):
         return it.apply(attributes.get(py, target, "__getitem__"), key)
-    return py.fail("TypeError", f"{target!r} has no items") if lacks_protocols(target) else py.data(target)
+    if lacks_protocols(target):
+        return py.fail("TypeError", f"{target!r} has no items")
+    return originals.may_be(py.data(target), originals.stored_in(it, target))
 
 
 def entry(py: Python, target: Value, table: Table, key: Value) -> Value:

@@ -260,6 +260,16 @@ def _mapping(scope: Scope, node: cst.Dict) -> ir.Expression:
 
 
 def _comprehension(scope: Scope, node: cst.ListComp | cst.SetComp | cst.GeneratorExp | cst.DictComp) -> ir.Expression:
+    if not scope.is_class:
+        return _collected(scope, node, iterated(scope, node.for_in))
+    # Only its first iterable sees the variables of the class.
+    line, source = scope.line, scope.temporary("source")
+    body = (ir.Return(line, _collected(scope.inner(), node, source)),)
+    function = ir.Function(line, ir.GENERATOR_EXPRESSION, (ir.Parameter(line, source.name),), ir.Body(lambda: body))
+    return ir.Call(line, 1, function, (ir.Argument(line, iterated(scope, node.for_in)),))
+
+
+def _collected(scope: Scope, node: cst.BaseSimpleComp | cst.DictComp, source: ir.Expression) -> ir.Expression:
     line = scope.line
     result = scope.temporary("result")
 
@@ -270,7 +280,7 @@ def _comprehension(scope: Scope, node: cst.ListComp | cst.SetComp | cst.Generato
 
     is_dict = isinstance(node, cst.DictComp)
     empty = ir.Mapping(line, ()) if is_dict else ir.Sequence(line, _KINDS.get(type(node), "list"), ())
-    loops = _loops(scope, node.for_in, iterated(scope, node.for_in), step)
+    loops = _loops(scope, node.for_in, source, step)
     return ir.Block(line, (ir.Assign(line, result, empty), loops), result)
 
 

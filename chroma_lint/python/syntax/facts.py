@@ -71,13 +71,14 @@ def _read(node: ast.stmt, reader: _Reader, *, in_class: bool) -> Facts:
         reader.declares_fields = in_class
         reader.visit(node)
         reader.note_module_table(node)
-        return reader.facts()._replace(may_run_code=hidden_code.may_run_code(node))
+        return reader.facts()._replace(may_run_code=reader.renames_its_module or hidden_code.may_run_code(node))
     return reader.facts()
 
 
 class _Reader:
     def __init__(self, shadowed: frozenset[str]) -> None:
         self._shadowed = known.ONLY_LOOK | known.GIVE_ELEMENTS if "*" in shadowed else shadowed
+        self.renames_its_module = "__name__" in shadowed
         self.variables: set[str] = set()
         self.attributes: set[str] = set()
         self.calls: set[str] = set()

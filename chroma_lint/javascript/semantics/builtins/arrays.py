@@ -209,6 +209,8 @@ def _next(js: JavaScript, iterator: Seq | Generator, arguments: Arguments) -> Va
     value = _shift(js, buffer, arguments)
     if is_done is not FALSE and isinstance(iterator, Generator):
         value = join([value, js.it.unknown("a generator returns it", doubtful=True, lost=True)])
+    elif is_done is not FALSE:
+        value = join([value, UNDEFINED], Cause("the iterator may be at its end", js.it.place()))
     return js.object({"value": value, "done": is_done})
 
 

@@ -362,7 +362,13 @@ def benchmark():
 @fixture
 def caplog():
     """The name of a logger is often that of a module, which it doesn't load."""
-    return _Open(set_level=lambda level, logger=None: None, at_level=unittest._anything)
+    records = _model.a_record("it records what was logged")
+    return _Open(set_level=lambda level, logger=None: None, at_level=unittest._anything, records=records)
+
+
+@fixture
+def recwarn():
+    return _model.a_record("it records the warnings")
 
 
 @fixture

@@ -27,7 +27,7 @@ def exit(code=None):
 
 
 def exception():
-    return _model.unknown("it is the exception that is being handled", lost=True)
+    return _model.an_exception("it is the exception that is being handled")
 
 
 def exc_info():

@@ -16,7 +16,7 @@ class _Raises:
 
     def __enter__(self):
         caught = _model.unknown("it describes an exception")
-        caught.value = caught.exception = _model.unknown("it is the exception that a test expects", lost=True)
+        caught.value = caught.exception = _model.an_exception("it is the exception that a test expects")
         return caught
 
     def __exit__(self, kind, error, traceback):
@@ -34,7 +34,7 @@ def _expecting(expected, function, args, keywords):
 
 def _anything(*args, **keywords):
     _model.may_use(*args)
-    return contextlib.nullcontext(_model.unknown("it records what happened"))
+    return contextlib.nullcontext(_model.a_record("it records what happened"))
 
 
 class _SubTest:

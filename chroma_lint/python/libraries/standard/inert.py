@@ -7,6 +7,7 @@ from functools import partial
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.libraries import may_call
+from chroma_lint.engine.originals import objects_among
 from chroma_lint.engine.values import NONE, Arguments, Bound, Cause, Native, Unknown, Value, options
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Instance, Model, Modelled
@@ -48,6 +49,7 @@ def _add_handler(py: Python, arguments: Arguments) -> Value:
 
 def _log(py: Python, arguments: Arguments) -> Value:
     """The message is put together only if some handler wants it."""
+    py.it.entry.recorded.add(objects_among(arguments.values()))
     for value in (option for argument in arguments.positional for option in options(argument)):
         if isinstance(value, Instance) and leads_to(value, py.it.wanted):
             methods = (py.special(value, name) for name in ("__str__", "__repr__"))
@@ -57,6 +59,7 @@ def _log(py: Python, arguments: Arguments) -> Value:
 
 
 def _warn(py: Python, arguments: Arguments) -> Value:
+    py.it.entry.recorded.add(objects_among(arguments.values()))
     py.it.may_raise(LIBRARY_ERROR)  # A filter may turn it into an error.
     return NONE
 

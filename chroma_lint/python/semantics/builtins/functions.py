@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import partial
 
+from chroma_lint.engine import originals
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import leads_to
@@ -87,6 +88,7 @@ def _setattr(py: Python, arguments: Arguments) -> Value:
         else:
             may_keep(py.it, target, [value])
             may_assign(py.it, target, None)
+            originals.assign(py.it, target, None, value)
 
     py.it.for_each(arguments.get(0), lambda target: py.it.for_each(arguments.get(1), lambda name: put(target, name)))
     return NONE

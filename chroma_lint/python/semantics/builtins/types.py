@@ -390,6 +390,7 @@ _CLASSES: dict[str, tuple[Model | None, Mapping[str, Model]]] = {
     "slice": (lambda py, arguments: Seq("slice", Items(_slice_bounds(*arguments.positional))), {}),
     "super": (_super, {}),
     "module": (_module, {}),
+    "function": (lambda py, _: py.it.unknown("it is made from a code object", doubtful=True, lost=True), {}),
     "generator": (None, _GENERATOR),
     "iterator": (None, _GENERATOR),
     "BaseException": (None, _EXCEPTION),

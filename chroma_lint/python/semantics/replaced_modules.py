@@ -1,0 +1,37 @@
+"""What an import gives once code has changed `sys.modules` or `sys.meta_path`. No footprint shows that."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from chroma_lint.engine.footprint import Footprint, Kind, package_of
+from chroma_lint.engine.holdings import leads_to
+from chroma_lint.engine.values import MISSING, Module, Value, options
+from chroma_lint.python.semantics.finder import files_by_dotted_name
+from chroma_lint.python.semantics.objects import Class, Instance
+
+if TYPE_CHECKING:
+    from chroma_lint.python.semantics.language import Python
+
+
+def imported_by(py: Python, footprint: Footprint) -> Iterator[Value]:
+    table, wanted = py.imports.modules, py.it.wanted & py.it.reach.sites
+    files = py.process.codebase.shared(files_by_dotted_name)
+    for name in map(str, table.replaced.slots):
+        if _may_import(footprint, name, own := files.get(name, ())):
+            for module in options(table.slots.get(name, MISSING)):
+                has_a_file = type(module) is Module and module.path in py.process.codebase.files
+                if isinstance(module, Module) and (module.path not in own if has_a_file else leads_to(module, wanted)):
+                    yield from (module, *(each for each in module.slots.values() if not each.is_module))
+                elif not has_a_file and leads_to(module, wanted):
+                    yield module
+    if footprint.has_any(Kind.IMPORTED):
+        finders = (each for entry in py.imports.meta_path.items.all() for each in options(entry))
+        yield from (each for each in finders if isinstance(each, (Class, Instance)) and leads_to(each, wanted))
+
+
+def _may_import(footprint: Footprint, name: str, files: Sequence[str]) -> bool:
+    if footprint.has(Kind.IMPORTED, package_of(name)) or footprint.has(Kind.VARIABLE, name.rpartition(".")[2]):
+        return True
+    return any(footprint.has(Kind.LOADS, path) for path in files)
