@@ -38,9 +38,11 @@ class Trait:
     """In a language where a call runs on by itself if nobody waits for it."""
     PAUSES = 16384
     """It may keep its thread waiting."""
+    SENDS_REQUESTS = 32768
+    """It has a client of an application in the same process, or passes a request on, and so may run any route."""
 
 
-TRAIT_BITS = 15
+TRAIT_BITS = 16
 _KEPT_FOOTPRINTS = 512
 
 
@@ -68,7 +70,7 @@ class Kind(IntEnum):
     LIBRARY = 13
     """A package that may keep what it is handed, as `package_of` spells it."""
     IMPORTED = 14
-    """Any package that isn't the project's."""
+    """Any package that isn't the project's, and the files of its own that a runner may mock."""
 
 
 _OF_OBJECTS = (Kind.ATTRIBUTE, Kind.STORES, Kind.FILLS, Kind.ALTERS, Kind.EXPOSES, Kind.OPENS, Kind.CALLED_ON)

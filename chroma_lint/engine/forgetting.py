@@ -49,28 +49,31 @@ class Changes(NamedTuple):
     used_by_models: list[Obj]
     altered: list[Obj]
     assigned: list[tuple[Module, str]]
+    added: list[tuple[Obj, str]]
+    """To classes."""
 
     @classmethod
     def of(cls, inspection: Inspection, beyond: Footprint | None = None) -> Changes:
         """It leaves out the globals that code with the footprint `beyond` assigns."""
-        footprint, modules = inspection.footprint, inspection.it.modules.slots
+        footprint, copies_of = inspection.footprint, inspection.it.copies_of
         marks = sorted({mark for kind in (Kind.ASSIGNED, Kind.FILLED) for mark in footprint.names(kind, beyond=beyond)})
-        cells = ((modules.get(path), name) for path, _, name in (mark.rpartition(":") for mark in marks))
+        cells = (mark.rpartition(":") for mark in marks)
         return cls(
             footprint,
             {obj: inspection.objects.get(obj) == WHOLE for obj in inspection.changed},
             list(inspection.used_by_models),
             list(inspection.altered),
-            [(module, name) for module, name in cells if isinstance(module, Module)],
+            [(module, name) for path, _, name in cells for module in copies_of(path)],
+            list(inspection.added_to_classes()),
         )
 
     def objects(self) -> list[Obj]:
-        return [*self.changed, *self.used_by_models, *self.altered]
+        return [*self.changed, *self.used_by_models, *self.altered, *(cls for cls, _ in self.added)]
 
     def only_of(self, obj: Obj) -> Changes:
         changed = {obj: self.changed[obj]} if obj in self.changed else {}
         used, altered = ([obj] if obj in each else [] for each in (self.used_by_models, self.altered))
-        return Changes(self.footprint, changed, used, altered, [])
+        return Changes(self.footprint, changed, used, altered, [], [each for each in self.added if each[0] is obj])
 
 
 def forget_objects(it: Interpreter, changes: Changes, unknown: Unknown) -> None:
@@ -85,7 +88,8 @@ def forget_objects(it: Interpreter, changes: Changes, unknown: Unknown) -> None:
         elif type(obj) is Fields:
             perhaps_disturb(it, [obj], unknown)
         elif obj.position is not None:
-            it.heap.write(obj, obj.position, unknown.derived())
+            for key, value in list(obj.moved_on(unknown)):
+                it.heap.write(obj, key, value)
         else:
             writes_any = footprint.has(Kind.STORES, ANY_NAME) and is_whole
             forget_members(it, obj, unknown, list(_stored(it, obj, footprint, writes_any=writes_any)))
@@ -94,6 +98,8 @@ def forget_objects(it: Interpreter, changes: Changes, unknown: Unknown) -> None:
                 _forget_by_computed_keys(it, obj, unknown)
         if not obj.is_container and footprint.has_any(kind := Kind.STORES if type(obj) is Scope else Kind.ALTERS):
             forget_methods(it, obj, partial(footprint.has, kind), unknown)
+    for cls, name in changes.added:
+        it.heap.write(cls, name, join([cls.slots.get(name, MISSING), unknown.derived()], cause))
     for obj in changes.used_by_models:
         names = {name for cls in obj.inherits_from() for name in _assigned_by_methods(cls)}
         forget_members(it, obj, unknown, sorted(names))

@@ -32,7 +32,7 @@ OBJECTS_PER_STEP = 2
 LEAST_STEPS = 5
 MUST_BE_FOLLOWED = (
     Trait.ALTERS_PROCESS | Trait.LASTS | Trait.LOADS_ANYTHING | Trait.RUNS_TEXT | Trait.ASKS_BY_NAME
-) | Trait.LEADS_ANYWHERE
+) | (Trait.LEADS_ANYWHERE | Trait.SENDS_REQUESTS)
 
 
 class Inspection(Walk):
@@ -92,7 +92,7 @@ class Inspection(Walk):
 
     def modules_named(self) -> Iterator[Obj]:
         """Those that are loaded, of whose globals the code names one."""
-        return (each for path in sorted(self._paths) if isinstance(each := dict.get(self.it.modules.slots, path), Obj))
+        return (each for path in sorted(self._paths) for each in self.it.copies_of(path))
 
     def let_out_in_part(self) -> list[Obj]:
         """The objects that the code may pass on, and whose members were only entered if it names them."""
@@ -106,6 +106,15 @@ class Inspection(Walk):
         named = self._of_new_modules.items()
         changed = (path for (path, name), has_code in named if has_code or uses[name] > LOOK or has(Kind.REBINDS, name))
         return list(dict.fromkeys(changed))
+
+    def added_to_classes(self) -> Iterator[tuple[Obj, str]]:
+        """The attributes that a class lacks, and that a method of its own or of its metaclass may give it."""
+        own = filter(self.it.language.is_the_projects, self.objects) if self.assigning_to_classes else ()
+        for cls in dict.fromkeys(each for obj in own for each in holders_of(self.it, obj) if not each.holds_state()):
+            holders = holders_of(self.it, cls)
+            names = (self.assigning_to_classes.get(each) or () for each in (*holders, *cls.metaclasses()))
+            lacking = {name for each in names for name in each if all(name not in held.slots for held in holders)}
+            yield from ((cls, name) for name in sorted(lacking))
 
     @cached_property
     def altered(self) -> list[Obj]:
@@ -175,7 +184,7 @@ class Inspection(Walk):
 
     def _add_loads(self) -> None:
         """What the modules that it may load do as they load, and what their globals may then hold."""
-        modules, reach = self.it.modules.slots, self.it.reach
+        modules, reach, copies = self.it.modules.slots, self.it.reach, dict[str, list[Module]]()
         # Only set-up depends on what an inspection reads, and to note that takes time.
         look: Callable[[Any, str], Value | None] = dict.get if journal.maker is None else _read
         while self._looked_up is not self.footprint:
@@ -191,10 +200,13 @@ class Inspection(Walk):
                 path, _, name = mark.rpartition(":")
                 self._work += 1
                 self._paths.add(path)
-                if not isinstance(module := look(modules, path), Module):
+                if not isinstance(look(modules, path), Module):
                     self._unloaded.setdefault(path, []).append(name)
-                elif (value := look(module.slots, name) if name else module) is not None and type(value) not in DATA:
-                    self._globals += [] if goes_by(self.it, value, name) else [(name, value)]
+                if path not in copies:
+                    copies[path] = self.it.copies_of(path)
+                for module in copies[path]:
+                    if (value := look(module.slots, name) if name else module) is not None and type(value) not in DATA:
+                        self._globals += [] if goes_by(self.it, value, name) else [(name, value)]
             for path in [path for path in self._unloaded if footprint.has(Kind.LOADS, path)]:
                 for name in self._unloaded.pop(path):
                     behind = reach.behind(path, name)

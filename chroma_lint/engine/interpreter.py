@@ -123,6 +123,7 @@ class Interpreter:
         with journal.making(Maker(BOOKKEEPING)):
             self.modules = Obj()
             """The project's modules that have been loaded, by path."""
+        self._copies: dict[str, Obj] = {}
 
         self.watched: dict[Place, Callable[[Value, Arguments], Value]] = {}
         """Calls that are made by a watcher, which is handed the callee."""
@@ -274,10 +275,22 @@ class Interpreter:
         finally:
             self.catchers, self.doubt, self.decorating = saved
 
+    def copies_of(self, path: str) -> list[Module]:
+        """A file may have been loaded several times, under other names or anew. Code of each may still run."""
+        return (
+            [each for each in dict.keys(self._copies[path].slots) if type(each) is Module]
+            if path in self._copies
+            else []
+        )
+
     @contextmanager
     def loading(self, module: Module) -> Iterator[None]:
         """A module's body has fuel of its own, so that it goes the same way whoever imports it."""
         if dict.get(self.modules.slots, module.path) is not module:
+            if module.path not in self._copies:
+                with self.heap.timeless(), journal.making(Maker(BOOKKEEPING)):
+                    self._copies[module.path] = Obj()
+            self.heap.write(self._copies[module.path], module, module)
             self.heap.write(self.modules, module.path, module)
         self.check_loading_steps()
         steps, inspecting = self.steps, self.spent.inspecting

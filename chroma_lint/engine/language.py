@@ -152,6 +152,15 @@ class Language(Protocol):
     def caches(self, member: Value) -> bool:
         """Whether reading this member of a class stores the result in the instance."""
 
+    def hooks_of(self, obj: Obj) -> Iterable[Value]:
+        """The methods that change something, and that a base without a model may call."""
+
+    def class_around(self, method: Function) -> tuple[Obj | None, bool]:
+        """The class whose body defines it, where classes hold no state, and whether that is a metaclass."""
+
+    def runs_for_a_new_object(self, member: Value) -> bool:
+        """Whether a constructor that a library supplies may use this member of a class."""
+
     def changes_a_container(self, method: str) -> bool:
         """Whether one of the language's own does so in a method of that name."""
 

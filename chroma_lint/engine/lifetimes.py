@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 
+from chroma_lint.engine.footprint import Footprint
 from chroma_lint.engine.values import Cause, Obj, Unknown, Value
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Trace
@@ -30,6 +31,7 @@ class Outside:
     """Gives the value of a constant that is declared with a literal."""
     variable_set: Callable[[str, Value], None] = lambda name, value: None
     unreadable: Callable[[str, Unreadable], None] = lambda path, error: None
+    mocks_imported_by: Callable[[Footprint], Iterable[Value]] = lambda footprint: ()
     behind_mocks: Callable[[], int] = lambda: 0
     """The targets that any code may get to through a module that a test has replaced."""
 
@@ -66,6 +68,8 @@ class Entry:
     is_test: bool = False
     in_application: bool = False
     """It has called the application, and that call hasn't returned."""
+    is_routing: bool = False
+    """A request is on its way through an application's middleware."""
     is_on_trial: bool = False
     """The running call is undone unless it ends soon."""
     outermost: list[Value] = field(default_factory=list)

@@ -12,7 +12,7 @@ from chroma_lint.engine.holdings import parts_of, search
 from chroma_lint.engine.journal import EVERY_KEY, SharedSlots, journal
 from chroma_lint.engine.parameters import facts_of_methods, is_implicit
 from chroma_lint.engine.searching import nodes_among
-from chroma_lint.engine.source import CONSTRUCTORS, ELEMENTS, LOOK, OWN_OBJECT, WHOLE
+from chroma_lint.engine.source import CALLED, CONSTRUCTORS, ELEMENTS, LOOK, OWN_OBJECT, WHOLE
 from chroma_lint.engine.values import Const, Fields, Function, Native, Obj, ReachedBy, Value
 
 if TYPE_CHECKING:
@@ -82,6 +82,9 @@ class Members:
         found = [(value, inner) for _, value, inner in self._entered(obj, obj, access)]
         inherited = [self._inherited(obj, base, access, found) for base in holders[1:]]
         found += [(part, use) for part in parts_of(obj) if part not in holders]
+        found += [(hook, use) for hook in self._it.language.hooks_of(obj)] if use >= CALLED else ()
+        for base in obj.inherits_from() if use == WHOLE and not is_class else ():
+            found += _for_a_models_method(obj, base) if base not in holders else ()
         as_an_instance = access._replace(is_class=False, asks_methods=True)
         for metaclass in obj.metaclasses():
             if self._inherited(obj, metaclass, as_an_instance, found).assign_it:
@@ -118,11 +121,14 @@ class Members:
         footprint, use, takes_all = self._walk.footprint, access.use, access.sees_all or access.is_handed_out
         attributes, uses = footprint.attributes, footprint.uses
         least = WHOLE if access.sees_all and use == WHOLE else within(use)
+        may_build = bool(access.is_class or attributes["__init__"]) and not holder.holds_state()
+        runs_for_a_new_object = self._it.language.runs_for_a_new_object
         for key, value in holder.slots.items() if takes_all else _named_among(holder):
             if type(value) is Const:
                 continue
             if type(key) is str:
                 is_unnamed_way = access.is_class if key in CONSTRUCTORS else takes_all
+                is_unnamed_way = is_unnamed_way or (may_build and runs_for_a_new_object(value))
                 if attributes[key] or is_unnamed_way or (key[:2] == "__" and is_implicit(key)):
                     yield key, value, max(uses[key], least)
             elif type(key) is not tuple or (self._walk.names(obj, key[0].name) if _is_hidden(key) else holder is obj):
@@ -201,7 +207,7 @@ def _named_among(holder: Obj) -> Iterable[tuple[Hashable, Value]]:
 
 
 def _for_a_models_method(obj: Obj, prototype: Obj) -> Iterator[Reached]:
-    """It has no footprint, and may change what any of its fellows asks `this` for."""
+    """It has no footprint, and may change what any of its fellows asks its own object for."""
     methods = (each.node for each in dict.values(prototype.slots) if type(each) is Function)
     asked = frozenset[str]().union(*map(_asked_of_this, methods))
     return ((value, WHOLE) for key, value in obj.slots.items() if key in asked)
@@ -211,4 +217,4 @@ def _for_a_models_method(obj: Obj, prototype: Obj) -> Iterator[Reached]:
 def _asked_of_this(method: ir.Function) -> frozenset[str]:
     nodes = nodes_among(method.body.statements())
     asking = (node for node in nodes if type(node) is ir.Attribute)
-    return frozenset(node.name for node in asking if type(node.target) is ir.Name and node.target.name == "this")
+    return frozenset(node.name for node in asking if getattr(node.target, "name", "") in ("this", "self"))

@@ -119,8 +119,14 @@ class Facts(NamedTuple):
     """The dotted names of the classes that it gives to `isinstance`, and ANY_NAME if one isn't a global."""
     aliased: frozenset[str] = frozenset()
     """Variables and attributes whose values it uses under another name, or under none: `a` for `b = a`."""
-    changes_operand: bool = False
-    """It is an operator's method, and changes a value that its callers only seem to look at."""
+    changes_unseen: bool = False
+    """It changes an operand, which its callers only seem to look at, or replaces a method by a computed name."""
+    assigns_below: frozenset[str] = frozenset()
+    """The globals for which it assigns an attribute of an attribute: `a` for `a.b.c = 1`."""
+    changes_a_global: bool = False
+    """It changes the value of one, or a part of that, in its own statements."""
+    of_its_class: frozenset[str] = frozenset()
+    """Those of `rebinds` that a method assigns to the class that it is called on."""
 
 
 NO_FACTS = Facts()

@@ -150,6 +150,14 @@ class Obj(Value):
         """The same, for one who has those of `searched` already. It may leave them out, and add to the set."""
         return self.reach()
 
+    def moved_on(self, by: Unknown) -> Iterable[tuple[Hashable, Value]]:
+        """For one with a `position`: what its slots hold once code that isn't followed has had it."""
+        return [(self.position, by.derived())]
+
+    def routes(self) -> Iterable[Value] | None:
+        """What a request may run, if it is a table of routes."""
+        return None
+
     def joined(self, other: Obj) -> Obj:
         """For what a library object keeps: one that keeps the other's too."""
         return self

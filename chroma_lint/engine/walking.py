@@ -71,6 +71,8 @@ class Walk:
         """It may use an object whose every use counts."""
         self.holds_resource = False
         """The same, even if that isn't asked for now."""
+        self.assigning_to_classes: dict[Obj, frozenset[str]] = {}
+        """By class or metaclass: what those of its methods that were met assign to a class."""
         self.searched: set[Value] = set()
         """Those whose targets it has."""
         self._scopes: list[Scope] = []
@@ -198,7 +200,11 @@ class Walk:
                 self._by_own_keys[obj] = (obj,)
                 attributes, uses = self.footprint.attributes, self.footprint.uses
                 by_name = [(held, uses[key]) for key, held in obj.slots.items() if type(key) is str and attributes[key]]
-        keys = obj.objects_among_keys() if isinstance(obj, Table) else ()
+        keys: Iterable[Value] = obj.objects_among_keys() if isinstance(obj, Table) else ()
+        if (routes := obj.routes()) is not None:
+            self._by_other_names[obj] = None
+            self.bits |= Trait.SENDS_REQUESTS if self.it.entry.is_routing else 0
+            keys = routes if self.footprint.traits & Trait.SENDS_REQUESTS else ()
         parts = (*obj.slots.values(), *keys, *parts_of(obj))
         return [(part, inner) for part in parts if type(part) is not Const] + by_name
 
@@ -236,6 +242,7 @@ class Walk:
         if not module.is_model:
             self.add(footprint := footprint_of(self.it, function))
             self.targets |= footprint.targets
+            self._note_class_attributes(function, footprint)
         found = self._in_closure(function) if is_inner else []
         if function.defaults:
             found += [(value, WHOLE) for value in function.defaults.values()]
@@ -243,6 +250,13 @@ class Walk:
             if type(value) is not Bound or not _is_filled_memo(value.receiver) or self._may_ask_for(function, str(key)):
                 found.append((value, WHOLE))
         return found
+
+    def _note_class_attributes(self, method: Function, footprint: Footprint) -> None:
+        cls, is_metaclass = self.it.language.class_around(method)
+        if cls is not None and (is_metaclass or footprint.traits & Trait.REBINDS):
+            for facts in self.it.reach.facts_around(method.closure.module.path, method.node.line):
+                if names := facts.stores - {OWN_OBJECT} if is_metaclass else facts.of_its_class:
+                    self.assigning_to_classes[cls] = names.union(self.assigning_to_classes.get(cls, ()))
 
     def _in_closure(self, function: Function) -> list[Reached]:
         scope: Scope | None = function.closure

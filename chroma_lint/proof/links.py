@@ -109,6 +109,10 @@ class File:
         """Whether an import, a function or a class binds it. A statement may only store into it."""
         return name in self.imports or bool(self._declaring(name))
 
+    def is_run_on_import(self, position: int) -> bool:
+        definition = self.definitions[position]
+        return definition.kind == "statement" and definition.owner is None and not definition.is_main_block
+
     def is_class(self, name: str) -> bool:
         return any(each.kind == "class" for each in self._declaring(name))
 
@@ -250,7 +254,8 @@ class Links:
         for each in file.imports.get(name, ()):
             homes = self._linker.files(each.module, path)
             nodes += [Variable(home, each.member) for home in homes if each.member is not None]
-            holds_state = holds_state or (each.member is not None and not homes)
+            is_elsewhere = each.member is not None and all(self._lacks(home, each.member) for home in homes)
+            holds_state = holds_state or is_elsewhere
         if not file.declares(name):
             stars = (home for each in file.imports.get("*", ()) for home in self._linker.files(each.module, path))
             nodes += [Variable(home, name) for home in stars]
@@ -258,10 +263,21 @@ class Links:
         holds_state = holds_state or name in file.rebound or bool(file.filling)
         return self._marks.bit(Kind.GLOBAL, f"{path}:{name}") if holds_state else 0, nodes
 
+    def _lacks(self, home: str, name: str) -> bool:
+        """Only a run shows what the file then gives under that name."""
+        file = self.file(home)
+        is_spelt = name in file.bound or name in file.imports or bool(self._linker.submodules("", name, home))
+        return self._linker.globals_are_variables and not is_spelt
+
     def _member(self, home: str, name: str) -> Iterator[Node]:
         """What another file gets under that name."""
         file = self.file(home)
         yield Variable(home, name)
+        if self._lacks(
+            home, name
+        ):  # It may have handed itself to code that fills it, or that puts another in its place.
+            naming = (index for index, each in enumerate(file.definitions) if "__name__" in each.facts.variables)
+            yield from (Code(home, index) for index in naming if file.is_run_on_import(index))
         if (
             not file.declares(name)
             and not self._linker.submodules("", name, home)
@@ -400,6 +416,8 @@ class Links:
         facts, file, mark, linker = definition.facts, self.file(path), self._marks.bit, self._linker
         imports = [each for name in facts.variables for each in file.imports.get(name, ())]
         imports += [] if definition.kind == "import" else facts.imports
+        mockable = () if linker.globals_are_variables else imports
+        homes = {home for each in mockable for home in linker.files(each.module, path)}
         imports = [each for each in imports if not linker.files(each.module, path)]
         library = {name for each in imports for name in _names_in(each)}
         bits = linker.traits(path, facts, library)
@@ -408,7 +426,8 @@ class Links:
         bits |= Trait.RUNS_TEXT if facts.runs_text else 0
         bits |= Trait.LOADS_ANYTHING if facts.computes_imports or (facts.runs_text and linker.is_test_code(path)) else 0
         bits |= Trait.TRIES_ANY_FILE if bits & Trait.LOADS_ANYTHING and self._lists_files(path) else 0
-        bits |= Trait.LASTS if facts.sees_own_module else 0
+        patches_a_library = any(each.bound in facts.assigns_below for each in imports)
+        bits |= Trait.LASTS if facts.sees_own_module or patches_a_library else 0
         of_a_statement = facts.rebinds_later.union(facts.rebinds & file.imports.keys())
         if rebinds := of_a_statement if definition.kind == "statement" else facts.rebinds:
             bound_here = {each.bound for each in facts.imports}
@@ -427,7 +446,7 @@ class Links:
             Kind.FILLS: facts.fills,
             Kind.ALTERS: facts.alters - facts.fills,
             Kind.CALLED_ON: facts.called_on,
-            Kind.IMPORTED: {package_of(each.module) for each in imports},
+            Kind.IMPORTED: {package_of(each.module) for each in imports} | homes,
             Kind.LIBRARY: {package_of(each.module) for each in imports if linker.may_keep_code(each.module)},
         }
         for kind, spelt_names in named.items():
@@ -444,8 +463,8 @@ class Links:
             for home in loaded:
                 bits |= mark(Kind.LOADS, home)
         for text in facts.strings:
-            homes = [home for home, _ in linker.named_by(text, path)]
-            for home in (*homes, *linker.loaded_with(text.partition(":")[0], path)) if homes else ():
+            named_files = [home for home, _ in linker.named_by(text, path)]
+            for home in (*named_files, *linker.loaded_with(text.partition(":")[0], path)) if named_files else ():
                 bits |= mark(Kind.LOADS, home)
         return int(bits)
 

@@ -37,7 +37,7 @@ FOOTPRINT, INNER, BEHIND, ON_LOAD, LOADING, WHOLE_FILE, TARGETS, NAMED, FACTS = 
 """The kinds of question that the journal notes."""
 _UNDER_ANY_NAME = (
     Trait.LASTS | Trait.WRITES_FILES | Trait.REMOVES_FILES | Trait.LOADS_ANYTHING | Trait.STARTS_WORK | Trait.PAUSES
-)
+) | Trait.SENDS_REQUESTS
 _OWN_NAMES = names("__name__ __file__ __filename __spec__")
 
 

@@ -159,6 +159,7 @@ class JavaScriptLinker:
             Trait.WRITES_FILES: not calls.isdisjoint(_WRITES_FILES),
             Trait.AWAITS: not calls.isdisjoint(("then", "catch", "finally")),
             Trait.STARTS_WORK: not facts.variables.union(library_names).isdisjoint(_TIMERS),
+            Trait.SENDS_REQUESTS: not path and "next" in library_names,
             Trait.REMOVES_FILES: not calls.isdisjoint(removes),
             # A package may change any property of what it is handed.
             Trait.COMPUTES_NAMES: bool(facts.calls) and any(map(may_change_objects, packages)),

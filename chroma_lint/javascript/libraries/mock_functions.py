@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from chroma_lint.engine import libraries
@@ -158,6 +158,7 @@ class Mocks:
 class Mock(Modelled):
     __slots__ = ("first", "mocks", "replace", "restore")
     is_callable = True
+    position = _CALLS
 
     def __init__(self, mocks: Mocks, implementation: Value = UNDEFINED) -> None:
         Object.__init__(self)
@@ -171,6 +172,13 @@ class Mock(Modelled):
     def held(self) -> list[Value]:
         own = [value for value in self.slots.values() if not isinstance(value, Items)]
         return [*own, *self.recorded(_ONCE).all(), *self.recorded(_SELECTED).all()]
+
+    def moved_on(self, by: Unknown) -> Iterator[tuple[Marker, Value]]:
+        if (queued := self.recorded(_ONCE)).known:
+            yield _ONCE, Items((), join(queued.all(), by.cause))
+        for slot in (_CALLS, _RESULTS):
+            logged = self.recorded(slot)
+            yield slot, Items(logged.known, join(filter(None, (logged.rest, by.derived()))))
 
     def recorded(self, slot: Marker) -> Items:
         items = self.slots[slot]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from chroma_lint.engine import ir
+from chroma_lint.engine.footprint import Footprint, Kind, package_of
 from chroma_lint.engine.joins import join, or_else
 from chroma_lint.engine.values import MISSING, Arguments, Function, Marker, Native, Obj, Value, options, string
 from chroma_lint.javascript.libraries.automatic_mocks import Automatic
@@ -52,6 +53,14 @@ class ModuleMocks:
         keyed = ((key, factory) for key, factory in dict.items(self.factories.slots) if isinstance(key, tuple))
         unused = (factory for key, factory in keyed if not dict.__contains__(made, key[0]))
         return targets_behind(self.js.it, [*dict.values(made), *unused])
+
+    def imported_by(self, footprint: Footprint) -> Iterator[Value]:
+        """What takes the place of the modules that some code imports, or the factories that are yet to make it."""
+        keyed = ((key[0], factory) for key, factory in dict.items(self.factories.slots) if isinstance(key, tuple))
+        for resolution, factory in keyed:
+            name = package_of(resolution.name) if resolution.kind == "package" else resolution.name
+            if factory is not ACTUAL and footprint.has(Kind.IMPORTED, name):
+                yield dict.get(self._made.slots, resolution, factory)
 
     def resolutions(self, specifier: Value) -> list[Resolution]:
         """A name that isn't known mocks nothing, which errs towards the real module."""

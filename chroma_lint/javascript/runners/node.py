@@ -90,6 +90,7 @@ class Node:
         js.library.functions.update(children.models(self.spawn))
         js.modules.intercept, js.modules.candidates = self._intercept, self._candidates
         js.it.outside.behind_mocks = lambda: mocking.modules.targets() | js.library.behind_handlers()
+        js.it.outside.mocks_imported_by = mocking.modules.imported_by
         js.branching.sought = self._sought
         js.modules.extend_meta = self._extend_meta
         js.modules.keeps_unused_imports = self.codebase.shared(Resolver).keeps_unused_imports

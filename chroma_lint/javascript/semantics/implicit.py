@@ -117,10 +117,15 @@ def may_trap(js: JavaScript, proxy: Value, *names: str) -> list[Value]:
 
 
 def changing_hooks(values: Iterable[Value]) -> list[Value]:
-    """The conversions and own getters of these objects that may change something, and the objects that have one."""
+    """The conversions, traps and own getters that may change something, and the objects that have one."""
     found: list[tuple[Object, list[Value]]] = []
     for value in values:
-        if type(value) is Object and not dict.__contains__(value.slots, "constructor"):
+        if type(value) is Proxy:
+            handlers = (each for each in options(value.handler) if isinstance(each, Object))
+            traps = (trap for each in handlers for trap in dict.values(each.slots))
+            if hooks := [each for each in traps if may_change_state(each)]:
+                found.append((value, hooks))
+        elif type(value) is Object and not dict.__contains__(value.slots, "constructor"):
             held = [dict.get(holder.slots, name) for holder in (value, *value.inherits_from()) for name in _UNNAMED]
             held += [each.getter for each in dict.values(value.slots) if type(each) is Accessor]
             if hooks := [each for each in held if each is not None and may_change_state(each)]:

@@ -12,6 +12,7 @@ from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.leftovers import Leftover
 from chroma_lint.engine.narrowing import doubt_of
+from chroma_lint.engine.source import WHOLE
 from chroma_lint.engine.values import (
     MISSING,
     Arguments,
@@ -322,7 +323,7 @@ class Semantics:
         return 0
 
     def library_state(self, footprint: Footprint) -> Iterable[tuple[Value, int]]:
-        return ()
+        return ((each, WHOLE) for each in self.it.outside.mocks_imported_by(footprint))
 
     def run_unnamed(self, values: Iterable[Value]) -> Iterable[Value]:
         return implicit.changing_hooks(values)
@@ -347,6 +348,15 @@ class Semantics:
         return type(obj) in (Object, Class, Namespace)
 
     def caches(self, member: Value) -> bool:
+        return False
+
+    def hooks_of(self, obj: Obj) -> Iterable[Value]:
+        return ()
+
+    def class_around(self, method: Function) -> tuple[Obj | None, bool]:
+        return None, False
+
+    def runs_for_a_new_object(self, member: Value) -> bool:
         return False
 
     def changes_a_container(self, method: str) -> bool:

@@ -243,6 +243,7 @@ class _Reader:
             if callee.type == "subscript_expression" and self._key(callee) in MUTATORS:
                 self._pending.append((callee.children[0], _WHOLE))
         self.calls.add(name)
+        self.attributes.update(["prototype"] if node.type == "new_expression" else ())
         self.tests += callee.type == "identifier" and name in ("it", "test")
         self.computes_imports = self.computes_imports or name in _RUN_TEXT
         is_runners = name in _LOAD_PAST_MOCKS and self._chain(callee).partition(".")[0] in ("jest", "vi", "vitest")

@@ -68,6 +68,7 @@ _CALLED_BY = {
 _LOADING_LIBRARIES = names("django hydra pydoc uvicorn werkzeug")
 _LOAD_BY_NAME = names("get_class get_method get_object import_from_string import_string instantiate locate")
 _ASKS_BY_NAME = frozenset({"getfixturevalue", "lazy_fixture", "lf"})
+_TEST_CLIENTS = names("TestClient test_client ASGITransport WSGITransport")
 _MAX_MEMBER_STEPS = 2
 
 
@@ -238,7 +239,7 @@ class PythonLinker:
             or not calls.isdisjoint(_STARTS_PROCESSES | _LINKS)
             or "setattr" in facts.attributes
             or may_be_handed_sys
-            or facts.changes_operand,
+            or facts.changes_unseen,
             Trait.LASTS: lasts,
             Trait.LOADS_ANYTHING: is_renamed
             or loads_by_name
@@ -250,6 +251,7 @@ class PythonLinker:
             Trait.LEADS_ANYWHERE: not calls.isdisjoint(_REDIRECTS) or _reads_annotations(words),
             Trait.STARTS_WORK: not calls.isdisjoint(_STARTS_WORK) or "Thread" in words,
             Trait.PAUSES: not calls.isdisjoint(("sleep", "wait")),
+            Trait.SENDS_REQUESTS: not words.isdisjoint(_TEST_CLIENTS),
             Trait.ASKS_BY_NAME: not calls.isdisjoint(_ASKS_BY_NAME),
         }
         return sum(trait for trait, applies in found.items() if applies)

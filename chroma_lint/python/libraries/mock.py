@@ -37,6 +37,7 @@ from chroma_lint.engine.values import (
     Unknown,
     Value,
     is_none,
+    options,
     string,
 )
 from chroma_lint.python.libraries.primitives import underlying_function
@@ -134,7 +135,8 @@ class Mock(Modelled):
 
     @property
     def position(self) -> str | None:  # type: ignore[override]
-        return "side_effect" if isinstance(dict.get(self.slots, "side_effect"), Seq) else None
+        effects = options(dict.get(self.slots, "side_effect", NONE))
+        return "side_effect" if any(isinstance(each, Seq) for each in effects) else None
 
     @property
     def is_callable(self) -> bool:

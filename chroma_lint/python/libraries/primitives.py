@@ -14,7 +14,8 @@ from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import join, join_paths, or_else
 from chroma_lint.engine.journal import journal
-from chroma_lint.engine.keepers import callbacks_in
+from chroma_lint.engine.keepers import callbacks_in, within
+from chroma_lint.engine.later_uses import may_run
 from chroma_lint.engine.narrowing import decide, either, lift
 from chroma_lint.engine.originals import may_be
 from chroma_lint.engine.values import (
@@ -264,6 +265,7 @@ def underlying_function(py: Python, value: Value) -> tuple[Function | None, int]
 def _may_call(py: Python, arguments: Arguments) -> Value:
     """`may_call(reason, *callbacks)`: each might be called, with arguments that aren't known."""
     cause = Cause(string(arguments.get(0)) or "a library may call it", py.it.place())
+    may_run(within(py.it, arguments.positional[1:]))
     libraries.may_call(py.it, callbacks_in(py.it, arguments.positional[1:]), cause)
     return NONE
 

@@ -465,6 +465,19 @@ class PythonSemantics(Python):
     def caches(self, member: Value) -> bool:
         return type(member) is Instance and member.cls.own("__get__") is not MISSING
 
+    def hooks_of(self, obj: Obj) -> Iterable[Value]:
+        return effects.hooks_of(self, obj) if type(obj) is Instance and obj.cls.foreign else ()
+
+    def class_around(self, method: Function) -> tuple[Obj | None, bool]:
+        cls = method.home.cls if type(method.home) is ClassScope else None
+        return cls, cls is not None and cls.mro[-2].name == "type"
+
+    def runs_for_a_new_object(self, member: Value) -> bool:
+        """A field's description, or a method that a model has marked."""
+        if type(member) in (Function, Descriptor) and isinstance(member, Obj):
+            return not all(map(ir.is_spelt, dict.keys(member.slots)))
+        return isinstance(member, Modelled) or (type(member) is Instance and member.cls.born < 0)
+
     def changes_a_container(self, method: str) -> bool:
         return method in MUTATORS
 

@@ -89,9 +89,11 @@ def methods(py: Python, cls: Class, instance: Instance | None) -> list[Value]:
 
 
 def has_library_base(cls: Class) -> bool:
-    foreign = (getattr(base, "name", "").partition(".")[0] for base in cls.foreign)
-    is_modelled = any(base.born < 0 and base.name != "object" for base in cls.mro)
-    return is_modelled or any(package not in ("abc", "typing") for package in foreign)
+    return any(base.born < 0 and base.name != "object" for base in cls.mro) or _extends_a_stranger(cls)
+
+
+def _extends_a_stranger(cls: Class) -> bool:
+    return any(getattr(base, "name", "").partition(".")[0] not in ("abc", "typing") for base in cls.foreign)
 
 
 def members(module: Module) -> list[Value]:
@@ -121,14 +123,24 @@ def is_meant_for_libraries(py: Python, entry_point: Value) -> bool:
     if module.is_model:
         return False
     may_be_a_hook = type(receiver) is Instance and (receiver.cls.foreign or function.node.name.startswith(_OF_HOOKS))
-    if may_be_a_hook and _changes_its_object(py, function):
+    if may_be_a_hook and _changes_state(py, function):
         return True
     return bool(py.it.reach.footprint(module.path, function.node.line).traits & (Trait.LASTS | Trait.REBINDS))
 
 
-def _changes_its_object(py: Python, method: Function) -> bool:
+def hooks_of(py: Python, instance: Instance) -> Iterator[Value]:
+    if _extends_a_stranger(instance.cls):
+        members = (pair for base in instance.cls.mro if base.born >= 0 for pair in dict.items(base.slots))
+        own = (each for name, each in members if type(each) is Function and str(name)[:2] != "__")
+        yield from (Bound(each, instance) for each in own if _changes_state(py, each))
+
+
+def _changes_state(py: Python, method: Function) -> bool:
     around = facts_of_methods(py.it, method)
-    return any(OWN_OBJECT in each.stores or not each.exposes.isdisjoint(each.own_attributes or ()) for each in around)
+    return any(
+        OWN_OBJECT in each.stores or each.changes_a_global or not each.exposes.isdisjoint(each.own_attributes or ())
+        for each in around
+    )
 
 
 def _is_of_a_model(member: Value) -> bool:

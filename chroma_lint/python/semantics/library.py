@@ -17,6 +17,7 @@ from chroma_lint.engine.flow import Frame
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.keepers import ANYTHING, STANDARD, Conduct, Keeper, callbacks_in, keep, within
+from chroma_lint.engine.later_uses import may_run
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.originals import may_be
 from chroma_lint.engine.parameters import is_implicit
@@ -230,6 +231,7 @@ class Library:
     def _call_standard(self, name: str, arguments: Arguments, conduct: Conduct) -> Value:
         """The standard library calls the functions that it is handed, and the methods that its protocols name."""
         it, package = self.py.it, name.partition(".")[0]
+        may_run(() if conduct.computes or package in _ONLY_LOOKS else arguments.values())
         callbacks = callbacks_in(it, arguments.values())
         handed = [each for each in callbacks if _is_function(each) or _extends(each, package)]
         handed = [] if package in _ONLY_LOOKS else handed

@@ -188,6 +188,8 @@ class Instance(Obj):
         self.cls = cls
 
     def library_name(self) -> str:
+        if "_is_a_test_client" in dict.keys(self.slots):
+            return "_web.TestClient"
         return "threading.Thread" if "_is_a_thread" in dict.keys(self.slots) else ""
 
     def ways_on(self) -> Iterable[Value]:

@@ -35,6 +35,7 @@ from chroma_lint.python.syntax.shapes import (
     is_module_table,
     last_name,
     names_of_value,
+    sets_code_by_name,
     subject_of_class,
     writes_no_file,
 )
@@ -58,11 +59,13 @@ def _read(node: ast.stmt, reader: _Reader, *, in_class: bool) -> Facts:
         reader.function(node, in_class=in_class)
         reader.note_module_table(node)
         fills = only_filled(node) if reader.stores else frozenset()
+        changes_operand = in_class and node.name in known.TAKE_OPERANDS and reader.changes_an_argument
         return reader.facts()._replace(
             fills=fills,
             called_when_defined=hidden_code.called_when_defined(node),
             annotations=hidden_code.named_by_annotations(node),
-            changes_operand=in_class and node.name in known.TAKE_OPERANDS and reader.changes_an_argument,
+            changes_unseen=changes_operand or (reader.computes_names and sets_code_by_name(node)),
+            of_its_class=frozenset(reader.of_the_class),
         )
     if isinstance(node, ast.ClassDef):
         reader.decorators(node.decorator_list, node.name)
@@ -116,10 +119,14 @@ class _Reader:
         """The variables of its inner functions and comprehensions."""
         self._in_header: set[str] = set()
         self._only_in_decorators: set[str] = set()
+        self._assigned_below: set[str] = set()
+        """The variables for which it assigns an attribute of an attribute."""
         self._declared_outer: set[str] = set()
         self._depth = 0
         self._own = ""
-        self._is_constructor = self._is_static = False
+        self._is_constructor = self._is_static = self._gets_its_class = False
+        self._sets_by_itself = False
+        """What it does to its own object is a new object's matter, or is among the facts of the code that runs it."""
 
     def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef, *, in_class: bool) -> None:
         self.decorators(node.decorator_list, node.name)
@@ -139,6 +146,9 @@ class _Reader:
         self._is_static = in_class and "staticmethod" in in_decorators
         if in_class and parameters and not self._is_static:
             self._own, self._is_constructor = parameters[0], node.name in CONSTRUCTORS
+            self._sets_by_itself = self._is_constructor or node.name in ("__setattr__", "__delattr__")
+            is_implied = self._own == "cls" or node.name in ("__new__", "__init_subclass__", "__class_getitem__")
+            self._gets_its_class = is_implied or "classmethod" in in_decorators
             if "classmethod" in in_decorators:
                 self._is_constructor = False
                 self.attributes.update(CONSTRUCTORS)
@@ -218,6 +228,8 @@ class _Reader:
             called_on=frozenset(name for name, use in uses if use == CALLED),
             only_reads_names=not self._writes_names and self.attributes.isdisjoint(known.WRITE_ANY_NAME),
             has_state=self.has_state,
+            assigns_below=frozenset(self._assigned_below - own_locals),
+            changes_a_global=not self._changed.isdisjoint(self.variables - own_locals),
             aliased=frozenset(self._aliased - own_locals),
             reading_calls=frozenset(self.calls - self._writing_calls),
             classes_asked=frozenset(
@@ -331,7 +343,7 @@ class _Reader:
         self.attributes.add(name)
         if isinstance(holder, ast.Name) and holder.id == self._own:
             self.stores.update(() if self._is_constructor else (name, OWN_OBJECT))
-            self.of_the_class.update([name] if "classmethod" in self._in_header or holder.id == "cls" else ())
+            self.of_the_class.update([name] if self._gets_its_class else ())
             return
         self.stores.add(name)
         self.alters.add(name)
@@ -341,6 +353,8 @@ class _Reader:
             self.rebinds.add(holder.id)
         elif last_name(holder) in ("__class__", "type"):
             self.of_the_class.add(name)
+        elif root := dotted(holder).partition(".")[0]:
+            self._assigned_below.add(root)
 
     def _subscript(self, node: ast.Subscript) -> None:
         self.each([node.value], LOOK if type(node.ctx) is ast.Load else WHOLE)
@@ -451,7 +465,10 @@ class _Reader:
         # What a constructor assigns to its own object isn't among its facts.
         builds_again = name in ("__init__", "__post_init__") and self._depth == 1 and not self._is_constructor
         sets_any = builds_again or (name in ("__init__", "__setattr__", "__delattr__") and not is_on_itself)
-        self._let_out.update({self._own: WHOLE} if builds_again and is_on_itself else {})
+        is_inherited = isinstance(holder, ast.Call) and last_name(holder) == "super" and not self._sets_by_itself
+        sets_any = sets_any or (is_inherited and name in ("__setattr__", "__delattr__"))
+        changes_itself = (builds_again and is_on_itself) or (is_inherited and (sets_any or name in known.MUTATORS))
+        self._let_out.update({self._own: WHOLE} if changes_itself else {})
         self._mark(holder, WHOLE if name in known.MUTATORS or sets_any else CALLED)
         self._changed.update([dotted(holder).partition(".")[0]] if name in known.MUTATORS else ())
         if sets_any or (name in known.MUTATORS and is_attribute_table(holder)):

@@ -21,6 +21,7 @@ def with_mangled(facts: Facts, classes: Collection[str]) -> Facts:
         attributes=both(facts.attributes),
         stores=both(facts.stores),
         rebinds=both(facts.rebinds),
+        of_its_class=both(facts.of_its_class),
         exposes=both(facts.exposes),
         opens=both(facts.opens),
         fills=both(facts.fills),

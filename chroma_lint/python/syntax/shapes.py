@@ -100,6 +100,16 @@ def assigned_through_object(call: ast.Call) -> str | None:
     return name.value if isinstance(name, ast.Constant) and isinstance(name.value, str) else None
 
 
+def sets_code_by_name(function: ast.AST) -> bool:
+    """Whether it hands `setattr` a computed name, and a function that it defines."""
+    nodes = list(ast.walk(function))
+    defined = {node.name for node in nodes[1:] if isinstance(node, FUNCTIONS)}
+    calls = (node for node in nodes if isinstance(node, ast.Call) and dotted(node.func) == "setattr")
+    values = (call.args[2] for call in calls if len(call.args) == 3 and not isinstance(call.args[1], ast.Constant))
+    parts = (part for value in values for part in ast.walk(value))
+    return any(isinstance(part, ast.Lambda) or getattr(part, "id", None) in defined for part in parts)
+
+
 def extends_a_property(decorator: ast.expr, name: str) -> bool:
     return dotted(decorator).split(".")[-2:] in ([name, "setter"], [name, "getter"], [name, "deleter"])
 

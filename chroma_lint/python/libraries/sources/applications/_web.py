@@ -147,6 +147,7 @@ class Client(Open):
         self.headers = dict(headers or {})
         self.auth = auth
         self._base = base_url
+        self._is_a_test_client = True
         _handlers.hold(self, application)
 
     def __enter__(self):
@@ -256,7 +257,7 @@ def deliver(application, scope):
     scope = {**rest, **scope}
     application = _handlers.wrapped(application) or application
     if _handlers.is_followed(application):
-        _handlers.survive(application, scope, rest, rest)
+        _handlers.deliver(application, scope, rest, rest)
     else:
         _model.may_call("a library's application stands in front of it", application)
 
