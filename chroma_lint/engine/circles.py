@@ -5,6 +5,7 @@ Circles lie outside the heap, so what one branch joins stays joined for the othe
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from operator import or_
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from chroma_lint.engine.leftovers import Leftover
 
 Meeting = tuple["Leftover", Sequence["Leftover"]]
+
+MAX_BLAMED = 8
+"""So many of the calls that a value came within the reach of get a gap for it, and are then followed."""
 
 
 class Gain(NamedTuple):
@@ -122,11 +126,18 @@ class Circle:
         inside = (*objects_in(held), *(objects_in(key) if isinstance(key, Value) and held is not MISSING else ()))
         found = [value for value in inside if self.is_new(value, WHOLE)]
         found += (each for each in left_by_skips(held) if not each.leftovers <= self.members.keys())
-        for watcher in self.watchers[obj] if found else ():
+        room, tried = dict.fromkeys(found, MAX_BLAMED), Counter[tuple[Value, int]]()
+        for watcher in reversed(self.watchers[obj]) if found else ():
             old, use = watcher.as_left[obj].get(key, MISSING), watcher.use_of(obj, key)
-            if old is not held and use is not None and (new := [each for each in found if self.is_new(each, use)]):
-                had = {*objects_in(old), *(() if old is MISSING else [key])}
-                yield from (Gain(value, use, watcher) for value in new if value not in had)
+            if old is held or use is None or tried[old, use] >= MAX_BLAMED:
+                continue
+            tried[old, use] += 1
+            had = {*objects_in(old), *(() if old is MISSING else [key])}
+            for value in [each for each in room if each not in had and self.is_new(each, use)]:
+                yield Gain(value, use, watcher)
+                room[value] -= use == WHOLE
+            if not (room := {value: left for value, left in room.items() if left}):
+                return
 
 
 class Circles:

@@ -112,7 +112,7 @@ def _members(it: Interpreter, obj: Obj) -> list[tuple[Hashable, Value]]:
 
 
 def _is_public(name: object) -> bool:
-    return is_spelt(name) and name[0] not in "_#"
+    return is_spelt(name) and not name.startswith(("_", "#"))
 
 
 def _is_data(value: Value) -> bool:

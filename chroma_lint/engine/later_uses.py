@@ -7,7 +7,7 @@ from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING
 
-from chroma_lint.engine.circles import Circle, Gain
+from chroma_lint.engine.circles import MAX_BLAMED, Circle, Gain
 from chroma_lint.engine.disturbing import perhaps_disturb
 from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.forgetting import Changes, forget_again, forget_members, forget_methods
@@ -22,9 +22,6 @@ from chroma_lint.results import Place
 
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
-
-MAX_BLAMED = 8
-"""So many of the calls that a value came within the reach of get a gap for it, and are then followed."""
 
 
 def may_run(values: Iterable[Value]) -> None:

@@ -42,6 +42,7 @@ class Leftover:
         removes = footprint.traits & Trait.REMOVES_FILES
         self.removable = it.outside.temporary_paths(inspection.held_values()) if removes else []
         self._changed, self._assigned = set(changes.objects()), set[Cell](changes.assigned)
+        self.as_left: dict[Obj, dict[Hashable, Value]] = {}
         unknown.leftovers |= {self}
         self._forget()
         self.as_left = {obj: dict(dict.items(obj.slots)) for obj in self.uses if isinstance(obj, Obj)}

@@ -12,6 +12,7 @@ from chroma_lint.engine.source import Definition, Facts, Import, names
 from chroma_lint.javascript.index.loads import JavaScriptLoads
 from chroma_lint.javascript.libraries.conducts import conduct_of, may_change_objects, may_load_paths
 from chroma_lint.javascript.semantics.resolution.manifests import directories_above, inside
+from chroma_lint.javascript.syntax.facts import TELLS_A_MOCK
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
 
 STARTS_PROCESSES = names(
@@ -151,6 +152,7 @@ class JavaScriptLinker:
         may_start_node = "fork" in calls or "process.execPath" in facts.dotted
         starts = not calls.isdisjoint(STARTS_PROCESSES) and (self.is_test_code(path) or may_start_node)
         tells_the_runner = not facts.variables.isdisjoint(_MOCKS) or ("retries" in calls and self.is_test_code(path))
+        tells_the_runner = tells_the_runner or TELLS_A_MOCK in calls
         found = {
             Trait.LOADS_ANYTHING: hands_over or starts or "module.children" in facts.dotted,
             Trait.ALTERS_PROCESS: not calls.isdisjoint(STARTS_PROCESSES) or tells_the_runner or picks_a_global,

@@ -50,6 +50,9 @@ _LOAD_PAST_MOCKS = _MOCK_MODULES | names(
     "requireActual importActual requireMock importMock createMockFromModule genMockFromModule unmock doUnmock dontMock "
     "deepUnmock unstable_unmockModule"
 )
+_OF_A_MOCK = re.compile(r"mock[A-Z]\w+|callsFake|returns\w*|resolves\w*|rejects|throws|resetBehavior")
+TELLS_A_MOCK = "(tells a mock)"
+"""Among the calls of code that may change what a mock does."""
 PAST_MOCKS = "(past mocks)"
 """Stands for the member, where a module may be loaded although it is mocked."""
 
@@ -229,6 +232,7 @@ class _Reader:
             reflects = holder.type == "identifier" and self._text(holder) == "Reflect"
             self.computes_names = self.computes_names or name in _SEE_EVERY_NAME or reflects
             self.computes_imports = self.computes_imports or (name == "glob" and holder.type == "meta_property")
+            self.calls.update([TELLS_A_MOCK] if _OF_A_MOCK.fullmatch(name) and self._chain(holder) != "assert" else ())
             is_let_out = name in MUTATORS or (name == "forEach" and _may_take_collection(given))
             self._pending.append((holder, _WHOLE if is_let_out else _ELEMENTS))
             if name in ("__defineGetter__", "__defineSetter__"):

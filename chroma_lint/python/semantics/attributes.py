@@ -265,7 +265,7 @@ def _of_unknown(py: Python, target: Unknown, name: str) -> Value:
         py.it.note_gap(
             cause, reduce(or_, (py.it.reach.at(each.path, each.line) for each in methods)) & py.it.reach.sites
         )
-    if target.lost and name[0] != "[" and not libraries.is_accounted_for(py.it, target.cause):
+    if target.lost and name[:1] != "[" and not libraries.is_accounted_for(py.it, target.cause):
         py.it.note_gap(target.cause, py.it.reach.named(name), is_for_one_name=True)
     if py.it.catchers and not py.it.catchers[-1].frame.module.is_model and py.it.catchers[-1].clauses:
         _note_absence(py)
@@ -300,7 +300,7 @@ def _note_made_by_library(py: Python, keeper: Obj, name: str) -> None:
         if type(held) is Instance and is_computed(held, name) and leads_to(held, it.wanted & it.reach.sites):
             cause = Cause(f"a library may have given back a {held.cls.name}, whose {name} is used here", it.place())
             libraries.may_call(it, [Bound(py.library.value("builtins._reading"), py.tuple(held, Const(name)))], cause)
-        if type(held) is Instance and name[0] == "_" and isinstance(method := held.cls.own(name), Function):
+        if type(held) is Instance and name[:1] == "_" and isinstance(method := held.cls.own(name), Function):
             cause = Cause(f"a library may have given back a {held.cls.name}, whose {name} is used here", it.place())
             it.note_gap(cause, method.targets & it.reach.sites)
         if type(cls := held) is Class and (method := cls.own(name)) is not MISSING and leads_to(cls, it.wanted):

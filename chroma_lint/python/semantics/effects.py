@@ -37,7 +37,9 @@ class Drain(Modelled):
 def entry_points(py: Python, instance: Instance) -> list[Value]:
     """Its methods and the functions that it holds. Also the methods of the objects in its public attributes."""
     held = [each for slot in (*instance.slots.values(), *contents(unwrap(instance))) for each in options(slot)]
-    public = (each for key, slot in instance.slots.items() if is_spelt(key) and key[0] != "_" for each in options(slot))
+    public = (
+        each for key, slot in instance.slots.items() if is_spelt(key) and key[:1] != "_" for each in options(slot)
+    )
     parts = [each for each in public if isinstance(each, Instance) and each.cls.born >= 0 and instance.cls.born >= 0]
     of_parts = (each for part in parts if leads_to(part, py.it.wanted) for each in methods(py, part.cls, part))
     return [
@@ -62,7 +64,7 @@ def _entry_points_of_kept(py: Python, kept: Value) -> Sequence[Value]:
 def _unspelt_calls(instance: Instance) -> Iterator[Value]:
     """Its public properties and its special methods."""
     for name, member in {key: held for cls in reversed(instance.cls.mro) for key, held in cls.slots.items()}.items():
-        if isinstance(member, Descriptor) and member.kind == "property" and str(name)[0] != "_":
+        if isinstance(member, Descriptor) and member.kind == "property" and str(name)[:1] != "_":
             yield Bound(member.slots["fget"], instance)
         elif isinstance(member, Function) and is_implicit(str(name)):
             yield Bound(member, instance)
@@ -99,7 +101,7 @@ def _extends_a_stranger(cls: Class) -> bool:
 def members(module: Module) -> list[Value]:
     """The functions and classes that a module defines for others, or that a package gathers from its own modules."""
     found = [
-        member for name, held in module.slots.items() if is_spelt(name) and name[0] != "_" for member in options(held)
+        member for name, held in module.slots.items() if is_spelt(name) and name[:1] != "_" for member in options(held)
     ]
     return [member for member in found if f"{_home_of(member)}.".startswith(f"{module.name}.")]
 

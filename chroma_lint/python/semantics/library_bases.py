@@ -42,7 +42,7 @@ def note_use(py: Python, value: Value, method: str) -> None:
 
 def note_read(py: Python, instance: Instance, name: str) -> None:
     """It may be a property. A method that is called gets the object in any case."""
-    if name[0] != "_" and _leads_on(py, instance) and not py.it.frame.module.is_model:
+    if name[:1] != "_" and _leads_on(py, instance) and not py.it.frame.module.is_model:
         calls = (node for node in nodes_among([py.it.frame.statement]) if type(node) is ir.Call)
         if not any(type(call.callee) is ir.Attribute and call.callee.name == name for call in calls):
             note_use(py, instance, name)

@@ -59,4 +59,4 @@ def _data_of(cls: Class) -> list[Value]:
 
 
 def _named(holder: Obj) -> list[Value]:
-    return [held for name, held in holder.slots.items() if is_spelt(name) and (name[0] != "_" or name == _OF_AN_ENUM)]
+    return [held for name, held in holder.slots.items() if is_spelt(name) and (name[:1] != "_" or name == _OF_AN_ENUM)]

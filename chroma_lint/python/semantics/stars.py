@@ -28,7 +28,7 @@ def _copy_names(py: Python, source: Value) -> None:
         listed = it.iterate(source.slots["__all__"]) if "__all__" in source.slots else Items((), NONE)
         names = [name for item in listed.known if (name := string(item))]
         if listed.rest is not None:
-            names += [name for name in source.slots if is_spelt(name) and name[0] != "_"]
+            names += [name for name in source.slots if is_spelt(name) and name[:1] != "_"]
         for name in names:
             it.heap.write(module, name, py.imports.member(source, source.name, name))
         unlisted = _sources(py, source)
