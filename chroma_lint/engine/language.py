@@ -153,7 +153,7 @@ class Language(Protocol):
         """Whether reading this member of a class stores the result in the instance."""
 
     def hooks_of(self, obj: Obj) -> Iterable[Value]:
-        """The methods that change something, and that a base without a model may call."""
+        """The methods that a library's base class may call for an effect, although no other code names them."""
 
     def class_around(self, method: Function) -> tuple[Obj | None, bool]:
         """The class whose body defines it, where classes hold no state, and whether that is a metaclass."""

@@ -82,7 +82,7 @@ class Members:
         found = [(value, inner) for _, value, inner in self._entered(obj, obj, access)]
         inherited = [self._inherited(obj, base, access, found) for base in holders[1:]]
         found += [(part, use) for part in parts_of(obj) if part not in holders]
-        found += [(hook, use) for hook in self._it.language.hooks_of(obj)] if use >= CALLED else ()
+        found += [(hook, use) for hook in self._it.language.hooks_of(obj)] if use >= CALLED or is_class else ()
         for base in obj.inherits_from() if use == WHOLE and not is_class else ():
             found += _for_a_models_method(obj, base) if base not in holders else ()
         as_an_instance = access._replace(is_class=False, asks_methods=True)

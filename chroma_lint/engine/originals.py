@@ -11,7 +11,7 @@ from chroma_lint.engine.containers import Seq, Table, contents
 from chroma_lint.engine.disturbing import disturb_containers, is_mutable
 from chroma_lint.engine.flow import fork
 from chroma_lint.engine.joins import join_paths
-from chroma_lint.engine.keepers import STANDARD
+from chroma_lint.engine.keepers import STANDARD, kept
 from chroma_lint.engine.later_uses import may_assign, may_read, may_run
 from chroma_lint.engine.lifetimes import Trove
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Items, Marker, Obj, Unknown, Value, options
@@ -74,7 +74,10 @@ def originals_of(it: Interpreter, values: Iterable[Value]) -> Iterator[Obj]:
 def assign(it: Interpreter, target: Value, name: Hashable | None, value: Value) -> None:
     """An attribute or an item. The name is None if it is computed, or an index."""
     note_stored(it, target, [value])
-    for obj in list(originals_of(it, [target])):
+    # What a library gives may be an object that it was handed.
+    handed = kept(target.keeper) if type(target) is Unknown and target.keeper is not None and name is not None else ()
+    records = (each for each in handed if isinstance(each, Obj) and each.holds_state() and name in each.slots)
+    for obj in [*originals_of(it, [target]), *filter(it.language.is_the_projects, records)]:
         doubt = _doubt(it)
         if type(obj) is Unknown:
             may_assign(it, obj, name)

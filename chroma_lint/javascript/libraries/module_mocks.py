@@ -57,7 +57,8 @@ class ModuleMocks:
     def imported_by(self, footprint: Footprint) -> Iterator[Value]:
         """What takes the place of the modules that some code imports, or the factories that are yet to make it."""
         keyed = ((key[0], factory) for key, factory in dict.items(self.factories.slots) if isinstance(key, tuple))
-        for resolution, factory in keyed:
+        unasked = ((key, AUTOMATIC) for key in dict.keys(self._made.slots) if isinstance(key, Resolution))
+        for resolution, factory in (dict(unasked) | dict(keyed)).items():
             name = package_of(resolution.name) if resolution.kind == "package" else resolution.name
             if factory is not ACTUAL and footprint.has(Kind.IMPORTED, name):
                 yield dict.get(self._made.slots, resolution, factory)

@@ -16,14 +16,16 @@ from functools import partial
 from chroma_lint.engine import ir
 from chroma_lint.engine.exceptions import LIBRARY_ERROR, Catcher, Clause, Raising, guarded
 from chroma_lint.engine.flow import Frame, Raised
+from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.interpreter import Interpreter, place_in
-from chroma_lint.engine.later_uses import may_run
-from chroma_lint.engine.libraries import note_wait
+from chroma_lint.engine.later_uses import behind, may_run
+from chroma_lint.engine.libraries import may_call, note_wait
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.overtaking import Work
 from chroma_lint.engine.values import MISSING, Arguments, Cause, Function, Marker, Native, Obj, Unknown, Value, options
 from chroma_lint.javascript.semantics import properties
+from chroma_lint.javascript.semantics.implicit import may_change_state
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import (
     PAYLOAD,
@@ -231,12 +233,22 @@ class Jobs:
             self.note_library_wait()
             may_run([value])
             note_wait(self.js.it, value)
+            self._let_time_pass(value)
         try:
             return self._resolved(value, depth)
         finally:
             for promise in options(value):
                 self.note_waited_for(promise)
             self.interleaving.cover(self.running)
+
+    def _let_time_pass(self, awaited: Value) -> None:
+        """A timer may fire while a library is waited for, or a skipped call that may be a pause."""
+        pauses = [each.unknown.cause for each in behind([awaited]) if each.footprint.traits & Trait.STARTS_WORK]
+        for job in self._queued() if self.running is None else ():
+            is_news = bool(pauses) or job.library_waits + 1 == self.library_waits
+            if is_news and job.due is not None and not job.is_distant and may_change_state(job.callback):
+                doubt = pauses[0] if pauses else Cause("a timer may fire during this wait", self.js.it.place())
+                may_call(self.js.it, [job.callback], doubt)
 
     def note_waited_for(self, promise: Value) -> None:
         running = self.running

@@ -11,7 +11,7 @@ from chroma_lint.engine.footprint import Kind
 from chroma_lint.engine.forgetting import added_by_a_skipped_call
 from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.ir import is_spelt
-from chroma_lint.engine.joins import fresh, join, join_paths, may_be_missing, or_else, present
+from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
 from chroma_lint.engine.keepers import Keeper, callbacks_in, keep, kept, kept_with_base, within
 from chroma_lint.engine.later_uses import as_stored_in, may_assign, may_keep, may_read
 from chroma_lint.engine.narrowing import doubt_of
@@ -475,14 +475,6 @@ def _put_through(py: Python, descriptor: Value, target: Instance, value: Value) 
         py.fail("AttributeError", "the attribute can't be changed")
 
 
-def _put_into_kept(py: Python, keeper: Obj, name: str, value: Value) -> None:
-    """What a library gives may be an object that it was handed."""
-    for held in kept(keeper):
-        if type(held) is Instance and name in held.slots:
-            doubt = Cause(f"a library may have given back the {held.cls.name}", py.it.place())
-            py.it.heap.write(held, name, join_paths([(held.slots[name], None), (value, doubt)], None, doubt.place))
-
-
 def _lacks_slot(target: Instance, name: str) -> bool:
     declared = [dict.get(cls.slots, "__slots__", MISSING) for cls in target.cls.mro[:-1]]
     spelt = {string(each) for slots in declared for each in (slots, *contents(slots))}
@@ -522,7 +514,6 @@ def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
         may_assign(it, target, name.strip("[]"))  # It may be an object's `__dict__`.
         originals.assign(it, target, None if name == "[?]" else name.strip("[]"), value)
         if target.keeper is not None:
-            _put_into_kept(py, target.keeper, name, value)
             keep(it, target.keeper, callbacks_in(it, [value]))
             keep(it, target.keeper, (each for each in within(it, [value]) if each.is_resource))
     elif type(target) is External:

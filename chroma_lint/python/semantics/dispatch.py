@@ -466,7 +466,7 @@ class PythonSemantics(Python):
         return type(member) is Instance and member.cls.own("__get__") is not MISSING
 
     def hooks_of(self, obj: Obj) -> Iterable[Value]:
-        return effects.hooks_of(self, obj) if type(obj) is Instance and obj.cls.foreign else ()
+        return effects.hooks_of(self, obj) if isinstance(obj, (Instance, Class)) else ()
 
     def class_around(self, method: Function) -> tuple[Obj | None, bool]:
         cls = method.home.cls if type(method.home) is ClassScope else None

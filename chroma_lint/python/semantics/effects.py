@@ -18,6 +18,8 @@ from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import KEEPER, Class, Descriptor, Instance, Modelled, unwrap
 
 _CALLED_IMPLICITLY = ("__call__", "__enter__", "__aenter__", "__iter__")
+_CALLED_BY_MODELS = ("model_post_init", "_missing_")
+"""Although their classes have no such method."""
 _OF_HOOKS = ("on_", "handle", "visit", "notify", "emit", "write")
 
 
@@ -130,14 +132,19 @@ def is_meant_for_libraries(py: Python, entry_point: Value) -> bool:
     return bool(py.it.reach.footprint(module.path, function.node.line).traits & (Trait.LASTS | Trait.REBINDS))
 
 
-def hooks_of(py: Python, instance: Instance) -> Iterator[Value]:
-    if _extends_a_stranger(instance.cls):
-        members = (pair for base in instance.cls.mro if base.born >= 0 for pair in dict.items(base.slots))
-        own = (each for name, each in members if type(each) is Function and str(name)[:2] != "__")
-        yield from (Bound(each, instance) for each in own if _changes_state(py, each))
+def hooks_of(py: Python, obj: Instance | Class) -> Iterator[Value]:
+    cls = obj.cls if isinstance(obj, Instance) else obj
+    models = [base for base in cls.mro if base.born < 0 and not base.is_builtin]
+    has_stranger = _extends_a_stranger(cls)
+    own = (base for base in cls.mro if base.born >= 0) if models or has_stranger else ()
+    for name, member in (pair for base in own for pair in dict.items(base.slots)):
+        if type(member) in (Function, Descriptor) and str(name)[:2] != "__":
+            overrides = name in _CALLED_BY_MODELS or any(name in dict.keys(base.slots) for base in models)
+            if overrides or (has_stranger and _changes_state(py, member)):
+                yield Bound(member, obj) if type(member) is Function else member
 
 
-def _changes_state(py: Python, method: Function) -> bool:
+def _changes_state(py: Python, method: Value) -> bool:
     around = facts_of_methods(py.it, method)
     return any(
         OWN_OBJECT in each.stores or each.changes_a_global or not each.exposes.isdisjoint(each.own_attributes or ())
