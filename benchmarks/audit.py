@@ -120,6 +120,7 @@ def _not_forgotten(inspection: Inspection, position: int, clock: int, forgotten:
             key for each, key in forgotten if each is obj
         )
         is_same = {each.identity() for each in options(new)} <= {each.identity() for each in options(old)}
+        may_be_added = may_be_added or (old is MISSING and OTHERS in dict.keys(obj.slots))
         if not (may_be_added or is_same or is_blurred(new)):
             yield obj, key
 

@@ -19,6 +19,7 @@ from chroma_lint.engine.flow import Frame, Raised
 from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.holdings import reach_of
 from chroma_lint.engine.interpreter import Interpreter, place_in
+from chroma_lint.engine.joins import join
 from chroma_lint.engine.later_uses import behind, may_run
 from chroma_lint.engine.libraries import may_call, note_wait
 from chroma_lint.engine.narrowing import doubt_of
@@ -173,7 +174,10 @@ class Jobs:
             else:
                 promise.is_slow = self._is_running_late
                 self.signal(promise)
-                new = self._outcome(is_fulfilled, value)
+                new: Value = self._outcome(is_fulfilled, value)
+                for earlier in options(promise.slots.get(_PERHAPS_SETTLED, MISSING)):
+                    if type(earlier) is Unknown:
+                        new = join([new, Outcome(True, earlier.derived())], earlier.cause)
                 outcome = self.js.it.each(promise.outcome, lambda old: new if old is MISSING else old)
                 self.js.it.heap.write(promise, PAYLOAD, outcome)
             return UNDEFINED

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine.footprint import Footprint, Kind, package_of
-from chroma_lint.engine.holdings import leads_to
-from chroma_lint.engine.values import MISSING, Module, Value, options
+from chroma_lint.engine.holdings import leads_to, search
+from chroma_lint.engine.values import MISSING, Function, Module, Value, options
 from chroma_lint.python.semantics.finder import files_by_dotted_name
 from chroma_lint.python.semantics.objects import Class, Instance
 
@@ -22,13 +22,28 @@ def imported_by(py: Python, footprint: Footprint) -> Iterator[Value]:
         if _may_import(footprint, name, own := files.get(name, ())):
             for module in options(table.slots.get(name, MISSING)):
                 has_a_file = type(module) is Module and module.path in py.process.codebase.files
-                if isinstance(module, Module) and (module.path not in own if has_a_file else leads_to(module, wanted)):
-                    yield from (module, *(each for each in module.slots.values() if not each.is_module))
-                elif not has_a_file and leads_to(module, wanted):
-                    yield module
+                if getattr(module, "path", "") not in own if has_a_file else _may_matter(py, module, wanted):
+                    members = module.slots.values() if isinstance(module, Module) else ()
+                    yield from (module, *(each for each in members if not each.is_module))
     if footprint.has_any(Kind.IMPORTED):
         finders = (each for entry in py.imports.meta_path.items.all() for each in options(entry))
         yield from (each for each in finders if isinstance(each, (Class, Instance)) and leads_to(each, wanted))
+
+
+def _may_matter(py: Python, made_up: Value, wanted: int) -> bool:
+    """Most are mocks, or fakes that only keep state of their own."""
+    held: set[Value] = set()
+    if search([made_up], held, until=wanted) & wanted:
+        return True
+    functions = (each for each in held if type(each) is Function and not each.closure.module.is_model)
+    # Each is asked about, so that the set's order can't show in the journal.
+    return sum(_has_effects(py, each) for each in functions) > 0
+
+
+def _has_effects(py: Python, function: Function) -> bool:
+    path = function.closure.module.path
+    around = py.it.reach.facts_around(path, function.node.line)
+    return not py.is_test_code(path) or any(each.changes_a_global or each.rebinds for each in around)
 
 
 def _may_import(footprint: Footprint, name: str, files: Sequence[str]) -> bool:
