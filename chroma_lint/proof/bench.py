@@ -130,8 +130,9 @@ class Bench:
                 _budget_of_a_test(job), module, watched, loading=BRIEF_LOADING_STEPS if is_brief else MAX_LOADING_STEPS
             )
         )
-        # Orders prove nothing unless all writers are found, so one such job may as well stop where all others would.
-        run.max_steps = MAX_STEPS if job.watched is not None else sys.maxsize
+        # Orders prove nothing unless all writers are found, and a closer look that is dropped leaves the first look's
+        # result. So one such job may as well stop where all others would.
+        run.max_steps = MAX_STEPS if job.watched is not None or job.is_careful else sys.maxsize
         run.tests_are_alone = not job.order.before and not job.circumstances.changed_files
         self.reach.look_at(self.in_sight(job))
         run.unsettled = ~sum(self.reach.site_bits.get(place, 0) for place in job.settled)

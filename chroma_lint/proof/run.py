@@ -111,6 +111,9 @@ class Run:
 
     def keep(self, draft: Draft) -> None:
         self.drafts.append(draft)
+        self.check_steps()
+
+    def check_steps(self) -> None:
         if self.steps > self.max_steps:
             raise TooManySteps
 

@@ -209,3 +209,13 @@ def test_a_hook_that_is_broken_off_may_still_change_what_tests_find(hook, change
     found = verdicts(here, {"state.py": "PATH = ''\n", "conftest.py": conftest, "test_b.py": READS})
 
     assert found == {"test_b.py": "unproven"}
+
+
+@pytest.mark.parametrize(("steps", "verdict"), [(1_000_000, "proven"), (0, "unproven")])
+def test_a_closer_look_that_takes_too_many_steps_leaves_the_doubt(steps, verdict, here, monkeypatch):
+    monkeypatch.setattr(bench, "MAX_STEPS", steps)
+    monkeypatch.setattr(bench, "QUICK", Budget(0, 20, 20))
+    busy = ISOLATED.replace("    store.", "    total = 1\n" * 300 + "    store.")
+    busy = busy.replace("str(tmp_path)", "[str(tmp_path)][0]")
+
+    assert verdicts(here, {"store.py": STORE, "test_0.py": busy}) == {"store.py": verdict}

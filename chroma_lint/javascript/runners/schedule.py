@@ -110,6 +110,7 @@ class Schedule:
     def _pass_through(self, group: Group, test: Callback) -> None:
         """Off the record."""
         self.driver.record(SET_UP, self.execution.targets(group, test), partial(self._run_noting_states, group, test))
+        self.driver.run.check_steps()
 
     def _record_overlaps(self, around: Group) -> None:
         """Once for each group whose hooks may make the objects that its tests share."""
