@@ -277,11 +277,8 @@ class Interpreter:
 
     def copies_of(self, path: str) -> list[Module]:
         """A file may have been loaded several times, under other names or anew. Code of each may still run."""
-        return (
-            [each for each in dict.keys(self._copies[path].slots) if type(each) is Module]
-            if path in self._copies
-            else []
-        )
+        loaded = dict.keys(self._copies[path].slots) if path in self._copies else ()
+        return [each for each in loaded if type(each) is Module]
 
     @contextmanager
     def loading(self, module: Module) -> Iterator[None]:

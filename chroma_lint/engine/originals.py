@@ -81,8 +81,8 @@ def assign(it: Interpreter, target: Value, name: Hashable | None, value: Value) 
         doubt = _doubt(it)
         if type(obj) is Unknown:
             may_assign(it, obj, name)
-        elif is_mutable(obj):
-            disturb_containers(it, [obj] if name is None or type(obj) is Table else [], Unknown(doubt, doubtful=True))
+        elif type(obj) is Table or (name is None and is_mutable(obj)):
+            disturb_containers(it, [obj], Unknown(doubt, doubtful=True))
         elif it.language.is_the_projects(obj):
             holders = (obj, *obj.inherits_from())
             for key in [key for key in obj.slots if type(key) is str] if name is None else [name]:
@@ -99,9 +99,9 @@ def change(it: Interpreter, target: Value) -> None:
 
 
 def call_method(it: Interpreter, callee: Unknown, name: str, arguments: Arguments) -> None:
-    if it.language.changes_a_container(name):
+    if is_mutator := it.language.changes_a_container(name):
         change(it, callee)
-    if it.language.changes_a_container(name) or getattr(callee.keeper, "conduct", None) is STANDARD:
+    if is_mutator or getattr(callee.keeper, "conduct", None) is STANDARD:
         note_stored(it, arguments.receiver or MISSING, arguments.values())
     for obj in list(originals_of(it, [callee])):
         classes = filter(it.language.is_the_projects, obj.inherits_from())

@@ -265,17 +265,17 @@ class Links:
 
     def _lacks(self, home: str, name: str) -> bool:
         """Only a run shows what the file then gives under that name."""
+        if not self._linker.globals_are_variables:
+            return False
         file = self.file(home)
-        is_spelt = name in file.bound or name in file.imports or bool(self._linker.submodules("", name, home))
-        return self._linker.globals_are_variables and not is_spelt
+        return not (name in file.bound or name in file.imports or self._linker.submodules("", name, home))
 
     def _member(self, home: str, name: str) -> Iterator[Node]:
         """What another file gets under that name."""
         file = self.file(home)
         yield Variable(home, name)
-        if self._lacks(
-            home, name
-        ):  # It may have handed itself to code that fills it, or that puts another in its place.
+        if self._lacks(home, name):
+            # It may have handed itself to code that fills it, or that puts another in its place.
             naming = (index for index, each in enumerate(file.definitions) if "__name__" in each.facts.variables)
             yield from (Code(home, index) for index in naming if file.is_run_on_import(index))
         if (

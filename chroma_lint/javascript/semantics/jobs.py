@@ -247,10 +247,13 @@ class Jobs:
 
     def _let_time_pass(self, awaited: Value) -> None:
         """A timer may fire while a library is waited for, or a skipped call that may be a pause."""
+        queued = self._queued() if self.running is None else ()
+        if not (timers := [job for job in queued if job.due is not None and not job.is_distant]):
+            return
         pauses = [each.unknown.cause for each in behind([awaited]) if each.footprint.traits & Trait.STARTS_WORK]
-        for job in self._queued() if self.running is None else ():
+        for job in timers:
             is_news = bool(pauses) or job.library_waits + 1 == self.library_waits
-            if is_news and job.due is not None and not job.is_distant and may_change_state(job.callback):
+            if is_news and may_change_state(job.callback):
                 doubt = pauses[0] if pauses else Cause("a timer may fire during this wait", self.js.it.place())
                 may_call(self.js.it, [job.callback], doubt)
 

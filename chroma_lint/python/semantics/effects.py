@@ -93,10 +93,10 @@ def methods(py: Python, cls: Class, instance: Instance | None) -> list[Value]:
 
 
 def has_library_base(cls: Class) -> bool:
-    return any(base.born < 0 and base.name != "object" for base in cls.mro) or _extends_a_stranger(cls)
+    return any(base.born < 0 and base.name != "object" for base in cls.mro) or _has_unmodelled_base(cls)
 
 
-def _extends_a_stranger(cls: Class) -> bool:
+def _has_unmodelled_base(cls: Class) -> bool:
     return any(getattr(base, "name", "").partition(".")[0] not in ("abc", "typing") for base in cls.foreign)
 
 
@@ -135,12 +135,12 @@ def is_meant_for_libraries(py: Python, entry_point: Value) -> bool:
 def hooks_of(py: Python, obj: Instance | Class) -> Iterator[Value]:
     cls = obj.cls if isinstance(obj, Instance) else obj
     models = [base for base in cls.mro if base.born < 0 and not base.is_builtin]
-    has_stranger = _extends_a_stranger(cls)
-    own = (base for base in cls.mro if base.born >= 0) if models or has_stranger else ()
+    is_unmodelled = _has_unmodelled_base(cls)
+    own = (base for base in cls.mro if base.born >= 0) if models or is_unmodelled else ()
     for name, member in (pair for base in own for pair in dict.items(base.slots)):
         if type(member) in (Function, Descriptor) and str(name)[:2] != "__":
             overrides = name in _CALLED_BY_MODELS or any(name in dict.keys(base.slots) for base in models)
-            if overrides or (has_stranger and _changes_state(py, member)):
+            if overrides or (is_unmodelled and _changes_state(py, member)):
                 yield Bound(member, obj) if type(member) is Function else member
 
 

@@ -21,8 +21,7 @@ def imported_by(py: Python, footprint: Footprint) -> Iterator[Value]:
     for name in map(str, table.replaced.slots):
         if _may_import(footprint, name, own := files.get(name, ())):
             for module in options(table.slots.get(name, MISSING)):
-                has_a_file = type(module) is Module and module.path in py.process.codebase.files
-                if getattr(module, "path", "") not in own if has_a_file else _may_matter(py, module, wanted):
+                if _may_matter(py, module, own, wanted):
                     members = module.slots.values() if isinstance(module, Module) else ()
                     yield from (module, *(each for each in members if not each.is_module))
     if footprint.has_any(Kind.IMPORTED):
@@ -30,10 +29,12 @@ def imported_by(py: Python, footprint: Footprint) -> Iterator[Value]:
         yield from (each for each in finders if isinstance(each, (Class, Instance)) and leads_to(each, wanted))
 
 
-def _may_matter(py: Python, made_up: Value, wanted: int) -> bool:
-    """Most are mocks, or fakes that only keep state of their own."""
+def _may_matter(py: Python, module: Value, own_files: Sequence[str], wanted: int) -> bool:
+    """Most are the very file that the name means, mocks, or fakes that only keep state of their own."""
+    if type(module) is Module and module.path in py.process.codebase.files:
+        return module.path not in own_files
     held: set[Value] = set()
-    if search([made_up], held, until=wanted) & wanted:
+    if search([module], held, until=wanted) & wanted:
         return True
     functions = (each for each in held if type(each) is Function and not each.closure.module.is_model)
     # Each is asked about, so that the set's order can't show in the journal.
