@@ -27,8 +27,8 @@ from chroma_lint.engine.values import Cause
 from chroma_lint.proof import programs
 from chroma_lint.proof.allowances import MAX_STEPS
 from chroma_lint.proof.ecosystem import Ecosystem
-from chroma_lint.proof.links import OtherTargets
 from chroma_lint.proof.loads import LoadGraph
+from chroma_lint.proof.marking import OtherTargets
 from chroma_lint.proof.putting_off import may_hide_deletions
 from chroma_lint.proof.reach import DESTRUCTION, NEEDS_NO_SITE, REMOVAL, SITES, Loadable, ReachGraph, with_a_client_only
 from chroma_lint.proof.records import TOO_MANY_TESTS, Job, Report, UnreadSource, left_open

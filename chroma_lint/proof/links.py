@@ -1,8 +1,8 @@
-"""The edges of the reach graph: what each definition and each variable leads to, and the marks that it adds."""
+"""The edges of the reach graph: what each definition and each variable leads to."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, reduce
 from itertools import islice
@@ -10,9 +10,11 @@ from operator import or_
 from typing import NamedTuple
 
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.engine.footprint import TRAIT_BITS, Kind, Marks, Trait, package_of
-from chroma_lint.engine.source import ANY_NAME, Definition, Facts, Import, names
+from chroma_lint.engine.footprint import TRAIT_BITS, Kind, Marks, Trait
+from chroma_lint.engine.source import Definition, Facts, Import
+from chroma_lint.proof.file_names import File
 from chroma_lint.proof.linker import Linker
+from chroma_lint.proof.marking import Marking, OtherTargets
 
 
 class Code(NamedTuple):
@@ -61,69 +63,9 @@ class Registry(NamedTuple):
 
 
 Node = Code | Inner | Variable | Held | Alias | Registry
-OtherTargets = Callable[[str, Definition, Collection[str]], int]
-"""Is given a file, a definition in it, and the names by which that imports libraries."""
-_LIST_FILES = names("glob rglob iglob walk listdir scandir iterdir walk_packages iter_modules readdir readdirSync")
 _NO_FILES = frozenset[Variable]()
 _KEPT_NODES = 16_384
 """Each is asked for twice at most, and in a large project its marks take kilobytes."""
-
-
-class File:
-    def __init__(self, definitions: Sequence[Definition]) -> None:
-        self.definitions = definitions
-        self.bound: dict[str, list[int]] = {}
-        """The definitions that bind each variable, or store into it."""
-        self.imports: dict[str, list[Import]] = {}
-        self.members: dict[str, list[int]] = {}
-        """By class."""
-        self.functions: dict[str, list[int]] = {}
-        """With the methods, by name."""
-        self.filling = [position for position, each in enumerate(definitions) if each.facts.sees_own_module]
-        """The definitions that may assign any variable."""
-        self.rebound = {name for each in definitions for name in each.facts.rebinds & each.facts.stores}
-        """The variables that a function may assign, whether or not a statement does."""
-        for position, definition in enumerate(definitions):
-            if definition.kind in ("function", "method"):
-                self.functions.setdefault(definition.defines[0], []).append(position)
-                for each in definition.facts.imports:
-                    if each.bound in definition.facts.rebinds:
-                        self.imports.setdefault(each.bound, []).append(each)
-            if definition.owner is not None:
-                self.members.setdefault(definition.owner, []).append(position)
-            elif definition.kind in ("function", "class"):
-                # `@app.get` puts the function into `app`.
-                for name in (
-                    each for each in definition.defines if each == definition.defines[0] or each not in self.imports
-                ):
-                    self.bound.setdefault(name, []).append(position)
-            else:
-                for each in definition.facts.imports:
-                    self.imports.setdefault(each.bound, []).append(each)
-                for name in definition.defines if definition.kind == "statement" else ():
-                    # `pytest.main()` down there puts nothing into `pytest` that the file's functions could find.
-                    if not (definition.is_main_block and name in self.imports):
-                        self.bound.setdefault(name, []).append(position)
-
-    def declares(self, name: str) -> bool:
-        """Whether an import, a function or a class binds it. A statement may only store into it."""
-        return name in self.imports or bool(self._declaring(name))
-
-    def is_run_on_import(self, position: int) -> bool:
-        definition = self.definitions[position]
-        return definition.kind == "statement" and definition.owner is None and not definition.is_main_block
-
-    def is_class(self, name: str) -> bool:
-        return any(each.kind == "class" for each in self._declaring(name))
-
-    def _declaring(self, name: str) -> list[Definition]:
-        binding = (self.definitions[position] for position in self.bound.get(name, ()))
-        return [each for each in binding if each.kind != "statement" and each.defines[0] == name]
-
-    def has_own_variable(self, name: str) -> bool:
-        return not self.declares(name) and any(
-            self.definitions[each].kind == "statement" for each in self.bound.get(name, ())
-        )
 
 
 class Links:
@@ -137,7 +79,7 @@ class Links:
     ) -> None:
         """`targets` has each file's lines with their bits."""
         self._codebase, self._linker, self._marks = codebase, linker, marks
-        self._targets, self._other_targets = targets, other_targets
+        self._targets, self._marking = targets, Marking(linker, marks, self.file, targets, other_targets)
         self._files: dict[str, File] = {}
         self.expand = lru_cache(maxsize=_KEPT_NODES)(self._marks_and_successors)
 
@@ -172,10 +114,10 @@ class Links:
     def _expand(self, node: Node) -> tuple[int, Iterable[Node]]:
         if isinstance(node, Code):
             definition = self.file(node.path).definitions[node.position]
-            return self._marks_of(node.path, definition), self._from_code(node.path, definition)
+            return self._marking.of(node.path, definition), self._from_code(node.path, definition)
         if isinstance(node, Inner):
             path, inner = node.around.path, list(self._inner(node))
-            bits = reduce(or_, (self._marks_of(path, each) for each in inner), 0)
+            bits = reduce(or_, (self._marking.of(path, each) for each in inner), 0)
             return bits, (successor for each in inner for successor in self._from_code(path, each))
         if isinstance(node, Held):
             return self._marks.bit(Kind.GLOBAL, f"{node.path}:{node.name}"), self._behind_name(node)
@@ -408,66 +350,6 @@ class Links:
         stars = () if file.declares(name) else file.imports.get("*", ())
         yield from (Import(name, each.module, name) for each in stars if self._linker.files(each.module, path))
 
-    def _lists_files(self, path: str) -> bool:
-        definitions = self.file(path).definitions if self._linker.is_test_code(path) else ()
-        return any(not each.facts.calls.isdisjoint(_LIST_FILES) for each in definitions)
-
-    def _marks_of(self, path: str, definition: Definition) -> int:
-        facts, file, mark, linker = definition.facts, self.file(path), self._marks.bit, self._linker
-        imports = [each for name in facts.variables for each in file.imports.get(name, ())]
-        imports += [] if definition.kind == "import" else facts.imports
-        mockable = () if linker.globals_are_variables else imports
-        homes = {home for each in mockable for home in linker.files(each.module, path)}
-        imports = [each for each in imports if not linker.files(each.module, path)]
-        library = {name for each in imports for name in _names_in(each)}
-        bits = linker.traits(path, facts, library)
-        writes_any = bits & Trait.COMPUTES_NAMES or (facts.computes_names and not facts.only_reads_names)
-        bits |= Trait.COMPUTES_NAMES if facts.computes_names else 0
-        bits |= Trait.RUNS_TEXT if facts.runs_text else 0
-        bits |= Trait.LOADS_ANYTHING if facts.computes_imports or (facts.runs_text and linker.is_test_code(path)) else 0
-        bits |= Trait.TRIES_ANY_FILE if bits & Trait.LOADS_ANYTHING and self._lists_files(path) else 0
-        patches_a_library = any(each.bound in facts.assigns_below for each in imports)
-        bits |= Trait.LASTS if facts.sees_own_module or patches_a_library else 0
-        of_a_statement = facts.rebinds_later.union(facts.rebinds & file.imports.keys())
-        if rebinds := of_a_statement if definition.kind == "statement" else facts.rebinds:
-            bound_here = {each.bound for each in facts.imports}
-            reaches_out = any(name in file.imports or name in bound_here or file.is_class(name) for name in rebinds)
-            bits |= Trait.REBINDS | (Trait.LASTS if reaches_out else 0)
-        for line, bit in self._targets.get(path, ()):
-            bits |= bit << TRAIT_BITS if definition.first_line <= line <= definition.last_line else 0
-        bits |= self._other_targets(path, definition, library) << TRAIT_BITS if definition.kind != "import" else 0
-        named = {
-            Kind.VARIABLE: facts.variables,
-            Kind.ATTRIBUTE: facts.attributes,
-            Kind.STORES: facts.stores - facts.fills | ({ANY_NAME} if writes_any else set()),
-            Kind.REBINDS: rebinds,
-            Kind.EXPOSES: facts.exposes,
-            Kind.OPENS: facts.opens,
-            Kind.FILLS: facts.fills,
-            Kind.ALTERS: facts.alters - facts.fills,
-            Kind.CALLED_ON: facts.called_on,
-            Kind.IMPORTED: {package_of(each.module) for each in imports} | homes,
-            Kind.LIBRARY: {package_of(each.module) for each in imports if linker.may_keep_code(each.module)},
-        }
-        for kind, spelt_names in named.items():
-            for name in spelt_names:
-                bits |= mark(kind, name)
-        for name in rebinds:
-            kind = Kind.FILLED if name in facts.fills else Kind.ASSIGNED
-            bits |= mark(kind, f"{path}:{name}") if name in facts.stores else 0
-        for spelt in facts.imports:
-            loaded = (
-                *linker.loaded_with(spelt.module, path),
-                *linker.submodules(spelt.module, spelt.member or "", path),
-            )
-            for home in loaded:
-                bits |= mark(Kind.LOADS, home)
-        for text in facts.strings:
-            named_files = [home for home, _ in linker.named_by(text, path)]
-            for home in (*named_files, *linker.loaded_with(text.partition(":")[0], path)) if named_files else ():
-                bits |= mark(Kind.LOADS, home)
-        return int(bits)
-
 
 def _when_called(definition: Definition) -> Definition:
     """A run sees what the decorators made of a function, and that `data.update()` isn't its own class's `update`."""
@@ -486,7 +368,3 @@ def _members_used(facts: Facts, chain: str) -> list[tuple[str, str]]:
 
 def _may_hold_state(definition: Definition) -> bool:
     return definition.kind != "function" or definition.facts.is_decorated or definition.facts.has_state
-
-
-def _names_in(spelt: Import) -> list[str]:
-    return [spelt.module.removeprefix("node:").partition(".")[0], spelt.member or ""]

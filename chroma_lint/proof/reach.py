@@ -20,7 +20,8 @@ from chroma_lint.engine.journal import TEXT, journal
 from chroma_lint.engine.source import NO_FACTS, OWN_OBJECT, Definition, Facts, names
 from chroma_lint.proof.closure import Closure
 from chroma_lint.proof.linker import Linker
-from chroma_lint.proof.links import Code, Inner, Links, Node, OtherTargets, Variable
+from chroma_lint.proof.links import Code, Inner, Links, Node, Variable
+from chroma_lint.proof.marking import OtherTargets
 from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
 

@@ -1,21 +1,20 @@
-"""Reading and writing attributes."""
+"""Reading attributes."""
 
 from __future__ import annotations
 
 from functools import partial, reduce
 from operator import or_
 
-from chroma_lint.engine import ir, libraries, originals, strings
-from chroma_lint.engine.containers import OTHERS, Seq, Table, contents
+from chroma_lint.engine import libraries, originals, strings
+from chroma_lint.engine.containers import OTHERS, Table
 from chroma_lint.engine.footprint import Kind
 from chroma_lint.engine.forgetting import added_by_a_skipped_call
 from chroma_lint.engine.holdings import leads_to, reach_of
 from chroma_lint.engine.ir import is_spelt
 from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, present
-from chroma_lint.engine.keepers import Keeper, callbacks_in, keep, kept, kept_with_base, within
-from chroma_lint.engine.later_uses import as_stored_in, may_assign, may_keep, may_read
+from chroma_lint.engine.keepers import Keeper, kept, kept_with_base
+from chroma_lint.engine.later_uses import may_keep, may_read
 from chroma_lint.engine.narrowing import doubt_of
-from chroma_lint.engine.searching import nodes_in
 from chroma_lint.engine.source import CONSTRUCTORS
 from chroma_lint.engine.values import (
     FALSE,
@@ -39,7 +38,6 @@ from chroma_lint.python.semantics import binding, library_bases
 from chroma_lint.python.semantics.closure_cells import cells_of
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
-    ENTRY,
     KEEPER,
     PAYLOAD,
     VIRTUAL,
@@ -57,8 +55,6 @@ from chroma_lint.python.semantics.objects import (
 _OF_EXCEPTIONS = ("__cause__", "__context__", "__traceback__", "code", "errno", "filename", "msg", "name", "strerror")
 _MAY_BIND = (Function, Native, Descriptor, Instance)
 _STRING_METHODS = frozenset({"startswith", "endswith", "lower", "upper", "casefold", "strip", "lstrip", "rstrip"})
-_HOOKS = ("excepthook", "unraisablehook", "displayhook", "showwarning", "formatwarning", "stdout", "stderr", "stdin")
-"""The attributes of standard modules that those call."""
 
 
 def lookup(py: Python, target: Value, name: str) -> Value:
@@ -139,9 +135,9 @@ def plain_lookup(py: Python, target: Instance, name: str) -> Value:
     """What `object.__getattribute__` finds."""
     declared = target.cls.find(name)
     own = target.slots.get(name, MISSING)
-    if "__dict__" in target.slots and name != "__dict__" and (shared := _shared_namespace(target)) is not None:
+    if "__dict__" in target.slots and name != "__dict__" and (shared := shared_namespace(target)) is not None:
         own = shared.get(py.it, Const(name))
-    if own is not MISSING and (declared is MISSING or not _is_data_descriptor(declared)):
+    if own is not MISSING and (declared is MISSING or not is_data_descriptor(declared)):
         return or_else(own, partial(bind, py, declared, target, target.cls)) if own.is_open else own
     if declared is MISSING:
         if name in ("__class__", "__dict__"):
@@ -153,7 +149,7 @@ def plain_lookup(py: Python, target: Instance, name: str) -> Value:
     return bind(py, declared, target, target.cls)
 
 
-def _shared_namespace(target: Instance) -> Table | None:
+def shared_namespace(target: Instance) -> Table | None:
     """The dict that was assigned to `__dict__`."""
     shared = unwrap(target.slots["__dict__"]) if "__dict__" in target.slots else None
     return shared if isinstance(shared, Table) else None
@@ -179,7 +175,7 @@ def bind(py: Python, declared: Value, instance: Value | None, cls: Class) -> Val
     return bind(py, unwrap(declared), instance, cls) if is_property else declared
 
 
-def _is_data_descriptor(declared: Value) -> bool:
+def is_data_descriptor(declared: Value) -> bool:
     if type(declared) is Descriptor:
         return declared.kind == "property"
     return type(declared) is Instance and (
@@ -190,7 +186,7 @@ def _is_data_descriptor(declared: Value) -> bool:
 def is_stored_elsewhere(target: Instance, name: str) -> bool:
     """Whether assigning the attribute does something other than fill the instance's own slot."""
     is_hooked = target.cls.own("__setattr__") is not MISSING or "__dict__" in target.slots
-    return is_hooked or _is_data_descriptor(target.cls.find(name))
+    return is_hooked or is_data_descriptor(target.cls.find(name))
 
 
 def _ask(py: Python, hook: Value, name: str) -> Value:
@@ -434,100 +430,3 @@ def get_computed(py: Python, target: Value, name: Value) -> Value:
 def _lookup_or_missing(py: Python, target: Value, key: Value) -> Value:
     name = string(key)
     return MISSING if name is None else lookup(py, target, name)
-
-
-def put(py: Python, target: Value, name: str, value: Value) -> None:
-    """Putting MISSING deletes."""
-    cls = target.cls if type(target) is Instance else target.metaclass if type(target) is Class else None
-    if cls is not None:
-        hook = cls.own("__delattr__" if value is MISSING else "__setattr__")
-        if hook is not MISSING:
-            py.it.apply(hook, target, Const(name), *([] if value is MISSING else [value]))
-            return
-    plain_put(py, target, name, value)
-    if name in _HOOKS and (type(target) is External or (isinstance(target, Module) and target.is_model)):
-        py.install([value], Cause(f"{target.name} may call its {name}", py.it.place()))
-    elif type(target) is Instance and ENTRY in dict.keys(target.slots) and not py.it.frame.module.is_model:
-        _note_replaced_method(py, target, name, value)
-
-
-def _note_replaced_method(py: Python, application: Instance, name: str, value: Value) -> None:
-    """The real framework may have a method of that name, which its model lacks and so never calls."""
-    if isinstance(value, (Function, Bound)) and application.cls.born < 0 and not _is_used_by_model(application, name):
-        cause = Cause(f"the framework may call it as {name}, which isn't modelled", py.it.place())
-        py.it.note_gap(cause, reach_of(value) & py.it.reach.sites)
-
-
-def _is_used_by_model(application: Instance, name: str) -> bool:
-    methods = (each for cls in application.cls.mro for each in dict.values(cls.slots) if type(each) is Function)
-    return any(type(node) is ir.Attribute and node.name == name for each in methods for node in nodes_in(each.node))
-
-
-def _put_through(py: Python, descriptor: Value, target: Instance, value: Value) -> None:
-    deletes = value is MISSING
-    if isinstance(descriptor, Descriptor):
-        hook = descriptor.slots.get("fdel" if deletes else "fset")
-    else:
-        hook = py.special(descriptor, "__delete__" if deletes else "__set__")
-    if hook is not None:
-        py.it.apply(hook, target, *([] if deletes else [value]))
-    else:
-        py.fail("AttributeError", "the attribute can't be changed")
-
-
-def _lacks_slot(target: Instance, name: str) -> bool:
-    declared = [dict.get(cls.slots, "__slots__", MISSING) for cls in target.cls.mro[:-1]]
-    spelt = {string(each) for slots in declared for each in (slots, *contents(slots))}
-    return MISSING not in declared and not target.cls.foreign and spelt.isdisjoint((name, "__dict__"))
-
-
-def _change_class(py: Python, target: Instance, new: Value) -> None:
-    """The object keeps its class here, so each member that the new one may supply differently becomes unknown."""
-    unknown = py.it.give_up("an object's class is changed", reach_of(new))
-    classes = {*target.cls.mro} ^ {*(new.mro if type(new) is Class else ())}
-    names = {name for cls in classes if not cls.is_builtin for name in cls.slots if is_spelt(name)}
-    for name in sorted(names.difference(target.slots)):
-        if not name.startswith("__") and (type(new) is not Class or target.cls.find(name) is not new.find(name)):
-            py.it.heap.write(target, name, unknown.derived())
-    py.it.heap.write(target, OTHERS, unknown)
-
-
-def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
-    it = py.it
-    if type(target) is Instance:
-        declared = target.cls.find(name)
-        if name == "__class__":
-            _change_class(py, target, value)
-        elif _is_data_descriptor(declared):
-            _put_through(py, declared, target, value)
-        elif name != "__dict__" and (shared := _shared_namespace(target)) is not None:
-            shared.put(it, Const(name), value)
-        else:
-            if it.catchers and _lacks_slot(target, name):
-                py.may_fail("AttributeError")
-            it.heap.write(target, name, value)
-    elif isinstance(target, Modelled):
-        target.set_attribute(py, name, value)
-    elif type(target) is Unknown:
-        it.heap.write(target.attributes(), name, as_stored_in(target, value))
-        may_keep(it, target, [value])
-        may_assign(it, target, name.strip("[]"))  # It may be an object's `__dict__`.
-        originals.assign(it, target, None if name == "[?]" else name.strip("[]"), value)
-        if target.keeper is not None:
-            keep(it, target.keeper, callbacks_in(it, [value]))
-            keep(it, target.keeper, (each for each in within(it, [value]) if each.is_resource))
-    elif type(target) is External:
-        if target.name == "sys" and name in ("path", "meta_path") and type(value) is Seq:
-            original = py.imports.path if name == "path" else py.imports.meta_path
-            value = py.imports.in_force(name, original).successor(it, value.items)
-        is_original = value is target.made.get(name)
-        if (target.name, name) in (("builtins", "__import__"), ("importlib", "import_module")):
-            py.imports.observer.note_importer(value, name)
-        it.heap.write(target, name, MISSING if is_original else value)
-        py.library.note_stored(target, value, target)
-    elif isinstance(target, (Module, Class, Function, Descriptor)):
-        if name in ("__code__", "__bases__"):
-            it.give_up(f"{name} is replaced", it.entry.targets | reach_of(value))
-        it.heap.write(target, name, value)
-    elif target is py.process.environment:
-        it.heap.write(patches_of(py, py.process.environment), name, value)

@@ -37,6 +37,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.python.semantics import (
+    assigning,
     attributes,
     binding,
     classes,
@@ -236,7 +237,7 @@ class PythonSemantics(Python):
         return attributes.get(self, target, self._mangled(name) if name[:2] == "__" else name)
 
     def set_attribute(self, target: Value, name: str, value: Value) -> None:
-        attributes.put(self, target, self._mangled(name) if name[:2] == "__" else name, value)
+        assigning.put(self, target, self._mangled(name) if name[:2] == "__" else name, value)
 
     def _mangled(self, name: str) -> str:
         home = self._home()

@@ -26,7 +26,7 @@ from chroma_lint.engine.values import (
     is_none,
     string,
 )
-from chroma_lint.python.semantics import attributes, sequences
+from chroma_lint.python.semantics import assigning, attributes, sequences
 from chroma_lint.python.semantics.hashing import as_key
 from chroma_lint.python.semantics.host import compute
 from chroma_lint.python.semantics.language import Python
@@ -158,7 +158,7 @@ def set_item(py: Python, target: Value, key: Value, value: Value) -> None:
         if string(key) is None:
             may_overwrite_any(it, container)
         name = string(key) or "?"
-        attributes.plain_put(py, container, name if name.isupper() else f"[{name}]", value)
+        assigning.plain_put(py, container, name if name.isupper() else f"[{name}]", value)
         if container.keeper is not None:
             libraries.note_uses(it, kept(container.keeper), "__delitem__" if value is MISSING else "__setitem__")
     elif isinstance(container, External):

@@ -25,7 +25,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.python.semantics import attributes, classes
+from chroma_lint.python.semantics import assigning, classes
 from chroma_lint.python.semantics.binding import keyword_table
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import KEY, Class, Descriptor, Instance, Model, Subscripted
@@ -145,7 +145,7 @@ def _initialise(py: Python, arguments: Arguments) -> Value:
 
 
 def _store(py: Python, name: str, value: Value, instance: Value) -> None:
-    attributes.plain_put(py, instance, name, value)
+    assigning.plain_put(py, instance, name, value)
 
 
 def _left_out(py: Python, field: _Field, spreads: list[Value]) -> Value:

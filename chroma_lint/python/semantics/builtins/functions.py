@@ -34,7 +34,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.python.semantics import attributes, classes, comparisons, operators, sequences, written_code
+from chroma_lint.python.semantics import assigning, attributes, classes, comparisons, operators, sequences, written_code
 from chroma_lint.python.semantics.builtins import collection_methods
 from chroma_lint.python.semantics.hashing import hash_of
 from chroma_lint.python.semantics.host import NotConstant, pure
@@ -82,7 +82,7 @@ def _setattr(py: Python, arguments: Arguments) -> Value:
 
     def put(target: Value, name: Value) -> None:
         if (known := string(unwrap(name))) is not None:
-            attributes.put(py, target, known, value)
+            assigning.put(py, target, known, value)
         elif isinstance(target, (Instance, Module, Class)) and value is not MISSING:
             AttributeTable(target).open_up(py.it, value)
         else:

@@ -30,7 +30,7 @@ from chroma_lint.engine.values import (
     Value,
     string,
 )
-from chroma_lint.python.semantics import attributes, classes, operators, sequences
+from chroma_lint.python.semantics import assigning, attributes, classes, operators, sequences
 from chroma_lint.python.semantics.builtins import collection_methods, functions, text_methods
 from chroma_lint.python.semantics.host import HostValue, compute, pure, to_host
 from chroma_lint.python.semantics.language import Python
@@ -143,7 +143,7 @@ def _nothing(py: Python, arguments: Arguments) -> Value:
 
 def _object_setattr(py: Python, arguments: Arguments) -> Value:
     if (name := string(arguments.get(1))) is not None:
-        py.it.for_each(arguments.get(0), lambda target: attributes.plain_put(py, target, name, arguments.get(2)))
+        py.it.for_each(arguments.get(0), lambda target: assigning.plain_put(py, target, name, arguments.get(2)))
     return NONE
 
 
