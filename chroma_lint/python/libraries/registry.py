@@ -9,6 +9,7 @@ from chroma_lint.engine.source import names
 from chroma_lint.python.libraries import (
     background,
     imports,
+    interpreter,
     introspection,
     mock,
     paths,
@@ -19,7 +20,7 @@ from chroma_lint.python.libraries import (
 from chroma_lint.python.libraries.conduct import CONDUCTS
 from chroma_lint.python.semantics.library import Models
 
-_CODED = (background, imports, introspection, mock, paths, primitives, standard, third_party)
+_CODED = (background, imports, interpreter, introspection, mock, paths, primitives, standard, third_party)
 _SOURCES = Path(__file__).parent / "sources"
 _KEEP_DATA = names(
     "_cases _omegaconf _dynaconf _variables _streamlit builtins pytest pytest_mock unittest unittest.mock"
