@@ -9,8 +9,9 @@ from typing import TypeVar
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.python.index.loads import PythonLoads
+from chroma_lint.python.stubs.cutting import parts_of
 from chroma_lint.python.stubs.imports_only import ImportsOnly, imports_only
-from chroma_lint.python.stubs.parts import Import, Part, parts_of
+from chroma_lint.python.stubs.parts import Import, Part
 from chroma_lint.python.stubs.trees import tree_of
 
 Node = TypeVar("Node", bound=Hashable)
