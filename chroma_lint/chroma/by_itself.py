@@ -98,7 +98,9 @@ class ByItself:
         found = bench.ecosystem.given_new_directories(places, bench.leaves) if places else set()
         sources = codebase.sources(bench.ecosystem.language)
         paths = (*sources, *filter(_MAY_SET_VARIABLES.search, codebase.project.files))
-        is_redirected = found and any(b"chroma_api_impl" in codebase.content(path).lower() for path in paths)
+        is_redirected = found and any(
+            codebase.spells_any(path, ("chroma_api_impl", "CHROMA_API_IMPL")) for path in paths
+        )
         return set() if is_redirected or codebase.settings.require_namespace else found
 
     def _runs_of_function(self, place: Place, flag_word: str) -> Runs:

@@ -35,19 +35,19 @@ def interests(codebase: Codebase, is_test_code: Callable[[str], bool]) -> Intere
     def names_an_admin_client(language: str) -> bool:
         """IndexedDB and many a driver delete databases too."""
         described = constructors_for(codebase.settings.constructors, language).items()
-        words = {name.rpartition(".")[2].encode() for name, each in described if each.returns == "admin"}
-        return any(codebase.spells(path, word) for path in codebase.sources(language) for word in words)
+        words = {name.rpartition(".")[2] for name, each in described if each.returns == "admin"}
+        return any(codebase.spells_any(path, words) for path in codebase.sources(language))
 
     def other_targets(path: str, definition: Definition, library_names: Collection[str]) -> int:
         """Any code may delete a directory. To reset a store or delete a file of one, it has to know of Chroma."""
         calls = definition.facts.calls.union(library_names)
         deleting = calls & _DELETE_FILES - (set() if calls & {"os", "fs", "fs-extra"} else {"remove"})
-        is_informed = (deleting or calls & _RESET) and (is_test_code(path) or codebase.spells(path, b"hroma"))
+        is_informed = (deleting or calls & _RESET) and (is_test_code(path) or codebase.spells(path, "hroma"))
         destroys = not calls.isdisjoint(_ADMINISTER) or (calls & _RESET and is_informed)
         runs_rm = definition.mentions & _DELETE_TREES and (calls & _RUN_COMMANDS or is_test_code(path))
         moves = calls & _MOVE or calls >= {"shutil", "move"} or calls >= {"os", "replace"}
         moves = (moves or (definition.mentions & {"mv"} and calls & _RUN_COMMANDS)) and (
-            is_test_code(path) or codebase.spells(path, b"hroma") or calls >= {"shutil", "move"}
+            is_test_code(path) or codebase.spells(path, "hroma") or calls >= {"shutil", "move"}
         )
         removes = calls & _DELETE_TREES or runs_rm or moves or (deleting and (is_informed or calls & _LIST_FILES))
         targets = (DESTRUCTION | DESTRUCTION_BY_A_TEST if destroys else 0) | (

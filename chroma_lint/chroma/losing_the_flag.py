@@ -32,16 +32,16 @@ def where_flag_may_be_lost(bench: Bench) -> Place | None:
     units = ((path, codebase.unit(path)) for path in sorted(bench.loads.below(bench.ecosystem.test_files())))
     code = [(path, definition) for path, unit in units if unit for definition in unit.outline]
     # Code that goes through all variables reads the flag too. It matters only if something then asks for it.
-    endings = tuple(ending.decode() for ending in endings_of(flags))
+    endings = tuple(endings_of(flags))
     if not any(word.lower().endswith(endings) for word in set[str]().union(*(each.mentions for _, each in code))):
         return None
     for_all = (_may_change_all(bench, *each, flags) for each in code)
     return _may_change_by_name(bench, code, flags) or next(filter(None, for_all), None)
 
 
-def endings_of(flags: Iterable[str]) -> list[bytes]:
+def endings_of(flags: Iterable[str]) -> list[str]:
     """In lower case. A class of settings may drop a variable's prefix."""
-    return ["_".join(flag.lower().split("_")[-2:]).encode() for flag in flags]
+    return ["_".join(flag.lower().split("_")[-2:]) for flag in flags]
 
 
 def _may_change_by_name(bench: Bench, code: Sequence[tuple[str, Definition]], flags: frozenset[str]) -> Place | None:
@@ -174,4 +174,4 @@ def _overrides(node: ir.Node) -> bool:
 
 def _is_in_a_dotenv_file(codebase: Codebase, flags: Collection[str]) -> bool:
     paths = (path for path in codebase.project.files if ".env" in path)
-    return any(codebase.spells(path, flag.encode()) for path in paths for flag in flags)
+    return any(codebase.spells_any(path, flags) for path in paths)

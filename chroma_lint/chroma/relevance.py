@@ -5,14 +5,13 @@ It errs towards analysing: any file that it can't judge, and any word that a fin
 
 from __future__ import annotations
 
-import re
 from contextlib import suppress
 
 from chroma_lint.chroma.configured import keys_of_urls, may_name_a_constructor
 from chroma_lint.project.dependencies import dependency_modules
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES, SOURCE_SUFFIXES, Project, may_be_template, may_hold_code
 from chroma_lint.project.unreadable import Unreadable
-from chroma_lint.python.stubs.words import may_replace_an_importer, may_run_text
+from chroma_lint.python.stubs.signs import may_install_a_stub
 
 CLIENT_WORDS = (
     *("chroma", "mem0", "crewai", "embedchain", "autogen", "praisonai", "persistentclient", "ephemeralclient"),
@@ -20,10 +19,6 @@ CLIENT_WORDS = (
 )
 """In lower case. Every built-in constructor's name holds one."""
 
-_ONLY_READS = re.compile(
-    rb"in sys\.modules|sys\.modules(?:\.(?:get|pop|items|keys|values|copy)\(|\[[^][\n]*\] *(?:[.)]|\r?\n))"
-)
-_OTHER_NAME_FOR_SYS = re.compile(rb"import[^\n]*\bsys as |from sys import|\Wsys['\"]\)")
 _STAND_IN_WORDS = ("stub", "fake", "mock", "shim")
 
 
@@ -35,7 +30,8 @@ def may_have_findings(project: Project) -> bool:
     has_javascript = any(path.endswith(JAVASCRIPT_SUFFIXES) for path in project.files)
     for path in project.files:
         is_script = path in project.python_scripts_without_ending
-        if not project.is_source(path) and not is_script and not (has_javascript and may_be_template(path)):
+        is_for_javascript = has_javascript and (may_be_template(path) or path.endswith("package.json"))
+        if not project.is_source(path) and not is_script and not is_for_javascript:
             continue
         try:
             text = project.read(path).lower()
@@ -43,9 +39,11 @@ def may_have_findings(project: Project) -> bool:
             return True
         if b"\0" in text or any(word in text for word in words):  # UTF-16 would hide every word.
             return True
-        may_exec = project.may_be_test_code(path) and may_run_text(text)
-        if path.endswith(".py") and (may_exec or _may_write_a_stub(text)):
+    for path in (each for each in project.files if each.endswith(".py")):
+        if may_install_a_stub(project.read(path), may_be_test_code=project.may_be_test_code(path)):
             return True
+    if "chromadb" in dependency_modules(project):
+        return True
     if project.settings.module_aliases or any(keys_of_urls(project)) or _may_hold_a_stand_in(project):
         return True
     ignored = (entry for entry, is_excluded in project.left_out.items() if not is_excluded)
@@ -61,14 +59,6 @@ def _imports_one_of(project: Project, path: str, words: list[bytes]) -> bool:
         lines = project.read(path).lower().splitlines()
         return any(word in line for line in lines if b"import " in line or b"curl " in line for word in words)
     return False
-
-
-def _may_write_a_stub(text: bytes) -> bool:
-    if b"meta_path" in text or (b"sys.modules" in text and b"sys.modules" in _ONLY_READS.sub(b"", text)):
-        return True
-    if b"write" in text and b".py" in text and (b"sys.path" in text or b"syspath_prepend" in text):
-        return True
-    return (b"modules" in text and _OTHER_NAME_FOR_SYS.search(text) is not None) or may_replace_an_importer(text)
 
 
 def _may_hold_a_stand_in(project: Project) -> bool:

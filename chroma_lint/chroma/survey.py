@@ -204,7 +204,7 @@ class Survey:
     def _spell_flag(self, paths: Iterable[str]) -> bool:
         endings = endings_of(self.codebase.settings.flags)
         spellings = {spelling for ending in endings for spelling in (ending, ending.upper())}
-        return any(spelling in self.codebase.content(path) for path in paths for spelling in spellings)
+        return any(self.codebase.spells_any(path, spellings) for path in paths)
 
     def _run_bare(self, unproven: frozenset[Place]) -> Runs:
         """A run without the flag can add nothing about the sites that are unproven with it."""
@@ -278,8 +278,7 @@ class Survey:
     @cached_property
     def production_names_flag(self) -> bool:
         """Whether any file that production may run on the way to a site spells the flag."""
-        flags = [flag.encode() for flag in self.codebase.settings.flags]
-        naming = (path for path in self.sources if any(flag in self.codebase.content(path) for flag in flags))
+        naming = (path for path in self.sources if self.codebase.spells_any(path, self.codebase.settings.flags))
         return bool(self.sites) and any(map(self.production_files.is_entry_point, naming))
 
     @cached_property

@@ -7,12 +7,13 @@ from collections.abc import Collection, Iterator
 
 from chroma_lint.chroma.configured import constructors_in_settings
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.proof.other_language import strings_in
 from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
 
 IN_TEXT = "a client in this text, or in the file that it names,"
 """What stands for the constructor at such a site."""
-SENDERS = (b"curl", b"wget")
+SENDERS = ("curl", "wget")
 REST_PATHS = ("api/v2/tenants/", "api/v1/collections")
 """A command line with one of those programs and one of these paths is a client too."""
 
@@ -27,7 +28,6 @@ def sites_in_settings(codebase: Codebase, language: str, constructors: Collectio
 
 
 def _places_naming(codebase: Codebase, language: str, file: str) -> Iterator[Place]:
-    name = posixpath.basename(file).encode(errors="replace")
+    name = posixpath.basename(file)
     for path in (each for each in codebase.sources(language) if codebase.spells(each, name)):
-        lines = enumerate(codebase.content(path).splitlines(), 1)
-        yield from (Place(path, number) for number, line in lines if name in line)
+        yield from sorted({place for place, text in strings_in(codebase, path) if name in text}) or [Place(path, 1)]

@@ -30,7 +30,12 @@ class UnfollowedProduction:
         """Code that also asks for the flag is taken to keep the name for the tests."""
         starts, ends = _pieces_of(name)
         spelling = _spelling_of(name, starts, ends)
-        holders = [path for path in self._paths if spelling.search(self._text(path))]
+
+        def is_spelt_in(path: str) -> bool:
+            texts = (text for word in (name, *starts, *ends) for text in self._codebase.texts_holding(path, word))
+            return any(map(spelling.search, texts))
+
+        holders = list(filter(is_spelt_in, self._paths))
         strings = (pair for path in holders for pair in strings_in(self._codebase, path))
         places = [place for place, text in strings if name in text or re.sub(r"%s|{\w*}", "", text) in (*starts, *ends)]
         pending = [
@@ -44,28 +49,26 @@ class UnfollowedProduction:
             if definition.kind in ("function", "method") or not definition.facts.calls <= _ONLY_LOOK_UP:
                 return Place(path, definition.first_line)
             pending += (each for each in self._users_of(definition) if each not in pending)
-        return next((Place(path, 1) for path in self._settings if spelling.search(self._text(path))), None)
+        return next((Place(path, 1) for path in self._settings if is_spelt_in(path)), None)
 
     def _users_of(self, constant: Definition) -> Iterator[_Found]:
         """It may be known by its own name or, if it is exported without one, by its keys."""
         bound = set(constant.defines) or constant.mentions
-        holders = (path for path in self._paths if any(self._codebase.spells(path, each.encode()) for each in bound))
+        holders = (path for path in self._paths if self._codebase.spells_any(path, bound))
         return (pair for pair in self._definitions(holders) if not bound.isdisjoint(pair[1].mentions))
 
     def _asks_for_flag(self, definition: Definition) -> bool:
         return self._names_flag(definition) or not self._for_the_flag.isdisjoint(definition.mentions)
 
     def _names_flag(self, definition: Definition) -> bool:
-        endings = [each.decode() for each in endings_of(self._codebase.settings.flags)]
+        endings = endings_of(self._codebase.settings.flags)
         return any(ending in mention.lower() for mention in definition.mentions for ending in endings)
 
     @cached_property
     def _for_the_flag(self) -> set[str]:
         """Such as `is_test_run`."""
         endings = endings_of(self._codebase.settings.flags)
-        holders = (
-            path for path in self._paths if any(each in self._codebase.content(path).lower() for each in endings)
-        )
+        holders = (path for path in self._paths if any(map(self._codebase.scan(path).speaks_of, endings)))
         readers = (each for _, each in self._definitions(holders) if self._names_flag(each))
         return {name for each in readers for name in each.defines[:1] if names.is_test_name(name)}
 
@@ -77,15 +80,12 @@ class UnfollowedProduction:
             path
             for path in files
             if (name := posixpath.basename(path)) not in _OF_THE_RUNNERS
-            and (name == ".env" or any(codebase.spells(source, name.encode()) for source in self._paths))
+            and (name == ".env" or any(codebase.spells(source, name) for source in self._paths))
         ]
 
     def _definitions(self, paths: Iterable[str]) -> Iterator[_Found]:
         units = ((path, self._codebase.unit(path)) for path in paths)
         return ((path, each) for path, unit in units for each in (unit.outline if unit else ()))
-
-    def _text(self, path: str) -> str:
-        return self._codebase.content(path).decode(errors="replace")
 
 
 def _pieces_of(name: str) -> tuple[list[str], list[str]]:
@@ -96,7 +96,7 @@ def _pieces_of(name: str) -> tuple[list[str], list[str]]:
 
 def _spelling_of(name: str, starts: Iterable[str], ends: Iterable[str]) -> re.Pattern[str]:
     """The whole name, or a piece beside a part that is filled in."""
-    whole = rf"""(?:["'`/=]|: +){re.escape(name)}(?:["'`/]|\s*$)"""
-    before_a_hole = (rf"""["'`]{re.escape(start)}(?:\$?{{|%s|["'] *\+)""" for start in starts)
-    after_a_hole = (rf"""(?:}}|%s|\+ *["']){re.escape(end)}["'`]""" for end in ends)
+    whole = rf"""(?:\A|["'`/=]|: +){re.escape(name)}(?:["'`/]|\s*$)"""
+    before_a_hole = (rf"""(?:\A|["'`]){re.escape(start)}(?:\$?{{|%s)""" for start in starts)
+    after_a_hole = (rf"""(?:}}|%s){re.escape(end)}(?:\Z|["'`])""" for end in ends)
     return re.compile("|".join((whole, *before_a_hole, *after_a_hole)), re.M)

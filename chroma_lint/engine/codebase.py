@@ -5,18 +5,15 @@ from __future__ import annotations
 import hashlib
 import posixpath
 import sys
-from array import array
-from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
 from chroma_lint.engine import unit_cache
-from chroma_lint.engine.source import Reader, Scan, Unit
+from chroma_lint.engine.scan import Scan
+from chroma_lint.engine.source import Reader, Unit
 from chroma_lint.project.kept import kept
 from chroma_lint.project.tree import Project
 from chroma_lint.project.unreadable import Unreadable
@@ -33,7 +30,7 @@ class Cache(Protocol):
 @dataclass(frozen=True)
 class FrontEnd:
     language: str
-    scan: Callable[[bytes], Scan]
+    scan: Callable[[bytes, str], Scan]
     read: Reader
 
 
@@ -47,13 +44,12 @@ class Codebase:
         self._front_ends = front_ends
         self.store = store
         self._contents: dict[str, bytes] = {}
-        self._spelt: dict[str, dict[bytes, bool]] = {}
+        self._spelt: dict[str, dict[str, bool]] = {}
         self._scans: dict[str, Scan] = {}
         self._new_scans: list[str] = []
         self._units: dict[str, Unit] = {}
         self._sources: dict[str, list[str]] = {}
         self._shared: dict[object, object] = {}
-        self._line_starts: dict[str, Sequence[int]] = {}
         self._snapshots: dict[str, Callable[[], object]] = {}
 
     def sources(self, language: str) -> list[str]:
@@ -116,22 +112,37 @@ class Codebase:
                 self._contents[path] = b""
         return self._contents[path]
 
-    def spells(self, path: str, word: bytes) -> bool:
-        """For a question that is asked many times about one file, which may be huge."""
+    def spells(self, path: str, word: str) -> bool:
+        """Whether it is part of a name or a string of a source file, or of the text of any other file."""
         if (spelt := self._spelt.get(path)) is None:
-            spelt = self._spelt[path] = kept(self.content(path), dict)
+            spelt = self._spelt[path] = kept((path, self.content(path)), dict)
         if word not in spelt:
-            spelt[word] = word in self.content(path)
+            is_source = self._is_source(path)
+            spelt[word] = (
+                self.scan(path).spells(word) if is_source else word.encode(errors="replace") in self.content(path)
+            )
         return spelt[word]
+
+    def spells_any(self, path: str, words: Iterable[str]) -> bool:
+        return any(self.spells(path, word) for word in words)
+
+    def texts_holding(self, path: str, word: str) -> list[str]:
+        """Among the strings of a source file. Any other file is one text."""
+        if self._is_source(path):
+            return self.scan(path).texts.holding(word)
+        return [self.content(path).decode(errors="replace")] if self.spells(path, word) else []
+
+    def _is_source(self, path: str) -> bool:
+        return path in self.files and self.project.is_source(path)
 
     def scan(self, path: str) -> Scan:
         if path not in self._scans:
             content = self.content(path)
             digest, *row = self._stored_scans.get(path) or [None]
             if digest == self.project.digests[path]:
-                self._scans[path] = Scan(tuple(row[0]), tuple(row[1]), row[2])
+                self._scans[path] = Scan.from_json(row)
             else:
-                self._scans[path] = self._front_end(path).scan(content)
+                self._scans[path] = kept(("scan", path, content), lambda: self._front_end(path).scan(content, path))
                 self._new_scans.append(path)
         return self._scans[path]
 
@@ -143,8 +154,7 @@ class Codebase:
     def _save_scans(self, store: Cache) -> None:
         rows = {path: row for path, row in self._stored_scans.items() if path in self.files}
         for path in self._new_scans:
-            scan = self._scans[path]
-            rows[path] = [self.project.digests[path], scan.imports, scan.strings, scan.loads_by_computed_name]
+            rows[path] = [self.project.digests[path], *self._scans[path].as_json()]
         store.put(f"scans {self.project.root}", rows)
         self._new_scans.clear()
 
@@ -158,19 +168,6 @@ class Codebase:
                 except Unreadable as error:
                     self.unreadable[path] = error
         return self._units.get(path)
-
-    def text_around(self, path: str, line: int) -> str:
-        """The source of the innermost definition that holds a line."""
-        unit = self.unit(path)
-        outline = unit.outline if unit else ()
-        earlier = range(bisect_right(outline, line, key=attrgetter("first_line")) - 1, -1, -1)
-        around = next((outline[index] for index in earlier if outline[index].last_line >= line), None)
-        first, last = (around.first_line, around.last_line) if around else (line, line)
-        if path not in self._line_starts:
-            self._line_starts[path] = array("L", accumulate(map(len, self.content(path).splitlines(True)), initial=0))
-        starts = self._line_starts[path]
-        begin, end = (starts[min(number, len(starts) - 1)] for number in (max(first - 1, 0), last))
-        return self.content(path)[begin:end].decode(errors="replace")
 
     def model(self, file: Path, suffix: str) -> Unit:
         """Source that describes a library, in the language of `suffix`."""

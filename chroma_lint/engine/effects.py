@@ -155,7 +155,8 @@ def lasting_writes(
             had = objects_in(old)
             if not reach_of(*(added := [each for each in objects_in(new) if each not in had])) and not upsets(added):
                 continue
-        leads_to = tuple(places(reduce(or_, map(reach_of, added), upsets(added))))
+        # A mock keeps what leads to a site by itself.
+        leads_to = () if slots.kind == "Trove" else tuple(places(reduce(or_, map(reach_of, added), upsets(added))))
         if type(key) is tuple and key and type(key[0]) is ReachedBy:
             yield Write(cell_number(slots, key[0]), describe(new), "addition", leads_to, slots.maker.home, key[0].name)
             continue

@@ -16,11 +16,11 @@ from chroma_lint.engine.effort import CUT_SHORT, EXACT, GLANCE, Budget, Effort, 
 from chroma_lint.engine.exceptions import ANY_ERROR, LIBRARY_ERROR, Catcher
 from chroma_lint.engine.expressions import EVALUATORS
 from chroma_lint.engine.flow import Frame, Jump, fork_values
-from chroma_lint.engine.heap import Heap
+from chroma_lint.engine.heap import OF_LIBRARIES, Heap
 from chroma_lint.engine.joins import join_items
 from chroma_lint.engine.journal import BOOKKEEPING, Maker, journal
 from chroma_lint.engine.language import Language, Reach
-from chroma_lint.engine.lifetimes import Entry, Outside, Spent
+from chroma_lint.engine.lifetimes import Entry, Outside, Spent, Trove
 from chroma_lint.engine.narrowing import BOOLEANS, relate, take
 from chroma_lint.engine.skipping import Skip
 from chroma_lint.engine.statements import RUNNERS
@@ -113,6 +113,9 @@ class Interpreter:
         """The calls that this entry point skipped, by the cause that their results carry."""
         self.left_with_libraries = Obj()
         """By package, or by a library object's keeper: the results of skipped calls that may have handed it code."""
+        with journal.making(OF_LIBRARIES):
+            self.on_record = Trove()
+            """What mocks and loggers were handed that outlives the test or the module."""
         self.circles = Circles(self.heap)
         self.absent: set[Cause] = set()
         """Those of the imports of files that the project lacks. Each left its own gap, perhaps while modules loaded."""

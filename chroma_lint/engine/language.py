@@ -161,6 +161,9 @@ class Language(Protocol):
     def runs_for_a_new_object(self, member: Value) -> bool:
         """Whether a constructor that a library supplies may use this member of a class."""
 
+    def may_build_again(self, cls: Obj) -> bool:
+        """Whether its constructor may fill an object that exists already, because that of a base gives one."""
+
     def changes_a_container(self, method: str) -> bool:
         """Whether one of the language's own does so in a method of that name."""
 
@@ -209,6 +212,9 @@ class Reach(Protocol):
 
     def on_load(self, path: str) -> Footprint:
         """Of a file's own top-level statements."""
+
+    def with_loads(self, footprint: Footprint) -> Footprint:
+        """And what the modules that it may load do as they load."""
 
     def facts_around(self, path: str, line: int) -> Sequence[Facts]:
         """Of the definitions that hold that line."""

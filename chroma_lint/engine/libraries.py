@@ -53,7 +53,7 @@ from chroma_lint.engine.values import (
 if TYPE_CHECKING:
     from chroma_lint.engine.interpreter import Interpreter
 
-_READ_A_MAPPING = frozenset({"get", "has", "keys", "values", "items", "entries", "copy"})
+READ_A_MAPPING = frozenset({"get", "has", "keys", "values", "items", "entries", "copy"})
 _TAKE_A_DEFAULT = names("get pop setdefault")
 _INSTALLS = names(
     "on once addListener addEventListener subscribe createServer watch watchFile "
@@ -361,9 +361,9 @@ def call_unknown(it: Interpreter, callee: Unknown, arguments: Arguments) -> Valu
     if may_start_over and any(leads_to(each, it.wanted) for each in callbacks_in(it, arguments.values())):
         it.skipped[callee.cause].follow_next_time(it)
     may_keep(it, callee, arguments.values())
-    if name is not None and name not in _READ_A_MAPPING:
+    if name is not None and name not in READ_A_MAPPING:
         originals.call_method(it, callee, name, arguments)
-    if (receiver := arguments.receiver) is not None and receiver.is_open and name not in _READ_A_MAPPING:
+    if (receiver := arguments.receiver) is not None and receiver.is_open and name not in READ_A_MAPPING:
         # It may overwrite what the project has assigned to its object.
         overwritten = Unknown(Cause(f"{name}() may change it", it.place()), doubtful=True)
         perhaps_disturb(it, [each for each in options(receiver) if type(each) is Unknown], overwritten)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 
 from chroma_lint.engine.footprint import Footprint
-from chroma_lint.engine.values import Cause, Obj, Unknown, Value
+from chroma_lint.engine.values import Cause, Clock, Obj, Unknown, Value
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Trace
 
@@ -66,6 +66,8 @@ class Entry:
     targets: int = 0
     """The sites that are in doubt if it can't be finished."""
     is_test: bool = False
+    born: int = field(default_factory=lambda: Clock.now)
+    """Objects that are older were made by others."""
     in_application: bool = False
     """It has called the application, and that call hasn't returned."""
     is_routing: bool = False

@@ -75,6 +75,7 @@ class Members:
         walk, holders = self._walk, holders_of(self._it, obj)
         walk.goes_by_keys(obj, holders)
         is_class = not obj.holds_state()
+        walk.bits |= Trait.ALTERS_PROCESS if self._it.language.may_build_again(obj) else 0
         is_value = is_class and obj.stands_for_a_value()
         sees_all = bool(walk.footprint.traits & Trait.COMPUTES_NAMES)
         is_handed_out = use == WHOLE or is_class or sees_all or self._it.language.extends_a_library(obj)

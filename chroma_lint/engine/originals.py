@@ -33,6 +33,14 @@ def may_be(unknown: Unknown, values: Iterable[Value]) -> Unknown:
     return unknown
 
 
+def note_recorded(it: Interpreter, values: Iterable[Value], *, by_an_older_object: bool = False) -> None:
+    """By a mock or a logger, from which code can get them back."""
+    objects = objects_among(values)
+    it.entry.recorded.add(objects)
+    for obj in objects if by_an_older_object or not it.entry.is_test else ():
+        it.heap.write(it.on_record, obj, obj)
+
+
 def note_stored(it: Interpreter, container: Value, values: Iterable[Value]) -> None:
     """A test's own are kept out of the heap, where they would tie it to every other user of a shared client."""
     stored = objects_among(values)

@@ -9,17 +9,6 @@ from typing import Literal, NamedTuple
 from chroma_lint.engine import ir
 
 
-@dataclass(frozen=True, slots=True)
-class Scan:
-    """What a quick look without a parser finds. It may say too much, never too little."""
-
-    imports: tuple[str, ...]
-    """Every module that the file may load, at any depth, spelt as `ir.Import.module` is."""
-    strings: tuple[str, ...]
-    """String literals that look like a dotted module name or the path of a script."""
-    loads_by_computed_name: bool
-
-
 def names(text: str) -> frozenset[str]:
     """For a list that is spelt with spaces between."""
     return frozenset(text.split())
@@ -120,7 +109,7 @@ class Facts(NamedTuple):
     aliased: frozenset[str] = frozenset()
     """Variables and attributes whose values it uses under another name, or under none: `a` for `b = a`."""
     changes_unseen: bool = False
-    """It changes an operand, which its callers only seem to look at, or replaces a method by a computed name."""
+    """It may change an operand, which its callers only seem to look at, or replaces a method by a computed name."""
     assigns_below: frozenset[str] = frozenset()
     """The globals for which it assigns an attribute of an attribute: `a` for `a.b.c = 1`."""
     changes_a_global: bool = False

@@ -126,7 +126,8 @@ class AfterEdits:
         return path in self._codebase.files and self._codebase.project.is_source(path)
 
     def _scan(self, path: str) -> int:
-        return number_of(self._codebase.scan(path))
+        scan = self._codebase.scan(path)
+        return number_of((scan.imports, scan.imports_in_texts, scan.strings, scan.loads_by_computed_name))
 
     def _keep_shape(self, path: str, was_loaded: bool) -> None:
         """For the day that the file has changed."""

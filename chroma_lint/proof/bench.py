@@ -92,8 +92,8 @@ class Bench:
 
     def _naming(self, path: str) -> list[str]:
         """Its loaders, without those that may load any file beside them."""
-        stem = posixpath.basename(path.removesuffix("/__init__.py")).partition(".")[0].encode(errors="replace")
-        return [each for each in self.loads.loaders_of(path) if stem == b"index" or self.codebase.spells(each, stem)]
+        stem = posixpath.basename(path.removesuffix("/__init__.py")).partition(".")[0]
+        return [each for each in self.loads.loaders_of(path) if stem == "index" or self.codebase.spells(each, stem)]
 
     def in_sight(self, job: Job) -> list[str]:
         """The files that a job may load, as far as their spelling shows."""

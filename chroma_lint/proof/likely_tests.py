@@ -55,7 +55,7 @@ class LikelyTests:
                 return
             for clue in sorted(set(self._clues_to(path, function)) - seen) if len(seen) < 4 * MAX_CLUES else ():
                 seen.add(clue)
-                spelling = [each for each in paths if all(self._codebase.spells(each, word.encode()) for word in clue)]
+                spelling = [each for each in paths if all(self._codebase.spells(each, word) for word in clue)]
                 heapq.heappush(pending, (cost + 1 + log2(len(spelling) or 1), clue, spelling))
 
         for function in self._functions_in(site.path):

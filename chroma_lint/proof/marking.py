@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from chroma_lint.engine.footprint import TRAIT_BITS, Kind, Marks, Trait, package_of
-from chroma_lint.engine.source import ANY_NAME, Definition, Import, names
+from chroma_lint.engine.source import ANY_NAME, Definition, Facts, Import, names
 from chroma_lint.proof.file_names import File
 from chroma_lint.proof.linker import Linker
 
@@ -39,7 +39,7 @@ class Marking:
         homes = {home for each in mockable for home in linker.files(each.module, path)}
         imports = [each for each in imports if not linker.files(each.module, path)]
         library = {name for each in imports for name in _names_in(each)}
-        bits = linker.traits(path, facts, library)
+        bits = linker.traits(path, _by_own_names(facts, imports), library)
         writes_any = bits & Trait.COMPUTES_NAMES or (facts.computes_names and not facts.only_reads_names)
         bits |= Trait.COMPUTES_NAMES if facts.computes_names else 0
         bits |= Trait.RUNS_TEXT if facts.runs_text else 0
@@ -86,6 +86,17 @@ class Marking:
             for home in (*named_files, *linker.loaded_with(text.partition(":")[0], path)) if named_files else ():
                 bits |= mark(Kind.LOADS, home)
         return int(bits)
+
+
+def _by_own_names(facts: Facts, imports: Iterable[Import]) -> Facts:
+    """With `sys.executable` among the dotted names, whatever the file calls either."""
+    found = set[str]()
+    for each in imports:
+        own = ".".join(filter(None, (each.module, each.member)))
+        if own != each.bound:
+            members = (name.removeprefix(each.bound) for name in facts.dotted if name.startswith(f"{each.bound}."))
+            found.update(own + rest for rest in ("", *members))
+    return facts._replace(dotted=facts.dotted | found) if found else facts
 
 
 def _names_in(spelt: Import) -> list[str]:

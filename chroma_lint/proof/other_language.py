@@ -64,8 +64,8 @@ def gaps_behind_programs(
     ]
     sources = [_read(codebase, [line], [line]) for line in tests.lines_of_runners()]
     if ways:
-        telling = {posixpath.basename(way[-1]).encode() for _, way in ways} | {b".sh"}
-        likely = (path for path in sorted(loaded) if any(word in codebase.content(path) for word in telling))
+        telling = {posixpath.basename(way[-1]) for _, way in ways} | {".sh"}
+        likely = (path for path in sorted(loaded) if codebase.spells_any(path, telling))
         sources += [_read(codebase, _words_of(codebase, path, tests), lines_in(codebase, path)) for path in likely]
     for words, lines in sources:
         names = {word.rpartition("/")[2] for word in words}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -12,6 +12,7 @@ from chroma_lint.chroma.construction import constructors_for
 from chroma_lint.chroma.javascript import picked_by_name, request_census
 from chroma_lint.chroma.javascript.text_census import TextCensus
 from chroma_lint.chroma.names import says_chroma
+from chroma_lint.chroma.picking import NAMES
 from chroma_lint.chroma.requests import PATH_WORDS
 from chroma_lint.chroma.textual import SENDERS, site_in_text, sites_in_settings
 from chroma_lint.chroma.unmodelled import may_open_store
@@ -42,7 +43,6 @@ _OPENS_NO_STORE = re.compile(
     r"|@lifeomic/chroma-react)([./]|$)|.*(Error|EmbeddingFunction|Translator|Ref|\.imports|\.mock\w*|\.prototype\..*)$"
 )
 """Packages that are modelled or have to do with colours, and members that are no clients."""
-_QUOTED_NAME = re.compile(rb"""(?i)["'`]chroma(db)?["'`]""")
 _ADMINISTERS = ("reset", "deleteDatabase", "createDatabase")
 _ONLY_LOOKS = re.compile(r"expect|mocked|spyOn|any|instanceOf|to[A-Z]\w*|log")
 
@@ -54,36 +54,40 @@ class Census:
         self._sources = codebase.sources("javascript")
         described = constructors_for(codebase.settings.constructors, "javascript")
         own = {name for each in codebase.settings.constructors for name in each.names}
-        is_spoken_of = any(map(self._speaks_of_chroma, self._sources))
+        manifests = codebase.shared(Resolver).manifests.packages.values()
+        renamed = {name: real for package in manifests for name, real in package.renamed.items()}
+        is_spoken_of = any(map(says_chroma, renamed.values())) or any(map(self._speaks_of_chroma, self._sources))
         self._constructors = {
             name for name, each in described.items() if each.returns != "admin" and (is_spoken_of or name in own)
         }
         self._packages = {re.sub(r"\.[A-Za-z_$][\w$.]*$", "", name) for name in self._constructors}
-        manifests = codebase.shared(Resolver).manifests.packages.values()
-        renamed = {name: real for package in manifests for name, real in package.renamed.items()}
         self._spellings = {**{name: name for name in self._packages}, **renamed}
         self._exports: dict[str, Exports] = {}
         self._files: dict[str, FileSymbols | None] = {}
         self._guesses = {NAMED_CLIENT: NAMED_CLIENT}
 
     def may_hold_site(self, path: str) -> bool:
-        if NAMED_CLIENT.encode() in self._codebase.content(path) or self._packages_in(path):
+        if self._codebase.spells(path, NAMED_CLIENT) or self._packages_in(path):
             return True
         specifiers = self._codebase.scan(path).imports if self._speaks_of_chroma(path) else ()
         return any(_is_unmodelled(name) for name in specifiers if not name.startswith((".", "/", "@/", "~", "#")))
 
     def _may_spell_client(self, path: str) -> bool:
-        return self.may_hold_site(path) or any(self._codebase.spells(path, word) for word in (b"chromadb.", *SENDERS))
+        return self.may_hold_site(path) or self._codebase.spells_any(path, ("chromadb.", *SENDERS))
 
     def _speaks_of_chroma(self, path: str) -> bool:
-        return b"chroma" in self._codebase.content(path).lower()
+        return self._codebase.scan(path).speaks_of("chroma")
 
     def _packages_in(self, path: str) -> set[str]:
         """Also as in `npm:chromadb@3` and `https://esm.sh/chromadb`."""
-        content, spellings = self._codebase.content(path), self._spellings
-        named = (name for name, real in spellings.items() if real in self._packages and name.encode() in content)
+        texts = self._codebase.scan(path).texts
         return {
-            spellings[name] for name in named if re.search(rb"""["'`:/]%s["'`@?]""" % re.escape(name.encode()), content)
+            real
+            for name, real in self._spellings.items()
+            if real in self._packages
+            and any(
+                re.search(rf"""(?:^|["'`:/]){re.escape(name)}(?:$|["'`@?])""", each) for each in texts.holding(name)
+            )
         }
 
     @cached_property
@@ -113,11 +117,12 @@ class Census:
         for name in sorted(self._constructors, key=lambda name: (len(name), name), reverse=True):
             package, _, word = name.rpartition(".")
             guesses |= {word: name} if package in used else {}
-        words = re.compile("|".join(rf"{re.escape(word)}\b" for word in guesses).encode())
         pending = [
             path
             for path in self._sources
-            if self.may_hold_site(path) or (used and self._says(path, words)) or self._imports_a_name_with_chroma(path)
+            if self.may_hold_site(path)
+            or (used and self._says(path, guesses))
+            or self._imports_a_name_with_chroma(path)
         ]
         examined: dict[str, FileSymbols] = {}
         while pending:
@@ -150,11 +155,11 @@ class Census:
     def _picking(self) -> Iterator[Site]:
         """In the files that spell the name, and those that use what they hold it in."""
         codebase = self._codebase
-        quoting = [path for path in self._sources if self._speaks_of_chroma(path) and self._says(path, _QUOTED_NAME)]
+        quoting = [path for path in self._sources if codebase.scan(path).texts.has_any(NAMES)]
         flows = picked_by_name.Flows(list(filter(None, map(self._file, quoting))))
-        words = [name.encode() for name in flows.exported]
+        words = flows.exported
         users = (path for holder in quoting for path in self.graph.loaders_of(holder)) if words else ()
-        users = (path for path in users if any(word in codebase.content(path) for word in words))
+        users = (path for path in users if codebase.spells_any(path, words))
         for path in dict.fromkeys([*quoting, *users]):
             if any(map(is_little_known, self._imported_packages(path))) and (file := self._file(path)) is not None:
                 file.settle()
@@ -167,13 +172,11 @@ class Census:
 
     def _requests(self) -> Iterator[Site]:
         """In the files that spell the path, those that use them, and those that any of these uses."""
-        contents = ((path, self._codebase.content(path)) for path in self._sources)
-        likely = [
-            path for path, text in contents if b"database" in text and any(w.encode() in text for w in PATH_WORDS)
-        ]
+        with_path = (path for path in self._sources if self._codebase.spells_any(path, PATH_WORDS))
+        likely = [path for path in with_path if self._codebase.spells(path, "database")]
         spelling = {path for path in likely if (file := self._file(path)) and request_census.spells_path(file)}
         keys = set(keys_of_urls(self._codebase.project)) if self._sources else set()
-        spelling |= {path for path in self._sources if any(self._codebase.spells(path, key.encode()) for key in keys)}
+        spelling |= {path for path in self._sources if self._codebase.spells_any(path, keys)}
         users = spelling.union(*map(self.graph.loaders_of, spelling))
         near = users.union(*map(self.graph.loaded_by, users))
         return request_census.Flows(list(filter(None, map(self._file, sorted(near)))), keys).requests()
@@ -184,9 +187,7 @@ class Census:
         holders = list(filter(self.may_hold_site, self._sources))
         users = {*holders, *(user for holder in holders for user in self.graph.loaders_of(holder))}
         near = (path for path in sorted(self.graph.above(holders)) if path in users or self._speaks_of_chroma(path))
-        likely = (
-            path for path in near if any(f".{name}".encode() in self._codebase.content(path) for name in _ADMINISTERS)
-        )
+        likely = (path for path in near if self._codebase.scan(path).members.has_any(_ADMINISTERS))
         return [
             Place(file.path, call.line)
             for file in filter(None, map(self._file, likely))
@@ -195,8 +196,9 @@ class Census:
             if call.callee.name in _ADMINISTERS and bool(call.arguments) != (call.callee.name == "reset")
         ]
 
-    def _says(self, path: str, words: re.Pattern[bytes]) -> bool:
-        return words.search(self._codebase.content(path)) is not None
+    def _says(self, path: str, words: Collection[str]) -> bool:
+        scan = self._codebase.scan(path)
+        return scan.names.has_any(words) or scan.texts.has_any(words)
 
     def _matters(self, symbol: str) -> bool:
         if symbol.startswith(FILE):

@@ -9,20 +9,21 @@ from functools import cached_property
 
 from chroma_lint.chroma.textual import REST_PATHS, SENDERS
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.scan import Scan
 from chroma_lint.javascript.index.left_out import left_out_imports
-from chroma_lint.javascript.index.loads import STARTS_PROCESSES
+from chroma_lint.javascript.index.loads import may_start_processes
 from chroma_lint.javascript.runners.looks import IN_TESTS, NAMED_AS_TEST, NAMED_LIKE_TEST
 from chroma_lint.javascript.runners.suites import Suites
+from chroma_lint.javascript.syntax.front_end import scan as scan_of
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES, may_be_template
 from chroma_lint.proof.other_language import strings_in
 from chroma_lint.results import Place
 
-_EVALUATES = re.compile(rb"""\beval\(|\bFunction\(|["'](?:node:)?vm["']|["'`]data:\w+/javascript""")
 _BUILDS_CLIENT = re.compile(r"\bnew\s+(?:[\w$]+\.)*Chroma\w*\s*\(")
 _BUILDS_PYTHON_CLIENT = re.compile(r"\bimport chromadb\b.*\bchromadb\.\w*Client\(", re.S)
 _CLIENTS = (_BUILDS_CLIENT, _BUILDS_PYTHON_CLIENT)
 _PLAIN_TEXT = re.compile(r"(^|/)[^./]*\.txt$")
-_DOCUMENT = re.compile(rb"""["'`/]([\w.-]+\.(?:mdx?|json|ya?ml))["'`]""")
+_DOCUMENTS = (".md", ".mdx", ".json", ".yml", ".yaml")
 
 
 class TextCensus:
@@ -37,17 +38,18 @@ class TextCensus:
             place for place, entry in left_out_imports(codebase, self._suites.loads) if self._is_ignored_client(entry)
         )
         for path in codebase.sources("javascript"):
-            names = {name for name in self._names_of_templates if name.encode() in codebase.content(path)}
+            names = {name for name in self._names_of_templates if codebase.spells(path, name)}
             if _is_of_tests(path):
-                names.update(
-                    filter(self._is_document_with_client, map(bytes.decode, _DOCUMENT.findall(codebase.content(path))))
+                documents = (
+                    posixpath.basename(text) for text in codebase.scan(path).texts if text.endswith(_DOCUMENTS)
                 )
+                names.update(filter(self._is_document_with_client, documents))
             if not names and not may_spell_client(path):
                 continue
             strings = list(strings_in(codebase, path))
             found = [place for place, text in strings if any(each.search(text) for each in _CLIENTS)]
             found = found or [place for place, text in strings if self._loads_package.search(text)]
-            if any(codebase.spells(path, program) for program in SENDERS):
+            if codebase.spells_any(path, SENDERS):
                 found += [place for place, text in strings if any(part in text for part in REST_PATHS)]
             found += [place for place, text in strings if not names.isdisjoint(text.split("/"))]
             if found and self._may_be_run(path):
@@ -56,7 +58,7 @@ class TextCensus:
     def _is_ignored_client(self, entry: str) -> bool:
         project = self._codebase.project
         scripts = () if project.left_out[entry] else project.sources_left_out(entry, JAVASCRIPT_SUFFIXES)
-        return any(_BUILDS_CLIENT.search(content.decode(errors="replace")) for _, content in scripts)
+        return any(name.startswith("Chroma") for path, content in scripts for name in scan_of(content, path).calls)
 
     def _holds_client(self, path: str) -> bool:
         text = self._codebase.content(path).decode(errors="replace")
@@ -84,11 +86,16 @@ class TextCensus:
         return any(map(self._runs_text, sorted(graph.below(tests))))
 
     def _runs_text(self, path: str) -> bool:
-        content, scan = self._codebase.content(path), self._codebase.scan(path)
-        if scan.loads_by_computed_name or STARTS_PROCESSES.search(content) or _EVALUATES.search(content):
+        scan = self._codebase.scan(path)
+        if scan.loads_by_computed_name or may_start_processes(scan) or _may_evaluate(scan):
             return True
         found = (each for name in scan.imports for each in self._suites.loads.resolutions(name, path))
         return any(each.kind in ("missing", "ignored") for each in found)
+
+
+def _may_evaluate(scan: Scan) -> bool:
+    has_url = any(re.match(r"data:\w+/javascript", text) for text in scan.texts.holding("data:"))
+    return has_url or "eval" in scan.names or "Function" in scan.calls or scan.texts.has_any(("vm", "node:vm"))
 
 
 def _is_of_tests(path: str) -> bool:

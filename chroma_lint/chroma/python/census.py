@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -14,7 +13,6 @@ from chroma_lint.chroma.python.requests import request_sites
 from chroma_lint.chroma.python.symbols import (
     IMPORTERS,
     NAMED_CLIENT,
-    STAR_IMPORT,
     Symbols,
     alternatives,
     class_of,
@@ -26,6 +24,7 @@ from chroma_lint.chroma.python.unmodelled import unmodelled_names
 from chroma_lint.chroma.textual import site_in_text, sites_in_settings
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.scan import Scan
 from chroma_lint.engine.source import Definition
 from chroma_lint.project.constructors import Constructor
 from chroma_lint.proof.loads import LoadGraph
@@ -38,8 +37,7 @@ from chroma_lint.python.semantics.finder import Finder
 from chroma_lint.results import Place
 
 _DISTINCTIVE = ("PersistentClient", "EphemeralClient", "HttpClient", "AsyncHttpClient", "CloudClient")
-_QUOTED_ARGUMENT = re.compile(rb"""\(\s*["'](\w+)["']""")
-_UNDO_A_PATCH = (b".temp_original", b".get_original(")
+_UNDO_A_PATCH = ("temp_original", "get_original")
 _TAKE_A_TYPE = ("isinstance", "issubclass", "cast", "hasattr", "create_autospec", "TypeVar", "signature")
 
 
@@ -71,25 +69,20 @@ class Census:
         self.constructors = {name: each for name, each in described.items() if each.returns != "admin"}
         self.symbols = Symbols(codebase, self.constructors)
         self._texts = TextCensus(codebase, self.constructors)
-        self._roots = [root.encode() for root in self.symbols.roots]
         self.graph = LoadGraph(codebase.sources("python"), codebase.shared(PythonLoads))
 
     def may_hold_site(self, path: str) -> bool:
-        content = self.codebase.content(path)
-        # Null bytes hide every word, as in UTF-16.
-        if NAMED_CLIENT.encode() in content or b"\0" in content:
+        scan = self.codebase.scan(path)
+        if scan.spells(NAMED_CLIENT) or self._libraries(path):
             return True
-        if not any(word.encode() in content for word in _DISTINCTIVE):
-            return bool(self._libraries(path))
-        return b"chromadb" in content or bool(self._libraries(path)) or self.codebase.scan(path).loads_by_computed_name
+        return (scan.loads_by_computed_name or scan.spells("chromadb")) and any(map(scan.spells, _DISTINCTIVE))
 
     def _libraries(self, path: str) -> set[str]:
         """Those of the described packages that a file may load."""
-        if not any(self.codebase.spells(path, root) for root in self._roots):
+        if not self.codebase.spells_any(path, self.symbols.roots):
             return set()
-        scan, content = self.codebase.scan(path), self.codebase.content(path)
-        quoted = (each.decode() for each in _QUOTED_ARGUMENT.findall(content))
-        names = (*scan.imports, *scan.strings, *quoted)
+        scan = self.codebase.scan(path)
+        names = (*scan.imports, *scan.strings, *(word for _, word in scan.first_arguments))
         return {name.replace(":", ".").partition(".")[0] for name in names} & self.symbols.roots
 
     @cached_property
@@ -118,7 +111,7 @@ class Census:
         classes = {class_of(site.constructor) for site in known}
         methods = {name.rpartition(".")[2]: name for name in self.constructors if name.rpartition(".")[0] in classes}
         for path in self.codebase.sources("python") if methods else ():
-            spelt = [word for word in methods if f".{word}".encode() in self.codebase.content(path)]
+            spelt = [word for word in methods if word in self.codebase.scan(path).calls]
             for node, _ in self.symbols.nodes(path, spelt) if spelt else ():
                 if (
                     isinstance(node, ir.Call)
@@ -155,28 +148,28 @@ class Census:
         return searched
 
     def _may_take(self, path: str, word: str) -> bool:
-        """Whether a file may get the name from another one, by the look of its text."""
-        if not self.codebase.spells(path, word.encode()):
+        """Whether a file may get the name from another one."""
+        if not self.codebase.spells(path, word):
             return False
-        scan, content = self.codebase.scan(path), self.codebase.content(path)
-        # What precedes the name: nothing that can be told, for `f().name` and `"name"`.
-        uses = re.finditer(rb"\.\s*%s\b|\"%s\"|'%s'" % ((re.escape(word.encode()),) * 3), content)
-        owners = {re.split(rb"\W", content[max(use.start() - 50, 0) : use.start()])[-1].decode() for use in uses}
-        modules = {
-            name.removesuffix(word).removesuffix(".") or "." for name in scan.imports if name.endswith(f".{word}")
-        }
-        return (
-            STAR_IMPORT.search(content) is not None
-            or word in self.symbols.described_in.get(path, ())
-            or not owners.issubset(scan.imports)
-            or any(name[0] == "." or self.symbols.module(path, name) for name in owners | modules)
+        scan = self.codebase.scan(path)
+        if word in scan.members or word in scan.texts or "*" in scan.names:
+            return True
+        holders = (
+            name.partition(f".{word}.")[0] for each in scan.dotted.holding(word) if f".{word}." in (name := f"{each}.")
         )
+        return word in self.symbols.described_in.get(path, ()) or any(self._is_own(path, name) for name in holders)
+
+    def _is_own(self, path: str, name: str) -> bool:
+        """Whether a dotted name starts with a module of the project."""
+        steps = name.split(".")
+        starts = (".".join(steps[: count + 1]) for count in range(len(steps)))
+        return not steps[0] or any(self.symbols.module(path, start) for start in starts)
 
     def _outline_if_mentioned(self, path: str, words: set[str]) -> Sequence[Definition]:
-        content = self.codebase.content(path)
-        spelt = re.compile(rb"\b(?:%s)\b|\0" % "|".join(map(re.escape, words)).encode())
-        by_lookup = _may_look_up(content)
-        unit = self.codebase.unit(path) if by_lookup or spelt.search(content) else None
+        scan = self.codebase.scan(path)
+        by_lookup = _may_look_up(scan)
+        is_spelt = scan.names.has_any(words) or any(map(scan.texts.holds, words))
+        unit = self.codebase.unit(path) if by_lookup or is_spelt else None
         outline = unit.outline if unit else ()
         return outline if by_lookup or any(not each.mentions.isdisjoint(words) for each in outline) else ()
 
@@ -208,7 +201,7 @@ class Census:
         subclasses = [each for values in bindings.values() for each in values if isinstance(each, ir.Class)]
         has_subclass = any(_spells(each, words) for each in subclasses)
         wanted = words | ({"cls", "super"} if has_subclass else set())
-        wanted |= {"getattr"} if _may_look_up(self.codebase.content(path)) else set()
+        wanted |= {"getattr"} if _may_look_up(self.codebase.scan(path)) else set()
         nodes = list(self.symbols.nodes(path, wanted))
         called = {last_name(node.callee) for node, _ in nodes if isinstance(node, ir.Call)}
         for node, ancestors in nodes:
@@ -224,8 +217,8 @@ class Census:
                 if name and not (name in OPENERS and OPENERS[name].keywords):
                     yield Site(Place(path, node.line, 0), name, is_call=False)
             elif isinstance(node, ir.Constant) and (dotted := str(node.value).replace(":", ".")) in self.constructors:
-                content = self.codebase.content(path)
-                may_be_loaded = b"patch" not in content or any(word in content for word in _UNDO_A_PATCH)
+                names = self.codebase.scan(path).names
+                may_be_loaded = not names.holds("patch") or names.has_any(_UNDO_A_PATCH)
                 yield from [Site(Place(path, node.line, 0), dotted, is_call=False)] if may_be_loaded else []
 
     def _called(self, path: str, callee: ir.Node, ancestors: tuple[ir.Node, ...], words: set[str]) -> str | None:
@@ -315,10 +308,12 @@ def _is_looked_up(holder: ir.Node) -> bool:
     return isinstance(holder, ir.Call) and last_name(holder.callee) in IMPORTERS
 
 
-def _may_look_up(content: bytes) -> bool:
+def _may_look_up(scan: Scan) -> bool:
     """Whether `getattr` may be applied to the library's module."""
-    aliases = re.findall(rb"chromadb\s+as\s+(\w+)", content) + re.findall(rb"(\w+) = [\w.]+\(.chromadb.\)", content)
-    return any(b"chroma" in owner.lower() or owner in aliases for owner in re.findall(rb"getattr\(\s*([^,]*)", content))
+    handed_on = (
+        name for name in scan.dotted.holding(".*") if _may_be_library(name.removesuffix(".*").rpartition(".")[2])
+    )
+    return "getattr" in scan.calls and (any(handed_on) or "chromadb" in scan.texts or scan.names.holds("_chroma"))
 
 
 def _spells(node: ir.Node, words: Collection[str]) -> bool:

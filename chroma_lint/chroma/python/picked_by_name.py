@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
@@ -19,18 +20,15 @@ from chroma_lint.engine.libraries import holding
 from chroma_lint.engine.values import Arguments, Unknown, Value, options, string
 from chroma_lint.proof.sites import Site
 from chroma_lint.python.index.loads import PythonLoads
+from chroma_lint.python.index.syntax_trees import syntax_tree
 from chroma_lint.python.libraries.mock import Mock
 from chroma_lint.python.libraries.registry import models
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import External, unwrap
+from chroma_lint.python.syntax import shapes
+from chroma_lint.python.syntax.inventory import text_of
 from chroma_lint.results import Place
 
-_QUOTED = re.compile(rb"""["'](?:[Cc]hroma(?:[Dd][Bb])?|CHROMA(?:DB)?)["']""")
-_KEY = re.compile(rb"""["'](\w+)["']\s*:\s*(?:[\w.]+\([^()]*)?$""")
-_DICT = re.compile(rb"\b(\w+)\s*(?::[^=\n]*)?=\s*\{")
-_GIVES = re.compile(rb"(?i)(?:[^=!]=|\bor|\belse|(?:getenv|get|field)\([^()]*)\s*$")
-_BOUND = re.compile(rb"\b(\w+)\s*(?::[^=\n]*)?=(?!=)")
-_LONGEST_STATEMENT = 2000
 _NAMES_A_STORE = re.compile(r"(?i)provider|backend|store|vector|db")
 """Other files know a variable by such a name, or as a constant."""
 _GIVE_A_DEFAULT = ("getenv", "get", "Field", "field")
@@ -40,28 +38,57 @@ _MAX_DEPTH = 4
 def picking_sites(codebase: Codebase) -> Iterator[Site]:
     """The calls into such libraries that are handed the name, or a variable or an attribute that may hold it."""
     symbols, sources = Symbols(codebase, ()), codebase.sources("python")
-    speaking = (path for path in sources if codebase.spells(path, b"hroma") or codebase.spells(path, b"CHROMA"))
-    quoting = {path for path in speaking if _QUOTED.search(codebase.content(path))}
-    own = {path: set(_holders_in(codebase.content(path))) for path in quoting}
+    quoting = {path for path in sources if codebase.scan(path).texts.has_any(NAMES)}
+    own = {path: set(_holders_in(syntax_tree(codebase, path))) for path in quoting}
     shared = set[str]().union(
         *(names for path, names in own.items() if not posixpath.basename(path).startswith("test_"))
     )
     shared = {name for name in shared if name.isupper() or _NAMES_A_STORE.search(name)}
     for path in sources if quoting else ():
-        holders = {name for name in shared if name.encode() in codebase.content(path)} | own.get(path, set())
+        holders = {name for name in shared if name in codebase.scan(path).names} | own.get(path, set())
         if (holders or path in quoting) and (packages := _little_known(codebase, path)):
             yield from _sites_in(symbols, path, packages, holders)
 
 
-def _holders_in(content: bytes) -> Iterator[str]:
+def _holders_in(tree: ast.AST) -> Iterator[str]:
     """The names that may be bound to the name, or to a dict with it. They err towards too many: a run decides."""
-    for found in _QUOTED.finditer(content):
-        before = content[max(found.start() - _LONGEST_STATEMENT, 0) : found.start()]
-        if key := _KEY.search(before[-80:]):
-            yield from (name.decode() for name in _DICT.findall(before)[-1:] if PICKS.search(key[1].decode()))
-        else:
-            bound = _BOUND.findall(b"\n".join(before.split(b"\n")[-3:]))[-2:] if _GIVES.search(before[-120:]) else []
-            yield from filter(PICKS.search, (name.decode() for name in bound))
+    for name, value in _bindings_in(tree):
+        tables = (node for node in ast.walk(value) if isinstance(node, ast.Dict))
+        entries = [
+            (name, value),
+            *(
+                (text_of(key) or "", each)
+                for table in tables
+                for key, each in zip(table.keys, table.values, strict=True)
+            ),
+        ]
+        if any(PICKS.search(key) and _may_give_name(each) for key, each in entries):
+            yield name
+
+
+def _bindings_in(tree: ast.AST) -> Iterator[tuple[str, ast.expr]]:
+    for node in ast.walk(tree):
+        if isinstance(node, (ast.Assign, ast.AnnAssign, ast.NamedExpr)) and node.value is not None:
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            yield from ((name, node.value) for name in map(shapes.last_name, targets) if name)
+        elif isinstance(node, ast.keyword) and node.arg:
+            yield node.arg, node.value
+        elif isinstance(node, ast.arguments):
+            positional = zip(reversed([*node.posonlyargs, *node.args]), reversed(node.defaults), strict=False)
+            named = zip(node.kwonlyargs, node.kw_defaults, strict=True)
+            yield from ((parameter.arg, default) for parameter, default in (*positional, *named) if default)
+
+
+def _may_give_name(value: ast.expr) -> bool:
+    pending = [value]
+    for node in pending:  # which grows
+        if isinstance(node, (ast.BoolOp, ast.IfExp)):
+            pending += node.values if isinstance(node, ast.BoolOp) else (node.body, node.orelse)
+        elif isinstance(node, ast.Call) and shapes.last_name(node) in _GIVE_A_DEFAULT:
+            pending += (*node.args, *(each.value for each in node.keywords))
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+            pending.append(node.func.value)
+    return not NAMES.isdisjoint(map(text_of, pending))
 
 
 def _little_known(codebase: Codebase, path: str) -> set[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from chroma_lint.chroma import requests
@@ -20,7 +21,7 @@ from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import External
 from chroma_lint.results import Place
 
-_NAME_A_DATABASE = (b"/databases", b'"databases', b"'databases", b"?database=", b"&database=")
+_NAME_A_DATABASE = re.compile(r"(^|/)databases|[?&]database=")
 _INTERCEPTORS = ("aioresponses", "httpretty", "pook", "pytest_httpx", "requests_mock", "responses", "respx", "vcr")
 _INTERCEPTING_WORDS = (*_INTERCEPTORS[:5], "httpx_mock", "respx_mock", "MockTransport")
 
@@ -28,12 +29,13 @@ _INTERCEPTING_WORDS = (*_INTERCEPTORS[:5], "httpx_mock", "respx_mock", "MockTran
 def request_sites(codebase: Codebase, graph: LoadGraph) -> Iterator[Site]:
     """The calls that are named like senders and are handed something made from Chroma's path."""
     sources = codebase.sources("python")
-    spelling = [path for path in sources if any(codebase.spells(path, word.encode()) for word in requests.PATH_WORDS)]
-    text = b"".join(map(codebase.content, spelling))
+    spelling = [path for path in sources if codebase.spells_any(path, requests.PATH_WORDS)]
+    texts = (text for path in spelling for text in codebase.texts_holding(path, "database"))
+    is_spelt = any(codebase.spells(path, "api/v") for path in spelling) and any(map(_NAME_A_DATABASE.search, texts))
     keys = {spelt for key in keys_of_urls(codebase.project) for spelt in _spellings(key)}
-    if not keys and (b"api/v" not in text or not any(word in text for word in _NAME_A_DATABASE)):
+    if not keys and not is_spelt:
         return
-    spelling += [path for path in sources if any(codebase.spells(path, key.encode()) for key in keys)]
+    spelling += [path for path in sources if codebase.spells_any(path, keys)]
     flow = UrlFlow(codebase, keys)
     pending = [path for path in spelling if flow.starts_in(path)]
     seen = set(pending)
@@ -41,7 +43,7 @@ def request_sites(codebase: Codebase, graph: LoadGraph) -> Iterator[Site]:
         # Files that this one loads may hold a helper that sends, and files that load it may use its constants.
         near = {other for path in seen for other in (*graph.loaders_of(path), *graph.loaded_by(path))} - seen
         flow.spread(sorted(seen))
-        pending = [path for path in sorted(near) if any(codebase.spells(path, name.encode()) for name in flow.words)]
+        pending = [path for path in sorted(near) if codebase.spells_any(path, flow.words)]
         seen.update(pending)
     for path in sorted(seen):
         yield from (
@@ -83,7 +85,7 @@ def _doubt(driver: Driver) -> Cause | None:
     """Where the tests use a library that answers requests in a server's place."""
     codebase = driver.process.codebase
     for path in filter(driver.run.is_test_code, codebase.sources("python")):
-        uses_fixture = any(codebase.spells(path, word.encode()) for word in _INTERCEPTING_WORDS)
+        uses_fixture = codebase.spells_any(path, _INTERCEPTING_WORDS)
         if uses_fixture or any(map(_intercepts, codebase.scan(path).imports)):
             return Cause("the tests may intercept the request", Place(path, 1), "Name a test database in the URL.")
     return None

@@ -7,7 +7,6 @@ of that name. A final dot marks a subclass with an `__init__` of its own, which 
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator
 
 from chroma_lint.engine import ir
@@ -18,7 +17,7 @@ from chroma_lint.python.index.loads import PythonLoads
 NAMED_CLIENT = "ChromaClient"
 Meanings = frozenset[str]
 _NOTHING: Meanings = frozenset()
-STAR_IMPORT = re.compile(rb"import\s*\*")
+
 IMPORTERS = ("import_module", "importorskip", "__import__")
 
 
@@ -181,7 +180,7 @@ class Symbols:
                 found |= {f"{owner.removesuffix('.')}.{name}"} & self.on_the_way
                 continue
             path = owner[1:]
-            if name.encode() in self.codebase.content(path) or STAR_IMPORT.search(self.codebase.content(path)):
+            if self.codebase.scan(path).names.has_any((name, "*")):
                 found |= self.of_name(path, name)
             if path.endswith("__init__.py"):
                 found |= {f"@{file}" for file in self.loads.module(f".{name}", path)}

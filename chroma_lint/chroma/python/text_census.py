@@ -33,7 +33,7 @@ class TextCensus:
             self._packages.setdefault(head_of(name), set()).add(name.partition(".")[0])
         self._all_packages = sorted(set[str]().union(*self._packages.values()))
         self._calls_in_file = cache(self._find_calls_in_file)
-        self._call = re.compile(rf"\b({'|'.join(map(re.escape, sorted(self._packages)))})(?:\.\w+)?\(")
+        self._call = re.compile(rf"\b({'|'.join(map(re.escape, sorted(self._packages)))})(?: *\. *\w+)? *\(")
 
     def in_sources(self) -> Iterator[SiteInText]:
         for path in self._codebase.sources("python"):
@@ -54,10 +54,11 @@ class TextCensus:
     def _in_strings(self, path: str) -> list[SiteInText]:
         """A text may be put together from pieces, so the package may be anywhere in the file."""
         codebase = self._codebase
-        sends = any(codebase.spells(path, program) for program in SENDERS) and codebase.spells(path, b"api/v")
-        if not sends and not any(codebase.spells(path, package.encode()) for package in self._all_packages):
+        sends = codebase.spells_any(path, SENDERS) and codebase.spells(path, "api/v")
+        if not sends and not codebase.spells_any(path, self._all_packages):
             return []
-        whole = codebase.content(path).decode(errors="replace")
+        scan = codebase.scan(path)
+        whole = "\n".join((*scan.imports, *scan.texts))
         may_hold_one = sends or codebase.project.may_be_test_code(path) or self._call.search(whole)
         strings = list(self._texts.strings(path)) if may_hold_one else []
         found = [SiteInText(place, word) for place, text in strings for _, word in self._calls(text, whole)[:1]]
@@ -79,4 +80,4 @@ class TextCensus:
 
 def _requests_in(text: str, around: str) -> list[str]:
     paths = [part for part in REST_PATHS if part in text]
-    return paths if paths and any(program.decode() in around for program in SENDERS) else []
+    return paths if paths and any(program in around for program in SENDERS) else []

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import re
 from collections.abc import Collection, Iterator
 
 from chroma_lint.chroma import unmodelled
@@ -44,14 +43,13 @@ _OPEN_NOTHING = (
 _ANY_ENGINE = "chromadb.api.ServerAPI"
 _ENGINES = ("chromadb.api.segment.SegmentAPI", "chromadb.api.rust.RustBindingsAPI", "chromadb.api.fastapi.FastAPI")
 """What a client does its work through. It can be used without one."""
-_MAY_CALL_MEMBER = re.compile(rb"(?i)\b(\w+)(?:\.\w+)*\.\w*chroma[\w.]*\s*[(),]")
 _HOLDS_A_CLIENT = ("client", "collection", "store")
 
 
 def unmodelled_names(codebase: Codebase) -> frozenset[str]:
     """The dotted names that the project imports or calls."""
     known = {*constructors_for(codebase.settings.constructors, "python"), *openers.OPENERS, *exports.ALIASES}
-    speaking = (path for path in codebase.sources("python") if b"chroma" in codebase.content(path).lower())
+    speaking = (path for path in codebase.sources("python") if codebase.scan(path).speaks_of("chroma"))
     return frozenset(
         name for path in speaking for name in (*_names_in(codebase, path, known), *_engines_in(codebase, path))
     )
@@ -59,21 +57,22 @@ def unmodelled_names(codebase: Codebase) -> frozenset[str]:
 
 def _engines_in(codebase: Codebase, path: str) -> Iterator[str]:
     """A `System` builds the class that it is asked for. `ServerAPI` is also the name of a type."""
-    is_asked = any(codebase.spells(path, call) for call in (b".instance(", b".require("))
+    is_asked = codebase.scan(path).calls.has_any(("instance", "require"))
     return (name for name in codebase.scan(path).imports if name in _ENGINES or (is_asked and name == _ANY_ENGINE))
 
 
 def _names_in(codebase: Codebase, path: str, known: Collection[str]) -> Iterator[str]:
-    loads, content = codebase.shared(PythonLoads), codebase.content(path)
-    scan = codebase.scan(path)
-    named = [*scan.imports, *(scan.strings if any(each.encode() in content for each in IMPORTERS) else ())]
+    loads, scan = codebase.shared(PythonLoads), codebase.scan(path)
+    by_name = scan.strings if scan.names.has_any(IMPORTERS) else ()
+    named = [*scan.imports, *by_name]
     imports = [name for name in named if name[0] != "." and not is_standard(name)]
     imports = [name for name in imports if not opens_nothing(name) and not loads.imported(name, path)]
-    # These two tests only spare files the parser. Its tree decides.
-    heads = {head.decode() for head in _MAY_CALL_MEMBER.findall(content)} if imports else set()
-    has_member = any(head in name.split(".") or f"as {head}".encode() in content for head in heads for name in imports)
-    if has_member or any(map(unmodelled.may_open_store, imports)):
-        roots = {name.partition(".")[0] for name in imports}
+    roots = {name.partition(".")[0] for name in imports}
+    used = [
+        *(name for name in scan.dotted if name.partition(".")[0] in roots),
+        *(scan.members if by_name and roots else ()),
+    ]
+    if any("chroma" in name.lower() for name in (*imports, *used)):
         for name in _used_in(codebase, path):
             is_new = name not in known and not opens_nothing(name) and NAMED_CLIENT not in name.split(".")
             if is_new and name.partition(".")[0] in roots and unmodelled.may_open_store(name):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.scan import HOLE, Scan, Vocabulary
 from chroma_lint.javascript.index.task_files import FRAMEWORKS, TaskFiles
 from chroma_lint.javascript.libraries.commands import commands_in, commands_of_script
 from chroma_lint.javascript.libraries.conducts import may_load_paths
@@ -16,28 +17,26 @@ from chroma_lint.javascript.semantics.resolution import SOURCE_SUFFIXES, Alias, 
 from chroma_lint.javascript.semantics.resolution.manifests import inside
 from chroma_lint.proof.loads import LoadGraph
 
-STARTS_PROCESSES = re.compile(
-    rb"child_process|execa|worker_threads|cross-spawn|shelljs|tinyexec|StdioClientTransport"
-    rb"""|["'](zx|bun)["']|Bun\.(spawn|\$)"""
-)
-_BUILDS_PATHS = re.compile(rb"""cwd|chdir|\bcd |\bpath\b|__dirname|import\.meta|\+\s*["'`]""")
-_COMPUTES_SCRIPT = re.compile(rb"""run (?:\$\{|["']\s*\+)|["']run["'],\s*[\w.]""")
-_RUNS_SCRIPT = re.compile(rb"""["'`](?:p?npm|yarn|bun) [\w :-]+["'`]""")
-_STARTS_OWN_PACKAGE = re.compile(
-    rb"""(?i:pkg|package\w*|manifest|\))\.(?:bin|main)\b(?!\()|\{ ?bin ?\}|node \.["'` ]|\[["']\.["'][],]"""
-)
-_LOADS_BY_NAME = re.compile(rb"proxyquire|esmock|rewire|[mM]ock(Module|FromModule)?\(|mock\.module\(")
-_LISTS_FILES = re.compile(rb"readdir|glob|__dirname|import\.meta")
-_KNOWS_ITS_PLACE = re.compile(rb"__dirname|import\.meta\.(dirname|url)")
-_START_OF_PATH = re.compile(rb"""["'`}]([\w./-]{1,300})(?=["'`*])""")
+_STARTERS = ("child_process", "execa", "worker_threads", "cross-spawn", "shelljs", "tinyexec", "StdioClientTransport")
+_BUILD_PATHS = ("cwd", "chdir", "path", "__dirname", "import.meta")
+_LOAD_BY_NAME = ("proxyquire", "esmock", "rewire")
+_MOCK_BY_NAME = ("mock", "Mock", "mockModule", "MockModule", "MockFromModule", "mock.module")
+_LIST_FILES = ("readdir", "glob", "__dirname", "import.meta")
+_HOLE = re.escape(HOLE)
+_RUNS_SCRIPT = re.compile(r"(?:p?npm|yarn|bun) [\w :-]+")
+_STARTS_OWN_PACKAGE = re.compile(rf"(?:node|^{_HOLE}) \.(?: |$)")
+_START_OF_PATH = re.compile(rf"(?:^|{_HOLE})([\w./-]{{1,300}})(?=$|\*)")
+_SPECIFIER = re.compile(r"[\w@~#./:-]{1,300}")
+_DIRECTORY_BEFORE_HOLE = re.compile(rf"(\.[\w./-]*/)[\w.-]*(?:{_HOLE}|\*)")
 _HOLDS_SETTINGS = re.compile(r"\.(json[5c]?|ya?ml|toml|ini|sh)$|\.env\b|rc$")
 _SETTINGS_OF_A_LIBRARY = re.compile(r"(^|/)(?!package[.-]|[tj]sconfig)[^/]*\.(json|ya?ml|toml)$")
 _SCRIPT = re.compile(rb"(?<![\w.-])[\w.-]+(?:/[\w.-]+)*\.[cm]?[jt]s\b")
 _CONFIGURES_RUNNER = re.compile(r"(^|/)(jest|vitest|vite|playwright)\b[^/]*config[^/]*$")
-_QUOTED = re.compile(rb"""["'`]([\w@~#./:-]{1,300})["'`]""")
-_PREFIX = re.compile(
-    rb"""(?:import|require|glob)\s*\(\s*(?:/\*.*?\*/\s*)*["'`](\.[\w./-]*/)[\w.-]*(?:\$\{|\*|["']\s*\+)""", re.S
-)
+
+
+def may_start_processes(scan: Scan) -> bool:
+    is_buns = "Bun" in scan.names and (scan.members.holds("spawn") or "$" in scan.members)
+    return is_buns or any(map(scan.spells, _STARTERS)) or not {"zx", "bun"}.isdisjoint(scan.imports)
 
 
 class JavaScriptLoads:
@@ -60,15 +59,15 @@ class JavaScriptLoads:
         return found + [Resolution("source", path) for path in self._resolver.alternatives(specifier, importer)]
 
     def __call__(self, path: str) -> Iterator[str]:
-        scan, content = self._codebase.scan(path), self._codebase.content(path)
-        quoted = [text.decode() for text in _QUOTED.findall(content)] if _LOADS_BY_NAME.search(content) else []
-        for specifier in (*scan.imports, *scan.strings, *quoted):
+        scan = self._codebase.scan(path)
+        quoted = filter(_SPECIFIER.fullmatch, scan.texts) if _loads_by_name(scan) else ()
+        for specifier in (*scan.imports, *scan.imports_in_texts, *scan.strings, *quoted):
             for found in self.resolutions(specifier, path):
                 if found.kind == "source":
                     yield found.name
                 if self._manual_mocks:
                     yield from self._manual_mocks.get(_stem(found.name), ())
-        starts_processes = STARTS_PROCESSES.search(content) is not None
+        starts_processes = may_start_processes(scan)
         # A file that spells a script's name may hand it to one that loads or starts it.
         for text in scan.strings:
             named = self._started_as(text, path) if starts_processes else []
@@ -76,21 +75,21 @@ class JavaScriptLoads:
             yield from named if starts_processes or scan.loads_by_computed_name or len(named) == 1 else ()
         if starts_processes or self.hands_on_commands(path):
             imported = sorted(self._imports.below([path])) if NAMED_AS_TEST.search(path) else ()
-            lines = (line for each in imported for line in _RUNS_SCRIPT.findall(self._codebase.content(each)))
-            yield from self._scripts(path, b"\n".join([content, *lines]))
-        if "next" in scan.imports and b"next(" in content:
+            lines = (line for each in imported for line in _lines_with_scripts(self._codebase.scan(each)))
+            yield from self._scripts(path, [*scan.texts, *lines], reads_manifest=_reads_own_manifest(scan))
+        if "next" in scan.imports and _calls_default_export(scan, "next"):
             yield from self._codebase.shared(TaskFiles).served_by(["next"], None)
         if scan.loads_by_computed_name:
             yield from self._computed(path)
-        elif _KNOWS_ITS_PLACE.search(content) and not self._only_names_paths(path):
+        elif _knows_its_place(scan) and not self._only_names_paths(path):
             yield from self._below(self._directories_beside(path))
 
     def _hands_on_commands(self, path: str) -> bool:
         """Whether it is a test that may tell a helper which process to start."""
         if not NAMED_AS_TEST.search(path):
             return False
-        helpers = map(self._codebase.content, self._imports.loaded_by(path))
-        return any(map(STARTS_PROCESSES.search, helpers)) or bool(_RUNS_SCRIPT.search(self._codebase.content(path)))
+        helpers = map(self._codebase.scan, self._imports.loaded_by(path))
+        return any(map(may_start_processes, helpers)) or any(_lines_with_scripts(self._codebase.scan(path)))
 
     def _imported_by(self, path: str) -> Iterator[str]:
         found = (each for name in self._codebase.scan(path).imports for each in self.resolutions(name, path))
@@ -103,12 +102,13 @@ class JavaScriptLoads:
             return True
         if posixpath.dirname(path) in self._spelt_directories:
             return True
-        stem = _stem(posixpath.dirname(path) if _stem(path) == "index" else path).encode(errors="replace")
+        stem = _stem(posixpath.dirname(path) if _stem(path) == "index" else path)
         # Prose doesn't count, nor does a file that the load graph already shows as its loader.
-        name = re.compile(rb"""(?:["'`/=]|[:-] |node )%s(?:\.[cm]?[jt]sx?)?(?:["'`,\]]|\s*$)""" % re.escape(stem), re.M)
-        spelling = (each for each in self._with_names if each != path and stem in codebase.content(each))
+        name = re.compile(rf"""(?:\A|["'`/=]|[:-] |node ){re.escape(stem)}(?:\.[cm]?[jt]sx?)?(?:["'`,\]]|\s*$)""", re.M)
+        spelling = (each for each in self._with_names if each != path and codebase.spells(each, stem))
         return any(
-            name.search(codebase.content(other)) and not (other.endswith(SOURCE_SUFFIXES) and path in self(other))
+            any(map(name.search, codebase.texts_holding(other, stem)))
+            and not (other.endswith(SOURCE_SUFFIXES) and path in self(other))
             for other in spelling
         )
 
@@ -117,7 +117,7 @@ class JavaScriptLoads:
         """By a script, from its own directory or from its package's."""
         found = set[str]()
         for path in self._codebase.sources("javascript"):
-            names = {name.decode().strip("/") for name in _START_OF_PATH.findall(self._codebase.content(path))}
+            names = set(_starts_of_paths(self._codebase.scan(path)))
             homes = {posixpath.dirname(path), *(each.directory for each in self._resolver.manifests.around(path)), ""}
             names = {name for name in names if posixpath.basename(name) in self._directory_names}
             found.update(inside(home, name) for name in names for home in homes)
@@ -134,8 +134,8 @@ class JavaScriptLoads:
 
     def _started_as(self, text: str, path: str) -> list[str]:
         """What a test's child runs under that name, if the test neither builds paths nor leaves its package."""
-        content, package = self._codebase.content(path), self._resolver.manifests.around(path)[:1]
-        if not NAMED_AS_TEST.search(path) or _BUILDS_PATHS.search(content) or f"/{text}".encode() in content:
+        scan, package = self._codebase.scan(path), self._resolver.manifests.around(path)[:1]
+        if not NAMED_AS_TEST.search(path) or _builds_paths(scan) or scan.texts.holds(f"/{text}"):
             return []
         homes = [*(each.directory for each in package), ""]
         found = [self._resolver.named(text, home) for home in homes]
@@ -146,20 +146,20 @@ class JavaScriptLoads:
         end = "/" + re.sub(r"^(.*/)?(\.\.?|dist|build)/|^/", "", posixpath.splitext(text)[0])
         return [path for path in self._by_stem.get(_stem(text), ()) if f"/{posixpath.splitext(path)[0]}".endswith(end)]
 
-    def _scripts(self, path: str, content: bytes) -> Iterator[str]:
+    def _scripts(self, path: str, texts: Sequence[str], *, reads_manifest: bool = False) -> Iterator[str]:
         """What it may start by the name of an npm script, an installed command or a shell script."""
-
-        def is_spelt(word: str) -> bool:
-            return re.search(rb"""["'`/ ]%s["'` ]""" % re.escape(word.encode()), content) is not None
-
+        spelt = {word for text in texts for word in re.split(r"""[\s"'`]+""", text)}
+        spelt |= {word.rpartition("/")[2] for word in spelt}
+        is_spelt, lines = spelt.__contains__, Vocabulary.of(texts)
         manifests = self._resolver.manifests
         scripts = next((package.scripts for package in manifests.around(path)), {})
-        names = filter(is_spelt, scripts) if re.search(rb"npm|yarn|bun", content) else ()
+        names = filter(is_spelt, scripts) if any(map(lines.holds, ("npm", "yarn", "bun"))) else ()
         words = [word for name in names for command in commands_of_script(name, scripts) for word in command.operands]
         words += [
             file for each in manifests.packages.values() for name, file in each.commands.items() if is_spelt(name)
         ]
-        for package in manifests.around(path)[:1] if _STARTS_OWN_PACKAGE.search(content) else ():
+        starts_package = reads_manifest or any(map(_STARTS_OWN_PACKAGE.search, lines.holding(" .")))
+        for package in manifests.around(path)[:1] if starts_package else ():
             words += [*package.commands.values(), *package.exported(".", "require")]
         yield from (each for each in sorted(self._codebase.project.scripts_without_ending) if is_spelt(_stem(each)))
         for shell_script in self._shell_scripts:
@@ -168,17 +168,16 @@ class JavaScriptLoads:
                 text = self._codebase.content(shell_script).decode(errors="replace")
                 words += [word for command in commands_in(text, scripts) for word in command.operands]
         tasks = self._codebase.shared(TaskFiles)
-        spelt = set(re.findall(r"[\w:-]+", content.decode(errors="replace")))
-        quoted = [word for word in spelt if any(word in each.scripts for each in manifests.packages.values())]
-        given = [*filter(is_spelt, quoted), *(["*"] if _COMPUTES_SCRIPT.search(content) else [])]
-        programs = [each for each in sorted(tasks.programs) if each in words or (each in spelt and is_spelt(each))]
+        quoted = [word for word in sorted(spelt) if any(word in each.scripts for each in manifests.packages.values())]
+        given = [*quoted, *(["*"] if lines.holds(f"run {HOLE}") else [])]
+        programs = [each for each in sorted(tasks.programs) if each in words or is_spelt(each)]
         words += [word for program in programs for word in tasks.words_for(program, [*given, *words])]
         yield from self.scripts_among(words)
-        yield from tasks.served_by([*words, *filter(is_spelt, sorted(spelt & FRAMEWORKS.keys()))], None)
+        yield from tasks.served_by([*words, *sorted(spelt & FRAMEWORKS.keys())], None)
 
     def started_by(self, line: str, path: str) -> list[str]:
         """For a command line that the file holds."""
-        return [*self.scripts_among(line.split()), *self._scripts(path, f'"{line}"'.encode(errors="replace"))]
+        return [*self.scripts_among(line.split()), *self._scripts(path, [line])]
 
     def scripts_in_settings(self, path: str) -> list[str]:
         """Those that a file of settings names, other than a manifest or the compiler's."""
@@ -198,9 +197,9 @@ class JavaScriptLoads:
     def _computed(self, path: str) -> Iterator[str]:
         """What lies in a directory that the file spells, or else beside it."""
         codebase, home = self._codebase, posixpath.dirname(path)
-        content = codebase.content(path)
-        spelt = [*(prefix.decode() for prefix in _PREFIX.findall(content)), *codebase.scan(path).strings]
-        spelt += [name.decode() for name in _QUOTED.findall(content)] if _LISTS_FILES.search(content) else []
+        scan = codebase.scan(path)
+        spelt = [*(found[1] for found in map(_DIRECTORY_BEFORE_HOLE.match, scan.texts) if found), *scan.strings]
+        spelt += filter(_SPECIFIER.fullmatch, scan.texts) if any(map(scan.names.holds, _LIST_FILES)) else ()
         # A way up that names no directory says nothing.
         directories = {inside(base, each) for each in spelt if each.strip("./") for base in (home, "")}
         directories = set(filter(codebase.is_directory, directories)) or {home}
@@ -212,7 +211,7 @@ class JavaScriptLoads:
 
     def _directories_beside(self, path: str) -> set[str]:
         """Those that the file may hand to a library, as in `autoload({ dir: join(__dirname, "routes") })`."""
-        spelt = (name.decode().strip("/") for name in _START_OF_PATH.findall(self._codebase.content(path)))
+        spelt = _starts_of_paths(self._codebase.scan(path))
         found = {inside(posixpath.dirname(path), name) for name in spelt if name.strip("./")}
         return set(filter(self._codebase.is_directory, found)) - self._resolver.manifests.packages.keys()
 
@@ -231,6 +230,37 @@ class JavaScriptLoads:
     def _manual_mocks(self) -> dict[str, list[str]]:
         found = {stem: [path for path in paths if "__mocks__/" in path] for stem, paths in self._by_stem.items()}
         return {stem: paths for stem, paths in found.items() if paths}
+
+
+def _loads_by_name(scan: Scan) -> bool:
+    callees = (*scan.calls, *(callee for callee, _ in scan.first_arguments))
+    return any(map(scan.spells, _LOAD_BY_NAME)) or any(callee.endswith(_MOCK_BY_NAME) for callee in callees)
+
+
+def _lines_with_scripts(scan: Scan) -> Iterator[str]:
+    return filter(_RUNS_SCRIPT.fullmatch, scan.texts if any(map(scan.texts.holds, ("npm ", "yarn ", "bun "))) else ())
+
+
+def _reads_own_manifest(scan: Scan) -> bool:
+    return "bin" in scan.members or ("main" in scan.members and scan.spells("package"))
+
+
+def _calls_default_export(scan: Scan, package: str) -> bool:
+    """Under any name."""
+    return package in scan.calls or f"{package}.default" in scan.dotted
+
+
+def _knows_its_place(scan: Scan) -> bool:
+    return "__dirname" in scan.names or ("import.meta" in scan.names and scan.members.has_any(("dirname", "url")))
+
+
+def _builds_paths(scan: Scan) -> bool:
+    is_joined = any(text.startswith(HOLE) and not text.startswith(f"{HOLE} ") for text in scan.texts)
+    return is_joined or scan.names.has_any(_BUILD_PATHS) or scan.texts.holds("cd ")
+
+
+def _starts_of_paths(scan: Scan) -> Iterator[str]:
+    return (name.strip("/") for text in scan.texts for name in _START_OF_PATH.findall(text))
 
 
 def _stem(path: str) -> str:

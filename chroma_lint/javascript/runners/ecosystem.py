@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
@@ -28,7 +27,7 @@ from chroma_lint.proof.sites import Site
 from chroma_lint.proof.stub_events import StubEvent
 from chroma_lint.results import Place, World
 
-_GLOBAL = re.compile(rb"\b(?:global|globalThis|this)\b")
+_GLOBAL_OBJECT = ("global", "globalThis", "this", "window", "self")
 
 
 class JavaScriptEcosystem:
@@ -57,7 +56,8 @@ class JavaScriptEcosystem:
         """What a runner loads on a file's behalf: a configuration's servers, and set-up files that make globals."""
         suites, found = self._suites, dict[str, list[str]]()
         for suite in suites.deliberate:
-            sharing = [path for path in suites.support_of(suite.launch) if _GLOBAL.search(self.codebase.content(path))]
+            support = suites.support_of(suite.launch)
+            sharing = [path for path in support if self.codebase.scan(path).names.has_any(_GLOBAL_OBJECT)]
             for path in suite.files:
                 found.setdefault(path, []).extend(sharing)
             found.setdefault(suite.launch.config or "", []).extend(suites.servers_of(suite.launch))

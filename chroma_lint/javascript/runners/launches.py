@@ -228,7 +228,7 @@ class Launches:
         return None
 
     def _says_test(self, path: str) -> bool:
-        return re.search(rb"\btest\s*:|vitest", self._codebase.content(path)) is not None
+        return "test" in (scan := self._codebase.scan(path)).names or "test" in scan.texts or scan.spells("vitest")
 
     def _package_of(self, path: str) -> str:
         return next((package.directory for package in self._manifests.around(path)), "")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from chroma_lint.engine.scan import Scan
+
 NAMED_AS_TEST = re.compile(r"(?:[._-](?:test|spec)|(?:^|/)tests?)\.[cm]?[jt]sx?$")
 NAMED_LIKE_TEST = re.compile(
     r"(?:(?:^|/)tests?[._-][^/]*|[._-](?:e2e|cy|steps?|bench|benchmark)|[a-z](?:Tests?|Spec))\.[cm]?[jt]sx?$"
@@ -13,7 +15,7 @@ IN_TESTS = re.compile(
 )
 ONLY_LOADED_BY_OTHERS = re.compile(r"(?:^|/)(?:__mocks__|mocks|_*fixtures_*|test-?data)/")
 SET_UP = re.compile(r"(?:^|/)(?:(?:jest|vitest|mocha|test)[._-]?setup|setup[._-]?tests?)[\w.-]*$", re.I)
-DECLARES_TESTS = re.compile(rb"""(?:^|[\n;])\s*(?:await\s+)?(?:describe|it|test|suite|bench)(?:\.\w+)*\s*\(\s*["'`]""")
+_DECLARE_TESTS = ("describe", "it", "test", "suite", "bench")
 CHOSEN_ENVIRONMENT = re.compile(rb"@(?:jest|vitest)-environment\s+(\S+)")
 UNMODELLED_RUNNERS = frozenset(
     {"ava", "tap", "tape", "uvu", "jasmine", "qunit", "karma", "cypress", "nightwatch", "testcafe", "codeceptjs"}
@@ -21,3 +23,7 @@ UNMODELLED_RUNNERS = frozenset(
     | {"@web/test-runner", "@rstest/core", "nodeunit", "zora", "k6"}
 )
 """Their packages."""
+
+
+def declares_tests(scan: Scan) -> bool:
+    return any(callee.partition(".")[0] in _DECLARE_TESTS for callee, _ in scan.first_arguments)

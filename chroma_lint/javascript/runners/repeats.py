@@ -39,7 +39,7 @@ def _conditions(codebase: Codebase, launch: Launch) -> Hashable:
     lanes, command = codebase.shared(Suites).lanes(launch), launch.command
     script = launch.config if launch.config and launch.config.endswith(SOURCE_SUFFIXES) else None
     # Of Playwright's options only this one gets to the tests, whatever else hangs on the environment.
-    is_known = launch.runner == "playwright" and not (script and codebase.spells(script, b"globalSetup"))
+    is_known = launch.runner == "playwright" and not (script and codebase.spells(script, "globalSetup"))
     is_known = is_known or all(lane.is_known for lane in lanes)
     is_apart = any(lane.variables or lane.globals or lane.provided or lane.global_setup for lane in lanes)
     if launch.runner not in ("jest", "vitest", "playwright") or any("shared" in lane.switches for lane in lanes):

@@ -23,9 +23,10 @@ class JavaScriptStarting:
         self._resolver = codebase.shared(Resolver)
 
     def starts_processes(self, path: str) -> bool:
-        names = [name.removeprefix("node:") for name in self._codebase.scan(path).imports]
+        scan = self._codebase.scan(path)
+        names = [name.removeprefix("node:") for name in scan.imports]
         is_starter = any(name in _STARTERS or "client/stdio" in name for name in names)
-        return is_starter or self._codebase.spells(path, b"Bun.spawn")
+        return is_starter or ("Bun" in scan.names and scan.members.holds("spawn"))
 
     def lines_of_runners(self) -> Iterator[tuple[Place, str]]:
         for path in filter(lambda path: configured_runner(path) == "playwright", self._codebase.sources("javascript")):

@@ -18,13 +18,13 @@ from chroma_lint.javascript.runners.configuration.lanes import Lane
 from chroma_lint.javascript.runners.launches import PACKAGES, SCRIPT, Launch, Launches, configured_runner
 from chroma_lint.javascript.runners.looks import (
     CHOSEN_ENVIRONMENT,
-    DECLARES_TESTS,
     IN_TESTS,
     NAMED_AS_TEST,
     NAMED_LIKE_TEST,
     ONLY_LOADED_BY_OTHERS,
     SET_UP,
     UNMODELLED_RUNNERS,
+    declares_tests,
 )
 from chroma_lint.javascript.runners.session import Session
 from chroma_lint.javascript.semantics.resolution import SOURCE_SUFFIXES, Alias, Resolver
@@ -96,7 +96,7 @@ class Suites:
         if self._extra.covers(path) or self._takes(launch, path):
             return True
         if launch.runner in ("mocha", "node"):  # They run any file that they are handed.
-            return DECLARES_TESTS.search(self._codebase.content(path)) is not None or not self._runners_for(path)
+            return declares_tests(self._codebase.scan(path)) or not self._runners_for(path)
         return not self._runners_for(path)
 
     @cached_property
@@ -126,13 +126,13 @@ class Suites:
         return found
 
     def _launch_for(self, path: str) -> Launch:
-        is_declaring = DECLARES_TESTS.search(self._codebase.content(path)) is not None
+        is_declaring = declares_tests(self._codebase.scan(path))
         return self._launches.plain(self._runner_of(path) if is_declaring else SCRIPT, path)
 
     def _may_run(self, path: str) -> bool:
         if ONLY_LOADED_BY_OTHERS.search(path) or path.endswith(".d.ts"):
             return False
-        is_declaring = DECLARES_TESTS.search(self._codebase.content(path)) is not None
+        is_declaring = declares_tests(self._codebase.scan(path))
         imports_runner = any(name in UNMODELLED_RUNNERS for name in self._codebase.scan(path).imports)
         is_among_tests = is_declaring or NAMED_AS_TEST.search(path) or IN_TESTS.search(path)
         if not (is_among_tests or imports_runner or NAMED_LIKE_TEST.search(path) or SET_UP.search(path)):
@@ -238,27 +238,26 @@ class Suites:
     def _is_test(self, path: str) -> bool:
         if NAMED_AS_TEST.search(path) or "__tests__/" in path or self._extra.covers(path):
             return "__mocks__/" not in path
-        return bool(IN_TESTS.search(path)) and DECLARES_TESTS.search(self._codebase.content(path)) is not None
+        return bool(IN_TESTS.search(path)) and declares_tests(self._codebase.scan(path))
 
     def _runner_of(self, path: str) -> str:
         if (imported := self._runner_imported_by(path)) is not None:
             return imported
         set_up = (runner for directory in directories_above(path) for runner in self._launches.runners_in(directory))
         with_globals = next((runner for runner in set_up if runner in ("jest", "vitest", "mocha", "bun")), None)
-        content = self._codebase.content(path)
-        guess = (
-            "vitest" if b"vi." in content else "mocha" if re.search(rb"chai|\b(before|after)\(", content) else "jest"
-        )
-        return with_globals or ("jest" if b"jest." in content else guess)
+        scan = self._codebase.scan(path)
+        is_mochas = scan.spells("chai") or scan.calls.has_any(("before", "after"))
+        guess = "vitest" if "vi" in scan.names else "mocha" if is_mochas else "jest"
+        return with_globals or ("jest" if "jest" in scan.names else guess)
 
     def _runner_imported_by(self, path: str) -> str | None:
         """By the file itself, or else by the helper from which it gets `test`."""
         if path not in self._imported:
             self._imported[path] = None
-            content, resolver = self._codebase.content(path), self._codebase.shared(Resolver)
-            own = (PACKAGES[name] for name in self._codebase.scan(path).imports if name in PACKAGES)
-            lenders = re.findall(rb"""import\s*\{[^}]*\b(?:test|it)\b[^}]*\}\s*from\s*["']([^"']+)""", content)
-            helpers = (resolver.resolve(name.decode(errors="replace"), path) for name in lenders)
+            scan, resolver = self._codebase.scan(path), self._codebase.shared(Resolver)
+            own = (PACKAGES[name] for name in scan.imports if name in PACKAGES)
+            lenders = (name for name in scan.imports if scan.dotted.has_any((f"{name}.test", f"{name}.it")))
+            helpers = (resolver.resolve(name, path) for name in lenders)
             lent = (self._runner_imported_by(each.name) for each in helpers if each.kind == "source")
             self._imported[path] = next(own, None) or next(filter(None, lent), None)
         return self._imported[path]

@@ -10,6 +10,7 @@ from chroma_lint.engine.calls import invoke
 from chroma_lint.engine.containers import OTHERS, Seq
 from chroma_lint.engine.keepers import Keeper, keep
 from chroma_lint.engine.narrowing import lift
+from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.values import (
     Arguments,
     Cause,
@@ -261,3 +262,15 @@ def initialise(js: JavaScript, cls: Value, this: Value) -> Value:
         # Like a constructor, it decides what the object holds.
         invoke(js.it, cls.fields, Arguments(receiver=this, construct=True))
     return UNDEFINED
+
+
+def may_give_another_object(base: Obj) -> bool:
+    """In place of the new one."""
+    constructor = base.constructor if type(base) is Class else base
+    if type(constructor) is not Function or constructor.closure.module.is_model:
+        return False
+    constructor.note_text()
+    returns = (node for node in nodes_among(constructor.node.body.statements()) if type(node) is ir.Return)
+    return any(
+        not isinstance(each.value, ir.Constant) and getattr(each.value, "name", "") != "this" for each in returns
+    )

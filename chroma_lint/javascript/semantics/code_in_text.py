@@ -14,7 +14,11 @@ from chroma_lint.system import machine
 
 _SPECIFIER = re.compile(r"""["'`]([^"'`\s]{1,300})["'`]|(\S+\.[cm]?[jt]sx?)\b""")
 _MAY_HOLD_SITE = re.compile(r"(?i)chroma|api/v\d")
-_WRITES_FILES = re.compile(rb"writeFile|appendFile|copyFile|outputFile|\b(?:cp|rename)(?:Sync)?\(")
+_WRITE_FILES = [
+    f"{name}{how}"
+    for name in ("writeFile", "appendFile", "copyFile", "outputFile", "cp", "rename")
+    for how in ("", "Sync")
+]
 
 
 class CodeInText:
@@ -47,7 +51,7 @@ class CodeInText:
     def rewritten_by_name(self) -> set[str]:
         """The scripts whose names are spelt, other than for an import, by a file that writes files."""
         codebase = self._codebase
-        writers = (path for path in codebase.sources("javascript") if _WRITES_FILES.search(codebase.content(path)))
+        writers = (path for path in codebase.sources("javascript") if codebase.scan(path).names.has_any(_WRITE_FILES))
         named = (self.ending_like(text) for path in writers for text in codebase.scan(path).strings)
         return {paths[0] for paths in named if len(paths) == 1}
 

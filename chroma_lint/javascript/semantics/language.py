@@ -359,6 +359,9 @@ class Semantics:
     def runs_for_a_new_object(self, member: Value) -> bool:
         return False
 
+    def may_build_again(self, cls: Obj) -> bool:
+        return any(map(classes.may_give_another_object, cls.inherits_from())) if type(cls) is Class else False
+
     def changes_a_container(self, method: str) -> bool:
         return method in MUTATORS
 

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
+from itertools import islice
 
 from tree_sitter import Node
 
 from chroma_lint.engine import ir
 from chroma_lint.javascript.syntax.context import Context, Lowered
-from chroma_lint.javascript.syntax.parsing import line_of, parts
+from chroma_lint.javascript.syntax.parsing import line_of, parts, tokens
 
 FUNCTIONS = ("function_declaration", "generator_function_declaration")
 CLASSES = ("class_declaration", "abstract_class_declaration")
 _SCOPED = (*FUNCTIONS, *CLASSES, "lexical_declaration", "using_declaration", "enum_declaration")
-_USING = re.compile(rb"(?:await\s+)?using[ \t]+[\w$]+\s*[=:]")
-_JEST_HOISTS = re.compile(rb"jest\s*\.\s*(?:mock|unmock|deepUnmock|enableAutomock|disableAutomock)\b")
+_JEST_HOISTS = [["jest", name] for name in ("mock", "unmock", "deepUnmock", "enableAutomock", "disableAutomock")]
 
 
 def declaration_in(node: Node) -> Node:
@@ -28,7 +27,16 @@ def declaration_in(node: Node) -> Node:
 
 
 def is_jest_hoist(context: Context, node: Node) -> bool:
-    return node.type == "expression_statement" and _JEST_HOISTS.match(context.source.data, node.start_byte) is not None
+    may_be = node.type == "expression_statement" and context.source.data.startswith(b"jest", node.start_byte)
+    return may_be and context.source.leading_names(node)[:2] in _JEST_HOISTS
+
+
+def _is_using(context: Context, node: Node) -> bool:
+    """The grammars give it different nodes."""
+    if not context.source.data.startswith((b"using", b"await"), node.start_byte):
+        return False
+    start = [token for token in islice(tokens(node), 3) if token.type != "await"]
+    return len(start) > 1 and context.text(start[0]) == "using" and start[1].type == "identifier"
 
 
 def sequence(context: Context, nodes: Iterable[Node]) -> Lowered:
@@ -42,7 +50,7 @@ def in_order(context: Context, nodes: Iterable[Node]) -> Lowered:
     """What follows a `using` runs inside a `try` that disposes of it."""
     lowered: Lowered = []
     for node, statements in reversed([(node, context.statement(node)) for node in nodes]):
-        if _USING.match(context.source.data, node.start_byte):
+        if _is_using(context, node):
             names = [each.target for each in statements if isinstance(each, ir.Assign)]
             cleanup = tuple(context.evaluate(context.operation("dispose", name)) for name in reversed(names))
             lowered = [ir.Try(line_of(node), tuple(reversed(lowered)), cleanup=cleanup)]

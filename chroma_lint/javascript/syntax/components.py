@@ -32,3 +32,8 @@ def script_of(data: bytes, path: str) -> bytes:
     sources = (_SOURCE.search(block.groupdict().get("attributes") or b"") for block in blocks)
     imports += [b";import * as $script%d from %s" % (index, each[1]) for index, each in enumerate(sources) if each]
     return b"\n".join([script, *imports])
+
+
+def name_of_script(data: bytes) -> str:
+    """One with the suffix that picks the right grammar."""
+    return "script.tsx" if re.search(rb"lang=.[jt]sx", data) else "script.ts"

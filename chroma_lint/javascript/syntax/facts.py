@@ -88,11 +88,6 @@ def _declared_by(source: Source) -> frozenset[str]:
 
 
 @lru_cache(maxsize=1)
-def _has_decorators(source: Source) -> bool:
-    return re.search(rb"(?m)^[ \t]*(export\s+)?@\w", source.data) is not None
-
-
-@lru_cache(maxsize=1)
 def _made_by(source: Source) -> frozenset[str]:
     """The names of what the file makes itself: its functions, its classes and its exports."""
     declarations = [*map(blocks.declaration_in, parts(source.root))]
@@ -132,7 +127,6 @@ class _Reader:
         self.dotted: set[str] = set()
         self.replaces: set[str] = set()
         self.tests = 0
-        self._has_decorators = _has_decorators(source)
         self._pending: list[tuple[Node, int]] = []
 
     def read(self, nodes: list[Node]) -> None:
@@ -149,12 +143,13 @@ class _Reader:
                 self._member(node, use)
             elif kind in ("call_expression", "new_expression"):
                 self._call(node)
-            elif kind == "string_fragment":
-                self.strings.update(_NAME_OR_PATH.findall(text) if _may_be_path(text := self._text(node)) else ())
+            elif kind in ("string", "string_fragment"):
+                text = patterns.key_name(self.source, node) or "" if kind == "string" else self._text(node)
+                self.strings.update(_NAME_OR_PATH.findall(text) if _may_be_path(text) else ())
             elif kind in _OWN_OBJECT:
                 self.let_out[use].add(OWN_OBJECT)
             elif kind == "type_annotation":
-                self.variables.update(map(self._text, _injected_by(node) if self._has_decorators else ()))
+                self.variables.update(map(self._text, _injected_by(node) if self.source.has_decorators else ()))
             elif kind not in _WITHOUT_CODE:
                 self._other(node, kind, use)
 

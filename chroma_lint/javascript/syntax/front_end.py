@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 from chroma_lint.engine.codebase import FrontEnd
+from chroma_lint.engine.scan import Scan
 from chroma_lint.engine.source import Unit
-from chroma_lint.javascript.syntax.scan import scan
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
+
+
+def scan(data: bytes, path: str) -> Scan:
+    from chroma_lint.javascript.syntax.scan import scan
+
+    return scan(data, path)
 
 
 def _read(data: bytes, path: str) -> Unit:

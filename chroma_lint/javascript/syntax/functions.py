@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
@@ -15,7 +14,6 @@ from chroma_lint.javascript.syntax.parsing import field, first, keywords, line_o
 
 EXPRESSIONS = ("function_expression", "generator_function", "arrow_function")
 Style = Literal["", "named", "arrow", "method", "base constructor", "derived constructor"]
-_NEW_TARGET = re.compile(rb"new\s*\.\s*target")
 
 
 class _Parameter(NamedTuple):
@@ -56,9 +54,7 @@ def lower(context: Context, node: Node, name: str, style: Style) -> ir.Function:
     ]
     if style != "arrow" and source.holds(node, b"arguments"):
         parameters.insert(0, ir.Parameter(line, "arguments", "**"))
-    if style.endswith("constructor") or (
-        style != "arrow" and _NEW_TARGET.search(source.data, node.start_byte, node.end_byte)
-    ):
+    if style.endswith("constructor") or (style != "arrow" and source.has_new_target(node)):
         parameters.insert(0, ir.Parameter(line, TARGET, "keyword"))
     outer = context.inner(context.after_super if style == "arrow" else None)
     outer.line = line

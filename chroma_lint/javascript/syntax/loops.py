@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
@@ -10,10 +10,16 @@ from chroma_lint.engine import ir
 from chroma_lint.javascript.syntax import blocks, patterns
 from chroma_lint.javascript.syntax.constants import assigns_constant
 from chroma_lint.javascript.syntax.context import Context, Lowered
-from chroma_lint.javascript.syntax.parsing import field, keywords, line_of, parts
+from chroma_lint.javascript.syntax.parsing import bare, field, keywords, line_of, parts
 
 _LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
 _MAX_FALL_THROUGH = 2000
+
+_ASSIGN = {
+    **dict.fromkeys(("assignment_expression", "augmented_assignment_expression", "for_in_statement"), "left"),
+    "update_expression": "argument",
+}
+"""Each with the field of its target."""
 
 
 def _body(context: Context, node: Node) -> tuple[ir.Statements, str | None]:
@@ -49,21 +55,20 @@ def for_loop(context: Context, node: Node) -> Lowered:
     return [ir.Nested(line, (*start, loop))]
 
 
+def _assigned_in(context: Context, body: Node) -> Iterator[str]:
+    nodes = [body]
+    for node in nodes:  # which grows
+        nodes += node.named_children
+        if node.type in _ASSIGN and (target := node.child_by_field_name(_ASSIGN[node.type])):
+            yield from patterns.declared_names(context.source, bare(target))
+
+
 def _own_variables(context: Context, declaration: Node, node: Node, body: ir.Statements) -> ir.Statements:
     """Gives each round a copy of the variables that a closure may keep and that the body doesn't write."""
     if not context.source.holds(node, b"=>") and not context.source.holds(node, b"function"):
         return body
-    text = context.text(node)
-    copies = [
-        context.assign(context.local(name), context.name(name))
-        for name in patterns.declared_names(context.source, declaration)
-        if not re.search(
-            r"(?<![\w$.])N\s*(?:\+\+|--|\]?\s*[-+*/%&|^<>?]{0,3}=(?![=>]))|(?:\+\+|--)\s*N".replace(
-                "N", re.escape(name)
-            ),
-            text,
-        )
-    ]
+    kept = set(patterns.declared_names(context.source, declaration)).difference(_assigned_in(context, node))
+    copies = [context.assign(context.local(name), context.name(name)) for name in sorted(kept)]
     return (ir.Nested(context.line, (*copies, *body)),)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,10 +13,7 @@ from chroma_lint.javascript.syntax.context import Context, Lowered
 from chroma_lint.javascript.syntax.invented import DEFAULT_EXPORT, exported_again
 from chroma_lint.javascript.syntax.parsing import TYPES, Source, bare, field, first, keywords, line_of, parts
 
-_VI_MOCK = re.compile(rb"vi(?:test)?\s*\.\s*(?:mock|unmock)\s*[(<]")
-_VI_HOISTED = re.compile(
-    rb"(?:(?:export\s+)?(?:const|let|var)\b[^=;]{1,2000}=\s*)?(?:await\s+)?vi(?:test)?\s*\.\s*hoisted\b"
-)
+_VITEST = ("vi", "vitest")
 _RUNNERS = ("vitest", "@jest/globals")
 _PURE = ("string", "number", "true", "false", "null", "arrow_function", "function_expression")
 
@@ -70,7 +66,7 @@ def lower_module(context: Context, root: Node) -> Lowered:
         if has_jest_mocks and context.source.holds(node, b"@jest/globals") and node.type == "lexical_declaration":
             return 1
         is_hoisted = node in mocks or blocks.is_jest_hoist(context, node)
-        return 3 if is_hoisted or _VI_HOISTED.match(context.source.data, node.start_byte) else 5
+        return 3 if is_hoisted or _is_vitests_hoist(context.source, node) else 5
 
     ordered = sorted(dict.fromkeys([*nodes, *mocks]), key=lambda node: (rank(node), node.start_byte))
     body = blocks.in_order(context, ordered)
@@ -80,12 +76,21 @@ def lower_module(context: Context, root: Node) -> Lowered:
 
 def _vitest_mocks(source: Source) -> Iterator[Node]:
     """Vitest moves these to the top of the file from any depth. Running one again where it stands changes nothing."""
-    for match in _VI_MOCK.finditer(source.data):
-        node = source.root.descendant_for_byte_range(match.start(), match.end())
-        while node is not None and node.start_byte == match.start():
+    for name in (name for word in _VITEST for name in source.nodes_spelling(word)):
+        node = name.parent
+        is_mock = node is not None and source.leading_names(node)[1:] in (["mock"], ["unmock"])
+        while is_mock and node is not None and node.start_byte == name.start_byte:
             if node.type == "expression_statement":
                 yield node
             node = node.parent
+
+
+def _is_vitests_hoist(source: Source, node: Node) -> bool:
+    if not source.holds(node, b"hoisted"):
+        return False
+    values = (part.child_by_field_name("value") or part for part in parts(blocks.declaration_in(node))[:1])
+    awaited = (first(value) if value.type == "await_expression" else value for value in values)
+    return any(source.leading_names(each)[:2] in ([word, "hoisted"] for word in _VITEST) for each in awaited)
 
 
 def _is_default_function(node: Node) -> bool:
@@ -108,7 +113,7 @@ def _declare_exports(context: Context, nodes: list[Node]) -> Lowered:
         return []
     imports = [node for node in nodes if node.type == "import_statement" and not is_type_only(node)]
     # A file that only imports may still be compiled to CommonJS, and export in that way.
-    if not exporting and (not imports or re.search(rb"\bexports\b", context.source.data)):
+    if not exporting and (not imports or any(context.source.nodes_spelling("exports"))):
         return []
     lowered = [context.evaluate(context.operation("namespace"))]
     for node in exporting:

@@ -15,11 +15,11 @@ from chroma_lint.engine.source import Definition, Facts, Import
 from chroma_lint.javascript.syntax import blocks, classes, functions, modules, patterns
 from chroma_lint.javascript.syntax.facts import facts_of
 from chroma_lint.javascript.syntax.invented import private_key
+from chroma_lint.javascript.syntax.literals import unescape
 from chroma_lint.javascript.syntax.parsing import TYPES, Source, bare, field, first, keywords, line_of, parts
 
 Kind = Literal["function", "method", "class", "import", "statement"]
 _WORD = re.compile(r"[\w$]+")
-_DOTTED = re.compile(r"[\w$]+(?:\s*\.\s*[\w$]+)*")
 _VARIABLES = ("lexical_declaration", "variable_declaration")
 _RUNNERS = ("vitest", "@jest/globals", "bun:test", "node:test", "@playwright/test", "mocha")
 _DECLARE_TESTS = ("describe", "it", "test")
@@ -206,13 +206,13 @@ class _Reader:
 
     def _path(self, node: Node) -> list[str]:
         """The dotted names that an expression starts with."""
-        return _WORD.findall(match[0]) if (match := _DOTTED.match(self._text(bare(node), 200))) else []
+        return self.source.leading_names(bare(node))
 
-    def _text(self, node: Node, limit: int = sys.maxsize) -> str:
-        return self.code[node.start_byte : min(node.end_byte, node.start_byte + limit)].decode(errors="replace")
+    def _text(self, node: Node) -> str:
+        return self.code[node.start_byte : node.end_byte].decode(errors="replace")
 
     def _words(self, text: str) -> frozenset[str]:
-        found = set(_WORD.findall(text))
+        found = set(_WORD.findall(text := unescape(text)))
         if "$" in text:
             found.update(re.findall(r"\w+", text))
         return frozenset(map(sys.intern, found))

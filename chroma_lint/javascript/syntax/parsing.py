@@ -53,6 +53,7 @@ _MISREAD = f"""
     (non_null_expression {_OPERATION}) @misread (call_expression function: {_OPERATION} type_arguments: (_)) @misread
 """
 """The typed grammars bind `!` and type arguments too loosely: they read `!a!.b` as `(!a).b`. Neither has an effect."""
+_NOTED = "(comment) @comment (decorator) @decorator (meta_property) @meta"
 _BLANK = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _NO_AMPERSAND = bytes.maketrans(b"&", b" ")
 
@@ -64,7 +65,7 @@ class Source:
         self.data = data
         self.grammar = grammar
         self.is_typed = is_typed
-        parser = Parser(_language(grammar))
+        parser = Parser(language(grammar))
         code = data if grammar == "javascript" else _IMPORTED_TYPE.sub(_as_name, data)
         self.root = parser.parse(code).root_node
         if self.root.has_error and (mended := _UNKNOWN_TO_THE_GRAMMAR.sub(_as_space, code)) != code:
@@ -90,6 +91,31 @@ class Source:
     def holds(self, node: Node, word: bytes) -> bool:
         return self.data.find(word, node.start_byte, node.end_byte) >= 0
 
+    def nodes_spelling(self, word: str) -> Iterator[Node]:
+        """The tokens that are this word. The text only says where to look."""
+        spelt, start = word.encode(), -1
+        while (start := self.data.find(spelt, start + 1)) >= 0:
+            node = self.root.descendant_for_byte_range(start, start + len(spelt))
+            yield from [node] if node is not None and node.byte_range == (start, start + len(spelt)) else ()
+
+    def leading_names(self, node: Node) -> list[str]:
+        """The dotted name that it starts with: `a` and `b` for `a.b(x).c`."""
+        found: list[str] = []
+        for position, token in enumerate(tokens(node)):
+            if position % 2 == 0 and token.type.endswith(("identifier", "this", "super")):
+                found.append(self.text(token))
+            elif position % 2 == 0 or token.type != ".":
+                break
+        return found
+
+    @property
+    def has_decorators(self) -> bool:
+        return "decorator" in self._found
+
+    def has_new_target(self, node: Node) -> bool:
+        inside = (each for each in self._found.get("meta", ()) if node.start_byte <= each.start_byte < node.end_byte)
+        return any(each.children[0].type == "new" for each in inside)
+
     def column(self, node: Node) -> int:
         start, width = node.start_byte, node.start_point[1]
         extra = self._continuation_bytes
@@ -108,8 +134,8 @@ class Source:
         return _without(self.data, self._found.get("comment", ()))
 
 
-def parse(data: bytes, path: str) -> Source:
-    """Raises `Unreadable` for damage that isn't confined to one line of one statement."""
+def parse_leniently(data: bytes, path: str) -> Source:
+    """The tree may have errors. Raises `Unreadable` only for a file that is too large, or in UTF-16."""
     if len(data) > MAX_BYTES:
         raise Unreadable(f"it is larger than {MAX_BYTES // 1_000_000} MB")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -121,9 +147,15 @@ def parse(data: bytes, path: str) -> Source:
         # TypeScript's grammar has other faults, and it reads most of Flow's annotations.
         annotated = Source(data, "tsx", is_typed)
         source = source if any(errors(annotated.root)) else annotated
+    return source
+
+
+def parse(data: bytes, path: str) -> Source:
+    """Raises `Unreadable` for damage that isn't confined to one line of one statement."""
+    source = parse_leniently(data, path)
     for error, parent in errors(source.root):
         is_loose = parent is None or parent.type in ("program", *_BLOCKS)
-        may_hide_a_call = error.end_point[0] > error.start_point[0] or _CALL.search(data, *error.byte_range) is not None
+        may_hide_a_call = error.end_point[0] > error.start_point[0] or _CALL.search(source.data, *error.byte_range)
         if is_loose or may_hide_a_call or (error.is_missing and error.type != ";"):
             raise Unreadable("it has a syntax error", line_of(error))
     return source
@@ -139,6 +171,16 @@ def errors(root: Node, *, enter_blocks: bool = True) -> Iterator[tuple[Node, Nod
         elif node.type not in TYPES and (enter_blocks or node.type not in _BLOCKS):
             children = node.children[:1] if node.type in _CASTS else node.children
             pending += [(child, node) for child in reversed(children) if child.has_error]
+
+
+def tokens(node: Node) -> Iterator[Node]:
+    """In order, without comments."""
+    pending = [node]
+    while pending:
+        if (node := pending.pop()).child_count:
+            pending += reversed(node.children)
+        elif not node.is_extra:
+            yield node
 
 
 def line_of(node: Node) -> int:
@@ -193,7 +235,7 @@ def _as_space(match: re.Match[bytes]) -> bytes:
 
 
 @cache
-def _language(grammar: str) -> Language:
+def language(grammar: str) -> Language:
     if grammar == "javascript":
         import tree_sitter_javascript
 
@@ -205,4 +247,4 @@ def _language(grammar: str) -> Language:
 
 @cache
 def _query(grammar: str) -> Query:
-    return Query(_language(grammar), "(comment) @comment" + ("" if grammar == "javascript" else _MISREAD))
+    return Query(language(grammar), _NOTED + ("" if grammar == "javascript" else _MISREAD))

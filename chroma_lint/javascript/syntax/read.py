@@ -23,7 +23,7 @@ def read(data: bytes, path: str) -> Unit:
 
 def _component(data: bytes, path: str) -> Source:
     """Its template may use any name of its script, so the default export holds them all."""
-    script, name = components.script_of(data, path), "script.tsx" if re.search(rb"lang=.[jt]sx", data) else "script.ts"
+    script, name = components.script_of(data, path), components.name_of_script(data)
     source = parse(script, name)
     names = {name for each in outline(source) if each.owner is None for name in each.defines}
     # The options of a Vue component may stand beside a second script.

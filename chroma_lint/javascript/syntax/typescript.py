@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from tree_sitter import Node
 
 from chroma_lint.engine import ir
@@ -11,7 +9,6 @@ from chroma_lint.javascript.syntax import blocks, patterns
 from chroma_lint.javascript.syntax.context import Context, Lowered
 from chroma_lint.javascript.syntax.parsing import Source, field, first, line_of, parts
 
-_DECORATOR = re.compile(rb"\n[ \t]*@\w")
 _NO_VALUE_HERE = ("import_specifier", "import_clause", "namespace_import", "type_query", "nested_type_identifier")
 
 
@@ -62,12 +59,10 @@ def alias(context: Context, node: Node) -> Lowered:
 
 def is_used_as_value(source: Source, name: str) -> bool:
     """Errs towards yes. With decorators, a compiler may turn the types of parameters into values."""
-    if _DECORATOR.search(source.data):
+    if source.has_decorators:
         return True
-    word = re.escape(name.encode())
-    for match in re.finditer(rb"%s(?<![\w$]%s)(?![\w$])" % (word, word), source.data):
-        node = source.root.descendant_for_byte_range(*match.span())
-        if node is not None and node.type in ("identifier", "shorthand_property_identifier"):
+    for node in source.nodes_spelling(name):
+        if node.type in ("identifier", "shorthand_property_identifier"):
             parent = node.parent
             if parent is None or parent.type not in _NO_VALUE_HERE:
                 return True

@@ -10,17 +10,19 @@ from functools import cache, cached_property
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.proof.loads import LoadGraph
+from chroma_lint.python.index import pickles
 from chroma_lint.python.index.commands import Commands
 from chroma_lint.python.index.loads import IS_TEST, PythonLoads
 from chroma_lint.python.index.task_files import TaskFiles
 from chroma_lint.python.index.texts import Texts
-from chroma_lint.python.syntax.scan import scan
+from chroma_lint.python.syntax.loose_code import imports_in
 
 READ_UNASKED = {
     "DockerCompose": ("docker-compose.yml", "docker-compose.yaml", "compose.yml", "compose.yaml"),
 }
 """Functions of libraries, with the files of settings that each looks for."""
 _SETTINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf")
+_MAY_LEAD_TO_CODE = (".py", ".sh", ".ipynb", *_SETTINGS, *pickles.SUFFIXES)
 _OF_THE_TOOLS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "package.json")
 _LAUNCHERS = (r"python[\d.]*", "uv", "poetry", "bash", "sh", "uvicorn", "gunicorn", "celery", "streamlit")
 _SHELL_SCRIPT = re.compile(r"(?<![\w.-])[\w.-]+\.sh\b")
@@ -33,16 +35,17 @@ class HandedFiles:
         self._installed = codebase.shared(Commands).installed
         self.graph = LoadGraph(codebase.sources("python"), self._loads)
         self.behind, self.behind_settings_of = cache(self._find_behind), cache(self._find_behind_settings)
-        self.programs = "|".join((*_LAUNCHERS, *map(re.escape, sorted(self._installed))))
-        """A pattern for the first word of a command line."""
-        self._command = re.compile(rf"(?:\S*/)?(?:{self.programs})(?= )")
+        programs = "|".join((*_LAUNCHERS, *map(re.escape, sorted(self._installed))))
+        self._command = re.compile(rf"(?:\S*/)?(?:{programs})(?= )")
 
     def _find_behind(self, path: str) -> tuple[str, ...]:
         """The source files, for a path in the project."""
         if path in self.graph or path not in self._codebase.files:
             return tuple(self._scripts_at(path))
+        if path.endswith(pickles.SUFFIXES):
+            return tuple(self.behind_pickle(self._codebase.content(path).decode("latin-1")))
         if path.endswith(".ipynb"):
-            imports = scan(self._codebase.shared(Texts).code_in(path).encode(errors="replace")).imports
+            imports = imports_in(self._codebase.shared(Texts).code_in(path))
             return tuple(file for name in imports for file in self._loads.imported(name, path))
         if not path.endswith((*_SETTINGS, ".sh")) or posixpath.basename(path) in _OF_THE_TOOLS:
             return ()
@@ -72,7 +75,7 @@ class HandedFiles:
 
     def may_offer(self, path: str, member: str) -> bool:
         """Unlike `crm.py` for the text `crm.db`, if it only has a local of that name."""
-        is_spelt = any(self._codebase.spells(path, word) for word in (member.encode(), b"__getattr__", b"*"))
+        is_spelt = self._codebase.scan(path).names.has_any((member, "__getattr__", "*"))
         unit = self._codebase.unit(path) if is_spelt else None
         outline = unit.outline if unit else ()
         bound = {name for each in outline for name in (*each.facts.rebinds, *(() if each.owner else each.defines))}
@@ -89,7 +92,7 @@ class HandedFiles:
         """The steps in between may be spelt elsewhere in the file."""
         own = posixpath.commonpath([directory, holder])
         steps = directory.removeprefix(own).split("/")
-        return all(self._codebase.spells(holder, step.encode(errors="replace")) for step in steps)
+        return all(self._codebase.spells(holder, step) for step in steps)
 
     def behind_command(self, line: str) -> list[str]:
         if not self._command.match(line):
@@ -97,6 +100,22 @@ class HandedFiles:
         return [
             *self._in_line_at(line, 0),
             *(file for word in _SHELL_SCRIPT.findall(line) for file in self.behind_end(word)),
+        ]
+
+    def behind_pickle(self, text: str) -> list[str]:
+        return [file for name in pickles.modules_in(text) for file in self._loads.imported(name, "")]
+
+    def behind_word(self, word: str, holder: str) -> list[str]:
+        """The module of that name beside the holder or above it, if the application never imports it."""
+        near = (
+            path for path in self.by_name.get(f"{word}.py", ()) if holder.startswith(path.removesuffix(f"{word}.py"))
+        )
+        modules = (
+            path for path in near if path != holder and path in self.graph and path in self._loads.module(word, holder)
+        )
+        is_test_code = self._codebase.project.may_be_test_code
+        return [
+            path for path in modules if not IS_TEST.search(path) and all(map(is_test_code, self.graph.loaders_of(path)))
         ]
 
     def behind_module(self, name: str) -> tuple[str, ...]:
@@ -130,7 +149,7 @@ class HandedFiles:
     @cached_property
     def by_name(self) -> dict[str, list[str]]:
         """The files and directories that may lead to code."""
-        files = (path for path in self._codebase.project.files if path.endswith((".py", ".sh", ".ipynb", *_SETTINGS)))
+        files = (path for path in self._codebase.project.files if path.endswith(_MAY_LEAD_TO_CODE))
         found: dict[str, list[str]] = {}
         for path in (*files, *filter(None, self._codebase.listing)):
             found.setdefault(posixpath.basename(path), []).append(path)

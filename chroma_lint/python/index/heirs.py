@@ -8,7 +8,7 @@ from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.source import Definition
 
 ANY_CLASS = ""
-_SIGNS = (b"_init_subclass__", b"__set_name__", b"__subclasses__", b"metaclass", b"(type)", b"ABCMeta)")
+_SIGNS = ("_init_subclass__", "__set_name__", "__subclasses__", "metaclass")
 _SEE_A_NEW_CLASS = ("__init_subclass__", "__pydantic_init_subclass__", "__set_name__")
 _METACLASSES = frozenset({"type", "ABCMeta"})
 
@@ -18,11 +18,11 @@ def known_to_their_bases(codebase: Codebase) -> set[str]:
     sources = codebase.sources("python")
     found: set[str] = set()
     for path in sources:
-        if any(codebase.spells(path, sign) for sign in _SIGNS):
+        if codebase.spells_any(path, _SIGNS) or codebase.scan(path).bases.has_any(_METACLASSES):
             found.update(_bases_in(_outline(codebase, path)))
     news = set(found) - {ANY_CLASS}
     while news:
-        holders = (path for path in sources if any(codebase.spells(path, name.encode()) for name in news))
+        holders = (path for path in sources if codebase.spells_any(path, news))
         parts = [each for path in holders for each in _outline(codebase, path) if not news.isdisjoint(each.mentions)]
         aliases = {each.bound for part in parts for each in part.facts.imports if each.member in news}
         news = {*aliases, *filter(None, map(_class_made_with, parts))} - found

@@ -80,6 +80,7 @@ class PythonLinker:
         self._loads = codebase.shared(PythonLoads)
         self._module = cache(self._loads.module)
         self._inner = cache(lambda path: inner_functions(syntax_tree(codebase, path)))
+        self._starters = cache(self._find_starters)
         self._unimported = cache(self._find_unimported)
         self._registered = cache(lambda package: tuple(self._find_registered(package)))
         self._named = cache(lambda text, path: tuple(self._find_named(text, path)))
@@ -119,6 +120,9 @@ class PythonLinker:
 
     def loaded_otherwise(self, path: str, facts: Facts) -> Iterable[str]:
         uses = facts.calls | facts.variables
+        uses |= {
+            name for each in self._starters(path) if each.bound in uses for name in (each.module, each.member) if name
+        }
         may_load = (
             facts.computes_imports
             or facts.runs_text
@@ -127,6 +131,12 @@ class PythonLinker:
         )
         may_load = may_load or uses | facts.attributes >= {"pytest", "main"}
         return self._unimported(path) if may_load or self._loads.enters_by_url(path) else ()
+
+    def _find_starters(self, path: str) -> set[Import]:
+        """Its imports of what may start a process, under whatever name."""
+        outline = unit.outline if (unit := self._codebase.unit(path)) else ()
+        imports = (each for definition in outline for each in definition.facts.imports)
+        return {each for each in imports if not (_STARTS_PROCESSES | {"pytest"}).isdisjoint((each.module, each.member))}
 
     def _find_unimported(self, path: str) -> tuple[str, ...]:
         """What the file may load that none of its imports and dotted names stands for."""
@@ -154,7 +164,7 @@ class PythonLinker:
             return
         hooks = _CALLED_BY.get(package, ())
         for path in self._codebase.sources("python") if hooks else ():
-            if any(self._codebase.spells(path, name.encode()) for name in hooks):
+            if self._codebase.spells_any(path, hooks):
                 outline = unit.outline if (unit := self._codebase.unit(path)) else ()
                 methods = (each for each in enumerate(outline) if each[1].kind == "method")
                 yield from ((path, position) for position, each in methods if each.defines[0] in hooks)
@@ -163,11 +173,10 @@ class PythonLinker:
         if hooks or not models().is_unknown(package) or self.only_wraps(package):
             return
         for path in self._codebase.sources("python"):
-            imported = [name for name in self._codebase.scan(path).imports if name.partition(".")[0] == package]
-            spelt = {word.encode() for name in imported for word in (package, name.rpartition(".")[2])}
-            content = self._codebase.content(path)
-            may_extend = not package.startswith(KNOWN_FAMILIES) and bool(imported) and b"class " in content
-            if may_extend or any(b"@" + word in content or word + b" as " in content for word in spelt):
+            scan = self._codebase.scan(path)
+            is_imported = any(name.partition(".")[0] == package for name in scan.imports)
+            may_extend = is_imported and not package.startswith(KNOWN_FAMILIES) and any(scan.bases)
+            if may_extend or package in scan.decorating:
                 outline = unit.outline if (unit := self._codebase.unit(path)) else ()
                 imports = (each for definition in outline for each in definition.facts.imports)
                 same_package = (each for each in imports if each.module.partition(".")[0] == package)

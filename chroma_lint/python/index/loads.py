@@ -9,19 +9,19 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.source import names
 from chroma_lint.python.index.commands import Commands
 from chroma_lint.python.index.task_files import TaskFiles
 from chroma_lint.python.semantics.finder import Finder, declared_entry_points, files_by_dotted_name
 
-_RUNS_FILES = re.compile(
-    rb"subprocess|runpy|spec_from_file|SourceFileLoader|load_source|os\.system|exec\(|pexpect|sys\.executable|AppTest"
-    rb"|pytest\.main"
+_RUN_FILES = names(
+    "subprocess runpy spec_from_file SourceFileLoader load_source os.system builtins.exec pexpect sys.executable "
+    "AppTest pytest.main"
 )
-ENTERS_BY_URL = re.compile(rb"client\b|Client\(|call_command|\.objects\b|\.save\(")
+_ENTER_A_SITE = ("call_command", "objects", "save")
 _DJANGO_ENTRY = re.compile(r"(^|/)(urls|apps|signals|middleware)\.py$|/management/commands/")
 _SERVE_DJANGO = ("django.core.wsgi", "django.core.asgi", "django.core.handlers")
 _FILE_NAME = re.compile(r"\.(json\w?|ya?ml|toml|ini|cfg|txt|md|log|db|csv|html|js|ts|sh|env)$")
-_LIST_FILES = (b"glob", b"listdir", b"iterdir", b"scandir", b"walk", b"iter_modules")
 _READ_ENTRY_POINTS = frozenset({"importlib.metadata", "importlib_metadata", "pkg_resources"})
 IS_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
 
@@ -39,7 +39,7 @@ class PythonLoads:
 
     def _loaded_by(self, path: str) -> Iterator[str]:
         scan = self.codebase.scan(path)
-        for name in scan.imports:
+        for name in (*scan.imports, *scan.imports_in_texts):
             found = self.imported(name, path)
             yield from found
             if found and found[-1].endswith("__init__.py"):
@@ -57,10 +57,9 @@ class PythonLoads:
         for entry in self.codebase.shared(declared_entry_points):
             if entry.group in scan.strings or not _READ_ENTRY_POINTS.isdisjoint(scan.imports):
                 yield from self.imported(entry.target.partition(":")[0], path)
-        if self.enters_by_url(path) or (path.endswith("models.py") and b"django" in self.codebase.content(path)):
+        if self.enters_by_url(path) or (path.endswith("models.py") and scan.spells("django")):
             yield from self.django_entries
-        content = self.codebase.content(path) if scan.strings else b""
-        runs_files = any(text.endswith(".py") for text in scan.strings) and _RUNS_FILES.search(content)
+        runs_files = any(text.endswith(".py") for text in scan.strings) and any(map(scan.spells, _RUN_FILES))
         for text in scan.strings:
             if not text.endswith(".py"):
                 yield from self._named_by(text.replace(":", "."), path, is_computed=scan.loads_by_computed_name)
@@ -69,9 +68,7 @@ class PythonLoads:
                 spellings = (".".join(steps[start:]) for start in range(len(steps)))
                 yield from next(filter(None, map(self._by_suffix.get, spellings)), ())
         if scan.loads_by_computed_name and not runs_files and "/" in path and not IS_TEST.search(path):
-            # A script such as `clean-up.py` is no module to import, unless its name is spelt or listed.
-            is_listing = any(self.codebase.spells(path, word) for word in _LIST_FILES)
-            yield from (each for each in self._beside(path) if is_listing or "-" not in posixpath.basename(each))
+            yield from self._beside(path)
 
     def run_by(self, program: str, caller: str) -> Iterator[str]:
         """The files that the project's configuration of a program names."""
@@ -81,10 +78,8 @@ class PythonLoads:
 
     def _reached_through(self, package: str, path: str) -> Iterator[str]:
         """The submodules in `import package; package.module.name`."""
-        content, spelt = self.codebase.content(path), f"{package.rpartition('.')[2]}.".encode()
-        if len(spelt) > 1 and content.count(spelt) > content.count(b"from " + spelt) and package in self._by_suffix:
-            for steps in dict.fromkeys(re.findall(re.escape(spelt) + rb"([\w.]+)\.\w", content)):
-                yield from self.imported(f"{package}.{steps.decode()}", path)
+        for name in self.codebase.scan(path).dotted.holding(f"{package}."):
+            yield from self.imported(name.removesuffix(".*"), path) if name.startswith(f"{package}.") else ()
 
     def _named_by(self, name: str, path: str, *, is_computed: bool) -> Iterator[str]:
         """A string may name a module, or something up to two steps inside one."""
@@ -115,22 +110,22 @@ class PythonLoads:
         if name not in self._files:
             self._files[name] = self._candidates(name)
         found = self._files[name]
-        if len(found) < 2 or self.codebase.spells(importer, b"sys.path"):
+        if len(found) < 2 or self.codebase.spells(importer, "sys.path"):
             return found
         # In a repository of several programs, each means its own `config` or `utils`.
         return tuple(path for path in found if importer.startswith(_root_of(path, name))) or found
 
     def _listed_by(self, packages: Iterable[str]) -> tuple[str, ...]:
         """The submodules that `import *` may load, since `__all__` may name them."""
-        listing = (each for each in packages if each.endswith("__init__.py") and self.codebase.spells(each, b"__all__"))
+        listing = (each for each in packages if each.endswith("__init__.py") and self.codebase.spells(each, "__all__"))
         found: list[str] = []
         for package in listing:
             outline = unit.outline if (unit := self.codebase.unit(package)) else ()
             lists = [each for each in outline if "__all__" in each.defines]
             is_computed = any(each.facts.calls or each.facts.variables - {"__all__"} for each in lists)
             children = {each.removeprefix(package.removesuffix("__init__.py")) for each in self.inside(package)}
-            names = {child.partition("/")[0].removesuffix(".py") for child in children} - {"__init__"}
-            named = (name for name in names if is_computed or any(name in each.mentions for each in lists))
+            stems = {child.partition("/")[0].removesuffix(".py") for child in children} - {"__init__"}
+            named = (name for name in stems if is_computed or any(name in each.mentions for each in lists))
             found += (file for name in sorted(named) for file in self.module(f".{name}", package))
         return tuple(found)
 
@@ -150,13 +145,14 @@ class PythonLoads:
         """Whether it may be a test or a server of a Django site, which name views and commands in strings only."""
         if not self.django_entries:
             return False
-        is_served = any(name.startswith(_SERVE_DJANGO) for name in self.codebase.scan(path).imports)
-        return is_served or ("test" in path and bool(ENTERS_BY_URL.search(self.codebase.content(path))))
+        scan = self.codebase.scan(path)
+        is_served = any(name.startswith(_SERVE_DJANGO) for name in scan.imports)
+        return is_served or ("test" in path and (scan.speaks_of("client") or scan.names.has_any(_ENTER_A_SITE)))
 
     @cached_property
     def django_entries(self) -> list[str]:
         found = (path for path in self.codebase.sources("python") if _DJANGO_ENTRY.search(path))
-        return [path for path in found if b"django" in self.codebase.content(path)]
+        return [path for path in found if self.codebase.spells(path, "django")]
 
     def inside(self, module: str) -> list[str]:
         """The files below a package. Any other module has none."""

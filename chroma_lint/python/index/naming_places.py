@@ -14,23 +14,17 @@ from chroma_lint.engine.footprint import package_of
 from chroma_lint.proof.sites import Site
 from chroma_lint.python.index.handed_files import READ_UNASKED, HandedFiles
 from chroma_lint.python.index.loads import PythonLoads
-from chroma_lint.python.index.syntax_trees import lines_with_live_strings, syntax_tree
-from chroma_lint.python.syntax.scan import scan
+from chroma_lint.python.index.syntax_trees import literals_of
+from chroma_lint.python.syntax.loose_code import imports_in
 from chroma_lint.results import Place
 
-_PIECE = rb"""["'](?:[\w.{}-]*/)*[\w.-]+/?["']"""
-_QUOTED_PATH = re.compile(rb"%s(?:\s*/\s*%s)*(?!\s*(?::|/\s*[\"']))" % (_PIECE, _PIECE))
-"""With the pieces that `pathlib` joins to it."""
-_SPEAKS_OF_A_PATH = re.compile(rb"(?:(?i:dir|folder|path|location|load|discover)\w*\W*|join\(.*,|/|[A-Z]\w*\()\s*$")
-_QUOTED_IMPORT = re.compile(rb"""(?:["'][ \t]*|[=(]\s*\w?["']{3}\\?\s*)((?:import|from) [^"']*)""")
-_LOOK_BACK = 80
-_RUNS_MODULE = re.compile(rb"""-m["'],\s*["']([\w.]+)""")
+_PATH = re.compile(r"(?:[\w.{}-]*/)*[\w.{}-]+/?")
+_RUNS_MODULE = re.compile(r"-m ([\w.]+)")
 
 
 class NamingPlaces:
     def __init__(self, codebase: Codebase) -> None:
         self._codebase, self._handed = codebase, codebase.shared(HandedFiles)
-        self._command = re.compile(rf"""["']((?:{self._handed.programs}) [^"'\n]*)""".encode())
 
     def added_to(self, sites: Sequence[Site]) -> list[Site]:
         graph, found = self._handed.graph, dict[str, set[Place]]()
@@ -48,11 +42,9 @@ class NamingPlaces:
 
     def _ways_from(self, path: str, leads_on: Callable[[Sequence[str]], bool]) -> Iterator[tuple[int, Sequence[str]]]:
         """Each line with the files behind it. The file is parsed only if it spells something that leads on."""
-        codebase, scan, content = self._codebase, self._codebase.scan(path), self._codebase.content(path)
-        spelt = [(content.count(b"\n", 0, at) + 1, files) for at, files in self._in_strings(path) if leads_on(files)]
-        live = lines_with_live_strings(syntax_tree(codebase, path)) if spelt else ()
-        yield from ((line, files) for line, files in spelt if line in live)
-        yield from ((content.count(b"\n", 0, offset) + 1, files) for offset, files in self._read_unasked(path))
+        codebase, scan = self._codebase, self._codebase.scan(path)
+        yield from self._in_strings(path, leads_on)
+        yield from self._read_unasked(path)
         names = {text: files for text in scan.strings if leads_on(files := self._handed.behind_name(text, path))}
         packages = {package_of(name) for name in scan.imports}
         set_up = {name: files for name in packages if leads_on(files := self._handed.behind_settings_of(name))}
@@ -71,37 +63,52 @@ class NamingPlaces:
         return (each for each in (self._with_users(site.place) if is_a_string else ()) if each != site.place)
 
     def named_in(self, path: str) -> Iterator[tuple[int, Sequence[str]]]:
-        """The source files behind each, after its offset."""
-        return chain(self._in_strings(path), self._read_unasked(path))
+        """The source files behind each, after its line."""
+        return chain(self._in_strings(path, bool), self._read_unasked(path))
 
-    def _in_strings(self, path: str) -> Iterator[tuple[int, Sequence[str]]]:
-        content, handed = self._codebase.content(path), self._handed
-        yield from self._paths_in(path)
-        for found in self._command.finditer(content):
-            yield found.start(), handed.behind_command(found[1].decode(errors="replace"))
-        for found in _RUNS_MODULE.finditer(content):
-            yield found.start(), handed.behind_module(found[1].decode())
-        for found in _QUOTED_IMPORT.finditer(content) if self._codebase.project.may_be_test_code(path) else ():
-            names = scan(found[1].replace(b"\\n", b"\n")).imports
-            yield found.start(1), [file for name in names for file in handed.behind_module(name)]
+    def _in_strings(self, path: str, leads_on: Callable[[Sequence[str]], bool]) -> Iterator[tuple[int, Sequence[str]]]:
+        behind = {text: files for text in self._codebase.scan(path).texts if (files := self._behind(text, path))}
+        behind = {text: files for text, files in behind.items() if leads_on(files)}
+        for text, line, _ in literals_of(self._codebase, path) if behind else ():
+            if text in behind and not self._is_for_the_search_path(text, Place(path, line)):
+                yield line, behind[text]
+
+    def _behind(self, text: str, path: str) -> list[str]:
+        handed = self._handed
+        if not text.isprintable() and self._codebase.spells(path, "pickle") and (files := handed.behind_pickle(text)):
+            return files
+        if " " not in text:
+            return [*self._behind_path(text, path), *handed.behind_word(text, path)]
+        modules = _RUNS_MODULE.findall(text) if text.startswith("-m ") else []
+        modules += imports_in(text) if self._codebase.project.may_be_test_code(path) else ()
+        return [*handed.behind_command(text), *(file for name in modules for file in handed.behind_module(name))]
+
+    def _behind_path(self, text: str, holder: str) -> list[str]:
+        """A route such as `/tools` is none."""
+        # Where the last step is filled in, any file of the directory may be meant.
+        directory, _, word = text.rstrip("/").rpartition("/")
+        spelt = directory if "{" in word else text.rstrip("/")
+        word = posixpath.basename(spelt)
+        if word not in self._handed.by_name or word == "__init__.py" or text[0] == "/" or not _PATH.fullmatch(text):
+            return []
+        return self._handed.behind_end(re.sub(r"^(.*[}.])?/", "", spelt), holder)
+
+    def _is_for_the_search_path(self, text: str, place: Place) -> bool:
+        """Imports show what is loaded from such a directory."""
+        unit = self._codebase.unit(place.path)
+        if unit is None or " " in text or text.endswith(".py"):
+            return False
+        around = [each for each in unit.outline if each.first_line <= place.line <= each.last_line]
+        return any("sys.path" in each.facts.dotted for each in around[-1:])
 
     def _read_unasked(self, path: str) -> Iterator[tuple[int, Sequence[str]]]:
         for function, settings in READ_UNASKED.items():
-            for found in re.finditer(re.escape(f"{function}(".encode()), self._codebase.content(path)):
-                yield found.start(), [file for name in settings for file in self._handed.behind_end(name)]
-
-    def _paths_in(self, path: str) -> Iterator[tuple[int, Sequence[str]]]:
-        """A directory for `sys.path` is none, since imports show what is loaded from there."""
-        content = self._codebase.content(path)
-        for found in _QUOTED_PATH.finditer(content):
-            spelt = "/".join(re.findall(r"""["']([^"']+)["']""", found[0].decode())).rstrip("/")
-            spelt = re.sub(r"/[^/]*{[^/]*$", "", spelt)  # Any file of the directory may be meant.
-            word, start = posixpath.basename(spelt), found.start()
-            if word not in self._handed.by_name or word == "__init__.py" or not _is_a_path(spelt, content, start):
-                continue
-            if files := self._handed.behind_end(re.sub(r"^(.*[}.])?/", "", spelt), path):
-                around = self._codebase.text_around(path, content.count(b"\n", 0, start) + 1)
-                yield from [(start, files)] if word.endswith(".py") or "sys.path" not in around else []
+            unit = self._codebase.unit(path) if function in self._codebase.scan(path).calls else None
+            outline = unit.outline if unit else ()
+            imports = (spelt for each in outline for spelt in each.facts.imports)
+            spellings = {function, *(each.bound for each in imports if each.member == function)}
+            for caller in (each for each in outline if not spellings.isdisjoint(each.facts.calls)):
+                yield caller.last_line, [file for name in settings for file in self._handed.behind_end(name)]
 
     def _with_users(self, place: Place) -> Iterator[Place]:
         """A run finds a constant in the heap, where it has no footprint. So the code that names the constant counts."""
@@ -114,16 +121,8 @@ class NamingPlaces:
         statements = (each for each in around if each.kind == "statement" and not each.is_main_block)
         constants = {name for each in statements for name in each.defines[:1]} - libraries
         for path in sorted(self._handed.graph.above([place.path])) if constants else ():
-            user = codebase.unit(path) if any(codebase.spells(path, name.encode()) for name in constants) else None
+            user = codebase.unit(path) if codebase.spells_any(path, constants) else None
             for each in user.outline if user else ():
                 named = (*each.facts.variables, *each.facts.attributes, *(spelt.member for spelt in each.facts.imports))
                 if each.kind in ("function", "method") and not constants.isdisjoint(named):
                     yield Place(path, each.last_line)
-
-
-def _is_a_path(spelt: str, content: bytes, start: int) -> bool:
-    """Unlike a route such as `/tools`, or a lone word where nothing speaks of a path."""
-    before = content[max(start - _LOOK_BACK, 0) : start]
-    if spelt.startswith("/"):
-        return before.rstrip().endswith(b"+")
-    return not spelt.isidentifier() or _SPEAKS_OF_A_PATH.search(before) is not None

@@ -20,15 +20,15 @@ class Protocols:
     @cached_property
     def properties(self) -> list[tuple[str, int]]:
         """Each as its file, and its position in the outline."""
-        if not any(self._codebase.spells(path, b"runtime_checkable") for path in self._codebase.sources("python")):
+        if not any(self._codebase.spells(path, "runtime_checkable") for path in self._codebase.sources("python")):
             return []
         members, found = set[str](), list[tuple[str, int]]()
-        for _, outline in self._outlines_that_spell(b"Protocol"):
+        for _, outline in self._outlines_that_spell("Protocol"):
             protocols = {each.defines[0] for each in outline if _is_protocol(each)}
             members.update(name for each in outline if each.owner in protocols for name in each.defines[:1])
-        for path, outline in self._outlines_that_spell(b"property"):
+        for path, outline in self._outlines_that_spell("property"):
             found += ((path, position) for position, each in enumerate(outline) if _is_property_among(each, members))
-        for path, outline in self._outlines_that_spell(b"__get__"):
+        for path, outline in self._outlines_that_spell("__get__"):
             found += ((path, position) for position, each in enumerate(outline) if each.defines[:1] == ("__get__",))
         return found
 
@@ -52,7 +52,7 @@ class Protocols:
                 return True
         return any(name != dotted or _is_protocol(each) for each in classes)
 
-    def _outlines_that_spell(self, word: bytes) -> Iterator[tuple[str, tuple[Definition, ...]]]:
+    def _outlines_that_spell(self, word: str) -> Iterator[tuple[str, tuple[Definition, ...]]]:
         paths = self._codebase.sources("python")
         return ((path, self._outline(path)) for path in paths if self._codebase.spells(path, word))
 

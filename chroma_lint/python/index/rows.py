@@ -9,7 +9,6 @@ from chroma_lint.engine.source import names
 
 ORMS = names("beanie django flask_sqlalchemy mongoengine peewee sqlalchemy sqlmodel tortoise")
 _BASES = names("Base BaseModel Document Model SQLModel")
-_SIGNS = (b"__tablename__", b"db.Model")
 
 
 class Method(NamedTuple):
@@ -24,7 +23,8 @@ def row_methods(codebase: Codebase) -> dict[str, list[Method]]:
     found: dict[str, list[Method]] = {}
     for path in codebase.sources("python"):
         uses_orm = any(name.partition(".")[0] in ORMS for name in codebase.scan(path).imports)
-        unit = codebase.unit(path) if uses_orm or any(codebase.spells(path, sign) for sign in _SIGNS) else None
+        may_map = uses_orm or "Model" in codebase.scan(path).bases or codebase.spells(path, "__tablename__")
+        unit = codebase.unit(path) if may_map else None
         outline = unit.outline if unit else ()
         mapped = {each.defines[0] for each in outline if each.kind == "class" and each.mentions & _BASES}
         mapped |= {each.owner for each in outline if each.owner and "__tablename__" in each.defines}

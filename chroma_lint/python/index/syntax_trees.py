@@ -6,6 +6,7 @@ import ast
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.python.syntax.inventory import Inventory, Literal, Role
 from chroma_lint.python.syntax.text import decode
 from chroma_lint.python.syntax.tree import parse_tree
 
@@ -25,23 +26,10 @@ def parse(text: str) -> ast.Module:
         return ast.Module([], [])
 
 
-def lines_with_live_strings(tree: ast.AST) -> set[int]:
-    """Those of the strings that code can hand on: no docstring, operand of a comparison or message of an assertion."""
-    pending, found = [tree], set[int]()
-    for node in pending:  # which grows
-        if isinstance(node, (ast.Constant, ast.JoinedStr)):
-            found.update(range(node.lineno, (node.end_lineno or node.lineno) + 1))
-        elif isinstance(node, (ast.Expr, ast.Compare, ast.Assert)):
-            pending += (part for each in ast.iter_child_nodes(node) for part in _code_in(each))
-        else:
-            pending += ast.iter_child_nodes(node)
-    return found
-
-
-def _code_in(node: ast.AST) -> list[ast.AST]:
-    if isinstance(node, ast.JoinedStr):
-        return [each.value for each in node.values if isinstance(each, ast.FormattedValue)]
-    return [] if isinstance(node, ast.Constant) else [node]
+def literals_of(codebase: Codebase, path: str) -> list[Literal]:
+    """Those of the scan's `texts` that code can hand on, each where it stands."""
+    literals = Inventory([syntax_tree(codebase, path)]).literals
+    return sorted((each for each in literals if each.role is not Role.INERT), key=lambda literal: literal.line)
 
 
 def strings_in(tree: ast.AST) -> list[str]:

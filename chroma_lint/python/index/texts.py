@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import IntEnum
 from fnmatch import filter as matching
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from chroma_lint.engine.codebase import Codebase
@@ -27,12 +27,10 @@ RUNNERS_OF_FILES = {
     **dict.fromkeys(("sybil", "mktestdocs", "pytest_examples"), ("*.md", "*.rst")),
 }
 """Libraries that run the code in files, with the kinds of file."""
-_RUN_PAGES = (b"jupyter", *map(str.encode, RUNNERS_OF_FILES))
-_START_PYTHON = (b"sys.executable", b'"python', b"'python")
-_RUN_FILES = (b"runpy", b"pytester", b"testdir", b"SourceFileLoader", b"load_source", b"from_pyfile")
-_START_PROGRAMS = (b"subprocess", b"os.system", b"pexpect")
-_RUN_STRINGS = (b"sys.path", b"syspath_prepend", b"importlib", b"timeit", b"rofile.run", b"pdb.run", b"Interactive")
-_QUOTED_WORD = re.compile(rb"""["'/ ]([\w*.-]+)(?=/?["' ])""")
+_RUN_PAGES = ("jupyter", *RUNNERS_OF_FILES)
+_RUN_FILES = ("runpy", "pytester", "testdir", "SourceFileLoader", "load_source", "from_pyfile")
+_START_PROGRAMS = ("subprocess", "os.system", "pexpect")
+_RUN_STRINGS = ("sys.path", "syspath_prepend", "importlib", "timeit", "rofile.run", "pdb.run", "Interactive")
 
 
 class _Power(IntEnum):
@@ -77,12 +75,13 @@ class Texts:
             pending += (each for each in children if not (is_own_text and isinstance(each, ast.Constant)))
 
     def _find_power(self, path: str) -> _Power:
-        def spells(words: Iterable[bytes]) -> bool:
-            return any(self._codebase.spells(path, word) for word in words)
-
-        if spells(_RUN_PAGES) or may_run_text(self._codebase.content(path)):
+        scan, spells = self._codebase.scan(path), partial(self._codebase.spells_any, path)
+        if spells(_RUN_PAGES) or may_run_text(scan):
             return _Power.ANY_DOCUMENTS
-        if spells(_RUN_FILES) or (spells(_START_PYTHON) and spells(_START_PROGRAMS)):
+        names_python = scan.spells("sys.executable") or any(
+            re.match(r"(\S*/)?python", each) for each in scan.texts.holding("python")
+        )
+        if spells(_RUN_FILES) or (names_python and spells(_START_PROGRAMS)):
             return _Power.NAMED_DOCUMENTS
         return _Power.SCRIPTS if spells(_START_PROGRAMS) else _Power.STRINGS if spells(_RUN_STRINGS) else _Power.NOTHING
 
@@ -107,14 +106,14 @@ class Texts:
         power = self._power_around(holder)
         if power < _Power.SCRIPTS and holder not in self._tests:
             return []
-        words = (word.decode() for word in set(_QUOTED_WORD.findall(self._codebase.content(holder))))
+        words = set(_last_steps(" ".join(self._codebase.scan(holder).texts)))
         found = {word: files for word in words if (files := self._files_called(word, power))}
         if power >= _Power.NAMED_DOCUMENTS:
             self._codebase.project.questions.add(("tree", ""))  # A new document may have one of the names.
         return [
             (place, file)
             for place, text in (self.strings(holder) if found else ())
-            for word in dict.fromkeys(posixpath.basename(each.rstrip("/")) for each in text.split())
+            for word in dict.fromkeys(_last_steps(text))
             for file in found.get(word, ())
             if " " not in text or word not in self._by_directory
         ]
@@ -172,6 +171,11 @@ class Texts:
                 return "\n".join(code_cells(content))
             return re.sub(r"(?m)^[ \t]*(?:>>>|\.\.\.) ", "", content.decode("utf-8-sig", errors="replace"))
         return ""
+
+
+def _last_steps(text: str) -> Iterator[str]:
+    """Those of its words, if they are paths."""
+    return (word.rstrip("/").rpartition("/")[2] for word in text.split())
 
 
 def _text_of(node: ast.expr) -> str:

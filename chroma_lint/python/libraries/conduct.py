@@ -16,7 +16,7 @@ _SERVICES = """
 _CALCULATORS = """
     PIL PyPDF2 bs4 dateutil docx fitz frontmatter jsonschema jwt lxml nltk numpy packaging pandas
     pdfplumber pymupdf pypdf pytest pytz rank_bm25 rapidfuzz regex scipy sklearn slugify spacy tiktoken
-    langchain_text_splitters
+    astroid black langchain_text_splitters libcst parso pygments tree_sitter
 """
 _STANDARD_CALCULATORS = """
     array ast base64 binascii bisect bz2 calendar codecs colorsys csv datetime decimal difflib email fnmatch fractions

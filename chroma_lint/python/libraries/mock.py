@@ -16,7 +16,7 @@ from chroma_lint.engine.journal import maker_of
 from chroma_lint.engine.keepers import within
 from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.narrowing import either
-from chroma_lint.engine.originals import may_be, objects_among
+from chroma_lint.engine.originals import may_be, note_recorded
 from chroma_lint.engine.values import (
     FALSE,
     MISSING,
@@ -84,10 +84,6 @@ class Call(Modelled):
 
     def operate(self, py: Python, operator: str, other: Value, *, reflected: bool) -> Value:
         return either()
-
-
-def _record(py: Python, *, lost: bool = False) -> Value:
-    return may_be(py.it.unknown("it records how a mock was called", lost=lost), [py.it.entry.recorded])
 
 
 class _OwnClass(Modelled):
@@ -213,7 +209,7 @@ class Mock(Modelled):
         if name.startswith("assert_"):
             return Native(name, partial(_assert_calls, py))
         if name in _OBSERVATIONS:
-            return _record(py, lost=name.endswith("_calls") and self._has_records)
+            return self._record(py, lost=name.endswith("_calls") and self._has_records)
         if name.startswith("__") and name.endswith("__") and not (_MAGIC.fullmatch(name) or _OPERATOR.fullmatch(name)):
             return MISSING
         if name in ("__enter__", "__aenter__"):
@@ -249,11 +245,15 @@ class Mock(Modelled):
                 py.it.heap.write(mock, name, MISSING)
         return NONE
 
+    def _record(self, py: Python, *, lost: bool = False) -> Value:
+        troves = [py.it.entry.recorded, *([py.it.on_record] if self.born < py.it.entry.born else ())]
+        return may_be(py.it.unknown("it records how a mock was called", lost=lost), troves)
+
     def _recorded(self, py: Python, *, as_list: bool) -> Value:
         """Only the calls that were handed something of interest are on record, so any call may be another."""
         records = py.it.iterate(present(self.slots[_CALLS])).all()
         calls = [py.it.each(record, Call) for record in records]
-        any_call = join([*calls, _record(py)])
+        any_call = join([*calls, self._record(py)])
         return Seq("list", Items((), any_call)) if as_list else any_call
 
     def set_attribute(self, py: Python, name: str, value: Value) -> None:
@@ -275,7 +275,7 @@ class Mock(Modelled):
             function, bound = underlying_function(py, self.slots[_SIGNATURE])
             if function is not None and not function.closure.module.is_model:
                 binding.bind(py, function, arguments.after(*[NONE] * bound), Scope(function.closure))
-        py.it.entry.recorded.add(objects_among(arguments.values()))
+        note_recorded(py.it, arguments.values(), by_an_older_object=self.born < py.it.entry.born)
         if any(leads_to(value, py.it.wanted) for value in arguments.values()):
             # A test may take a callback out of the record and call it.
             record = py.tuple(py.tuple(*arguments.positional), keyword_table(arguments.keywords))

@@ -47,6 +47,7 @@ from chroma_lint.python.semantics.host import from_host
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.laziness import wake_if_lazy
 from chroma_lint.python.semantics.objects import Class, External, Instance, Model, unwrap
+from chroma_lint.python.syntax.loader_calls import module_of_filter
 from chroma_lint.system import files, machine
 from chroma_lint.system.ambient import AMBIENT
 from chroma_lint.system.environment import Environment
@@ -69,6 +70,14 @@ def _an_exception(py: Python, arguments: Arguments) -> Value:
 def _a_record(py: Python, arguments: Arguments) -> Value:
     """`a_record(reason)`: it may hold anything that the running test logs or warns of."""
     return may_be(py.it.unknown(string(arguments.get(0)) or ""), [py.it.entry.recorded])
+
+
+def _load_category(py: Python, arguments: Arguments) -> Value:
+    """`load_category(filter)`: imports the module of a warning's class, if it is the project's."""
+    for name in filter(None, (module_of_filter(string(each) or "") for each in options(arguments.get(0)))):
+        if py.imports.locate_runnable(name, as_main=False) is not None:
+            py.imports.load(name)
+    return NONE
 
 
 def _perhaps(py: Python, arguments: Arguments) -> Value:
@@ -359,6 +368,7 @@ FUNCTIONS: dict[str, Model] = {
     "_model.save_deleted": _save_deleted,
     "_model.save_items": _save_items,
     "_model.resolve": _resolve,
+    "_model.load_category": _load_category,
     "_model.entry_points": _entry_points,
     "_model.has_signature": _has_signature,
     "_model.memo": _memo,

@@ -128,7 +128,17 @@ class StubWatch(StubRegistry):
         function = self.py.it.frame.function
         if function is not None and function.node.name == "pytest_ignore_collect":
             return any(isinstance(node, ir.Return) for node in body)
-        return mentions_skip(body) and (self.py.process.is_test_code(path) or any(map(_asks_to_skip, body)))
+        return mentions_skip(body) and (
+            self.py.process.is_test_code(path) or any(_asks_to_skip(node, self._names_of_pytest(path)) for node in body)
+        )
+
+    def _names_of_pytest(self, path: str) -> set[str]:
+        """And of its `skip`."""
+        outline = unit.outline if (unit := self.py.process.codebase.unit(path)) else ()
+        imports = (each for definition in outline for each in definition.facts.imports)
+        return {"pytest"}.union(
+            each.bound for each in imports if each.module == "pytest" and each.member in (None, "skip")
+        )
 
     def imported(self, name: str, module: Value) -> None:
         py = self.py
@@ -416,11 +426,13 @@ def _skip_conditions_in(body: ir.Body) -> list[ir.Node]:
     return [node.test for node in body.statements() if isinstance(node, ir.If) and mentions_skip(node.then)]
 
 
-def _asks_to_skip(node: ir.Node) -> bool:
-    if isinstance(node, ir.Attribute) and node.name == "skip":
-        return isinstance(node.target, ir.Name) and node.target.name == "pytest"
+def _asks_to_skip(node: ir.Node, of_pytest: set[str]) -> bool:
+    callee = node.callee if isinstance(node, ir.Call) else None
+    runner = callee.target if isinstance(callee, ir.Attribute) and callee.name == "skip" else callee
+    if isinstance(runner, ir.Name) and runner.name in of_pytest:
+        return True
     is_named = isinstance(node, (ir.Name, ir.Attribute)) and node.name in ("SkipTest", "skipTest")
-    return is_named or any(map(_asks_to_skip, ir.children(node)))
+    return is_named or any(_asks_to_skip(each, of_pytest) for each in ir.children(node))
 
 
 def _changed_by(statement: ir.Node) -> Iterator[str]:

@@ -12,6 +12,7 @@ from typing import Any, Literal
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.project.data_files import read_ini, read_toml
 from chroma_lint.project.unreadable import Unreadable
+from chroma_lint.python.syntax.loader_calls import module_of_filter
 
 CONFIG_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 MANAGE = "manage.py"
@@ -86,8 +87,7 @@ class Config:
     @property
     def modules_of_warnings(self) -> list[str]:
         """Those that pytest imports for the categories in its filters."""
-        fields = (each.split(":") for each in (*self.lines("filterwarnings"), *self.arguments("-W")))
-        return [module for each in fields if len(each) > 2 and (module := each[2].strip().rpartition(".")[0])]
+        return list(filter(None, map(module_of_filter, (*self.lines("filterwarnings"), *self.arguments("-W")))))
 
     def allows_plugin(self, name: str) -> bool:
         return f"no:{name}" not in self.arguments("-p")

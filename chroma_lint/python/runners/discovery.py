@@ -209,7 +209,7 @@ class Discovery:
         """Conftests and test modules don't count."""
         if path in self._groups or posixpath.basename(path) == "conftest.py":
             return False
-        unit = self.codebase.unit(path) if self.codebase.spells(path, b"fixture") else None
+        unit = self.codebase.unit(path) if self.codebase.spells(path, "fixture") else None
         return unit is not None and any(each.kind == "function" and "fixture" in each.mentions for each in unit.outline)
 
     def _also_loaded(self, suite: Suite) -> Iterator[str]:
@@ -237,7 +237,7 @@ class Discovery:
             return config
         for directory in parents(path):
             manage = posixpath.join(directory, MANAGE)
-            if manage in self.codebase.files and self.codebase.spells(manage, b"DJANGO_SETTINGS_MODULE"):
+            if manage in self.codebase.files and self.codebase.spells(manage, "DJANGO_SETTINGS_MODULE"):
                 return Config(directory, runner="django")
         if is_pytests or posixpath.basename(path) in _RUN_BY_NAME or self._extra_tests.covers(path):
             return config
@@ -275,14 +275,14 @@ class Discovery:
         if not matches(path, _UNITTEST_FILES) or is_among_examples(path) or self._is_never_entered(path):
             return False
         unit = self.codebase.unit(path)
-        derives = unit is not None and any(each.kind == "class" and len(each.mentions) > 2 for each in unit.outline)
+        derives = unit is not None and any(each.kind == "class" and len(each.mentions) > 1 for each in unit.outline)
         return derives and has_test_definitions(self.codebase, path) and not self._is_ruled_out(path)
 
     def _is_doctest_module(self, path: str) -> bool:
         config, name = self._walk.config_for(path), posixpath.basename(path)
         if not config.has_option(_DOCTESTS) or name in ("__main__.py", "conftest.py"):
             return False
-        is_installer = name == "setup.py" and any(self.codebase.spells(path, w) for w in (b"setuptools", b"distutils"))
+        is_installer = name == "setup.py" and self.codebase.spells_any(path, ("setuptools", "distutils"))
         return not is_installer and self._walk.is_walked(config, path)
 
     def _uses_a_runner(self, path: str) -> bool:

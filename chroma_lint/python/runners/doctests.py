@@ -18,7 +18,7 @@ from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.syntax.notebooks import code_cells
 from chroma_lint.python.syntax.read import read
 
-PROMPT = b">>> "
+PROMPT = ">>> "
 _BLOCK = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,}) *py[^\n]*\n(?P<code>.*?)^[ \t]*\1")
 _DEFINITIONS = (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 

@@ -59,9 +59,9 @@ class PythonEcosystem:
         codebase, (directory, name) = self.codebase, posixpath.split(path)
         if not name.endswith(".py") or codebase.is_file(posixpath.join(directory, "__init__.py")):
             return True
-        stem = name.partition(".")[0].encode(errors="replace")
-        spelling = (other for other in self._may_name_modules if other != path and stem in codebase.content(other))
-        return any(not other.endswith(".py") or self._mentions(other, stem.decode()) for other in spelling)
+        stem = name.partition(".")[0]
+        spelling = (other for other in self._may_name_modules if other != path and codebase.spells(other, stem))
+        return any(not other.endswith(".py") or self._mentions(other, stem) for other in spelling)
 
     @cached_property
     def _may_name_modules(self) -> list[str]:
@@ -122,7 +122,7 @@ class PythonEcosystem:
             suite is None
             or job.files[0] in suite.config.doctest_modules
             or not job.files[0].endswith(".py")
-            or any(self.codebase.spells(job.files[0], word) for word in (b">>>", b"pytest_plugins"))
+            or self.codebase.spells_any(job.files[0], (">>>", "pytest_plugins"))
         )
 
     def given_new_directories(self, places: Iterable[Place], leaves: Collection[str]) -> set[Place]:

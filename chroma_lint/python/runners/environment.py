@@ -77,7 +77,7 @@ def _nearest_table(codebase: Codebase, config: Config) -> tuple[str, dict[str, A
     for directory in parents(posixpath.join(config.directory, "pytest.toml")):
         for name in ("pytest.toml", ".pytest.toml", "pyproject.toml"):
             path = posixpath.join(directory, name)
-            if path in codebase.files and codebase.spells(path, _TABLE.encode()):
+            if path in codebase.files and codebase.spells(path, _TABLE):
                 try:
                     document = read_toml(codebase.content(path))
                 except Unreadable as error:

@@ -19,7 +19,7 @@ def imported_but_left_out(codebase: Codebase, loaded: Callable[[], Collection[st
     """A client in excluded code is no site, but those that it leads to are."""
     project, loads = codebase.project, codebase.shared(PythonLoads)
     for entry, is_excluded in project.left_out.items():
-        name = posixpath.basename(entry).removesuffix(".py").encode(errors="replace")
+        name = posixpath.basename(entry).removesuffix(".py")
         naming = (path for path in sorted(loaded()) if codebase.spells(path, name))
         importer = next((path for path in naming if _imports(codebase, path, entry.removesuffix(".py"))), None)
         for path, content in project.sources_left_out(entry) if importer else ():

@@ -149,7 +149,7 @@ class NewDirectories:
     def _find_fixtures(self, name: str, path: str) -> list[_Function] | None:
         """None if something else may supply the value. Any test file may override a shared fixture's own."""
         others = () if path in self._leaves else self._leaves
-        paths = [each for each in (path, *self._support, *others) if name.encode() in self._codebase.content(each)]
+        paths = [each for each in (path, *self._support, *others) if self._codebase.spells(each, name)]
         if any(self._is_supplied(name, each) for each in paths):
             return None
         named = (found for each in paths for found in self._functions(each) if found.node.name == name)

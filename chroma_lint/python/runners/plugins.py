@@ -24,7 +24,7 @@ def listed_plugins(codebase: Codebase, path: str) -> tuple[list[str], bool]:
     """The names in a file's `pytest_plugins`, and whether it computes others."""
     names: list[str] = []
     computes = False
-    unit = codebase.unit(path) if codebase.spells(path, b"pytest_plugins") else None
+    unit = codebase.unit(path) if codebase.spells(path, "pytest_plugins") else None
     spans = [each for each in unit.outline if "pytest_plugins" in each.mentions] if unit else []
     for statement in syntax_tree(codebase, path).body if spans else ():
         if any(span.first_line <= statement.lineno <= span.last_line for span in spans):

@@ -87,7 +87,7 @@ class PythonProgram:
     def _is_pytests_directory(self, name: str) -> bool:
         """A project may override the fixture."""
         codebase = self.py.process.codebase
-        naming = (path for path in codebase.sources("python") if f"def {name}".encode() in codebase.content(path))
+        naming = (path for path in codebase.sources("python") if name in codebase.scan(path).names)
         units = filter(None, map(codebase.unit, naming))
         return name in ("tmp_path", "tmpdir") and not any(
             name in each.defines[:1] for unit in units for each in unit.outline

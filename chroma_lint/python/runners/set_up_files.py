@@ -41,9 +41,9 @@ def _uses_pytest(codebase: Codebase, test: str, directories: list[PurePosixPath]
     shared = [path for name in _SHARED_FILES if (path := str(root / name)) in codebase.files]
     return (
         any(str(path) in codebase.files for path in own)
-        or any(b"pytest" in codebase.content(path) for path in shared)
+        or any(codebase.spells(path, "pytest") for path in shared)
         or "pytest" in imports
-        or b"TestCase" not in codebase.content(test)
+        or not codebase.spells(test, "TestCase")
     )
 
 

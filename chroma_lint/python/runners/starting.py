@@ -9,8 +9,8 @@ from chroma_lint.python.index.commands import Commands
 from chroma_lint.results import Place
 
 _STARTERS = ("subprocess", "pexpect", "plumbum", "sh", "xprocess", "execjs")
-_STARTING_CALLS = (b"system(", b"popen(", b"create_subprocess_", b"StdioServerParameters")
-_COMMAND_LINES = tuple(quote + program for quote in (b'"', b"'") for program in (b"node ", b"npm ", b"npx "))
+_STARTING_CALLS = ("os.system", "os.popen", "os.spawn", "os.exec", "create_subprocess_", "StdioServerParameters")
+_COMMAND_LINES = ("node ", "npm ", "npx ")
 """A library may be handed one."""
 _TAKE_A_MODULE = ("-m", "-c", "uvicorn", "gunicorn", "hypercorn", "daphne", "flask", "celery")
 
@@ -20,8 +20,10 @@ class PythonStarting:
         self._codebase = codebase
 
     def starts_processes(self, path: str) -> bool:
-        is_starter = any(name.partition(".")[0] in _STARTERS for name in self._codebase.scan(path).imports)
-        return is_starter or any(self._codebase.spells(path, word) for word in (*_STARTING_CALLS, *_COMMAND_LINES))
+        scan = self._codebase.scan(path)
+        is_starter = any(name.partition(".")[0] in _STARTERS for name in scan.imports)
+        has_line = any(text.startswith(start) for start in _COMMAND_LINES for text in scan.texts.holding(start))
+        return is_starter or has_line or any(map(scan.spells, _STARTING_CALLS))
 
     def lines_of_runners(self) -> Iterable[tuple[Place, str]]:
         return ()

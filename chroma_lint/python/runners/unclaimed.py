@@ -25,7 +25,7 @@ from chroma_lint.python.index.texts import Texts
 from chroma_lint.python.runners.config import parents
 from chroma_lint.python.runners.doctests import Doctest, doctests_in
 from chroma_lint.python.runners.layout import has_test_definitions, is_among_examples, is_in_test_directory
-from chroma_lint.python.syntax.scan import scan
+from chroma_lint.python.syntax.loose_code import imports_in
 from chroma_lint.results import Place, Step
 
 _OTHER_RUNNERS = frozenset(
@@ -145,7 +145,7 @@ def named_by_configuration(codebase: Codebase) -> Iterator[Unclaimed]:
                 for script in _files_named(codebase, word, path, is_module=is_module):
                     yield Unclaimed(script, f"{path} starts it with the tests", is_test_code=False)
     for path in codebase.sources("python"):
-        for statement in syntax_tree(codebase, path).body if codebase.spells(path, b"TEST_RUNNER") else ():
+        for statement in syntax_tree(codebase, path).body if codebase.spells(path, "TEST_RUNNER") else ():
             if any(getattr(target, "id", "") == "TEST_RUNNER" for target in getattr(statement, "targets", ())):
                 for name in strings_in(statement):
                     for runner in codebase.shared(PythonLoads).module(name.rpartition(".")[0], path):
@@ -196,15 +196,13 @@ def imported_without_source(codebase: Codebase, loaded: Callable[[], Collection[
         name = posixpath.basename(path).partition(".")[0]
         if codebase.is_file(posixpath.join(posixpath.dirname(path), f"{name}.py")):
             continue
-        naming = (each for each in sorted(loaded()) if codebase.spells(each, name.encode(errors="replace")))
+        naming = (each for each in sorted(loaded()) if codebase.spells(each, name))
         importers = (
             each for each in naming if any(_may_mean(spelt, path, each, loads) for spelt in codebase.scan(each).imports)
         )
         if (importer := next(importers, None)) is not None:
             code = texts.code_in(path)
-            files = (
-                file for spelt in scan(code.encode(errors="replace")).imports for file in loads.imported(spelt, path)
-            )
+            files = (file for spelt in imports_in(code) for file in loads.imported(spelt, path))
             words, whole = frozenset(re.findall(r"\w+", code)), (Doctest("", 1, code),)
             yield Unclaimed(path, f"{importer} imports it", False, tuple(dict.fromkeys(files)), words, whole)
 
@@ -212,8 +210,8 @@ def imported_without_source(codebase: Codebase, loaded: Callable[[], Collection[
 def _may_mean(spelt: str, path: str, importer: str, loads: PythonLoads) -> bool:
     module = _MAKES_A_MODULE.sub("", path).replace("/", ".")
     is_other = not spelt.strip(".") or spelt in sys.stdlib_module_names or loads.module(spelt, importer)
-    is_importable = not path.endswith(".ipynb") or any(
-        loads.codebase.spells(importer, word) for word in (b"ipynb", b"importnb", b"nbimporter")
+    is_importable = not path.endswith(".ipynb") or loads.codebase.spells_any(
+        importer, ("ipynb", "importnb", "nbimporter")
     )
     return not is_other and is_importable and f".{module}".endswith(f".{spelt.lstrip('.')}")
 
@@ -222,7 +220,7 @@ def doctest_runner(codebase: Codebase, test_code: Collection[str]) -> str | None
     """A file that runs doctests in a way that isn't followed."""
     for path in codebase.project.files:
         is_task_file = posixpath.basename(path) in _TASK_FILES or path.startswith(".github/workflows/")
-        if is_task_file and codebase.spells(path, b"doctest"):
+        if is_task_file and codebase.spells(path, "doctest"):
             return path
     return next((path for path in test_code if _imported(codebase, path, _DOCTEST_RUNNERS)), None)
 
@@ -244,7 +242,5 @@ def with_examples(
 
 def _imported(codebase: Codebase, path: str, packages: Collection[str]) -> list[str]:
     """Those of the libraries that a file imports."""
-    if not any(codebase.spells(path, package.encode()) for package in packages):
-        return []
     names = dict.fromkeys(name.partition(".")[0] for name in codebase.scan(path).imports)
     return [name for name in names if name in packages and not codebase.shared(PythonLoads).module(name, path)]

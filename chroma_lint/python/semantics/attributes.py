@@ -201,7 +201,7 @@ def _instance_fallback(py: Python, target: Instance, name: str) -> Value:
     if name in _OF_EXCEPTIONS and py.builtins.cls("BaseException") in target.cls.mro:
         is_another = name in ("__cause__", "__context__")
         described = py.it.unknown("it describes an error", lost=is_another)
-        return originals.may_be(described, [py.it.entry.raised if is_another else target])
+        return originals.may_be(described, [target, py.it.entry.raised] if is_another else [target])
     if (added := added_by_a_skipped_call(py.it, target, name)) is not MISSING:
         return added
     if OTHERS in target.slots:

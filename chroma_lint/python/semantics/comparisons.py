@@ -27,7 +27,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.python.semantics import attributes, classes
-from chroma_lint.python.semantics.hashing import as_key
+from chroma_lint.python.semantics.hashing import as_key, look_up
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
     PROTOCOL,
@@ -205,7 +205,7 @@ def _has_fragment(container: Value, part: Value) -> Value:
 
 
 def _has_key(py: Python, table: Table, key: Value) -> Value:
-    found = table.get(py.it, key)
+    found = look_up(py, table, key)
     if isinstance(table, Environment) and (name := string(key)) is not None and found is MISSING:
         return Const(False, py.it.origin()._replace(influence=py.process.influence_of(name, table)))
     if isinstance(key, Unknown) and not table.vague and table.others() is None:

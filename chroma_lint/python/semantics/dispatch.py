@@ -376,6 +376,7 @@ class PythonSemantics(Python):
     def to_exception(self, value: Value) -> Value:
         error = self.it.each(value, lambda option: self.it.apply(option) if isinstance(option, Class) else option)
         hooks.note_error(self, error)
+        errors.chain(self, error, "__context__", [frame.handling for frame in self.it.frames() if frame.handling])
         self.it.entry.raised.add(originals.objects_among([error]))
         return error
 
@@ -478,6 +479,9 @@ class PythonSemantics(Python):
         if type(member) in (Function, Descriptor) and isinstance(member, Obj):
             return not all(map(ir.is_spelt, dict.keys(member.slots)))
         return isinstance(member, Modelled) or (type(member) is Instance and member.cls.born < 0)
+
+    def may_build_again(self, cls: Obj) -> bool:
+        return False
 
     def changes_a_container(self, method: str) -> bool:
         return method in MUTATORS

@@ -9,13 +9,15 @@ from chroma_lint.engine.exceptions import ANY_ERROR, FAILED_AT, LIBRARY_ERROR, C
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.later_uses import may_run
 from chroma_lint.engine.libraries import note_use
-from chroma_lint.engine.values import MISSING, NONE, Const, Marker, Obj, Unknown, Value, current
+from chroma_lint.engine.originals import objects_among
+from chroma_lint.engine.values import MISSING, NONE, Const, Marker, Obj, Unknown, Value, current, options
 from chroma_lint.python.semantics import attributes, classes
 from chroma_lint.python.semantics.coroutines import run_any
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, Instance, Modelled
 from chroma_lint.python.semantics.wrapping import leave_unknown
 
+_CHAINED = Marker("CHAINED")
 _BROAD = ("Exception", "BaseException")
 _INTERRUPTIONS = frozenset({"KeyboardInterrupt", "GeneratorExit"})
 _NO_ORDINARY_ERRORS = _INTERRUPTIONS | {
@@ -121,3 +123,17 @@ def enter(py: Python, manager: Value) -> Context:
         swallows=declared.get("_model_swallows"),
         expects="_model_expects" in declared,
     )
+
+
+def with_cause(py: Python, error: Value, cause: Value) -> Value:
+    """`raise error from cause`."""
+    error = py.it.each(error, lambda option: py.it.apply(option) if isinstance(option, Class) else option)
+    chain(py, error, "__cause__", [cause])
+    return error
+
+
+def chain(py: Python, error: Value, attribute: str, others: list[Value]) -> None:
+    """Notes what that attribute of an error may lead to."""
+    if objects := objects_among(others):
+        for instance in (each for each in options(error) if type(each) is Instance and each not in objects):
+            py.it.heap.write(instance, (_CHAINED, attribute), py.tuple(*objects))

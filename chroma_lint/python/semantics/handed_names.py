@@ -5,28 +5,28 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from operator import or_
 
-from chroma_lint.engine import ir
 from chroma_lint.engine.journal import FILE, journal
-from chroma_lint.engine.libraries import is_test_data
+from chroma_lint.engine.libraries import READ_A_MAPPING, is_test_data
 from chroma_lint.engine.values import NONE, Cause, Const, Value, string
+from chroma_lint.python.index import pickles
 from chroma_lint.python.index.handed_files import READ_UNASKED, HandedFiles
 from chroma_lint.python.index.naming_places import NamingPlaces
 from chroma_lint.python.semantics import written_code
 from chroma_lint.python.semantics.finder import files_by_dotted_name
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import Modelled
-from chroma_lint.python.syntax.scan import scan
+from chroma_lint.python.semantics.objects import Modelled, unwrap
+from chroma_lint.python.syntax.loose_code import imports_in
 from chroma_lint.system import machine
 
 BUILD_COMMANDS = ("plumbum", "xprocess")
 """These get a command's words in other ways than as arguments."""
-_RUNS_TEXT = re.compile("run|exec|eval|invoke")
 _BEFORE_CODE = re.compile(r""" -c +["']?""")
 _DOTTED = re.compile(r"(\w+)[.:][\w.:]+")
 _NAMES_CODE = re.compile(r"[\w./-]+[.:]\w+")
 _MODELLED_VARIABLES = ("DJANGO_SETTINGS_MODULE",)
-_OF_A_PATH = re.compile("dir|folder|path|location|load|discover")
 
 
 def note_handed(py: Python, values: Sequence[Value]) -> None:
@@ -37,14 +37,14 @@ def note_handed(py: Python, values: Sequence[Value]) -> None:
     note_read_unasked(py, callee)
     for before, value in zip([None, *values], values, strict=False):
         text = string(value) or ""
+        if callee in READ_A_MAPPING and text.isidentifier():
+            continue
         it.note_gap(Cause("a library gets its name or its file, and may build it", it.place()), _sites_named(py, text))
         is_module = before is not None and string(before) == "-m"
         _leave_open(py, text, handed.behind_module(text) if is_module else handed.behind_command(text))
-        is_code = (
-            (before is not None and string(before) == "-c") or _BEFORE_CODE.search(text) or _RUNS_TEXT.search(callee)
-        )
-        if is_code and "import " in text:
-            _leave_open(py, "a text", (), written_code.targets_of(py, Const(_BEFORE_CODE.sub("\n", text))))
+        _leave_open(py, text, handed.behind_word(text, it.place().path))
+        if any(imports_in(code := _BEFORE_CODE.sub("\n", text))):
+            _leave_open(py, "a text", (), written_code.targets_of(py, Const(code)))
         for path in _paths_meant_by(py, value):
             own = sum(bit for bit, site in py.sites_in_text if site.file == path and path.endswith((".ipynb", ".sh")))
             _leave_open(py, path, handed.behind(path), own)
@@ -58,14 +58,16 @@ def behind(py: Python, values: Iterable[Value]) -> int:
     texts = {each.value: each.origin for each in literals if type(each) is Const and type(each.value) is str}
     for text, origin in texts.items():
         word = text.rstrip("/").rpartition("/")[2]
-        may_be_path = py.sites_behind_paths and word in handed.by_name
-        behind_path = py.it.reach.within(handed.behind_end(word)) & py.sites_behind_paths if may_be_path else 0
+        files = (
+            (*handed.behind_end(word), *handed.behind_word(text, py.it.place().path)) if py.sites_behind_paths else ()
+        )
+        behind_path = py.it.reach.within(files) & py.sites_behind_paths if files else 0
         # Most lone words are no directories, unless the running code was seen to spell one.
         targets |= behind_path & py.it.entry.targets if text.isidentifier() else behind_path
         targets |= py.it.reach.within(handed.behind_command(text)) | _sites_named(py, text)
         if "import " in text:
             targets |= sum(bit for bit, site in py.sites_in_text if site.word in text)
-        named = scan(text.encode(errors="replace")).imports if "import " in text else ()
+        named = tuple(imports_in(text))
         if origin is not None and (first := _DOTTED.fullmatch(text)) and first[1] in modules:
             named = (text.replace(":", "."),)
         targets |= py.it.reach.within(file for name in named for file in handed.behind_module(name))
@@ -83,6 +85,23 @@ def note_call_into(py: Python, package: str) -> None:
         _leave_open(py, f"{package}'s settings", py.process.codebase.shared(HandedFiles).behind_settings_of(package))
 
 
+def note_unpickled(py: Python, pickle: Value) -> None:
+    """One that isn't known may be any of the project's that the running code names."""
+    it, codebase, targets = py.it, py.process.codebase, 0
+    files = (path for path in codebase.project.files if path.endswith(pickles.SUFFIXES))
+    is_spelt = (known := string(unwrap(pickle))) is not None and pickles.modules_in(known)
+    for text in [known or ""] if is_spelt else (codebase.content(path).decode("latin-1") for path in files):
+        for path in codebase.shared(HandedFiles).behind_pickle(text):
+            outline = unit.outline if (unit := codebase.unit(path)) else ()
+            called = (each for each in outline if each.kind == "function" and each.defines[0] in text)
+            targets |= reduce(
+                or_,
+                (it.reach.at(path, each.first_line) for each in called),
+                it.reach.with_loads(it.reach.on_load(path)).targets,
+            )
+    it.note_gap(Cause("a pickle names it, or its module", it.place()), targets & it.entry.targets)
+
+
 def note_variable(py: Python, name: str, value: Value) -> None:
     """One that the tests set and the application never names is meant for a library, or for a child."""
     codebase, text = py.process.codebase, string(value) or ""
@@ -91,7 +110,7 @@ def note_variable(py: Python, name: str, value: Value) -> None:
     handed = codebase.shared(HandedFiles)
     files = [*handed.behind_name(text, py.it.place().path), *(handed.behind_end(text) if text[-3:] == ".py" else ())]
     application = (path for path in codebase.sources("python") if not py.process.is_test_code(path))
-    naming = (path for path in application if files and codebase.spells(path, name.encode(errors="replace")))
+    naming = (path for path in application if files and codebase.spells(path, name))
     if (reader := next(naming, None)) is None:
         _leave_open(py, f"{text} in the variable {name}", files)
     else:
@@ -125,16 +144,7 @@ def _paths_meant_by(py: Python, value: Value) -> Iterator[str]:
         return
     if "\n" in text:
         yield from [spelt.origin.path] if spelt.origin and spelt.origin.note == f"the file {spelt.origin.path}" else ()
-    elif text.strip("./") and (spelt is not value or not text.isidentifier() or _takes_a_path(py)):
+    elif text.strip("./"):
         beside = posixpath.join(machine.absolute(posixpath.dirname(py.it.place().path)), text)
         inside = (machine.in_project(string(py.process.resolve(Const(each))) or "") for each in (text, beside))
         yield from dict.fromkeys(filter(None, inside))
-
-
-def _takes_a_path(py: Python) -> bool:
-    """Whether a lone word in this call may be a directory."""
-    call = py.it.frame.node
-    if not isinstance(call, ir.Call):
-        return False
-    name, keywords = getattr(call.callee, "name", ""), (each.keyword or "" for each in call.arguments)
-    return name[:1].isupper() or any(map(_OF_A_PATH.search, (name, *keywords)))

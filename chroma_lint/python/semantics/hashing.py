@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from chroma_lint.engine.containers import Seq, is_vague, key_of
-from chroma_lint.engine.values import Function, Marker, Unknown, Value, is_none, options
+from chroma_lint.engine.containers import Seq, Table, is_vague, key_of
+from chroma_lint.engine.joins import join
+from chroma_lint.engine.values import MISSING, Cause, Const, Function, Marker, Unknown, Value, is_none, options
 from chroma_lint.python.semantics import hooks
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import KEY, Instance
 
 _HASH_OF = Marker("HASH_OF")
 """Among the fields of a hash: what was hashed."""
+_LAST_HASH = Marker("LAST_HASH")
 
 
 def as_key(py: Python, key: Value) -> Value:
@@ -22,15 +24,33 @@ def as_key(py: Python, key: Value) -> Value:
             result = py.it.apply(method)
             hooks.note_key(py, value)
             hashed = result.attributes().made.get(_HASH_OF) if isinstance(result, Unknown) else None
-            if py.special(value, "__eq__") is not None and (hashed is not None or _compares_itself(value)):
+            if py.special(value, "__eq__") is not None and (hashed is not None or _needs_new_key(value, result)):
                 py.it.heap.write(value, KEY, _vague_key(py, value) if hashed is None else hashed.as_key())
+                py.it.heap.write(value, _LAST_HASH, result)
     return key
 
 
-def _compares_itself(instance: Instance) -> bool:
-    """Unlike the objects of models, and those that a model has given a key."""
-    method = instance.cls.own("__eq__")
-    return KEY not in instance.slots and isinstance(method, Function) and not method.closure.module.is_model
+def look_up(py: Python, table: Table, key: Value) -> Value:
+    """`key` has been through `as_key`. An entry is lost once the key that it was stored under has changed."""
+    found = table.get(py.it, key)
+    if found is MISSING or type(key) is Const:
+        return found
+    stored = table.keys.get(slot := key_of(key))
+    if (
+        type(stored) is Instance
+        and stored is not key
+        and _LAST_HASH in stored.slots
+        and key_of(as_key(py, stored)) != slot
+    ):
+        return join([found, MISSING], Cause("a key has changed while the dict held it", py.it.place()), py.it.place())
+    return found
+
+
+def _needs_new_key(instance: Instance, result: Value) -> bool:
+    """Unlike the objects of models, those that a model has given a key, and those whose hash is the same again."""
+    method, last = instance.cls.own("__eq__"), instance.slots.get(_LAST_HASH)
+    is_new = KEY not in instance.slots if last is None else last.identity() != result.identity()
+    return is_new and isinstance(method, Function) and not method.closure.module.is_model
 
 
 def _vague_key(py: Python, instance: Instance) -> Value:

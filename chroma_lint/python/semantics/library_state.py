@@ -46,7 +46,7 @@ def _of_the_running_test(it: Interpreter, footprint: Footprint) -> Iterator[Valu
     if any(map(asks_for, _OF_OTHER_ERRORS)):
         yield it.entry.raised
     if any(map(asks_for, _OF_RECORDS)):
-        yield it.entry.recorded
+        yield from (it.entry.recorded, it.on_record)
 
 
 def named_by(library: Library, footprint: Footprint) -> Iterator[tuple[Value, int]]:

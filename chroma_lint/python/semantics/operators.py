@@ -38,7 +38,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.python.semantics import attributes, coroutines, sequences
+from chroma_lint.python.semantics import attributes, coroutines, errors, sequences
 from chroma_lint.python.semantics.comparisons import (
     across,
     contains,
@@ -371,6 +371,7 @@ _SPECIAL: dict[str, Callable[..., Value]] = {
     "neg": _unary(host.neg),
     "pos": _unary(host.pos),
     "~": _unary(host.invert),
+    "from": errors.with_cause,
     "await": coroutines.wait_for,
     "aiter": coroutines.async_iterator,
     "annotations_run": lambda py: py.it.unknown("Python may evaluate this annotation", doubtful=True),

@@ -27,7 +27,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.python.semantics import assigning, attributes, sequences
-from chroma_lint.python.semantics.hashing import as_key
+from chroma_lint.python.semantics.hashing import as_key, look_up
 from chroma_lint.python.semantics.host import compute
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
@@ -82,7 +82,7 @@ def get_item(py: Python, target: Value, key: Value) -> Value:
 
 
 def entry(py: Python, target: Value, table: Table, key: Value) -> Value:
-    found = table.get(py.it, key_for(table, as_key(py, key)))
+    found = look_up(py, table, key_for(table, as_key(py, key)))
     if not may_be_missing(found):
         return found
     if (fallback := py.special(target, "__missing__")) is not None:

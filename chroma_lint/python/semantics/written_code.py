@@ -64,7 +64,7 @@ def written_text(py: Python, path: Value) -> Value:
 
 def _imported_by(py: Python, code: str) -> int:
     found = scan(code.encode(errors="replace"))
-    names = sorted(name for name in (*found.imports, *found.strings) if name[0] != ".")
+    names = sorted(name for name in (*found.imports, *found.imports_in_texts, *found.strings) if name[0] != ".")
     locations = (py.imports.locate_runnable(name, as_main=False) for name in names)
     return py.it.reach.within(location.file for location in locations if location and location.file)
 

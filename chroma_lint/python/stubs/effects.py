@@ -9,9 +9,10 @@ from textwrap import dedent
 
 from chroma_lint.python.stubs.imports_only import is_type_checking
 from chroma_lint.python.stubs.parts import CHANGES, IMPORTS_BY_NAME, Effect, Import, Part, imports_in
-from chroma_lint.python.stubs.trees import dotted, tree_of
+from chroma_lint.python.stubs.trees import dotted
 from chroma_lint.python.stubs.words import IMPORTERS
 from chroma_lint.python.syntax.shapes import FUNCTIONS
+from chroma_lint.python.syntax.tree import tree_of
 
 _SKIPS = frozenset(
     {"skip", "skipif", "skipIf", "skipUnless", "skipTest", "SkipTest", "Skipped", "xfail", "pytest_ignore_collect"}
@@ -128,7 +129,7 @@ class _Examination:
         part.stub_inputs = _chains(self._deciding(writes))
         conditions = (node.value for node in deciding if isinstance(node, ast.Constant))
         words = {word for text in conditions if isinstance(text, str) for word in text.split() if word.isidentifier()}
-        part.skip_inputs = _chains(deciding) | words
+        part.skip_inputs = _chains(deciding) | words | {"sys.modules"}.intersection(map(self._meaning, deciding))
         part.skip_lines = frozenset(node.lineno for node in deciding if isinstance(node, (ast.expr, ast.stmt)))
         if "pytest_collection_modifyitems" in part.binds:
             marking = (node for node in self.nodes if isinstance(node, ast.Attribute) and node.attr == "add_marker")

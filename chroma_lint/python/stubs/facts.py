@@ -120,7 +120,7 @@ class StubFacts:
 
     def effects_in(self, path: str) -> Effect:
         if not self.graph.parts(path) and self.graph.imports_only(path) is None:
-            is_suspect = path in self.project.may_write or b"kip" in self.codebase.content(path)
+            is_suspect = path in self.project.may_write or self.codebase.scan(path).speaks_of("skip")
             return ~Effect.NONE if is_suspect else Effect.NONE
         return reduce(or_, map(self.effects, self.graph.parts(path)), Effect.NONE)
 
@@ -237,7 +237,7 @@ class StubFacts:
             return False
         if self._is_test_code(path) or is_named_for_stubs(path):
             return True
-        if path.endswith("__init__.py") and self.codebase.spells(path, b"__path__"):
+        if path.endswith("__init__.py") and self.codebase.spells(path, "__path__"):
             return True
         parts = self.graph.parts(path) if path in self.project.may_write else ()
         return any(self.effects(part) & Effect.WRITES for part in parts if part.kind != "function")
@@ -259,7 +259,7 @@ class StubFacts:
         for path in shared:
             self.effects_in(path)  # Known first, they cut the search short for every test that uses them.
         modules = [path for path in suite.modules if self.effects_in(path) & (CHANGES | Effect.SKIPS)]
-        modules += [path for path in suite.modules if self.codebase.spells(path, b"pytest_plugins")]
+        modules += [path for path in suite.modules if self.codebase.spells(path, "pytest_plugins")]
         modules += [module for path in shared for module in self._witnesses(suite, path)]
         followed = closure([*shared, *modules], self._test_code_imported_by)
         self._needed.update(needed := [part for path in followed for part in self._values_needed_by(path)])
@@ -432,7 +432,7 @@ class StubFacts:
         """All that is asked about a test module that isn't followed. `with_names`: by an `ImporterIndex` too."""
         parts, codebase = self.graph.parts(path), self.codebase
         imports = [(each, part.kind, part.effects) for part in parts for each in (*part.imports, *part.patched)]
-        spelt = [codebase.spells(path, word) for word in (b"pytest_plugins", b"sys.path")]
+        spelt = [codebase.spells(path, word) for word in ("pytest_plugins", "sys.path")]
         effects = self.effects_in(path) & (CHANGES | Effect.SKIPS)
         outline = (
             list(dict.fromkeys(imports)),

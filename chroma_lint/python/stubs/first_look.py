@@ -1,4 +1,4 @@
-"""What all of a project's suites have in common, mostly from a search of its files for a few words."""
+"""What all of a project's suites have in common, mostly from the scans of its files."""
 
 from __future__ import annotations
 
@@ -19,10 +19,10 @@ from chroma_lint.python.stubs.parts import Effect, Import
 from chroma_lint.python.stubs.startup_files import STARTUP_FILES, is_put_on_the_path
 from chroma_lint.python.stubs.words import may_change_imports, may_run_text
 
-_WAYS_TO_SKIP = (b"importorskip", b"pytest.skip", b"mark.skipif", b"SkipTest", b"skipUnless", b"skipIf")
+_WAYS_TO_SKIP = ("importorskip", "pytest.skip", "skipif", "SkipTest", "skipUnless", "skipIf")
 """A library may ship its own helpers for tests."""
-_FOR_TESTS = (b"Mock", b"pytest")
-_MAKES_UP_A_MODULE = (b"Mock", b"ModuleType(", b"SimpleNamespace(")
+_FOR_TESTS = ("Mock", "pytest")
+_MAKES_UP_A_MODULE = ("Mock", "ModuleType", "SimpleNamespace")
 _WRITING = Effect.WRITES | Effect.PATCHES
 
 
@@ -43,22 +43,21 @@ class FirstLook:
         if not any(part.effects & _WRITING or not writers.isdisjoint(part.uses) for part in on_load):
             return False
         importers = self._importers_of(path)
-        is_for_tests = self._spells(path, _FOR_TESTS) or any(each.endswith("conftest.py") for each in importers)
+        is_for_tests = self.codebase.spells_any(path, _FOR_TESTS) or any(
+            each.endswith("conftest.py") for each in importers
+        )
         return bool(importers) and is_for_tests and all(map(self.discovery.is_test_code, importers))
 
     def _importers_of(self, path: str) -> list[str]:
-        stem = path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2].encode()
-        naming = (each for each in self.codebase.sources("python") if stem in self.codebase.content(each))
+        stem = path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+        naming = (each for each in self.codebase.sources("python") if self.codebase.spells(each, stem))
         return [each for each in naming if each != path and path in self.codebase.shared(PythonLoads)(each)]
-
-    def _spells(self, path: str, words: Iterable[bytes]) -> bool:
-        return any(self.codebase.spells(path, word) for word in words)
 
     @cached_property
     def _indirect_writers(self) -> dict[str, set[str]]:
         """The application's files with functions that make up a module or call one that does, and their names."""
         makers = (path for path in sorted(self.may_write) if not self.is_test_code(path))
-        found = {path: self._writers_in(path) for path in makers if self._spells(path, _MAKES_UP_A_MODULE)}
+        found = {path: self._writers_in(path) for path in makers if self.codebase.spells_any(path, _MAKES_UP_A_MODULE)}
         pending = [path for path, names in found.items() if names]
         for path in pending:
             for user in (path, *filterfalse(self.is_test_code, self._importers_of(path))):
@@ -101,7 +100,7 @@ class FirstLook:
         )
 
     def _runs_text(self, path: str) -> bool:
-        parts = self.files.parts(path) if may_run_text(self.codebase.content(path)) else ()
+        parts = self.files.parts(path) if may_run_text(self.codebase.scan(path)) else ()
         return any(part.effects & Effect.RUNS_TEXT for part in parts)
 
     @cached_property
@@ -112,7 +111,9 @@ class FirstLook:
     def stubbing_files(self) -> list[str]:
         """Those whose text may install a stub."""
         return [
-            path for path in sorted(self.may_write) if self.is_test_code(path) or self._spells(path, _MAKES_UP_A_MODULE)
+            path
+            for path in sorted(self.may_write)
+            if self.is_test_code(path) or self.codebase.spells_any(path, _MAKES_UP_A_MODULE)
         ]
 
     @cached_property
@@ -138,7 +139,7 @@ class FirstLook:
         return self.codebase.shared(Finder).dependencies | self.codebase.shared(PythonPlugin).packages
 
     def _do_tests_spell(self, names: Iterable[str]) -> bool:
-        return any(name.encode() in self.codebase.content(test) for name in names for test in self.test_code)
+        return any(self.codebase.spells(test, name) for name in names for test in self.test_code)
 
     @cached_property
     def test_code(self) -> list[str]:
@@ -146,8 +147,7 @@ class FirstLook:
 
     @cached_property
     def may_write(self) -> set[str]:
-        """Only these files are parsed at first."""
-        return {path for path in self.codebase.sources("python") if may_change_imports(self.codebase.content(path))}
+        return {path for path in self.codebase.sources("python") if may_change_imports(self.codebase.scan(path))}
 
     @cached_property
     def has_stand_ins(self) -> bool:
@@ -163,7 +163,10 @@ class FirstLook:
         return any(self._may_write_a_stand_in(path, dependencies) for path in self.test_code)
 
     def _may_write_a_stand_in(self, path: str, dependencies: Set[str]) -> bool:
-        if not (self._spells(path, (b"sys.path", b"syspath_prepend")) and self._spells(path, (b".write",))):
+        if not (
+            self.codebase.spells_any(path, ("sys.path", "syspath_prepend"))
+            and self.codebase.scan(path).names.holds("write")
+        ):
             return False
         for part in self.files.parts(path):
             modules = {word.removesuffix("/__init__.py").removesuffix(".py") for word in part.words if ".py" in word}
@@ -174,7 +177,7 @@ class FirstLook:
     def may_help(self, path: str) -> bool:
         if self.is_test_code(path) or path in self.may_write or path in self._indirect_writers:
             return True
-        return self._spells(path, _WAYS_TO_SKIP)
+        return self.codebase.spells_any(path, _WAYS_TO_SKIP)
 
     def overview(self) -> object:
         """What the runs know of the files that they never open."""

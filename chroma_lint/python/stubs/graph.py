@@ -12,7 +12,7 @@ from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.stubs.cutting import parts_of
 from chroma_lint.python.stubs.imports_only import ImportsOnly, imports_only
 from chroma_lint.python.stubs.parts import Import, Part
-from chroma_lint.python.stubs.trees import tree_of
+from chroma_lint.python.syntax.tree import tree_of
 
 Node = TypeVar("Node", bound=Hashable)
 Filter = Callable[[str], bool]

@@ -17,9 +17,9 @@ from chroma_lint.python.semantics.objects import AttributeTable
 from chroma_lint.python.stubs.facts import StubFacts
 from chroma_lint.python.stubs.imports_only import imports_only
 from chroma_lint.python.stubs.parts import Effect
-from chroma_lint.python.stubs.trees import tree_of
 from chroma_lint.python.stubs.words import is_about_imports
 from chroma_lint.python.syntax.read import read
+from chroma_lint.python.syntax.tree import tree_of
 
 
 def run_text(py: Python, facts: StubFacts, otherwise: Callable[[Arguments], Value], arguments: Arguments) -> Value:

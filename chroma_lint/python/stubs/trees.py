@@ -1,24 +1,8 @@
-"""The syntax trees that the first look at stubs reads."""
+"""How the first look at stubs spells the nodes of a tree."""
 
 from __future__ import annotations
 
 import ast
-
-from chroma_lint.project.unreadable import Unreadable
-from chroma_lint.python.syntax import depth
-from chroma_lint.python.syntax.code_view import code_view
-from chroma_lint.python.syntax.text import decode
-from chroma_lint.python.syntax.tree import parse_tree
-
-
-def tree_of(content: bytes) -> ast.Module | None:
-    """None if the file is broken."""
-    try:
-        text = decode(content)
-        depth.check_chains(code_view(text))
-        return parse_tree(text)
-    except (Unreadable, ValueError):
-        return None
 
 
 def dotted(node: ast.AST) -> str:

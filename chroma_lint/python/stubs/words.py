@@ -1,27 +1,28 @@
-"""The words without which code can't install a stub, for a search that parses nothing."""
+"""What a file's scan has to show if it installs a stub."""
 
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from chroma_lint.engine.scan import Scan
 
 IMPORTERS = ("__import__", "import_module")
 """The functions that code may replace, to decide what an import gives."""
-_TABLES = (b"modules", b"meta_path")
-_REPLACEMENTS = [(name.encode(), re.compile(rf"{name}(?:['\"]| *=[^=])".encode())) for name in IMPORTERS]
-_CALLS_EXEC = re.compile(rb"e(?<![\w.]e)(?:xec|val)\(")
-_IN_A_TEXT = re.compile(r"sys\.modules[.\[,]|\bmeta_path\b|from sys import|\.(?:__import__|import_module) *=[^=]")
+TABLES = ("modules", "meta_path")
+_IN_A_TEXT = re.compile(
+    r"sys *\. *modules *[.\[,]|\bmeta_path\b|from sys import|\bsys as |\.(?:__import__|import_module) *=[^=]"
+)
 
 
-def may_replace_an_importer(content: bytes) -> bool:
-    return any(name in content and replacement.search(content) for name, replacement in _REPLACEMENTS)
+def may_change_imports(scan: Scan) -> bool:
+    replaced = (each for name in IMPORTERS for each in (*scan.stores.holding(name), *scan.texts.holding(name)))
+    return (scan.spells("sys") and any(map(scan.spells, TABLES))) or any(replaced)
 
 
-def may_change_imports(content: bytes) -> bool:
-    return (b"sys" in content and any(word in content for word in _TABLES)) or may_replace_an_importer(content)
-
-
-def may_run_text(content: bytes) -> bool:
-    return _CALLS_EXEC.search(content) is not None
+def may_run_text(scan: Scan) -> bool:
+    return scan.spells("builtins.exec") or scan.spells("builtins.eval")
 
 
 def is_about_imports(text: str) -> bool:

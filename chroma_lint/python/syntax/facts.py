@@ -19,8 +19,9 @@ from chroma_lint.engine.source import (
     Import,
 )
 from chroma_lint.python.syntax import hidden_code, known
-from chroma_lint.python.syntax.loader_calls import also_loaded_by
+from chroma_lint.python.syntax.loader_calls import also_loaded_by, modules_of_filters
 from chroma_lint.python.syntax.module_table import keys_taken, may_give_any_module
+from chroma_lint.python.syntax.operands import lets_operand_out
 from chroma_lint.python.syntax.private_names import with_mangled
 from chroma_lint.python.syntax.scan import MAY_LOAD
 from chroma_lint.python.syntax.shapes import (
@@ -59,7 +60,8 @@ def _read(node: ast.stmt, reader: _Reader, *, in_class: bool) -> Facts:
         reader.function(node, in_class=in_class)
         reader.note_module_table(node)
         fills = only_filled(node) if reader.stores else frozenset()
-        changes_operand = in_class and node.name in known.TAKE_OPERANDS and reader.changes_an_argument
+        takes_operand = in_class and node.name in known.TAKE_OPERANDS
+        changes_operand = takes_operand and (reader.changes_an_argument or lets_operand_out(node))
         return reader.facts()._replace(
             fills=fills,
             called_when_defined=hidden_code.called_when_defined(node),
@@ -393,6 +395,7 @@ class _Reader:
                 self.each(node.args[:1], WHOLE)
             self.each(node.args[2:], WHOLE)
             return
+        self.imports += [Import("", module) for module in modules_of_filters(node)]
         if MAY_LOAD.search(name):
             first = [*node.args, *(each.value for each in node.keywords)][:1]
             self.strings.update(

@@ -29,7 +29,6 @@ class Layout:
     extents: list[Extent] = field(default_factory=list)
     deferred: dict[int, Deferred] = field(default_factory=dict)
     """By the line of the `def`."""
-    docstrings: list[tuple[int, int]] = field(default_factory=list)
     cuts: list[tuple[int, int, str | None]] = field(default_factory=list)
     """The lines that the skeleton leaves out, in order: first, last, and the line that stands in for them."""
 
@@ -65,7 +64,6 @@ def _block(layout: Layout, body: Sequence[ast.stmt], owner: str = "") -> list[Ex
         if not _is_docstring(node):
             extents.append(_extent(layout, node, first, last, owner))
         elif _has_own_lines(layout, node):
-            layout.docstrings.append((first, last))
             layout.cuts.append((first, last, _pass(layout, first) if node is body[0] else None))
     return extents
 
@@ -74,13 +72,15 @@ def _extent(layout: Layout, node: ast.stmt, first: int, last: int, owner: str) -
     facts = facts_of(node, layout.globals, [owner] if owner else [], in_class=bool(owner))
     if isinstance(node, FUNCTIONS):
         _defer(layout, node)
-        return Extent("function", first, last, _unique([node.name, *_decorator_roots(node)]), facts)
+        return Extent("function", node, first, last, _unique([node.name, *_decorator_roots(node)]), facts)
     if isinstance(node, ast.ClassDef):
         header_end = max([node.lineno, *map(_last_line, node.bases), *map(_last_line, node.keywords)])
         members = tuple(_block(layout, node.body, node.name))
-        return Extent("class", first, last, _unique([node.name, *_decorator_roots(node)]), facts, members, header_end)
+        return Extent(
+            "class", node, first, last, _unique([node.name, *_decorator_roots(node)]), facts, members, header_end
+        )
     if isinstance(node, (ast.Import, ast.ImportFrom)):
-        return Extent("import", first, last, _unique(list(_stores(node))), facts)
+        return Extent("import", node, first, last, _unique(list(_stores(node))), facts)
     inside = [extent for block in _blocks(node) for extent in _block(layout, block, owner)]
     defines = list(_stores(node))
     definitions: list[Extent] = []
@@ -91,7 +91,7 @@ def _extent(layout: Layout, node: ast.stmt, first: int, last: int, owner: str) -
         else:
             defines += extent.defines
             definitions += extent.inside
-    return Extent("statement", first, last, _unique(defines), facts, tuple(definitions))
+    return Extent("statement", node, first, last, _unique(defines), facts, tuple(definitions))
 
 
 def _blocks(node: ast.stmt) -> Iterator[list[ast.stmt]]:
@@ -111,7 +111,6 @@ def _defer(layout: Layout, function: ast.FunctionDef | ast.AsyncFunctionDef) -> 
         return
     first = start
     if _is_docstring(body[0]) and _has_own_lines(layout, body[0]):
-        layout.docstrings.append((start, _last_line(body[0])))
         first = _last_line(body[0]) + 1
     is_generator = any("yield" in line for line in layout.lines[first - 1 : last]) and _yields(body)
     layout.deferred[function.lineno] = Deferred(first, last, is_generator)

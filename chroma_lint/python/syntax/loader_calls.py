@@ -1,4 +1,4 @@
-"""The modules that a call of `import_module` or `__import__` names by its other arguments."""
+"""The modules that a call names in other ways than by a plain first argument."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from chroma_lint.python.syntax.shapes import dotted, last_name
 
 
 def also_loaded_by(call: ast.Call, name: str) -> list[str] | None:
-    """`name` is its first argument. None if they aren't all spelt out."""
+    """For `import_module` and `__import__`. `name` is the first argument. None if they aren't all spelt out."""
     if last_name(call) == "__import__":
         members, level = _argument(call, 3, "fromlist"), _argument(call, 4, "level")
         spelt = [getattr(each, "value", None) for each in getattr(members, "elts", [members] if members else [])]
@@ -25,6 +25,17 @@ def also_loaded_by(call: ast.Call, name: str) -> list[str] | None:
         return None
     is_within = len(name) - len(name.lstrip(".")) <= package.value.count(".") + 1
     return [resolve_name(name, package.value)] if is_within else []
+
+
+def modules_of_filters(call: ast.Call) -> list[str]:
+    """For a `filterwarnings` mark."""
+    texts = (getattr(each, "value", None) for each in call.args) if last_name(call) == "filterwarnings" else ()
+    return [module for text in texts if type(text) is str and (module := module_of_filter(text))]
+
+
+def module_of_filter(text: str) -> str:
+    """pytest imports it for the category in `action:message:category`."""
+    return "".join(text.split(":")[2:3]).strip().rpartition(".")[0]
 
 
 def _argument(call: ast.Call, position: int, keyword: str) -> ast.expr | None:

@@ -20,20 +20,16 @@ from chroma_lint.python.syntax.tree import parse_tree
 def read(data: bytes, path: str) -> Unit:
     """A `Reader` for Python."""
     text = decode(data)
-    code = code_view(text)
-    depth.check_chains(code)
+    depth.check_chains(code_view(text))
     with parsing():
-        return _read_lazily(parse_tree(text), text, code)
+        return _read_lazily(parse_tree(text), text)
 
 
-def _read_lazily(module: ast.Module, text: str, code: str) -> Unit:
+def _read_lazily(module: ast.Module, text: str) -> Unit:
     layout = lay_out(module, text.split("\n"))
-    code_lines = code.split("\n")
-    for first, last in layout.docstrings:
-        code_lines[first - 1 : last] = [""] * (last - first + 1)
     bodies = {line: (_body(layout.lines, part), part.is_generator) for line, part in layout.deferred.items()}
     skeleton, numbers = layout.skeleton()
-    return Unit(tuple(outline(layout.extents, code_lines)), ir.Body(partial(_lower_module, skeleton, numbers, bodies)))
+    return Unit(tuple(outline(layout.extents)), ir.Body(partial(_lower_module, skeleton, numbers, bodies)))
 
 
 def _body(lines: Sequence[str], part: Deferred) -> ir.Body:

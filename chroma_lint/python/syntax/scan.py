@@ -1,146 +1,147 @@
-"""Finds what a Python file may load, without parsing it. It may say too much, never too little."""
+"""The scan of a Python file."""
 
 from __future__ import annotations
 
+import ast
 import re
-import unicodedata
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
 
-from chroma_lint.engine.source import Scan
-from chroma_lint.project.unreadable import Unreadable
-from chroma_lint.python.syntax.text import encoding_of
+from chroma_lint.engine.scan import HOLE, Scan, Vocabulary, handed
+from chroma_lint.python.syntax import loose_code
+from chroma_lint.python.syntax.inventory import Inventory, text_of
+from chroma_lint.python.syntax.shapes import dotted, last_name
+from chroma_lint.python.syntax.tree import tree_of
 
-# Every pattern that searches a whole file starts with a literal, which is many times faster than a class or `\b`.
-# A carriage return stands for a backslash at the end of a line: white space in code, but the end of a comment.
-_NAME = rb"[\w\x80-\xff]"
-_DOTTED = rb"[\w\x80-\xff.]"
-_IMPORT = re.compile(
-    rb"import(?<!%simport)(?!%s)(?=[ \t\r]*(?:\(((?:[^#()]|#[^\r\n]*[\r\n])*)\)|([\w\x80-\xff.,* \t\r]*)))"
-    % (_NAME, _NAME)
-)
-_FROM = re.compile(rb"(?:^|[;:\r])[ \t]*from(?!%s)([\w\x80-\xff. \t\r]+)\Z" % _NAME)
-_COMMENT = re.compile(rb"#[^\r\n]*")
-_SPACED_DOT = re.compile(rb"\s*\.\s*")
-# How far back a line is searched, so that one enormous line costs linear time.
-_REACH = 2000
-
-_QUOTED = tuple(
-    re.compile(rb"%s([\w\x80-\xff]*[.:][\w\x80-\xff.:]*)(?=(%s|\{|%%s))" % (quote, quote)) for quote in (b'"', b"'")
-)
-_MODULE_STRING = re.compile(rb"\.*(?!\d)%s+(?:\.%s+)*(?::(?!\d)%s+)?" % (_NAME, _NAME, _DOTTED))
-_MODULE_OPTION = re.compile(rb"""-m(?:["']\s*,\s*["']|[ \t]+)(%s+)""" % _DOTTED)
-_PLUGINS = re.compile(rb"pytest_plugins\b[^\n\[(]*(?:[\[(][^\])]*)?")
-_WORD_STRING = re.compile(rb"""["'](%s+)["']""" % _DOTTED)
 MAY_LOAD = re.compile(r"module|plugin|import|load|run|start|launch|locate|find_spec|get_data|files$")
 """Part of a function's name. Handed to such a function, even a lone word may be the name of a module."""
-_HANDED_WORD = re.compile(rb"""\(\s*(?:\w+\s*=\s*)?["'](\w+)["']\s*[,)]""")
-_LONGEST_CALLEE, _NO_NAME = 40, re.compile(r"\W")
-_SCRIPT_END = re.compile(rb"\.py(?!%s)" % _NAME)
-_PATH = re.compile(rb"[\w\x80-\xff./\\-]+")
-_COMMAND_HINT = re.compile(rb"""["'{]|python|\brun\b""")
+_LOAD_THE_FIRST = frozenset({"import_module", "__import__", "run_module", "run_path"})
+_LOAD_THE_SECOND = frozenset({"spec_from_file_location", "SourceFileLoader", "load_source"})
+_LOAD_ANY = frozenset({"iter_modules", "walk_packages", "entry_points"})
+_LOADERS = _LOAD_THE_FIRST | _LOAD_THE_SECOND | _LOAD_ANY
+_RUN_TEXT = ("exec", "eval")
 
-_LITERAL = rb"""\s*(?:\w+\s*=\s*)?[rRuU]?["']([^"'\n]*)["']\s*[,)]"""
-_LOADERS = {
-    name: re.compile(rb"%s\b(?:\s*\(%s)?" % (name, _LITERAL))
-    for name in (b"import_module", b"__import__", b"importorskip", b"run_module", b"run_path")
-}
-_COMPUTED = {
-    **{
-        name: re.compile(rb"%s\s*\((?![^,()]*,%s)" % (name, _LITERAL))
-        for name in (b"spec_from_file_location", b"SourceFileLoader", b"load_source")
-    },
-    **{name: re.compile(rb"%s\s*\(" % name) for name in (b"iter_modules", b"walk_packages", b"entry_points")},
-    b"exec": re.compile(rb"exec(?<![\w.]exec)\s*\("),
-}
+_START_OF_A_NAME = re.compile(r"(\w*[.:][\w.:]*)(\Z|\{|%s)")
+_MODULE_NAME = re.compile(r"\.*(?!\d)\w+(?:\.\w+)*(?::(?!\d)[\w.]+)?")
+_MODULE_OPTION = re.compile(r"-m[ \t]+([\w.]+)")
+_SCRIPT = re.compile(r"(?<![\w./-])[\w./-]+\.py\b")
 
 
-def scan(data: bytes) -> Scan:
-    data = _normalise(data)
-    strings = [*_quoted(data), *_MODULE_OPTION.findall(data), *_scripts(data)]
-    strings += _handed_words(data)
-    if b"pytest_plugins" in data:
-        strings += _WORD_STRING.findall(b"\n".join(_PLUGINS.findall(data)))
-    computed = any(name in data and pattern.search(data) for name, pattern in _COMPUTED.items())
-    for name, pattern in _LOADERS.items():
-        for use in pattern.finditer(data) if name in data else ():
-            if use[1]:
-                strings.append(use[1])
-                computed = computed or (name == b"__import__" and use[0].endswith(b","))
-            elif name != b"importorskip" and not _is_mere_mention(data, use):
-                computed = True
-    imports = [unicodedata.normalize("NFKC", name) for name in _texts(_imports(data))]
-    return Scan(tuple(imports), _texts(strings), computed)
+def scan(data: bytes, path: str = "") -> Scan:
+    if (tree := tree_of(data)) is None:
+        return _of_broken_file(data.decode("utf-8-sig", errors="ignore").replace("\0", "").replace("\r", "\n"))
+    found = Inventory([tree])
+    texts = dict.fromkeys(each.text for each in found.literals)
+    code = [text for text in texts if "import" in text]
+    in_texts = [name for text in code for name in loose_code.imports_in(text)]
+    inner_strings = (each for text in code for each in loose_code.strings_in(text))
+    firsts = [(call, text) for call in found.calls if (text := text_of(_argument(call, 0))) is not None]
+    strings = [*_named_in([*texts, *inner_strings]), *_lone_names(found, firsts)]
+    meanings, members = _resolved(found)
+    called = {last_name(call) for call in found.calls}
+    return Scan(
+        tuple(dict.fromkeys(found.imports)),
+        tuple(dict.fromkeys(in_texts)),
+        tuple(dict.fromkeys(strings)),
+        _loads_by_computed_name(found, meanings) or (bool(in_texts) and any(map(_names_a_loader, code))),
+        Vocabulary.of(found.names),
+        Vocabulary.of(members),
+        Vocabulary.of({*found.imports, *meanings}),
+        Vocabulary.of(called.union(each.rpartition(".")[2] for name in called for each in found.bound.get(name, ()))),
+        Vocabulary.of(found.stores),
+        Vocabulary.of({handed(dotted(call.func), text) for call, text in firsts}),
+        Vocabulary.of(texts),
+        Vocabulary.of(_names_in(found.bases)),
+        Vocabulary.of(
+            {each.partition(".")[0] for name in _names_in(found.decorators) for each in found.bound.get(name, ())}
+        ),
+    )
 
 
-def _normalise(data: bytes) -> bytes:
-    with suppress(Unreadable, LookupError, UnicodeError):  # the reader reports it, if the file matters
-        if (encoding := encoding_of(data)) != "utf-8":
-            data = data.decode(encoding, "replace").encode(errors="replace")
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if b"\\" in data:
-        data = data.replace(b"\\\n", b"\r")
-    return data.replace(b"\f", b" ")
+def _of_broken_file(text: str) -> Scan:
+    """Any word may have any role."""
+    imports, texts = tuple(dict.fromkeys(loose_code.imports_in(text))), loose_code.strings_in(text)
+    words = Vocabulary.of(set(loose_code.words_in(text)))
+    chains = {*imports, *re.findall(r"[\w.]+", text), *(f"builtins.{name}" for name in _RUN_TEXT if name in words)}
+    strings = tuple(dict.fromkeys(_named_in(texts)))
+    return Scan(
+        *(imports, (), strings, _names_a_loader(text), words, words, Vocabulary.of(chains), words),
+        *(Vocabulary.of(chains), Vocabulary(), Vocabulary.of({*texts, text})),
+    )
 
 
-def _texts(found: list[bytes]) -> tuple[str, ...]:
-    return tuple([each.decode(errors="replace") for each in dict.fromkeys(found)])
+def _names_in(nodes: Iterable[ast.expr]) -> set[str]:
+    parts = (part for node in nodes for part in ast.walk(node))
+    return {last_name(part) for part in parts if isinstance(part, (ast.Name, ast.Attribute))}
 
 
-def _line_before(data: bytes, offset: int) -> bytes:
-    limit = offset - _REACH if offset > _REACH else 0
-    return data[data.rfind(b"\n", limit, offset) + 1 or limit : offset]
+def _names_a_loader(code: str) -> bool:
+    return not _LOADERS.isdisjoint(loose_code.words_in(code))
 
 
-def _imports(data: bytes) -> list[bytes]:
-    found: list[bytes] = []
-    for match in _IMPORT.finditer(data):
-        before = _line_before(data, match.start())
-        source = _FROM.search(before) if before else None
-        if source:
-            module = b"".join(source[1].split())
-            prefix = module if module.endswith(b".") else module + b"."
-            found += (module, *[prefix + name for name in _names(match)])
-        if (not source or b"#" in before) and before.rstrip(b" \t")[-1:] in b";:\r":
-            found += _names(match)
-    return found
+def _resolved(found: Inventory) -> tuple[set[str], set[str]]:
+    """The chains that start at an import, by the modules' own names, and the members of all others."""
+    meanings, members = set[str](), set[str]()
+    for chain in set(found.chains):
+        root, dot, rest = chain.partition(".")
+        if root in found.bound:
+            meanings.update(f"{each}.{rest or '*'}" for each in found.bound[root])
+        elif dot:
+            members.update(rest.split("."))
+        elif root in _RUN_TEXT:
+            meanings.add(f"builtins.{root}")
+    return meanings, members
 
 
-def _names(match: re.Match[bytes]) -> list[bytes]:
-    clause = match[2] if match[1] is None else _COMMENT.sub(b"", match[1])
-    if b"." in clause:
-        clause = _SPACED_DOT.sub(b".", clause)
-    return [words[0] for item in clause.split(b",") if (words := item.split())]
-
-
-def _handed_words(data: bytes) -> Iterator[bytes]:
-    for found in _HANDED_WORD.finditer(data):
-        before = data[max(found.start() - _LONGEST_CALLEE, 0) : found.start()].decode("latin-1")
-        if MAY_LOAD.search(before) and MAY_LOAD.search(_NO_NAME.split(before)[-1]):
-            yield found[1]
-
-
-def _is_mere_mention(data: bytes, use: re.Match[bytes]) -> bool:
-    """A loader's name in a string, a comment or an import that keeps its name. Any other use may be an alias."""
-    before, after = _line_before(data, use.start()), data[use.end() : use.end() + 20]
-    if after.lstrip().startswith((b"(", b"as ")):
+def _loads_by_computed_name(found: Inventory, meanings: Collection[str]) -> bool:
+    if "builtins.exec" in meanings or "builtins.exec" in found.imports:
+        return True
+    if _LOADERS.isdisjoint(found.names):
         return False
-    return after.startswith((b'"', b"'", b"`")) or before.lstrip().startswith((b"#", b"from "))
+    calls = [call for call in found.calls if last_name(call) in _LOADERS]
+    renamed = (each for name, bound in found.bound.items() for each in bound if not each.endswith(f".{name}"))
+    uses = sum(chain.rpartition(".")[2] in _LOAD_THE_FIRST for chain in found.chains)
+    return (
+        any(map(_computes_name, calls))
+        or any(each.rpartition(".")[2] in _LOADERS for each in renamed)
+        # One that is handed on may be called with any name.
+        or uses > sum(last_name(each) in _LOAD_THE_FIRST for each in calls)
+    )
 
 
-def _quoted(data: bytes) -> Iterator[bytes]:
-    for pattern in _QUOTED:
-        for literal, end in dict.fromkeys(pattern.findall(data)):
-            if end in (b"{", b"%s"):
-                literal = literal.rpartition(b":" if b":" in literal else b".")[0]
-            if _MODULE_STRING.fullmatch(name := literal.rstrip(b".")):
-                yield name
+def _computes_name(call: ast.Call) -> bool:
+    name = last_name(call)
+    if name in _LOAD_ANY or (name == "__import__" and len(call.args) + len(call.keywords) > 1):
+        return True
+    return not isinstance(_argument(call, int(name in _LOAD_THE_SECOND)), ast.Constant)
 
 
-def _scripts(data: bytes) -> Iterator[bytes]:
-    for match in _SCRIPT_END.finditer(data):
-        before = _line_before(data, match.start())
-        stem = _PATH.match(before[::-1])
-        if stem and _COMMAND_HINT.search(before) and not before.lstrip().startswith(b"#"):
-            yield stem[0][::-1].replace(b"\\\\", b"/").replace(b"\\", b"/") + b".py"
+def _argument(call: ast.Call, position: int) -> ast.expr | None:
+    if position < len(call.args):
+        return call.args[position]
+    return next((each.value for each in call.keywords[position - len(call.args) :]), None)
+
+
+def _lone_names(found: Inventory, firsts: Iterable[tuple[ast.Call, str]]) -> Iterator[str]:
+    """The strings that name a module only because of where they stand."""
+    for call, text in firsts:
+        if HOLE not in text and (last_name(call) in _LOAD_THE_FIRST or (text.isidentifier() and _may_load(call))):
+            yield text
+    yield from filter(
+        None, (text_of(node) for value in found.plugins for node in ast.walk(value) if type(node) is ast.Constant)
+    )
+
+
+def _may_load(call: ast.Call) -> bool:
+    return MAY_LOAD.search(last_name(call)) is not None
+
+
+def _named_in(texts: Iterable[str]) -> Iterator[str]:
+    for text in texts:
+        if start := _START_OF_A_NAME.match(text):
+            # What follows a package's name may be filled in.
+            name = start[1].rpartition(":" if ":" in start[1] else ".")[0] if start[2] else start[1]
+            yield from [name.rstrip(".")] if _MODULE_NAME.fullmatch(name.rstrip(".")) else []
+        if "-m" in text:
+            yield from _MODULE_OPTION.findall(text)
+        if ".py" in text:
+            yield from _SCRIPT.findall(text.replace("\\", "/"))

@@ -126,9 +126,10 @@ def _assert(scope: Scope, node: cst.Assert) -> Lowered:
 
 
 def _raise(scope: Scope, node: cst.Raise) -> Lowered:
-    if node.cause and not isinstance(node.cause.item, cst.Name):
-        yield ir.Evaluate(scope.line, expression(scope, node.cause.item))
-    yield ir.Raise(scope.line, expression(scope, node.exc) if node.exc else None)
+    error = expression(scope, node.exc) if node.exc else None
+    if error and node.cause:
+        error = scope.operation("from", error, expression(scope, node.cause.item))
+    yield ir.Raise(scope.line, error)
 
 
 def _import(scope: Scope, node: cst.Import) -> Lowered:

@@ -8,6 +8,7 @@ from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.python.syntax import depth
 from chroma_lint.python.syntax.code_view import code_view
 from chroma_lint.python.syntax.parsing import parsing
+from chroma_lint.python.syntax.text import decode
 
 
 def parse_tree(text: str) -> ast.Module:
@@ -24,3 +25,13 @@ def parse_tree(text: str) -> ast.Module:
             return ast.parse(in_older_syntax(text))
         except SyntaxError as error:
             raise Unreadable(f"syntax error: {error.msg}", error.lineno or 1) from None
+
+
+def tree_of(content: bytes) -> ast.Module | None:
+    """None if the file is broken."""
+    try:
+        text = decode(content)
+        depth.check_chains(code_view(text))
+        return parse_tree(text)
+    except (Unreadable, ValueError):
+        return None

@@ -18,6 +18,6 @@ USES_THE_LIBRARY = 'import { Memory } from "mem0ai/oss";\nexport const open = (o
 )
 def test_a_class_of_the_project_is_no_site_for_sharing_a_librarys_name(exported, is_site, tmp_path):
     user = 'import { Memory } from "./own.js";\nexport const make = (options) => new Memory(options);\n'
-    files = {"library.js": f"// chroma\n{USES_THE_LIBRARY}", "own.js": exported, "user.js": user}
+    files = {"library.js": f"{USES_THE_LIBRARY}export const usesChroma = true;\n", "own.js": exported, "user.js": user}
     root = write(tmp_path, files | {"a.test.js": 'test("passes", () => {});'})
     assert ("user.js" in [site["path"].rpartition("/")[2] for site in report_on(root)["sites"]]) == is_site

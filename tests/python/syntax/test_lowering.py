@@ -56,7 +56,7 @@ LOWERINGS = {
     "while a:\n  break\nelse:\n  b()": "While(a, [Break()], [], [b()])",
     "for a in b:\n  continue\nelse:\n  assert c, d": "ForEach(a, b, [Continue()], [Assert(c, d)])",
     "try: a()\nexcept E as e: raise X from e\nexcept: raise\nelse: b()\nfinally: c()": "Try([a()], "
-    "[Handler(E, e, [Raise(X)]), Handler(None, None, [Raise()])], [b()], [c()])",
+    "[Handler(E, e, [Raise((from X e))]), Handler(None, None, [Raise()])], [b()], [c()])",
     "try: a()\nexcept* E: b()": "Try([a()], [Handler(E, None, [b()]), "
     "Handler(None, None, [Unmodelled(a group of exceptions may run several handlers)])])",
     "type A[T] = list[T]\ndef f[T=int](): pass": "f = Function(f, [], [])",

@@ -15,7 +15,7 @@ from chroma_lint.python.syntax.scan import scan
         (b"if x: import a", ["a"]),
         (b"from a import (  # why (not)\n b,  # c\n d,\n)", ["a", "a.b", "a.d"]),
         (b"from a \\\n  . b \\\n import \\\n c", ["a.b", "a.b.c"]),
-        (b"# comment \\\nfrom a \\\n import b", ["a", "a.b", "b"]),
+        (b"# comment \\\nfrom a \\\n import b", ["a", "a.b"]),
         (b"# import (\nimport a\n# )", ["a"]),
         (b"import a . b", ["a.b"]),
         (b"from test_import import importer", ["test_import", "test_import.importer"]),

@@ -50,6 +50,10 @@ def __eq__(self, other):
     return type(self) is type(other) and astuple(self) == astuple(other)
 
 
+def _hash(self):
+    return hash((type(self).__name__, *[getattr(self, each.name) for each in fields(self)]))
+
+
 def _initialiser(cls):
     return lambda self, /, *args, **keywords: _model.initialise(cls, self, *args, **keywords)
 

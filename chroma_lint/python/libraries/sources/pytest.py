@@ -107,6 +107,9 @@ class Mark:
         if self.name in ("skipif", "xfail"):
             for condition in (*args, kwargs.get("condition")):
                 _model.may_run(condition)
+        if self.name == "filterwarnings":
+            for text in args:
+                _model.load_category(text)
         return made
 
 

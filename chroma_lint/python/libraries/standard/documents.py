@@ -36,7 +36,7 @@ from chroma_lint.project import data_files
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.python.libraries.standard import inert
 from chroma_lint.python.libraries.standard.copying import deep_copy
-from chroma_lint.python.semantics import errors, named_code
+from chroma_lint.python.semantics import errors, handed_names, named_code
 from chroma_lint.python.semantics.binding import keyword_table
 from chroma_lint.python.semantics.host import NotConstant, from_host, pure, to_host
 from chroma_lint.python.semantics.language import Python
@@ -154,6 +154,7 @@ def _pickle(py: Python, arguments: Arguments) -> Value:
 def _unpickle(py: Python, text: Value) -> Value:
     if isinstance(text, Unknown) and (data := text.attributes().made.get(_PICKLED)) is not None:
         return deep_copy(py, data, through="load")
+    handed_names.note_unpickled(py, text)
     for name in RESTORE_OBJECTS:
         py.it.note_gap(Cause("a pickle may hold an object that calls it", py.it.place()), py.it.reach.named(name))
     return py.it.unknown("it is read from a pickle", doubtful=doubt_of(text) is not None, lost=True)

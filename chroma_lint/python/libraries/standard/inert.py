@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from functools import partial
 
+from chroma_lint.engine.containers import contents
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.libraries import may_call
-from chroma_lint.engine.originals import objects_among
-from chroma_lint.engine.values import NONE, Arguments, Bound, Cause, Native, Unknown, Value, options
+from chroma_lint.engine.originals import may_be, note_recorded
+from chroma_lint.engine.values import NONE, Arguments, Bound, Cause, Native, Obj, Unknown, Value, options
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Instance, Model, Modelled
 
@@ -43,13 +44,18 @@ class Logger(Modelled):
 
 
 def _add_handler(py: Python, arguments: Arguments) -> Value:
+    for handler in (each for value in arguments.values() for each in options(value) if type(each) is Unknown):
+        may_be(handler, [py.it.entry.recorded, py.it.on_record])
     py.install(arguments.values(), Cause("a logger may call it", py.it.place()))
     return NONE
 
 
 def _log(py: Python, arguments: Arguments) -> Value:
     """The message is put together only if some handler wants it."""
-    py.it.entry.recorded.add(objects_among(arguments.values()))
+    note_recorded(py.it, arguments.values())
+    given = (*arguments.values(), *contents(arguments.get(None, "extra")))
+    shared = (each for each in given if isinstance(each, Obj) and each.born < py.it.entry.born)
+    note_recorded(py.it, shared, by_an_older_object=True)
     for value in (option for argument in arguments.positional for option in options(argument)):
         if isinstance(value, Instance) and leads_to(value, py.it.wanted):
             methods = (py.special(value, name) for name in ("__str__", "__repr__"))
@@ -59,7 +65,7 @@ def _log(py: Python, arguments: Arguments) -> Value:
 
 
 def _warn(py: Python, arguments: Arguments) -> Value:
-    py.it.entry.recorded.add(objects_among(arguments.values()))
+    note_recorded(py.it, arguments.values())
     py.it.may_raise(LIBRARY_ERROR)  # A filter may turn it into an error.
     return NONE
 

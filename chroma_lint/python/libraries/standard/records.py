@@ -32,7 +32,7 @@ from chroma_lint.python.semantics.objects import KEY, Class, Descriptor, Instanc
 
 MAX_NESTING = 6
 _OPTIONS = Marker("OPTIONS")
-_SWITCHES = {"init": TRUE, "eq": TRUE, "frozen": FALSE, "kw_only": FALSE}
+_SWITCHES = {"init": TRUE, "eq": TRUE, "frozen": FALSE, "kw_only": FALSE, "unsafe_hash": FALSE}
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,8 @@ def _dataclass(py: Python, arguments: Arguments) -> Value:
         for name in ("__match_args__", "__dataclass_fields__", "__eq__"):
             if name not in cls.slots and (name != "__eq__" or "eq" in switches):
                 added[name] = py.library.value(f"dataclasses.{name}")
+        if "unsafe_hash" in switches:
+            added["__hash__"] = py.library.value("dataclasses._hash")
         if "init" in switches and "__init__" not in cls.slots:
             added["__init__"] = py.it.apply(py.library.value("dataclasses._initialiser"), cls)
         for slot, value in added.items():

@@ -27,7 +27,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.python.semantics import comparisons, operators, sequences, subscripts
-from chroma_lint.python.semantics.hashing import as_key
+from chroma_lint.python.semantics.hashing import as_key, look_up
 from chroma_lint.python.semantics.host import NotConstant, to_host
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Instance, Model, key_for, unwrap
@@ -204,7 +204,7 @@ def _get(py: Python, table: Table, arguments: Arguments) -> Value:
     key, default = arguments.get(0, "key"), arguments.get(1, "default", NONE)
     if isinstance(table, Environment):
         return py.it.each(key, lambda name: py.process.variable(unwrap(name), default, table))
-    return or_else(table.get(py.it, key_for(table, as_key(py, key))), lambda: default)
+    return or_else(look_up(py, table, key_for(table, as_key(py, key))), lambda: default)
 
 
 def _pop_entry(py: Python, table: Table, arguments: Arguments) -> Value:
@@ -218,7 +218,7 @@ def _setdefault(py: Python, table: Table, arguments: Arguments) -> Value:
     default = arguments.get(1, default=NONE)
 
     def for_key(key: Value) -> Value:
-        return py.it.each(table.get(py.it, key), lambda found: store(key) if found is MISSING else found)
+        return py.it.each(look_up(py, table, key), lambda found: store(key) if found is MISSING else found)
 
     def store(key: Value) -> Value:
         table.put(py.it, key, default)
