@@ -14,6 +14,7 @@ from typing import Any, Protocol, TypeVar, cast
 from chroma_lint.engine import unit_cache
 from chroma_lint.engine.scan import Scan
 from chroma_lint.engine.source import Reader, Unit
+from chroma_lint.project.data_files import read_text
 from chroma_lint.project.kept import kept
 from chroma_lint.project.tree import Project
 from chroma_lint.project.unreadable import Unreadable
@@ -130,7 +131,11 @@ class Codebase:
         """Among the strings of a source file. Any other file is one text."""
         if self._is_source(path):
             return self.scan(path).texts.holding(word)
-        return [self.content(path).decode(errors="replace")] if self.spells(path, word) else []
+        return [read_text(self.content(path))] if self.spells(path, word) else []
+
+    def text_of(self, path: str) -> str:
+        """For a file of settings or tasks. If it is code, that is its strings, a line for each."""
+        return "\n".join(self.scan(path).texts) if self._is_source(path) else read_text(self.content(path))
 
     def _is_source(self, path: str) -> bool:
         return path in self.files and self.project.is_source(path)

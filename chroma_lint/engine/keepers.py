@@ -53,14 +53,16 @@ OF_A_DECORATOR = Marker("OF_A_DECORATOR")
 class Keeper(Obj):
     """The project's functions and objects that one library object holds."""
 
-    __slots__ = ("conduct", "owner")
+    __slots__ = ("conduct", "made_by", "owner")
     calls_what_it_holds = True
 
-    def __init__(self, conduct: Conduct = ANYTHING, owner: Obj | None = None) -> None:
+    def __init__(self, conduct: Conduct = ANYTHING, owner: Obj | None = None, *, made_by: str = "") -> None:
         """`owner` is an object whose inherited method this stands for. It keeps what the method is handed."""
         Obj.__init__(self)
         self.owner = owner
         self.conduct = conduct
+        self.made_by = made_by
+        """The dotted name of the library's function that gave the object, if that is known."""
 
     def ways_on(self) -> Iterable[Value]:
         return self.slots.values()

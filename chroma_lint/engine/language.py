@@ -123,7 +123,7 @@ class Language(Protocol):
     def is_meant_for_libraries(self, entry_point: Value) -> bool:
         """Whether a library is likely to call the method for its effects, even if it gets to no target."""
 
-    def named_code(self, values: Sequence[Value]) -> Sequence[Value]:
+    def named_code(self, values: Sequence[Value], keeper: Obj) -> Sequence[Value]:
         """Callbacks for the project's code that the strings among the values name."""
 
     def behind_names(self, values: Iterable[Value]) -> int:

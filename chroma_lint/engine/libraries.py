@@ -174,7 +174,7 @@ def call_library(
     `registry` holds what the library keeps for itself: all that it gets in a call whose result is dropped.
     """
     cause = callee.cause if callee is not None else Cause(f"it comes from {name}(), which isn't modelled", it.place())
-    keeper = (callee.keeper if callee is not None else None) or Keeper(conduct)
+    keeper = (callee.keeper if callee is not None else None) or Keeper(conduct, made_by="" if callee else name)
     conduct = keeper.conduct if isinstance(keeper, Keeper) else conduct
     method, given = _method_name(it) or name, list(within(it, arguments.values()))
     holders = (keeper, package_of(name)) if it.entry.is_test and not conduct.only_reads else ()
@@ -185,7 +185,7 @@ def call_library(
         it.language.note_filled(value)
     handed = callbacks_in(it, arguments.values())
     may_load = conduct.loads_by_name or not conduct.only_reads
-    keep(it, keeper, [*handed, *it.language.named_code(given)] if may_load else handed)
+    keep(it, keeper, [*handed, *it.language.named_code(given, keeper)] if may_load else handed)
     keep(
         it,
         keeper,
@@ -308,7 +308,12 @@ def _use(it: Interpreter, keeper: Obj, method: str, given: list[Value], *, only_
     # The library may pass on to a function whatever else it was handed.
     has_function = any(isinstance(value, Function) or not isinstance(value, Obj) for value in candidates)
     data = [value for value in given if has_function and has_state(it, value)]
-    _call_and_keep(it, keeper, candidates, data, cause)
+    entry, outer = it.entry, it.entry.in_library
+    entry.in_library = keeper.made_by if isinstance(keeper, Keeper) else ""
+    try:
+        _call_and_keep(it, keeper, candidates, data, cause)
+    finally:
+        entry.in_library = outer
     if any(not isinstance(value, (Function, Bound)) for value in candidates) and not only_reads:
         # Not every method of an object is run, and any may raise an error of the project's own.
         may_raise_anything(it, Cause(f"it is reached only if {method}() raises an error", it.place()))

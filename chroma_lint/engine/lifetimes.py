@@ -70,6 +70,8 @@ class Entry:
     """Objects that are older were made by others."""
     in_application: bool = False
     """It has called the application, and that call hasn't returned."""
+    in_library: str = ""
+    """`made_by` of the library's object that is using what it was handed."""
     is_routing: bool = False
     """A request is on its way through an application's middleware."""
     is_on_trial: bool = False

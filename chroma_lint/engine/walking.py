@@ -15,6 +15,7 @@ from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.footprint import Footprint, Trait
 from chroma_lint.engine.holdings import captured_by, parts_of, search
 from chroma_lint.engine.joins import is_blurred
+from chroma_lint.engine.lifetimes import Trove
 from chroma_lint.engine.members import Members, Reached, within
 from chroma_lint.engine.parameters import Asked, facts_of_methods
 from chroma_lint.engine.searching import nodes_among
@@ -216,7 +217,9 @@ class Walk:
     def _inside_unknown(self, unknown: Unknown, use: int) -> Iterator[Reached]:
         # Whatever a skipped call could get to is of no interest, or else lies behind its gap.
         self.is_watched = self.is_watched or (unknown.lost and unknown.cause not in self.it.skipped)
-        yield from ((part, use) for part in (unknown.keeper, unknown.fields, *unknown.originals) if part is not None)
+        yield from ((part, use) for part in (unknown.keeper, unknown.fields) if part is not None)
+        # Any attribute of a record may be what it holds.
+        yield from ((part, WHOLE if type(part) is Trove else use) for part in unknown.originals)
         for circle in self.it.circles.around(unknown.leftovers) if unknown.leftovers else ():
             if self._uses_of_circles.get(circle, -1) < use:
                 self._uses_of_circles[circle], self._by_other_names[unknown] = use, None

@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from chroma_lint.project.data_files import read_ini, read_json, read_text, read_toml
+from chroma_lint.project.entry_points import given_to_setup
 from chroma_lint.project.tree import SOURCE_SUFFIXES, Project
 from chroma_lint.project.unreadable import Unreadable
 
@@ -23,7 +24,6 @@ _TEST_RUNNERS = frozenset({"pytest", "py.test", "unittest", "jest", "vitest", "m
 _ONLY_MOVE_FILES = frozenset({"COPY", "ADD", "RUN", "cp", "rm", "mv", "chmod", "chown"})
 _FOR_TESTS = re.compile(r"(?:^|[/._-])(?:tests?|e2e|ci)(?:$|[/._:-])")
 _WORD = re.compile(r"[\w./@-]+")
-_ENTRY_POINT = re.compile(r"""["'][\w.-]+\s*=\s*([\w.]+:[\w.]+)""")
 
 
 class Started(NamedTuple):
@@ -56,7 +56,8 @@ def _exported(project: Project, path: str) -> Iterator[str]:
         for group in _strings(read_ini(project.read(path)).get("options.entry_points")):
             yield from re.findall(r"=\s*([\w.]+)", group)
     elif name == "setup.py":
-        yield from (target.partition(":")[0] for target in _ENTRY_POINT.findall(read_text(project.read(path))))
+        for group in _strings(given_to_setup(project.read(path), "entry_points")):
+            yield from re.findall(r"=\s*([\w.]+)", group)
     elif name == "package.json":
         data = read_json(project.read(path))
         targets = _strings([_at(data, key) for key in ("main", "module", "bin", "exports")])

@@ -18,7 +18,6 @@ MAX_CLUES = 40
 MAX_FILES_PER_CLUE = 40
 Clue = tuple[str, ...]
 """The words that a function's caller spells: its name, or those of its route or command."""
-_QUOTED = re.compile(rb"""@[\w.]+\(\s*(?:name=)?["']([^"'\n]+)["']""")
 
 
 class LikelyTests:
@@ -73,10 +72,13 @@ class LikelyTests:
         name = function.defines[0]
         yield (function.owner if function.owner and name.startswith("__") and name.endswith("__") else name,)
         if function.facts.is_decorated:
-            header = self._codebase.content(path).splitlines()[function.first_line - 1 : function.facts.header_end]
-            for text in _QUOTED.findall(b"\n".join(header))[:1]:
-                fixed = re.sub(r"[{<].*?[}>]", "", text.decode(errors="replace"))
-                yield from filter(None, [tuple(re.findall(r"\w+", fixed))])
+            # A decorator may give it a route or a name.
+            given = self._codebase.scan(path).first_arguments
+            texts = (
+                text for callee, text in given if "." in callee and callee.partition(".")[0] in function.defines[1:]
+            )
+            clues = (tuple(re.findall(r"\w+", re.sub(r"[{<].*?[}>]", "", text))) for text in texts)
+            yield from sorted((clue for clue in clues if clue and function.mentions.issuperset(clue)), key=len)[-1:]
 
     def _functions_in(self, path: str) -> list[Definition]:
         unit = self._codebase.unit(path)

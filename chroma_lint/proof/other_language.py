@@ -135,7 +135,7 @@ def _read(
             is_new_script = word.endswith(".sh") and word not in words
             words.setdefault(word, []).append((place, text))
             for path in sorted(path for path in codebase.files if path.endswith(word)) if is_new_script else ():
-                pending.append((place, script := codebase.content(path).decode(errors="replace")))
+                pending.append((place, script := codebase.text_of(path)))
                 commands += ((place, line) for line in script.replace("\\\n", " ").splitlines())
     return words, [(place, _split(_FILLED_IN.sub(_HOLE, text))) for place, text in commands]
 

@@ -123,13 +123,13 @@ def called_only_by_tests(
 ) -> Iterator[str]:
     """Those of production's entry points that are functions which tests use, and nothing else does."""
     roots = Roots(codebase, loads, [path for path in codebase.files if not is_test_code(path)])
-    manifests = [codebase.content(path) for path in codebase.project.files if path.endswith(_NAME_ENTRY_POINTS)]
+    manifests = [codebase.text_of(path) for path in codebase.project.files if path.endswith(_NAME_ENTRY_POINTS)]
     for path in sorted({entry.partition("() in ")[2] for entry in entries} - {""}):
         units = filter(None, map(codebase.unit, filter(is_test_code, sorted(loads.above([path])))))
         in_tests = {name for unit in units for definition in unit.outline for name in definition.mentions}
         for definition in (each for each in roots.functions(path) if entry_name(path, each) in entries):
             name = definition.owner or definition.defines[0]
             # A decorator such as `@app.get` hands the function to a framework, and `app.cli:main` to a launcher.
-            is_handed_out = len(definition.defines) > 1 or any(f":{name}".encode() in text for text in manifests)
+            is_handed_out = len(definition.defines) > 1 or any(f":{name}" in text for text in manifests)
             if name in in_tests and not is_handed_out and not roots.is_used(path, definition):
                 yield entry_name(path, definition)

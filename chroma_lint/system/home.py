@@ -15,7 +15,7 @@ _DESCRIBES_SYSTEMS = re.compile(
     r"|pyproject\.toml|setup\.(cfg|py)"
 )
 _NAMES_WINDOWS = re.compile(
-    rb"^[^#\n]*(\bwindows-(latest|20\d\d|11)|\bos: *windows|Visual Studio 20|Microsoft :: Windows)", re.I | re.M
+    r"^[^#\n]*(\bwindows-(latest|20\d\d|11)|\bos: *windows|Visual Studio 20|Microsoft :: Windows)", re.I | re.M
 )
 
 
@@ -36,4 +36,4 @@ def home(process: Process) -> Value:
 def _evidence_of_windows(codebase: Codebase) -> str | None:
     """A file which says that the project is tested on Windows, or made for it."""
     paths = filter(_DESCRIBES_SYSTEMS.fullmatch, codebase.project.files)
-    return next((path for path in paths if _NAMES_WINDOWS.search(codebase.content(path))), None)
+    return next((path for path in paths if _NAMES_WINDOWS.search(codebase.text_of(path))), None)

@@ -44,7 +44,9 @@ _OPENS_NO_STORE = re.compile(
 )
 """Packages that are modelled or have to do with colours, and members that are no clients."""
 _ADMINISTERS = ("reset", "deleteDatabase", "createDatabase")
+_OF_TESTS = ("assert", "chai", "console", "expect", "jest", "jasmine", "mocked", "sinon", "vi")
 _ONLY_LOOKS = re.compile(r"expect|mocked|spyOn|any|instanceOf|to[A-Z]\w*|log")
+"""Among the members of those."""
 
 
 class Census:
@@ -245,13 +247,20 @@ def _escapes(use: Use) -> bool:
     user, outer = use.around.node, use.around.around
     if isinstance(user, ir.Argument) and outer is not None:
         if isinstance(outer.node, ir.Call):
-            return not _ONLY_LOOKS.fullmatch(last_name(outer.node.callee) or "")
+            return not _only_looks(outer.node.callee)
         return not isinstance(outer.node, ir.Class)
     if isinstance(user, ir.Entry) and outer is not None and outer.around is not None:
         return not _is_export(outer.around.node)
     if isinstance(user, ir.Assign):
         return use.node is user.value and not isinstance(user.target, ir.Name) and not _is_export(user)
     return isinstance(user, (ir.Return, ir.Yield)) or (isinstance(user, ir.Operation) and user.operator == "define")
+
+
+def _only_looks(callee: ir.Node) -> bool:
+    head = callee
+    while isinstance(head, (ir.Attribute, ir.Call)):
+        head = head.target if isinstance(head, ir.Attribute) else head.callee
+    return last_name(head) in _OF_TESTS and _ONLY_LOOKS.fullmatch(last_name(callee) or "") is not None
 
 
 def _reference(path: str, use: Use, constructor: str) -> Site:

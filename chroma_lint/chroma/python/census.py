@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import builtins
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from chroma_lint.chroma.construction import constructors_for
 from chroma_lint.chroma.python.openers import OPENERS
@@ -34,10 +35,16 @@ from chroma_lint.python.index.linker import PythonLinker
 from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.index.texts import SiteInText
 from chroma_lint.python.semantics.finder import Finder
+from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.results import Place
 
 _DISTINCTIVE = ("PersistentClient", "EphemeralClient", "HttpClient", "AsyncHttpClient", "CloudClient")
 _UNDO_A_PATCH = ("temp_original", "get_original")
+OF_THE_MODULE = "chromadb.Client"
+"""Stands for the constructor where code may pick any from the module."""
+_HANDED_ON = "chromadb.*"
+_PATCH_A_MODULE = ("getattr", "hasattr", "setattr", "delattr", "object", "spy")
+_LOOK_AT_A_MODULE = ("dir", "isinstance", "multiple", "print", "reload", "create_autospec", "Mock", "MagicMock")
 _TAKE_A_TYPE = ("isinstance", "issubclass", "cast", "hasattr", "create_autospec", "TypeVar", "signature")
 
 
@@ -167,7 +174,7 @@ class Census:
 
     def _outline_if_mentioned(self, path: str, words: set[str]) -> Sequence[Definition]:
         scan = self.codebase.scan(path)
-        by_lookup = _may_look_up(scan)
+        by_lookup = _may_look_up(scan) or _HANDED_ON in scan.dotted
         is_spelt = scan.names.has_any(words) or any(map(scan.texts.holds, words))
         unit = self.codebase.unit(path) if by_lookup or is_spelt else None
         outline = unit.outline if unit else ()
@@ -201,7 +208,11 @@ class Census:
         subclasses = [each for values in bindings.values() for each in values if isinstance(each, ir.Class)]
         has_subclass = any(_spells(each, words) for each in subclasses)
         wanted = words | ({"cls", "super"} if has_subclass else set())
-        wanted |= {"getattr"} if _may_look_up(self.codebase.scan(path)) else set()
+        scan = self.codebase.scan(path)
+        wanted |= {"getattr"} if _may_look_up(scan) else set()
+        imports = ((name, each) for name, values in bindings.items() for each in values if isinstance(each, ir.Import))
+        modules = {name for name, each in imports if (each.module, each.member) == ("chromadb", None)}
+        wanted |= modules if _HANDED_ON in scan.dotted else set()
         nodes = list(self.symbols.nodes(path, wanted))
         called = {last_name(node.callee) for node, _ in nodes if isinstance(node, ir.Call)}
         for node, ancestors in nodes:
@@ -211,15 +222,31 @@ class Census:
                     if not self._is_handed_a_client(path, name, node) and self._may_open(name, node):
                         yield Site(place, name, spelling=last_name(node.callee))
                 elif self._picks_by_computed_name(path, node):
-                    yield Site(place, "chromadb.Client", is_call=False, spelling="getattr")
+                    yield Site(place, OF_THE_MODULE, is_call=False, spelling="getattr")
+                elif self._hands_module_on(node, modules):
+                    yield Site(place, OF_THE_MODULE, is_call=False, spelling=last_name(node.callee))
             if isinstance(node, (ir.Name, ir.Attribute, ir.Call)) and _spells(node, words):
-                name = self._constructor(self.symbols.of(path, node)) if _escapes(node, ancestors, called) else None
+                escapes = _escapes(node, ancestors, called, partial(self._takes_a_type, path))
+                name = self._constructor(self.symbols.of(path, node)) if escapes else None
                 if name and not (name in OPENERS and OPENERS[name].keywords):
                     yield Site(Place(path, node.line, 0), name, is_call=False)
             elif isinstance(node, ir.Constant) and (dotted := str(node.value).replace(":", ".")) in self.constructors:
                 names = self.codebase.scan(path).names
                 may_be_loaded = not names.holds("patch") or names.has_any(_UNDO_A_PATCH)
                 yield from [Site(Place(path, node.line, 0), dotted, is_call=False)] if may_be_loaded else []
+
+    def _takes_a_type(self, path: str, callee: ir.Node) -> bool:
+        """Unlike a namesake of the project's."""
+        name, scan = last_name(callee) or "", self.codebase.scan(path)
+        homes = [each.partition(".")[0] for each in scan.dotted.holding(name) if name in each.split(".")]
+        unit = self.codebase.unit(path)
+        is_defined = any(
+            each.kind in ("function", "method") and each.defines[0] == name for each in (unit.outline if unit else ())
+        )
+        is_standard_one = (
+            all(map(is_standard, homes)) if homes else isinstance(callee, ir.Name) and hasattr(builtins, name)
+        )
+        return name in _TAKE_A_TYPE and is_standard_one and not is_defined
 
     def _called(self, path: str, callee: ir.Node, ancestors: tuple[ir.Node, ...], words: set[str]) -> str | None:
         name = last_name(callee)
@@ -286,7 +313,18 @@ class Census:
         if last_name(call.callee) != "getattr" or len(call.arguments) < 2:
             return False
         owner, name = call.arguments[0].value, call.arguments[1].value
-        return not isinstance(name, ir.Constant) and "chromadb" in self.symbols.of(path, owner)
+        if isinstance(name, ir.Constant):
+            return False
+        is_handed_on = _HANDED_ON in self.codebase.scan(path).dotted
+        return "chromadb" in self.symbols.of(path, owner) or (is_handed_on and isinstance(owner, (ir.Index, ir.Call)))
+
+    def _hands_module_on(self, call: ir.Call, modules: Collection[str]) -> bool:
+        """To code that may pick a member by any name. A patch is given the name."""
+        given = [each.value for each in call.arguments]
+        has_name = any(isinstance(each, ir.Constant) for each in given[1:2])
+        is_given = any(isinstance(each, ir.Name) and each.name in modules for each in given)
+        is_a_patch = last_name(call.callee) in _PATCH_A_MODULE
+        return is_given and not (has_name and is_a_patch) and last_name(call.callee) not in _LOOK_AT_A_MODULE
 
     def _builds_client(self, meaning: str, known: list[Site]) -> bool:
         """Whether it is the project's own `ChromaClient`, and that leads to a known constructor."""
@@ -332,7 +370,12 @@ def _spells(node: ir.Node, words: Collection[str]) -> bool:
     return any(_spells(each, words) for each in alternatives(node))
 
 
-def _escapes(reference: ir.Node, ancestors: tuple[ir.Node, ...], called: Collection[str | None]) -> bool:
+def _escapes(
+    reference: ir.Node,
+    ancestors: tuple[ir.Node, ...],
+    called: Collection[str | None],
+    takes_a_type: Callable[[ir.Node], bool],
+) -> bool:
     """Whether a reference goes somewhere that names don't follow: into a container, a call, a result or an object."""
     *_, outer, parent = (None, None, *ancestors)
     if isinstance(parent, ir.Assign) and parent.target is not reference:
@@ -342,6 +385,6 @@ def _escapes(reference: ir.Node, ancestors: tuple[ir.Node, ...], called: Collect
         is_called_here = last_name(parent.target) in called
         return isinstance(parent.target, ir.Index) or (is_member and not is_for_types and not is_called_here)
     if isinstance(parent, ir.Argument):
-        is_type = isinstance(outer, ir.Call) and last_name(outer.callee) in _TAKE_A_TYPE
+        is_type = isinstance(outer, ir.Call) and takes_a_type(outer.callee)
         return not (is_type or isinstance(outer, ir.Class) or parent.keyword in ("spec", "spec_set"))
     return isinstance(parent, (ir.Entry, ir.Return, ir.Parameter, ir.Yield))

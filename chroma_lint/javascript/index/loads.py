@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.scan import HOLE, Scan, Vocabulary
 from chroma_lint.javascript.index.task_files import FRAMEWORKS, TaskFiles
-from chroma_lint.javascript.libraries.commands import commands_in, commands_of_script
+from chroma_lint.javascript.libraries.commands import PACKAGE_MANAGERS, commands_in, commands_of_script
 from chroma_lint.javascript.libraries.conducts import may_load_paths
 from chroma_lint.javascript.runners.looks import NAMED_AS_TEST
 from chroma_lint.javascript.semantics.resolution import SOURCE_SUFFIXES, Alias, Resolution, Resolver
@@ -85,11 +85,12 @@ class JavaScriptLoads:
             yield from self._below(self._directories_beside(path))
 
     def _hands_on_commands(self, path: str) -> bool:
-        """Whether it is a test that may tell a helper which process to start."""
-        if not NAMED_AS_TEST.search(path):
+        """Whether it may tell a helper which process to start. The application's code has to name a package manager."""
+        scan, is_test = self._codebase.scan(path), NAMED_AS_TEST.search(path) is not None
+        if not is_test and not scan.texts.has_any(PACKAGE_MANAGERS) and not any(_lines_with_scripts(scan)):
             return False
         helpers = map(self._codebase.scan, self._imports.loaded_by(path))
-        return any(map(may_start_processes, helpers)) or any(_lines_with_scripts(self._codebase.scan(path)))
+        return any(map(may_start_processes, helpers)) or (is_test and any(_lines_with_scripts(scan)))
 
     def _imported_by(self, path: str) -> Iterator[str]:
         found = (each for name in self._codebase.scan(path).imports for each in self.resolutions(name, path))
@@ -165,7 +166,7 @@ class JavaScriptLoads:
         for shell_script in self._shell_scripts:
             name = posixpath.basename(shell_script)
             if is_spelt(name) or any(word.endswith(name) for word in words):
-                text = self._codebase.content(shell_script).decode(errors="replace")
+                text = self._codebase.text_of(shell_script)
                 words += [word for command in commands_in(text, scripts) for word in command.operands]
         tasks = self._codebase.shared(TaskFiles)
         quoted = [word for word in sorted(spelt) if any(word in each.scripts for each in manifests.packages.values())]

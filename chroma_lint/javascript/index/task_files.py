@@ -102,7 +102,7 @@ class TaskFiles:
         """
         lines: list[tuple[str, list[Command]]] = []
         if "make" in words and self._codebase.is_file(makefile := inside(directory, "Makefile")):
-            recipes = _recipes(self._codebase.content(makefile).decode(errors="replace"), words)
+            recipes = _recipes(self._codebase.text_of(makefile), words)
             scripts = next((each.scripts for each in self._packages if each.directory == directory), {})
             lines += [(directory, commands_in(line, scripts)) for line in recipes]
         for package in () if _RUN_ANY_PACKAGES_SCRIPTS.isdisjoint(words) else self._packages:
@@ -117,7 +117,7 @@ class TaskFiles:
     def words_for(self, program: str, given: Collection[str]) -> Iterator[str]:
         """The words of all that it may run, among which are the scripts' paths. A `*` that it is given is any word."""
         files = self._by_program.get(program, ())
-        texts = (self._codebase.content(path).decode(errors="replace") for path in files)
+        texts = map(self._codebase.text_of, files)
         words = {word for text in texts for word in _WORD.findall(text)}
         yield from (*files, *sorted(words))
         names = set(given) if program in _RUN_ANY_PACKAGES_SCRIPTS else set()

@@ -264,7 +264,7 @@ def initialise(js: JavaScript, cls: Value, this: Value) -> Value:
     return UNDEFINED
 
 
-def may_give_another_object(base: Obj) -> bool:
+def may_give_another_object(base: Value | None) -> bool:
     """In place of the new one."""
     constructor = base.constructor if type(base) is Class else base
     if type(constructor) is not Function or constructor.closure.module.is_model:

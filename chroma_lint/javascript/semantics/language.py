@@ -10,6 +10,7 @@ from chroma_lint.engine.exceptions import Context
 from chroma_lint.engine.footprint import Footprint
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.interpreter import Interpreter
+from chroma_lint.engine.keepers import Keeper
 from chroma_lint.engine.leftovers import Leftover
 from chroma_lint.engine.narrowing import doubt_of
 from chroma_lint.engine.source import WHOLE
@@ -314,8 +315,8 @@ class Semantics:
     def is_meant_for_libraries(self, entry_point: Value) -> bool:
         return False
 
-    def named_code(self, values: Sequence[Value]) -> Sequence[Value]:
-        self.library.note_method_call(values)
+    def named_code(self, values: Sequence[Value], keeper: Obj) -> Sequence[Value]:
+        self.library.note_method_call(values, keeper.made_by if isinstance(keeper, Keeper) else "")
         return ()
 
     def behind_names(self, values: Iterable[Value]) -> int:
@@ -360,7 +361,8 @@ class Semantics:
         return False
 
     def may_build_again(self, cls: Obj) -> bool:
-        return any(map(classes.may_give_another_object, cls.inherits_from())) if type(cls) is Class else False
+        heirs = (each for each in (cls, *cls.inherits_from()) if type(each) is Class) if type(cls) is Class else ()
+        return any(classes.may_give_another_object(each.proto) for each in heirs)
 
     def changes_a_container(self, method: str) -> bool:
         return method in MUTATORS

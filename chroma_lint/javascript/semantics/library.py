@@ -49,6 +49,7 @@ _CALCULATES = re.compile(
 _CALLS_METHODS = re.compile(r"stream|readline|vm\.|async_hooks|https?\.|net\.|globalThis\.\w+Stream")
 """They take callbacks among their options, or objects that act as streams."""
 _LOADS_FILES = re.compile(r"add(File|Dir)s?|commandDir|ssrLoadModule|(load|import|require|execute|run)([A-Z]\w*)?")
+"""Methods that load a file, even in a package whose functions are known not to."""
 _KEEPS_CALLING = re.compile(r"\.(schedule|scheduleJob|CronJob(\.from)?|Cron|Worker|setupServer)$")
 _CALL_NO_HOOKS = re.compile(r"@?(langchain|llamaindex|nestjs|react)")
 _KINDS = {"globalThis.Date.now": "number", "globalThis.performance.now": "number"}
@@ -219,12 +220,14 @@ class Library:
         """What code may get to through a package, although it holds none of that package's objects."""
         return reduce(or_, map(reach_of, dict.values(self._handlers.slots)), 0)
 
-    def note_method_call(self, values: Sequence[Value]) -> None:
-        """For a method of a library's object, whose package isn't known."""
+    def note_method_call(self, values: Sequence[Value], made_by: str) -> None:
+        """For a method of an object that the library's function of that name gave."""
         node = self.js.it.frame.node
         method = node.callee.name if isinstance(node, ir.Call) and isinstance(node.callee, ir.Attribute) else ""
         if _LOADS_FILES.fullmatch(method):
             self.models.note_unmodelled_call(self.js, method, Arguments(list(values)))
+        elif method and made_by and not _STANDARD.match(made_by):
+            self.models.note_unmodelled_call(self.js, f"{made_by}.{method}", Arguments(list(values)))
 
     def _registry(self, name: str) -> Keeper:
         """What a package keeps for itself, as a queue does the handlers of its workers."""

@@ -87,7 +87,10 @@ def _binary(context: Context, node: Node) -> ir.Expression:
     left, right = context.expression(field(node, "left")), context.expression(field(node, "right"))
     if operator in _SHORT_CIRCUITS:
         return _short_circuit(context, operator, left, right)
-    return context.operation(operator, left, right)
+    texts = [each.value for each in (left, right) if isinstance(each, ir.Constant) and isinstance(each.value, str)]
+    return (
+        context.constant("".join(texts)) if operator == "+" and texts[1:] else context.operation(operator, left, right)
+    )
 
 
 def _unary(context: Context, node: Node) -> ir.Expression:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
@@ -43,12 +43,12 @@ class Commands:
 
     def modules_run_by(self, path: str) -> Iterator[str]:
         """Dotted names, some of which may be no modules of the project."""
-        if not self.codebase.spells_any(path, _STARTS):
+        if not self.starts_any(path):
             return
         texts = list(self.codebase.scan(path).texts)
         for name in sorted(self._shell_scripts.keys() & _words_in(texts)):
             for script in self._shell_scripts[name]:
-                texts.append(self.codebase.content(script).decode(errors="replace"))
+                texts.append(self.codebase.text_of(script))
                 yield from (word.removesuffix(".py") for word in sorted(_words_in(texts[-1:])) if word.endswith(".py"))
                 yield from imports_in(texts[-1])
         for name in (name for text in texts for name in _RUN_MODULE.findall(text)):
@@ -58,13 +58,17 @@ class Commands:
 
     def other_programs_of(self, path: str) -> list[str]:
         """The programs that a file may start, of those which the project has files for."""
-        if not self.codebase.spells_any(path, _STARTS):
-            return []
         known = self.codebase.shared(TaskFiles).by_program.keys()
-        if known.isdisjoint(_programs_in(self.codebase.scan(path).texts)):
-            return []
-        leading = (each.text for each in literals_of(self.codebase, path) if each.role is Role.LEADING)
-        return sorted(known & _programs_in(leading))
+        return sorted({program for _, program in self.lines_with(known, path)}) if self.starts_any(path) else []
+
+    def starts_any(self, path: str) -> bool:
+        return self.codebase.spells_any(path, _STARTS)
+
+    def lines_with(self, programs: Set[str], path: str) -> Iterator[tuple[int, str]]:
+        """Where a string may start with one of them."""
+        if not programs.isdisjoint(_programs_in(self.codebase.scan(path).texts)):
+            leading = (each for each in literals_of(self.codebase, path) if each.role is Role.LEADING)
+            yield from ((line, each) for text, line, _ in leading for each in _programs_in([text]) if each in programs)
 
     def tests_run_by(self, path: str) -> Iterator[str]:
         """The tests in the directories that a file may hand to a test runner."""

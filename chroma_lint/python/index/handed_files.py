@@ -51,7 +51,7 @@ class HandedFiles:
             return ()
         found, scripts = list[str](), [path]
         for script in scripts:  # which grows
-            text = self._codebase.content(script).decode(errors="replace").replace("\r\n", "\n")
+            text = self._codebase.text_of(script)
             found += self._in_values(text, script)
             found += (file for each in self._command.finditer(text) for file in self._in_line_at(text, each.start()))
             named = (each for word in _SHELL_SCRIPT.findall(text) for each in self.by_name.get(word, ()))

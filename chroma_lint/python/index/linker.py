@@ -252,7 +252,7 @@ class PythonLinker:
             Trait.LASTS: lasts,
             Trait.LOADS_ANYTHING: is_renamed
             or loads_by_name
-            or (runs_code and "sys.executable" in facts.dotted)
+            or (runs_code and ("sys.executable" in facts.dotted or not path))
             or ((runs_code or opens_path) and self.is_test_code(path)),
             Trait.READS_ENVIRONMENT: not words.isdisjoint(_READS_ENVIRONMENT),
             Trait.WRITES_FILES: moves or writes_files,

@@ -22,6 +22,7 @@ _ENTER_A_SITE = ("call_command", "objects", "save")
 _DJANGO_ENTRY = re.compile(r"(^|/)(urls|apps|signals|middleware)\.py$|/management/commands/")
 _SERVE_DJANGO = ("django.core.wsgi", "django.core.asgi", "django.core.handlers")
 _FILE_NAME = re.compile(r"\.(json\w?|ya?ml|toml|ini|cfg|txt|md|log|db|csv|html|js|ts|sh|env)$")
+_TAKE_ANY_FILE = _RUN_FILES | names("glob listdir iterdir scandir walk iter_modules")
 _READ_ENTRY_POINTS = frozenset({"importlib.metadata", "importlib_metadata", "pkg_resources"})
 IS_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
 
@@ -68,7 +69,9 @@ class PythonLoads:
                 spellings = (".".join(steps[start:]) for start in range(len(steps)))
                 yield from next(filter(None, map(self._by_suffix.get, spellings)), ())
         if scan.loads_by_computed_name and not runs_files and "/" in path and not IS_TEST.search(path):
-            yield from self._beside(path)
+            # A script such as `clean-up.py` is no module to import, unless its name is spelt, joined or listed.
+            takes_any = any(map(scan.spells, _TAKE_ANY_FILE)) or any(text.strip("{}") == "-" for text in scan.texts)
+            yield from (each for each in self._beside(path) if takes_any or "-" not in posixpath.basename(each))
 
     def run_by(self, program: str, caller: str) -> Iterator[str]:
         """The files that the project's configuration of a program names."""

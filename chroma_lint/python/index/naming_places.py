@@ -12,9 +12,11 @@ from itertools import chain
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import package_of
 from chroma_lint.proof.sites import Site
+from chroma_lint.python.index.commands import Commands
 from chroma_lint.python.index.handed_files import READ_UNASKED, HandedFiles
 from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.index.syntax_trees import literals_of
+from chroma_lint.python.index.task_files import TaskFiles
 from chroma_lint.python.syntax.loose_code import imports_in
 from chroma_lint.results import Place
 
@@ -45,6 +47,7 @@ class NamingPlaces:
         codebase, scan = self._codebase, self._codebase.scan(path)
         yield from self._in_strings(path, leads_on)
         yield from self._read_unasked(path)
+        yield from self._for_a_helper(path)
         names = {text: files for text in scan.strings if leads_on(files := self._handed.behind_name(text, path))}
         packages = {package_of(name) for name in scan.imports}
         set_up = {name: files for name in packages if leads_on(files := self._handed.behind_settings_of(name))}
@@ -100,6 +103,13 @@ class NamingPlaces:
             return False
         around = [each for each in unit.outline if each.first_line <= place.line <= each.last_line]
         return any("sys.path" in each.facts.dotted for each in around[-1:])
+
+    def _for_a_helper(self, path: str) -> Iterator[tuple[int, Sequence[str]]]:
+        """The tasks that a file may have one of its imports start."""
+        commands, loads = self._codebase.shared(Commands), self._codebase.shared(PythonLoads)
+        if not commands.starts_any(path) and any(map(commands.starts_any, self._handed.graph.loaded_by(path))):
+            lines = commands.lines_with(self._codebase.shared(TaskFiles).task_runners, path)
+            yield from ((line, tuple(loads.run_by(program, path))) for line, program in lines)
 
     def _read_unasked(self, path: str) -> Iterator[tuple[int, Sequence[str]]]:
         for function, settings in READ_UNASKED.items():

@@ -22,6 +22,7 @@ _READERS = {
 }
 _NAMED_AFTER_READER = re.compile(r"\.?([\w-]+?)(?:file(?:\.\w+)?|\.(?:ini|cfg|conf|toml|ya?ml|json))|([\w-]+)")
 """As justfile, noxfile.py, tox.ini and dvc.yaml are. A file without a suffix may be a script itself."""
+_DATA = (".ini", ".cfg", ".conf", ".toml", ".yaml", ".yml", ".json")
 _TABLE = re.compile(r"^\[tool\.([\w-]+)([^]]*)\]((?:\n(?!\[).*)*)", re.M)
 _TASK = re.compile(r"^([\w-]+)[\w.]* *= *(.*(?:\n[ \t].*)*)", re.M)
 _SCRIPT = re.compile(r"(?<![\w./-])[\w./-]+\.(?:py|sh)\b")
@@ -50,23 +51,33 @@ class TaskFiles:
             match = _NAMED_AFTER_READER.fullmatch(name)
             for program in _READERS.get(name) or ([match[1] or match[2]] if match else []):
                 found.setdefault(program, []).append((path, None))
-            for tool, section, table in _TABLE.findall(self._text(path)) if name == "pyproject.toml" else ():
+            for tool, section, table in (
+                _TABLE.findall(self._codebase.text_of(path)) if name == "pyproject.toml" else ()
+            ):
                 if section.endswith(("scripts", "tasks")) or ".tasks." in section:
                     tasks = _TASK.findall(table)  # `pdm run seed` starts what is called seed.
                     for program, text in [(tool.removesuffix("ipy"), table), *tasks]:
                         found.setdefault(program, []).append((path, text))
         return found
 
+    @cached_property
+    def task_runners(self) -> set[str]:
+        """The programs whose files can't be mere data, as a `config.yaml` may be."""
+        files = ((program, path, part) for program, read in self.by_program.items() for path, part in read)
+        known = {"alembic", "dvc", "tox"}.union(*_READERS.values())
+        return {program for program, path, part in files if program in known or part or not path.endswith(_DATA)}
+
     def _named_for(self, program: str) -> tuple[list[str], list[str]]:
         """The Python files and the dotted names in what a program reads, and in the shell scripts named there."""
         files, modules = list[str](), list[str]()
         pending = list(self.by_program.get(program.lower(), ()))
         for path, part in pending:  # which grows
-            text = self._text(path) if part is None else part
+            text = self._codebase.text_of(path) if part is None else part
             named = [file for word in dict.fromkeys(_SCRIPT.findall(text)) for file in self._ending_in(word)]
             pending += [(file, None) for file in named if file.endswith(".sh") and (file, None) not in pending]
             files += [file for file in (path, *named) if file.endswith(".py")]
             modules += [started or served for started, served in _MODULE.findall(text)]
+            modules += self._codebase.scan(path).imports if path.endswith(".py") else ()
             if posixpath.basename(path) == "alembic.ini":
                 files += self._migrations(posixpath.dirname(path))
         return list(dict.fromkeys(files)), list(dict.fromkeys(modules))
@@ -92,6 +103,3 @@ class TaskFiles:
             if found := [path for path in self._by_name.get(steps[-1], ()) if f"/{path}".endswith(tail)]:
                 return found
         return []
-
-    def _text(self, path: str) -> str:
-        return self._codebase.content(path).decode(errors="replace").replace("\r\n", "\n")

@@ -34,7 +34,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.python.index.rows import row_methods
-from chroma_lint.python.semantics import binding, library_bases
+from chroma_lint.python.semantics import binding, library_bases, wrapping
 from chroma_lint.python.semantics.closure_cells import cells_of
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
@@ -157,6 +157,8 @@ def shared_namespace(target: Instance) -> Table | None:
 
 def bind(py: Python, declared: Value, instance: Value | None, cls: Class) -> Value:
     """A class's attribute as it reads on an instance, or on the class itself."""
+    if type(declared) is Function and KEEPER in dict.keys(declared.slots):
+        wrapping.note_read(py, Bound(declared, instance or cls), declared)
     if type(declared) is Function or type(declared) is Native:
         return declared if instance is None else Bound(declared, instance)
     if type(declared) is Descriptor:

@@ -29,7 +29,7 @@ from chroma_lint.engine.values import (
     options,
     string,
 )
-from chroma_lint.python.semantics import attributes, hooks, library_bases
+from chroma_lint.python.semantics import attributes, hooks, library_bases, singletons
 from chroma_lint.python.semantics.binding import keyword_table
 from chroma_lint.python.semantics.dropping import note_finaliser
 from chroma_lint.python.semantics.language import Python
@@ -134,7 +134,10 @@ def _define(py: Python, node: ir.Class, header: Arguments) -> Value:
             it.call(prepare, Arguments([Const(node.name), py.tuple(*bases)], keywords))
         return it.call(metaclass, Arguments([Const(node.name), py.tuple(*bases), namespace], keywords))
     if isinstance(metaclass, External) and not is_standard(metaclass.name):
-        bases.append(metaclass)  # It may add to the class what a base may.
+        # It may add to the class what a base may.
+        cls = build_class(py, node.name, [*bases, metaclass], namespace, None, keywords)
+        library_bases.note_metaclass(py, cls, metaclass)
+        return cls
     return build_class(py, node.name, bases, namespace, None, keywords)
 
 
@@ -204,7 +207,7 @@ def call_class(py: Python, cls: Class, arguments: Arguments) -> Value:
         return cls.construct(py, arguments)
     if cls.metaclass is not None and (hook := cls.metaclass.own("__call__")) is not MISSING:
         return py.it.call(Bound(hook, cls), arguments)
-    return instantiate(py, cls, arguments)
+    return singletons.perhaps_the_first(py, cls, arguments, instantiate(py, cls, arguments))
 
 
 def instantiate(py: Python, cls: Class, arguments: Arguments) -> Value:

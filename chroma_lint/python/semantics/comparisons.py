@@ -27,7 +27,7 @@ from chroma_lint.engine.values import (
     string,
 )
 from chroma_lint.python.semantics import attributes, classes
-from chroma_lint.python.semantics.hashing import as_key, look_up
+from chroma_lint.python.semantics.hashing import as_key, has_changed_member, look_up
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import (
     PROTOCOL,
@@ -194,6 +194,8 @@ def _contains(py: Python, element: Value, container: Value) -> Value:
     if isinstance(container, Generator) or (isinstance(container, Seq) and container.kind == "iterator"):
         return it.apply(py.library.value("builtins._comes_up"), element, container)
     items = it.iterate(container)
+    if isinstance(container, Seq) and container.kind in SETS and has_changed_member(py, items.known):
+        return either(it.unknown("a member has changed while the set held it", doubtful=True))
     if Instance in map(type, options(element)):
         return it.each(element, lambda option: _is_among(py, option, items))
     return lift(it, lambda option: _is_among(py, option, items), element)

@@ -7,12 +7,15 @@ import re
 from chroma_lint.engine import ir, libraries
 from chroma_lint.engine.containers import contents
 from chroma_lint.engine.keepers import ANYTHING, OF_A_DECORATOR, PASSES_CALLS_ON, Keeper, keep, kept
+from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.values import MISSING, Cause, Function, Unknown, Value
+from chroma_lint.python.semantics import singletons
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.python.semantics.objects import KEEPER, Class, External
 
 _CACHES = re.compile(r"cache|memo(?!ry)")
+_ENVIRONMENT = frozenset({"environ", "getenv"})
 _LISTENS = re.compile(r"receiver|listens_for|hookimpl|atexit|signal")
 
 
@@ -29,8 +32,12 @@ def decorate(py: Python, decorator: Value, target: Value) -> Value:
     spelt = _last_name(py.it.frame.node).lower()
     if isinstance(target, Function) and spelt.endswith("property"):
         return py.it.apply(py.library.value(_property_like(spelt)), target)
-    if isinstance(target, Function) and _CACHES.search(spelt):
+    if isinstance(target, Function) and (
+        _CACHES.search(spelt) or (_may_inject(decorator) and _gives_a_value(py, target))
+    ):
         target = py.it.apply(py.library.value("_caches.perhaps_cached"), target)
+    if isinstance(target, Class) and _may_inject(decorator):
+        singletons.note_wrapper(py, target)
     if isinstance(target, (Function, Class)):
         own = Keeper(ANYTHING if _may_inject(decorator) or _has_injector(target) else PASSES_CALLS_ON)
         own.slots.update({each.identity(): each for each in (target, *_callbacks_of(decorator, target))})
@@ -38,6 +45,18 @@ def decorate(py: Python, decorator: Value, target: Value) -> Value:
     if _LISTENS.search(decorator.cause.reason):
         libraries.may_call(py.it, [target], Cause("a library may call it when an event occurs", py.it.place()))
     return target
+
+
+def _gives_a_value(py: Python, function: Function) -> bool:
+    """From nothing but the state around it, or from a variable of the environment that it reads itself."""
+    node = function.node
+    facts = py.it.reach.facts_around(function.closure.module.path, node.line)
+    reads_variable = any(not _ENVIRONMENT.isdisjoint(each.attributes | each.variables) for each in facts)
+    if node.is_generator or not (reads_variable or all(each.name in ("self", "cls") for each in node.parameters)):
+        return False
+    function.note_text()
+    returns = (each for each in nodes_among(node.body.statements()) if type(each) is ir.Return)
+    return any(not isinstance(each.value, ir.Constant) for each in returns)
 
 
 def _may_inject(decorator: Unknown) -> bool:

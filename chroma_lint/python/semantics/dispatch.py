@@ -420,7 +420,7 @@ class PythonSemantics(Python):
     def is_meant_for_libraries(self, entry_point: Value) -> bool:
         return type(entry_point) is coroutines.Coroutine or effects.is_meant_for_libraries(self, entry_point)
 
-    def named_code(self, values: Sequence[Value]) -> Sequence[Value]:
+    def named_code(self, values: Sequence[Value], keeper: Obj) -> Sequence[Value]:
         handed_names.note_handed(self, values)
         return named_code.named_by(self, values)
 

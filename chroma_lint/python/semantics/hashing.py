@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from chroma_lint.engine.containers import Seq, Table, is_vague, key_of
 from chroma_lint.engine.joins import join
-from chroma_lint.engine.values import MISSING, Cause, Const, Function, Marker, Unknown, Value, is_none, options
+from chroma_lint.engine.values import MISSING, TRUE, Cause, Const, Function, Marker, Unknown, Value, is_none, options
 from chroma_lint.python.semantics import hooks
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import KEY, Instance
 
 _HASH_OF = Marker("HASH_OF")
 """Among the fields of a hash: what was hashed."""
-_LAST_HASH = Marker("LAST_HASH")
+_LAST_HASH, _HAS_CHANGED = Marker("LAST_HASH"), Marker("HAS_CHANGED")
 
 
 def as_key(py: Python, key: Value) -> Value:
@@ -25,7 +27,10 @@ def as_key(py: Python, key: Value) -> Value:
             hooks.note_key(py, value)
             hashed = result.attributes().made.get(_HASH_OF) if isinstance(result, Unknown) else None
             if py.special(value, "__eq__") is not None and (hashed is not None or _needs_new_key(value, result)):
+                before = key_of(value) if _LAST_HASH in value.slots else None
                 py.it.heap.write(value, KEY, _vague_key(py, value) if hashed is None else hashed.as_key())
+                if before is not None and before != key_of(value):
+                    py.it.heap.write(value, _HAS_CHANGED, TRUE)
                 py.it.heap.write(value, _LAST_HASH, result)
     return key
 
@@ -44,6 +49,12 @@ def look_up(py: Python, table: Table, key: Value) -> Value:
     ):
         return join([found, MISSING], Cause("a key has changed while the dict held it", py.it.place()), py.it.place())
     return found
+
+
+def has_changed_member(py: Python, members: Iterable[Value]) -> bool:
+    """Whether a set may no longer find one, because its hash is another."""
+    hashed = [each for each in members if type(each) is Instance and _LAST_HASH in each.slots]
+    return any(as_key(py, each) and _HAS_CHANGED in each.slots for each in hashed)
 
 
 def _needs_new_key(instance: Instance, result: Value) -> bool:

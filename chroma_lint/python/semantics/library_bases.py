@@ -9,7 +9,7 @@ from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.keepers import callbacks_in
 from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.values import Cause, Value, options
-from chroma_lint.python.semantics import public_parts
+from chroma_lint.python.semantics import public_parts, singletons
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.library import KNOWN_FAMILIES, names_exception
 from chroma_lint.python.semantics.objects import Class, External, Instance
@@ -17,6 +17,7 @@ from chroma_lint.python.semantics.objects import Class, External, Instance
 
 def note_definition(py: Python, cls: Class, keywords: Iterable[Value]) -> None:
     """The library may find it among its base's subclasses, and keeps what the class statement hands it."""
+    singletons.inherit(py, cls)
     handed = callbacks_in(py.it, keywords) if cls.foreign else []
     if handed:
         libraries.may_call(py.it, handed, Cause(f"the base of {cls.name} may call it", py.it.place()))
@@ -30,6 +31,11 @@ def note_creation(py: Python, cls: Class, made: Value) -> None:
     if cls.foreign and _leads_on(py, made):
         hooks = [made] if _of_strangers(py, cls) else public_parts.held_by_fields(py, cls)
         libraries.may_call(py.it, hooks, Cause(f"the base of {cls.name} may call it for a new object", py.it.place()))
+
+
+def note_metaclass(py: Python, cls: Class, metaclass: External) -> None:
+    if metaclass in _of_strangers(py, cls):
+        singletons.note_wrapper(py, cls)
 
 
 def note_use(py: Python, value: Value, method: str) -> None:

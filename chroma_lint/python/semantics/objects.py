@@ -298,7 +298,7 @@ class External(Fields):
         return self.slots.values()
 
     def library_name(self) -> str:
-        return "" if self.is_imported else self.name
+        return self.name
 
     def __repr__(self) -> str:
         return f"<external {self.name}>"

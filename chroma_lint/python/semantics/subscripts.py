@@ -64,6 +64,8 @@ def get_item(py: Python, target: Value, key: Value) -> Value:
     hook = target.own("__class_getitem__") if isinstance(target, Class) else None
     if isinstance(hook, Descriptor) and isinstance(function := hook.slots.get("__func__"), Function):
         return it.apply(function, target, key)
+    if type(target) is External and target.name.endswith(".__dict__") and (name := string(key)):
+        return py.library.attribute(py.library.external(target.name.removesuffix(".__dict__")), name)
     if isinstance(target, (Class, External, Subscripted)):
         if isinstance(target, External) and target.name.rpartition(".")[2].islower():
             return py.data(target)

@@ -6,11 +6,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from chroma_lint.engine import ir
 from chroma_lint.engine.calls import invoke
 from chroma_lint.engine.flow import Raised, fork_values
 from chroma_lint.engine.holdings import leads_to
-from chroma_lint.engine.keepers import STANDARD, Keeper, kept
+from chroma_lint.engine.keepers import ANYTHING, STANDARD, Keeper, kept
 from chroma_lint.engine.libraries import may_call
+from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.values import FALSE, TRUE, Arguments, Cause, Function, Unknown, Value, options
 from chroma_lint.python.semantics.objects import KEEPER, Instance
 
@@ -27,6 +29,18 @@ def run(py: Python, function: Function, arguments: Arguments) -> Value:
         may_call(py.it, hooks, Cause("a library's decorator may call it", py.it.place()))
         return _call_decorated(py, partial(invoke, py.it, function, arguments), MAX_RETRIES)
     return invoke(py.it, function, arguments)
+
+
+def note_read(py: Python, bound: Value, method: Function) -> None:
+    """Where a decorated method is read and not called, the decorator may have made a property of it."""
+    keeper, wrapped = dict.get(method.slots, KEEPER), dict.get(method.slots, "__wrapped__")
+    method = wrapped if isinstance(wrapped, Function) else method
+    if len(method.node.parameters) > 1 or getattr(keeper, "conduct", None) is not ANYTHING:
+        return
+    nodes = nodes_among(filter(None, [py.it.frame.statement]))
+    callees = {node.callee for node in nodes if type(node) is ir.Call}
+    if any(type(node) is ir.Attribute and node.name == method.node.name and node not in callees for node in nodes):
+        may_call(py.it, [bound], Cause("a library's decorator may make it a property", py.it.place()))
 
 
 def _call_decorated(py: Python, call: Callable[[], Value], retries: int) -> Value:

@@ -16,7 +16,7 @@ _JOIN_PATHS = ("join", "joinpath", "Path", "PurePath")
 _LAUNCH = ("run", "exec", "env", "sudo", "-m")
 """In a command line, a program follows these."""
 _TAKE_DATA = names(
-    "get pop setdefault startswith endswith replace strip split count find index add "
+    "get pop setdefault startswith endswith replace strip split count find index "
     "debug info warning error exception critical getLogger"
 )
 """Methods of Python's own containers, texts and loggers."""
@@ -180,6 +180,9 @@ class Inventory:
         for value in node.values:
             self._words([value], before="" if (_constant_text(value) or "").isidentifier() else _LAUNCH[0])
 
+    def _set(self, node: ast.Set) -> None:
+        self._keys(node.elts)
+
     def _keys(self, keys: Iterable[ast.expr | None]) -> None:
         """One that is more than a word may be a path or a command."""
         for key in keys:
@@ -252,6 +255,7 @@ _HANDLERS: dict[type, Callable[[Inventory, Any], None]] = {
     ast.Assert: Inventory._assert,
     ast.Subscript: Inventory._subscript,
     ast.Dict: Inventory._mapping,
+    ast.Set: Inventory._set,
     ast.JoinedStr: Inventory._formatted,
     ast.BinOp: Inventory._operation,
     **dict.fromkeys((ast.ClassDef, *FUNCTIONS), Inventory._definition),

@@ -9,8 +9,6 @@ from chroma_lint.python.syntax import known
 from chroma_lint.python.syntax.shapes import Function, dotted, last_name
 
 _BUILT_INS = known.ONLY_LOOK | names("getattr hash id type abs round range slice")
-_LOOK_UP = names("get index count find startswith endswith issubset issuperset isdisjoint")
-"""The methods with which a container or a text looks for its argument."""
 
 
 def lets_operand_out(method: Function) -> bool:
@@ -24,7 +22,7 @@ def lets_operand_out(method: Function) -> bool:
 def _handed_on_by(node: ast.AST) -> list[ast.expr]:
     if isinstance(node, ast.Call):
         name = last_name(node)
-        only_looks = dotted(node.func) in _BUILT_INS or (isinstance(node.func, ast.Attribute) and name in _LOOK_UP)
+        only_looks = dotted(node.func) in _BUILT_INS
         # Another operator's method is judged by itself.
         return (
             [] if only_looks or name in known.TAKE_OPERANDS else [*node.args, *(each.value for each in node.keywords)]

@@ -278,7 +278,7 @@ HANDLERS = {"search", "read", "write", "wipe", "download", "state"}
         ("client.get(hidden('/state'))", {"search", "read", "download", "state"}),
         ("import uvicorn; uvicorn.run('main:app')", HANDLERS),
         ("import other_server; other_server.serve(app)", HANDLERS),
-        ("import extension; extension.instrument(app)", set()),
+        ("import fastapi_extension; fastapi_extension.instrument(app)", set()),
     ],
 )
 def test_what_is_not_known_may_reach_every_route_that_fits(line, expected):

@@ -41,9 +41,15 @@ class MockerFixture:
             spy.spy_return = original(*args, **keywords)
             return spy.spy_return
 
-        is_plain = inspect.isfunction(original) and not inspect.iscoroutinefunction(original)
-        if is_plain and not isinstance(target, type):
-            self.patch.object(target, name, record)
+        async def record_later(*args, **keywords):
+            spy(*args, **keywords)
+            spy.spy_return = await original(*args, **keywords)
+            return spy.spy_return
+
+        if inspect.isfunction(original) or inspect.ismethod(original):
+            recorder = record_later if inspect.iscoroutinefunction(original) else record
+            keeps_its_kind = not isinstance(target, type) or inspect.isfunction(inspect.getattr_static(target, name))
+            self.patch.object(target, name, recorder if keeps_its_kind else staticmethod(recorder))
         else:
             spy.spy_return = _model.unknown("a spy has recorded it", doubtful=True, lost=True)
         return spy

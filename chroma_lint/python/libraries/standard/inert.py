@@ -6,13 +6,28 @@ from functools import partial
 
 from chroma_lint.engine.containers import contents
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
+from chroma_lint.engine.flow import fork
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.libraries import may_call
-from chroma_lint.engine.originals import may_be, note_recorded
-from chroma_lint.engine.values import NONE, Arguments, Bound, Cause, Native, Obj, Unknown, Value, options
+from chroma_lint.engine.lifetimes import Trove
+from chroma_lint.engine.originals import may_be, note_recorded, objects_among
+from chroma_lint.engine.values import (
+    NONE,
+    Arguments,
+    Bound,
+    Cause,
+    Function,
+    Marker,
+    Native,
+    Obj,
+    Unknown,
+    Value,
+    options,
+)
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Instance, Model, Modelled
 
+_HANDLER = Marker("HANDLER")
 _LOGS = ("debug", "info", "warning", "warn", "error", "exception", "critical", "fatal", "log", "setLevel")
 _OF_OTHER_LOGGERS = ("success", "trace", "msg")
 _DERIVE = ("bind", "new", "opt", "patch", "getChild")
@@ -46,6 +61,8 @@ class Logger(Modelled):
 def _add_handler(py: Python, arguments: Arguments) -> Value:
     for handler in (each for value in arguments.values() for each in options(value) if type(each) is Unknown):
         may_be(handler, [py.it.entry.recorded, py.it.on_record])
+    for added in arguments.positional[:1]:
+        py.it.heap.write(py.library.external("logging"), (_HANDLER, added.identity()), added)
     py.install(arguments.values(), Cause("a logger may call it", py.it.place()))
     return NONE
 
@@ -56,12 +73,36 @@ def _log(py: Python, arguments: Arguments) -> Value:
     given = (*arguments.values(), *contents(arguments.get(None, "extra")))
     shared = (each for each in given if isinstance(each, Obj) and each.born < py.it.entry.born)
     note_recorded(py.it, shared, by_an_older_object=True)
+    if logged := objects_among(arguments.values()):
+        _hand_to_handlers(py, logged)
     for value in (option for argument in arguments.positional for option in options(argument)):
         if isinstance(value, Instance) and leads_to(value, py.it.wanted):
             methods = (py.special(value, name) for name in ("__str__", "__repr__"))
             shown = [each for each in methods if isinstance(each, Bound) and leads_to(each.function, py.it.wanted)]
             may_call(py.it, shown, Cause("a logger may turn it into text", py.it.place()))
     return NONE
+
+
+def _hand_to_handlers(py: Python, logged: list[Value]) -> None:
+    """Those of the project's may change what the record holds."""
+    slots, it, held = py.library.external("logging").slots, py.it, Trove()
+    held.add(logged)
+    record = may_be(it.unknown("it is a logger's record", truth=True), [held])
+    added = (
+        each
+        for key in list(dict.keys(slots))
+        if type(key) is tuple and key[0] is _HANDLER
+        for each in options(slots[key])
+    )
+    for handler in added:
+        named = (py.special(handler, name) for name in ("emit", "filter", "handle"))
+        for method in [handler] if isinstance(handler, (Function, Bound)) else filter(None, named):
+            if not any(frame.function is getattr(method, "function", method) for frame in it.frames()):
+                fork(it, [partial(_call, py, method, record), lambda: None], Cause("a logger may call it", it.place()))
+
+
+def _call(py: Python, method: Value, record: Value) -> None:
+    py.it.apply(method, record)
 
 
 def _warn(py: Python, arguments: Arguments) -> Value:

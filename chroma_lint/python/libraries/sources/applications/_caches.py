@@ -45,7 +45,7 @@ class _Uncertain(dict):
 
 
 def perhaps_cached(function):
-    """For a decorator that has no model, and is named like a cache."""
+    """For a decorator that has no model, and may be a cache."""
     return cached(_Uncertain())(function)
 
 
