@@ -109,7 +109,7 @@ class Facts(NamedTuple):
     aliased: frozenset[str] = frozenset()
     """Variables and attributes whose values it uses under another name, or under none: `a` for `b = a`."""
     changes_unseen: bool = False
-    """It may change an operand, which its callers only seem to look at, or replaces a method by a computed name."""
+    """It does more than names show: changes an operand, replaces a method by a computed name, or calls `type(x)`."""
     assigns_below: frozenset[str] = frozenset()
     """The globals for which it assigns an attribute of an attribute: `a` for `a.b.c = 1`."""
     changes_a_global: bool = False

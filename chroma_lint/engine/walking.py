@@ -176,6 +176,7 @@ class Walk:
         language = self.it.language
         if (name := obj.library_name()) and (traits := self.it.reach.traits_of(name)):
             self.bits |= traits
+        self.targets |= obj.reach() & self.it.reach.sites if name else 0  # Merely to call it is enough.
         if type(obj) is Function:
             return self._inside_function(obj)
         if not obj.is_visible or language.is_built_in(obj):

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from chroma_lint.chroma.configured import keys_of_urls
 from chroma_lint.chroma.construction import constructors_for
 from chroma_lint.chroma.javascript import picked_by_name, request_census
+from chroma_lint.chroma.javascript.references import References
 from chroma_lint.chroma.javascript.text_census import TextCensus
 from chroma_lint.chroma.names import says_chroma
 from chroma_lint.chroma.picking import NAMES
@@ -18,6 +19,7 @@ from chroma_lint.chroma.textual import SENDERS, site_in_text, sites_in_settings
 from chroma_lint.chroma.unmodelled import may_open_store
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.scan import HOLE
 from chroma_lint.javascript.index.linker import JavaScriptLinker
 from chroma_lint.javascript.index.symbols import (
     FILE,
@@ -26,9 +28,7 @@ from chroma_lint.javascript.index.symbols import (
     OWN,
     Exports,
     FileSymbols,
-    Use,
     last_name,
-    passed_on,
 )
 from chroma_lint.javascript.libraries.conducts import is_little_known
 from chroma_lint.javascript.runners.suites import Suites
@@ -44,9 +44,6 @@ _OPENS_NO_STORE = re.compile(
 )
 """Packages that are modelled or have to do with colours, and members that are no clients."""
 _ADMINISTERS = ("reset", "deleteDatabase", "createDatabase")
-_OF_TESTS = ("assert", "chai", "console", "expect", "jest", "jasmine", "mocked", "sinon", "vi")
-_ONLY_LOOKS = re.compile(r"expect|mocked|spyOn|any|instanceOf|to[A-Z]\w*|log")
-"""Among the members of those."""
 
 
 class Census:
@@ -67,6 +64,7 @@ class Census:
         self._exports: dict[str, Exports] = {}
         self._files: dict[str, FileSymbols | None] = {}
         self._guesses = {NAMED_CLIENT: NAMED_CLIENT}
+        self._references = References(codebase, self._constructors, self._packages, self._packages_in)
 
     def may_hold_site(self, path: str) -> bool:
         if self._codebase.spells(path, NAMED_CLIENT) or self._packages_in(path):
@@ -200,7 +198,7 @@ class Census:
 
     def _says(self, path: str, words: Collection[str]) -> bool:
         scan = self._codebase.scan(path)
-        return scan.names.has_any(words) or scan.texts.has_any(words)
+        return scan.names.has_any(words) or scan.texts.has_any(words) or scan.texts.holds(f"{HOLE}Client")
 
     def _matters(self, symbol: str) -> bool:
         if symbol.startswith(FILE):
@@ -216,16 +214,13 @@ class Census:
         for line in file.unlowered:
             yield Site(Place(file.path, line), NAMED_CLIENT, is_call=False)
         for use in file.uses:
-            node = use.node
-            if isinstance(node, ir.Call):
+            if isinstance(node := use.node, ir.Call):
                 symbols = file.called(node.callee, use.scope)
                 if node.construct and not symbols:
                     symbols = file.guess(last_name(node.callee) or "")
                 if (constructor := self._constructor_among(symbols)) is not None:
                     yield Site(Place(file.path, node.line, node.column), constructor, spelling=last_name(node.callee))
-            elif isinstance(node, (ir.Name, ir.Attribute)) and not file.is_guess(node, use.scope) and _escapes(use):
-                for constructor in sorted(file.of(node, use.scope) & self._constructors)[:1]:
-                    yield _reference(file.path, use, constructor)
+            yield from self._references.at(file, use)
 
     def _builds_client(self, symbol: str, known: list[Site]) -> bool:
         """Whether the project's own `ChromaClient` leads to a known constructor."""
@@ -236,43 +231,3 @@ class Census:
 
 def _is_unmodelled(symbol: str) -> bool:
     return not symbol.startswith(OF_THE_PROJECT) and may_open_store(symbol) and not _OPENS_NO_STORE.match(symbol)
-
-
-def _escapes(use: Use) -> bool:
-    """Whether a reference goes where names don't follow: into a container, a property, a call or a result."""
-    while use.around is not None and use.node in passed_on(use.around.node):
-        use = use.around
-    if use.around is None:
-        return False
-    user, outer = use.around.node, use.around.around
-    if isinstance(user, ir.Argument) and outer is not None:
-        if isinstance(outer.node, ir.Call):
-            return not _only_looks(outer.node.callee)
-        return not isinstance(outer.node, ir.Class)
-    if isinstance(user, ir.Entry) and outer is not None and outer.around is not None:
-        return not _is_export(outer.around.node)
-    if isinstance(user, ir.Assign):
-        return use.node is user.value and not isinstance(user.target, ir.Name) and not _is_export(user)
-    return isinstance(user, (ir.Return, ir.Yield)) or (isinstance(user, ir.Operation) and user.operator == "define")
-
-
-def _only_looks(callee: ir.Node) -> bool:
-    head = callee
-    while isinstance(head, (ir.Attribute, ir.Call)):
-        head = head.target if isinstance(head, ir.Attribute) else head.callee
-    return last_name(head) in _OF_TESTS and _ONLY_LOOKS.fullmatch(last_name(callee) or "") is not None
-
-
-def _reference(path: str, use: Use, constructor: str) -> Site:
-    """It stands at the call that is handed it, if there is one, so that a run can watch that call."""
-    outer = use.around
-    while outer is not None and isinstance(outer.node, (ir.Argument, ir.Entry, ir.Mapping, ir.Sequence)):
-        outer = outer.around
-    if outer is None or not isinstance(call := outer.node, ir.Call):
-        return Site(Place(path, use.node.line), constructor, is_call=False)
-    return Site(Place(path, call.line, call.column), constructor, is_call=False, spelling=last_name(call.callee))
-
-
-def _is_export(node: ir.Node) -> bool:
-    target = node.target if isinstance(node, (ir.Assign, ir.Bind)) else None
-    return isinstance(target, ir.Attribute) and "exports" in (target.name, last_name(target.target))

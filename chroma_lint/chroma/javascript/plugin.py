@@ -10,6 +10,7 @@ from chroma_lint.chroma.changes import Change
 from chroma_lint.chroma.events import MissingDatabase, RejectedName
 from chroma_lint.chroma.javascript import http_clients, objects
 from chroma_lint.chroma.javascript.census import Census
+from chroma_lint.chroma.javascript.references import PACKAGE
 from chroma_lint.chroma.javascript.watching import Watcher
 from chroma_lint.javascript.libraries.module_mocks import ModuleMocks
 from chroma_lint.javascript.plugin import JavaScriptPlugin
@@ -39,6 +40,9 @@ class ChromaInJavaScript(JavaScriptPlugin):
         if driver.run.sites:  # A configuration is first read for the sake of the census.
             bits = driver.run.reach.site_bits
             js.modules.sites_in_text = sum({bits.get(site.place, 0) for site in self._census.textual})
+            for site in driver.run.sites:
+                if not site.is_call and site.spelling is None and site.constructor.startswith(f"{PACKAGE}."):
+                    js.library.external(site.constructor).targets |= bits[site.place]
         watcher = Watcher(js, mocks, driver)
         for site in driver.run.sites:
             driver.it.watched_lines.add(site.place.line)

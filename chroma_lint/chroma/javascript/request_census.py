@@ -15,6 +15,7 @@ from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
 
 _SENDS = frozenset({*VERBS, "fetch", "$fetch", "ofetch", "request", "axios", "got", "ky", "needle", "superagent"})
+_PACKAGES = frozenset({"axios", "cross-fetch", "got", "ky", "needle", "node-fetch", "ofetch", "superagent", "undici"})
 _KEEPS_ITS_ARGUMENT = frozenset({"URL", "Request", "String", "encodeURI", "join", "concat", "create", "extend"})
 _KEEPS_ITS_RECEIVER = frozenset({"toString", "replace", "replaceAll", "trim", "concat", "join", "href"})
 
@@ -32,6 +33,14 @@ def spells_path(file: FileSymbols) -> bool:
     return any(may_start_path(spelling_of(use.node)) for use in file.uses)
 
 
+def _names_a_sender(value: ir.Node) -> bool:
+    if isinstance(value, ir.Call) and last_name(value.callee) == "require":
+        return any(spelling_of(each.value) in _PACKAGES for each in value.arguments)
+    if isinstance(value, ir.Call) and isinstance(value.callee, ir.Attribute) and value.callee.name == "bind":
+        return _names_a_sender(value.callee.target)
+    return value.module in _PACKAGES if isinstance(value, ir.Import) else last_name(value) in _SENDS
+
+
 class Flows:
     def __init__(self, files: Sequence[FileSymbols], keys: Collection[str]) -> None:
         """`keys` name the settings that hold such a URL."""
@@ -39,6 +48,8 @@ class Flows:
         self._variables: set[int] = set()
         """The ids of the variables that may hold such a URL."""
         self._names: set[str] = set(keys)
+        assignments = (use.node for file in files for use in file.uses if isinstance(use.node, ir.Assign))
+        self._renamed = {last_name(each.target) for each in assignments if _names_a_sender(each.value)} - {None}
         self._functions: dict[str, list[tuple[ir.Function, Scope]]] = {}
         for use in (use for file in files for use in file.uses):
             if use.around is not None and isinstance(function := use.around.node, ir.Function):
@@ -59,7 +70,9 @@ class Flows:
         name, callee = last_name(call.callee) or "", call.callee
         receiver = callee.target if isinstance(callee, ir.Attribute) else callee
         is_own = name in self._functions and (receiver is callee or last_name(receiver) == "this")
-        is_sender = name in _SENDS or name.lower().startswith("fetch") or name.endswith("Fetch")
+        is_sender = (
+            name in _SENDS or name.lower().startswith("fetch") or name.endswith("Fetch") or name in self._renamed
+        )
         given = [argument.value for argument in call.arguments[:1]]
         return is_sender and not is_own and any(self._holds(each, scope) for each in (*given, receiver))
 

@@ -8,6 +8,7 @@ from chroma_lint.chroma import client, unmodelled
 from chroma_lint.chroma.construction import constructors_for
 from chroma_lint.chroma.events import Connection, Delegation, Store, Target
 from chroma_lint.chroma.javascript import http_clients, objects, picked_by_name
+from chroma_lint.chroma.javascript.references import PACKAGE
 from chroma_lint.chroma.picking import PICKED
 from chroma_lint.chroma.requests import REQUEST
 from chroma_lint.engine import ir
@@ -24,7 +25,8 @@ from chroma_lint.project.constructors import Constructor
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.sites import Site
 
-_CHROMADB = Resolution("package", "chromadb")
+_CHROMADB = Resolution("package", PACKAGE)
+_LIST_MEMBERS = ("assign", "entries", "keys", "values", "getOwnPropertyDescriptors", "getOwnPropertyNames", "ownKeys")
 
 
 class Watcher:
@@ -48,9 +50,12 @@ class Watcher:
     def _at_reference(self, site: Site, callee: Value, arguments: Arguments) -> Value:
         it = self.js.it
         bit = self.driver.run.reach.site_bits[site.place]
-        for handed in (each for value in arguments.values() for each in options(value) if isinstance(each, External)):
+        externals = [each for value in arguments.values() for each in options(value) if isinstance(each, External)]
+        for handed in externals:
             handed.targets |= bit
-        if any(isinstance(each, (Unknown, External)) for each in options(callee)):
+        # The members of a package aren't listed, so a built-in function can't copy them.
+        is_copied = any(each.name == PACKAGE for each in externals) and site.spelling in _LIST_MEMBERS
+        if is_copied or any(isinstance(each, (Unknown, External)) for each in options(callee)):
             it.give_up("a library is handed the constructor", bit, "Hand it a function that builds the client.")
         return it.call(callee, arguments)
 

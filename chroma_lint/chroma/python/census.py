@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import builtins
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from chroma_lint.chroma.construction import constructors_for
+from chroma_lint.chroma.python import references
+from chroma_lint.chroma.python.held_modules import DISTINCTIVE, HeldModules
 from chroma_lint.chroma.python.openers import OPENERS
 from chroma_lint.chroma.python.picked_by_name import picking_sites
 from chroma_lint.chroma.python.requests import request_sites
@@ -25,7 +26,6 @@ from chroma_lint.chroma.python.unmodelled import unmodelled_names
 from chroma_lint.chroma.textual import site_in_text, sites_in_settings
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.engine.scan import Scan
 from chroma_lint.engine.source import Definition
 from chroma_lint.project.constructors import Constructor
 from chroma_lint.proof.loads import LoadGraph
@@ -35,17 +35,7 @@ from chroma_lint.python.index.linker import PythonLinker
 from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.index.texts import SiteInText
 from chroma_lint.python.semantics.finder import Finder
-from chroma_lint.python.semantics.library import is_standard
 from chroma_lint.results import Place
-
-_DISTINCTIVE = ("PersistentClient", "EphemeralClient", "HttpClient", "AsyncHttpClient", "CloudClient")
-_UNDO_A_PATCH = ("temp_original", "get_original")
-OF_THE_MODULE = "chromadb.Client"
-"""Stands for the constructor where code may pick any from the module."""
-_HANDED_ON = "chromadb.*"
-_PATCH_A_MODULE = ("getattr", "hasattr", "setattr", "delattr", "object", "spy")
-_LOOK_AT_A_MODULE = ("dir", "isinstance", "multiple", "print", "reload", "create_autospec", "Mock", "MagicMock")
-_TAKE_A_TYPE = ("isinstance", "issubclass", "cast", "hasattr", "create_autospec", "TypeVar", "signature")
 
 
 def library_constructors(codebase: Codebase) -> dict[str, Constructor]:
@@ -75,6 +65,9 @@ class Census:
         described = library_constructors(codebase)
         self.constructors = {name: each for name, each in described.items() if each.returns != "admin"}
         self.symbols = Symbols(codebase, self.constructors)
+        self._held_modules = HeldModules(self.symbols)
+        self.referred_to_at: dict[Place, set[str]] = {}
+        """A line that refers to several constructors has one site for them all."""
         self._texts = TextCensus(codebase, self.constructors)
         self.graph = LoadGraph(codebase.sources("python"), codebase.shared(PythonLoads))
 
@@ -82,19 +75,26 @@ class Census:
         scan = self.codebase.scan(path)
         if scan.spells(NAMED_CLIENT) or self._libraries(path):
             return True
-        return (scan.loads_by_computed_name or scan.spells("chromadb")) and any(map(scan.spells, _DISTINCTIVE))
+        return (scan.loads_by_computed_name or scan.spells("chromadb")) and any(map(scan.spells, DISTINCTIVE))
 
     def _libraries(self, path: str) -> set[str]:
         """Those of the described packages that a file may load."""
         if not self.codebase.spells_any(path, self.symbols.roots):
             return set()
         scan = self.codebase.scan(path)
-        names = (*scan.imports, *scan.strings, *(word for _, word in scan.first_arguments))
+        names = (
+            *scan.imports,
+            *scan.strings,
+            *(word for _, word in scan.first_arguments),
+            *(scan.texts if scan.loads_by_computed_name else ()),
+        )
         return {name.replace(":", ".").partition(".")[0] for name in names} & self.symbols.roots
 
     @cached_property
     def sites(self) -> list[Site]:
         found = [site for path, words in self._search().items() for site in self._sites_in(path, words)]
+        for site in (each for each in found if not each.place.column):
+            self.referred_to_at.setdefault(site.place, set()).add(site.constructor)
         found = list({site.place: site for site in found}.values())
         known = [site for site in found if site.constructor in self.constructors]
         followed = {name for name in {site.constructor for site in found} if self._builds_client(name, known)}
@@ -104,6 +104,11 @@ class Census:
         others += [site_in_text(each.place) for each in self.in_text]
         others += sites_in_settings(self.codebase, "python", self.constructors)
         return sorted({site.place: site for site in (*others, *sites)}.values(), key=lambda site: site.place)
+
+    @cached_property
+    def taken_from_modules(self) -> set[Place]:
+        """The sites that code may get to by having a library's module as a value."""
+        return {site.place for site in self.sites if site in self._held_modules.behind_the_module}
 
     @cached_property
     def in_text(self) -> list[SiteInText]:
@@ -136,12 +141,13 @@ class Census:
         used = {root for path in holders for root in self._libraries(path)}
         own = {name for each in self.codebase.settings.constructors for name in each.names}
         news = {head_of(name) for name in self.constructors if name.partition(".")[0] in used or name in own}
-        pending = {path: {NAMED_CLIENT, *_DISTINCTIVE, *news} for path in holders}
+        pending = {path: {NAMED_CLIENT, *DISTINCTIVE, *news} for path in holders}
         searched: dict[str, set[str]] = {}
         offered: set[str] = set()
         while news or pending:
             for path in sources if news else ():
-                if taken := {word for word in news if self._may_take(path, word)}:
+                taken = {word for word in news if self._may_take(path, word)}
+                if taken or (not offered and self._held_modules.words_in(path)):
                     pending.setdefault(path, set()).update(taken)
             offered |= news
             news = set()
@@ -174,7 +180,7 @@ class Census:
 
     def _outline_if_mentioned(self, path: str, words: set[str]) -> Sequence[Definition]:
         scan = self.codebase.scan(path)
-        by_lookup = _may_look_up(scan) or _HANDED_ON in scan.dotted
+        by_lookup = bool(self._held_modules.words_in(path))
         is_spelt = scan.names.has_any(words) or any(map(scan.texts.holds, words))
         unit = self.codebase.unit(path) if by_lookup or is_spelt else None
         outline = unit.outline if unit else ()
@@ -208,45 +214,31 @@ class Census:
         subclasses = [each for values in bindings.values() for each in values if isinstance(each, ir.Class)]
         has_subclass = any(_spells(each, words) for each in subclasses)
         wanted = words | ({"cls", "super"} if has_subclass else set())
-        scan = self.codebase.scan(path)
-        wanted |= {"getattr"} if _may_look_up(scan) else set()
-        imports = ((name, each) for name, values in bindings.items() for each in values if isinstance(each, ir.Import))
-        modules = {name for name, each in imports if (each.module, each.member) == ("chromadb", None)}
-        wanted |= modules if _HANDED_ON in scan.dotted else set()
+        wanted |= self._held_modules.words_in(path)
         nodes = list(self.symbols.nodes(path, wanted))
-        called = {last_name(node.callee) for node, _ in nodes if isinstance(node, ir.Call)}
+        # Any other site at the same place comes later, and so takes the place of these.
+        yield from filter(None, (self._held_modules.site_at(path, node, ancestors) for node, ancestors in nodes))
         for node, ancestors in nodes:
             if isinstance(node, ir.Call):
                 place = Place(path, node.line, node.column)
-                if name := self._called(path, node.callee, ancestors, words):
-                    if not self._is_handed_a_client(path, name, node) and self._may_open(name, node):
-                        yield Site(place, name, spelling=last_name(node.callee))
-                elif self._picks_by_computed_name(path, node):
-                    yield Site(place, OF_THE_MODULE, is_call=False, spelling="getattr")
-                elif self._hands_module_on(node, modules):
-                    yield Site(place, OF_THE_MODULE, is_call=False, spelling=last_name(node.callee))
-            if isinstance(node, (ir.Name, ir.Attribute, ir.Call)) and _spells(node, words):
-                escapes = _escapes(node, ancestors, called, partial(self._takes_a_type, path))
-                name = self._constructor(self.symbols.of(path, node)) if escapes else None
+                name = self._called(path, node.callee, ancestors, words)
+                if name and not self._is_handed_a_client(path, name, node) and self._may_open(name, node):
+                    yield Site(place, name, spelling=last_name(node.callee))
+            if (value := self._let_out_by(path, node, ancestors, words)) is not None:
+                name = self._constructor(self.symbols.of(path, value))
                 if name and not (name in OPENERS and OPENERS[name].keywords):
                     yield Site(Place(path, node.line, 0), name, is_call=False)
             elif isinstance(node, ir.Constant) and (dotted := str(node.value).replace(":", ".")) in self.constructors:
-                names = self.codebase.scan(path).names
-                may_be_loaded = not names.holds("patch") or names.has_any(_UNDO_A_PATCH)
-                yield from [Site(Place(path, node.line, 0), dotted, is_call=False)] if may_be_loaded else []
+                is_patched = references.is_only_patched(self.codebase.scan(path), ancestors)
+                yield from () if is_patched else [Site(Place(path, node.line, 0), dotted, is_call=False)]
 
-    def _takes_a_type(self, path: str, callee: ir.Node) -> bool:
-        """Unlike a namesake of the project's."""
-        name, scan = last_name(callee) or "", self.codebase.scan(path)
-        homes = [each.partition(".")[0] for each in scan.dotted.holding(name) if name in each.split(".")]
-        unit = self.codebase.unit(path)
-        is_defined = any(
-            each.kind in ("function", "method") and each.defines[0] == name for each in (unit.outline if unit else ())
-        )
-        is_standard_one = (
-            all(map(is_standard, homes)) if homes else isinstance(callee, ir.Name) and hasattr(builtins, name)
-        )
-        return name in _TAKE_A_TYPE and is_standard_one and not is_defined
+    def _let_out_by(self, path: str, node: ir.Node, ancestors: tuple[ir.Node, ...], words: set[str]) -> ir.Node | None:
+        """What may be a constructor, and goes where names don't follow."""
+        if isinstance(node, (ir.Name, ir.Attribute, ir.Call)):
+            return node if _spells(node, words) and references.escapes(self.codebase, path, node, ancestors) else None
+        inner = getattr(node, "annotation", None) or getattr(node, "target", None)
+        is_spelt = inner is not None and _spells(inner, words)
+        return references.handed_on_by(self.codebase, node, path, self.graph.loaders_of(path)) if is_spelt else None
 
     def _called(self, path: str, callee: ir.Node, ancestors: tuple[ir.Node, ...], words: set[str]) -> str | None:
         name = last_name(callee)
@@ -272,9 +264,9 @@ class Census:
             return None if is_bound else NAMED_CLIENT
         # The library's module, held in a way that only a run can follow.
         holder = last_name(receiver) if callee is not receiver else None
-        is_likely = name in _DISTINCTIVE[:2] if holder is None else name in _DISTINCTIVE and _may_be_library(holder)
-        is_likely = is_likely or (name == _DISTINCTIVE[0] and self._is_passed_in(path, receiver))
-        is_likely = is_likely or (name in _DISTINCTIVE and _is_looked_up(receiver))
+        is_likely = name in DISTINCTIVE[:2] if holder is None else name in DISTINCTIVE and _may_be_library(holder)
+        is_likely = is_likely or (name == DISTINCTIVE[0] and self._is_passed_in(path, receiver))
+        is_likely = is_likely or (name in DISTINCTIVE and _is_looked_up(receiver))
         return f"chromadb.{name}" if is_likely and not is_bound else None
 
     def _is_passed_in(self, path: str, holder: ir.Node) -> bool:
@@ -309,23 +301,6 @@ class Census:
         name = f".{value.name}" if isinstance(value, ir.Attribute) else last_name(value)
         return all(isinstance(each, ir.Call) for each in self.symbols.bindings(path).get(name or "", [value]))
 
-    def _picks_by_computed_name(self, path: str, call: ir.Call) -> bool:
-        if last_name(call.callee) != "getattr" or len(call.arguments) < 2:
-            return False
-        owner, name = call.arguments[0].value, call.arguments[1].value
-        if isinstance(name, ir.Constant):
-            return False
-        is_handed_on = _HANDED_ON in self.codebase.scan(path).dotted
-        return "chromadb" in self.symbols.of(path, owner) or (is_handed_on and isinstance(owner, (ir.Index, ir.Call)))
-
-    def _hands_module_on(self, call: ir.Call, modules: Collection[str]) -> bool:
-        """To code that may pick a member by any name. A patch is given the name."""
-        given = [each.value for each in call.arguments]
-        has_name = any(isinstance(each, ir.Constant) for each in given[1:2])
-        is_given = any(isinstance(each, ir.Name) and each.name in modules for each in given)
-        is_a_patch = last_name(call.callee) in _PATCH_A_MODULE
-        return is_given and not (has_name and is_a_patch) and last_name(call.callee) not in _LOOK_AT_A_MODULE
-
     def _builds_client(self, meaning: str, known: list[Site]) -> bool:
         """Whether it is the project's own `ChromaClient`, and that leads to a known constructor."""
         path = meaning.partition("@")[2]
@@ -346,14 +321,6 @@ def _is_looked_up(holder: ir.Node) -> bool:
     return isinstance(holder, ir.Call) and last_name(holder.callee) in IMPORTERS
 
 
-def _may_look_up(scan: Scan) -> bool:
-    """Whether `getattr` may be applied to the library's module."""
-    handed_on = (
-        name for name in scan.dotted.holding(".*") if _may_be_library(name.removesuffix(".*").rpartition(".")[2])
-    )
-    return "getattr" in scan.calls and (any(handed_on) or "chromadb" in scan.texts or scan.names.holds("_chroma"))
-
-
 def _spells(node: ir.Node, words: Collection[str]) -> bool:
     """Whether it may stand for one of the words, or for a method of one. No other value is looked up."""
     if isinstance(node, ir.Name):
@@ -368,23 +335,3 @@ def _spells(node: ir.Node, words: Collection[str]) -> bool:
     if isinstance(node, ir.Class):
         return node.name in words or any(_spells(base.value, words) for base in node.bases)
     return any(_spells(each, words) for each in alternatives(node))
-
-
-def _escapes(
-    reference: ir.Node,
-    ancestors: tuple[ir.Node, ...],
-    called: Collection[str | None],
-    takes_a_type: Callable[[ir.Node], bool],
-) -> bool:
-    """Whether a reference goes somewhere that names don't follow: into a container, a call, a result or an object."""
-    *_, outer, parent = (None, None, *ancestors)
-    if isinstance(parent, ir.Assign) and parent.target is not reference:
-        is_member = isinstance(parent.target, ir.Attribute) or isinstance(outer, ir.Class)
-        # Under its own name, a class is made a member so that annotations can use it.
-        is_for_types = isinstance(parent.target, ir.Name) and parent.target.name == last_name(reference)
-        is_called_here = last_name(parent.target) in called
-        return isinstance(parent.target, ir.Index) or (is_member and not is_for_types and not is_called_here)
-    if isinstance(parent, ir.Argument):
-        is_type = isinstance(outer, ir.Call) and takes_a_type(outer.callee)
-        return not (is_type or isinstance(outer, ir.Class) or parent.keyword in ("spec", "spec_set"))
-    return isinstance(parent, (ir.Entry, ir.Return, ir.Parameter, ir.Yield))

@@ -132,7 +132,7 @@ def _sites_in(symbols: Symbols, path: str, packages: set[str], holders: set[str]
     using = [part for part in outline if part.kind != "import" and not names.isdisjoint(part.mentions)]
     names.update(name for part in using if part.kind == "statement" for name in part.defines)
     names.update(name for part in using if part.kind == "method" for name in part.facts.stores)
-    handing = (part for part in outline if part.facts.strings & NAMES or part.mentions & holders)
+    handing = (part for part in outline if part.mentions & NAMES or part.mentions & holders)
     if not any(part.kind != "import" and names & part.mentions for part in handing):
         return
     nodes = [node for node, _ in symbols.nodes(path, names)]

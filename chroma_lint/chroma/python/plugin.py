@@ -10,7 +10,7 @@ from pathlib import Path
 
 from chroma_lint.chroma.client import ensure_every_database
 from chroma_lint.chroma.python import disarming, exports, objects, openers, settings, unmodelled, watching
-from chroma_lint.chroma.python.census import OF_THE_MODULE, Census, library_constructors
+from chroma_lint.chroma.python.census import Census, library_constructors
 from chroma_lint.chroma.settings import DEFAULT_FIELDS
 from chroma_lint.chroma.textual import IN_TEXT
 from chroma_lint.engine.values import Cause
@@ -72,11 +72,13 @@ class ChromaInPython(PythonPlugin):
             elif site.place.column:
                 driver.it.watched_lines.add(site.place.line)
                 driver.it.watched[site.place] = partial(watching.at_site, driver, py, site)
-                if not site.is_call and site.constructor == OF_THE_MODULE and site.spelling != "getattr":
-                    py.library.external("chromadb").targets |= bits[site.place]
             else:
-                by_name.append((bits[site.place], (site.constructor,)))
-                py.library.external(site.constructor).targets |= bits[site.place]
+                referred_to = tuple(sorted(self._census.referred_to_at.get(site.place, [site.constructor])))
+                by_name.append((bits[site.place], referred_to))
+                for name in referred_to:
+                    py.library.external(name).targets |= bits[site.place]
+            if site.place in self._census.taken_from_modules:
+                py.library.external(site.constructor.rpartition(".")[0]).targets |= bits[site.place]
         py.sites_by_name = by_name
         py.sites_behind_paths = sum(bits[site.place] for site in driver.run.sites if site.named_at)
 

@@ -60,7 +60,7 @@ def _spellings(key: str) -> set[str]:
 
 
 def at_request(driver: Driver, py: Python, site: Site, callee: Value, arguments: Arguments) -> Value:
-    name = site.spelling or ""
+    name = callee.name.rpartition(".")[2] if isinstance(callee, External) else site.spelling or ""
     takes_verb = name in TAKE_A_VERB
     url = arguments.get(int(takes_verb), "url", arguments.get(None, "base_url"))
     verb = string(arguments.get(0 if takes_verb else None, "method")) or name

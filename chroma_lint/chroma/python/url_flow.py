@@ -51,8 +51,12 @@ class UrlFlow:
 
     def senders(self, path: str) -> Iterator[ir.Call]:
         nodes = self._nodes_in(path)
+        renamed = {
+            last_name(each.target) for each in nodes if isinstance(each, ir.Assign) and _names_a_sender(each.value)
+        }
         routes = {node.decorator for node in nodes if isinstance(node, ir.Decorate)}
-        calls = (node for node in nodes if isinstance(node, ir.Call) and _is_sender(node) and node not in routes)
+        calls = (node for node in nodes if isinstance(node, ir.Call) and node not in routes)
+        calls = (call for call in calls if _is_sender(call) or last_name(call.callee) in renamed)
         return (call for call in calls if any(self._holds(path, each) for each in _urls_of(call)))
 
     @property
@@ -149,6 +153,13 @@ def _is_about_a_pattern(node: ir.Node) -> bool:
 
 def _is_sender(node: ir.Node) -> bool:
     return isinstance(node, ir.Call) and last_name(node.callee) in _SENDERS
+
+
+def _names_a_sender(value: ir.Node) -> bool:
+    """Or may pick one by a name."""
+    if isinstance(value, ir.Call):
+        return last_name(value.callee) in ("getattr", "partial")
+    return (value.member if isinstance(value, ir.Import) else last_name(value)) in _SENDERS
 
 
 def _urls_of(call: ir.Call) -> list[ir.Node]:

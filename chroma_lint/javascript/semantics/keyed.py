@@ -119,6 +119,8 @@ def _get_any(js: JavaScript, target: Value, key: Value) -> Value:
         return _get_any(js, target.home, key)
     if not isinstance(target, Obj) or isinstance(target, (Unknown, External)):
         may_read(it, target, None)
+        if type(target) is External and target.targets:
+            it.note_gap(Cause("a constructor is picked by a name that isn't known", it.place()), target.targets)
         return js.data(target, key)
     same = current(target.slots.get(_LAST_VALUE, MISSING))
     if target.slots.get(_LAST_KEY, MISSING).identity() == key.identity() and not may_be_missing(same):

@@ -14,15 +14,13 @@ from chroma_lint.python.index.commands import Commands
 from chroma_lint.python.index.task_files import TaskFiles
 from chroma_lint.python.semantics.finder import Finder, declared_entry_points, files_by_dotted_name
 
-_RUN_FILES = names(
-    "subprocess runpy spec_from_file SourceFileLoader load_source os.system builtins.exec pexpect sys.executable "
-    "AppTest pytest.main"
-)
+_LOAD_FILES = names("runpy spec_from_file SourceFileLoader load_source builtins.exec")
+_RUN_FILES = _LOAD_FILES | names("subprocess os.system pexpect sys.executable AppTest pytest.main")
 _ENTER_A_SITE = ("call_command", "objects", "save")
 _DJANGO_ENTRY = re.compile(r"(^|/)(urls|apps|signals|middleware)\.py$|/management/commands/")
 _SERVE_DJANGO = ("django.core.wsgi", "django.core.asgi", "django.core.handlers")
 _FILE_NAME = re.compile(r"\.(json\w?|ya?ml|toml|ini|cfg|txt|md|log|db|csv|html|js|ts|sh|env)$")
-_TAKE_ANY_FILE = _RUN_FILES | names("glob listdir iterdir scandir walk iter_modules")
+_TAKE_ANY_FILE = _LOAD_FILES | names("glob listdir iterdir scandir walk iter_modules")
 _READ_ENTRY_POINTS = frozenset({"importlib.metadata", "importlib_metadata", "pkg_resources"})
 IS_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
 

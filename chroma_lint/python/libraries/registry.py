@@ -30,6 +30,7 @@ _ALIASES = {
     "mock": "unittest.mock",
     "asynctest.mock": "unittest.mock",
     "posixpath": "os.path",
+    "os.sys": "sys",
     "builtins.open": "io.open",
     "_pytest.monkeypatch": "pytest",
     "_pytest.outcomes": "pytest",

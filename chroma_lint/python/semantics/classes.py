@@ -280,7 +280,7 @@ def _is_instance(py: Python, value: Value, wanted: Value) -> bool | None:
         return False if is_mere_data and _is_projects(wanted) else None
     if isinstance(value, External):
         if value.is_imported:
-            return wanted is py.builtins.cls("module")
+            return wanted in py.builtins.cls("module").mro
         return False if _is_projects(wanted) or _is_mock_type(wanted) else None
     if isinstance(value, Modelled):
         return _is_modelled_instance(py, value, wanted)

@@ -147,6 +147,8 @@ class Library:
             return self.models.values[dotted](self.py)
         if owner.name == "builtins" and (builtin := self.py.builtins.original(name)) is not MISSING:
             return builtin
+        if name == "__call__" and not owner.is_imported:
+            return owner
         if name == "__module__":
             return Const(owner.name.rpartition(".")[0])
         if name == "__name__":

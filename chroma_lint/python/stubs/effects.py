@@ -10,7 +10,7 @@ from textwrap import dedent
 from chroma_lint.python.stubs.imports_only import is_type_checking
 from chroma_lint.python.stubs.parts import CHANGES, IMPORTS_BY_NAME, Effect, Import, Part, imports_in
 from chroma_lint.python.stubs.trees import dotted
-from chroma_lint.python.stubs.words import IMPORTERS
+from chroma_lint.python.stubs.words import IMPORTERS, TABLES
 from chroma_lint.python.syntax.shapes import FUNCTIONS
 from chroma_lint.python.syntax.tree import tree_of
 
@@ -34,7 +34,10 @@ class Spellings:
     """What one file calls the parts of the import system and the ways to skip."""
 
     def __init__(self, imports: Iterable[Import], tree: ast.Module) -> None:
+        imports = list(imports)
         self._originals = {each.bound: each for each in imports if each.bound}
+        self._has_all_of_sys = any(each[:2] == ("sys", "*") for each in imports)
+        self._of_libraries = [name for name, each in self._originals.items() if each.member is None]
         self._tree = tree
 
     @cached_property
@@ -47,13 +50,24 @@ class Spellings:
         imported = self._originals.get(holder if dot else last)
         if not dot:
             if imported is None or imported.member is None:
-                return last
+                has_all_of_sys = imported is None and self._has_all_of_sys
+                return f"sys.{last}" if has_all_of_sys and last in (*TABLES, "path") else last
             return f"sys.{imported.member}" if imported.module == "sys" else imported.member
         is_sys = holder.rpartition(".")[2] == "sys" or (imported is not None and imported[:2] == ("sys", None))
-        return f"sys.{last}" if is_sys or (not holder and last == "modules") else last
+        # Any value but a method's own object may be `sys`. A run shows whether it is.
+        may_be_sys = last in TABLES and holder.partition(".")[0] not in ("self", "cls", *self._of_libraries)
+        return f"sys.{last}" if is_sys or may_be_sys else last
+
+    def by_its_name(self, part: Part, word: object) -> str:
+        """What a string may stand for, as in `getattr(sys, "modules")`."""
+        if word in TABLES:
+            has_sys = any(self._originals.get(use, ())[:2] == ("sys", None) for use in part.uses)
+            return f"sys.{word}" if has_sys else ""
+        return "importorskip" if word == "importorskip" else ""
 
     def note_effects(self, part: Part, nodes: list[ast.AST]) -> None:
         meanings = {*map(self.meaning, part.uses), *(part.binds & _SKIPS), *(part.words & {"sys.modules", "sys.path"})}
+        meanings.update(self.by_its_name(part, word) for word in part.words & {*TABLES, "importorskip"})
         if "exec" in part.uses:
             part.imports += _imports_in_texts(nodes)
         if part.imports or "exec" in part.uses or not meanings.isdisjoint(IMPORTS_BY_NAME | _RUNS_A_MODULE):
@@ -72,6 +86,8 @@ class Spellings:
         if "exec" in part.uses or "eval" in part.uses:
             part.effects |= Effect.RUNS_TEXT
         skips = "importorskip" in meanings or not meanings.isdisjoint(_SKIPS)
+        if part.kind == "import" and any(each.module == "sys" and each.member in TABLES for each in part.imports):
+            part.effects |= Effect.WRITES  # Another file may take it from this one.
         if part.kind != "import" and (changes_imports or skips):
             _Examination(self, part, nodes).note()
 
@@ -148,12 +164,15 @@ class _Examination:
     def _meaning(self, node: ast.AST) -> str:
         if isinstance(node, ast.Constant):
             is_argument = isinstance(self.parents[node], (ast.Call, ast.keyword))
-            return str(node.value) if is_argument and node.value in ("sys.modules", "sys.path") else ""
+            is_in_full = is_argument and node.value in ("sys.modules", "sys.path")
+            return str(node.value) if is_in_full else self.spellings.by_its_name(self.part, node.value)
         return self.spellings.meaning(dotted(node)) if isinstance(node, (ast.Name, ast.Attribute)) else ""
 
     def _use_of(self, table: ast.AST) -> Effect:
         """Any use that isn't known to do less may write."""
         parent = self.parents[table]
+        if isinstance(parent, ast.Subscript) and parent.slice is table:
+            return Effect.WRITES
         if isinstance(parent, ast.Subscript) and not isinstance(parent.ctx, ast.Store):
             return Effect.REMOVES if isinstance(parent.ctx, ast.Del) else Effect.PROBES
         if isinstance(parent, (ast.Compare, ast.For, ast.comprehension)):

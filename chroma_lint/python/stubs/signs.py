@@ -21,7 +21,7 @@ def may_install_a_stub(content: bytes, *, may_be_test_code: bool) -> bool:
     if has("write") and has(".py") and has("syspath_prepend", "sys") and has("path"):
         return True
     runners = _RUN_TEXT if may_be_test_code else ()
-    if not (has("sys") and has(*TABLES)) and not has(*IMPORTERS, *runners):
+    if not ((may_be_test_code or has("sys")) and has(*TABLES)) and not has(*IMPORTERS, *runners):
         return False
     if (tree := tree_of(content)) is None:
         return True

@@ -18,7 +18,8 @@ _IN_A_TEXT = re.compile(
 
 def may_change_imports(scan: Scan) -> bool:
     replaced = (each for name in IMPORTERS for each in (*scan.stores.holding(name), *scan.texts.holding(name)))
-    return (scan.spells("sys") and any(map(scan.spells, TABLES))) or any(replaced)
+    may_be_of_sys = scan.members.has_any(TABLES) or (scan.spells("sys") and any(map(scan.spells, TABLES)))
+    return may_be_of_sys or any(replaced)
 
 
 def may_run_text(scan: Scan) -> bool:

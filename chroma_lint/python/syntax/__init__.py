@@ -1,1 +1,1 @@
-"""From Python source to the shared tree. Start at `scan` for a quick look, and at `read` for the rest."""
+"""From Python source to the shared tree. Start at `scan` for what a whole file holds, and at `read` for the rest."""

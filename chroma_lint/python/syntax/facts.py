@@ -66,7 +66,9 @@ def _read(node: ast.stmt, reader: _Reader, *, in_class: bool) -> Facts:
             fills=fills,
             called_when_defined=hidden_code.called_when_defined(node),
             annotations=hidden_code.named_by_annotations(node),
-            changes_unseen=changes_operand or (reader.computes_names and sets_code_by_name(node)),
+            changes_unseen=changes_operand
+            or reader.builds_a_like
+            or (reader.computes_names and sets_code_by_name(node)),
             of_its_class=frozenset(reader.of_the_class),
         )
     if isinstance(node, ast.ClassDef):
@@ -99,6 +101,8 @@ class _Reader:
         self.imports: list[Import] = []
         self.computes_names = self.computes_imports = self.sees_own_module = self.is_decorated = False
         self.runs_text = self.has_state = self._writes_names = False
+        self.builds_a_like = False
+        """It calls the class of another object, which may be a library's."""
         self.header_end = 0
         self.inner_classes: list[str] = []
         self.declares_fields = False
@@ -384,6 +388,8 @@ class _Reader:
         if name == "isinstance":
             self._classes_asked.update(classes_in(node.args[1]) if len(node.args) == 2 else [ANY_NAME])
         self.each(hidden_code.conditions_of(node), LOOK)
+        subject = subject_of_class(callee)
+        self.builds_a_like = self.builds_a_like or (subject is not None and dotted(subject) != self._own)
         self.attributes.update(known.ASKED_BY.get(name, ()) if name != "replace" or node.keywords else ())
         self.each([each.value for each in node.keywords if each.arg == "file"], WHOLE)
         if (spelt := assigned_through_object(node)) is not None:

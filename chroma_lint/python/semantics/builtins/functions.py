@@ -20,6 +20,7 @@ from chroma_lint.engine.values import (
     NONE,
     Arguments,
     Bound,
+    Cause,
     Const,
     Function,
     Items,
@@ -61,6 +62,10 @@ def _getattr(py: Python, arguments: Arguments) -> Value:
     def get(target: Value, name: Value) -> Value:
         known = string(unwrap(name))
         if known is None:
+            if type(target) is External and target.targets:
+                py.it.note_gap(
+                    Cause("a constructor is picked by a name that isn't known", py.it.place()), target.targets
+                )
             found = attributes.get_computed(py, target, name)
             if default is MISSING:
                 return py.data(name) if found is MISSING else present(found)
