@@ -12,7 +12,7 @@ from chroma_lint.chroma.production import NOTHING, Production
 from chroma_lint.chroma.safety import cause_in, safety_of
 from chroma_lint.chroma.ways import judge_way
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.engine.source import Definition, names
+from chroma_lint.engine.source import Definition, Facts, names
 from chroma_lint.engine.values import Cause
 from chroma_lint.project.settings import Settings
 from chroma_lint.proof.bench import Interests
@@ -24,10 +24,10 @@ from chroma_lint.system.files import Removal
 _ADMINISTER = names("AdminClient delete_database deleteDatabase create_database createDatabase")
 _RESET = names("reset areset")
 _DELETE_TREES = names("rmtree rm rmSync rmdirSync rimraf emptyDir emptyDirSync removeSync")
+_TAKE_FROM_DISK = _DELETE_TREES | names("unlink unlinkSync rename renames renameSync moveSync mv")
+_FILE_MODULES = names("os shutil fs fs-extra")
+_COMMANDS = _DELETE_TREES | {"mv"}
 _RUN_COMMANDS = names("subprocess system popen child_process execa shelljs")
-_LIST_FILES = names("walk scandir listdir iterdir glob rglob readdir readdirSync")
-_MOVE = names("rename renames renameSync moveSync mv")
-_DELETE_FILES = names("unlink unlinkSync remove")
 
 
 def interests(codebase: Codebase, is_test_code: Callable[[str], bool]) -> Interests:
@@ -38,18 +38,15 @@ def interests(codebase: Codebase, is_test_code: Callable[[str], bool]) -> Intere
         words = {name.rpartition(".")[2] for name, each in described if each.returns == "admin"}
         return any(codebase.spells_any(path, words) for path in codebase.sources(language))
 
-    def other_targets(path: str, definition: Definition, library_names: Collection[str]) -> int:
-        """Any code may delete a directory. To reset a store or delete a file of one, it has to know of Chroma."""
-        calls = definition.facts.calls.union(library_names)
-        deleting = calls & _DELETE_FILES - (set() if calls & {"os", "fs", "fs-extra"} else {"remove"})
-        is_informed = (deleting or calls & _RESET) and (is_test_code(path) or codebase.spells(path, "hroma"))
-        destroys = not calls.isdisjoint(_ADMINISTER) or (calls & _RESET and is_informed)
-        runs_rm = definition.mentions & _DELETE_TREES and (calls & _RUN_COMMANDS or is_test_code(path))
-        moves = calls & _MOVE or calls >= {"shutil", "move"} or calls >= {"os", "replace"}
-        moves = (moves or (definition.mentions & {"mv"} and calls & _RUN_COMMANDS)) and (
-            is_test_code(path) or codebase.spells(path, "hroma") or calls >= {"shutil", "move"}
-        )
-        removes = calls & _DELETE_TREES or runs_rm or moves or (deleting and (is_informed or calls & _LIST_FILES))
+    def other_targets(path: str, definition: Definition, facts: Facts, library_names: Collection[str]) -> int:
+        chains = (name.split(".") for name in facts.dotted)
+        of_libraries = {*library_names, *(steps[-1] for steps in chains if steps[0] in library_names)}
+        calls = facts.calls.union(library_names, of_libraries & _TAKE_FROM_DISK)
+        destroys = not calls.isdisjoint(_ADMINISTER | _RESET)
+        by_command = definition.mentions & _COMMANDS and (calls & _RUN_COMMANDS or is_test_code(path))
+        # Lists and strings have methods of these names too.
+        by_namesake = calls & _FILE_MODULES and (calls & {"remove", "move"} or "replace" in of_libraries)
+        removes = calls & _TAKE_FROM_DISK or by_command or by_namesake
         targets = (DESTRUCTION | DESTRUCTION_BY_A_TEST if destroys else 0) | (
             REMOVAL | REMOVAL_BY_A_TEST if removes else 0
         )

@@ -29,6 +29,8 @@ OWN_OBJECT = "(self)"
 
 ANY_NAME = ""
 """Stands for an attribute whose name is computed."""
+COMPUTED_COMMAND = "(a command)"
+"""Among the strings of code that may have the language's interpreter run a file whose name is computed."""
 LOOK, CALLED, ELEMENTS, WHOLE = range(4)
 """How much of a value some code may change or let out. CALLED: only what its methods do, or its elements'."""
 
@@ -116,6 +118,8 @@ class Facts(NamedTuple):
     """It changes the value of one, or a part of that, in its own statements."""
     of_its_class: frozenset[str] = frozenset()
     """Those of `rebinds` that a method assigns to the class that it is called on."""
+    handed_on: frozenset[str] = frozenset()
+    """Those of the variables in `exposes` that it uses as values, and not only for their attributes."""
 
 
 NO_FACTS = Facts()

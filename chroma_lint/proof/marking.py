@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from chroma_lint.engine.footprint import TRAIT_BITS, Kind, Marks, Trait, package_of
 from chroma_lint.engine.source import ANY_NAME, Definition, Facts, Import, names
 from chroma_lint.proof.file_names import File
 from chroma_lint.proof.linker import Linker
 
-OtherTargets = Callable[[str, Definition, Collection[str]], int]
-"""Is given a file, a definition in it, and the names by which that imports libraries."""
+OtherTargets = Callable[[str, Definition, Facts, Collection[str]], int]
+"""Is given a file, a definition in it, its facts by the libraries' own names, and the names that it imports of them."""
+_MAX_RE_EXPORTS = 6
+"""It ends a circle of imports."""
 _LIST_FILES = names("glob rglob iglob walk listdir scandir iterdir walk_packages iter_modules readdir readdirSync")
 
 
@@ -31,15 +33,30 @@ class Marking:
         definitions = self._file(path).definitions if self._linker.is_test_code(path) else ()
         return any(not each.facts.calls.isdisjoint(_LIST_FILES) for each in definitions)
 
+    def _of_libraries(self, spelt: Import, path: str, dotted: Collection[str], depth: int = 0) -> Iterator[Import]:
+        """The import itself, or those of libraries that a file of the project passes on under its name."""
+        if not (homes := self._linker.files(spelt.module, path)):
+            yield spelt
+        chains = (name.split(".")[:2] for name in dotted if name.startswith(f"{spelt.bound}."))
+        taken = {spelt.member: spelt.bound} if spelt.member else {steps[1]: ".".join(steps) for steps in chains}
+        for home in homes if depth < _MAX_RE_EXPORTS else ():
+            for name, bound in taken.items():
+                for each in self._file(home).imports.get(name, ()):
+                    yield from self._of_libraries(each._replace(bound=bound), home, (), depth + 1)
+
     def of(self, path: str, definition: Definition) -> int:
         facts, file, mark, linker = definition.facts, self._file(path), self._marks.bit, self._linker
         imports = [each for name in facts.variables for each in file.imports.get(name, ())]
         imports += [] if definition.kind == "import" else facts.imports
         mockable = () if linker.globals_are_variables else imports
         homes = {home for each in mockable for home in linker.files(each.module, path)}
-        imports = [each for each in imports if not linker.files(each.module, path)]
+        imports = [library for each in imports for library in self._of_libraries(each, path, facts.dotted)]
         library = {name for each in imports for name in _names_in(each)}
-        bits = linker.traits(path, _by_own_names(facts, imports), library)
+        spelt_out = _by_own_names(facts, imports)
+        bits = linker.traits(path, spelt_out, library)
+        # Whoever gets a library's module from a skipped call would take it for plain data.
+        modules = {each.bound for each in imports if each.member is None} if linker.globals_are_variables else set()
+        bits |= Trait.ALTERS_PROCESS if modules & facts.handed_on else 0
         writes_any = bits & Trait.COMPUTES_NAMES or (facts.computes_names and not facts.only_reads_names)
         bits |= Trait.COMPUTES_NAMES if facts.computes_names else 0
         bits |= Trait.RUNS_TEXT if facts.runs_text else 0
@@ -54,7 +71,8 @@ class Marking:
             bits |= Trait.REBINDS | (Trait.LASTS if reaches_out else 0)
         for line, bit in self._targets.get(path, ()):
             bits |= bit << TRAIT_BITS if definition.first_line <= line <= definition.last_line else 0
-        bits |= self._other_targets(path, definition, library) << TRAIT_BITS if definition.kind != "import" else 0
+        if definition.kind != "import":
+            bits |= self._other_targets(path, definition, spelt_out, library) << TRAIT_BITS
         named = {
             Kind.VARIABLE: facts.variables,
             Kind.ATTRIBUTE: facts.attributes,
@@ -88,7 +106,7 @@ class Marking:
         return int(bits)
 
 
-def _by_own_names(facts: Facts, imports: Iterable[Import]) -> Facts:
+def _by_own_names(facts: Facts, imports: Collection[Import]) -> Facts:
     """With `sys.executable` among the dotted names, whatever the file calls either."""
     found = set[str]()
     for each in imports:

@@ -38,7 +38,8 @@ FOOTPRINT, INNER, BEHIND, ON_LOAD, LOADING, WHOLE_FILE, TARGETS, NAMED, FACTS = 
 """The kinds of question that the journal notes."""
 _UNDER_ANY_NAME = (
     Trait.LASTS | Trait.WRITES_FILES | Trait.REMOVES_FILES | Trait.LOADS_ANYTHING | Trait.STARTS_WORK | Trait.PAUSES
-) | Trait.SENDS_REQUESTS
+) | (Trait.SENDS_REQUESTS | Trait.ALTERS_PROCESS)
+_ANY_CALLER = Definition("function", 0, 0, ("",), frozenset())
 _OWN_NAMES = names("__name__ __file__ __filename __spec__")
 
 
@@ -66,7 +67,7 @@ class ReachGraph:
         codebase: Codebase,
         linker: Linker,
         sites: Sequence[Site],
-        other_targets: OtherTargets = lambda path, definition, library_names: 0,
+        other_targets: OtherTargets = lambda *_: 0,
     ) -> None:
         self.site_bits = {site.place: (_OTHER_TARGETS + 1) << index for index, site in enumerate(sites)}
         self.sites = sum(self.site_bits.values())
@@ -83,7 +84,12 @@ class ReachGraph:
         self._around, self._may_be_named = cache(self._find_around), cache(self._can_be_named)
         self._behind, self._inner = cache(self._find_behind), cache(self._find_inner)
         self._inner_functions = linker.inner_functions
-        self._traits = cache(lambda name: linker.traits("", NO_FACTS, name.split(".")) & _UNDER_ANY_NAME)
+        self._traits = cache(
+            lambda name: (
+                linker.traits("", NO_FACTS, name.split(".")) & _UNDER_ANY_NAME
+                | other_targets("", _ANY_CALLER, NO_FACTS, name.split(".")) << TRAIT_BITS
+            )
+        )
         self._footprints: dict[tuple[str, int], Footprint] = {}
         self._held: dict[tuple[str, int], int] = {}
         self._on_load: dict[str, Footprint] = {}

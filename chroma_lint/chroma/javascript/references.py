@@ -51,7 +51,8 @@ class References:
         elif PACKAGE in symbols and _is_handed_to_a_call(user):
             yield _reference(file.path, use, f"{PACKAGE}.{_DISTINCTIVE[0]}")
         elif (name := self._name_taken_by(use, is_untraced=is_guess or not symbols)) and self._let_out:
-            yield Site(Place(file.path, node.line), f"{PACKAGE}.{name}", is_call=False, named_at=self._let_out)
+            site = Site(Place(file.path, node.line), f"{PACKAGE}.{name}", is_call=False, named_at=self._let_out)
+            yield from () if _is_an_entry_of_a_literal(file, node) else [site]
 
     def _name_taken_by(self, use: Use, *, is_untraced: bool) -> str | None:
         """That of a constructor, which it may take from a package that no name shows."""
@@ -81,6 +82,24 @@ class References:
                 if has_it or (part.facts.calls and not whole and PACKAGE in part.mentions):
                     found.append(Place(path, part.last_line))
         return tuple(found)
+
+
+def _is_an_entry_of_a_literal(file: FileSymbols, node: ir.Node) -> bool:
+    """If that is a constructor, it has a site where it is put in."""
+    if not isinstance(node, ir.Attribute) or not isinstance(node.target, ir.Name):
+        return False
+    holder, nodes = node.target.name, [use.node for use in file.uses]
+    if any(each.name == holder for part in nodes if isinstance(part, ir.Function) for each in part.parameters):
+        return False
+    values = [
+        each.value for each in nodes if isinstance(each, (ir.Assign, ir.Bind)) and last_name(each.target) == holder
+    ]
+    keys = [
+        [entry.key.value if isinstance(entry.key, ir.Constant) else None for entry in each.entries]
+        for each in values
+        if isinstance(each, ir.Mapping)
+    ]
+    return len(values) == len(keys) == 1 and node.name in keys[0] and None not in keys[0]
 
 
 def _user_of(use: Use) -> Use:

@@ -235,7 +235,10 @@ class Census:
     def _let_out_by(self, path: str, node: ir.Node, ancestors: tuple[ir.Node, ...], words: set[str]) -> ir.Node | None:
         """What may be a constructor, and goes where names don't follow."""
         if isinstance(node, (ir.Name, ir.Attribute, ir.Call)):
-            return node if _spells(node, words) and references.escapes(self.codebase, path, node, ancestors) else None
+            if not _spells(node, words) or not references.escapes(self.codebase, path, node, ancestors):
+                return None
+            member = references.own_name_in_a_class(node, ancestors)
+            return node if member is None or self._held_modules.is_taken(member) else None
         inner = getattr(node, "annotation", None) or getattr(node, "target", None)
         is_spelt = inner is not None and _spells(inner, words)
         return references.handed_on_by(self.codebase, node, path, self.graph.loaders_of(path)) if is_spelt else None

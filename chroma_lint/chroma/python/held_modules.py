@@ -20,6 +20,11 @@ _HANDED_ON = "chromadb.*"
 _LOOK_AT_A_MODULE = ("dir", "isinstance", "multiple", "print", "reload", "create_autospec", "Mock", "MagicMock")
 
 
+def _is_a_name_to_set(ancestors: Ancestors) -> bool:
+    *_, call, _ = (None, None, *ancestors)
+    return isinstance(call, ir.Call) and last_name(call.callee) in ("setattr", "object")
+
+
 class HeldModules:
     def __init__(self, symbols: Symbols) -> None:
         self._symbols, self._codebase = symbols, symbols.codebase
@@ -48,6 +53,20 @@ class HeldModules:
             return None
         self.behind_the_module.add(site)
         return site
+
+    def is_taken(self, member: str) -> bool:
+        """Whether any code may ask a class or an object of the project's for it."""
+        for path in self._codebase.sources("python"):
+            scan = self._codebase.scan(path)
+            is_spelt = member in scan.members or member in scan.texts or scan.dotted.holds(f".{member}")
+            for node, ancestors in self._symbols.nodes(path, {member}) if is_spelt else ():
+                if isinstance(node, ir.Constant) and node.value == member and not _is_a_name_to_set(ancestors):
+                    return True
+                is_assigned = any(isinstance(each, ir.Assign) and each.target is node for each in ancestors[-1:])
+                holder = node.target if isinstance(node, ir.Attribute) and node.name == member else None
+                if holder is not None and not is_assigned and self._is_a_value(path, holder):
+                    return True
+        return False
 
     def _picks_by_computed_name(self, path: str, call: ir.Call) -> bool:
         if last_name(call.callee) != "getattr" or len(call.arguments) < 2:
@@ -80,6 +99,10 @@ class HeldModules:
             return None
         # As in `fake.Client.return_value`, or `fake.Client = make`.
         is_only_set_up = isinstance(parent, (ir.Attribute, ir.Assign)) and parent.target is node
+        is_only_set_up = (
+            is_only_set_up
+            and f"{self._by_last_name.get(name)}.{last_name(parent or node)}" not in self._symbols.constructors
+        )
         if name not in self._by_last_name or is_only_set_up or self._symbols.of(path, node):
             return None
         return self._by_last_name[name] if self._is_a_value(path, holder) else None

@@ -35,6 +35,13 @@ def escapes(codebase: Codebase, path: str, reference: ir.Node, ancestors: Ancest
     return isinstance(parent, (ir.Entry, ir.Return, ir.Parameter, ir.Yield))
 
 
+def own_name_in_a_class(reference: ir.Node, ancestors: Ancestors) -> str | None:
+    """As in `Client = Client`, which a class may have only for its annotations."""
+    *_, outer, parent = (None, None, *ancestors)
+    target = parent.target if isinstance(parent, ir.Assign) and isinstance(outer, ir.Class) else None
+    return target.name if isinstance(target, ir.Name) and target.name == last_name(reference) else None
+
+
 def handed_on_by(codebase: Codebase, node: ir.Node, path: str, users: Sequence[str]) -> ir.Node | None:
     """A class that a decorator gets, or an annotation that the file or its users may build."""
     if isinstance(node, ir.Decorate) and isinstance(node.target, ir.Class):

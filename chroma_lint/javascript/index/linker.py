@@ -8,7 +8,7 @@ from functools import cache
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import Trait
-from chroma_lint.engine.source import Definition, Facts, Import, names
+from chroma_lint.engine.source import COMPUTED_COMMAND, Definition, Facts, Import, names
 from chroma_lint.javascript.index.loads import JavaScriptLoads
 from chroma_lint.javascript.libraries.conducts import conduct_of, may_change_objects, may_load_paths
 from chroma_lint.javascript.semantics.resolution.manifests import directories_above, inside
@@ -149,7 +149,7 @@ class JavaScriptLinker:
         packages = self._packages(path).intersection(library_names) if library_names and path else set()
         hands_over = any(map(may_load_paths, packages)) and (names_a_path or self._spells_a_path(path, facts))
         hands_over = hands_over or any(name.startswith("virtual:") or name == "config" for name in packages)
-        may_start_node = "fork" in calls or "process.execPath" in facts.dotted
+        may_start_node = "fork" in calls or "process.execPath" in facts.dotted or COMPUTED_COMMAND in facts.strings
         starts = not calls.isdisjoint(STARTS_PROCESSES) and (self.is_test_code(path) or may_start_node)
         tells_the_runner = not facts.variables.isdisjoint(_MOCKS) or ("retries" in calls and self.is_test_code(path))
         tells_the_runner = tells_the_runner or TELLS_A_MOCK in calls

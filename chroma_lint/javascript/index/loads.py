@@ -28,6 +28,7 @@ _STARTS_OWN_PACKAGE = re.compile(rf"(?:node|^{_HOLE}) \.(?: |$)")
 _START_OF_PATH = re.compile(rf"(?:^|{_HOLE})([\w./-]{{1,300}})(?=$|\*)")
 _SPECIFIER = re.compile(r"[\w@~#./:-]{1,300}")
 _DIRECTORY_BEFORE_HOLE = re.compile(rf"(\.[\w./-]*/)[\w.-]*(?:{_HOLE}|\*)")
+_DIRECTORY_OF_SCRIPT = re.compile(rf"(?<![\w.-])(\w[\w./-]*)/[\w.-]*{_HOLE}[\w.-]*\.[cm]?[jt]s\b")
 _HOLDS_SETTINGS = re.compile(r"\.(json[5c]?|ya?ml|toml|ini|sh)$|\.env\b|rc$")
 _SETTINGS_OF_A_LIBRARY = re.compile(r"(^|/)(?!package[.-]|[tj]sconfig)[^/]*\.(json|ya?ml|toml)$")
 _SCRIPT = re.compile(rb"(?<![\w.-])[\w.-]+(?:/[\w.-]+)*\.[cm]?[jt]s\b")
@@ -76,6 +77,8 @@ class JavaScriptLoads:
         if starts_processes or self.hands_on_commands(path):
             imported = sorted(self._imports.below([path])) if NAMED_AS_TEST.search(path) else ()
             lines = (line for each in imported for line in _lines_with_scripts(self._codebase.scan(each)))
+            filled_in = (name for text in scan.texts.holding(HOLE) for name in _DIRECTORY_OF_SCRIPT.findall(text))
+            yield from self._below(self._directories_called(filled_in, path))
             yield from self._scripts(path, [*scan.texts, *lines], reads_manifest=_reads_own_manifest(scan))
         if "next" in scan.imports and _calls_default_export(scan, "next"):
             yield from self._codebase.shared(TaskFiles).served_by(["next"], None)
@@ -85,9 +88,12 @@ class JavaScriptLoads:
             yield from self._below(self._directories_beside(path))
 
     def _hands_on_commands(self, path: str) -> bool:
-        """Whether it may tell a helper which process to start. The application's code has to name a package manager."""
+        """Whether it may tell a helper which process to start. The application's code has to spell a command."""
         scan, is_test = self._codebase.scan(path), NAMED_AS_TEST.search(path) is not None
-        if not is_test and not scan.texts.has_any(PACKAGE_MANAGERS) and not any(_lines_with_scripts(scan)):
+        names_program = scan.texts.has_any(PACKAGE_MANAGERS) or any(
+            map(_DIRECTORY_OF_SCRIPT.search, scan.texts.holding(HOLE))
+        )
+        if not is_test and not names_program and not any(_lines_with_scripts(scan)):
             return False
         helpers = map(self._codebase.scan, self._imports.loaded_by(path))
         return any(map(may_start_processes, helpers)) or (is_test and any(_lines_with_scripts(scan)))
@@ -205,6 +211,10 @@ class JavaScriptLoads:
         directories = {inside(base, each) for each in spelt if each.strip("./") for base in (home, "")}
         directories = set(filter(codebase.is_directory, directories)) or {home}
         return self._below(directories)
+
+    def _directories_called(self, names: Iterable[str], path: str) -> set[str]:
+        homes = [posixpath.dirname(path), *(each.directory for each in self._resolver.manifests.around(path)), ""]
+        return set(filter(self._codebase.is_directory, (inside(home, name) for name in names for home in homes)))
 
     def _only_names_paths(self, path: str) -> bool:
         """Whether it is a runner's configuration, and has nothing to hand its directories to but the runner."""

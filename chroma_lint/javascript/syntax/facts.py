@@ -13,7 +13,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from chroma_lint.engine.source import ANY_NAME, OWN_OBJECT, Facts, Import, names
+from chroma_lint.engine.source import ANY_NAME, COMPUTED_COMMAND, OWN_OBJECT, Facts, Import, names
 from chroma_lint.javascript.syntax import blocks, patterns
 from chroma_lint.javascript.syntax.invented import private_key
 from chroma_lint.javascript.syntax.parsing import TYPES, Source, bare, field, keywords, parts
@@ -143,6 +143,7 @@ class _Reader:
                 self._member(node, use)
             elif kind in ("call_expression", "new_expression"):
                 self._call(node)
+                self.strings.update([COMPUTED_COMMAND] if _may_start_node(self.source, node) else ())
             elif kind in ("string", "string_fragment"):
                 text = patterns.key_name(self.source, node) or "" if kind == "string" else self._text(node)
                 self.strings.update(_NAME_OR_PATH.findall(text) if _may_be_path(text) else ())
@@ -378,6 +379,18 @@ def _properties_in(pattern: Node) -> Iterator[Node]:
     """Those that a pattern assigns."""
     for part in map(bare, parts(pattern)) if pattern.type.endswith("_pattern") else ():
         yield from [part] if part.type in _PROPERTIES else _properties_in(part)
+
+
+def _may_start_node(source: Source, call: Node) -> bool:
+    """With a script whose name is computed."""
+    given = call.child_by_field_name("arguments")
+    first = given.named_child(0) if given is not None and given.named_child_count else None
+    if given is None or first is None or not source.data.startswith(b"node", first.start_byte + 1):
+        return False
+    if first.type != "string":
+        return first.type in ("template_string", "binary_expression")
+    rest = parts(given)[1:2] if source.text(first)[1:-1] == "node" else []
+    return any(each.type != "array" or any(word.type != "string" for word in parts(each)[:1]) for each in rest)
 
 
 def _may_be_path(text: str) -> bool:

@@ -122,11 +122,13 @@ class HandedFiles:
         return self._loads.imported(f"{name}.__main__", "") if name[:1].isalpha() else ()
 
     def _in_line_at(self, text: str, start: int) -> Iterator[str]:
-        words = re.findall(r"[\w./:-]+", text[start:].partition("\n")[0])
+        words = re.findall(r"[\w./:{}-]+", text[start:].partition("\n")[0])
         for before, word in zip(["", *words], words, strict=False):
             target = self._installed.get(word, word) if before in ("", "run") else word
             if word.endswith(".py"):
-                yield from self.behind_end(word.lstrip("./"))
+                # Where the file's name is filled in, any of the directory may be meant.
+                end = posixpath.dirname(word) if "{" in posixpath.basename(word) else word
+                yield from self.behind_end(end.rpartition("}")[2].lstrip("./"))
             elif before in ("-m", "-A") or ":" in target:
                 yield from self.behind_module(target.partition(":")[0])
 

@@ -8,7 +8,7 @@ from functools import cache
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import Trait
-from chroma_lint.engine.source import Definition, Facts, Import, names
+from chroma_lint.engine.source import COMPUTED_COMMAND, Definition, Facts, Import, names
 from chroma_lint.python.index.heirs import ANY_CLASS, known_to_their_bases
 from chroma_lint.python.index.inner_functions import inner_functions
 from chroma_lint.python.index.loads import PythonLoads
@@ -252,7 +252,7 @@ class PythonLinker:
             Trait.LASTS: lasts,
             Trait.LOADS_ANYTHING: is_renamed
             or loads_by_name
-            or (runs_code and ("sys.executable" in facts.dotted or not path))
+            or (runs_code and ("sys.executable" in facts.dotted or COMPUTED_COMMAND in facts.strings or not path))
             or ((runs_code or opens_path) and self.is_test_code(path)),
             Trait.READS_ENVIRONMENT: not words.isdisjoint(_READS_ENVIRONMENT),
             Trait.WRITES_FILES: moves or writes_files,

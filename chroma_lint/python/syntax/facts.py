@@ -9,6 +9,7 @@ from typing import Any
 from chroma_lint.engine.source import (
     ANY_NAME,
     CALLED,
+    COMPUTED_COMMAND,
     CONSTRUCTORS,
     ELEMENTS,
     LOOK,
@@ -35,6 +36,7 @@ from chroma_lint.python.syntax.shapes import (
     is_attribute_table,
     is_module_table,
     last_name,
+    may_start_python,
     names_of_value,
     sets_code_by_name,
     subject_of_class,
@@ -237,6 +239,7 @@ class _Reader:
             assigns_below=frozenset(self._assigned_below - own_locals),
             changes_a_global=not self._changed.isdisjoint(self.variables - own_locals),
             aliased=frozenset(self._aliased - own_locals),
+            handed_on=frozenset(name for name in self._bare - own_locals if self._let_out.get(name) == WHOLE),
             reading_calls=frozenset(self.calls - self._writing_calls),
             classes_asked=frozenset(
                 ANY_NAME if each.partition(".")[0] in local_names else each for each in self._classes_asked
@@ -384,6 +387,9 @@ class _Reader:
         callee, name = node.func, last_name(node)
         self.calls.add(name)
         self._writing_calls.update(() if writes_no_file(node) else [name])
+        if name == "replace" and [each.arg for each in node.keywords] + ["target"] * len(node.args) == ["target"]:
+            self.calls.add("rename")  # A path's. A string's takes two.
+            self._writing_calls.add("rename")
         self.runs_text = self.runs_text or name in known.FIND_ANY_OBJECT
         if name == "isinstance":
             self._classes_asked.update(classes_in(node.args[1]) if len(node.args) == 2 else [ANY_NAME])
@@ -597,6 +603,11 @@ class _Reader:
 
     def _sequence(self, node: ast.List | ast.Tuple | ast.Set) -> None:
         self.each(node.elts, WHOLE)
+        self.strings.update([COMPUTED_COMMAND] if may_start_python(node.elts) else ())
+
+    def _formatted(self, node: ast.JoinedStr) -> None:
+        self.each(node.values, LOOK)
+        self.strings.update([COMPUTED_COMMAND] if may_start_python(node.values) else ())
 
     def _mapping(self, node: ast.Dict) -> None:
         self.each([*node.keys, *node.values], WHOLE)
@@ -619,6 +630,7 @@ _HANDLERS: dict[type, Callable[[_Reader, Any], None]] = {
     ast.Match: _Reader._match,
     ast.MatchClass: _Reader._class_pattern,
     ast.Dict: _Reader._mapping,
+    ast.JoinedStr: _Reader._formatted,
     **dict.fromkeys((ast.Assign, ast.AnnAssign, ast.NamedExpr), _Reader._assign),
     **dict.fromkeys((ast.For, ast.AsyncFor), _Reader._loop),
     **dict.fromkeys((ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp), _Reader._comprehension),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from itertools import takewhile
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -116,3 +117,13 @@ def extends_a_property(decorator: ast.expr, name: str) -> bool:
 
 def is_attribute_table(node: ast.expr) -> bool:
     return last_name(node) == ("vars" if isinstance(node, ast.Call) else "__dict__")
+
+
+def may_start_python(parts: list[ast.expr]) -> bool:
+    """Whether they are a command line for it, with a computed part where the script or the module stands."""
+    texts = [each.value if isinstance(each, ast.Constant) else None for each in parts]
+    known = " ".join(map(str, takewhile(lambda text: text is not None, texts))).split()
+    has_script = (
+        any(word.endswith(".py") for word in known) or ("-m" in known[:-1] and known[-1][-1] != ".") or "-c" in known
+    )
+    return None in texts and bool(known) and known[0] in ("python", "python3") and not has_script
