@@ -24,9 +24,10 @@ from chroma_lint.system.files import Removal
 _ADMINISTER = names("AdminClient delete_database deleteDatabase create_database createDatabase")
 _RESET = names("reset areset")
 _DELETE_TREES = names("rmtree rm rmSync rmdirSync rimraf emptyDir emptyDirSync removeSync")
-_TAKE_FROM_DISK = _DELETE_TREES | names("unlink unlinkSync rename renames renameSync moveSync mv")
-_FILE_MODULES = names("os shutil fs fs-extra")
-_COMMANDS = _DELETE_TREES | {"mv"}
+_TAKE_FROM_DISK = _DELETE_TREES | names("unlink unlinkSync rename renames renameSync moveSync move_into send2trash")
+_FILE_MODULES = names("os shutil pathlib aiofiles fs fs-extra")
+_COMMANDS = _DELETE_TREES | {"mv", "unlink"}
+_IN_A_LINE = ("rm -", "/rm", "mv ", "rimraf ", "unlink ")
 _RUN_COMMANDS = names("subprocess system popen child_process execa shelljs")
 
 
@@ -38,20 +39,32 @@ def interests(codebase: Codebase, is_test_code: Callable[[str], bool]) -> Intere
         words = {name.rpartition(".")[2] for name, each in described if each.returns == "admin"}
         return any(codebase.spells_any(path, words) for path in codebase.sources(language))
 
+    @cache
+    def commands_that_delete(language: str) -> frozenset[str]:
+        """The variables that may hold one."""
+        scans = ((path, codebase.scan(path).texts) for path in codebase.sources(language))
+        paths = (path for path, texts in scans if texts.has_any(_COMMANDS) or any(map(texts.holds, _IN_A_LINE)))
+        outlines = (unit.outline for unit in map(codebase.unit, paths) if unit is not None)
+        holders = (each for outline in outlines for each in outline if each.kind == "statement")
+        spelt = (each for each in holders if each.mentions & _COMMANDS and each.facts.calls <= {"split", "freeze"})
+        return frozenset(name for each in spelt for name in each.defines)
+
     def other_targets(path: str, definition: Definition, facts: Facts, library_names: Collection[str]) -> int:
+        language = "python" if path.endswith(".py") else "javascript"
         chains = (name.split(".") for name in facts.dotted)
         of_libraries = {*library_names, *(steps[-1] for steps in chains if steps[0] in library_names)}
-        calls = facts.calls.union(library_names, of_libraries & _TAKE_FROM_DISK)
-        destroys = not calls.isdisjoint(_ADMINISTER | _RESET)
-        by_command = definition.mentions & _COMMANDS and (calls & _RUN_COMMANDS or is_test_code(path))
+        calls = facts.calls.union(library_names)
+        used = calls.union(of_libraries, facts.attributes)
+        destroys = not used.isdisjoint(_ADMINISTER | _RESET)
+        by_find = definition.mentions >= {"find", "delete"} and calls & _RUN_COMMANDS
+        by_command = by_find or definition.mentions & _COMMANDS or definition.mentions & commands_that_delete(language)
         # Lists and strings have methods of these names too.
-        by_namesake = calls & _FILE_MODULES and (calls & {"remove", "move"} or "replace" in of_libraries)
-        removes = calls & _TAKE_FROM_DISK or by_command or by_namesake
+        by_namesake = calls & _FILE_MODULES and (used & {"remove", "move"} or "replace" in of_libraries)
+        removes = used & _TAKE_FROM_DISK or by_command or by_namesake
         targets = (DESTRUCTION | DESTRUCTION_BY_A_TEST if destroys else 0) | (
             REMOVAL | REMOVAL_BY_A_TEST if removes else 0
         )
         targets &= -1 if is_test_code(path) else DESTRUCTION | REMOVAL
-        language = "python" if path.endswith(".py") else "javascript"
         return targets | (NEEDS_NO_SITE if calls & _ADMINISTER and names_an_admin_client(language) else 0)
 
     return Interests(other_targets, partial(_doubts_in, codebase.settings))

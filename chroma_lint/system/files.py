@@ -53,6 +53,7 @@ MAX_TEXT_BYTES = 300_000
 _CONFIGURATION = re.compile(r"(\.(json|ya?ml|toml|ini|cfg|conf|env|properties)|/\.env[\w.]*|rc)$")
 _PLACEHOLDER = re.compile(r"(?i)\.(git)?keep|\.gitignore|\.placeholder|readme(\.\w+)?")
 """A directory that holds only these is committed for the sake of what runs will put there."""
+_FINDS_ALL_TO_DELETE = re.compile(r"(-(depth|mindepth 1|type f) )*-delete")
 _SAYS_IT_IS_ABSENT = re.compile(r"(?i)no[nt][-_/]?exist|not[-_/]?(found|there|real)|no[-_/]such|missing|invalid|/fake")
 _NO_MACHINE_HAS = re.compile(rf"(?i)/(?:[\w-]*(?:{_SAYS_IT_IS_ABSENT.pattern[4:]})|fake|does/not/|this/)")
 """It says so in its first directory, as /no/such/file does. In /data/missing_persons the word may mean more."""
@@ -278,6 +279,8 @@ def run_removal(process: Process, words: Sequence[Value], directories: Iterable[
     program = posixpath.basename(spell(words[0]))
     if program == "ln" and len(words) > 2:
         links.make(process, words[-1], words[-2])
+    if program == "find" and _FINDS_ALL_TO_DELETE.fullmatch(" ".join(map(spell, words[2:]))):
+        program, words = "rimraf", words[:2]
     if program not in ("rm", "rimraf", "unlink", "mv"):
         return
     switches = [spell(word) for word in words[1:] if spell(word).startswith("-")]

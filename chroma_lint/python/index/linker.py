@@ -51,7 +51,7 @@ _STARTS_WORK = names(
 _ASSIGN_BY_NAME = names("setattr delattr vars __setattr__ __delattr__")
 _IMPORT_BY_NAME = names("import_module __import__")
 _GIVE_ANNOTATIONS = names("__annotations__ get_annotations get_type_hints")
-_REMOVES_FILES = names("unlink rmtree rmdir move rename")
+_REMOVES_FILES = names("unlink rmtree rmdir move move_into rename send2trash")
 _MAY_BE_HANDED_ON = _LASTING_CALLS | _WRITES_FILES | _REMOVES_FILES | _IMPORT_BY_NAME | {"remove"}
 _ONLY_WRAP = names(
     "abc contextlib dataclasses enum functools pydantic pytest typing typing_extensions unittest "

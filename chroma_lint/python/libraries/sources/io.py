@@ -120,6 +120,10 @@ def _rename(path, target):
     return pathlib.Path(target)
 
 
+def _move_into(path, target_dir):
+    return _rename(path, os.path.join(target_dir, os.path.basename(path)))
+
+
 def _touch(path, *arguments, **options):
     _model.write_file(path, _model.read_file(path) or "")
 
