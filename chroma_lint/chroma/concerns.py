@@ -27,7 +27,7 @@ _DELETE_TREES = names("rmtree rm rmSync rmdirSync rimraf emptyDir emptyDirSync r
 _TAKE_FROM_DISK = _DELETE_TREES | names("unlink unlinkSync rename renames renameSync moveSync move_into send2trash")
 _FILE_MODULES = names("os shutil pathlib aiofiles fs fs-extra")
 _COMMANDS = _DELETE_TREES | {"mv", "unlink"}
-_IN_A_LINE = ("rm -", "/rm", "mv ", "rimraf ", "unlink ")
+_IN_A_LINE = ("/rm", "/mv", "rmtree", *(f"{name} " for name in ("rm", "mv", "rimraf", "unlink")))
 _RUN_COMMANDS = names("subprocess system popen child_process execa shelljs")
 
 
@@ -40,10 +40,14 @@ def interests(codebase: Codebase, is_test_code: Callable[[str], bool]) -> Intere
         return any(codebase.spells_any(path, words) for path in codebase.sources(language))
 
     @cache
+    def spells_a_command(path: str) -> bool:
+        texts = codebase.scan(path).texts
+        return texts.has_any(_COMMANDS) or any(map(texts.holds, _IN_A_LINE))
+
+    @cache
     def commands_that_delete(language: str) -> frozenset[str]:
         """The variables that may hold one."""
-        scans = ((path, codebase.scan(path).texts) for path in codebase.sources(language))
-        paths = (path for path, texts in scans if texts.has_any(_COMMANDS) or any(map(texts.holds, _IN_A_LINE)))
+        paths = filter(spells_a_command, codebase.sources(language))
         outlines = (unit.outline for unit in map(codebase.unit, paths) if unit is not None)
         holders = (each for outline in outlines for each in outline if each.kind == "statement")
         spelt = (each for each in holders if each.mentions & _COMMANDS and each.facts.calls <= {"split", "freeze"})
@@ -57,7 +61,8 @@ def interests(codebase: Codebase, is_test_code: Callable[[str], bool]) -> Intere
         used = calls.union(of_libraries, facts.attributes)
         destroys = not used.isdisjoint(_ADMINISTER | _RESET)
         by_find = definition.mentions >= {"find", "delete"} and calls & _RUN_COMMANDS
-        by_command = by_find or definition.mentions & _COMMANDS or definition.mentions & commands_that_delete(language)
+        is_spelt = definition.mentions & _COMMANDS and spells_a_command(path)
+        by_command = facts.calls and (by_find or is_spelt or definition.mentions & commands_that_delete(language))
         # Lists and strings have methods of these names too.
         by_namesake = calls & _FILE_MODULES and (used & {"remove", "move"} or "replace" in of_libraries)
         removes = used & _TAKE_FROM_DISK or by_command or by_namesake
