@@ -124,7 +124,7 @@ class _Examination:
         part, writes, skips = self.part, [], []
         for node in self.nodes:
             meaning = self._meaning(node)
-            if meaning in ("sys.modules", "sys.meta_path"):
+            if meaning in ("sys.modules", "sys.meta_path") and self._may_be_a_table(node, meaning):
                 effect = self._use_of(node)
                 part.effects |= effect
                 writes += [node] if effect & CHANGES else []
@@ -167,6 +167,13 @@ class _Examination:
             is_in_full = is_argument and node.value in ("sys.modules", "sys.path")
             return str(node.value) if is_in_full else self.spellings.by_its_name(self.part, node.value)
         return self.spellings.meaning(dotted(node)) if isinstance(node, (ast.Name, ast.Attribute)) else ""
+
+    def _may_be_a_table(self, node: ast.AST, meaning: str) -> bool:
+        """Unlike the namesake in `model.modules()` or `config.modules.append(name)`."""
+        user = self.parents[node]
+        if isinstance(user, ast.Call) and isinstance(node, ast.Attribute):
+            return user.func is not node and not (dotted(user.func) == "setattr" and user.args[:1] == [node])
+        return not isinstance(user, ast.Attribute) or hasattr(dict if meaning == "sys.modules" else list, user.attr)
 
     def _use_of(self, table: ast.AST) -> Effect:
         """Any use that isn't known to do less may write."""
