@@ -9,7 +9,7 @@ from chroma_lint.chroma.python.plugin import ChromaInPython
 from chroma_lint.chroma.reports import site_reports
 from chroma_lint.chroma.survey import Survey
 from chroma_lint.engine.codebase import Cache, Codebase, FrontEnd
-from chroma_lint.engine.deep_stack import on_deep_stack
+from chroma_lint.engine.deep_stack import free_earlier_analyses, on_deep_stack
 from chroma_lint.javascript.syntax.front_end import FRONT_ENDS
 from chroma_lint.project.tree import Project
 from chroma_lint.proof.bench import Bench
@@ -59,6 +59,7 @@ def analyse(
 
     report, is_done = progress or (lambda text: None), False
     try:
+        free_earlier_analyses()
         analysis = on_deep_stack(work)
         is_done = True
         return analysis

@@ -14,6 +14,9 @@ STACK_BYTES = 1024 * 1024 * 1024 if sys.platform != "win32" else 255 * 1024 * 10
 MAX_FRAMES = STACK_BYTES // 6000
 # Nearly all that an analysis allocates lives to its end, so collecting often only costs time.
 _YOUNG_OBJECTS = 2_500_000
+_SPARE_BLOCKS = 5_000_000
+_blocks_in_use = 0
+"""After the last collection of what earlier analyses left."""
 
 
 def on_deep_stack(work: Callable[[], Result]) -> Result:
@@ -42,6 +45,14 @@ def on_deep_stack(work: Callable[[], Result]) -> Result:
     age_everything()
     gc.set_threshold(*thresholds)
     return result.result()
+
+
+def free_earlier_analyses() -> None:
+    """The collector never comes back by itself to what `age_everything` has moved."""
+    global _blocks_in_use
+    if sys.getallocatedblocks() > 2 * _blocks_in_use + _SPARE_BLOCKS:
+        gc.collect()
+        _blocks_in_use = sys.getallocatedblocks()
 
 
 def age_everything() -> None:

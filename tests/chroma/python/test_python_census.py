@@ -134,7 +134,7 @@ PROJECTS = {
             return chromadb.HttpClient if remote else None  # reference
 
         class Called:
-            make = chromadb.HttpClient
+            make = chromadb.HttpClient  # reference
 
             def connect(self):
                 return self.make()  # site
