@@ -98,11 +98,9 @@ class HeldModules:
         else:
             return None
         # As in `fake.Client.return_value`, or `fake.Client = make`.
-        is_only_set_up = isinstance(parent, (ir.Attribute, ir.Assign)) and parent.target is node
-        is_only_set_up = (
-            is_only_set_up
-            and f"{self._by_last_name.get(name)}.{last_name(parent or node)}" not in self._symbols.constructors
-        )
+        is_target = isinstance(parent, (ir.Attribute, ir.Assign)) and parent.target is node
+        method = f"{self._by_last_name.get(name)}.{last_name(parent or node)}"
+        is_only_set_up = is_target and method not in self._symbols.constructors
         if name not in self._by_last_name or is_only_set_up or self._symbols.of(path, node):
             return None
         return self._by_last_name[name] if self._is_a_value(path, holder) else None

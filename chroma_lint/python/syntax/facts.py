@@ -38,6 +38,7 @@ from chroma_lint.python.syntax.shapes import (
     last_name,
     may_start_python,
     names_of_value,
+    replaces_a_path,
     sets_code_by_name,
     subject_of_class,
     writes_no_file,
@@ -387,8 +388,8 @@ class _Reader:
         callee, name = node.func, last_name(node)
         self.calls.add(name)
         self._writing_calls.update(() if writes_no_file(node) else [name])
-        if name == "replace" and [each.arg for each in node.keywords] + ["target"] * len(node.args) == ["target"]:
-            self.calls.add("rename")  # A path's. A string's takes two.
+        if replaces_a_path(node):
+            self.calls.add("rename")
             self._writing_calls.add("rename")
         self.runs_text = self.runs_text or name in known.FIND_ANY_OBJECT
         if name == "isinstance":

@@ -57,6 +57,12 @@ def writes_no_file(call: ast.Call) -> bool:
     return mode is None or (isinstance(mode, ast.Constant) and mode.value in ("r", "rb", "rt"))
 
 
+def replaces_a_path(call: ast.Call) -> bool:
+    """A path's `replace` takes one argument, `target`. A string's takes two."""
+    has_one_argument = len(call.args) + len(call.keywords) == 1
+    return last_name(call) == "replace" and has_one_argument and all(each.arg == "target" for each in call.keywords)
+
+
 def assigns_any_attribute(call: ast.Call) -> bool:
     """For the standard library's functions that do so to an object which they are given."""
     name, keywords = last_name(call), {each.arg for each in call.keywords}
