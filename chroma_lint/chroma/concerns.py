@@ -50,8 +50,8 @@ def interests(codebase: Codebase, is_test_code: Callable[[str], bool]) -> Intere
         paths = filter(spells_a_command, codebase.sources(language))
         outlines = (unit.outline for unit in map(codebase.unit, paths) if unit is not None)
         holders = (each for outline in outlines for each in outline if each.kind == "statement")
-        spelt = (each for each in holders if each.mentions & _COMMANDS and each.facts.calls <= {"split", "freeze"})
-        return frozenset(name for each in spelt for name in each.defines)
+        spelt = (each for each in holders if each.mentions & _COMMANDS)
+        return frozenset(name for each in spelt for name in each.defines if name not in each.facts.calls)
 
     def other_targets(path: str, definition: Definition, facts: Facts, library_names: Collection[str]) -> int:
         language = "python" if path.endswith(".py") else "javascript"
