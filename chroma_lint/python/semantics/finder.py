@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.project.dependencies import dependency_modules
+from chroma_lint.project.dependencies import dependency_modules, locked_requirements
 from chroma_lint.project.entry_points import EntryPoint, entry_points
 from chroma_lint.project.package_directories import package_directories
 
@@ -144,6 +144,11 @@ class Finder:
     def dependencies(self) -> frozenset[str]:
         """The names of declared dependencies, spelt as modules."""
         return dependency_modules(self.codebase.project)
+
+    @cached_property
+    def locked(self) -> frozenset[str]:
+        """The same for all that the lock files list."""
+        return frozenset(locked_requirements(self.codebase.project))
 
     @cached_property
     def _source_directories(self) -> frozenset[str]:

@@ -136,10 +136,15 @@ class Locator:
         wanted = self._wanted if self._wanted.partition(".")[0] == name else name
         parent = self.finder.root_of(wanted, importer)
         guess = None if parent is None else self.finder.in_directory(parent, name)
-        if guess is not None and not importer.startswith(f"{parent}/") and self.observer.is_stand_in(name, guess):
-            # Until something puts it on the path, the name means the package that it imitates.
+        if guess is not None and not importer.startswith(f"{parent}/") and self._is_namesake(name, guess):
+            # Until something puts it on the path, the name means the package.
             guess = None
         return location or installed or guess
+
+    def _is_namesake(self, name: str, location: Location) -> bool:
+        """Of a package that it imitates, or that is likely to be installed although no manifest asks for it."""
+        is_likely = name in self.py.library.models.conducts or name.lower() in self.finder.locked
+        return self.observer.is_stand_in(name, location) or (is_likely and location.directory is None)
 
     def _note_rivals(self, name: str, chosen: str, entries: Items) -> None:
         is_known = all(type(option) is Const for entry in entries.all() for option in options(entry))
