@@ -256,6 +256,10 @@ class Overtaking:
     def has_work(self) -> bool:
         return len(self._pending.slots) > 0
 
+    @property
+    def is_at_rest(self) -> bool:
+        return not self._listed() and not self._idle_work()
+
     def _listed(self) -> list[Work]:
         return [] if self.is_rerunning else [work for work in dict.keys(self._pending.slots) if isinstance(work, Work)]
 

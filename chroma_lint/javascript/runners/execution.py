@@ -121,8 +121,10 @@ class Execution:
         return group.hooks.get(kind, [])[:: -1 if self.stacks_hooks else 1]
 
     def targets(self, group: Group, test: Callback) -> int:
-        hooks = self._hooks(group, "beforeEach", "afterEach", "beforeAll", "afterAll")
-        return (_reach([test, *hooks]) | self.behind_tear_down) & self.possible()
+        return (_reach(self._with_hooks(group, test)) | self.behind_tear_down) & self.possible()
+
+    def _with_hooks(self, group: Group, test: Callback) -> list[Callback]:
+        return [test, *self._hooks(group, "beforeEach", "afterEach", "beforeAll", "afterAll")]
 
     def is_idle(self) -> bool:
         """Whether mocks have cut off all that is looked for, so that nothing which is still to run matters."""
@@ -186,14 +188,23 @@ class Execution:
                 js.it.heap.rewind(position)
                 action()
 
-        return self._step(self.name(group, test), test, self.targets(group, test), action)
+        has_more_fixtures = self.configured or any(each.overrides for each in group.lineage)
+        code = [] if has_more_fixtures else _values_of(self._with_hooks(group, test))
+        return self._step(self.name(group, test), test, self.targets(group, test), action, code=code)
 
     def name(self, group: Group, callback: Callback) -> str:
         titles = (callback.place.path, *(each.title for each in group.lineage), callback.title)
         return " > ".join(filter(None, titles))
 
     def _step(
-        self, name: str, callback: Callback, targets: int, action: Callable[[], None], *, is_whole: bool = True
+        self,
+        name: str,
+        callback: Callback,
+        targets: int,
+        action: Callable[[], None],
+        *,
+        is_whole: bool = True,
+        code: Sequence[Value] = (),
     ) -> Ending:
         def settled() -> None:
             if not self.is_idle():
@@ -208,7 +219,7 @@ class Execution:
         )
         self.collector.run_now = self._run_inner
         try:
-            return self.node.step(name, trace, targets, settled, in_test=True, is_whole=is_whole)
+            return self.node.step(name, trace, targets, settled, in_test=True, is_whole=is_whole, code=code)
         finally:
             self.collector.run_now, self.js.it.possible = None, -1
 
@@ -309,8 +320,8 @@ class Execution:
 
 
 def _reach(callbacks: Iterable[Callback]) -> int:
-    targets = 0
-    for callback in callbacks:
-        for value in (callback.function, *callback.row, *callback.fixtures.values):
-            targets |= reach_of(value)
-    return targets
+    return reach_of(*_values_of(callbacks))
+
+
+def _values_of(callbacks: Iterable[Callback]) -> list[Value]:
+    return [value for each in callbacks for value in (each.function, *each.row, *each.fixtures.values)]

@@ -111,13 +111,17 @@ class Node:
         *,
         in_test: bool = False,
         is_whole: bool = True,
+        code: Sequence[Value] = (),
     ) -> Ending:
-        """A step of a suite. Suites pass with the flag on, so always throwing then is put down to the analysis."""
+        """A step of a suite. Suites pass with the flag on, so always throwing then is put down to the analysis.
+
+        `code` is all that the step calls, where that is known.
+        """
         it, process = self.js.it, self.js.process
 
         def watched() -> None:
             try:
-                with self.js.branching.entry():
+                with self.js.branching.entry(code if self.js.jobs.is_at_rest else ()):
                     action()
             except Raised as error:
                 is_final = process.circumstances.any_environment or not process.read_ambient

@@ -10,13 +10,15 @@ application is undone and given up instead, once.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from chroma_lint.engine import ir, skipping
 from chroma_lint.engine.calls import MAX_REFILLS, invoke
 from chroma_lint.engine.effort import CAREFUL, OutOfFuel
+from chroma_lint.engine.holdings import reach_of
+from chroma_lint.engine.inspection import inspected
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.values import Arguments, Function, Value
 
@@ -88,10 +90,10 @@ class Branching:
     def _measured(self) -> _Stretch:
         """Takes in what the engine has inspected since the last call."""
         it = self.it
-        inspected, self._inspected = it.spent.inspecting - self._inspected, it.spent.inspecting
-        self._in_large_inspections += inspected if inspected > LARGE_INSPECTION else 0
-        if inspected > LARGE_INSPECTION and self._is_heap_large and it.gaps:
-            self._stretch.given_up += inspected
+        objects, self._inspected = it.spent.inspecting - self._inspected, it.spent.inspecting
+        self._in_large_inspections += objects if objects > LARGE_INSPECTION else 0
+        if objects > LARGE_INSPECTION and self._is_heap_large and it.gaps:
+            self._stretch.given_up += objects
             self._note_costly_gap()
         if self._stretch.step != it.began:
             self._stretch = _Stretch(it.began, it.forks)
@@ -142,14 +144,23 @@ class Branching:
         return (reach.within(paths) | reach.beyond_names(traits)) & reach.sites
 
     @contextmanager
-    def entry(self) -> Iterator[None]:
-        """Inside `Driver.step`. What is left undone may call anything that the process holds, named or not."""
-        self._undone = 0
+    def entry(self, code: Sequence[Value] = ()) -> Iterator[None]:
+        """Inside `Driver.step`. What is left undone may call anything that the process holds, named or not.
+
+        Unless `code` is all that the entry point starts from: then it is limited as a skipped call is.
+        """
+        self._undone, position = 0, self.it.heap.mark() if code else 0
         try:
             yield
         except OutOfFuel:
-            self.it.entry.targets |= self._in_reach()
+            self.it.entry.targets |= self._in_reach() & (self._behind(code, position) if code else -1)
             raise
+
+    def _behind(self, code: Sequence[Value], position: int) -> int:
+        """What it has taken out of an object since `position` may be in a variable that is lost by now."""
+        values = [*code, *self.it.heap.before(position).values()]
+        inspection = inspected(self.it, values)
+        return reach_of(*values) | inspection.targets | self.it.reach.beyond_names(inspection.footprint.traits)
 
     @contextmanager
     def job(self) -> Iterator[None]:

@@ -121,6 +121,11 @@ class Jobs:
         self.running: Job | None = None
         self._is_clock_faked = self._is_running_late = False
 
+    @property
+    def is_at_rest(self) -> bool:
+        """Nothing is waiting to run: no job, timer or handler."""
+        return not dict.__len__(self.queue.slots) and self.overtaking.is_at_rest
+
     def pending(self) -> Promise:
         return Promise(self.js.realm.prototype("Promise"), self.js.it.uncertainty)
 
