@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -10,8 +11,9 @@ from chroma_lint.chroma.events import Destruction
 from chroma_lint.chroma.production import Production
 from chroma_lint.chroma.safety import DATA_FILE, describe_store, is_for_tests, is_real
 from chroma_lint.project.settings import Settings
+from chroma_lint.project.tree import Project
 from chroma_lint.system import machine
-from chroma_lint.system.files import Removal
+from chroma_lint.system.removals import Removal
 
 
 class Damage(NamedTuple):
@@ -35,6 +37,19 @@ def damage_of(event: Destruction | Removal, settings: Settings, production: Prod
             message = f"{event.entry} {verb} {event.call}() on {namespace} {store}, which {why}"
             return Damage(message, "Delete only the tests' own databases. If this is one, list it in `test-names`.")
     return None
+
+
+def within_reach(event: Destruction | Removal, production: Production, project: Project) -> Production:
+    """Without the directories that git would spare."""
+    if not isinstance(event, Removal) or event.spares == "nothing":
+        return production
+
+    def is_ignored(directory: str) -> bool:
+        inside = machine.in_project(f"{directory}/{DATA_FILE}")
+        return inside is not None and project.is_ignored(inside)
+
+    taken = (each for each in production.directories if is_ignored(each) != (event.spares == "ignored"))
+    return replace(production, directories=frozenset(taken))
 
 
 def _damage_on_disk(removal: Removal, production: Production) -> Damage | None:

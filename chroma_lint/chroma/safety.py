@@ -14,7 +14,7 @@ from chroma_lint.engine.strings import may_equal
 from chroma_lint.engine.values import Cause, Const, Origin, Text, Unknown, Value, string
 from chroma_lint.project.settings import Settings
 from chroma_lint.results import Destination
-from chroma_lint.system.files import Removal
+from chroma_lint.system.removals import Removal
 
 Safety = Literal["isolated", "default", "shared", "unknown"]
 Need = Literal["directories", "namespaces"]

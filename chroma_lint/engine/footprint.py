@@ -40,9 +40,10 @@ class Trait:
     """It may keep its thread waiting."""
     SENDS_REQUESTS = 32768
     """It has a client of an application in the same process, or passes a request on, and so may run any route."""
+    STARTS_PROGRAMS = 65536
 
 
-TRAIT_BITS = 16
+TRAIT_BITS = 17
 _KEPT_FOOTPRINTS = 512
 
 

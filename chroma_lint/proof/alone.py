@@ -39,17 +39,19 @@ class _Progress:
         distances = bench.loads.distances(site.place.path for site in bench.sites)
         nearness = {job: min(distances.get(path, len(distances)) for path in job.files) for job in sizes}
         self._pending = deque(sorted(sizes, key=lambda job: (nearness[job], sizes[job])))
+        self._far = {job for job in sizes if distances.keys().isdisjoint(job.files)}
         self._leaking, self._hopeless, self._safe = set(settled), set[Place](), set[Place]()
         self.found: list[Outcome] = []
         self.given_up: list[Outcome] = []
         """Each leaves open a site that too many tests may get to."""
 
     def batches(self) -> Iterator[list[Job]]:
-        """The first are small, since one leak spares all later files."""
+        """The first are small, since one leak spares all later files. So may one doubt, those that load no site."""
         allowance = FIRST_BATCH_BYTES
         while self._pending:
             batch, room = list[Job](), allowance
-            while self._pending and room > 0 and len(batch) < BATCH:
+            is_far = self._pending[0] in self._far
+            while self._pending and room > 0 and len(batch) < BATCH and (self._pending[0] in self._far) == is_far:
                 batch.append(job := self._pending.popleft())
                 room -= self._sizes[job]
             yield batch

@@ -30,7 +30,15 @@ from chroma_lint.proof.ecosystem import Ecosystem
 from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.proof.marking import OtherTargets
 from chroma_lint.proof.putting_off import may_hide_deletions
-from chroma_lint.proof.reach import DESTRUCTION, NEEDS_NO_SITE, REMOVAL, SITES, Loadable, ReachGraph, with_a_client_only
+from chroma_lint.proof.reach import (
+    DESTRUCTION,
+    NEEDS_NO_SITE,
+    REMOVAL,
+    SITES,
+    Loadable,
+    ReachGraph,
+    with_the_means_only,
+)
 from chroma_lint.proof.records import TOO_MANY_TESTS, Job, Report, UnreadSource, left_open
 from chroma_lint.proof.run import Run, TooManySteps
 from chroma_lint.proof.sites import Site
@@ -144,7 +152,7 @@ class Bench:
         run.hopeless = sum(self.reach.site_bits.get(place, 0) for place in job.hopeless)
         passed_over = _PASSED_OVER["none" if job.allowance == "spent" else job.deletions]
         run.unsettled &= ~passed_over
-        targets = with_a_client_only(footprint.targets | self.reach.beyond_names(footprint.traits))
+        targets = with_the_means_only(footprint.targets | self.reach.beyond_names(footprint.traits), footprint.traits)
         may_matter = targets & run.unsettled
         if job.allowance == "spent":
             return Report(

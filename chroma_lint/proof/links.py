@@ -62,7 +62,13 @@ class Registry(NamedTuple):
     package: str
 
 
-Node = Code | Inner | Variable | Held | Alias | Registry
+class Spelt(NamedTuple):
+    """Code that a global's value may come from, of which only the strings count. One may be a command."""
+
+    node: Code | Variable
+
+
+Node = Code | Inner | Variable | Held | Alias | Registry | Spelt
 _NO_FILES = frozenset[Variable]()
 _KEPT_NODES = 16_384
 """Each is asked for twice at most, and in a large project its marks take kilobytes."""
@@ -98,7 +104,7 @@ class Links:
         return bits, tuple(dict.fromkeys(successors))
 
     def expand_for_a_run(self, node: Node) -> tuple[int, Sequence[Node]]:
-        """A run can look at what a global holds, and has no need of the statement that filled it."""
+        """A run can look at what a global holds. Of the statement that filled it, only a command counts."""
         bits, successors = self.expand(node)
         if isinstance(node, Code):
             definition = self.file(node.path).definitions[node.position]
@@ -109,7 +115,14 @@ class Links:
         definitions = self.file(node.path).definitions
         fills = (each for each in successors if isinstance(each, Code) and definitions[each.position].owner is None)
         left_out = {each for each in fills if definitions[each.position].kind == "statement"}
-        return bits, [each for each in successors if each not in left_out]
+        return bits, [Spelt(each) if each in left_out else each for each in successors]
+
+    def _expand_spelt(self, node: Code | Variable) -> tuple[int, Sequence[Node]]:
+        named = (each for each in self.expand(node)[1] if isinstance(each, Code | Variable))
+        successors = [Spelt(each) for each in named if isinstance(each, Code) or each.name]
+        if isinstance(node, Variable):
+            return 0, successors
+        return self._marking.of_strings(node.path, self.file(node.path).definitions[node.position]), successors
 
     def _expand(self, node: Node) -> tuple[int, Iterable[Node]]:
         if isinstance(node, Code):
@@ -125,6 +138,8 @@ class Links:
             return 0, self._behind_name(node)
         if isinstance(node, Registry):
             return 0, (Code(*registered) for registered in self._linker.registered_with(node.package))
+        if isinstance(node, Spelt):
+            return self._expand_spelt(node.node)
         return self._variable(node.path, node.name) if node.name else self._whole_file(node.path)
 
     def _inner(self, node: Inner) -> Iterator[Definition]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from chroma_lint.engine.footprint import TRAIT_BITS, Kind, Marks, Trait, package_of
-from chroma_lint.engine.source import ANY_NAME, Definition, Facts, Import, names
+from chroma_lint.engine.source import ANY_NAME, NO_FACTS, Definition, Facts, Import, names
 from chroma_lint.proof.file_names import File
 from chroma_lint.proof.linker import Linker
 
@@ -43,6 +43,9 @@ class Marking:
             for name, bound in taken.items():
                 for each in self._file(home).imports.get(name, ()):
                     yield from self._of_libraries(each._replace(bound=bound), home, (), depth + 1)
+
+    def of_strings(self, path: str, definition: Definition) -> int:
+        return self._other_targets(path, definition, NO_FACTS, ()) << TRAIT_BITS
 
     def of(self, path: str, definition: Definition) -> int:
         facts, file, mark, linker = definition.facts, self._file(path), self._marks.bit, self._linker

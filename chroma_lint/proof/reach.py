@@ -38,7 +38,10 @@ FOOTPRINT, INNER, BEHIND, ON_LOAD, LOADING, WHOLE_FILE, TARGETS, NAMED, FACTS = 
 """The kinds of question that the journal notes."""
 _UNDER_ANY_NAME = (
     Trait.LASTS | Trait.WRITES_FILES | Trait.REMOVES_FILES | Trait.LOADS_ANYTHING | Trait.STARTS_WORK | Trait.PAUSES
-) | (Trait.SENDS_REQUESTS | Trait.ALTERS_PROCESS)
+) | (Trait.SENDS_REQUESTS | Trait.ALTERS_PROCESS | Trait.STARTS_PROGRAMS)
+_MAY_REMOVE = (Trait.REMOVES_FILES | Trait.STARTS_PROGRAMS | Trait.LOADS_ANYTHING | Trait.RUNS_TEXT) | (
+    Trait.ASKS_BY_NAME | Trait.LEADS_ANYWHERE | Trait.SENDS_REQUESTS
+)
 _ANY_CALLER = Definition("function", 0, 0, ("",), frozenset())
 _OWN_NAMES = names("__name__ __file__ __filename __spec__")
 
@@ -46,6 +49,12 @@ _OWN_NAMES = names("__name__ __file__ __filename __spec__")
 def with_a_client_only(targets: int) -> int:
     """Code that can get no client destroys nothing through one."""
     return targets if targets & (SITES | NEEDS_NO_SITE) else targets & ~(DESTRUCTION | DESTRUCTION_BY_A_TEST)
+
+
+def with_the_means_only(targets: int, traits: int) -> int:
+    """Nor does a command that nothing can run delete anything."""
+    targets = with_a_client_only(targets)
+    return targets if traits & _MAY_REMOVE else targets & ~(REMOVAL | REMOVAL_BY_A_TEST)
 
 
 class Loadable(NamedTuple):

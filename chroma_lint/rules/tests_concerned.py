@@ -11,7 +11,7 @@ from chroma_lint.chroma.ways import cannot_be_followed
 from chroma_lint.results import Finding, Place, Trace, Visit
 from chroma_lint.rules.evidence import Evidence
 from chroma_lint.rules.unfinished_tests import unfinished_visits
-from chroma_lint.system.files import Removal
+from chroma_lint.system.removals import Removal
 
 
 def with_their_tests(findings: Iterable[Finding], evidence: Evidence) -> list[Finding]:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Hashable
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass
 
 from chroma_lint.engine.containers import OTHERS
 from chroma_lint.engine.effects import Sought
@@ -15,7 +13,7 @@ from chroma_lint.engine.joins import fresh, join, may_be_missing, or_else, prese
 from chroma_lint.engine.journal import journal
 from chroma_lint.engine.narrowing import decide, doubt_of, either, lift
 from chroma_lint.engine.spelling import spell
-from chroma_lint.engine.strings import concatenate, parts_of, through
+from chroma_lint.engine.strings import parts_of
 from chroma_lint.engine.values import (
     FALSE,
     MISSING,
@@ -25,7 +23,6 @@ from chroma_lint.engine.values import (
     Items,
     Marker,
     Origin,
-    Text,
     Unknown,
     Value,
     current,
@@ -36,10 +33,8 @@ from chroma_lint.engine.watching import SHARED_FILES
 from chroma_lint.project.data_files import read_text
 from chroma_lint.project.tree import Question
 from chroma_lint.project.unreadable import Unreadable
-from chroma_lint.results import Place, Trace
-from chroma_lint.system import links, machine, temporary
+from chroma_lint.system import machine, temporary
 from chroma_lint.system.ambient import AMBIENT
-from chroma_lint.system.home import home
 from chroma_lint.system.process import REMOVED, WHEN_MADE, Process, ReadCommitted
 
 DIRECTORY = Marker("DIRECTORY")
@@ -53,29 +48,9 @@ MAX_TEXT_BYTES = 300_000
 _CONFIGURATION = re.compile(r"(\.(json|ya?ml|toml|ini|cfg|conf|env|properties)|/\.env[\w.]*|rc)$")
 _PLACEHOLDER = re.compile(r"(?i)\.(git)?keep|\.gitignore|\.placeholder|readme(\.\w+)?")
 """A directory that holds only these is committed for the sake of what runs will put there."""
-_FINDS_ALL_TO_DELETE = re.compile(r"(-(depth|mindepth 1|type f) )*-delete")
 _SAYS_IT_IS_ABSENT = re.compile(r"(?i)no[nt][-_/]?exist|not[-_/]?(found|there|real)|no[-_/]such|missing|invalid|/fake")
 _NO_MACHINE_HAS = re.compile(rf"(?i)/(?:[\w-]*(?:{_SAYS_IT_IS_ABSENT.pattern[4:]})|fake|does/not/|this/)")
 """It says so in its first directory, as /no/such/file does. In /data/missing_persons the word may mean more."""
-
-
-@dataclass(frozen=True)
-class Removal:
-    """Something that the run didn't make is deleted. The path is absolute, with `*` for what isn't known."""
-
-    path: str
-    is_recursive: bool
-    is_pattern: bool
-    """Its `*` stands for every name that fits, as in a shell or in a loop over a directory's listing."""
-    place: Place
-    entry: str
-    trace: Trace
-    doubt: Cause | None
-    is_deep: bool = False
-    """A `*` may stand for several directories too."""
-    is_move: bool = False
-    filters: tuple[str, ...] = ()
-    """What the code has found parts of a listed name to be, such as its suffix."""
 
 
 def read(process: Process, path: Value) -> Value:
@@ -239,61 +214,16 @@ def restrict(process: Process) -> None:
     process.it.heap.write(process.files, _RESTRICTED, TRUE)
 
 
-def remove(process: Process, path: Value, *, recursive: bool, is_pattern: bool = False, is_move: bool = False) -> None:
-    """Deletes a file, or with `recursive` a directory and all that is in it."""
-    it = process.it
-
-    def remove_one(option: Value) -> None:
-        spelt = spell(option)
-        if spelt.startswith("/") and not machine.is_fresh(option):
-            trace = it.trace(f"{'moves' if is_move else 'deletes'} {machine.describe(spelt)}")
-            holes = {part.cause for part in parts_of(option) if isinstance(part, Unknown)}
-            reasons = {cause.reason for cause in holes}
-            takes_all = reasons <= {LISTED_NAME, LISTED_PATH} if holes else is_pattern
-            where, filters = (it.place(), it.entry.name, trace, it.doubt), _found_to_be(process, holes)
-            process.events.append(
-                Removal(spelt, recursive, takes_all, *where, LISTED_PATH in reasons, is_move, filters)
-            )
-        if string(option) is not None:
-            with _looking_at(process, spelt):
-                below = [name for name in process.files.slots if recursive and str(name).startswith(f"{spelt}/")]
-            for name in (spelt, *below):
-                it.heap.write(process.files, name, MISSING)
-            if (inside := machine.in_project(spelt)) is not None:
-                inner = process.codebase.project.files_from(f"{inside}/" if inside else "") if recursive else ()
-                for name in filter(process.codebase.is_file, (inside, *inner)):
-                    it.heap.write(process.files, machine.absolute(name), REMOVED)
-
-    it.for_each(process.resolve(path), remove_one)
-
-
-def _found_to_be(process: Process, causes: Collection[Cause]) -> tuple[str, ...]:
-    """The strings to which the current path has narrowed what is unknown for these causes."""
-    tested = (obj for obj, _, _ in (process.it.heap.trail if causes else ()) if type(obj) is Unknown)
-    found = (current(obj) for obj in tested if obj.cause in causes)
-    return tuple(sorted({spell(value) for value in found if isinstance(value, Text) or string(value)}))
-
-
-def run_removal(process: Process, words: Sequence[Value], directories: Iterable[Value], *, in_shell: bool) -> None:
-    """Does what `rm`, `mv`, `ln` or their like would. The command starts where the directories lead in turn."""
-    program = posixpath.basename(spell(words[0]))
-    if program == "ln" and len(words) > 2:
-        links.make(process, words[-1], words[-2])
-    if program == "find" and _FINDS_ALL_TO_DELETE.fullmatch(" ".join(map(spell, words[2:]))):
-        program, words = "rimraf", words[:2]
-    if program not in ("rm", "rimraf", "unlink", "mv"):
-        return
-    switches = [spell(word) for word in words[1:] if spell(word).startswith("-")]
-    recursive = program in ("rimraf", "mv") or any(re.match(r"-\w*[rR]|--recursive", switch) for switch in switches)
-    base = process.directory
-    for directory in directories:
-        base = lift(process.it, machine.resolve, directory, base)
-    operands, is_move = [word for word in words[1:] if spell(word) not in ("", *switches)], program == "mv"
-    for word in operands[:-1] if is_move else operands:
-        if in_shell and (spell(word) + "/").startswith("~/"):
-            word = concatenate(process.it, [home(process), through(lambda text: text[1:], word)])
-        path = lift(process.it, machine.resolve, word, base)
-        remove(process, path, recursive=recursive, is_pattern=in_shell, is_move=is_move)
+def erase(process: Process, path: str, *, recursive: bool) -> None:
+    """From now on the file is absent, or with `recursive` all that lies below the path."""
+    with _looking_at(process, path):
+        below = [name for name in process.files.slots if recursive and str(name).startswith(f"{path}/")]
+    for name in (path, *below):
+        process.it.heap.write(process.files, name, MISSING)
+    if (inside := machine.in_project(path)) is not None:
+        inner = process.codebase.project.files_from(f"{inside}/" if inside else "") if recursive else ()
+        for name in filter(process.codebase.is_file, (inside, *inner)):
+            process.it.heap.write(process.files, machine.absolute(name), REMOVED)
 
 
 def exists(process: Process, path: Value, *, directory: bool | None = None, sees_all_writes: bool = False) -> Value:

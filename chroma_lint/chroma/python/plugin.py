@@ -16,6 +16,7 @@ from chroma_lint.chroma.textual import IN_TEXT
 from chroma_lint.engine.values import Cause
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.sites import Site
+from chroma_lint.python.index.starters import BUILD_COMMANDS
 from chroma_lint.python.index.texts import RUNNERS_OF_FILES
 from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.semantics import handed_names, written_code
@@ -91,7 +92,7 @@ class ChromaInPython(PythonPlugin):
         if package in RUNNERS_OF_FILES:
             behind = written_code.behind_files(py, RUNNERS_OF_FILES[package])
             py.it.note_gap(Cause(f"{package} may run the code in a file", py.it.place()), behind)
-        if package in handed_names.BUILD_COMMANDS:
+        if package in BUILD_COMMANDS:
             handed_names.note_commands_in_file(py, package)
         if package in ("crewai", "crewai_tools"):
             py.it.apply(py.library.value("_crewai.note_import"))

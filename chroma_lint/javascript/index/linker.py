@@ -14,6 +14,7 @@ from chroma_lint.javascript.libraries.conducts import conduct_of, may_change_obj
 from chroma_lint.javascript.semantics.resolution.manifests import directories_above, inside
 from chroma_lint.javascript.syntax.facts import TELLS_A_MOCK
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
+from chroma_lint.system.removals import may_remove
 
 STARTS_PROCESSES = names(
     "child_process execa worker_threads cross-spawn shelljs tinyexec zx bun Bun StdioClientTransport spawn spawnSync"
@@ -37,8 +38,6 @@ _WRITES_FILES = _in_both_styles(
     "writeFile appendFile mkdir mkdirp copyFile cp rename move symlink outputFile writeJson writeJSON outputJson "
     "ensureDir ensureFile createWriteStream open truncate"
 )
-_REMOVES_FILES = _in_both_styles("rm rmdir unlink rename emptyDir rimraf")
-_REMOVES_WITH_FS_EXTRA = _in_both_styles("remove move")
 
 
 class JavaScriptLinker:
@@ -143,7 +142,6 @@ class JavaScriptLinker:
         # Without a path, the question is about a built-in function that code holds under another name.
         lasts = lasts or (not path and not _SET_ANY_PROPERTY.isdisjoint(library_names))
         picks_a_global = facts.computes_names and not facts.opens.isdisjoint(_GLOBAL_OBJECTS - {"process"})
-        removes = _REMOVES_FILES | _REMOVES_WITH_FS_EXTRA if "fs-extra" in library_names else _REMOVES_FILES
         # A library may load what lies at a path that it is handed. What a test starts may be any part of the project.
         names_a_path = not facts.variables.isdisjoint(_OWN_PLACE) or not facts.attributes.isdisjoint(_OWN_PLACE)
         packages = self._packages(path).intersection(library_names) if library_names and path else set()
@@ -156,13 +154,14 @@ class JavaScriptLinker:
         found = {
             Trait.LOADS_ANYTHING: hands_over or starts or "module.children" in facts.dotted,
             Trait.ALTERS_PROCESS: not calls.isdisjoint(STARTS_PROCESSES) or tells_the_runner or picks_a_global,
+            Trait.STARTS_PROGRAMS: not calls.isdisjoint(STARTS_PROCESSES),
             Trait.LASTS: lasts or ("env" in changed and "process" in facts.variables.union(library_names)),
             Trait.READS_ENVIRONMENT: "env" in facts.attributes or "env" in library_names,
             Trait.WRITES_FILES: not calls.isdisjoint(_WRITES_FILES),
             Trait.AWAITS: not calls.isdisjoint(("then", "catch", "finally")),
             Trait.STARTS_WORK: not facts.variables.union(library_names).isdisjoint(_TIMERS),
             Trait.SENDS_REQUESTS: not path and "next" in library_names,
-            Trait.REMOVES_FILES: not calls.isdisjoint(removes),
+            Trait.REMOVES_FILES: may_remove(facts, library_names),
             # A package may change any property of what it is handed.
             Trait.COMPUTES_NAMES: bool(facts.calls) and any(map(may_change_objects, packages)),
         }

@@ -16,7 +16,7 @@ from chroma_lint.javascript.libraries.paths import path_in
 from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Model, Object, argument, is_function
-from chroma_lint.system import files
+from chroma_lint.system.file_commands import FileCommands
 
 
 @dataclass(frozen=True)
@@ -86,10 +86,11 @@ def _spawn(start: Starter, name: str, js: JavaScript, arguments: Arguments, defa
 def _remove_files(js: JavaScript, line: str, directory: Setting, *, is_literal: bool) -> None:
     """Only in a literal line is a `*` the shell's, rather than something that isn't known."""
     directories = [] if directory.is_absent else [js.it.to_text(directory.value)]
+    on_disk = FileCommands(js.process)
     for words in simple_commands(line):
         if words[0] == "cd":
             directories += map(Const, words[1:2])
-        files.run_removal(js.process, [Const(word) for word in words], directories, in_shell=is_literal)
+        on_disk.run([Const(word) for word in words], directories, in_shell=is_literal)
 
 
 def _connect_to_server(start: Starter, js: JavaScript, arguments: Arguments) -> Value:

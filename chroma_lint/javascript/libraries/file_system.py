@@ -16,7 +16,7 @@ from chroma_lint.javascript.libraries.settings import Setting
 from chroma_lint.javascript.semantics import implicit
 from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import NULL, UNDEFINED, BoundFunction, Model, argument, is_function
-from chroma_lint.system import files, machine
+from chroma_lint.system import files, machine, removals
 
 _MAX_COPIED = 200
 """In the copy of a larger tree, any other file may exist and hold anything."""
@@ -98,12 +98,21 @@ def _remove(js: JavaScript, arguments: Arguments) -> Value:
     recursive = Setting.given(js, arguments, 1)["recursive"].is_on
     if not Setting.given(js, arguments, 1)["force"].is_on:
         _access(js, arguments, is_sure=False)
-    files.remove(js.process, path_in(js, arguments), recursive=recursive)
+    removals.remove(js.process, path_in(js, arguments), recursive=recursive)
     return UNDEFINED
 
 
 def _remove_tree(js: JavaScript, arguments: Arguments) -> Value:
-    files.remove(js.process, path_in(js, arguments), recursive=True)
+    removals.remove(js.process, path_in(js, arguments), recursive=True)
+    return UNDEFINED
+
+
+def _remove_matches(js: JavaScript, arguments: Arguments) -> Value:
+    """Each argument is a switch, a pattern, or a list of patterns."""
+    for value in arguments.positional:
+        for each in value.items.all() if isinstance(value, Seq) else [value]:
+            if strings.is_text(each) and not (string(each) or "").startswith(("-", "!")):
+                removals.remove(js.process, each, recursive=True, is_pattern=True)
     return UNDEFINED
 
 
@@ -111,7 +120,7 @@ def _move(js: JavaScript, arguments: Arguments) -> Value:
     source = path_in(js, arguments)
     _access(js, arguments, is_sure=False)
     content = present(files.read(js.process, source))
-    files.remove(js.process, source, recursive=True, is_move=True)
+    removals.remove(js.process, source, recursive=True, is_move=True)
     moved = js.it.unknown("it is read from a file that was moved", doubtful=True) if content is MISSING else content
     files.write(js.process, path_in(js, arguments, 1), moved)
     return UNDEFINED
@@ -213,5 +222,7 @@ FUNCTIONS: dict[str, Model] = {
     },
     **dict.fromkeys(("rimraf", "rimraf.rimraf"), partial(_with_callback, _remove_tree)),
     **dict.fromkeys(("rimraf.sync", "rimraf.rimrafSync", "rimraf.rimraf.sync"), _remove_tree),
+    **dict.fromkeys(("del", "del.deleteAsync", "trash"), partial(_promised, _remove_matches)),
+    **dict.fromkeys(("del.sync", "del.deleteSync", "shelljs.rm"), _remove_matches),
 }
 ALIASES = {"fs/promises": "fs.promises", "fs-extra": "fs", "fs-extra/esm": "fs", "graceful-fs": "fs"}

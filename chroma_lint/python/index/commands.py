@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.python.index.starters import may_start_programs
 from chroma_lint.python.index.syntax_trees import literals_of
 from chroma_lint.python.index.task_files import TaskFiles
 from chroma_lint.python.syntax.inventory import Role
 from chroma_lint.python.syntax.loose_code import imports_in
 
-_STARTS = ("subprocess", "os.system", "pexpect", "os.popen", "os.spawn", "os.exec", "posix_spawn")
 _ENTRY_POINT = re.compile(r"""(?:^|["'\s])([\w.-]+)["']?[ \t]*=[ \t]*["']?([\w.]+:[\w.]+)""", re.M)
 _RUN_MODULE = re.compile(r"""-m["',\s]+([\w.]+)""")
 _PROGRAM = re.compile(r"(?:^|&& *|\| *|; *| run )(?:\w+=\S* +)*(?:[\w.{}-]*/)*([\w-]+)(?= |$)")
@@ -62,7 +62,7 @@ class Commands:
         return sorted({program for _, program in self.lines_with(known, path)}) if self.starts_any(path) else []
 
     def starts_any(self, path: str) -> bool:
-        return self.codebase.spells_any(path, _STARTS)
+        return may_start_programs(self.codebase.scan(path))
 
     def lines_with(self, programs: Set[str], path: str) -> Iterator[tuple[int, str]]:
         """Where a string may start with one of them."""
@@ -73,7 +73,7 @@ class Commands:
     def tests_run_by(self, path: str) -> Iterator[str]:
         """The tests in the directories that a file may hand to a test runner."""
         scan = self.codebase.scan(path)
-        starts_runner = any(map(scan.spells, _STARTS)) and any(map(scan.texts.holds, ("pytest", "unittest")))
+        starts_runner = may_start_programs(scan) and any(map(scan.texts.holds, ("pytest", "unittest")))
         texts = scan.texts if starts_runner or scan.spells("pytest.main") else ()
         for word in sorted({word for text in texts for word in text.split()}):
             if posixpath.basename(word.rstrip("/")) in self._directories:

@@ -102,6 +102,12 @@ class HandedFiles:
             *(file for word in _SHELL_SCRIPT.findall(line) for file in self.behind_end(word)),
         ]
 
+    def behind_program(self, name: str) -> tuple[str, ...]:
+        """For a command that the project installs, or a runner of its tasks."""
+        if name in self._installed:
+            return self._loads.imported(self._installed[name].partition(":")[0], "")
+        return tuple(self._loads.run_by(name, "")) if name in self._codebase.shared(TaskFiles).task_runners else ()
+
     def behind_pickle(self, text: str) -> list[str]:
         return [file for name in pickles.modules_in(text) for file in self._loads.imported(name, "")]
 

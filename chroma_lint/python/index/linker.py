@@ -14,17 +14,16 @@ from chroma_lint.python.index.inner_functions import inner_functions
 from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.index.protocols import Protocols
 from chroma_lint.python.index.rows import ORMS, row_methods
+from chroma_lint.python.index.starters import STARTING_WORDS, names_a_starter
 from chroma_lint.python.index.syntax_trees import syntax_tree
 from chroma_lint.python.index.texts import RUNNERS_OF_FILES
 from chroma_lint.python.libraries.registry import models
 from chroma_lint.python.semantics.finder import declared_entry_points
 from chroma_lint.python.semantics.library import KNOWN_FAMILIES
 from chroma_lint.python.semantics.named_code import RESTORE_OBJECTS
+from chroma_lint.system.removals import may_remove
 
-_STARTS_PROCESSES = names(
-    "subprocess pexpect runpy multiprocessing system popen create_subprocess_exec create_subprocess_shell AppTest "
-    "spawnl spawnv posix_spawn pytester testdir call_command"
-)
+_RUN_MODULES = names("runpy multiprocessing AppTest pytester testdir call_command")
 _RUNS_THE_PROJECT = names(
     "pytester testdir runpytest makepyfile live_server live_server_url LiveServerTestCase StaticLiveServerTestCase "
     "doctest script_runner InteractiveConsole InteractiveInterpreter timeit"
@@ -51,8 +50,7 @@ _STARTS_WORK = names(
 _ASSIGN_BY_NAME = names("setattr delattr vars __setattr__ __delattr__")
 _IMPORT_BY_NAME = names("import_module __import__")
 _GIVE_ANNOTATIONS = names("__annotations__ get_annotations get_type_hints")
-_REMOVES_FILES = names("unlink rmtree rmdir move move_into rename send2trash")
-_MAY_BE_HANDED_ON = _LASTING_CALLS | _WRITES_FILES | _REMOVES_FILES | _IMPORT_BY_NAME | {"remove"}
+_MAY_BE_HANDED_ON = _LASTING_CALLS | _WRITES_FILES | _IMPORT_BY_NAME
 _ONLY_WRAP = names(
     "abc contextlib dataclasses enum functools pydantic pytest typing typing_extensions unittest "
     "property staticmethod classmethod"
@@ -120,14 +118,15 @@ class PythonLinker:
 
     def loaded_otherwise(self, path: str, facts: Facts) -> Iterable[str]:
         uses = facts.calls | facts.variables
-        uses |= {
-            name for each in self._starters(path) if each.bound in uses for name in (each.module, each.member) if name
-        }
+        imports = (each for each in self._starters(path) if each.bound in uses)
+        imported = {name for each in imports for name in _words_of(each)}
+        uses |= imported
         may_load = (
             facts.computes_imports
             or facts.runs_text
             or any(map(_may_be_command, facts.strings))
-            or not uses.isdisjoint(_STARTS_PROCESSES)
+            or not uses.isdisjoint(_RUN_MODULES)
+            or names_a_starter(facts, imported)
         )
         may_load = may_load or uses | facts.attributes >= {"pytest", "main"}
         return self._unimported(path) if may_load or self._loads.enters_by_url(path) else ()
@@ -136,7 +135,7 @@ class PythonLinker:
         """Its imports of what may start a process, under whatever name."""
         outline = unit.outline if (unit := self._codebase.unit(path)) else ()
         imports = (each for definition in outline for each in definition.facts.imports)
-        return {each for each in imports if not (_STARTS_PROCESSES | {"pytest"}).isdisjoint((each.module, each.member))}
+        return {each for each in imports if not _words_of(each).isdisjoint((*STARTING_WORDS, *_RUN_MODULES, "pytest"))}
 
     def _find_unimported(self, path: str) -> tuple[str, ...]:
         """What the file may load that none of its imports and dotted names stands for."""
@@ -228,7 +227,8 @@ class PythonLinker:
         loads_by_name = loads_by_name or "fileConfig" in calls or ("dictConfig" in calls and bool(calls & _READS_FILES))
         loads_by_name = loads_by_name or ("yaml" in library_names and not words.isdisjoint(_RUNS_TAGS))
         # What a test starts may be any part of the project.
-        runs_code = not calls.isdisjoint(_STARTS_PROCESSES) or not words.isdisjoint(_RUNS_THE_PROJECT)
+        starts = names_a_starter(facts, library_names)
+        runs_code = starts or not calls.isdisjoint(_RUN_MODULES) or not words.isdisjoint(_RUNS_THE_PROJECT)
         runs_code = runs_code or ("pytest" in library_names and "main" in calls and "__name__" not in words)
         # The directory may hold a module that the test wrote.
         opens_path = "syspath_prepend" in calls or (
@@ -245,10 +245,12 @@ class PythonLinker:
         found = {
             Trait.RUNS_TEXT: is_aliased and "sys" in library_names,
             Trait.ALTERS_PROCESS: patches
-            or not calls.isdisjoint(_STARTS_PROCESSES | _LINKS)
+            or starts
+            or not calls.isdisjoint(_RUN_MODULES | _LINKS)
             or "setattr" in facts.attributes
             or may_be_handed_sys
             or facts.changes_unseen,
+            Trait.STARTS_PROGRAMS: starts,
             Trait.LASTS: lasts,
             Trait.LOADS_ANYTHING: is_renamed
             or loads_by_name
@@ -256,7 +258,7 @@ class PythonLinker:
             or ((runs_code or opens_path) and self.is_test_code(path)),
             Trait.READS_ENVIRONMENT: not words.isdisjoint(_READS_ENVIRONMENT),
             Trait.WRITES_FILES: moves or writes_files,
-            Trait.REMOVES_FILES: moves or not calls.isdisjoint(_REMOVES_FILES) or calls >= {"os", "remove"},
+            Trait.REMOVES_FILES: moves or "move" in calls or may_remove(facts, library_names),
             Trait.LEADS_ANYWHERE: not calls.isdisjoint(_REDIRECTS) or _reads_annotations(words),
             Trait.STARTS_WORK: not calls.isdisjoint(_STARTS_WORK) or "Thread" in words,
             Trait.PAUSES: not calls.isdisjoint(("sleep", "wait")),
@@ -269,6 +271,10 @@ class PythonLinker:
         written = {posixpath.basename(text).removesuffix(".py") for text in facts.strings if text.endswith(".py")}
         imported = self._codebase.scan(path).imports if written else ()
         return any(name.rpartition(".")[2] in written for name in imported)
+
+
+def _words_of(spelt: Import) -> set[str]:
+    return {spelt.module.partition(".")[0], spelt.member or ""}
 
 
 def _reads_annotations(words: frozenset[str]) -> bool:

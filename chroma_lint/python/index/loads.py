@@ -11,11 +11,12 @@ from functools import cache, cached_property
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.source import names
 from chroma_lint.python.index.commands import Commands
+from chroma_lint.python.index.starters import may_start_programs
 from chroma_lint.python.index.task_files import TaskFiles
 from chroma_lint.python.semantics.finder import Finder, declared_entry_points, files_by_dotted_name
 
 _LOAD_FILES = names("runpy spec_from_file SourceFileLoader load_source builtins.exec")
-_RUN_FILES = _LOAD_FILES | names("subprocess os.system pexpect sys.executable AppTest pytest.main")
+_RUN_FILES = _LOAD_FILES | names("sys.executable AppTest pytest.main")
 _ENTER_A_SITE = ("call_command", "objects", "save")
 _DJANGO_ENTRY = re.compile(r"(^|/)(urls|apps|signals|middleware)\.py$|/management/commands/")
 _SERVE_DJANGO = ("django.core.wsgi", "django.core.asgi", "django.core.handlers")
@@ -47,18 +48,14 @@ class PythonLoads:
             # pytest imports the packages around a test, whether it names them or not.
             around = (f"{path[:index]}/__init__.py" for index, letter in enumerate(path) if letter == "/")
             yield from (each for each in around if each in self.codebase.files and self.codebase.content(each))
-        for name in self.codebase.shared(Commands).modules_run_by(path):
-            yield from self.imported(name, path)
-        commands = self.codebase.shared(Commands)
-        for program in commands.other_programs_of(path):
-            yield from self.run_by(program, path)
-        yield from commands.tests_run_by(path)
+        yield from self.started_by(path)
         for entry in self.codebase.shared(declared_entry_points):
             if entry.group in scan.strings or not _READ_ENTRY_POINTS.isdisjoint(scan.imports):
                 yield from self.imported(entry.target.partition(":")[0], path)
         if self.enters_by_url(path) or (path.endswith("models.py") and scan.spells("django")):
             yield from self.django_entries
-        runs_files = any(text.endswith(".py") for text in scan.strings) and any(map(scan.spells, _RUN_FILES))
+        names_a_script = any(text.endswith(".py") for text in scan.strings)
+        runs_files = names_a_script and (may_start_programs(scan) or any(map(scan.spells, _RUN_FILES)))
         for text in scan.strings:
             if not text.endswith(".py"):
                 yield from self._named_by(text.replace(":", "."), path, is_computed=scan.loads_by_computed_name)
@@ -70,6 +67,15 @@ class PythonLoads:
             # A script such as `clean-up.py` is no module to import, unless its name is spelt, joined or listed.
             takes_any = any(map(scan.spells, _TAKE_ANY_FILE)) or any(text.strip("{}") == "-" for text in scan.texts)
             yield from (each for each in self._beside(path) if takes_any or "-" not in posixpath.basename(each))
+
+    def started_by(self, path: str) -> Iterator[str]:
+        """What its commands may run, other than by the path of a script."""
+        commands = self.codebase.shared(Commands)
+        for name in commands.modules_run_by(path):
+            yield from self.imported(name, path)
+        for program in commands.other_programs_of(path):
+            yield from self.run_by(program, path)
+        yield from commands.tests_run_by(path)
 
     def run_by(self, program: str, caller: str) -> Iterator[str]:
         """The files that the project's configuration of a program names."""

@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
 
 from chroma_lint.engine.codebase import Codebase
@@ -105,11 +105,16 @@ class NamingPlaces:
         return any("sys.path" in each.facts.dotted for each in around[-1:])
 
     def _for_a_helper(self, path: str) -> Iterator[tuple[int, Sequence[str]]]:
-        """The tasks that a file may have one of its imports start."""
-        commands, loads = self._codebase.shared(Commands), self._codebase.shared(PythonLoads)
-        if not commands.starts_any(path) and any(map(commands.starts_any, self._handed.graph.loaded_by(path))):
-            lines = commands.lines_with(self._codebase.shared(TaskFiles).task_runners, path)
-            yield from ((line, tuple(loads.run_by(program, path))) for line, program in lines)
+        """The tasks and the installed commands that a file may have what it imports start."""
+        commands = self._codebase.shared(Commands)
+        if not commands.starts_any(path) and path in self._above_starters:
+            programs = self._codebase.shared(TaskFiles).task_runners.union(commands.installed)
+            yield from ((line, self._handed.behind_program(each)) for line, each in commands.lines_with(programs, path))
+
+    @cached_property
+    def _above_starters(self) -> set[str]:
+        starts_any = self._codebase.shared(Commands).starts_any
+        return self._handed.graph.above(filter(starts_any, self._codebase.sources("python")))
 
     def _read_unasked(self, path: str) -> Iterator[tuple[int, Sequence[str]]]:
         for function, settings in READ_UNASKED.items():

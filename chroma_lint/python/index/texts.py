@@ -17,6 +17,7 @@ from chroma_lint.project.tree import DOCUMENTS, may_hold_code
 from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.python.index.loads import PythonLoads
+from chroma_lint.python.index.starters import may_start_programs
 from chroma_lint.python.index.syntax_trees import syntax_tree
 from chroma_lint.python.stubs.words import may_run_text
 from chroma_lint.python.syntax.notebooks import code_cells
@@ -29,7 +30,6 @@ RUNNERS_OF_FILES = {
 """Libraries that run the code in files, with the kinds of file."""
 _RUN_PAGES = ("jupyter", *RUNNERS_OF_FILES)
 _RUN_FILES = ("runpy", "pytester", "testdir", "SourceFileLoader", "load_source", "from_pyfile")
-_START_PROGRAMS = ("subprocess", "os.system", "pexpect")
 _RUN_STRINGS = ("sys.path", "syspath_prepend", "importlib", "timeit", "rofile.run", "pdb.run", "Interactive")
 
 
@@ -81,9 +81,11 @@ class Texts:
         names_python = scan.spells("sys.executable") or any(
             re.match(r"(\S*/)?python", each) for each in scan.texts.holding("python")
         )
-        if spells(_RUN_FILES) or (names_python and spells(_START_PROGRAMS)):
+        if spells(_RUN_FILES) or (names_python and may_start_programs(scan)):
             return _Power.NAMED_DOCUMENTS
-        return _Power.SCRIPTS if spells(_START_PROGRAMS) else _Power.STRINGS if spells(_RUN_STRINGS) else _Power.NOTHING
+        if may_start_programs(scan):
+            return _Power.SCRIPTS
+        return _Power.STRINGS if spells(_RUN_STRINGS) else _Power.NOTHING
 
     def may_run_strings_of(self, holder: str) -> bool:
         """A test may also hand one to a library."""

@@ -34,7 +34,7 @@ from chroma_lint.engine.values import (
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Model, Modelled, unwrap
 from chroma_lint.python.semantics.sequences import UNORDERED
-from chroma_lint.system import files, links, machine
+from chroma_lint.system import files, links, machine, removals
 from chroma_lint.system.home import home
 
 PathFunction = Callable[[Python, Value], Value]
@@ -159,7 +159,7 @@ def _change_directory(py: Python, path: Value) -> Value:
 
 
 def _remove(py: Python, path: Value, *, recursive: bool = False) -> Value:
-    files.remove(py.process, path, recursive=recursive)
+    removals.remove(py.process, path, recursive=recursive)
     return NONE
 
 
@@ -170,7 +170,7 @@ def _link(py: Python, path: Value, target: Value) -> Value:
 
 
 def _move_away(py: Python, path: Value) -> Value:
-    files.remove(py.process, path, recursive=True, is_move=True)
+    removals.remove(py.process, path, recursive=True, is_move=True)
     return NONE
 
 
@@ -352,6 +352,7 @@ _METHODS: dict[str, Model] = {
     "is_file": _exists(False),
     "mkdir": _through_open("_make_directory"),
     **dict.fromkeys(("unlink", "rmdir"), _with_effects(_remove)),
+    "remove": _with_effects(partial(_remove, recursive=True)),
     **dict.fromkeys(("iterdir", "glob"), _matching("")),
     "rglob": _matching("**/"),
     "open": _through_open("open"),

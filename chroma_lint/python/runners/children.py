@@ -30,6 +30,7 @@ from chroma_lint.engine.values import (
 from chroma_lint.proof.driver import Driver
 from chroma_lint.proof.reach import SITES
 from chroma_lint.python.index.commands import Commands
+from chroma_lint.python.index.starters import TAKE_A_COMMAND, TAKE_A_LIST, TAKE_WORDS
 from chroma_lint.python.libraries.imports import locate_file
 from chroma_lint.python.runners.other_programs import note_other_program, run_pytest
 from chroma_lint.python.runners.shell import Command, commands_in, for_each_line
@@ -40,31 +41,10 @@ from chroma_lint.python.semantics.written_code import behind_any_text, behind_fi
 from chroma_lint.python.syntax.read import read
 from chroma_lint.system import files, machine
 from chroma_lint.system.environment import Environment
+from chroma_lint.system.file_commands import FileCommands
 
 MAX_GENERATIONS = 3
 Starter = Callable[[Driver], Python]
-_TAKE_A_COMMAND = (
-    *(
-        f"subprocess.{name}"
-        for name in ("run", "call", "check_call", "check_output", "Popen", "getoutput", "getstatusoutput")
-    ),
-    "os.system",
-    "os.popen",
-    "asyncio.create_subprocess_shell",
-    "pexpect.spawn",
-    "pexpect.run",
-    "anyio.run_process",
-    "anyio.open_process",
-    "psutil.Popen",
-    "trio.run_process",
-)
-_TAKE_WORDS = {"asyncio.create_subprocess_exec": 0, "os.execl": 1, "os.execlp": 1, "os.spawnl": 2, "os.spawnlp": 2}
-"""With the number of arguments before the first word."""
-_TAKE_A_LIST = {
-    **{f"os.{name}": 1 for name in ("execv", "execve", "execvp", "execvpe", "posix_spawn", "posix_spawnp")},
-    **{f"os.{name}": 2 for name in ("spawnv", "spawnve", "spawnvp", "spawnvpe")},
-}
-"""With the position of the list. The environment follows it."""
 _PYTHON = re.compile(r"(.*/)?python[\d.]*(\.exe)?$")
 _SHEBANG = re.compile(r"#!.*python")
 _SERVERS = ("uvicorn", "gunicorn", "hypercorn", "daphne")
@@ -73,27 +53,35 @@ _SERVERS = ("uvicorn", "gunicorn", "hypercorn", "daphne")
 def models(parent: Driver, start: Starter) -> dict[str, Model]:
     spawn = partial(_spawn, parent, start)
 
-    def spread(skipped: int, py: Python, arguments: Arguments) -> Value:
-        words = Seq("list", Items(tuple(arguments.positional[skipped:]), arguments.more_positional))
-        return spawn(py, Arguments([words], arguments.keywords))
+    def spread(name: str, py: Python, arguments: Arguments) -> Value:
+        given, keywords = arguments.positional[TAKE_WORDS[name] :], arguments.keywords
+        if name.endswith("e") and given and arguments.more_positional is None:
+            given, keywords = given[:-1], {"env": given[-1]}
+        return spawn(py, Arguments([Seq("list", Items(tuple(given), arguments.more_positional))], keywords))
 
     def listed(index: int, py: Python, arguments: Arguments) -> Value:
         return spawn(py, Arguments([arguments.get(index)], {"env": arguments.get(index + 1, "env", NONE)}))
 
+    def named(program: str, py: Python, arguments: Arguments) -> Value:
+        words = Items((Const(program), *arguments.positional), arguments.more_positional)
+        return spawn(py, Arguments([Seq("list", words)], {"cwd": arguments.keywords.get("_cwd", NONE)}))
+
     return {
-        **dict.fromkeys(_TAKE_A_COMMAND, spawn),
+        **{f"sh.{program}": partial(named, program) for program in ("rm", "mv", "find", "git")},
+        **dict.fromkeys(TAKE_A_COMMAND, spawn),
         "pytest.main": run_pytest,
-        **{name: partial(spread, skipped) for name, skipped in _TAKE_WORDS.items()},
-        **{name: partial(listed, index) for name, index in _TAKE_A_LIST.items()},
+        **{name: partial(spread, name) for name in TAKE_WORDS},
+        **{name: partial(listed, index) for name, index in TAKE_A_LIST.items()},
     }
 
 
 def _spawn(parent: Driver, start: Starter, py: Python, arguments: Arguments) -> Value:
     def run_line(line: Value) -> None:
         start_in = [py.it.to_text(given)] if not is_none(given := arguments.keywords.get("cwd", NONE)) else []
+        on_disk = FileCommands(py.process)
         for command in commands_in(py, line, start_in):
             in_shell = not isinstance(line, Seq) or command.words[0] not in line.items.known
-            files.run_removal(py.process, command.words, command.directories, in_shell=in_shell)
+            on_disk.run(command.words, command.directories, in_shell=in_shell)
             if _may_be_ours(py, spell(command.words[0])):
                 _run_child(py, parent, start, command, arguments)
             else:

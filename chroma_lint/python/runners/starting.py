@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.python.index.commands import Commands
+from chroma_lint.python.index.starters import may_start_programs
 from chroma_lint.results import Place
 
-_STARTERS = ("subprocess", "pexpect", "plumbum", "sh", "xprocess", "execjs")
-_STARTING_CALLS = ("os.system", "os.popen", "os.spawn", "os.exec", "create_subprocess_", "StdioServerParameters")
 _COMMAND_LINES = ("node ", "npm ", "npx ")
 """A library may be handed one."""
 _TAKE_A_MODULE = ("-m", "-c", "uvicorn", "gunicorn", "hypercorn", "daphne", "flask", "celery")
@@ -21,9 +20,8 @@ class PythonStarting:
 
     def starts_processes(self, path: str) -> bool:
         scan = self._codebase.scan(path)
-        is_starter = any(name.partition(".")[0] in _STARTERS for name in scan.imports)
         has_line = any(text.startswith(start) for start in _COMMAND_LINES for text in scan.texts.holding(start))
-        return is_starter or has_line or any(map(scan.spells, _STARTING_CALLS))
+        return has_line or may_start_programs(scan)
 
     def lines_of_runners(self) -> Iterable[tuple[Place, str]]:
         return ()

@@ -13,7 +13,9 @@ from chroma_lint.engine.libraries import READ_A_MAPPING, is_test_data
 from chroma_lint.engine.values import NONE, Cause, Const, Value, string
 from chroma_lint.python.index import pickles
 from chroma_lint.python.index.handed_files import READ_UNASKED, HandedFiles
+from chroma_lint.python.index.loads import PythonLoads
 from chroma_lint.python.index.naming_places import NamingPlaces
+from chroma_lint.python.index.starters import BUILD_COMMANDS
 from chroma_lint.python.semantics import written_code
 from chroma_lint.python.semantics.finder import files_by_dotted_name
 from chroma_lint.python.semantics.language import Python
@@ -21,8 +23,6 @@ from chroma_lint.python.semantics.objects import Modelled, unwrap
 from chroma_lint.python.syntax.loose_code import imports_in
 from chroma_lint.system import machine
 
-BUILD_COMMANDS = ("plumbum", "xprocess")
-"""These get a command's words in other ways than as arguments."""
 _BEFORE_CODE = re.compile(r""" -c +["']?""")
 _DOTTED = re.compile(r"(\w+)[.:][\w.:]+")
 _NAMES_CODE = re.compile(r"[\w./-]+[.:]\w+")
@@ -35,6 +35,7 @@ def note_handed(py: Python, values: Sequence[Value]) -> None:
         return
     callee = getattr(getattr(it.frame.node, "callee", None), "name", "")
     note_read_unasked(py, callee)
+    builds_commands = _imports_a_builder(py)
     for before, value in zip([None, *values], values, strict=False):
         text = string(value) or ""
         if callee in READ_A_MAPPING and text.isidentifier():
@@ -43,11 +44,18 @@ def note_handed(py: Python, values: Sequence[Value]) -> None:
         is_module = before is not None and string(before) == "-m"
         _leave_open(py, text, handed.behind_module(text) if is_module else handed.behind_command(text))
         _leave_open(py, text, handed.behind_word(text, it.place().path))
+        _leave_open(py, text, handed.behind_program(text.partition(" ")[0]) if builds_commands else ())
         if any(imports_in(code := _BEFORE_CODE.sub("\n", text))):
             _leave_open(py, "a text", (), written_code.targets_of(py, Const(code)))
         for path in _paths_meant_by(py, value):
             own = sum(bit for bit, site in py.sites_in_text if site.file == path and path.endswith((".ipynb", ".sh")))
             _leave_open(py, path, handed.behind(path), own)
+
+
+def _imports_a_builder(py: Python) -> bool:
+    codebase, path = py.process.codebase, py.it.place().path
+    imports = codebase.scan(path).imports if path in codebase.files else ()
+    return any(name.partition(".")[0] in BUILD_COMMANDS for name in imports)
 
 
 def behind(py: Python, values: Iterable[Value]) -> int:
@@ -119,8 +127,9 @@ def note_variable(py: Python, name: str, value: Value) -> None:
 
 def note_commands_in_file(py: Python, package: str) -> None:
     """The running file imports one of `BUILD_COMMANDS`."""
-    named = py.process.codebase.shared(NamingPlaces).named_in(py.it.place().path)
-    _leave_open(py, f"the commands for {package}", [file for _, files in named for file in files])
+    codebase, path = py.process.codebase, py.it.place().path
+    named = (file for _, files in codebase.shared(NamingPlaces).named_in(path) for file in files)
+    _leave_open(py, f"the commands for {package}", [*named, *codebase.shared(PythonLoads).started_by(path)])
 
 
 def _leave_open(py: Python, handed: str, files: Iterable[str], more: int = 0) -> None:

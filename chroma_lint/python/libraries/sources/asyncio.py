@@ -1,5 +1,6 @@
 """A task runs to its end as soon as it is made, and so does a callback. See `concurrent.futures`."""
 
+import asyncio
 import contextvars
 import threading
 from concurrent import futures
@@ -129,6 +130,12 @@ class _Loop:
 
     def close(self):
         _model.wait_for(_loop)
+
+    async def subprocess_exec(self, protocol_factory, *words, **options):
+        return await asyncio.create_subprocess_exec(*words, **options), _model.may_call(protocol_factory)
+
+    async def subprocess_shell(self, protocol_factory, cmd, **options):
+        return await asyncio.create_subprocess_shell(cmd, **options), _model.may_call(protocol_factory)
 
     create_task = Task
     create_future = Future

@@ -1,4 +1,4 @@
-"""aiofiles' and send2trash's ways to take something from the disk."""
+"""aiofiles', aioshutil's and send2trash's ways to take something from the disk."""
 
 import os
 import shutil
@@ -10,6 +10,14 @@ async def remove(path, **options):
 
 async def rename(src, dst, **options):
     os.rename(src, dst)
+
+
+async def rmtree(path, *arguments, **options):
+    shutil.rmtree(path)
+
+
+async def move(src, dst, **options):
+    return shutil.move(src, dst)
 
 
 def send2trash(paths):
