@@ -135,7 +135,9 @@ class Language(Protocol):
     def run_unnamed(self, values: Iterable[Value]) -> Iterable[Value]:
         """Their functions that run unnamed, as a conversion does, and may change something; each with its object."""
 
-    def hand_out(self, values: Iterable[Value], content: Unknown, *, overwrites: bool = False) -> None:
+    def hand_out(
+        self, values: Iterable[Value], content: Unknown, *, overwrites: bool = False, below: bool = False
+    ) -> None:
         """Code that isn't followed gets these values, and may write `content` to the files that they name.
 
         If it `overwrites`, that goes for those which the run has written too.

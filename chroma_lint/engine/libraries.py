@@ -55,6 +55,9 @@ if TYPE_CHECKING:
 
 READ_A_MAPPING = frozenset({"get", "has", "keys", "values", "items", "entries", "copy"})
 _TAKE_A_DEFAULT = names("get pop setdefault")
+_UNPACK = ("extract", "unpack", "download", "copy")
+_WRITE = ("open", "save", "write", "dump", "export", "to_", *_UNPACK)
+"""Even a library that changes no object may write to a file with these."""
 _INSTALLS = names(
     "on once addListener addEventListener subscribe createServer watch watchFile "
     "signal settrace setprofile addaudithook"
@@ -180,7 +183,8 @@ def call_library(
     holders = (keeper, package_of(name)) if it.entry.is_test and not conduct.only_reads else ()
     may_run([*given, *filter(None, (callee, *map(it.left_with_libraries.slots.get, holders)))])
     written = Unknown(Cause(f"{method}() may write it", it.place()))
-    it.language.hand_out(arguments.values(), written, overwrites=not conduct.only_reads)
+    is_writer = not conduct.only_reads or method.startswith(_WRITE)
+    it.language.hand_out(arguments.values(), written, overwrites=is_writer, below=method.startswith(_UNPACK))
     for value in given if callee is not None and callee.keeper is not None else ():
         it.language.note_filled(value)
     handed = callbacks_in(it, arguments.values())
@@ -339,6 +343,8 @@ def _disturb(it: Interpreter, arguments: Arguments, given: list[Value], unknown:
     disturb_containers(it, given, unknown)
     if _is_result_dropped(it):
         disturb_data(it, arguments.values(), unknown)
+        for table in (each for each in given if isinstance(each, Table) and each.is_of_the_process):
+            table.open_up(it, unknown.derived())
     held = dict.values(unknown.keeper.slots) if unknown.keeper is not None and it.entry.is_test else ()
     earlier = [each for each in held if has_state(it, each) and isinstance(each, Obj) and each.holds_state()]
     for table in (each for each in earlier if type(each) is Table and each.others() is None):

@@ -52,6 +52,7 @@ class Driver:
         with nullcontext() if parent else journal.making(OF_LIBRARIES):
             self.process = Process(self.it, run.codebase, run.circumstances, directory)
         self.process.is_test_code = run.is_test_code
+        self.process.replays.fresh_names = parent.process.replays.fresh_names if parent else 0
         self.it.wanted = run.wanted
         self.it.assertions_fail = run.circumstances.world != "flagged"
         self.it.outside.temporary_paths = partial(temporary.paths_in, self.process)

@@ -1,4 +1,4 @@
-"""What `rm`, `mv`, `ln`, `find` and `git` do to the disk."""
+"""What `rm`, `mv`, `cp`, `find`, `git` and their like do to the disk."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from chroma_lint.engine.source import names
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.strings import concatenate, through
 from chroma_lint.engine.values import Cause, Const, Value, options, string
-from chroma_lint.system import links, machine
+from chroma_lint.system import files, links, machine, temporary
 from chroma_lint.system.home import home
 from chroma_lint.system.process import Process
 from chroma_lint.system.removals import Removal, Spared, removal_of, remove
@@ -25,6 +25,8 @@ _RECURSIVE = re.compile(r"-\w*[rR]|--recursive")
 _FIND_SWITCHES = names("-delete -depth -print -print0 -o -or -a -and -mindepth -maxdepth -type -xdev")
 _FIND_PATTERNS = names("-name -iname -path -ipath -wholename")
 _FIND_RUNS = names("-exec -execdir -ok")
+_REWRITERS = names("cp curl dd find git install jq mv patch perl rsync sed tar tee truncate unzip wget yq")
+_REDIRECTION = re.compile(r"""(?<![=-])>>?\s*["']?([^\s;&|"'<>]+)""")
 _PAIRS = ({"find", "delete"}, {"git", "clean"}, {"git", "stash"})
 
 
@@ -47,9 +49,7 @@ class FileCommands:
 
     def run(self, words: Sequence[Value], directories: Iterable[Value], *, in_shell: bool) -> None:
         """The command starts where the directories lead in turn."""
-        self._base, self._in_shell = self._process.directory, in_shell
-        for directory in directories:
-            self._base = self._resolve(directory)
+        self._start_in(directories, in_shell=in_shell)
         program, spelt = _program(words), [spell(word) for word in words]
         if program == "ln" and len(words) > 2:
             links.make(self._process, words[-1], words[-2])
@@ -62,7 +62,33 @@ class FileCommands:
             self._find(words[1:], ["rm"] if "-delete" in spelt else action)
         elif program == "xargs" and self._previous and _program(self._previous) == "find":
             self._find(self._previous[1:], next((spelt[at:] for at, word in enumerate(spelt) if word in _REMOVERS), []))
+        if program in _REWRITERS and (program not in ("sed", "find", "git") or _changes_files(spelt)):
+            self._rewrite(_operands(words[1:])[-1:] if program in ("cp", "mv") else _operands(words[1:]))
         self._previous = words
+
+    def redirect(self, line: str, directories: Iterable[Value]) -> None:
+        """For the files that a shell's line sends output to."""
+        self._start_in(directories, in_shell=True)
+        self._rewrite([Const(word) for word in _REDIRECTION.findall(line) if not word.startswith("/dev/")])
+
+    def leave_to(self, words: Sequence[Value]) -> None:
+        """A program without a model may change the temporary files that it is told of."""
+        written = self._process.it.unknown("a child process may write it", doubtful=True)
+        temporary.hand_out(self._process, words, written, overwrites=True)
+
+    def _rewrite(self, words: Sequence[Value]) -> None:
+        process = self._process
+        for path in (path for word in words for path in map(string, options(self._resolve(word))) if path):
+            written = process.it.unknown("a child process may write it", doubtful=True)
+            temporary.hand_out(process, [Const(path)], written, overwrites=True, below=True)
+            temporary.may_remove(process, temporary.paths_in(process, [Const(path)]), written.cause)
+            if process.codebase.is_file(machine.in_project(path) or "") or path.endswith(".env"):
+                files.write(process, Const(path), written)
+
+    def _start_in(self, directories: Iterable[Value], *, in_shell: bool) -> None:
+        self._base, self._in_shell = self._process.directory, in_shell
+        for directory in directories:
+            self._base = self._resolve(directory)
 
     def _resolve(self, word: Value) -> Value:
         it = self._process.it
@@ -122,6 +148,8 @@ class FileCommands:
         doubt = Cause("it depends on what git's patterns spare", self._process.it.place()) if has_exceptions else None
         for each in self._removals(roots, is_move=spelt[0] == "stash"):
             self._process.events.append(replace(each, spares=spares, doubt=each.doubt or doubt))
+        taken = temporary.paths_in(self._process, map(self._resolve, roots or [Const(".")]))
+        temporary.may_remove(self._process, taken, Cause("git may remove it", self._process.it.place()))
 
 
 def _program(words: Sequence[Value]) -> str:
@@ -130,6 +158,12 @@ def _program(words: Sequence[Value]) -> str:
 
 def _operands(words: Sequence[Value]) -> list[Value]:
     return [word for word in words if spell(word)[:1] not in ("", "-")]
+
+
+def _changes_files(command: Sequence[str]) -> bool:
+    """For `sed`, `find` and `git`, which mostly read."""
+    changing = ("-delete", *_FIND_RUNS, "--in-place", "checkout", "restore", "rm", "mv")
+    return any(word in changing or (word.startswith("-i") and command[0].endswith("sed")) for word in command[1:])
 
 
 def _takes_trees(command: Sequence[str]) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
 
 from chroma_lint.engine.containers import OTHERS
@@ -207,6 +207,18 @@ def write(process: Process, path: Value, content: Value) -> None:
                     process.it.outside.forget_files(Unknown(part.cause, doubtful=True))
 
     process.it.for_each(process.resolve(path), store)
+
+
+def take_over(process: Process, left: Mapping[Hashable, Value]) -> None:
+    """The files as a child process, which started with the same, has left them. Its own temporary ones don't count."""
+    own = dict(dict.items(process.files.slots))
+    for key in {**own, **left}:
+        is_a_file = key is OTHERS or type(key) is tuple or str(key).startswith("/")
+        is_its_own = (
+            int((machine.fresh_name_in(_path_of(key)) or "0").removeprefix("%temp")) > process.replays.fresh_names
+        )
+        if is_a_file and not is_its_own and left.get(key, MISSING) is not own.get(key, MISSING):
+            process.it.heap.write(process.files, key, left.get(key, MISSING))
 
 
 def restrict(process: Process) -> None:

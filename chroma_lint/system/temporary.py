@@ -32,16 +32,23 @@ _DEPTH_IN_OBJECTS = 3
 _WITHOUT_PATHS = (Unknown, Marker)
 
 
-def hand_out(process: Process, values: Iterable[Value], content: Value, *, overwrites: bool = False) -> None:
-    """Code that isn't followed gets these values, and may write `content` at each temporary path in them."""
+def hand_out(
+    process: Process, values: Iterable[Value], content: Value, *, overwrites: bool = False, below: bool = False
+) -> None:
+    """Code that isn't followed gets these values, and may write `content` at each temporary path in them.
+
+    With `overwrites` it may replace a file that is there, and with `below` also those inside a directory.
+    """
     with journal.only_looking():
         for path in paths_in(process, values):
             if (_HANDED_OUT, path) not in process.files.slots:
                 process.it.heap.write(process.files, (_HANDED_OUT, path), content)
-            old = current(dict.get(process.files.slots, path, MISSING))
-            if overwrites and isinstance(content, Unknown) and isinstance(old, (Const, Text)):
-                changed = join_paths([(old, None), (content.derived(), content.cause)], None, content.cause.place)
-                process.it.heap.write(process.files, path, changed)
+            inside = [each for each in process.files.slots if str(each).startswith(f"{path}/")] if below else []
+            for file in (path, *inside) if overwrites else ():
+                old = current(dict.get(process.files.slots, file, MISSING))
+                if isinstance(content, Unknown) and isinstance(old, (Const, Text)):
+                    changed = join_paths([(old, None), (content.derived(), content.cause)], None, content.cause.place)
+                    process.it.heap.write(process.files, file, changed)
 
 
 def _paths_in(values: Iterable[Value]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from chroma_lint.chroma.textual import REST_PATHS, SENDERS
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.scan import Scan
 from chroma_lint.javascript.index.left_out import left_out_imports
-from chroma_lint.javascript.index.loads import may_start_processes
+from chroma_lint.javascript.index.starters import may_start_processes
 from chroma_lint.javascript.runners.looks import IN_TESTS, NAMED_AS_TEST, NAMED_LIKE_TEST
 from chroma_lint.javascript.runners.suites import Suites
 from chroma_lint.javascript.syntax.front_end import scan as scan_of

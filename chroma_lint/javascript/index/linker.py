@@ -10,15 +10,13 @@ from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.footprint import Trait
 from chroma_lint.engine.source import COMPUTED_COMMAND, Definition, Facts, Import, names
 from chroma_lint.javascript.index.loads import JavaScriptLoads
+from chroma_lint.javascript.index.starters import STARTING_WORDS, is_a_starter
 from chroma_lint.javascript.libraries.conducts import conduct_of, may_change_objects, may_load_paths
 from chroma_lint.javascript.semantics.resolution.manifests import directories_above, inside
 from chroma_lint.javascript.syntax.facts import TELLS_A_MOCK
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
 from chroma_lint.system.removals import may_remove
 
-STARTS_PROCESSES = names(
-    "child_process execa worker_threads cross-spawn shelljs tinyexec zx bun Bun StdioClientTransport spawn spawnSync"
-)
 _OWN_PLACE = names("__dirname __filename dirname filename cwd")
 _MOCKS = names("vi jest sinon mock td esmock proxyquire rewire")
 _SET_ANY_PROPERTY = names("assign defineProperty defineProperties deleteProperty set setPrototypeOf")
@@ -79,7 +77,7 @@ class JavaScriptLinker:
         may_load = facts.computes_imports or any(text.endswith(JAVASCRIPT_SUFFIXES) for text in facts.strings)
         used = facts.calls | facts.variables
         may_load = may_load or ("next" in facts.calls and "next" in self._packages(path))
-        starts = not used.isdisjoint(self._starters(path)) or any(map(_starts_processes, facts.imports))
+        starts = not used.isdisjoint(self._starters(path)) or any(is_a_starter(each.module) for each in facts.imports)
         if may_load or starts or (facts.calls and self._loads.hands_on_commands(path)):
             return self._unimported(path)
         return () if used.isdisjoint(_MOCKS) else self._unreplaced(path)
@@ -88,7 +86,8 @@ class JavaScriptLinker:
         """The names by which a file may start a process."""
         unit = self._codebase.unit(path)
         imports = (spelt for each in (unit.outline if unit else ()) for spelt in each.facts.imports)
-        return STARTS_PROCESSES.union(each.bound for each in imports if _starts_processes(each))
+        bound = ("$" if each.module == "zx/globals" else each.bound for each in imports if is_a_starter(each.module))
+        return STARTING_WORDS.union(bound)
 
     def _find_unimported(self, path: str) -> tuple[str, ...]:
         """What the file may load that none of its imports stands for."""
@@ -148,13 +147,15 @@ class JavaScriptLinker:
         hands_over = any(map(may_load_paths, packages)) and (names_a_path or self._spells_a_path(path, facts))
         hands_over = hands_over or any(name.startswith("virtual:") or name == "config" for name in packages)
         may_start_node = "fork" in calls or "process.execPath" in facts.dotted or COMPUTED_COMMAND in facts.strings
-        starts = not calls.isdisjoint(STARTS_PROCESSES) and (self.is_test_code(path) or may_start_node)
+        is_starter = not calls.isdisjoint(STARTING_WORDS) or "Bun" in facts.variables
+        is_starter = is_starter or ("$" in facts.variables and "$" in self._starters(path))
+        starts = is_starter and (self.is_test_code(path) or may_start_node)
         tells_the_runner = not facts.variables.isdisjoint(_MOCKS) or ("retries" in calls and self.is_test_code(path))
         tells_the_runner = tells_the_runner or TELLS_A_MOCK in calls
         found = {
             Trait.LOADS_ANYTHING: hands_over or starts or "module.children" in facts.dotted,
-            Trait.ALTERS_PROCESS: not calls.isdisjoint(STARTS_PROCESSES) or tells_the_runner or picks_a_global,
-            Trait.STARTS_PROGRAMS: not calls.isdisjoint(STARTS_PROCESSES),
+            Trait.ALTERS_PROCESS: is_starter or tells_the_runner or picks_a_global,
+            Trait.STARTS_PROGRAMS: is_starter,
             Trait.LASTS: lasts or ("env" in changed and "process" in facts.variables.union(library_names)),
             Trait.READS_ENVIRONMENT: "env" in facts.attributes or "env" in library_names,
             Trait.WRITES_FILES: not calls.isdisjoint(_WRITES_FILES),
@@ -166,10 +167,6 @@ class JavaScriptLinker:
             Trait.COMPUTES_NAMES: bool(facts.calls) and any(map(may_change_objects, packages)),
         }
         return sum(trait for trait, applies in found.items() if applies)
-
-
-def _starts_processes(spelt: Import) -> bool:
-    return spelt.module.removeprefix("node:") in STARTS_PROCESSES
 
 
 def _changes_the_platform(facts: Facts) -> bool:

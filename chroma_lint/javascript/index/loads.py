@@ -9,6 +9,7 @@ from functools import cache, cached_property
 
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.scan import HOLE, Scan, Vocabulary
+from chroma_lint.javascript.index.starters import may_start_processes
 from chroma_lint.javascript.index.task_files import FRAMEWORKS, TaskFiles
 from chroma_lint.javascript.libraries.commands import PACKAGE_MANAGERS, commands_in, commands_of_script
 from chroma_lint.javascript.libraries.conducts import may_load_paths
@@ -17,7 +18,6 @@ from chroma_lint.javascript.semantics.resolution import SOURCE_SUFFIXES, Alias, 
 from chroma_lint.javascript.semantics.resolution.manifests import inside
 from chroma_lint.proof.loads import LoadGraph
 
-_STARTERS = ("child_process", "execa", "worker_threads", "cross-spawn", "shelljs", "tinyexec", "StdioClientTransport")
 _BUILD_PATHS = ("cwd", "chdir", "path", "__dirname", "import.meta")
 _LOAD_BY_NAME = ("proxyquire", "esmock", "rewire")
 _MOCK_BY_NAME = ("mock", "Mock", "mockModule", "MockModule", "MockFromModule", "mock.module")
@@ -33,11 +33,6 @@ _HOLDS_SETTINGS = re.compile(r"\.(json[5c]?|ya?ml|toml|ini|sh)$|\.env\b|rc$")
 _SETTINGS_OF_A_LIBRARY = re.compile(r"(^|/)(?!package[.-]|[tj]sconfig)[^/]*\.(json|ya?ml|toml)$")
 _SCRIPT = re.compile(rb"(?<![\w.-])[\w.-]+(?:/[\w.-]+)*\.[cm]?[jt]s\b")
 _CONFIGURES_RUNNER = re.compile(r"(^|/)(jest|vitest|vite|playwright)\b[^/]*config[^/]*$")
-
-
-def may_start_processes(scan: Scan) -> bool:
-    is_buns = "Bun" in scan.names and (scan.members.holds("spawn") or "$" in scan.members)
-    return is_buns or any(map(scan.spells, _STARTERS)) or not {"zx", "bun"}.isdisjoint(scan.imports)
 
 
 class JavaScriptLoads:

@@ -11,6 +11,7 @@ from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import Arguments, Const, Unknown, Value, options, string
+from chroma_lint.javascript.index.starters import SPAWNERS
 from chroma_lint.javascript.libraries.commands import simple_commands
 from chroma_lint.javascript.libraries.paths import path_in
 from chroma_lint.javascript.libraries.settings import Setting
@@ -67,7 +68,9 @@ def _spawn(start: Starter, name: str, js: JavaScript, arguments: Arguments, defa
     given = Setting.given(js, arguments, 1 + has_list)
     is_script = name.endswith(("fork", "Worker", "Node"))
     if isinstance(argument(arguments, 0), Seq):
-        texts, values = _words(js, argument(arguments, 0)), _words(js, js.array(*arguments.positional[1:]))
+        lists = (each if isinstance(each, Seq) else js.array(each) for each in arguments.positional)
+        texts, *filled_in = (_words(js, each) for each in lists)
+        values = [words[0] if len(words) == 1 else shlex.join(words) for words in filled_in]
         lines, given = ["".join(map("".join, zip(texts, [*values, ""], strict=False)))], Setting(js, UNDEFINED)
     else:
         programs = [spell(each) for each in options(path_in(js, arguments))]
@@ -87,10 +90,26 @@ def _remove_files(js: JavaScript, line: str, directory: Setting, *, is_literal: 
     """Only in a literal line is a `*` the shell's, rather than something that isn't known."""
     directories = [] if directory.is_absent else [js.it.to_text(directory.value)]
     on_disk = FileCommands(js.process)
+    on_disk.redirect(line, directories)
     for words in simple_commands(line):
         if words[0] == "cd":
             directories += map(Const, words[1:2])
         on_disk.run([Const(word) for word in words], directories, in_shell=is_literal)
+
+
+def _spawn_each(start: Starter, js: JavaScript, arguments: Arguments) -> Value:
+    for each in js.it.iterate(argument(arguments, 0)).all():
+        line = js.get(each, "command") if type(each) is Object else each
+        _spawn(start, "child_process.exec", js, Arguments([line, argument(arguments, 1)]))
+    return js.it.unknown("it comes from a child process", truth=True)
+
+
+def _set_up_cluster(start: Starter, js: JavaScript, arguments: Arguments) -> Value:
+    """It stands for the forks that follow."""
+    given = Setting.given(js, arguments, 0)
+    if not given["exec"].is_absent:
+        _spawn(start, "child_process.fork", js, Arguments([given["exec"].value, given["args"].value]))
+    return UNDEFINED
 
 
 def _connect_to_server(start: Starter, js: JavaScript, arguments: Arguments) -> Value:
@@ -102,14 +121,8 @@ def _connect_to_server(start: Starter, js: JavaScript, arguments: Arguments) -> 
     return js.it.unknown("it comes from a child process", truth=True)
 
 
-_SPAWNERS = (
-    *(f"child_process.{name}{style}" for name in ("spawn", "exec", "execFile") for style in ("", "Sync")),
-    *(f"execa.{name}" for name in ("execa", "execaSync", "execaCommand", "execaCommandSync", "execaNode", "$")),
-    *("child_process.fork", "worker_threads.Worker", "execa", "cross-spawn", "cross-spawn.sync", "shelljs.exec"),
-    *("tinyexec.x", "zx.$", "zx.$.sync", "bun.$", "bun.spawn", "bun.spawnSync"),
-)
-
-
 def models(start: Starter) -> dict[str, Model]:
-    found: dict[str, Model] = {name: partial(_spawn, start, name) for name in _SPAWNERS}
+    found: dict[str, Model] = {name: partial(_spawn, start, name) for name in SPAWNERS}
+    found |= dict.fromkeys(("concurrently", "concurrently.concurrently"), partial(_spawn_each, start))
+    found |= dict.fromkeys(("cluster.setupPrimary", "cluster.setupMaster"), partial(_set_up_cluster, start))
     return {**found, "*.StdioClientTransport": partial(_connect_to_server, start)}

@@ -12,15 +12,16 @@ from typing import NamedTuple
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.journal import FILE, journal
 from chroma_lint.engine.source import names
-from chroma_lint.javascript.index.linker import STARTS_PROCESSES, JavaScriptLinker
+from chroma_lint.javascript.index.linker import JavaScriptLinker
 from chroma_lint.javascript.index.loads import JavaScriptLoads
+from chroma_lint.javascript.index.starters import may_start_processes
 from chroma_lint.javascript.libraries.module_mocks import IMPORT, REQUIRE
 from chroma_lint.javascript.runners.node import Node
 from chroma_lint.javascript.syntax.facts import PAST_MOCKS
 from chroma_lint.proof.loads import LoadGraph
 from chroma_lint.proof.reach import SITES, ReachGraph
 
-_GET_AROUND_MOCKS = STARTS_PROCESSES | names("proxyquire esmock rewire createRequire Worker")
+_GET_AROUND_MOCKS = names("spawn spawnSync Bun proxyquire esmock rewire createRequire Worker")
 
 
 class _Loads(NamedTuple):
@@ -71,7 +72,8 @@ class Confines:
         unit, linker = self._codebase.unit(path), self._linker
         facts = [each.facts for each in unit.outline] if unit else []
         words = frozenset[str]().union(*(each.mentions for each in unit.outline)) if unit else frozenset[str]()
-        if unit is None or any(each.computes_imports for each in facts) or not words.isdisjoint(_GET_AROUND_MOCKS):
+        gets_around = not words.isdisjoint(_GET_AROUND_MOCKS) or may_start_processes(self._codebase.scan(path))
+        if unit is None or any(each.computes_imports for each in facts) or gets_around:
             return _Loads(frozenset(), frozenset(self._graph.loaded_by(path)), may_require=True)
         imports = [
             (spelt, file) for each in facts for spelt in each.imports for file in linker.files(spelt.module, path)

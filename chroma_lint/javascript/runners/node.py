@@ -58,6 +58,7 @@ from chroma_lint.proof.driver import Driver, Ending
 from chroma_lint.proof.reach import DESTRUCTION, DESTRUCTION_BY_A_TEST, SITES
 from chroma_lint.results import Place, Trace
 from chroma_lint.system import files, machine
+from chroma_lint.system.file_commands import FileCommands
 
 MAX_GENERATIONS = 3
 _CONTAINERS = ("docker", "docker-compose", "podman")
@@ -149,6 +150,8 @@ class Node:
             it, start = self.js.it, f"{inside(machine.in_project(spell(self.js.process.directory)) or '', 'config')}/"
             scripts = [path for path in self.codebase.sources("javascript") if path.startswith(start)]
             it.note_gap(Cause(f"the package config loads the scripts in {start}", it.place()), it.reach.within(scripts))
+        if resolution.name == "zx/globals":
+            self.js.put(self.js.globals, "$", self.js.library.value("zx.$"))
         if resolution.name.startswith("chai/register-should"):
             assertions.add_should(self.js, Arguments())
         if self.js.it.catchers and self.codebase.shared(Resolver).may_be_absent(resolution.name):
@@ -230,9 +233,7 @@ class Node:
                     js.it.entry.name, trace, js.it.reach.at(place.path, place.line), action, in_test=js.it.entry.is_test
                 )
                 written = dict(driver.process.files.slots)
-            for path, content in written.items():
-                if type(path) is str and path.startswith("/") and content is not js.process.files.slots.get(path):
-                    js.it.heap.write(js.process.files, path, content)
+            files.take_over(js.process, written)
 
     def _as_node(self, command: Command) -> Command:
         """A command that the project installs is its script."""
@@ -263,6 +264,7 @@ class Node:
             if program not in _CONTAINERS or not _STARTS_CONTAINER.isdisjoint(words):
                 paths += JavaScriptLoads(self.codebase, tuple).scripts_among(tasks.words_for(program, words))
         paths += tasks.served_by(words, directory)
+        FileCommands(self.js.process).leave_to([Const(word) for word in words])
         if leading := [path for path in paths if it.reach.at(path, 0) & SITES]:
             it.give_up(f"a child process may run {leading[0]}", it.reach.within(leading) & SITES)
         elif words[:1] == ("*",):

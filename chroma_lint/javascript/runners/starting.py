@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.javascript.index.starters import may_start_processes
 from chroma_lint.javascript.libraries.commands import OTHER, PACKAGE_MANAGERS, commands_of_script
 from chroma_lint.javascript.runners.launches import Launches, configured_runner
 from chroma_lint.javascript.semantics.resolution import Resolver
 from chroma_lint.javascript.semantics.resolution.manifests import inside
 from chroma_lint.proof.other_language import lines_in
 from chroma_lint.results import Place
-
-_STARTERS = ("child_process", "execa", "cross-spawn", "shelljs", "tinyexec", "zx", "python-shell", "pythonia", "bun")
 
 
 class JavaScriptStarting:
@@ -23,10 +22,7 @@ class JavaScriptStarting:
         self._resolver = codebase.shared(Resolver)
 
     def starts_processes(self, path: str) -> bool:
-        scan = self._codebase.scan(path)
-        names = [name.removeprefix("node:") for name in scan.imports]
-        is_starter = any(name in _STARTERS or "client/stdio" in name for name in names)
-        return is_starter or ("Bun" in scan.names and scan.members.holds("spawn"))
+        return may_start_processes(self._codebase.scan(path))
 
     def lines_of_runners(self) -> Iterator[tuple[Place, str]]:
         for path in filter(lambda path: configured_runner(path) == "playwright", self._codebase.sources("javascript")):

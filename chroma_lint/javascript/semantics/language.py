@@ -329,9 +329,11 @@ class Semantics:
     def run_unnamed(self, values: Iterable[Value]) -> Iterable[Value]:
         return implicit.changing_hooks(values)
 
-    def hand_out(self, values: Iterable[Value], content: Unknown, *, overwrites: bool = False) -> None:
+    def hand_out(
+        self, values: Iterable[Value], content: Unknown, *, overwrites: bool = False, below: bool = False
+    ) -> None:
         values = list(values)
-        temporary.hand_out(self.process, values, content, overwrites=overwrites)
+        temporary.hand_out(self.process, values, content, overwrites=overwrites, below=below)
         self.jobs.hand_out(values, content)
 
     def is_test_code(self, path: str) -> bool:

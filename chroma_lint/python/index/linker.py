@@ -19,7 +19,7 @@ from chroma_lint.python.index.syntax_trees import syntax_tree
 from chroma_lint.python.index.texts import RUNNERS_OF_FILES
 from chroma_lint.python.libraries.registry import models
 from chroma_lint.python.semantics.finder import declared_entry_points
-from chroma_lint.python.semantics.library import KNOWN_FAMILIES
+from chroma_lint.python.semantics.library import KNOWN_FAMILIES, loads_variables
 from chroma_lint.python.semantics.named_code import RESTORE_OBJECTS
 from chroma_lint.system.removals import may_remove
 
@@ -30,7 +30,8 @@ _RUNS_THE_PROJECT = names(
 ).union(RUNNERS_OF_FILES)
 _PATCHES = names("patch monkeypatch MonkeyPatch mocker setenv delenv setitem delitem syspath_prepend")
 _OF_A_MOCK, _CONFIGURE_A_MOCK = names("return_value side_effect"), names("attach_mock configure_mock reset_mock")
-_LASTING_CALLS = names("putenv unsetenv chdir load_dotenv read_env stopall reload addsitedir clearenv")
+_LASTING_CALLS = names("putenv unsetenv chdir load_dotenv Dynaconf stopall reload addsitedir clearenv")
+_READ_DOTENV = names("dotenv dotenv_values find_dotenv")
 _OF_THE_PROCESS = frozenset({"environ", "environb", "modules", "meta_path", "session_state", "stash"})
 _SAY_WHAT_RUNS = names("__defaults__ __kwdefaults__ __code__ __class__ __bases__")
 _READS_ENVIRONMENT = names(
@@ -38,7 +39,7 @@ _READS_ENVIRONMENT = names(
 )
 _WRITES_FILES = names(
     "open write_text write_bytes touch mkdir makedirs copy copy2 copyfile copytree move rename symlink symlink_to "
-    "extractall"
+    "extract extractall unpack_archive"
 )
 _READS_FILES = names("load loads open read_text safe_load")
 _LINKS = names("symlink symlink_to")
@@ -211,6 +212,7 @@ class PythonLinker:
         changed = facts.exposes | facts.stores
         lasts = (
             not calls.isdisjoint(_LASTING_CALLS)
+            or any(map(loads_variables, calls - _READ_DOTENV))
             or not changed.isdisjoint(_OF_THE_PROCESS)
             or not facts.stores.isdisjoint(_SAY_WHAT_RUNS)
             or "__kwdefaults__" in facts.exposes

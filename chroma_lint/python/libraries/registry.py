@@ -31,6 +31,7 @@ _ALIASES = {
     "asynctest.mock": "unittest.mock",
     "posixpath": "os.path",
     "os.sys": "sys",
+    "os.path.os": "os",
     "builtins.open": "io.open",
     "_pytest.monkeypatch": "pytest",
     "_pytest.outcomes": "pytest",

@@ -79,6 +79,7 @@ def _spawn(parent: Driver, start: Starter, py: Python, arguments: Arguments) -> 
     def run_line(line: Value) -> None:
         start_in = [py.it.to_text(given)] if not is_none(given := arguments.keywords.get("cwd", NONE)) else []
         on_disk = FileCommands(py.process)
+        on_disk.redirect("" if isinstance(line, Seq) else spell(line), start_in)
         for command in commands_in(py, line, start_in):
             in_shell = not isinstance(line, Seq) or command.words[0] not in line.items.known
             on_disk.run(command.words, command.directories, in_shell=in_shell)
@@ -133,6 +134,8 @@ def _run_child(starter: Python, parent: Driver, start: Starter, command: Command
     with child.apart():
         targets = parent.run.reach.at(it.place().path, it.place().line) | in_any_text(starter)
         child.step(it.entry.name, trace, targets, run, in_test=it.entry.is_test)
+        written = dict(child.process.files.slots)
+    files.take_over(parent.process, written)
 
 
 def _may_be_success(raised: Value) -> bool:

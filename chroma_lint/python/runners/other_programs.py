@@ -17,6 +17,7 @@ from chroma_lint.python.index.task_files import TaskFiles
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.written_code import behind_files, in_any_text, targets_of, written_text
 from chroma_lint.system import machine
+from chroma_lint.system.file_commands import FileCommands
 
 _RUN_NO_CODE = frozenset(
     {"[", "cat", "chmod", "cmp", "cp", "diff", "echo", "find", "git", "grep", "head", "ln", "ls", "mkdir", "mv", "rg"}
@@ -36,6 +37,7 @@ def note_other_program(py: Python, words: Sequence[Value], where: str = " in a c
     program = posixpath.basename(spell(words[0]))
     if program in _RUN_NO_CODE:
         return
+    FileCommands(py.process).leave_to(words)
     paths = list(_files_among(py, [*map(spell, words[1:]), *_DEFAULT_FILES.get(program, ())]))
     paths += _configured(py, program, [*map(spell, words[1:])])
     hole = words[0].hole if isinstance(words[0], Text) else words[0]

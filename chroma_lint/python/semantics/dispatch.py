@@ -439,8 +439,10 @@ class PythonSemantics(Python):
     def run_unnamed(self, values: Iterable[Value]) -> Iterable[Value]:
         return ()
 
-    def hand_out(self, values: Iterable[Value], content: Unknown, *, overwrites: bool = False) -> None:
-        temporary.hand_out(self.process, values, content, overwrites=overwrites)
+    def hand_out(
+        self, values: Iterable[Value], content: Unknown, *, overwrites: bool = False, below: bool = False
+    ) -> None:
+        temporary.hand_out(self.process, values, content, overwrites=overwrites, below=below)
 
     def is_test_code(self, path: str) -> bool:
         return self.process.is_test_code(path)

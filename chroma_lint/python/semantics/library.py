@@ -54,6 +54,12 @@ _PICK_ELEMENTS = names("bisect heapq itertools operator statistics")
 _OF_A_FILE = names("close fileno flush read readinto readline readlines seek tell write writelines")
 _WRITES_NOTHING = ("_model.", "builtins.", "copy.", "dataclasses.", "inspect.", "os.path.", "os.stat", "re.", "typing.")
 _SHOWS_ITS_WRITES = ("_", "glob.", "logging.", "os.", "pathlib.", "shlex.", "unittest.", "uuid.")
+_OVERWRITE = (
+    *("bz2.", "codecs.open", "dbm.", "distutils.", "fileinput.", "gzip.", "io.", "logging.FileHandler"),
+    *("logging.handlers.", "lzma.", "os.open", "os.truncate", "pathlib.Path.copy", "shelve.", "shutil.make_archive"),
+    *("shutil.unpack_archive", "tarfile.", "urllib.request.urlretrieve", "zipfile."),
+)
+"""The standard library's other ways to write a file."""
 _HAVE_CONTAINERS = names("collections ctypes decimal email fractions graphlib http mailbox shelve types weakref xml")
 _HAVE_NO_CONTAINERS = (
     *("autogen", "chromadb", "crewai", "embedchain", "faiss", "haystack", "langchain", "langgraph", "llama_index"),
@@ -97,6 +103,11 @@ class Models:
 
 def is_standard(name: str) -> bool:
     return name.partition(".")[0] in sys.stdlib_module_names
+
+
+def loads_variables(dotted: str) -> bool:
+    """For a function without a model."""
+    return any(word in dotted.lower() for word in ("dotenv", "load_env", "read_env", "envfile"))
 
 
 def names_exception(dotted: str) -> bool:
@@ -195,6 +206,9 @@ class Library:
             conduct, registry = conduct or ANYTHING, self.registry_of(callee)
             if not conduct.only_reads:
                 self.py.note_call_into(package)
+            if loads_variables(callee.name):
+                loaded = self.py.it.unknown(f"{callee.name}() may set any variable", doubtful=True)
+                self.py.it.outside.forget_environment(loaded)
             result = libraries.call_library(self.py.it, callee.name, arguments, conduct=conduct, registry=registry)
         if isinstance(result, Unknown) and (package.startswith(_HAVE_NO_CONTAINERS) or names_exception(callee.name)):
             result.may_be_empty = False
@@ -205,7 +219,9 @@ class Library:
     def _hand_out(self, name: str, arguments: Arguments, *, is_modelled: bool) -> None:
         """Most models say nothing of the files that the real function writes."""
         if not name.startswith(_WRITES_NOTHING) and not (is_modelled and name.startswith(_SHOWS_ITS_WRITES)):
-            self.py.hand_out(arguments.values(), self.py.it.unknown(f"{name}() may write it"))
+            is_writer = not is_modelled and name.startswith(_OVERWRITE)
+            written = self.py.it.unknown(f"{name}() may write it")
+            self.py.hand_out(arguments.values(), written, overwrites=is_writer, below=is_writer)
             for value in () if is_modelled else arguments.values():
                 self.py.note_filled(value)
 

@@ -10,6 +10,23 @@ def putenv(name, value):
     """Children see it; `os.environ` doesn't."""
 
 
+class _InBytes:
+    def __getitem__(self, name):
+        return os.environ[name.decode()].encode()
+
+    def __setitem__(self, name, value):
+        os.environ[name.decode()] = value.decode()
+
+    def __delitem__(self, name):
+        del os.environ[name.decode()]
+
+    def get(self, name, default=None):
+        return self[name] if name.decode() in os.environ else default
+
+
+environb = _InBytes()
+
+
 def _exit(code=0):
     raise SystemExit(code)
 

@@ -89,6 +89,9 @@ class Env:
     str = __call__ = _reader(None)
 
 
+env = Env()
+
+
 class DjangoEnv(Env):
     def __init__(self, **scheme):
         self.prefix = ""
