@@ -36,9 +36,8 @@ def _is_constant(source: Source, variable: Node) -> bool:
 def _declarations(source: Source, name: str) -> dict[Node, set[str]]:
     """By scope. A bundle assigns the same few names thousands of times."""
     found: dict[Node, set[str]] = {}
-    for match in re.finditer(rb"(?<![\w$])%s(?![\w$])" % re.escape(name.encode()), source.data):
-        node = source.root.descendant_for_byte_range(*match.span())
-        if node is not None and node.byte_range == match.span() and (kind := _declaration_of(node)):
+    for node in source.nodes_spelling(name):
+        if kind := _declaration_of(node):
             found.setdefault(_block_around(node), set()).add(kind)
     return found
 

@@ -45,7 +45,7 @@ _UNKNOWN_TO_THE_GRAMMAR = re.compile(
 )
 
 _CALL = re.compile(rb"\bnew\b|[\w$]\s*\(")
-_CONSTANTS = re.compile(rb"""(?:const|import)\b[^=;"']{1,1000}""")
+_CONSTANTS = '(lexical_declaration "const" (variable_declarator name: (_) @names)) (import_clause) @names'
 _AWAIT = re.compile(rb"await(?=\s*[(\[`])")
 _OPERATION = "[(unary_expression) (binary_expression) (await_expression) (new_expression) (update_expression)]"
 _MISREAD = f"""
@@ -128,7 +128,8 @@ class Source:
     @cached_property
     def names_in_constant_declarations(self) -> set[str]:
         """It may have too many."""
-        return set(re.findall(r"[\w$]+", b" ".join(_CONSTANTS.findall(self.data)).decode(errors="replace")))
+        found = QueryCursor(_query_for_constants(self.grammar)).captures(self.root)
+        return {self.text(token) for node in found.get("names", ()) for token in tokens(node)}
 
     def without_comments(self) -> bytes:
         return _without(self.data, self._found.get("comment", ()))
@@ -243,6 +244,11 @@ def language(grammar: str) -> Language:
     import tree_sitter_typescript as typed
 
     return Language(typed.language_tsx() if grammar == "tsx" else typed.language_typescript())
+
+
+@cache
+def _query_for_constants(grammar: str) -> Query:
+    return Query(language(grammar), _CONSTANTS)
 
 
 @cache

@@ -14,7 +14,6 @@ from chroma_lint.project.data_files import read_jsonc
 from chroma_lint.project.unreadable import Unreadable
 
 _DEPENDENCY_KEYS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
-_BABEL_ALIAS = re.compile(r"""([\w@~#$/-]+)["']?\s*:\s*["'](\./[^"']*)""")
 _LOCAL_VERSIONS = ("workspace:", "file:", "link:", "portal:", "*")
 _FOREIGN_CONDITIONS = frozenset({"types", "browser", "react-native", "deno", "worker"})
 
@@ -139,7 +138,6 @@ class Compilation:
 class Manifests:
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
-        self._babel_aliases: dict[str, list[tuple[str, str]]] = {}
         self._compilations: dict[str, list[Compilation]] = {}
 
     def data(self, path: str) -> dict[str, Any]:
@@ -177,22 +175,6 @@ class Manifests:
     def _has_workspaces(self, package: Package) -> bool:
         marks = (inside(package.directory, name) for name in ("pnpm-workspace.yaml", "lerna.json"))
         return "workspaces" in package.data or any(mark in self._codebase.files for mark in marks)
-
-    def babel_aliases(self, path: str) -> list[tuple[str, str]]:
-        """Those of babel-plugin-module-resolver whose targets are spelt out."""
-        return [each for directory in directories_above(path) for each in self._babel_aliases_in(directory)]
-
-    def _babel_aliases_in(self, directory: str) -> list[tuple[str, str]]:
-        if directory not in self._babel_aliases:
-            names = (
-                name
-                for name in self._codebase.listing.get(directory, [])
-                if name.startswith((".babelrc", "babel.config."))
-            )
-            texts = (self._codebase.content(inside(directory, name)).decode(errors="replace") for name in names)
-            pairs = (pair for text in texts for pair in _BABEL_ALIAS.findall(text.partition("module-resolver")[2]))
-            self._babel_aliases[directory] = [(alias, inside(directory, path)) for alias, path in pairs]
-        return self._babel_aliases[directory]
 
     def compilations(self, path: str) -> list[Compilation]:
         """Those that may apply to a file, innermost first."""

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.javascript.semantics.resolution.babel import BabelAliases
 from chroma_lint.javascript.semantics.resolution.manifests import (
     Manifests,
     inside,
@@ -155,7 +156,7 @@ class Resolver:
             for alias, path in table_at(package.data, "_moduleAliases").items():
                 if f"{specifier}/".startswith(f"{alias}/"):
                     return self._at(inside(package.directory, f"{path}{specifier.removeprefix(alias)}"))
-        for alias, path in manifests.babel_aliases(importer):
+        for alias, path in self._codebase.shared(BabelAliases).for_file(importer):
             if f"{specifier}/".startswith(f"{alias}/") and not manifests.is_declared(name, importer):
                 return self._at(path + specifier.removeprefix(alias))
         compilations = manifests.compilations(importer)
