@@ -152,11 +152,11 @@ def note_wait(it: Interpreter, awaited: Value) -> None:
 
 def note_read(it: Interpreter, keeper: Obj, name: str) -> None:
     """A library's object is asked for an attribute. It may be a proxy, which calls a function for the real one."""
-    if it.entry.is_test and it.wanted & it.reach.sites and (factories := list(filter(_takes_nothing, kept(keeper)))):
+    if it.entry.is_test and it.wanted & it.reach.sites and (factories := list(filter(takes_nothing, kept(keeper)))):
         _call_and_keep(it, keeper, factories, [], Cause(f"a proxy may call it to get {name}", it.place()))
 
 
-def _takes_nothing(value: Value) -> bool:
+def takes_nothing(value: Value) -> bool:
     function, bound = (value.function, 1) if type(value) is Bound else (value, 0)
     if type(function) is not Function or function.closure.module.is_model or function.node.is_async:
         return False

@@ -167,9 +167,9 @@ class Links:
         decorators = [name for name in definition.defines[1:] if not self._holds_a_router(path, name)]
         imports = [each for name in decorators for each in file.imports.get(name, [Import(name, name)])]
         linker = self._linker
-        is_registered = not all(
-            linker.only_wraps(each.module) and not linker.files(each.module, path) for each in imports
-        )
+        only_wrap = all(linker.only_wraps(each.module) and not linker.files(each.module, path) for each in imports)
+        # A `partial` stands for whatever function it holds.
+        is_registered = not only_wrap or "partial" in definition.mentions
         return definition.facts.is_decorated and (is_registered or not path.endswith(".py"))
 
     def _holds_a_router(self, path: str, name: str) -> bool:

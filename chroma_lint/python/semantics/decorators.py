@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 
 from chroma_lint.engine import ir, libraries
-from chroma_lint.engine.containers import contents
+from chroma_lint.engine.containers import Table, contents
+from chroma_lint.engine.holdings import leads_to
+from chroma_lint.engine.journal import FILE, journal
 from chroma_lint.engine.keepers import ANYTHING, OF_A_DECORATOR, PASSES_CALLS_ON, Keeper, keep, kept
 from chroma_lint.engine.searching import nodes_among
-from chroma_lint.engine.values import MISSING, Cause, Function, Unknown, Value
+from chroma_lint.engine.values import MISSING, Bound, Cause, Function, Unknown, Value
 from chroma_lint.python.semantics import singletons
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.library import is_standard
-from chroma_lint.python.semantics.objects import KEEPER, Class, External
+from chroma_lint.python.semantics.library import KNOWN_FAMILIES, is_standard
+from chroma_lint.python.semantics.objects import KEEPER, Class, External, Instance
 
 _CACHES = re.compile(r"cache|memo(?!ry)")
 _ENVIRONMENT = frozenset({"environ", "getenv"})
@@ -20,6 +22,7 @@ _LISTENS = re.compile(r"receiver|listens_for|hookimpl|atexit|signal")
 
 
 def decorate(py: Python, decorator: Value, target: Value) -> Value:
+    node = py.it.frame.node
     if isinstance(decorator, External) and decorator.name not in py.library.functions:
         if is_standard(decorator.name) and not _LISTENS.search(decorator.name):
             return target
@@ -29,7 +32,7 @@ def decorate(py: Python, decorator: Value, target: Value) -> Value:
         return py.it.apply(decorator, target)
     if decorator.keeper is not None:
         keep(py.it, decorator.keeper, [target])
-    spelt = _last_name(py.it.frame.node).lower()
+    spelt = _last_name(node).lower()
     if isinstance(target, Function) and spelt.endswith("property"):
         return py.it.apply(py.library.value(_property_like(spelt)), target)
     if isinstance(target, Function) and (
@@ -44,19 +47,53 @@ def decorate(py: Python, decorator: Value, target: Value) -> Value:
         py.it.heap.write(target, KEEPER, own)
     if _LISTENS.search(decorator.cause.reason):
         libraries.may_call(py.it, [target], Cause("a library may call it when an event occurs", py.it.place()))
+    elif _is_a_strangers(py, node) and _may_run_at_once(py, target):
+        libraries.may_call(py.it, [target], Cause(f"the decorator {spelt} may call it at once", py.it.place()))
     return target
 
 
+def _is_a_strangers(py: Python, node: ir.Node) -> bool:
+    """Whether it comes straight from a package of which nothing is known, rather than from an object such as `app`."""
+    while isinstance(node, (ir.Call, ir.Attribute)):
+        node = node.callee if isinstance(node, ir.Call) else node.target
+    root = py.it.evaluate(node) if isinstance(node, ir.Name) else None
+    if not isinstance(root, External) or root.name.startswith(KNOWN_FAMILIES):
+        return False
+    return py.library.models.is_unknown(root.name.partition(".")[0])
+
+
+def _may_run_at_once(py: Python, target: Value) -> bool:
+    """A function or class of the application that needs no argument, and that no code calls by its name."""
+    it, codebase = py.it, py.process.codebase
+    function = target.find("__init__") if type(target) is Class else target
+    if type(function) is not Function or not libraries.takes_nothing(
+        function if function is target else Bound(function, target)
+    ):
+        return False
+    if py.is_test_code(function.closure.module.path) or not leads_to(target, it.wanted & it.reach.sites):
+        return False
+    name = target.name if type(target) is Class else function.node.name
+    caller = next((path for path in codebase.sources("python") if name in codebase.scan(path).calls), None)
+    journal.asked.update([(FILE, caller, 0)] if caller else ())
+    return caller is None
+
+
 def _gives_a_value(py: Python, function: Function) -> bool:
-    """From nothing but the state around it, or from a variable of the environment that it reads itself."""
+    """From nothing but the state around it, or from a variable of the environment or a global that it reads itself."""
     node = function.node
     facts = py.it.reach.facts_around(function.closure.module.path, node.line)
     reads_variable = any(not _ENVIRONMENT.isdisjoint(each.attributes | each.variables) for each in facts)
+    named = (dict.get(function.closure.module.slots, name) for each in facts for name in each.variables)
+    reads_variable = reads_variable or any(type(each) is Table or _is_of_the_project(py, each) for each in named)
     if node.is_generator or not (reads_variable or all(each.name in ("self", "cls") for each in node.parameters)):
         return False
     function.note_text()
     returns = (each for each in nodes_among(node.body.statements()) if type(each) is ir.Return)
     return any(not isinstance(each.value, ir.Constant) for each in returns)
+
+
+def _is_of_the_project(py: Python, value: Value | None) -> bool:
+    return type(value) is Instance and py.it.language.is_the_projects(value)
 
 
 def _may_inject(decorator: Unknown) -> bool:
