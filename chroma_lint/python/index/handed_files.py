@@ -102,6 +102,13 @@ class HandedFiles:
             *(file for word in _SHELL_SCRIPT.findall(line) for file in self.behind_end(word)),
         ]
 
+    def in_package(self, name: str) -> list[str]:
+        """The modules below the directories that a dotted name or a path may mean."""
+        end = name.replace(".", "/")
+        directories = (each for each in self.by_name.get(posixpath.basename(end), ()) if f"/{each}".endswith(f"/{end}"))
+        inside = (path for each in directories for path in self._codebase.project.files_from(f"{each}/"))
+        return [path for path in inside if path in self.graph and not IS_TEST.search(path)]
+
     def behind_program(self, name: str) -> tuple[str, ...]:
         """For a command that the project installs, or a runner of its tasks."""
         if name in self._installed:

@@ -21,6 +21,8 @@ from chroma_lint.python.syntax.loose_code import imports_in
 from chroma_lint.results import Place
 
 _PATH = re.compile(r"(?:[\w.{}-]*/)*[\w.{}-]+/?")
+_IN_A_PACKAGE = re.compile(r"(?<![\w./-])([A-Za-z_]\w*(?:[./]\w+)*)(?:\.(?:\{\w*\}|%s)|/(?:\{\w*\}|%s)(?=\.py))")
+"""The name or the path of a module whose last step is filled in."""
 _RUNS_MODULE = re.compile(r"-m ([\w.]+)")
 
 
@@ -80,11 +82,16 @@ class NamingPlaces:
         handed = self._handed
         if not text.isprintable() and self._codebase.spells(path, "pickle") and (files := handed.behind_pickle(text)):
             return files
+        in_packages = [file for name in _IN_A_PACKAGE.findall(text) for file in handed.in_package(name)]
         if " " not in text:
-            return [*self._behind_path(text, path), *handed.behind_word(text, path)]
+            return [*self._behind_path(text, path), *handed.behind_word(text, path), *in_packages]
         modules = _RUNS_MODULE.findall(text) if text.startswith("-m ") else []
         modules += imports_in(text) if self._codebase.project.may_be_test_code(path) else ()
-        return [*handed.behind_command(text), *(file for name in modules for file in handed.behind_module(name))]
+        return [
+            *handed.behind_command(text),
+            *(file for name in modules for file in handed.behind_module(name)),
+            *in_packages * ("import " in text),
+        ]
 
     def _behind_path(self, text: str, holder: str) -> list[str]:
         """A route such as `/tools` is none."""

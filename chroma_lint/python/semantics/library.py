@@ -67,7 +67,11 @@ _HAVE_NO_CONTAINERS = (
 )
 KNOWN_FAMILIES = (*_HAVE_NO_CONTAINERS, "django", "rest_framework", "flask", "fastapi", "starlette")
 """Their classes call no method of a subclass when an object is made, and no function of theirs looks for subclasses."""
-_LOADS_BY_NAME = ("logging.config.", "pydoc.", "pkgutil.get_data", "unittest.defaultTestLoader.", "unittest.TestLoader")
+_LOADS_BY_NAME = (
+    *("bdb.", "builtins.help", "doctest.", "imp.", "importlib.util.PathFinder", "importlib.util.FileFinder"),
+    *("logging.config.", "multiprocessing.set_forkserver_preload", "pickle.Unpickler", "pkgutil.get_", "pydoc."),
+    *("pkgutil.find_loader", "trace.", "unittest.defaultTestLoader.", "unittest.TestLoader", "zipimport."),
+)
 _NEVER_RAISES = frozenset(
     {"builtins", "datetime", "hashlib", "logging", "math", "random", "threading", "time", "typing", "uuid", "warnings"}
 )
