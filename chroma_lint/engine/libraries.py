@@ -56,7 +56,7 @@ if TYPE_CHECKING:
 READ_A_MAPPING = frozenset({"get", "has", "keys", "values", "items", "entries", "copy"})
 _TAKE_A_DEFAULT = names("get pop setdefault")
 _UNPACK = ("extract", "unpack", "download", "copy")
-_WRITE = ("open", "save", "write", "dump", "export", "to_", *_UNPACK)
+_WRITE = ("open", "save", "write", "dump", "export", "to_")
 """Even a library that changes no object may write to a file with these."""
 _INSTALLS = names(
     "on once addListener addEventListener subscribe createServer watch watchFile "
@@ -183,8 +183,9 @@ def call_library(
     holders = (keeper, package_of(name)) if it.entry.is_test and not conduct.only_reads else ()
     may_run([*given, *filter(None, (callee, *map(it.left_with_libraries.slots.get, holders)))])
     written = Unknown(Cause(f"{method}() may write it", it.place()))
-    is_writer = not conduct.only_reads or method.startswith(_WRITE)
-    it.language.hand_out(arguments.values(), written, overwrites=is_writer, below=method.startswith(_UNPACK))
+    fills_directory = not conduct.only_reads or method.startswith(_UNPACK)
+    is_writer = fills_directory or method.startswith(_WRITE)
+    it.language.hand_out(arguments.values(), written, overwrites=is_writer, below=fills_directory)
     for value in given if callee is not None and callee.keeper is not None else ():
         it.language.note_filled(value)
     handed = callbacks_in(it, arguments.values())
@@ -200,7 +201,7 @@ def call_library(
         _pass_to_unknown_code(it, given)
     if isinstance(keeper, Keeper) and keeper.owner is not None:
         _keep_with_base(it, keeper.owner, given, handed)
-    if registry is not None and _is_result_dropped(it):
+    if registry is not None and is_result_dropped(it):
         keep(it, registry, kept(keeper))
     if registry is not None and it.entry.is_test and it.decorating is None:
         keep(it, keeper, [registry])
@@ -332,7 +333,7 @@ def _method_name(it: Interpreter) -> str | None:
     return node.callee.name if isinstance(node, ir.Call) and isinstance(node.callee, (ir.Attribute, ir.Name)) else None
 
 
-def _is_result_dropped(it: Interpreter) -> bool:
+def is_result_dropped(it: Interpreter) -> bool:
     statement = it.frame.statement
     return isinstance(statement, ir.Evaluate) and statement.value is it.frame.node
 
@@ -341,7 +342,7 @@ def _disturb(it: Interpreter, arguments: Arguments, given: list[Value], unknown:
     """It may also change what its object was handed earlier."""
     given = [*given, *originals.originals_of(it, given)]
     disturb_containers(it, given, unknown)
-    if _is_result_dropped(it):
+    if is_result_dropped(it):
         disturb_data(it, arguments.values(), unknown)
         for table in (each for each in given if isinstance(each, Table) and each.is_of_the_process):
             table.open_up(it, unknown.derived())

@@ -12,6 +12,7 @@ from chroma_lint.engine.source import COMPUTED_COMMAND, Definition, Facts, Impor
 from chroma_lint.javascript.index.loads import JavaScriptLoads
 from chroma_lint.javascript.index.starters import STARTING_WORDS, is_a_starter
 from chroma_lint.javascript.libraries.conducts import conduct_of, may_change_objects, may_load_paths
+from chroma_lint.javascript.semantics.library import LOADS_VARIABLES
 from chroma_lint.javascript.semantics.resolution.manifests import directories_above, inside
 from chroma_lint.javascript.syntax.facts import TELLS_A_MOCK
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
@@ -21,7 +22,9 @@ _OWN_PLACE = names("__dirname __filename dirname filename cwd")
 _MOCKS = names("vi jest sinon mock td esmock proxyquire rewire")
 _SET_ANY_PROPERTY = names("assign defineProperty defineProperties deleteProperty set setPrototypeOf")
 _TIMERS = names("setImmediate setInterval setTimeout")
-_LASTING = frozenset({"chdir", "dotenv", "loadEnvFile"})
+_HAVE_THE_VARIABLES = names("process getBuiltinModule shelljs std-env")
+_LOAD_PATHS = (("module", "_load"), ("module", "register"), ("test", "run"))
+"""Of Node's own modules."""
 _GLOBAL_OBJECTS = frozenset({"globalThis", "global", "window", "process"})
 _BUILT_IN = names("Array Boolean Error Function JSON Map Math Number Object Promise Reflect RegExp Set String Symbol")
 _LOADED_MODULES = names("require.cache module.children")
@@ -34,7 +37,7 @@ def _in_both_styles(functions: str) -> frozenset[str]:
 
 _WRITES_FILES = _in_both_styles(
     "writeFile appendFile mkdir mkdirp copyFile cp rename move symlink outputFile writeJson writeJSON outputJson "
-    "ensureDir ensureFile createWriteStream open truncate"
+    "outputJSON ensureDir ensureFile createWriteStream open truncate"
 )
 
 
@@ -71,7 +74,8 @@ class JavaScriptLinker:
     def named_by(self, text: str, path: str) -> Iterable[tuple[str, str | None]]:
         """A lone dot is a separator. An import of it, or a library that mocks it, is seen by other means."""
         is_specifier = text.startswith((".", "@", "~", "#")) and text != "."
-        return [(file, None) for file in self._files(text, path)] if is_specifier else ()
+        files = self._files(text, path) if is_specifier else ()
+        return [(file, None) for file in files or self._loads.completing(text, path)]
 
     def loaded_otherwise(self, path: str, facts: Facts) -> Iterable[str]:
         may_load = facts.computes_imports or any(text.endswith(JAVASCRIPT_SUFFIXES) for text in facts.strings)
@@ -136,8 +140,7 @@ class JavaScriptLinker:
 
     def traits(self, path: str, facts: Facts, library_names: Collection[str]) -> int:
         calls = facts.calls.union(library_names)
-        changed = facts.exposes | facts.stores
-        lasts = not calls.isdisjoint(_LASTING) or _changes_the_platform(facts)
+        lasts = "chdir" in calls or any(map(LOADS_VARIABLES.search, calls)) or _changes_the_platform(facts)
         # Without a path, the question is about a built-in function that code holds under another name.
         lasts = lasts or (not path and not _SET_ANY_PROPERTY.isdisjoint(library_names))
         picks_a_global = facts.computes_names and not facts.opens.isdisjoint(_GLOBAL_OBJECTS - {"process"})
@@ -146,6 +149,7 @@ class JavaScriptLinker:
         packages = self._packages(path).intersection(library_names) if library_names and path else set()
         hands_over = any(map(may_load_paths, packages)) and (names_a_path or self._spells_a_path(path, facts))
         hands_over = hands_over or any(name.startswith("virtual:") or name == "config" for name in packages)
+        hands_over = hands_over or any(name in calls and each in library_names for each, name in _LOAD_PATHS)
         may_start_node = "fork" in calls or "process.execPath" in facts.dotted or COMPUTED_COMMAND in facts.strings
         is_starter = not calls.isdisjoint(STARTING_WORDS) or "Bun" in facts.variables
         is_starter = is_starter or ("$" in facts.variables and "$" in self._starters(path))
@@ -156,7 +160,7 @@ class JavaScriptLinker:
             Trait.LOADS_ANYTHING: hands_over or starts or "module.children" in facts.dotted,
             Trait.ALTERS_PROCESS: is_starter or tells_the_runner or picks_a_global,
             Trait.STARTS_PROGRAMS: is_starter,
-            Trait.LASTS: lasts or ("env" in changed and "process" in facts.variables.union(library_names)),
+            Trait.LASTS: lasts or self._may_set_variables(path, facts, library_names),
             Trait.READS_ENVIRONMENT: "env" in facts.attributes or "env" in library_names,
             Trait.WRITES_FILES: not calls.isdisjoint(_WRITES_FILES),
             Trait.AWAITS: not calls.isdisjoint(("then", "catch", "finally")),
@@ -167,6 +171,14 @@ class JavaScriptLinker:
             Trait.COMPUTES_NAMES: bool(facts.calls) and any(map(may_change_objects, packages)),
         }
         return sum(trait for trait, applies in found.items() if applies)
+
+    def _may_set_variables(self, path: str, facts: Facts, library_names: Collection[str]) -> bool:
+        if "process" in facts.exposes and any(map(may_change_objects, library_names)):
+            return True
+        if "env" in facts.exposes | facts.stores:
+            words = (*facts.variables, *facts.attributes, *library_names)
+            return not _HAVE_THE_VARIABLES.isdisjoint(words) or self._codebase.spells(path, "import.meta")
+        return bool(facts.stores) and facts.attributes >= {"process", "env"}
 
 
 def _changes_the_platform(facts: Facts) -> bool:

@@ -207,6 +207,14 @@ class JavaScriptLoads:
         directories = set(filter(codebase.is_directory, directories)) or {home}
         return self._below(directories)
 
+    def completing(self, start: str, path: str) -> list[str]:
+        """The scripts that a template such as `./seeds/${name}.js` may mean. `start` is its first piece."""
+        if not start.startswith(".") or not start.endswith("/") or not start.strip("./"):
+            return []
+        templates = self._codebase.scan(path).texts.holding(start + HOLE)
+        is_script = any(text.endswith(SOURCE_SUFFIXES) for text in templates)
+        return list(self._below(self._directories_called([start], path))) if is_script else []
+
     def _directories_called(self, names: Iterable[str], path: str) -> set[str]:
         homes = [posixpath.dirname(path), *(each.directory for each in self._resolver.manifests.around(path)), ""]
         return set(filter(self._codebase.is_directory, (inside(home, name) for name in names for home in homes)))

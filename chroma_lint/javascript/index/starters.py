@@ -24,7 +24,7 @@ SPAWNERS = tuple(
     f"{package}.{name}".removesuffix(".default") for package, members in _BY_PACKAGE.items() for name in members.split()
 )
 _PACKAGES = names("zx/globals cluster concurrently pm2 python-shell pythonia").union(_BY_PACKAGE)
-STARTING_WORDS = _PACKAGES | names("Bun StdioClientTransport spawn spawnSync")
+STARTING_WORDS = _PACKAGES | names("Bun Worker StdioClientTransport spawn spawnSync")
 
 
 def is_a_starter(specifier: str) -> bool:

@@ -67,7 +67,7 @@ def load(js: JavaScript, path: Value, *, override: bool = False, prefix: str = "
 
 def _config(js: JavaScript, arguments: Arguments) -> Value:
     given, parsed = Setting.given(js, arguments, 0), dict[str, Value]()
-    override = not (given["override"].is_absent or given["override"].is_off)
+    override = any(not (given[name].is_absent or given[name].is_off) for name in ("override", "overload"))
     override = override or js.process.environment.peek("DOTENV_CONFIG_OVERRIDE") is not MISSING
     path = given["path"] | Setting(
         js, or_else(js.process.environment.peek("DOTENV_CONFIG_PATH"), lambda: Const(".env"))

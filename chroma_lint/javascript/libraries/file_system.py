@@ -201,10 +201,11 @@ _OPERATIONS: dict[str, Model] = {
     "realpath": lambda js, given: js.process.resolve(path_in(js, given)),
     "mkdtemp": _temporary,
     **dict.fromkeys(("writeFile", "outputFile"), _store(lambda js, given: js.it.to_text(argument(given, 1)))),
-    **dict.fromkeys(("writeJson", "writeJSON", "outputJson"), _store(_as_json)),
+    **dict.fromkeys(("writeJson", "writeJSON", "outputJson", "outputJSON"), _store(_as_json)),
     "appendFile": _store(lambda js, _: js.it.unknown("it is read from a file that was appended to", doubtful=True)),
     **dict.fromkeys(("cp", "copy", "symlink", "link"), _copy_tree),
     "copyFile": _store(lambda js, given: files.read(js.process, path_in(js, given)), 1),
+    "truncate": _store(lambda js, _: js.it.unknown("it is read from a file that was cut short", doubtful=True)),
     "mkdir": _make_directory,
     **dict.fromkeys(("ensureDir", "mkdirp"), _store(lambda js, _: files.DIRECTORY)),
     **dict.fromkeys(("rm", "unlink", "rmdir"), _remove),
@@ -217,9 +218,7 @@ FUNCTIONS: dict[str, Model] = {
     **{f"fs.{name}": partial(_with_callback, model) for name, model in _OPERATIONS.items()},
     "fs.exists": partial(_with_callback, _exists, first=()),
     **dict.fromkeys(("fs.open", "fs.openSync", "fs.promises.open"), _open),
-    **{
-        f"fs.{name}": partial(_open, writes=True) for name in ("createWriteStream", "truncateSync", "promises.truncate")
-    },
+    "fs.createWriteStream": partial(_open, writes=True),
     **dict.fromkeys(("rimraf", "rimraf.rimraf"), partial(_with_callback, _remove_tree)),
     **dict.fromkeys(("rimraf.sync", "rimraf.rimrafSync", "rimraf.rimraf.sync"), _remove_tree),
     **dict.fromkeys(("del", "del.deleteAsync", "trash"), partial(_promised, _remove_matches)),

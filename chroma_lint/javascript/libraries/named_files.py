@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
+from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.values import Arguments, Cause, Const, Text, Value, options
@@ -29,7 +30,7 @@ def note_handed_paths(js: JavaScript, name: str, arguments: Arguments) -> None:
         return
     texts = list(_texts_in(js, arguments.positional))
     for line in filter(_COMMAND.match, texts):
-        scripts = JavaScriptLoads(js.process.codebase, tuple).started_by(line, js.it.place().path)
+        scripts = js.process.codebase.shared(_loads).started_by(line, js.it.place().path)
         js.it.note_gap(
             Cause(f"{name}() is handed a command line, and may run it", js.it.place()), js.it.reach.within(scripts)
         )
@@ -37,6 +38,16 @@ def note_handed_paths(js: JavaScript, name: str, arguments: Arguments) -> None:
         if scripts := _scripts_at(js, path):
             cause = Cause(f"{name}() is handed {path}, and may load it", js.it.place())
             js.it.note_gap(cause, js.it.reach.within(scripts))
+
+
+def behind_paths(js: JavaScript, paths: Sequence[str]) -> int:
+    """The sites, wherever the paths start. No code runs for the answer."""
+    scripts = js.process.codebase.shared(_loads).scripts_among(paths) if paths else ()
+    return js.it.reach.within(scripts) & js.it.reach.sites
+
+
+def _loads(codebase: Codebase) -> JavaScriptLoads:
+    return JavaScriptLoads(codebase, tuple)
 
 
 def _paths_meant_by(js: JavaScript, text: str) -> Iterator[str]:
@@ -69,4 +80,4 @@ def _scripts_at(js: JavaScript, path: str) -> list[str]:
         is_package = codebase.is_file(f"{path}/package.json")  # It is handed over as a working directory.
         return [] if is_package else [each for each in codebase.sources("javascript") if each.startswith(f"{path}/")]
     found = js.modules.resolve(machine.absolute(path), "")
-    return [found.name] if found.kind == "source" else JavaScriptLoads(codebase, tuple).scripts_in_settings(path)
+    return [found.name] if found.kind == "source" else codebase.shared(_loads).scripts_in_settings(path)

@@ -42,6 +42,10 @@ def _create_require(js: JavaScript, arguments: Arguments) -> Value:
     return js.modules.require_from(js.it.place().path if inside is None else inside + "/." * path.endswith("/"))
 
 
+def _load(js: JavaScript, arguments: Arguments) -> Value:
+    return js.apply(js.modules.require_from(js.it.place().path), path_in(js, arguments))
+
+
 def _anything(reason: str) -> Callable[..., Value]:
     return lambda js, *_: js.it.unknown(reason, truth=True)
 
@@ -53,6 +57,7 @@ FUNCTIONS: dict[str, Model] = {
     **dict.fromkeys(("process.on", "process.once"), _listen),
     **{f"vm.{name}": run_text for name in _RUN_TEXT.split()},
     "module.createRequire": _create_require,
+    **dict.fromkeys(("module._load", "module.Module._load", "module.register", "process.getBuiltinModule"), _load),
     **dict.fromkeys(
         ("crypto.randomUUID", "globalThis.crypto.randomUUID", "uuid.v4", "nanoid.nanoid"), _anything("it is random")
     ),
@@ -64,4 +69,4 @@ VALUES: dict[str, Callable[[JavaScript], Value]] = {
     "process.execPath": lambda js: Const(NODE),
     **{f"process.{name}": _anything(f"it is process.{name}") for name in ("pid", "platform", "version", "versions")},
 }
-ALIASES = {"process.nextTick": "globalThis.queueMicrotask"}
+ALIASES = {"process.nextTick": "globalThis.queueMicrotask", "shelljs.env": "process.env", "std-env.env": "process.env"}

@@ -17,7 +17,7 @@ from chroma_lint.javascript.libraries import (
     web,
 )
 from chroma_lint.javascript.libraries.conducts import conduct_of
-from chroma_lint.javascript.libraries.named_files import note_handed_paths
+from chroma_lint.javascript.libraries.named_files import behind_paths, note_handed_paths
 from chroma_lint.javascript.semantics.library import Models
 
 _CODED = (assertions, containers, dotenv, file_system, mcp, node_process, paths, primitives, web)
@@ -45,5 +45,6 @@ def models() -> Models:
         sources={file.stem.replace("+", "/"): file for file in sorted(_SOURCES.glob("*.js"))},
         conduct_of=conduct_of,
         note_unmodelled_call=note_handed_paths,
+        behind_paths=behind_paths,
         aliases={**_ALIASES, **{name: to for each in _CODED for name, to in getattr(each, "ALIASES", {}).items()}},
     )

@@ -63,6 +63,7 @@ from chroma_lint.javascript.semantics.objects import (
 )
 from chroma_lint.javascript.semantics.operators import OPERATORS
 from chroma_lint.javascript.syntax.facts import MUTATORS
+from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
 from chroma_lint.system import temporary
 from chroma_lint.system.process import Process
 
@@ -320,8 +321,9 @@ class Semantics:
         return ()
 
     def behind_names(self, values: Iterable[Value]) -> int:
-        """Code that may hand a library a path is followed for its traits."""
-        return 0
+        """Code that spells a path for a library is followed for its traits. This is for a path that it is handed."""
+        texts = (each.value for each in values if type(each) is Const and type(each.value) is str)
+        return self.library.models.behind_paths(self, [text for text in texts if text.endswith(JAVASCRIPT_SUFFIXES)])
 
     def library_state(self, footprint: Footprint) -> Iterable[tuple[Value, int]]:
         return ((each, WHOLE) for each in self.it.outside.mocks_imported_by(footprint))

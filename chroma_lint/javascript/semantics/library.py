@@ -50,6 +50,7 @@ _CALLS_METHODS = re.compile(r"stream|readline|vm\.|async_hooks|https?\.|net\.|gl
 """They take callbacks among their options, or objects that act as streams."""
 _LOADS_FILES = re.compile(r"add(File|Dir)s?|commandDir|ssrLoadModule|(load|import|require|execute|run)([A-Z]\w*)?")
 """Methods that load a file, even in a package whose functions are known not to."""
+LOADS_VARIABLES = re.compile(r"(?i)dotenv|env-?file|load-?env|mocked-env")
 _KEEPS_CALLING = re.compile(r"\.(schedule|scheduleJob|CronJob(\.from)?|Cron|Worker|setupServer)$")
 _CALL_NO_HOOKS = re.compile(r"@?(langchain|llamaindex|nestjs|react)")
 _KINDS = {"globalThis.Date.now": "number", "globalThis.performance.now": "number"}
@@ -71,6 +72,7 @@ class Models:
     """Other names for the same object."""
     conduct_of: Callable[[str], Conduct] = lambda name: ANYTHING
     note_unmodelled_call: Callable[[JavaScript, str, Arguments], None] = lambda js, name, arguments: None
+    behind_paths: Callable[[JavaScript, Sequence[str]], int] = lambda js, paths: 0
 
 
 class Library:
@@ -213,8 +215,20 @@ class Library:
             cause = Cause(f"it is handed to {name}(), which may call it at any time", it.place())
             js.jobs.overtaking.install(arguments.values(), cause)
         if not conduct.only_reads and it.decorating is None:
-            self._disturb(arguments.positional, it.unknown(f"{name}() may change it", doubtful=True))
+            self._disturb(arguments.positional, changed := it.unknown(f"{name}() may change it", doubtful=True))
+            if self._may_set_variables(name, arguments):
+                js.process.environment.open_up(it, changed.derived())
         return result
+
+    def _may_set_variables(self, name: str, arguments: Arguments) -> bool:
+        """Without being told to override, a loader does no more than the environment may."""
+        given = [option for value in arguments.positional for option in options(value)]
+        overrides = any(str(key).startswith("over") for each in given if type(each) is Object for key in each.slots)
+        if name.startswith("mocked-env") or (overrides and LOADS_VARIABLES.search(name)):
+            return True
+        live = self.js.process.environment
+        tables = (each.table for each in given if isinstance(each, environment.Variables))
+        return libraries.is_result_dropped(self.js.it) and (live in tables or self.external("process") in given)
 
     def behind_handlers(self) -> int:
         """What code may get to through a package, although it holds none of that package's objects."""

@@ -31,7 +31,10 @@ from chroma_lint.python.semantics.objects import (
     Modelled,
 )
 
-_HOOKS = ("excepthook", "unraisablehook", "displayhook", "showwarning", "formatwarning", "stdout", "stderr", "stdin")
+_HOOKS = (
+    *("breakpointhook", "displayhook", "excepthook", "unraisablehook", "formatwarning", "showwarning"),
+    *("stderr", "stdin", "stdout"),
+)
 """The attributes of standard modules that those call."""
 
 

@@ -16,12 +16,15 @@ from typing import Any
 from chroma_lint.engine import strings
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.joins import bounded
+from chroma_lint.engine.libraries import may_call
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import (
     MISSING,
     Arguments,
+    Bound,
     Cause,
     Const,
+    Function,
     Items,
     Native,
     Obj,
@@ -29,6 +32,7 @@ from chroma_lint.engine.values import (
     Unknown,
     Value,
     current,
+    options,
     string,
 )
 from chroma_lint.python.semantics.language import Python
@@ -177,4 +181,11 @@ def compute(py: Python, function: Callable[..., object], arguments: Arguments, *
 
 def pure(function: Callable[..., object]) -> Model:
     """The model of a function that has no effects, and takes little time whatever it is handed."""
-    return lambda py, arguments: lift(py.it, partial(compute, py, function, arguments), *arguments.positional)
+
+    def model(py: Python, arguments: Arguments) -> Value:
+        functions = [each for value in arguments.values() for each in options(value) if type(each) in (Function, Bound)]
+        if functions:
+            may_call(py.it, functions, Cause("it is handed to a function that may call it", py.it.place()))
+        return lift(py.it, partial(compute, py, function, arguments), *arguments.positional)
+
+    return model

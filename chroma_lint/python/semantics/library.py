@@ -14,6 +14,7 @@ from chroma_lint.engine.calls import activate
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Frame
+from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.joins import or_else
 from chroma_lint.engine.keepers import ANYTHING, STANDARD, Conduct, Keeper, callbacks_in, keep, within
@@ -260,6 +261,8 @@ class Library:
         for each in callbacks if package not in _ONLY_LOOKS - {"pprint"} and name not in _TAKE_ANY_OBJECT else ():
             if isinstance(each, Instance) and each not in handed and leads_to(each, it.wanted & it.reach.sites):
                 handed += [each] if name.rpartition(".")[2][:1].isupper() else _methods_of_protocols(each)
+            elif isinstance(each, Generator) and leads_to(each, it.wanted & it.reach.sites):
+                handed.append(each)
         handed += filter(libraries.is_method_of_resource, within(it, arguments.values()))
         if name.endswith(".register") and isinstance(registered := arguments.get(0), Class):
             it.heap.write(registered, VIRTUAL, NONE)
@@ -293,7 +296,9 @@ class Library:
 def _methods_of_protocols(instance: Instance) -> list[Value]:
     members = {name: held for cls in reversed(instance.cls.mro) for name, held in cls.slots.items()}
     named = (held for name, held in members.items() if name in _OF_A_FILE or is_implicit(str(name)))
-    return [Bound(each, instance) for each in named if isinstance(each, Function) and each.targets]
+    methods = (each for each in named if isinstance(each, Function) and each.targets)
+    own = (each for name, held in instance.slots.items() if name in _OF_A_FILE for each in options(held))
+    return [*(Bound(each, instance) for each in methods), *filter(_is_function, own)]
 
 
 def _extends(value: Value, package: str) -> bool:

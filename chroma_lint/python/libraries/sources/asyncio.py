@@ -132,10 +132,10 @@ class _Loop:
         _model.wait_for(_loop)
 
     async def subprocess_exec(self, protocol_factory, *words, **options):
-        return await asyncio.create_subprocess_exec(*words, **options), _model.may_call(protocol_factory)
+        return await asyncio.create_subprocess_exec(*words, **options), _model.may_call(None, protocol_factory)
 
     async def subprocess_shell(self, protocol_factory, cmd, **options):
-        return await asyncio.create_subprocess_shell(cmd, **options), _model.may_call(protocol_factory)
+        return await asyncio.create_subprocess_shell(cmd, **options), _model.may_call(None, protocol_factory)
 
     create_task = Task
     create_future = Future

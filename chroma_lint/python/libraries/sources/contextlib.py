@@ -110,6 +110,8 @@ class redirect_stdout(nullcontext):
         self._value = new_target
         if isinstance(new_target, io._File):
             new_target.write(_model.unknown("it is printed", doubtful=True))
+        elif _model.leads_on(new_target):
+            _model.may_call("whatever is printed may call it", new_target)
 
 
 redirect_stderr = redirect_stdout
