@@ -3,34 +3,27 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from chroma_lint.engine.source import (
     ANY_NAME,
-    CALLED,
     COMPUTED_COMMAND,
     CONSTRUCTORS,
     ELEMENTS,
     LOOK,
-    OWN_OBJECT,
     WHOLE,
     Facts,
-    Handling,
     Import,
 )
 from chroma_lint.python.syntax import hidden_code, known
-from chroma_lint.python.syntax.loader_calls import also_loaded_by, modules_of_filters
+from chroma_lint.python.syntax.call_facts import CallReader
 from chroma_lint.python.syntax.module_table import keys_taken, may_give_any_module
 from chroma_lint.python.syntax.operands import lets_operand_out
 from chroma_lint.python.syntax.private_names import with_mangled
-from chroma_lint.python.syntax.scan import MAY_LOAD
 from chroma_lint.python.syntax.shapes import (
     FUNCTIONS,
-    assigned_through_object,
-    assigns_any_attribute,
     attribute_values,
-    classes_in,
     dotted,
     extends_a_property,
     is_attribute_table,
@@ -38,10 +31,8 @@ from chroma_lint.python.syntax.shapes import (
     last_name,
     may_start_python,
     names_of_value,
-    replaces_a_path,
     sets_code_by_name,
     subject_of_class,
-    writes_no_file,
 )
 from chroma_lint.python.syntax.singletons import only_filled
 
@@ -85,58 +76,7 @@ def _read(node: ast.stmt, reader: _Reader, *, in_class: bool) -> Facts:
     return reader.facts()
 
 
-class _Reader:
-    def __init__(self, shadowed: frozenset[str]) -> None:
-        self._shadowed = known.ONLY_LOOK | known.GIVE_ELEMENTS if "*" in shadowed else shadowed
-        self.renames_its_module = "__name__" in shadowed
-        self.variables: set[str] = set()
-        self.attributes: set[str] = set()
-        self.calls: set[str] = set()
-        self._writing_calls: set[str] = set()
-        self.stores: set[str] = set()
-        self.rebinds: set[str] = set()
-        self.alters: set[str] = set()
-        self.of_the_class: set[str] = set()
-        """The attributes of its class that it assigns. A local may have the same name."""
-        self.strings: set[str] = set()
-        self.dotted: set[str] = set()
-        self._classes_asked: set[str] = set()
-        self.imports: list[Import] = []
-        self.computes_names = self.computes_imports = self.sees_own_module = self.is_decorated = False
-        self.runs_text = self.has_state = self._writes_names = False
-        self.builds_a_like = False
-        """It calls the class of another object, which may be a library's."""
-        self.header_end = 0
-        self.inner_classes: list[str] = []
-        self.declares_fields = False
-        """A library may build what the annotation of a class's attribute names."""
-        self._let_out: dict[str, int] = {}
-        """By variable. `_members` has the same for attributes."""
-        self._members: dict[str, int] = {}
-        self._sources: dict[str, list[tuple[ast.expr, int]]] = {}
-        """What each variable was assigned from: a value, or its elements."""
-        self._asked: dict[str, set[str]] = {}
-        """The attributes that follow each variable."""
-        self._bare: set[str] = set()
-        """The variables that are used other than for an attribute."""
-        self._aliased: set[str] = set()
-        self._changed: set[str] = set()
-        """The variables whose values, or parts of them, it changes itself."""
-        self._parameters: list[str] = []
-        self._locals: set[str] = set()
-        self._bound_inside: set[str] = set()
-        """The variables of its inner functions and comprehensions."""
-        self._in_header: set[str] = set()
-        self._only_in_decorators: set[str] = set()
-        self._assigned_below: set[str] = set()
-        """The variables for which it assigns an attribute of an attribute."""
-        self._declared_outer: set[str] = set()
-        self._depth = 0
-        self._own = ""
-        self._is_constructor = self._is_static = self._gets_its_class = False
-        self._sets_by_itself = False
-        """What it does to its own object is a new object's matter, or is among the facts of the code that runs it."""
-
+class _Reader(CallReader):
     def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef, *, in_class: bool) -> None:
         self.decorators(node.decorator_list, node.name)
         in_decorators, self.variables = self.variables, hidden_code.named_by_lambdas(node.decorator_list)
@@ -174,85 +114,11 @@ class _Reader:
                 self.calls.add(last_name(node))
             self.visit(node)
 
-    @property
-    def changes_an_argument(self) -> bool:
-        return not self._changed.isdisjoint(self._parameters[1:])
-
-    def names_bound(self) -> set[str]:
-        return {*self._locals, *self._bound_inside, *(each.bound for each in self.imports)}
-
     def note_module_table(self, node: ast.stmt) -> None:
         if "sys" in self.variables:
             self.runs_text = self.runs_text or may_give_any_module(node)
             for key in keys_taken(node):
                 self._load(key, only_looks_up=True)
-
-    def facts(self) -> Facts:
-        pending = list(self._let_out)
-        settled: dict[str, int] = {}
-        while pending:
-            name = pending.pop()
-            if settled.get(name, LOOK) < (use := self._let_out[name]):
-                settled[name] = use
-                for source, through in self._sources.get(name, ()):
-                    pending += self._mark(source, min(use, through))
-        own_locals = self._locals - self._declared_outer - self._in_header - {each.bound for each in self.imports}
-        uses = [*self._members.items(), *(pair for pair in self._let_out.items() if pair[0] not in own_locals)]
-        uses += [(OWN_OBJECT, WHOLE)] if self._let_out.get(self._own) == WHOLE else []
-        sees_locals = self.runs_text or not self.calls.isdisjoint(("locals", "vars"))
-        asked = {
-            name: self._asked.get(name, set())
-            for name in self._parameters
-            if name not in self._bare and not sees_locals
-        }
-        local_names = self._locals | self._bound_inside if self._classes_asked else ()
-        handled = ((name, self._let_out.get(name, LOOK)) for name in self._parameters if not sees_locals)
-        return Facts(
-            frozenset(self.variables - own_locals),
-            frozenset(self.attributes),
-            frozenset(self.calls),
-            frozenset(self.stores),
-            frozenset(self.rebinds - own_locals | self.of_the_class),
-            frozenset(name for name, use in uses if use == WHOLE),
-            frozenset(name for name, use in uses if use == ELEMENTS),
-            frozenset(self.strings),
-            tuple(self.imports),
-            self.computes_names,
-            self.computes_imports,
-            self.is_decorated,
-            self.header_end,
-            runs_text=self.runs_text,
-            sees_own_module=self.sees_own_module,
-            dotted=frozenset(
-                each for each in self.dotted if each[0] != "." and each.partition(".")[0] not in own_locals
-            ),
-            parameters=tuple(
-                Handling(name, use, frozenset(asked[name]) if name in asked else None)
-                for name, use in handled
-                if use != WHOLE
-            ),
-            only_in_decorators=frozenset(self._only_in_decorators),
-            own_attributes=frozenset(asked.get(self._own, ())) if self._own in asked or self._is_static else None,
-            alters=frozenset(self.alters),
-            called_on=frozenset(name for name, use in uses if use == CALLED),
-            only_reads_names=not self._writes_names and self.attributes.isdisjoint(known.WRITE_ANY_NAME),
-            has_state=self.has_state,
-            assigns_below=frozenset(self._assigned_below - own_locals),
-            changes_a_global=not self._changed.isdisjoint(self.variables - own_locals),
-            aliased=frozenset(self._aliased - own_locals),
-            handed_on=frozenset(name for name in self._bare - own_locals if self._let_out.get(name) == WHOLE),
-            reading_calls=frozenset(self.calls - self._writing_calls),
-            classes_asked=frozenset(
-                ANY_NAME if each.partition(".")[0] in local_names else each for each in self._classes_asked
-            ),
-        )
-
-    def each(self, nodes: Iterable[ast.AST | None], use: int) -> None:
-        for node in nodes:
-            if node is not None:
-                self.visit(node)
-                if use:
-                    self._mark(node, use)
 
     def visit(self, node: ast.AST) -> None:
         handler = _HANDLERS.get(type(node))
@@ -264,32 +130,6 @@ class _Reader:
             for each in child if type(child) is list else (child,):
                 if isinstance(each, ast.AST) and each._fields:
                     self.visit(each)
-
-    def _mark(self, node: ast.AST, use: int) -> list[str]:
-        """Notes that an expression's value gets out of sight, and gives the variables that it may come from."""
-        if isinstance(node, ast.Name):
-            self._let_out[node.id] = max(use, self._let_out.get(node.id, LOOK))
-            return [node.id]
-        if isinstance(node, ast.Attribute):
-            self._members[node.attr] = max(use, self._members.get(node.attr, LOOK))
-            return self._mark(node.value, use) if node.attr in known.STAND_FOR_THEIR_HOLDER else []
-        if isinstance(node, ast.Call) and dotted(node.func) == "type":
-            self._members["__class__"] = max(use, self._members.get("__class__", LOOK))
-        if isinstance(node, (ast.Await, ast.NamedExpr)):
-            return self._mark(node.value, use)
-        parts: list[ast.expr] = []
-        if isinstance(node, (ast.IfExp, ast.BoolOp)):
-            parts = node.values if isinstance(node, ast.BoolOp) else [node.body, node.orelse]
-            return [name for part in parts for name in self._mark(part, use)]
-        if isinstance(node, (ast.Subscript, ast.Starred)):
-            parts = [node.value]
-        elif isinstance(node, ast.BinOp):
-            parts = [node.left, node.right]
-        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-            parts = [node.func.value]
-        elif isinstance(node, ast.Call) and last_name(node) in known.GIVE_ELEMENTS:
-            parts = node.args
-        return [name for part in parts for name in self._mark(part, min(use, ELEMENTS))]
 
     def _name(self, node: ast.Name) -> None:
         if type(node.ctx) is ast.Load:
@@ -327,44 +167,10 @@ class _Reader:
         ):  # `super().__init__` comes with the class
             self.attributes.add(node.attr)
 
-    def _ask(self, holder: ast.expr, attribute: str) -> None:
-        if attribute in known.SEE_EVERY_NAME or attribute == "__class__":
-            self.visit(holder)
-            return
-        self._look_at(holder)
-        if not isinstance(holder, (ast.Name, ast.Attribute)):
-            self._aliased.update(names_of_value(holder))
-        if isinstance(holder, ast.Name):
-            self._asked.setdefault(holder.id, set()).add(attribute)
-
-    def _look_at(self, node: ast.expr) -> None:
-        """For a use that gives the value no other name."""
-        if isinstance(node, ast.Name):
-            self.variables.add(node.id)
-        else:
-            self.visit(node)
-
     def _compare(self, node: ast.Compare) -> None:
         is_by_identity = all(isinstance(operator, (ast.Is, ast.IsNot)) for operator in node.ops)
         for operand in (node.left, *node.comparators):
             (self._look_at if is_by_identity else self.visit)(operand)
-
-    def _store(self, holder: ast.expr, name: str) -> None:
-        self.attributes.add(name)
-        if isinstance(holder, ast.Name) and holder.id == self._own:
-            self.stores.update(() if self._is_constructor else (name, OWN_OBJECT))
-            self.of_the_class.update([name] if self._gets_its_class else ())
-            return
-        self.stores.add(name)
-        self.alters.add(name)
-        self._mark(holder, WHOLE)
-        self._changed.add(dotted(holder).partition(".")[0])
-        if isinstance(holder, ast.Name):
-            self.rebinds.add(holder.id)
-        elif last_name(holder) in ("__class__", "type"):
-            self.of_the_class.add(name)
-        elif root := dotted(holder).partition(".")[0]:
-            self._assigned_below.add(root)
 
     def _subscript(self, node: ast.Subscript) -> None:
         self.each([node.value], LOOK if type(node.ctx) is ast.Load else WHOLE)
@@ -373,123 +179,6 @@ class _Reader:
         self.alters.update([ANY_NAME] if type(node.ctx) is not ast.Load and is_attribute_table(node.value) else ())
         if type(node.ctx) is ast.Load and is_module_table(node.value):
             self._load(node.slice, only_looks_up=True)
-
-    def _load(self, name: ast.expr, *, only_looks_up: bool) -> None:
-        if isinstance(name, ast.Constant):
-            self.imports.append(Import("", str(name.value)))
-        elif isinstance(name, ast.Name) and name.id == "__name__":
-            self.sees_own_module = True
-        elif only_looks_up:
-            self.runs_text = True
-        else:
-            self.computes_imports = True
-
-    def _call(self, node: ast.Call) -> None:
-        callee, name = node.func, last_name(node)
-        self.calls.add(name)
-        self._writing_calls.update(() if writes_no_file(node) else [name])
-        if replaces_a_path(node):
-            self.calls.add("rename")
-            self._writing_calls.add("rename")
-        self.runs_text = self.runs_text or name in known.FIND_ANY_OBJECT
-        if name == "isinstance":
-            self._classes_asked.update(classes_in(node.args[1]) if len(node.args) == 2 else [ANY_NAME])
-        self.each(hidden_code.conditions_of(node), LOOK)
-        subject = subject_of_class(callee)
-        self.builds_a_like = self.builds_a_like or (subject is not None and dotted(subject) != self._own)
-        self.attributes.update(known.ASKED_BY.get(name, ()) if name != "replace" or node.keywords else ())
-        self.each([each.value for each in node.keywords if each.arg == "file"], WHOLE)
-        if (spelt := assigned_through_object(node)) is not None:
-            self._store(node.args[0], spelt)
-            self._ask(node.args[0], spelt)
-            if not self._is_constructor:
-                self.attributes.add("__setattr__")
-                self.alters.add(spelt)
-                self.each(node.args[:1], WHOLE)
-            self.each(node.args[2:], WHOLE)
-            return
-        self.imports += [Import("", module) for module in modules_of_filters(node)]
-        if MAY_LOAD.search(name):
-            first = [*node.args, *(each.value for each in node.keywords)][:1]
-            self.strings.update(
-                word for each in first if type(word := getattr(each, "value", None)) is str and word.isidentifier()
-            )
-        is_plain, spelt_callee = isinstance(callee, ast.Name), dotted(callee).removeprefix("builtins.")
-        if is_plain:
-            self.variables.add(name)
-            # It may be a list's `append`. `super()` hands the method's own object on to other methods.
-            self._bare.add(self._own if name == "super" else name)
-            self._let_out.update({name: WHOLE} if name in self._parameters else {})
-        else:
-            self.each([callee], LOOK if isinstance(callee, ast.Attribute) else WHOLE)
-        if isinstance(callee, ast.Attribute):
-            self._method_call(callee, node.args)
-        if is_plain and name == "isinstance" and len(node.args) == 2 and not node.keywords:
-            # No method of the class runs.
-            self._look_at(node.args[0])
-            self.each([] if isinstance(node.args[1], ast.Name) else node.args[1:], LOOK)
-            return
-        built_in = name if is_plain and name not in self._shadowed else ""
-        use = LOOK if built_in in known.ONLY_LOOK else ELEMENTS if built_in in known.GIVE_ELEMENTS else WHOLE
-        literals = [each.value if isinstance(each, ast.Constant) else None for each in node.args[:2]]
-        if is_plain and name in known.TAKE_A_NAME and len(literals) == 2:
-            if isinstance(literals[1], str):
-                self.attributes.add(literals[1])
-                self.dotted.add(f"{dotted(node.args[0])}.{literals[1]}")
-                self._members[literals[1]], use = WHOLE, ELEMENTS
-                if name in ("setattr", "delattr"):
-                    self._store(node.args[0], literals[1])
-                else:
-                    self._ask(node.args[0], literals[1])
-                    self._mark(node.args[0], use)
-                    self.each(node.args[2:], WHOLE)
-                    return
-            else:
-                self.computes_names = True
-                if name in ("setattr", "delattr"):
-                    self._writes_names = True
-                    self._store(node.args[0], ANY_NAME)
-        elif node.args and (name in known.LOADERS or spelt_callee == "sys.modules.get"):
-            self._load(node.args[0], only_looks_up=name == "get")
-            if isinstance(literals[0], str):
-                others = also_loaded_by(node, literals[0])
-                self.imports += [Import("", each) for each in others or ()]
-                self.computes_imports = self.computes_imports or others is None
-        elif is_plain and name == "globals":
-            self.sees_own_module = True
-        elif name in known.RUN_ANYTHING:
-            self.computes_imports = True
-        elif spelt_callee in known.RUN_CODE or spelt_callee.partition(".")[0] in known.RUN_TEXT:
-            self.runs_text = True
-        elif name in known.SEE_EVERY_NAME:
-            self.computes_names = True
-            self._writes_names = self._writes_names or name in known.WRITE_ANY_NAME
-        elif assigns_any_attribute(node):
-            self.computes_names = self._writes_names = True
-            self.alters.add(ANY_NAME)
-        elif is_plain and name == "type":
-            self.attributes.update(CONSTRUCTORS)
-        # These may give back an argument itself, or hold it.
-        self.each(node.args, WHOLE if built_in in ("min", "max") and len(node.args) > 1 else use)
-        self.each([each.value for each in node.keywords], WHOLE if built_in in known.GIVE_ELEMENTS else use)
-
-    def _method_call(self, method: ast.Attribute, arguments: list[ast.expr]) -> None:
-        holder, name = method.value, method.attr
-        is_on_itself = isinstance(holder, ast.Call) or any(
-            getattr(each, "id", None) == self._own for each in arguments[:1]
-        )
-        # What a constructor assigns to its own object isn't among its facts.
-        builds_again = name in ("__init__", "__post_init__") and self._depth == 1 and not self._is_constructor
-        sets_any = builds_again or (name in ("__init__", "__setattr__", "__delattr__") and not is_on_itself)
-        is_inherited = isinstance(holder, ast.Call) and last_name(holder) == "super" and not self._sets_by_itself
-        sets_any = sets_any or (is_inherited and name in ("__setattr__", "__delattr__"))
-        changes_itself = (builds_again and is_on_itself) or (is_inherited and (sets_any or name in known.MUTATORS))
-        self._let_out.update({self._own: WHOLE} if changes_itself else {})
-        self._mark(holder, WHOLE if name in known.MUTATORS or sets_any else CALLED)
-        self._changed.update([dotted(holder).partition(".")[0]] if name in known.MUTATORS else ())
-        if sets_any or (name in known.MUTATORS and is_attribute_table(holder)):
-            self.computes_names = self._writes_names = True
-            self.alters.add(ANY_NAME)
 
     def _assign(self, node: ast.Assign | ast.AnnAssign | ast.NamedExpr) -> None:
         if isinstance(node, ast.AnnAssign) and self.declares_fields:
