@@ -14,10 +14,10 @@ from chroma_lint.engine.heap import is_import
 from chroma_lint.engine.holdings import parts_of, reach_of
 from chroma_lint.engine.joins import is_number, objects_in
 from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, LIBRARIES, POSITION, SharedCell, SharedSlots, journal
+from chroma_lint.engine.load_order import is_of_the_program
 from chroma_lint.engine.skipping import PerhapsChanged, PerhapsLoaded
 from chroma_lint.engine.values import (
     MISSING,
-    NARROWED,
     Cause,
     Choice,
     Const,
@@ -106,10 +106,6 @@ def cell_number(slots: SharedSlots[Any], key: Hashable) -> int:
 
 def checksum(text: str) -> int:
     return crc32(text.encode(errors="replace"))
-
-
-def is_of_the_program(cell: SharedCell) -> bool:
-    return cell[1] is not NARROWED and cell[0].maker.home != BOOKKEEPING
 
 
 def data_read(cells: Iterable[SharedCell]) -> Iterator[Datum]:

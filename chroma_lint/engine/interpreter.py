@@ -21,6 +21,7 @@ from chroma_lint.engine.joins import join_items
 from chroma_lint.engine.journal import BOOKKEEPING, Maker, journal
 from chroma_lint.engine.language import Language, Reach
 from chroma_lint.engine.lifetimes import Entry, Outside, Spent, Trove
+from chroma_lint.engine.load_order import LoadOrder
 from chroma_lint.engine.narrowing import BOOLEANS, relate, take
 from chroma_lint.engine.skipping import Skip
 from chroma_lint.engine.statements import RUNNERS
@@ -121,8 +122,9 @@ class Interpreter:
         """Those of the imports of files that the project lacks. Each left its own gap, perhaps while modules loaded."""
         self.tries_again = False
         """The test will start over if it comes to need a function that it skipped."""
-        self.perhaps_loaded: dict[tuple[str, Cause | None], Callable[[], None]] = {}
+        self.perhaps_loaded: dict[tuple[str, Cause], Callable[[], None]] = {}
         """For the modules that those may have loaded, what to do once one is loaded for certain."""
+        self.load_order = LoadOrder(self)
         with journal.making(Maker(BOOKKEEPING)):
             self.modules = Obj()
             """The project's modules that have been loaded, by path."""
@@ -324,7 +326,7 @@ class Interpreter:
         due = {key: action for key, action in self.perhaps_loaded.items() if key[0] in paths}
         for key in due:
             del self.perhaps_loaded[key]
-        for action in {cause or path: action for (path, cause), action in due.items()}.values():
+        for action in {cause: action for (_, cause), action in due.items()}.values():
             action()
 
     def may_raise(self, exception: Value) -> None:

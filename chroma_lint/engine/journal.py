@@ -135,6 +135,18 @@ class Journal:
         """The cells in `writes`, on this page and on those before it."""
         return chain(*self._earlier_writes, self.writes)
 
+    @property
+    def page_number(self) -> int:
+        return len(self._earlier_writes)
+
+    def writes_from(self, page_number: int) -> dict[SharedCell, Any]:
+        """`writes`, with those of the pages before, back to that one."""
+        pages = (*self._earlier_writes[page_number:], self.writes)
+        return {cell: old for page in reversed(pages) for cell, old in page.items()}
+
+    def all_notes(self) -> Iterator[Hashable]:
+        return chain(*self._earlier_notes, self.notes)
+
     def has_note(self, note: Hashable) -> bool:
         """On this page, or on one before it."""
         return note in self.notes or any(note in notes for notes in self._earlier_notes)

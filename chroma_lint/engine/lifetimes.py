@@ -23,8 +23,6 @@ class Outside:
     """Those that the values name or hold."""
     may_remove: Callable[[Collection[str], Cause], None] = lambda paths, cause: None
     """Code that isn't followed may delete what the run wrote at those, or below."""
-    watch_surroundings: Callable[[], Callable[[], bool]] = lambda: lambda: False
-    """Gives a function that says whether a variable or the directory has changed since, and has been read."""
     flag: Callable[[], str | None] = lambda: None
     """The word that it is set to."""
     literal_bound: Callable[[str, Value], Value] = lambda name, value: value

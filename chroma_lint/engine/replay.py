@@ -6,7 +6,7 @@ so once a test has been undone, they are as that run left them.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -72,19 +72,24 @@ class Replays:
         while len(self._used) > in_use:
             self._used.popitem()
 
-    def run(self, key: Hashable, home: str, action: Callable[[], Result]) -> Result:
-        """`key` stands for the action. What it makes is shared, and belongs to `home`."""
+    def run(
+        self, key: Hashable, home: str, action: Callable[[], Result], unless_read: Set[SharedCell] = frozenset()
+    ) -> Result:
+        """`key` stands for the action. What it makes is shared, and belongs to `home`.
+
+        An action that reads one of `unless_read` is neither replayed nor kept.
+        """
         if not self.is_on:
             with journal.making(Maker(home)):
                 return action()
         recordings = self._recordings.setdefault((key, self._it.doubt is None), [])
         for recording in recordings:
-            if self._holds(recording):
+            if unless_read.isdisjoint(recording.reads) and self._holds(recording):
                 self._replay(recording)
                 self._note_gaps(recording.gaps, home)
                 result: Result = recording.result
                 return result
-        return self._record(recordings, home, action)
+        return self._record(recordings, home, action, unless_read)
 
     def _holds(self, recording: _Recording) -> bool:
         before, after = recording.names
@@ -126,7 +131,9 @@ class Replays:
         for cell, old in recording.noted_writes.items():
             journal.writes.setdefault(cell, old)
 
-    def _record(self, recordings: list[_Recording], home: str, action: Callable[[], Result]) -> Result:
+    def _record(
+        self, recordings: list[_Recording], home: str, action: Callable[[], Result], unless_read: Set[SharedCell]
+    ) -> Result:
         it, heap, maker = self._it, self._it.heap, Maker(home, lists_objects=True)
         happenings, used, steps = self._happenings(), len(self._used), it.steps
         loading_steps, names, meetings = it.spent.loading, self.fresh_names, len(it.circles.meetings)
@@ -147,7 +154,7 @@ class Replays:
                 self._note_gaps(gaps, home)
             if it.steps - steps >= QUICK_MODULE.exact:
                 journal.notes.add(_LONG)
-            if self._happenings() == happenings:
+            if self._happenings() == happenings and unless_read.isdisjoint(journal.reads):
                 maker.objects = [each for each in maker.objects or () if (obj := each()) is not None and obj.born >= 0]
                 spent = it.steps - steps, it.spent.loading - loading_steps
                 makers = frozenset(list(self._used)[used:])

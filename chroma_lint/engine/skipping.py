@@ -6,7 +6,7 @@ value has the function followed, and the test run again.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -241,10 +241,7 @@ def _skip(
 ) -> Unknown:
     result, footprint = Unknown(cause, doubtful=True), inspection.footprint
     _forget_for_good(it, inspection, result)
-    for path in inspection.late_modules:
-        if (path, None) not in it.perhaps_loaded:
-            have_changed, targets = it.outside.watch_surroundings(), it.entry.targets & it.wanted
-            it.perhaps_loaded[path, None] = partial(_doubt_loading, it, cause, targets, have_changed)
+    it.load_order.note_skip(inspection.new_modules, cause)
     # A test is watched for the others when that matters, but a module's body never is.
     journal.notes.update(map(PerhapsLoaded, inspection.late_modules if it.entry.is_test else inspection.new_modules))
     for path in inspection.changed_modules:
@@ -271,11 +268,6 @@ def _forget_for_good(it: Interpreter, inspection: Inspection, result: Unknown) -
     it.language.leave_writing(leftover)
     for holder in libraries:
         it.heap.write(it.left_with_libraries, holder, result)
-
-
-def _doubt_loading(it: Interpreter, cause: Cause, targets: int, have_changed: Callable[[], bool]) -> None:
-    """The skipped call may have loaded the module already, and it may have found other things then."""
-    it.note_gap(cause, targets if have_changed() else 0)
 
 
 def _forget_late(it: Interpreter, footprint: Footprint, result: Unknown) -> None:

@@ -23,6 +23,7 @@ from chroma_lint.engine.effort import (
 )
 from chroma_lint.engine.footprint import Kind, Trait
 from chroma_lint.engine.interpreter import TooMuchToLoad
+from chroma_lint.engine.load_order import SawChanges
 from chroma_lint.engine.values import Cause
 from chroma_lint.proof import programs
 from chroma_lint.proof.allowances import MAX_STEPS
@@ -175,6 +176,9 @@ class Bench:
             changes_process=bool(footprint.traits & Trait.LASTS),
             changes_files=bool(footprint.traits & (Trait.WRITES_FILES | Trait.REMOVES_FILES)),
             sensitive=self._sensitive(run) if footprint.traits & (Trait.ALTERS_PROCESS | Trait.LASTS) else (),
+            saw_changes=tuple(
+                sorted({each.path for draft in run.drafts for each in draft.notes if type(each) is SawChanges})
+            ),
         )
 
     def _report(self, run: Run, job: Job) -> Report:

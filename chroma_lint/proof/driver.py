@@ -174,14 +174,16 @@ class Driver:
         run, it = self.run, self.it
         for tries_left in reversed(range(MAX_EARLY_ENDS + 1)):
             state, it.skipped, it.perhaps_loaded = self._save(), dict(self.skipped_earlier), {}
+            first_page = it.load_order.first_page
             needed, outer, it.tries_again = len(run.effort.needed), it.tries_again, tries_left > 0
             try:
                 with self.aiming_at(targets, run.effort.entry), run.recording(name, targets) as draft:
+                    it.load_order.first_page = journal.page_number
                     test()
                     self.note_changed_files()
                     files.forget_private_reads(self.process)
             finally:
-                it.tries_again = outer
+                it.tries_again, it.load_order.first_page = outer, first_page
             if len(run.effort.needed) == needed or not tries_left:
                 break
             self._restore(state)

@@ -81,7 +81,9 @@ def jobs_for_writers(
         }
         for file in same if readers else ():
             report = file.set_up.report
-            guessed = {test: _unknown_among(test, cells) for test in file.tests}
+            # A skipped call may load these first, and leaves no record of it.
+            early = by_tests.saw_changes.intersection(sight(file.job))
+            guessed = {test: _unknown_among(test, cells) | _not_loaded_by(test, early) for test in file.tests}
             watched = set[str]().union(*guessed.values())
             if sum(test.record.name != END_OF_RUN for test in file.tests) < report.tests or not report.records:
                 watched |= by_tests.open_to(report, sight(file.job))
@@ -121,7 +123,8 @@ class _Reads:
             names = self._by_home.setdefault(datum.home.removesuffix(", run again"), {state_of(datum.home)})
             names.update([datum.name] if datum.kind == "label" else ())
         self.cells |= {checksum(state_of(home)) for home in self._by_home}
-        self._sensitive = {path for report in reports for path in report.sensitive}
+        self._sensitive = {path for report in reports for path in (*report.sensitive, *report.saw_changes)}
+        self.saw_changes = {path for report in reports for path in report.saw_changes}
 
     def open_to(self, report: Report, sight: Collection[str]) -> set[str]:
         """The names of what a file's code may change of it."""
@@ -130,6 +133,11 @@ class _Reads:
             is_for_any_file = home.startswith(OF_A_FIXTURE) or home == SHARED_FILES
             found |= names if home in sight or is_for_any_file else set()
         return found | {"the process"} if report.changes_process and self.cells else found
+
+
+def _not_loaded_by(test: Outcome, paths: set[str]) -> set[str]:
+    loaded = (write.home for write in test.record.writes if write.kind == "module")
+    return paths.difference(loaded) if paths and test.record.was_cut_short else set()
 
 
 def _unknown_among(test: Outcome, cells: Collection[int]) -> set[str]:

@@ -164,6 +164,8 @@ class Report:
     changes_files: bool = False
     sensitive: tuple[str, ...] = ()
     """The modules that might have turned out otherwise, had another file loaded them first."""
+    saw_changes: tuple[str, ...] = ()
+    """The modules that read, as they loaded, what a test had changed."""
     loaded: tuple[str, ...] = ()
     """The files that were loaded."""
     unread: tuple[UnreadSource, ...] = ()

@@ -14,6 +14,7 @@ from chroma_lint.engine.effects import Datum, Sought, Write
 from chroma_lint.engine.effort import CUT_SHORT, EXACT, OUT_OF_FUEL, Budget, Effort
 from chroma_lint.engine.interpreter import Gap as OpenGap
 from chroma_lint.engine.journal import SharedCell, journal
+from chroma_lint.engine.load_order import is_of_the_program
 from chroma_lint.engine.values import Cause, Value
 from chroma_lint.engine.watching import Unwatched
 from chroma_lint.project.unreadable import Unreadable
@@ -138,7 +139,7 @@ class Run:
         numbers = {
             cell: effects.cell_number(*cell)
             for cell in set[SharedCell]().union(*(draft.reads for draft in self.drafts))
-            if effects.is_of_the_program(cell)
+            if is_of_the_program(cell)
         }
         sought = [{note.datum for note in draft.notes if type(note) is Sought} for draft in self.drafts]
         cells = sorted({*numbers.values(), *(datum.cell for data in sought for datum in data)})

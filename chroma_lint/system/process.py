@@ -11,7 +11,7 @@ from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.containers import OTHERS, Table
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.joins import join, or_else
-from chroma_lint.engine.journal import EVERY_KEY, journal, maker_of
+from chroma_lint.engine.journal import journal
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.replay import Replays
 from chroma_lint.engine.values import (
@@ -153,7 +153,7 @@ class Process(Obj):
         self._unrepeatable = 0
         it.outside.literal_bound, it.outside.flag = self._literal_bound, self._flag
         it.outside.forget_environment = self._forget_environment
-        it.outside.forget_files, it.outside.watch_surroundings = self._forget_files, self._watch_surroundings
+        it.outside.forget_files = self._forget_files
 
     @property
     def read_ambient(self) -> bool:
@@ -169,24 +169,6 @@ class Process(Obj):
 
     def _happenings(self) -> Hashable:
         return len(self.events), self._unrepeatable
-
-    def _watch_surroundings(self) -> Callable[[], bool]:
-        """A variable that merely may have changed still stands for what it was."""
-
-        def state() -> dict[Hashable, set[Hashable]]:
-            held = {**dict(dict.items(self.environment.slots)), None: self.directory}
-            return {name: {each.identity() for each in options(held[name])} for name in held if name is not OTHERS}
-
-        def has_changed() -> bool:
-            now, unset = state(), {MISSING}
-            changed = (name for name in {*before, *now} if not before.get(name, unset) <= now.get(name, unset))
-            cells = ((self.slots, "directory") if name is None else (self.environment.slots, name) for name in changed)
-            return any(
-                maker_of(slots) is None or {(slots, key), (slots, EVERY_KEY)} & journal.reads for slots, key in cells
-            )
-
-        before = state()
-        return has_changed
 
     def _forget_environment(self, unknown: Unknown) -> None:
         self.environment.open_up(self.it, unknown.derived())

@@ -251,6 +251,7 @@ class Modules:
         with ExitStack() as stack:
             if not module.is_model:
                 stack.callback(it.note_imports, {module.path})
+                stack.enter_context(it.load_order.loading(module.path))
                 importers = it.entry.targets
                 stack.enter_context(it.loading(module))
                 # No load is replayed for another importer, so none has to answer for every site.

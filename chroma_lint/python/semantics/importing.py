@@ -331,7 +331,10 @@ class Imports(Locator):
         perhaps_loaded, it.perhaps_loaded = it.perhaps_loaded, {}
         with journal.page(carried_over=True) if perhaps_loaded else nullcontext():
             try:
-                result, third_party = self.py.process.replays.run((name, location), location.file or "", action)
+                with it.load_order.loading(home := location.file or ""):
+                    result, third_party = self.py.process.replays.run(
+                        (name, location), home, action, it.load_order.changed
+                    )
             finally:
                 it.perhaps_loaded = perhaps_loaded
             if perhaps_loaded:
