@@ -22,6 +22,9 @@ from chroma_lint.engine.values import MISSING, Obj, Unknown, Value
 if TYPE_CHECKING:
     from chroma_lint.engine.inspection import Inspection
 
+_CLEAN_UP = ("cleanup", "close")
+"""With these, a library's object may remove its temporary file."""
+
 
 class Leftover:
     def __init__(self, inspection: Inspection, changes: Changes, unknown: Unknown, met: Iterable[Leftover]) -> None:
@@ -40,7 +43,8 @@ class Leftover:
         self.let_out, self.entered = inspection.let_out_in_part(), inspection.entered
         self.holders = [holder for obj in self.let_out for holder in holders_of(it, obj)]
         removes = footprint.traits & Trait.REMOVES_FILES
-        self.removable = it.outside.temporary_paths(inspection.held_values()) if removes else []
+        closed = inspection.used_by_models if any(map(footprint.attributes.__getitem__, _CLEAN_UP)) else ()
+        self.removable = it.outside.temporary_paths(inspection.held_values() if removes else closed)
         self._changed, self._assigned = set(changes.objects()), set[Cell](changes.assigned)
         self.as_left: dict[Obj, dict[Hashable, Value]] = {}
         unknown.leftovers |= {self}

@@ -21,6 +21,8 @@ class Outside:
     """Makes unknown what a skipped call may have written to disk."""
     temporary_paths: Callable[[Iterable[Value]], list[str]] = lambda values: []
     """Those that the values name or hold."""
+    holds_shared_file: Callable[[Iterable[Value]], bool] = lambda values: False
+    """Whether one of those is there for other tests too."""
     may_remove: Callable[[Collection[str], Cause], None] = lambda paths, cause: None
     """Code that isn't followed may delete what the run wrote at those, or below."""
     flag: Callable[[], str | None] = lambda: None

@@ -57,9 +57,9 @@ def run_for_each(it: Interpreter, node: ir.ForEach) -> Jump | None:
         if frame.suspends or iterable.must_be_stepped(it, node):
             return _delegate(it, node, iterable)
         iterable.note_running_ahead(it)
-    first = it.iterate(iterable)
-    since = len(frame.exits)
     used_up = iterable if type(iterable) is Seq and iterable.kind == "iterator" else None
+    first = it.iterate(iterable) if used_up is None else used_up.items
+    since = len(frame.exits)
 
     def items() -> Items:
         """A list may change while it is looped over."""

@@ -38,7 +38,10 @@ def _names_of_changes(inspection: Inspection, watched: frozenset[str]) -> Iterat
     """Those under which what it may change could be watched."""
     footprint = inspection.footprint
     yield from (*inspection.new_modules, *map(state_of, inspection.changed_modules), *footprint.names(Kind.REBINDS))
-    yield from [SHARED_FILES] if footprint.traits & (Trait.WRITES_FILES | Trait.REMOVES_FILES) else ()
+    is_writer = footprint.traits & (Trait.WRITES_FILES | Trait.REMOVES_FILES)
+    # A library may write at a path that it is handed.
+    if is_writer or (SHARED_FILES in watched and inspection.it.outside.holds_shared_file(inspection.held_values())):
+        yield SHARED_FILES
     if footprint.traits & Trait.STARTS_WORK:
         yield from (state_of(slots.maker.home) for slots in in_view(inspection))
     # It may make the very objects that are watched.

@@ -56,6 +56,7 @@ class Driver:
         self.it.wanted = run.wanted
         self.it.assertions_fail = run.circumstances.world != "flagged"
         self.it.outside.temporary_paths = partial(temporary.paths_in, self.process)
+        self.it.outside.holds_shared_file = partial(temporary.is_any_shared, self.process)
         self.it.outside.may_remove = partial(temporary.may_remove, self.process)
         self.it.outside.unreadable = self._note_unreadable
         self.it.refuel(run.effort.entry)

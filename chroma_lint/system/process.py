@@ -215,7 +215,8 @@ class Process(Obj):
 
     def is_shared_temporary(self, key: object) -> bool:
         """For a key of the files."""
-        return type(key) is str and key.startswith(machine.TEMP) and not self.is_in_a_tests_own_directory(key)
+        path = key[-1] if type(key) is tuple else key
+        return type(path) is str and path.startswith(machine.TEMP) and not self.is_in_a_tests_own_directory(path)
 
     def variable(self, name: Value, default: Value, environment: Environment | None = None) -> Value:
         """An environment variable, or `default` where it is unset."""

@@ -75,6 +75,10 @@ def paths_in(process: Process, values: Iterable[Value]) -> list[str]:
         return list(dict.fromkeys(_paths_in(values))) if process.replays.fresh_names else []
 
 
+def is_any_shared(process: Process, values: Iterable[Value]) -> bool:
+    return any(map(process.is_shared_temporary, paths_in(process, values)))
+
+
 def may_remove(process: Process, paths: Collection[str], cause: Cause) -> None:
     """Code that isn't followed may delete what the run wrote at these paths or below."""
     handed = tuple(f"{path}/" for path in paths)

@@ -216,6 +216,7 @@ class PythonLinker:
             or not changed.isdisjoint(_OF_THE_PROCESS)
             or not facts.stores.isdisjoint(_SAY_WHAT_RUNS)
             or "__kwdefaults__" in facts.exposes
+            or ("_data" in facts.attributes and "environ" in words)
             or ("environ" in library_names and not changed.isdisjoint(facts.variables))
             or ("sys" in library_names and "path" in changed)
             or (patches and not facts.attributes.isdisjoint(("start", "stop", "__enter__")))

@@ -29,6 +29,7 @@ from chroma_lint.engine.values import (
     Const,
     Function,
     Items,
+    Marker,
     Native,
     Obj,
     Text,
@@ -51,6 +52,8 @@ from chroma_lint.python.syntax.loader_calls import module_of_filter
 from chroma_lint.system import files, machine
 from chroma_lint.system.ambient import AMBIENT
 from chroma_lint.system.environment import Environment
+
+_MOVED_LAST = Marker("MOVED_LAST")
 
 
 def _unknown(py: Python, arguments: Arguments) -> Value:
@@ -276,6 +279,13 @@ def _may_call(py: Python, arguments: Arguments) -> Value:
     return NONE
 
 
+def _note_reordered(py: Python, arguments: Arguments) -> Value:
+    """Each entry is as it was, so no other write shows the change to a test that goes through them."""
+    if isinstance(table := unwrap(arguments.get(0)), Table):
+        py.it.heap.write(table, _MOVED_LAST, arguments.get(1))
+    return NONE
+
+
 def _may_use(py: Python, arguments: Arguments) -> Value:
     for value in arguments.positional:
         hooks.note_comparison(py, value)
@@ -376,6 +386,7 @@ FUNCTIONS: dict[str, Model] = {
     "_model.return_annotation": _return_annotation,
     "_model.apart": _apart,
     "_model.may_call": _may_call,
+    "_model.note_reordered": _note_reordered,
     "_model.may_use": _may_use,
     "_model.is_lazy": lambda py, arguments: decide(any(is_lazy(py, each) for each in arguments.positional)),
     "_model.read_unasked": lambda py, arguments: handed_names.note_read_unasked(py, string(arguments.get(0)) or ""),

@@ -30,8 +30,6 @@ _ALIASES = {
     "mock": "unittest.mock",
     "asynctest.mock": "unittest.mock",
     "posixpath": "os.path",
-    "os.sys": "sys",
-    "os.path.os": "os",
     "builtins.open": "io.open",
     "_pytest.monkeypatch": "pytest",
     "_pytest.outcomes": "pytest",

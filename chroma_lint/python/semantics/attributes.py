@@ -103,6 +103,9 @@ def lookup(py: Python, target: Value, name: str) -> Value:
     cls = py.builtins.class_of(target)
     if not hasattr(str, name) and (container := strings.as_a_container(target)) is not target:
         return lookup(py, container, name)
+    if target is py.process.environment and name == "_data":
+        py.it.outside.forget_environment(raw := py.it.unknown("code gets at the variables' own table", doubtful=True))
+        return raw
     if target is py.process.environment and name[:2] != "__":
         return or_else(patches_of(py, target).slots.get(name, MISSING), lambda: bind(py, cls.find(name), target, cls))
     return cls if name == "__class__" else bind(py, cls.find(name), target, cls)

@@ -179,7 +179,7 @@ class PythonSemantics(Python):
 
     def iterate(self, value: Value) -> Items:
         if isinstance(value, Seq):
-            return sequences.as_it_is_now(self, value).items
+            return sequences.use_up(self, value)
         if isinstance(value, Table):
             return collection_methods.table_items(self, value, lambda key, _: key)
         if isinstance(value, Generator):

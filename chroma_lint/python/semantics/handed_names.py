@@ -25,6 +25,7 @@ from chroma_lint.system import machine
 
 _BEFORE_CODE = re.compile(r""" -c +["']?""")
 _DOTTED = re.compile(r"(\w+)[.:][\w.:]+")
+_DOTTED_IN_DATA = re.compile(r"""(?<=["':])[A-Za-z_]\w*(?:\.\w+)+""")
 _NAMES_CODE = re.compile(r"[\w./-]+[.:]\w+")
 _MODELLED_VARIABLES = ("DJANGO_SETTINGS_MODULE",)
 
@@ -45,6 +46,8 @@ def note_handed(py: Python, values: Sequence[Value]) -> None:
         _leave_open(py, text, handed.behind_module(text) if is_module else handed.behind_command(text))
         _leave_open(py, text, handed.behind_word(text, it.place().path))
         _leave_open(py, text, handed.behind_program(text.partition(" ")[0]) if builds_commands else ())
+        for name in _DOTTED_IN_DATA.findall(text) if text.startswith(("{", "[")) or "::" in text else ():
+            _leave_open(py, name, handed.behind_name(name, it.place().path))
         if any(imports_in(code := _BEFORE_CODE.sub("\n", text))):
             _leave_open(py, "a text", (), written_code.targets_of(py, Const(code)))
         for path in _paths_meant_by(py, value):

@@ -71,7 +71,13 @@ KNOWN_FAMILIES = (*_HAVE_NO_CONTAINERS, "django", "rest_framework", "flask", "fa
 _LOADS_BY_NAME = (
     *("bdb.", "builtins.help", "doctest.", "imp.", "importlib.util.PathFinder", "importlib.util.FileFinder"),
     *("logging.config.", "multiprocessing.set_forkserver_preload", "pickle.Unpickler", "pkgutil.get_", "pydoc."),
-    *("pkgutil.find_loader", "trace.", "unittest.defaultTestLoader.", "unittest.TestLoader", "zipimport."),
+    *(
+        "pkgutil.find_loader",
+        "trace.",
+        "unittest.defaultTestLoader.",
+        "unittest.TestLoader",
+        "zipimport.",
+    ),
 )
 _NEVER_RAISES = frozenset(
     {"builtins", "datetime", "hashlib", "logging", "math", "random", "threading", "time", "typing", "uuid", "warnings"}
@@ -112,7 +118,7 @@ def is_standard(name: str) -> bool:
 
 def loads_variables(dotted: str) -> bool:
     """For a function without a model."""
-    return any(word in dotted.lower() for word in ("dotenv", "load_env", "read_env", "envfile"))
+    return any(word in dotted.lower() for word in ("dotenv", "load_env", "read_env", "envfile", "environmentvarguard"))
 
 
 def names_exception(dotted: str) -> bool:
@@ -159,6 +165,8 @@ class Library:
         if dotted in self.models.aliases:
             target = self.models.aliases[dotted]
             return self.value(target) if "." in target else self.external(target)
+        if name in ("os", "sys") and is_standard(owner.name):
+            return self.external(name)  # Most standard modules import these.
         if dotted in self.models.values:
             return self.models.values[dotted](self.py)
         if owner.name == "builtins" and (builtin := self.py.builtins.original(name)) is not MISSING:
@@ -205,15 +213,18 @@ class Library:
     def call_unmodelled(self, callee: External, arguments: Arguments) -> Value:
         package = callee.name.partition(".")[0]
         conduct = self.models.conducts.get(callee.name) or self.models.conducts.get(package)
+        if loads_variables(callee.name):
+            loaded = self.py.it.unknown(f"{callee.name}() may set any variable", doubtful=True)
+            self.py.it.outside.forget_environment(loaded)
         if is_standard(package) and not callee.name.startswith(_LOADS_BY_NAME):
             result = self._call_standard(callee.name, arguments, conduct or STANDARD)
         else:
-            conduct, registry = conduct or ANYTHING, self.registry_of(callee)
+            conduct, registry = (
+                ANYTHING if conduct is None or is_standard(package) else conduct,
+                self.registry_of(callee),
+            )
             if not conduct.only_reads:
                 self.py.note_call_into(package)
-            if loads_variables(callee.name):
-                loaded = self.py.it.unknown(f"{callee.name}() may set any variable", doubtful=True)
-                self.py.it.outside.forget_environment(loaded)
             result = libraries.call_library(self.py.it, callee.name, arguments, conduct=conduct, registry=registry)
         if isinstance(result, Unknown) and (package.startswith(_HAVE_NO_CONTAINERS) or names_exception(callee.name)):
             result.may_be_empty = False

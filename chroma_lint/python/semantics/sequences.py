@@ -41,11 +41,11 @@ def picked(py: Python, sequence: Seq, element: Value) -> Value:
     return join_paths([(element, None), *((each, doubt) for each in sequence.items.known)], None, doubt.place)
 
 
-def use_up(py: Python, iterable: Value) -> Items:
+def use_up(py: Python, sequence: Seq) -> Items:
     """All its elements. An iterator has none left afterwards."""
-    items = py.it.iterate(iterable)
-    if isinstance(iterable, Seq) and iterable.kind == "iterator":
-        iterable.replace(py.it, Items((), items.rest))
+    items = as_it_is_now(py, sequence).items
+    if sequence.kind == "iterator" and items.known:
+        sequence.replace(py.it, Items((), items.rest))
     return items
 
 

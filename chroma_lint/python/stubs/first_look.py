@@ -15,7 +15,7 @@ from chroma_lint.python.plugin import PythonPlugin
 from chroma_lint.python.runners.discovery import Discovery
 from chroma_lint.python.semantics.finder import Finder
 from chroma_lint.python.stubs.graph import ParsedFiles, closure
-from chroma_lint.python.stubs.parts import Effect, Import
+from chroma_lint.python.stubs.parts import Effect, Import, Part
 from chroma_lint.python.stubs.startup_files import STARTUP_FILES, is_put_on_the_path
 from chroma_lint.python.stubs.words import may_change_imports, may_run_text
 
@@ -78,7 +78,7 @@ class FirstLook:
         return (each for part in self.files.parts(path) if part.kind == "import" for each in part.imports)
 
     def _writers_in(self, path: str) -> set[str]:
-        writers = (part for part in self.files.parts(path) if part.effects & _WRITING and part.kind == "function")
+        writers = (part for part in self.files.parts(path) if _may_write(part) and part.kind == "function")
         return {name for part in writers for name in (*part.binds, part.owner) if name and not name.startswith("__")}
 
     @cached_property
@@ -200,3 +200,7 @@ class FirstLook:
             dependencies,
             suites,
         )
+
+
+def _may_write(part: Part) -> bool:
+    return bool(part.effects & _WRITING or (part.effects & Effect.RUNS_TEXT and part.holds_text_about_imports))

@@ -55,6 +55,7 @@ class OrderedDict(dict):
             moved.update(self)
             dict.clear(self)
         dict.update(self, moved)
+        _model.note_reordered(self, key)
 
     def popitem(self, last=True):
         if last:
@@ -79,6 +80,9 @@ class Counter(dict):
             *keywords.items(),
         ]:
             self[key] += count
+
+    def subtract(self, counted=(), /, **keywords):
+        self.update({key: -count for key, count in Counter(counted, **keywords).items()})
 
     def most_common(self, n=None):
         return sorted(self.items(), key=lambda entry: entry[1], reverse=True)[:n]

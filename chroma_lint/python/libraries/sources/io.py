@@ -7,6 +7,8 @@ import _model
 class _File:
     """`_before` and `_after` are its text on either side of the position."""
 
+    _is_temporary = False
+
     def __init__(self, name, text, written=""):
         self.name = name
         self.closed = False
@@ -20,7 +22,8 @@ class _File:
         return False
 
     def __iter__(self):
-        return iter(self._after.splitlines(True))
+        for line in self._after.splitlines(True):
+            yield self._advance(line, self._after[len(line) :])
 
     def __next__(self):
         return self.readline() or _model.fail("StopIteration", "the file is at its end")
@@ -76,6 +79,8 @@ class _File:
         self.write("".join(lines))
 
     def close(self):
+        if self._is_temporary and not self.closed:
+            os.remove(self.name)
         self.closed = True
 
     def flush(self):

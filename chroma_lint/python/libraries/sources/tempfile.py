@@ -42,9 +42,11 @@ class TemporaryDirectory:
         shutil.rmtree(self.name)
 
 
-def NamedTemporaryFile(mode="w+b", *arguments, suffix=None, **options):
+def NamedTemporaryFile(mode="w+b", *arguments, suffix=None, delete=True, delete_on_close=True, **options):
     _model.hand_out(arguments, options)
-    return io.open(_model.fresh_path() + (suffix or ""), "w")
+    file = io.open(_model.fresh_path() + (suffix or ""), "w")
+    file._is_temporary = delete and delete_on_close
+    return file
 
 
 TemporaryFile = SpooledTemporaryFile = NamedTemporaryFile

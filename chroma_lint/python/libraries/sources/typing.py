@@ -25,6 +25,8 @@ def get_type_hints(owner, globalns=None, localns=None, **options):
 
 def _resolved(hints, names, more_names):
     def resolve(text):
+        if _model.is_true("(" in text):
+            return eval(text, names)
         found = (more_names or {}).get(text) or names.get(text)
         return found or _model.unknown("it is an annotation in quotes", doubtful=True, lost=True)
 

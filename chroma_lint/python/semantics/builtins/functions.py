@@ -152,7 +152,9 @@ def _range(py: Python, arguments: Arguments) -> Value:
 
 
 def is_lazy(py: Python, source: Value) -> bool:
-    """Whether it is a generator whose effects a loop's body may see."""
+    """Whether it is a generator whose effects a loop's body may see, or an iterator that others may go on with."""
+    if type(source) is Seq:
+        return source.kind == "iterator" and source.items.rest is None
     return isinstance(source, Generator) and source.has_effects(py.it)
 
 

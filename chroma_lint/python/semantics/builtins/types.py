@@ -230,7 +230,7 @@ def _number(convert: type[int] | type[float]) -> Model:
 
 def _sequence(kind: str) -> Model:
     def construct(py: Python, arguments: Arguments) -> Value:
-        made = sequences.make(py, kind, sequences.use_up(py, arguments.get(0)) if arguments.positional else Items())
+        made = sequences.make(py, kind, py.it.iterate(arguments.get(0)) if arguments.positional else Items())
         return sequences.like(arguments.get(0), made) if isinstance(made, Seq) else made
 
     return construct
