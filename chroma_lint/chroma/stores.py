@@ -12,7 +12,7 @@ from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.strings import origin_of
 from chroma_lint.engine.values import Cause, Const, Text, Unknown, Value, options
 from chroma_lint.system import links, machine
-from chroma_lint.system.process import Process
+from chroma_lint.system.process import MADE_ELSEWHERE, Process
 from chroma_lint.system.stand_ins import CONTAINER_HOST, CONTAINER_PORT, MOCK_TEXT
 
 MEMORY = Store("memory", "memory")
@@ -38,6 +38,9 @@ def _directory(process: Process, path: Value) -> Store:
         return MOCK
     if machine.is_fresh(path) or (machine.is_temporary(path) and _has_random_part(path)):
         return Store("temp", label, origin, path=spell(path))
+    if machine.is_temporary(path) and dict.get(process.files.slots, MADE_ELSEWHERE) is not None:
+        cause = Cause("it may lie beside a temporary directory that was made in a real one", process.it.place())
+        return Store("unknown", label, origin, cause)
     start = machine.known_start(path)
     if not isinstance(path, Const) and (not start or machine.TEMP.startswith(start)):
         return Store("unknown", label, origin, cause_of(process, path))

@@ -13,7 +13,16 @@ from chroma_lint.engine.containers import ITEMS
 from chroma_lint.engine.heap import is_import
 from chroma_lint.engine.holdings import parts_of, reach_of
 from chroma_lint.engine.joins import is_number, objects_in
-from chroma_lint.engine.journal import BOOKKEEPING, EVERY_KEY, LIBRARIES, POSITION, SharedCell, SharedSlots, journal
+from chroma_lint.engine.journal import (
+    BOOKKEEPING,
+    EVERY_KEY,
+    LIBRARIES,
+    POSITION,
+    Deleted,
+    SharedCell,
+    SharedSlots,
+    journal,
+)
 from chroma_lint.engine.load_order import is_of_the_program
 from chroma_lint.engine.skipping import PerhapsChanged, PerhapsLoaded
 from chroma_lint.engine.values import (
@@ -38,6 +47,7 @@ from chroma_lint.engine.values import (
 from chroma_lint.engine.watching import state_of
 from chroma_lint.results import Place
 
+_KEEP_AN_ORDER = ("Table", "Object")
 _FRESH_NAME = re.compile(r"%temp\d+")
 
 
@@ -170,6 +180,8 @@ def lasting_writes(
             yield Write(checksum(note.path), 0, "unknown", (), "", note.path)
         elif type(note) is PerhapsChanged:
             yield Write(checksum(state_of(note.path)), 0, "unknown", (), "", state_of(note.path))
+        elif type(note) is Deleted and note.slots.kind in _KEEP_AN_ORDER and dict.__contains__(*note):
+            yield Write(cell_number(note.slots, EVERY_KEY), cell_number(*note), "constant", (), note.slots.maker.home)
         elif type(note) is Loaded:
             yield Write(checksum(note.path), note.outcome, "module", (), note.path)
 

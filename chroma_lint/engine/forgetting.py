@@ -107,7 +107,7 @@ def forget_objects(it: Interpreter, changes: Changes, unknown: Unknown) -> None:
         names = {key for key in obj.slots if type(key) is str and footprint.has(Kind.ALTERS, key)}
         for name in sorted(names):
             it.heap.write(obj, name, join([obj.slots[name], unknown.derived()], cause))
-        if footprint.has(Kind.ALTERS, ANY_NAME):
+        if footprint.has(Kind.ALTERS, ANY_NAME) or obj.has_setters:
             forget_members(it, obj, unknown, [key for key in obj.slots if key not in names])
         it.heap.write(obj, ALTERED, unknown.derived())
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import repeat
 
 from chroma_lint.engine.joins import is_blurred, join, left_by_skips, objects_in
-from chroma_lint.engine.journal import LIBRARIES, Maker, SharedSlots, journal
+from chroma_lint.engine.journal import LIBRARIES, Deleted, Maker, SharedSlots, journal
 from chroma_lint.engine.twins import writes_to_cover
 from chroma_lint.engine.values import (
     ABSENT,
@@ -101,6 +101,8 @@ class Heap:
             old = _peek(slots, key, MISSING)
             if old is not MISSING or not is_import(slots, value):
                 journal.writes.setdefault((slots, key), old)
+                if value is MISSING and old is not MISSING and not obj.is_of_the_process:
+                    journal.notes.add(Deleted(slots, key))
                 if obj.is_module and type(value) not in (Const, Unknown) and type(key) is str:
                     self.write(self.patches, (obj, key), value)
         if value is MISSING:

@@ -251,7 +251,7 @@ class Inspection(Walk):
             has_data = any(type(key) is str and key != "prototype" for key in obj.slots)
             return has_data or self._is_let_out_by_name(obj, obj.node.name)
         is_a_librarys = type(obj) is Fields or (bool(obj.inherits_from()) and obj.holds_state())
-        return is_a_librarys or isinstance(obj, (Function, Module))
+        return is_a_librarys or obj.has_setters or isinstance(obj, (Function, Module))
 
     def _is_let_out_by_name(self, obj: Obj, own_name: str) -> bool:
         return obj in self._let_out or self.footprint.has(Kind.EXPOSES, own_name)

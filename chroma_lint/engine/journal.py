@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from weakref import ref
 
 Held = TypeVar("Held")
@@ -108,6 +108,13 @@ class SharedSlots(dict[Hashable, Held]):
 
 _get, _get_item, _contains = dict.get, dict.__getitem__, dict.__contains__
 SharedCell = tuple[SharedSlots[Any], Hashable]
+
+
+class Deleted(NamedTuple):
+    """The journal's note of a key that was taken out. If it is put back, it comes last."""
+
+    slots: SharedSlots[Any]
+    key: Hashable
 
 
 class Journal:

@@ -129,6 +129,8 @@ class Obj(Value):
     """Any test may depend on it, as on the environment."""
     makes_members_up = False
     """Code may assign to a member that isn't there yet to be inspected, as with a mock."""
+    has_setters = False
+    """To assign any of its attributes may change all that it holds."""
     calls_what_it_holds = False
     """Any use of it may run any method of those, although no code names one."""
     position: Hashable = None

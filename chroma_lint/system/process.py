@@ -41,6 +41,8 @@ IS_SHARED = " is shared"
 """After a temporary directory's name, it marks one that an import or a fixture of a wide scope made."""
 WHEN_MADE = " when it was made"
 """Ends the key of a new directory's note of what skipped calls had written by then."""
+MADE_ELSEWHERE = "%temp made elsewhere"
+"""Among the files, it says that the directory above some new one isn't really the machine's temporary one."""
 TRUE_WORDS = ("true", "1", "yes", "True", "on", "TRUE", "y", "t", "YES", "Yes", "ON", "Y")
 _ALWAYS_SET = {"HOME": machine.HOME, "USERPROFILE": machine.HOME, "PWD": machine.ROOT}
 _RUNNER_PREFIXES = ("PYTEST_", "VITEST", "JEST_", "NODE_TEST_", "TEST_WORKER_INDEX", "TEST_PARALLEL_INDEX")
@@ -194,19 +196,17 @@ class Process(Obj):
         return lift(self.it, machine.resolve, path, self.directory)
 
     def fresh_directory(self, parent: Value | None = None) -> Value:
-        """The path of a new temporary file or directory."""
+        """The path of a new temporary file or directory. It is a throwaway store wherever it is made."""
         self.replays.fresh_names += 1
-        base = Const(machine.TEMP) if parent is None or string(parent) is None else self.resolve(parent)
         name = Const(f"/%temp{self.replays.fresh_names}", self.it.origin("a temporary directory"))
-        if parent is not None and not all(map(machine.is_temporary, options(base))):
-            # A directory of its own is a throwaway store wherever it is made.
-            base = Const(machine.TEMP)
+        if parent is not None and not all(map(machine.is_temporary, options(self.resolve(parent)))):
+            self.it.heap.write(self.files, MADE_ELSEWHERE, TRUE)
         if journal.maker is not None:
             self.it.heap.write(self.files, f"{name.value}{IS_SHARED}", TRUE)
         with journal.only_looking():
             if (earlier := self.files.slots.get(OTHERS)) is not None:
                 self.it.heap.write(self.files, f"{name.value}{WHEN_MADE}", earlier)
-        return strings.concatenate(self.it, [base, name])
+        return strings.concatenate(self.it, [Const(machine.TEMP), name])
 
     def is_in_a_tests_own_directory(self, path: str) -> bool:
         """One that is temporary, and that no other test finds."""

@@ -164,7 +164,7 @@ def _open(js: JavaScript, arguments: Arguments, *, writes: bool = False) -> Valu
 
 
 def _temporary(js: JavaScript, arguments: Arguments) -> Value:
-    path = js.process.fresh_directory()
+    path = js.process.fresh_directory(path_in(js, arguments))
     files.write(js.process, path, files.DIRECTORY)
     return path
 

@@ -26,6 +26,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 class Url(Modelled):
     __slots__ = ()
+    has_setters = True
 
     def __init__(self, text: Value) -> None:
         Object.__init__(self)

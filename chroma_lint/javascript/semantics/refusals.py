@@ -20,9 +20,9 @@ def may_refuse(js: JavaScript, target: Value, key: object, change: Change) -> bo
     slots = target.slots
     if type(target) is Namespace:
         return change != "define" or not js.modules.are_compiled
-    if dict.__contains__(slots, FROZEN):
+    if FROZEN in slots:
         return True
-    if dict.__contains__(slots, SEALED) and (change != "assign" or dict.get(slots, key, MISSING) is MISSING):
+    if SEALED in slots and (change != "assign" or dict.get(slots, key, MISSING) is MISSING):
         return True
     if (
         change == "assign"
@@ -31,7 +31,7 @@ def may_refuse(js: JavaScript, target: Value, key: object, change: Change) -> bo
         and not dict.__contains__(slots, key)
     ):
         slots = next((each.slots for each in target.inherits_from() if dict.__contains__(each.slots, key)), {})
-        if dict.__contains__(slots, FROZEN):
+        if FROZEN in slots:
             return True
     traits = dict.get(slots, TRAITS)
     return type(traits) is Traits and key in (traits.fixed if change == "assign" else traits.permanent)

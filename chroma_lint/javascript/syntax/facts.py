@@ -41,6 +41,7 @@ _FIELDS = names("field_definition public_field_definition")
 _PROPERTIES = names("member_expression subscript_expression")
 _OWN_OBJECT = names("this super")
 _DEFINE = names("assign defineProperty defineProperties setPrototypeOf")
+_LOCK = names("freeze seal preventExtensions")
 _RUN_TEXT = names("eval Function runInContext runInNewContext runInThisContext compileFunction SourceTextModule")
 _EXPORTS = names("exports module")
 _NAME_OR_PATH = re.compile(r"[\w@~#./:-]{1,300}")
@@ -235,6 +236,8 @@ class _Reader:
                 self.computes_names = True
                 self._pending.append((holder, _WHOLE))
                 self._define(name, [holder, *map(bare, parts(given))] if given else [])
+            elif name in _LOCK and given and any(each.type == "identifier" for each in map(bare, parts(given)[:1])):
+                self.alters.add("__proto__")  # Like a new prototype, it changes what later code does to the object.
             elif reflects or name in _DEFINE:
                 self._define(name, [*map(bare, parts(given))] if given else [])
         else:

@@ -29,7 +29,6 @@ from chroma_lint.engine.values import (
     Const,
     Function,
     Items,
-    Marker,
     Native,
     Obj,
     Text,
@@ -52,8 +51,6 @@ from chroma_lint.python.syntax.loader_calls import module_of_filter
 from chroma_lint.system import files, machine
 from chroma_lint.system.ambient import AMBIENT
 from chroma_lint.system.environment import Environment
-
-_MOVED_LAST = Marker("MOVED_LAST")
 
 
 def _unknown(py: Python, arguments: Arguments) -> Value:
@@ -279,13 +276,6 @@ def _may_call(py: Python, arguments: Arguments) -> Value:
     return NONE
 
 
-def _note_reordered(py: Python, arguments: Arguments) -> Value:
-    """Each entry is as it was, so no other write shows the change to a test that goes through them."""
-    if isinstance(table := unwrap(arguments.get(0)), Table):
-        py.it.heap.write(table, _MOVED_LAST, arguments.get(1))
-    return NONE
-
-
 def _may_use(py: Python, arguments: Arguments) -> Value:
     for value in arguments.positional:
         hooks.note_comparison(py, value)
@@ -330,7 +320,8 @@ def _hand_out(py: Python, arguments: Arguments) -> Value:
 
 
 def _fresh_path(py: Python, arguments: Arguments) -> Value:
-    path = py.process.fresh_directory()
+    parent = arguments.get(0, default=NONE)
+    path = py.process.fresh_directory(None if is_none(parent) else fspath(py, parent))
     files.write(py.process, path, files.DIRECTORY)
     return path
 
@@ -386,7 +377,6 @@ FUNCTIONS: dict[str, Model] = {
     "_model.return_annotation": _return_annotation,
     "_model.apart": _apart,
     "_model.may_call": _may_call,
-    "_model.note_reordered": _note_reordered,
     "_model.may_use": _may_use,
     "_model.is_lazy": lambda py, arguments: decide(any(is_lazy(py, each) for each in arguments.positional)),
     "_model.read_unasked": lambda py, arguments: handed_names.note_read_unasked(py, string(arguments.get(0)) or ""),

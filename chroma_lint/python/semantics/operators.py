@@ -278,6 +278,8 @@ def represent(py: Python, value: Value) -> Value:
     if isinstance(value, (Const, Table)) or (isinstance(value, Seq) and value.kind in ("list", "tuple")):
         with suppress(NotConstant):
             return Const(repr(to_host(value)))
+    if value.is_a_path:
+        return strings.concatenate(py.it, [Const("PosixPath('"), py.to_text(value), Const("')")])
     fields = value.slots.values() if isinstance(value, Instance) and leads_to(value, py.it.wanted) else ()
     inside = callbacks_in(py.it, [*contents(unwrap(value)), *fields])
     shown = (py.special(held, "__repr__") for held in inside)

@@ -214,6 +214,11 @@ def _next(js: JavaScript, iterator: Seq | Generator, arguments: Arguments) -> Va
     return js.object({"value": value, "done": is_done})
 
 
+def _return(js: JavaScript, iterator: Seq | Generator, arguments: Arguments) -> Value:
+    (iteration.remaining(js, iterator) if isinstance(iterator, Generator) else iterator).replace(js.it, Items())
+    return js.object({"value": argument(arguments, 0), "done": TRUE})
+
+
 def _through_proxies(action: Callable[[JavaScript, Seq, Arguments], Value], *, changes: bool) -> Model:
     def act(js: JavaScript, this: Value, arguments: Arguments) -> Value:
         implicit.may_trap(js, this, "get", "set", "deleteProperty")
@@ -252,6 +257,7 @@ FUNCTIONS: dict[str, Model] = {
     },
     "Array.prototype.values": _values,
     "Array.prototype.@iterator": _values,
+    "Iterator.prototype.return": on_this(_return, (Seq, Generator)),
     "Iterator.prototype.next": on_this(_next, (Seq, Generator)),
     "Iterator.prototype.toArray": lambda js, arguments: Seq("array", js.it.iterate(this_of(arguments))),
     "Iterator.prototype.@iterator": lambda js, arguments: this_of(arguments),

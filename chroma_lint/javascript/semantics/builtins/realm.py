@@ -71,7 +71,7 @@ _PLATFORM = re.compile(
     "|Text(?:De|En)coder|URL(?:SearchParams)?|WebAssembly|atob|btoa|crypto|decodeURI|(?:un)?escape|fetch|performance"
 )
 _NOT_MODELLED = {
-    "Array": "prototype.copyWithin prototype.toLocaleString",
+    "Array": "prototype.toLocaleString",
     "Math": "acos acosh asin asinh atan atan2 atanh cbrt clz32 cos cosh exp expm1"
     " fround hypot imul log log10 log1p log2 random sin sinh tan tanh",
     "Number": "prototype.toExponential prototype.toLocaleString prototype.toPrecision",

@@ -47,7 +47,7 @@ class RegExp(Object):
 
     @property
     def position(self) -> Hashable:  # type: ignore[override]
-        return "lastIndex" if "g" in (self.flags or "") else None
+        return "lastIndex" if {"g", "y"}.intersection(self.flags or "") else None
 
     @property
     def flags(self) -> str | None:
@@ -84,9 +84,11 @@ def _result(js: JavaScript, match: re.Match[str], text: Value) -> Value:
 
 
 def _execute(js: JavaScript, regexp: RegExp, text: Value) -> Value:
-    pattern, is_global = regexp.compiled_for(text), "g" in (regexp.flags or "")
+    pattern, is_global = regexp.compiled_for(text), regexp.position is not None
     start = integer(js.get(regexp, "lastIndex")) if is_global else 0
     if pattern is None or start is None:
+        if is_global:
+            js.put(regexp, "lastIndex", js.data(text, plain=True))
         return js.data(text, plain=True)
     match = pattern.search(string(text) or "", start)
     if is_global:

@@ -55,7 +55,6 @@ class OrderedDict(dict):
             moved.update(self)
             dict.clear(self)
         dict.update(self, moved)
-        _model.note_reordered(self, key)
 
     def popitem(self, last=True):
         if last:

@@ -9,7 +9,7 @@ tempdir = None
 
 def mkdtemp(suffix=None, prefix=None, dir=None):
     _model.hand_out(dir)
-    return _model.fresh_path()
+    return _model.fresh_path(dir)
 
 
 mktemp = mkdtemp
@@ -17,7 +17,7 @@ mktemp = mkdtemp
 
 def mkstemp(suffix=None, prefix=None, dir=None, text=False):
     _model.hand_out(dir)
-    path = _model.fresh_path() + (suffix or "")
+    path = _model.fresh_path(dir) + (suffix or "")
     _model.write_file(path, _model.unknown("it is written through a file descriptor", doubtful=True))
     return _model.unknown("it is a file descriptor"), path
 
@@ -27,9 +27,9 @@ def gettempdir():
 
 
 class TemporaryDirectory:
-    def __init__(self, *arguments, **options):
-        _model.hand_out(arguments, options)
-        self.name = _model.fresh_path()
+    def __init__(self, suffix=None, prefix=None, dir=None, *arguments, **options):
+        _model.hand_out(dir)
+        self.name = _model.fresh_path(dir)
 
     def __enter__(self):
         return self.name
@@ -42,9 +42,9 @@ class TemporaryDirectory:
         shutil.rmtree(self.name)
 
 
-def NamedTemporaryFile(mode="w+b", *arguments, suffix=None, delete=True, delete_on_close=True, **options):
-    _model.hand_out(arguments, options)
-    file = io.open(_model.fresh_path() + (suffix or ""), "w")
+def NamedTemporaryFile(mode="w+b", *arguments, suffix=None, dir=None, delete=True, delete_on_close=True, **options):
+    _model.hand_out(arguments, dir)
+    file = io.open(_model.fresh_path(dir) + (suffix or ""), "w")
     file._is_temporary = delete and delete_on_close
     return file
 

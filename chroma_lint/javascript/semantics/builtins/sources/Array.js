@@ -87,6 +87,12 @@ export const methods = {
   lastIndexOf(wanted) {
     return this.findLastIndex((element) => element === wanted);
   },
+  copyWithin(target, start, end) {
+    const first = target < 0 ? this.length + target : target;
+    const copied = this.slice(start, end).slice(0, this.length - first);
+    this.splice(first, copied.length, ...copied);
+    return this;
+  },
   concat(...others) {
     return [this, ...others].flat();
   },

@@ -1,9 +1,6 @@
 // Iterators have given all their elements already, so their helpers are those of arrays.
 
 export const methods = {
-  return(value) {
-    return { value, done: true };
-  },
   throw(error) {
     throw error;
   },
