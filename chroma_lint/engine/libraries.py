@@ -56,7 +56,7 @@ if TYPE_CHECKING:
 READ_A_MAPPING = frozenset({"get", "has", "keys", "values", "items", "entries", "copy"})
 _TAKE_A_DEFAULT = names("get pop setdefault")
 _UNPACK = ("extract", "unpack", "download", "copy")
-_WRITE = ("open", "save", "write", "dump", "export", "to_")
+WRITE = ("open", "save", "write", "dump", "export", "to_")
 """Even a library that changes no object may write to a file with these."""
 _INSTALLS = names(
     "on once addListener addEventListener subscribe createServer watch watchFile "
@@ -184,8 +184,9 @@ def call_library(
     may_run([*given, *filter(None, (callee, *map(it.left_with_libraries.slots.get, holders)))])
     written = Unknown(Cause(f"{method}() may write it", it.place()))
     fills_directory = not conduct.only_reads or method.startswith(_UNPACK)
-    is_writer = fills_directory or method.startswith(_WRITE)
+    is_writer = fills_directory or method.startswith(WRITE)
     it.language.hand_out(arguments.values(), written, overwrites=is_writer, below=fills_directory)
+    it.outside.may_rewrite(arguments.values() if is_writer else (), written)
     for value in given if callee is not None and callee.keeper is not None else ():
         it.language.note_filled(value)
     handed = callbacks_in(it, arguments.values())

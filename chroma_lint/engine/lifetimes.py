@@ -25,6 +25,8 @@ class Outside:
     """Whether one of those is there for other tests too."""
     may_remove: Callable[[Collection[str], Cause], None] = lambda paths, cause: None
     """Code that isn't followed may delete what the run wrote at those, or below."""
+    may_rewrite: Callable[[Iterable[Value], Unknown], None] = lambda values, content: None
+    """The same code may change the project's files of data that the values name."""
     flag: Callable[[], str | None] = lambda: None
     """The word that it is set to."""
     literal_bound: Callable[[str, Value], Value] = lambda name, value: value

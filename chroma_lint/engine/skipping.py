@@ -248,6 +248,8 @@ def _skip(
         it.perhaps_loaded[path, cause] = partial(_forget_late, it, footprint, result)
         journal.notes.add(PerhapsChanged(path))
     it.language.hand_out(inspection.held_values(), result, overwrites=True)
+    if footprint.has_any(Kind.LIBRARY):
+        it.outside.may_rewrite((value for value, _ in inspection.roots), result)
     it.skipped[cause] = Skip(function, cause, footprint, by_choice)
     if footprint.traits & Trait.PAUSES:
         it.language.may_pause(cause)

@@ -21,7 +21,7 @@ from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.proof.reach import DESTRUCTION, DESTRUCTION_BY_A_TEST, SITES
 from chroma_lint.proof.run import Draft, Run
 from chroma_lint.results import Trace
-from chroma_lint.system import files, temporary
+from chroma_lint.system import files, handed_files, temporary
 from chroma_lint.system.process import Process
 
 MAX_TRIES = 4
@@ -57,6 +57,7 @@ class Driver:
         self.it.assertions_fail = run.circumstances.world != "flagged"
         self.it.outside.temporary_paths = partial(temporary.paths_in, self.process)
         self.it.outside.holds_shared_file = partial(temporary.is_any_shared, self.process)
+        self.it.outside.may_rewrite = partial(handed_files.may_rewrite, self.process)
         self.it.outside.may_remove = partial(temporary.may_remove, self.process)
         self.it.outside.unreadable = self._note_unreadable
         self.it.refuel(run.effort.entry)

@@ -14,7 +14,7 @@ from chroma_lint.engine.source import names
 from chroma_lint.engine.spelling import spell
 from chroma_lint.engine.strings import concatenate, through
 from chroma_lint.engine.values import Cause, Const, Value, options, string
-from chroma_lint.system import files, links, machine, temporary
+from chroma_lint.system import files, handed_files, links, machine, temporary
 from chroma_lint.system.home import home
 from chroma_lint.system.process import Process
 from chroma_lint.system.removals import Removal, Spared, removal_of, remove
@@ -38,6 +38,15 @@ def spells_a_removal(scan: Scan, words: frozenset[str]) -> bool:
 
     is_paired = any(pair <= words and all(map(scan.texts.holds, pair)) for pair in _PAIRS)
     return is_paired or any(map(is_in_a_string, words & _REMOVERS))
+
+
+def spells_a_rewrite(scan: Scan) -> bool:
+    """Whether a file may hold a command that changes a file of data."""
+    redirected = (path for text in scan.texts.holding(">") for path in _REDIRECTION.findall(text))
+    if any(map(handed_files.is_of_data, redirected)):
+        return True
+    words = {word for text in scan.texts for word in text.split()}
+    return not words.isdisjoint(("cp", "mv", "sed", "tee")) and any(map(handed_files.is_of_data, words))
 
 
 class FileCommands:
@@ -82,7 +91,8 @@ class FileCommands:
             written = process.it.unknown("a child process may write it", doubtful=True)
             temporary.hand_out(process, [Const(path)], written, overwrites=True, below=True)
             temporary.may_remove(process, temporary.paths_in(process, [Const(path)]), written.cause)
-            if process.codebase.is_file(machine.in_project(path) or "") or path.endswith(".env"):
+            inside = machine.in_project(path)
+            if inside is not None and (process.codebase.is_file(inside) or handed_files.is_of_data(path)):
                 files.write(process, Const(path), written)
 
     def _start_in(self, directories: Iterable[Value], *, in_shell: bool) -> None:

@@ -16,6 +16,8 @@ from chroma_lint.javascript.semantics.library import LOADS_VARIABLES
 from chroma_lint.javascript.semantics.resolution.manifests import directories_above, inside
 from chroma_lint.javascript.syntax.facts import TELLS_A_MOCK
 from chroma_lint.project.tree import JAVASCRIPT_SUFFIXES
+from chroma_lint.system.file_commands import spells_a_rewrite
+from chroma_lint.system.handed_files import is_of_data
 from chroma_lint.system.removals import may_remove
 
 _OWN_PLACE = names("__dirname __filename dirname filename cwd")
@@ -156,13 +158,15 @@ class JavaScriptLinker:
         starts = is_starter and (self.is_test_code(path) or may_start_node)
         tells_the_runner = not facts.variables.isdisjoint(_MOCKS) or ("retries" in calls and self.is_test_code(path))
         tells_the_runner = tells_the_runner or TELLS_A_MOCK in calls
+        has_a_file_rewritten = any(map(is_of_data, facts.strings)) and any(map(may_change_objects, packages))
+        has_a_file_rewritten |= bool(path) and is_starter and spells_a_rewrite(self._codebase.scan(path))
         found = {
             Trait.LOADS_ANYTHING: hands_over or starts or "module.children" in facts.dotted,
             Trait.ALTERS_PROCESS: is_starter or tells_the_runner or picks_a_global,
             Trait.STARTS_PROGRAMS: is_starter,
             Trait.LASTS: lasts or self._may_set_variables(path, facts, library_names),
             Trait.READS_ENVIRONMENT: "env" in facts.attributes or "env" in library_names,
-            Trait.WRITES_FILES: not calls.isdisjoint(_WRITES_FILES),
+            Trait.WRITES_FILES: not calls.isdisjoint(_WRITES_FILES) or has_a_file_rewritten,
             Trait.AWAITS: not calls.isdisjoint(("then", "catch", "finally")),
             Trait.STARTS_WORK: not facts.variables.union(library_names).isdisjoint(_TIMERS),
             Trait.SENDS_REQUESTS: not path and "next" in library_names,

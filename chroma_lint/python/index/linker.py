@@ -1,14 +1,12 @@
-"""Where Python's names lead, and what its libraries do to the process."""
+"""Where Python's names lead."""
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
 
 from chroma_lint.engine.codebase import Codebase
-from chroma_lint.engine.footprint import Trait
-from chroma_lint.engine.source import COMPUTED_COMMAND, Definition, Facts, Import, names
+from chroma_lint.engine.source import Definition, Facts, Import, names
 from chroma_lint.python.index.heirs import ANY_CLASS, known_to_their_bases
 from chroma_lint.python.index.inner_functions import inner_functions
 from chroma_lint.python.index.loads import PythonLoads
@@ -16,58 +14,23 @@ from chroma_lint.python.index.protocols import Protocols
 from chroma_lint.python.index.rows import ORMS, row_methods
 from chroma_lint.python.index.starters import STARTING_WORDS, names_a_starter
 from chroma_lint.python.index.syntax_trees import syntax_tree
-from chroma_lint.python.index.texts import RUNNERS_OF_FILES
+from chroma_lint.python.index.traits import RUN_MODULES, traits_of
 from chroma_lint.python.libraries.registry import models
 from chroma_lint.python.semantics.finder import declared_entry_points
-from chroma_lint.python.semantics.library import KNOWN_FAMILIES, loads_variables
+from chroma_lint.python.semantics.library import KNOWN_FAMILIES
 from chroma_lint.python.semantics.named_code import RESTORE_OBJECTS
-from chroma_lint.system.removals import may_remove
 
-_RUN_MODULES = names("runpy multiprocessing AppTest pytester testdir call_command")
-_RUNS_THE_PROJECT = names(
-    "pytester testdir runpytest makepyfile live_server live_server_url LiveServerTestCase StaticLiveServerTestCase "
-    "doctest script_runner InteractiveConsole InteractiveInterpreter timeit"
-).union(RUNNERS_OF_FILES)
-_PATCHES = names("patch monkeypatch MonkeyPatch mocker setenv delenv setitem delitem syspath_prepend")
-_OF_A_MOCK, _CONFIGURE_A_MOCK = names("return_value side_effect"), names("attach_mock configure_mock reset_mock")
-_LASTING_CALLS = names("putenv unsetenv chdir load_dotenv Dynaconf stopall reload addsitedir clearenv")
-_READ_DOTENV = names("dotenv dotenv_values find_dotenv")
-_OF_THE_PROCESS = frozenset({"environ", "environb", "modules", "meta_path", "session_state", "stash"})
-_SAY_WHAT_RUNS = names("__defaults__ __kwdefaults__ __code__ __class__ __bases__")
-_READS_ENVIRONMENT = names(
-    "environ getenv expanduser expandvars home getcwd cwd pydantic_settings BaseSettings decouple environs dynaconf"
-)
-_WRITES_FILES = names(
-    "open write_text write_bytes touch mkdir makedirs copy copy2 copyfile copytree move rename symlink symlink_to "
-    "extract extractall unpack_archive"
-)
-_READS_FILES = names("load loads open read_text safe_load")
-_LINKS = names("symlink symlink_to")
-_REDIRECTS = names("redirect RedirectResponse HttpResponseRedirect HttpResponsePermanentRedirect")
-_STARTS_WORK = names(
-    "Timer Thread create_task ensure_future run_in_executor start_new_thread submit call_soon call_later "
-    "run_coroutine_threadsafe apply_async atexit addfinalizer addCleanup finalize"
-)
-_ASSIGN_BY_NAME = names("setattr delattr vars __setattr__ __delattr__")
-_IMPORT_BY_NAME = names("import_module __import__")
-_GIVE_ANNOTATIONS = names("__annotations__ get_annotations get_type_hints")
-_MAY_BE_HANDED_ON = _LASTING_CALLS | _WRITES_FILES | _IMPORT_BY_NAME
 _ONLY_WRAP = names(
     "abc contextlib dataclasses enum functools pydantic pytest typing typing_extensions unittest "
     "property staticmethod classmethod"
 )
 _ROUTERS = names("fastapi.APIRouter fastapi.FastAPI flask.Blueprint flask.Flask typer.Typer")
-_RUNS_TAGS = names("unsafe_load unsafe_load_all UnsafeLoader CUnsafeLoader Loader CLoader")
 _ASK_A_CLASS, _A_PROTOCOL = names("isinstance issubclass"), "(a protocol)"
 _CALLED_BY = {
     "pickle": RESTORE_OBJECTS,
     **dict.fromkeys(_ASK_A_CLASS, ("__instancecheck__", "__subclasscheck__", "__subclasshook__")),
 }
 """The methods that a library or a built-in function may call, of any class."""
-_LOADING_LIBRARIES = names("django hydra pydoc uvicorn werkzeug")
-_LOAD_BY_NAME = names("get_class get_method get_object import_from_string import_string instantiate locate")
-_ASKS_BY_NAME = frozenset({"getfixturevalue", "lazy_fixture", "lf"})
-_TEST_CLIENTS = names("TestClient test_client ASGITransport WSGITransport")
 _MAX_MEMBER_STEPS = 2
 
 
@@ -126,7 +89,7 @@ class PythonLinker:
             facts.computes_imports
             or facts.runs_text
             or any(map(_may_be_command, facts.strings))
-            or not uses.isdisjoint(_RUN_MODULES)
+            or not uses.isdisjoint(RUN_MODULES)
             or names_a_starter(facts, imported)
         )
         may_load = may_load or uses | facts.attributes >= {"pytest", "main"}
@@ -136,7 +99,7 @@ class PythonLinker:
         """Its imports of what may start a process, under whatever name."""
         outline = unit.outline if (unit := self._codebase.unit(path)) else ()
         imports = (each for definition in outline for each in definition.facts.imports)
-        return {each for each in imports if not _words_of(each).isdisjoint((*STARTING_WORDS, *_RUN_MODULES, "pytest"))}
+        return {each for each in imports if not _words_of(each).isdisjoint((*STARTING_WORDS, *RUN_MODULES, "pytest"))}
 
     def _find_unimported(self, path: str) -> tuple[str, ...]:
         """What the file may load that none of its imports and dotted names stands for."""
@@ -203,85 +166,11 @@ class PythonLinker:
         return f"{imported.module.partition('.')[0]}.{imported.member}" in _ROUTERS
 
     def traits(self, path: str, facts: Facts, library_names: Collection[str]) -> int:
-        members = (each.rpartition(".")[2] for each in facts.dotted if each.partition(".")[0] in library_names)
-        handed_on = _MAY_BE_HANDED_ON.intersection((*members, *facts.variables & {"open"})) - facts.calls
-        library_names = handed_on.union(library_names)
-        calls = facts.calls | library_names
-        words = calls | facts.attributes | facts.variables
-        patches = not words.isdisjoint(_PATCHES) or "monkeypatch" in facts.opens
-        changed = facts.exposes | facts.stores
-        lasts = (
-            not calls.isdisjoint(_LASTING_CALLS)
-            or any(map(loads_variables, calls - _READ_DOTENV))
-            or not changed.isdisjoint(_OF_THE_PROCESS)
-            or not facts.stores.isdisjoint(_SAY_WHAT_RUNS)
-            or "__kwdefaults__" in facts.exposes
-            or ("_data" in facts.attributes and "environ" in words)
-            or ("environ" in library_names and not changed.isdisjoint(facts.variables))
-            or ("sys" in library_names and "path" in changed)
-            or (patches and not facts.attributes.isdisjoint(("start", "stop", "__enter__")))
-            or "MonkeyPatch" in calls
-            or not _ASSIGN_BY_NAME.isdisjoint(library_names)
-        )
-        patches = patches or not facts.stores.isdisjoint(_OF_A_MOCK) or not calls.isdisjoint(_CONFIGURE_A_MOCK)
-        patches = patches or ("chmod" in calls and self.is_test_code(path))
-        is_renamed = not _IMPORT_BY_NAME.isdisjoint(library_names - facts.calls)
-        loads_by_name = not _LOADING_LIBRARIES.isdisjoint(library_names) and not calls.isdisjoint(_LOAD_BY_NAME)
-        loads_by_name = loads_by_name or "fileConfig" in calls or ("dictConfig" in calls and bool(calls & _READS_FILES))
-        loads_by_name = loads_by_name or ("yaml" in library_names and not words.isdisjoint(_RUNS_TAGS))
-        # What a test starts may be any part of the project.
-        starts = names_a_starter(facts, library_names)
-        runs_code = starts or not calls.isdisjoint(_RUN_MODULES) or not words.isdisjoint(_RUNS_THE_PROJECT)
-        runs_code = runs_code or ("pytest" in library_names and "main" in calls and "__name__" not in words)
-        # The directory may hold a module that the test wrote.
-        opens_path = "syspath_prepend" in calls or (
-            "sys" in library_names and "path" in changed and bool(facts.imports)
-        )
-        # An imported function may have any name here, and any parameters.
-        imported = library_names - (set() if "shutil" in library_names else {"copy"})
-        writes_files = not _WRITES_FILES.isdisjoint(facts.calls - facts.reading_calls | imported)
-        opens_path = opens_path or (writes_files and self._writes_own_import(path, facts))
-        moves = "replace" in calls and not calls.isdisjoint(("os", "pathlib"))
-        # The facts only know the table as `sys.modules`.
-        is_aliased = "modules" in library_names or ("modules" in facts.attributes and "sys" not in facts.variables)
-        may_be_handed_sys = "sys" not in facts.variables and "modules" in facts.opens | facts.called_on
-        found = {
-            Trait.RUNS_TEXT: is_aliased and "sys" in library_names,
-            Trait.ALTERS_PROCESS: patches
-            or starts
-            or not calls.isdisjoint(_RUN_MODULES | _LINKS)
-            or "setattr" in facts.attributes
-            or may_be_handed_sys
-            or facts.changes_unseen,
-            Trait.STARTS_PROGRAMS: starts,
-            Trait.LASTS: lasts,
-            Trait.LOADS_ANYTHING: is_renamed
-            or loads_by_name
-            or (runs_code and ("sys.executable" in facts.dotted or COMPUTED_COMMAND in facts.strings or not path))
-            or ((runs_code or opens_path) and self.is_test_code(path)),
-            Trait.READS_ENVIRONMENT: not words.isdisjoint(_READS_ENVIRONMENT),
-            Trait.WRITES_FILES: moves or writes_files,
-            Trait.REMOVES_FILES: moves or "move" in calls or may_remove(facts, library_names),
-            Trait.LEADS_ANYWHERE: not calls.isdisjoint(_REDIRECTS) or _reads_annotations(words),
-            Trait.STARTS_WORK: not calls.isdisjoint(_STARTS_WORK) or "Thread" in words,
-            Trait.PAUSES: not calls.isdisjoint(("sleep", "wait")),
-            Trait.SENDS_REQUESTS: not words.isdisjoint(_TEST_CLIENTS),
-            Trait.ASKS_BY_NAME: not calls.isdisjoint(_ASKS_BY_NAME),
-        }
-        return sum(trait for trait, applies in found.items() if applies)
-
-    def _writes_own_import(self, path: str, facts: Facts) -> bool:
-        written = {posixpath.basename(text).removesuffix(".py") for text in facts.strings if text.endswith(".py")}
-        imported = self._codebase.scan(path).imports if written else ()
-        return any(name.rpartition(".")[2] in written for name in imported)
+        return traits_of(self._codebase, path, facts, library_names, is_of_tests=self.is_test_code(path))
 
 
 def _words_of(spelt: Import) -> set[str]:
     return {spelt.module.partition(".")[0], spelt.member or ""}
-
-
-def _reads_annotations(words: frozenset[str]) -> bool:
-    return words >= {"signature", "annotation"} or not words.isdisjoint(_GIVE_ANNOTATIONS)
 
 
 def _may_be_command(text: str) -> bool:

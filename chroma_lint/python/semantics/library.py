@@ -238,6 +238,7 @@ class Library:
             is_writer = not is_modelled and name.startswith(_OVERWRITE)
             written = self.py.it.unknown(f"{name}() may write it")
             self.py.hand_out(arguments.values(), written, overwrites=is_writer, below=is_writer)
+            self.py.it.outside.may_rewrite(arguments.values() if is_writer else (), written)
             for value in () if is_modelled else arguments.values():
                 self.py.note_filled(value)
 

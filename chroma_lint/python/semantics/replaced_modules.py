@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from chroma_lint.engine.footprint import Footprint, Kind, package_of
 from chroma_lint.engine.holdings import leads_to, search
-from chroma_lint.engine.values import MISSING, Function, Module, Value, options
+from chroma_lint.engine.source import LOOK
+from chroma_lint.engine.values import MISSING, Function, Module, Obj, Value, options
 from chroma_lint.python.semantics.finder import files_by_dotted_name
 from chroma_lint.python.semantics.objects import Class, Instance
 
@@ -21,7 +22,7 @@ def imported_by(py: Python, footprint: Footprint) -> Iterator[Value]:
     for name in map(str, table.replaced.slots):
         if _may_import(footprint, name, own := files.get(name, ())):
             for module in options(table.slots.get(name, MISSING)):
-                if _may_matter(py, module, own, wanted):
+                if _may_matter(py, module, own, wanted) or _may_be_changed(module, footprint):
                     members = module.slots.values() if isinstance(module, Module) else ()
                     yield from (module, *(each for each in members if not each.is_module))
     if footprint.has_any(Kind.IMPORTED):
@@ -39,6 +40,17 @@ def _may_matter(py: Python, module: Value, own_files: Sequence[str], wanted: int
     functions = (each for each in held if type(each) is Function and not each.closure.module.is_model)
     # Each is asked about, so that the set's order can't show in the journal.
     return sum(_has_effects(py, each) for each in functions) > 0
+
+
+def _may_be_changed(module: Value, footprint: Footprint) -> bool:
+    """For a fake that holds data."""
+    is_made_up = type(module) is Instance or (type(module) is Module and not module.path)
+    slots = dict.items(module.slots) if isinstance(module, Obj) and is_made_up else ()
+    return any(
+        footprint.has(Kind.ALTERS, key) or (held.is_container and footprint.uses[key] > LOOK)
+        for key, held in slots
+        if type(key) is str
+    )
 
 
 def _has_effects(py: Python, function: Function) -> bool:
