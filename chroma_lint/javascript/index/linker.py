@@ -27,6 +27,7 @@ _TIMERS = names("setImmediate setInterval setTimeout")
 _HAVE_THE_VARIABLES = names("process getBuiltinModule shelljs std-env")
 _LOAD_PATHS = (("module", "_load"), ("module", "register"), ("test", "run"))
 """Of Node's own modules."""
+_OF_THE_PROCESS = names("env argv")
 _GLOBAL_OBJECTS = frozenset({"globalThis", "global", "window", "process"})
 _BUILT_IN = names("Array Boolean Error Function JSON Map Math Number Object Promise Reflect RegExp Set String Symbol")
 _LOADED_MODULES = names("require.cache module.children")
@@ -179,7 +180,7 @@ class JavaScriptLinker:
     def _may_set_variables(self, path: str, facts: Facts, library_names: Collection[str]) -> bool:
         if "process" in facts.exposes and any(map(may_change_objects, library_names)):
             return True
-        if "env" in facts.exposes | facts.stores:
+        if not _OF_THE_PROCESS.isdisjoint(facts.exposes | facts.stores):
             words = (*facts.variables, *facts.attributes, *library_names)
             return not _HAVE_THE_VARIABLES.isdisjoint(words) or self._codebase.spells(path, "import.meta")
         return bool(facts.stores) and facts.attributes >= {"process", "env"}

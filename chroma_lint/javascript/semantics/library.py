@@ -48,6 +48,7 @@ _CALCULATES = re.compile(
 """Their answers follow from their arguments."""
 _CALLS_METHODS = re.compile(r"stream|readline|vm\.|async_hooks|https?\.|net\.|globalThis\.\w+Stream")
 """They take callbacks among their options, or objects that act as streams."""
+_TAKES_OPTIONS = re.compile(r"(?:child_process|console|crypto|dns|fs|http2|querystring|tls|v8|zlib)[./]")
 _LOADS_FILES = re.compile(r"add(File|Dir)s?|commandDir|ssrLoadModule|(load|import|require|execute|run)([A-Z]\w*)?")
 """Methods that load a file, even in a package whose functions are known not to."""
 LOADS_VARIABLES = re.compile(r"(?i)dotenv|env-?file|load-?env|mocked-env")
@@ -148,6 +149,8 @@ class Library:
             value = js.it.each(value, lambda option: environment.replace(js, js.environment, option))
         js.it.heap.write(owner, key, value)
         may_use_it = not _STANDARD.match(owner.name) and not self.models.conduct_of(owner.name).only_reads
+        if _STANDARD.match(owner.name) and is_function(value) and leads_to(value, js.it.reach.sites):
+            js.jobs.overtaking.install([value], Cause(f"the platform may call {owner.name}.{key}", js.it.place()))
         may_get_a_body_later = isinstance(value, Object) and is_function(value)  # As a spy does.
         if may_use_it and (may_get_a_body_later or leads_to(value, js.it.reach.sites)):
             keep(js.it, self._registry(owner.name), callbacks_in(js.it, [value]))
@@ -192,6 +195,8 @@ class Library:
 
     def call(self, callee: External, arguments: Arguments) -> Value:
         js, it, name = self.js, self.js.it, callee.name
+        if _TAKES_OPTIONS.match(name):
+            self._call_options(name, arguments)
         if (model := self._model(callee)) is not None and (result := model(js, arguments)) is not MISSING:
             return result
         if name.startswith("console."):
@@ -219,6 +224,13 @@ class Library:
             if self._may_set_variables(name, arguments):
                 js.process.environment.open_up(it, changed.derived())
         return result
+
+    def _call_options(self, name: str, arguments: Arguments) -> None:
+        it = self.js.it
+        tables = (each for value in arguments.positional for each in options(value) if type(each) is Object)
+        held = (each for table in tables for value in table.held() for each in options(value))
+        if functions := [each for each in held if is_function(each) and leads_to(each, it.reach.sites)]:
+            libraries.may_call(it, functions, Cause(f"it is an option of {name}(), which may call it", it.place()))
 
     def _may_set_variables(self, name: str, arguments: Arguments) -> bool:
         """Without being told to override, a loader does no more than the environment may."""

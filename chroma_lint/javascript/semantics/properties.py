@@ -18,6 +18,7 @@ from chroma_lint.engine.strings import is_text
 from chroma_lint.engine.values import (
     MISSING,
     TRUE,
+    Cause,
     Choice,
     Const,
     Function,
@@ -270,6 +271,8 @@ def _absent(js: JavaScript, receiver: Value, key: Key) -> Value:
 
 def put(js: JavaScript, target: Value, key: Key, value: Value, receiver: Value | None = None) -> None:
     """Assigns, or for MISSING deletes. A refused write throws only where that is expected, since suites pass."""
+    if key == "prepareStackTrace" and is_function(value):
+        js.jobs.overtaking.install([value], Cause("it is called for the stack of any error", js.it.place()))
     if type(target) is Super:
         js.it.for_each(prototype_of(js, target.home), lambda parent: put(js, parent, key, value, target.this))
     elif isinstance(target, Proxy):

@@ -75,6 +75,7 @@ def facts_of(source: Source, nodes: list[Node], owner: str = "", *, is_construct
         reader.computes_imports,
         reader.is_decorated,
         tests=reader.tests,
+        assigns_below=frozenset(reader.assigns_below),
         dotted=frozenset(each for each in reader.dotted if each[0] != "."),
         rebinds_later=rebinds & reader.rebinds_later,
         replaces=frozenset(reader.replaces),
@@ -115,6 +116,7 @@ class _Reader:
         self.stores: set[str] = set()
         self.rebinds: set[str] = set()
         self.rebinds_later: set[str] = set()
+        self.assigns_below: set[str] = set()
         self.assigned: set[str] = set()
         self.alters: set[str] = set()
         self._function = range(0)
@@ -308,6 +310,7 @@ class _Reader:
         owner = self._chain(holder).removesuffix(".prototype")
         is_rebound = holder.type == "identifier" or (owner.isidentifier() and owner not in _declared_by(self.source))
         self._rebind(target, [owner] if is_rebound else [])
+        self.assigns_below.update([] if is_rebound else [owner.partition(".")[0]])
         self._pending.append((holder, _WHOLE))
 
     def _is_of_others(self, holder: Node) -> bool:
