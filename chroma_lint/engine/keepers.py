@@ -32,11 +32,14 @@ class Conduct:
     """It does, although it otherwise only reads."""
     looks_inside: bool = True
     """It may use the parts of what it is handed, and what that gives or makes."""
+    runs_elsewhere: bool = False
+    """It may call them in another process or thread."""
 
 
 ANYTHING = Conduct(only_reads=False, computes=True)
 CALCULATOR = Conduct(only_reads=True, computes=True)
 INJECTOR = Conduct(only_reads=False, computes=True, looks_inside=False)
+PARALLEL = Conduct(only_reads=False, computes=True, runs_elsewhere=True)
 PASSES_CALLS_ON = Conduct(only_reads=False, computes=True)
 """For a decorator that gives a function no arguments of its own."""
 SERVICE = Conduct(only_reads=True, computes=False, looks_inside=False)

@@ -7,6 +7,7 @@ whenever the same library object is used again, change it, and raise.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from chroma_lint.engine import ir, originals
@@ -316,8 +317,10 @@ def _use(it: Interpreter, keeper: Obj, method: str, given: list[Value], *, only_
     data = [value for value in given if has_function and has_state(it, value)]
     entry, outer = it.entry, it.entry.in_library
     entry.in_library = keeper.made_by if isinstance(keeper, Keeper) else ""
+    is_elsewhere = isinstance(keeper, Keeper) and keeper.conduct.runs_elsewhere
     try:
-        _call_and_keep(it, keeper, candidates, data, cause)
+        with it.outside.elsewhere(candidates) if is_elsewhere else nullcontext():
+            _call_and_keep(it, keeper, candidates, data, cause)
     finally:
         entry.in_library = outer
     if any(not isinstance(value, (Function, Bound)) for value in candidates) and not only_reads:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
 from chroma_lint.engine.footprint import Footprint
@@ -27,6 +28,8 @@ class Outside:
     """Code that isn't followed may delete what the run wrote at those, or below."""
     may_rewrite: Callable[[Iterable[Value], Unknown], None] = lambda values, content: None
     """The same code may change the project's files of data that the values name."""
+    elsewhere: Callable[[Sequence[Value]], AbstractContextManager[None]] = lambda callbacks: nullcontext()
+    """Around the run of callbacks that a library may send to another process."""
     flag: Callable[[], str | None] = lambda: None
     """The word that it is set to."""
     literal_bound: Callable[[str, Value], Value] = lambda name, value: value

@@ -6,13 +6,11 @@ from functools import partial, reduce
 from operator import or_
 
 from chroma_lint.engine.holdings import reach_of
-from chroma_lint.engine.journal import BOOKKEEPING, SharedCell, journal
 from chroma_lint.engine.keepers import callbacks_in
 from chroma_lint.engine.values import (
     MISSING,
     NONE,
     Arguments,
-    Cause,
     Clock,
     Module,
     Native,
@@ -21,11 +19,11 @@ from chroma_lint.engine.values import (
     boolean,
     options,
 )
+from chroma_lint.python.semantics.inheriting import without_patches
 from chroma_lint.python.semantics.language import Python
 from chroma_lint.python.semantics.objects import Class, External, Model
 
 _CODE = (Module, Class, External)
-_NOT_INHERITED = "a child process may not see what the test has patched or set"
 
 
 def _in_background(py: Python, arguments: Arguments) -> Value:
@@ -84,27 +82,16 @@ def _environment_now(py: Python, arguments: Arguments) -> Value:
 
 
 def _in_child(py: Python, arguments: Arguments) -> Value:
-    """`in_child(action, has_same_variables, *given)`. Where processes are spawned, it inherits no patch."""
+    """`in_child(action, has_same_variables, *given)`."""
     it, (action, has_same_variables, *given) = py.it, arguments.positional
-    position, clock, patched = it.heap.mark(), Clock.now, set(journal.written())
+    position, clock = it.heap.mark(), Clock.now
     try:
-        with journal.page(carried_over=True):
-            try:
-                return it.apply(action)
-            finally:
-                if any(_is_a_patch(py, cell) for cell in patched & journal.reads) or not it.truth(has_same_variables):
-                    targets = reduce(or_, map(reach_of, given), 0) & it.wanted & it.reach.sites
-                    it.note_gap(Cause(_NOT_INHERITED, it.place(), "Set it up in the child."), targets)
+        with without_patches(py, given, has_same_variables=bool(it.truth(has_same_variables))):
+            return it.apply(action)
     finally:
         for (obj, key), old in it.heap.before(position).items():
             if obj is py.process.environment or (obj.born < clock and isinstance(obj, _CODE) and old is not MISSING):
                 it.heap.write(obj, key, old)
-
-
-def _is_a_patch(py: Python, cell: SharedCell) -> bool:
-    (slots, key), process = cell, py.process
-    inherited = (process, process.environment, process.files, py.imports.modules)
-    return type(key) is str and slots.maker.home != BOOKKEEPING and all(slots is not each.slots for each in inherited)
 
 
 FUNCTIONS: dict[str, Model] = {

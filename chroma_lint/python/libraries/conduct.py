@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from chroma_lint.engine.keepers import CALCULATOR, INJECTOR, SERVICE, Conduct
+from chroma_lint.engine.keepers import CALCULATOR, INJECTOR, PARALLEL, SERVICE, Conduct
 
 _SERVICES = """
     aiofiles aiohttp aiosqlite anthropic asyncpg azure boto3 botocore cohere docker elasticsearch fastembed google groq
@@ -25,11 +25,16 @@ _STANDARD_CALCULATORS = """
     socket.inet_aton socket.inet_pton urllib.parse.urldefrag
 """
 _INJECTORS = "dependency_injector dishka inject injector kink lagom punq rodi svcs wireup"
+_PARALLEL = """
+    aiomultiprocess anyio.to_process.run_sync apache_beam billiard dask distributed ipyparallel joblib loky mpire
+    multiprocess p_tqdm pathos pebble pyspark ray torch.multiprocessing.spawn tqdm.contrib.concurrent.process_map
+"""
 _EXTENDED_BY_NAME = "jinja2 markdown"
 
 CONDUCTS: dict[str, Conduct] = {
     **dict.fromkeys(_SERVICES.split(), SERVICE),
     **dict.fromkeys((_CALCULATORS + _STANDARD_CALCULATORS).split(), CALCULATOR),
+    **dict.fromkeys(_PARALLEL.split(), PARALLEL),
     **dict.fromkeys(_INJECTORS.split(), INJECTOR),
     **dict.fromkeys(_EXTENDED_BY_NAME.split(), Conduct(only_reads=True, computes=True, loads_by_name=True)),
 }

@@ -13,7 +13,7 @@ from chroma_lint.python.semantics import written_code
 from chroma_lint.python.semantics.builtins.functions import run_text
 from chroma_lint.python.semantics.finder import Location
 from chroma_lint.python.semantics.language import Python
-from chroma_lint.python.semantics.objects import AttributeTable, Model
+from chroma_lint.python.semantics.objects import AttributeTable, External, Model
 from chroma_lint.system import files, machine
 
 _RUN_TEXT = (
@@ -69,7 +69,14 @@ def _module_for_file(py: Python, arguments: Arguments) -> Value:
 
 def _execute(py: Python, arguments: Arguments) -> Value:
     module = arguments.get(0, "module")
-    py.it.for_each(module, lambda option: py.imports.execute(option) if isinstance(option, Module) else None)
+
+    def execute(option: Value) -> None:
+        if isinstance(option, Module):
+            py.imports.execute(option)
+        elif isinstance(option, External):
+            py.library.load_again(option)
+
+    py.it.for_each(module, execute)
     return module
 
 

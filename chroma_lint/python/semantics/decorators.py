@@ -8,7 +8,7 @@ from chroma_lint.engine import ir, libraries
 from chroma_lint.engine.containers import Table, contents
 from chroma_lint.engine.holdings import leads_to
 from chroma_lint.engine.journal import FILE, journal
-from chroma_lint.engine.keepers import ANYTHING, OF_A_DECORATOR, PASSES_CALLS_ON, Keeper, keep, kept
+from chroma_lint.engine.keepers import ANYTHING, OF_A_DECORATOR, PARALLEL, PASSES_CALLS_ON, Keeper, keep, kept
 from chroma_lint.engine.searching import nodes_among
 from chroma_lint.engine.values import MISSING, Bound, Cause, Function, Unknown, Value
 from chroma_lint.python.semantics import singletons
@@ -23,6 +23,7 @@ _LISTENS = re.compile(r"receiver|listens_for|hookimpl|atexit|signal")
 
 def decorate(py: Python, decorator: Value, target: Value) -> Value:
     node = py.it.frame.node
+    package = _package_behind(py, node)
     if isinstance(decorator, External) and decorator.name not in py.library.functions:
         if is_standard(decorator.name) and not _LISTENS.search(decorator.name):
             return target
@@ -42,24 +43,27 @@ def decorate(py: Python, decorator: Value, target: Value) -> Value:
     if isinstance(target, Class) and _may_inject(decorator):
         singletons.note_wrapper(py, target)
     if isinstance(target, (Function, Class)):
-        own = Keeper(ANYTHING if _may_inject(decorator) or _has_injector(target) else PASSES_CALLS_ON)
+        conduct = ANYTHING if _may_inject(decorator) or _has_injector(target) else PASSES_CALLS_ON
+        own = Keeper(PARALLEL if py.library.models.conducts.get(package) is PARALLEL else conduct)
         own.slots.update({each.identity(): each for each in (target, *_callbacks_of(decorator, target))})
         py.it.heap.write(target, KEEPER, own)
     if _LISTENS.search(decorator.cause.reason):
         libraries.may_call(py.it, [target], Cause("a library may call it when an event occurs", py.it.place()))
-    elif _is_a_strangers(py, node) and _may_run_at_once(py, target):
+    elif _is_a_stranger(py, package) and _may_run_at_once(py, target):
         libraries.may_call(py.it, [target], Cause(f"the decorator {spelt} may call it at once", py.it.place()))
     return target
 
 
-def _is_a_strangers(py: Python, node: ir.Node) -> bool:
-    """Whether it comes straight from a package of which nothing is known, rather than from an object such as `app`."""
+def _package_behind(py: Python, node: ir.Node) -> str:
+    """If the decorator comes straight from one, rather than from an object such as `app`."""
     while isinstance(node, (ir.Call, ir.Attribute)):
         node = node.callee if isinstance(node, ir.Call) else node.target
     root = py.it.evaluate(node) if isinstance(node, ir.Name) else None
-    if not isinstance(root, External) or root.name.startswith(KNOWN_FAMILIES):
-        return False
-    return py.library.models.is_unknown(root.name.partition(".")[0])
+    return root.name.partition(".")[0] if isinstance(root, External) else ""
+
+
+def _is_a_stranger(py: Python, package: str) -> bool:
+    return bool(package) and py.library.models.is_unknown(package) and not package.startswith(KNOWN_FAMILIES)
 
 
 def _may_run_at_once(py: Python, target: Value) -> bool:

@@ -48,6 +48,7 @@ from chroma_lint.python.semantics import (
     errors,
     handed_names,
     hooks,
+    inheriting,
     library_bases,
     library_state,
     named_code,
@@ -91,6 +92,7 @@ class PythonSemantics(Python):
     def __init__(self, it: Interpreter, process: Process, models: Models) -> None:
         self.it = it
         self.process = process
+        it.outside.elsewhere = partial(inheriting.without_patches, self)
         it.language = self
         self.library = Library(self, models)
         self.builtins = BuiltinTable(self)

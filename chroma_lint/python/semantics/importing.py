@@ -287,6 +287,8 @@ class Imports(Locator):
         if not is_standard(name):
             self._third_party_imports += 1
             self.py.may_fail("ModuleNotFoundError")
+        if name in self.modules.evicted.slots:
+            self.py.library.load_again(self._external(name))
         return self._register(name, self._external(name))
 
     def _register(self, name: str, module: Value) -> Value:

@@ -16,7 +16,7 @@ from chroma_lint.engine.exceptions import LIBRARY_ERROR
 from chroma_lint.engine.flow import Frame
 from chroma_lint.engine.generators import Generator
 from chroma_lint.engine.holdings import leads_to
-from chroma_lint.engine.joins import or_else
+from chroma_lint.engine.joins import join_paths, or_else
 from chroma_lint.engine.keepers import ANYTHING, STANDARD, Conduct, Keeper, callbacks_in, keep, within
 from chroma_lint.engine.later_uses import may_run
 from chroma_lint.engine.narrowing import doubt_of
@@ -153,6 +153,13 @@ class Library:
         if name in self.py.process.flags:
             return self.py.process.flag_as_name(name)
         return self.original(owner, name)
+
+    def load_again(self, module: External) -> None:
+        """Its own definitions may take the place of what tests have patched. A test may still hold the old module."""
+        cause = Cause(f"{module.name} is loaded again, without what was patched in it", self.py.it.place())
+        for name, patched in list(dict.items(module.slots)):
+            if type(name) is str:
+                self.py.it.heap.write(module, name, join_paths([(patched, None), (MISSING, cause)], None, cause.place))
 
     def original(self, owner: External, name: str) -> Value:
         if name not in owner.made:

@@ -123,6 +123,9 @@ class ProcessPoolExecutor(Executor):
         return _model.in_child(work, self._has_same_variables(), *given)
 
 
+InterpreterPoolExecutor = ProcessPoolExecutor
+
+
 def as_completed(fs, timeout=None):
     return iter(fs)
 

@@ -28,6 +28,13 @@ def _in_new_thread(function, args=(), keywords=None):
             vars(each).update(attributes)
 
 
+def _in_a_worker(function, /, *args, **keywords):
+    """The same with a copy of the context variables, as the pools of asynchronous libraries do."""
+    if not _locals:
+        return function(*args, **keywords)
+    return _in_new_thread(contextvars.copy_context().run, (function, *args), keywords)
+
+
 class _Worker:
     def __init__(self, group=None, target=None, name=None, args=(), kwargs=None, *, daemon=None):
         self._target, self._args, self._kwargs = target, args, kwargs or {}

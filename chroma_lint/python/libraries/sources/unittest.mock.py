@@ -57,7 +57,7 @@ class _Patcher:
     def __call__(self, target):
         if isinstance(target, type):
             for name in dir(target):
-                if name.startswith("test") and callable(getattr(target, name)):
+                if name.startswith(patch.TEST_PREFIX) and callable(getattr(target, name)):
                     setattr(target, name, self._wrap(getattr(target, name)))
             return target
         return self._wrap(target)
@@ -205,6 +205,7 @@ patch.object = _object
 patch.dict = _Items
 patch.multiple = _Multiple
 patch.stopall = _stopall
+patch.TEST_PREFIX = "test"
 
 
 def mock_open(mock=None, read_data=""):

@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import threading
 
 import _handlers
 import _injection
@@ -66,7 +67,7 @@ class JSONResponse(_web.Open):
 
 
 def run_in_threadpool(func, /, *args, **keywords):
-    return func(*args, **keywords)
+    return threading._in_a_worker(func, *args, **keywords)
 
 
 class BaseHTTPMiddleware:
@@ -340,6 +341,9 @@ class TestClient(_web.Client):
 
     __enter__ = LifespanManager.__enter__
     __exit__ = LifespanManager.__exit__
+
+    def request(self, *arguments, **options):
+        return threading._in_a_worker(_web.Client.request, self, *arguments, **options)
 
     def websocket_connect(self, url, *arguments, **options):
         return self.request("WEBSOCKET", url, **options)

@@ -2,10 +2,11 @@
 
 import asyncio
 import functools
+import threading
 
 
 def run_sync(func, /, *args, **options):
-    return func(*args)
+    return threading._in_a_worker(func, *args)
 
 
 def run(func, /, *args, **options):
@@ -13,7 +14,11 @@ def run(func, /, *args, **options):
 
 
 def sync_to_async(func=None, **options):
-    return sync_to_async if func is None else func
+    if func is None:
+        return functools.partial(sync_to_async, **options)
+    if options.get("thread_sensitive", True):
+        return func
+    return functools.wraps(func)(lambda *args, **keywords: threading._in_a_worker(func, *args, **keywords))
 
 
 def async_to_sync(awaitable=None, **options):
