@@ -19,6 +19,8 @@ from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.objects import UNDEFINED, Model, Object, argument, is_function
 from chroma_lint.system.file_commands import FileCommands
 
+_LEAVE_THE_ENVIRONMENT_TO_NODE = ("child_process", "worker_threads", "cross-spawn", "@expo/")
+
 
 @dataclass(frozen=True)
 class Child:
@@ -30,6 +32,8 @@ class Child:
     """The environment adds to the parent's, rather than replacing it."""
     code: Value = UNDEFINED
     """What Node runs if it is given no script."""
+    reads_process_env: bool = True
+    """Node's own starters go by the real environment, which isn't Jest's `process.env`."""
 
 
 Starter = Callable[[Child], None]
@@ -82,7 +86,8 @@ def _spawn(start: Starter, name: str, js: JavaScript, arguments: Arguments, defa
         _remove_files(js, line, given["cwd"], is_literal=string(argument(arguments, 0)) == line.strip())
         extends = name.startswith(("execa", "tinyexec")) and not given["extendEnv"].is_off
         code = argument(arguments, 0) if given["eval"].is_on else given["input"].value
-        start(Child("node" if given["eval"].is_on else line, given["cwd"], given["env"], extends, code))
+        reads_env = not name.startswith(_LEAVE_THE_ENVIRONMENT_TO_NODE)
+        start(Child("node" if given["eval"].is_on else line, given["cwd"], given["env"], extends, code, reads_env))
     return _finish(js, name, arguments)
 
 

@@ -36,6 +36,7 @@ class ModuleMocks:
         self.mocks = mocks
         self.roots: list[str] = []
         """The directories whose `__mocks__` stand for packages."""
+        self.hidden: Sequence[Callable[[str], object]] = ()
         self.mocks_packages_unasked = False
         self.mocks_everything = False
         self.never_mocked_unasked: Sequence[Callable[[str], object]] = ()
@@ -67,7 +68,10 @@ class ModuleMocks:
         """A name that isn't known mocks nothing, which errs towards the real module."""
         importer = self.js.it.place().path
         known = string(self.js.it.to_text(specifier))
-        return [] if known is None else [self.js.modules.resolve(known, importer)]
+        if known is None:
+            return []
+        found = self.js.modules.resolve(known, importer)
+        return [] if "?" in known and found.kind == "source" else [found]
 
     def register(self, specifier: Value, factory: Value, ways: tuple[str, ...] = BOTH) -> None:
         """`factory` is a function, AUTOMATIC or ACTUAL."""
@@ -183,7 +187,9 @@ class ModuleMocks:
             directory, name = posixpath.split(resolution.name)
             paths = [inside(directory, f"__mocks__/{posixpath.splitext(name)[0]}")]
         found = (self.js.modules.resolve(machine.absolute(path), "") for path in paths)
-        return next((each for each in found if each.kind in ("source", "json")), None)
+        manual = next((each for each in found if each.kind in ("source", "json")), None)
+        is_hidden = manual is not None and any(hides(machine.absolute(manual.name)) for hides in self.hidden)
+        return None if is_hidden and resolution.kind == "package" else manual
 
     def forget_exports(self) -> None:
         for resolution in list(self._made.slots):

@@ -79,5 +79,5 @@ class Confines:
             (spelt, file) for each in facts for spelt in each.imports for file in linker.files(spelt.module, path)
         ]
         named = {file for each in facts for text in each.strings for file, _ in linker.named_by(text, path)}
-        named.update(file for spelt, file in imports if spelt.member == PAST_MOCKS)
+        named.update(file for spelt, file in imports if spelt.member == PAST_MOCKS or "?" in spelt.module)
         return _Loads(frozenset(file for _, file in imports), frozenset(named), "require" in words)

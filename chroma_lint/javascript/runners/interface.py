@@ -28,7 +28,6 @@ def install(execution: Execution, provided: Value) -> Value:
         jest = node.mocking.jest()
         jest.methods = {**jest.methods, "retryTimes": partial(execution.collector.retry, everywhere=True)}
         names |= {"jest": jest, **dict.fromkeys(("vi", "vitest"), node.mocking.vi())}
-        js.globals.slots.update({"Bun": js.library.package("bun")} if execution.runner == "bun" else {})
         if (foreign := _GLOBALS_OF_OTHERS.get(execution.runner)) is not None:
             js.globals.slots.update((name, value) for name, value in names.items() if name not in foreign)
         names |= {

@@ -58,6 +58,7 @@ from chroma_lint.proof.driver import Driver, Ending
 from chroma_lint.proof.reach import DESTRUCTION, DESTRUCTION_BY_A_TEST, SITES
 from chroma_lint.results import Place, Trace
 from chroma_lint.system import files, machine
+from chroma_lint.system.environment import Environment
 from chroma_lint.system.file_commands import FileCommands
 
 MAX_GENERATIONS = 3
@@ -77,6 +78,7 @@ class Node:
         self.js = js = Semantics(driver.it, driver.process, registry.models())
         self.mocking = mocking = Mocking(js)
         self.has_vite_variables = False
+        self.real_environment = driver.process.environment
         self.in_source_tests: dict[str, Value] = {}
         """`import.meta.vitest`, for the file that is being run."""
         self.packages: dict[str, Callable[[], Value]] = {
@@ -190,6 +192,11 @@ class Node:
         found = self.codebase.shared(Resolver).named(specifier, directory, self.js.modules.aliases)
         return self._intercept(found) or self.js.modules.load(found)
 
+    def detach_environment(self) -> None:
+        """From here on, `process.env` is a copy, as in Jest's sandbox."""
+        self.real_environment = Environment(self.js.process)
+        self.real_environment.update(self.js.it, self.js.process.environment)
+
     def apply_options(self, command: Command) -> None:
         """The variables that a command line sets."""
         process = self.js.process
@@ -273,7 +280,7 @@ class Node:
     def _run_as_child(self, parent: Node, child: children.Child, command: Command, directory: Value) -> None:
         js, it = self.js, self.js.it
         it.doubt = parent.js.it.doubt
-        self.inherit(parent, None if child.environment.is_absent else child)
+        self.inherit(parent, child)
         js.process.change_directory(directory)
         js.process.change_directory(Const(command.directory))
         self.apply_options(command)
@@ -329,9 +336,11 @@ class Node:
         it, process = self.js.it, self.js.process
         process.files.slots.update(parent.js.process.files.slots)
         process.slots.update(parent.js.process.slots)
-        if child is None or child.extends_environment:
-            process.environment.update(it, parent.js.process.environment)
-        if child is None:
+        passes_none = child is None or child.environment.is_absent
+        if child is None or passes_none or child.extends_environment:
+            is_real = child is not None and not child.reads_process_env
+            process.environment.update(it, parent.real_environment if is_real else parent.js.process.environment)
+        if child is None or passes_none:
             return
 
         def adopt(given: Value) -> None:

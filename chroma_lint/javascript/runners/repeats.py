@@ -61,7 +61,7 @@ def _lanes_for(codebase: Codebase, launch: Launch, path: str) -> Hashable:
     return tuple(
         (
             each.root * has_roots,
-            *map(tuple, (each.setup_files, each.mock_roots)),
+            *map(tuple, (each.setup_files, each.mock_roots, each.hidden_mocks, each.never_mocked_unasked)),
             each.environment,
             each.aliases,
             each.switches,

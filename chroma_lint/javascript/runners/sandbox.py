@@ -79,6 +79,8 @@ class Sandbox:
         node.inherit(self.parent.main)
         set_variables(node, _WORKER_VARIABLES.get(runner, {}), self.launch)
         self._allow_for_other_workers()
+        if runner == "jest":
+            node.detach_environment()
         if runner == "vitest":
             set_variables(node, {"MODE": files.mode_of(self.launch)}, self.launch)
             self._load_variables(dotenv.files_for_mode(files.mode_of(self.launch)), prefix="VITE_")
@@ -94,10 +96,10 @@ class Sandbox:
         node.has_vite_variables = runner == "vitest"
         if runner == "bun":
             js.put(js.globals, "Bun", js.library.package("bun"))
-        js.modules.aliases = lane.aliases
+        js.modules.aliases, js.modules.mocks_ignore_queries = lane.aliases, runner == "jest"
         modules = node.mocking.modules
         modules.roots, modules.mocks_everything = list(lane.mock_roots), "automock" in lane.switches
-        modules.mocks_packages_unasked = runner == "jest"
+        modules.mocks_packages_unasked, modules.hidden = runner == "jest", lane.hidden_mocks
         modules.never_mocked_unasked, modules.hoists = lane.never_mocked_unasked, "untransformed" not in lane.switches
         modules.reaches_libraries = runner in ("jest", "bun")
         node.mocking.mocks.resets_to_first = runner == "vitest"

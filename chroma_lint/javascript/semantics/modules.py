@@ -61,6 +61,8 @@ from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Place
 from chroma_lint.system import files, machine
 
+_ANY_QUERY = "?*"
+"""One that isn't known, and so may be new each time."""
 _MAX_CANDIDATES = 40
 _META = Marker("META")
 
@@ -91,6 +93,7 @@ class Modules:
         self.js = js
         self.registry = Obj()
         self.aliases: tuple[Alias, ...] = ()
+        self.mocks_ignore_queries = False
         self.intercept: Callable[[Resolution], Value | None] = lambda resolution: None
         """Gives the exports that stand in for a module."""
         self.candidates: Callable[[Text, str], Sequence[str] | None] = lambda specifier, importer: None
@@ -339,8 +342,12 @@ class Modules:
         if module.is_model:
             return self.js.library.package(specifier.removeprefix("node:")), False
         resolution = self.resolve(specifier, module.path)
-        substitute = self.intercept(resolution)
-        return (self._load_as(specifier, module.path, resolution), False) if substitute is None else (substitute, True)
+        has_query = "?" in specifier and resolution.kind == "source"
+        substitute = None if has_query and not self.mocks_ignore_queries else self.intercept(resolution)
+        if substitute is not None:
+            return substitute, True
+        load = partial(self._load_as, specifier, module.path, resolution)
+        return self._copy_for(specifier, resolution.name, load) if has_query else load(), False
 
     def namespace_of(self, specifier: str) -> Value:
         js = self.js
@@ -360,19 +367,19 @@ class Modules:
             found = self.resolve(string(specifier) or name, importer) if mark else None
             if found is None or found.kind != "source":
                 return self._computed(specifier, importer, self.namespace_of)
-            return self._copy_for(specifier, found.name, partial(self.namespace_of, name))
+            return self.namespace_of(string(specifier) or f"{name}{_ANY_QUERY}")
 
         return self.js.jobs.capture(lambda: self.js.it.each(self.js.it.to_text(argument(arguments, 0)), load))
 
-    def _copy_for(self, specifier: Value, path: str, load: Callable[[], Value]) -> Value:
+    def _copy_for(self, specifier: str, path: str, load: Callable[[], Value]) -> Value:
         """Each query after a file's name makes a module of its own."""
         heap, slots = self.js.it.heap, self.registry.slots
-        key, usual = f"{path}?{spell(specifier).partition('?')[2]}", slots.get(path, MISSING)
+        key, usual = f"{path}?{specifier.partition('?')[2]}", slots.get(path, MISSING)
         heap.write(self.registry, path, slots.get(key, MISSING))
         try:
             return load()
         finally:
-            if string(specifier) is not None:
+            if not specifier.endswith(_ANY_QUERY):
                 heap.write(self.registry, key, slots.get(path, MISSING))
             heap.write(self.registry, path, usual)
 

@@ -80,6 +80,7 @@ def _lane(config: Setting, launch: Launch, directory: str) -> Lane:
     matches = texts("testMatch") or list(_FILES)
     expressions = patterns.expressions(command.values("--testRegex") or setting("testRegex").elements)
     ignored = patterns.expressions(texts("testPathIgnorePatterns"))
+    hidden = patterns.expressions(texts("modulePathIgnorePatterns"))
     transform = setting("transform")
     switches = ("resetMocks", "restoreMocks", "resetModules", "automock")
     return Lane(
@@ -95,6 +96,7 @@ def _lane(config: Setting, launch: Launch, directory: str) -> Lane:
         environment=next(iter([*command.values("--env"), *texts("testEnvironment")]), None),
         aliases=tuple(aliases()),
         mock_roots=roots,
+        hidden_mocks=hidden,
         never_mocked_unasked=patterns.expressions(texts("unmockedModulePathPatterns")),
         switches=frozenset(name for name in switches if setting(name).is_on or command.values(f"--{name}"))
         | (

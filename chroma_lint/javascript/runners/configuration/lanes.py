@@ -43,6 +43,8 @@ class Lane:
     """The module that makes the world in which each test file runs."""
     aliases: tuple[Alias, ...] = ()
     mock_roots: Sequence[str] = ()
+    hidden_mocks: Sequence[Matcher] = ()
+    """Files in a root's `__mocks__` that the runner doesn't see."""
     never_mocked_unasked: Sequence[Matcher] = ()
     switches: frozenset[str] = frozenset()
     """The options that are on, such as `restoreMocks`."""
