@@ -97,6 +97,7 @@ class Sandbox:
         if runner == "bun":
             js.put(js.globals, "Bun", js.library.package("bun"))
         js.modules.aliases, js.modules.mocks_ignore_queries = lane.aliases, runner == "jest"
+        js.modules.dropped_queries = ("t=", "v=") if runner == "vitest" else ()
         modules = node.mocking.modules
         modules.roots, modules.mocks_everything = list(lane.mock_roots), "automock" in lane.switches
         modules.mocks_packages_unasked, modules.hidden = runner == "jest", lane.hidden_mocks

@@ -61,8 +61,8 @@ from chroma_lint.project.unreadable import Unreadable
 from chroma_lint.results import Place
 from chroma_lint.system import files, machine
 
-_ANY_QUERY = "?*"
-"""One that isn't known, and so may be new each time."""
+_UNKNOWN_REST = "*"
+"""Ends a query that may be new each time."""
 _MAX_CANDIDATES = 40
 _META = Marker("META")
 
@@ -94,6 +94,8 @@ class Modules:
         self.registry = Obj()
         self.aliases: tuple[Alias, ...] = ()
         self.mocks_ignore_queries = False
+        self.dropped_queries: tuple[str, ...] = ()
+        """The starts of those that the runner takes for its own, as Vite does a timestamp."""
         self.intercept: Callable[[Resolution], Value | None] = lambda resolution: None
         """Gives the exports that stand in for a module."""
         self.candidates: Callable[[Text, str], Sequence[str] | None] = lambda specifier, importer: None
@@ -342,7 +344,8 @@ class Modules:
         if module.is_model:
             return self.js.library.package(specifier.removeprefix("node:")), False
         resolution = self.resolve(specifier, module.path)
-        has_query = "?" in specifier and resolution.kind == "source"
+        query = specifier.partition("?")[2]
+        has_query = query and resolution.kind == "source" and not query.startswith(self.dropped_queries)
         substitute = None if has_query and not self.mocks_ignore_queries else self.intercept(resolution)
         if substitute is not None:
             return substitute, True
@@ -363,11 +366,11 @@ class Modules:
         importer = self.js.it.frame.module.path
 
         def load(specifier: Value) -> Value:
-            name, mark, _ = machine.known_start(specifier).partition("?")
+            name, mark, query = machine.known_start(specifier).partition("?")
             found = self.resolve(string(specifier) or name, importer) if mark else None
             if found is None or found.kind != "source":
                 return self._computed(specifier, importer, self.namespace_of)
-            return self.namespace_of(string(specifier) or f"{name}{_ANY_QUERY}")
+            return self.namespace_of(string(specifier) or f"{name}?{query}{_UNKNOWN_REST}")
 
         return self.js.jobs.capture(lambda: self.js.it.each(self.js.it.to_text(argument(arguments, 0)), load))
 
@@ -379,7 +382,7 @@ class Modules:
         try:
             return load()
         finally:
-            if not specifier.endswith(_ANY_QUERY):
+            if not specifier.endswith(_UNKNOWN_REST):
                 heap.write(self.registry, key, slots.get(path, MISSING))
             heap.write(self.registry, path, usual)
 
