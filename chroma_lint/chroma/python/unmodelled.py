@@ -71,6 +71,7 @@ def _names_in(codebase: Codebase, path: str, known: Collection[str]) -> Iterator
     used = [
         *(name for name in scan.dotted if name.partition(".")[0] in roots),
         *(scan.members if by_name and roots else ()),
+        *(filter(str.isidentifier, scan.texts) if roots and "getattr" in scan.names else ()),
     ]
     if any("chroma" in name.lower() for name in (*imports, *used)):
         for name in _used_in(codebase, path):
@@ -84,7 +85,7 @@ def opens_nothing(name: str) -> bool:
 
 
 def _used_in(codebase: Codebase, path: str) -> Iterator[str]:
-    """What a file calls or derives from through its imports, and what it imports and so may pass on to others."""
+    """What a file calls, derives from or hands on through its imports, and what others may import from it."""
     nodes = [node for node, _ in Symbols(codebase, ()).nodes(path, None)]
     bound: dict[str, list[ir.Node]] = {}
     for node in nodes:
@@ -96,11 +97,12 @@ def _used_in(codebase: Codebase, path: str) -> Iterator[str]:
             is_no_module = node.member[0].isupper() or unmodelled.may_open_store(node.module)
             yield from [f"{node.module}.{node.member}"] if is_no_module else []
     stars = [node.module for node in nodes if isinstance(node, ir.ImportAll)]
-    used = [node.callee for node in nodes if isinstance(node, ir.Call)]
+    used: list[ir.Node] = [node.callee for node in nodes if isinstance(node, ir.Call)]
     used += [base.value for node in nodes if isinstance(node, ir.Class) for base in node.bases]
+    used += [node for node in map(_as_attribute, nodes) if isinstance(node, ir.Attribute) and _is_a_class(node.name)]
     for expression in used:
         members: list[str] = []
-        while isinstance(expression, ir.Attribute):
+        while isinstance(expression := _as_attribute(expression), ir.Attribute):
             members, expression = [expression.name, *members], expression.target
         starts = [_imported_by(expression)]
         if isinstance(expression, ir.Name) and expression.name in bound:
@@ -108,6 +110,19 @@ def _used_in(codebase: Codebase, path: str) -> Iterator[str]:
         elif isinstance(expression, ir.Name) and not hasattr(builtins, expression.name):
             starts = [f"{module}.{expression.name}" for module in stars]
         yield from (".".join([start, *members]) for start in starts if start and "__init__" not in members)
+
+
+def _is_a_class(name: str) -> bool:
+    return name[0].isupper() and not name.isupper()
+
+
+def _as_attribute(node: ir.Node) -> ir.Node:
+    """For `getattr` with a name that is spelt out."""
+    if isinstance(node, ir.Call) and last_name(node.callee) == "getattr" and len(node.arguments) > 1:
+        holder, name = (each.value for each in node.arguments[:2])
+        if isinstance(name, ir.Constant) and str(name.value).isidentifier():
+            return ir.Attribute(node.line, holder, str(name.value))
+    return node
 
 
 def _imported_by(node: ir.Node) -> str:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
 from functools import partial
 
 from chroma_lint.engine import libraries
 from chroma_lint.engine.containers import Seq
 from chroma_lint.engine.flow import Raised
 from chroma_lint.engine.joins import join, or_else
+from chroma_lint.engine.journal import journal
 from chroma_lint.engine.keepers import callbacks_in
 from chroma_lint.engine.narrowing import lift
 from chroma_lint.engine.values import (
@@ -68,6 +71,13 @@ _SINON_REPORTS = re.compile(r"(always|never|not)?[cC]all(ed\w*|Count)|getMockNam
 
 def is_call_log(key: object) -> bool:
     return key is _CALLS or key is _RESULTS
+
+
+@dataclass(frozen=True)
+class _Cleared:
+    """The journal's note of a mock whose log the running test has emptied."""
+
+    mock: Mock
 
 
 class Mocks:
@@ -181,7 +191,15 @@ class Mock(Modelled):
             yield slot, Items(logged.known, join(filter(None, (logged.rest, by.derived()))))
 
     def recorded(self, slot: Marker) -> Items:
-        items = self.slots[slot]
+        """To add to the log, or to assert on it, doesn't make a test depend on the earlier ones that called."""
+        with journal.only_looking() if is_call_log(slot) else nullcontext():
+            items = self.slots[slot]
+        assert isinstance(items, Items)
+        return items
+
+    def consulted(self, slot: Marker) -> Items:
+        """A log that the code goes by."""
+        items = self.recorded(slot) if _Cleared(self) in journal.notes else self.slots[slot]
         assert isinstance(items, Items)
         return items
 
@@ -202,6 +220,8 @@ class Mock(Modelled):
     def clear(self) -> None:
         self._set(_CALLS, Items())
         self._set(_RESULTS, Items())
+        if not self.mocks.js.it.uncertainty and journal.maker is None:
+            journal.notes.add(_Cleared(self))
 
     def reset(self) -> None:
         self.clear()
@@ -226,7 +246,7 @@ class Mock(Modelled):
         if name == "mock":
             return _Record(self)
         if name in ("args", "calls"):
-            return Seq("array", self.recorded(_CALLS))
+            return Seq("array", self.consulted(_CALLS))
         if name == "getMockImplementation":
             return Native(name, lambda _: self.slots[_IMPLEMENTATION])
         if (action := self._action(js, name)) is not None:
@@ -234,7 +254,7 @@ class Mock(Modelled):
         return self._of_sinon(js, name)
 
     def _of_sinon(self, js: JavaScript, name: str) -> Value:
-        calls = self.recorded(_CALLS)
+        calls = (self.consulted if name.endswith(("Call", "Calls")) else self.recorded)(_CALLS)
         if name == "wrappedMethod":
             return self.first
         if _SINON_SELECTS.fullmatch(name):
@@ -298,7 +318,7 @@ class Mock(Modelled):
         chosen, selections = otherwise, self.recorded(_SELECTED)
         for held in selections.all():
             for each in (each for each in options(held) if isinstance(each, _Selection) and each.has_behaviour):
-                applies = each.applies(js, arguments, self.recorded(_CALLS))
+                applies = each.applies(js, arguments, self.consulted(_CALLS))
                 if applies and held is each and held is not selections.rest:
                     chosen = each
                 elif applies is not False:
@@ -379,7 +399,7 @@ class _Record(Modelled):
         self.mock = mock
 
     def attribute(self, js: JavaScript, name: str) -> Value:
-        calls, results = self.mock.recorded(_CALLS), self.mock.recorded(_RESULTS)
+        calls, results = self.mock.consulted(_CALLS), self.mock.consulted(_RESULTS)
         if name == "contexts":
             receivers = [js.get(each, "this") for each in calls.all()]
             return Seq("array", Items(tuple(receivers[: len(calls.known)]), calls.rest and receivers[-1]))

@@ -10,7 +10,6 @@ from functools import partial
 from chroma_lint.engine.effort import OUT_OF_FUEL
 from chroma_lint.engine.journal import SharedCell, journal
 from chroma_lint.engine.values import MISSING, Cause, Value
-from chroma_lint.javascript.libraries.mock_functions import is_call_log
 from chroma_lint.javascript.runners.declarations import Callback, Group
 from chroma_lint.javascript.runners.execution import Execution
 from chroma_lint.javascript.runners.group_hooks import GroupHooks
@@ -181,7 +180,7 @@ class Schedule:
         self._leaves_changes = True
         if slots is js.process.files.slots and "%temp" in str(key):
             return js.process.is_shared_temporary(key)
-        return not (is_call_log(key) or any(slots is each.slots for each in mocks.registries))
+        return not any(slots is each.slots for each in mocks.registries)
 
     def _run_after_others(self, group: Group) -> None:
         """An earlier test runs within the groups that it shares with these."""

@@ -129,6 +129,7 @@ class _Code:
             or ("_data" in facts.attributes and "environ" in self.words)
             or ("environ" in of_libraries and not changed.isdisjoint(facts.variables))
             or ("sys" in of_libraries and "path" in changed)
+            or ("streamlit" in of_libraries and "secrets" in self.words)
             or ("flask" in of_libraries and not changed.isdisjoint(("g", "session")))
         )
 

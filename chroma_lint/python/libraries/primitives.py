@@ -41,6 +41,7 @@ from chroma_lint.engine.values import (
 from chroma_lint.engine.walking import UNDOES_A_PATCH
 from chroma_lint.python.libraries.paths import fspath
 from chroma_lint.python.semantics import attributes, handed_names, hooks, named_code, written_code
+from chroma_lint.python.semantics.assigning import is_module_table
 from chroma_lint.python.semantics.builtins.functions import is_lazy
 from chroma_lint.python.semantics.finder import declared_entry_points
 from chroma_lint.python.semantics.host import from_host
@@ -138,7 +139,8 @@ def _save_attribute(py: Python, arguments: Arguments) -> Value:
             return _action(lambda: None)
         wake_if_lazy(py, target, name)
         holder = attributes.patches_of(py, holder)
-        if name not in holder.slots and isinstance(target, Instance) and attributes.is_stored_elsewhere(target, name):
+        is_elsewhere = isinstance(target, Instance) and attributes.is_stored_elsewhere(target, name)
+        if name not in holder.slots and (is_elsewhere or is_module_table(target, name)):
             return _action(partial(py.it.set_attribute, target, name, attributes.lookup(py, target, name)))
         return _action(partial(py.it.heap.write, holder, name, holder.slots.get(name, MISSING)))
 

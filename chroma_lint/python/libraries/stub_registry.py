@@ -23,6 +23,8 @@ from chroma_lint.results import Place, Step, Trace
 from chroma_lint.system import machine
 
 _NAMED_FOR_STUBS = re.compile(r"(^|[/_.-])(test)?(stub|fake|mock|shim)(b?e?d|lib|module|package)?s?([/_.-]|$)")
+_LIBRARY_OF_FAKES = re.compile("fake|mock|stub")
+"""Such as fakeredis and mongomock. Any other under a second name, as pysqlite3 often is, is real."""
 IN_UNKNOWN_TEXT = "the name is in a text that isn't known"
 _UNNAMED = "%unnamed"
 
@@ -156,7 +158,9 @@ class StubRegistry(ImportObserver):
             is_imitation = self.py.process.is_test_code(module.path) and not path.endswith(name.rpartition(".")[2])
             return is_imitation or is_named_for_stubs(beyond_name)
         if isinstance(module, External):
-            return module.name.startswith("unittest.mock.sentinel.")
+            package = module.name.partition(".")[0]
+            is_of_fakes = _LIBRARY_OF_FAKES.search(package) is not None and not _LIBRARY_OF_FAKES.search(name)
+            return is_of_fakes or module.name.startswith("unittest.mock.sentinel.")
         if isinstance(module, Unknown):  # An object from a library of fakes.
             return isinstance(module.keeper, Keeper) and module.keeper.conduct is ANYTHING and not module.lost
         return isinstance(module, (Mock, Module, Instance, Class, Function))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from chroma_lint.engine import ir, originals
 from chroma_lint.engine.containers import OTHERS, Seq, contents
 from chroma_lint.engine.holdings import reach_of
@@ -94,6 +96,10 @@ def _change_class(py: Python, target: Instance, new: Value) -> None:
     py.it.heap.write(target, OTHERS, unknown)
 
 
+def is_module_table(target: Value, name: str) -> bool:
+    return type(target) is External and (target.name, name) == ("sys", "modules")
+
+
 def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
     it = py.it
     if type(target) is Instance:
@@ -118,6 +124,8 @@ def plain_put(py: Python, target: Value, name: str, value: Value) -> None:
         if target.keeper is not None:
             keep(it, target.keeper, callbacks_in(it, [value]))
             keep(it, target.keeper, (each for each in within(it, [value]) if each.is_resource))
+    elif is_module_table(target, name):
+        it.for_each(value, partial(py.imports.modules.give_way, it))
     elif type(target) is External:
         if target.name == "sys" and name in ("path", "meta_path") and type(value) is Seq:
             original = py.imports.path if name == "path" else py.imports.meta_path

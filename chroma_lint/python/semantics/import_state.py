@@ -7,7 +7,7 @@ from collections.abc import Callable
 from chroma_lint.engine.containers import Seq, Table
 from chroma_lint.engine.interpreter import Interpreter
 from chroma_lint.engine.journal import BOOKKEEPING, Maker, journal
-from chroma_lint.engine.values import MISSING, NONE, Items, Module, Obj, Value, current, options, string
+from chroma_lint.engine.values import MISSING, NONE, Const, Items, Module, Obj, Value, current, options, string
 from chroma_lint.python.semantics.finder import Location
 from chroma_lint.python.semantics.objects import External
 from chroma_lint.results import Trace
@@ -50,7 +50,7 @@ class ImportObserver:
 class ModuleTable(Table):
     """`sys.modules`."""
 
-    __slots__ = ("_when_absent", "evicted", "observer", "read", "replaced")
+    __slots__ = ("_displaced", "_when_absent", "evicted", "observer", "read", "replaced")
     is_of_the_process = True
 
     def __init__(self, observer: Callable[[], ImportObserver], when_absent: Callable[[str], Value]) -> None:
@@ -63,6 +63,8 @@ class ModuleTable(Table):
             """Has a slot for each name that code has taken out, on any path."""
             self.replaced = Obj()
             """The same for those that it has put in."""
+        self._displaced = Obj()
+        """For each table that has taken this one's place, in order: the entries that it overwrote."""
 
     def load(self, it: Interpreter, key: Value) -> Value:
         name = string(key)
@@ -82,6 +84,23 @@ class ModuleTable(Table):
                 it.heap.write(self.evicted, string(key), NONE)
             elif value is not MISSING and not all(_is_itself(each, key) for each in options(value)):
                 it.heap.write(self.replaced, string(key), NONE)
+
+    def give_way(self, it: Interpreter, other: Value) -> None:
+        """`sys.modules` is assigned. Imports find what either table holds, so this one takes the other's entries."""
+        if other is self or other is MISSING:
+            for last in list(self._displaced.slots)[-1:]:
+                assert isinstance(last, tuple)
+                for name, old in last[1:]:
+                    self.store(it, Const(name), old)
+                it.heap.write(self._displaced, last, MISSING)
+        elif isinstance(other, Table):
+            new = [(key, value) for key, value in other.entries() if self.slots.get(string(key)) is not value]
+            old = ((name, self.slots.get(name, MISSING)) for key, _ in new if (name := string(key)))
+            it.heap.write(self._displaced, (len(self._displaced.slots), *old), NONE)
+            for key, value in new:
+                self.store(it, key, value)
+        else:
+            self.open_up(it, other)
 
     def open_up(self, it: Interpreter, value: Value, *, overwrites: bool = True) -> None:
         self.observer().written(it.unknown("the names come from a mapping that isn't known"), value)

@@ -1,10 +1,11 @@
 import io
+import os
 import shutil
 import tempfile
 
 import _model
 
-tempdir = None
+tempdir = "/tmp"  # pytest has asked for it before any test can set TMPDIR.
 
 
 def mkdtemp(suffix=None, prefix=None, dir=None):
@@ -23,7 +24,9 @@ def mkstemp(suffix=None, prefix=None, dir=None, text=False):
 
 
 def gettempdir():
-    return tempfile.tempdir or "/tmp"
+    if tempfile.tempdir is None:
+        tempfile.tempdir = os.path.abspath(os.getenv("TMPDIR") or "/tmp")
+    return tempfile.tempdir
 
 
 class TemporaryDirectory:

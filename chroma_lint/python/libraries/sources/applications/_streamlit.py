@@ -3,12 +3,14 @@
 A widget has its default until a test touches one. Outside an AppTest nothing ever does.
 """
 
+import os
 import runpy
 
 import _handlers
 import _model
 import _web
 import dotenv
+import tomllib
 
 _CHANGES = ("set_", "click", "input", "select", "unselect", "check", "uncheck", "increment", "decrement", "upload")
 
@@ -64,6 +66,39 @@ class SessionState:
 
 
 session_state = SessionState(_Session(is_tested=False))
+
+
+class _Secrets:
+    """The first look at them puts the top-level ones into the environment."""
+
+    _FILE = ".streamlit/secrets.toml"
+    _is_read = False
+
+    def _look(self, *arguments, **options):
+        if not self._is_read:
+            self._is_read = True
+            self._export()
+        return _web.unmodelled("secrets")
+
+    def _export(self):
+        exists = os.path.isfile(self._FILE)
+        if not _model.is_known(exists):  # What isn't committed may hold any variable, in any format.
+            dotenv.load_dotenv(self._FILE, override=True)
+        elif exists:
+            with open(self._FILE, "rb") as file:
+                for name, value in tomllib.load(file).items():
+                    if type(value) in (str, int, float):
+                        os.environ[name] = str(value)
+
+    def __getattr__(self, name):
+        if name.startswith(("__", "pytest")):
+            raise AttributeError(name)
+        return self._look()
+
+    __getitem__ = __contains__ = __iter__ = __len__ = get = _look
+
+
+secrets = _Secrets()
 
 
 def _show(kind, default, options, *, is_trigger=False):
