@@ -21,6 +21,7 @@ from chroma_lint.engine.values import (
     Const,
     Items,
     Module,
+    Native,
     Text,
     Value,
     is_none,
@@ -47,6 +48,7 @@ MAX_GENERATIONS = 3
 Starter = Callable[[Driver], Python]
 _PYTHON = re.compile(r"(.*/)?python[\d.]*(\.exe)?$")
 _SHEBANG = re.compile(r"#!.*python")
+_OF_FILES = ("rm", "mv", "find", "git")
 _SERVERS = ("uvicorn", "gunicorn", "hypercorn", "daphne")
 
 
@@ -66,8 +68,13 @@ def models(parent: Driver, start: Starter) -> dict[str, Model]:
         words = Items((Const(program), *arguments.positional), arguments.more_positional)
         return spawn(py, Arguments([Seq("list", words)], {"cwd": arguments.keywords.get("_cwd", NONE)}))
 
+    def command(py: Python, arguments: Arguments) -> Value:
+        program = string(arguments.get(0, "path")) or ""
+        return Native(program, partial(named, program, py)) if posixpath.basename(program) in _OF_FILES else MISSING
+
     return {
-        **{f"sh.{program}": partial(named, program) for program in ("rm", "mv", "find", "git")},
+        **{f"{home}.{program}": partial(named, program) for home in ("sh", "plumbum.cmd") for program in _OF_FILES},
+        "sh.Command": command,
         **dict.fromkeys(TAKE_A_COMMAND, spawn),
         "pytest.main": run_pytest,
         **{name: partial(spread, name) for name in TAKE_WORDS},

@@ -38,6 +38,8 @@ SAMPLE = [
     *((call, "an installed command", False) for call in CALLS),
     *product(_BUILDERS, ("an installed command", "make", "a script"), (False, True)),
     ("sh.rm(*WORDS[1:])", "rm", True),
+    ("sh.Command(WORDS[0])(*WORDS[1:])", "rm", True),
+    ("plumbum.cmd.rm(*WORDS[1:])", "rm", True),
 ]
 
 
