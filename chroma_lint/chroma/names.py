@@ -17,19 +17,19 @@ def is_default(tenant: str, database: str) -> bool:
     return tenant == DEFAULT_TENANT and database == DEFAULT_DATABASE
 
 
-def _words_in(name: str) -> list[str]:
+def words_in(name: str) -> list[str]:
     """`["chroma", "db", "store"]` for `ChromaDB_store`."""
     return [word.lower() for word in _WORD.findall(name)]
 
 
 def says_chroma(name: str) -> bool:
     """`chromatic` is another word."""
-    return any(word == "chroma" or word.startswith("chromadb") for word in _words_in(name))
+    return any(word == "chroma" or word.startswith("chromadb") for word in words_in(name))
 
 
 def is_test_name(name: str, patterns: Iterable[str] = ()) -> bool:
     """Whether `test`, `tests` or `testing` is a word of the name, or one of the glob patterns matches it."""
-    has_word = not _TEST_WORDS.isdisjoint(_words_in(name))
+    has_word = not _TEST_WORDS.isdisjoint(words_in(name))
     return has_word or any(fnmatchcase(name, pattern) for pattern in patterns)
 
 

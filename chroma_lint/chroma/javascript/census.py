@@ -13,10 +13,10 @@ from chroma_lint.chroma.javascript import picked_by_name, request_census
 from chroma_lint.chroma.javascript.references import References
 from chroma_lint.chroma.javascript.text_census import TextCensus
 from chroma_lint.chroma.names import says_chroma
-from chroma_lint.chroma.picking import NAMES
+from chroma_lint.chroma.picking import MEMBERS, NAMES, SCHEMES, is_a_picking_method
 from chroma_lint.chroma.requests import PATH_WORDS
 from chroma_lint.chroma.textual import SENDERS, site_in_text, sites_in_settings
-from chroma_lint.chroma.unmodelled import may_open_store
+from chroma_lint.chroma.unmodelled import may_open_store, sounds_like_an_opener
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.scan import HOLE
@@ -43,6 +43,7 @@ _OPENS_NO_STORE = re.compile(
     r"|@lifeomic/chroma-react)([./]|$)|.*(Error|EmbeddingFunction|Translator|Ref|\.imports|\.mock\w*|\.prototype\..*)$"
 )
 """Packages that are modelled or have to do with colours, and members that are no clients."""
+_PICTURE = re.compile("(?i)icon|logo")
 _ADMINISTERS = ("reset", "deleteDatabase", "createDatabase")
 
 
@@ -64,7 +65,7 @@ class Census:
         self._exports: dict[str, Exports] = {}
         self._files: dict[str, FileSymbols | None] = {}
         self._guesses = {NAMED_CLIENT: NAMED_CLIENT}
-        self._references = References(codebase, self._constructors, self._packages, self._packages_in)
+        self._references = References(codebase, self._is_constructor, self._packages, self._packages_in)
 
     def may_hold_site(self, path: str) -> bool:
         if self._codebase.spells(path, NAMED_CLIENT) or self._packages_in(path):
@@ -155,7 +156,7 @@ class Census:
     def _picking(self) -> Iterator[Site]:
         """In the files that spell the name, and those that use what they hold it in."""
         codebase = self._codebase
-        quoting = [path for path in self._sources if codebase.scan(path).texts.has_any(NAMES)]
+        quoting = [path for path in self._sources if self._may_pick(path)]
         flows = picked_by_name.Flows(list(filter(None, map(self._file, quoting))))
         words = flows.exported
         users = (path for holder in quoting for path in self.graph.loaders_of(holder)) if words else ()
@@ -165,6 +166,13 @@ class Census:
                 file.settle()
                 flows.add([file])
                 yield from flows.sites_in(file)
+
+    def _may_pick(self, path: str) -> bool:
+        if not self._speaks_of_chroma(path):
+            return False
+        scan = self._codebase.scan(path)
+        is_quoted = scan.texts.has_any(NAMES) or scan.members.has_any(MEMBERS) or any(map(scan.texts.holds, SCHEMES))
+        return is_quoted or any(map(is_a_picking_method, scan.members.holding("hroma")))
 
     def _imported_packages(self, path: str) -> Iterator[str]:
         found = (each for name in self._codebase.scan(path).imports for each in self._loads.resolutions(name, path))
@@ -204,6 +212,19 @@ class Census:
         if symbol.startswith(FILE):
             return symbol.removeprefix(FILE) in self._exports
         return symbol == NAMESAKE or symbol in self._packages or self._constructor_among({symbol}) is not None
+
+    def _is_constructor(self, symbol: str) -> bool:
+        """For one that isn't called where it stands."""
+        if symbol in self._constructors or not _is_unmodelled(symbol):
+            return symbol in self._constructors
+        is_whole_module = "." not in symbol
+        return (is_whole_module or sounds_like_an_opener(symbol)) and not _PICTURE.search(symbol)
+
+    @cached_property
+    def unmodelled(self) -> set[str]:
+        """The names that a run may call somewhere else than at their sites, as a subclass does its base."""
+        spelt = {site.constructor for site in self.sites}.difference(self._constructors, (NAMED_CLIENT,))
+        return set(filter(_is_unmodelled, spelt))
 
     def _constructor_among(self, symbols: set[str]) -> str | None:
         named = {NAMED_CLIENT for symbol in symbols if symbol.rpartition(".")[2] == NAMED_CLIENT}

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from chroma_lint.chroma import client, unmodelled
 from chroma_lint.chroma.events import Delegation
 from chroma_lint.chroma.javascript.objects import ClientObject
-from chroma_lint.chroma.picking import NAMES, PICKED, PICKS
+from chroma_lint.chroma.picking import MEMBERS, NAMES, PICKED, PICKS, SCHEMES, is_a_picking_method
 from chroma_lint.engine import ir
 from chroma_lint.engine.libraries import holding
 from chroma_lint.engine.values import Arguments, Unknown, Value, options, string
@@ -48,10 +48,12 @@ class Flows:
         if not self._names.isdisjoint(_holder(node, scope)):
             return True
         if isinstance(node, ir.Attribute):
-            return bool(PICKS.search(node.name)) and self._has_name(node.target, scope)
+            return node.name in MEMBERS or (bool(PICKS.search(node.name)) and self._has_name(node.target, scope))
         return any(self._is_name(part, scope) for part in passed_on(node))
 
     def _has_name(self, node: ir.Node, scope: Scope) -> bool:
+        if isinstance(node, ir.Constant):
+            return str(node.value).startswith(SCHEMES)
         if isinstance(node, ir.Entry):
             is_picking = PICKS.search(str(getattr(node.key, "value", "")))
             return bool(is_picking and self._is_name(node.value, scope)) or self._has_name(node.value, scope)
@@ -69,7 +71,8 @@ class Flows:
             if isinstance(call := use.node, ir.Call) and _is_foreign(file, call.callee, use.scope, made):
                 spelling, given = last_name(call.callee), [each.value for each in call.arguments]
                 is_named = PICKS.search(spelling or "") and any(self._is_name(each, use.scope) for each in given)
-                if is_named or any(self._has_name(each, use.scope) for each in given):
+                is_method = isinstance(call.callee, ir.Attribute) and is_a_picking_method(call.callee.name)
+                if is_named or is_method or any(self._has_name(each, use.scope) for each in given):
                     yield Site(Place(file.path, call.line, call.column), PICKED, spelling=spelling)
 
 
@@ -99,6 +102,8 @@ def at_call(js: JavaScript, site: Site, callee: Value, arguments: Arguments) -> 
     """A bare name picks a store only for a function that is named for one."""
     handed = list(_handed(site.spelling or "", arguments.positional))
     picks = any(PICKS.search(key) and _may_be_name(value) for key, value in handed)
+    picks = picks or any((string(value) or "").startswith(SCHEMES) for _, value in handed)
+    picks = picks or is_a_picking_method(site.spelling or "")
     opened = None
     if picks and not any(isinstance(base_of(value), ClientObject) for _, value in handed):
         name = callee.name if isinstance(callee, External) else site.spelling or PICKED
@@ -112,7 +117,8 @@ def at_call(js: JavaScript, site: Site, callee: Value, arguments: Arguments) -> 
 
 
 def _may_be_name(value: Value) -> bool:
-    return string(value) in NAMES or isinstance(value, Unknown)
+    is_member = isinstance(value, External) and value.name.rpartition(".")[2] in MEMBERS
+    return is_member or string(value) in NAMES or isinstance(value, Unknown)
 
 
 def _handed(key: str, values: Sequence[Value], depth: int = 0) -> Iterator[tuple[str, Value]]:

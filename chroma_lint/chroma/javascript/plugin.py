@@ -11,7 +11,7 @@ from chroma_lint.chroma.events import MissingDatabase, RejectedName
 from chroma_lint.chroma.javascript import http_clients, objects
 from chroma_lint.chroma.javascript.census import Census
 from chroma_lint.chroma.javascript.references import PACKAGE
-from chroma_lint.chroma.javascript.watching import Watcher
+from chroma_lint.chroma.javascript.watching import Watcher, call_unmodelled
 from chroma_lint.javascript.libraries.module_mocks import ModuleMocks
 from chroma_lint.javascript.plugin import JavaScriptPlugin
 from chroma_lint.javascript.semantics.language import Semantics
@@ -43,6 +43,7 @@ class ChromaInJavaScript(JavaScriptPlugin):
             for site in driver.run.sites:
                 if not site.is_call and site.spelling is None and site.constructor.startswith(f"{PACKAGE}."):
                     js.library.external(site.constructor).targets |= bits[site.place]
+            js.library.functions.update({name: partial(call_unmodelled, name) for name in self._census.unmodelled})
         watcher = Watcher(js, mocks, driver)
         for site in driver.run.sites:
             driver.it.watched_lines.add(site.place.line)

@@ -27,11 +27,11 @@ class References:
     def __init__(
         self,
         codebase: Codebase,
-        constructors: set[str],
+        is_constructor: Callable[[str], bool],
         packages: Collection[str],
         spells_package: Callable[[str], object],
     ) -> None:
-        self._codebase, self._constructors, self._packages = codebase, constructors, packages
+        self._codebase, self._is_constructor, self._packages = codebase, is_constructor, packages
         self._spells_package = spells_package
 
     def at(self, file: FileSymbols, use: Use) -> Iterator[Site]:
@@ -43,7 +43,7 @@ class References:
         )
         is_guess = isinstance(node, (ir.Name, ir.Attribute)) and file.is_guess(node, use.scope)
         if (
-            (constructors := symbols & self._constructors)
+            (constructors := set(filter(self._is_constructor, symbols)))
             and not is_guess
             and not isinstance(node, (ir.Call, ir.Import))
         ):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import reduce
 
 from chroma_lint.chroma import client, unmodelled
@@ -18,6 +19,7 @@ from chroma_lint.engine.values import Arguments, Cause, Function, Unknown, Value
 from chroma_lint.javascript.index.symbols import last_name
 from chroma_lint.javascript.libraries.mock_functions import Mock
 from chroma_lint.javascript.libraries.module_mocks import IMPORT, ModuleMocks
+from chroma_lint.javascript.semantics.interface import JavaScript
 from chroma_lint.javascript.semantics.language import Semantics
 from chroma_lint.javascript.semantics.objects import Class, External, Object, base_of
 from chroma_lint.javascript.semantics.resolution import Resolution
@@ -134,14 +136,26 @@ class Watcher:
             process.events.append(Delegation(site.place))
 
     def _call_unmodelled(self, site: Site, callee: Value, arguments: Arguments) -> Value:
-        js, process = self.js, self.js.process
-        options_given = (each for value in arguments.positional for each in options(value))
-        handed = [inner for each in options_given for inner in (each, *(each.held() if type(each) is Object else ()))]
-        if not isinstance(callee, (Unknown, External)):
-            client.note_mock(process, site.constructor)
-        elif any(all(isinstance(base_of(each), objects.ClientObject) for each in options(value)) for value in handed):
-            process.events.append(Delegation(site.place))
-        else:
-            opened = unmodelled.note_call(process, site.constructor)
-            return holding(js.it, js.it.call(callee, arguments), opened)
-        return js.it.call(callee, arguments)
+        js, count = self.js, len(self.js.process.events)
+        if isinstance(callee, Unknown) or (isinstance(callee, External) and not js.library.is_modelled(callee)):
+            return _opening(js, site.constructor, arguments, lambda: js.it.call(callee, arguments))
+        try:
+            return js.it.call(callee, arguments)
+        finally:
+            if not self._has_reported(site, count):
+                client.note_mock(js.process, site.constructor)
+
+
+def call_unmodelled(name: str, js: JavaScript, arguments: Arguments) -> Value:
+    """The model of a package's function that says `chroma`."""
+    return _opening(js, name, arguments, lambda: js.library.call_unmodelled(js.library.external(name), arguments))
+
+
+def _opening(js: JavaScript, name: str, arguments: Arguments, call: Callable[[], Value]) -> Value:
+    options_given = (each for value in arguments.positional for each in options(value))
+    handed = [inner for each in options_given for inner in (each, *(each.held() if type(each) is Object else ()))]
+    if any(all(isinstance(base_of(each), objects.ClientObject) for each in options(value)) for value in handed):
+        js.process.events.append(Delegation(js.it.place()))
+        return call()
+    opened = unmodelled.note_call(js.process, name)
+    return holding(js.it, call(), opened)

@@ -10,7 +10,8 @@ from functools import cache
 
 from chroma_lint.chroma import client, unmodelled
 from chroma_lint.chroma.events import Delegation
-from chroma_lint.chroma.picking import NAMES, PICKED, PICKS
+from chroma_lint.chroma.names import says_chroma
+from chroma_lint.chroma.picking import MEMBERS, NAMES, PICKED, PICKS, SCHEMES, is_a_picking_method
 from chroma_lint.chroma.python.symbols import Symbols, alternatives, last_name
 from chroma_lint.chroma.python.unmodelled import is_handed_a_client, opens_nothing
 from chroma_lint.engine import ir
@@ -38,15 +39,16 @@ _MAX_DEPTH = 4
 def picking_sites(codebase: Codebase) -> Iterator[Site]:
     """The calls into such libraries that are handed the name, or a variable or an attribute that may hold it."""
     symbols, sources = Symbols(codebase, ()), codebase.sources("python")
-    quoting = {path for path in sources if codebase.scan(path).texts.has_any(NAMES)}
+    speaking = {path for path in sources if codebase.scan(path).speaks_of("chroma")}
+    quoting = {path for path in speaking if codebase.scan(path).texts.has_any(NAMES)}
     own = {path: set(_holders_in(syntax_tree(codebase, path))) for path in quoting}
     shared = set[str]().union(
         *(names for path, names in own.items() if not posixpath.basename(path).startswith("test_"))
     )
     shared = {name for name in shared if name.isupper() or _NAMES_A_STORE.search(name)}
-    for path in sources if quoting else ():
+    for path in sources if speaking else ():
         holders = {name for name in shared if name in codebase.scan(path).names} | own.get(path, set())
-        if (holders or path in quoting) and (packages := _little_known(codebase, path)):
+        if (holders or path in speaking) and (packages := _little_known(codebase, path)):
             yield from _sites_in(symbols, path, packages, holders)
 
 
@@ -111,7 +113,9 @@ def _modelled() -> set[str]:
 
 def _holds(node: ir.Node, holders: set[str]) -> bool:
     if isinstance(node, ir.Constant):
-        return node.value in NAMES
+        return node.value in NAMES or str(node.value).startswith(SCHEMES)
+    if isinstance(node, ir.Attribute) and node.name in MEMBERS:
+        return True
     if isinstance(node, ir.Mapping):
         return any(_holds_under(getattr(entry.key, "value", None), entry.value, holders) for entry in node.entries)
     if isinstance(node, ir.Call) and last_name(node.callee) in _GIVE_A_DEFAULT:
@@ -121,7 +125,7 @@ def _holds(node: ir.Node, holders: set[str]) -> bool:
 
 
 def _holds_under(key: object, value: ir.Node, holders: set[str]) -> bool:
-    is_data = isinstance(key, str) and isinstance(value, ir.Constant) and not PICKS.search(key)
+    is_data = isinstance(key, str) and getattr(value, "value", None) in NAMES and not PICKS.search(key)
     return not is_data and _holds(value, holders)
 
 
@@ -132,7 +136,7 @@ def _sites_in(symbols: Symbols, path: str, packages: set[str], holders: set[str]
     using = [part for part in outline if part.kind != "import" and not names.isdisjoint(part.mentions)]
     names.update(name for part in using if part.kind == "statement" for name in part.defines)
     names.update(name for part in using if part.kind == "method" for name in part.facts.stores)
-    handing = (part for part in outline if part.mentions & NAMES or part.mentions & holders)
+    handing = (part for part in outline if part.mentions & holders or any(map(says_chroma, part.mentions)))
     if not any(part.kind != "import" and names & part.mentions for part in handing):
         return
     nodes = [node for node, _ in symbols.nodes(path, names)]
@@ -144,7 +148,8 @@ def _sites_in(symbols: Symbols, path: str, packages: set[str], holders: set[str]
     for call in (node for node in nodes if isinstance(node, ir.Call) and _head_of(node.callee) in of_libraries):
         # By itself, the package's name is what an importer is given.
         is_import = [getattr(each.value, "value", None) for each in call.arguments if not each.keyword] == ["chromadb"]
-        if not is_import and any(_holds_under(each.keyword, each.value, holders) for each in call.arguments):
+        is_handed = not is_import and any(_holds_under(each.keyword, each.value, holders) for each in call.arguments)
+        if is_handed or (isinstance(call.callee, ir.Attribute) and is_a_picking_method(call.callee.name)):
             yield Site(Place(path, call.line, call.column), PICKED, spelling=last_name(call.callee))
 
 
@@ -162,7 +167,7 @@ def at_call(py: Python, site: Site, callee: Value, arguments: Arguments) -> Valu
     named = [*(("", value) for value in arguments.positional), *arguments.keywords.items()]
     name = callee.name if isinstance(callee, External) else site.spelling or PICKED
     opened = None
-    if _picks(named) and not is_handed_a_client(arguments):
+    if (_picks(named) or is_a_picking_method(site.spelling or "")) and not is_handed_a_client(arguments):
         if isinstance(callee, (External, Unknown)):
             opened = unmodelled.note_call(py.process, name)
         elif isinstance(callee, Mock):
@@ -175,8 +180,9 @@ def at_call(py: Python, site: Site, callee: Value, arguments: Arguments) -> Valu
 def _picks(named: Iterable[tuple[str, Value]], depth: int = 0) -> bool:
     for key, value in named:
         for option in map(unwrap, options(value)):
-            may_be_name = string(option) in NAMES or (isinstance(option, Unknown) and option.doubt is not None and key)
-            if may_be_name and (not key or PICKS.search(key)):
+            text = option.name.rpartition(".")[2] if isinstance(option, External) else string(option) or ""
+            may_be_name = text in NAMES | MEMBERS or (isinstance(option, Unknown) and option.doubt is not None and key)
+            if text.startswith(SCHEMES) or (may_be_name and (not key or PICKS.search(key))):
                 return True
             entries = option.entries() if isinstance(option, Table) and depth < _MAX_DEPTH else []
             if _picks(((string(each) or "", held) for each, held in entries), depth + 1):

@@ -89,17 +89,18 @@ def _used_in(codebase: Codebase, path: str) -> Iterator[str]:
     nodes = [node for node, _ in Symbols(codebase, ()).nodes(path, None)]
     bound: dict[str, list[ir.Node]] = {}
     for node in nodes:
-        if isinstance(node, ir.Assign) and isinstance(node.target, ir.Name):
+        if isinstance(node, (ir.Assign, ir.Bind)) and isinstance(node.target, ir.Name):
             bound.setdefault(node.target.name, []).append(node.value)
         elif isinstance(node, ir.Parameter):
             bound.setdefault(node.name, [])
         elif isinstance(node, ir.Import) and node.member and not node.member.isupper():
-            is_no_module = node.member[0].isupper() or unmodelled.may_open_store(node.module)
+            is_no_module = unmodelled.sounds_like_an_opener(node.member) or unmodelled.may_open_store(node.module)
             yield from [f"{node.module}.{node.member}"] if is_no_module else []
     stars = [node.module for node in nodes if isinstance(node, ir.ImportAll)]
     used: list[ir.Node] = [node.callee for node in nodes if isinstance(node, ir.Call)]
     used += [base.value for node in nodes if isinstance(node, ir.Class) for base in node.bases]
-    used += [node for node in map(_as_attribute, nodes) if isinstance(node, ir.Attribute) and _is_a_class(node.name)]
+    members_taken = (node for node in map(_as_attribute, nodes) if isinstance(node, ir.Attribute))
+    used += [node for node in members_taken if unmodelled.sounds_like_an_opener(node.name)]
     for expression in used:
         members: list[str] = []
         while isinstance(expression := _as_attribute(expression), ir.Attribute):
@@ -110,10 +111,6 @@ def _used_in(codebase: Codebase, path: str) -> Iterator[str]:
         elif isinstance(expression, ir.Name) and not hasattr(builtins, expression.name):
             starts = [f"{module}.{expression.name}" for module in stars]
         yield from (".".join([start, *members]) for start in starts if start and "__init__" not in members)
-
-
-def _is_a_class(name: str) -> bool:
-    return name[0].isupper() and not name.isupper()
 
 
 def _as_attribute(node: ir.Node) -> ir.Node:

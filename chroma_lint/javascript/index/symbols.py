@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from itertools import chain
 
 from chroma_lint.engine import ir
 from chroma_lint.javascript.semantics.resolution import Resolution
@@ -58,6 +59,13 @@ def last_name(node: ir.Node) -> str | None:
     return node.name if isinstance(node, (ir.Name, ir.Attribute)) else None
 
 
+def _promise_awaited_by(callback: Use) -> ir.Node | None:
+    call = callback.around.around.node if callback.around and callback.around.around else None
+    if isinstance(call, ir.Call) and isinstance(call.callee, ir.Attribute) and call.callee.name == "then":
+        return call.callee.target if call.arguments and call.arguments[0].value is callback.node else None
+    return None
+
+
 class FileSymbols:
     def __init__(
         self,
@@ -77,6 +85,8 @@ class FileSymbols:
         self.unlowered: list[int] = []
         """The lines of the functions that can't be read."""
         self._assigned: set[str] = set()
+        self._awaited: list[tuple[set[str], ir.Node, Scope]] = []
+        """The parameter of each callback of `then`, with the promise that it is called on."""
         self.uses = list(self._walk(body))
         self.exports: Exports = {}
 
@@ -89,6 +99,8 @@ class FileSymbols:
             if isinstance(node, ir.Function):
                 scope = Scope(scope, scope.parent_class, {each.name: set() for each in node.parameters})
                 inner = list(self._statements(node.body, node.line))
+                if node.parameters and (promise := _promise_awaited_by(use)) is not None:
+                    self._awaited.append((scope.variables[node.parameters[0].name], promise, use.scope))
             elif isinstance(node, ir.Class):
                 scope = Scope(scope, node)
             elif isinstance(node, (ir.Assign, ir.Bind)) and isinstance(node.target, ir.Name):
@@ -110,10 +122,10 @@ class FileSymbols:
         changed = True
         while changed:
             changed = False
-            for use in reversed(flows):
-                for holder, symbols in self._flow(use.node, use.scope):
-                    changed = changed or not symbols <= holder
-                    holder |= symbols
+            awaited = ((parameter, self.of(promise, scope)) for parameter, promise, scope in self._awaited)
+            for holder, symbols in chain(awaited, *(self._flow(use.node, use.scope) for use in reversed(flows))):
+                changed = changed or not symbols <= holder
+                holder |= symbols
 
     def _flow(self, node: ir.Node, scope: Scope) -> Iterator[tuple[set[str], set[str]]]:
         export = self.exports.setdefault

@@ -194,11 +194,15 @@ class Library:
         return Arguments(arguments.positional, {}, arguments.more_positional, construct=arguments.construct)
 
     def call(self, callee: External, arguments: Arguments) -> Value:
-        js, it, name = self.js, self.js.it, callee.name
+        js, name = self.js, callee.name
         if _TAKES_OPTIONS.match(name):
             self._call_options(name, arguments)
         if (model := self._model(callee)) is not None and (result := model(js, arguments)) is not MISSING:
             return result
+        return self.call_unmodelled(callee, arguments)
+
+    def call_unmodelled(self, callee: External, arguments: Arguments) -> Value:
+        js, it, name = self.js, self.js.it, callee.name
         if name.startswith("console."):
             use = implicit.SERIALISED if name == "console.table" else implicit.LOGGED
             implicit.may_use(js, arguments.values(), use)
