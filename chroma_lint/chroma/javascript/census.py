@@ -10,13 +10,14 @@ from functools import cached_property, partial
 from chroma_lint.chroma.configured import keys_of_urls
 from chroma_lint.chroma.construction import constructors_for
 from chroma_lint.chroma.javascript import picked_by_name, request_census
+from chroma_lint.chroma.javascript.picked_by_name import is_unmodelled
 from chroma_lint.chroma.javascript.references import References
 from chroma_lint.chroma.javascript.text_census import TextCensus
 from chroma_lint.chroma.names import says_chroma
-from chroma_lint.chroma.picking import MEMBERS, NAMES, SCHEMES, is_a_picking_method
+from chroma_lint.chroma.picking import MEMBERS, NAMES, SCHEMES, is_a_picking_method, undefined_openers
 from chroma_lint.chroma.requests import PATH_WORDS
 from chroma_lint.chroma.textual import SENDERS, site_in_text, sites_in_settings
-from chroma_lint.chroma.unmodelled import may_open_store, sounds_like_an_opener
+from chroma_lint.chroma.unmodelled import sounds_like_an_opener
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
 from chroma_lint.engine.scan import HOLE
@@ -24,7 +25,6 @@ from chroma_lint.javascript.index.linker import JavaScriptLinker
 from chroma_lint.javascript.index.symbols import (
     FILE,
     NAMESAKE,
-    OF_THE_PROJECT,
     OWN,
     Exports,
     FileSymbols,
@@ -38,11 +38,6 @@ from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
 
 NAMED_CLIENT = "ChromaClient"
-_OPENS_NO_STORE = re.compile(
-    r"(chromadb(-client|-default-embed)?|@chroma-core|@testcontainers/chromadb|@traceloop|chroma(-highlight|-sass)?"
-    r"|@lifeomic/chroma-react)([./]|$)|.*(Error|EmbeddingFunction|Translator|Ref|\.imports|\.mock\w*|\.prototype\..*)$"
-)
-"""Packages that are modelled or have to do with colours, and members that are no clients."""
 _PICTURE = re.compile("(?i)icon|logo")
 _ADMINISTERS = ("reset", "deleteDatabase", "createDatabase")
 
@@ -71,7 +66,7 @@ class Census:
         if self._codebase.spells(path, NAMED_CLIENT) or self._packages_in(path):
             return True
         specifiers = self._codebase.scan(path).imports if self._speaks_of_chroma(path) else ()
-        return any(_is_unmodelled(name) for name in specifiers if not name.startswith((".", "/", "@/", "~", "#")))
+        return any(is_unmodelled(name) for name in specifiers if not name.startswith((".", "/", "@/", "~", "#")))
 
     def _may_spell_client(self, path: str) -> bool:
         return self.may_hold_site(path) or self._codebase.spells_any(path, ("chromadb.", *SENDERS))
@@ -95,7 +90,7 @@ class Census:
     def sites(self) -> list[Site]:
         every = [*(site for file in self._examine() for site in self._sites_in(file)), *self._requests()]
         found = {site.place: site for site in sorted(every, key=lambda site: site.is_call)}
-        found = {site.place: site for site in self._picking()} | found
+        found = {site.place: site for site in (*self._untraced(), *self._picking())} | found
         found = {site.place: site for site in self.textual} | found
         known = [site for site in found.values() if not site.constructor.startswith(OWN)]
         own = [site for site in found.values() if site.constructor.startswith(OWN) and site.is_call]
@@ -167,6 +162,13 @@ class Census:
                 flows.add([file])
                 yield from flows.sites_in(file)
 
+    def _untraced(self) -> Iterator[Site]:
+        openers = undefined_openers(self._codebase, self._sources, (*self._constructors, NAMED_CLIENT))
+        for path in (each for each in self._sources if self._codebase.scan(each).calls.has_any(openers)):
+            if (file := self._file(path)) is not None:
+                file.settle()
+                yield from picked_by_name.untraced_sites(file, openers)
+
     def _may_pick(self, path: str) -> bool:
         if not self._speaks_of_chroma(path):
             return False
@@ -215,7 +217,7 @@ class Census:
 
     def _is_constructor(self, symbol: str) -> bool:
         """For one that isn't called where it stands."""
-        if symbol in self._constructors or not _is_unmodelled(symbol):
+        if symbol in self._constructors or not is_unmodelled(symbol):
             return symbol in self._constructors
         is_whole_module = "." not in symbol
         return (is_whole_module or sounds_like_an_opener(symbol)) and not _PICTURE.search(symbol)
@@ -224,12 +226,12 @@ class Census:
     def unmodelled(self) -> set[str]:
         """The names that a run may call somewhere else than at their sites, as a subclass does its base."""
         spelt = {site.constructor for site in self.sites}.difference(self._constructors, (NAMED_CLIENT,))
-        return set(filter(_is_unmodelled, spelt))
+        return set(filter(is_unmodelled, spelt))
 
     def _constructor_among(self, symbols: set[str]) -> str | None:
         named = {NAMED_CLIENT for symbol in symbols if symbol.rpartition(".")[2] == NAMED_CLIENT}
         own = {symbol for symbol in symbols if symbol.startswith(OWN)}
-        return min(symbols & self._constructors or named or own or filter(_is_unmodelled, symbols), default=None)
+        return min(symbols & self._constructors or named or own or filter(is_unmodelled, symbols), default=None)
 
     def _sites_in(self, file: FileSymbols) -> Iterator[Site]:
         for line in file.unlowered:
@@ -248,7 +250,3 @@ class Census:
         path = symbol.removeprefix(OWN)
         reach = ReachGraph(self._codebase, JavaScriptLinker(self._codebase, self._loads), known)
         return any(NAMED_CLIENT in (each.owner, *each.defines[:1]) for each, _ in reach.definitions(path))
-
-
-def _is_unmodelled(symbol: str) -> bool:
-    return not symbol.startswith(OF_THE_PROJECT) and may_open_store(symbol) and not _OPENS_NO_STORE.match(symbol)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+import re
+from collections.abc import Collection, Hashable, Iterator, Sequence
 
 from chroma_lint.chroma import client, unmodelled
 from chroma_lint.chroma.events import Delegation
@@ -20,6 +21,25 @@ from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
 
 _MAX_DEPTH = 4
+_OPENS_NO_STORE = re.compile(
+    r"(chromadb(-client|-default-embed)?|@chroma-core|@testcontainers/chromadb|@traceloop|chroma(-highlight|-sass)?"
+    r"|@lifeomic/chroma-react)([./]|$)|.*(Error|EmbeddingFunction|Translator|Ref|\.imports|\.mock\w*|\.prototype\..*)$"
+)
+"""Packages that are modelled or have to do with colours, and members that are no clients."""
+
+
+def is_unmodelled(symbol: str) -> bool:
+    """Whether it is a package's, says `chroma`, and may open a store."""
+    is_harmless = symbol.startswith(OF_THE_PROJECT) or _OPENS_NO_STORE.match(symbol)
+    return not is_harmless and unmodelled.may_open_store(symbol)
+
+
+def untraced_sites(file: FileSymbols, openers: Collection[str]) -> Iterator[Site]:
+    """As `new (await load()).ChromaStore()`. They show only if a run finds a package behind the name."""
+    for use in file.uses:
+        if isinstance(call := use.node, ir.Call) and (name := last_name(call.callee)) in openers:
+            is_traced = any(not each.startswith(OF_THE_PROJECT) for each in file.called(call.callee, use.scope))
+            yield from () if is_traced else [Site(Place(file.path, call.line, call.column), PICKED, False, name)]
 
 
 class Flows:
@@ -96,6 +116,14 @@ def _is_foreign(file: FileSymbols, node: ir.Node, scope: Scope, made: set[Hashab
             return False
         node = next(iter(ir.children(node)))
     return True
+
+
+def at_untraced_call(js: JavaScript, site: Site, bit: int, callee: Value, arguments: Arguments) -> Value:
+    if isinstance(callee, External) and is_unmodelled(callee.name) and not js.library.is_modelled(callee):
+        return at_call(js, site, callee, arguments)
+    if isinstance(callee, Unknown) and callee.doubt is not None:
+        js.it.note_gap(callee.cause, bit)
+    return js.it.call(callee, arguments)
 
 
 def at_call(js: JavaScript, site: Site, callee: Value, arguments: Arguments) -> Value:

@@ -48,11 +48,17 @@ class References:
             and not isinstance(node, (ir.Call, ir.Import))
         ):
             yield from [_reference(file.path, use, min(constructors))] if _escapes(use) else ()
+        elif isinstance(node, ir.Index) and (factory := self._factory_picked_by(file, node, use)):
+            yield Site(Place(file.path, node.line), factory, is_call=False)
         elif PACKAGE in symbols and _is_handed_to_a_call(user):
             yield _reference(file.path, use, f"{PACKAGE}.{_DISTINCTIVE[0]}")
         elif (name := self._name_taken_by(use, is_untraced=is_guess or not symbols)) and self._let_out:
             site = Site(Place(file.path, node.line), f"{PACKAGE}.{name}", is_call=False, named_at=self._let_out)
             yield from () if _is_an_entry_of_a_literal(file, node) else [site]
+
+    def _factory_picked_by(self, file: FileSymbols, index: ir.Index, use: Use) -> str | None:
+        """For `Chroma[method]`."""
+        return min(filter(self._is_constructor, file.of(index.target, use.scope)), default=None)
 
     def _name_taken_by(self, use: Use, *, is_untraced: bool) -> str | None:
         """That of a constructor, which it may take from a package that no name shows."""

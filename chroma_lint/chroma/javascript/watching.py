@@ -40,10 +40,15 @@ class Watcher:
         it = self.js.it
         if not isinstance(call := it.frame.node, ir.Call) or last_name(call.callee) != site.spelling:
             return it.call(callee, arguments)
-        if not site.is_call:
-            return self._at_reference(site, callee, arguments)
+        if site.constructor == PICKED and not site.is_call:
+            bit = self.driver.run.reach.site_bits[site.place]
+            return it.each(
+                callee, lambda option: picked_by_name.at_untraced_call(self.js, site, bit, option, arguments)
+            )
         if site.constructor == PICKED:
             return it.each(callee, lambda option: picked_by_name.at_call(self.js, site, option, arguments))
+        if not site.is_call:
+            return self._at_reference(site, callee, arguments)
         is_described = site.constructor in (*self._constructors, *objects.NAMED_CLIENT.names)
         call_one = self._call_at_site if is_described else self._call_unmodelled
         call_one = self._request if site.constructor == REQUEST else call_one

@@ -10,7 +10,7 @@ from chroma_lint.chroma.construction import constructors_for
 from chroma_lint.chroma.python import references
 from chroma_lint.chroma.python.held_modules import DISTINCTIVE, HeldModules
 from chroma_lint.chroma.python.openers import OPENERS
-from chroma_lint.chroma.python.picked_by_name import picking_sites
+from chroma_lint.chroma.python.picked_by_name import picking_sites, untraced_sites
 from chroma_lint.chroma.python.requests import request_sites
 from chroma_lint.chroma.python.symbols import (
     IMPORTERS,
@@ -100,7 +100,8 @@ class Census:
         followed = {name for name in {site.constructor for site in found} if self._builds_client(name, known)}
         named = [site for site in found if site.constructor not in {*self.constructors, *followed}]
         sites = [*known, *(replace(site, constructor=NAMED_CLIENT) for site in named if site.is_call)]
-        others = [*self._on_instances(known), *request_sites(self.codebase, self.graph), *picking_sites(self.codebase)]
+        others = [*untraced_sites(self.codebase, (*self.constructors, NAMED_CLIENT))]
+        others += [*self._on_instances(known), *request_sites(self.codebase, self.graph), *picking_sites(self.codebase)]
         others += [site_in_text(each.place) for each in self.in_text]
         others += sites_in_settings(self.codebase, "python", self.constructors)
         return sorted({site.place: site for site in (*others, *sites)}.values(), key=lambda site: site.place)

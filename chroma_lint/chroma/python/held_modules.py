@@ -36,6 +36,7 @@ class HeldModules:
         """Besides the names of constructors, those of the definitions that `site_at` has to see."""
         scan = self._codebase.scan(path)
         has_module = scan.dotted.holds(_HANDED_ON) or "chromadb" in scan.texts or scan.names.holds("_chroma")
+        has_module = has_module or any(f"{name}.*" in scan.dotted for name in self._a_constructor_of)
         looks_up = "getattr" in scan.calls and (has_module or scan.calls.has_any(self._giving_the_module))
         return self._names_of_module(path) | ({"getattr"} if looks_up else set())
 
@@ -43,6 +44,8 @@ class HeldModules:
         if isinstance(node, ir.Call) and self._picks_by_computed_name(path, node):
             givers = () if self._names_of_module(path) else self._places_with("chromadb")
             return Site(Place(path, node.line, node.column), _ANY_CONSTRUCTOR, False, "getattr", givers)
+        if isinstance(node, ir.Call) and (picked := self._wrapper_picked_by(path, node)):
+            return Site(Place(path, node.line, node.column), picked, False, "getattr")
         if isinstance(node, ir.Call) and self._hands_module_on(path, node):
             site = Site(Place(path, node.line, node.column), _ANY_CONSTRUCTOR, False, last_name(node.callee))
         elif (constructor := self._taken_by(path, node, ancestors)) is not None:
@@ -78,6 +81,24 @@ class HeldModules:
         is_given = isinstance(owner, ir.Call) and last_name(owner.callee) in self._giving_the_module
         return may_be_module or is_given or "chromadb" in self._symbols.of(path, owner)
 
+    def _wrapper_picked_by(self, path: str, call: ir.Call) -> str | None:
+        """For `getattr(vectorstores, kind)`."""
+        owner, name, *_ = (*(each.value for each in call.arguments), None, None)
+        if last_name(call.callee) != "getattr" or owner is None or name is None or isinstance(name, ir.Constant):
+            return None
+        return min(filter(None, map(self._a_constructor_of.get, self._symbols.of(path, owner))), default=None)
+
+    @cached_property
+    def _a_constructor_of(self) -> dict[str, str]:
+        """By module."""
+        plain = (name for name in sorted(self._symbols.constructors) if name.endswith(f".{head_of(name)}"))
+        return {name.rpartition(".")[0]: name for name in plain}
+
+    def _is_named_beside_its_module(self, path: str, name: object) -> bool:
+        """As in `("langchain_chroma", "Chroma")`."""
+        modules = (each for each in self._a_constructor_of if f"{each}.{name}" in self._symbols.constructors)
+        return name in self._by_last_name and self._codebase.scan(path).texts.has_any(modules)
+
     def _hands_module_on(self, path: str, call: ir.Call) -> bool:
         """To code that may pick a member by any name. A patch is given the name."""
         given, callee = [each.value for each in call.arguments], last_name(call.callee)
@@ -88,7 +109,9 @@ class HeldModules:
     def _taken_by(self, path: str, node: ir.Node, ancestors: Ancestors) -> str | None:
         """The constructor that an attribute, a call of `getattr` or a name in a string may stand for."""
         parent = ancestors[-1] if ancestors else None
-        if isinstance(node, ir.Constant) and node.value in DISTINCTIVE:
+        if isinstance(node, ir.Constant) and (
+            node.value in DISTINCTIVE or self._is_named_beside_its_module(path, node.value)
+        ):
             is_inert = isinstance(parent, ir.Operation) or is_only_patched(self._codebase.scan(path), ancestors)
             return None if is_inert else self._by_last_name.get(str(node.value))
         if isinstance(node, ir.Attribute):

@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
 from chroma_lint.chroma import client, unmodelled
 from chroma_lint.chroma.events import Delegation
 from chroma_lint.chroma.names import says_chroma
-from chroma_lint.chroma.picking import MEMBERS, NAMES, PICKED, PICKS, SCHEMES, is_a_picking_method
+from chroma_lint.chroma.picking import MEMBERS, NAMES, PICKED, PICKS, SCHEMES, is_a_picking_method, undefined_openers
 from chroma_lint.chroma.python.symbols import Symbols, alternatives, last_name
 from chroma_lint.chroma.python.unmodelled import is_handed_a_client, opens_nothing
 from chroma_lint.engine import ir
@@ -50,6 +50,18 @@ def picking_sites(codebase: Codebase) -> Iterator[Site]:
         holders = {name for name in shared if name in codebase.scan(path).names} | own.get(path, set())
         if (holders or path in speaking) and (packages := _little_known(codebase, path)):
             yield from _sites_in(symbols, path, packages, holders)
+
+
+def untraced_sites(codebase: Codebase, described: Collection[str]) -> Iterator[Site]:
+    """As `load().ChromaStore()`. They show only if a run finds a library behind the name, or can't get there."""
+    symbols, sources = Symbols(codebase, ()), codebase.sources("python")
+    openers = undefined_openers(codebase, sources, described)
+    for path in (each for each in sources if codebase.scan(each).calls.has_any(openers)):
+        imported = (name for name in (*codebase.scan(path).imports, *codebase.scan(path).dotted) if name[0] != ".")
+        traced = {name.rpartition(".")[2] for name in imported if not symbols.loads.imported(name, path)}
+        for call, _ in symbols.nodes(path, openers - traced):
+            if isinstance(call, ir.Call) and (name := last_name(call.callee)) in openers - traced:
+                yield Site(Place(path, call.line, call.column), PICKED, is_call=False, spelling=name)
 
 
 def _holders_in(tree: ast.AST) -> Iterator[str]:
@@ -167,6 +179,8 @@ def at_call(py: Python, site: Site, callee: Value, arguments: Arguments) -> Valu
     named = [*(("", value) for value in arguments.positional), *arguments.keywords.items()]
     name = callee.name if isinstance(callee, External) else site.spelling or PICKED
     opened = None
+    if not site.is_call and (not isinstance(callee, External) or opens_nothing(name) or name in py.library.functions):
+        return py.it.call(callee, arguments)
     if (_picks(named) or is_a_picking_method(site.spelling or "")) and not is_handed_a_client(arguments):
         if isinstance(callee, (External, Unknown)):
             opened = unmodelled.note_call(py.process, name)

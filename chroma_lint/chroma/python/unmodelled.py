@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Collection, Iterator
+from functools import partial
 
 from chroma_lint.chroma import unmodelled
 from chroma_lint.chroma.construction import constructors_for
@@ -50,9 +51,24 @@ def unmodelled_names(codebase: Codebase) -> frozenset[str]:
     """The dotted names that the project imports or calls."""
     known = {*constructors_for(codebase.settings.constructors, "python"), *openers.OPENERS, *exports.ALIASES}
     speaking = (path for path in codebase.sources("python") if codebase.scan(path).speaks_of("chroma"))
-    return frozenset(
-        name for path in speaking for name in (*_names_in(codebase, path, known), *_engines_in(codebase, path))
-    )
+    finds = (partial(_names_in, known=known), partial(_names_in_strings, known=known), _engines_in)
+    return frozenset(name for path in speaking for find in finds for name in find(codebase, path))
+
+
+def _is_new(name: str, known: Collection[str]) -> bool:
+    is_modelled = name in known or opens_nothing(name) or NAMED_CLIENT in name.split(".")
+    return not is_modelled and unmodelled.may_open_store(name)
+
+
+def _names_in_strings(codebase: Codebase, path: str, known: Collection[str]) -> Iterator[str]:
+    """For an importer: `"vendor.stores.Chroma"`."""
+    scan, loads = codebase.scan(path), codebase.shared(PythonLoads)
+    spelt = [name.replace(":", ".") for name in scan.strings]
+    for name in (each for each in spelt if "." in each and _is_new(each, known)):
+        package, member = name.partition(".")[0], name.rpartition(".")[2]
+        is_foreign = package.islower() and not is_standard(package) and not loads.imported(package, path)
+        if is_foreign and member[:1].isupper() and not member.isupper() and not loads.imported(name, path):
+            yield name
 
 
 def _engines_in(codebase: Codebase, path: str) -> Iterator[str]:
@@ -75,8 +91,7 @@ def _names_in(codebase: Codebase, path: str, known: Collection[str]) -> Iterator
     ]
     if any("chroma" in name.lower() for name in (*imports, *used)):
         for name in _used_in(codebase, path):
-            is_new = name not in known and not opens_nothing(name) and NAMED_CLIENT not in name.split(".")
-            if is_new and name.partition(".")[0] in roots and unmodelled.may_open_store(name):
+            if name.partition(".")[0] in roots and _is_new(name, known):
                 yield name
 
 

@@ -37,14 +37,14 @@ def at_site(driver: Driver, py: Python, site: Site, callee: Value, arguments: Ar
     node = py.it.frame.node
     if isinstance(node, ir.Call) and last_name(node.callee) != site.spelling:
         return py.it.call(callee, arguments)
+    if site.constructor == PICKED:
+        return py.it.each(callee, lambda option: at_call(py, site, option, arguments))
     if not site.is_call:
         return (
             _at_lookup(driver, py, site, callee, arguments)
             if site.spelling == "getattr"
             else py.it.call(callee, arguments)
         )
-    if site.constructor == PICKED:
-        return py.it.each(callee, lambda option: at_call(py, site, option, arguments))
     watcher = at_request if site.constructor == REQUEST else _call_at_site
     count = len(py.process.events)
     result = py.it.each(callee, lambda option: watcher(driver, py, site, option, arguments))
