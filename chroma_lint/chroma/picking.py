@@ -23,6 +23,7 @@ def undefined_openers(codebase: Codebase, sources: Iterable[str], described: Col
     """The names that say `chroma`, and that the project calls but doesn't define: a library's, however it is held."""
     speaking = [path for path in sources if codebase.scan(path).speaks_of("chroma")]
     called = {name for path in speaking for name in codebase.scan(path).calls if is_a_picking_method(name)}
+    called -= {name for name in called if name.endswith(("Error", "Exception"))}
     packages = {name.partition(".")[0] for name in described}
     used = {package for package in packages if any(codebase.spells(path, package) for path in speaking)}
     called -= {step for name in described if name.partition(".")[0] in used for step in name.split(".")}

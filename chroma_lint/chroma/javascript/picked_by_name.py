@@ -38,7 +38,7 @@ def untraced_sites(file: FileSymbols, openers: Collection[str]) -> Iterator[Site
     """As `new (await load()).ChromaStore()`. They show only if a run finds a package behind the name."""
     for use in file.uses:
         if isinstance(call := use.node, ir.Call) and (name := last_name(call.callee)) in openers:
-            is_traced = any(not each.startswith(OF_THE_PROJECT) for each in file.called(call.callee, use.scope))
+            is_traced = bool(file.called(call.callee, use.scope))
             yield from () if is_traced else [Site(Place(file.path, call.line, call.column), PICKED, False, name)]
 
 

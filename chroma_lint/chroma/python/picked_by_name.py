@@ -57,11 +57,20 @@ def untraced_sites(codebase: Codebase, described: Collection[str]) -> Iterator[S
     symbols, sources = Symbols(codebase, ()), codebase.sources("python")
     openers = undefined_openers(codebase, sources, described)
     for path in (each for each in sources if codebase.scan(each).calls.has_any(openers)):
-        imported = (name for name in (*codebase.scan(path).imports, *codebase.scan(path).dotted) if name[0] != ".")
-        traced = {name.rpartition(".")[2] for name in imported if not symbols.loads.imported(name, path)}
-        for call, _ in symbols.nodes(path, openers - traced):
-            if isinstance(call, ir.Call) and (name := last_name(call.callee)) in openers - traced:
+        untraced = openers - set(_traced_names(symbols, path))
+        for call, _ in symbols.nodes(path, untraced):
+            if isinstance(call, ir.Call) and (name := last_name(call.callee)) in untraced:
                 yield Site(Place(path, call.line, call.column), PICKED, is_call=False, spelling=name)
+
+
+def _traced_names(symbols: Symbols, path: str) -> Iterator[str]:
+    """Those whose origin the file's imports show. A module of the project may have its own from `import *`."""
+    codebase, loads = symbols.codebase, symbols.loads
+    yield from (name.rpartition(".")[2] for name in codebase.scan(path).dotted if not loads.imported(name, path))
+    outline = unit.outline if (unit := codebase.unit(path)) else ()
+    for each in (each for part in outline for each in part.facts.imports):
+        if not any("*" in codebase.scan(home).names for home in loads.imported(each.module, path)):
+            yield each.bound
 
 
 def _holders_in(tree: ast.AST) -> Iterator[str]:
