@@ -41,9 +41,12 @@ class ChromaInJavaScript(JavaScriptPlugin):
             bits = driver.run.reach.site_bits
             js.modules.sites_in_text = sum({bits.get(site.place, 0) for site in self._census.textual})
             for site in driver.run.sites:
-                if not site.is_call and site.spelling is None and site.constructor.startswith(f"{PACKAGE}."):
+                has_model = site.constructor.startswith(f"{PACKAGE}.") or site.constructor in self._census.unmodelled
+                if not site.is_call and site.spelling is None and has_model:
                     js.library.external(site.constructor).targets |= bits[site.place]
-            js.library.functions.update({name: partial(call_unmodelled, name) for name in self._census.unmodelled})
+            for name in self._census.unmodelled:
+                members = [] if "." in name else [f"{name}.*"]
+                js.library.functions.update(dict.fromkeys((name, *members), partial(call_unmodelled, name)))
         watcher = Watcher(js, mocks, driver)
         for site in driver.run.sites:
             driver.it.watched_lines.add(site.place.line)

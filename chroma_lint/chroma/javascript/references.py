@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from chroma_lint.chroma.javascript.picked_by_name import is_unmodelled
 from chroma_lint.chroma.javascript.request_census import spelling_of
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
@@ -48,6 +49,8 @@ class References:
             and not isinstance(node, (ir.Call, ir.Import))
         ):
             yield from [_reference(file.path, use, min(constructors))] if _escapes(use) else ()
+        elif isinstance(node, ir.Call) and (modules := set(filter(is_unmodelled, symbols))) and _escapes(use):
+            yield Site(Place(file.path, node.line), min(modules), is_call=False)
         elif isinstance(node, ir.Index) and (factory := self._factory_picked_by(file, node, use)):
             yield Site(Place(file.path, node.line), factory, is_call=False)
         elif PACKAGE in symbols and _is_handed_to_a_call(user):

@@ -332,7 +332,7 @@ def _spells(node: ir.Node, words: Collection[str]) -> bool:
     if isinstance(node, ir.Attribute):
         return node.name in words or last_name(node.target) in words
     if isinstance(node, ir.Import):
-        return node.member in words
+        return (node.member or node.module.rpartition(".")[2]) in words
     if isinstance(node, ir.Call):
         texts = (each.value.value for each in node.arguments if isinstance(each.value, ir.Constant))
         return last_name(node.callee) == "getattr" and any(text in words for text in texts)

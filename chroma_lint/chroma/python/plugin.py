@@ -53,7 +53,8 @@ class ChromaInPython(PythonPlugin):
     def install(self, py: Python) -> None:
         constructors = {**openers.FUNCTIONS, **objects.constructor_models(py)}
         unknown = {name: partial(unmodelled.call, name) for name in self.codebase.shared(unmodelled.unmodelled_names)}
-        py.library.functions.update(unknown | constructors)
+        of_modules = {f"{name}.*": model for name, model in unknown.items() if name.islower()}
+        py.library.functions.update(unknown | of_modules | constructors)
         own = {name for each in self.codebase.settings.constructors for name in each.names}
         foreign = (
             name for name in self.codebase.shared(library_constructors) if name not in own and name not in unknown

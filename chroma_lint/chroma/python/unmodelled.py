@@ -89,6 +89,8 @@ def _names_in(codebase: Codebase, path: str, known: Collection[str]) -> Iterator
         *(scan.members if by_name and roots else ()),
         *(filter(str.isidentifier, scan.texts) if roots and "getattr" in scan.names else ()),
     ]
+    held = (name.removesuffix(".*") for name in used if name.endswith(".*"))
+    yield from (name for name in held if name in imports and name.islower() and _is_new(name, known))
     if any("chroma" in name.lower() for name in (*imports, *used)):
         for name in _used_in(codebase, path):
             if name.partition(".")[0] in roots and _is_new(name, known):

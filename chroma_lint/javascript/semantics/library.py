@@ -116,7 +116,8 @@ class Library:
         return self._model(value) is not None
 
     def _model(self, callee: External) -> Model | None:
-        return self.functions.get(callee.name) or self.functions.get(f"*.{callee.name.rpartition('.')[2]}")
+        holder, _, member = callee.name.rpartition(".")
+        return self.functions.get(callee.name) or self.functions.get(f"*.{member}") or self.functions.get(f"{holder}.*")
 
     def attribute(self, owner: External, key: Key) -> Value:
         stored = owner.slots.get(key, MISSING)

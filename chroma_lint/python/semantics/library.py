@@ -207,7 +207,8 @@ class Library:
         return self._sources.get(name)
 
     def call(self, callee: External, arguments: Arguments) -> Value:
-        model = self.functions.get(callee.name) or self.functions.get(f"*.{callee.name.rpartition('.')[2]}")
+        (holder, _, member), functions = callee.name.rpartition("."), self.functions
+        model = functions.get(callee.name) or functions.get(f"*.{member}") or functions.get(f"{holder}.*")
         if arguments.positional or arguments.keywords:
             self._hand_out(callee.name, arguments, is_modelled=model is not None)
         if model is not None and callee.name.startswith(_LEAVE_CALLBACKS_OUT):
