@@ -34,9 +34,10 @@ def constructors_in_settings(project: Project, constructors: Collection[str]) ->
     packages = {name.partition(".")[0].encode() for name in constructors}
     for path, text in _spelling(project, packages):
         values = list(_VALUE.finditer(text))
-        names_package = any(value[1] == "chromadb" for value in values)
+        modules = sorted({value[1] for value in values if value[1].partition(".")[0].encode() in packages})
         for value in values:
-            name = f"chromadb.{value[1]}" if names_package and value[1] in _OWN_NAMES else value[1].replace(":", ".")
+            beside = (f"{each}.{value[1]}" for each in modules if each != "chromadb" or value[1] in _OWN_NAMES)
+            name = next((each for each in beside if each in constructors), value[1].replace(":", "."))
             start_of_line = text.rfind("\n", 0, value.start()) + 1
             if name in constructors and "#" not in text[start_of_line : value.start()]:
                 yield Place(path, text.count("\n", 0, value.start()) + 1, value.start(1) - start_of_line + 1), name

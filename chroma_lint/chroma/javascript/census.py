@@ -60,10 +60,16 @@ class Census:
         self._exports: dict[str, Exports] = {}
         self._files: dict[str, FileSymbols | None] = {}
         self._guesses = {NAMED_CLIENT: NAMED_CLIENT}
-        self._references = References(codebase, self._is_constructor, self._packages, self._packages_in)
+        self._references = References(
+            codebase, self._constructors, self._is_constructor, self._packages, self._packages_in
+        )
 
     def may_hold_site(self, path: str) -> bool:
-        if self._codebase.spells(path, NAMED_CLIENT) or self._packages_in(path):
+        if (
+            self._codebase.spells(path, NAMED_CLIENT)
+            or self._packages_in(path)
+            or self._references.wrappers_named_in(path)
+        ):
             return True
         specifiers = self._codebase.scan(path).imports if self._speaks_of_chroma(path) else ()
         return any(is_unmodelled(name) for name in specifiers if not name.startswith((".", "/", "@/", "~", "#")))
@@ -219,8 +225,8 @@ class Census:
         """For one that isn't called where it stands."""
         if symbol in self._constructors or not is_unmodelled(symbol):
             return symbol in self._constructors
-        is_whole_module = "." not in symbol
-        return (is_whole_module or sounds_like_an_opener(symbol)) and not _PICTURE.search(symbol)
+        is_whole_module = "." not in symbol and symbol not in self._packages
+        return (is_whole_module or ("." in symbol and sounds_like_an_opener(symbol))) and not _PICTURE.search(symbol)
 
     @cached_property
     def unmodelled(self) -> set[str]:

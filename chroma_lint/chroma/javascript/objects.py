@@ -83,6 +83,8 @@ class ClientObject(Modelled):
         self.client.called_by_library(method)
 
     def attribute(self, js: JavaScript, name: str) -> Value:
+        if name == "constructor" and self.client.kind == "client":
+            return js.library.external("chromadb.ChromaClient")
         if name in self.slots or name == "then" or name in js.realm.prototype_slots("Object"):
             return MISSING
         if self._is_namespace(name):

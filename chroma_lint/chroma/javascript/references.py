@@ -11,11 +11,14 @@ from chroma_lint.chroma.javascript.picked_by_name import is_unmodelled
 from chroma_lint.chroma.javascript.request_census import spelling_of
 from chroma_lint.engine import ir
 from chroma_lint.engine.codebase import Codebase
+from chroma_lint.engine.scan import HOLE
 from chroma_lint.javascript.index.symbols import FileSymbols, Use, last_name, passed_on
+from chroma_lint.javascript.syntax.invented import DYNAMIC_IMPORT
 from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
 
 PACKAGE = "chromadb"
+_CLIENT = f"{PACKAGE}.ChromaClient"
 _DISTINCTIVE = ("ChromaClient", "CloudClient")
 _OF_TESTS = ("assert", "chai", "console", "expect", "jest", "jasmine", "mocked", "sinon", "vi")
 _ONLY_LOOKS = re.compile(r"expect|mocked|spyOn|any|instanceOf|to[A-Z]\w*|log")
@@ -28,12 +31,13 @@ class References:
     def __init__(
         self,
         codebase: Codebase,
+        described: Collection[str],
         is_constructor: Callable[[str], bool],
         packages: Collection[str],
         spells_package: Callable[[str], object],
     ) -> None:
         self._codebase, self._is_constructor, self._packages = codebase, is_constructor, packages
-        self._spells_package = spells_package
+        self._described, self._spells_package = described, spells_package
 
     def at(self, file: FileSymbols, use: Use) -> Iterator[Site]:
         node, user = use.node, _user_of(use)
@@ -49,19 +53,39 @@ class References:
             and not isinstance(node, (ir.Call, ir.Import))
         ):
             yield from [_reference(file.path, use, min(constructors))] if _escapes(use) else ()
-        elif isinstance(node, ir.Call) and (modules := set(filter(is_unmodelled, symbols))) and _escapes(use):
-            yield Site(Place(file.path, node.line), min(modules), is_call=False)
-        elif isinstance(node, ir.Index) and (factory := self._factory_picked_by(file, node, use)):
-            yield Site(Place(file.path, node.line), factory, is_call=False)
-        elif PACKAGE in symbols and _is_handed_to_a_call(user):
-            yield _reference(file.path, use, f"{PACKAGE}.{_DISTINCTIVE[0]}")
+        elif picked := self._picked_by(file, use, symbols):
+            yield Site(Place(file.path, node.line), min(picked), is_call=False)
+        elif (members := self._constructors_of(symbols)) and _is_handed_to_a_call(user):
+            yield _reference(file.path, use, _CLIENT if PACKAGE in symbols else members[0])
         elif (name := self._name_taken_by(use, is_untraced=is_guess or not symbols)) and self._let_out:
             site = Site(Place(file.path, node.line), f"{PACKAGE}.{name}", is_call=False, named_at=self._let_out)
             yield from () if _is_an_entry_of_a_literal(file, node) else [site]
 
-    def _factory_picked_by(self, file: FileSymbols, index: ir.Index, use: Use) -> str | None:
-        """For `Chroma[method]`."""
-        return min(filter(self._is_constructor, file.of(index.target, use.scope)), default=None)
+    def _picked_by(self, file: FileSymbols, use: Use, symbols: set[str]) -> Collection[str]:
+        """What an expression may give without spelling it: `Chroma[method]`, `import(name)`, `new old.constructor`."""
+        node = use.node
+        if isinstance(node, ir.Index):
+            return list(filter(self._is_constructor, file.of(node.target, use.scope)))
+        if not isinstance(node, ir.Call):
+            return ()
+        if node.construct and isinstance(node.callee, ir.Attribute) and node.callee.name == "constructor":
+            return [_CLIENT] if self._spells_package(file.path) and last_name(node.callee.target) != "this" else ()
+        if last_name(node.callee) == DYNAMIC_IMPORT and not symbols:
+            return self.wrappers_named_in(file.path)
+        return set(filter(is_unmodelled, symbols)).difference(self._packages) if symbols and _escapes(use) else ()
+
+    def wrappers_named_in(self, path: str) -> list[str]:
+        """The constructors whose module fits a string of a file that imports by computed names, and isn't imported."""
+        scan = self._codebase.scan(path)
+        texts = (
+            [text.replace(HOLE, "*") for text in scan.texts if text[:1] == "@"] if scan.loads_by_computed_name else []
+        )
+        modules = (name for name in self._packages if name not in scan.imports)
+        fitting = [name for name in modules if any(fnmatchcase(name, text) for text in texts if "/" in text)]
+        return self._constructors_of(fitting)
+
+    def _constructors_of(self, modules: Collection[str]) -> list[str]:
+        return sorted(name for name in self._described if name.rpartition(".")[0] in modules) if modules else []
 
     def _name_taken_by(self, use: Use, *, is_untraced: bool) -> str | None:
         """That of a constructor, which it may take from a package that no name shows."""
@@ -86,9 +110,10 @@ class References:
             outline = unit.outline if (unit := self._codebase.unit(path)) else ()
             imports = (each for part in outline for each in part.facts.imports if each.member is None)
             whole = {each for each in imports if each.module in self._packages}
+            computes = any(part.facts.computes_imports for part in outline)
             for part in outline:
                 has_it = any(each in part.facts.imports or each.bound in part.facts.variables for each in whole)
-                if has_it or (part.facts.calls and not whole and PACKAGE in part.mentions):
+                if has_it or ((part.facts.calls or computes) and not whole and PACKAGE in part.mentions):
                     found.append(Place(path, part.last_line))
         return tuple(found)
 

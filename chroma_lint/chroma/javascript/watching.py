@@ -61,7 +61,8 @@ class Watcher:
         for handed in externals:
             handed.targets |= bit
         # The members of a package aren't listed, so a built-in function can't copy them.
-        is_copied = any(each.name == PACKAGE for each in externals) and site.spelling in _LIST_MEMBERS
+        package = site.constructor.rpartition(".")[0]
+        is_copied = any(each.name == package for each in externals) and site.spelling in _LIST_MEMBERS
         if is_copied or any(isinstance(each, (Unknown, External)) for each in options(callee)):
             it.give_up("a library is handed the constructor", bit, "Hand it a function that builds the client.")
         return it.call(callee, arguments)

@@ -65,6 +65,7 @@ class Census:
         described = library_constructors(codebase)
         self.constructors = {name: each for name, each in described.items() if each.returns != "admin"}
         self.symbols = Symbols(codebase, self.constructors)
+        self._heads = set(map(head_of, self.constructors))
         self._held_modules = HeldModules(self.symbols)
         self.referred_to_at: dict[Place, set[str]] = {}
         """A line that refers to several constructors has one site for them all."""
@@ -79,16 +80,17 @@ class Census:
 
     def _libraries(self, path: str) -> set[str]:
         """Those of the described packages that a file may load."""
+        by_name = {name.partition(".")[0] for name in self._held_modules.wrappers_loaded_by_name(path)}
         if not self.codebase.spells_any(path, self.symbols.roots):
-            return set()
+            return by_name
         scan = self.codebase.scan(path)
         names = (
             *scan.imports,
             *scan.strings,
             *(word for _, word in scan.first_arguments),
-            *(scan.texts if scan.loads_by_computed_name else ()),
+            *(scan.texts if scan.loads_by_computed_name or scan.texts.has_any(self._heads) else ()),
         )
-        return {name.replace(":", ".").partition(".")[0] for name in names} & self.symbols.roots
+        return {name.replace(":", ".").partition(".")[0] for name in names} & self.symbols.roots | by_name
 
     @cached_property
     def sites(self) -> list[Site]:
@@ -215,16 +217,19 @@ class Census:
         subclasses = [each for values in bindings.values() for each in values if isinstance(each, ir.Class)]
         has_subclass = any(_spells(each, words) for each in subclasses)
         wanted = words | ({"cls", "super"} if has_subclass else set())
-        wanted |= self._held_modules.words_in(path)
+        wanted |= self._held_modules.words_in(path) | {"__class__", "type"}
         nodes = list(self.symbols.nodes(path, wanted))
         # Any other site at the same place comes later, and so takes the place of these.
         yield from filter(None, (self._held_modules.site_at(path, node, ancestors) for node, ancestors in nodes))
+        yield from self._looked_up_in_own_module(path, words)
         for node, ancestors in nodes:
             if isinstance(node, ir.Call):
                 place = Place(path, node.line, node.column)
                 name = self._called(path, node.callee, ancestors, words)
                 if name and not self._is_handed_a_client(path, name, node) and self._may_open(name, node):
                     yield Site(place, name, spelling=last_name(node.callee))
+            if isinstance(node, ir.Call) and (name := self._class_of_a_store(path, node.callee, words)):
+                yield Site(Place(path, node.line, 0), name, is_call=False)
             if (value := self._let_out_by(path, node, ancestors, words)) is not None:
                 name = self._constructor(self.symbols.of(path, value))
                 if name and not (name in OPENERS and OPENERS[name].keywords):
@@ -232,6 +237,28 @@ class Census:
             elif isinstance(node, ir.Constant) and (dotted := str(node.value).replace(":", ".")) in self.constructors:
                 is_patched = references.is_only_patched(self.codebase.scan(path), ancestors)
                 yield from () if is_patched else [Site(Place(path, node.line, 0), dotted, is_call=False)]
+
+    def _looked_up_in_own_module(self, path: str, words: set[str]) -> Iterator[Site]:
+        """For `globals()[kind]` and `eval(kind)`, in a file that has a constructor under a name."""
+        outline = unit.outline if (unit := self.codebase.unit(path)) else ()
+        looking = [each for each in outline if each.facts.sees_own_module or "eval" in each.facts.variables]
+        imported = {each.bound for part in outline if part.kind == "import" for each in part.facts.imports}
+        for name in sorted(imported & words) if looking else ():
+            if constructor := self._constructor(self.symbols.of_name(path, name)):
+                yield from (Site(Place(path, each.last_line, 0), constructor, is_call=False) for each in looking)
+
+    def _class_of_a_store(self, path: str, callee: ir.Node, words: set[str]) -> str | None:
+        """For `type(store)` and `store.__class__`, where the file has built that store."""
+        match callee:
+            case ir.Attribute(name="__class__", target=store):
+                pass
+            case ir.Call(callee=ir.Name(name="type"), arguments=[ir.Argument(value=store)]):
+                pass
+            case _:
+                return None
+        name = f".{store.name}" if isinstance(store, ir.Attribute) else last_name(store)
+        made = (each for each in self.symbols.bindings(path).get(name or "", ()) if isinstance(each, ir.Call))
+        return min(filter(None, (self._called(path, each.callee, (), words) for each in made)), default=None)
 
     def _let_out_by(self, path: str, node: ir.Node, ancestors: tuple[ir.Node, ...], words: set[str]) -> ir.Node | None:
         """What may be a constructor, and goes where names don't follow."""

@@ -8,8 +8,9 @@ from __future__ import annotations
 from functools import cache, cached_property
 
 from chroma_lint.chroma.python.references import TAKE_A_NAME, Ancestors, is_only_patched
-from chroma_lint.chroma.python.symbols import Symbols, head_of, last_name
+from chroma_lint.chroma.python.symbols import IMPORTERS, Symbols, head_of, last_name
 from chroma_lint.engine import ir
+from chroma_lint.engine.scan import HOLE, Scan
 from chroma_lint.engine.source import Definition
 from chroma_lint.proof.sites import Site
 from chroma_lint.results import Place
@@ -17,12 +18,17 @@ from chroma_lint.results import Place
 DISTINCTIVE = ("PersistentClient", "EphemeralClient", "HttpClient", "AsyncHttpClient", "CloudClient")
 _ANY_CONSTRUCTOR = "chromadb.Client"
 _HANDED_ON = "chromadb.*"
+_SHORTEST_START = 4
 _LOOK_AT_A_MODULE = ("dir", "isinstance", "multiple", "print", "reload", "create_autospec", "Mock", "MagicMock")
 
 
 def _is_a_name_to_set(ancestors: Ancestors) -> bool:
     *_, call, _ = (None, None, *ancestors)
     return isinstance(call, ir.Call) and last_name(call.callee) in ("setattr", "object")
+
+
+def _may_hold(scan: Scan, module: str) -> bool:
+    return module in scan.texts or scan.dotted.has_any((f"{module}.*", f"{module}.__dict__"))
 
 
 class HeldModules:
@@ -37,6 +43,7 @@ class HeldModules:
         scan = self._codebase.scan(path)
         has_module = scan.dotted.holds(_HANDED_ON) or "chromadb" in scan.texts or scan.names.holds("_chroma")
         has_module = has_module or any(f"{name}.*" in scan.dotted for name in self._a_constructor_of)
+        has_module = has_module or bool(self.wrappers_loaded_by_name(path))
         looks_up = "getattr" in scan.calls and (has_module or scan.calls.has_any(self._giving_the_module))
         return self._names_of_module(path) | ({"getattr"} if looks_up else set())
 
@@ -86,7 +93,20 @@ class HeldModules:
         owner, name, *_ = (*(each.value for each in call.arguments), None, None)
         if last_name(call.callee) != "getattr" or owner is None or name is None or isinstance(name, ir.Constant):
             return None
-        return min(filter(None, map(self._a_constructor_of.get, self._symbols.of(path, owner))), default=None)
+        modules = self._symbols.of(path, owner) or self.wrappers_loaded_by_name(path)
+        is_imported = isinstance(owner, ir.Call) and last_name(owner.callee) in IMPORTERS
+        if is_imported and not modules and "chromadb" in self._codebase.scan(path).texts:
+            return _ANY_CONSTRUCTOR
+        return min(filter(None, map(self._a_constructor_of.get, modules)), default=None)
+
+    def wrappers_loaded_by_name(self, path: str) -> list[str]:
+        """The modules that fit a string of a file which imports by computed names, as `f"langchain_{kind}"` does."""
+        scan = self._codebase.scan(path)
+        texts = (text for text in (scan.texts if scan.loads_by_computed_name else ()) if text[:1].isalpha())
+        starts = {text.partition(HOLE)[0] for text in texts if text.endswith(HOLE)}
+        starts = {start for start in starts if start.endswith((".", "_")) and len(start) > _SHORTEST_START}
+        modules = (name for name in self._a_constructor_of if scan.loads_by_computed_name and "chromadb" not in name)
+        return [name for name in modules if name in scan.texts or name.startswith(tuple(starts))]
 
     @cached_property
     def _a_constructor_of(self) -> dict[str, str]:
@@ -97,7 +117,7 @@ class HeldModules:
     def _is_named_beside_its_module(self, path: str, name: object) -> bool:
         """As in `("langchain_chroma", "Chroma")`."""
         modules = (each for each in self._a_constructor_of if f"{each}.{name}" in self._symbols.constructors)
-        return name in self._by_last_name and self._codebase.scan(path).texts.has_any(modules)
+        return name in self._by_last_name and any(_may_hold(self._codebase.scan(path), each) for each in modules)
 
     def _hands_module_on(self, path: str, call: ir.Call) -> bool:
         """To code that may pick a member by any name. A patch is given the name."""
@@ -169,7 +189,7 @@ class HeldModules:
             each for each in self._codebase.sources("python") if self._codebase.spells_any(each, symbols.roots)
         ):
             scan = self._codebase.scan(path)
-            held = {name.partition(".")[0] for name in modules if f"{name}.*" in scan.dotted or name in scan.texts}
+            held = {name.partition(".")[0] for name in modules if _may_hold(scan, name)}
             outline = unit.outline if held and (unit := self._codebase.unit(path)) else ()
             for library in sorted(held):
                 imports = (each for definition in outline for each in definition.facts.imports)

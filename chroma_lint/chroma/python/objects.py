@@ -43,6 +43,7 @@ _CREATES_COLLECTION = ("create_collection", "get_or_create_collection")
 _DATA = ("name", "metadata", "id", "embeddings", "max_batch_size")
 _FIRST_USE = Marker("FIRST_USE")
 _MAY_BE_USED = "a library may use the store, which connects only then"
+_CLIENT_TYPE = "chromadb.api.ClientAPI"
 
 
 class CallArguments:
@@ -97,7 +98,6 @@ class ClientObject(Modelled):
 
     __slots__ = ("client", "made_by")
     is_resource = True
-    type_names = ("chromadb.api.ClientAPI",)
     maybe_types = ("chromadb.", "langchain", "llama_index.")
 
     def __init__(self, client: clients.Client, made_by: str = "") -> None:
@@ -105,6 +105,10 @@ class ClientObject(Modelled):
         Obj.__init__(self)
         self.made_by = made_by
         self.client = client
+
+    @property
+    def type_names(self) -> tuple[str, ...]:  # type: ignore[override]
+        return (class_of(self.made_by), _CLIENT_TYPE) if self.made_by else (_CLIENT_TYPE,)
 
     def reach(self) -> int:
         waiting = (each for each in options(self.slots.get(_FIRST_USE, MISSING)) if isinstance(each, _FirstUse))
@@ -148,7 +152,7 @@ class ClientObject(Modelled):
         if name in ("_system", "_server"):
             return libraries.holding(py.it, settings.system(py, Arguments([self._settings(py)])), self.client)
         if name.startswith("__"):
-            return MISSING
+            return py.library.external(self.type_names[0]) if name == "__class__" else MISSING
         if name.startswith("_") or name in _DATA:
             part = py.it.unknown(f"it is the {name} of one of Chroma's objects")
             return part if name.lstrip("_") in _DATA else libraries.holding(py.it, part, self.client)
@@ -242,7 +246,7 @@ def construct(name: str, constructor: Constructor, py: Python, arguments: Argume
 def constructor_models(py: Python) -> dict[str, Model]:
     described = constructors_for(py.process.codebase.settings.constructors, "python")
     models: dict[str, Model] = {name: partial(construct, name, each) for name, each in described.items()}
-    models[ClientObject.type_names[0]] = models["chromadb.api.client.Client"]
+    models[_CLIENT_TYPE] = models["chromadb.api.client.Client"]
     return {**models, "*.ChromaClient": partial(construct, "ChromaClient", ANY_CHROMA_CLIENT)}
 
 

@@ -85,8 +85,8 @@ class FileSymbols:
         self.unlowered: list[int] = []
         """The lines of the functions that can't be read."""
         self._assigned: set[str] = set()
-        self._awaited: list[tuple[set[str], ir.Node, Scope]] = []
-        """The parameter of each callback of `then`, with the promise that it is called on."""
+        self._given: list[tuple[set[str], ir.Node, Scope]] = []
+        """The variables that a call fills, as it does the parameter of `then`'s callback, each with its value."""
         self.uses = list(self._walk(body))
         self.exports: Exports = {}
 
@@ -99,8 +99,10 @@ class FileSymbols:
             if isinstance(node, ir.Function):
                 scope = Scope(scope, scope.parent_class, {each.name: set() for each in node.parameters})
                 inner = list(self._statements(node.body, node.line))
+                if node.style != "arrow":
+                    self._bind_this(use, scope)
                 if node.parameters and (promise := _promise_awaited_by(use)) is not None:
-                    self._awaited.append((scope.variables[node.parameters[0].name], promise, use.scope))
+                    self._given.append((scope.variables[node.parameters[0].name], promise, use.scope))
             elif isinstance(node, ir.Class):
                 scope = Scope(scope, node)
             elif isinstance(node, (ir.Assign, ir.Bind)) and isinstance(node.target, ir.Name):
@@ -109,6 +111,12 @@ class FileSymbols:
                 if node.target.binding == "local":
                     scope.variables.setdefault(node.target.name, set())
             pending += [Use(child, scope, use) for child in inner]
+
+    def _bind_this(self, function: Use, scope: Scope) -> None:
+        """In a static method it is the class."""
+        member, this = function.around, scope.variables.setdefault("this", set())
+        if member and member.around and getattr(member.node, "role", "").startswith("static"):
+            self._given.append((this, member.around.node, member.around.scope))
 
     def _statements(self, body: ir.Body, line: int) -> ir.Statements:
         try:
@@ -122,8 +130,8 @@ class FileSymbols:
         changed = True
         while changed:
             changed = False
-            awaited = ((parameter, self.of(promise, scope)) for parameter, promise, scope in self._awaited)
-            for holder, symbols in chain(awaited, *(self._flow(use.node, use.scope) for use in reversed(flows))):
+            given = ((variable, self.of(value, scope)) for variable, value, scope in self._given)
+            for holder, symbols in chain(given, *(self._flow(use.node, use.scope) for use in reversed(flows))):
                 changed = changed or not symbols <= holder
                 holder |= symbols
 
