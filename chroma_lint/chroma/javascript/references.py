@@ -77,11 +77,11 @@ class References:
     def wrappers_named_in(self, path: str) -> list[str]:
         """The constructors whose module fits a string of a file that imports by computed names, and isn't imported."""
         scan = self._codebase.scan(path)
-        texts = (
-            [text.replace(HOLE, "*") for text in scan.texts if text[:1] == "@"] if scan.loads_by_computed_name else []
-        )
+        if not scan.loads_by_computed_name:
+            return []
+        patterns = [text.replace(HOLE, "*") for text in scan.texts if text[:1] == "@" and "/" in text]
         modules = (name for name in self._packages if name not in scan.imports)
-        fitting = [name for name in modules if any(fnmatchcase(name, text) for text in texts if "/" in text)]
+        fitting = [name for name in modules if any(fnmatchcase(name, each) for each in patterns)]
         return self._constructors_of(fitting)
 
     def _constructors_of(self, modules: Collection[str]) -> list[str]:

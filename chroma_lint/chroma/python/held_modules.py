@@ -102,10 +102,11 @@ class HeldModules:
     def wrappers_loaded_by_name(self, path: str) -> list[str]:
         """The modules that fit a string of a file which imports by computed names, as `f"langchain_{kind}"` does."""
         scan = self._codebase.scan(path)
-        texts = (text for text in (scan.texts if scan.loads_by_computed_name else ()) if text[:1].isalpha())
-        starts = {text.partition(HOLE)[0] for text in texts if text.endswith(HOLE)}
+        if not scan.loads_by_computed_name:
+            return []
+        starts = {text.partition(HOLE)[0] for text in scan.texts if text[:1].isalpha() and text.endswith(HOLE)}
         starts = {start for start in starts if start.endswith((".", "_")) and len(start) > _SHORTEST_START}
-        modules = (name for name in self._a_constructor_of if scan.loads_by_computed_name and "chromadb" not in name)
+        modules = (name for name in self._a_constructor_of if "chromadb" not in name)
         return [name for name in modules if name in scan.texts or name.startswith(tuple(starts))]
 
     @cached_property
